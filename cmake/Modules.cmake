@@ -1,0 +1,25 @@
+# How this project's own targets are built.
+
+# Unity builds parse the heavy headers once per module, for the compiler and for clang-tidy.
+# Names in anonymous namespaces must therefore be unique within a module.
+function(twinptx_target_defaults target)
+  set_target_properties(${target} PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 12)
+  target_compile_options(${target} PRIVATE
+    -Wall -Wextra -Wshadow -Wno-missing-field-initializers
+    # GCC 12 raises these two inside libstdc++ on correct code (bugs 105329 and 80635).
+    $<$<CXX_COMPILER_ID:GNU>:-Wno-restrict -Wno-maybe-uninitialized>
+    $<$<BOOL:${TWINPTX_WERROR}>:-Werror>)
+endfunction()
+
+# twinptx_module(<name> [USES <module>...] [LINKS <target>...])
+# The static library twinptx_<name>, from every source in harness/<name>.
+function(twinptx_module name)
+  cmake_parse_arguments(arg "" "" "USES;LINKS" ${ARGN})
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS "${PROJECT_SOURCE_DIR}/harness/${name}/*.cpp")
+  list(FILTER sources EXCLUDE REGEX "/main\\.cpp$")
+  list(TRANSFORM arg_USES PREPEND twinptx_)
+  add_library(twinptx_${name} STATIC ${sources})
+  target_include_directories(twinptx_${name} PUBLIC "${PROJECT_SOURCE_DIR}/harness")
+  target_link_libraries(twinptx_${name} PUBLIC ${arg_USES} PRIVATE ${arg_LINKS})
+  twinptx_target_defaults(twinptx_${name})
+endfunction()

@@ -1,0 +1,54 @@
+// Everything that one run learned. Every output format is a pure function of this.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "model/case_result.h"
+#include "model/facts.h"
+#include "model/finding.h"
+#include "model/kernel_diff.h"
+
+namespace twinptx {
+
+struct VariantInfo {
+  std::string name;
+  std::string compiler;  // "nvcc" or "clang"; empty for ready-made code
+  std::string version;
+  std::string ptxas_version;
+  std::vector<std::string> flags;  // those of this variant alone
+};
+
+struct VariantFacts {
+  std::string variant;
+  KernelFacts facts;
+};
+
+struct KernelReport {
+  std::string name;  // canonical and demangled
+  std::string source;
+  std::string arch;
+  std::vector<VariantFacts> variants;
+};
+
+// A part of the job that was asked for and not done. Any one makes the exit status 2.
+struct Failure {
+  std::string source;
+  std::string variant;
+  std::string message;
+  std::string hint;
+};
+
+struct Report {
+  std::string command;
+  std::vector<VariantInfo> variants;
+  std::vector<KernelReport> kernels;
+  std::vector<Finding> findings;
+  std::vector<KernelDiff> diffs;
+  std::vector<CaseResult> cases;
+  std::vector<Failure> failures;
+  std::vector<std::string> not_checked;  // limits of this run that do not change the status
+  std::vector<std::string> remarks;      // such as which goldens were used or written
+};
+
+}  // namespace twinptx

@@ -1,0 +1,138 @@
+#include "support/files.h"
+
+#include <fcntl.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+
+#include <algorithm>
+#include <cstdlib>
+#include <fstream>
+
+#include "support/descriptor.h"
+#include "support/error.h"
+
+namespace twinptx {
+namespace {
+
+// Opens `path` into `file` and returns its size. O_NONBLOCK keeps a named pipe from hanging us.
+std::uint64_t open_regular(const fs::path& path, Descriptor& file) {
+  file.reset(open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK));
+  struct stat status{};
+  if (file.get() < 0 || fstat(file.get(), &status) != 0) {
+    throw Error("cannot read {}: {}", path, errno_text());
+  }
+  if (!S_ISREG(status.st_mode)) {
+    throw Error("cannot read {}: not a regular file", path);
+  }
+  return static_cast<std::uint64_t>(status.st_size);
+}
+
+}  // namespace
+
+std::string read_file(const fs::path& path) {
+  Descriptor file;
+  const auto size = open_regular(path, file);
+  if (size > max_file_bytes) {
+    throw Error("{} has {} MiB; the limit is {} MiB", path, size >> 20, max_file_bytes >> 20);
+  }
+  std::string contents(size, '\0');
+  for (std::size_t done = 0; done < size;) {
+    const auto count = read(file.get(), &contents[done], size - done);
+    if (count <= 0) {
+      throw Error("cannot read {}: {}", path, count == 0 ? "it shrank" : errno_text());
+    }
+    done += static_cast<std::size_t>(count);
+  }
+  return contents;
+}
+
+std::string read_text(const fs::path& path) {
+  auto text = read_file(path);
+  if (text.starts_with("\xEF\xBB\xBF")) {
+    text.erase(0, 3);
+  }
+  return text;
+}
+
+void write_file(const fs::path& path, std::string_view contents) {
+  std::error_code error;
+  fs::create_directories(fs::absolute(path).parent_path(), error);
+  const auto draft = fs::path(path).replace_filename(fmt::format(".twinptx-{}.tmp", gettid()));
+  std::ofstream stream(draft, std::ios::binary);
+  stream << contents;
+  stream.close();
+  if (!stream || rename(draft.c_str(), path.c_str()) != 0) {
+    const auto reason = error ? error.message() : errno_text();
+    unlink(draft.c_str());
+    throw Error("cannot write {}: {}", path, reason);
+  }
+}
+
+bool is_file(const fs::path& path) {
+  std::error_code ignored;
+  return fs::is_regular_file(path, ignored);
+}
+
+bool is_folder(const fs::path& path) {
+  std::error_code ignored;
+  return fs::is_directory(path, ignored);
+}
+
+fs::path real_path(const fs::path& path) {
+  std::error_code error;
+  const auto absolute = fs::absolute(path.empty() ? "." : path);
+  auto resolved = fs::weakly_canonical(absolute, error);
+  if (error) {
+    resolved = absolute.lexically_normal();
+  }
+  return resolved.has_filename() ? resolved : resolved.parent_path();
+}
+
+std::optional<fs::path> path_within(const fs::path& path, const fs::path& folder) {
+  auto relative = path.lexically_relative(folder);
+  if (relative.empty() || *relative.begin() == "..") {
+    return std::nullopt;
+  }
+  return relative;
+}
+
+std::vector<fs::path> list_folder(const fs::path& folder) {
+  std::error_code ignored;
+  std::vector<fs::path> entries(fs::directory_iterator(folder, ignored), fs::directory_iterator{});
+  std::ranges::sort(entries);
+  return entries;
+}
+
+TempFolder::TempFolder() {
+  auto pattern = (fs::temp_directory_path() / "twinptx-XXXXXX").string();
+  if (mkdtemp(pattern.data()) == nullptr) {
+    throw Error("cannot create the folder {}: {}", pattern, errno_text());
+  }
+  path_ = real_path(pattern);
+}
+
+TempFolder::~TempFolder() {
+  std::error_code ignored;
+  fs::remove_all(path_, ignored);
+}
+
+MappedFile::MappedFile(const fs::path& path) {
+  Descriptor file;
+  const auto size = open_regular(path, file);
+  if (size == 0) {
+    return;
+  }
+  data_ = mmap(nullptr, size, PROT_READ, MAP_PRIVATE, file.get(), 0);
+  if (data_ == MAP_FAILED) {
+    throw Error("cannot read {}: {}", path, errno_text());
+  }
+  size_ = size;
+}
+
+MappedFile::~MappedFile() {
+  if (size_ != 0) {
+    munmap(data_, size_);
+  }
+}
+
+}  // namespace twinptx

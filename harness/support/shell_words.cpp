@@ -1,0 +1,59 @@
+#include "support/shell_words.h"
+
+#include "support/error.h"
+
+namespace twinptx {
+namespace {
+
+std::string quote_word(const std::string& word) {
+  const bool plain = !word.empty() && std::ranges::all_of(word, [](char c) {
+    return is_word(c) || contains("-+=/.,:@%", {&c, 1});
+  });
+  return plain ? word : "'" + replace_all(word, "'", "'\\''") + "'";
+}
+
+// Appends the quoted text that starts at line[at], and returns the position of the closing quote.
+std::size_t read_quoted(std::string_view line, std::size_t at, std::string& word) {
+  const char quote = line[at];
+  for (++at; at < line.size() && line[at] != quote; ++at) {
+    if (quote == '"' && line[at] == '\\' && contains("\"\\$`", line.substr(at + 1, 1))) {
+      ++at;
+    }
+    word += line.substr(at, 1);
+  }
+  if (at >= line.size()) {
+    throw Error("a quotation mark is not closed in: {}", line.substr(0, 200));
+  }
+  return at;
+}
+
+}  // namespace
+
+std::string quote_command(const Strings& arguments) {
+  Strings words;
+  std::ranges::transform(arguments, std::back_inserter(words), quote_word);
+  return join(words, " ");
+}
+
+Strings split_command(std::string_view line) {
+  Strings words;
+  bool in_word = false;
+  for (std::size_t at = 0; at < line.size(); ++at) {
+    if (is_space(line[at]) || line.substr(at, 2) == "\\\n") {
+      in_word = false;
+      continue;
+    }
+    if (!std::exchange(in_word, true)) {
+      words.emplace_back();
+    }
+    if (line[at] == '"' || line[at] == '\'') {
+      at = read_quoted(line, at, words.back());
+    } else {
+      at += line[at] == '\\' ? 1 : 0;
+      words.back() += line.substr(at, 1);
+    }
+  }
+  return words;
+}
+
+}  // namespace twinptx

@@ -1,0 +1,16 @@
+// Between argument lists and command lines. wordexp(3) is no help: it expands what it reads.
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include "support/text.h"
+
+namespace twinptx {
+
+// A command line that can be pasted into a POSIX shell.
+std::string quote_command(const Strings& arguments);
+// The words of a line under POSIX shell quoting. Nothing is expanded.
+Strings split_command(std::string_view line);
+
+}  // namespace twinptx

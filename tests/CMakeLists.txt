@@ -1,0 +1,18 @@
+find_package(GTest REQUIRED)
+
+# One executable per folder of unit/, which is named after the module that it tests.
+file(GLOB unit_folders CONFIGURE_DEPENDS LIST_DIRECTORIES true unit/*)
+foreach(folder IN LISTS unit_folders)
+  cmake_path(GET folder FILENAME module)
+  file(GLOB sources CONFIGURE_DEPENDS "${folder}/*.cpp")
+  add_executable(${module}_test ${sources})
+  target_link_libraries(${module}_test PRIVATE
+    twinptx_${module} nlohmann_json::nlohmann_json GTest::gmock_main)
+  target_include_directories(${module}_test PRIVATE "${CMAKE_CURRENT_SOURCE_DIR}")
+  # Optimising test code takes longer than running it.
+  target_compile_options(${module}_test PRIVATE -O0)
+  set_target_properties(${module}_test PROPERTIES
+    RUNTIME_OUTPUT_DIRECTORY "${CMAKE_CURRENT_BINARY_DIR}")
+  twinptx_target_defaults(${module}_test)
+  add_test(NAME unit.${module} COMMAND ${module}_test)
+endforeach()
