@@ -23,7 +23,9 @@ include(cmake/Modules.cmake)
 
 add_subdirectory(harness)
 
-if(TWINPTX_TESTS)
+# The scripts set this variable while the tests' libraries are not installed. Unlike the option, it
+# does not stay in the cache to hide the tests afterwards.
+if(TWINPTX_TESTS AND NOT DEFINED ENV{TWINPTX_WITHOUT_TESTS})
   enable_testing()
   add_subdirectory(tests)
 endif()

@@ -3,6 +3,7 @@
 
 root=$(dirname "$(dirname "$(realpath "${BASH_SOURCE[0]}")")")
 build=$root/build
+twinptx=$build/bin/twinptx
 export CMAKE_BUILD_PARALLEL_LEVEL=${CMAKE_BUILD_PARALLEL_LEVEL:-$(nproc)}
 
 # Progress goes to stderr, so that stdout holds only the result.
@@ -16,19 +17,42 @@ die() {
 # Prints the comment at the top of the running script.
 usage() { sed -n '2,/^[^#]/s/^# \?//p' "$0"; }
 
-# quietly LOG COMMAND...: the command's output goes to LOG, whose end is shown if it fails.
+# quietly NAME COMMAND...: the command's output goes to build/NAME.log, and is shown if it fails.
 quietly() {
-  local log=$1
+  local log=$build/$1.log
   shift
+  mkdir -p "$build" || return 2
   "$@" >"$log" 2>&1 </dev/null && return
-  tail -n 60 "$log" >&2
-  say "Failed: $*"
-  say "The whole log is $log"
+  tail -n 50 "$log" >&2
+  say "$1 failed; its whole output is in $log"
   return 2
 }
 
-# configure [OPTION...]: a folder that is already configured keeps its generator and its options.
+# The value of a variable in CMake's cache.
+cached() { sed -n "s/^$1:[A-Z]*=//p" "$build/CMakeCache.txt" 2>/dev/null || true; }
+
+# A build folder that was copied or moved with the project still refers to the old place.
+build_is_ours() { [[ $(cached CMAKE_HOME_DIRECTORY) -ef $root ]]; }
+
+# configure [OPTION...]: a build folder that exists keeps its generator and its options.
 configure() {
-  mkdir -p "$build"
-  quietly "$build/configure.log" cmake -S "$root" -B "$build" "$@"
+  if ! build_is_ours; then
+    set -- --fresh -G "${CMAKE_GENERATOR:-Ninja}" "$@"
+  fi
+  quietly configure cmake -S "$root" -B "$build" "$@"
+}
+
+# Installs what the program needs, and brings $twinptx up to date.
+prepare_program() {
+  # Status 1 means that only nvdisasm is missing, which the program reports where it matters.
+  "$root/scripts/setup" --quiet || (($? == 1)) || exit 2
+  (
+    mkdir -p "$build" && exec 9>"$build/.lock" && flock 9 || exit
+    "$root/scripts/setup" --check --tests 2>/dev/null || export TWINPTX_WITHOUT_TESTS=1
+    [[ -x $twinptx ]] || say "Building twinptx, which takes a few minutes the first time"
+    if ! build_is_ours || [[ ! -e $build/build.ninja && ! -e $build/Makefile ]]; then
+      configure || exit
+    fi
+    quietly build cmake --build "$build" --target twinptx
+  ) || exit 2
 }

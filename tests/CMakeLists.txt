@@ -16,3 +16,5 @@ foreach(folder IN LISTS unit_folders)
   twinptx_target_defaults(${module}_test)
   add_test(NAME unit.${module} COMMAND ${module}_test)
 endforeach()
+
+add_subdirectory(scripts)
