@@ -3,4 +3,13 @@
 twinptx_module(support LINKS twinptx_dep::xxhash)
 target_link_libraries(twinptx_support PUBLIC fmt::fmt-header-only Threads::Threads)
 
-twinptx_module(model USES support)
+twinptx_module(model USES support LINKS twinptx_dep::demangle)
+
+twinptx_module(ptx USES model)
+twinptx_module(binary USES model LINKS twinptx_dep::zstd twinptx_dep::lz4)
+twinptx_module(toolchain USES model)
+target_compile_definitions(twinptx_toolchain PRIVATE
+  TWINPTX_VERSION="${PROJECT_VERSION}" TWINPTX_SOURCE_DIR="${PROJECT_SOURCE_DIR}"
+  TWINPTX_TOOLCHAINS="${TWINPTX_TOOLCHAINS}" TWINPTX_CUDA_ROOT="${TWINPTX_CUDA_ROOT}")
+
+twinptx_module(sass USES model)

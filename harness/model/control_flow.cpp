@@ -1,0 +1,108 @@
+#include "model/control_flow.h"
+
+#include <utility>
+
+namespace twinptx {
+namespace {
+
+ControlFlow split_into_blocks(const std::vector<Jump>& jumps) {
+  std::vector<bool> leads(jumps.size() + 1);
+  leads[0] = true;
+  for (std::size_t at = 0; at < jumps.size(); ++at) {
+    for (const auto target : jumps[at].targets) {
+      leads[target] = true;
+    }
+    if (!jumps[at].targets.empty() || !jumps[at].falls_through) {
+      leads[at + 1] = true;
+    }
+  }
+  ControlFlow flow;
+  for (std::size_t at = 0; at < jumps.size(); ++at) {
+    if (leads[at]) {
+      flow.blocks.push_back({.first = at});
+    }
+    flow.blocks.back().last = at + 1;
+    flow.block_of.push_back(flow.blocks.size() - 1);
+  }
+  return flow;
+}
+
+void link_blocks(ControlFlow& flow, const std::vector<Jump>& jumps) {
+  for (auto& block : flow.blocks) {
+    auto targets = jumps[block.last - 1].targets;
+    if (jumps[block.last - 1].falls_through) {
+      targets.push_back(block.last);
+    }
+    for (const auto target : targets) {
+      if (target < jumps.size()) {
+        block.successors.push_back(flow.block_of[target]);
+      }
+    }
+  }
+}
+
+// A depth-first walk from the entry: b descends from a if b's visit lies within a's.
+struct Walk {
+  std::vector<std::size_t> preorder;
+  std::vector<std::pair<int, int>> visit;
+  std::vector<std::vector<std::size_t>> predecessors;
+
+  [[nodiscard]] bool descends(std::size_t block, std::size_t ancestor) const {
+    return visit[ancestor].first <= visit[block].first &&
+           visit[block].second <= visit[ancestor].second;
+  }
+};
+
+Walk walk_blocks(const std::vector<Block>& blocks) {
+  Walk walk{{0}, std::vector(blocks.size(), std::pair(0, 0)), {}};
+  walk.predecessors.resize(blocks.size());
+  int clock = walk.visit[0].first = 1;
+  std::vector<std::pair<std::size_t, std::size_t>> path{{0, 0}};
+  while (!path.empty()) {
+    auto& [block, next] = path.back();
+    if (next == blocks[block].successors.size()) {
+      walk.visit[block].second = ++clock;
+      path.pop_back();
+      continue;
+    }
+    const auto successor = blocks[block].successors[next++];
+    walk.predecessors[successor].push_back(block);
+    if (walk.visit[successor].first == 0) {
+      walk.visit[successor].first = ++clock;
+      walk.preorder.push_back(successor);
+      path.emplace_back(successor, 0);
+    }
+  }
+  return walk;
+}
+
+// A loop is its header and the header's descendants that can reach it. Outer headers come first.
+void mark_loops(std::vector<Block>& blocks) {
+  const auto walk = walk_blocks(blocks);
+  for (const auto header : walk.preorder) {
+    auto pending = walk.predecessors[header];
+    while (!pending.empty()) {
+      const auto block = pending.back();
+      pending.pop_back();
+      if (walk.descends(block, header) && std::cmp_not_equal(blocks[block].loop, header)) {
+        blocks[block].loop = static_cast<int>(header);
+        ++blocks[block].loop_depth;
+        const auto& more = walk.predecessors[block];
+        pending.insert(pending.end(), more.begin(), more.end());
+      }
+    }
+  }
+}
+
+}  // namespace
+
+ControlFlow control_flow(const std::vector<Jump>& jumps) {
+  auto flow = split_into_blocks(jumps);
+  if (!flow.blocks.empty()) {
+    link_blocks(flow, jumps);
+    mark_loops(flow.blocks);
+  }
+  return flow;
+}
+
+}  // namespace twinptx

@@ -1,0 +1,45 @@
+// A kernel and its callees as lines of text. PTX and SASS both lower to this, for one differ.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "model/facts.h"
+#include "model/location.h"
+
+namespace twinptx {
+
+// One mention of a register or label. Ids count from 0 within a listing.
+struct NameUse {
+  int id = 0;
+  bool written = false;  // a label is written where it stands
+  bool is_label = false;
+};
+
+struct ListingLine {
+  std::string text;
+  std::string shape;   // the text less register and label numbers, and spellings that mean the same
+  std::string opcode;  // with modifiers; empty for labels and declarations
+  std::vector<NameUse> names;
+  std::optional<Access> access;
+  bool readonly = false;  // a load through the non-coherent cache
+  bool guarded = false;
+  int location = -1;  // in Listing::locations
+  int block = 0;
+  int loop_depth = 0;
+};
+
+struct Listing {
+  std::vector<ListingLine> lines;
+  std::vector<Location> locations;
+  int name_count = 0;
+
+  [[nodiscard]] Location location_of(const ListingLine& line) const {
+    return line.location < 0 ? Location{} : locations[static_cast<std::size_t>(line.location)];
+  }
+};
+
+AccessCounts count_accesses(const Listing& listing);
+
+}  // namespace twinptx

@@ -1,0 +1,20 @@
+// Names of kernels and functions that are the same under every compiler, version and folder.
+#pragma once
+
+#include <string>
+#include <string_view>
+
+namespace twinptx {
+
+struct SymbolName {
+  std::string name;        // qualified, with template arguments
+  std::string parameters;  // "(int, float*)"; empty for data and for extern "C" functions
+};
+
+// Demangles, and drops the hashes and version namespaces that compilers and CCCL add.
+SymbolName canonical_name(std::string_view symbol);
+
+// "ns::f<int>" gives "f".
+std::string unqualified_name(std::string_view name);
+
+}  // namespace twinptx

@@ -1,0 +1,55 @@
+// What an instruction reads, writes and jumps to.
+#pragma once
+
+#include <optional>
+#include <string_view>
+
+#include "model/control_flow.h"
+#include "model/facts.h"
+#include "ptx/module.h"
+
+namespace twinptx::ptx {
+
+// "ld" of "ld.global.v4.u32".
+std::string_view base_opcode(const Instruction& instruction);
+// `modifier` has its dot. ".shared" also matches ".shared::cta".
+bool has_modifier(const Instruction& instruction, std::string_view modifier);
+// ".u32" of "ld.global.v4.u32".
+std::string_view last_modifier(const Instruction& instruction);
+
+// Whether the first operand is a destination.
+bool writes_first_operand(const Instruction& instruction);
+
+template <class Visit>
+void for_each_read(const Instruction& instruction, const Visit& visit) {
+  for (auto at = std::size_t{writes_first_operand(instruction)}; at < instruction.operands.size();
+       ++at) {
+    for (const auto& term : instruction.operands[at].terms) {
+      visit(term);
+    }
+  }
+}
+
+template <class Visit>
+void for_each_written_register(const Instruction& instruction, const Visit& visit) {
+  if (writes_first_operand(instruction)) {
+    for (const auto& term : instruction.operands.front().terms) {
+      if (term.kind == Term::Kind::reg) {
+        visit(term.index);
+      }
+    }
+  }
+}
+
+// Operand `index`, if it is a single term.
+const Term* single_term(const Instruction& instruction, std::size_t index);
+// The first operand in brackets.
+const Operand* address_operand(const Instruction& instruction);
+// A plain load or store. Atomics and asynchronous copies are neither.
+std::optional<Access> memory_access(const Instruction& instruction);
+// The function that a call names, or the register that holds it.
+const Term* call_target(const Instruction& instruction);
+
+ControlFlow control_flow(const Function& function);
+
+}  // namespace twinptx::ptx

@@ -1,0 +1,74 @@
+#include "ptx/kernel.h"
+
+#include <filesystem>
+
+#include "ptx/instruction.h"
+#include "support/interner.h"
+#include "support/text.h"
+
+namespace twinptx::ptx {
+
+const Position* Body::user_position(std::size_t instruction) const {
+  const int index = user_positions[instruction];
+  return index < 0 ? nullptr : &function.positions[static_cast<std::size_t>(index)];
+}
+
+Location Body::location(std::size_t instruction) const {
+  const auto* position = user_position(instruction);
+  if (position == nullptr) {
+    return {};
+  }
+  return {std::filesystem::path(position->file).lexically_normal(), position->line};
+}
+
+Body load_body(const Module& module, const Declaration& function, const SystemFolders& folders) {
+  Body body{.function = parse_function(module, function)};
+  body.flow = control_flow(body.function);
+  UserPositions user(folders);
+  int last = -1;
+  for (const auto& instruction : body.function.instructions) {
+    const int position = user.innermost(body.function.positions, instruction.position);
+    if (last < 0 && position >= 0) {
+      std::ranges::fill(body.user_positions, position);
+    }
+    last = position < 0 ? last : position;
+    body.user_positions.push_back(last);
+  }
+  return body;
+}
+
+Kernel load_kernel(const Module& module, const Declaration& entry, const SystemFolders& folders) {
+  Kernel kernel;
+  Interner<const Declaration*> reached;
+  reached(&entry);
+  for (std::size_t at = 0; at < reached.values().size(); ++at) {
+    auto body = load_body(module, *reached.values()[at], folders);
+    for (const auto& instruction : body.function.instructions) {
+      const auto* target = call_target(instruction);
+      if (target == nullptr || target->kind != Term::Kind::symbol) {
+        continue;
+      }
+      const auto known = module.function_index.find(target->text);
+      if (known == module.function_index.end() || module.functions[known->second].body.empty()) {
+        add_unique(kernel.external_calls, target->text);
+      } else {
+        add_unique(body.callees,
+                   static_cast<std::size_t>(reached(&module.functions[known->second])));
+      }
+    }
+    kernel.bodies.push_back(std::move(body));
+  }
+  return kernel;
+}
+
+bool is_system_call(std::string_view name) {
+  return is_one_of(name, {"vprintf", "malloc", "free", "__assertfail"}) ||
+         name.starts_with("__cuda_syscall");
+}
+
+bool is_library_function(std::string_view name) {
+  return is_system_call(name) || name.starts_with("__internal_") || name.starts_with("__cuda") ||
+         (name.starts_with("__nv_") && !name.starts_with("__nv_static_"));
+}
+
+}  // namespace twinptx::ptx

@@ -1,0 +1,246 @@
+#include "ptx/lexer.h"
+
+#include <bit>
+
+#include "support/text.h"
+
+namespace twinptx::ptx {
+namespace {
+
+bool is_token_character(char c) { return is_word(c) || c == '.' || c == '$' || c == '%'; }
+
+std::size_t string_length(std::string_view text) {
+  std::size_t at = 1;
+  while (at < text.size() && text[at] != '"' && text[at] != '\n') {
+    at += text[at] == '\\' ? 2 : 1;
+  }
+  return std::min(at + 1, text.size());
+}
+
+std::size_t word_length(std::string_view text) {
+  std::size_t at = 0;
+  while (at < text.size()) {
+    const bool exponent_sign = at > 1 && (text[at] == '-' || text[at] == '+') &&
+                               is_digit(text[0]) && (text[at - 1] | 0x20) == 'e' &&
+                               contains(text.substr(0, at), ".");
+    if (is_token_character(text[at]) || exponent_sign) {
+      ++at;
+    } else if (at > 0 && text.substr(at, 2) == "::") {
+      at += 2;
+    } else {
+      break;
+    }
+  }
+  return at;
+}
+
+// The length of the comment that `text` starts with, or 0.
+std::size_t comment_length(std::string_view text) {
+  if (text.starts_with("//")) {
+    return std::min(text.find('\n'), text.size());
+  }
+  if (text.starts_with("/*")) {
+    const auto end = text.find("*/", 2);
+    return end == std::string_view::npos ? text.size() : end + 2;
+  }
+  return 0;
+}
+
+std::optional<Term> number_term(Term::Kind kind, std::string_view word,
+                                std::optional<std::uint64_t> bits) {
+  if (!bits) {
+    return std::nullopt;
+  }
+  return Term{.kind = kind, .value = static_cast<std::int64_t>(*bits), .text = word};
+}
+
+std::optional<std::uint64_t> decimal_float_bits(std::string_view word) {
+  double value = 0;
+  const auto [end, error] = std::from_chars(word.begin(), word.end(), value);
+  return error == std::errc{} && end == word.end()
+             ? std::optional(std::bit_cast<std::uint64_t>(value))
+             : std::nullopt;
+}
+
+}  // namespace
+
+void Lexer::skip_blanks() {
+  while (!rest_.empty()) {
+    const auto length = is_space(rest_[0]) || rest_[0] == '\0' ? 1 : comment_length(rest_);
+    if (length == 0) {
+      return;
+    }
+    rest_.remove_prefix(length);
+  }
+}
+
+std::string_view Lexer::peek() {
+  skip_blanks();
+  const auto length = rest_.starts_with('"') ? string_length(rest_) : word_length(rest_);
+  return rest_.substr(0, std::max<std::size_t>(length, 1));
+}
+
+std::string_view Lexer::next() {
+  const auto token = peek();
+  if (token.empty()) {
+    throw error("the text ends too early");
+  }
+  rest_.remove_prefix(token.size());
+  return token;
+}
+
+bool Lexer::accept(std::string_view token) {
+  skip_blanks();
+  if (!rest_.starts_with(token) || peek() != token) {
+    return false;
+  }
+  rest_.remove_prefix(token.size());
+  return true;
+}
+
+void Lexer::expect(std::string_view token) {
+  if (!accept(token)) {
+    throw error(fmt::format("expected '{}'", token));
+  }
+}
+
+std::int64_t Lexer::integer() {
+  const auto number = parse_number(peek());
+  if (!number || number->kind != Term::Kind::integer) {
+    throw error("expected an integer");
+  }
+  next();
+  return number->value;
+}
+
+std::string_view Lexer::rest_of_line() {
+  const auto line = before(rest_, "\n");
+  rest_.remove_prefix(line.size());
+  return line;
+}
+
+std::string_view Lexer::braces() {
+  if (peek() != "{") {
+    throw error("expected '{'");
+  }
+  int depth = 0;
+  for (std::size_t at = 0; at < rest_.size(); ++at) {
+    const char c = rest_[at];
+    if (c == '/' || c == '"') {
+      const auto tail = rest_.substr(at);
+      at += std::max<std::size_t>(c == '/' ? comment_length(tail) : string_length(tail), 1) - 1;
+    } else if (c == '{') {
+      ++depth;
+    } else if (c == '}' && --depth == 0) {
+      const auto block = rest_.substr(0, at + 1);
+      rest_.remove_prefix(block.size());
+      return block;
+    }
+  }
+  throw error("this '{' is never closed");
+}
+
+std::string_view Lexer::statement() {
+  const auto text = before(rest_, ";");
+  rest_.remove_prefix(text.size());
+  expect(";");
+  return trim(text);
+}
+
+Error Lexer::error(std::string_view problem) const {
+  const auto line = 1 + std::count(file_.begin(), rest_.begin(), '\n');
+  const auto nearby = trim(before(rest_.substr(0, 60), "\n"));
+  return Error("PTX line {}: {}{}", line, problem,
+               nearby.empty() ? "" : fmt::format(" at: {}", nearby));
+}
+
+std::optional<Term> parse_number(std::string_view word) {
+  using Kind = Term::Kind;
+  if (word.empty() || !is_digit(word[0])) {
+    return std::nullopt;
+  }
+  const auto digits = word.ends_with('U') ? word.substr(0, word.size() - 1) : word;
+  const auto tail = [&](int base) { return parse_integer<std::uint64_t>(digits.substr(2), base); };
+  switch (word[0] == '0' && digits.size() > 2 ? word[1] | 0x20 : 0) {
+    case 'f':
+      return number_term(Kind::f32, word, tail(16));
+    case 'd':
+      return number_term(Kind::f64, word, tail(16));
+    case 'x':
+      return number_term(Kind::integer, word, tail(16));
+    case 'b':
+      return number_term(Kind::integer, word, tail(2));
+    default:
+      const auto whole = parse_integer<std::uint64_t>(digits, word[0] == '0' ? 8 : 10);
+      return whole ? number_term(Kind::integer, word, whole)
+                   : number_term(Kind::f64, word, decimal_float_bits(word));
+  }
+}
+
+int type_bytes(std::string_view type) {
+  if (type.starts_with(".bf") || type.starts_with(".tf")) {
+    type.remove_prefix(1);
+  } else if (type.size() < 3 || !contains("busf", type.substr(1, 1))) {
+    return 0;
+  }
+  const int bits = leading_integer<std::uint8_t>(type.substr(2)).value_or(0);
+  return bits / 8 * (type.ends_with("x2") ? 2 : 1);
+}
+
+bool is_state_space(std::string_view token) {
+  return is_one_of(token, {".reg", ".param", ".local", ".shared", ".global", ".const", ".tex"});
+}
+
+Variable parse_variable_type(Lexer& lexer) {
+  // Inline assembly may write ".reg.b32" as one word.
+  const auto first = lexer.next();
+  const auto space = first.substr(0, first.find('.', 1));
+  Variable variable{.space = space, .type = first.substr(space.size())};
+  std::int64_t lanes = 1;
+  bool describes_pointee = false;
+  while (lexer.peek().starts_with('.')) {
+    const auto word = lexer.next();
+    if (word.ends_with(".align")) {
+      const auto alignment = lexer.integer();
+      variable.alignment = describes_pointee || word != ".align" ? variable.alignment : alignment;
+    } else if (word == ".attribute") {
+      lexer.expect("(");
+      for (auto token = lexer.next(); token != ")"; token = lexer.next()) {
+        variable.is_managed = variable.is_managed || token == ".managed";
+      }
+    } else if (is_one_of(word, {".v2", ".v4"})) {
+      lanes = word[2] - '0';
+    } else if (variable.type.empty()) {
+      variable.type = word;
+    }
+    describes_pointee = describes_pointee || word.starts_with(".ptr");
+  }
+  variable.bytes = type_bytes(variable.type) * lanes;
+  variable.alignment = variable.alignment > 0 ? variable.alignment : variable.bytes;
+  return variable;
+}
+
+Variable parse_declarator(Lexer& lexer, Variable type) {
+  constexpr std::int64_t largest_variable = std::int64_t{1} << 48;
+  type.name = lexer.next();
+  while (lexer.accept("[")) {
+    const auto count = lexer.peek() == "]" ? 0 : lexer.integer();
+    if (count < 0 || count > largest_variable / std::max<std::int64_t>(type.bytes, 1)) {
+      throw lexer.error("an array is too large");
+    }
+    type.bytes *= count;
+    type.is_array = true;
+    lexer.expect("]");
+  }
+  if (lexer.accept("=")) {
+    const auto first = lexer.peek();
+    auto last = first == "{" ? lexer.braces() : lexer.next();
+    while (lexer.peek() != ";" && lexer.peek() != ",") {
+      last = lexer.next();
+    }
+    type.initializer = {first.begin(), last.end()};
+  }
+  return type;
+}
+
+}  // namespace twinptx::ptx

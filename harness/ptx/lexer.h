@@ -1,0 +1,52 @@
+// The tokens of PTX, and the declarations that occur both in and outside of functions.
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include "ptx/module.h"
+#include "support/error.h"
+
+namespace twinptx::ptx {
+
+// A token is a word (name, directive, opcode with its modifiers, or number), a quoted string or
+// one punctuation mark. The end is an empty token.
+class Lexer {
+ public:
+  // Reads `part`, which lies within `file`.
+  Lexer(std::string_view file, std::string_view part) : file_(file), rest_(part) {}
+
+  std::string_view peek();
+  std::string_view next();
+  bool accept(std::string_view token);
+  void expect(std::string_view token);
+  std::int64_t integer();
+  // Up to the line break, comments included.
+  std::string_view rest_of_line();
+  // From the '{' that comes next through its matching '}'.
+  std::string_view braces();
+  // Up to the next ';', which is consumed.
+  std::string_view statement();
+
+  [[nodiscard]] Error error(std::string_view problem) const;
+
+ private:
+  void skip_blanks();
+
+  std::string_view file_;
+  std::string_view rest_;
+};
+
+// A decimal, hexadecimal, octal or binary integer, or a float. Nothing if `word` is no number.
+std::optional<Term> parse_number(std::string_view word);
+
+// The size of ".u32" and its kin; 0 if it is no type.
+int type_bytes(std::string_view type);
+
+bool is_state_space(std::string_view token);
+// The words before a variable's name, from its state space on.
+Variable parse_variable_type(Lexer& lexer);
+// A name, its array bounds and its initializer.
+Variable parse_declarator(Lexer& lexer, Variable type);
+
+}  // namespace twinptx::ptx

@@ -1,0 +1,96 @@
+#include "ptx/line_info.h"
+
+#include <filesystem>
+
+#include "ptx/lexer.h"
+#include "ptx/positions.h"
+#include "support/interner.h"
+#include "support/text.h"
+
+namespace twinptx::ptx {
+namespace {
+
+bool starts_with_directive(std::string_view line, std::string_view directive) {
+  return line.size() > directive.size() && line.starts_with(directive) &&
+         is_space(line[directive.size()]);
+}
+
+// Calls rewrite(arguments) for each .loc and puts its result in that place.
+template <class Rewrite>
+std::string rewrite_line_info(std::string_view text, const Rewrite& rewrite) {
+  std::string result;
+  result.reserve(text.size());
+  bool in_section = false;
+  while (!text.empty()) {
+    const auto raw = before(text, "\n");
+    text.remove_prefix(std::min(raw.size() + 1, text.size()));
+    const auto line = trim(raw);
+    if (in_section || starts_with_directive(line, ".section")) {
+      in_section = !line.ends_with('}');
+    } else if (starts_with_directive(line, ".loc")) {
+      result += rewrite(line.substr(4));
+    } else if (!line.starts_with("$L__tmp") && !line.starts_with("$L__func_") &&
+               !starts_with_directive(line, ".file")) {
+      result.append(raw).push_back('\n');
+    }
+  }
+  return result;
+}
+
+// ".b32 17, label" becomes ".long 17,0".
+void append_data(std::string& assembly, std::string_view line) {
+  static const std::map<std::string_view, std::string_view> directives{
+      {".b8", ".byte "}, {".b16", ".short "}, {".b32", ".long "}, {".b64", ".quad "}};
+  const auto directive = directives.find(line.substr(0, line.find_first_of(" \t")));
+  if (directive == directives.end()) {
+    return;
+  }
+  assembly += directive->second;
+  for (const auto item : split(line.substr(directive->first.size()), ',')) {
+    assembly.append(parse_integer(trim(item)) ? trim(item) : "0").push_back(',');
+  }
+  assembly.back() = '\n';
+}
+
+}  // namespace
+
+std::string without_line_info(std::string_view text) {
+  return rewrite_line_info(text, [](std::string_view) { return ""; });
+}
+
+UserLines with_user_lines(const Module& module, const SystemFolders& folders) {
+  std::vector<Position> positions;
+  PositionReader reader(module, positions);
+  UserPositions user(folders);
+  Interner<std::string_view> files;
+  UserLines lines;
+  lines.text = rewrite_line_info(module.text, [&](std::string_view arguments) {
+    reader.read(arguments);
+    const int at = user.innermost(positions, reader.current());
+    if (at < 0) {
+      return std::string();
+    }
+    const auto& position = positions[static_cast<std::size_t>(at)];
+    return fmt::format(".loc {} {} 0\n", files(position.file) + 1, position.line);
+  });
+  for (const auto file : files.values()) {
+    lines.text += fmt::format(".file {} \"{}\"\n", lines.files.size() + 1, lines.files.size());
+    lines.files.push_back(std::filesystem::path(file).lexically_normal());
+  }
+  return lines;
+}
+
+std::string debug_assembly(const Module& module) {
+  std::string assembly;
+  for (const auto& section : module.sections) {
+    if (is_one_of(section.name, {".debug_info", ".debug_abbrev"})) {
+      assembly += fmt::format(".section {}\n", section.name);
+      for (const auto line : split_lines(section.body)) {
+        append_data(assembly, trim(before(line, "//")));
+      }
+    }
+  }
+  return assembly;
+}
+
+}  // namespace twinptx::ptx

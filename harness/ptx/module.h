@@ -1,0 +1,137 @@
+// A PTX file as data (PTX ISA chapters 4 and 11).
+//
+// parse_module reads what stands at file scope and only finds the end of each function body;
+// parse_function reads one body. A huge file therefore costs little more memory than its text.
+// Every string_view points into that text, which must outlive the Module.
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <unordered_map>
+#include <vector>
+
+namespace twinptx::ptx {
+
+struct Variable {
+  std::string_view name;
+  std::string_view space;  // ".global", ".shared", ".local", ".const", ".param" or ".reg"
+  std::string_view type;   // ".b8"
+  std::int64_t bytes = 0;  // 0 for an array of open size
+  std::int64_t alignment = 0;
+  bool is_array = false;
+  bool is_extern = false;
+  bool is_managed = false;
+  std::string_view initializer;  // what follows '=', unparsed
+};
+
+// ".maxntid 256, 1, 1"
+struct Directive {
+  std::string_view name;
+  std::vector<std::int64_t> values;
+};
+
+struct Declaration {
+  std::string_view name;
+  bool is_kernel = false;
+  std::vector<Variable> results;
+  std::vector<Variable> parameters;
+  std::vector<Directive> directives;
+  std::string_view body;  // with its braces; empty for a function that is defined elsewhere
+};
+
+// A DWARF section, as data directives.
+struct Section {
+  std::string_view name;
+  std::string_view body;
+};
+
+struct Module {
+  std::string_view text;
+  std::string_view version;
+  std::string_view target;
+  std::map<std::int64_t, std::string> files;
+  std::vector<Variable> variables;
+  std::vector<Declaration> functions;
+  std::unordered_map<std::string_view, std::size_t> function_index;
+  std::vector<Section> sections;
+};
+
+struct Term {
+  enum class Kind : std::uint8_t {
+    reg,       // `index` is in Function::registers
+    special,   // %tid.x and its kin
+    variable,  // `index` is in Function::variables
+    label,     // `index` is in Function::labels
+    symbol,    // a variable or function at file scope, or a call prototype
+    integer,
+    f32,  // `value` holds the bits
+    f64,
+    sink,  // "_"
+  };
+  Kind kind = Kind::integer;
+  bool negated = false;  // !%p
+  std::size_t index = 0;
+  std::int64_t value = 0;
+  std::string_view text;
+
+  [[nodiscard]] bool is_constant() const {
+    return kind == Kind::integer || kind == Kind::f32 || kind == Kind::f64;
+  }
+};
+
+struct Operand {
+  enum class Form : std::uint8_t {
+    single,
+    address,  // [a+4]; a texture's coordinates follow as further terms
+    vector,   // {a, b}
+    list,     // (a, b)
+    pair,     // a|b
+  };
+  Form form = Form::single;
+  std::vector<Term> terms;
+  std::int64_t offset = 0;  // of an address, or of "symbol+4"
+};
+
+struct Instruction {
+  std::string_view opcode;  // with its modifiers: "ld.global.v4.u32"
+  std::optional<Term> guard;
+  std::vector<Operand> operands;
+  int position = -1;  // in Function::positions
+};
+
+// A point in the source, and the call through which it was inlined.
+struct Position {
+  std::string_view file;
+  int line = 0;
+  int column = 0;
+  int inlined_at = -1;  // always an earlier position
+};
+
+struct Register {
+  std::string_view name;
+  std::string_view type;
+};
+
+struct Label {
+  std::string_view name;
+  std::size_t instruction = 0;        // the next one, or the count
+  std::vector<std::size_t> branches;  // the labels of a .branchtargets list
+};
+
+struct Function {
+  const Declaration* declaration = nullptr;
+  std::vector<Register> registers;  // those in use, by first mention; inner scopes get their own
+  std::vector<Variable> variables;  // the parameters, then the results, then those of the body
+  std::vector<Label> labels;
+  std::vector<Instruction> instructions;
+  std::vector<Position> positions;
+};
+
+// Both throw Error with the line number. `text` is a whole file.
+Module parse_module(std::string_view text);
+Function parse_function(const Module& module, const Declaration& declaration);
+
+}  // namespace twinptx::ptx

@@ -1,0 +1,303 @@
+#include "ptx/lexer.h"
+#include "ptx/module.h"
+#include "ptx/positions.h"
+#include "support/text.h"
+
+namespace twinptx::ptx {
+namespace {
+
+using Kind = Term::Kind;
+using Form = Operand::Form;
+
+constexpr std::size_t deepest_scope = 256;
+
+// Inline assembly opens a scope, whose registers and labels may hide outer ones.
+struct Scope {
+  std::size_t parent = 0;
+  std::size_t depth = 0;
+  std::unordered_map<std::string_view, std::pair<Kind, std::size_t>> names;
+  // By name, or by the prefix of "%r<9>". A register gets its index when it is first used.
+  std::unordered_map<std::string_view, std::string_view> register_types;
+  std::unordered_map<std::string_view, std::pair<std::string_view, std::int64_t>> register_ranges;
+
+  [[nodiscard]] std::optional<std::string_view> register_type(std::string_view name) const {
+    if (const auto single = register_types.find(name); single != register_types.end()) {
+      return single->second;
+    }
+    const auto digits = name.find_last_not_of("0123456789") + 1;
+    const auto range = register_ranges.find(name.substr(0, digits));
+    const auto number = parse_integer(name.substr(digits));
+    if (range != register_ranges.end() && number && *number < range->second.second) {
+      return range->second.first;
+    }
+    return std::nullopt;
+  }
+};
+
+Term negative(Term term) {
+  const auto bits = static_cast<std::uint64_t>(term.value);
+  const auto sign = std::uint64_t{1} << (term.kind == Kind::f32 ? 31 : 63);
+  term.value = static_cast<std::int64_t>(term.kind == Kind::integer ? 0 - bits : bits ^ sign);
+  return term;
+}
+
+class BodyParser {
+ public:
+  BodyParser(const Module& module, const Declaration& declaration)
+      : lexer_(module.text, declaration.body),
+        function_{.declaration = &declaration},
+        positions_(module, function_.positions) {
+    for (const auto* list : {&declaration.parameters, &declaration.results}) {
+      for (const auto& variable : *list) {
+        declare(variable);
+      }
+    }
+  }
+
+  Function parse() && {
+    while (!lexer_.peek().empty()) {
+      parse_statement();
+    }
+    resolve_labels();
+    return std::move(function_);
+  }
+
+ private:
+  void parse_statement() {
+    const auto token = lexer_.peek();
+    if (token.starts_with('.')) {
+      parse_directive(token);
+    } else if (lexer_.accept("{")) {
+      open_scope();
+    } else if (lexer_.accept("}")) {
+      scope_ = scopes_[scope_].parent;
+    } else if (!lexer_.accept(";")) {
+      parse_instruction_or_label();
+    }
+  }
+
+  void open_scope() {
+    if (scopes_[scope_].depth == deepest_scope) {
+      throw lexer_.error(fmt::format("braces nest more than {} deep", deepest_scope));
+    }
+    scopes_.push_back({.parent = scope_, .depth = scopes_[scope_].depth + 1});
+    scope_ = scopes_.size() - 1;
+  }
+
+  void parse_directive(std::string_view token) {
+    if (lexer_.accept(".loc")) {
+      positions_.read(lexer_.rest_of_line());
+    } else if (token == ".file") {
+      lexer_.rest_of_line();
+    } else if (is_state_space(token.substr(0, token.find('.', 1)))) {
+      parse_variables();
+    } else if (token == ".pragma") {
+      lexer_.statement();
+    } else {
+      throw lexer_.error("this directive is not known");
+    }
+  }
+
+  void parse_variables() {
+    const auto type = parse_variable_type(lexer_);
+    for (bool more = true; more; more = lexer_.accept(",")) {
+      const auto variable = parse_declarator(lexer_, type);
+      if (lexer_.accept("<")) {
+        scopes_[scope_].register_ranges[variable.name] = {variable.type, lexer_.integer()};
+        lexer_.expect(">");
+      } else if (variable.space == ".reg") {
+        scopes_[scope_].register_types[variable.name] = variable.type;
+      } else {
+        declare(variable);
+      }
+    }
+    lexer_.expect(";");
+  }
+
+  void declare(const Variable& variable) {
+    if (variable.space == ".reg") {
+      scopes_[scope_].register_types[variable.name] = variable.type;
+    } else {
+      scopes_[scope_].names[variable.name] = {Kind::variable, function_.variables.size()};
+    }
+    function_.variables.push_back(variable);
+  }
+
+  void parse_instruction_or_label() {
+    Instruction instruction{.position = positions_.current()};
+    if (lexer_.accept("@")) {
+      instruction.guard = parse_term();
+    }
+    instruction.opcode = lexer_.next();
+    if (lexer_.accept(":")) {
+      parse_label(instruction.opcode);
+      return;
+    }
+    // Inline assembly may put blanks before a modifier.
+    while (lexer_.peek().starts_with('.')) {
+      instruction.opcode = {instruction.opcode.begin(), lexer_.next().end()};
+    }
+    for (bool more = lexer_.peek() != ";"; more; more = lexer_.accept(",")) {
+      instruction.operands.push_back(parse_operand());
+    }
+    lexer_.expect(";");
+    function_.instructions.push_back(std::move(instruction));
+    scope_of_.push_back(scope_);
+  }
+
+  void parse_label(std::string_view name) {
+    if (lexer_.accept(".callprototype") || lexer_.accept(".calltargets")) {
+      lexer_.statement();
+      return;
+    }
+    if (lexer_.accept(".branchtargets")) {
+      branch_lists_.emplace_back(function_.labels.size(), scope_, lexer_.statement());
+    }
+    scopes_[scope_].names[name] = {Kind::label, function_.labels.size()};
+    function_.labels.push_back({name, function_.instructions.size()});
+  }
+
+  Operand parse_operand() {
+    Operand operand;
+    if (lexer_.accept("[")) {
+      parse_address(operand);
+    } else if (lexer_.accept("{")) {
+      parse_terms(operand, Form::vector, "}");
+    } else if (lexer_.accept("(")) {
+      parse_terms(operand, Form::list, ")");
+    } else {
+      operand.terms.push_back(parse_term());
+      operand.offset = parse_offset();
+    }
+    if (lexer_.accept("|")) {
+      operand.form = operand.form == Form::single ? Form::pair : operand.form;
+      operand.terms.push_back(parse_term());
+    }
+    return operand;
+  }
+
+  void parse_address(Operand& operand) {
+    operand.terms.push_back(parse_term());
+    operand.offset = parse_offset();
+    while (lexer_.accept(",")) {
+      if (lexer_.accept("{")) {
+        parse_terms(operand, Form::address, "}");
+      } else {
+        operand.terms.push_back(parse_term());
+      }
+    }
+    operand.form = Form::address;
+    lexer_.expect("]");
+  }
+
+  void parse_terms(Operand& operand, Form form, std::string_view closer) {
+    operand.form = form;
+    for (bool more = lexer_.peek() != closer; more; more = lexer_.accept(",")) {
+      operand.terms.push_back(parse_term());
+    }
+    lexer_.expect(closer);
+  }
+
+  // "+4", "+-8", "-8" or a run of them.
+  std::int64_t parse_offset() {
+    std::uint64_t sum = 0;
+    while (lexer_.accept("+") || lexer_.peek() == "-") {
+      const bool minus = lexer_.accept("-");
+      const auto value = static_cast<std::uint64_t>(lexer_.integer());
+      sum += minus ? 0 - value : value;
+    }
+    return static_cast<std::int64_t>(sum);
+  }
+
+  Term parse_term() {
+    const auto first = lexer_.peek();
+    const bool minus = lexer_.accept("-");
+    const bool negated = lexer_.accept("!");
+    const auto word = lexer_.peek();
+    if (word.empty() || !(is_word(word[0]) || word[0] == '%' || word[0] == '$')) {
+      throw lexer_.error("expected an operand");
+    }
+    lexer_.next();
+    auto term = is_digit(word[0]) ? parse_number(word) : resolve(word);
+    if (!term) {
+      throw lexer_.error(fmt::format("'{}' is no number", word));
+    }
+    term->negated = negated;
+    term->text = minus ? std::string_view(first.begin(), word.end()) : word;
+    return minus ? negative(*term) : *term;
+  }
+
+  // "%r1.b0" selects a part of %r1.
+  std::optional<Term> resolve(std::string_view word) {
+    const auto name = before(word, ".");
+    for (auto at = scope_;; at = scopes_[at].parent) {
+      auto& scope = scopes_[at];
+      if (const auto known = scope.names.find(name); known != scope.names.end()) {
+        // A label waits for resolve_labels: an inner scope may yet define one of that name.
+        const auto [kind, index] = known->second;
+        return Term{.kind = kind == Kind::label ? Kind::symbol : kind, .index = index};
+      }
+      if (const auto type = scope.register_type(name)) {
+        scope.names[name] = {Kind::reg, function_.registers.size()};
+        function_.registers.push_back({name, *type});
+        return Term{.kind = Kind::reg, .index = function_.registers.size() - 1};
+      }
+      if (at == 0) {
+        const bool special = word.starts_with('%') || word == "WARP_SZ";
+        return Term{.kind = special ? Kind::special : (word == "_" ? Kind::sink : Kind::symbol)};
+      }
+    }
+  }
+
+  [[nodiscard]] std::optional<std::size_t> find_label(std::string_view name, std::size_t at) const {
+    for (; at != 0; at = scopes_[at].parent) {
+      const auto known = scopes_[at].names.find(name);
+      if (known != scopes_[at].names.end() && known->second.first == Kind::label) {
+        return known->second.second;
+      }
+    }
+    return std::nullopt;
+  }
+
+  [[nodiscard]] std::size_t require_label(std::string_view name, std::size_t scope) const {
+    if (const auto label = find_label(name, scope)) {
+      return *label;
+    }
+    throw Error("PTX function {} branches to the unknown label {}", function_.declaration->name,
+                name);
+  }
+
+  void resolve_labels() {
+    for (std::size_t at = 0; at < function_.instructions.size(); ++at) {
+      auto& instruction = function_.instructions[at];
+      if (is_one_of(before(instruction.opcode, "."), {"bra", "brx"}) &&
+          !instruction.operands.empty()) {
+        for (auto& term : instruction.operands.back().terms) {
+          term.index = require_label(term.text, scope_of_[at]);
+          term.kind = Kind::label;
+        }
+      }
+    }
+    for (const auto& [label, scope, names] : branch_lists_) {
+      for (Lexer list(names, names); !list.peek().empty(); list.accept(",")) {
+        function_.labels[label].branches.push_back(require_label(list.next(), scope));
+      }
+    }
+  }
+
+  Lexer lexer_;
+  Function function_;
+  PositionReader positions_;
+  std::vector<Scope> scopes_{1};  // the first holds the parameters
+  std::size_t scope_ = 0;
+  std::vector<std::size_t> scope_of_;  // by instruction
+  std::vector<std::tuple<std::size_t, std::size_t, std::string_view>> branch_lists_;
+};
+
+}  // namespace
+
+Function parse_function(const Module& module, const Declaration& declaration) {
+  return BodyParser(module, declaration).parse();
+}
+
+}  // namespace twinptx::ptx

@@ -1,0 +1,141 @@
+#include "ptx/lexer.h"
+#include "ptx/module.h"
+#include "support/text.h"
+
+namespace twinptx::ptx {
+namespace {
+
+// Both compilers write bytes beyond ASCII as octal escapes.
+std::string unquote(std::string_view token) {
+  std::string text;
+  for (std::size_t at = 1; at + 1 < token.size(); ++at) {
+    if (token[at] != '\\') {
+      text += token[at];
+    } else if (const auto code = parse_integer<int>(token.substr(++at, 3), 8)) {
+      text += static_cast<char>(*code);
+      at += 2;
+    } else {
+      text += token[at];
+    }
+  }
+  return text;
+}
+
+void parse_file(Lexer& lexer, Module& module) {
+  auto& path = module.files[lexer.integer()];
+  path = unquote(lexer.next());
+  if (lexer.peek().starts_with('"')) {
+    const auto name = unquote(lexer.next());
+    path = name.starts_with('/') ? name : path + "/" + name;
+  }
+  while (lexer.accept(",")) {
+    lexer.integer();
+  }
+}
+
+std::vector<Variable> parse_parameters(Lexer& lexer) {
+  std::vector<Variable> parameters;
+  if (lexer.accept("(") && !lexer.accept(")")) {
+    for (bool more = true; more; more = lexer.accept(",")) {
+      parameters.push_back(parse_declarator(lexer, parse_variable_type(lexer)));
+    }
+    lexer.expect(")");
+  }
+  return parameters;
+}
+
+std::vector<Directive> parse_directives(Lexer& lexer) {
+  std::vector<Directive> directives;
+  while (lexer.peek().starts_with('.')) {
+    if (lexer.accept(".pragma")) {
+      lexer.statement();
+      continue;
+    }
+    directives.push_back({.name = lexer.next()});
+    for (bool more = parse_number(lexer.peek()).has_value(); more; more = lexer.accept(",")) {
+      directives.back().values.push_back(lexer.integer());
+    }
+  }
+  return directives;
+}
+
+void parse_declaration(Lexer& lexer, Module& module) {
+  Declaration function{.is_kernel = lexer.next() == ".entry"};
+  function.results = parse_parameters(lexer);
+  function.name = lexer.next();
+  function.parameters = parse_parameters(lexer);
+  function.directives = parse_directives(lexer);
+  if (lexer.peek() == "{") {
+    function.body = lexer.braces();
+  }
+  // A function may be declared before it is defined.
+  const auto [entry, added] = module.function_index.emplace(function.name, module.functions.size());
+  if (added) {
+    module.functions.push_back(std::move(function));
+  } else if (!function.body.empty()) {
+    module.functions[entry->second] = std::move(function);
+  }
+}
+
+void parse_variables(Lexer& lexer, Module& module, bool is_extern) {
+  auto type = parse_variable_type(lexer);
+  type.is_extern = is_extern;
+  for (bool more = true; more; more = lexer.accept(",")) {
+    module.variables.push_back(parse_declarator(lexer, type));
+  }
+  lexer.expect(";");
+}
+
+// ".alias a, b;" makes a another name of b.
+void parse_alias(Lexer& lexer, Module& module) {
+  const auto alias = lexer.next();
+  lexer.expect(",");
+  if (const auto target = module.function_index.find(lexer.next());
+      target != module.function_index.end()) {
+    module.function_index.insert_or_assign(alias, std::size_t{target->second});
+  }
+}
+
+void parse_item(Lexer& lexer, Module& module) {
+  const bool is_extern = lexer.accept(".extern");
+  const auto token = lexer.peek();
+  if (token == ".entry" || token == ".func") {
+    parse_declaration(lexer, module);
+  } else if (is_state_space(token)) {
+    parse_variables(lexer, module, is_extern);
+  } else if (lexer.accept(".file")) {
+    parse_file(lexer, module);
+  } else if (lexer.accept(".section")) {
+    module.sections.push_back({lexer.next(), lexer.braces()});
+  } else if (lexer.accept(".alias")) {
+    parse_alias(lexer, module);
+  } else if (lexer.accept(".pragma")) {
+    lexer.statement();
+  } else if (is_one_of(token, {".address_size", ".loc"})) {
+    lexer.rest_of_line();
+  } else if (is_one_of(token, {".visible", ".weak", ".common", ";"})) {
+    lexer.next();
+  } else {
+    throw lexer.error("expected a declaration");
+  }
+}
+
+}  // namespace
+
+Module parse_module(std::string_view text) {
+  Module module{.text = text};
+  Lexer lexer(text, text);
+  lexer.expect(".version");
+  module.version = lexer.next();
+  lexer.expect(".target");
+  module.target = lexer.next();
+  while (lexer.accept(",")) {
+    lexer.next();
+  }
+  while (!lexer.peek().empty()) {
+    parse_item(lexer, module);
+  }
+  return module;
+}
+
+}  // namespace twinptx::ptx

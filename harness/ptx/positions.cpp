@@ -1,0 +1,98 @@
+#include "ptx/positions.h"
+
+#include <filesystem>
+
+#include "ptx/lexer.h"
+#include "support/text.h"
+
+namespace twinptx::ptx {
+namespace {
+
+// Removes a final ":123" from `text`, and returns the number.
+std::optional<std::int64_t> pop_number(std::string_view& text) {
+  const auto colon = text.rfind(':');
+  const auto number =
+      colon == std::string_view::npos ? std::nullopt : parse_integer(text.substr(colon + 1));
+  if (number) {
+    text = text.substr(0, colon);
+  }
+  return number;
+}
+
+// clang's comments may give a path relative to a folder that they do not name.
+std::string_view full_path(const Module& module, std::string_view file) {
+  if (!file.starts_with('/')) {
+    for (const auto& [number, path] : module.files) {
+      if (path.ends_with(fmt::format("/{}", file))) {
+        return path;
+      }
+    }
+  }
+  return file;
+}
+
+}  // namespace
+
+int PositionReader::add(std::string_view file, std::int64_t line, std::int64_t column,
+                        int inlined_at) {
+  positions_.push_back({file, static_cast<int>(line), static_cast<int>(column), inlined_at});
+  return static_cast<int>(positions_.size()) - 1;
+}
+
+int PositionReader::add(const Point& point, int inlined_at) {
+  const auto file = module_.files.find(point[0]);
+  const auto name = file == module_.files.end() ? std::string_view() : file->second;
+  return latest_[point] = add(name, point[1], point[2], inlined_at);
+}
+
+int PositionReader::read_comment_chain(std::string_view comment) {
+  int caller = -1;
+  for (auto at = comment.rfind("@[ "); at != std::string_view::npos; at = comment.rfind("@[ ")) {
+    auto place = trim(before(comment.substr(at + 3), " ]"));
+    comment = comment.substr(0, at);
+    // A column of 0 is left out.
+    const auto last = pop_number(place);
+    const auto line = pop_number(place);
+    if (last) {
+      caller = add(full_path(module_, place), line.value_or(*last), line ? *last : 0, caller);
+    }
+  }
+  return caller;
+}
+
+void PositionReader::read(std::string_view arguments) {
+  Lexer lexer(module_.text, arguments);
+  const auto read_point = [&] { return Point{lexer.integer(), lexer.integer(), lexer.integer()}; };
+  const auto point = read_point();
+  if (point[1] == 0) {
+    return;  // Code of no line in particular stays with the line before it.
+  }
+  int caller = read_comment_chain(after(arguments, "//"));
+  while (!lexer.peek().empty()) {
+    if (lexer.next() == "inlined_at") {
+      const auto call = read_point();
+      caller = latest_.contains(call) ? latest_[call] : add(call, -1);
+    }
+  }
+  current_ = add(point, caller);
+}
+
+bool UserPositions::is_users(const Position& position) {
+  const auto [known, added] = users_files_.try_emplace(position.file);
+  if (added) {
+    const auto path = std::filesystem::path(position.file).lexically_normal().string();
+    known->second = !path.empty() && std::ranges::none_of(folders_, [&](const std::string& folder) {
+      return path.starts_with(folder + "/");
+    });
+  }
+  return known->second && position.line > 0;
+}
+
+int UserPositions::innermost(const std::vector<Position>& positions, int from) {
+  while (from >= 0 && !is_users(positions[static_cast<std::size_t>(from)])) {
+    from = positions[static_cast<std::size_t>(from)].inlined_at;
+  }
+  return from;
+}
+
+}  // namespace twinptx::ptx

@@ -1,0 +1,239 @@
+#include "toolchain/compile.h"
+
+#include <set>
+
+#include "support/hash.h"
+#include "toolchain/depfile.h"
+#include "toolchain/nvcc_shell.h"
+#include "toolchain/resources.h"
+
+namespace twinptx::toolchain {
+namespace {
+
+enum class Goal : std::uint8_t { ptx, debug_ptx, object };
+
+Strings nvcc_goal_arguments(const Job& job, Goal goal) {
+  if (goal != Goal::object) {
+    return {"--ptx", "-w", "-arch=" + require_plain_word(job.archs.at(0)),
+            goal == Goal::ptx ? "-lineinfo" : "-G"};
+  }
+  Strings arguments{"-c", "-lineinfo", "-Xcompiler=-fPIC"};
+  for (const auto& arch : job.archs) {
+    arguments.push_back(fmt::format("-gencode=arch=compute_{0},code=[sm_{0},compute_{0}]",
+                                    after(require_plain_word(arch), "_")));
+  }
+  for (const auto& flag : job.options.ptxas) {
+    // nvcc itself passes on what follows from its own flags.
+    if (!flag.starts_with("--maxrregcount") &&
+        !is_one_of(flag, {"--compile-only", "--fmad=false"})) {
+      arguments.push_back("-Xptxas=" + require_plain_word(flag));
+    }
+  }
+  return arguments;
+}
+
+Strings nvcc_arguments(const Job& job, Goal goal, NvccShield& shield) {
+  Strings arguments{"-x", "cu", "-Wno-deprecated-gpu-targets"};
+  append(arguments, nvcc_goal_arguments(job, goal));
+  auto options = job.options.compiler;
+  options.push_back(fmt::format("--include-path={}", kernels_include_folder()));
+  options.push_back(fmt::format("--system-include={}", testkit_include_folder()));
+  for (const auto& option : options) {
+    arguments.push_back(shield.option(option));
+  }
+  arguments.push_back(shield.source(job.source));
+  return arguments;
+}
+
+Strings clang_goal_arguments(const Job& job, Goal goal) {
+  if (goal == Goal::ptx) {
+    return {"-S", "-w", "--cuda-device-only", "-gline-directives-only"};
+  }
+  if (goal == Goal::debug_ptx) {
+    // With assignment tracking on, the remarks name no variable.
+    return {"-S",
+            "-w",
+            "--cuda-device-only",
+            "-g",
+            "--cuda-noopt-device-debug",
+            "-fno-caret-diagnostics",
+            "-Xclang",
+            "-fexperimental-assignment-tracking=disabled",
+            "-Rpass-analysis=stack-frame-layout"};
+  }
+  Strings arguments{"-c",
+                    "-fPIC",
+                    "--cuda-include-ptx=all",
+                    "--no-offload-new-driver",
+                    "-Xarch_device",
+                    "-gline-directives-only",
+                    "-fno-verbose-asm",
+                    fmt::format("-B{}", job.compiler.toolkit.bin)};
+  for (const auto& flag : job.options.ptxas) {
+    append(arguments, {"-Xcuda-ptxas", flag});
+  }
+  return arguments;
+}
+
+Strings compat_arguments() {
+  Strings arguments{"-include", compat_folder() / "nvcc_compat.cuh", "-Wno-register",
+                    "-Wno-c++11-narrowing"};
+  for (const auto& target : list_folder("/usr/lib/gcc")) {
+    for (const auto& version : list_folder(target)) {
+      if (const auto header = version / "include/omp.h"; is_file(header)) {
+        append(arguments,
+               {"-idirafter", compat_folder(), fmt::format("-DTWINPTX_GCC_OMP_H=\"{}\"", header)});
+        return arguments;
+      }
+    }
+  }
+  return arguments;
+}
+
+Strings clang_arguments(const Job& job, Goal goal) {
+  const auto& root = job.compiler.toolkit.root;
+  // With / as the compilation folder, every path in the line information stays absolute.
+  Strings arguments{"-x",
+                    "cuda",
+                    fmt::format("--cuda-path={}", root),
+                    "-Wno-unknown-cuda-version",
+                    "-Qunused-arguments",
+                    "-fdebug-compilation-dir=/"};
+  for (const auto& arch : job.archs) {
+    arguments.push_back("--cuda-gpu-arch=" + arch);
+  }
+  append(arguments, job.options.compiler);
+  append(arguments, clang_goal_arguments(job, goal));
+  append(arguments, {"-I", kernels_include_folder(), "-isystem", testkit_include_folder()});
+  if (is_folder(root / "include/cccl")) {
+    append(arguments, {"-isystem", root / "include/cccl"});
+  }
+  arguments.push_back(job.source);
+  return arguments;
+}
+
+// A header that appears later in a folder that is searched first would be read instead.
+std::vector<fs::path> with_shadowing_places(const std::vector<fs::path>& headers, const Job& job) {
+  std::vector<fs::path> folders{job.source.parent_path()};
+  append(folders, job.options.include_folders);
+  append(folders, job.options.system_folders);
+  std::set<fs::path> files(headers.begin(), headers.end());
+  for (const auto& header : headers) {
+    for (auto folder = folders.begin() + 1; folder != folders.end(); ++folder) {
+      if (const auto name = path_within(header, *folder)) {
+        std::transform(folders.begin(), folder, std::inserter(files, files.end()),
+                       [&](const fs::path& earlier) { return earlier / *name; });
+      }
+    }
+  }
+  return {files.begin(), files.end()};
+}
+
+std::vector<fs::path> read_dependencies(const Job& job, const TempFolder& scratch,
+                                        const NvccShield& shield) {
+  std::vector<fs::path> files{job.source};
+  for (const auto& name : parse_depfile(read_file(scratch / "out.d"))) {
+    if (const auto file = fs::absolute(shield.reveal(name)); !path_within(file, scratch.path())) {
+      files.push_back(file);
+    }
+  }
+  return files;
+}
+
+// Parts: the output, the messages, the portability errors, and the dependencies as a make rule.
+Product run_compiler(const Job& job, Goal goal, Runner& runner) {
+  const TempFolder scratch;
+  NvccShield shield(scratch.path());
+  const bool is_clang = job.compiler.family == Family::clang;
+  Command command{.arguments = {job.compiler.program}, .environment = {{"TMPDIR", scratch.path()}}};
+  append(command.arguments,
+         is_clang ? clang_arguments(job, goal) : nvcc_arguments(job, goal, shield));
+  append(command.arguments, {"-MD", "-MF", scratch / "out.d", "-o", scratch / "out"});
+  auto outcome = runner.run(command);
+  std::string portability_errors;
+  if (is_clang && outcome.status == 1 && contains(outcome.err, "error: ")) {
+    auto retry = command;
+    append(retry.arguments, compat_arguments());
+    const auto second = runner.run(retry);
+    portability_errors = std::exchange(outcome, second).err;
+    // The simpler command is shown if the header made no difference.
+    command = before(portability_errors, "\n") == before(outcome.err, "\n") ? command : retry;
+  }
+  outcome.err = shield.reveal(outcome.err);
+  if (outcome.status != 0) {
+    throw process_error(command, outcome);
+  }
+  if (!is_file(scratch / "out") || !is_file(scratch / "out.d")) {
+    throw Error("{} wrote no output for {}, yet reported success", job.compiler.program,
+                job.source);
+  }
+  auto output = read_file(scratch / "out");
+  const auto dependencies = read_dependencies(job, scratch, shield);
+  return {{goal == Goal::object ? std::move(output) : shield.reveal(std::move(output), true),
+           outcome.err, portability_errors, format_depfile("out", dependencies)},
+          with_shadowing_places(dependencies, job)};
+}
+
+Strings cache_key(const Job& job, Goal goal) {
+  const auto& toolkit = job.compiler.toolkit;
+  Strings key{fmt::format("compile {}", static_cast<int>(goal)),
+              job.source,
+              digest(read_file(job.source)),
+              file_stamp(job.compiler.program),
+              file_stamp(toolkit.bin / "nvcc"),
+              file_stamp(toolkit.root / "nvvm/bin/cicc"),
+              job.compiler.version.text(),
+              join(job.archs, " "),
+              testkit_include_folder(),
+              goal == Goal::object ? join(job.options.ptxas, " ") : ""};
+  // nvcc preprocesses with the host compiler.
+  key.push_back(file_stamp(find_program("gcc", path_folders()).value_or("")));
+  for (const auto* name : {"CPATH", "CPLUS_INCLUDE_PATH", "NVCC_PREPEND_FLAGS", "NVCC_APPEND_FLAGS",
+                           "NVCC_CCBIN", "CCC_OVERRIDE_OPTIONS"}) {
+    key.push_back(environment_value(name));
+  }
+  append(key, job.options.compiler);
+  return key;
+}
+
+Compiled compile(const Job& job, Goal goal, Runner& runner) {
+  auto parts =
+      runner.cache().get(cache_key(job, goal), [&] { return run_compiler(job, goal, runner); });
+  const auto files = parse_depfile(parts.at(3));
+  return {
+      std::move(parts[0]), std::move(parts[1]), std::move(parts[2]), {files.begin(), files.end()}};
+}
+
+}  // namespace
+
+Compiled compile_ptx(const Job& job, Runner& runner) { return compile(job, Goal::ptx, runner); }
+
+Compiled compile_debug_ptx(const Job& job, Runner& runner) {
+  return compile(job, Goal::debug_ptx, runner);
+}
+
+Compiled compile_object(const Job& job, Runner& runner) {
+  return compile(job, Goal::object, runner);
+}
+
+Strings system_folders(const Job& job) {
+  const auto& compiler = job.compiler;
+  // Links such as /usr/local/cuda are not resolved in line information.
+  std::vector<fs::path> folders{"/usr/include",
+                                "/usr/lib",
+                                "/usr/local/cuda",
+                                compat_folder(),
+                                testkit_include_folder(),
+                                compiler.toolkit.root / "include",
+                                compiler.toolkit.root / "targets",
+                                real_path(compiler.toolkit.root / "include")};
+  if (compiler.family == Family::clang) {
+    folders.push_back(compiler.own_headers.parent_path().parent_path());
+  }
+  append(folders, job.options.system_folders);
+  std::erase_if(
+      folders, [&](const fs::path& folder) { return path_within(job.source, folder).has_value(); });
+  return {folders.begin(), folders.end()};
+}
+
+}  // namespace twinptx::toolchain

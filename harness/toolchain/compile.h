@@ -1,0 +1,37 @@
+// Runs nvcc or clang on one source. Results are cached.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "toolchain/compiler.h"
+#include "toolchain/options.h"
+
+namespace twinptx::toolchain {
+
+struct Job {
+  fs::path source;  // absolute
+  Compiler compiler;
+  Options options;
+  Strings archs;  // several only for an object
+};
+
+struct Compiled {
+  std::string output;
+  std::string messages;
+  // clang's errors without the compatibility header; empty if that header was not needed.
+  std::string portability_errors;
+  std::vector<fs::path> dependencies;
+};
+
+// Optimised PTX with line information, which changes none of its instructions.
+Compiled compile_ptx(const Job& job, Runner& runner);
+// PTX with DWARF, and clang's frame layout in `messages`. Its code is not the user's.
+Compiled compile_debug_ptx(const Job& job, Runner& runner);
+// A host object with SASS, and PTX that has line information.
+Compiled compile_object(const Job& job, Runner& runner);
+
+// The folders of headers that are not the user's.
+Strings system_folders(const Job& job);
+
+}  // namespace twinptx::toolchain

@@ -1,0 +1,85 @@
+#include "toolchain/device_tools.h"
+
+#include "support/hash.h"
+
+namespace twinptx::toolchain {
+namespace {
+
+// Runs a tool in a scratch folder that holds `inputs` as in0, in1 and so on. Returns what it wrote
+// to "out", or else to its standard output, and what it wrote to its standard error.
+Strings run_tool(const Strings& arguments, const std::vector<std::string_view>& inputs,
+                 std::string_view extension, Runner& runner) {
+  auto key = arguments;
+  key.push_back(file_stamp(arguments[0]));
+  std::ranges::transform(inputs, std::back_inserter(key), digest);
+  return runner.cache().get(key, [&] {
+    const TempFolder scratch;
+    Command command{.arguments = arguments, .directory = scratch.path()};
+    for (std::size_t at = 0; at < inputs.size(); ++at) {
+      command.arguments.push_back(fmt::format("in{}{}", at, extension));
+      write_file(scratch / command.arguments.back(), inputs[at]);
+    }
+    auto outcome = runner.check(command);
+    auto output = is_file(scratch / "out") ? read_file(scratch / "out") : std::move(outcome.out);
+    if (output.empty()) {
+      throw Error("{} wrote no output, yet reported success", arguments[0]);
+    }
+    return Product{{std::move(output), std::move(outcome.err)}};
+  });
+}
+
+fs::path require_tool(const std::string& name, const Toolkit* toolkit, std::string_view package) {
+  if (const auto tool = find_tool(name, toolkit)) {
+    return *tool;
+  }
+  throw Error("{} was not found", name)
+      .hint(fmt::format("install {}, or run scripts/setup", package));
+}
+
+}  // namespace
+
+Strings supported_architectures(const Toolkit& toolkit, Runner& runner) {
+  const auto help =
+      run_tool({require_tool("ptxas", &toolkit, "the CUDA toolkit"), "--help"}, {}, "", runner)[0];
+  Strings archs;
+  for (auto rest = after(help, "'sm_"); !rest.empty(); rest = after(rest, "'sm_")) {
+    add_unique(archs, fmt::format("sm_{}", before(rest, "'")));
+  }
+  std::ranges::stable_sort(
+      archs, {}, [](const std::string& arch) { return leading_integer(after(arch, "_")); });
+  return archs;
+}
+
+Image assemble(std::string_view ptx, const Toolkit& toolkit, const std::string& arch,
+               const Strings& flags, Runner& runner) {
+  Strings arguments{require_tool("ptxas", &toolkit, "the CUDA toolkit"), "-v", "-arch=" + arch,
+                    "-o", "out"};
+  append(arguments, flags);
+  auto parts = run_tool(arguments, {ptx}, ".ptx", runner);
+  return {.cubin = std::move(parts[0]), .ptxas_log = std::move(parts[1])};
+}
+
+std::string link_cubins(const std::vector<std::string_view>& cubins, const Toolkit& toolkit,
+                        const std::string& arch, Runner& runner) {
+  Strings arguments{require_tool("nvlink", &toolkit, "the CUDA toolkit"), "-arch=" + arch, "-o",
+                    "out"};
+  if (is_file(toolkit.library_folder() / "libcudadevrt.a")) {
+    append(arguments,
+           {"-cpu-arch=X86_64", fmt::format("-L{}", toolkit.library_folder()), "-lcudadevrt"});
+  }
+  return run_tool(arguments, cubins, ".cubin", runner)[0];
+}
+
+std::string disassemble(std::string_view cubin, const std::vector<std::size_t>& symbols,
+                        const fs::path& nvdisasm, Runner& runner) {
+  return run_tool({nvdisasm, "-c", "-g", "-fun", join(symbols, ",")}, {cubin}, ".cubin", runner)[0];
+}
+
+std::string dump_dwarf(std::string_view assembly, Runner& runner) {
+  const auto object =
+      run_tool({require_tool("as", nullptr, "binutils"), "-o", "out"}, {assembly}, ".s", runner)[0];
+  return run_tool({require_tool("readelf", nullptr, "binutils"), "--debug-dump=info", "--wide"},
+                  {object}, ".o", runner)[0];
+}
+
+}  // namespace twinptx::toolchain

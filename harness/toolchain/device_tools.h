@@ -1,0 +1,31 @@
+// The tools that work on compiled device code. Results are cached.
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "model/image.h"
+#include "toolchain/compiler.h"
+
+namespace twinptx::toolchain {
+
+// The architectures that the toolkit's ptxas accepts, as "sm_90a".
+Strings supported_architectures(const Toolkit& toolkit, Runner& runner);
+
+// Runs ptxas. Returns the cubin and the log.
+Image assemble(std::string_view ptx, const Toolkit& toolkit, const std::string& arch,
+               const Strings& flags, Runner& runner);
+
+// Runs nvlink over relocatable cubins, keeping kernels that no host code launches.
+std::string link_cubins(const std::vector<std::string_view>& cubins, const Toolkit& toolkit,
+                        const std::string& arch, Runner& runner);
+
+// Runs nvdisasm on the kernels with these symbol indices.
+std::string disassemble(std::string_view cubin, const std::vector<std::size_t>& symbols,
+                        const fs::path& nvdisasm, Runner& runner);
+
+// Assembles DWARF data directives and has readelf print the entries.
+std::string dump_dwarf(std::string_view assembly, Runner& runner);
+
+}  // namespace twinptx::toolchain

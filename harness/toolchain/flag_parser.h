@@ -1,0 +1,30 @@
+// Splits a command line into flags, as nvcc or as clang would.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "support/files.h"
+#include "toolchain/compiler.h"
+#include "toolchain/flag_table.h"
+
+namespace twinptx::toolchain {
+
+struct Flag {
+  Family spelling = Family::nvcc;
+  const FlagRow* row = nullptr;  // null if the table has none
+  std::string name;              // nvcc's, as it was written, without dashes
+  std::string value;             // one item of a list, unescaped; a path is absolute
+  Strings words;                 // as written
+};
+
+using Flags = std::vector<Flag>;
+
+// Response files are expanded. A command line for clang may also hold nvcc's longer flags, which
+// clang itself would misread: -use_fast_math as -u se_fast_math.
+Flags parse_flags(const Strings& words, Family spelling, const fs::path& directory);
+
+// The architectures that the flags ask for, as "sm_90a". "all" and "native" are left as they are.
+Strings flag_architectures(const Flags& flags);
+
+}  // namespace twinptx::toolchain

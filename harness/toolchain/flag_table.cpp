@@ -1,0 +1,180 @@
+#include "toolchain/flag_table.h"
+
+#include <array>
+
+#include "support/text.h"
+
+namespace twinptx::toolchain {
+namespace {
+
+using enum Takes;
+using enum Role;
+
+// A flag in clang's spelling takes the first row whose `clang` column it matches. Rows that only
+// differ in name list several pairs of names, with '|' between them.
+// clang-format off
+constexpr FlagRow rows[] = {
+  // Preprocessor and language.
+  {"define-macro D", list, translated, "-D{}"},
+  {"undefine-macro U", list, translated, "-U{}"},
+  {"include-path I", paths, translated, "-I{}"},
+  {"system-include isystem", paths, translated, "-isystem {}"},
+  {"", path, ignored, "-include-pch {}"},
+  {"pre-include include", paths, translated, "-include {}"},
+  {"include-path I", paths, translated, "-iquote {}"},
+  {"system-include isystem", paths, translated, "-idirafter {}"},
+  {"std std", value, translated, "-std={}"},
+  {"ftemplate-depth ftemplate-depth", value, translated, "-ftemplate-depth={}"},
+  {"no-exceptions noeh", nothing, translated, "-fno-exceptions"},
+  {"default-stream default-stream", value, translated, "-fgpu-default-stream=per-thread", "per-thread"},
+  {"default-stream default-stream", value},
+  {"extended-lambda extended-lambda|expt-extended-lambda expt-extended-lambda|"
+   "expt-relaxed-constexpr expt-relaxed-constexpr|allow-unsupported-compiler allow-unsupported-compiler|"
+   "no-host-device-initializer-list nohdinitlist|no-host-device-move-forward nohdmoveforward|"
+   "forward-unknown-to-host-compiler forward-unknown-to-host-compiler|m64 m64"},
+  {"compiler-bindir ccbin|static-global-template-stub static-global-template-stub|machine m|"
+   "device-entity-has-hidden-visibility device-entity-has-hidden-visibility", value},
+  // nvcc's -O is for host code; it optimises device code regardless.
+  {"optimize O", value},
+
+  // Floating point. Never clang's -ffast-math: it deletes tests for NaN.
+  {"fmad fmad", value, translated, "-ffp-contract=off", "false", "--fmad=false"},
+  {"fmad fmad", value, translated, "-ffp-contract=fast", "true"},
+  {"ftz ftz", value, translated, "-fgpu-flush-denormals-to-zero", "true"},
+  {"ftz ftz", value, translated, "-fcuda-flush-denormals-to-zero", "true"},
+  {"ftz ftz", value, translated, "-fno-gpu-flush-denormals-to-zero", "false"},
+  {"prec-sqrt prec-sqrt", value, translated, "-mllvm -nvvm-reflect-add=__CUDA_PREC_SQRT=1", "true", "", 21},
+  {"prec-sqrt prec-sqrt", value, translated, "", "false"},
+  {"prec-div prec-div", value, translated, "-mllvm -nvptx-prec-divf32=1", "false"},
+  {"prec-div prec-div", value, translated, "", "true"},
+  {"use_fast_math use_fast_math", nothing, translated,
+   "-fgpu-flush-denormals-to-zero -fgpu-approx-transcendentals -fapprox-func"},
+
+  // Device code.
+  {"maxrregcount maxrregcount", value, translated, "", "", "--maxrregcount={}"},
+  {"relocatable-device-code rdc", value, translated, "-fgpu-rdc", "true", "--compile-only"},
+  {"relocatable-device-code rdc", value, translated, "-fcuda-rdc", "true", "--compile-only"},
+  {"relocatable-device-code rdc", value, translated, "-fno-gpu-rdc", "false"},
+  {"device-debug G", nothing, untranslatable, "", "", "--device-debug --dont-merge-basicblocks --return-at-end"},
+  {"restrict restrict|extra-device-vectorization extra-device-vectorization|"
+   "keep-device-functions keep-device-functions|no-align-double no-align-double", nothing, untranslatable},
+  {"extensible-whole-program ewp", nothing, untranslatable, "", "", "--extensible-whole-program"},
+  {"dopt dopt|Ofast-compile Ofc|jump-table-density jtd|device-stack-protector device-stack-protector|"
+   "split-compile split-compile|split-compile-extended split-compile-extended|sanitize sanitize|"
+   "entries e|Xcicc Xcicc", value, untranslatable},
+  {"", value, untranslatable, "-mllvm {}"},
+  {"", value, untranslatable, "-Xclang {}"},
+  {"", value, untranslatable, "-Xarch_device {}"},
+  {"", value, untranslatable, "-target {}"},
+  {"", value, untranslatable, "--sysroot {}"},
+
+  {"gpu-architecture arch", value, architecture, "--cuda-gpu-arch={}"},
+  {"gpu-architecture arch", value, architecture, "--offload-arch={}"},
+  {"gpu-code code|generate-code gencode", value, architecture},
+  {"compiler-options Xcompiler", list, host_options, "-Xarch_host {}"},
+  {"ptxas-options Xptxas", list, ptxas_options, "-Xcuda-ptxas {}"},
+  {"options-file optf", paths, options_file},
+
+  // Outputs, linking and diagnostics.
+  {"output-file o", value, ignored, "-o {}"},
+  {"x x", value, ignored, "-x {}"},
+  {"dependency-output MF", value, ignored, "-MF {}"},
+  {"dependency-target-name MT", value, ignored, "-MT {}"},
+  {"library l", value, ignored, "-l{}"},
+  {"library-path L", value, ignored, "-L{}"},
+  {"linker-options Xlinker", value, ignored, "-Xlinker {}"},
+  {"", value, ignored, "-MQ {}"},
+  {"", value, ignored, "-MJ {}"},
+  {"", value, ignored, "--cuda-path={}"},
+  {"", value, ignored, "--ptxas-path={}"},
+  {"", value, ignored, "--cuda-include-ptx={}"},
+  {"", value, ignored, "--no-cuda-include-ptx={}"},
+  {"", value, ignored, "-Xcuda-fatbinary {}"},
+  {"", nothing, ignored, "--cuda-device-only"},
+  {"", nothing, ignored, "--no-cuda-version-check"},
+  {"", nothing, ignored, "--offload-new-driver"},
+  {"", nothing, ignored, "--no-offload-new-driver"},
+  {"", nothing, ignored, "-S"},
+  {"compile c|cubin cubin|ptx ptx|fatbin fatbin|device-w dw|link link|lib lib|shared shared|run run|"
+   "generate-dependencies-with-compile MD|generate-nonsystem-dependencies-with-compile MMD|"
+   "generate-dependency-targets MP|generate-line-info lineinfo|debug g|profile pg|source-in-ptx src-in-ptx|"
+   "keep keep|save-temps save-temps|objdir-as-tempdir objtemp|verbose v|resource-usage res-usage|"
+   "disable-warnings w|no-compress no-compress|no-device-link nodlink|jobserver jobserver|"
+   "display-error-number err-no|no-display-error-number no-err-no|"
+   "forward-unknown-to-host-linker forward-unknown-to-host-linker", nothing, ignored},
+  {"output-directory odir|keep-dir keep-dir|cudart cudart|cudadevrt cudadevrt|threads t|time time|"
+   "compress-mode compress-mode|Werror Werror|diag-error diag-error|diag-suppress diag-suppress|"
+   "diag-warn diag-warn|Xcudafe Xcudafe|Xfatbin Xfatbin|nvlink-options Xnvlink|archive-options Xarchive|"
+   "optimization-info opt-info|ftemplate-backtrace-limit ftemplate-backtrace-limit|"
+   "brief-diagnostics brief-diag|frandom-seed frandom-seed|archiver-binary arbin", value, ignored},
+};
+// clang-format on
+
+struct HostPrefix {
+  std::string_view prefix;
+  HostEffect effect;
+};
+
+constexpr HostPrefix host_prefixes[] = {
+    {"-Wp,", HostEffect::unknown},
+    {"-W", HostEffect::none},
+    {"-pedantic", HostEffect::none},
+    {"-g", HostEffect::none},
+    {"-pipe", HostEffect::none},
+    {"-rdynamic", HostEffect::none},
+    {"-fdiagnostics-", HostEffect::none},
+    {"-fcolor-diagnostics", HostEffect::none},
+    {"-fmessage-length", HostEffect::none},
+    {"-fdebug-prefix-map", HostEffect::none},
+    {"-ffile-prefix-map", HostEffect::none},
+    {"-O", HostEffect::host_code},
+    {"-m", HostEffect::host_code},
+    {"-fPI", HostEffect::host_code},
+    {"-fpi", HostEffect::host_code},
+    {"-fstack-", HostEffect::host_code},
+    {"-fcf-protection", HostEffect::host_code},
+    {"-fno-omit-frame-pointer", HostEffect::host_code},
+    {"-ffunction-sections", HostEffect::host_code},
+    {"-fdata-sections", HostEffect::host_code},
+    {"-fvisibility", HostEffect::host_code},
+    {"-fno-strict-aliasing", HostEffect::host_code},
+    {"-pthread", HostEffect::language},
+    {"-fexceptions", HostEffect::language},
+    {"-fno-exceptions", HostEffect::language},
+    {"-fno-rtti", HostEffect::language},
+    {"-fsigned-char", HostEffect::language},
+    {"-funsigned-char", HostEffect::language},
+    {"-D", HostEffect::language},
+    {"-U", HostEffect::language},
+    {"-I", HostEffect::language},
+};
+
+bool has_name(const FlagRow& row, std::string_view name) {
+  return !name.empty() && std::ranges::any_of(split(row.nvcc, '|'), [&](std::string_view names) {
+    return before(names, " ") == name || after(names, " ") == name;
+  });
+}
+
+}  // namespace
+
+std::span<const FlagRow> flag_table() { return rows; }
+
+const FlagRow* find_nvcc_flag(std::string_view name) {
+  const auto* row = std::ranges::find_if(rows, [&](const FlagRow& r) { return has_name(r, name); });
+  return row == std::end(rows) ? nullptr : row;
+}
+
+const FlagRow* find_nvcc_flag(std::string_view name, std::string_view value) {
+  const auto* row = std::ranges::find_if(rows, [&](const FlagRow& r) {
+    return has_name(r, name) && (r.only_value.empty() || r.only_value == value);
+  });
+  return row == std::end(rows) ? nullptr : row;
+}
+
+HostEffect host_effect(std::string_view flag) {
+  const auto* row = std::ranges::find_if(
+      host_prefixes, [&](const HostPrefix& r) { return flag.starts_with(r.prefix); });
+  return row == std::end(host_prefixes) ? HostEffect::unknown : row->effect;
+}
+
+}  // namespace twinptx::toolchain

@@ -1,0 +1,90 @@
+#include "toolchain/nvcc_shell.h"
+
+#include "support/error.h"
+#include "support/shell_words.h"
+#include "toolchain/flag_table.h"
+
+namespace twinptx::toolchain {
+namespace {
+
+constexpr const char* active_in_quotes = "$`\"\\\n";
+
+bool is_plain_word(const std::string& word) { return quote_command({word}) == word; }
+
+[[noreturn]] void refuse(const std::string& text) {
+  throw Error("{} holds shell syntax, which nvcc would hand to a shell", quote_command({text}));
+}
+
+// nvcc puts a macro in double quotes and escapes the quotes in it, but nothing else.
+std::string escape_macro(const std::string& macro) {
+  if (macro.find_first_of("$`\n") != std::string::npos || contains(macro, "\\\"") ||
+      macro.ends_with('\\')) {
+    refuse(macro);
+  }
+  return replace_all(replace_all(replace_all(macro, "\\", "\\\\"), "\"", "\\\""), ",", "\\,");
+}
+
+}  // namespace
+
+NvccShield::NvccShield(fs::path scratch) : scratch_(std::move(scratch)) {
+  if (scratch_.native().find_first_of(active_in_quotes) != std::string::npos) {
+    refuse(scratch_);
+  }
+}
+
+fs::path NvccShield::link_to(const fs::path& target) {
+  auto link = scratch_ / fmt::format("link{}_", links_.size());
+  fs::create_symlink(target, link);
+  links_.emplace_back(link, target);
+  return link;
+}
+
+std::string NvccShield::option(const std::string& option) {
+  const auto name = before(option, "=");
+  const std::string value(after(option, "="));
+  const auto* row = find_nvcc_flag(name.substr(std::min(name.find_first_not_of('-'), name.size())));
+  if (row != nullptr && row->takes == Takes::paths && fs::path(value).is_absolute()) {
+    if (value.find_first_of(fmt::format("{}',", active_in_quotes)) == std::string::npos) {
+      return option;
+    }
+    const fs::path path(value);
+    const bool in_folder = is_file(path) && is_plain_word(path.filename());
+    return fmt::format("{}={}", name,
+                       in_folder ? link_to(path.parent_path()) / path.filename() : link_to(path));
+  }
+  if (name == "--define-macro") {
+    return fmt::format("{}={}", name, escape_macro(value));
+  }
+  return require_plain_word(option);
+}
+
+std::string NvccShield::source(const fs::path& source) {
+  if (source.native().find_first_of(active_in_quotes) == std::string::npos) {
+    return source;
+  }
+  // nvcc resolves a link to the source itself, so a plain file includes it.
+  const auto name = (link_to(source.parent_path()) / source.filename()).string();
+  if (name.find_first_of(">\n") != std::string::npos) {
+    refuse(source);
+  }
+  const auto wrapper = scratch_ / "source.cu";
+  write_file(wrapper, fmt::format("#include <{}>\n", name));
+  return wrapper;
+}
+
+std::string NvccShield::reveal(std::string text, bool escape) const {
+  for (const auto& [link, target] : links_) {
+    text = replace_all(
+        text, link, escape ? replace_all(replace_all(target, "\\", "\\\\"), "\"", "\\\"") : target);
+  }
+  return text;
+}
+
+const std::string& require_plain_word(const std::string& word) {
+  if (!is_plain_word(word)) {
+    refuse(word);
+  }
+  return word;
+}
+
+}  // namespace twinptx::toolchain

@@ -1,0 +1,138 @@
+#include "toolchain/options.h"
+
+#include "support/shell_words.h"
+
+namespace twinptx::toolchain {
+namespace {
+
+Strings fill(std::string_view pattern, std::string_view value) {
+  auto words = split_command(pattern);
+  for (auto& word : words) {
+    word = replace_all(word, "{}", value);
+  }
+  return words;
+}
+
+bool is_link_time_optimization(const Flag& flag) {
+  return is_one_of(flag.words[0], {"-dlto", "--dlink-time-opt", "-lto", "--lto", "-foffload-lto"});
+}
+
+void add_host_flag(const std::string& flag, Family spelling, Family target, Options& options) {
+  const auto effect = host_effect(flag);
+  if (effect == HostEffect::none) {
+    return;
+  }
+  if (effect == HostEffect::unknown && spelling != target) {
+    options.untranslated.push_back(flag);
+  } else if (target == Family::nvcc) {
+    options.compiler.push_back("--compiler-options=" + flag);
+  } else if (effect == HostEffect::language) {
+    options.compiler.push_back(flag);
+  } else if (!flag.starts_with("-O") || spelling == target) {
+    append(options.compiler, {"-Xarch_host", flag});
+  }
+}
+
+// A flag that the table lacks: its own compiler decides what it means.
+void add_unlisted(const Flag& flag, Family target, Options& options) {
+  const auto& word = flag.words[0];
+  const bool is_hosts = host_effect(word) != HostEffect::unknown || word.starts_with("--W");
+  if (is_link_time_optimization(flag)) {
+    // What the linker would make of the code cannot be seen from one file.
+    options.untranslated.push_back(word);
+  } else if (flag.spelling == target &&
+             (target == Family::clang ? host_effect(word) != HostEffect::none : !is_hosts)) {
+    options.compiler.push_back(word);
+  } else {
+    add_host_flag(word.starts_with("--W") ? word.substr(1) : word, flag.spelling, target, options);
+  }
+}
+
+void add_translated(const Flag& flag, const Compiler& compiler, Options& options) {
+  const auto& row = *flag.row;
+  if (flag.spelling != compiler.family &&
+      (row.role == Role::untranslatable ||
+       (compiler.family == Family::clang && compiler.version.major < row.since_clang))) {
+    options.untranslated.push_back(join(flag.words, " "));
+    return;
+  }
+  if (compiler.family == Family::clang) {
+    append(options.compiler, fill(row.clang, flag.value));
+  } else {
+    // nvcc has no GNU dialects of its own, and always takes GCC's extensions.
+    const auto value = flag.name == "std" ? replace_all(flag.value, "gnu", "c") : flag.value;
+    const auto name = contains(row.nvcc, "|") ? flag.name : before(row.nvcc, " ");
+    const bool is_short = contains(row.nvcc, "|") && !flag.words[0].starts_with("--");
+    options.compiler.push_back(fmt::format("{}{}{}{}", is_short ? "-" : "--", name,
+                                           row.takes == Takes::nothing ? "" : "=", value));
+  }
+  append(options.ptxas, fill(row.ptxas, flag.value));
+}
+
+void note_effects(const Flag& flag, Options& options) {
+  const auto name = before(flag.row->nvcc, " ");
+  if (name == "include-path" || name == "system-include") {
+    (name == "include-path" ? options.include_folders : options.system_folders)
+        .emplace_back(flag.value);
+  } else if (name == "relocatable-device-code") {
+    options.relocatable = flag.value == "true";
+  }
+}
+
+void add_flag(const Flag& flag, const Compiler& compiler, Options& options) {
+  if (flag.row == nullptr) {
+    add_unlisted(flag, compiler.family, options);
+  } else if (flag.row->role == Role::ptxas_options) {
+    append(options.ptxas, split_command(flag.value));
+  } else if (flag.row->role == Role::host_options) {
+    for (const auto& word : split_command(flag.value)) {
+      add_host_flag(word, flag.spelling, compiler.family, options);
+    }
+  } else if (flag.row->role == Role::translated || flag.row->role == Role::untranslatable) {
+    add_translated(flag, compiler, options);
+    note_effects(flag, options);
+  }
+}
+
+// clang hands its own level to ptxas, and no level means -O0.
+std::string clang_ptxas_level(const Strings& arguments) {
+  std::string level = "-O0";
+  for (std::size_t at = 0; at < arguments.size(); ++at) {
+    const auto& word = arguments[at];
+    if (word.starts_with("-O") && (at == 0 || arguments[at - 1] != "-Xarch_host")) {
+      level = is_one_of(word, {"-O4", "-Ofast"}) ? "-O3" : word;
+    }
+  }
+  return is_one_of(level, {"-O0", "-O1", "-O3"}) ? level : "-O2";
+}
+
+}  // namespace
+
+Options make_options(const Flags& flags, Family written_for, const Compiler& compiler) {
+  Options options;
+  if (written_for != compiler.family) {
+    options.compiler = compiler.family == Family::clang
+                           ? Strings{"-O3"}
+                           : Strings{"--extended-lambda", "--expt-relaxed-constexpr"};
+  }
+  for (const auto& flag : flags) {
+    add_flag(flag, compiler, options);
+  }
+  if (!options.relocatable) {
+    std::erase(options.ptxas, "--compile-only");
+  }
+  // twinptx asks for the figures itself, and reports them instead of failing on them.
+  std::erase_if(options.ptxas, [](const std::string& word) {
+    return is_one_of(word, {"-v", "--verbose", "-Werror", "--warning-as-error"});
+  });
+  const bool has_level = std::ranges::any_of(options.ptxas, [](const std::string& word) {
+    return word.starts_with("-O") || word.starts_with("--opt-level");
+  });
+  if (const auto level = clang_ptxas_level(options.compiler);
+      compiler.family == Family::clang && !has_level && level != "-O3") {
+    options.ptxas.push_back(level);
+  }
+  return options;
+}
+
+}  // namespace twinptx::toolchain

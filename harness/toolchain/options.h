@@ -1,0 +1,26 @@
+// Flags in either spelling, made fit for one compiler.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "toolchain/compiler.h"
+#include "toolchain/flag_parser.h"
+
+namespace twinptx::toolchain {
+
+struct Options {
+  // For nvcc each is "--name" or "--name=value", with the value not yet escaped.
+  Strings compiler;
+  Strings ptxas;
+  Strings untranslated;  // left out, since this compiler has nothing like them
+  std::vector<fs::path> include_folders;
+  std::vector<fs::path> system_folders;
+  bool relocatable = false;
+};
+
+// `written_for` is the compiler of the project's own build, whose defaults the flags rely on: nvcc
+// optimises device code unasked, and clang accepts device lambdas unasked.
+Options make_options(const Flags& flags, Family written_for, const Compiler& compiler);
+
+}  // namespace twinptx::toolchain
