@@ -1,7 +1,10 @@
 # One line per module, lowest first. docs/architecture.md says what each is for.
 
 twinptx_module(support LINKS twinptx_dep::xxhash)
-target_link_libraries(twinptx_support PUBLIC fmt::fmt-header-only Threads::Threads)
+target_link_libraries(twinptx_support PUBLIC Threads::Threads)
+target_include_directories(twinptx_support SYSTEM PUBLIC
+  $<TARGET_PROPERTY:fmt::fmt,INTERFACE_INCLUDE_DIRECTORIES>)
+set_source_files_properties(support/fmt_library.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 
 twinptx_module(model USES support LINKS twinptx_dep::demangle)
 
