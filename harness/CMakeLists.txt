@@ -16,3 +16,4 @@ target_compile_definitions(twinptx_toolchain PRIVATE
   TWINPTX_TOOLCHAINS="${TWINPTX_TOOLCHAINS}" TWINPTX_CUDA_ROOT="${TWINPTX_CUDA_ROOT}")
 
 twinptx_module(sass USES model)
+twinptx_module(emulator USES ptx)

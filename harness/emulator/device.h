@@ -1,0 +1,180 @@
+// An emulated GPU: what a CUDA runtime needs from the emulator.
+//
+// Work is done at once, in the order of the calls. Streams and events only say which work was
+// ordered, for the race check. A Device is not thread-safe.
+//
+// A fault in the program is a Finding. What the emulator cannot do, such as an unknown instruction
+// or a passed limit, throws Error with the kernel and the source line.
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "model/finding.h"
+
+namespace twinptx::emulator {
+
+using Address = std::uint64_t;
+using Dim3 = std::array<std::uint32_t, 3>;
+
+struct Settings {
+  std::uint64_t seed = 0;  // 0 runs blocks, warps and lanes in order; others permute them
+  bool check_races = true;
+  bool check_uninitialized = true;  // bounds, alignment and deadlocks are always checked
+  bool track_stores = false;        // for Device::last_store
+  bool contract = true;             // fuse `mul` with `add` and `sub`, as ptxas does
+  // Backward branches and calls that one warp may take in one launch before it is a runaway.
+  std::uint64_t loop_limit = 100'000'000;
+  std::uint64_t memory_limit_bytes = std::uint64_t{16} << 30;  // of all live allocations
+  std::uint64_t shadow_limit_bytes = std::uint64_t{8} << 30;   // of the race check's own memory
+  std::uint64_t heap_bytes = 8 << 20;                          // for malloc in kernels
+  std::uint64_t stack_limit_bytes = 512 << 10;                 // of one thread
+  unsigned multiprocessors = 4;                                // for %smid and %nsmid
+  std::vector<std::string> system_folders;      // findings name the user's line, not one in these
+  std::function<void(std::string_view)> print;  // receives the output of printf and assert
+};
+
+enum class MemoryKind : std::uint8_t {
+  device,      // the host cannot dereference it
+  managed,     // for this kind and the next two, the address is a host pointer
+  pinned,      // cudaMallocHost
+  registered,  // the program's own memory
+  variable,    // __device__
+  constant,    // __constant__
+  heap,        // from malloc in a kernel
+};
+
+struct Allocation {
+  Address address = 0;
+  std::uint64_t bytes = 0;
+  MemoryKind kind = MemoryKind::device;
+  std::byte* data = nullptr;  // the contents; going through this pointer bypasses all checks
+  std::uint64_t number = 0;   // from 1, in the order of allocate and register_host; else 0
+  std::string name;           // a variable's name in the PTX
+};
+
+enum class ModuleHandle : std::uint32_t {};
+enum class KernelHandle : std::uint32_t {};
+
+struct KernelInfo {
+  struct Parameter {
+    std::uint32_t offset = 0;
+    std::uint32_t bytes = 0;
+  };
+  std::string symbol;
+  std::string name;  // demangled, without parameters
+  std::vector<Parameter> parameters;
+  std::uint32_t parameter_bytes = 0;
+  std::uint32_t shared_bytes = 0;            // static
+  std::uint32_t local_bytes = 0;             // of the kernel's own frame
+  std::optional<std::uint32_t> max_threads;  // .maxntid
+  std::optional<Dim3> required_block;        // .reqntid
+};
+
+// Any number names a stream, and all are independent: the runtime expresses the default stream's
+// implicit ordering with record and wait.
+using Stream = std::uint64_t;
+
+// A point in the order of work: for each stream that matters, how much of its work lies before.
+struct Event {
+  std::vector<std::uint64_t> clock;
+};
+
+struct Launch {
+  KernelHandle kernel{};
+  Dim3 grid{1, 1, 1};  // the caller has checked these against the device's limits
+  Dim3 block{1, 1, 1};
+  std::uint32_t dynamic_shared_bytes = 0;
+  std::span<const std::byte> parameters;  // laid out as KernelInfo says
+  Stream stream = 0;
+  bool cooperative = false;
+};
+
+// What ended a launch early. Each comes with a finding of severity `error`.
+enum class Fault : std::uint8_t {
+  none,
+  illegal_address,
+  misaligned_address,
+  illegal_instruction,  // a bad call target, or a collective with a wrong mask
+  stack_overflow,
+  assertion,
+  trap,
+  deadlock,  // or a runaway loop
+};
+
+struct LaunchResult {
+  Fault fault = Fault::none;
+  bool approximate = false;  // an instruction ran whose bits may differ on a GPU
+  bool contracted = false;   // an `fma` ran, or a `mul` and `add` that ptxas fuses
+};
+
+class Machine;
+
+class Device {
+ public:
+  explicit Device(Settings settings);
+  Device(const Device&) = delete;
+  Device& operator=(const Device&) = delete;
+  ~Device();
+
+  // May be changed between launches, except for the checks and `contract`.
+  Settings& settings();
+
+  // Lays out and initialises the variables. Functions are decoded when they are first needed, and
+  // `.extern` names are sought in the other modules.
+  ModuleHandle load_module(std::string ptx);
+  std::optional<KernelHandle> find_kernel(ModuleHandle module, std::string_view symbol);
+  const KernelInfo& kernel_info(KernelHandle kernel);
+  // A __device__, __constant__ or __managed__ variable, or null.
+  const Allocation* find_variable(ModuleHandle module, std::string_view symbol);
+
+  // `kind` is device, managed or pinned. Null past the memory limit. Addresses of device memory
+  // depend only on the sizes asked for so far, and are not used again.
+  const Allocation* allocate(std::uint64_t bytes, MemoryKind kind);
+  // Null if the range overlaps an allocation.
+  const Allocation* register_host(void* pointer, std::uint64_t bytes);
+  // Frees or unregisters. False unless a live allocation starts there.
+  bool release(Address address);
+  // Like release, and work in other streams that is not ordered before it races with it.
+  bool release_async(Address address, Stream stream);
+  // The live allocation that holds `address`, or null.
+  const Allocation* find_allocation(Address address);
+  // The live ones, variables too, oldest first.
+  std::vector<const Allocation*> allocations();
+  std::uint64_t allocated_bytes();
+
+  // Either side may be plain host memory. Both return false, having done nothing, if a range leaves
+  // its allocation or is device memory that is not allocated.
+  bool copy(Address to, Address from, std::uint64_t bytes, Stream stream);
+  bool fill(Address to, std::uint8_t value, std::uint64_t bytes, Stream stream);
+
+  LaunchResult launch(const Launch& launch);
+
+  Event record(Stream stream);
+  // Orders the stream's later work after the event.
+  void wait(Stream stream, const Event& event);
+  // The host has waited for the event, or for everything: all later work is ordered after it.
+  void synchronize(const Event& event);
+  void synchronize();
+
+  // One flag for each byte of the range, which lies in one allocation: has anything written it?
+  // Always true for memory that the host can write directly, and without check_uninitialized.
+  std::vector<bool> written(Address address, std::uint64_t bytes);
+  // The line of the latest store by a kernel to this byte. Needs track_stores.
+  std::optional<Location> last_store(Address address);
+  // Everything so far, with repeats counted. `source`, `arch` and `variant` are left empty.
+  std::vector<Finding> findings();
+
+ private:
+  std::unique_ptr<Machine> machine_;
+};
+
+}  // namespace twinptx::emulator

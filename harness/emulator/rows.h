@@ -1,0 +1,52 @@
+// How a warp's registers lie in memory.
+//
+// A frame is an array of 32-bit words, and a Slot is an index into it. A slot holds all 32 lanes:
+//
+//   predicate, carry flag   1 word    bit i is lane i
+//   8, 16 or 32 bits        32 words  readers ignore the bits above their type; writers extend to
+//                                     32 bits, with the sign if their type is signed
+//   64 bits                 64 words  32 contiguous 64-bit values
+//   128 bits                128 words two 64-bit rows, the low halves first
+//
+// Rows are aligned to 64 bytes. Constants and special registers are rows like any other. Two slots
+// of one instruction are either the same or disjoint.
+#pragma once
+
+#include <bit>
+#include <cstdint>
+#include <cstring>
+
+namespace twinptx::emulator {
+
+using Word = std::uint32_t;
+using Slot = std::uint32_t;
+using Mask = std::uint32_t;  // bit i is lane i
+
+inline constexpr unsigned warp_size = 32;
+inline constexpr Mask all_lanes = ~Mask{0};
+
+// T has 4 or 8 bytes.
+template <class T>
+T read_lane(const Word* frame, Slot slot, unsigned lane) {
+  T value;
+  std::memcpy(&value, frame + slot + lane * (sizeof(T) / sizeof(Word)), sizeof value);
+  return value;
+}
+
+template <class T>
+void write_lane(Word* frame, Slot slot, unsigned lane, T value) {
+  std::memcpy(frame + slot + lane * (sizeof(T) / sizeof(Word)), &value, sizeof value);
+}
+
+inline void write_predicate(Word* frame, Slot slot, Mask mask, Mask value) {
+  frame[slot] = (frame[slot] & ~mask) | (value & mask);
+}
+
+template <class Visit>
+void for_each_lane(Mask mask, const Visit& visit) {
+  for (; mask != 0; mask &= mask - 1) {
+    visit(static_cast<unsigned>(std::countr_zero(mask)));
+  }
+}
+
+}  // namespace twinptx::emulator
