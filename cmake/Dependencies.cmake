@@ -4,6 +4,7 @@
 find_package(Threads REQUIRED)
 find_package(fmt REQUIRED)
 find_package(nlohmann_json REQUIRED)
+find_package(GTest REQUIRED)
 
 # Defines the imported target twinptx_dep::<name> from a header and, optionally, a library.
 function(twinptx_dependency name)

@@ -17,3 +17,17 @@ target_compile_definitions(twinptx_toolchain PRIVATE
 
 twinptx_module(sass USES model)
 twinptx_module(emulator USES ptx)
+
+twinptx_module(results USES model LINKS nlohmann_json::nlohmann_json twinptx_dep::cuda)
+# <twinptx/values.h> is a part of the result format that users' sources include as well.
+target_include_directories(twinptx_results PUBLIC testkit/include)
+
+twinptx_module(testkit USES results)
+target_link_libraries(twinptx_testkit PUBLIC GTest::gtest twinptx_dep::cuda)
+set(libraries twinptx_testkit twinptx_results twinptx_support GTest::gtest_main GTest::gtest)
+list(TRANSFORM libraries REPLACE ".+" "\"$<TARGET_FILE:\\0>\"")
+list(JOIN libraries "," libraries)
+target_compile_definitions(twinptx_toolchain PRIVATE
+  "TWINPTX_TESTKIT_LIBRARIES=${libraries},\"${TWINPTX_xxhash_LIBRARY}\"")
+
+twinptx_module(crosscheck USES results LINKS twinptx_dep::cuda ${CMAKE_DL_LIBS})

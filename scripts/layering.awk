@@ -7,8 +7,6 @@ function complain(message) {
   failed = 1
 }
 
-BEGIN { apart = "testkit" }
-
 FILENAME == ARGV[1] {
   if (split($0, cell, "|") > 3 && cell[2] ~ /^ *[0-9]+ *$/) {
     for (i = split(cell[3], word, "`") - 1; i > 0; i -= 2) {
@@ -21,7 +19,7 @@ FILENAME == ARGV[1] {
 FNR == 1 {
   split(FILENAME, part, "/")
   module = part[2]
-  if (!(module in row) && module != apart) {
+  if (!(module in row)) {
     complain(module " is not in the table of " ARGV[1])
   }
 }
@@ -30,12 +28,10 @@ FNR == 1 {
   used = $0
   sub(/^[^"<]*["<](\.\.?\/)*/, "", used)
   sub(/\/.*/, "", used)
-  if (used == module || !(used in row || used == apart)) {
+  if (used == module || !(used in row)) {
     next
   }
-  if (module == apart || used == apart) {
-    complain(module " includes " used ", but " apart " stands apart from all other modules")
-  } else if (module in row && row[used] >= row[module]) {
+  if (module in row && row[used] >= row[module]) {
     complain(module " (row " row[module] ") includes " used " (row " row[used] ")")
   }
 }

@@ -1,5 +1,3 @@
-find_package(GTest REQUIRED)
-
 # One executable per folder of unit/, which is named after the module that it tests.
 file(GLOB unit_folders CONFIGURE_DEPENDS LIST_DIRECTORIES true unit/*)
 foreach(folder IN LISTS unit_folders)
@@ -17,4 +15,5 @@ foreach(folder IN LISTS unit_folders)
   add_test(NAME unit.${module} COMMAND ${module}_test)
 endforeach()
 
+add_subdirectory(fixtures/host_device)
 add_subdirectory(scripts)

@@ -9,7 +9,9 @@ namespace twinptx {
 struct CaseResult {
   std::string name;
   std::string backend;  // what ran it: "gpu"
-  std::string verdict;  // "equal", "within-tolerance", "mismatch" or "not-compared"
+  // "equal", "within-tolerance", "mismatch", "failed" (by itself, under some variant) or
+  // "not-compared"
+  std::string verdict;
   std::int64_t outputs = 0;
   std::int64_t elements = 0;
 };

@@ -8,6 +8,8 @@ fs::path testkit_include_folder() { return TWINPTX_SOURCE_DIR "/harness/testkit/
 
 fs::path kernels_include_folder() { return TWINPTX_SOURCE_DIR "/kernels/reverse/include"; }
 
+Strings testkit_libraries() { return {TWINPTX_TESTKIT_LIBRARIES}; }
+
 fs::path compat_folder() { return TWINPTX_SOURCE_DIR "/harness/toolchain/compat"; }
 
 fs::path toolchains_folder() {

@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "support/files.h"
+#include "support/text.h"
 
 namespace twinptx::toolchain {
 
@@ -11,6 +12,8 @@ namespace twinptx::toolchain {
 fs::path testkit_include_folder();
 // Holds twinptx/reverse.cuh.
 fs::path kernels_include_folder();
+// The testkit and the static libraries that it needs, in link order.
+Strings testkit_libraries();
 // Holds nvcc_compat.cuh.
 fs::path compat_folder();
 // The conda prefixes that scripts/setup made: $TWINPTX_TOOLCHAINS, or the build's.

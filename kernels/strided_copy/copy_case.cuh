@@ -13,7 +13,7 @@ void check_strided_copy(twinptx::Case& c, StridedCopy<Word> kernel) {
   static_assert(sizeof(Word) == sizeof(uint4));
   constexpr unsigned blocks = 3;
   constexpr unsigned threads = 64;
-  constexpr std::size_t step = 12 * blocks * threads;
+  constexpr std::size_t step = std::size_t{12} * blocks * threads;
   // Nothing; a tail alone; whole steps alone; one word short of them; steps with a ragged tail.
   for (const std::size_t words : {0 * step, step / 5, 2 * step, 2 * step - 1, 3 * step + 1001}) {
     for (const unsigned repeats : {0U, 1U, 3U}) {

@@ -57,12 +57,10 @@ test_each_linter_can_fail_the_run() {
 test_only_lower_rows_may_be_included() {
   write harness/support/up.h '#include "ptx/parse.h"'
   write harness/sass/across.h '' '#  include "../ptx/parse.h"'
-  write harness/testkit/apart.h '#include <support/text.h>'
   write harness/unlisted/new.h '#pragma once'
   run 1 scripts/lint
   said '^harness/support/up.h:1: .*support \(row 0\) includes ptx \(row 1\)'
   said '^harness/sass/across.h:2: .*sass \(row 1\) includes ptx \(row 1\)'
-  said '^harness/testkit/apart.h:1: .*stands apart'
   said 'unlisted is not in the table'
 }
 

@@ -45,7 +45,7 @@ struct Span {
 void* allocate_poisoned(std::size_t size, std::size_t element_bytes, Site site);
 void release(void* device) noexcept;
 void download(void* host, const void* device, std::size_t bytes, Site site);
-bool register_case(const char* name, void (*body)(Case&), Site site) noexcept;
+bool register_case(const char* name, void (*body)(Case&), Site site);
 
 }  // namespace detail
 
@@ -187,8 +187,10 @@ class Case {
 }  // namespace twinptx
 
 // Defines a test case. A name that starts with DISABLED_ runs only on request, as in GoogleTest.
+// NOLINTBEGIN(bugprone-macro-parentheses, misc-use-anonymous-namespace)
 #define TWINPTX_CASE(name, c)                                                              \
   static void twinptx_case_##name(::twinptx::Case&);                                       \
   [[maybe_unused]] static const bool twinptx_registered_##name =                           \
       ::twinptx::detail::register_case(#name, &twinptx_case_##name, {__FILE__, __LINE__}); \
   static void twinptx_case_##name([[maybe_unused]] ::twinptx::Case& c)
+// NOLINTEND(bugprone-macro-parentheses, misc-use-anonymous-namespace)

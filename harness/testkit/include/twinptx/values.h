@@ -5,8 +5,11 @@
 #include <cstdint>
 #include <type_traits>
 
-struct __half;         // NOLINT(bugprone-reserved-identifier): CUDA's, from cuda_fp16.h
-struct __nv_bfloat16;  // NOLINT(bugprone-reserved-identifier): CUDA's, from cuda_bf16.h
+// CUDA's own, declared here to spare every case their headers.
+// NOLINTBEGIN(bugprone-reserved-identifier, readability-identifier-naming)
+struct __half;
+struct __nv_bfloat16;
+// NOLINTEND(bugprone-reserved-identifier, readability-identifier-naming)
 
 namespace twinptx {
 
@@ -24,9 +27,10 @@ constexpr Tolerance relative(double limit) { return {false, 0, 0, limit}; }
 
 // `relative(1e-5) | absolute(1e-7)` accepts what either accepts.
 constexpr Tolerance operator|(const Tolerance& a, const Tolerance& b) {
-  return {a.bitwise && b.bitwise, a.ulps > b.ulps ? a.ulps : b.ulps,
-          a.absolute > b.absolute ? a.absolute : b.absolute,
-          a.relative > b.relative ? a.relative : b.relative};
+  // A negative or NaN limit is kept, so that it gets reported.
+  const auto wider = [](auto x, auto y) { return !(x >= 0) || (x > y && y >= 0) ? x : y; };
+  return {a.bitwise && b.bitwise, wider(a.ulps, b.ulps), wider(a.absolute, b.absolute),
+          wider(a.relative, b.relative)};
 }
 
 enum class Scalar : std::uint8_t { opaque, boolean, signed_int, unsigned_int, ieee, bfloat };
@@ -88,12 +92,12 @@ struct LaneOf<T, std::enable_if_t<is_vector_of<T, decltype(T::x)>>> {
 
 // float for float4, __half for __half2, and T itself for anything that is not x, y, z, w alone.
 template <class T>
-using Lane = typename detail::LaneOf<T>::Type;
+using Lane = typename detail::LaneOf<T>::Type;  // NOLINT(readability-redundant-typename): C++17
 
 template <class T>
 constexpr ElementType element_type() {
-  static_assert(std::is_standard_layout_v<T> || std::is_trivially_copyable_v<T>,
-                "test data is copied as bytes");
+  // Not is_trivially_copyable: __half2 has a copy constructor, though it is plain data.
+  static_assert(std::is_trivially_destructible_v<T>, "test data is copied as bytes");
   constexpr std::size_t scalar_bytes = sizeof(Lane<T>);
   return {detail::scalar_of<Lane<T>>(), scalar_bytes, sizeof(T) / scalar_bytes};
 }

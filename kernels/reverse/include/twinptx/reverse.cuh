@@ -116,7 +116,7 @@ cudaError_t launch_items(void (*kernel)(Arguments...), std::int64_t count, cudaS
   constexpr std::int64_t max_blocks = std::int64_t{1} << 20;
   const std::int64_t wanted = (count - 1) / reverse_block_threads + 1;
   const dim3 grid(static_cast<unsigned>(wanted < max_blocks ? wanted : max_blocks));
-  void* pointers[] = {&arguments...};
+  void* pointers[] = {static_cast<void*>(&arguments)...};
   return cudaLaunchKernel(reinterpret_cast<const void*>(kernel), grid, dim3(reverse_block_threads),
                           pointers, 0, stream);
 }
@@ -165,7 +165,7 @@ inline bool is_valid(const Shape& shape, std::int64_t limit) {
 
 // out[..., i, ...] = in[..., shape[axis] - 1 - i, ...]. Axes count from 0.
 template <class T>
-cudaError_t reverse(const T* in, T* out, Shape shape, int axis, cudaStream_t stream = {}) {
+cudaError_t reverse(const T* in, T* out, const Shape& shape, int axis, cudaStream_t stream = {}) {
   if (axis < 0 || axis >= shape.rank() || !detail::is_valid(shape, detail::max_elements<T>)) {
     return cudaErrorInvalidValue;
   }

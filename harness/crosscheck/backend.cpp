@@ -1,0 +1,78 @@
+#include "crosscheck/backend.h"
+
+#include <cuda.h>
+#include <dlfcn.h>
+
+#include <array>
+
+#include "support/error.h"
+
+namespace twinptx {
+namespace {
+
+Error no_gpu(std::string_view reason) {
+  return Error("the cross-check needs an NVIDIA GPU, and there is none: {}", reason)
+      .hint("run it on a machine that has one; `twinptx compare` needs no GPU");
+}
+
+// The driver is opened at run time so that twinptx starts without one. It is never closed: it
+// does not support being unloaded.
+class Driver {
+ public:
+  Driver() : library_(dlopen("libcuda.so.1", RTLD_NOW)) {
+    if (library_ == nullptr) {
+      throw no_gpu(fmt::format("the driver cannot be loaded ({})", dlerror()));
+    }
+  }
+
+  template <class Function, class... Arguments>
+  void call(const char* name, Arguments... arguments) const {
+    if (const CUresult status = find<Function>(name)(arguments...); status != CUDA_SUCCESS) {
+      const char* text = nullptr;
+      find<decltype(cuGetErrorString)>("cuGetErrorString")(status, &text);
+      throw no_gpu(fmt::format("{} gave error {} ({})", name, static_cast<int>(status),
+                               text == nullptr ? "unknown" : text));
+    }
+  }
+
+ private:
+  template <class Function>
+  Function* find(const char* name) const {
+    void* const symbol = dlsym(library_, name);
+    if (symbol == nullptr) {
+      throw no_gpu(fmt::format("libcuda.so.1 has no {}", name));
+    }
+    return reinterpret_cast<Function*>(symbol);
+  }
+
+  void* library_;
+};
+
+// Device 0 is the one that the runtime gives a program that does not choose.
+Backend first_gpu() {
+  const Driver driver;
+  driver.call<decltype(cuInit)>("cuInit", 0U);
+  CUdevice device = 0;
+  driver.call<decltype(cuDeviceGet)>("cuDeviceGet", &device, 0);
+  std::array<char, 256> name{};
+  driver.call<decltype(cuDeviceGetName)>("cuDeviceGetName", name.data(), 255, device);
+  const auto attribute = [&](CUdevice_attribute which) {
+    int value = 0;
+    driver.call<decltype(cuDeviceGetAttribute)>("cuDeviceGetAttribute", &value, which, device);
+    return value;
+  };
+  return {"gpu", name.data(),
+          fmt::format("sm_{}{}", attribute(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR),
+                      attribute(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR))};
+}
+
+}  // namespace
+
+Backend choose_backend(std::string_view choice) {
+  if (choice == "cpu") {
+    throw Error("this build of twinptx has no CPU back end").hint("use --on gpu");
+  }
+  return first_gpu();
+}
+
+}  // namespace twinptx

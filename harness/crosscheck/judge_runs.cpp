@@ -1,0 +1,101 @@
+#include "crosscheck/judge_runs.h"
+
+#include <cassert>
+#include <map>
+#include <set>
+
+#include "crosscheck/judge_case.h"
+#include "support/error.h"
+
+namespace twinptx {
+namespace {
+
+// The names that the binaries recorded, if those tell them apart; else what the user called them.
+Strings run_names(const std::vector<TestRun>& runs) {
+  Strings recorded;
+  Strings given;
+  for (const auto& run : runs) {
+    recorded.push_back(run.record.variant);
+    given.push_back(run.input);
+  }
+  const bool is_usable =
+      !is_in("", recorded) && std::set(recorded.begin(), recorded.end()).size() == recorded.size();
+  return is_usable ? recorded : given;
+}
+
+using SidesByCase = std::map<std::string, std::vector<CaseSide>>;
+
+SidesByCase pair_cases(const std::vector<TestRun>& runs, const Strings& names) {
+  std::vector<CaseSide> absent;
+  for (const auto& name : names) {
+    absent.push_back({name});
+  }
+  SidesByCase cases;
+  for (std::size_t i = 0; i < runs.size(); ++i) {
+    for (const auto& record : runs[i].record.cases) {
+      auto& side = cases.try_emplace(record.name, absent).first->second[i];
+      if (const auto* twin = std::exchange(side.record, &record)) {
+        throw Error("two cases are named {}: at {}:{} and {}:{}", record.name, twin->location.file,
+                    twin->location.line, record.location.file, record.location.line)
+            .hint("rename one: cases are paired by name");
+      }
+    }
+  }
+  return cases;
+}
+
+// An ordinary GoogleTest test that records nothing is of interest only when it goes wrong.
+bool is_bystander(const CaseSide& side) {
+  return side.record == nullptr ||
+         (!side.record->uses_recorder && side.record->status != TestStatus::failed);
+}
+
+void report_unfinished(const TestRun& run, const std::string& name, Report& report) {
+  if (!run.trouble.empty()) {
+    report.failures.push_back({run.input, name, run.trouble});
+  }
+  const auto& cases = run.record.cases;
+  const auto first = std::ranges::find(cases, TestStatus::pending, &CaseRecord::status);
+  if (first != cases.end()) {
+    const auto count = std::ranges::count(cases, TestStatus::pending, &CaseRecord::status);
+    const auto why = first->reason.empty() ? "the test binary ended first" : first->reason;
+    report.failures.push_back({run.input, name,
+                               fmt::format("{} could not run, starting with {}: {}",
+                                           count_of(count, "case"), first->name, why)});
+  }
+}
+
+std::string backends_of(const std::vector<TestRun>& runs) {
+  Strings backends;
+  for (const auto& run : runs) {
+    add_unique(backends, run.record.backend);
+  }
+  return prose_list(backends);
+}
+
+}  // namespace
+
+Report judge_runs(const std::vector<TestRun>& runs) {
+  assert(runs.size() >= 2);
+  Report report{.command = "crosscheck"};
+  const auto names = run_names(runs);
+  for (std::size_t i = 0; i < runs.size(); ++i) {
+    report.variants.push_back({names[i], runs[i].record.compiler, runs[i].record.version});
+    report_unfinished(runs[i], names[i], report);
+  }
+  for (const auto& [name, sides] : pair_cases(runs, names)) {
+    if (!std::ranges::all_of(sides, is_bystander)) {
+      report.cases.push_back(judge_case(sides, report));
+      report.cases.back().backend = backends_of(runs);
+    }
+  }
+  const bool compared = std::ranges::any_of(report.cases, [](auto& c) { return c.elements > 0; });
+  if (!compared && report.findings.empty() && report.failures.empty()) {
+    report.failures.push_back(
+        {.message = "no case was compared",
+         .hint = "a case must run under every variant, and record values with c.output(...)"});
+  }
+  return report;
+}
+
+}  // namespace twinptx

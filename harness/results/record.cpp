@@ -1,0 +1,126 @@
+#include "results/record.h"
+
+#include <nlohmann/json.hpp>
+
+#include <array>
+
+#include "results/array_compare.h"
+#include "results/scalars.h"
+#include "support/error.h"
+
+namespace twinptx {
+
+using Json = nlohmann::json;
+
+namespace {
+
+constexpr std::array<std::string_view, 6> test_status_names{"pending", "running", "passed",
+                                                            "failed",  "skipped", "disabled"};
+
+}  // namespace
+
+// The JSON library finds these by argument-dependent lookup, so they stand in this namespace.
+// NOLINTBEGIN(misc-use-anonymous-namespace, misc-use-internal-linkage)
+static void to_json(Json& json, TestStatus status) {
+  json = test_status_names.at(static_cast<std::size_t>(status));
+}
+
+static void from_json(const Json& json, TestStatus& status) {
+  const auto* const found = std::ranges::find(test_status_names, json.get<std::string>());
+  if (found == test_status_names.end()) {
+    throw Error("{} is not a status", json.dump());
+  }
+  status = static_cast<TestStatus>(found - test_status_names.begin());
+}
+
+static void to_json(Json& json, const ElementType& type) { json = type_name(type); }
+
+static void from_json(const Json& json, ElementType& type) {
+  const auto parsed = parse_type_name(json.get<std::string>());
+  if (!parsed) {
+    throw Error("{} is not an element type", json.dump());
+  }
+  type = *parsed;
+}
+// NOLINTEND(misc-use-anonymous-namespace, misc-use-internal-linkage)
+
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Location, file, line)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Tolerance, bitwise, ulps, absolute, relative)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(InputRecord, type, elements, location, digest)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(OutputRecord, name, type, elements, location, tolerance)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(FailureRecord, location, message)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(CaseRecord, name, test, location, status, reason, uses_recorder,
+                                   failures, inputs, outputs)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(RunRecord, variant, compiler, version, backend, status)
+
+namespace {
+
+fs::path run_file(const fs::path& results) { return results / "run.json"; }
+
+void write_record(const fs::path& path, Json json) {
+  json["schema"] = results_schema;
+  // Names and messages are the user's bytes, which need not be UTF-8.
+  write_file(path, json.dump(1, ' ', false, Json::error_handler_t::replace) + "\n");
+}
+
+// Returns what `convert` makes of the file.
+template <class Convert>
+auto read_record(const fs::path& path, Convert convert) {
+  const auto text = read_text(path);
+  try {
+    const auto json = Json::parse(text);
+    if (const int schema = json.at("schema"); schema != results_schema) {
+      throw Error("it has format version {}, and this twinptx reads {}", schema, results_schema);
+    }
+    return convert(json);
+  } catch (const std::exception& error) {
+    throw Error("cannot use {}: {}", path, error.what())
+        .hint("build the tests with this version of twinptx and run them again");
+  }
+}
+
+CaseRecord case_from(const Json& json) {
+  auto record = json.get<CaseRecord>();
+  for (const auto& output : record.outputs) {
+    if (const auto problem = tolerance_problem(output.type, output.tolerance); !problem.empty()) {
+      throw Error("{}", problem);
+    }
+  }
+  return record;
+}
+
+}  // namespace
+
+bool holds_results(const fs::path& folder) { return is_file(run_file(folder)); }
+
+fs::path case_folder(const fs::path& results, std::size_t index) {
+  return results / "cases" / std::to_string(index);
+}
+
+void retract_run(const fs::path& results) {
+  if (holds_results(results)) {
+    fs::remove(run_file(results));
+  }
+}
+
+void write_run(const fs::path& results, const RunRecord& run) {
+  Json json = run;
+  json["cases"] = run.cases.size();
+  write_record(run_file(results), std::move(json));
+}
+
+void write_case(const CaseRecord& record) { write_record(record.folder / "case.json", record); }
+
+RunRecord read_run(const fs::path& results) {
+  auto [run, count] = read_record(run_file(results), [](const Json& json) {
+    return std::pair(json.get<RunRecord>(), json.at("cases").get<std::size_t>());
+  });
+  for (std::size_t index = 0; index < count; ++index) {
+    const auto folder = case_folder(results, index);
+    run.cases.push_back(read_record(folder / "case.json", case_from));
+    run.cases.back().folder = folder;
+  }
+  return run;
+}
+
+}  // namespace twinptx

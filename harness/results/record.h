@@ -1,0 +1,95 @@
+// What a test binary leaves in its results folder. docs/cases.md describes each key.
+//
+//   run.json                 the variant, the number of cases, and how the run ended
+//   cases/N/case.json        one test: its status, failures, inputs and outputs
+//   cases/N/M.npy            its output number M, in NumPy's format 1.0
+//
+// Every file appears by rename, and a case.json only after the arrays that it lists. So whenever
+// the binary dies, the folder is whole and says which case was running.
+#pragma once
+
+#include <twinptx/values.h>
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "model/location.h"
+#include "support/files.h"
+
+namespace twinptx {
+
+inline constexpr int results_schema = 1;
+// The environment variable that names a test binary's results folder.
+inline constexpr const char* results_variable = "TWINPTX_RESULTS";
+
+enum class TestStatus : std::uint8_t { pending, running, passed, failed, skipped, disabled };
+
+struct ArrayRecord {
+  ElementType type;
+  std::uint64_t elements = 0;
+  Location location;  // of the call that made or recorded it
+};
+
+struct InputRecord : ArrayRecord {
+  std::string digest;
+};
+
+struct OutputRecord : ArrayRecord {
+  std::string name;
+  Tolerance tolerance;
+};
+
+struct FailureRecord {
+  Location location;
+  std::string message;
+};
+
+struct CaseRecord {
+  std::string name;
+  std::string test;  // GoogleTest's full name
+  Location location;
+  TestStatus status = TestStatus::pending;
+  std::string reason;  // why it was skipped, or is still pending
+  bool uses_recorder = false;
+  std::vector<FailureRecord> failures;
+  std::vector<InputRecord> inputs;
+  std::vector<OutputRecord> outputs;
+  fs::path folder;  // where it lies; not stored
+};
+
+struct RunRecord {
+  std::string variant;  // these three are empty unless twinptx linked the binary
+  std::string compiler;
+  std::string version;
+  std::string backend;
+  TestStatus status = TestStatus::running;  // or passed or failed
+  std::vector<CaseRecord> cases;
+};
+
+bool holds_results(const fs::path& folder);
+fs::path case_folder(const fs::path& results, std::size_t index);
+// Makes a results folder look empty, whatever an earlier run left in it.
+void retract_run(const fs::path& results);
+// Writes run.json alone.
+void write_run(const fs::path& results, const RunRecord& run);
+void write_case(const CaseRecord& record);
+// With all of its cases.
+RunRecord read_run(const fs::path& results);
+
+// Writes the array of `record.outputs[index]`.
+void write_output(const CaseRecord& record, std::size_t index, std::string_view bytes);
+
+// The elements of `record.outputs[index]`, mapped from its file.
+class OutputFile {
+ public:
+  OutputFile(const CaseRecord& record, std::size_t index);
+  [[nodiscard]] std::string_view bytes() const { return bytes_; }
+
+ private:
+  MappedFile file_;
+  std::string_view bytes_;
+};
+
+}  // namespace twinptx

@@ -1,0 +1,146 @@
+#include "testkit/recorder.h"
+
+#include "support/hash.h"
+#include "support/process.h"
+#include "support/text.h"
+
+// The variant's name, compiler and version. twinptx defines this when it links a test binary.
+extern "C" [[gnu::weak]] const char* const twinptx_variant[3];
+
+namespace twinptx {
+namespace {
+
+// GoogleTest owns its listeners. Adding this one at start-up makes it work under any main().
+Recorder* const the_recorder = [] {
+  auto* recorder = new Recorder;
+  testing::UnitTest::GetInstance()->listeners().Append(recorder);
+  return recorder;
+}();
+
+FailureRecord failure_from(const testing::TestPartResult& part, const Location& test) {
+  std::string_view message = part.message();
+  if (constexpr std::string_view heading = "Failed\n"; message.starts_with(heading)) {
+    message.remove_prefix(heading.size());
+  }
+  // An exception has no place of its own.
+  return {part.file_name() ? Location{part.file_name(), part.line_number()} : test,
+          std::string(trim(message))};
+}
+
+void take_result(CaseRecord& record, const testing::TestResult& result) {
+  record.status = result.Skipped() ? TestStatus::skipped : TestStatus::passed;
+  for (int i = 0; i < result.total_part_count(); ++i) {
+    if (const auto& part = result.GetTestPartResult(i); part.failed()) {
+      record.failures.push_back(failure_from(part, record.location));
+    } else if (part.skipped()) {
+      record.reason = trim(part.message());
+    }
+  }
+  // Failures add up under --gtest_repeat, so a later pass cannot hide one.
+  if (!record.failures.empty()) {
+    record.status = TestStatus::failed;
+  }
+}
+
+bool is_disabled(const testing::TestInfo& test) {
+  const auto marked = [](std::string_view name) {
+    return name.starts_with("DISABLED_") || contains(name, "/DISABLED_");
+  };
+  return test.is_reportable() && (marked(test.name()) || marked(test.test_suite_name()));
+}
+
+}  // namespace
+
+Recorder* Recorder::of_running_test() {
+  if (the_recorder->current_ == nullptr) {
+    return nullptr;
+  }
+  the_recorder->current_->uses_recorder = true;
+  return the_recorder;
+}
+
+void Recorder::add_input(const ArrayRecord& array, std::string_view bytes) {
+  if (!results_.empty()) {
+    current_->inputs.push_back({array, digest(bytes)});
+  }
+}
+
+void Recorder::add_output(const OutputRecord& output, std::string_view bytes) {
+  if (!results_.empty()) {
+    current_->outputs.push_back(output);
+    write_output(*current_, current_->outputs.size() - 1, bytes);
+  }
+}
+
+void Recorder::postpone(std::string reason) {
+  current_->status = TestStatus::pending;
+  current_->reason = std::move(reason);
+}
+
+void Recorder::OnTestProgramStart(const testing::UnitTest& tests) {
+  if (const auto folder = environment_value(results_variable); !folder.empty()) {
+    results_ = fs::absolute(folder);  // a test may change the working directory
+    retract_run(results_);
+  }
+  if (const char* const* stamp = twinptx_variant) {
+    run_ = {stamp[0], stamp[1], stamp[2]};
+  }
+  run_.backend = "gpu";
+  for (int i = 0; i < tests.total_test_suite_count(); ++i) {
+    const auto& suite = *tests.GetTestSuite(i);
+    for (int j = 0; j < suite.total_test_count(); ++j) {
+      plan(*suite.GetTestInfo(j));
+    }
+  }
+  if (!results_.empty()) {
+    write_run(results_, run_);
+  }
+}
+
+void Recorder::plan(const testing::TestInfo& test) {
+  if (!test.should_run() && !is_disabled(test)) {
+    return;
+  }
+  const auto full_name = fmt::format("{}.{}", test.test_suite_name(), test.name());
+  const bool is_case = std::string_view(test.test_suite_name()) == case_suite;
+  case_indices_[&test] = run_.cases.size();
+  run_.cases.push_back({.name = is_case ? test.name() : full_name,
+                        .test = full_name,
+                        .location = {test.file(), test.line()},
+                        .status = test.should_run() ? TestStatus::pending : TestStatus::disabled,
+                        .uses_recorder = is_case,
+                        .folder = case_folder(results_, run_.cases.size())});
+  save(run_.cases.back());
+}
+
+void Recorder::OnTestStart(const testing::TestInfo& test) {
+  current_ = &run_.cases.at(case_indices_.at(&test));
+  current_->status = TestStatus::running;
+  current_->inputs.clear();
+  current_->outputs.clear();
+  generator_.seed(hash64(current_->name));
+  save(*current_);
+}
+
+void Recorder::OnTestEnd(const testing::TestInfo& test) {
+  auto& record = *std::exchange(current_, nullptr);
+  if (record.status == TestStatus::running) {
+    take_result(record, *test.result());
+  }
+  save(record);
+}
+
+void Recorder::OnTestProgramEnd(const testing::UnitTest& tests) {
+  run_.status = tests.Passed() ? TestStatus::passed : TestStatus::failed;
+  if (!results_.empty()) {
+    write_run(results_, run_);
+  }
+}
+
+void Recorder::save(const CaseRecord& record) const {
+  if (!results_.empty()) {
+    write_case(record);
+  }
+}
+
+}  // namespace twinptx

@@ -1,0 +1,48 @@
+// Follows GoogleTest through a run, and keeps the results folder up to date if there is one.
+#pragma once
+
+#include <gtest/gtest.h>
+
+#include <map>
+#include <random>
+#include <string>
+#include <string_view>
+
+#include "results/record.h"
+
+namespace twinptx {
+
+// The GoogleTest suite of every TWINPTX_CASE.
+inline constexpr const char* case_suite = "twinptx";
+
+// NOLINTNEXTLINE(bugprone-random-generator-seed): each test seeds the generator
+class Recorder : public testing::EmptyTestEventListener {
+ public:
+  // Null outside a test.
+  static Recorder* of_running_test();
+
+  // Seeded from the test's name, so its inputs do not depend on which other tests run.
+  std::mt19937_64& generator() { return generator_; }
+
+  void add_input(const ArrayRecord& array, std::string_view bytes);
+  void add_output(const OutputRecord& output, std::string_view bytes);
+  // The running test could not start, through no fault of its own.
+  void postpone(std::string reason);
+
+  void OnTestProgramStart(const testing::UnitTest& tests) override;
+  void OnTestStart(const testing::TestInfo& test) override;
+  void OnTestEnd(const testing::TestInfo& test) override;
+  void OnTestProgramEnd(const testing::UnitTest& tests) override;
+
+ private:
+  void plan(const testing::TestInfo& test);
+  void save(const CaseRecord& record) const;
+
+  fs::path results_;  // empty if nothing is to be written
+  RunRecord run_;
+  std::map<const testing::TestInfo*, std::size_t> case_indices_;
+  CaseRecord* current_ = nullptr;
+  std::mt19937_64 generator_;
+};
+
+}  // namespace twinptx
