@@ -29,6 +29,8 @@ std::string rewrite_line_info(std::string_view text, const Rewrite& rewrite) {
       in_section = !line.ends_with('}');
     } else if (starts_with_directive(line, ".loc")) {
       result += rewrite(line.substr(4));
+    } else if (starts_with_directive(line, ".target")) {
+      result += replace_all(line, ", debug", "") + "\n";
     } else if (!line.starts_with("$L__tmp") && !line.starts_with("$L__func_") &&
                !starts_with_directive(line, ".file")) {
       result.append(raw).push_back('\n');

@@ -1,0 +1,122 @@
+#include "analysis/dataflow.h"
+
+#include <deque>
+#include <numeric>
+
+#include "support/text.h"
+
+namespace twinptx::analysis {
+namespace {
+
+using ptx::Term;
+
+std::uint8_t own_origins(const ptx::Instruction& instruction) {
+  std::uint8_t origins = 0;
+  ptx::for_each_read(instruction, [&](const Term& term) {
+    if (term.kind == Term::Kind::special) {
+      origins |= term.text.starts_with("%tid") || term.text.starts_with("%lane") ? from_thread
+                                                                                 : from_launch;
+    } else if (term.kind == Term::Kind::symbol && term.text.starts_with("__cudart_")) {
+      origins |= from_library_table;
+    }
+  });
+  if (ptx::address_operand(instruction) != nullptr) {
+    origins |= ptx::has_modifier(instruction, ".param") ? from_parameter : from_memory;
+  }
+  return origins;
+}
+
+}  // namespace
+
+const ptx::Instruction* Dataflow::only_writer(const Term* term) const {
+  const bool once =
+      term != nullptr && term->kind == Term::Kind::reg && writers[term->index].size() == 1;
+  return once ? &instructions()[writers[term->index][0]] : nullptr;
+}
+
+Dataflow make_dataflow(const ptx::Body& body) {
+  Dataflow flow{.body = &body};
+  flow.writers.resize(body.function.registers.size());
+  flow.readers.resize(body.function.registers.size());
+  for (std::size_t at = 0; at < flow.instructions().size(); ++at) {
+    const auto& instruction = flow.instructions()[at];
+    ptx::for_each_written_register(instruction,
+                                   [&](std::size_t reg) { flow.writers[reg].push_back(at); });
+    ptx::for_each_read(instruction, [&](const Term& term) {
+      if (term.kind == Term::Kind::reg) {
+        flow.readers[term.index].push_back(at);
+      }
+    });
+  }
+  flow.origins = propagate(flow, [](const ptx::Instruction& instruction, std::uint8_t read) {
+    return static_cast<std::uint8_t>(read | own_origins(instruction));
+  });
+  return flow;
+}
+
+void iterate(const Dataflow& flow, const std::function<bool(std::size_t)>& step) {
+  std::deque<std::size_t> pending(flow.instructions().size());
+  std::iota(pending.begin(), pending.end(), 0);
+  std::vector<bool> is_pending(pending.size(), true);
+  for (; !pending.empty(); pending.pop_front()) {
+    const auto at = pending.front();
+    is_pending[at] = false;
+    if (!step(at)) {
+      continue;
+    }
+    ptx::for_each_written_register(flow.instructions()[at], [&](std::size_t reg) {
+      for (const auto reader : flow.readers[reg]) {
+        if (!is_pending[reader]) {
+          is_pending[reader] = true;
+          pending.push_back(reader);
+        }
+      }
+    });
+  }
+}
+
+Marks propagate(
+    const Dataflow& flow,
+    const std::function<std::uint8_t(const ptx::Instruction&, std::uint8_t)>& transfer) {
+  Marks marks(flow.writers.size());
+  iterate(flow, [&](std::size_t at) {
+    const auto& instruction = flow.instructions()[at];
+    const auto result = transfer(instruction, marks_read(marks, instruction));
+    bool grew = false;
+    ptx::for_each_written_register(instruction, [&](std::size_t reg) {
+      grew = grew || (result & ~marks[reg]) != 0;
+      marks[reg] |= result;
+    });
+    return grew;
+  });
+  return marks;
+}
+
+std::uint8_t marks_of(const Marks& marks, const Term* term) {
+  return term != nullptr && term->kind == Term::Kind::reg ? marks[term->index] : 0;
+}
+
+std::uint8_t marks_of(const Marks& marks, const ptx::Operand& operand) {
+  std::uint8_t all = 0;
+  for (const auto& term : operand.terms) {
+    all |= marks_of(marks, &term);
+  }
+  return all;
+}
+
+std::uint8_t marks_read(const Marks& marks, const ptx::Instruction& instruction) {
+  std::uint8_t all = 0;
+  ptx::for_each_read(instruction, [&](const Term& term) { all |= marks_of(marks, &term); });
+  return all;
+}
+
+std::string_view callee_of_argument(const Dataflow& flow, std::size_t store) {
+  for (auto at = store; at < flow.body->flow.block_at(store).last; ++at) {
+    if (const auto* target = ptx::call_target(flow.instructions()[at])) {
+      return target->kind == Term::Kind::symbol ? target->text : "";
+    }
+  }
+  return "";
+}
+
+}  // namespace twinptx::analysis

@@ -1,0 +1,92 @@
+#include "analysis/rules.h"
+
+#include "analysis/rules/checks.h"
+
+namespace twinptx::analysis {
+namespace {
+
+constexpr Evidence sass_only{.sass = true};
+constexpr Evidence sass_and_names{.sass = true, .names = true};
+
+constexpr Rule rule_table[] = {
+    {"local-memory", Severity::error, check_local_memory, sass_and_names},
+    {"param-copy", Severity::error, check_param_copy, sass_and_names},
+    {"register-spill", Severity::error, check_register_spill, sass_and_names},
+    {"narrow-access", Severity::warning, check_narrow_access, sass_only},
+    {"generic-address", Severity::warning, check_generic_address, sass_only},
+    {"lost-readonly", Severity::warning, check_lost_readonly, sass_only},
+    {"fp64", Severity::warning, check_fp64},
+    {"call", Severity::warning, check_call},
+    {"slow-division", Severity::warning, check_slow_division},
+    {"precision", Severity::warning, check_precision},
+    {"occupancy", Severity::warning, check_occupancy},
+    {"unpaired-kernel", Severity::warning},
+    {"portability", Severity::warning},
+    {"golden", Severity::error},
+    {"expectation", Severity::error},
+    {"budget", Severity::error},
+    {"result-mismatch", Severity::error},
+};
+
+// Compilers blame one hazard on different lines, so an unnamed finding matches any of its rule.
+bool is_same_hazard(const Finding& a, const Finding& b) {
+  const bool shares_name =
+      std::ranges::any_of(a.variables, [&](const auto& name) { return is_in(name, b.variables); });
+  const bool both_stack = !a.slots.empty() && !b.slots.empty();
+  return (a.rule == b.rule || both_stack) && b.library.empty() &&
+         (a.location == b.location || shares_name || a.variables.empty() || b.variables.empty());
+}
+
+void add_avoiding_variants(Finding& finding, const Findings& all, const Subject& subject) {
+  for (const auto& build : subject.builds) {
+    const bool shares = std::ranges::any_of(all, [&](const Finding& other) {
+      return other.variant == build.variant && other.severity != Severity::note &&
+             is_same_hazard(finding, other);
+    });
+    if (!shares && finding.severity != Severity::note) {
+      finding.avoided_by.push_back(build.variant);
+    }
+  }
+}
+
+void complete(Finding& finding, const Rule& rule, const Build& build, const Subject& subject) {
+  finding.rule = rule.id;
+  finding.variant = build.variant;
+  const bool has_only_library_lines = build.ptx && build.location().line > 0 &&
+                                      build.ptx->bodies[0].user_positions.size() > 0 &&
+                                      build.ptx->bodies[0].user_positions[0] < 0;
+  if (has_only_library_lines && rule.severity < Severity::error && finding.library.empty()) {
+    finding.library = "the library that defines this kernel";
+  }
+  finding.severity =
+      finding.library.empty() && finding.accepted.empty() ? rule.severity : Severity::note;
+  finding.location = finding.location.line > 0 ? finding.location : build.location();
+  finding.source_line = source_line(*subject.sources, finding.location);
+}
+
+}  // namespace
+
+std::span<const Rule> all_rules() { return rule_table; }
+
+const Rule* find_rule(std::string_view id) {
+  const auto* rule = std::ranges::find(rule_table, id, &Rule::id);
+  return rule == std::end(rule_table) ? nullptr : rule;
+}
+
+Findings run_rules(const Subject& subject) {
+  Findings findings;
+  for (const auto& build : subject.builds) {
+    for (const auto& rule : rule_table) {
+      for (auto& finding : rule.check == nullptr ? Findings{} : rule.check(build, subject)) {
+        complete(finding, rule, build, subject);
+        findings.push_back(std::move(finding));
+      }
+    }
+  }
+  for (auto& finding : findings) {
+    add_avoiding_variants(finding, findings, subject);
+  }
+  return findings;
+}
+
+}  // namespace twinptx::analysis

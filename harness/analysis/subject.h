@@ -1,0 +1,70 @@
+// What the rules look at: one kernel under every variant that has it.
+//
+// Rules run twice. First they screen every kernel with no SASS, debug information or source text.
+// Only for kernels with findings are those fetched, and the rules run again.
+#pragma once
+
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "analysis/dataflow.h"
+#include "analysis/source_file.h"
+#include "binary/cubin.h"
+#include "binary/ptxas_log.h"
+#include "model/debug_info.h"
+#include "model/finding.h"
+#include "model/listing.h"
+#include "ptx/kernel.h"
+
+namespace twinptx::analysis {
+
+// The pointers are null where that evidence is missing, and their targets outlive the Build.
+struct Build {
+  std::string variant;
+  KernelFacts facts;
+  const binary::Cubin* cubin = nullptr;
+  const binary::CubinKernel* binary = nullptr;
+  const binary::PtxasLog* log = nullptr;
+  const Listing* sass = nullptr;
+  const DebugInfo* debug = nullptr;
+  std::unique_ptr<const ptx::Kernel> ptx;
+  std::vector<Dataflow> flows;  // one for each of ptx->bodies
+
+  void set_ptx(ptx::Kernel kernel);
+  // The line of the kernel's own head.
+  [[nodiscard]] Location location() const;
+};
+
+struct Subject {
+  std::vector<Build> builds;
+  const SourceFiles* sources = nullptr;  // never null
+};
+
+// An instruction of a Build.
+struct Site {
+  const Dataflow* flow = nullptr;
+  std::size_t index = 0;
+
+  [[nodiscard]] const ptx::Instruction& instruction() const { return flow->instructions()[index]; }
+  [[nodiscard]] Location location() const { return flow->body->location(index); }
+  [[nodiscard]] int loop_depth() const { return flow->body->flow.block_at(index).loop_depth; }
+};
+
+using SitesByLine = std::map<Location, std::vector<Site>>;
+
+// The chosen instructions of the kernel and of the user's functions that it calls.
+SitesByLine find_sites(const Build& build, const std::function<bool(const Site&)>& chosen);
+
+// A finding at these instructions, with their deepest loop.
+Finding finding_at(const Location& location, const std::vector<Site>& sites);
+
+// The line on which a function starts.
+Location function_location(const ptx::Body& body);
+
+// The build's SASS loads and stores for that line, or all of them if the SASS has no lines.
+// Nothing if there is no SASS to ask.
+std::optional<std::vector<const ListingLine*>> sass_accesses_at(const Build& build,
+                                                                const Location& location);
+
+}  // namespace twinptx::analysis

@@ -1,0 +1,104 @@
+// dtl finds a shortest edit, at a cost of length times edits. Two compilers differ in half of their
+// lines, so long inputs are first cut at runs that occur once on each side, and failing that,
+// evenly.
+#include "diff/align.h"
+
+#include <dtl/dtl.hpp>
+
+#include <algorithm>
+#include <span>
+#include <unordered_map>
+
+#include "support/hash.h"
+
+namespace twinptx::diff {
+namespace {
+
+using Sequence = std::span<const std::uint64_t>;
+using Anchor = std::pair<std::size_t, std::size_t>;
+
+constexpr std::size_t longest_piece = 800;
+constexpr std::size_t anchor_length = 6;
+
+// By the hash of a run, where it starts, or npos if it occurs more than once.
+std::unordered_map<std::uint64_t, std::size_t> unique_runs(Sequence sequence) {
+  std::unordered_map<std::uint64_t, std::size_t> runs;
+  for (std::size_t at = 0; at + anchor_length <= sequence.size(); ++at) {
+    std::uint64_t hash = 0;
+    for (const auto element : sequence.subspan(at, anchor_length)) {
+      hash = hash_combine(hash, element);
+    }
+    const auto [run, added] = runs.emplace(hash, at);
+    run->second = added ? at : std::string::npos;
+  }
+  return runs;
+}
+
+// The shared run that lies nearest the diagonal's middle, or that middle itself.
+Anchor find_cut(Sequence left, Sequence right) {
+  const Anchor middle{left.size() / 2, right.size() / 2};
+  const auto gap = [](std::size_t a, std::size_t b) { return std::max(a, b) - std::min(a, b); };
+  const auto distance = [&](Anchor at) {
+    return std::pair(gap(at.first, middle.first) + gap(at.second, middle.second), at);
+  };
+  const auto right_runs = unique_runs(right);
+  std::vector<Anchor> anchors;
+  for (const auto& [hash, at] : unique_runs(left)) {
+    const auto other = right_runs.find(hash);
+    // Cuts near the ends would make the recursion as deep as the input is long.
+    if (at != std::string::npos && other != right_runs.end() &&
+        other->second != std::string::npos &&
+        gap(at + other->second, middle.first + middle.second) <
+            (left.size() + right.size()) * 2 / 5) {
+      anchors.emplace_back(at, other->second);
+    }
+  }
+  return anchors.empty() ? middle : std::ranges::min(anchors, {}, distance);
+}
+
+void align_exactly(Sequence left, Sequence right, Anchor origin, std::vector<int>& partners) {
+  using Elements = std::vector<std::uint64_t>;
+  dtl::Diff<std::uint64_t> diff(Elements(left.begin(), left.end()),
+                                Elements(right.begin(), right.end()));
+  diff.compose();
+  for (const auto& [element, edit] : diff.getSes().getSequence()) {
+    if (edit.type == dtl::SES_COMMON) {
+      partners[origin.first] = static_cast<int>(origin.second);
+    }
+    origin.first += edit.type != dtl::SES_ADD ? 1 : 0;
+    origin.second += edit.type != dtl::SES_DELETE ? 1 : 0;
+  }
+}
+
+void align_range(Sequence left, Sequence right, Anchor origin, std::vector<int>& partners) {
+  for (; !left.empty() && !right.empty() && left.front() == right.front();
+       left = left.subspan(1), right = right.subspan(1)) {
+    partners[origin.first++] = static_cast<int>(origin.second++);
+  }
+  while (!left.empty() && !right.empty() && left.back() == right.back()) {
+    left = left.first(left.size() - 1);
+    right = right.first(right.size() - 1);
+    partners[origin.first + left.size()] = static_cast<int>(origin.second + right.size());
+  }
+  if (left.empty() || right.empty()) {
+    return;
+  }
+  if (std::max(left.size(), right.size()) <= longest_piece) {
+    align_exactly(left, right, origin, partners);
+    return;
+  }
+  const auto [i, j] = find_cut(left, right);
+  align_range(left.first(i), right.first(j), origin, partners);
+  align_range(left.subspan(i), right.subspan(j), {origin.first + i, origin.second + j}, partners);
+}
+
+}  // namespace
+
+std::vector<int> align(const std::vector<std::uint64_t>& left,
+                       const std::vector<std::uint64_t>& right) {
+  std::vector<int> partners(left.size(), -1);
+  align_range(left, right, {0, 0}, partners);
+  return partners;
+}
+
+}  // namespace twinptx::diff

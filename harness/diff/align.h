@@ -1,0 +1,13 @@
+// Lines up two sequences in time that grows about linearly with their length.
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+namespace twinptx::diff {
+
+// For each element of `left`, the index of its equal partner in `right`, or -1. Partners ascend.
+std::vector<int> align(const std::vector<std::uint64_t>& left,
+                       const std::vector<std::uint64_t>& right);
+
+}  // namespace twinptx::diff

@@ -1,0 +1,27 @@
+// Which facts a golden keeps, and which way is worse for each.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "golden/format.h"
+#include "model/facts.h"
+#include "model/finding.h"
+
+namespace twinptx::golden {
+
+// Also counts, as "accepts.<rule>", the findings above a note: today's debt.
+FactValues golden_facts(const KernelFacts& facts, const std::vector<Finding*>& findings);
+
+struct Drift {
+  Strings worse;  // "frame_bytes 0 to 192"
+  Strings better;
+};
+
+Drift compare_facts(const FactValues& golden, const FactValues& now);
+
+// Turns into notes the findings of each rule that has no more of them than the golden accepts.
+void accept_known_findings(const FactValues& golden, const FactValues& now,
+                           const std::vector<Finding*>& findings);
+
+}  // namespace twinptx::golden

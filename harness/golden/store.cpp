@@ -1,0 +1,120 @@
+#include "golden/store.h"
+
+#include "support/error.h"
+
+namespace twinptx::golden {
+namespace {
+
+std::optional<Shelf> parse_shelf(std::string_view name) {
+  const auto version = before(after(name, "-"), "-");
+  const auto major = parse_integer<std::uint16_t>(before(version, "."));
+  const auto minor = parse_integer<std::uint16_t>(after(version, "."));
+  if (!major || !minor) {
+    return std::nullopt;
+  }
+  return Shelf{std::string(before(name, "-")), *major, *minor,
+               std::string(after(after(name, "-"), "-"))};
+}
+
+fs::path golden_file(const fs::path& folder, const Key& key, std::string_view extension) {
+  return folder / key.stem().append(extension);
+}
+
+bool is_ours(const fs::path& file) { return is_file(file) && is_golden_text(read_text(file)); }
+
+void parse_file(const fs::path& file, void (*parse)(std::string_view, Golden&), Golden& golden) {
+  const auto text = read_text(file);
+  try {
+    parse(text, golden);
+  } catch (const Error& error) {
+    throw Error("the golden {} cannot be used, {}", file, error.what())
+        .hint("restore it, or write it anew with `twinptx check --update`");
+  }
+}
+
+// A checkout with CRLF line ends is left as it is.
+bool write_if_changed(const fs::path& file, const std::string& text) {
+  if (is_file(file) && replace_all(read_text(file), "\r\n", "\n") == text) {
+    return false;
+  }
+  write_file(file, text);
+  return true;
+}
+
+}  // namespace
+
+std::string Shelf::name() const {
+  return fmt::format("{}-{}.{}{}{}", compiler, major, minor, variant.empty() ? "" : "-", variant);
+}
+
+std::string Key::stem() const { return fs::path(shelf.name()) / arch / source; }
+
+std::optional<Shelf> nearest_shelf(const fs::path& folder, const Shelf& wanted,
+                                   const std::string& arch) {
+  std::vector<Shelf> shelves;
+  for (const auto& entry : list_folder(folder)) {
+    const auto shelf = parse_shelf(entry.filename().string());
+    if (shelf && shelf->compiler == wanted.compiler && shelf->variant == wanted.variant &&
+        !list_folder(entry / arch).empty()) {
+      shelves.push_back(*shelf);
+    }
+  }
+  if (shelves.empty()) {
+    return std::nullopt;
+  }
+  // Of two that are equally near, the older is what an upgrade started from.
+  return std::ranges::min(shelves, {}, [&](const Shelf& shelf) {
+    return std::pair(std::abs((shelf.major - wanted.major) * 100 + shelf.minor - wanted.minor),
+                     shelf);
+  });
+}
+
+std::optional<Golden> read_golden(const fs::path& folder, const Key& key, bool with_listings) {
+  if (!is_file(golden_file(folder, key, ".facts"))) {
+    return std::nullopt;
+  }
+  Golden golden;
+  parse_file(golden_file(folder, key, ".facts"), parse_facts, golden);
+  if (with_listings) {
+    parse_file(golden_file(folder, key, ".ptx"), parse_listings, golden);
+  }
+  return golden;
+}
+
+bool write_golden(const fs::path& folder, const Key& key, const Golden& golden) {
+  // The facts come last, so that an interrupted update never gates on more than was reviewed.
+  const bool listings_changed =
+      write_if_changed(golden_file(folder, key, ".ptx"), format_listings(golden));
+  return write_if_changed(golden_file(folder, key, ".facts"), format_facts(golden)) ||
+         listings_changed;
+}
+
+void remove_golden(const fs::path& folder, const Key& key) {
+  for (const auto* extension : {".ptx", ".facts"}) {
+    if (const auto file = golden_file(folder, key, extension); is_ours(file)) {
+      fs::remove(file);
+    }
+  }
+  std::error_code not_empty;
+  for (auto above = fs::path(key.stem()).parent_path();
+       !above.empty() && is_folder(folder / above) && !fs::is_symlink(folder / above);
+       above = above.parent_path()) {
+    fs::remove(folder / above, not_empty);
+  }
+}
+
+std::vector<fs::path> list_sources(const fs::path& folder, const Shelf& shelf,
+                                   const std::string& arch) {
+  const auto top = folder / shelf.name() / arch;
+  std::vector<fs::path> sources;
+  std::error_code absent;
+  for (const auto& entry : fs::recursive_directory_iterator(top, absent)) {
+    if (entry.path().extension() == ".facts" && is_ours(entry.path())) {
+      sources.push_back(entry.path().lexically_relative(top).replace_extension());
+    }
+  }
+  std::ranges::sort(sources);
+  return sources;
+}
+
+}  // namespace twinptx::golden

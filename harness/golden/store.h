@@ -1,0 +1,48 @@
+// The folder of goldens: <compiler>-<major.minor>[-<variant>]/<arch>/<source>.{facts,ptx}
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "golden/format.h"
+#include "support/files.h"
+
+namespace twinptx::golden {
+
+// One variant's folder.
+struct Shelf {
+  std::string compiler;
+  int major = 0;
+  int minor = 0;
+  std::string variant;  // empty unless the variant has a name of its own
+
+  auto operator<=>(const Shelf&) const = default;
+  [[nodiscard]] std::string name() const;
+};
+
+struct Key {
+  Shelf shelf;
+  std::string arch;
+  fs::path source;  // relative
+
+  bool operator<(const Key& other) const { return stem() < other.stem(); }
+  // Below the golden folder, less the extension.
+  [[nodiscard]] std::string stem() const;
+};
+
+// The shelf of that version if it has any golden for `arch`, else the nearest one that has.
+std::optional<Shelf> nearest_shelf(const fs::path& folder, const Shelf& wanted,
+                                   const std::string& arch);
+
+// Nothing if there is no such golden. Listings are read only on request.
+std::optional<Golden> read_golden(const fs::path& folder, const Key& key, bool with_listings);
+// Returns whether a file changed.
+bool write_golden(const fs::path& folder, const Key& key, const Golden& golden);
+// Also removes the folders that this leaves empty.
+void remove_golden(const fs::path& folder, const Key& key);
+// The sources that have a golden here. Files that twinptx did not write are left out.
+std::vector<fs::path> list_sources(const fs::path& folder, const Shelf& shelf,
+                                   const std::string& arch);
+
+}  // namespace twinptx::golden
