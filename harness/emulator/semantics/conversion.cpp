@@ -1,0 +1,241 @@
+// cvt and cvt.pack (PTX ISA 9.7.9). One general function serves every form; the table holds
+// vectorised loops for the few that ordinary code is full of.
+#include <algorithm>
+
+#include "emulator/semantics/binding.h"
+#include "emulator/semantics/float_bits.h"
+#include "emulator/semantics/number_format.h"
+
+namespace twinptx::emulator::semantics {
+namespace {
+namespace conversion {
+
+// One element's type, in two bytes.
+class Number {
+ public:
+  Number() = default;
+  explicit Number(const Type& type)
+      : format_(type.is_float()
+                    ? format_of(type)
+                    : Format{static_cast<U8>(type.is_signed()), static_cast<U8>(type.bits)}) {}
+
+  bool is_float() const { return format_.exponent_bits > 1; }
+  Format format() const { return format_; }
+  bool is_signed() const { return format_.exponent_bits == 1; }
+  unsigned bits() const {
+    return is_float() ? std::bit_width(format_.sign()) : format_.fraction_bits;
+  }
+  S128 lowest() const { return is_signed() ? -highest() - 1 : 0; }
+  S128 highest() const { return low_bits(bits() - is_signed()); }
+
+ private:
+  Format format_;  // for an integer, its signedness and its width
+};
+
+struct Form {
+  Number to;
+  Number from;
+  Rounding rounding = Rounding::nearest_even;
+  bool integral : 1 = false;  // .rni and its kin
+  bool ftz : 1 = false;
+  bool sat : 1 = false;
+  bool relu : 1 = false;
+  bool satfinite : 1 = false;
+};
+
+double rounded_to_integer(double value, Rounding rounding) {
+  switch (rounding) {
+    case Rounding::toward_zero:
+      return std::trunc(value);
+    case Rounding::down:
+      return std::floor(value);
+    case Rounding::up:
+      return std::ceil(value);
+    default:
+      return std::nearbyint(value);
+  }
+}
+
+U64 to_integer(S128 value, Number to, bool clamp) {
+  value = clamp ? std::clamp(value, to.lowest(), to.highest()) : value;
+  return extended(static_cast<U64>(value), to.bits(), to.is_signed());
+}
+
+U64 float_to_integer(double value, Form form) {
+  if (std::isnan(value)) {
+    const bool wide = form.from.bits() == 64 || form.to.bits() == 64;
+    return wide ? to_integer(S128{1} << (form.to.bits() - 1), form.to, false) : 0;
+  }
+  return to_integer(static_cast<S128>(std::clamp(value, -0x1p65, 0x1p65)), form.to, true);
+}
+
+// The ISA says only that the result is a NaN. These are the bits of an H100.
+U64 converted_nan(double nan, Form form) {
+  const auto to = form.to.format();
+  const auto from = form.from.format();
+  const U64 bits = bits_of(nan);
+  const U64 payload = (std::signbit(nan) ? to.sign() : 0) | (to.largest() + 1) |
+                      (bits & low_bits(52)) >> (52 - to.fraction_bits);
+  if (from == bf16_format && to == f32_format) {
+    return payload;
+  }
+  if (from == f64_format || to == f64_format) {
+    return payload | U64{1} << (to.fraction_bits - 1);
+  }
+  return to.nan();
+}
+
+U64 limited(U64 bits, Form form) {
+  const auto to = form.to.format();
+  if (form.sat) {
+    bits = encode(to, saturated_to_unit(decode(to, bits)));
+  }
+  if (form.relu && (bits & to.sign()) != 0) {
+    bits = 0;
+  }
+  if (form.satfinite) {
+    bits = (bits & to.sign()) | std::min(bits & to.nan(), to.largest());
+  }
+  return form.ftz && to == f32_format ? to.flush(bits) : bits;
+}
+
+U64 from_integer(U64 bits, Form form) {
+  const S64 narrow = extended(bits, form.from.bits(), form.from.is_signed());
+  const S128 value = form.from.is_signed() ? S128{narrow} : S128{static_cast<U64>(narrow)};
+  if (!form.to.is_float()) {
+    return to_integer(value, form.to, form.sat);
+  }
+  const auto magnitude = static_cast<U64>(value < 0 ? -value : value);
+  return limited(encode_exact(form.to.format(), value < 0, magnitude, 0, form.rounding), form);
+}
+
+U64 from_float(U64 bits, Form form) {
+  const auto from = form.from.format();
+  double value = decode(from, form.ftz && from == f32_format ? from.flush(bits) : bits);
+  if (form.integral && !std::isnan(value)) {
+    value = rounded_to_integer(value, form.rounding);
+  }
+  if (!form.to.is_float()) {
+    return float_to_integer(value, form);
+  }
+  if (std::isnan(value)) {
+    return form.sat ? 0 : converted_nan(value, form);
+  }
+  return limited(encode(form.to.format(), value, form.rounding), form);
+}
+
+[[gnu::noinline]] U64 convert(U64 bits, Form form) {
+  const U64 result = form.from.is_float() ? from_float(bits, form) : from_integer(bits, form);
+  return form.to.format() == tf32_format ? result << 13 : result;
+}
+
+template <class To, class From>
+To one(From a, Form form) {
+  return static_cast<To>(convert(a, form));
+}
+
+U32 two(U32 upper, U32 lower, Form form) {
+  return static_cast<U32>(convert(upper, form) << form.to.bits() | convert(lower, form));
+}
+
+U32 pair(U32 a, Form form) { return two(a >> form.from.bits(), a, form); }
+
+// cvt.pack. The 16-bit forms have no c, and shift all of it out.
+U32 pack(S32 a, S32 b, U32 c, Form form) {
+  const unsigned bits = form.to.bits();
+  const auto field = [&](S32 value) { return to_integer(value, form.to, true) & low_bits(bits); };
+  return static_cast<U32>((U64{c} << bits | field(a)) << bits | field(b));
+}
+
+Run single_run(const Type& to, const Type& from) {
+  if (to.bits == 64) {
+    return from.bits == 64 ? lane_by_lane<one<U64, U64>> : lane_by_lane<one<U64, U32>>;
+  }
+  return from.bits == 64 ? lane_by_lane<one<U32, U64>> : lane_by_lane<one<U32, U32>>;
+}
+
+Bound bind_pack(Binding& binding, Form form) {
+  const bool has_c = binding.opcode.types.size() == 3;
+  constexpr std::string_view types[] = {".b32", ".s32", ".s32", ".b32"};
+  if (form.to.is_float() || form.to.bits() > 16 || has_c == (form.to.bits() == 16)) {
+    return std::nullopt;
+  }
+  auto operation =
+      binding.bind(lane_by_lane<pack>, std::span(types, has_c ? 4 : 3), to_detail(form));
+  if (operation && !has_c) {
+    operation->slots[3] = operation->slots[2];
+  }
+  return operation;
+}
+
+template <class To, class From>
+To cast(From a) {
+  return static_cast<To>(a);
+}
+
+S32 truncate(float a) {
+  const float inside = std::abs(a) < 0x1p31F ? a : 0;
+  const S32 limit = a > 0 ? std::numeric_limits<S32>::max() : std::numeric_limits<S32>::min();
+  const auto whole = static_cast<S32>(inside);
+  return std::abs(a) >= 0x1p31F ? limit : whole;
+}
+
+}  // namespace conversion
+}  // namespace
+
+void add_conversion_rows(Table& table) {
+  using namespace conversion;
+  table.hot<cast<U64, U32>>("cvt", ".u64.u32 .s64.u32");
+  table.hot<cast<S64, S32>>("cvt", ".u64.s32 .s64.s32");
+  table.hot<cast<U64, U16>>("cvt", ".u64.u16");
+  table.hot<cast<U32, U64>>("cvt", ".u32.u64 .u32.s64");
+  table.hot<cast<U32, U16>>("cvt", ".u32.u16");
+  table.hot<cast<S32, S16>>("cvt", ".s32.s16");
+  table.hot<cast<U32, U8>>("cvt", ".u32.u8 .u16.u8");
+  table.hot<cast<S32, S8>>("cvt", ".s32.s8 .s16.s8");
+  table.hot<cast<U16, U32>>("cvt", ".u16.u32");
+  table.hot<cast<U16, U64>>("cvt", ".u16.u64");
+  table.hot<cast<float, S32>>("cvt.rn", ".f32.s32");
+  table.hot<cast<float, U32>>("cvt.rn", ".f32.u32");
+  table.hot<cast<double, S32>>("cvt.rn", ".f64.s32");
+  table.hot<cast<float, double>>("cvt.rn", ".f32.f64");
+  table.hot<cast<double, float>>("cvt", ".f64.f32");
+  table.hot<conversion::truncate>("cvt.rzi cvt.rzi.ftz", ".s32.f32");
+  table.hot<saturated_to_unit<float>>("cvt.sat", ".f32.f32");
+}
+
+Bound bind_conversion(Binding& binding) {
+  using namespace conversion;
+  auto& opcode = binding.opcode;
+  if (opcode.types.size() < 2) {
+    return std::nullopt;
+  }
+  const auto to = opcode.types[0];
+  const auto from = opcode.types[1];
+  const auto integral = opcode.take_one({".rni", ".rzi", ".rmi", ".rpi"});
+  const auto rounding = integral ? integral : opcode.take_one({".rn", ".rz", ".rm", ".rp", ".rna"});
+  const Form form{.to = Number(to),
+                  .from = Number(from),
+                  .rounding = static_cast<Rounding>(rounding.value_or(0)),
+                  .integral = integral.has_value(),
+                  .ftz = opcode.take(".ftz"),
+                  .sat = opcode.take(".sat"),
+                  .relu = opcode.take(".relu"),
+                  .satfinite = opcode.take(".satfinite")};
+  if (opcode.take(".pack")) {
+    return bind_pack(binding, form);
+  }
+  const auto is_odd = [](const Type& type) { return type.bits < 8 || type.bits > 64; };
+  if (opcode.types.size() != 2 || is_odd(to) || is_odd(from) || from.count > to.count ||
+      (to.count == 2 && from.bits > 32)) {
+    return std::nullopt;
+  }
+  const std::array types{to.carrier(), from.carrier(), from.carrier()};
+  if (to.count > from.count) {
+    return binding.bind(lane_by_lane<two>, types, to_detail(form));
+  }
+  return binding.bind(to.count == 2 ? lane_by_lane<pair> : single_run(to, from),
+                      std::span(types).first(2), to_detail(form));
+}
+
+}  // namespace twinptx::emulator::semantics

@@ -1,0 +1,126 @@
+#include "emulator/semantics/half.h"
+
+#include <algorithm>
+
+#include "emulator/semantics/binding.h"
+#include "emulator/semantics/float_bits.h"
+
+namespace twinptx::emulator::semantics {
+namespace {
+
+// a + b, rounded to an odd last bit if inexact, so that a second rounding gives the right result.
+double sum_rounded_to_odd(double a, double b) {
+  const double sum = a + b;
+  const double from_b = sum - a;
+  const double error = (a - (sum - from_b)) + (b - from_b);
+  if (!std::isfinite(sum) || error == 0 || (bits_of(sum) & 1) != 0) {
+    return sum;
+  }
+  return std::bit_cast<double>((error > 0) == (sum > 0) ? bits_of(sum) + 1 : bits_of(sum) - 1);
+}
+
+double half_extreme(double a, double b, HalfForm form) {
+  const bool opposite = std::signbit(a) != std::signbit(b);
+  if (form.xorsign) {
+    a = std::abs(a);
+    b = std::abs(b);
+  }
+  const bool less = a < b || (a == b && std::signbit(a));
+  double chosen = less == (form.kind == HalfForm::Kind::min) ? a : b;
+  if (std::isunordered(a, b)) {
+    chosen = std::isnan(a) == form.keep_nan ? a : b;
+  }
+  return form.xorsign && opposite ? -chosen : chosen;
+}
+
+// Products of halves are exact in a double.
+double half_value(double a, double b, double c, HalfForm form) {
+  using enum HalfForm::Kind;
+  switch (form.kind) {
+    case add:
+      return sum_rounded_to_odd(a, b);
+    case sub:
+      return sum_rounded_to_odd(a, -b);
+    case mul:
+      return a * b;
+    case fma:
+      return sum_rounded_to_odd(a * b, c);
+    case neg:
+      return -a;
+    case abs:
+      return std::abs(a);
+    case tanh:
+      return std::tanh(a);
+    case ex2:
+      return std::exp2(std::clamp(a, -200.0, 200.0));
+    default:
+      return half_extreme(a, b, form);
+  }
+}
+
+U32 half_element(U32 a, U32 b, U32 c, HalfForm form) {
+  const auto format = form.format;
+  const auto read = [&](U32 bits) { return decode(format, form.ftz ? format.flush(bits) : bits); };
+  double value = half_value(read(a), read(b), read(c), form);
+  if (form.sat) {
+    value = saturated_to_unit(value);
+  } else if (form.relu && value <= 0) {
+    value = 0;
+  }
+  const U64 bits = encode(format, value);
+  return static_cast<U32>(form.ftz ? format.flush(bits) : bits);
+}
+
+// What contract makes of mul and add.
+U32 half_fma_negating(U32 a, U32 b, U32 c, U32 signs, HalfForm form) {
+  constexpr U32 both_signs = 0x80008000;
+  return half_arithmetic(a ^ (signs & 1) * both_signs, b, c ^ (signs >> 1) * both_signs, form);
+}
+
+}  // namespace
+
+U32 half_arithmetic(U32 a, U32 b, U32 c, HalfForm form) {
+  return half_element(a, b, c, form) |
+         (form.pair ? half_element(a >> 16, b >> 16, c >> 16, form) << 16 : 0);
+}
+
+Bound bind_half(Binding& binding) {
+  struct Row {
+    std::string_view name;
+    HalfForm::Kind kind;
+    std::size_t operands;
+  };
+  using enum HalfForm::Kind;
+  static constexpr Row rows[] = {
+      {"add", add, 3}, {"sub", sub, 3}, {"mul", mul, 3}, {"fma", fma, 4},   {"neg", neg, 2},
+      {"abs", abs, 2}, {"min", min, 3}, {"max", max, 3}, {"tanh", tanh, 2}, {"ex2", ex2, 2}};
+  auto& opcode = binding.opcode;
+  const auto* const row = std::ranges::find(rows, opcode.base, &Row::name);
+  if (row == std::end(rows)) {
+    return std::nullopt;
+  }
+  opcode.take(row->kind == tanh || row->kind == ex2 ? ".approx" : ".rn");
+  const auto type = opcode.types[0];
+  const HalfForm form{.kind = row->kind,
+                      .format = format_of(type),
+                      .pair = type.count == 2,
+                      .ftz = opcode.take(".ftz"),
+                      .sat = opcode.take(".sat"),
+                      .relu = opcode.take(".relu"),
+                      .keep_nan = opcode.take(".NaN"),
+                      .xorsign = opcode.take(".xorsign") && opcode.take(".abs")};
+  if (opcode.take(".negating")) {
+    const auto half = type.carrier();
+    const std::string_view types[] = {half, half, half, half, ".b32"};
+    return binding.bind(lane_by_lane<half_fma_negating>, types, to_detail(form));
+  }
+  auto operation = binding.bind_alike(lane_by_lane<half_arithmetic>, row->operands, type.carrier(),
+                                      to_detail(form));
+  if (operation) {
+    std::fill(operation->slots.begin() + static_cast<int>(row->operands), operation->slots.end(),
+              operation->slots[1]);
+  }
+  return operation;
+}
+
+}  // namespace twinptx::emulator::semantics
