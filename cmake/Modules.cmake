@@ -23,3 +23,10 @@ function(twinptx_module name)
   target_link_libraries(twinptx_${name} PUBLIC ${arg_USES} PRIVATE ${arg_LINKS})
   twinptx_target_defaults(twinptx_${name})
 endfunction()
+
+# Writes a text file as one C++ string literal, for #include. `output` is in the current build folder.
+function(twinptx_embed input output)
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS "${input}")
+  file(READ "${input}" text)
+  file(CONFIGURE OUTPUT "${output}" CONTENT "R\"embedded(@text@)embedded\"\n" @ONLY)
+endfunction()

@@ -36,3 +36,19 @@ twinptx_module(analysis USES ptx binary LINKS twinptx_dep::cuda)
 twinptx_module(diff USES model LINKS twinptx_dep::dtl)
 twinptx_module(golden USES model)
 twinptx_module(report USES model LINKS nlohmann_json::nlohmann_json)
+
+twinptx_module(project USES analysis crosscheck diff golden sass toolchain
+               LINKS nlohmann_json::nlohmann_json twinptx_dep::toml)
+
+twinptx_module(cli USES project report LINKS twinptx_dep::cli11)
+# Nothing here is hot, and optimising CLI11 would add half a minute to every cold build.
+target_compile_options(twinptx_cli PRIVATE -O0)
+target_compile_definitions(twinptx_cli PRIVATE TWINPTX_VERSION="${PROJECT_VERSION}")
+target_include_directories(twinptx_cli PRIVATE "${CMAKE_CURRENT_BINARY_DIR}/generated")
+twinptx_embed("${PROJECT_SOURCE_DIR}/docs/rules.md" generated/rules_page.inc)
+
+add_executable(twinptx cli/main.cpp)
+target_link_libraries(twinptx PRIVATE twinptx_cli)
+twinptx_target_defaults(twinptx)
+# `twinptx cc` links test binaries against it.
+add_dependencies(twinptx twinptx_testkit)

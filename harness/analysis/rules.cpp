@@ -8,6 +8,10 @@ namespace {
 constexpr Evidence sass_only{.sass = true};
 constexpr Evidence sass_and_names{.sass = true, .names = true};
 
+constexpr Rule run_time_rule(std::string_view id, Severity severity) {
+  return {.id = id, .severity = severity, .is_run_time = true};
+}
+
 constexpr Rule rule_table[] = {
     {"local-memory", Severity::error, check_local_memory, sass_and_names},
     {"param-copy", Severity::error, check_param_copy, sass_and_names},
@@ -25,7 +29,12 @@ constexpr Rule rule_table[] = {
     {"golden", Severity::error},
     {"expectation", Severity::error},
     {"budget", Severity::error},
-    {"result-mismatch", Severity::error},
+    run_time_rule("result-mismatch", Severity::error),
+    run_time_rule("data-race", Severity::error),
+    run_time_rule("out-of-bounds", Severity::error),
+    run_time_rule("misaligned", Severity::error),
+    run_time_rule("deadlock", Severity::error),
+    run_time_rule("uninitialized-read", Severity::warning),
 };
 
 // Compilers blame one hazard on different lines, so an unnamed finding matches any of its rule.
@@ -67,6 +76,14 @@ void complete(Finding& finding, const Rule& rule, const Build& build, const Subj
 }  // namespace
 
 std::span<const Rule> all_rules() { return rule_table; }
+
+Strings rule_ids() {
+  Strings ids;
+  for (const auto& rule : rule_table) {
+    ids.emplace_back(rule.id);
+  }
+  return ids;
+}
 
 const Rule* find_rule(std::string_view id) {
   const auto* rule = std::ranges::find(rule_table, id, &Rule::id);

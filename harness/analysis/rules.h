@@ -24,9 +24,11 @@ struct Rule {
   // `accepted` to make a finding a note, and leaves the rule, severity and variant to run_rules.
   Findings (*check)(const Build& build, const Subject& subject) = nullptr;
   Evidence wants;
+  bool is_run_time = false;  // raised by running code, not by reading it
 };
 
 std::span<const Rule> all_rules();
+Strings rule_ids();
 const Rule* find_rule(std::string_view id);
 
 // The findings of every rule about every build, less their kernel, source and architecture.

@@ -1,0 +1,71 @@
+// The commands that look at generated code: compare, diff and check.
+#include <memory>
+
+#include "cli/commands.h"
+#include "project/check.h"
+#include "project/compare.h"
+#include "project/diff_inputs.h"
+
+namespace twinptx::cli {
+namespace {
+
+void add_base_option(CLI::App& app, Invocation& invocation) {
+  app.add_option("--base", invocation.request.base,
+                 "Also build this git revision, and compare the working tree with it")
+      ->option_text("REVISION");
+}
+
+CLI::Option* add_suggest_option(CLI::App& app, Invocation& invocation) {
+  return app.add_flag(
+      "--suggest", invocation.request.suggest,
+      "Try other flags and compiler versions, and report those that cure a finding");
+}
+
+}  // namespace
+
+Action declare_compare(CLI::App& app, Invocation& invocation) {
+  add_shared_options(app, invocation);
+  add_base_option(app, invocation);
+  app.add_flag("--facts-only", invocation.request.facts_only,
+               "Only the figures: no rules and no disassembly")
+      ->excludes(add_suggest_option(app, invocation));
+  return [&] { return run_and_deliver(invocation, "compare", project::compare); };
+}
+
+Action declare_diff(CLI::App& app, Invocation& invocation) {
+  const auto level_text = std::make_shared<std::string>();
+  add_shared_options(app, invocation);
+  add_base_option(app, invocation);
+  app.add_option("--level", *level_text, "What to show (default: lines across compilers, else ptx)")
+      ->check(CLI::IsMember({"lines", "ptx", "sass"}))
+      ->option_text("lines|ptx|sass");
+  app.add_flag("-y,--side-by-side", invocation.view.side_by_side,
+               "Two columns instead of a unified diff");
+  return [&invocation, level_text] {
+    std::optional<Level> level;
+    for (const auto each : {Level::lines, Level::ptx, Level::sass}) {
+      level = level_name(each) == *level_text ? each : level;
+    }
+    return run_and_deliver(invocation, "diff", [&](project::Session& session) {
+      return project::diff_inputs(level, session);
+    });
+  };
+}
+
+Action declare_check(CLI::App& app, Invocation& invocation) {
+  const auto options = std::make_shared<project::CheckOptions>();
+  add_shared_options(app, invocation);
+  add_suggest_option(app, invocation);
+  app.add_option("--golden", options->golden, "The folder of goldens (default: ptx-golden)")
+      ->option_text("DIR");
+  app.add_flag("--update", options->update, "Rewrite the goldens from what is built now");
+  app.add_flag("--exact", options->exact, "Also fail on any change of the normalised PTX");
+  return [&invocation, options] {
+    const int status = run_and_deliver(invocation, "check", [&](project::Session& session) {
+      return project::check(*options, session);
+    });
+    return options->update && status == status_findings ? status_clean : status;
+  };
+}
+
+}  // namespace twinptx::cli

@@ -1,0 +1,129 @@
+#include "cli/command_line.h"
+
+#include <algorithm>
+#include <array>
+
+#include "cli/commands.h"
+#include "cli/terminal.h"
+#include "support/error.h"
+#include "support/suggest.h"
+
+namespace twinptx::cli {
+namespace {
+
+struct CommandRow {
+  const char* name;
+  const char* summary;
+  const char* examples;
+  Action (*declare)(CLI::App&, Invocation&);
+};
+
+constexpr std::array command_table{
+    CommandRow{"compare",
+               "Build each source with each variant; show facts side by side, and findings",
+               "  twinptx compare kernel.cu -- -Iinclude -DTILE=16\n"
+               "  twinptx compare build/ --kernel 'gemm*' --suggest\n"
+               "  twinptx compare src/ --base origin/main\n"
+               "  twinptx compare libmine.so --facts-only",
+               declare_compare},
+    CommandRow{"diff", "Show how the code differs: one source under two variants, or two inputs",
+               "  twinptx diff kernel.cu\n"
+               "  twinptx diff kernel.cu --with nvcc --base HEAD\n"
+               "  twinptx diff old.cubin new.cubin --level sass --side-by-side",
+               declare_diff},
+    CommandRow{"check", "The gate for CI: the rules, and the goldens",
+               "  twinptx check src/ --update    write goldens, then commit them\n"
+               "  twinptx check src/             fail if anything is worse",
+               declare_check},
+    CommandRow{"explain", "Say what a rule means, what it costs and how to fix it",
+               "  twinptx explain local-memory", declare_explain},
+    CommandRow{"doctor", "Show the toolchains on this machine, try them, and say what is missing",
+               "  twinptx doctor --with clang-19\n  twinptx doctor --has gpu", declare_doctor},
+    CommandRow{"cc", "Compile one source, or link one test binary, under one variant",
+               "  twinptx cc --with clang k.cu -o k.o -- -Iinclude\n  twinptx cc --with clang k.o "
+               "-o k_test",
+               declare_cc},
+};
+
+Strings option_names(const CLI::App& app) {
+  Strings names;
+  for (const auto* option : app.get_options()) {
+    for (const auto& name : option->get_lnames()) {
+      names.push_back("--" + name);
+    }
+  }
+  return names;
+}
+
+Error usage_error(const CLI::ParseError& error, const CLI::App& app) {
+  const auto extras = app.remaining();
+  if (extras.empty() || !extras.front().starts_with('-')) {
+    return Error("{}", error.what()).hint(fmt::format("see `{} --help`", app.get_name()));
+  }
+  const auto suggestion = suggest_choice(before(extras.front(), "="), option_names(app));
+  return Error("{} has no option {}", app.get_name(), extras.front())
+      .hint(suggestion.ends_with('?')
+                ? suggestion
+                : fmt::format("compiler flags go behind --; see `{} --help`", app.get_name()));
+}
+
+int run_command(const CommandRow& command, Strings arguments) {
+  Invocation invocation;
+  CLI::App app(command.summary, fmt::format("twinptx {}", command.name));
+  app.footer(fmt::format("Examples:\n{}", command.examples));
+  const auto action = command.declare(app, invocation);
+  // A command that passes arguments on to a program finds its own "--".
+  if (const auto dashes = std::ranges::find(arguments, "--");
+      dashes != arguments.end() && !app.get_prefix_command()) {
+    invocation.request.flags.assign(dashes + 1, arguments.end());
+    arguments.erase(dashes, arguments.end());
+  }
+  try {
+    std::ranges::reverse(arguments);
+    app.parse(arguments);
+  } catch (const CLI::CallForHelp&) {
+    print(stdout, app.help());
+    return status_clean;
+  } catch (const CLI::ParseError& error) {
+    throw usage_error(error, app);
+  }
+  return action();
+}
+
+std::string overview() {
+  std::string text =
+      "twinptx builds CUDA sources with nvcc and clang, and compares the code and the results.\n\n"
+      "Usage: twinptx COMMAND [INPUT...] [OPTION...] [-- NVCC_FLAGS]\n\n";
+  for (const auto& command : command_table) {
+    text += fmt::format("  {:12}{}\n", command.name, command.summary);
+  }
+  return text +
+         "\n`twinptx COMMAND --help` has the options and examples.\n"
+         "Status: 0 clean, 1 a finding of severity error, 2 could not do the job.\n";
+}
+
+}  // namespace
+
+int run_command_line(const Strings& arguments) {
+  if (arguments.empty()) {
+    print(stderr, overview());
+    return status_failed;
+  }
+  if (arguments[0] == "help" && arguments.size() == 2) {
+    return run_command_line({arguments[1], "--help"});
+  }
+  if (is_one_of(arguments[0], {"-h", "--help", "help", "--version"})) {
+    print(stdout, arguments[0] == "--version" ? "twinptx " TWINPTX_VERSION "\n" : overview());
+    return status_clean;
+  }
+  Strings names;
+  for (const auto& command : command_table) {
+    if (arguments[0] == command.name) {
+      return run_command(command, {arguments.begin() + 1, arguments.end()});
+    }
+    names.emplace_back(command.name);
+  }
+  throw Error("there is no command `{}`", arguments[0]).hint(suggest_choice(arguments[0], names));
+}
+
+}  // namespace twinptx::cli

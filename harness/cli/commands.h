@@ -1,0 +1,19 @@
+// Each command adds itself to the program, and returns what runs once the arguments are parsed.
+#pragma once
+
+#include <functional>
+
+#include "cli/invocation.h"
+
+namespace twinptx::cli {
+
+using Action = std::function<int()>;
+
+Action declare_compare(CLI::App& app, Invocation& invocation);
+Action declare_diff(CLI::App& app, Invocation& invocation);
+Action declare_check(CLI::App& app, Invocation& invocation);
+Action declare_explain(CLI::App& app, Invocation& invocation);
+Action declare_doctor(CLI::App& app, Invocation& invocation);
+Action declare_cc(CLI::App& app, Invocation& invocation);
+
+}  // namespace twinptx::cli

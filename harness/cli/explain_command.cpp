@@ -1,0 +1,45 @@
+// `twinptx explain` prints a section of docs/rules.md, which the build embeds.
+#include <memory>
+
+#include "analysis/rules.h"
+#include "cli/commands.h"
+#include "cli/terminal.h"
+#include "support/error.h"
+#include "support/suggest.h"
+
+namespace twinptx::cli {
+namespace {
+
+constexpr std::string_view rules_page =
+#include "rules_page.inc"
+    ;
+
+std::string rule_section(std::string_view id) {
+  const auto* rule = analysis::find_rule(id);
+  if (rule == nullptr) {
+    throw Error("there is no rule `{}`", id).hint(suggest_choice(id, analysis::rule_ids()));
+  }
+  const auto text = trim(before(after(rules_page, fmt::format("\n## {}\n", id)), "\n## "));
+  return fmt::format("{} ({} by default)\n\n{}\n", id, severity_name(rule->severity), text);
+}
+
+std::string rule_list() {
+  std::string text;
+  for (const auto& rule : analysis::all_rules()) {
+    text += fmt::format("{:20}{}\n", rule.id, severity_name(rule.severity));
+  }
+  return text;
+}
+
+}  // namespace
+
+Action declare_explain(CLI::App& app, Invocation& /*invocation*/) {
+  const auto id = std::make_shared<std::string>();
+  app.add_option("RULE", *id, "With none, the rules are listed");
+  return [id] {
+    print(stdout, id->empty() ? rule_list() : rule_section(*id));
+    return status_clean;
+  };
+}
+
+}  // namespace twinptx::cli

@@ -1,0 +1,96 @@
+#include "cli/invocation.h"
+
+#include <algorithm>
+
+#include "cli/outputs.h"
+#include "cli/terminal.h"
+#include "support/error.h"
+
+namespace twinptx::cli {
+namespace {
+
+int status_of(const Report& report) {
+  if (!report.failures.empty()) {
+    return status_failed;
+  }
+  return std::ranges::count(report.findings, Severity::error, &Finding::severity) > 0
+             ? status_findings
+             : status_clean;
+}
+
+bool is_only_failures(const Report& report) {
+  return !report.failures.empty() && report.kernels.empty() && report.diffs.empty() &&
+         report.cases.empty() && report.findings.empty();
+}
+
+}  // namespace
+
+CLI::Option* add_repeatable(CLI::App& app, const std::string& name, Strings& values,
+                            const std::string& value_name, const std::string& help) {
+  // CLI11 2.1 would split "[a,b]" into a list if it filled the vector itself.
+  return app
+      .add_option_function<std::string>(
+          name, [&values](const std::string& value) { values.push_back(value); }, help)
+      ->trigger_on_parse()
+      ->option_text(value_name);
+}
+
+void add_build_options(CLI::App& app, Invocation& invocation) {
+  auto& request = invocation.request;
+  add_repeatable(app, "--with", request.with, "[NAME=]COMPILER",
+                 "A variant, such as nvcc-12.6, clang-22 or a path (default: nvcc and clang)");
+  add_repeatable(app, "--flags", request.variant_flags, "NAME=FLAGS", "Flags for one variant");
+  add_repeatable(app, "--arch", request.archs, "ARCH",
+                 "An architecture (default: the input's own, or sm_90)");
+  app.add_option("-j,--jobs", request.jobs, "Tools to run at once (default: one a processor)")
+      ->check(CLI::Range(1, 4096))
+      ->option_text("N");
+  app.add_option("--config", request.config, "Instead of the nearest twinptx.toml")
+      ->option_text("FILE");
+  app.add_option("--timeout", request.timeout_seconds,
+                 "Limit for each tool or program; 0 for none (default: 1800)")
+      ->check(CLI::Range(0, 1'000'000))
+      ->option_text("SECONDS");
+}
+
+void add_shared_options(CLI::App& app, Invocation& invocation) {
+  auto& request = invocation.request;
+  app.add_option("INPUT", request.inputs,
+                 "Sources, folders, a compile database or its folder, or ready-made device code")
+      ->option_text("...");
+  add_build_options(app, invocation);
+  add_repeatable(app, "--kernel", request.kernels, "GLOB", "Only kernels whose names match");
+  app.add_flag("--all", request.all, "Also show what is the same, and every note");
+  add_repeatable(app, "--out", invocation.outputs, "FORMAT=PATH",
+                 fmt::format("Also write the report as {}; - is the standard output",
+                             join(output_formats(), ", ")));
+}
+
+int run_and_deliver(Invocation& invocation, const std::string& command,
+                    const std::function<Report(project::Session&)>& work) {
+  auto outputs = parse_outputs(invocation.outputs);
+  Report report{.command = command};
+  try {
+    ProgressLine progress;
+    invocation.request.progress = [&](auto... step) { progress.show(step...); };
+    project::Session session(invocation.request);
+    outputs = outputs.empty() ? checked_outputs(session.config.outputs) : outputs;
+    report = work(session);
+    session.runner.cache().trim();
+  } catch (const Error& error) {
+    report.failures.push_back({.message = error.what(), .hint = error.hint()});
+  }
+  auto view = invocation.view;
+  view.all = invocation.request.all;
+  view.colour = uses_colour(stdout);
+  view.width = terminal_width().value_or(view.width);
+  // The files come first, so that they are written even if a reader of the text has gone.
+  const bool took_stdout = write_outputs(outputs, report);
+  if (!took_stdout && !is_only_failures(report)) {
+    print(stdout, report::to_text(report, view));
+  }
+  print(stderr, report::failures_text(report.failures, uses_colour(stderr)));
+  return status_of(report);
+}
+
+}  // namespace twinptx::cli

@@ -1,0 +1,37 @@
+// The options that commands share, and what becomes of a command's report.
+#pragma once
+
+#include <CLI/CLI.hpp>
+
+#include <functional>
+#include <string>
+
+#include "cli/command_line.h"
+#include "model/report.h"
+#include "project/session.h"
+#include "report/terminal.h"
+
+namespace twinptx::cli {
+
+struct Invocation {
+  project::Request request;
+  Strings outputs;  // "FORMAT=PATH"
+  report::View view;
+};
+
+// An option that takes exactly one value, and may be repeated.
+CLI::Option* add_repeatable(CLI::App& app, const std::string& name, Strings& values,
+                            const std::string& value_name, const std::string& help);
+
+// --with, --flags, --arch, -j, --config and --timeout.
+void add_build_options(CLI::App& app, Invocation& invocation);
+
+// The inputs, the build options, --kernel, --all and --out.
+void add_shared_options(CLI::App& app, Invocation& invocation);
+
+// Opens a session, runs `work` under a progress line, then prints and writes its report. An Error
+// from `work` becomes a failure in the report. Returns the exit status.
+int run_and_deliver(Invocation& invocation, const std::string& command,
+                    const std::function<Report(project::Session&)>& work);
+
+}  // namespace twinptx::cli

@@ -1,0 +1,67 @@
+#include "cli/outputs.h"
+
+#include <algorithm>
+#include <array>
+
+#include "cli/terminal.h"
+#include "report/json.h"
+#include "support/error.h"
+#include "support/suggest.h"
+
+namespace twinptx::cli {
+namespace {
+
+struct OutputFormat {
+  std::string_view name;
+  std::string (*render)(const Report&);
+};
+
+constexpr std::array format_table{OutputFormat{"json", report::to_json}};
+
+}  // namespace
+
+Strings output_formats() {
+  Strings names;
+  for (const auto& format : format_table) {
+    names.emplace_back(format.name);
+  }
+  return names;
+}
+
+Outputs checked_outputs(Outputs outputs) {
+  for (const auto& [format, path] : outputs) {
+    if (!is_in(format, output_formats())) {
+      throw Error("there is no output format `{}`", format)
+          .hint(suggest_choice(format, output_formats()));
+    }
+  }
+  return outputs;
+}
+
+Outputs parse_outputs(const Strings& settings) {
+  Outputs outputs;
+  for (const auto& setting : settings) {
+    if (after(setting, "=").empty()) {
+      throw Error("--out takes FORMAT=PATH, not `{}`", setting)
+          .hint("for example, --out json=report.json");
+    }
+    outputs.emplace_back(before(setting, "="), after(setting, "="));
+  }
+  return checked_outputs(std::move(outputs));
+}
+
+bool write_outputs(const Outputs& outputs, const Report& report) {
+  bool took_stdout = false;
+  for (const auto& [format, path] : outputs) {
+    const auto text = std::ranges::find(format_table, format, &OutputFormat::name)->render(report);
+    if (path == "-" || path == "/dev/stdout") {
+      print(stdout, text);
+      took_stdout = true;
+    } else {
+      write_file(path, text);
+    }
+  }
+  return took_stdout;
+}
+
+}  // namespace twinptx::cli

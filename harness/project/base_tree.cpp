@@ -1,0 +1,95 @@
+#include "project/base_tree.h"
+
+#include <unistd.h>
+
+#include <algorithm>
+
+#include "support/error.h"
+#include "support/hash.h"
+
+namespace twinptx::project {
+namespace {
+
+fs::path find_work_tree(const fs::path& input, toolchain::Runner& runner) {
+  const auto path = real_path(input);
+  for (const auto& folder : {is_folder(path) ? path : path.parent_path(), fs::current_path()}) {
+    const auto outcome = runner.run({{"git", "rev-parse", "--show-toplevel"}, folder});
+    if (outcome.status == 0) {
+      return real_path(before(outcome.out, "\n"));
+    }
+  }
+  throw Error("--base needs a git repository, and {} is in none", input);
+}
+
+std::string find_tree_id(const BaseTree& base, toolchain::Runner& runner) {
+  const auto outcome = runner.run(
+      {{"git", "rev-parse", "--verify", "--quiet", "--end-of-options", base.revision + "^{tree}"},
+       base.work_tree});
+  if (outcome.status != 0) {
+    throw Error("git knows no revision `{}` in {}", base.revision, base.work_tree)
+        .hint("a shallow clone may have to fetch it first");
+  }
+  return std::string(trim(outcome.out));
+}
+
+// Submodules are not in the commit, so those of the working tree stand in.
+void write_tree(const std::string& id, const fs::path& work_tree, const fs::path& folder,
+                toolchain::Runner& runner) {
+  const TempFolder scratch;
+  const auto git = [&](const Strings& arguments) {
+    Command command{{"git", "-c", "core.splitIndex=false", "-c", "core.sparseCheckout=false", "-c",
+                     "core.hooksPath=/dev/null"},
+                    work_tree,
+                    {{"GIT_INDEX_FILE", scratch / "index"}}};
+    append(command.arguments, arguments);
+    return runner.check(command).out;
+  };
+  git({"read-tree", id});
+  git({"checkout-index", "--all", "--force", fmt::format("--prefix={}/", folder)});
+  const auto listing = git({"ls-files", "--stage", "-z"});
+  for (const auto entry : split(listing, '\0')) {
+    if (const auto name = after(entry, "\t"); entry.starts_with("160000 ")) {
+      fs::remove(folder / name);
+      fs::create_directory_symlink(work_tree / name, folder / name);
+    }
+  }
+}
+
+// A run that is still using an old copy has touched it within the hour.
+void remove_old_trees(const fs::path& folder) {
+  const auto limit = fs::file_time_type::clock::now() - std::chrono::hours(1);
+  for (const auto& tree : list_folder(folder)) {
+    if (std::error_code gone; fs::last_write_time(tree, gone) < limit) {
+      fs::remove_all(tree, gone);
+    }
+  }
+}
+
+}  // namespace
+
+std::optional<fs::path> BaseTree::find(const fs::path& path) const {
+  const auto inside = path_within(path, work_tree);
+  const auto twin = (copy / inside.value_or("")).lexically_normal();
+  return inside && (is_file(twin) || is_folder(twin)) ? std::optional(twin) : std::nullopt;
+}
+
+BaseTree export_base_tree(const std::string& revision, const fs::path& input,
+                          toolchain::Runner& runner) {
+  BaseTree base{revision, find_work_tree(input, runner)};
+  const auto id = find_tree_id(base, runner);
+  const auto trees = real_path(runner.cache().folder() / "trees");
+  base.copy = trees / digest(id + base.work_tree.string());
+  if (!is_folder(base.copy)) {
+    const auto partial = fmt::format("{}.{}", base.copy, getpid());
+    fs::create_directories(partial);
+    write_tree(id, base.work_tree, partial, runner);
+    std::error_code another_run_was_first;
+    fs::rename(partial, base.copy, another_run_was_first);
+    fs::remove_all(partial);
+  }
+  fs::last_write_time(base.copy, fs::file_time_type::clock::now());
+  remove_old_trees(trees);
+  return base;
+}
+
+}  // namespace twinptx::project

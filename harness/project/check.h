@@ -1,0 +1,18 @@
+// `twinptx check`: the rules and the goldens.
+#pragma once
+
+#include "model/report.h"
+#include "project/session.h"
+
+namespace twinptx::project {
+
+struct CheckOptions {
+  fs::path golden;  // empty for the config's folder, or else ptx-golden
+  bool update = false;
+  bool exact = false;
+};
+
+// An update writes nothing unless everything built.
+Report check(const CheckOptions& options, Session& session);
+
+}  // namespace twinptx::project

@@ -1,0 +1,41 @@
+#include "project/compare.h"
+
+#include "diff/diff.h"
+#include "project/listings.h"
+#include "project/policy.h"
+#include "project/survey.h"
+
+namespace twinptx::project {
+namespace {
+
+// Between two builds by one compiler, the verdict says whether anything changed at all. Across
+// compilers it is always "changed".
+std::vector<KernelDiff> same_family_verdicts(const Built& built, const Examined& examined) {
+  std::vector<KernelDiff> diffs;
+  for (const auto& [left, right] : sides_to_diff(built.compilations, true)) {
+    const auto& a = *built.compilations[left];
+    const auto& b = *built.compilations[right];
+    for (const auto& [name, members] : examined.pairings) {
+      if (members[left] && members[right]) {
+        auto diff = diff::diff_listings(ptx_listing(a, *members[left], ptx::Numbering::original),
+                                        ptx_listing(b, *members[right], ptx::Numbering::original),
+                                        Level::ptx);
+        diffs.push_back({name, unit_name(*built.unit), built.arch, a.variant.name, b.variant.name,
+                         diff.level, diff.verdict, diff.added, diff.removed,
+                         std::move(diff.causes)});
+      }
+    }
+  }
+  return diffs;
+}
+
+}  // namespace
+
+Report compare(Session& session) {
+  const auto plan = make_plan(session.request.inputs, session);
+  auto report = survey("compare", plan, session, same_family_verdicts);
+  apply_policy(session, report);
+  return report;
+}
+
+}  // namespace twinptx::project

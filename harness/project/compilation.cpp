@@ -1,0 +1,117 @@
+#include "project/compilation.h"
+
+#include <algorithm>
+
+#include "project/plan.h"
+#include "project/ready_made.h"
+#include "ptx/kernel.h"
+#include "ptx/line_info.h"
+#include "support/error.h"
+#include "toolchain/device_tools.h"
+
+namespace twinptx::project {
+namespace {
+
+// A kernel that ptxas dropped, or that we misread, must not vanish from the report.
+void require_every_kernel(const Compilation& compilation) {
+  const auto entries = std::ranges::count_if(
+      compilation.module->functions, [](const auto& f) { return f.is_kernel && !f.body.empty(); });
+  if (entries != std::ssize(compilation.cubin.kernels)) {
+    throw Error("the PTX has {}, but the cubin that ptxas made of it has {}",
+                count_of(entries, "kernel"), compilation.cubin.kernels.size());
+  }
+}
+
+void run_ptxas(Compilation& compilation, toolchain::Runner& runner) {
+  auto& image = compilation.image;
+  auto made =
+      toolchain::assemble(ptx::without_line_info(image.ptx), compilation.job.compiler.toolkit,
+                          compilation.arch, compilation.job.options.ptxas, runner);
+  image.cubin = std::move(made.cubin);
+  image.ptxas_log = std::move(made.ptxas_log);
+  compilation.cubin = binary::parse_cubin(image.cubin);
+  compilation.log = binary::parse_ptxas_log(image.ptxas_log);
+}
+
+bool calls_other_units(const ptx::Module& module) {
+  return std::ranges::any_of(module.functions, [](const ptx::Declaration& function) {
+    return function.body.empty() && !ptx::is_system_call(function.name);
+  });
+}
+
+// The ptxas of the first variant stands in for the driver's.
+void assemble_ready_made(Compilation& compilation, Session& session) {
+  const auto with = session.request.with.empty() ? "nvcc" : session.request.with.front();
+  auto& job = compilation.job;
+  job.compiler = toolchain::find_compiler(
+      contains(with, "=") ? std::string(after(with, "=")) : with, session.runner);
+  require_architecture(compilation.arch, job.compiler.toolkit, session.runner);
+  job.options =
+      toolchain::make_options(shared_flags(session), toolchain::Family::nvcc, job.compiler);
+  if (calls_other_units(*compilation.module)) {
+    add_unique(job.options.ptxas, "--compile-only");
+  }
+  run_ptxas(compilation, session.runner);
+  require_every_kernel(compilation);
+}
+
+// Where the file was built is unknown, so these are the usual places.
+Strings usual_system_folders(const ptx::Module& module) {
+  Strings folders{"/usr/include", "/usr/lib"};
+  for (const auto& [number, file] : module.files) {
+    const auto normal = fs::path(file).lexically_normal().string();
+    for (const std::string_view mark : {"/targets/", "/lib/clang/", "/cuda/include/"}) {
+      if (contains(normal, mark) && (mark != "/targets/" || contains(normal, "-linux/include/"))) {
+        add_unique(folders, fs::path(normal).parent_path().string());
+      }
+    }
+  }
+  return folders;
+}
+
+}  // namespace
+
+const ptx::Declaration* Compilation::entry_of(const binary::CubinKernel& kernel) const {
+  if (!module || !module->function_index.contains(kernel.symbol)) {
+    return nullptr;
+  }
+  const auto& entry = module->functions[module->function_index.at(kernel.symbol)];
+  return entry.body.empty() ? nullptr : &entry;
+}
+
+std::shared_ptr<Compilation> compile_source(const Unit& unit, const Variant& variant,
+                                            const std::string& arch, Session& session) {
+  require_architecture(arch, variant.compiler.toolkit, session.runner);
+  auto compilation = std::make_shared<Compilation>(
+      Compilation{.variant = variant, .arch = arch, .job = make_job(unit, variant, {arch})});
+  auto compiled = toolchain::compile_ptx(compilation->job, session.runner);
+  compilation->system_folders = toolchain::system_folders(compilation->job);
+  compilation->portability_errors = std::move(compiled.portability_errors);
+  compilation->image.ptx = std::move(compiled.output);
+  compilation->module = ptx::parse_module(compilation->image.ptx);
+  run_ptxas(*compilation, session.runner);
+  require_every_kernel(*compilation);
+  return compilation;
+}
+
+std::shared_ptr<Compilation> open_ready_made(const Unit& unit, const std::string& arch,
+                                             Session& session) {
+  auto compilation = std::make_shared<Compilation>(
+      Compilation{.variant = {.name = std::string(prebuilt_variant)}, .arch = arch});
+  auto& image = compilation->image;
+  const auto code = choose_code(unit.code, arch);
+  if (code.ptx != nullptr && (code.cubin == nullptr || !session.request.facts_only)) {
+    image.ptx = binary::unpack(*code.ptx);
+    compilation->module = ptx::parse_module(image.ptx);
+    compilation->system_folders = usual_system_folders(*compilation->module);
+  }
+  if (code.cubin == nullptr) {
+    assemble_ready_made(*compilation, session);
+  } else {
+    image.cubin = binary::unpack(*code.cubin);
+    compilation->cubin = binary::parse_cubin(image.cubin);
+  }
+  return compilation;
+}
+
+}  // namespace twinptx::project

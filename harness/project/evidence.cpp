@@ -1,0 +1,131 @@
+#include "project/evidence.h"
+
+#include <algorithm>
+#include <mutex>
+
+#include "binary/dwarf_dump.h"
+#include "binary/frame_remarks.h"
+#include "ptx/line_info.h"
+#include "sass/listing.h"
+#include "support/error.h"
+#include "support/parallel.h"
+#include "toolchain/device_tools.h"
+
+namespace twinptx::project {
+namespace {
+
+using SassListings = std::map<std::string, Listing>;
+using CubinKernels = std::vector<const binary::CubinKernel*>;
+
+// nvdisasm takes a quarter of a second to start, so it gets kernels by the batch.
+std::vector<std::vector<std::size_t>> disassembly_batches(const CubinKernels& kernels) {
+  constexpr std::size_t batch_bytes = 512 << 10;
+  std::vector<std::vector<std::size_t>> batches;
+  std::size_t bytes = batch_bytes;
+  for (const auto* kernel : kernels) {
+    if (bytes >= batch_bytes) {
+      batches.emplace_back();
+      bytes = 0;
+    }
+    batches.back().push_back(kernel->symbol_index);
+    bytes += kernel->code.size();
+  }
+  return batches;
+}
+
+SassListings disassemble_kernels(std::string_view cubin, const CubinKernels& kernels,
+                                 const Strings& files, const fs::path& nvdisasm,
+                                 toolchain::Runner& runner) {
+  const auto batches = disassembly_batches(kernels);
+  SassListings listings;
+  std::mutex mutex;
+  parallel_for(batches.size(), runner.jobs(), [&](std::size_t at) {
+    auto batch = sass::parse_disassembly(
+        toolchain::disassemble(cubin, batches[at], nvdisasm, runner), files);
+    const std::scoped_lock lock(mutex);
+    listings.merge(batch);
+  });
+  return listings;
+}
+
+// Removes from `kernels` those that it could disassemble with lines.
+SassListings sass_with_lines(const Compilation& compilation, CubinKernels& kernels,
+                             const fs::path& nvdisasm, toolchain::Runner& runner) {
+  constexpr std::size_t most_named_entries = 200;  // keeps the command line short
+  const auto lines = ptx::with_user_lines(*compilation.module, compilation.system_folders);
+  auto flags = compilation.job.options.ptxas;
+  flags.emplace_back("-lineinfo");
+  for (const auto* kernel : kernels.size() <= most_named_entries ? kernels : CubinKernels{}) {
+    flags.push_back(fmt::format("--entry={}", kernel->symbol));
+  }
+  const auto image = toolchain::assemble(lines.text, compilation.job.compiler.toolkit,
+                                         compilation.arch, flags, runner);
+  const auto cubin = binary::parse_cubin(image.cubin);
+  std::map<std::string_view, const binary::CubinKernel*> twins;
+  for (const auto& kernel : cubin.kernels) {
+    twins[kernel.symbol] = &kernel;
+  }
+  CubinKernels same;
+  std::erase_if(kernels, [&](const binary::CubinKernel* kernel) {
+    const auto* twin = twins[kernel->symbol];
+    if (twin != nullptr && twin->code == kernel->code) {
+      same.push_back(twin);
+    }
+    return !same.empty() && same.back() == twin;
+  });
+  return disassemble_kernels(image.cubin, same, lines.files, nvdisasm, runner);
+}
+
+}  // namespace
+
+std::optional<fs::path> find_nvdisasm(const Compilation& compilation, const Session& session) {
+  if (!session.config.nvdisasm.empty()) {
+    return session.config.nvdisasm;
+  }
+  return toolchain::find_tool("nvdisasm",
+                              compilation.log ? &compilation.job.compiler.toolkit : nullptr);
+}
+
+SassListings fetch_sass(const Compilation& compilation, const std::vector<std::size_t>& kernels,
+                        bool with_lines, const fs::path& nvdisasm, toolchain::Runner& runner) {
+  CubinKernels rest;
+  for (const auto index : kernels) {
+    rest.push_back(&compilation.cubin.kernels[index]);
+  }
+  SassListings listings;
+  if (with_lines && !rest.empty() && compilation.log && !compilation.module->files.empty()) {
+    listings = sass_with_lines(compilation, rest, nvdisasm, runner);
+  }
+  listings.merge(disassemble_kernels(compilation.image.cubin, rest, {}, nvdisasm, runner));
+  for (const auto index : kernels) {
+    const std::string symbol(compilation.cubin.kernels[index].symbol);
+    if (!listings.contains(symbol) || listings.at(symbol).lines.empty()) {
+      throw Error("{} printed no code for {}, or not in a form that is understood", nvdisasm,
+                  symbol);
+    }
+  }
+  return listings;
+}
+
+DebugInfo fetch_names(const Compilation& compilation, toolchain::Runner& runner) {
+  const auto compiled = toolchain::compile_debug_ptx(compilation.job, runner);
+  const auto module = ptx::parse_module(compiled.output);
+  const auto dump = toolchain::dump_dwarf(ptx::debug_assembly(module), runner);
+  return {binary::parse_dwarf_dump(dump, module.files),
+          binary::parse_frame_remarks(compiled.messages)};
+}
+
+void read_sources(const Compilation& compilation, analysis::SourceFiles& sources) {
+  if (!compilation.module) {
+    return;
+  }
+  ptx::UserPositions user(compilation.system_folders);
+  for (const auto& [number, file] : compilation.module->files) {
+    const auto path = fs::path(file).lexically_normal();
+    if (user.is_users({.file = file, .line = 1}) && !sources.contains(path) && is_file(path)) {
+      sources.try_emplace(path, read_text(path));
+    }
+  }
+}
+
+}  // namespace twinptx::project

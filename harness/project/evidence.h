@@ -1,0 +1,31 @@
+// What is too slow to fetch for every kernel: disassembly, variable names and source text.
+#pragma once
+
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "analysis/source_file.h"
+#include "model/debug_info.h"
+#include "model/listing.h"
+#include "project/compilation.h"
+
+namespace twinptx::project {
+
+// The config's, or the one that find_tool gives.
+std::optional<fs::path> find_nvdisasm(const Compilation& compilation, const Session& session);
+
+// By symbol, for these indices in cubin.kernels. The code is always that of the measured cubin.
+// Source lines come from a second ptxas run, and are used only where its code is the same.
+std::map<std::string, Listing> fetch_sass(const Compilation& compilation,
+                                          const std::vector<std::size_t>& kernels, bool with_lines,
+                                          const fs::path& nvdisasm, toolchain::Runner& runner);
+
+// Compiles the source again with debug information.
+DebugInfo fetch_names(const Compilation& compilation, toolchain::Runner& runner);
+
+// Adds the user's own files that the compilation's line information names, where they exist.
+void read_sources(const Compilation& compilation, analysis::SourceFiles& sources);
+
+}  // namespace twinptx::project

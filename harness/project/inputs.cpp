@@ -1,0 +1,153 @@
+#include "project/inputs.h"
+
+#include <algorithm>
+#include <map>
+#include <set>
+
+#include "binary/container.h"
+#include "project/compile_database.h"
+#include "project/shown_path.h"
+#include "support/error.h"
+
+namespace twinptx::project {
+namespace {
+
+bool is_source_file(const fs::path& path) {
+  return is_one_of(path.extension().string(), {".cu", ".cuh", ".cpp", ".cc", ".cxx"});
+}
+
+// Hidden folders and CMake's build folders hold no source of the user's.
+void find_sources(const fs::path& folder, std::set<fs::path>& visited, std::vector<Unit>& units) {
+  if (!visited.insert(real_path(folder)).second) {
+    return;
+  }
+  for (const auto& entry : list_folder(folder)) {
+    if (entry.filename().string().starts_with('.')) {
+      continue;
+    }
+    if (is_folder(entry) && !is_file(entry / "CMakeCache.txt")) {
+      find_sources(entry, visited, units);
+    } else if (entry.extension() == ".cu") {
+      units.push_back({.path = absolute_input(entry)});
+    }
+  }
+}
+
+std::vector<Unit> units_of_folder(const fs::path& folder) {
+  std::set<fs::path> visited;
+  std::vector<Unit> units;
+  find_sources(folder, visited, units);
+  if (units.empty()) {
+    throw Error("this folder holds no .cu file and no compile_commands.json")
+        .hint(is_file(folder / "CMakeCache.txt")
+                  ? "configure it with -DCMAKE_EXPORT_COMPILE_COMMANDS=ON"
+                  : "");
+  }
+  return units;
+}
+
+std::vector<Unit> ready_made_units(const fs::path& path) {
+  const auto file = std::make_shared<const MappedFile>(path);
+  std::vector<Unit> units;
+  for (auto& [label, code] : binary::find_device_code(file->bytes())) {
+    units.push_back({.path = path, .label = label, .is_named = true, .file = file, .code = code});
+  }
+  if (units.empty()) {
+    throw Error("this file holds no CUDA device code");
+  }
+  return units;
+}
+
+std::vector<Unit> units_of(const fs::path& path, const std::vector<Unit>& entries) {
+  if (!is_folder(path) && !is_file(path)) {
+    throw Error("{}", fs::exists(path) ? "this is not a regular file" : "no such file or folder");
+  }
+  std::vector<Unit> selected;
+  std::ranges::copy_if(entries, std::back_inserter(selected), [&](const Unit& entry) {
+    return path_within(entry.path, path) || real_path(entry.path) == real_path(path);
+  });
+  if (!selected.empty()) {
+    return selected;
+  }
+  if (!is_folder(path) && !is_source_file(path)) {
+    return ready_made_units(path);
+  }
+  if (!entries.empty()) {
+    throw Error("the compile database has no CUDA entry for it");
+  }
+  return is_folder(path) ? units_of_folder(path)
+                         : std::vector{Unit{.path = path, .is_named = true}};
+}
+
+std::vector<Unit> read_database(const fs::path& file) {
+  auto entries = parse_compile_database(read_text(file), file);
+  if (entries.empty()) {
+    throw Error("{} has no entry that compiles CUDA", shown_path(file));
+  }
+  return entries;
+}
+
+// A file that a project builds twice, with different flags, is "k.cu" and "k.cu#2".
+void label_repeats(std::vector<Unit>& entries) {
+  std::map<fs::path, int> counts;
+  for (auto& entry : entries) {
+    if (const int count = ++counts[entry.path]; count > 1) {
+      entry.label = fmt::format("#{}", count);
+    }
+  }
+}
+
+void remove_repeats(std::vector<Unit>& units) {
+  std::set<std::pair<fs::path, std::string>> seen;
+  std::erase_if(units,
+                [&](const Unit& unit) { return !seen.emplace(unit.path, unit.label).second; });
+}
+
+}  // namespace
+
+std::optional<fs::path> database_of(const fs::path& path) {
+  // A link to the database at the top of a source tree makes that tree a build folder too.
+  const auto file = is_folder(path) ? path / "compile_commands.json" : path;
+  return file.extension() == ".json" && is_file(file) ? std::optional(real_path(file))
+                                                      : std::nullopt;
+}
+
+fs::path absolute_input(const fs::path& name) {
+  return is_folder(name) ? real_path(name)
+                         : real_path(fs::absolute(name).parent_path()) / name.filename();
+}
+
+std::string unit_name(const Unit& unit) { return shown_path(unit.path) + unit.label; }
+
+Inputs read_inputs(const Strings& names) {
+  if (names.empty()) {
+    throw Error("no input was given")
+        .hint("name a .cu file, a folder or a build folder, or list `sources` in twinptx.toml");
+  }
+  Inputs inputs;
+  std::vector<Unit> entries;
+  for (const auto& name : names) {
+    if (const auto database = database_of(name)) {
+      append(entries, read_database(*database));
+    } else {
+      inputs.scopes.push_back(absolute_input(name));
+    }
+  }
+  label_repeats(entries);
+  for (const auto& path : inputs.scopes) {
+    try {
+      append(inputs.units, units_of(path, entries));
+    } catch (const Error& error) {
+      inputs.failures.push_back({shown_path(path), "", error.what(), error.hint()});
+    }
+  }
+  const bool selects = std::ranges::any_of(
+      inputs.scopes, [](const fs::path& path) { return is_folder(path) || is_source_file(path); });
+  if (!selects) {
+    append(inputs.units, entries);
+  }
+  remove_repeats(inputs.units);
+  return inputs;
+}
+
+}  // namespace twinptx::project

@@ -1,0 +1,34 @@
+// What the user asked for, in the words of the command line.
+#pragma once
+
+#include <cstddef>
+#include <functional>
+#include <string>
+#include <string_view>
+
+#include "support/files.h"
+#include "support/text.h"
+
+namespace twinptx::project {
+
+// Called from several threads, one at a time.
+using Progress = std::function<void(std::size_t done, std::size_t total, std::string_view source)>;
+
+struct Request {
+  Strings inputs;
+  Strings with;  // "[NAME=]COMPILER"
+  Strings archs;
+  Strings kernels;        // globs
+  Strings variant_flags;  // "NAME=FLAGS"
+  Strings flags;          // what follows "--"
+  std::string base;       // a git revision
+  fs::path config;        // empty to look for one
+  int jobs = 0;           // 0 for one a processor
+  int timeout_seconds = 1800;
+  bool all = false;
+  bool suggest = false;
+  bool facts_only = false;
+  Progress progress;
+};
+
+}  // namespace twinptx::project

@@ -1,0 +1,49 @@
+#include "project/selection.h"
+
+#include <algorithm>
+
+#include "project/pairing.h"
+
+namespace twinptx::project {
+namespace {
+
+bool any_glob_matches(const Strings& globs, const std::string& text) {
+  return globs.empty() ||
+         std::ranges::any_of(globs, [&](const auto& glob) { return glob_matches(glob, text); });
+}
+
+// A folder stands for all that is in it.
+bool source_matches(const Strings& globs, const std::string& source, const Config& config) {
+  const auto path = fs::absolute(source).lexically_normal().lexically_relative(config.folder());
+  return globs.empty() || std::ranges::any_of(globs, [&](const std::string& glob) {
+           const auto normal = fs::path(glob).lexically_normal();
+           return glob_matches(normal, path) || glob_matches(normal / "*", path);
+         });
+}
+
+}  // namespace
+
+Place place_of(const Finding& finding) {
+  return {finding.kernel, finding.source, finding.arch, finding.variant};
+}
+
+bool compiler_matches(const Strings& globs, const VariantInfo& variant) {
+  const auto label = fmt::format("{}-{}", variant.compiler, variant.version);
+  return globs.empty() || std::ranges::any_of(globs, [&](const std::string& glob) {
+           return glob_matches(glob, label) || glob_matches(glob + "[-.]*", label);
+         });
+}
+
+bool selects(const Selector& selector, const Place& place, const Config& config,
+             const Report& report) {
+  const auto variant = std::ranges::find(report.variants, place.variant, &VariantInfo::name);
+  return any_glob_matches(selector.archs, place.arch) &&
+         any_glob_matches(selector.variants, place.variant) &&
+         kernel_matches(selector.kernels, place.kernel) &&
+         compiler_matches(selector.compilers,
+                          variant == report.variants.end() ? VariantInfo{} : *variant) &&
+         (selector.sources.empty() ||
+          (!place.source.empty() && source_matches(selector.sources, place.source, config)));
+}
+
+}  // namespace twinptx::project

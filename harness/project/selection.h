@@ -1,0 +1,29 @@
+// Whether an entry of the config is about a kernel.
+#pragma once
+
+#include <string>
+
+#include "model/report.h"
+#include "project/config.h"
+
+namespace twinptx::project {
+
+// One kernel or case under one variant, in the words of a report.
+struct Place {
+  std::string kernel;
+  std::string source;
+  std::string arch;
+  std::string variant;
+
+  auto operator<=>(const Place&) const = default;
+};
+
+Place place_of(const Finding& finding);
+
+bool selects(const Selector& selector, const Place& place, const Config& config,
+             const Report& report);
+
+// By family, or by family and version to any length: "clang", "clang-22", "nvcc-13.*".
+bool compiler_matches(const Strings& globs, const VariantInfo& variant);
+
+}  // namespace twinptx::project

@@ -1,0 +1,21 @@
+// One run of a command: the request, the config that belongs to it, and the tools.
+#pragma once
+
+#include "project/config.h"
+#include "project/request.h"
+#include "toolchain/runner.h"
+
+namespace twinptx::project {
+
+struct Session {
+  // Takes the config that --config names, or the nearest one above the first input, or with no
+  // input above the current folder. Its settings stand in for those that the request lacks.
+  explicit Session(Request asked);
+
+  Config config;
+  bool is_whole_project;  // no input was given, so the config's sources are taken
+  Request request;        // less the config's flags and architectures, which have their own rules
+  toolchain::Runner runner;
+};
+
+}  // namespace twinptx::project

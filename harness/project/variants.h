@@ -1,0 +1,41 @@
+// A variant is a name, a compiler and flags.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "model/report.h"
+#include "project/base_tree.h"
+#include "project/session.h"
+#include "project/unit.h"
+#include "toolchain/compile.h"
+
+namespace twinptx::project {
+
+// The name under which ready-made code is reported.
+inline constexpr std::string_view prebuilt_variant = "prebuilt";
+
+struct Variant {
+  std::string name;
+  bool has_own_name = false;  // given as NAME=COMPILER
+  toolchain::Compiler compiler;
+  toolchain::Flags shared_flags;  // the config's, then those behind "--"
+  toolchain::Flags own_flags;
+  std::optional<BaseTree> base;  // it builds a commit instead of the working tree
+};
+
+// nvcc and clang unless the request names others. With --base, each is preceded by its twin for
+// that commit. Throws if a compiler is missing.
+std::vector<Variant> find_variants(Session& session);
+
+toolchain::Flags shared_flags(const Session& session);
+
+// The flags as they were written.
+Strings flag_words(const toolchain::Flags& flags);
+
+VariantInfo variant_info(const Variant& variant);
+
+toolchain::Job make_job(const Unit& source, const Variant& variant, Strings archs);
+
+}  // namespace twinptx::project
