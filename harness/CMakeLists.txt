@@ -17,6 +17,13 @@ target_compile_definitions(twinptx_toolchain PRIVATE
 
 twinptx_module(sass USES model)
 twinptx_module(emulator USES ptx)
+# One unity file per folder, so that a change to the core does not rebuild the instruction set.
+set_target_properties(twinptx_emulator PROPERTIES UNITY_BUILD_MODE GROUP)
+get_target_property(sources twinptx_emulator SOURCES)
+foreach(source IN LISTS sources)
+  string(REGEX REPLACE ".*/([^/]+)/[^/]+$" "\\1" folder "${source}")
+  set_source_files_properties("${source}" PROPERTIES UNITY_GROUP ${folder})
+endforeach()
 
 twinptx_module(results USES model LINKS nlohmann_json::nlohmann_json twinptx_dep::cuda)
 # <twinptx/values.h> is a part of the result format that users' sources include as well.

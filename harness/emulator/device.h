@@ -25,6 +25,17 @@ namespace twinptx::emulator {
 using Address = std::uint64_t;
 using Dim3 = std::array<std::uint32_t, 3>;
 
+// Where each kind of generic address starts. Linux puts none of a process's own memory there.
+inline constexpr Address shared_window = 0x1100'0000'0000;
+inline constexpr Address local_window = 0x1200'0000'0000;
+inline constexpr Address constant_window = 0x1300'0000'0000;
+inline constexpr Address parameter_window = 0x1400'0000'0000;
+inline constexpr Address function_window = 0x1500'0000'0000;
+inline constexpr Address variable_window = 0x1600'0000'0000;
+inline constexpr Address heap_window = 0x1800'0000'0000;
+inline constexpr Address device_window = 0x2000'0000'0000;
+inline constexpr Address windows_end = 0x5000'0000'0000;
+
 struct Settings {
   std::uint64_t seed = 0;  // 0 runs blocks, warps and lanes in order; others permute them
   bool check_races = true;
@@ -112,11 +123,12 @@ enum class Fault : std::uint8_t {
 
 struct LaunchResult {
   Fault fault = Fault::none;
-  bool approximate = false;  // an instruction ran whose bits may differ on a GPU
-  bool contracted = false;   // an `fma` ran, or a `mul` and `add` that ptxas fuses
+  bool approximate = false;                 // an instruction ran whose bits may differ on a GPU
+  bool contracted = false;                  // an `fma` ran, or a `mul` and `add` that ptxas fuses
+  std::vector<std::string> approximations;  // the opcodes behind `approximate`, sorted
 };
 
-class Machine;
+struct Machine;
 
 class Device {
  public:

@@ -1,0 +1,58 @@
+// The path of every memory access by a kernel: find the buffer, check, then touch the bytes.
+#pragma once
+
+#include "emulator/decoder.h"
+#include "emulator/execution.h"
+#include "emulator/span.h"
+
+namespace twinptx::emulator {
+
+// Null for local memory and for addresses that belong to nothing.
+Buffer* find_buffer(Warp& warp, Address address);
+Address address_of_lane(const Warp& warp, const Word* frame, const Pointer& pointer, unsigned lane);
+
+// Finds the buffer of the first of `lanes`, and which of the others access it too. Stops the launch
+// if that first access is out of bounds or misaligned.
+void locate(Span& span, Warp& warp, const Word* frame, const Pointer& pointer, const Site& site,
+            Mask lanes);
+
+// Whether a lane is about to store the bytes that lie at `memory`.
+class StoredValues {
+ public:
+  virtual ~StoredValues() = default;
+  // Writes the lane's bytes.
+  virtual void get(unsigned lane, std::byte* bytes) const = 0;
+};
+
+// The checks for races and unwritten bytes. Comes before the access itself.
+void observe(Warp& warp, const Span& span, const Site& site, const StoredValues* values = nullptr);
+
+template <class Visit>
+void for_each_span(Warp& warp, const Word* frame, const Pointer& pointer, const Site& site,
+                   Mask lanes, const Visit& visit) {
+  Span span;
+  for (; lanes != 0; lanes &= ~span.lanes) {
+    locate(span, warp, frame, pointer, site, lanes);
+    visit(span);
+  }
+}
+
+// For lanes that may access one address, where the order decides the result.
+template <class Visit>
+void for_each_lane_in_turn(Warp& warp, Mask lanes, const Visit& visit) {
+  auto& random = warp.grid->random;
+  const auto start = random ? (*random)() % warp_size : 0;
+  for_each_lane(std::rotr(lanes, static_cast<int>(start)),
+                [&](unsigned lane) { visit((lane + start) % warp_size); });
+}
+
+// One lane's checked access of site.bytes bytes.
+const std::byte* read_bytes(Warp& warp, const Site& site, unsigned lane, Address address);
+void write_bytes(Warp& warp, const Site& site, unsigned lane, Address address,
+                 const std::byte* bytes);
+
+// A site for the instruction being decoded, with the order and scope that its modifiers give.
+enum class Direction : std::uint8_t { read, write, update };
+Site& access_site(Decoder& decoder, Direction direction, std::size_t bytes);
+
+}  // namespace twinptx::emulator

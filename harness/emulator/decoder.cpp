@@ -1,0 +1,274 @@
+#include "emulator/decoder.h"
+
+#include "emulator/execution.h"
+#include "emulator/flow_analysis.h"
+#include "ptx/instruction.h"
+#include "ptx/lexer.h"
+#include "support/files.h"
+#include "support/text.h"
+
+namespace twinptx::emulator {
+namespace {
+
+using FamilyDecoder = void (*)(Decoder&);
+
+void decode_hint(Decoder& /*decoder*/) {}
+
+FamilyDecoder family_of(const ptx::Instruction& instruction) {
+  static const std::unordered_map<std::string_view, FamilyDecoder> families{
+      {"activemask", decode_active_mask},
+      {"alloca", decode_stack_change},
+      {"applypriority", decode_hint},
+      {"atom", decode_atomic},
+      {"bar", decode_barrier},
+      {"barrier", decode_barrier},
+      {"bra", decode_branch},
+      {"brkpt", decode_trap},
+      {"brx", decode_branch},
+      {"call", decode_call},
+      {"cp", decode_async_copy},
+      {"createpolicy", decode_hint},
+      {"cvta", decode_convert_address},
+      {"discard", decode_hint},
+      {"elect", decode_elect},
+      {"exit", [](Decoder& decoder) { decoder.emit(Flow::exit); }},
+      {"fence", decode_fence},
+      {"griddepcontrol", decode_hint},  // launches never overlap here
+      {"isspacep", decode_is_space},
+      {"ld", decode_load},
+      {"ldmatrix", decode_matrix_move},
+      {"ldu", decode_load},
+      {"match", decode_match},
+      {"mbarrier", decode_mbarrier},
+      {"membar", decode_fence},
+      {"nanosleep", decode_sleep},
+      {"pmevent", decode_hint},
+      {"prefetch", decode_hint},
+      {"prefetchu", decode_hint},
+      {"red", decode_atomic},
+      {"redux", decode_reduce},
+      {"ret", [](Decoder& decoder) { decoder.emit(Flow::leave); }},
+      {"shfl", decode_shuffle},
+      {"st", decode_store},
+      {"stackrestore", decode_stack_change},
+      {"stacksave", decode_stack_change},
+      {"stmatrix", decode_matrix_move},
+      {"trap", decode_trap},
+      {"vote", decode_vote},
+  };
+  const auto base = ptx::base_opcode(instruction);
+  if (base == "wmma" && !ptx::has_modifier(instruction, ".mma")) {
+    return decode_fragment_move;
+  }
+  const auto family = families.find(base);
+  return family == families.end() ? nullptr : family->second;
+}
+
+ptx::Body contracted_body(const Settings& settings, const Routine& routine,
+                          std::vector<std::size_t>& fused) {
+  auto body = ptx::load_body(routine.module->syntax, *routine.declaration, settings.system_folders);
+  if (settings.contract) {
+    fused = contract(body.function);
+    std::ranges::sort(fused);
+  }
+  return body;
+}
+
+// Headers such as sm_30_intrinsics.hpp only give instructions a name in C++.
+bool wraps_instructions(std::string_view file) {
+  const auto name = file.substr(file.rfind('/') + 1);
+  return contains(name, "intrinsics") || contains(name, "_functions") ||
+         name.starts_with("cuda_fp") || name.starts_with("cuda_bf");
+}
+
+}  // namespace
+
+Error unknown_form() { return Error("this form is not known"); }
+
+std::unique_ptr<Code> decode(Program& program, const Routine& routine) {
+  return Decoder(program, routine).decode();
+}
+
+Decoder::Decoder(Program& program, const Routine& routine)
+    : program_(program),
+      routine_(routine),
+      body_(contracted_body(program.settings(), routine, fused_)),
+      slots_(body_),
+      user_positions_(program.settings().system_folders),
+      tested_(tested_registers(body_.function)) {}
+
+std::unique_ptr<Code> Decoder::decode() && {
+  lay_out_variables();
+  const auto& instructions = function().instructions;
+  const auto order = reconvergent_order(body_.flow);
+  std::vector<std::size_t> first_steps(instructions.size() + 1);
+  const auto add_unguarded = [&](Flow flow, std::size_t target) {
+    const auto& site =
+        program_.add_site(order.empty() ? Location{} : body_.location(index_), "bra");
+    code_->steps.push_back(
+        {.flow = flow, .target = static_cast<std::uint32_t>(target), .site = &site});
+  };
+  for (std::size_t at = 0; at < order.size(); ++at) {
+    const auto& block = body_.flow.blocks[order[at]];
+    for (auto index = block.first; index < block.last; ++index) {
+      first_steps[index] = code_->steps.size();
+      decode_instruction(index);
+    }
+    const auto next =
+        at + 1 < order.size() ? body_.flow.blocks[order[at + 1]].first : instructions.size();
+    const bool jumps =
+        !instruction_->guard && is_one_of(ptx::base_opcode(*instruction_), {"bra", "ret", "exit"});
+    if (next != block.last && !jumps) {
+      add_unguarded(Flow::branch, block.last);
+    }
+  }
+  first_steps.back() = code_->steps.size();
+  add_unguarded(Flow::leave, 0);
+  link(first_steps);
+  code_->initial_frame = std::move(slots_).initial_frame();
+  return std::move(code_);
+}
+
+// Until here, the target of a branch is the index of an instruction.
+void Decoder::link(const std::vector<std::size_t>& first_steps) {
+  for (auto& step : code_->steps) {
+    if (step.flow == Flow::branch) {
+      step.target = static_cast<std::uint32_t>(first_steps[step.target]);
+    }
+  }
+  for (auto& table : code_->jump_tables) {
+    for (auto& target : table.targets) {
+      target = static_cast<std::uint32_t>(first_steps[target]);
+    }
+  }
+}
+
+void Decoder::decode_instruction(std::size_t index) {
+  instruction_ = &function().instructions[index];
+  index_ = index;
+  site_ = nullptr;
+  const auto first_step = code_->steps.size();
+  try {
+    decode_parts();
+  } catch (const Error& error) {
+    code_->steps.resize(first_step);
+    emit([opcode = instruction_->opcode, reason = std::string(error.what())](Warp&, Word*, Mask) {
+      throw Error("the emulator cannot run `{}`: {}", opcode, reason)
+          .hint("run this kernel on a GPU");
+    });
+  }
+  afterwards_.clear();
+  slots_.end_instruction(index);
+}
+
+void Decoder::decode_parts() {
+  if (const auto family = family_of(*instruction_)) {
+    family(*this);
+  } else if (const auto operation = bind_operation(*instruction_, *this)) {
+    emit(*operation);
+    const auto base = ptx::base_opcode(*instruction_);
+    const bool fuses = base == "fma" || (base == "mad" && type().starts_with(".f")) ||
+                       std::ranges::binary_search(fused_, index_);
+    code_->steps.back().marks =
+        (operation->approximate ? program_.approximation_mark(instruction_->opcode) : 0) |
+        (fuses ? mark_contracted : 0);
+  } else {
+    throw Error("this instruction is not known");
+  }
+  for (const auto& operation : afterwards_) {
+    emit(operation);
+  }
+}
+
+Site& Decoder::new_site() {
+  const auto& positions = function().positions;
+  const ptx::Position* outermost_library = nullptr;
+  for (int at = instruction_->position; at >= 0;) {
+    const auto& position = positions[static_cast<std::size_t>(at)];
+    if (position.line > 0 && user_positions_.is_users(position)) {
+      break;
+    }
+    outermost_library = user_positions_.is_users(position) ? outermost_library : &position;
+    at = position.inlined_at;
+  }
+  auto location = body_.location(index_);
+  if (location.line == 0 && outermost_library != nullptr) {
+    const auto& innermost = positions[static_cast<std::size_t>(instruction_->position)];
+    location = {fs::path(innermost.file).lexically_normal(), innermost.line};
+  }
+  site_ = &program_.add_site(location, instruction_->opcode);
+  site_->in_library = outermost_library != nullptr && !wraps_instructions(outermost_library->file);
+  return *site_;
+}
+
+Step& Decoder::add_step(Flow flow) {
+  Step step{.flow = flow};
+  if (const auto& guard = instruction_->guard) {
+    if (guard->kind != ptx::Term::Kind::reg || function().registers[guard->index].type != ".pred") {
+      throw Error("the guard {} in {} is no predicate", guard->text, routine_.declaration->name);
+    }
+    step.guard = slots_.of_register(guard->index);
+    step.guard_flip = guard->negated ? all_lanes : 0;
+  }
+  return code_->steps.emplace_back(std::move(step));
+}
+
+Step& Decoder::emit(Flow flow, std::size_t target) {
+  auto& step = add_step(flow);
+  step.target = static_cast<std::uint32_t>(target);
+  step.site = site_ != nullptr ? site_ : &new_site();
+  return step;
+}
+
+void Decoder::emit(const Meeting& meeting, Action action) {
+  emit(Flow::meet, code_->meetings.size()).action = std::move(action);
+  code_->meetings.push_back(meeting);
+}
+
+void Decoder::emit(const Operation& operation) {
+  if (operation.warp_wide) {
+    emit({.kind = Meeting::Kind::whole_warp, .members = constant(all_lanes, ".b32")},
+         [operation](Warp&, Word* frame, Mask mask) { operation.run(operation, frame, mask); });
+  } else {
+    add_step(Flow::compute).operation = operation;
+  }
+}
+
+bool Decoder::has(std::string_view modifier) const {
+  return ptx::has_modifier(*instruction_, modifier);
+}
+
+// Inline assembly may put the type before other modifiers, as in "atom.u32.add".
+std::string_view Decoder::type() const {
+  for (auto rest = instruction_->opcode; contains(rest, ".");
+       rest = rest.substr(0, rest.rfind('.'))) {
+    const auto modifier = trim(rest.substr(rest.rfind('.')));
+    if (modifier == ".pred" || ptx::type_bytes(modifier) > 0) {
+      return modifier;
+    }
+  }
+  throw Error("it has no type");
+}
+
+const ptx::Operand& Decoder::operand(std::size_t index) const {
+  if (index >= instruction_->operands.size()) {
+    throw Error("it has too few operands");
+  }
+  return instruction_->operands[index];
+}
+
+const ptx::Term& Decoder::term(std::size_t index) const {
+  if (operand(index).terms.empty()) {
+    throw Error("operand {} is empty", index + 1);
+  }
+  return operand(index).terms.front();
+}
+
+bool Decoder::result_is_tested() const {
+  bool tested = false;
+  ptx::for_each_written_register(*instruction_,
+                                 [&](std::size_t index) { tested = tested || tested_[index]; });
+  return tested;
+}
+
+}  // namespace twinptx::emulator

@@ -1,0 +1,139 @@
+// ld, ldu and st (PTX ISA 9.7.9).
+#include "emulator/access.h"
+#include "ptx/lexer.h"
+
+namespace twinptx::emulator {
+namespace {
+
+// The registers of a load or store. A 128-bit one counts as two elements of 64 bits.
+struct Elements {
+  std::array<Slot, 8> slots{};
+  unsigned count = 0;
+  unsigned bytes = 0;  // of one
+  bool is_signed = false;
+};
+
+template <class SlotOf>
+Elements elements_of(const Decoder& decoder, std::size_t operand, const SlotOf& slot_of) {
+  const auto type = decoder.type();
+  const auto& terms = decoder.operand(operand).terms;
+  const auto bytes = static_cast<unsigned>(ptx::type_bytes(type));
+  Elements elements{.bytes = std::min(bytes, 8U), .is_signed = type.starts_with(".s")};
+  if (terms.size() * std::max(bytes / 8, 1U) > elements.slots.size() || decoder.has(".async") ||
+      decoder.has(".bulk")) {
+    throw unknown_form();
+  }
+  for (const auto& term : terms) {
+    const auto slot = elements.slots[elements.count++] = slot_of(term, type);
+    if (bytes == 16) {
+      elements.slots[elements.count++] = slot + 2 * warp_size;
+    }
+  }
+  return elements;
+}
+
+template <class T>
+T value_at(const std::byte* memory) {
+  T value;
+  std::memcpy(&value, memory, sizeof value);
+  return value;
+}
+
+template <class T, class Row>
+[[gnu::always_inline]] inline void load_rows(const Span& span, const Elements& elements,
+                                             Word* frame) {
+  for (unsigned element = 0; element < elements.count; ++element) {
+    const auto slot = elements.slots[element];
+    const auto* data = span.data + element * sizeof(T);
+    const auto* first = data + span.offsets[0];
+    if (span.shape == Span::Shape::uniform) {
+      write_row<Row>(frame, slot, span.lanes,
+                     [value = value_at<T>(first)](unsigned) { return value; });
+    } else if (span.shape == Span::Shape::contiguous && elements.count == 1) {
+      write_row<Row>(frame, slot, all_lanes,
+                     [&](std::size_t lane) { return value_at<T>(first + lane * sizeof(T)); });
+    } else {
+      write_row<Row>(frame, slot, span.lanes,
+                     [&](unsigned lane) { return value_at<T>(data + span.offsets[lane]); });
+    }
+  }
+}
+
+[[gnu::target_clones("avx2", "default")]] void load_span(const Span& span, const Elements& elements,
+                                                         Word* frame) {
+  if (elements.bytes == 4) {
+    load_rows<Word, Word>(span, elements, frame);
+  } else if (elements.bytes == 8) {
+    load_rows<std::uint64_t, std::uint64_t>(span, elements, frame);
+  } else if (elements.bytes == 2) {
+    elements.is_signed ? load_rows<std::int16_t, Word>(span, elements, frame)
+                       : load_rows<std::uint16_t, Word>(span, elements, frame);
+  } else {
+    elements.is_signed ? load_rows<std::int8_t, Word>(span, elements, frame)
+                       : load_rows<std::uint8_t, Word>(span, elements, frame);
+  }
+}
+
+template <class T, class Row>
+class StoredRows final : public StoredValues {
+ public:
+  StoredRows(const Elements& elements, const Word* frame) : elements_(elements), frame_(frame) {}
+
+  void get(unsigned lane, std::byte* bytes) const override {
+    for (unsigned element = 0; element < elements_.count; ++element) {
+      const auto value = static_cast<T>(read_lane<Row>(frame_, elements_.slots[element], lane));
+      std::memcpy(bytes + element * sizeof value, &value, sizeof value);
+    }
+  }
+
+ private:
+  const Elements& elements_;
+  const Word* frame_;
+};
+
+template <class T, class Row>
+Action store_action(const Pointer& pointer, const Elements& elements, const Site& site) {
+  return [pointer, elements, &site](Warp& warp, Word* frame, Mask mask) {
+    const StoredRows<T, Row> values(elements, frame);
+    for_each_span(warp, frame, pointer, site, mask, [&](const Span& span) {
+      observe(warp, span, site, &values);
+      if (span.shape == Span::Shape::contiguous && elements.count == 1 &&
+          sizeof(T) == sizeof(Row)) {
+        std::memcpy(span.at(0), frame + elements.slots[0], warp_size * sizeof(T));
+      } else {
+        for_each_lane_in_turn(warp, span.lanes,
+                              [&](unsigned lane) { values.get(lane, span.at(lane)); });
+      }
+    });
+  };
+}
+
+}  // namespace
+
+void decode_load(Decoder& decoder) {
+  const auto pointer = decoder.pointer(1);
+  const auto elements = elements_of(
+      decoder, 0, [&](const auto& term, auto type) { return decoder.destination(term, type); });
+  const auto& site =
+      access_site(decoder, Direction::read, std::size_t{elements.count} * elements.bytes);
+  decoder.emit([pointer, elements, &site](Warp& warp, Word* frame, Mask mask) {
+    for_each_span(warp, frame, pointer, site, mask, [&](const Span& span) {
+      observe(warp, span, site);
+      load_span(span, elements, frame);
+    });
+  });
+}
+
+void decode_store(Decoder& decoder) {
+  const auto pointer = decoder.pointer(0);
+  const auto elements = elements_of(
+      decoder, 1, [&](const auto& term, auto type) { return decoder.source(term, type); });
+  const auto& site =
+      access_site(decoder, Direction::write, std::size_t{elements.count} * elements.bytes);
+  constexpr std::array by_width{store_action<std::uint8_t, Word>, store_action<std::uint16_t, Word>,
+                                store_action<Word, Word>,
+                                store_action<std::uint64_t, std::uint64_t>};
+  decoder.emit(by_width[std::countr_zero(elements.bytes)](pointer, elements, site));
+}
+
+}  // namespace twinptx::emulator

@@ -1,0 +1,111 @@
+// Special registers (PTX ISA chapter 10). A cluster is one block.
+#include "emulator/decoder.h"
+#include "emulator/execution.h"
+#include "support/text.h"
+
+namespace twinptx::emulator {
+namespace {
+
+using WarpValue = std::uint64_t (*)(Warp& warp, std::size_t axis);
+using LaneValue = Word (*)(unsigned lane);
+
+template <std::uint64_t value>
+std::uint64_t always(Warp& /*warp*/, std::size_t /*axis*/) {
+  return value;
+}
+
+std::uint64_t block_index(Warp& warp, std::size_t axis) { return warp.block->index[axis]; }
+std::uint64_t grid_size(Warp& warp, std::size_t axis) { return warp.grid->launch.grid[axis]; }
+
+// Each look takes a microsecond at 1 GHz, so that a kernel which waits for the clock soon ends.
+std::uint64_t read_clock(Warp& warp, std::size_t /*axis*/) {
+  ++warp.grid->progress;
+  warp.grid->marks |= warp.grid->machine.program.approximation_mark("%clock");
+  return warp.grid->machine.nanoseconds += 1000;
+}
+
+std::uint64_t read_clock_high(Warp& warp, std::size_t axis) { return read_clock(warp, axis) >> 32; }
+
+WarpValue warp_value(std::string_view name) {
+  using Axis = std::size_t;
+  using Value = std::uint64_t;
+  static const std::unordered_map<std::string_view, WarpValue> values{
+      {"%ntid", [](Warp& warp, Axis axis) -> Value { return warp.grid->launch.block[axis]; }},
+      {"%ctaid", block_index},
+      {"%nctaid", grid_size},
+      {"%clusterid", block_index},
+      {"%nclusterid", grid_size},
+      {"%cluster_ctaid", always<0>},
+      {"%cluster_nctaid", always<1>},
+      {"%cluster_ctarank", always<0>},
+      {"%cluster_nctarank", always<1>},
+      {"%warpid", [](Warp& warp, Axis) -> Value { return warp.index; }},
+      {"%nwarpid", always<64>},
+      {"%smid",
+       [](Warp& warp, Axis) -> Value {
+         return warp.block->number % std::max(warp.grid->machine.settings.multiprocessors, 1U);
+       }},
+      {"%nsmid",
+       [](Warp& warp, Axis) -> Value { return warp.grid->machine.settings.multiprocessors; }},
+      {"%gridid", [](Warp& warp, Axis) -> Value { return warp.grid->machine.launches; }},
+      {"%clock", read_clock},
+      {"%clock64", read_clock},
+      {"%clock_hi", read_clock_high},
+      {"%globaltimer", read_clock},
+      {"%globaltimer_lo", read_clock},
+      {"%globaltimer_hi", read_clock_high},
+      {"%dynamic_smem_size",
+       [](Warp& warp, Axis) -> Value { return warp.grid->launch.dynamic_shared_bytes; }},
+      {"%total_smem_size",
+       [](Warp& warp, Axis) -> Value {
+         return warp.grid->launch.dynamic_shared_bytes + warp.grid->kernel.info.shared_bytes;
+       }},
+      {"%envreg0", always<0>},
+      {"%envreg1", [](Warp& warp, Axis) -> Value { return warp.grid->workspace >> 32; }},
+      {"%envreg2", [](Warp& warp, Axis) -> Value { return warp.grid->workspace & all_lanes; }},
+  };
+  const auto found = values.find(name);
+  return found == values.end() ? nullptr : found->second;
+}
+
+LaneValue lane_value(std::string_view name) {
+  static const std::unordered_map<std::string_view, LaneValue> values{
+      {"%laneid", [](unsigned lane) { return lane; }},
+      {"%lanemask_eq", lane_bit},
+      {"%lanemask_lt", [](unsigned lane) { return ~(all_lanes << lane); }},
+      {"%lanemask_le", [](unsigned lane) { return ~(all_lanes << lane << 1); }},
+      {"%lanemask_ge", [](unsigned lane) { return all_lanes << lane; }},
+      {"%lanemask_gt", [](unsigned lane) { return all_lanes << lane << 1; }},
+  };
+  const auto found = values.find(name);
+  return found == values.end() ? nullptr : found->second;
+}
+
+}  // namespace
+
+// The slot is a temporary, so it does no harm to write the lanes outside the mask too.
+Action read_special(std::string_view name, Slot slot, bool wide) {
+  const auto base = before(name, ".");
+  const auto axis = std::string_view("xyz").find(after(name, "."));
+  if (axis > 2) {
+    return {};
+  }
+  if (const auto value = warp_value(base)) {
+    return [=](Warp& warp, Word* frame, Mask) {
+      fill_row(frame, slot, all_lanes, value(warp, axis), wide);
+    };
+  }
+  if (base == "%tid" && !wide) {
+    return [=](Warp& warp, Word* frame, Mask) {
+      std::memcpy(frame + slot,
+                  &warp.grid->thread_indices[axis][std::size_t{warp.index} * warp_size],
+                  warp_size * sizeof(Word));
+    };
+  }
+  if (const auto value = lane_value(base); value != nullptr && !wide) {
+    return [=](Warp&, Word* frame, Mask) { write_row<Word>(frame, slot, all_lanes, value); };
+  }
+  return {};
+}
+
+}  // namespace twinptx::emulator

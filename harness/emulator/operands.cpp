@@ -1,0 +1,227 @@
+// The decoder's handling of operands: registers, constants, special registers and addresses.
+#include "emulator/decoder.h"
+#include "emulator/execution.h"
+#include "ptx/instruction.h"
+#include "ptx/lexer.h"
+#include "support/text.h"
+
+namespace twinptx::emulator {
+namespace {
+
+using TermKind = ptx::Term::Kind;
+
+constexpr unsigned wide_words = 2 * warp_size;
+// Unused bytes after each variable on the stack, in which a small overrun is noticed.
+constexpr std::uint32_t local_gap = 16;
+
+template <class To, class From>
+void resize_row(const Operation& operation, Word* frame, Mask mask) {
+  for_each_lane(mask, [&](unsigned lane) {
+    write_lane(frame, operation.slots[0], lane,
+               static_cast<To>(read_lane<From>(frame, operation.slots[1], lane)));
+  });
+}
+
+void negate_predicate(const Operation& operation, Word* frame, Mask mask) {
+  write_predicate(frame, operation.slots[0], mask, ~frame[operation.slots[1]]);
+}
+
+Error mismatch(const ptx::Term& term, std::string_view type) {
+  return Error("{} cannot be an operand of type {}", term.text, type);
+}
+
+}  // namespace
+
+Address window_of(const ptx::Instruction& instruction) {
+  constexpr std::array<std::pair<std::string_view, Address>, 4> windows{
+      {{".shared", shared_window},
+       {".local", local_window},
+       {".const", constant_window},
+       {".param", parameter_window}}};
+  for (const auto& [modifier, window] : windows) {
+    if (ptx::has_modifier(instruction, modifier)) {
+      return window;
+    }
+  }
+  return 0;
+}
+
+void Decoder::lay_out_variables() {
+  const auto& declaration = *routine_.declaration;
+  const auto kernel_parameters = parameter_layout(declaration);
+  for (const auto& variable : function().variables) {
+    const auto index = variables_.size();
+    const bool is_parameter = index < declaration.parameters.size();
+    if (is_parameter && declaration.is_kernel) {
+      variables_.push_back({.offset = kernel_parameters[index].offset, .window = parameter_window});
+    } else if (variable.space == ".shared") {
+      const auto address = program_.shared_address(module(), declaration.name, variable);
+      variables_.push_back({.offset = address - shared_window, .window = shared_window});
+    } else if (is_one_of(variable.space, {".local", ".param"})) {
+      const auto alignment = std::clamp<std::uint64_t>(variable.alignment, 1, 4096);
+      const auto offset = round_up(code_->local_bytes, alignment);
+      if (offset + variable.bytes > 1 << 30) {
+        throw Error("the local variables of {} take more than 1 GiB", declaration.name);
+      }
+      const LocalVariable local{static_cast<std::uint32_t>(offset),
+                                static_cast<std::uint32_t>(variable.bytes)};
+      variables_.push_back(
+          {.base = Pointer::Base::frame, .offset = offset, .window = local_window});
+      code_->locals.push_back(local);
+      code_->local_bytes =
+          local.offset + local.bytes + (variable.space == ".local" ? local_gap : 0);
+      code_->local_alignment = std::max(code_->local_alignment, static_cast<Word>(alignment));
+      if (index < declaration.parameters.size() + declaration.results.size()) {
+        (is_parameter ? code_->parameters : code_->results).push_back(local);
+      }
+    } else {
+      throw Error("the emulator cannot place the {} variable {} of {}", variable.space,
+                  variable.name, declaration.name);
+    }
+  }
+}
+
+LocalVariable Decoder::local_variable(const ptx::Term& term) const {
+  if (term.kind != TermKind::variable || variables_[term.index].base != Pointer::Base::frame) {
+    throw Error("{} is no .param variable", term.text);
+  }
+  return {static_cast<std::uint32_t>(variables_[term.index].offset),
+          static_cast<std::uint32_t>(function().variables[term.index].bytes)};
+}
+
+Pointer Decoder::address_of(const ptx::Term& term) {
+  if (term.kind == TermKind::variable) {
+    return variables_[term.index];
+  }
+  const auto generic = program_.address_of(module(), term.text);
+  return {.offset = address_in_space(generic), .window = generic - address_in_space(generic)};
+}
+
+Pointer Decoder::pointer(std::size_t index, Address window) {
+  const auto& base = term(index);
+  if (operand(index).form != ptx::Operand::Form::address || operand(index).terms.size() != 1) {
+    throw Error("operand {} is no address", index + 1);
+  }
+  // The address of a function's parameter is a local one (PTX ISA 5.1.6.4).
+  const bool on_stack = window == parameter_window && !routine_.declaration->is_kernel;
+  Pointer pointer{.window = on_stack ? local_window : window};
+  if (base.kind == TermKind::reg) {
+    const auto words = slot_words(function().registers[base.index].type);
+    if (words != warp_size && words != wide_words) {
+      throw mismatch(base, "address");
+    }
+    pointer.slot = slots_.of_register(base.index);
+    const auto wide = window == 0 ? Pointer::Base::row64 : Pointer::Base::row64_as_32;
+    pointer.base = words == warp_size ? Pointer::Base::row32 : wide;
+  } else if (base.kind == TermKind::integer) {
+    pointer.offset = static_cast<std::uint64_t>(base.value);
+  } else {
+    pointer = address_of(base);
+  }
+  pointer.offset += static_cast<std::uint64_t>(operand(index).offset);
+  return pointer;
+}
+
+Slot Decoder::address_value(const ptx::Term& term, std::string_view type) {
+  auto address = address_of(term);
+  for (const auto& candidate : instruction_->operands) {
+    address.offset += candidate.terms.data() == &term ? candidate.offset : 0;
+  }
+  if (address.base == Pointer::Base::none) {
+    return constant(address.offset, type);
+  }
+  if (type == ".pred") {
+    throw mismatch(term, type);
+  }
+  const auto slot = slots_.temporary(slot_words(type));
+  emit([slot, offset = address.offset, wide = slot_words(type) > warp_size](Warp& warp, Word* frame,
+                                                                            Mask mask) {
+    fill_row(frame, slot, mask, warp.activation->local_base + offset, wide);
+  });
+  return slot;
+}
+
+Slot Decoder::register_source(const ptx::Term& term, std::string_view type) {
+  const auto slot = slots_.of_register(term.index);
+  const auto has_words = slot_words(function().registers[term.index].type);
+  const auto words = slot_words(type);
+  if (has_words == words && !term.negated) {
+    return slot;
+  }
+  const bool negates = has_words == 1 && words == 1;
+  if (!negates && (has_words != wide_words || words != warp_size)) {
+    throw mismatch(term, type);
+  }
+  const auto copy = slots_.temporary(words);
+  emit(Operation{negates ? negate_predicate : resize_row<Word, std::uint64_t>, {copy, slot}});
+  return copy;
+}
+
+Slot Decoder::special_source(const ptx::Term& term, std::string_view type) {
+  if (term.text == "WARP_SZ") {
+    return constant(warp_size, type);
+  }
+  if (term.text == "%is_explicit_cluster") {
+    return constant(0, type);
+  }
+  const auto slot = slots_.temporary(slot_words(type));
+  auto action = read_special(term.text, slot, slot_words(type) > warp_size);
+  if (!action || type == ".pred") {
+    throw Error("the register {} is not known", term.text);
+  }
+  emit(std::move(action));
+  return slot;
+}
+
+Slot Decoder::source(const ptx::Term& term, std::string_view type) {
+  if (term.is_constant()) {
+    const auto bits = constant_bits(term, type);
+    return constant(term.negated ? std::uint64_t{bits == 0} : bits, type);
+  }
+  switch (term.kind) {
+    case TermKind::reg:
+      return register_source(term, type);
+    case TermKind::special:
+      return special_source(term, type);
+    case TermKind::variable:
+    case TermKind::symbol:
+      return address_value(term, type);
+    case TermKind::sink:
+      return constant(0, type);
+    default:
+      throw mismatch(term, type);
+  }
+}
+
+Slot Decoder::destination(const ptx::Term& term, std::string_view type) {
+  const auto words = slot_words(type);
+  if (term.kind == TermKind::sink) {
+    return slots_.temporary(words);
+  }
+  if (term.kind != TermKind::reg) {
+    throw mismatch(term, type);
+  }
+  const auto slot = slots_.of_register(term.index);
+  const auto has_words = slot_words(function().registers[term.index].type);
+  if (has_words == words) {
+    return slot;
+  }
+  if (has_words != wide_words || words != warp_size) {
+    throw mismatch(term, type);
+  }
+  const auto narrow = slots_.temporary(words);
+  afterwards_.push_back({type.starts_with(".s") ? resize_row<std::int64_t, std::int32_t>
+                                                : resize_row<std::uint64_t, Word>,
+                         {slot, narrow}});
+  return narrow;
+}
+
+Slot Decoder::constant(std::uint64_t bits, std::string_view type) {
+  return slots_.constant(bits, slot_words(type));
+}
+
+const Slot* Decoder::keep(std::span<const Slot> slots) {
+  return code_->slot_lists.emplace_back(slots.begin(), slots.end()).data();
+}
+
+}  // namespace twinptx::emulator

@@ -1,0 +1,186 @@
+#include "emulator/program.h"
+
+#include <cstring>
+
+#include "emulator/decoder.h"
+#include "model/symbol_name.h"
+#include "support/error.h"
+#include "support/text.h"
+
+namespace twinptx::emulator {
+namespace {
+
+constexpr Address routine_spacing = 16;
+constexpr Address shared_gap = 1 << 16;
+
+MemoryKind memory_kind(const ptx::Variable& variable) {
+  if (variable.space == ".const") {
+    return MemoryKind::constant;
+  }
+  return variable.is_managed ? MemoryKind::managed : MemoryKind::variable;
+}
+
+}  // namespace
+
+Address address_in_space(Address generic) {
+  return generic >= shared_window && generic < function_window ? generic & 0xffff'ffff : generic;
+}
+
+ModuleHandle Program::load(std::string text) {
+  auto& module = modules_.emplace_back();
+  module.text = std::move(text);
+  module.syntax = ptx::parse_module(module.text);
+  module.first_routine = routines_.size();
+  for (const auto& declaration : module.syntax.functions) {
+    routines_.push_back(
+        {&module, &declaration, function_window + routine_spacing * routines_.size()});
+  }
+  add_variables(module);
+  return static_cast<ModuleHandle>(modules_.size() - 1);
+}
+
+void Program::add_variables(LoadedModule& module) {
+  std::vector<const ptx::Variable*> defined;
+  for (const auto& variable : module.syntax.variables) {
+    module.variables.emplace(variable.name, &variable);
+    if (!variable.is_extern && is_one_of(variable.space, {".global", ".const"})) {
+      const auto bytes = variable.bytes > 0
+                             ? static_cast<std::uint64_t>(variable.bytes)
+                             : initial_bytes(variable, [](auto) { return Address{0}; }).size();
+      module.buffers[variable.name] =
+          &memory_.add_variable(variable.name, bytes, memory_kind(variable));
+      defined.push_back(&variable);
+    }
+  }
+  for (const auto* variable : defined) {
+    const auto& buffer = *module.buffers[variable->name];
+    const auto bytes =
+        initial_bytes(*variable, [&](std::string_view name) { return address_of(module, name); });
+    std::memcpy(buffer.data, bytes.data(), std::min(bytes.size(), buffer.bytes));
+  }
+}
+
+std::optional<KernelHandle> Program::find_kernel(LoadedModule& module, std::string_view symbol) {
+  auto* routine = find_routine(module, symbol);
+  if (routine == nullptr || !routine->declaration->is_kernel ||
+      routine->declaration->body.empty()) {
+    return std::nullopt;
+  }
+  if (!kernel_handles_.contains(routine)) {
+    kernels_.push_back({describe_kernel(module.syntax, *routine->declaration), routine});
+    kernel_handles_[routine] = static_cast<KernelHandle>(kernels_.size() - 1);
+  }
+  return kernel_handles_[routine];
+}
+
+Buffer* Program::find_variable(const LoadedModule& module, std::string_view name) {
+  if (const auto own = module.buffers.find(name); own != module.buffers.end()) {
+    return own->second;
+  }
+  if (module.variables.contains(name)) {
+    for (const auto& other : modules_) {
+      if (const auto found = other.buffers.find(name); found != other.buffers.end()) {
+        return found->second;
+      }
+    }
+  }
+  return nullptr;
+}
+
+Routine* Program::find_routine(const LoadedModule& module, std::string_view name) {
+  const auto found = module.syntax.function_index.find(name);
+  return found == module.syntax.function_index.end()
+             ? nullptr
+             : &routines_[module.first_routine + found->second];
+}
+
+Routine* Program::routine_at(Address address) {
+  const auto index = (address - function_window) / routine_spacing;
+  return index < routines_.size() && routines_[index].address == address ? &routines_[index]
+                                                                         : nullptr;
+}
+
+Address Program::address_of(const LoadedModule& module, std::string_view name) {
+  if (const auto variable = module.variables.find(name);
+      variable != module.variables.end() && variable->second->space == ".shared") {
+    return shared_address(module, {}, *variable->second);
+  }
+  if (const auto* buffer = find_variable(module, name)) {
+    return buffer->address;
+  }
+  if (const auto* routine = find_routine(module, name)) {
+    return routine->address;
+  }
+  throw Error("no PTX of the program defines {}", name);
+}
+
+const Code& Program::code_of(Routine& routine) {
+  if (routine.code) {
+    return *routine.code;
+  }
+  if (!routine.declaration->body.empty()) {
+    routine.code = decode(*this, routine);
+    routine.code->number = decoded_++;
+    return *routine.code;
+  }
+  for (const auto& other : modules_) {
+    auto* definition = find_routine(other, routine.declaration->name);
+    if (definition != nullptr && !definition->declaration->body.empty()) {
+      return code_of(*definition);
+    }
+  }
+  throw Error("the emulator cannot call {}, which no PTX of the program defines",
+              canonical_name(routine.declaration->name).name);
+}
+
+Address Program::shared_address(const LoadedModule& module, std::string_view owner,
+                                const ptx::Variable& variable) {
+  if (variable.is_extern && variable.bytes == 0) {
+    return dynamic_shared_address;
+  }
+  auto& address = shared_addresses_[{&module, owner, variable.name}];
+  if (address == 0) {
+    const auto bytes = static_cast<std::uint64_t>(variable.bytes);
+    if (bytes > 1 << 20 || next_shared_address_ > shared_window + (Address{1} << 31)) {
+      throw Error("there is no room for the shared variable {} of {} bytes", variable.name, bytes);
+    }
+    address = next_shared_address_;
+    next_shared_address_ += round_up(bytes, shared_gap) + shared_gap;
+    shared_variables_[address] = {
+        .address = address, .bytes = bytes, .name = std::string(variable.name)};
+  }
+  return address;
+}
+
+const Allocation* Program::shared_variable_before(Address address) const {
+  const auto next = shared_variables_.upper_bound(address);
+  return next == shared_variables_.begin() ? nullptr : &std::prev(next)->second;
+}
+
+Marks Program::approximation_mark(std::string_view opcode) {
+  // The last bit stands for all that come too late for one of their own.
+  const bool has_room = approximate_opcodes_.size() < 62 || is_in(opcode, approximate_opcodes_);
+  const auto name = has_room ? opcode : "others";
+  add_unique(approximate_opcodes_, name);
+  return Marks{2} << (std::ranges::find(approximate_opcodes_, name) - approximate_opcodes_.begin());
+}
+
+std::vector<std::string> Program::approximations(Marks marks) const {
+  std::vector<std::string> opcodes;
+  for (std::size_t at = 0; at < approximate_opcodes_.size(); ++at) {
+    if ((marks & Marks{2} << at) != 0) {
+      opcodes.emplace_back(approximate_opcodes_[at]);
+    }
+  }
+  std::ranges::sort(opcodes);
+  return opcodes;
+}
+
+Site& Program::add_site(const Location& location, std::string_view opcode) {
+  return *sites_.emplace_back(
+      std::make_unique<Site>(Site{.number = static_cast<std::uint32_t>(sites_.size()),
+                                  .location = &*locations_.insert(location).first,
+                                  .opcode = opcode}));
+}
+
+}  // namespace twinptx::emulator

@@ -1,0 +1,102 @@
+// The loaded modules: their variables, functions and kernels, and the sites of their instructions.
+#pragma once
+
+#include <deque>
+#include <set>
+
+#include "emulator/code.h"
+#include "emulator/memory.h"
+#include "ptx/module.h"
+
+namespace twinptx::emulator {
+
+struct LoadedModule;
+
+struct Routine {
+  LoadedModule* module = nullptr;
+  const ptx::Declaration* declaration = nullptr;
+  Address address = 0;
+  std::unique_ptr<Code> code;  // once it has been needed
+};
+
+struct LoadedModule {
+  std::string text;
+  ptx::Module syntax;
+  std::unordered_map<std::string_view, const ptx::Variable*> variables;
+  std::unordered_map<std::string_view, Buffer*> buffers;
+  std::size_t first_routine = 0;
+};
+
+struct LoadedKernel {
+  KernelInfo info;
+  Routine* routine = nullptr;
+};
+
+// Every shared variable has an address of its own in the window, whatever kernel uses it. All
+// `.extern` arrays are the one variable with no name, whose size the launch gives.
+inline constexpr Address dynamic_shared_address = shared_window + (1 << 16);
+
+class Program {
+ public:
+  Program(const Settings& settings, Memory& memory) : settings_(settings), memory_(memory) {}
+
+  ModuleHandle load(std::string text);
+  LoadedModule& module(ModuleHandle handle) {
+    return modules_.at(static_cast<std::size_t>(handle));
+  }
+  std::optional<KernelHandle> find_kernel(LoadedModule& module, std::string_view symbol);
+  LoadedKernel& kernel(KernelHandle handle) {
+    return kernels_.at(static_cast<std::size_t>(handle));
+  }
+
+  Buffer* find_variable(const LoadedModule& module, std::string_view name);
+  Routine* find_routine(const LoadedModule& module, std::string_view name);
+  Routine* routine_at(Address address);
+  // Of a variable or function at file scope. Throws Error if there is none.
+  Address address_of(const LoadedModule& module, std::string_view name);
+  // Throws Error if no module defines it.
+  const Code& code_of(Routine& routine);
+
+  // `owner` is the function that declares it, or empty.
+  Address shared_address(const LoadedModule& module, std::string_view owner,
+                         const ptx::Variable& variable);
+  // The last static shared variable that starts at or before `address`, or null.
+  [[nodiscard]] const Allocation* shared_variable_before(Address address) const;
+
+  Marks approximation_mark(std::string_view opcode);
+  [[nodiscard]] std::vector<std::string> approximations(Marks marks) const;
+
+  Site& add_site(const Location& location, std::string_view opcode);
+  [[nodiscard]] const Site& site(std::uint32_t number) const { return *sites_[number]; }
+  [[nodiscard]] const Settings& settings() const { return settings_; }
+
+ private:
+  void add_variables(LoadedModule& module);
+
+  const Settings& settings_;
+  Memory& memory_;
+  std::deque<LoadedModule> modules_;
+  std::deque<Routine> routines_;
+  std::deque<LoadedKernel> kernels_;
+  std::map<const Routine*, KernelHandle> kernel_handles_;
+  std::map<std::tuple<const LoadedModule*, std::string_view, std::string_view>, Address>
+      shared_addresses_;
+  std::map<Address, Allocation> shared_variables_;
+  Address next_shared_address_ = shared_window + (1 << 20);
+  std::set<Location> locations_;
+  std::vector<std::unique_ptr<Site>> sites_;
+  std::vector<std::string_view> approximate_opcodes_;
+  std::size_t decoded_ = 0;
+};
+
+// A generic address as its own state space sees it.
+Address address_in_space(Address generic);
+
+// The bytes that a variable starts with. Fewer than its size if the rest are zeros.
+std::string initial_bytes(const ptx::Variable& variable,
+                          const std::function<Address(std::string_view)>& address_of);
+
+std::vector<KernelInfo::Parameter> parameter_layout(const ptx::Declaration& kernel);
+KernelInfo describe_kernel(const ptx::Module& module, const ptx::Declaration& kernel);
+
+}  // namespace twinptx::emulator

@@ -1,0 +1,4 @@
+#pragma once
+namespace twinptx::emulator {
+struct Shadow {};
+}  // namespace twinptx::emulator

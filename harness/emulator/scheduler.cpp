@@ -1,0 +1,270 @@
+// Decides which blocks are resident and whose turn it is.
+//
+// One block runs to its end before the next starts, which keeps memory small. More become resident
+// only while the present ones seem to wait for something, up to what a large GPU would hold.
+#include <numeric>
+
+#include "emulator/execution.h"
+#include "emulator/faults.h"
+#include "support/error.h"
+#include "support/hash.h"
+
+namespace twinptx::emulator {
+namespace {
+
+// An H100 has 132 multiprocessors, each for 32 blocks or 64 warps.
+constexpr std::size_t most_resident_blocks = 132 * 32;
+constexpr std::size_t most_resident_warps = 132 * 64;
+// A seed permutes blocks only within runs of this many, which all fit at once: a look-back scan
+// counts on earlier blocks having started.
+constexpr std::uint64_t shuffled_blocks = 256;
+
+std::uint64_t volume(const Dim3& size) { return std::uint64_t{size[0]} * size[1] * size[2]; }
+
+template <class T>
+std::uint64_t hash_bytes(const std::vector<T>& values, std::uint64_t seed) {
+  return hash64({reinterpret_cast<const char*>(values.data()), values.size() * sizeof(T)}, seed);
+}
+
+std::uint64_t state_hash(const ThreadBlock& block) {
+  std::uint64_t hash = 0;
+  for (const auto& warp : block.warps) {
+    for (const auto& group : warp.groups) {
+      hash = hash_combine(hash, reinterpret_cast<std::uintptr_t>(group.step) + group.yielded);
+      hash = hash_combine(hash, group.lanes);
+    }
+    for (const auto& activation : warp.activations) {
+      hash = hash_bytes(activation->lines, hash);
+    }
+    hash = hash_bytes(warp.stacks, hash);
+  }
+  return hash;
+}
+
+bool can_run(const Warp& warp) {
+  return std::ranges::find(warp.groups, Group::State::ready, &Group::state) != warp.groups.end();
+}
+
+class Scheduler {
+ public:
+  explicit Scheduler(Grid& grid)
+      : grid_(grid),
+        threads_(static_cast<unsigned>(volume(grid.launch.block))),
+        warps_((threads_ + warp_size - 1) / warp_size),
+        blocks_(volume(grid.launch.grid)),
+        capacity_(grid.launch.cooperative
+                      ? blocks_
+                      : std::min(most_resident_blocks, most_resident_warps / warps_)) {
+    for (unsigned thread = 0; thread < warps_ * warp_size; ++thread) {
+      const auto index = position_in(grid.launch.block, thread);
+      for (std::size_t axis = 0; axis < index.size(); ++axis) {
+        grid.thread_indices[axis].push_back(index[axis]);
+      }
+    }
+  }
+
+  void run() {
+    const std::size_t usual = grid_.random ? 4 : 1;
+    for (admit(grid_.launch.cooperative ? capacity_ : usual); !resident_.empty(); admit(usual)) {
+      const auto progress = grid_.progress;
+      const auto polls = grid_.polls;
+      const auto count = resident_.size();
+      for (auto* block : resident_) {
+        take_turn(*block);
+      }
+      std::erase_if(resident_, [&](ThreadBlock* block) { return retire(*block); });
+      stalled_rounds_ = resident_.size() == count ? stalled_rounds_ + 1 : 0;
+      idle_polls_ = grid_.progress == progress ? idle_polls_ + grid_.polls - polls : 0;
+      if (stalled_rounds_ > 0) {
+        relieve(grid_.polls != polls);
+      }
+    }
+  }
+
+ private:
+  // No block has ended in this round.
+  void relieve(bool polled) {
+    const auto count = resident_.size();
+    const bool stuck = std::ranges::all_of(resident_, [&](const ThreadBlock* block) {
+      return block->watch.stuck && block->watch.progress == grid_.progress;
+    });
+    if (stuck || idle_polls_ > 0 || (stalled_rounds_ % 64 == 0 && (polled || count < 8))) {
+      admit(2 * count);
+    }
+    if (resident_.size() == count && (stuck || idle_polls_ > grid_.machine.settings.loop_limit)) {
+      stop_deadlock(resident_, started_ < blocks_);
+    }
+  }
+
+  std::uint64_t next_block_number() {
+    const auto place = started_++;
+    if (!grid_.random) {
+      return place;
+    }
+    if (place % shuffled_blocks == 0) {
+      shuffled_.resize(std::min(shuffled_blocks, blocks_ - place));
+      std::iota(shuffled_.begin(), shuffled_.end(), place);
+      for (std::size_t at = 1; at < shuffled_.size(); ++at) {
+        std::swap(shuffled_[at], shuffled_[(*grid_.random)() % (at + 1)]);
+      }
+    }
+    return shuffled_[place % shuffled_blocks];
+  }
+
+  void admit(std::size_t wanted) {
+    while (resident_.size() < std::min(wanted, capacity_) && started_ < blocks_) {
+      if (spare_.empty()) {
+        spare_.push_back(&storage_.emplace_back());
+      }
+      resident_.push_back(spare_.back());
+      spare_.pop_back();
+      start(*resident_.back());
+    }
+  }
+
+  void start(ThreadBlock& block) {
+    block.number = next_block_number();
+    block.index = position_in(grid_.launch.grid, block.number);
+    block.warps.resize(warps_);
+    block.live_warps = warps_;
+    block.barriers = {};
+    block.watch = {};
+    for (auto& buffer : block.shared) {
+      std::memset(buffer->data, 0, buffer->bytes);
+      if (grid_.machine.settings.check_uninitialized) {
+        buffer->written.forget(buffer->bytes);
+      }
+    }
+    for (unsigned index = 0; index < warps_; ++index) {
+      auto& warp = block.warps[index];
+      warp.block = &block;
+      warp.grid = &grid_;
+      warp.index = index;
+      warp.live = all_lanes >> (warp_size - std::min(warp_size, threads_ - index * warp_size));
+      start_kernel(warp);
+    }
+  }
+
+  bool retire(ThreadBlock& block) {
+    if (block.live_warps == 0) {
+      spare_.push_back(&block);
+    }
+    return block.live_warps == 0;
+  }
+
+  // Lets each warp run until it has used up its turn or waits for one that has.
+  void take_turn(ThreadBlock& block) {
+    auto& watch = block.watch;
+    if (watch.stuck && watch.progress == grid_.progress) {
+      return;
+    }
+    // The oldest warp's turns grow, so that a runaway loop reaches the limit in one warp and not in
+    // all of them together.
+    bool leads = &block == resident_.front() && stalled_rounds_ > 16;
+    for (auto& warp : block.warps) {
+      const bool grows = leads && warp.live != 0 && idle_polls_ == 0;
+      warp.turn = loops_per_turn + (grows ? static_cast<std::int64_t>(warp.loops / 4) : 0);
+      warp.interrupted = false;
+      leads = leads && warp.live == 0;
+    }
+    const auto first = grid_.random ? (*grid_.random)() : 0;
+    for (bool ran = true; ran;) {
+      ran = false;
+      for (unsigned at = 0; at < warps_; ++at) {
+        auto& warp =
+            block.warps[first == 0 ? at : (first + (first & 64 ? at : warps_ - at)) % warps_];
+        if (!warp.interrupted && can_run(warp)) {
+          run_in_context(warp);
+          ran = true;
+        }
+      }
+    }
+    if (block.live_warps != 0) {
+      watch_for_deadlock(block);
+    }
+  }
+
+  void watch_for_deadlock(ThreadBlock& block) {
+    if (std::ranges::none_of(block.warps, can_run)) {
+      stop_deadlock(std::array{&block}, false);
+    }
+    auto& watch = block.watch;
+    if (watch.progress != grid_.progress) {
+      watch = {.progress = grid_.progress};
+    } else if (++watch.idle_turns >= 8) {
+      // Brent's method: compare with the state at the last power of two.
+      const auto state = state_hash(block);
+      watch.stuck = state == watch.state;
+      watch.state = std::has_single_bit(watch.idle_turns) ? state : watch.state;
+    }
+  }
+
+  void run_in_context(Warp& warp) const {
+    try {
+      run_warp(warp);
+    } catch (const Error& error) {
+      const auto& [file, line] = *warp.step->site->location;
+      throw Error("{}in kernel {}: {}", line == 0 ? "" : fmt::format("{}:{}: ", file, line),
+                  grid_.kernel.info.name, error.what())
+          .hint(error.hint());
+    }
+  }
+
+  Grid& grid_;
+  unsigned threads_;
+  unsigned warps_;
+  std::uint64_t blocks_;
+  std::size_t capacity_;
+  std::uint64_t started_ = 0;
+  std::uint64_t stalled_rounds_ = 0;
+  std::uint64_t idle_polls_ = 0;
+  std::deque<ThreadBlock> storage_;
+  std::vector<ThreadBlock*> resident_;
+  std::vector<ThreadBlock*> spare_;
+  std::vector<std::uint64_t> shuffled_;
+};
+
+// cooperative_groups finds its grid barrier in a workspace that the driver provides.
+Address grid_workspace(Machine& machine) {
+  if (machine.grid_workspace == nullptr) {
+    machine.grid_workspace =
+        &machine.memory.add_variable("grid workspace", 8, MemoryKind::variable);
+  }
+  std::memset(machine.grid_workspace->data, 0, machine.grid_workspace->bytes);
+  return machine.grid_workspace->address;
+}
+
+}  // namespace
+
+LaunchResult run_grid(Machine& machine, const Launch& launch) {
+  auto& kernel = machine.program.kernel(launch.kernel);
+  if (volume(launch.block) == 0 || volume(launch.block) > 1024) {
+    throw Error("kernel {} cannot run in blocks of {} threads", kernel.info.name,
+                volume(launch.block));
+  }
+  Grid grid{machine, launch, kernel, machine.program.code_of(*kernel.routine)};
+  grid.parameters.address = parameter_window;
+  grid.parameters.bytes = kernel.info.parameter_bytes;
+  grid.parameters.read_only = true;
+  grid.parameters.own_zeros();
+  std::copy_n(launch.parameters.begin(), std::min(launch.parameters.size(), grid.parameters.bytes),
+              grid.parameters.data);
+  grid.workspace = launch.cooperative ? grid_workspace(machine) : 0;
+  ++machine.launches;
+  if (machine.settings.seed != 0) {
+    grid.random.emplace(hash_combine(machine.settings.seed, machine.launches));
+  }
+  machine.streams.begin(launch.stream);
+  LaunchResult result;
+  try {
+    Scheduler(grid).run();
+  } catch (const Stop& stop) {
+    result.fault = stop.fault;
+  }
+  result.approximations = machine.program.approximations(grid.marks);
+  result.approximate = !result.approximations.empty();
+  result.contracted = (grid.marks & mark_contracted) != 0;
+  return result;
+}
+
+}  // namespace twinptx::emulator

@@ -1,0 +1,127 @@
+#include "unit/emulator/kernel_run.h"
+
+namespace twinptx::emulator {
+namespace {
+
+using testing::ElementsAre;
+using testing::HasSubstr;
+using testing::IsEmpty;
+using testing::StartsWith;
+
+TEST(Faults, FirstThreadPastTheEndIsNamed) {
+  KernelRun run("st.u32 [%mine+3900], 1;", {.blocks = 2});
+  EXPECT_EQ(run.result.fault, Fault::illegal_address);
+  EXPECT_THAT(run.findings(), ElementsAre("out-of-bounds/global@1: thread 17 of block 1 writes 4 "
+                                          "bytes at offset 4096 of allocation 1 (4096 bytes)"));
+}
+
+TEST(Faults, EachSpaceHasBounds) {
+  for (const auto& [body, finding] : std::vector<std::pair<std::string, std::string>>{
+           {"ld.u32 %r1, [%mine+-4];", "offset -4 of allocation 1"},
+           {".shared .u32 a[2], b[2]; ld.shared.u32 %r1, [a+8];",
+            "8 of shared variable a (8 bytes)"},
+           {"ld.shared.u32 %r1, [dynamic+64];", "dynamic shared memory (64 bytes)"},
+           {".local .u32 a[2]; st.local.u32 [a+8], 1;", "out-of-bounds/local"},
+           {"ld.const.u32 %r1, [fixed+4];", "4 of variable fixed"},
+           {"cvta.const.u64 %rd0, fixed; st.u32 [%rd0], 1;", "out-of-bounds/read-only"},
+           {"ld.param.u32 %r1, [argument+8];", "the kernel's parameters"},
+           {"mov.u64 %rd0, 0; ld.u32 %r1, [%rd0];", "out-of-bounds/null-pointer"},
+           {"mov.u64 %rd0, -4; ld.u32 %r1, [%rd0];", "out-of-bounds/wild-pointer"},
+           {"mad.wide.u32 %rd0, %t, 0x80000000, %data; and.b32 %r1, %t, 1; setp.eq.u32 %p0, %r1, 0;"
+            "@%p0 ld.u32 %r1, [%rd0];",
+            "thread 2 of block 0"},
+           {"ld.v2.u32 {%r1, %r2}, [%mine];", "misaligned/global@1: thread 1 of block 0"},
+           {"mov.u64 %rd0, 8; call %rd0, (), shape;", "out-of-bounds/bad-call"},
+           {"trap;", "kernel-abort/trap@1"}}) {
+    KernelRun run(body, {.declarations = ".extern .shared .b8 dynamic[]; .const .u32 fixed;"});
+    EXPECT_NE(run.result.fault, Fault::none) << body;
+    EXPECT_THAT(run.findings(), ElementsAre(HasSubstr(finding)));
+  }
+}
+
+TEST(Faults, UseAfterFree) {
+  KernelRun run("st.u32 [%mine], 1;");
+  run.device.release(run.data);
+  run.device.allocate(4096, MemoryKind::device);
+  EXPECT_EQ(run.launch(0).fault, Fault::illegal_address);
+  EXPECT_THAT(run.findings(), ElementsAre(StartsWith("out-of-bounds/use-after-free@1")));
+}
+
+TEST(Faults, MemoryFromMallocHasBoundsAndAnEnd) {
+  const auto findings = [](const std::string& use) {
+    return KernelRun(
+               ".param .b64 a; .param .b64 r; st.param.b64 [a], 8; call (r), malloc, (a);"
+               "ld.param.b64 %rd0, [r]; st.u64 [%rd0], 1;" +
+                   use,
+               {.declarations = ".extern .func (.param .b64 r) malloc(.param .b64 a);"
+                                ".extern .func free(.param .b64 a);"})
+        .findings();
+  };
+  EXPECT_THAT(findings("call free, (r);"), IsEmpty());
+  EXPECT_THAT(findings("st.u8 [%rd0+8], 1;"), ElementsAre(HasSubstr("memory from malloc")));
+  EXPECT_THAT(findings("call free, (r); call free, (r);"), ElementsAre(HasSubstr("invalid-free")));
+}
+
+TEST(Faults, UnwrittenBytesAreAWarningUnlessTheyArePadding) {
+  KernelRun run(R"(
+    .shared .u32 a[2]; st.shared.u8 [a], 1; ld.shared.u32 %r1, [a];
+    ld.shared.u32 %r1, [a+4];)",
+                {.blocks = 2, .threads = 1});
+  EXPECT_EQ(run.result.fault, Fault::none);
+  EXPECT_THAT(
+      run.findings(),
+      ElementsAre("uninitialized-read/shared@2: thread 0 of block 0 reads 4 bytes at offset "
+                  "4 of shared variable a (8 bytes), which nothing has written (2 times)"));
+}
+
+TEST(Faults, DeadlockSaysWhereEachThreadWaits) {
+  KernelRun run(R"(
+    setp.lt.u32 %p0, %t, 32; @%p0 bar.sync 1;
+    @!%p0 bar.sync 2;)",
+                {.threads = 96});
+  EXPECT_EQ(run.result.fault, Fault::deadlock);
+  const auto related = run.device.findings().at(0).related;
+  ASSERT_EQ(related.size(), 2);
+  EXPECT_EQ(related[1].location.line, 2);
+  EXPECT_EQ(related[1].label, "thread 32 of block 0 and 63 more wait at barrier 2");
+}
+
+TEST(Faults, WaitThatNothingCanEndIsFoundLongBeforeTheLimit) {
+  KernelRun run("wait: ld.volatile.u32 %r1, [%data]; setp.eq.u32 %p0, %r1, 0; @%p0 bra wait;",
+                {.blocks = 20, .threads = 64, .settings = {.loop_limit = ~0ULL}});
+  EXPECT_THAT(run.findings(), ElementsAre(StartsWith("deadlock/endless-wait@1")));
+}
+
+TEST(Faults, WaitWithATimeOutIsNoDeadlock) {
+  KernelRun run(R"(
+    mov.u32 %r2, 0; wait: ld.volatile.u32 %r1, [%data]; add.u32 %r2, %r2, 1; add.u32 %r1, %r1, %r2;
+    setp.lt.u32 %p0, %r1, 2000; @%p0 bra wait;)");
+  EXPECT_THAT(run.findings(), IsEmpty());
+}
+
+TEST(Faults, LoopLimitIsAdjustable) {
+  const auto* loop =
+      "mov.u32 %r1, 0; again: add.u32 %r1, %r1, 1; setp.lt.u32 %p0, %r1, 1000; @%p0 bra again;";
+  EXPECT_THAT(KernelRun(loop, {.settings = {.loop_limit = 999}}).findings(), IsEmpty());
+  EXPECT_THAT(KernelRun(loop, {.settings = {.loop_limit = 998}}).findings(),
+              ElementsAre(StartsWith("deadlock/runaway-loop@1: thread 0 of block 0")));
+}
+
+TEST(Faults, MaskMustMatchItsLanes) {
+  const auto findings = [](const std::string& body) {
+    return KernelRun("setp.lt.u32 %p0, %t, 16;" + body).findings();
+  };
+  EXPECT_THAT(findings("@%p0 shfl.sync.idx.b32 %out, %t, 3, 31, 0xffff; DONE"), IsEmpty());
+  EXPECT_THAT(findings("@!%p0 ret; vote.sync.ballot.b32 %out, %p0, -1; DONE"), IsEmpty());
+  EXPECT_THAT(findings("bar.warp.sync 0xffff;"),
+              ElementsAre(StartsWith("collective-mask/lane-not-in-mask@1: thread 16 ")));
+  EXPECT_THAT(findings("@%p0 shfl.sync.idx.b32 %out, %t, 20, 31, 0xffff;"),
+              ElementsAre(StartsWith("collective-mask/absent-source")));
+  EXPECT_THAT(findings("@%p0 vote.sync.ballot.b32 %out, %p0, -1; DONE"),
+              ElementsAre(StartsWith("collective-mask/absent-lane")));
+  EXPECT_THAT(findings("@%p0 bar.warp.sync -1; bar.sync 0;"),
+              ElementsAre(StartsWith("deadlock/collective-mask")));
+}
+
+}  // namespace
+}  // namespace twinptx::emulator
