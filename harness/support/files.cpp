@@ -6,7 +6,7 @@
 
 #include <algorithm>
 #include <cstdlib>
-#include <fstream>
+#include <random>
 
 #include "support/descriptor.h"
 #include "support/error.h"
@@ -25,6 +25,43 @@ std::uint64_t open_regular(const fs::path& path, Descriptor& file) {
     throw Error("cannot read {}: not a regular file", path);
   }
   return static_cast<std::uint64_t>(status.st_size);
+}
+
+bool write_all(const Descriptor& file, std::string_view bytes) {
+  while (file.get() >= 0 && !bytes.empty()) {
+    const auto count = write(file.get(), bytes.data(), bytes.size());
+    if (count < 0) {
+      return false;
+    }
+    bytes.remove_prefix(static_cast<std::size_t>(count));
+  }
+  return file.get() >= 0;
+}
+
+// A device or a pipe, or whatever /dev/stdout stands for: a rename would replace it.
+bool is_stream(const fs::path& path) {
+  std::error_code ignored;
+  return fs::is_other(path, ignored) || path == "/dev/stdout" || path == "/dev/stderr" ||
+         path.parent_path() == "/dev/fd";
+}
+
+bool replace_file(const fs::path& path, std::string_view contents) {
+  // Random, because process ids repeat between containers that share a folder.
+  const auto draft = fs::path(path).replace_filename(
+      fmt::format(".twinptx-{}-{:x}.tmp", gettid(), std::random_device()()));
+  const Descriptor file(open(draft.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666));
+  if (struct stat old{}; stat(path.c_str(), &old) == 0) {
+    fchmod(file.get(), old.st_mode & ACCESSPERMS);
+  }
+  // Closing a copy reports what a network file system has kept back.
+  if (write_all(file, contents) && close(dup(file.get())) == 0 &&
+      rename(draft.c_str(), path.c_str()) == 0) {
+    return true;
+  }
+  const int reason = errno;
+  unlink(draft.c_str());
+  errno = reason;
+  return false;
 }
 
 }  // namespace
@@ -55,16 +92,17 @@ std::string read_text(const fs::path& path) {
 }
 
 void write_file(const fs::path& path, std::string_view contents) {
+  if (is_stream(path)) {
+    if (!write_all(Descriptor(open(path.c_str(), O_WRONLY | O_APPEND | O_CLOEXEC)), contents)) {
+      throw Error("cannot write {}: {}", path, errno_text());
+    }
+    return;
+  }
+  const auto target = real_path(path);
   std::error_code error;
-  fs::create_directories(fs::absolute(path).parent_path(), error);
-  const auto draft = fs::path(path).replace_filename(fmt::format(".twinptx-{}.tmp", gettid()));
-  std::ofstream stream(draft, std::ios::binary);
-  stream << contents;
-  stream.close();
-  if (!stream || rename(draft.c_str(), path.c_str()) != 0) {
-    const auto reason = error ? error.message() : errno_text();
-    unlink(draft.c_str());
-    throw Error("cannot write {}: {}", path, reason);
+  fs::create_directories(target.parent_path(), error);
+  if (!replace_file(target, contents)) {
+    throw Error("cannot write {}: {}", path, error ? error.message() : errno_text());
   }
 }
 
@@ -104,9 +142,12 @@ std::vector<fs::path> list_folder(const fs::path& folder) {
 }
 
 TempFolder::TempFolder() {
-  auto pattern = (fs::temp_directory_path() / "twinptx-XXXXXX").string();
+  const char* chosen = std::getenv("TMPDIR");
+  const fs::path parent = chosen == nullptr || *chosen == '\0' ? "/tmp" : chosen;
+  auto pattern = (parent / "twinptx-XXXXXX").string();
   if (mkdtemp(pattern.data()) == nullptr) {
-    throw Error("cannot create the folder {}: {}", pattern, errno_text());
+    throw Error("cannot create a folder in {}: {}", parent, errno_text())
+        .hint("set TMPDIR to a folder that can be written");
   }
   path_ = real_path(pattern);
 }

@@ -21,6 +21,7 @@ std::string read_file(const fs::path& path);
 // Like read_file, less a UTF-8 byte-order mark.
 std::string read_text(const fs::path& path);
 // Creates missing folders and replaces the file by rename: a reader sees the old or the new text.
+// A symbolic link is followed, and a device or pipe is written in place.
 void write_file(const fs::path& path, std::string_view contents);
 
 // These two answer false where the standard functions would throw.

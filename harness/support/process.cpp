@@ -115,8 +115,10 @@ class Child {
   [[noreturn]] void become(const Command& command, const std::vector<char*>& argv,
                            const std::vector<char*>& envp, int failure) const {
     prctl(PR_SET_PDEATHSIG, SIGKILL);
+    signal(SIGPIPE, SIG_DFL);
     if (leads_group_) {
       setpgid(0, 0);
+      die_with_parent();
       dup2(open("/dev/null", O_RDONLY | O_CLOEXEC), STDIN_FILENO);
       dup2(out_.writer.get(), STDOUT_FILENO);
       dup2(err_.writer.get(), STDERR_FILENO);
@@ -126,6 +128,16 @@ class Child {
     }
     const int code = errno;
     _exit(write(failure, &code, sizeof code) > 0 ? 127 : 126);
+  }
+
+  // PR_SET_PDEATHSIG reaches only the child. The whole group inherits the reading end of a pipe,
+  // whose closing, when even SIGKILL ends us, makes the kernel send that group SIGKILL.
+  void die_with_parent() const {
+    const int reader = lifeline_.reader.get();
+    fcntl(reader, F_SETOWN, -getpid());
+    fcntl(reader, F_SETSIG, SIGKILL);
+    fcntl(reader, F_SETFL, O_ASYNC);
+    fcntl(reader, F_SETFD, 0);
   }
 
   static void drain(const pollfd& stream, Pipe& pipe, std::string& text) {
@@ -148,12 +160,17 @@ class Child {
   pid_t pid_ = -1;
   Pipe out_;
   Pipe err_;
+  Pipe lifeline_;
 };
 
 }  // namespace
 
 Outcome run_process(const Command& command) {
   throw_if_interrupted();
+  if (!command.directory.empty() && !is_folder(command.directory)) {
+    throw Error("cannot start {}: there is no folder {}", command.arguments.front(),
+                command.directory);
+  }
   Child child(command);
   const auto deadline = Clock::now() + command.timeout;
   Outcome outcome;

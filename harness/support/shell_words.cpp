@@ -39,7 +39,11 @@ Strings split_command(std::string_view line) {
   Strings words;
   bool in_word = false;
   for (std::size_t at = 0; at < line.size(); ++at) {
-    if (is_space(line[at]) || line.substr(at, 2) == "\\\n") {
+    if (line.substr(at, 2) == "\\\n" || line.substr(at, 3) == "\\\r\n") {
+      at = line.find('\n', at);
+      continue;
+    }
+    if (is_space(line[at])) {
       in_word = false;
       continue;
     }
