@@ -41,11 +41,12 @@ void link_blocks(ControlFlow& flow, const std::vector<Jump>& jumps) {
   }
 }
 
-// A depth-first walk from the entry: b descends from a if b's visit lies within a's.
+// A depth-first walk: b descends from a if b's visit lies within a's.
 struct Walk {
   std::vector<std::size_t> preorder;
   std::vector<std::pair<int, int>> visit;
   std::vector<std::vector<std::size_t>> predecessors;
+  int clock = 0;
 
   [[nodiscard]] bool descends(std::size_t block, std::size_t ancestor) const {
     return visit[ancestor].first <= visit[block].first &&
@@ -53,25 +54,34 @@ struct Walk {
   }
 };
 
-Walk walk_blocks(const std::vector<Block>& blocks) {
-  Walk walk{{0}, std::vector(blocks.size(), std::pair(0, 0)), {}};
-  walk.predecessors.resize(blocks.size());
-  int clock = walk.visit[0].first = 1;
-  std::vector<std::pair<std::size_t, std::size_t>> path{{0, 0}};
-  while (!path.empty()) {
+void walk_from(std::size_t root, const std::vector<Block>& blocks, Walk& walk) {
+  std::vector<std::pair<std::size_t, std::size_t>> path;
+  const auto enter = [&](std::size_t block) {
+    if (walk.visit[block].first == 0) {
+      walk.visit[block].first = ++walk.clock;
+      walk.preorder.push_back(block);
+      path.emplace_back(block, 0);
+    }
+  };
+  for (enter(root); !path.empty();) {
     auto& [block, next] = path.back();
     if (next == blocks[block].successors.size()) {
-      walk.visit[block].second = ++clock;
+      walk.visit[block].second = ++walk.clock;
       path.pop_back();
       continue;
     }
     const auto successor = blocks[block].successors[next++];
     walk.predecessors[successor].push_back(block);
-    if (walk.visit[successor].first == 0) {
-      walk.visit[successor].first = ++clock;
-      walk.preorder.push_back(successor);
-      path.emplace_back(successor, 0);
-    }
+    enter(successor);
+  }
+}
+
+// From the entry, then from each block that it does not reach: in SASS, callees follow the kernel.
+Walk walk_blocks(const std::vector<Block>& blocks) {
+  Walk walk{.visit = std::vector(blocks.size(), std::pair(0, 0))};
+  walk.predecessors.resize(blocks.size());
+  for (std::size_t root = 0; root < blocks.size(); ++root) {
+    walk_from(root, blocks, walk);
   }
   return walk;
 }
@@ -98,10 +108,8 @@ void mark_loops(std::vector<Block>& blocks) {
 
 ControlFlow control_flow(const std::vector<Jump>& jumps) {
   auto flow = split_into_blocks(jumps);
-  if (!flow.blocks.empty()) {
-    link_blocks(flow, jumps);
-    mark_loops(flow.blocks);
-  }
+  link_blocks(flow, jumps);
+  mark_loops(flow.blocks);
   return flow;
 }
 

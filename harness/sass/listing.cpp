@@ -58,6 +58,14 @@ class KernelBuilder {
     }
   }
 
+  // The labels of an indirect branch, which nvdisasm lists in an annotation.
+  void add_branch_targets(std::string_view list) {
+    for (const auto label : split(list, ',')) {
+      write(" ", " ");
+      write_label(trim(label), false);
+    }
+  }
+
   Listing finish() && {
     auto& lines = listing_.lines;
     // A section ends in a branch to itself, padding, and the label that its size refers to.
@@ -139,6 +147,27 @@ class KernelBuilder {
     write(fmt::format(".L{}", number), ".L");
   }
 
+  // `places` gives the line of each label.
+  [[nodiscard]] Jump jump_of(const ListingLine& line,
+                             const std::map<int, std::size_t>& places) const {
+    const auto base = before(line.opcode, ".");
+    Jump jump;
+    if (is_one_of(base, {"BRA", "BRX", "BRXU"})) {
+      for (const auto& name : line.names) {
+        if (name.is_label && places.contains(name.id)) {
+          jump.targets.push_back(places.at(name.id));
+        }
+      }
+    }
+    if (base == "BRA") {
+      // "BRA P0, target" and "BRA.DIV" are conditional too.
+      jump.falls_through = line.guarded || line.names.size() > 1 || line.opcode != "BRA";
+    } else if (is_one_of(base, {"EXIT", "RET", "BRX", "BRXU"})) {
+      jump.falls_through = line.guarded;
+    }
+    return jump;
+  }
+
   void mark_blocks() {
     auto& lines = listing_.lines;
     std::map<int, std::size_t> places;
@@ -147,15 +176,10 @@ class KernelBuilder {
         places[lines[at].names[0].id] = at;
       }
     }
-    std::vector<Jump> jumps(lines.size());
-    for (std::size_t at = 0; at < lines.size(); ++at) {
-      const auto& line = lines[at];
-      const auto base = before(line.opcode, ".");
-      if (base == "BRA" && !line.names.empty() && places.contains(line.names.back().id)) {
-        jumps[at] = {{places[line.names.back().id]}, line.names.size() > 1 || line.opcode != "BRA"};
-      } else if (base == "EXIT" || base == "RET") {
-        jumps[at].falls_through = line.guarded;
-      }
+    std::vector<Jump> jumps;
+    jumps.reserve(lines.size());
+    for (const auto& line : lines) {
+      jumps.push_back(jump_of(line, places));
     }
     const auto flow = control_flow(jumps);
     for (std::size_t at = 0; at < lines.size(); ++at) {
@@ -188,6 +212,9 @@ Listing parse_section(std::string_view symbol, std::string_view text,
       builder.set_location(parse_location(line, files));
     } else if (line.starts_with("/*") && contains(line, ";")) {
       builder.add_instruction(trim(before(before(after(line, "*/"), ";"), "(*")));
+      if (const auto targets = after(line, "(*\"BRANCH_TARGETS "); !targets.empty()) {
+        builder.add_branch_targets(before(targets, "\""));
+      }
     } else if (line.ends_with(':')) {
       builder.add_label(line.substr(0, line.size() - 1));
     }
