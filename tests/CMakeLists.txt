@@ -17,3 +17,8 @@ endforeach()
 
 add_subdirectory(fixtures/host_device)
 add_subdirectory(scripts)
+
+target_link_libraries(binary_test PRIVATE twinptx_dep::zstd twinptx_dep::lz4)
+find_library(TWINPTX_RAPIDCHECK rapidcheck REQUIRED)
+target_link_libraries(ptx_test PRIVATE "${TWINPTX_RAPIDCHECK}")
+set_tests_properties(unit.ptx PROPERTIES ENVIRONMENT RC_PARAMS=seed=1)

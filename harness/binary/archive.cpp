@@ -1,5 +1,7 @@
 #include "binary/archive.h"
 
+#include <climits>
+
 #include "support/byte_reader.h"
 #include "support/text.h"
 
@@ -30,8 +32,10 @@ std::vector<ArchiveMember> parse_archive(std::string_view bytes) {
     } else if (const auto offset = name.starts_with('/')
                                        ? parse_integer<std::uint64_t>(name.substr(1))
                                        : std::nullopt) {
-      name = ByteReader(long_names, "the archive's names").string_at(*offset);
-      members.push_back({before(name, "/\n"), contents});
+      if (*offset >= long_names.size()) {
+        throw Error("the archive is damaged: a member's name is missing");
+      }
+      members.push_back({before(long_names.substr(*offset, PATH_MAX), "/\n"), contents});
     } else if (!name.starts_with('/')) {
       members.push_back({before(name, "/"), contents});
     }

@@ -11,15 +11,21 @@
 namespace twinptx::binary {
 namespace {
 
+// Only comments and .version may precede .target.
+constexpr std::size_t longest_ptx_preamble = 1 << 20;
+
 // A bare cubin or PTX text names its own architecture.
 DeviceCode bare_code(std::string_view bytes) {
   if (is_cubin(bytes)) {
     return {CodeKind::cubin, parse_cubin(bytes).arch, bytes};
   }
-  for (auto rest = bytes.substr(0, bytes.find('\0')); !rest.empty(); rest = after(rest, "\n")) {
+  const auto preamble = bytes.substr(0, longest_ptx_preamble);
+  for (auto rest = preamble.substr(0, preamble.find('\0')); !rest.empty();
+       rest = after(rest, "\n")) {
     if (const auto line = trim(before(rest, "\n")); line.starts_with(".target")) {
-      const auto target = trim(line.substr(7));
-      return {CodeKind::ptx, {target.begin(), std::ranges::find_if_not(target, is_word)}, bytes};
+      const auto target = after(line, "sm_");
+      const std::string number(target.begin(), std::ranges::find_if_not(target, is_word));
+      return {number.empty() ? CodeKind::other : CodeKind::ptx, "sm_" + number, bytes};
     }
   }
   return {.payload = bytes};

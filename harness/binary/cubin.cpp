@@ -73,7 +73,8 @@ void read_kernel_record(const Record& record, const std::vector<ElfSymbol>& symb
   const auto attribute = record.attribute;
   if ((attribute == Attribute::max_threads || attribute == Attribute::required_threads) &&
       words.size() == 3) {
-    kernel.facts.launch_bound_threads = words[0] * words[1] * words[2];
+    kernel.facts.launch_bound_threads =
+        std::int64_t{words[0] & 0xffff} * (words[1] & 0xffff) * (words[2] & 0xffff);
   } else if (attribute == Attribute::register_cap && record.value < 255) {
     kernel.facts.register_cap = record.value;
   } else if (attribute == Attribute::annotations) {

@@ -3,6 +3,8 @@
 #include <lz4.h>
 #include <zstd.h>
 
+#include <memory>
+
 #include "support/byte_reader.h"
 #include "support/files.h"
 
@@ -30,7 +32,8 @@ DeviceCode read_entry(ByteReader& entries) {
                   .arch = fmt::format("sm_{}{}", header.at<std::uint32_t>(28), arch_suffix(flags)),
                   .payload = entries.take(header.at<std::uint64_t>(8))};
   code.kind = kind == 2 ? CodeKind::cubin : code.kind;
-  if ((flags & (lz4_flag | zstd_flag)) != 0) {
+  // Code for link-time optimisation is packed in a way of its own.
+  if (code.kind != CodeKind::other && (flags & (lz4_flag | zstd_flag)) != 0) {
     code.compression = (flags & zstd_flag) != 0 ? Compression::zstd : Compression::lz4;
     code.payload =
         ByteReader(code.payload, "a fatbin entry").slice(0, header.at<std::uint32_t>(16));
@@ -39,28 +42,51 @@ DeviceCode read_entry(ByteReader& entries) {
   return code;
 }
 
+std::string unpack_lz4(std::string_view payload, std::uint64_t plain_bytes) {
+  // Checked before allocating: lz4 expands at most 255 times.
+  if (plain_bytes > payload.size() * 255) {
+    return {};
+  }
+  std::string plain(plain_bytes, '\0');
+  const int size =
+      LZ4_decompress_safe(payload.data(), plain.data(), static_cast<int>(payload.size()),
+                          static_cast<int>(plain.size()));
+  plain.resize(static_cast<std::size_t>(std::max(size, 0)));
+  return plain;
+}
+
+// Grows with the data, so that a damaged size costs no memory.
+std::string unpack_zstd(std::string_view payload, std::uint64_t plain_bytes) {
+  const std::unique_ptr<ZSTD_DCtx, decltype(&ZSTD_freeDCtx)> context(ZSTD_createDCtx(),
+                                                                     &ZSTD_freeDCtx);
+  ZSTD_inBuffer input{payload.data(), payload.size(), 0};
+  ZSTD_outBuffer output{};
+  std::string plain;
+  for (std::size_t pending = 1; pending != 0;) {
+    const auto progress = input.pos + output.pos;
+    plain.resize(
+        std::min<std::uint64_t>(plain_bytes, std::max(2 * output.pos, 64 * payload.size())));
+    output = {plain.data(), plain.size(), output.pos};
+    pending = ZSTD_decompressStream(context.get(), &output, &input);
+    if (ZSTD_isError(pending) != 0 || (pending != 0 && input.pos + output.pos == progress)) {
+      return {};
+    }
+  }
+  plain.resize(output.pos);
+  return plain;
+}
+
 std::string decompress(const DeviceCode& code) {
-  const auto payload = code.payload;
-  if (std::max<std::uint64_t>(code.plain_bytes, payload.size()) > max_file_bytes) {
+  if (std::max<std::uint64_t>(code.plain_bytes, code.payload.size()) > max_file_bytes) {
     throw Error("a fatbin entry unpacks to {} MiB; the limit is {} MiB", code.plain_bytes >> 20,
                 max_file_bytes >> 20);
   }
-  // Checked before allocating: lz4 expands at most 255 times, and a zstd frame states its size.
-  const bool is_zstd = code.compression == Compression::zstd;
-  const auto most =
-      is_zstd ? ZSTD_getFrameContentSize(payload.data(), payload.size()) : payload.size() * 255;
-  if (most != ZSTD_CONTENTSIZE_ERROR && code.plain_bytes <= most) {
-    std::string plain(code.plain_bytes, '\0');
-    const auto size =
-        is_zstd ? ZSTD_decompress(plain.data(), plain.size(), payload.data(), payload.size())
-                : static_cast<std::size_t>(LZ4_decompress_safe(payload.data(), plain.data(),
-                                                               static_cast<int>(payload.size()),
-                                                               static_cast<int>(plain.size())));
-    if (size == plain.size()) {
-      return plain;
-    }
+  auto plain = code.compression == Compression::zstd ? unpack_zstd(code.payload, code.plain_bytes)
+                                                     : unpack_lz4(code.payload, code.plain_bytes);
+  if (plain.empty() || plain.size() != code.plain_bytes) {
+    throw Error("a compressed fatbin entry for {} is damaged", code.arch);
   }
-  throw Error("a compressed fatbin entry for {} is damaged", code.arch);
+  return plain;
 }
 
 }  // namespace

@@ -76,7 +76,8 @@ bool writes_first_operand(const Instruction& instruction) {
   if (base == "bar" || base == "barrier") {
     return has_modifier(instruction, ".red");
   }
-  return !is_one_of(base, {"bra", "brx", "nanosleep", "stackrestore"});
+  return !is_one_of(base, {"bra", "brx", "nanosleep", "stackrestore"}) &&
+         !instruction.opcode.starts_with("tcgen05.dealloc");
 }
 
 const Term* single_term(const Instruction& instruction, std::size_t index) {

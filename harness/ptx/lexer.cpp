@@ -2,6 +2,7 @@
 
 #include <bit>
 
+#include "ptx/constant.h"
 #include "support/text.h"
 
 namespace twinptx::ptx {
@@ -17,13 +18,17 @@ std::size_t string_length(std::string_view text) {
   return std::min(at + 1, text.size());
 }
 
+// Whether a sign after `word` belongs to its exponent, as in 1.5e-3.
+bool awaits_exponent(std::string_view word) {
+  return word.size() > 1 && (word.back() | 0x20) == 'e' &&
+         word.find_first_not_of("0123456789.") == word.size() - 1;
+}
+
 std::size_t word_length(std::string_view text) {
   std::size_t at = 0;
   while (at < text.size()) {
-    const bool exponent_sign = at > 1 && (text[at] == '-' || text[at] == '+') &&
-                               is_digit(text[0]) && (text[at - 1] | 0x20) == 'e' &&
-                               contains(text.substr(0, at), ".");
-    if (is_token_character(text[at]) || exponent_sign) {
+    if (is_token_character(text[at]) ||
+        ((text[at] == '-' || text[at] == '+') && awaits_exponent(text.substr(0, at)))) {
       ++at;
     } else if (at > 0 && text.substr(at, 2) == "::") {
       at += 2;
@@ -96,6 +101,20 @@ bool Lexer::accept(std::string_view token) {
   }
   rest_.remove_prefix(token.size());
   return true;
+}
+
+bool Lexer::accept_marks(std::string_view marks) {
+  skip_blanks();
+  const bool found = rest_.starts_with(marks);
+  rest_.remove_prefix(found ? marks.size() : 0);
+  return found;
+}
+
+std::string_view Lexer::modifier() {
+  const auto word = peek();
+  const auto first = word.substr(0, word.find('.', 1));
+  rest_.remove_prefix(first.size());
+  return first;
 }
 
 void Lexer::expect(std::string_view token) {
@@ -188,32 +207,37 @@ int type_bytes(std::string_view type) {
 }
 
 bool is_state_space(std::string_view token) {
-  return is_one_of(token, {".reg", ".param", ".local", ".shared", ".global", ".const", ".tex"});
+  return is_one_of(token.substr(0, token.find('.', 1)),
+                   {".reg", ".param", ".local", ".shared", ".global", ".const", ".tex"});
+}
+
+std::vector<std::string_view> parse_attributes(Lexer& lexer) {
+  std::vector<std::string_view> words;
+  lexer.expect("(");
+  for (int depth = 1; depth > 0;) {
+    words.push_back(lexer.next());
+    depth += static_cast<int>(words.back() == "(") - static_cast<int>(words.back() == ")");
+  }
+  return words;
 }
 
 Variable parse_variable_type(Lexer& lexer) {
-  // Inline assembly may write ".reg.b32" as one word.
-  const auto first = lexer.next();
-  const auto space = first.substr(0, first.find('.', 1));
-  Variable variable{.space = space, .type = first.substr(space.size())};
+  Variable variable{.space = lexer.modifier()};
   std::int64_t lanes = 1;
   bool describes_pointee = false;
   while (lexer.peek().starts_with('.')) {
-    const auto word = lexer.next();
-    if (word.ends_with(".align")) {
+    const auto word = lexer.modifier();
+    if (word == ".align") {
       const auto alignment = lexer.integer();
-      variable.alignment = describes_pointee || word != ".align" ? variable.alignment : alignment;
+      variable.alignment = describes_pointee ? variable.alignment : alignment;
     } else if (word == ".attribute") {
-      lexer.expect("(");
-      for (auto token = lexer.next(); token != ")"; token = lexer.next()) {
-        variable.is_managed = variable.is_managed || token == ".managed";
-      }
-    } else if (is_one_of(word, {".v2", ".v4"})) {
+      variable.is_managed = is_in(".managed", parse_attributes(lexer));
+    } else if (is_one_of(word, {".v2", ".v4", ".v8"})) {
       lanes = word[2] - '0';
     } else if (variable.type.empty()) {
       variable.type = word;
     }
-    describes_pointee = describes_pointee || word.starts_with(".ptr");
+    describes_pointee = describes_pointee || word == ".ptr";
   }
   variable.bytes = type_bytes(variable.type) * lanes;
   variable.alignment = variable.alignment > 0 ? variable.alignment : variable.bytes;
@@ -224,7 +248,7 @@ Variable parse_declarator(Lexer& lexer, Variable type) {
   constexpr std::int64_t largest_variable = std::int64_t{1} << 48;
   type.name = lexer.next();
   while (lexer.accept("[")) {
-    const auto count = lexer.peek() == "]" ? 0 : lexer.integer();
+    const auto count = lexer.peek() == "]" ? 0 : parse_integer_expression(lexer);
     if (count < 0 || count > largest_variable / std::max<std::int64_t>(type.bytes, 1)) {
       throw lexer.error("an array is too large");
     }

@@ -19,6 +19,10 @@ class Lexer {
   std::string_view peek();
   std::string_view next();
   bool accept(std::string_view token);
+  // Punctuation of several marks, such as "<<".
+  bool accept_marks(std::string_view marks);
+  // ".reg" of ".reg.b32", which inline assembly may write as one word.
+  std::string_view modifier();
   void expect(std::string_view token);
   std::int64_t integer();
   // Up to the line break, comments included.
@@ -28,6 +32,8 @@ class Lexer {
   // Up to the next ';', which is consumed.
   std::string_view statement();
 
+  // Where the last token ended, or the next one starts if it has been looked at.
+  [[nodiscard]] const char* position() const { return rest_.data(); }
   [[nodiscard]] Error error(std::string_view problem) const;
 
  private:
@@ -44,6 +50,8 @@ std::optional<Term> parse_number(std::string_view word);
 int type_bytes(std::string_view type);
 
 bool is_state_space(std::string_view token);
+// The tokens in the parentheses after ".attribute".
+std::vector<std::string_view> parse_attributes(Lexer& lexer);
 // The words before a variable's name, from its state space on.
 Variable parse_variable_type(Lexer& lexer);
 // A name, its array bounds and its initializer.

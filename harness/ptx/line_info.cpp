@@ -15,6 +15,16 @@ bool starts_with_directive(std::string_view line, std::string_view directive) {
          is_space(line[directive.size()]);
 }
 
+bool is_debug_label(std::string_view line) {
+  return (line.starts_with("$L__tmp") || line.starts_with("$L__func_")) &&
+         trim(before(line, "//")).ends_with(':');
+}
+
+// ".target sm_90, debug": ptxas insists on the DWARF, which refers to every label and file.
+bool is_debug_build(std::string_view text) {
+  return contains(before(before(after(text, "\n.target"), "\n"), "//"), "debug");
+}
+
 // Calls rewrite(arguments) for each .loc and puts its result in that place.
 template <class Rewrite>
 std::string rewrite_line_info(std::string_view text, const Rewrite& rewrite) {
@@ -29,10 +39,7 @@ std::string rewrite_line_info(std::string_view text, const Rewrite& rewrite) {
       in_section = !line.ends_with('}');
     } else if (starts_with_directive(line, ".loc")) {
       result += rewrite(line.substr(4));
-    } else if (starts_with_directive(line, ".target")) {
-      result += replace_all(line, ", debug", "") + "\n";
-    } else if (!line.starts_with("$L__tmp") && !line.starts_with("$L__func_") &&
-               !starts_with_directive(line, ".file")) {
+    } else if (!is_debug_label(line) && !starts_with_directive(line, ".file")) {
       result.append(raw).push_back('\n');
     }
   }
@@ -57,10 +64,14 @@ void append_data(std::string& assembly, std::string_view line) {
 }  // namespace
 
 std::string without_line_info(std::string_view text) {
-  return rewrite_line_info(text, [](std::string_view) { return ""; });
+  return is_debug_build(text) ? std::string(text)
+                              : rewrite_line_info(text, [](std::string_view) { return ""; });
 }
 
 UserLines with_user_lines(const Module& module, const SystemFolders& folders) {
+  if (is_debug_build(module.text)) {
+    return {.text = std::string(module.text)};
+  }
   std::vector<Position> positions;
   PositionReader reader(module, positions);
   UserPositions user(folders);

@@ -1,4 +1,4 @@
-// Rewrites of PTX text that touch only its line information.
+// Rewrites of PTX text that touch only its line information. A debug build (-G) stays as it is.
 #pragma once
 
 #include <string>

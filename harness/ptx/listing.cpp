@@ -203,6 +203,8 @@ class Lowering {
       write(variable_text(term.index));
     } else if (term.kind == Term::Kind::symbol) {
       write(symbol_text(term.text));
+    } else if (term.kind == Term::Kind::integer && !parse_number(term.text)) {
+      write(std::to_string(term.value));
     } else {
       write(term.text);
     }

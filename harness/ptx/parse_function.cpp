@@ -1,3 +1,4 @@
+#include "ptx/constant.h"
 #include "ptx/lexer.h"
 #include "ptx/module.h"
 #include "ptx/positions.h"
@@ -34,11 +35,11 @@ struct Scope {
   }
 };
 
-Term negative(Term term) {
-  const auto bits = static_cast<std::uint64_t>(term.value);
-  const auto sign = std::uint64_t{1} << (term.kind == Kind::f32 ? 31 : 63);
-  term.value = static_cast<std::int64_t>(term.kind == Kind::integer ? 0 - bits : bits ^ sign);
-  return term;
+Kind undeclared_kind(std::string_view word) {
+  if (word.starts_with('%') || word == "WARP_SZ") {
+    return Kind::special;
+  }
+  return word == "_" ? Kind::sink : Kind::symbol;
 }
 
 class BodyParser {
@@ -89,7 +90,7 @@ class BodyParser {
       positions_.read(lexer_.rest_of_line());
     } else if (token == ".file") {
       lexer_.rest_of_line();
-    } else if (is_state_space(token.substr(0, token.find('.', 1)))) {
+    } else if (is_state_space(token)) {
       parse_variables();
     } else if (token == ".pragma") {
       lexer_.statement();
@@ -138,7 +139,7 @@ class BodyParser {
       instruction.opcode = {instruction.opcode.begin(), lexer_.next().end()};
     }
     for (bool more = lexer_.peek() != ";"; more; more = lexer_.accept(",")) {
-      instruction.operands.push_back(parse_operand());
+      instruction.operands.push_back(parse_operand(instruction.opcode.starts_with("call")));
     }
     lexer_.expect(";");
     function_.instructions.push_back(std::move(instruction));
@@ -157,13 +158,13 @@ class BodyParser {
     function_.labels.push_back({name, function_.instructions.size()});
   }
 
-  Operand parse_operand() {
+  Operand parse_operand(bool of_call) {
     Operand operand;
     if (lexer_.accept("[")) {
       parse_address(operand);
     } else if (lexer_.accept("{")) {
       parse_terms(operand, Form::vector, "}");
-    } else if (lexer_.accept("(")) {
+    } else if (of_call && lexer_.accept("(")) {
       parse_terms(operand, Form::list, ")");
     } else {
       operand.terms.push_back(parse_term());
@@ -188,6 +189,7 @@ class BodyParser {
     }
     operand.form = Form::address;
     lexer_.expect("]");
+    lexer_.accept(".unified");
   }
 
   void parse_terms(Operand& operand, Form form, std::string_view closer) {
@@ -198,18 +200,15 @@ class BodyParser {
     lexer_.expect(closer);
   }
 
-  // "+4", "+-8", "-8" or a run of them.
+  // "+4", "+-8" or "-2*4".
   std::int64_t parse_offset() {
-    std::uint64_t sum = 0;
-    while (lexer_.accept("+") || lexer_.peek() == "-") {
-      const bool minus = lexer_.accept("-");
-      const auto value = static_cast<std::uint64_t>(lexer_.integer());
-      sum += minus ? 0 - value : value;
-    }
-    return static_cast<std::int64_t>(sum);
+    return is_one_of(lexer_.peek(), {"+", "-"}) ? parse_integer_expression(lexer_) : 0;
   }
 
   Term parse_term() {
+    if (starts_constant(lexer_)) {
+      return parse_constant(lexer_);
+    }
     const auto first = lexer_.peek();
     const bool minus = lexer_.accept("-");
     const bool negated = lexer_.accept("!");
@@ -217,18 +216,14 @@ class BodyParser {
     if (word.empty() || !(is_word(word[0]) || word[0] == '%' || word[0] == '$')) {
       throw lexer_.error("expected an operand");
     }
-    lexer_.next();
-    auto term = is_digit(word[0]) ? parse_number(word) : resolve(word);
-    if (!term) {
-      throw lexer_.error(fmt::format("'{}' is no number", word));
-    }
-    term->negated = negated;
-    term->text = minus ? std::string_view(first.begin(), word.end()) : word;
-    return minus ? negative(*term) : *term;
+    auto term = resolve(lexer_.next());
+    term.negated = negated;
+    term.text = minus ? std::string_view(first.begin(), word.end()) : word;
+    return term;
   }
 
   // "%r1.b0" selects a part of %r1.
-  std::optional<Term> resolve(std::string_view word) {
+  Term resolve(std::string_view word) {
     const auto name = before(word, ".");
     for (auto at = scope_;; at = scopes_[at].parent) {
       auto& scope = scopes_[at];
@@ -243,8 +238,7 @@ class BodyParser {
         return Term{.kind = Kind::reg, .index = function_.registers.size() - 1};
       }
       if (at == 0) {
-        const bool special = word.starts_with('%') || word == "WARP_SZ";
-        return Term{.kind = special ? Kind::special : (word == "_" ? Kind::sink : Kind::symbol)};
+        return Term{.kind = undeclared_kind(word)};
       }
     }
   }

@@ -61,12 +61,17 @@ std::vector<Directive> parse_directives(Lexer& lexer) {
 
 void parse_declaration(Lexer& lexer, Module& module) {
   Declaration function{.is_kernel = lexer.next() == ".entry"};
+  if (lexer.accept(".attribute")) {
+    parse_attributes(lexer);
+  }
   function.results = parse_parameters(lexer);
   function.name = lexer.next();
   function.parameters = parse_parameters(lexer);
   function.directives = parse_directives(lexer);
   if (lexer.peek() == "{") {
     function.body = lexer.braces();
+  } else {
+    lexer.expect(";");
   }
   // A function may be declared before it is defined.
   const auto [entry, added] = module.function_index.emplace(function.name, module.functions.size());
@@ -111,7 +116,9 @@ void parse_item(Lexer& lexer, Module& module) {
     parse_alias(lexer, module);
   } else if (lexer.accept(".pragma")) {
     lexer.statement();
-  } else if (is_one_of(token, {".address_size", ".loc"})) {
+  } else if (lexer.accept(".address_size")) {
+    lexer.integer();
+  } else if (token == ".loc") {
     lexer.rest_of_line();
   } else if (is_one_of(token, {".visible", ".weak", ".common", ";"})) {
     lexer.next();
@@ -125,12 +132,14 @@ void parse_item(Lexer& lexer, Module& module) {
 Module parse_module(std::string_view text) {
   Module module{.text = text};
   Lexer lexer(text, text);
+  lexer.accept_marks("\xEF\xBB\xBF");
   lexer.expect(".version");
   module.version = lexer.next();
   lexer.expect(".target");
   module.target = lexer.next();
   while (lexer.accept(",")) {
-    lexer.next();
+    const auto option = lexer.next();
+    module.target = option.starts_with("sm_") ? option : module.target;
   }
   while (!lexer.peek().empty()) {
     parse_item(lexer, module);
