@@ -51,7 +51,9 @@ Strings Cache::get(const Strings& key, const std::function<Product()>& make) {
   const auto started = fs::file_time_type::clock::now();
   auto product = make();
   try {
-    store(entry, product, started);
+    if (product.reusable) {
+      store(entry, product, started);
+    }
   } catch (const Error&) {
     // A full or read-only cache costs time and changes no result.
     grew_ = true;
@@ -105,7 +107,7 @@ std::string Cache::fingerprint(const fs::path& file) {
   const std::scoped_lock lock(mutex_);
   auto& known = fingerprints_[stamp];
   if (known.empty()) {
-    known = digest(MappedFile(file).bytes());
+    known = digest(read_file(file));
   }
   return known;
 }
@@ -145,7 +147,7 @@ fs::path default_cache_folder() {
       return real_path(fs::path(value) / below);
     }
   }
-  return fs::temp_directory_path() / fmt::format("twinptx-cache-{}", getuid());
+  return fmt::format("/tmp/twinptx-cache-{}", getuid());
 }
 
 std::uint64_t default_cache_cap() {
@@ -160,8 +162,9 @@ std::uint64_t default_cache_cap() {
 std::string file_stamp(const fs::path& file) {
   struct stat status{};
   stat(file.c_str(), &status);
-  return fmt::format("{} {} {} {}.{}", file, status.st_ino, status.st_size, status.st_mtim.tv_sec,
-                     status.st_mtim.tv_nsec);
+  return fmt::format("{} {} {} {}.{} {}.{}", file, status.st_ino, status.st_size,
+                     status.st_mtim.tv_sec, status.st_mtim.tv_nsec, status.st_ctim.tv_sec,
+                     status.st_ctim.tv_nsec);
 }
 
 }  // namespace twinptx::toolchain

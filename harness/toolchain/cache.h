@@ -20,6 +20,7 @@ struct Product {
   Strings parts;
   // Files that were read, and places where a new file would have been read instead.
   std::vector<fs::path> dependencies;
+  bool reusable = true;  // false if the list may be incomplete
 };
 
 class Cache {

@@ -22,12 +22,9 @@ Strings nvcc_goal_arguments(const Job& job, Goal goal) {
     arguments.push_back(fmt::format("-gencode=arch=compute_{0},code=[sm_{0},compute_{0}]",
                                     after(require_plain_word(arch), "_")));
   }
-  for (const auto& flag : job.options.ptxas) {
-    // nvcc itself passes on what follows from its own flags.
-    if (!flag.starts_with("--maxrregcount") &&
-        !is_one_of(flag, {"--compile-only", "--fmad=false"})) {
-      arguments.push_back("-Xptxas=" + require_plain_word(flag));
-    }
+  // nvcc itself passes on what follows from its own flags.
+  for (const auto& flag : job.options.ptxas_given) {
+    arguments.push_back("-Xptxas=" + require_plain_word(flag));
   }
   return arguments;
 }
@@ -36,6 +33,10 @@ Strings nvcc_arguments(const Job& job, Goal goal, NvccShield& shield) {
   Strings arguments{"-x", "cu", "-Wno-deprecated-gpu-targets"};
   append(arguments, nvcc_goal_arguments(job, goal));
   auto options = job.options.compiler;
+  if (goal == Goal::debug_ptx) {
+    // With it, -G writes no DWARF.
+    std::erase_if(options, [](const std::string& option) { return contains(option, "-dopt="); });
+  }
   options.push_back(fmt::format("--include-path={}", kernels_include_folder()));
   options.push_back(fmt::format("--system-include={}", testkit_include_folder()));
   for (const auto& option : options) {
@@ -163,15 +164,27 @@ Product run_compiler(const Job& job, Goal goal, Runner& runner) {
   if (outcome.status != 0) {
     throw process_error(command, outcome);
   }
-  if (!is_file(scratch / "out") || !is_file(scratch / "out.d")) {
+  if (!is_file(scratch / "out") || fs::is_empty(scratch / "out") || !is_file(scratch / "out.d")) {
     throw Error("{} wrote no output for {}, yet reported success", job.compiler.program,
                 job.source);
   }
   auto output = read_file(scratch / "out");
   const auto dependencies = read_dependencies(job, scratch, shield);
-  return {{goal == Goal::object ? std::move(output) : shield.reveal(std::move(output), true),
-           outcome.err, portability_errors, format_depfile("out", dependencies)},
-          with_shadowing_places(dependencies, job)};
+  return {
+      {goal == Goal::object ? std::move(output) : shield.reveal(std::move(output), true),
+       outcome.err, portability_errors, format_depfile("out", dependencies)},
+      with_shadowing_places(dependencies, job),
+      // Both compilers write a backslash in a header's name as a slash, so it cannot be watched.
+      std::ranges::all_of(dependencies, is_file)};
+}
+
+// nvcc has it preprocess, and clang reads its standard library.
+fs::path host_compiler(const Job& job) {
+  std::string name = "gcc";
+  for (const auto& option : job.options.compiler) {
+    name = option.starts_with("--compiler-bindir=") ? after(option, "=") : name;
+  }
+  return is_folder(name) ? fs::path(name) / "gcc" : find_program(name, path_folders()).value_or("");
 }
 
 Strings cache_key(const Job& job, Goal goal) {
@@ -183,11 +196,12 @@ Strings cache_key(const Job& job, Goal goal) {
               file_stamp(toolkit.bin / "nvcc"),
               file_stamp(toolkit.root / "nvvm/bin/cicc"),
               job.compiler.version.text(),
-              join(job.archs, " "),
-              testkit_include_folder(),
-              goal == Goal::object ? join(job.options.ptxas, " ") : ""};
-  // nvcc preprocesses with the host compiler.
-  key.push_back(file_stamp(find_program("gcc", path_folders()).value_or("")));
+              file_stamp(host_compiler(job)),
+              testkit_include_folder()};
+  append(key, job.compiler.family == Family::clang ? clang_arguments(job, goal)
+                                                   : nvcc_goal_arguments(job, goal));
+  // An object passes through ptxas too.
+  key.push_back(goal == Goal::object ? file_stamp(toolkit.bin / "ptxas") : "");
   for (const auto* name : {"CPATH", "CPLUS_INCLUDE_PATH", "NVCC_PREPEND_FLAGS", "NVCC_APPEND_FLAGS",
                            "NVCC_CCBIN", "CCC_OVERRIDE_OPTIONS"}) {
     key.push_back(environment_value(name));

@@ -3,28 +3,19 @@
 #include <deque>
 
 #include "support/shell_words.h"
+#include "toolchain/nvcc_words.h"
 
 namespace twinptx::toolchain {
 namespace {
 
 constexpr int deepest_response_file = 16;
 constexpr int most_response_files = 1000;
+constexpr std::uint64_t most_response_bytes = 4 << 20;
 
-// nvcc splits at commas outside of double quotes, and a backslash escapes the next character.
-Strings split_nvcc_list(std::string_view list, bool keep_quotes) {
-  Strings items(1);
-  bool quoted = false;
-  for (std::size_t at = 0; at < list.size(); ++at) {
-    const char c = list[at];
-    quoted = quoted != (c == '"');
-    if (c == ',' && !quoted) {
-      items.emplace_back();
-    } else if (c != '"' || keep_quotes) {
-      items.back() += c == '\\' && at + 1 < list.size() ? list[++at] : c;
-    }
-  }
-  std::erase(items, "");
-  return items;
+// "-Wp,-DA,-UB" hands flags to the preprocessor. Those that write a make rule are of no interest.
+Strings preprocessor_words(std::string_view word) {
+  const auto items = split(after(word, ","), ',');
+  return items[0].starts_with("-M") ? Strings() : Strings(items.begin(), items.end());
 }
 
 class FlagParser {
@@ -36,9 +27,10 @@ class FlagParser {
     for (Words rest(words.begin(), words.end()); !rest.empty();) {
       auto word = take(rest, "");
       if (word.starts_with('@')) {
-        expand(word.substr(1), depth);
-      } else if (!(spelling_ == Family::clang && parse_clang(word, rest)) &&
-                 !parse_nvcc(word, rest, depth)) {
+        parse(split_command(read_response_file(word.substr(1), depth)), depth + 1);
+      } else if (word.starts_with("-Wp,")) {
+        add_host_words(preprocessor_words(word));
+      } else if (!parse_listed(word, rest, depth) && !word.empty()) {
         flags_.push_back({.spelling = spelling_, .words = {word}});
       }
     }
@@ -58,47 +50,95 @@ class FlagParser {
     return word;
   }
 
-  void expand(const fs::path& file, int depth) {
+  bool parse_listed(const std::string& word, Words& rest, int depth) {
+    if (spelling_ == Family::clang) {
+      return parse_clang(word, rest) || parse_nvcc(word, rest, depth);
+    }
+    // nvcc can forward GCC's -isystemDIR and -iquoteDIR to the host compiler.
+    return parse_nvcc(word, rest, depth) || (word.starts_with("-i") && parse_clang(word, rest));
+  }
+
+  std::string read_response_file(const fs::path& file, int depth) {
     if (depth >= deepest_response_file || ++response_files_ > most_response_files) {
       throw Error("response files nest more than {} deep, or number more than {}, at {}",
                   deepest_response_file, most_response_files, file);
     }
-    parse(split_command(read_text(directory_ / file)), depth + 1);
+    std::error_code absent;
+    const auto bytes = fs::file_size(directory_ / file, absent);
+    response_bytes_ += absent ? 0 : bytes;
+    if (response_bytes_ > most_response_bytes) {
+      throw Error("response files hold more than {} MiB, at {}", most_response_bytes >> 20, file);
+    }
+    return read_text(directory_ / file);
+  }
+
+  [[nodiscard]] bool is_path(const Flag& flag) const {
+    // A forced include that is not in the directory is sought on the include path.
+    if (flag.row->clang == "-include {}" || flag.row->clang == "-imacros {}") {
+      return is_file(directory_ / flag.value);
+    }
+    return flag.row->takes == Takes::path || flag.row->takes == Takes::paths ||
+           (flag.row->takes == Takes::program && contains(flag.value, "/"));
   }
 
   void add(Flag flag) {
-    if (flag.row != nullptr &&
-        (flag.row->takes == Takes::path || flag.row->takes == Takes::paths)) {
-      // A forced include that is not in the directory is sought on the include path.
+    if (is_path(flag)) {
+      // A linked header finds its neighbours beside the link, and ccache goes by its link's name.
       const auto path = directory_ / flag.value;
       flag.value =
-          flag.row->clang != "-include {}" || is_file(path) ? real_path(path).string() : flag.value;
+          is_file(path) ? real_path(path.parent_path()) / path.filename() : real_path(path);
     }
     flags_.push_back(std::move(flag));
   }
 
-  bool parse_clang(const std::string& word, Words& rest) {
-    for (const auto& row : flag_table()) {
-      const auto prefix = trim(before(row.clang, "{}"));
-      const bool has_value = contains(row.clang, "{}");
-      const auto pattern = split_command(row.clang);
-      if (!has_value && !pattern.empty() &&
-          pattern.size() <= std::min<std::size_t>(rest.size() + 1, 2) && word == pattern[0] &&
-          (pattern.size() == 1 || rest[0] == pattern[1])) {
-        rest.erase(rest.begin(), rest.begin() + static_cast<std::ptrdiff_t>(pattern.size() - 1));
-        add({Family::clang, &row, long_name(row), std::string(row.only_value), pattern});
-        return true;
-      }
-      if (has_value && word.starts_with(prefix) && !is_long_nvcc_flag(word)) {
-        Flag flag{Family::clang, &row, long_name(row), word.substr(prefix.size()), {word}};
-        if (flag.value.empty()) {
-          flag.words.push_back(flag.value = take(rest, word));
-        }
-        add(std::move(flag));
-        return true;
+  // nvcc has the host compiler preprocess device code too.
+  void add_host_words(const Strings& words) {
+    for (Words rest(words.begin(), words.end()); !rest.empty();) {
+      const auto word = take(rest, "");
+      const bool preprocesses = is_one_of(word.substr(0, 2), {"-D", "-U", "-I", "-i"});
+      if (word.starts_with("-Wp,")) {
+        add_host_words(preprocessor_words(word));
+      } else if (!preprocesses || !parse_clang(word, rest)) {
+        add({spelling_, find_nvcc_flag("Xcompiler"), "Xcompiler", quote_command({word}), {word}});
       }
     }
-    return false;
+  }
+
+  bool parse_clang(const std::string& word, Words& rest) {
+    return std::ranges::any_of(flag_table(), [&](const FlagRow& row) {
+      return contains(row.clang, "{}") ? match_with_value(row, word, rest)
+                                       : match_whole(row, word, rest);
+    });
+  }
+
+  // A flag of one or two fixed words.
+  bool match_whole(const FlagRow& row, const std::string& word, Words& rest) {
+    const auto second = after(row.clang, " ");
+    if (word.empty() || word != before(row.clang, " ") ||
+        !(second.empty() || (!rest.empty() && rest[0] == second))) {
+      return false;
+    }
+    Flag flag{Family::clang, &row, long_name(row), std::string(row.only_value), {word}};
+    if (!second.empty()) {
+      flag.words.push_back(take(rest, word));
+    }
+    add(std::move(flag));
+    return true;
+  }
+
+  bool match_with_value(const FlagRow& row, const std::string& word, Words& rest) {
+    const auto prefix = trim(before(row.clang, "{}"));
+    if (!word.starts_with(prefix) || is_long_nvcc_flag(word)) {
+      return false;
+    }
+    Flag flag{Family::clang, &row, long_name(row), word.substr(prefix.size()), {word}};
+    if (flag.value.empty() && !prefix.ends_with('=')) {
+      flag.words.push_back(flag.value = take(rest, word));
+    } else if (flag.value.starts_with('=') && contains(row.clang, " ")) {
+      flag.value.erase(0, 1);
+    }
+    add(std::move(flag));
+    return true;
   }
 
   static std::string long_name(const FlagRow& row) { return std::string(before(row.nvcc, " ")); }
@@ -108,6 +148,11 @@ class FlagParser {
     const auto* row = find_nvcc_flag(before(word.substr(1), "="));
     return row != nullptr && before(word, "=").size() > 3 &&
            !row->clang.starts_with(before(word, "="));
+  }
+
+  // "-DA" and "-t4".
+  static bool is_joined_form(std::string_view body) {
+    return contains("DUIlLO", body.substr(0, 1)) || (body[0] == 't' && is_digit(body[1]));
   }
 
   bool parse_nvcc(std::string word, Words& rest, int depth) {
@@ -121,7 +166,7 @@ class FlagParser {
               .value = std::string(after(body, "=")),
               .words = {word}};
     flag.row = find_nvcc_flag(flag.name);
-    if (flag.row == nullptr && body.size() > 1 && contains("DUIlLO", body.substr(0, 1))) {
+    if (flag.row == nullptr && body.size() > 1 && is_joined_form(body)) {
       flag.name = body.substr(0, 1);
       flag.value = body.substr(1);
       flag.row = find_nvcc_flag(flag.name);
@@ -146,20 +191,33 @@ class FlagParser {
       add(flag);
       return;
     }
-    for (const auto& item : split_nvcc_list(std::string(flag.value), row.clang == "-D{}")) {
+    const auto items = list_items(flag);
+    if (row.role == Role::host_options) {
+      add_host_words(split_command(join(items, " ")));
+      return;
+    }
+    for (const auto& item : items) {
       flag.value = item;
       if (row.role == Role::options_file) {
-        expand(item, depth);
+        parse(split_options_file(read_response_file(item, depth)), depth + 1);
       } else {
         add(flag);
       }
     }
   }
 
+  // A comma or a quotation mark in the name of something that exists is part of that name.
+  [[nodiscard]] Strings list_items(const Flag& flag) const {
+    const auto path = directory_ / flag.value;
+    const bool is_whole = flag.row->takes == Takes::paths && (is_folder(path) || is_file(path));
+    return is_whole ? Strings{flag.value} : split_nvcc_list(flag.value, *flag.row);
+  }
+
   Family spelling_;
   fs::path directory_;
   Flags flags_;
   int response_files_ = 0;
+  std::uint64_t response_bytes_ = 0;
 };
 
 // Of "arch=compute_80,code=[sm_86,compute_80]" only the code is built.

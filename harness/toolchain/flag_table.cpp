@@ -1,6 +1,6 @@
 #include "toolchain/flag_table.h"
 
-#include <array>
+#include <map>
 
 #include "support/text.h"
 
@@ -32,7 +32,8 @@ constexpr FlagRow rows[] = {
    "expt-relaxed-constexpr expt-relaxed-constexpr|allow-unsupported-compiler allow-unsupported-compiler|"
    "no-host-device-initializer-list nohdinitlist|no-host-device-move-forward nohdmoveforward|"
    "forward-unknown-to-host-compiler forward-unknown-to-host-compiler|m64 m64"},
-  {"compiler-bindir ccbin|static-global-template-stub static-global-template-stub|machine m|"
+  {"compiler-bindir ccbin", program},
+  {"static-global-template-stub static-global-template-stub|machine m|"
    "device-entity-has-hidden-visibility device-entity-has-hidden-visibility", value},
   // nvcc's -O is for host code; it optimises device code regardless.
   {"optimize O", value},
@@ -57,16 +58,29 @@ constexpr FlagRow rows[] = {
   {"relocatable-device-code rdc", value, translated, "-fno-gpu-rdc", "false"},
   {"device-debug G", nothing, untranslatable, "", "", "--device-debug --dont-merge-basicblocks --return-at-end"},
   {"restrict restrict|extra-device-vectorization extra-device-vectorization|"
-   "keep-device-functions keep-device-functions|no-align-double no-align-double", nothing, untranslatable},
+   "keep-device-functions keep-device-functions|no-align-double no-align-double|"
+   "relocatable-ptx reloc-ptx|dont-use-profile noprof|forward-unknown-opts forward-unknown-opts|"
+   "skip-ptx-semantics-check skip-ptx-semantics-check", nothing, untranslatable},
+  {"compile-as-tools-patch astoolspatch", nothing, untranslatable, "", "", "-astoolspatch"},
   {"extensible-whole-program ewp", nothing, untranslatable, "", "", "--extensible-whole-program"},
-  {"dopt dopt|Ofast-compile Ofc|jump-table-density jtd|device-stack-protector device-stack-protector|"
-   "split-compile split-compile|split-compile-extended split-compile-extended|sanitize sanitize|"
-   "entries e|Xcicc Xcicc", value, untranslatable},
+  {"Ofast-compile Ofc", value, untranslatable, "", "", "--Ofast-compile={}"},
+  {"device-stack-protector device-stack-protector", value, untranslatable, "", "", "--device-stack-protector={}"},
+  {"sanitize sanitize|fdevice-sanitize fdevice-sanitize", value, untranslatable, "", "", "-sanitize={}"},
+  {"entries e", value, untranslatable, "", "", "--entry={}"},
+  {"dopt dopt|jump-table-density jtd|split-compile split-compile|target-directory target-dir|"
+   "split-compile-extended split-compile-extended|libdevice-directory ldir|Xcicc Xcicc", value, untranslatable},
+  {"dlink-time-opt dlto|lto lto|gen-opt-lto gen-opt-lto|ltoir ltoir|optix-ir optix-ir", nothing, unsupported},
+  {"", nothing, unsupported, "-foffload-lto"},
+  {"", value, unsupported, "-foffload-lto={}"},
   {"", value, untranslatable, "-mllvm {}"},
   {"", value, untranslatable, "-Xclang {}"},
   {"", value, untranslatable, "-Xarch_device {}"},
   {"", value, untranslatable, "-target {}"},
-  {"", value, untranslatable, "--sysroot {}"},
+  {"", path, untranslatable, "--sysroot {}"},
+  {"", path, untranslatable, "-isysroot {}"},
+  {"", path, untranslatable, "-imacros {}"},
+  {"", path, untranslatable, "-resource-dir {}"},
+  {"", path, untranslatable, "-B{}"},
 
   {"gpu-architecture arch", value, architecture, "--cuda-gpu-arch={}"},
   {"gpu-architecture arch", value, architecture, "--offload-arch={}"},
@@ -90,7 +104,16 @@ constexpr FlagRow rows[] = {
   {"", value, ignored, "--cuda-include-ptx={}"},
   {"", value, ignored, "--no-cuda-include-ptx={}"},
   {"", value, ignored, "-Xcuda-fatbinary {}"},
+  {"", value, ignored, "--serialize-diagnostics {}"},
   {"", nothing, ignored, "--cuda-device-only"},
+  {"", nothing, ignored, "--cuda-host-only"},
+  {"", nothing, ignored, "--cuda-compile-host-device"},
+  {"", nothing, ignored, "--offload-device-only"},
+  {"", nothing, ignored, "--offload-host-only"},
+  {"", nothing, ignored, "--offload-compress"},
+  {"", nothing, ignored, "-Qunused-arguments"},
+  {"", nothing, ignored, "-emit-llvm"},
+  {"", nothing, ignored, "-fsyntax-only"},
   {"", nothing, ignored, "--no-cuda-version-check"},
   {"", nothing, ignored, "--offload-new-driver"},
   {"", nothing, ignored, "--no-offload-new-driver"},
@@ -101,11 +124,17 @@ constexpr FlagRow rows[] = {
    "keep keep|save-temps save-temps|objdir-as-tempdir objtemp|verbose v|resource-usage res-usage|"
    "disable-warnings w|no-compress no-compress|no-device-link nodlink|jobserver jobserver|"
    "display-error-number err-no|no-display-error-number no-err-no|"
+   "cuda cuda|preprocess E|generate-dependencies M|generate-nonsystem-dependencies MM|"
+   "device-link dlink|dryrun dryrun|clean-targets clean|fdevice-syntax-only fdevice-syntax-only|"
+   "relocatable-link r|host-relocatable-link host-relocatable-link|augment-host-linker-script aug-hls|"
+   "use-local-env use-local-env|force-cl-env-setup force-cl-env-setup|"
    "forward-unknown-to-host-linker forward-unknown-to-host-linker", nothing, ignored},
   {"output-directory odir|keep-dir keep-dir|cudart cudart|cudadevrt cudadevrt|threads t|time time|"
    "compress-mode compress-mode|Werror Werror|diag-error diag-error|diag-suppress diag-suppress|"
    "diag-warn diag-warn|Xcudafe Xcudafe|Xfatbin Xfatbin|nvlink-options Xnvlink|archive-options Xarchive|"
    "optimization-info opt-info|ftemplate-backtrace-limit ftemplate-backtrace-limit|"
+   "fdevice-time-trace fdevice-time-trace|run-args run-args|host-linker-script hls|qpp-config qpp-config|"
+   "input-drive-prefix idp|dependency-drive-prefix ddp|drive-prefix dp|"
    "brief-diagnostics brief-diag|frandom-seed frandom-seed|archiver-binary arbin", value, ignored},
 };
 // clang-format on
@@ -117,6 +146,7 @@ struct HostPrefix {
 
 constexpr HostPrefix host_prefixes[] = {
     {"-Wp,", HostEffect::unknown},
+    {"-gcc-toolchain", HostEffect::unknown},
     {"-W", HostEffect::none},
     {"-pedantic", HostEffect::none},
     {"-g", HostEffect::none},
@@ -127,6 +157,9 @@ constexpr HostPrefix host_prefixes[] = {
     {"-fmessage-length", HostEffect::none},
     {"-fdebug-prefix-map", HostEffect::none},
     {"-ffile-prefix-map", HostEffect::none},
+    {"-fno-color-diagnostics", HostEffect::none},
+    {"-fmax-errors", HostEffect::none},
+    {"-ferror-limit", HostEffect::none},
     {"-O", HostEffect::host_code},
     {"-m", HostEffect::host_code},
     {"-fPI", HostEffect::host_code},
@@ -149,26 +182,37 @@ constexpr HostPrefix host_prefixes[] = {
     {"-I", HostEffect::language},
 };
 
-bool has_name(const FlagRow& row, std::string_view name) {
-  return !name.empty() && std::ranges::any_of(split(row.nvcc, '|'), [&](std::string_view names) {
-    return before(names, " ") == name || after(names, " ") == name;
-  });
+// Rows of one name keep the table's order.
+std::multimap<std::string_view, const FlagRow*> index_rows() {
+  std::multimap<std::string_view, const FlagRow*> index;
+  for (const auto& row : rows) {
+    for (const auto names : split(row.nvcc, '|')) {
+      index.emplace(before(names, " "), &row);
+      index.emplace(after(names, " "), &row);
+    }
+  }
+  index.erase("");
+  return index;
+}
+
+const FlagRow* find_row(std::string_view name, std::optional<std::string_view> value) {
+  static const auto index = index_rows();
+  for (auto [entry, end] = index.equal_range(name); entry != end; ++entry) {
+    if (const auto only = entry->second->only_value; !value || only.empty() || only == value) {
+      return entry->second;
+    }
+  }
+  return nullptr;
 }
 
 }  // namespace
 
 std::span<const FlagRow> flag_table() { return rows; }
 
-const FlagRow* find_nvcc_flag(std::string_view name) {
-  const auto* row = std::ranges::find_if(rows, [&](const FlagRow& r) { return has_name(r, name); });
-  return row == std::end(rows) ? nullptr : row;
-}
+const FlagRow* find_nvcc_flag(std::string_view name) { return find_row(name, std::nullopt); }
 
 const FlagRow* find_nvcc_flag(std::string_view name, std::string_view value) {
-  const auto* row = std::ranges::find_if(rows, [&](const FlagRow& r) {
-    return has_name(r, name) && (r.only_value.empty() || r.only_value == value);
-  });
-  return row == std::end(rows) ? nullptr : row;
+  return find_row(name, value);
 }
 
 HostEffect host_effect(std::string_view flag) {

@@ -10,14 +10,16 @@ namespace twinptx::toolchain {
 enum class Takes : std::uint8_t {
   nothing,
   value,
-  list,   // nvcc splits it at commas
-  path,   // relative to the directory of the compile
-  paths,  // both
+  list,     // nvcc splits it at commas
+  path,     // relative to the directory of the compile
+  paths,    // both
+  program,  // a path if it has a slash
 };
 
 enum class Role : std::uint8_t {
   translated,      // an empty counterpart means that the other compiler needs none
   untranslatable,  // reported when the other compiler builds
+  unsupported,     // left out and reported for both: the result would be no PTX of this file
   ignored,         // about outputs, linking or diagnostics, which twinptx chooses itself
   architecture,
   host_options,

@@ -55,6 +55,14 @@ std::string NvccShield::option(const std::string& option) {
   if (name == "--define-macro") {
     return fmt::format("{}={}", name, escape_macro(value));
   }
+  if (name == "--compiler-options") {
+    return fmt::format("{}={}", name, replace_all(require_plain_word(value), ",", "\\,"));
+  }
+  // nvcc quotes the folder of its host compiler, and not the name.
+  if (name == "--compiler-bindir" && value.find_first_of(active_in_quotes) == std::string::npos) {
+    require_plain_word(fs::path(value).filename());
+    return option;
+  }
   return require_plain_word(option);
 }
 

@@ -13,8 +13,17 @@ Strings fill(std::string_view pattern, std::string_view value) {
   return words;
 }
 
-bool is_link_time_optimization(const Flag& flag) {
-  return is_one_of(flag.words[0], {"-dlto", "--dlink-time-opt", "-lto", "--lto", "-foffload-lto"});
+// nvcc knows only the final names of standards, and always takes GCC's extensions.
+std::string nvcc_standard(std::string name) {
+  for (const auto& [from, to] : {std::pair{"gnu", "c"},
+                                 {"0x", "11"},
+                                 {"1y", "14"},
+                                 {"1z", "17"},
+                                 {"2a", "20"},
+                                 {"2b", "23"}}) {
+    name = replace_all(name, from, to);
+  }
+  return name;
 }
 
 void add_host_flag(const std::string& flag, Family spelling, Family target, Options& options) {
@@ -23,10 +32,10 @@ void add_host_flag(const std::string& flag, Family spelling, Family target, Opti
     return;
   }
   if (effect == HostEffect::unknown && spelling != target) {
-    options.untranslated.push_back(flag);
+    add_unique(options.untranslated, flag);
   } else if (target == Family::nvcc) {
     options.compiler.push_back("--compiler-options=" + flag);
-  } else if (effect == HostEffect::language) {
+  } else if (effect == HostEffect::language && spelling != target) {
     options.compiler.push_back(flag);
   } else if (!flag.starts_with("-O") || spelling == target) {
     append(options.compiler, {"-Xarch_host", flag});
@@ -37,11 +46,9 @@ void add_host_flag(const std::string& flag, Family spelling, Family target, Opti
 void add_unlisted(const Flag& flag, Family target, Options& options) {
   const auto& word = flag.words[0];
   const bool is_hosts = host_effect(word) != HostEffect::unknown || word.starts_with("--W");
-  if (is_link_time_optimization(flag)) {
-    // What the linker would make of the code cannot be seen from one file.
-    options.untranslated.push_back(word);
-  } else if (flag.spelling == target &&
-             (target == Family::clang ? host_effect(word) != HostEffect::none : !is_hosts)) {
+  // -Wno-... also turns off what clang counts as an error.
+  const bool clang_needs_it = host_effect(word) != HostEffect::none || word.starts_with("-Wno-");
+  if (flag.spelling == target && (target == Family::clang ? clang_needs_it : !is_hosts)) {
     options.compiler.push_back(word);
   } else {
     add_host_flag(word.starts_with("--W") ? word.substr(1) : word, flag.spelling, target, options);
@@ -53,14 +60,13 @@ void add_translated(const Flag& flag, const Compiler& compiler, Options& options
   if (flag.spelling != compiler.family &&
       (row.role == Role::untranslatable ||
        (compiler.family == Family::clang && compiler.version.major < row.since_clang))) {
-    options.untranslated.push_back(join(flag.words, " "));
+    add_unique(options.untranslated, join(flag.words, " "));
     return;
   }
   if (compiler.family == Family::clang) {
     append(options.compiler, fill(row.clang, flag.value));
   } else {
-    // nvcc has no GNU dialects of its own, and always takes GCC's extensions.
-    const auto value = flag.name == "std" ? replace_all(flag.value, "gnu", "c") : flag.value;
+    const auto value = flag.name == "std" ? nvcc_standard(flag.value) : flag.value;
     const auto name = contains(row.nvcc, "|") ? flag.name : before(row.nvcc, " ");
     const bool is_short = contains(row.nvcc, "|") && !flag.words[0].starts_with("--");
     options.compiler.push_back(fmt::format("{}{}{}{}", is_short ? "-" : "--", name,
@@ -84,6 +90,9 @@ void add_flag(const Flag& flag, const Compiler& compiler, Options& options) {
     add_unlisted(flag, compiler.family, options);
   } else if (flag.row->role == Role::ptxas_options) {
     append(options.ptxas, split_command(flag.value));
+    append(options.ptxas_given, split_command(flag.value));
+  } else if (flag.row->role == Role::unsupported) {
+    add_unique(options.untranslated, join(flag.words, " "));
   } else if (flag.row->role == Role::host_options) {
     for (const auto& word : split_command(flag.value)) {
       add_host_flag(word, flag.spelling, compiler.family, options);
@@ -121,10 +130,17 @@ Options make_options(const Flags& flags, Family written_for, const Compiler& com
   if (!options.relocatable) {
     std::erase(options.ptxas, "--compile-only");
   }
+  if (is_in("-dopt=on", options.compiler) || is_in("--dopt=on", options.compiler)) {
+    for (const auto& word : split_command(find_nvcc_flag("G")->ptxas)) {
+      std::erase(options.ptxas, word);
+    }
+  }
   // twinptx asks for the figures itself, and reports them instead of failing on them.
-  std::erase_if(options.ptxas, [](const std::string& word) {
-    return is_one_of(word, {"-v", "--verbose", "-Werror", "--warning-as-error"});
-  });
+  for (auto* words : {&options.ptxas, &options.ptxas_given}) {
+    std::erase_if(*words, [](const std::string& word) {
+      return is_one_of(word, {"-v", "--verbose", "-Werror", "--warning-as-error"});
+    });
+  }
   const bool has_level = std::ranges::any_of(options.ptxas, [](const std::string& word) {
     return word.starts_with("-O") || word.starts_with("--opt-level");
   });

@@ -13,6 +13,7 @@ struct Options {
   // For nvcc each is "--name" or "--name=value", with the value not yet escaped.
   Strings compiler;
   Strings ptxas;
+  Strings ptxas_given;   // the part of `ptxas` that was asked for with -Xptxas or -Xcuda-ptxas
   Strings untranslated;  // left out, since this compiler has nothing like them
   std::vector<fs::path> include_folders;
   std::vector<fs::path> system_folders;

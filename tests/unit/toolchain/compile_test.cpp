@@ -1,0 +1,173 @@
+// The compilers here are small scripts.
+#include "toolchain/compile.h"
+
+#include <gmock/gmock.h>
+
+#include "support/parallel.h"
+#include "toolchain/depfile.h"
+#include "toolchain/device_tools.h"
+#include "toolchain/nvcc_shell.h"
+
+namespace twinptx::toolchain {
+namespace {
+
+using testing::ElementsAre;
+using testing::HasSubstr;
+using testing::Not;
+using testing::ThrowsMessage;
+
+// Writes its arguments as the output, and depends on inc/a.h.
+constexpr std::string_view working = R"(echo "$@" >"$out"; echo "o: $here/inc/a.h" >"$deps")";
+
+struct FakeTools : testing::Test {
+  FakeTools() {
+    setenv("TWINPTX_CACHE", (folder / "cache").c_str(), 1);
+    write_file(job.source, "source");
+    write_file(folder / "inc/a.h", "header");
+  }
+
+  // The script knows $here, and the $out and $deps of its command line.
+  void install(const fs::path& name, std::string_view script) const {
+    write_file(folder / name, fmt::format(R"(#!/bin/sh
+here={}; echo >>"$here/starts"
+for word; do case $last in -o) out=$word;; -MF) deps=$word;; esac; last=$word; done
+{}
+)",
+                                          folder.path(), script));
+    fs::permissions(folder / name, fs::perms::owner_all);
+  }
+
+  [[nodiscard]] Compiled compile(std::chrono::seconds timeout = std::chrono::seconds(60)) const {
+    Runner runner(1, timeout);
+    return compile_ptx(job, runner);
+  }
+
+  // Whether compiling starts the compiler.
+  [[nodiscard]] bool recompiles() const {
+    fs::remove(folder / "starts");
+    EXPECT_THAT(compile().output, HasSubstr("k.cu"));
+    return is_file(folder / "starts");
+  }
+
+  [[nodiscard]] std::string failure(std::string_view script, int seconds = 60) const {
+    install("cc", script);
+    try {
+      return compile(std::chrono::seconds(seconds)).output;
+    } catch (const Error& error) {
+      return error.what();
+    }
+  }
+
+  TempFolder folder;
+  Job job{.source = folder / "k.cu",
+          .compiler = {.family = Family::clang, .program = folder / "cc"},
+          .options = {.include_folders = {folder / "first", folder / "inc"}},
+          .archs = {"sm_90"}};
+};
+
+TEST_F(FakeTools, RepeatStartsNoCompilerUntilSomethingChanges) {
+  install("cc", working);
+  EXPECT_TRUE(recompiles());
+  for (const auto& change : std::vector<std::function<void()>>{
+           [&] { write_file(job.source, "edited"); },
+           [&] { write_file(folder / "inc/a.h", "edited"); },
+           [&] { write_file(folder / "first/a.h", "found before the other"); },
+           [&] { job.options.compiler = {"-DA"}; }, [&] { job.archs = {"sm_80"}; },
+           [&] { job.compiler.toolkit.root = "/other"; }, [&] { install("cc", working); }}) {
+    EXPECT_FALSE(recompiles());
+    change();
+    EXPECT_TRUE(recompiles());
+  }
+}
+
+TEST_F(FakeTools, HeaderThatTheCompilerMisnamesIsNeverTakenAsUnchanged) {
+  install("cc", replace_all(working, "a.h", "back/slash.h"));
+  EXPECT_TRUE(recompiles());
+  EXPECT_TRUE(recompiles());
+}
+
+TEST_F(FakeTools, EachWayOfFailingIsSaid) {
+  EXPECT_THAT(failure("echo 'k.cu:1: no good' >&2; exit 2"), HasSubstr("k.cu:1: no good"));
+  EXPECT_THAT(failure("exit 3"), HasSubstr("it printed nothing"));
+  EXPECT_THAT(failure(fmt::format("{}; kill -SEGV $$", working)), HasSubstr("signal 11"));
+  EXPECT_THAT(failure("sleep 600", 1), HasSubstr("ran out of time"));
+  EXPECT_THAT(failure("true"), HasSubstr("wrote no output"));
+  EXPECT_THAT(failure(R"(touch "$out" "$deps")"), HasSubstr("wrote no output"));
+}
+
+TEST_F(FakeTools, CompatibilityHeaderIsUsedOnlyAfterAFailure) {
+  install("cc", working);
+  EXPECT_THAT(compile().output, Not(HasSubstr("nvcc_compat.cuh")));
+  install("cc",
+          fmt::format("case $* in *nvcc_compat*) {};; *) echo 'error: __stcs' >&2; exit 1; esac",
+                      working));
+  for (int run = 0; run < 2; ++run) {
+    EXPECT_EQ(compile().portability_errors, "error: __stcs\n");
+  }
+}
+
+TEST_F(FakeTools, PtxasThatWritesNothingIsAnError) {
+  install("ptxas", "true");
+  Runner runner(1, std::chrono::seconds(60));
+  EXPECT_THAT([&] { assemble("ptx", {.bin = folder.path()}, "sm_90", {}, runner); },
+              ThrowsMessage<Error>(HasSubstr("wrote no output")));
+}
+
+TEST_F(FakeTools, RunnerKeepsToItsJobLimit) {
+  install("alone", R"(mkdir "$here/lock" && sleep 0.05 && rmdir "$here/lock")");
+  Runner runner(1, std::chrono::seconds(60));
+  parallel_for(4, 4, [&](std::size_t) { EXPECT_EQ(runner.run({{folder / "alone"}}).status, 0); });
+}
+
+TEST_F(FakeTools, CompilerIsIdentifiedByWhatItPrints) {
+  Runner runner(1, std::chrono::seconds(60));
+  install(
+      "wrapper",
+      R"(echo 'Cuda compilation tools, release 12.6, V12.6.85'; printf '#$ _HERE_=/c/bin\n#$ TOP=/c/bin/..\n')");
+  const auto compiler = find_compiler(folder / "wrapper", runner);
+  EXPECT_EQ(std::tuple(compiler.label(), compiler.toolkit.root), std::tuple("nvcc-12.6", "/c"));
+  install("old", "echo 'Debian clang version 14.0.6'");
+  EXPECT_THAT([&] { find_compiler(folder / "old", runner); },
+              ThrowsMessage<Error>(HasSubstr("too old")));
+  install("other", "echo 'gcc 12'");
+  EXPECT_THAT([&] { find_compiler(folder / "other", runner); },
+              ThrowsMessage<Error>(HasSubstr("neither nvcc nor clang")));
+  EXPECT_THAT([&] { find_compiler(folder / "none", runner); },
+              ThrowsMessage<Error>(HasSubstr("not found")));
+}
+
+TEST(NvccShield, AwkwardPathsAreReplacedByLinksAndRevealedAgain) {
+  const TempFolder scratch;
+  NvccShield shield(scratch.path());
+  EXPECT_EQ(shield.option("--include-path=/with space/é"), "--include-path=/with space/é");
+  for (const auto* path : {"/d$(echo X)", "/`x`", "/a,b", "/it's", "/a\"b"}) {
+    const auto option = shield.option(fmt::format("--include-path={}", path));
+    EXPECT_EQ(fs::read_symlink(after(option, "=")), path);
+    EXPECT_EQ(shield.reveal(option), fmt::format("--include-path={}", path));
+  }
+  EXPECT_EQ(shield.reveal(read_file(shield.source("/src/d$(echo X).cu"))),
+            "#include </src/d$(echo X).cu>\n");
+}
+
+TEST(NvccShield, ValuesAreEscapedOrRefused) {
+  NvccShield shield("/scratch");
+  EXPECT_EQ(shield.option(R"(--define-macro=A="a, b")"), R"(--define-macro=A=\"a\, b\")");
+  EXPECT_EQ(shield.option("--compiler-options=-fsanitize=a,b"),
+            R"(--compiler-options=-fsanitize=a\,b)");
+  EXPECT_EQ(shield.option("--compiler-bindir=/my tools/g++"), "--compiler-bindir=/my tools/g++");
+  for (const auto* option : {"--define-macro=A=$(x)", "--define-macro=A=`x`",
+                             "--compiler-options=;x", "--compiler-bindir=/a/g;x", "--std=a|b"}) {
+    EXPECT_THAT([&] { shield.option(option); }, ThrowsMessage<Error>(HasSubstr("shell syntax")))
+        << option;
+  }
+}
+
+TEST(Depfile, ReadsBothCompilersAndItself) {
+  EXPECT_THAT(parse_depfile("k.o : k.cu \\\n    o#d$\\ x:y/h.h\n\nh.h:\n"),
+              ElementsAre("k.cu", "o#d$ x:y/h.h"));
+  EXPECT_THAT(parse_depfile("k.o: k.cu o\\#d$$\\ x:y/h.h"), ElementsAre("k.cu", "o#d$ x:y/h.h"));
+  EXPECT_THAT(parse_depfile(format_depfile("a b", {"$# é", "b"})), ElementsAre("$# é", "b"));
+}
+
+}  // namespace
+}  // namespace twinptx::toolchain

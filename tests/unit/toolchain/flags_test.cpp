@@ -1,0 +1,194 @@
+#include <gmock/gmock.h>
+
+#include "support/shell_words.h"
+#include "toolchain/options.h"
+
+namespace twinptx::toolchain {
+namespace {
+
+using testing::ElementsAre;
+using testing::HasSubstr;
+using testing::ThrowsMessage;
+
+constexpr auto nvcc = Family::nvcc;
+constexpr auto clang = Family::clang;
+
+// Without the defaults that stand in for the other compiler's.
+Options translate(std::string_view line, Family from, Family to, const fs::path& folder = "/p") {
+  return make_options(parse_flags(split_command(line), from, folder), to,
+                      {.family = to, .version = {22}});
+}
+
+std::string for_clang(std::string_view line, const fs::path& folder = "/p") {
+  return quote_command(translate(line, nvcc, clang, folder).compiler);
+}
+
+std::string for_nvcc(std::string_view line) {
+  return quote_command(translate(line, clang, nvcc).compiler);
+}
+
+Strings archs(std::string_view line, Family spelling = nvcc) {
+  return flag_architectures(parse_flags(split_command(line), spelling, "/p"));
+}
+
+TEST(Flags, NvccTakesOneOrTwoDashesAndEqualsOrASpace) {
+  for (const auto* line :
+       {"-Iinc", "-I inc", "-I=inc", "--include-path=inc", "--include-path ./x/../inc"}) {
+    EXPECT_EQ(for_clang(line), "-I/p/inc") << line;
+  }
+  for (const auto* line : {"-isystem=/s", "-isystem /s", "-isystem/s", "-Xcompiler -isystem,/s"}) {
+    EXPECT_EQ(for_clang(line), "-isystem /s") << line;
+  }
+}
+
+TEST(Flags, NvccSplitsListsAtCommasUnlessQuotedOrEscaped) {
+  EXPECT_EQ(for_clang("-DA=1,B -I/a,/b"), "-DA=1 -DB -I/a -I/b");
+  EXPECT_EQ(for_clang(R"('-DA=1\,2' '-DS="a,b"' -DE=)"), R"(-DA=1,2 '-DS="a,b"' -DE=)");
+}
+
+TEST(Flags, FolderWithACommaInItsNameStaysWhole) {
+  const TempFolder folder;
+  fs::create_directory(folder / "a,b");
+  EXPECT_THAT(translate("-Ia,b", nvcc, nvcc, folder.path()).include_folders,
+              ElementsAre(folder / "a,b"));
+}
+
+TEST(Flags, TranslatesForClang) {
+  for (const auto& [line, expected] : std::map<std::string_view, std::string_view>{
+           {"-fmad=false", "-ffp-contract=off"},
+           {"-use_fast_math",
+            "-fgpu-flush-denormals-to-zero -fgpu-approx-transcendentals -fapprox-func"},
+           {"-prec-sqrt=true", "-mllvm -nvvm-reflect-add=__CUDA_PREC_SQRT=1"},
+           {"-dc", "-fgpu-rdc"},
+           {"--std c++20 --default-stream per-thread",
+            "-std=c++20 -fgpu-default-stream=per-thread"},
+           {"-Xcompiler=-fPIC,-Wall,-O2 -Xcompiler '-funsigned-char -Iinc'",
+            "-Xarch_host -fPIC -funsigned-char -I/p/inc"},
+           {"-Xcompiler=-Wp\\\\,-DA", "-DA"},
+           {"-O0 --extended-lambda -ccbin g++ -t4 -x cu -c -o a.o -MD -MT a -MF a.d -lineinfo -lm "
+            "-Werror all-warnings",
+            ""}}) {
+    EXPECT_EQ(for_clang(line), expected) << line;
+    EXPECT_THAT(translate(line, nvcc, clang).untranslated, ElementsAre()) << line;
+  }
+}
+
+TEST(Flags, TranslatesForNvcc) {
+  for (const auto& [line, expected] : std::map<std::string_view, std::string_view>{
+           {"-ffp-contract=off -fgpu-flush-denormals-to-zero", "--fmad=false --ftz=true"},
+           {"-std=gnu++2a -fgpu-rdc", "--std=c++20 --relocatable-device-code=true"},
+           {"-DA=1,2 -Wp,-UB -Wp,-MD,a.d", "--define-macro=A=1,2 --undefine-macro=B"},
+           {"-iquote q -isystem s -include config.h",
+            "--include-path=/p/q --system-include=/p/s --pre-include=config.h"},
+           {"-O2 -Xarch_host -fPIC", "--compiler-options=-O2 --compiler-options=-fPIC"},
+           {"-x cuda --cuda-path=/c --cuda-gpu-arch=sm_80 -Wall -Wno-x -g -c -oa.o -MD -MT a -MF "
+            "a.d",
+            ""}}) {
+    EXPECT_EQ(for_nvcc(line), expected) << line;
+    EXPECT_THAT(translate(line, clang, nvcc).untranslated, ElementsAre()) << line;
+  }
+}
+
+TEST(Flags, FlagWithoutAnEquivalentIsReportedAndLeftOut) {
+  const auto to_clang =
+      translate("--restrict -Ofc max -frobnicate -Xcompiler -fopenmp", nvcc, clang);
+  EXPECT_THAT(to_clang.untranslated,
+              ElementsAre("--restrict", "-Ofc max", "-frobnicate", "-fopenmp"));
+  EXPECT_THAT(to_clang.compiler, ElementsAre());
+  const auto to_nvcc = translate("-ffast-math -mllvm -x=1 --sysroot=/r", clang, nvcc);
+  EXPECT_THAT(to_nvcc.untranslated, ElementsAre("-ffast-math", "-mllvm -x=1", "--sysroot=/r"));
+  EXPECT_THAT(to_nvcc.compiler, ElementsAre());
+}
+
+TEST(Flags, ACompilerKeepsItsOwnFlags) {
+  EXPECT_THAT(translate("--restrict -Ofc max -frobnicate", nvcc, nvcc).compiler,
+              ElementsAre("--restrict", "--Ofast-compile=max", "-frobnicate"));
+  EXPECT_EQ(
+      quote_command(
+          translate("-ffast-math -mllvm -x=1 --sysroot=/r -Wno-register -Werror -Xarch_host -DH",
+                    clang, clang)
+              .compiler),
+      "-ffast-math -mllvm -x=1 --sysroot /r -Wno-register -Xarch_host -DH");
+}
+
+TEST(Flags, LinkTimeOptimisationIsReportedForBoth) {
+  for (const auto target : {nvcc, clang}) {
+    EXPECT_THAT(translate("-dlto -lto", nvcc, target).untranslated, ElementsAre("-dlto", "-lto"));
+    EXPECT_THAT(translate("-foffload-lto=thin", clang, target).untranslated,
+                ElementsAre("-foffload-lto=thin"));
+  }
+}
+
+TEST(Flags, ClangNeverMisreadsOneOfNvccs) {
+  EXPECT_THAT(translate("-use_fast_math -lineinfo -maxrregcount=32", clang, clang).compiler,
+              ElementsAre("-fgpu-flush-denormals-to-zero", "-fgpu-approx-transcendentals",
+                          "-fapprox-func"));
+}
+
+TEST(Flags, OldClangReportsWhatItLacks) {
+  const auto flags = parse_flags({"-prec-sqrt=true"}, nvcc, "/p");
+  EXPECT_THAT(make_options(flags, nvcc, {.family = clang, .version = {19}}).untranslated,
+              ElementsAre("-prec-sqrt=true"));
+}
+
+TEST(Flags, ClangOptimisesWhereNvccWouldUnasked) {
+  EXPECT_THAT(make_options({}, nvcc, {.family = clang}).compiler, ElementsAre("-O3"));
+  EXPECT_THAT(make_options({}, nvcc, {.family = clang}).ptxas, ElementsAre());
+  EXPECT_THAT(make_options({}, clang, {.family = clang}).ptxas, ElementsAre("-O0"));
+}
+
+TEST(Flags, PtxasGetsWhatTheDriverWouldGiveIt) {
+  const auto options =
+      translate("-maxrregcount 32 -Xptxas -v,-dlcm=cg,-Werror -rdc=true", nvcc, nvcc);
+  EXPECT_THAT(options.ptxas, ElementsAre("--maxrregcount=32", "-dlcm=cg", "--compile-only"));
+  EXPECT_THAT(options.ptxas_given, ElementsAre("-dlcm=cg"));
+  EXPECT_THAT(translate("-rdc=true -rdc=false -G -dopt=on", nvcc, nvcc).ptxas, ElementsAre());
+  EXPECT_THAT(translate("-G", nvcc, nvcc).ptxas, testing::Contains("--device-debug"));
+}
+
+TEST(Flags, ArchitecturesComeFromEverySpelling) {
+  EXPECT_THAT(archs("--generate-code=arch=compute_80,code=[compute_80,sm_86] -gencode "
+                    "arch=compute_90a,code=sm_90a"),
+              ElementsAre("sm_80", "sm_86", "sm_90a"));
+  EXPECT_THAT(archs(R"(-gencode 'arch=compute_75,code="sm_75,lto_75"')"), ElementsAre("sm_75"));
+  EXPECT_THAT(archs("-arch=compute_80 -code=sm_86,sm_89"), ElementsAre("sm_86", "sm_89"));
+  EXPECT_THAT(archs("-arch native"), ElementsAre("native"));
+  EXPECT_THAT(archs("--cuda-gpu-arch=sm_80 --offload-arch=sm_89,sm_90", clang),
+              ElementsAre("sm_80", "sm_89", "sm_90"));
+}
+
+TEST(Flags, MissingOrWrongValueIsRefused) {
+  EXPECT_THAT([] { for_clang("-I"); }, ThrowsMessage<Error>(HasSubstr("-I needs a value")));
+  EXPECT_THAT([] { for_clang("-fmad=maybe"); }, ThrowsMessage<Error>(HasSubstr("true or false")));
+}
+
+// The expected values are what `nvcc --dryrun` shows.
+TEST(ResponseFiles, NvccHasItsOwnQuoting) {
+  const TempFolder folder;
+  write_file(folder / "a.rsp", "\xEF\xBB\xBF-I\"/a b\" -I/it's\r\n-optf b.rsp");
+  write_file(folder / "b.rsp", R"(-DA=\"x\" -DB=\\\"x\\\" -DC=1\\,2 -DD='c')");
+  EXPECT_THAT(translate("--options-file a.rsp", nvcc, clang, folder.path()).compiler,
+              ElementsAre("-I/a b", "-I/it's", "-DA=x", "-DB=\"x\"", "-DC=1,2", "-DD='c'"));
+}
+
+TEST(ResponseFiles, ClangQuotesLikeAShell) {
+  const TempFolder folder;
+  write_file(folder / "a.rsp", R"(-I'/a b' -DA=\"x\")");
+  EXPECT_THAT(translate("@a.rsp", clang, clang, folder.path()).compiler,
+              ElementsAre("-I/a b", "-DA=\"x\""));
+}
+
+TEST(ResponseFiles, LoopsAndHugeOrMissingFilesAreRefused) {
+  const TempFolder folder;
+  write_file(folder / "loop", "@loop");
+  write_file(folder / "huge", "");
+  fs::resize_file(folder / "huge", 5 << 20);
+  EXPECT_THAT([&] { for_clang("@loop", folder.path()); },
+              ThrowsMessage<Error>(HasSubstr("16 deep")));
+  EXPECT_THAT([&] { for_clang("@huge", folder.path()); }, ThrowsMessage<Error>(HasSubstr("4 MiB")));
+  EXPECT_THAT([&] { for_clang("-optf gone", folder.path()); },
+              ThrowsMessage<Error>(HasSubstr("gone")));
+}
+
+}  // namespace
+}  // namespace twinptx::toolchain
