@@ -6,6 +6,20 @@
 #include "support/text.h"
 
 namespace twinptx::binary {
+namespace {
+
+std::string_view member_name(std::string_view field, std::string_view long_names) {
+  if (!field.starts_with('/')) {
+    return before(field, "/");
+  }
+  const auto offset = leading_integer<std::uint64_t>(field.substr(1));
+  if (!offset || *offset >= long_names.size()) {
+    throw Error("the archive is damaged: a member's name is missing");
+  }
+  return before(long_names.substr(*offset, PATH_MAX), "/\n");
+}
+
+}  // namespace
 
 bool is_archive(std::string_view bytes) {
   return bytes.starts_with("!<arch>\n") || bytes.starts_with("!<thin>\n");
@@ -13,9 +27,7 @@ bool is_archive(std::string_view bytes) {
 
 std::vector<ArchiveMember> parse_archive(std::string_view bytes) {
   ByteReader reader(bytes, "the archive");
-  if (reader.take(8) == "!<thin>\n") {
-    throw Error("a thin archive holds no code").hint("pass the objects that `ar t` lists");
-  }
+  const bool is_thin = reader.take(8) == "!<thin>\n";
   std::vector<ArchiveMember> members;
   std::string_view long_names;
   while (!reader.done()) {
@@ -24,20 +36,14 @@ std::vector<ArchiveMember> parse_archive(std::string_view bytes) {
     if (!size || !header.ends_with("`\n")) {
       throw Error("the archive is damaged: a member's header is not readable");
     }
-    auto name = trim(header.substr(0, 16));
-    const auto contents = reader.take(*size);
-    reader.take(reader.done() ? 0 : *size % 2);
+    const auto name = trim(header.substr(0, 16));
+    const bool is_table = is_one_of(name, {"/", "//", "/SYM64/"});
+    const auto contents = reader.take(is_thin && !is_table ? 0 : *size);
+    reader.take(reader.done() ? 0 : contents.size() % 2);
     if (name == "//") {
       long_names = contents;
-    } else if (const auto offset = name.starts_with('/')
-                                       ? parse_integer<std::uint64_t>(name.substr(1))
-                                       : std::nullopt) {
-      if (*offset >= long_names.size()) {
-        throw Error("the archive is damaged: a member's name is missing");
-      }
-      members.push_back({before(long_names.substr(*offset, PATH_MAX), "/\n"), contents});
-    } else if (!name.starts_with('/')) {
-      members.push_back({before(name, "/"), contents});
+    } else if (!is_table) {
+      members.push_back({member_name(name, long_names), contents, is_thin});
     }
   }
   return members;

@@ -1,6 +1,7 @@
 // Static libraries in the GNU ar format: "!<arch>\n", then members on even offsets, each behind a
 // 60-byte header with the name at 0 and the decimal size at 48. The member "//" holds long names,
-// to which a name of the form "/offset" refers.
+// to which a name of the form "/offset" refers. A thin archive ("!<thin>\n", Meson's default) holds
+// only the headers, and each name is a path from the archive's folder.
 #pragma once
 
 #include <string_view>
@@ -11,6 +12,7 @@ namespace twinptx::binary {
 struct ArchiveMember {
   std::string_view name;
   std::string_view bytes;
+  bool is_elsewhere = false;  // in a thin archive
 };
 
 bool is_archive(std::string_view bytes);

@@ -80,12 +80,18 @@ std::vector<Fatbin> fatbins_of(std::string_view bytes) {
 
 }  // namespace
 
-std::vector<EmbeddedUnit> find_device_code(std::string_view bytes) {
+std::vector<EmbeddedUnit> find_device_code(std::string_view bytes,
+                                           const MemberReader& read_member) {
   std::map<std::string, std::vector<Fatbin>> by_member;
   if (is_archive(bytes)) {
     for (const auto& member : parse_archive(bytes)) {
-      if (is_elf(member.bytes) || is_fatbin(member.bytes)) {
-        append(by_member[fmt::format("({})", member.name)], fatbins_of(member.bytes));
+      if (member.is_elsewhere && !read_member) {
+        throw Error("a thin archive holds no code");
+      }
+      const auto contents = member.is_elsewhere ? read_member(member.name) : member.bytes;
+      if (is_elf(contents) || is_fatbin(contents)) {
+        const auto name = member.name.substr(member.name.rfind('/') + 1);
+        append(by_member[fmt::format("({})", name)], fatbins_of(contents));
       }
     }
   } else {

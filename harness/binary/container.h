@@ -2,6 +2,7 @@
 // shared library or executable.
 #pragma once
 
+#include <functional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -16,7 +17,11 @@ struct EmbeddedUnit {
   Fatbin code;
 };
 
+// Gives the bytes of a thin archive's member, by its path.
+using MemberReader = std::function<std::string_view(std::string_view path)>;
+
 // The units view into `bytes`. Throws if the file is of no known kind.
-std::vector<EmbeddedUnit> find_device_code(std::string_view bytes);
+std::vector<EmbeddedUnit> find_device_code(std::string_view bytes,
+                                           const MemberReader& read_member = {});
 
 }  // namespace twinptx::binary

@@ -14,16 +14,70 @@ namespace {
 
 using toolchain::Family;
 
+constexpr int deepest_json = 64;
+
+// nlohmann's parser has no such limit, and takes far more memory for a bracket than for text.
+bool nests_too_deep(std::string_view text) {
+  int depth = 0;
+  bool in_string = false;
+  for (std::size_t at = 0; at < text.size() && depth <= deepest_json; ++at) {
+    const char c = text[at];
+    in_string = in_string != (c == '"');
+    if (in_string) {
+      at += c == '\\' ? 1 : 0;
+    } else {
+      depth += static_cast<int>(c == '[' || c == '{') - static_cast<int>(c == ']' || c == '}');
+    }
+  }
+  return depth > deepest_json;
+}
+
+bool is_compiler_input(const std::string& word) {
+  const bool has_extension =
+      is_one_of(fs::path(word).extension().string(),
+                {".cu", ".cuh", ".c", ".cc", ".cpp", ".cxx", ".o", ".a", ".so"});
+  return !word.starts_with('-') && (has_extension || contains(word, ".so."));
+}
+
 // "/usr/bin/clang++-22" and "x86_64-conda-linux-gnu-clang++" are both clang.
 std::optional<Family> family_of_program(const std::string& word) {
   const auto name = fs::path(word).filename().string();
-  if (word.starts_with('-') || contains(word, "=")) {
+  if (word.starts_with('-') || contains(before(word, "/"), "=") || is_compiler_input(word)) {
     return std::nullopt;
   }
   if (contains(name, "nvcc")) {
     return Family::nvcc;
   }
   return contains(name, "clang") ? std::optional(Family::clang) : std::nullopt;
+}
+
+// Of "cd sub && nvcc -c k.cu > log", keeps the compile and follows the cd.
+void reduce_to_compile(Strings& words, fs::path& directory) {
+  if (words.size() > 3 && words[0] == "cd" && is_one_of(words[2], {"&&", ";"})) {
+    directory /= words[1];
+    words.erase(words.begin(), words.begin() + 3);
+  }
+  const auto is_operator = [](const std::string& word) {
+    return is_one_of(word, {"&&", "||", ";", "|"}) || word.starts_with('>') ||
+           word.starts_with("2>");
+  };
+  words.erase(std::ranges::find_if(words, is_operator), words.end());
+}
+
+// Removes the compiler and the launchers before it. Nothing if its name does not give it away.
+std::optional<Family> take_compiler(Strings& words) {
+  const auto is_flag = [](const std::string& word) {
+    return word.starts_with('-') || word.starts_with('@');
+  };
+  const auto first_flag = std::ranges::find_if(words, is_flag);
+  // These have options of their own.
+  const bool is_launched = !words.empty() && is_one_of(fs::path(words[0]).filename().string(),
+                                                       {"env", "cmake", "nice", "time", "timeout"});
+  const auto last = is_launched ? words.end() : first_flag;
+  const auto program = std::find_if(words.begin(), last, family_of_program);
+  const auto family = program == last ? std::nullopt : family_of_program(*program);
+  words.erase(words.begin(), family ? std::find_if(program, words.end(), is_flag) : first_flag);
+  return family;
 }
 
 bool compiles_cuda(const Strings& words, const fs::path& source) {
@@ -39,38 +93,46 @@ bool compiles_cuda(const Strings& words, const fs::path& source) {
   return is_one_of(language, {"cu", "cuda"}) && !is_in("-cc1", words);
 }
 
+// Without those about outputs, and without the inputs: one command may name several.
+toolchain::Flags flags_of(const Strings& words, const Unit& unit, const fs::path& directory) {
+  auto flags = toolchain::parse_flags(words, unit.written_for, directory);
+  std::erase_if(flags, [&](const toolchain::Flag& flag) {
+    if (flag.row != nullptr) {
+      return flag.row->role == toolchain::Role::ignored;
+    }
+    const auto& word = flag.words[0];
+    return word == "--" || is_compiler_input(word) ||
+           (!word.starts_with('-') && real_path(directory / word) == real_path(unit.path));
+  });
+  return flags;
+}
+
 std::optional<Unit> read_entry(const nlohmann::json& entry, const fs::path& database) {
-  const auto directory = database.parent_path() / entry.at("directory").get<std::string>();
+  auto directory = database.parent_path() / entry.at("directory").get<std::string>();
   const auto source = directory / entry.at("file").get<std::string>();
   auto words = entry.contains("arguments") ? entry.at("arguments").get<Strings>()
                                            : split_command(entry.at("command").get<std::string>());
+  reduce_to_compile(words, directory);
   if (!compiles_cuda(words, source)) {
     return std::nullopt;
   }
-  // Launchers such as ccache come first. A compiler under another name is told by its flags.
-  const auto first_flag = std::ranges::find_if(words, [](const std::string& word) {
-    return word.starts_with('-') || word.starts_with('@');
-  });
-  const auto program = std::find_if(words.begin(), first_flag, [&](const std::string& word) {
-    return family_of_program(word) && directory / word != source;
-  });
+  const auto family = take_compiler(words);
+  // A compiler under another name is told by its flags.
   const bool has_clang_flag = std::ranges::any_of(words, [](const std::string& word) {
     return word.starts_with("--cuda-") || word.starts_with("--offload-arch");
   });
-  if (program == first_flag && !has_clang_flag && is_in("-E", words)) {
+  if (!family && !has_clang_flag && is_in("-E", words)) {
     return std::nullopt;  // nvcc's own preprocessing, as bear sees it
   }
-  const auto family = (program == first_flag ? std::nullopt : family_of_program(*program))
-                          .value_or(has_clang_flag ? Family::clang : Family::nvcc);
-  words.erase(words.begin(), first_flag);
-  auto flags = toolchain::parse_flags(words, family, directory);
-  std::erase_if(flags, [&](const toolchain::Flag& flag) {
-    return flag.row == nullptr ? real_path(directory / flag.words[0]) == real_path(source)
-                               : flag.row->role == toolchain::Role::ignored;
-  });
-  return Unit{.path = real_path(source.parent_path()) / source.filename(),
-              .flags = std::move(flags),
-              .written_for = family};
+  Unit unit{.path = real_path(source.parent_path()) / source.filename(),
+            .written_for = family.value_or(has_clang_flag ? Family::clang : Family::nvcc)};
+  try {
+    unit.flags = flags_of(words, unit, directory);
+  } catch (const Error& error) {
+    unit.problem =
+        fmt::format("its entry in the compile database cannot be used: {}", error.what());
+  }
+  return unit;
 }
 
 Strings identity_of(const Unit& unit) {
@@ -92,6 +154,9 @@ std::vector<Unit> parse_compile_database(std::string_view text, const fs::path& 
     return Error("{} is not a usable compile database{}: {}", shown_path(file),
                  number == 0 ? "" : fmt::format(", at entry {}", number), what);
   };
+  if (nests_too_deep(text)) {
+    throw problem(fmt::format("it nests more than {} deep", deepest_json));
+  }
   try {
     const auto entries = nlohmann::json::parse(text);
     for (const auto& entry : entries.get_ref<const nlohmann::json::array_t&>()) {

@@ -1,12 +1,16 @@
 #include "project/inputs.h"
 
+#include <unistd.h>
+
 #include <algorithm>
+#include <deque>
 #include <map>
 #include <set>
 
 #include "binary/container.h"
 #include "project/compile_database.h"
 #include "project/shown_path.h"
+#include "support/descriptor.h"
 #include "support/error.h"
 
 namespace twinptx::project {
@@ -16,16 +20,23 @@ bool is_source_file(const fs::path& path) {
   return is_one_of(path.extension().string(), {".cu", ".cuh", ".cpp", ".cc", ".cxx"});
 }
 
-// Hidden folders and CMake's build folders hold no source of the user's.
+bool is_build_folder(const fs::path& folder) {
+  return is_file(folder / "CMakeCache.txt") || is_folder(folder / "meson-private");
+}
+
+// Hidden folders and build folders hold no source of the user's.
 void find_sources(const fs::path& folder, std::set<fs::path>& visited, std::vector<Unit>& units) {
   if (!visited.insert(real_path(folder)).second) {
     return;
+  }
+  if (access(folder.c_str(), R_OK | X_OK) != 0) {
+    throw Error("cannot read the folder {}: {}", shown_path(folder), errno_text());
   }
   for (const auto& entry : list_folder(folder)) {
     if (entry.filename().string().starts_with('.')) {
       continue;
     }
-    if (is_folder(entry) && !is_file(entry / "CMakeCache.txt")) {
+    if (is_folder(entry) && !is_build_folder(entry)) {
       find_sources(entry, visited, units);
     } else if (entry.extension() == ".cu") {
       units.push_back({.path = absolute_input(entry)});
@@ -47,9 +58,14 @@ std::vector<Unit> units_of_folder(const fs::path& folder) {
 }
 
 std::vector<Unit> ready_made_units(const fs::path& path) {
-  const auto file = std::make_shared<const MappedFile>(path);
+  // The first is the file itself; the members of a thin archive follow.
+  const auto files = std::make_shared<std::deque<MappedFile>>();
+  const std::shared_ptr<const MappedFile> file(files, &files->emplace_back(path));
+  const auto read_member = [&](std::string_view member) {
+    return files->emplace_back(real_path(path).parent_path() / member).bytes();
+  };
   std::vector<Unit> units;
-  for (auto& [label, code] : binary::find_device_code(file->bytes())) {
+  for (auto& [label, code] : binary::find_device_code(file->bytes(), read_member)) {
     units.push_back({.path = path, .label = label, .is_named = true, .file = file, .code = code});
   }
   if (units.empty()) {
@@ -103,6 +119,15 @@ void remove_repeats(std::vector<Unit>& units) {
                 [&](const Unit& unit) { return !seen.emplace(unit.path, unit.label).second; });
 }
 
+void set_aside_unusable(Inputs& inputs) {
+  for (const auto& unit : inputs.units) {
+    if (!unit.problem.empty()) {
+      inputs.failures.push_back({unit_name(unit), "", unit.problem});
+    }
+  }
+  std::erase_if(inputs.units, [](const Unit& unit) { return !unit.problem.empty(); });
+}
+
 }  // namespace
 
 std::optional<fs::path> database_of(const fs::path& path) {
@@ -147,6 +172,7 @@ Inputs read_inputs(const Strings& names) {
     append(inputs.units, entries);
   }
   remove_repeats(inputs.units);
+  set_aside_unusable(inputs);
   return inputs;
 }
 

@@ -17,6 +17,7 @@ struct Unit {
 
   toolchain::Flags flags;  // from a compile database
   toolchain::Family written_for = toolchain::Family::nvcc;
+  std::string problem;  // why its entry cannot be used
 
   std::shared_ptr<const MappedFile> file;  // null for a source
   binary::Fatbin code;                     // views into `file`

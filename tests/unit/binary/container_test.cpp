@@ -130,6 +130,18 @@ TEST(Archive, MembersKeepLongAndRepeatedNamesApart) {
                                              "(a_rather_long_name.cu.o) ptx sm_75"));
 }
 
+TEST(Archive, ThinOneHasItsMembersRead) {
+  const auto object = object_for(80);
+  const auto archive =
+      "!<thin>\n" + archive_member("//", "sub/a.o/\n") + archive_member("/0", object).substr(0, 60);
+  const auto units = find_device_code(archive, [&](std::string_view path) {
+    EXPECT_EQ(path, "sub/a.o");
+    return std::string_view(object);
+  });
+  EXPECT_EQ(units.at(0).label, "(a.o)");
+  EXPECT_EQ(units.at(0).code.at(0).arch, "sm_80");
+}
+
 TEST(Archive, DamageIsRefused) {
   EXPECT_THAT(error_of([] { contents("!<arch>\n" + std::string(60, 'x')); }), HasSubstr("damaged"));
   EXPECT_THAT(error_of([] { contents("!<arch>\n" + archive_member("/9", "")); }),
