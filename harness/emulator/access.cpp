@@ -1,20 +1,13 @@
 #include "emulator/access.h"
 
 #include "emulator/faults.h"
+#include "emulator/races/race_check.h"
 
 namespace twinptx::emulator {
 namespace {
 
 // Offsets within a span stay below twice this, so that they fit 32 bits.
 constexpr std::uint64_t span_reach = 1 << 30;
-
-constexpr auto lane_bits = [] {
-  std::array<Word, warp_size> bits{};
-  for (unsigned lane = 0; lane < warp_size; ++lane) {
-    bits[lane] = Word{1} << lane;
-  }
-  return bits;
-}();
 
 // The offsets that a span may hold, and that of its first lane.
 struct Bounds {
@@ -139,18 +132,6 @@ void note_write(Warp& warp, const Span& span, const Site& site) {
   }
 }
 
-class GivenBytes final : public StoredValues {
- public:
-  GivenBytes(const std::byte* bytes, std::size_t count) : bytes_(bytes), count_(count) {}
-  void get(unsigned /*lane*/, std::byte* bytes) const override {
-    std::memcpy(bytes, bytes_, count_);
-  }
-
- private:
-  const std::byte* bytes_;
-  std::size_t count_;
-};
-
 }  // namespace
 
 Buffer* find_buffer(Warp& warp, Address address) {
@@ -221,12 +202,15 @@ Address address_of_lane(const Warp& warp, const Word* frame, const Pointer& poin
   }
 }
 
-void observe(Warp& warp, const Span& span, const Site& site, const StoredValues* /*values*/) {
+void observe(Warp& warp, const Span& span, const Site& site, const StoredValues* values) {
   auto& grid = *warp.grid;
   if (span.buffer == nullptr || span.buffer->read_only) {
     return;
   }
   warp.strayed |= warp.awaited & span.lanes;
+  if (grid.machine.settings.check_races) {
+    check_races(warp, span, site, values);
+  }
   if (site.reads && !span.buffer->written.complete()) {
     check_written(warp, span, site);
   }
@@ -269,9 +253,12 @@ Site& access_site(Decoder& decoder, Direction direction, std::size_t bytes) {
   site.acquires = decoder.has(".acquire") || decoder.has(".acq_rel");
   site.releases = decoder.has(".release") || decoder.has(".acq_rel");
   site.is_volatile = decoder.has(".volatile");
-  site.is_tested = decoder.result_is_tested();
-  if (direction == Direction::update || site.acquires || site.releases || site.is_volatile ||
-      decoder.has(".relaxed")) {
+  const auto use = decoder.use_of_result();
+  site.is_used = use.is_read;
+  site.is_tested = use.is_tested;
+  // The first guess of a compare-and-swap loop may be stale: the swap checks it.
+  if (direction == Direction::update || use.is_compared || site.acquires || site.releases ||
+      site.is_volatile || decoder.has(".relaxed")) {
     site.scope = decoder.has(".cta") || decoder.has(".cluster") ? Scope::block : Scope::device;
   }
   return site;

@@ -16,14 +16,6 @@ Address address_of_lane(const Warp& warp, const Word* frame, const Pointer& poin
 void locate(Span& span, Warp& warp, const Word* frame, const Pointer& pointer, const Site& site,
             Mask lanes);
 
-// Whether a lane is about to store the bytes that lie at `memory`.
-class StoredValues {
- public:
-  virtual ~StoredValues() = default;
-  // Writes the lane's bytes.
-  virtual void get(unsigned lane, std::byte* bytes) const = 0;
-};
-
 // The checks for races and unwritten bytes. Comes before the access itself.
 void observe(Warp& warp, const Span& span, const Site& site, const StoredValues* values = nullptr);
 

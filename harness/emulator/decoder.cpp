@@ -95,7 +95,7 @@ Decoder::Decoder(Program& program, const Routine& routine)
       body_(contracted_body(program.settings(), routine, fused_)),
       slots_(body_),
       user_positions_(program.settings().system_folders),
-      tested_(tested_registers(body_.function)) {}
+      uses_(register_uses(body_.function)) {}
 
 std::unique_ptr<Code> Decoder::decode() && {
   lay_out_variables();
@@ -264,11 +264,13 @@ const ptx::Term& Decoder::term(std::size_t index) const {
   return operand(index).terms.front();
 }
 
-bool Decoder::result_is_tested() const {
-  bool tested = false;
-  ptx::for_each_written_register(*instruction_,
-                                 [&](std::size_t index) { tested = tested || tested_[index]; });
-  return tested;
+RegisterUse Decoder::use_of_result() const {
+  RegisterUse use;
+  ptx::for_each_written_register(*instruction_, [&](std::size_t index) {
+    use = {use.is_read || uses_[index].is_read, use.is_tested || uses_[index].is_tested,
+           use.is_compared || uses_[index].is_compared};
+  });
+  return use;
 }
 
 }  // namespace twinptx::emulator

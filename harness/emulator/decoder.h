@@ -4,6 +4,7 @@
 
 #include <memory>
 
+#include "emulator/flow_analysis.h"
 #include "emulator/program.h"
 #include "emulator/slots.h"
 #include "support/error.h"
@@ -56,7 +57,7 @@ class Decoder final : public Operands {
   // The same, in the instruction's own state space.
   Pointer pointer(std::size_t index) { return pointer(index, window_of(*instruction_)); }
   [[nodiscard]] LocalVariable local_variable(const ptx::Term& term) const;
-  [[nodiscard]] bool result_is_tested() const;
+  [[nodiscard]] RegisterUse use_of_result() const;
   Site& new_site();
 
   Step& emit(Flow flow, std::size_t target = 0);
@@ -86,7 +87,7 @@ class Decoder final : public Operands {
   ptx::Body body_;
   Slots slots_;
   ptx::UserPositions user_positions_;
-  std::vector<bool> tested_;
+  std::vector<RegisterUse> uses_;
   std::unique_ptr<Code> code_ = std::make_unique<Code>();
   std::vector<Pointer> variables_;
   const ptx::Instruction* instruction_ = nullptr;

@@ -3,7 +3,7 @@
 #include <cfenv>
 #include <cstring>
 
-#include "emulator/execution.h"
+#include "emulator/races/race_check.h"
 
 namespace twinptx::emulator {
 namespace {
@@ -27,6 +27,25 @@ std::optional<HostRange> find_range(Memory& memory, Address address, std::uint64
     return std::nullopt;
   }
   return HostRange{buffer, offset, buffer->data + offset};
+}
+
+// `new_byte` gives what a write leaves at each distance from the start. It is empty for a read.
+void check_range(Machine& machine, const HostRange& range, Transfer transfer, std::uint64_t bytes,
+                 const std::function<std::byte(std::uint64_t)>& new_byte) {
+  if (range.buffer == nullptr || !machine.settings.check_races) {
+    return;
+  }
+  transfer.first = range.offset;
+  transfer.end = range.offset + bytes;
+  transfer.writes = bool(new_byte);
+  check_transfer(machine, *range.buffer, transfer, [&](std::uint64_t offset, std::uint64_t count) {
+    for (auto at = offset - range.offset; count-- > 0; ++at) {
+      if (range.data[at] != new_byte(at)) {
+        return true;
+      }
+    }
+    return false;
+  });
 }
 
 // Instructions use the host's floating-point unit, whose modes the program may have changed.
@@ -87,7 +106,12 @@ bool Device::release(Address address) {
 }
 
 bool Device::release_async(Address address, Stream stream) {
-  machine_->streams.begin(stream);
+  if (auto* buffer = releasable(machine_->memory, address);
+      buffer != nullptr && buffer->bytes > 0) {
+    check_range(*machine_, {buffer, 0, buffer->data},
+                {.work = machine_->streams.begin(stream), .name = "cudaFreeAsync"}, buffer->bytes,
+                [&](std::uint64_t at) { return ~buffer->data[at]; });
+  }
   return release(address);
 }
 
@@ -109,7 +133,10 @@ bool Device::copy(Address to, Address from, std::uint64_t bytes, Stream stream) 
   if (bytes == 0 || !target || !source) {
     return bytes == 0;
   }
-  machine_->streams.begin(stream);
+  const Transfer transfer{.work = machine_->streams.begin(stream), .name = "a copy"};
+  check_range(*machine_, *source, transfer, bytes, {});
+  check_range(*machine_, *target, transfer, bytes,
+              [&](std::uint64_t at) { return source->data[at]; });
   std::memmove(target->data, source->data, bytes);
   if (auto* buffer = target->buffer) {
     if (source->buffer != nullptr) {
@@ -127,7 +154,8 @@ bool Device::fill(Address to, std::uint8_t value, std::uint64_t bytes, Stream st
   if (bytes == 0 || !target) {
     return bytes == 0;
   }
-  machine_->streams.begin(stream);
+  check_range(*machine_, *target, {.work = machine_->streams.begin(stream), .name = "a memset"},
+              bytes, [&](std::uint64_t) { return std::byte{value}; });
   std::memset(target->data, value, bytes);
   if (auto* buffer = target->buffer) {
     buffer->written.set(target->offset, bytes);
@@ -145,9 +173,15 @@ Event Device::record(Stream stream) { return machine_->streams.record(stream); }
 
 void Device::wait(Stream stream, const Event& event) { machine_->streams.wait(stream, event); }
 
-void Device::synchronize(const Event& event) { machine_->streams.synchronize(event); }
+void Device::synchronize(const Event& event) {
+  machine_->streams.synchronize(event);
+  machine_->history.forget_finished();
+}
 
-void Device::synchronize() { machine_->streams.synchronize(); }
+void Device::synchronize() {
+  machine_->streams.synchronize();
+  machine_->history.forget_finished();
+}
 
 std::vector<bool> Device::written(Address address, std::uint64_t bytes) {
   std::vector<bool> flags(bytes, true);

@@ -9,6 +9,7 @@
 
 #include "emulator/code.h"
 #include "emulator/machine.h"
+#include "emulator/races/ordering.h"
 
 namespace twinptx::emulator {
 
@@ -83,6 +84,8 @@ struct Warp {
   Mask awaited = 0;  // lanes that a collective names, and that are elsewhere
   Mask strayed = 0;  // those of them that have accessed memory since
 
+  WarpOrder order;
+
   std::byte* stack(unsigned lane) { return stacks.data() + std::size_t{lane} * stack_bytes; }
 };
 
@@ -92,6 +95,7 @@ struct Barrier {
   Mask waiting = 0;       // bit i is warp i
   unsigned voters = 0;
   unsigned votes = 0;
+  std::optional<Knowledge> knowledge;  // if not all threads wait at it
 };
 
 // Notices that a block comes back to an earlier state while memory stays the same.
@@ -110,6 +114,7 @@ struct ThreadBlock {
   std::array<Barrier, 16> barriers;
   std::vector<std::unique_ptr<Buffer>> shared;  // the variables that it has touched
   CycleWatch watch;
+  BlockOrder order;
 };
 
 struct Grid {
@@ -117,6 +122,7 @@ struct Grid {
   const Launch& launch;
   const LoadedKernel& kernel;
   const Code& code;
+  std::uint64_t blocks;
   Buffer parameters;
   Address workspace = 0;  // of a cooperative launch
   std::array<std::vector<Word>, 3> thread_indices;
@@ -125,6 +131,7 @@ struct Grid {
   Marks marks = 0;
   std::uint64_t progress = 0;  // grows with whatever could end another thread's wait
   std::uint64_t polls = 0;
+  GridOrder order;
 };
 
 // Ends the launch. Its finding has been added.
@@ -143,6 +150,15 @@ inline void note_poll(Warp& warp) {
 
 inline unsigned first_lane(Mask mask) { return static_cast<unsigned>(std::countr_zero(mask)); }
 inline Mask lane_bit(unsigned lane) { return Mask{1} << lane; }
+
+// For loops over all lanes, which become vector code more readily with a table than with a shift.
+inline constexpr auto lane_bits = [] {
+  std::array<Word, warp_size> bits{};
+  for (unsigned lane = 0; lane < warp_size; ++lane) {
+    bits[lane] = Word{1} << lane;
+  }
+  return bits;
+}();
 
 // The lanes in `mask` whose value in the row is `value`.
 template <class T>

@@ -1,6 +1,7 @@
 #include "emulator/flow_analysis.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "ptx/instruction.h"
 
@@ -38,6 +39,42 @@ std::vector<Visit> reverse_postorder(const ControlFlow& flow) {
   return order;
 }
 
+class UseFinder {
+ public:
+  explicit UseFinder(const ptx::Function& function)
+      : writers_(function.registers.size()), uses_(function.registers.size()) {
+    for (const auto& instruction : function.instructions) {
+      ptx::for_each_written_register(
+          instruction, [&](std::size_t index) { writers_[index].push_back(&instruction); });
+    }
+  }
+
+  // Marks the register, and those whose values reach it through instructions that `passes` accepts.
+  void mark(const ptx::Term& term, bool RegisterUse::* use,
+            bool (*passes)(const ptx::Instruction&)) {
+    const auto add = [&](const ptx::Term& source) {
+      if (source.kind == ptx::Term::Kind::reg && !std::exchange(uses_[source.index].*use, true)) {
+        pending_.push_back(source.index);
+      }
+    };
+    for (add(term); !pending_.empty();) {
+      const auto index = pending_.back();
+      pending_.pop_back();
+      for (const auto* writer : writers_[index]) {
+        if (passes(*writer)) {
+          ptx::for_each_read(*writer, add);
+        }
+      }
+    }
+  }
+  std::vector<RegisterUse> uses() && { return std::move(uses_); }
+
+ private:
+  std::vector<std::vector<const ptx::Instruction*>> writers_;
+  std::vector<RegisterUse> uses_;
+  std::vector<std::size_t> pending_;
+};
+
 }  // namespace
 
 std::vector<std::size_t> reconvergent_order(const ControlFlow& flow) {
@@ -60,36 +97,29 @@ std::vector<std::size_t> reconvergent_order(const ControlFlow& flow) {
   return order;
 }
 
-std::vector<bool> tested_registers(const ptx::Function& function) {
-  std::vector<std::vector<const ptx::Instruction*>> writers(function.registers.size());
-  std::vector<std::size_t> pending;
-  const auto add = [&](const ptx::Term& term) {
-    if (term.kind == ptx::Term::Kind::reg) {
-      pending.push_back(term.index);
-    }
-  };
+std::vector<RegisterUse> register_uses(const ptx::Function& function) {
+  UseFinder finder(function);
+  const auto any = [](const ptx::Instruction&) { return true; };
   for (const auto& instruction : function.instructions) {
-    ptx::for_each_written_register(
-        instruction, [&](std::size_t index) { writers[index].push_back(&instruction); });
-    if (instruction.guard) {
-      add(*instruction.guard);
-    }
-    if (instruction.opcode.starts_with("st.param") || instruction.opcode.starts_with("bar")) {
-      ptx::for_each_read(instruction, add);
-    }
-  }
-  std::vector<bool> tested(function.registers.size());
-  while (!pending.empty()) {
-    const auto index = pending.back();
-    pending.pop_back();
-    if (!tested[index]) {
-      tested[index] = true;
-      for (const auto* writer : writers[index]) {
-        ptx::for_each_read(*writer, add);
+    const auto opcode = instruction.opcode;
+    const bool leaves = opcode.starts_with("st.param") || opcode.starts_with("bar");
+    ptx::for_each_read(instruction, [&](const ptx::Term& term) {
+      finder.mark(term, &RegisterUse::is_read, [](const ptx::Instruction&) { return false; });
+      if (leaves) {
+        finder.mark(term, &RegisterUse::is_tested, any);
       }
+    });
+    if (instruction.guard) {
+      finder.mark(*instruction.guard, &RegisterUse::is_tested, any);
+    }
+    if (const auto* expected = ptx::single_term(instruction, 2);
+        expected != nullptr && ptx::has_modifier(instruction, ".cas")) {
+      finder.mark(*expected, &RegisterUse::is_compared, [](const ptx::Instruction& writer) {
+        return writer.opcode.starts_with("mov") || writer.opcode.starts_with("cvt.");
+      });
     }
   }
-  return tested;
+  return std::move(finder).uses();
 }
 
 }  // namespace twinptx::emulator

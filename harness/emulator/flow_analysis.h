@@ -12,7 +12,13 @@ namespace twinptx::emulator {
 // every loop in one piece. Compilers often move a block to the end of the function instead.
 std::vector<std::size_t> reconvergent_order(const ControlFlow& flow);
 
-// By register: whether its value can reach a guard, a call or the function's result.
-std::vector<bool> tested_registers(const ptx::Function& function);
+struct RegisterUse {
+  bool is_read = false;
+  bool is_tested =
+      false;  // its value can reach a guard, a barrier, a call or the function's result
+  bool is_compared = false;  // it, or a copy, is the value that an atom.cas expects
+};
+
+std::vector<RegisterUse> register_uses(const ptx::Function& function);
 
 }  // namespace twinptx::emulator

@@ -4,6 +4,7 @@
 #include "emulator/findings.h"
 #include "emulator/memory.h"
 #include "emulator/program.h"
+#include "emulator/races/history.h"
 #include "emulator/stream_order.h"
 
 namespace twinptx::emulator {
@@ -14,6 +15,7 @@ struct Machine {
   Settings settings;
   Findings findings;
   StreamOrder streams;
+  History history{settings, streams};
   Memory memory{settings};
   Program program{settings, memory};
   std::uint64_t nanoseconds = 0;  // passes only when a kernel sleeps or looks at a clock

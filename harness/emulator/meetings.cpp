@@ -22,7 +22,13 @@ void resume(Group& group) { group = {group.activation, group.step + 1, group.lan
 
 void finish_barrier(ThreadBlock& block, unsigned number) {
   const auto barrier = std::exchange(block.barriers[number], {});
+  if (!barrier.knowledge && block.warps.front().grid->machine.settings.check_races) {
+    order_block(block);
+  }
   for_each_lane(barrier.waiting, [&](unsigned index) {
+    if (barrier.knowledge) {
+      take_over(block.warps[index], *barrier.knowledge);
+    }
     for (auto& group : block.warps[index].groups) {
       const auto& meeting = group.meeting();
       auto* frame = group.activation->frame();
@@ -37,10 +43,14 @@ void finish_barrier(ThreadBlock& block, unsigned number) {
   });
 }
 
+bool is_for_all(const ThreadBlock& block, const Barrier& barrier) {
+  return barrier.expected == 0 || barrier.expected == block.warps.size();
+}
+
 void settle_barrier(ThreadBlock& block, unsigned number) {
   const auto& barrier = block.barriers[number];
-  const bool for_all = barrier.expected == 0 || barrier.expected == block.warps.size();
-  if (barrier.arrivals >= (for_all ? block.live_warps : barrier.expected)) {
+
+  if (barrier.arrivals >= (is_for_all(block, barrier) ? block.live_warps : barrier.expected)) {
     finish_barrier(block, number);
   }
 }
@@ -67,6 +77,16 @@ void check_same_barrier(Warp& warp) {
   }
 }
 
+// If some warps take no part in a barrier, or do not wait at it, it needs clocks.
+void order_arrival(Warp& warp, Barrier& barrier) {
+  if (!barrier.knowledge) {
+    barrier.knowledge.emplace();
+    for_each_lane(barrier.waiting,
+                  [&](unsigned index) { hand_over(warp.block->warps[index], *barrier.knowledge); });
+  }
+  hand_over(warp, *barrier.knowledge);
+}
+
 // All of the warp's groups stand at the same barrier.
 void arrive(Warp& warp) {
   check_same_barrier(warp);
@@ -87,6 +107,11 @@ void arrive(Warp& warp) {
     }
     barrier.waiting |= lane_bit(warp.index);
     group.state = Group::State::arrived;
+  }
+  const bool waits = (barrier.waiting & lane_bit(warp.index)) != 0;
+  if (warp.grid->machine.settings.check_races &&
+      (barrier.knowledge || !waits || !is_for_all(*warp.block, barrier))) {
+    order_arrival(warp, barrier);
   }
   settle_barrier(*warp.block, number);
 }

@@ -43,12 +43,6 @@ std::shared_ptr<void> map_host_memory(std::uint64_t bytes) {
   return {memory, [size](void* pointer) { munmap(pointer, size); }};
 }
 
-std::string variable_name(const Allocation& allocation) {
-  const auto name = canonical_name(allocation.name).name;
-  const auto scope = name.rfind("::");
-  return scope == std::string::npos ? name : name.substr(scope + 2);
-}
-
 }  // namespace
 
 void StoreSites::set(std::uint64_t offset, std::uint64_t bytes, const Site* site) {
@@ -75,6 +69,12 @@ std::optional<std::uint32_t> StoreSites::site_number(std::uint64_t offset) const
 void Buffer::own_zeros() {
   storage = {allocate_zeros(bytes), FreeMemory()};
   data = static_cast<std::byte*>(storage.get());
+}
+
+std::string variable_name(const Allocation& allocation) {
+  const auto name = canonical_name(allocation.name).name;
+  const auto scope = name.rfind("::");
+  return scope == std::string::npos ? name : name.substr(scope + 2);
 }
 
 std::string describe(const Allocation& allocation) {

@@ -39,12 +39,14 @@ struct Buffer : Allocation {
   bool read_only = false;
   WrittenBytes written;
   StoreSites stores;
-  Shadow shadow;
+  std::unique_ptr<Shadow> shadow;
 
   [[nodiscard]] bool holds(Address at) const { return at - address < bytes; }
   void own_zeros();
 };
 
+// As the source spells it, without its scope.
+std::string variable_name(const Allocation& allocation);
 // "allocation 2 (4096 bytes)", "shared variable tile (1024 bytes)".
 std::string describe(const Allocation& allocation);
 

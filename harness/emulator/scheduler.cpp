@@ -73,6 +73,9 @@ class Scheduler {
         take_turn(*block);
       }
       std::erase_if(resident_, [&](ThreadBlock* block) { return retire(*block); });
+      if (!grid_.random) {
+        grid_.order.ended_blocks = resident_.empty() ? started_ : resident_.front()->number;
+      }
       stalled_rounds_ = resident_.size() == count ? stalled_rounds_ + 1 : 0;
       idle_polls_ = grid_.progress == progress ? idle_polls_ + grid_.polls - polls : 0;
       if (stalled_rounds_ > 0) {
@@ -147,6 +150,7 @@ class Scheduler {
 
   bool retire(ThreadBlock& block) {
     if (block.live_warps == 0) {
+      end_block_order(block);
       spare_.push_back(&block);
     }
     return block.live_warps == 0;
@@ -242,7 +246,7 @@ LaunchResult run_grid(Machine& machine, const Launch& launch) {
     throw Error("kernel {} cannot run in blocks of {} threads", kernel.info.name,
                 volume(launch.block));
   }
-  Grid grid{machine, launch, kernel, machine.program.code_of(*kernel.routine)};
+  Grid grid{machine, launch, kernel, machine.program.code_of(*kernel.routine), volume(launch.grid)};
   grid.parameters.address = parameter_window;
   grid.parameters.bytes = kernel.info.parameter_bytes;
   grid.parameters.read_only = true;
@@ -254,7 +258,10 @@ LaunchResult run_grid(Machine& machine, const Launch& launch) {
   if (machine.settings.seed != 0) {
     grid.random.emplace(hash_combine(machine.settings.seed, machine.launches));
   }
-  machine.streams.begin(launch.stream);
+  const auto work = machine.streams.begin(launch.stream);
+  if (machine.settings.check_races) {
+    machine.history.begin_launch({work, &kernel.info, launch.grid, launch.block});
+  }
   LaunchResult result;
   try {
     Scheduler(grid).run();

@@ -21,6 +21,7 @@ struct Site {
   bool acquires = false;
   bool releases = false;
   bool is_volatile = false;
+  bool is_used = false;     // some instruction takes what it reads
   bool is_tested = false;   // what it reads decides a branch, as when waiting for a flag
   bool counts = false;      // an atomic add, increment or decrement
   bool in_library = false;  // in a system header, and more than an intrinsic that the user called

@@ -28,4 +28,24 @@ struct Span {
   [[nodiscard]] std::uint64_t offset(unsigned lane) const { return origin + offsets[lane]; }
 };
 
+// What the lanes of a store are about to write.
+class StoredValues {
+ public:
+  virtual ~StoredValues() = default;
+  // Writes the lane's bytes.
+  virtual void get(unsigned lane, std::byte* bytes) const = 0;
+};
+
+class GivenBytes final : public StoredValues {
+ public:
+  GivenBytes(const std::byte* bytes, std::size_t count) : bytes_(bytes), count_(count) {}
+  void get(unsigned /*lane*/, std::byte* bytes) const override {
+    std::memcpy(bytes, bytes_, count_);
+  }
+
+ private:
+  const std::byte* bytes_;
+  std::size_t count_;
+};
+
 }  // namespace twinptx::emulator

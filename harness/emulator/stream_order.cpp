@@ -37,6 +37,10 @@ bool StreamOrder::precedes_current(const Work& earlier) const {
   return earlier.number <= latest_of(clocks_[current_.queue], earlier.queue);
 }
 
+bool StreamOrder::finished(const Work& work) const {
+  return work.number <= latest_of(host_, work.queue);
+}
+
 std::uint64_t StreamOrder::settled() const {
   auto number = current_.number - 1;
   for (std::size_t queue = 0; queue < clocks_.size(); ++queue) {

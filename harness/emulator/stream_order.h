@@ -20,6 +20,8 @@ class StreamOrder {
   Work begin(Stream stream);
   // Whether `earlier` ends before the work that began last.
   [[nodiscard]] bool precedes_current(const Work& earlier) const;
+  // Whether the host has waited for it.
+  [[nodiscard]] bool finished(const Work& work) const;
   // All work up to this number precedes the work that began last.
   [[nodiscard]] std::uint64_t settled() const;
 

@@ -1,6 +1,7 @@
 // cp.async (PTX ISA 9.7.9.25). The bytes are read at once and arrive as late as PTX allows, so a
 // missing wait shows.
 #include "emulator/access.h"
+#include "emulator/races/race_check.h"
 
 namespace twinptx::emulator {
 namespace {
@@ -38,6 +39,10 @@ void start_copy(const CopyInstruction& instruction, Warp& warp, const Word* fram
   // The write may as well happen now, so it must not race with what came before.
   Span span;
   locate(span, warp, nullptr, {.offset = copy.to}, *copy.site, lane_bit(lane));
+  if (span.buffer != nullptr && warp.grid->machine.settings.check_races) {
+    const GivenBytes values(copy.data.data(), copy.site->bytes);
+    check_races(warp, span, *copy.site, &values);
+  }
   copies.pending.push_back(copy);
 }
 

@@ -78,6 +78,7 @@ void emit_counter_change(Decoder& decoder, std::size_t address, Direction direct
   auto& site = access_site(decoder, direction, sizeof(ArrivalCounter));
   if (direction != Direction::write) {
     site.scope = Scope::block;
+    site.is_used = site.is_tested = !site.writes;
     (site.writes ? site.releases : site.acquires) = !decoder.has(".relaxed");
   }
   decoder.emit([pointer = decoder.pointer(address), &site, change = std::move(change)](
@@ -174,7 +175,9 @@ void decode_fence(Decoder& decoder) {
   site.scope = decoder.has(".cta") || decoder.has(".cluster") ? Scope::block : Scope::device;
   site.acquires = !decoder.has(".release");
   site.releases = !decoder.has(".acquire");
-  decoder.emit([](Warp&, Word*, Mask) {});
+  if (decoder.program().settings().check_races) {
+    decoder.emit([&site](Warp& warp, Word*, Mask mask) { order_fence(warp, mask, site); });
+  }
 }
 
 void decode_mbarrier(Decoder& decoder) {

@@ -190,6 +190,8 @@ void run_collective(Warp& warp, std::span<const Group> groups) {
     for (const auto& group : groups) {
       deliver(warp, group, offers);
     }
+  } else if (warp.grid->machine.settings.check_races) {
+    order_warp(warp, offers.lanes);
   }
 }
 

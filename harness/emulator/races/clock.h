@@ -1,0 +1,48 @@
+// A vector clock over the threads of a grid: for each, the time before which its accesses are known
+// to have happened.
+//
+// It is an immutable trie whose copies share their nodes. A lock or counter that passes through n
+// threads therefore costs n log n, where flat clocks would cost n squared.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <memory>
+
+#include "emulator/rows.h"
+
+namespace twinptx::emulator {
+
+// Counts the synchronisations within one block, from 1.
+using Time = std::uint32_t;
+using LaneTimes = std::array<Time, warp_size>;
+
+class Clock {
+ public:
+  // In place of a warp's index: all warps of the block.
+  static constexpr unsigned every_warp = 32;
+
+  Clock() = default;
+  // Knows of one warp. Clocks that meet must agree in `blocks`, the size of the grid.
+  Clock(std::uint64_t blocks, std::uint64_t block, unsigned warp, const LaneTimes& times);
+
+  explicit operator bool() const { return root_ != nullptr; }
+  bool operator==(const Clock&) const = default;
+  void join(const Clock& other) {
+    if (other && other.root_ != root_) {
+      merge(other);
+    }
+  }
+  [[nodiscard]] Time time_of(std::uint64_t block, unsigned warp, unsigned lane) const;
+
+  // Of all clocks in the process.
+  static std::uint64_t total_bytes();
+
+ private:
+  void merge(const Clock& other);
+
+  std::shared_ptr<const void> root_;
+  unsigned height_ = 0;
+};
+
+}  // namespace twinptx::emulator

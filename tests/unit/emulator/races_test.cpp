@@ -1,0 +1,139 @@
+// What a race's report says, and the cases that compiled code cannot pin down. tests/races holds
+// the twins in CUDA C++.
+#include "emulator/races/clock.h"
+#include "unit/emulator/kernel_run.h"
+
+namespace twinptx::emulator {
+namespace {
+
+using testing::ElementsAre;
+using testing::HasSubstr;
+using testing::IsEmpty;
+using testing::StartsWith;
+
+TEST(Races, ReportHasBothAccessesThePlaceAndACount) {
+  KernelRun run(R"(
+    .shared .u32 tile[64]; mov.u32 %r1, tile; mad.lo.u32 %r2, %t, 4, %r1; st.shared.u32 [%r2], %t;
+    and.b32 %r3, %t, 31; mad.lo.u32 %r2, %r3, 4, %r1; ld.shared.u32 %out, [%r2]; DONE)",
+                {.blocks = 2, .threads = 64});
+  EXPECT_THAT(
+      run.findings(),
+      ElementsAre("data-race/between-warps@2: thread 32 of block 0 reads offset 0 of shared "
+                  "variable tile (256 bytes), and thread 0 of block 0 writes it at k.cu:1: "
+                  "no __syncthreads() comes between them (64 times)"));
+  const auto finding = run.device.findings().at(0);
+  EXPECT_EQ(finding.severity, Severity::error);
+  EXPECT_EQ(finding.related.at(0).location, (Location{"/src/k.cu", 1}));
+  EXPECT_THAT(finding.variables, ElementsAre("tile"));
+}
+
+TEST(Races, StoresOfOneValueAreAWarningUntilOneDiffers) {
+  const auto severity = [](const std::string& body) {
+    return KernelRun(body, {.blocks = 2}).device.findings().at(0).severity;
+  };
+  EXPECT_EQ(severity("st.u32 [%data], 1;"), Severity::warning);
+  EXPECT_EQ(severity("st.u32 [%data], %b;"), Severity::error);
+  EXPECT_EQ(severity("shr.u32 %r1, %t, 4; st.u32 [%data], %r1;"), Severity::error);
+  EXPECT_EQ(
+      severity("st.u32 [%data], 1; bar.sync 0; setp.eq.u32 %p0, %r0, 63; @%p0 st.u32 [%data], 2;"),
+      Severity::error);
+}
+
+TEST(Races, VolatileDataIsAWarningAndAVolatileFlagIsNone) {
+  const std::string exchange = "st.volatile.u32 [%mine], 1; ld.volatile.u32 %out, [%mine+4];";
+  KernelRun data(exchange + "st.u32 [%mine+2048], %out;");
+  EXPECT_THAT(data.findings(), ElementsAre(StartsWith("data-race/volatile-data")));
+  EXPECT_EQ(data.device.findings().at(0).severity, Severity::warning);
+  EXPECT_THAT(KernelRun(exchange + "setp.eq.u32 %p0, %out, 7; @%p0 trap;").findings(), IsEmpty());
+}
+
+TEST(Races, SurviveTheNarrowingOfCells) {
+  const auto findings = [](int offset) {
+    return KernelRun(
+               fmt::format("setp.eq.u32 %p0, %b, 0; @%p0 st.v4.u32 [%data+16], {{1, 2, 3, 4}};"
+                           "@!%p0 ld.u8 %r1, [%data+{}];",
+                           offset),
+               {.blocks = 2, .threads = 1})
+        .findings();
+  };
+  EXPECT_THAT(findings(15), IsEmpty());
+  EXPECT_THAT(findings(31), ElementsAre(HasSubstr("reads offset 31")));
+  EXPECT_THAT(findings(32), IsEmpty());
+}
+
+TEST(Races, SurviveTheCollectionOfOldEvents) {
+  KernelRun run(R"(
+    setp.eq.u32 %p0, %b, 0; @%p0 st.u32 [%data+4000], 1;
+    mov.u32 %r1, 0; more: ld.u32 %r2, [%mine]; bar.sync 0; add.u32 %r1, %r1, 1; setp.lt.u32 %p1, %r1, 9000; @%p1 bra more;
+    @!%p0 ld.u32 %r1, [%data+4000];)",
+                {.blocks = 2, .threads = 1, .settings = {.shadow_limit_bytes = 32 << 10}});
+  EXPECT_THAT(run.findings(), ElementsAre(HasSubstr("thread 0 of block 0 writes it at k.cu:1")));
+}
+
+TEST(Races, CheckRefusesPastItsLimit) {
+  EXPECT_THAT(
+      [] {
+        KernelRun("ld.u8 %r1, [%data];", {.blocks = 200, .settings = {.shadow_limit_bytes = 1000}});
+      },
+      testing::ThrowsMessage<Error>(HasSubstr("the race check needs more than its limit")));
+}
+
+TEST(Races, StreamsAreOrderedByEventsAndByTheHost) {
+  const auto findings = [](const std::function<void(KernelRun&)>& between) {
+    KernelRun run("ld.u32 %r1, [%mine]; add.u32 %r1, %r1, 1; st.u32 [%mine], %r1;");
+    between(run);
+    run.launch(1);
+    return run.findings();
+  };
+  EXPECT_THAT(findings([](KernelRun&) {}), testing::Contains(HasSubstr("of kernel k writes it")));
+  EXPECT_THAT(findings([](KernelRun& run) { run.device.wait(1, run.device.record(0)); }),
+              IsEmpty());
+  EXPECT_THAT(findings([](KernelRun& run) { run.device.synchronize(); }), IsEmpty());
+}
+
+TEST(Races, TransfersRaceOnlyWhereTheyOverlap) {
+  KernelRun run("ld.u32 %r1, [%mine];");
+  run.device.synchronize();
+  run.launch(1);
+  run.device.fill(run.data + 128, 1, 128, 2);
+  run.device.copy(run.data + 256, run.data, 128, 3);
+  EXPECT_THAT(run.findings(), IsEmpty());
+  run.device.fill(run.data + 255, 2, 1, 3);
+  run.device.release_async(run.data, 2);
+  EXPECT_THAT(run.findings(),
+              ElementsAre(HasSubstr("a memset writes offset 255"),
+                          HasSubstr("thread 0 of block 0 reads offset 0 of allocation 1 (4096 "
+                                    "bytes), and cudaFreeAsync writes it")));
+}
+
+TEST(Races, ArrivalCounterOrdersItsThreads) {
+  const auto findings = [](const std::string& wait) {
+    return KernelRun(
+               ".shared .b64 counter; setp.eq.u32 %p0, %t, 0;"
+               "@%p0 mbarrier.init.shared.b64 [counter], 64; bar.sync 0; st.u32 [%mine], 1;"
+               "mbarrier.arrive.shared.b64 %rd0, [counter];" +
+                   wait + "ld.u32 %r1, [%mine+128];",
+               {.threads = 64})
+        .findings();
+  };
+  EXPECT_THAT(findings("wait: mbarrier.try_wait.shared.b64 %p1, [counter], %rd0; @!%p1 bra wait;"),
+              IsEmpty());
+  EXPECT_THAT(findings(""), ElementsAre(StartsWith("data-race")));
+}
+
+TEST(Clock, ChainOfJoinsSharesItsNodes) {
+  constexpr std::uint64_t blocks = 4096;
+  const auto before = Clock::total_bytes();
+  std::vector<Clock> chain(blocks + 1);
+  for (std::uint64_t block = 0; block < blocks; ++block) {
+    chain[block + 1] = Clock(blocks, block, 3, {0, static_cast<Time>(block + 1)});
+    chain[block + 1].join(chain[block]);
+  }
+  EXPECT_EQ(chain[100].time_of(99, 3, 1), 100);
+  EXPECT_EQ(chain[100].time_of(99, 3, 0), 0);
+  EXPECT_EQ(chain[100].time_of(100, 3, 1), 0);
+  EXPECT_LT(Clock::total_bytes() - before, blocks * 2048);
+}
+
+}  // namespace
+}  // namespace twinptx::emulator
