@@ -37,10 +37,14 @@ U64 add_f32(U64 old, U64 b, U64 /*c*/, bool shared) {
   return bits_of(canonical(shared ? x + y : flushed<true>(flushed<true>(x) + flushed<true>(y))));
 }
 
-U64 add_f64(U64 old, U64 b, U64 /*c*/, bool /*shared*/) {
+// Global memory passes a NaN on without quieting it.
+U64 add_f64(U64 old, U64 b, U64 /*c*/, bool shared) {
   const auto x = std::bit_cast<double>(old);
   const auto y = std::bit_cast<double>(b);
-  return bits_of(propagated(x + y, y, x));
+  if (!shared && std::isunordered(x, y)) {
+    return std::isnan(y) ? b : old;
+  }
+  return bits_of(propagated(x + y, x, y));
 }
 
 template <HalfForm::Kind kind, Format format, bool pair>

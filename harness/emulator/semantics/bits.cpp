@@ -82,18 +82,24 @@ U32 bfind(T a) {
   return shift_amount ? clz(bits) : width_of<T> - 1 - clz(bits);
 }
 
+// The ISA reads only the low byte of a position or length. For 64 bits a GPU reads all of it.
+template <class T>
+U32 field_operand(U32 value) {
+  return std::min(sizeof(T) == 8 ? value : value & 0xff, width_of<T>);
+}
+
 template <class T>
 T bfe(T a, U32 position, U32 length) {
-  length = std::min(length & 0xff, width_of<T>);
-  return length == 0
-             ? 0
-             : static_cast<T>(extended(shr(a, position & 0xff), length, std::is_signed_v<T>));
+  const U32 bits = field_operand<T>(length);
+  const T shifted = shr(a, field_operand<T>(position));
+  return bits == 0 ? 0 : static_cast<T>(extended(shifted, bits, std::is_signed_v<T>));
 }
 
 template <class T>
 T bfi(T a, T b, U32 position, U32 length) {
-  const T field = shl(static_cast<T>(low_bits(std::min(length & 0xff, 64U))), position & 0xff);
-  return (b & ~field) | (shl(a, position & 0xff) & field);
+  const U32 first = field_operand<T>(position);
+  const T field = shl(static_cast<T>(low_bits(field_operand<T>(length))), first);
+  return (b & ~field) | (shl(a, first) & field);
 }
 
 template <bool clamp>

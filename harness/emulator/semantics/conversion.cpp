@@ -69,14 +69,18 @@ U64 float_to_integer(double value, Form form) {
   return to_integer(static_cast<S128>(std::clamp(value, -0x1p65, 0x1p65)), form.to, true);
 }
 
-// The ISA says only that the result is a NaN. These are the bits of an H100.
+// The ISA says only that the result is a NaN. These are the bits of an H200.
 U64 converted_nan(double nan, Form form) {
   const auto to = form.to.format();
   const auto from = form.from.format();
-  const U64 bits = bits_of(nan);
-  const U64 payload = (std::signbit(nan) ? to.sign() : 0) | (to.largest() + 1) |
+  const U64 bits =
+      form.ftz && from == f32_format ? bits_of(decode(from, from.nan())) : bits_of(nan);
+  const U64 payload = ((bits & f64_format.sign()) != 0 ? to.sign() : 0) | (to.largest() + 1) |
                       (bits & low_bits(52)) >> (52 - to.fraction_bits);
-  if (from == bf16_format && to == f32_format) {
+  if (form.rounding == Rounding::nearest_away) {  // done with integers, and .satfinite subtracts 1
+    return payload - form.satfinite;
+  }
+  if (from == bf16_format && to == f32_format && !form.ftz) {
     return payload;
   }
   if (from == f64_format || to == f64_format) {
@@ -96,7 +100,7 @@ U64 limited(U64 bits, Form form) {
   if (form.satfinite) {
     bits = (bits & to.sign()) | std::min(bits & to.nan(), to.largest());
   }
-  return form.ftz && to == f32_format ? to.flush(bits) : bits;
+  return bits;
 }
 
 U64 from_integer(U64 bits, Form form) {
@@ -111,7 +115,10 @@ U64 from_integer(U64 bits, Form form) {
 
 U64 from_float(U64 bits, Form form) {
   const auto from = form.from.format();
-  double value = decode(from, form.ftz && from == f32_format ? from.flush(bits) : bits);
+  const auto to = form.to.format();
+  // On the way to f16, `.ftz` has no effect.
+  const bool flushes = form.ftz && from == f32_format && to != f16_format;
+  double value = decode(from, flushes ? from.flush(bits) : bits);
   if (form.integral && !std::isnan(value)) {
     value = rounded_to_integer(value, form.rounding);
   }
@@ -121,7 +128,8 @@ U64 from_float(U64 bits, Form form) {
   if (std::isnan(value)) {
     return form.sat ? 0 : converted_nan(value, form);
   }
-  return limited(encode(form.to.format(), value, form.rounding), form);
+  return limited(
+      (form.ftz && to == f32_format ? encode_flushing : encode)(to, value, form.rounding), form);
 }
 
 [[gnu::noinline]] U64 convert(U64 bits, Form form) {
@@ -200,6 +208,8 @@ void add_conversion_rows(Table& table) {
   table.hot<cast<double, S32>>("cvt.rn", ".f64.s32");
   table.hot<cast<float, double>>("cvt.rn", ".f32.f64");
   table.hot<cast<double, float>>("cvt", ".f64.f32");
+  table.add("cvt", ".f32.f32", table.find(Opcode("mov.f32"))->run, carriers_of<float (*)(float)>);
+  table.add("cvt", ".f64.f64", table.find(Opcode("mov.f64"))->run, carriers_of<double (*)(double)>);
   table.hot<conversion::truncate>("cvt.rzi cvt.rzi.ftz", ".s32.f32");
   table.hot<saturated_to_unit<float>>("cvt.sat", ".f32.f32");
 }

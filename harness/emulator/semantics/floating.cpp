@@ -9,7 +9,7 @@ namespace twinptx::emulator::semantics {
 namespace {
 namespace floating {
 
-// `operands` are in the order in which an H100 prefers their NaNs.
+// `operands` are in the order in which an H200 prefers their NaNs.
 template <bool ftz, class T, class... Operands>
 T result(T value, [[maybe_unused]] Operands... operands) {
   if constexpr (sizeof(T) == 4) {
@@ -27,14 +27,31 @@ template <class T, bool ftz>
 T sub(T a, T b) {
   return result<ftz>(flushed<ftz>(a) - flushed<ftz>(b), b, a);
 }
+
+// `.ftz` flushes what would be subnormal after rounding to full precision, and that may round to
+// the smallest normal number here. `doubled` is the same operation at twice the scale, which tells.
+template <bool ftz, class T>
+T unless_tiny(T value, T doubled) {
+  constexpr T least = std::numeric_limits<T>::min();
+  const bool borderline = ftz && std::abs(value) == least;
+  const bool tiny = ftz && std::abs(doubled) < 2 * least;
+  return std::bit_cast<T>(borderline && tiny ? bits_of(value) & sign_bit<T> : bits_of(value));
+}
+
 template <class T, bool ftz>
 T mul(T a, T b) {
-  return result<ftz>(flushed<ftz>(a) * flushed<ftz>(b), b, a);
+  a = flushed<ftz>(a);
+  b = flushed<ftz>(b);
+  return result<ftz>(unless_tiny<ftz>(a * b, 2 * a * b), b, a);
 }
+
 template <class T, bool ftz>
 T div(T a, T b) {
-  return result<ftz>(flushed<ftz>(a) / flushed<ftz>(b), a, b);
+  a = flushed<ftz>(a);
+  b = flushed<ftz>(b);
+  return result<ftz>(unless_tiny<ftz>(a / b, 2 * a / b), a, b);
 }
+
 template <class T, bool ftz>
 T rcp(T a) {
   return div<T, ftz>(1, a);
@@ -50,7 +67,11 @@ T abs(T a) {
 
 template <class T, bool ftz>
 T fma(T a, T b, T c) {
-  return result<ftz>(std::fma(flushed<ftz>(a), flushed<ftz>(b), flushed<ftz>(c)), b, c, a);
+  a = flushed<ftz>(a);
+  b = flushed<ftz>(b);
+  c = flushed<ftz>(c);
+  return result<ftz>(unless_tiny<ftz>(std::fma(a, b, c), ftz ? std::fma(2 * a, b, 2 * c) : 0), b, c,
+                     a);
 }
 
 // What contract makes of mul and add.
@@ -93,7 +114,7 @@ T copysign(T a, T b) {
   return std::copysign(b, a);
 }
 
-// An H100 counts zero as normal, as the ISA says.
+// An H200 counts zero as normal, as the ISA says.
 template <class T, int... classes>
 bool is_of_class(T a) {
   return ((std::fpclassify(a) == classes) || ...);

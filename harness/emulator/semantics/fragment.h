@@ -19,7 +19,7 @@ struct Shape {
 // Takes ".m16n8k16". Nothing for a shape that mma and wmma do not have.
 std::optional<Shape> take_shape(Opcode& opcode);
 
-// The layout of mma, which the ISA defines. That of wmma is opaque; this is the one of an H100.
+// The layout of mma, which the ISA defines. That of wmma is opaque; this is the one of an H200.
 // Nothing if the type does not fill the registers of that shape.
 std::optional<FragmentLayout> layout_of(Shape shape, Matrix matrix, const Type& type, bool wmma);
 

@@ -67,8 +67,7 @@ U32 half_element(U32 a, U32 b, U32 c, HalfForm form) {
   } else if (form.relu && value <= 0) {
     value = 0;
   }
-  const U64 bits = encode(format, value);
-  return static_cast<U32>(form.ftz ? format.flush(bits) : bits);
+  return static_cast<U32>(form.ftz ? encode_flushing(format, value) : encode(format, value));
 }
 
 // What contract makes of mul and add.

@@ -76,7 +76,7 @@ Sum mad(T a, T b, Sum c) {
   return add(multiply(a, b), c);
 }
 
-// The ISA leaves division by zero to the machine. An H100 gives all ones.
+// The ISA leaves division by zero to the machine. An H200 gives all ones.
 template <class T>
 T div(T a, T b) {
   if (b == 0) {

@@ -107,23 +107,43 @@ U64 double_dot(std::span<const U64> a, std::span<const U64> b, U64 c) {
   return bits_of(sum);
 }
 
+// If either C or D is f32, so are the sums between them.
 U64 narrow_float_dot(const Plan& plan, std::span<const Factor> a, std::span<const Factor> b,
                      U64 c) {
   const auto result = format_of(plan.fragments[0].type);
-  auto format = format_of(plan.fragments[3].type);
+  const auto addend = format_of(plan.fragments[3].type);
+  const auto format = result == addend ? result : f32_format;
+  U64 sum = addend == format ? c : encode(format, decode(addend, c));
   for (std::size_t at = 0; at < a.size(); at += plan.step) {
-    c = fused_dot_product(a.subspan(at, plan.step), b.subspan(at, plan.step), factor_of(format, c),
-                          result);
-    format = result;
+    sum = fused_dot_product(a.subspan(at, plan.step), b.subspan(at, plan.step),
+                            factor_of(format, sum), format);
   }
-  return c;
+  return result == format ? sum : encode(result, decode(format, sum));
+}
+
+// sm_90 multiplies 8-bit floats as f16: the low half of each register, then the high half, and C
+// is added last.
+U64 byte_float_dot(const Plan& plan, std::span<const Factor> a, std::span<const Factor> b, U64 c) {
+  const auto format = format_of(plan.fragments[0].type);
+  U64 sum = 0;
+  for (const std::size_t first : {0, 2}) {
+    std::array<Factor, 16> left;
+    std::array<Factor, 16> right;
+    for (std::size_t at = 0; at < left.size(); ++at) {
+      left[at] = a[at / 2 * 4 + first + at % 2];
+      right[at] = b[at / 2 * 4 + first + at % 2];
+    }
+    sum = fused_dot_product(left, right, factor_of(format, sum), format);
+  }
+  return encode(format, decode(format, sum) + decode(format_of(plan.fragments[3].type), c));
 }
 
 std::vector<Factor> factors(const Type& type, const Elements& elements) {
   const auto format = format_of(type);
   std::vector<Factor> result(elements.size());
   std::ranges::transform(elements, result.begin(), [&](U64 bits) {
-    return factor_of(format, format == tf32_format ? bits >> 13 : bits);
+    return type.bits == 8 ? factor_of(f16_format, encode(f16_format, decode(format, bits)))
+                          : factor_of(format, format == tf32_format ? bits >> 13 : bits);
   });
   return result;
 }
@@ -140,8 +160,9 @@ void run_mma(const Operation& operation, Word* frame, Mask mask) {
   } else if (a.type.bits == 64) {
     accumulate(plan.shape, left, right, sums, double_dot);
   } else {
+    const auto dot = a.type.bits == 8 ? byte_float_dot : narrow_float_dot;
     accumulate(plan.shape, factors(a.type, left), factors(b.type, right), sums,
-               [&](auto... all) { return narrow_float_dot(plan, all...); });
+               [&](auto... all) { return dot(plan, all...); });
   }
   scatter(d, sums, operation, frame, mask);
 }
@@ -171,6 +192,9 @@ std::optional<Plan> make_plan(Opcode opcode) {
     types.insert(types.begin() + 1, 2, *find_type(".f16"));
   }
   if (!shape || !opcode.modifiers.empty() || !types_agree(types)) {
+    return std::nullopt;
+  }
+  if (types[1].is_float() && types[1].bits == 8 && shape->k != 32) {
     return std::nullopt;
   }
   plan.shape = *shape;

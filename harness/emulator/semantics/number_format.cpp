@@ -74,6 +74,13 @@ U64 encode(Format format, double value, Rounding rounding) {
   return encode_exact(format, negative, significand, std::max(field, 1) - 1075, rounding);
 }
 
+U64 encode_flushing(Format format, double value, Rounding rounding) {
+  const U64 bits = encode(format, value, rounding);
+  const bool tiny =
+      (encode(format, 2 * value, rounding) & format.nan()) >> format.fraction_bits < 2;
+  return tiny ? bits & format.sign() : bits;
+}
+
 U64 encode_exact(Format format, bool negative, U64 significand, int exponent, Rounding rounding) {
   const U64 sign = negative ? format.sign() : 0;
   if (significand == 0) {

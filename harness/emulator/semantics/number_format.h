@@ -46,6 +46,8 @@ Format format_of(const Type& type);
 double decode(Format format, U64 bits);
 // Any NaN becomes format.nan().
 U64 encode(Format format, double value, Rounding rounding = Rounding::nearest_even);
+// For `.ftz`: zero if the value, rounded to the format's full precision, is below the normal range.
+U64 encode_flushing(Format format, double value, Rounding rounding = Rounding::nearest_even);
 // Rounds significand * 2^exponent.
 U64 encode_exact(Format format, bool negative, U64 significand, int exponent, Rounding rounding);
 

@@ -13,7 +13,8 @@ Factor factor_of(Format format, U64 bits) {
 }
 
 // Products are exact and not normalised. All terms are aligned to the largest exponent and cut off
-// 25 bits below it. The sum is cut off too for f32, and rounded to nearest for f16.
+// 25 bits below it. The sum is cut off too for f32, and rounded to nearest for f16. A zero
+// is always positive.
 U64 fused_dot_product(std::span<const Factor> a, std::span<const Factor> b, Factor c,
                       Format result) {
   constexpr int kept_bits = 25;
@@ -33,7 +34,9 @@ U64 fused_dot_product(std::span<const Factor> a, std::span<const Factor> b, Fact
   }
   const double value = static_cast<double>(sum) / scale;
   const bool truncates = result == f32_format && std::abs(value) < 0x1p128;
-  return encode(result, value, truncates ? Rounding::toward_zero : Rounding::nearest_even);
+  const U64 bits =
+      encode(result, value, truncates ? Rounding::toward_zero : Rounding::nearest_even);
+  return bits == result.sign() ? 0 : bits;
 }
 
 }  // namespace twinptx::emulator::semantics

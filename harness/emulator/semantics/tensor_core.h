@@ -1,5 +1,5 @@
 // How a tensor core adds products. The ISA leaves the order and the rounding open; this is what an
-// H100 does, and other generations keep fewer bits.
+// H200 does, and other generations keep fewer bits.
 #pragma once
 
 #include <span>

@@ -37,6 +37,7 @@ struct Part {
   unsigned bits;
 };
 constexpr Part parts[] = {{0, 8}, {8, 8}, {16, 8}, {24, 8}, {0, 16}, {16, 16}, {0, 32}};
+constexpr U8 upper_half = 5;
 constexpr U8 whole_word = 6;
 
 S64 select(U32 value, unsigned selector, bool is_signed) {
@@ -87,35 +88,50 @@ U32 merged(U32 into, S64 value, Part part) {
   return static_cast<U32>((into & ~field) | (static_cast<U64>(value) << part.shift & field));
 }
 
+// sm_90 has no scalar video instructions, and what ptxas 13.0 puts in their place departs from the
+// ISA in the ways noted below. The GPU's results are what counts.
+S64 scalar_saturated(S64 value, Form form) {
+  const unsigned bits = parts[form.d_selector].bits;
+  if (bits < 32) {  // a negative value becomes the largest one
+    return static_cast<S64>(std::min<U64>(value, low_bits(bits - form.d_signed)));
+  }
+  if (!form.d_signed && form.kind != Kind::shl) {  // there is no upper limit
+    return std::max<S64>(value, 0);
+  }
+  return clamped(value, bits, form.d_signed);
+}
+
+U32 scalar_extreme(S64 value, U32 c, Form form) {
+  const bool is_signed = form.kind >= Kind::eq ? form.a_signed : form.d_signed;
+  if (form.kind <= Kind::sub) {  // the 33rd bit is lost
+    value = static_cast<S32>(value);
+  }
+  const bool less = is_signed ? value < static_cast<S32>(c) : static_cast<U64>(value) < c;
+  return less == (form.secondary == Secondary::min) ? static_cast<U32>(value) : c;
+}
+
 U32 scalar(U32 a, U32 b, U32 c, Form form) {
   S64 value = primary(select(a, form.a_selector, form.a_signed),
                       select(b, form.b_selector, form.b_signed), form);
-  if (form.sat) {
-    value = clamped(value, parts[form.d_selector].bits, form.d_signed);
+  value = form.sat ? scalar_saturated(value, form) : value;
+  if (form.secondary != Secondary::none) {
+    return form.secondary == Secondary::add ? c + static_cast<U32>(value)
+                                            : scalar_extreme(value, c, form);
   }
-  const S64 other = extended(c, 32, form.d_signed);
-  switch (form.secondary) {
-    case Secondary::add:
-      return static_cast<U32>(value + other);
-    case Secondary::min:
-      return static_cast<U32>(std::min(value, other));
-    case Secondary::max:
-      return static_cast<U32>(std::max(value, other));
-    default:
-      return merged(c, value, parts[form.d_selector]);
-  }
+  // ".h1" receives the upper half of the value.
+  return merged(c, form.d_selector == upper_half ? value >> 16 : value, parts[form.d_selector]);
 }
 
+// Whole words are multiplied and added as signed, whatever their types.
 U32 multiply_add(U32 a, U32 b, U32 c, Form form) {
   const bool is_signed = form.a_signed || form.b_signed || form.negate_product || form.negate_c;
-  const S128 product =
-      S128{select(a, form.a_selector, form.a_signed)} * select(b, form.b_selector, form.b_signed);
-  const S128 sum = (form.negate_product ? -product : product) +
-                   extended(form.negate_c ? ~c : c, 32, is_signed) +
-                   (form.plus_one || form.negate_c);
-  const S128 scaled = sum >> (form.scale == 0 ? 0 : 8 * form.scale - 1);
-  const auto narrow = static_cast<S64>(std::clamp(scaled, -(S128{1} << 40), S128{1} << 40));
-  return static_cast<U32>(form.sat ? clamped(narrow, 32, is_signed) : scaled);
+  const S64 product = S64{static_cast<S32>(select(a, form.a_selector, form.a_signed))} *
+                      static_cast<S32>(select(b, form.b_selector, form.b_signed));
+  const S64 sum = (form.negate_product ? -product : product) +
+                  static_cast<S32>(form.negate_c ? ~c : c) + (form.plus_one || form.negate_c);
+  const unsigned shift = form.scale == 0 ? 0 : 8 * form.scale - 1;
+  const S64 scaled = extended(sum >> shift, 64 - shift, is_signed);
+  return static_cast<U32>(form.sat ? clamped(scaled, 32, is_signed) : scaled);
 }
 
 template <unsigned count>
