@@ -31,6 +31,7 @@ target_include_directories(twinptx_results PUBLIC testkit/include)
 
 twinptx_module(testkit USES results)
 target_link_libraries(twinptx_testkit PUBLIC GTest::gtest twinptx_dep::cuda)
+set_source_files_properties(testkit/launch_hook.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 set(libraries twinptx_testkit twinptx_results twinptx_support GTest::gtest_main GTest::gtest)
 list(TRANSFORM libraries REPLACE ".+" "\"$<TARGET_FILE:\\0>\"")
 list(JOIN libraries "," libraries)

@@ -49,6 +49,8 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Tolerance, bitwise, ulps, absolute, relative)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(InputRecord, type, elements, location, digest)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(OutputRecord, name, type, elements, location, tolerance)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(FailureRecord, location, message)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(TimingRecord, name, kernels, bytes, samples_us, memcpy_bytes,
+                                   memcpy_samples_us)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(CaseRecord, name, test, location, status, reason, uses_recorder,
                                    failures, inputs, outputs)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(RunRecord, variant, compiler, version, backend, status)
@@ -81,6 +83,7 @@ auto read_record(const fs::path& path, Convert convert) {
 
 CaseRecord case_from(const Json& json) {
   auto record = json.get<CaseRecord>();
+  record.timings = json.value("timings", record.timings);
   for (const auto& output : record.outputs) {
     if (const auto problem = tolerance_problem(output.type, output.tolerance); !problem.empty()) {
       throw Error("{}", problem);
@@ -109,7 +112,13 @@ void write_run(const fs::path& results, const RunRecord& run) {
   write_record(run_file(results), std::move(json));
 }
 
-void write_case(const CaseRecord& record) { write_record(record.folder / "case.json", record); }
+void write_case(const CaseRecord& record) {
+  Json json = record;
+  if (!record.timings.empty()) {
+    json["timings"] = record.timings;
+  }
+  write_record(record.folder / "case.json", std::move(json));
+}
 
 RunRecord read_run(const fs::path& results) {
   auto [run, count] = read_record(run_file(results), [](const Json& json) {

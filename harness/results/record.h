@@ -1,7 +1,7 @@
 // What a test binary leaves in its results folder. docs/cases.md describes each key.
 //
 //   run.json                 the variant, the number of cases, and how the run ended
-//   cases/N/case.json        one test: its status, failures, inputs and outputs
+//   cases/N/case.json        one test: its status, failures, inputs, outputs and timings
 //   cases/N/M.npy            its output number M, in NumPy's format 1.0
 //
 // Every file appears by rename, and a case.json only after the arrays that it lists. So whenever
@@ -23,6 +23,8 @@ namespace twinptx {
 inline constexpr int results_schema = 1;
 // The environment variable that names a test binary's results folder.
 inline constexpr const char* results_variable = "TWINPTX_RESULTS";
+// The one that makes it time its cases, with this many samples of each timing.
+inline constexpr const char* samples_variable = "TWINPTX_SAMPLES";
 
 enum class TestStatus : std::uint8_t { pending, running, passed, failed, skipped, disabled };
 
@@ -46,6 +48,15 @@ struct FailureRecord {
   std::string message;
 };
 
+struct TimingRecord {
+  std::string name;                  // empty for the launches of one kernel in a whole case
+  std::vector<std::string> kernels;  // the symbols of those launched
+  std::uint64_t bytes = 0;           // read plus written; 0 if not stated
+  std::vector<double> samples_us;
+  std::uint64_t memcpy_bytes = 0;  // read plus written; 0 if no copy was timed
+  std::vector<double> memcpy_samples_us;
+};
+
 struct CaseRecord {
   std::string name;
   std::string test;  // GoogleTest's full name
@@ -56,6 +67,7 @@ struct CaseRecord {
   std::vector<FailureRecord> failures;
   std::vector<InputRecord> inputs;
   std::vector<OutputRecord> outputs;
+  std::vector<TimingRecord> timings;
   fs::path folder;  // where it lies; not stored
 };
 

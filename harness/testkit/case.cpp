@@ -11,6 +11,7 @@
 #include "support/text.h"
 #include "testkit/random_values.h"
 #include "testkit/recorder.h"
+#include "testkit/stopwatch.h"
 
 namespace twinptx {
 namespace {
@@ -92,19 +93,42 @@ void check_tolerance(ElementType type, const Tolerance& tolerance, Site site) {
   }
 }
 
+bool has_benchmarks = false;
+
 class CaseTest : public testing::Test {
  public:
-  CaseTest(void (*body)(Case&), Site site) : body_(body), site_(site) {}
+  CaseTest(void (*body)(Case&), Site site, bool is_benchmark)
+      : body_(body), site_(site), is_benchmark_(is_benchmark) {}
 
  private:
   void TestBody() override {
+    if (has_benchmarks && !is_benchmark_) {
+      GTEST_SKIP();
+    }
+    run_body();
+    // A case that times nothing itself has had its warm-up, and is now timed launch by launch.
+    auto& recorder = *Recorder::of_running_test();
+    if (samples_wanted() > 0 && !recorder.has_timings() && !HasFailure()) {
+      for (auto& timing : time_launches([this] { run_body(); })) {
+        recorder.add_timing(std::move(timing));
+      }
+    }
+  }
+
+  void run_body() {
     Case c(site_);
     body_(c);
   }
 
   void (*body_)(Case&);
   Site site_;
+  bool is_benchmark_;
 };
+
+bool register_test(const char* name, void (*body)(Case&), Site site, bool is_benchmark) {
+  return testing::RegisterTest(case_suite, name, nullptr, nullptr, site.file, site.line,
+                               [=] { return new CaseTest(body, site, is_benchmark); }) != nullptr;
+}
 
 }  // namespace
 
@@ -141,8 +165,12 @@ void detail::download(void* host, const void* device, std::size_t bytes, Site si
 }
 
 bool detail::register_case(const char* name, void (*body)(Case&), Site site) {
-  return testing::RegisterTest(case_suite, name, nullptr, nullptr, site.file, site.line,
-                               [=] { return new CaseTest(body, site); }) != nullptr;
+  return register_test(name, body, site, false);
+}
+
+bool detail::register_benchmark(const char* name, void (*body)(Case&), Site site) {
+  has_benchmarks = samples_wanted() > 0;
+  return has_benchmarks && register_test(name, body, site, true);
 }
 
 Case::Case(Site site) : site_(site), recorder_(recorder_with_device(site)) {}
@@ -198,10 +226,26 @@ void Case::record_host(std::string_view name, detail::Span host, Tolerance toler
   recorder_.add_output({array_record(host, site), std::string(name), tolerance}, bytes_of(host));
 }
 
+void Case::time_calls(std::string_view name, std::size_t bytes, void (*call)(void*), void* work,
+                      Site site) {
+  require(!name.empty(), "a timing has a name", site);
+  if (samples_wanted() == 0) {
+    call(work);
+    return;
+  }
+  check_device(site);
+  auto timing = time_work([&] { call(work); }, bytes);
+  timing.name = name;
+  recorder_.add_timing(std::move(timing));
+}
+
 // NOLINTBEGIN(readability-convert-member-functions-to-static): a case is the handle for all of it
 void Case::compare(std::string_view name, detail::Span device, detail::Span reference,
                    Tolerance tolerance, Site site) {
   check_tolerance(device.type, tolerance, site);
+  if (recorder_.has_timings()) {
+    return;  // the timed work has run many times, and the reference is for once
+  }
   if (device.size != reference.size) {
     fail_test(site, fmt::format("\"{}\" has {} elements and its CPU reference has {}", name,
                                 device.size, reference.size));

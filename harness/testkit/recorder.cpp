@@ -3,6 +3,7 @@
 #include "support/hash.h"
 #include "support/process.h"
 #include "support/text.h"
+#include "testkit/stopwatch.h"
 
 // The variant's name, compiler and version. twinptx defines this when it links a test binary.
 extern "C" [[gnu::weak]] const char* const twinptx_variant[3];
@@ -60,13 +61,13 @@ Recorder* Recorder::of_running_test() {
 }
 
 void Recorder::add_input(const ArrayRecord& array, std::string_view bytes) {
-  if (!results_.empty()) {
+  if (!results_.empty() && samples_wanted() == 0) {
     current_->inputs.push_back({array, digest(bytes)});
   }
 }
 
 void Recorder::add_output(const OutputRecord& output, std::string_view bytes) {
-  if (!results_.empty()) {
+  if (!results_.empty() && samples_wanted() == 0) {
     current_->outputs.push_back(output);
     write_output(*current_, current_->outputs.size() - 1, bytes);
   }
@@ -118,6 +119,7 @@ void Recorder::OnTestStart(const testing::TestInfo& test) {
   current_->status = TestStatus::running;
   current_->inputs.clear();
   current_->outputs.clear();
+  current_->timings.clear();
   generator_.seed(hash64(current_->name));
   save(*current_);
 }

@@ -26,6 +26,8 @@ class Recorder : public testing::EmptyTestEventListener {
 
   void add_input(const ArrayRecord& array, std::string_view bytes);
   void add_output(const OutputRecord& output, std::string_view bytes);
+  void add_timing(TimingRecord timing) { current_->timings.push_back(std::move(timing)); }
+  [[nodiscard]] bool has_timings() const { return !current_->timings.empty(); }
   // The running test could not start, through no fault of its own.
   void postpone(std::string reason);
 

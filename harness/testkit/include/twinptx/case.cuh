@@ -46,6 +46,7 @@ void* allocate_poisoned(std::size_t size, std::size_t element_bytes, Site site);
 void release(void* device) noexcept;
 void download(void* host, const void* device, std::size_t bytes, Site site);
 bool register_case(const char* name, void (*body)(Case&), Site site);
+bool register_benchmark(const char* name, void (*body)(Case&), Site site);
 
 }  // namespace detail
 
@@ -160,6 +161,13 @@ class Case {
             site);
   }
 
+  // `twinptx bench` calls `work` many times and times what it puts on the GPU; any other run calls
+  // it once. `bytes` is what one call reads plus what it writes, or 0.
+  template <class Work>
+  void time(std::string_view name, std::size_t bytes, Work work, Site site = Site::here()) {
+    time_calls(name, bytes, [](void* callable) { (*static_cast<Work*>(callable))(); }, &work, site);
+  }
+
   // These three end the test: the first two as failed, if the call or the condition did.
   void check(cudaError_t status, Site site = Site::here());
   void require(bool condition, std::string_view what, Site site = Site::here());
@@ -179,6 +187,8 @@ class Case {
   void record_host(std::string_view name, detail::Span host, Tolerance tolerance, Site site);
   void compare(std::string_view name, detail::Span device, detail::Span reference,
                Tolerance tolerance, Site site);
+  void time_calls(std::string_view name, std::size_t bytes, void (*call)(void*), void* work,
+                  Site site);
 
   Site site_;
   class Recorder& recorder_;
@@ -187,10 +197,14 @@ class Case {
 }  // namespace twinptx
 
 // Defines a test case. A name that starts with DISABLED_ runs only on request, as in GoogleTest.
+#define TWINPTX_CASE(name, c) TWINPTX_DEFINE(register_case, #name, case_##name, c)
+// Defines a case that only `twinptx bench` runs.
+#define TWINPTX_BENCHMARK(name, c) TWINPTX_DEFINE(register_benchmark, #name, benchmark_##name, c)
+
 // NOLINTBEGIN(bugprone-macro-parentheses, misc-use-anonymous-namespace)
-#define TWINPTX_CASE(name, c)                                                              \
-  static void twinptx_case_##name(::twinptx::Case&);                                       \
-  [[maybe_unused]] static const bool twinptx_registered_##name =                           \
-      ::twinptx::detail::register_case(#name, &twinptx_case_##name, {__FILE__, __LINE__}); \
-  static void twinptx_case_##name([[maybe_unused]] ::twinptx::Case& c)
+#define TWINPTX_DEFINE(registrar, label, name, c)                                 \
+  static void twinptx_##name(::twinptx::Case&);                                   \
+  [[maybe_unused]] static const bool twinptx_registered_##name =                  \
+      ::twinptx::detail::registrar(label, &twinptx_##name, {__FILE__, __LINE__}); \
+  static void twinptx_##name([[maybe_unused]] ::twinptx::Case& c)
 // NOLINTEND(bugprone-macro-parentheses, misc-use-anonymous-namespace)

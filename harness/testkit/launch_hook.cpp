@@ -1,0 +1,57 @@
+// An object file of its own: a program that only launches kernels links nothing else of the
+// testkit.
+
+#include "testkit/launch_hook.h"
+
+#include <dlfcn.h>
+
+namespace twinptx {
+namespace {
+
+thread_local LaunchObserver* launch_observer = nullptr;
+
+template <class... Arguments>
+cudaError_t pass_on(void* real, const void* kernel, cudaStream_t stream, Arguments... arguments) {
+  if (real == nullptr) {
+    return cudaErrorSharedObjectSymbolNotFound;
+  }
+  if (launch_observer != nullptr) {
+    launch_observer->before_launch(kernel, stream);
+  }
+  const auto status = reinterpret_cast<cudaError_t (*)(Arguments...)>(real)(arguments...);
+  if (launch_observer != nullptr) {
+    launch_observer->after_launch(stream);
+  }
+  return status;
+}
+
+}  // namespace
+
+void observe_launches(LaunchObserver* observer) { launch_observer = observer; }
+
+}  // namespace twinptx
+
+// NOLINTBEGIN(bugprone-reserved-identifier, readability-inconsistent-declaration-parameter-name)
+#define TWINPTX_HOOK(name)                                                                         \
+  extern "C" cudaError_t name(const void* kernel, dim3 grid, dim3 block, void** arguments,         \
+                              size_t shared, cudaStream_t stream) {                                \
+    static void* const real = dlsym(RTLD_NEXT, #name);                                             \
+    return twinptx::pass_on(real, kernel, stream, kernel, grid, block, arguments, shared, stream); \
+  }
+
+// nvcc 13 turns <<<>>> into the second; nvcc 12 and clang into the first.
+TWINPTX_HOOK(cudaLaunchKernel)
+TWINPTX_HOOK(__cudaLaunchKernel)
+TWINPTX_HOOK(cudaLaunchCooperativeKernel)
+// Under --default-stream per-thread.
+TWINPTX_HOOK(cudaLaunchKernel_ptsz)
+TWINPTX_HOOK(__cudaLaunchKernel_ptsz)
+TWINPTX_HOOK(cudaLaunchCooperativeKernel_ptsz)
+
+cudaError_t cudaLaunchKernelExC(const cudaLaunchConfig_t* config, const void* kernel,
+                                void** arguments) {
+  static void* const real = dlsym(RTLD_NEXT, "cudaLaunchKernelExC");
+  return twinptx::pass_on(real, kernel, config == nullptr ? nullptr : config->stream, config,
+                          kernel, arguments);
+}
+// NOLINTEND(bugprone-reserved-identifier, readability-inconsistent-declaration-parameter-name)

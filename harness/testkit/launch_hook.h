@@ -1,0 +1,19 @@
+// Lets the stopwatch see kernel launches. A test binary defines the runtime's launch functions
+// itself, and they pass each call on to the real ones.
+#pragma once
+
+#include <cuda_runtime_api.h>
+
+namespace twinptx {
+
+class LaunchObserver {
+ public:
+  virtual ~LaunchObserver() = default;
+  virtual void before_launch(const void* kernel, cudaStream_t stream) = 0;
+  virtual void after_launch(cudaStream_t stream) = 0;
+};
+
+// For launches from the calling thread. Null for none.
+void observe_launches(LaunchObserver* observer);
+
+}  // namespace twinptx
