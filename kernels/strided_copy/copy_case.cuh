@@ -1,4 +1,4 @@
-// The case that every form of the striding copy must pass.
+// The case that every form of the striding copy must pass, and its benchmark.
 #pragma once
 
 #include <twinptx/case.cuh>
@@ -32,4 +32,22 @@ void check_strided_copy(twinptx::Case& c, StridedCopy<Word> kernel) {
       c.output(name, to);
     }
   }
+}
+
+// Copies 1 GiB, with the grid that just fills the GPU and with one that takes a single step.
+template <class Word>
+void time_strided_copy(twinptx::Case& c, StridedCopy<Word> kernel) {
+  constexpr std::size_t words = std::size_t{1} << 26;
+  const auto from = c.random<uint4>(words);
+  const auto to = c.empty<uint4>(words);
+  const auto time = [&](const char* name, unsigned blocks, unsigned threads) {
+    c.time(name, 2 * words * sizeof(Word), [&] {
+      kernel<<<blocks, threads>>>(reinterpret_cast<Word*>(to.data()),
+                                  reinterpret_cast<const Word*>(from.data()), words, 1);
+    });
+  };
+  int multiprocessors = 0;
+  c.check(cudaDeviceGetAttribute(&multiprocessors, cudaDevAttrMultiProcessorCount, 0));
+  time("four blocks of 512 on each SM", 4 * multiprocessors, 512);
+  time("one step for each thread", words / 12 / 256, 256);
 }

@@ -49,3 +49,5 @@ __global__ void strided_copy_fixed(uint4* to, const uint4* from, std::size_t wor
 }
 
 TWINPTX_CASE(strided_copy_fixed, c) { check_strided_copy(c, strided_copy_fixed); }
+
+TWINPTX_BENCHMARK(strided_copy_fixed_1_gib, c) { time_strided_copy(c, strided_copy_fixed); }

@@ -7,3 +7,5 @@
 #include "walking_copy.cuh"
 
 TWINPTX_CASE(strided_copy_int128, c) { check_strided_copy(c, strided_copy_int128); }
+
+TWINPTX_BENCHMARK(strided_copy_int128_1_gib, c) { time_strided_copy(c, strided_copy_int128); }
