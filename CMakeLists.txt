@@ -20,6 +20,7 @@ set(CMAKE_RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/bin")
 
 include(cmake/Dependencies.cmake)
 include(cmake/Modules.cmake)
+include(cmake/TwinptxTests.cmake)
 
 add_subdirectory(harness)
 
@@ -29,3 +30,5 @@ if(TWINPTX_TESTS AND NOT DEFINED ENV{TWINPTX_WITHOUT_TESTS})
   enable_testing()
   add_subdirectory(tests)
 endif()
+
+add_subdirectory(kernels)

@@ -39,13 +39,14 @@ target_compile_definitions(twinptx_toolchain PRIVATE
   "TWINPTX_TESTKIT_LIBRARIES=${libraries},\"${TWINPTX_xxhash_LIBRARY}\"")
 
 twinptx_module(crosscheck USES results LINKS twinptx_dep::cuda ${CMAKE_DL_LIBS})
+twinptx_module(bench USES results)
 
 twinptx_module(analysis USES ptx binary LINKS twinptx_dep::cuda)
 twinptx_module(diff USES model LINKS twinptx_dep::dtl)
 twinptx_module(golden USES model)
 twinptx_module(report USES model LINKS nlohmann_json::nlohmann_json)
 
-twinptx_module(project USES analysis crosscheck diff golden sass toolchain
+twinptx_module(project USES analysis bench crosscheck diff golden sass toolchain
                LINKS nlohmann_json::nlohmann_json twinptx_dep::toml)
 
 twinptx_module(cli USES project report LINKS twinptx_dep::cli11)

@@ -29,6 +29,7 @@ constexpr Rule rule_table[] = {
     {"golden", Severity::error},
     {"expectation", Severity::error},
     {"budget", Severity::error},
+    {"slowdown", Severity::error},
     run_time_rule("result-mismatch", Severity::error),
     run_time_rule("data-race", Severity::error),
     run_time_rule("out-of-bounds", Severity::error),

@@ -35,6 +35,14 @@ constexpr std::array command_table{
                "  twinptx check src/ --update    write goldens, then commit them\n"
                "  twinptx check src/             fail if anything is worse",
                declare_check},
+    CommandRow{"crosscheck", "Run the test cases under each variant, and compare their results",
+               "  twinptx crosscheck saxpy.cu\n"
+               "  twinptx crosscheck build/blas_nvcc build/blas_clang",
+               declare_crosscheck},
+    CommandRow{"bench", "Time the cases on a GPU under each variant",
+               "  twinptx bench kernels/strided_copy\n"
+               "  twinptx bench build/blas_nvcc build/blas_clang --max-slowdown 1.1",
+               declare_bench},
     CommandRow{"explain", "Say what a rule means, what it costs and how to fix it",
                "  twinptx explain local-memory", declare_explain},
     CommandRow{"doctor", "Show the toolchains on this machine, try them, and say what is missing",

@@ -12,6 +12,8 @@ using Action = std::function<int()>;
 Action declare_compare(CLI::App& app, Invocation& invocation);
 Action declare_diff(CLI::App& app, Invocation& invocation);
 Action declare_check(CLI::App& app, Invocation& invocation);
+Action declare_crosscheck(CLI::App& app, Invocation& invocation);
+Action declare_bench(CLI::App& app, Invocation& invocation);
 Action declare_explain(CLI::App& app, Invocation& invocation);
 Action declare_doctor(CLI::App& app, Invocation& invocation);
 Action declare_cc(CLI::App& app, Invocation& invocation);

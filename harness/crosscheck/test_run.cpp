@@ -42,8 +42,9 @@ TestRun settle(std::string input, RunRecord record, bool ended_well, const std::
 TestRun run_once(const TestBinary& binary, const fs::path& results, const LaunchOptions& options) {
   // Absolute, so that a bare name is not sought on PATH.
   Command command{.arguments = {fs::absolute(binary.path)},
-                  .environment = {{results_variable, results}},
+                  .environment = options.environment,
                   .timeout = options.timeout};
+  command.environment[results_variable] = results;
   append(command.arguments, options.arguments);
   const auto outcome = run_process(command);
   if (!holds_results(results) && outcome.status != 0) {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <chrono>
+#include <map>
 #include <string>
 
 #include "results/record.h"
@@ -24,6 +25,7 @@ struct TestBinary {
 struct LaunchOptions {
   Strings arguments;
   std::chrono::seconds timeout{0};  // for each process; 0 for none
+  std::map<std::string, std::string> environment;
 };
 
 // Runs the binary with its results under `scratch`. When a case kills the process or spoils its

@@ -47,6 +47,7 @@ struct Finding {
   std::string hint;
   std::vector<std::string> avoided_by;  // variants without this finding
   std::vector<std::string> remedies;    // each was tried, and worked
+  std::string measured;                 // what `twinptx bench` found the kernel to lose
   std::string library;                  // the library function that the cost belongs to
   std::string accepted;                 // why a golden, waiver or expectation made it a note
   int loop_depth = 0;

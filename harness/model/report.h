@@ -8,6 +8,7 @@
 #include "model/facts.h"
 #include "model/finding.h"
 #include "model/kernel_diff.h"
+#include "model/timing.h"
 
 namespace twinptx {
 
@@ -46,6 +47,7 @@ struct Report {
   std::vector<Finding> findings;
   std::vector<KernelDiff> diffs;
   std::vector<CaseResult> cases;
+  std::vector<Timing> timings;
   std::vector<Failure> failures;
   std::vector<std::string> not_checked;  // limits of this run that do not change the status
   std::vector<std::string> remarks;      // such as which goldens were used or written

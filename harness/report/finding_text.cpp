@@ -116,6 +116,7 @@ void write_finding(Page& page, const std::vector<const Finding*>& same, const Sh
               others.empty() ? ""
                              : fmt::format("{} {} not do this", prose_list(others),
                                            others.size() == 1 ? "does" : "do"));
+  write_field(page, "measured", finding.measured);
   write_field(page, "fix", finding.hint, Ink::green);
   for (const auto& remedy : finding.remedies) {
     write_field(page, "tried", remedy, Ink::green);

@@ -107,6 +107,7 @@ Json finding_json(const Finding& finding) {
        {"hint", finding.hint},
        {"avoided_by", finding.avoided_by},
        {"remedies", finding.remedies},
+       {"measured", text_or_null(finding.measured)},
        {"library", text_or_null(finding.library)},
        {"accepted", text_or_null(finding.accepted)},
        {"loop_depth", finding.loop_depth},
@@ -161,6 +162,25 @@ Json case_json(const CaseResult& result) {
           {"elements", result.elements}};
 }
 
+Json timing_json(const Timing& timing) {
+  const auto number = [](const std::optional<double>& x) { return x ? Json(*x) : Json(); };
+  auto variants = Json::object();
+  for (const auto& own : timing.variants) {
+    variants[own.variant] = {{"samples", own.samples},
+                             {"median_us", own.median_us},
+                             {"spread_percent", own.spread_percent},
+                             {"gb_per_s", number(own.gb_per_s)},
+                             {"memcpy_percent", number(own.memcpy_percent)},
+                             {"time_ratio", own.time_ratio},
+                             {"verdict", own.verdict}};
+  }
+  Json json{{"case", timing.case_name}, {"name", timing.name}, {"kernels", timing.kernels}};
+  json.update(with_location(
+      timing.location,
+      {{"device", timing.device}, {"bytes", json_of(timing.bytes)}, {"variants", variants}}));
+  return json;
+}
+
 Json failure_json(const Failure& failure) {
   return {{"source", text_or_null(failure.source)},
           {"variant", text_or_null(failure.variant)},
@@ -178,6 +198,7 @@ std::string to_json(const Report& report) {
                   {"findings", json_list(report.findings, finding_json)},
                   {"diffs", json_list(report.diffs, diff_json)},
                   {"cases", json_list(report.cases, case_json)},
+                  {"timings", json_list(report.timings, timing_json)},
                   {"failures", json_list(report.failures, failure_json)},
                   {"not_checked", report.not_checked},
                   {"remarks", report.remarks}};

@@ -5,6 +5,7 @@
 #include "report/diff_text.h"
 #include "report/finding_text.h"
 #include "report/kernel_text.h"
+#include "report/timing_text.h"
 
 namespace twinptx::report {
 namespace {
@@ -112,6 +113,15 @@ std::string scope_text(const Report& report, const Outline& outline) {
         "{} on the {}: {}", count_of(std::ssize(report.cases), "case"), report.cases[0].backend,
         tally(report.cases, [](const CaseResult& result) { return result.verdict; }));
   }
+  if (!report.timings.empty()) {
+    const auto verdicts =
+        tally(report.timings, [](const Timing& timing) { return timing.variants.back().verdict; });
+    const auto timings = count_of(std::ssize(report.timings), "timing");
+    const auto& variants = report.timings[0].variants;
+    return variants.size() != 2 ? timings
+                                : fmt::format("{}, {} against {}: {}", timings, variants[1].variant,
+                                              variants[0].variant, verdicts);
+  }
   if (!report.diffs.empty() && report.command == "diff") {
     return fmt::format(
         "{}: {}", count_of(std::ssize(report.diffs), "kernel pair"),
@@ -165,6 +175,7 @@ std::string to_text(const Report& report, const View& view) {
       write_section(page, section, names);
     }
   }
+  write_timings(page, report.timings);
   write_findings(page, outline.other_findings, names);
   page.gap();
   for (const auto& remark : report.remarks) {

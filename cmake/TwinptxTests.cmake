@@ -1,0 +1,76 @@
+# twinptx_add_tests(NAME <name> SOURCES <file>... [WITH <[name=]compiler>...] [ARCH <arch>...]
+#                   [FLAGS <flag>...])
+#
+# Builds the sources into one test binary per variant, <name>_<variant>, and registers each binary
+# and their cross-check with CTest. docs/cases.md has the details.
+
+include_guard(GLOBAL)
+
+if(NOT DEFINED TWINPTX_TEST_ARCH)
+  execute_process(COMMAND nvidia-smi --id=0 --query-gpu=compute_cap --format=csv,noheader
+                  OUTPUT_VARIABLE twinptx_capability ERROR_QUIET)
+  set(twinptx_arch sm_90)
+  if(twinptx_capability MATCHES "^([0-9]+)\\.([0-9])")
+    set(twinptx_arch "sm_${CMAKE_MATCH_1}${CMAKE_MATCH_2}")
+  endif()
+  set(TWINPTX_TEST_ARCH ${twinptx_arch} CACHE STRING "Default architectures of test binaries")
+endif()
+set(TWINPTX_TEST_VARIANTS nvcc clang CACHE STRING "Default variants of test binaries")
+
+# Adds the commands that build `binary`. Reads the arguments of twinptx_add_tests.
+function(_twinptx_test_binary binary variant)
+  list(TRANSFORM arg_ARCH PREPEND "--arch=" OUTPUT_VARIABLE archs)
+  set(cc $<TARGET_FILE:twinptx> cc "--with=${variant}" ${archs})
+  cmake_path(GET binary FILENAME label)
+  set(objects "")
+  foreach(source IN LISTS arg_SOURCES)
+    # Numbered, since sources in different folders may share a name.
+    list(LENGTH objects number)
+    set(object "${binary}.dir/${number}.o")
+    cmake_path(ABSOLUTE_PATH source NORMALIZE OUTPUT_VARIABLE path)
+    add_custom_command(OUTPUT "${object}"
+      COMMAND ${cc} -o "${object}" --depfile "${object}.d" "${path}" -- ${arg_FLAGS}
+      DEPENDS twinptx "${path}" DEPFILE "${object}.d"
+      COMMENT "Compiling ${source} for ${label}" VERBATIM COMMAND_EXPAND_LISTS)
+    list(APPEND objects "${object}")
+  endforeach()
+  add_custom_command(OUTPUT "${binary}"
+    COMMAND ${cc} -o "${binary}" ${objects} -- ${arg_FLAGS}
+    DEPENDS twinptx twinptx_testkit ${objects}
+    COMMENT "Linking ${label}" VERBATIM COMMAND_EXPAND_LISTS)
+endfunction()
+
+function(twinptx_add_tests)
+  cmake_parse_arguments(PARSE_ARGV 0 arg "" "NAME" "SOURCES;WITH;ARCH;FLAGS")
+  if(NOT arg_WITH)
+    set(arg_WITH ${TWINPTX_TEST_VARIANTS})
+  endif()
+  if(NOT arg_ARCH)
+    set(arg_ARCH ${TWINPTX_TEST_ARCH})
+  endif()
+  list(LENGTH arg_WITH variant_count)
+  if(NOT DEFINED arg_NAME OR NOT arg_SOURCES OR arg_UNPARSED_ARGUMENTS OR variant_count LESS 2)
+    message(FATAL_ERROR "twinptx_add_tests takes NAME, SOURCES and, optionally, ARCH, FLAGS and "
+                        "WITH, which needs two variants or more. It was given: ${ARGV}")
+  endif()
+
+  set(binaries "")
+  foreach(variant IN LISTS arg_WITH)
+    string(REGEX REPLACE "=.*" "" name "${variant}")
+    cmake_path(GET name FILENAME name)
+    set(binary "${CMAKE_CURRENT_BINARY_DIR}/${arg_NAME}_${name}")
+    if(binary IN_LIST binaries)
+      message(FATAL_ERROR "Two variants of ${arg_NAME} are named ${name}. Write NAME=COMPILER.")
+    endif()
+    list(APPEND binaries "${binary}")
+    _twinptx_test_binary("${binary}" "${variant}")
+    add_test(NAME ${arg_NAME}.${name} COMMAND "${binary}")
+    # GoogleTest lists failed tests after skipped ones, so a failure is not taken for a skip.
+    set_tests_properties(${arg_NAME}.${name} PROPERTIES
+      SKIP_REGULAR_EXPRESSION "no usable GPU.*\\[  SKIPPED \\][^]]*$")
+  endforeach()
+  add_custom_target(${arg_NAME} ALL DEPENDS ${binaries})
+  add_test(NAME ${arg_NAME}.crosscheck COMMAND twinptx crosscheck ${binaries})
+  set_tests_properties(${arg_NAME}.crosscheck PROPERTIES
+    SKIP_REGULAR_EXPRESSION "the cross-check needs an NVIDIA GPU")
+endfunction()
