@@ -25,7 +25,7 @@ enum class Attribute : std::uint8_t {
 };
 
 struct Record {
-  Attribute attribute{};
+  Attribute attribute;
   std::uint16_t value = 0;
   std::vector<std::uint32_t> words;
 };

@@ -7,8 +7,8 @@ namespace twinptx::binary {
 namespace {
 
 std::int64_t figure_before(std::string_view line, std::string_view label) {
-  for (const auto part : split(line, ',')) {
-    if (const auto value = leading_integer(trim(part)); value && contains(part, label)) {
+  for (const auto item : split(line, ',')) {
+    if (const auto value = leading_integer(trim(item)); value && contains(item, label)) {
       return *value;
     }
   }

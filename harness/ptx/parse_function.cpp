@@ -213,7 +213,7 @@ class BodyParser {
     const bool minus = lexer_.accept("-");
     const bool negated = lexer_.accept("!");
     const auto word = lexer_.peek();
-    if (word.empty() || !(is_word(word[0]) || word[0] == '%' || word[0] == '$')) {
+    if (word.empty() || (!is_word(word[0]) && word[0] != '%' && word[0] != '$')) {
       throw lexer_.error("expected an operand");
     }
     auto term = resolve(lexer_.next());

@@ -9,14 +9,10 @@ namespace {
 std::string unquote(std::string_view token) {
   std::string text;
   for (std::size_t at = 1; at + 1 < token.size(); ++at) {
-    if (token[at] != '\\') {
-      text += token[at];
-    } else if (const auto code = parse_integer<int>(token.substr(++at, 3), 8)) {
-      text += static_cast<char>(*code);
-      at += 2;
-    } else {
-      text += token[at];
-    }
+    const bool escapes = token[at] == '\\';
+    const auto code = escapes ? parse_integer<int>(token.substr(++at, 3), 8) : std::nullopt;
+    text += code ? static_cast<char>(*code) : token[at];
+    at += code ? 2 : 0;
   }
   return text;
 }

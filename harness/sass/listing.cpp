@@ -23,6 +23,26 @@ std::string callee_text(std::string_view symbol) {
   return canonical_name(name.empty() ? symbol : name).name;
 }
 
+// `places` gives the line of each label.
+Jump jump_of(const ListingLine& line, const std::map<int, std::size_t>& places) {
+  const auto base = before(line.opcode, ".");
+  Jump jump;
+  if (is_one_of(base, {"BRA", "BRX", "BRXU"})) {
+    for (const auto& name : line.names) {
+      if (name.is_label && places.contains(name.id)) {
+        jump.targets.push_back(places.at(name.id));
+      }
+    }
+  }
+  if (base == "BRA") {
+    // "BRA P0, target" and "BRA.DIV" are conditional too.
+    jump.falls_through = line.guarded || line.names.size() > 1 || line.opcode != "BRA";
+  } else if (is_one_of(base, {"EXIT", "RET", "BRX", "BRXU"})) {
+    jump.falls_through = line.guarded;
+  }
+  return jump;
+}
+
 class KernelBuilder {
  public:
   explicit KernelBuilder(std::string_view symbol) : symbol_(symbol) {}
@@ -145,27 +165,6 @@ class KernelBuilder {
     const int number = labels_(name);
     listing_.lines.back().names.push_back({names_({"L", number}), written, true});
     write(fmt::format(".L{}", number), ".L");
-  }
-
-  // `places` gives the line of each label.
-  [[nodiscard]] Jump jump_of(const ListingLine& line,
-                             const std::map<int, std::size_t>& places) const {
-    const auto base = before(line.opcode, ".");
-    Jump jump;
-    if (is_one_of(base, {"BRA", "BRX", "BRXU"})) {
-      for (const auto& name : line.names) {
-        if (name.is_label && places.contains(name.id)) {
-          jump.targets.push_back(places.at(name.id));
-        }
-      }
-    }
-    if (base == "BRA") {
-      // "BRA P0, target" and "BRA.DIV" are conditional too.
-      jump.falls_through = line.guarded || line.names.size() > 1 || line.opcode != "BRA";
-    } else if (is_one_of(base, {"EXIT", "RET", "BRX", "BRXU"})) {
-      jump.falls_through = line.guarded;
-    }
-    return jump;
   }
 
   void mark_blocks() {

@@ -32,6 +32,7 @@ Strings nvcc_goal_arguments(const Job& job, Goal goal) {
 Strings nvcc_arguments(const Job& job, Goal goal, NvccShield& shield) {
   Strings arguments{"-x", "cu", "-Wno-deprecated-gpu-targets"};
   append(arguments, nvcc_goal_arguments(job, goal));
+  append(arguments, shield.source(job.source));
   auto options = job.options.compiler;
   if (goal == Goal::debug_ptx) {
     // With it, -G writes no DWARF.
@@ -42,7 +43,6 @@ Strings nvcc_arguments(const Job& job, Goal goal, NvccShield& shield) {
   for (const auto& option : options) {
     arguments.push_back(shield.option(option));
   }
-  arguments.push_back(shield.source(job.source));
   return arguments;
 }
 

@@ -55,8 +55,19 @@ Image assemble(std::string_view ptx, const Toolkit& toolkit, const std::string& 
   Strings arguments{require_tool("ptxas", &toolkit, "the CUDA toolkit"), "-v", "-arch=" + arch,
                     "-o", "out"};
   append(arguments, flags);
-  auto parts = run_tool(arguments, {ptx}, ".ptx", runner);
-  return {.cubin = std::move(parts[0]), .ptxas_log = std::move(parts[1])};
+  try {
+    auto parts = run_tool(arguments, {ptx}, ".ptx", runner);
+    return {.cubin = std::move(parts[0]), .ptxas_log = std::move(parts[1])};
+  } catch (const Error& error) {
+    if (contains(error.what(), "Unsupported .version")) {
+      throw Error(error).hint(
+          "this PTX needs a newer CUDA toolkit: name it, as in --with nvcc-13.2");
+    }
+    if (contains(error.what(), "Unresolved extern function")) {
+      throw Error(error).hint("if another file defines it, pass both files and -- -rdc=true");
+    }
+    throw;
+  }
 }
 
 std::string link_cubins(const std::vector<std::string_view>& cubins, const Toolkit& toolkit,

@@ -114,8 +114,8 @@ class FlagParser {
   // A flag of one or two fixed words.
   bool match_whole(const FlagRow& row, const std::string& word, Words& rest) {
     const auto second = after(row.clang, " ");
-    if (word.empty() || word != before(row.clang, " ") ||
-        !(second.empty() || (!rest.empty() && rest[0] == second))) {
+    const bool has_second = second.empty() || (!rest.empty() && rest[0] == second);
+    if (word.empty() || word != before(row.clang, " ") || !has_second) {
       return false;
     }
     Flag flag{Family::clang, &row, long_name(row), std::string(row.only_value), {word}};

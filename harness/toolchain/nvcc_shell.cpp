@@ -66,18 +66,19 @@ std::string NvccShield::option(const std::string& option) {
   return require_plain_word(option);
 }
 
-std::string NvccShield::source(const fs::path& source) {
+Strings NvccShield::source(const fs::path& source) {
   if (source.native().find_first_of(active_in_quotes) == std::string::npos) {
-    return source;
+    return {source};
   }
-  // nvcc resolves a link to the source itself, so a plain file includes it.
-  const auto name = (link_to(source.parent_path()) / source.filename()).string();
-  if (name.find_first_of(">\n") != std::string::npos) {
-    refuse(source);
-  }
+  // nvcc resolves a link to the source itself, so a plain file includes it. A quotation mark in its
+  // own name would reach the PTX unescaped; under another name it needs help to find its
+  // neighbours.
+  const auto folder = link_to(source.parent_path());
+  const bool keeps_name = source.filename().native().find_first_of("\"\\>\n") == std::string::npos;
   const auto wrapper = scratch_ / "source.cu";
-  write_file(wrapper, fmt::format("#include <{}>\n", name));
-  return wrapper;
+  write_file(wrapper, fmt::format("#include <{}>\n",
+                                  keeps_name ? folder / source.filename() : link_to(source)));
+  return keeps_name ? Strings{wrapper} : Strings{wrapper, fmt::format("--include-path={}", folder)};
 }
 
 std::string NvccShield::reveal(std::string text, bool escape) const {
@@ -88,7 +89,7 @@ std::string NvccShield::reveal(std::string text, bool escape) const {
   return text;
 }
 
-const std::string& require_plain_word(const std::string& word) {
+std::string require_plain_word(std::string word) {
   if (!is_plain_word(word)) {
     refuse(word);
   }

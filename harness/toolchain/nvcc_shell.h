@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "support/files.h"
+#include "support/text.h"
 
 namespace twinptx::toolchain {
 
@@ -17,7 +18,8 @@ class NvccShield {
 
   // An entry of Options::compiler. Throws if it holds shell syntax that cannot be hidden.
   std::string option(const std::string& option);
-  std::string source(const fs::path& source);
+  // The source to name, and any option that must come before the user's.
+  Strings source(const fs::path& source);
   // `text` with the real paths in place of the links. `escape` is for paths within C strings.
   [[nodiscard]] std::string reveal(std::string text, bool escape = false) const;
 
@@ -29,6 +31,6 @@ class NvccShield {
 };
 
 // Throws unless a shell would take `word` as it stands.
-const std::string& require_plain_word(const std::string& word);
+std::string require_plain_word(std::string word);
 
 }  // namespace twinptx::toolchain

@@ -41,6 +41,12 @@ TWINPTX_COMPAT_STORE(__stwt)
 #undef TWINPTX_COMPAT_LOAD
 #undef TWINPTX_COMPAT_STORE
 
+template <class = void>
+__device__ inline float __tanhf(float x) {
+  asm("tanh.approx.f32 %0, %0;" : "+f"(x));
+  return x;
+}
+
 // nvcc declares min and max for the host too, mixed signs and precisions included.
 #define TWINPTX_COMPAT_MIN_MAX(Result, A, B)                                     \
   __host__ inline Result min(A a, B b) { return (Result)b < (Result)a ? b : a; } \
@@ -55,6 +61,13 @@ TWINPTX_COMPAT_INTEGERS(long)
 TWINPTX_COMPAT_INTEGERS(long long)
 #undef TWINPTX_COMPAT_INTEGERS
 #undef TWINPTX_COMPAT_MIN_MAX
+#define TWINPTX_COMPAT_PREFIXED(prefix, T)                      \
+  __host__ inline T prefix##min(T a, T b) { return min(a, b); } \
+  __host__ inline T prefix##max(T a, T b) { return max(a, b); }
+TWINPTX_COMPAT_PREFIXED(u, unsigned)
+TWINPTX_COMPAT_PREFIXED(ll, long long)
+TWINPTX_COMPAT_PREFIXED(ull, unsigned long long)
+#undef TWINPTX_COMPAT_PREFIXED
 __host__ inline float min(float a, float b) { return fminf(a, b); }
 __host__ inline float max(float a, float b) { return fmaxf(a, b); }
 __host__ inline double min(double a, double b) { return fmin(a, b); }

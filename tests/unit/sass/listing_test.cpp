@@ -62,9 +62,8 @@ TEST(SassListing, EachSectionIsAKernel) {
 }
 
 TEST(SassListing, FileNumberIsLookedUp) {
-  const auto listing =
-      parse({"//## File \"/tmp/x/0\", line 12", "NOP ;",
-             "//## File \"/other.cu\", line 3 inlined at \"0\", line 9", "EXIT ;"});
+  const auto listing = parse({"//## File \"/tmp/x/0\", line 12", "NOP ;",
+                              R"(//## File "/other.cu", line 3 inlined at "0", line 9)", "EXIT ;"});
   EXPECT_EQ(listing.location_of(listing.lines.at(0)), (Location{"/src/k.cu", 12}));
   EXPECT_EQ(listing.location_of(listing.lines.at(1)), (Location{"/other.cu", 3}));
 }

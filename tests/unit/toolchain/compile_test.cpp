@@ -113,6 +113,17 @@ TEST_F(FakeTools, PtxasThatWritesNothingIsAnError) {
               ThrowsMessage<Error>(HasSubstr("wrote no output")));
 }
 
+TEST_F(FakeTools, PtxOfANewerToolkitGetsAHint) {
+  install("ptxas", "echo 'fatal : Unsupported .version 9.2' >&2; exit 255");
+  Runner runner(1, std::chrono::seconds(60));
+  try {
+    assemble("ptx", {.bin = folder.path()}, "sm_90", {}, runner);
+    FAIL();
+  } catch (const Error& error) {
+    EXPECT_THAT(error.hint(), HasSubstr("newer CUDA toolkit"));
+  }
+}
+
 TEST_F(FakeTools, RunnerKeepsToItsJobLimit) {
   install("alone", R"(mkdir "$here/lock" && sleep 0.05 && rmdir "$here/lock")");
   Runner runner(1, std::chrono::seconds(60));
@@ -145,8 +156,17 @@ TEST(NvccShield, AwkwardPathsAreReplacedByLinksAndRevealedAgain) {
     EXPECT_EQ(fs::read_symlink(after(option, "=")), path);
     EXPECT_EQ(shield.reveal(option), fmt::format("--include-path={}", path));
   }
-  EXPECT_EQ(shield.reveal(read_file(shield.source("/src/d$(echo X).cu"))),
+  EXPECT_EQ(shield.reveal(read_file(shield.source("/src/d$(echo X).cu").at(0))),
             "#include </src/d$(echo X).cu>\n");
+}
+
+TEST(NvccShield, SourceWithAQuotationMarkGetsAnotherNameAndKeepsItsNeighbours) {
+  const TempFolder scratch;
+  NvccShield shield(scratch.path());
+  const auto arguments = shield.source("/src/q\"t.cu");
+  EXPECT_THAT(read_file(arguments.at(0)), Not(HasSubstr("\"")));
+  EXPECT_EQ(shield.reveal(read_file(arguments.at(0)), true), "#include </src/q\\\"t.cu>\n");
+  EXPECT_EQ(shield.reveal(arguments.at(1)), "--include-path=/src");
 }
 
 TEST(NvccShield, ValuesAreEscapedOrRefused) {
