@@ -26,6 +26,8 @@ struct Compilation {
   std::optional<ptx::Module> module;
   binary::Cubin cubin;
   std::optional<binary::PtxasLog> log;  // only if ptxas ran here
+  // The other units that its cubin was linked with. They live until build_targets returns.
+  std::vector<const Compilation*> linked;
 
   // The kernel's PTX, or null.
   [[nodiscard]] const ptx::Declaration* entry_of(const binary::CubinKernel& kernel) const;

@@ -30,24 +30,32 @@ std::vector<std::string_view> symbols_of(const Compilation& compilation, bool de
   return names;
 }
 
-std::vector<std::string_view> cubins_needed_by(std::size_t start, const Compilations& compilations,
-                                               const Definers& definers) {
-  std::vector<std::size_t> needed{start};
-  std::vector<std::string_view> cubins;
+// The unit at `start` comes first.
+std::vector<const Compilation*> units_needed_by(std::size_t start, const Compilations& compilations,
+                                                const Definers& definers) {
+  std::vector<const Compilation*> needed{compilations[start].get()};
   for (std::size_t at = 0; at < needed.size(); ++at) {
-    const auto& compilation = *compilations[needed[at]];
-    cubins.emplace_back(compilation.image.cubin);
-    for (const auto name : symbols_of(compilation, false)) {
+    for (const auto name : symbols_of(*needed[at], false)) {
       if (const auto definer = definers.find(name); definer != definers.end()) {
-        add_unique(needed, definer->second);
+        add_unique(needed, compilations[definer->second].get());
       }
     }
   }
-  return cubins;
+  return needed;
+}
+
+std::string link_units(const std::vector<const Compilation*>& units, toolchain::Runner& runner) {
+  std::vector<std::string_view> cubins;
+  cubins.reserve(units.size());
+  for (const auto* unit : units) {
+    cubins.emplace_back(unit->image.cubin);
+  }
+  return toolchain::link_cubins(cubins, units[0]->job.compiler.toolkit, units[0]->arch, runner);
 }
 
 // The linked cubin also holds the kernels of the other units.
-void adopt_linked(Compilation& compilation, std::string linked) {
+void adopt_linked(Compilation& compilation, std::string linked,
+                  const std::vector<const Compilation*>& units) {
   const auto is_foreign = [&](const binary::CubinKernel& kernel) {
     return compilation.entry_of(kernel) == nullptr;
   };
@@ -57,6 +65,10 @@ void adopt_linked(Compilation& compilation, std::string linked) {
     compilation.image.cubin = std::move(linked);
     compilation.cubin = binary::parse_cubin(compilation.image.cubin);
     std::erase_if(compilation.cubin.kernels, is_foreign);
+    compilation.linked.assign(units.begin() + 1, units.end());
+    for (const auto* other : compilation.linked) {
+      compilation.log->functions.insert(other->log->functions.begin(), other->log->functions.end());
+    }
   }
 }
 
@@ -74,9 +86,7 @@ void link_relocatable(const Compilations& compilations, toolchain::Runner& runne
     const auto& compilation = *compilations[at];
     try {
       if (!compilation.cubin.kernels.empty()) {
-        linked[at] =
-            toolchain::link_cubins(cubins_needed_by(at, compilations, definers),
-                                   compilation.job.compiler.toolkit, compilation.arch, runner);
+        linked[at] = link_units(units_needed_by(at, compilations, definers), runner);
       }
     } catch (const Error&) {
       linked[at].clear();  // a callee is in a file that was not given
@@ -84,7 +94,8 @@ void link_relocatable(const Compilations& compilations, toolchain::Runner& runne
   });
   for (std::size_t at = 0; at < compilations.size(); ++at) {
     if (!linked[at].empty()) {
-      adopt_linked(*compilations[at], std::move(linked[at]));
+      adopt_linked(*compilations[at], std::move(linked[at]),
+                   units_needed_by(at, compilations, definers));
     }
   }
 }

@@ -76,6 +76,27 @@ SassListings sass_with_lines(const Compilation& compilation, CubinKernels& kerne
   return disassemble_kernels(image.cubin, same, lines.files, nvdisasm, runner);
 }
 
+DebugInfo names_in(const Compilation& compilation, toolchain::Runner& runner) {
+  const auto compiled = toolchain::compile_debug_ptx(compilation.job, runner);
+  const auto module = ptx::parse_module(compiled.output);
+  const auto dump = toolchain::dump_dwarf(ptx::debug_assembly(module), runner);
+  return {binary::parse_dwarf_dump(dump, module.files),
+          binary::parse_frame_remarks(compiled.messages)};
+}
+
+void read_own_sources(const Compilation& compilation, analysis::SourceFiles& sources) {
+  if (!compilation.module) {
+    return;
+  }
+  ptx::UserPositions user(compilation.system_folders);
+  for (const auto& [number, file] : compilation.module->files) {
+    const auto path = fs::path(file).lexically_normal();
+    if (user.is_users({.file = file, .line = 1}) && !sources.contains(path) && is_file(path)) {
+      sources.try_emplace(path, read_text(path));
+    }
+  }
+}
+
 }  // namespace
 
 std::optional<fs::path> find_nvdisasm(const Compilation& compilation, const Session& session) {
@@ -108,23 +129,19 @@ SassListings fetch_sass(const Compilation& compilation, const std::vector<std::s
 }
 
 DebugInfo fetch_names(const Compilation& compilation, toolchain::Runner& runner) {
-  const auto compiled = toolchain::compile_debug_ptx(compilation.job, runner);
-  const auto module = ptx::parse_module(compiled.output);
-  const auto dump = toolchain::dump_dwarf(ptx::debug_assembly(module), runner);
-  return {binary::parse_dwarf_dump(dump, module.files),
-          binary::parse_frame_remarks(compiled.messages)};
+  auto names = names_in(compilation, runner);
+  for (const auto* other : compilation.linked) {
+    auto more = names_in(*other, runner);
+    append(names.variables, more.variables);
+    names.layouts.merge(more.layouts);
+  }
+  return names;
 }
 
 void read_sources(const Compilation& compilation, analysis::SourceFiles& sources) {
-  if (!compilation.module) {
-    return;
-  }
-  ptx::UserPositions user(compilation.system_folders);
-  for (const auto& [number, file] : compilation.module->files) {
-    const auto path = fs::path(file).lexically_normal();
-    if (user.is_users({.file = file, .line = 1}) && !sources.contains(path) && is_file(path)) {
-      sources.try_emplace(path, read_text(path));
-    }
+  read_own_sources(compilation, sources);
+  for (const auto* other : compilation.linked) {
+    read_own_sources(*other, sources);
   }
 }
 

@@ -73,7 +73,11 @@ class Examiner {
                           .sass = sass == evidence.sass.end() ? nullptr : &sass->second,
                           .debug = evidence.debug ? &*evidence.debug : nullptr};
     if (const auto* entry = compilation.entry_of(kernel)) {
-      build.set_ptx(ptx::load_kernel(*compilation.module, *entry, compilation.system_folders));
+      std::vector<const ptx::Module*> linked;
+      std::ranges::transform(compilation.linked, std::back_inserter(linked),
+                             [](const Compilation* other) { return &*other->module; });
+      build.set_ptx(
+          ptx::load_kernel(*compilation.module, *entry, compilation.system_folders, linked));
     }
     build.facts = analysis::measure(build, built_.arch);
     return build;

@@ -7,6 +7,24 @@
 #include "support/text.h"
 
 namespace twinptx::ptx {
+namespace {
+
+using Definition = std::pair<const Module*, const Declaration*>;
+
+// The caller's own module comes first.
+std::optional<Definition> find_definition(std::string_view name, const Module* own,
+                                          std::vector<const Module*> modules) {
+  modules.insert(modules.begin(), own);
+  for (const auto* module : modules) {
+    const auto known = module->function_index.find(name);
+    if (known != module->function_index.end() && !module->functions[known->second].body.empty()) {
+      return Definition(module, &module->functions[known->second]);
+    }
+  }
+  return std::nullopt;
+}
+
+}  // namespace
 
 const Position* Body::user_position(std::size_t instruction) const {
   const int index = user_positions[instruction];
@@ -37,23 +55,25 @@ Body load_body(const Module& module, const Declaration& function, const SystemFo
   return body;
 }
 
-Kernel load_kernel(const Module& module, const Declaration& entry, const SystemFolders& folders) {
+Kernel load_kernel(const Module& module, const Declaration& entry, const SystemFolders& folders,
+                   const std::vector<const Module*>& linked) {
+  auto program = linked;
+  program.push_back(&module);
   Kernel kernel;
-  Interner<const Declaration*> reached;
-  reached(&entry);
+  Interner<Definition> reached;
+  reached({&module, &entry});
   for (std::size_t at = 0; at < reached.values().size(); ++at) {
-    auto body = load_body(module, *reached.values()[at], folders);
+    const auto [home, function] = reached.values()[at];
+    auto body = load_body(*home, *function, folders);
     for (const auto& instruction : body.function.instructions) {
       const auto* target = call_target(instruction);
       if (target == nullptr || target->kind != Term::Kind::symbol) {
         continue;
       }
-      const auto known = module.function_index.find(target->text);
-      if (known == module.function_index.end() || module.functions[known->second].body.empty()) {
-        add_unique(kernel.external_calls, target->text);
+      if (const auto callee = find_definition(target->text, home, program)) {
+        add_unique(body.callees, static_cast<std::size_t>(reached(*callee)));
       } else {
-        add_unique(body.callees,
-                   static_cast<std::size_t>(reached(&module.functions[known->second])));
+        add_unique(kernel.external_calls, target->text);
       }
     }
     kernel.bodies.push_back(std::move(body));

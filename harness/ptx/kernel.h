@@ -29,7 +29,9 @@ struct Kernel {
 };
 
 Body load_body(const Module& module, const Declaration& function, const SystemFolders& folders);
-Kernel load_kernel(const Module& module, const Declaration& entry, const SystemFolders& folders);
+// `linked` are the other modules of a relocatable program, in which callees are sought too.
+Kernel load_kernel(const Module& module, const Declaration& entry, const SystemFolders& folders,
+                   const std::vector<const Module*>& linked = {});
 
 // Functions that the driver supplies, such as vprintf and malloc.
 bool is_system_call(std::string_view name);

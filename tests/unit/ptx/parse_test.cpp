@@ -117,6 +117,15 @@ TEST(PtxParser, CalleesAreFollowedThroughAliasesAndRecursion) {
   EXPECT_THAT(parsed.kernel.external_calls, ElementsAre("vprintf"));
 }
 
+TEST(PtxParser, CalleeInALinkedModuleCallsItsOwnStaticFunction) {
+  const Parsed own(kernel_with("call far;", ".extern .func far();\n.func helper() { trap; }"));
+  const auto text = file_with(".func helper() { ret; }\n.visible .func far() { call helper; }");
+  const auto other = parse_module(text);
+  const auto kernel = load_kernel(own.module, own.module.functions.back(), {}, {&other});
+  EXPECT_THAT(kernel.external_calls, ElementsAre());
+  EXPECT_EQ(kernel.bodies.at(2).function.instructions.at(0).opcode, "ret");
+}
+
 TEST(PtxParser, BranchTableLeadsToEachLabel) {
   const Parsed parsed(kernel_with("T: .branchtargets A, B; brx.idx %r1, T; A: ret; B: ret;"));
   EXPECT_THAT(parsed.kernel.bodies[0].flow.blocks.at(0).successors, ElementsAre(1, 2));
