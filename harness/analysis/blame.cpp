@@ -62,17 +62,20 @@ int plausibility(const DeclaredVariable& variable, const StackSlot& slot,
   }
   int mentions = 0;
   bool in_scope = false;
+  bool is_passed = false;
   for (const auto& [location, is_store] : witnesses) {
     if (is_in_scope(variable, location, sources)) {
       in_scope = true;
       const auto names =
           location.line >= variable.location.line ? names_at(sources, location) : StatementNames{};
+      is_passed = is_passed || is_in(variable.name, names.passed);
       mentions += is_in(variable.name, names.all) ? 1 : 0;
       mentions += is_in(variable.name, is_store ? names.assigned : names.loaded) ? 2 : 0;
     }
   }
-  // Scalars of the right size abound, so one counts only if it is named and its address escapes.
-  const bool possible = variable.is_aggregate || (mentions > 0 && slot.escapes);
+  // Scalars of the right size abound, so one counts only if it is handed on and its address
+  // escapes.
+  const bool possible = variable.is_aggregate || (is_passed && slot.escapes);
   if (!in_scope || !possible || !lives_per_thread(variable, sources)) {
     return 0;
   }

@@ -59,18 +59,41 @@ void add_avoiding_variants(Finding& finding, const Findings& all, const Subject&
   }
 }
 
+// A kernel with no line of the user's, such as one of CUB's.
+bool is_library_kernel(const Build& build) {
+  return build.location().line > 0 &&
+         std::ranges::all_of(build.ptx->bodies, [](const ptx::Body& body) {
+           return body.user_positions.empty() || body.user_positions[0] < 0;
+         });
+}
+
+// Compilers place a function at its opening brace, which may be lines below its name.
+Location kernel_head(const Build& build, const SourceFiles& sources) {
+  constexpr int most_lines = 20;
+  const auto start = build.location();
+  for (auto head = start; head.line > std::max(start.line - most_lines, 0); --head.line) {
+    const auto text = source_line(sources, head);
+    if (contains(before(text, "//"), "__global__")) {
+      return head;
+    }
+  }
+  return start;
+}
+
 void complete(Finding& finding, const Rule& rule, const Build& build, const Subject& subject) {
   finding.rule = rule.id;
   finding.variant = build.variant;
-  const bool has_only_library_lines = build.ptx && build.location().line > 0 &&
-                                      build.ptx->bodies[0].user_positions.size() > 0 &&
-                                      build.ptx->bodies[0].user_positions[0] < 0;
-  if (has_only_library_lines && rule.severity < Severity::error && finding.library.empty()) {
-    finding.library = "the library that defines this kernel";
+  if (is_library_kernel(build)) {
+    const auto name = canonical_name(build.binary->symbol).name;
+    const auto owner = contains(before(name, "<"), "::") ? before(name, "::") : "a system header";
+    finding.library = finding.library.empty() ? owner : finding.library;
+    finding.related = {{build.location(), "defined"}};
+    finding.location = {};
+  } else if (finding.location.line == 0) {
+    finding.location = kernel_head(build, *subject.sources);
   }
   finding.severity =
       finding.library.empty() && finding.accepted.empty() ? rule.severity : Severity::note;
-  finding.location = finding.location.line > 0 ? finding.location : build.location();
   finding.source_line = source_line(*subject.sources, finding.location);
 }
 

@@ -107,6 +107,12 @@ std::string_view dereferenced_name(Tokens tokens, std::size_t at) {
   return is_unary_star || is_intrinsic ? first_value_name(tokens, at) : "";
 }
 
+bool is_passed_whole(Tokens tokens, std::size_t at) {
+  return at > 0 && at + 1 < tokens.size() && is_identifier(tokens[at].text) &&
+         is_one_of(tokens[at - 1].text, {"(", ",", "&"}) &&
+         is_one_of(tokens[at + 1].text, {")", ",", ";", ":"});
+}
+
 void add_name(Strings& names, std::string_view name) {
   if (!name.empty()) {
     add_unique(names, name);
@@ -222,6 +228,9 @@ StatementNames names_at(const SourceFiles& files, const Location& location) {
     depth += (token == "(" ? 1 : 0) - (token == ")" ? 1 : 0);
     add_name(names.all, is_identifier(token) ? token : "");
     add_name(names.loaded, dereferenced_name(tokens, at));
+    add_name(names.passed, is_passed_whole(tokens, at) ? token : "");
+    names.divides = names.divides || is_one_of(token, {"/", "%", "/=", "%="});
+    names.adds = names.adds || is_one_of(token, {"+", "-", "+=", "-="});
     if (at > 0 && depth <= 0 && is_assignment(token) && tokens[at - 1].text != "[") {
       read_assignment(tokens, at, names);
     } else if (token.ends_with("memcpy")) {

@@ -49,7 +49,10 @@ struct StatementNames {
   Strings assigned;  // "a" of "a[i] += ..." and of "float a = ..."
   Strings stored;    // those of `assigned` that are subscripted or dereferenced
   Strings loaded;
-  Strings all;  // every identifier and keyword
+  Strings passed;  // whole, or by address: "a" and "b" of "f(a, &b, &c[i])"
+  Strings all;     // every identifier and keyword
+  bool divides = false;
+  bool adds = false;  // or subtracts
 };
 
 // Empty if the file is not among `files`.

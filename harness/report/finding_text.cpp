@@ -1,6 +1,7 @@
 #include "report/finding_text.h"
 
 #include <map>
+#include <set>
 
 namespace twinptx::report {
 namespace {
@@ -103,11 +104,31 @@ void write_head(Page& page, const std::vector<const Finding*>& same, const Short
   write_field(page, finding.kernel.empty() ? "" : "in", join(where, " "));
 }
 
+// Unrolled code has the same finding on line after line, which is written once.
+Location folded_location(const Finding& finding) {
+  return {finding.location.file,
+          finding.related.empty() && finding.slots.empty() ? 0 : finding.location.line};
+}
+
+void write_other_lines(Page& page, const std::vector<const Finding*>& same) {
+  std::set<int> lines;
+  for (const auto* one : same) {
+    lines.insert(one->location.line);
+  }
+  lines.erase(same.front()->location.line);
+  if (!lines.empty()) {
+    write_field(page, "also",
+                fmt::format("on line{} {}", lines.size() == 1 ? "" : "s",
+                            line_ranges({lines.begin(), lines.end()})));
+  }
+}
+
 void write_finding(Page& page, const std::vector<const Finding*>& same, const ShortNames& names) {
   const auto& finding = *same.front();
   write_head(page, same, names);
   write_variables(page, finding);
   write_related(page, finding);
+  write_other_lines(page, same);
   for (const auto& detail : finding.details) {
     write_field(page, "", detail);
   }
@@ -131,20 +152,29 @@ std::string location_text(const Location& location) {
 }
 
 void write_findings(Page& page, const std::vector<const Finding*>& findings,
-                    const ShortNames& names) {
-  std::map<std::tuple<std::string, std::string, Location, Severity, std::string, Strings, Strings>,
-           std::size_t>
-      index;
+                    const ShortNames& names, WrittenFindings& written) {
+  using Key = std::tuple<std::string, std::string, Location, Severity, std::string, Strings,
+                         Strings, Strings>;
+  std::map<Key, std::size_t> index;
   std::vector<std::vector<const Finding*>> groups;
   for (const auto* f : findings) {
-    const auto [entry, added] = index.try_emplace(
-        {f->source, f->kernel, f->location, f->severity, f->message, f->details, f->remedies},
-        groups.size());
+    const auto [entry, added] =
+        index.try_emplace(Key{f->source, f->kernel, folded_location(*f), f->severity, f->message,
+                              f->variables, f->details, f->remedies},
+                          groups.size());
     groups.resize(groups.size() + (added ? 1 : 0));
     groups[entry->second].push_back(f);
   }
   for (const auto& group : groups) {
-    write_finding(page.gap(), group, names);
+    const auto& f = *group.front();
+    if (f.location.line == 0 ||
+        written.emplace(f.location, f.message, f.variant, f.severity, f.remedies).second) {
+      write_finding(page.gap(), group, names);
+    } else {
+      page.put(fmt::format("  {}: ", location_text(f.location)))
+          .put(severity_name(f.severity), severity_ink(f.severity))
+          .line(fmt::format(" [{}], as above", f.rule), Ink::faint);
+    }
   }
 }
 

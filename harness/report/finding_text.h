@@ -1,6 +1,8 @@
 // Findings in the manner of compiler diagnostics.
 #pragma once
 
+#include <set>
+#include <tuple>
 #include <vector>
 
 #include "model/finding.h"
@@ -9,9 +11,12 @@
 
 namespace twinptx::report {
 
-// Findings that differ only in variant or architecture are written once.
+using WrittenFindings = std::set<std::tuple<Location, std::string, std::string, Severity, Strings>>;
+
+// Findings that differ only in variant, architecture or line are written once.
+// One that is in `written`, as for another instance of a template, takes a single line.
 void write_findings(Page& page, const std::vector<const Finding*>& findings,
-                    const ShortNames& names);
+                    const ShortNames& names, WrittenFindings& written);
 
 // "file:line", or as much of it as is known.
 std::string location_text(const Location& location);

@@ -81,7 +81,8 @@ void write_variants(Page& page, const Report& report) {
   }
 }
 
-void write_section(Page& page, const Section& section, const ShortNames& names) {
+void write_section(Page& page, const Section& section, const ShortNames& names,
+                   WrittenFindings& written) {
   const auto& kernel = *section.kernel;
   page.gap()
       .put(names.at(kernel.name), Ink::bold)
@@ -90,7 +91,7 @@ void write_section(Page& page, const Section& section, const ShortNames& names) 
   for (const auto* diff : section.diffs) {
     page.line(fmt::format("  PTX from {} to {}: {}", diff->left, diff->right, verdict_text(*diff)));
   }
-  write_findings(page, section.findings, names);
+  write_findings(page, section.findings, names, written);
 }
 
 // "2 changed, 1 identical"
@@ -161,6 +162,7 @@ std::string to_text(const Report& report, const View& view) {
   Page page(view.colour);
   const auto names = short_names(report);
   const auto outline = make_outline(report, view);
+  WrittenFindings written;
   write_variants(page, report);
   if (report.command == "diff") {
     for (const auto& diff : report.diffs) {
@@ -172,11 +174,11 @@ std::string to_text(const Report& report, const View& view) {
     const bool is_listed =
         report.command == "compare" && (section.differs || report.variants.size() == 1);
     if (report.command != "diff" && (view.all || is_listed || !section.findings.empty())) {
-      write_section(page, section, names);
+      write_section(page, section, names, written);
     }
   }
   write_timings(page, report.timings);
-  write_findings(page, outline.other_findings, names);
+  write_findings(page, outline.other_findings, names, written);
   page.gap();
   for (const auto& remark : report.remarks) {
     page.line(remark);

@@ -56,8 +56,7 @@ bool stores_widened_values(const Dataflow& flow, const Marks& kinds) {
 
 bool asks_for_double(const StatementNames& names, const Location& location,
                      const SourceFiles& sources) {
-  return is_in("double", names.all) ||
-         std::ranges::any_of(names.assigned, [&](const std::string& name) {
+  return is_in("double", names.all) || std::ranges::any_of(names.all, [&](const std::string& name) {
            const auto line = sources.at(location.file).local_declaration(name, location.line);
            return line && is_in("double", names_at(sources, {location.file, *line}).all);
          });
@@ -104,11 +103,18 @@ Findings check_fp64(const Build& build, const Subject& subject) {
           return contains(instruction.opcode, ".f32") || contains(instruction.opcode, "f16");
         });
   }
+  auto lines = find_sites(build, [&](const Site& site) {
+    return has_floats && is_fp64_arithmetic(site.instruction()) &&
+           marks_read(kinds[site.flow], site.instruction()) == widened;
+  });
+  const auto is_guessed = [](const auto& line) {
+    return std::ranges::none_of(line.second, &Site::has_own_line);
+  };
+  if (!std::ranges::all_of(lines, is_guessed)) {
+    std::erase_if(lines, is_guessed);
+  }
   Findings findings;
-  for (const auto& [location, sites] : find_sites(build, [&](const Site& site) {
-         return has_floats && is_fp64_arithmetic(site.instruction()) &&
-                marks_read(kinds[site.flow], site.instruction()) == widened;
-       })) {
+  for (const auto& [location, sites] : lines) {
     findings.push_back(fp64_finding(location, sites, *subject.sources));
   }
   return findings;

@@ -26,13 +26,22 @@ constexpr std::array<CauseText, 4> cause_texts{{
      "mark the function that gets the address __forceinline__, or pass and return by value"},
 }};
 
-Finding variable_finding(const std::vector<const StackSlot*>& slots) {
+// Of the accesses that gave the cause, the first on a line that names the variable.
+int culprit_line(const StackSlot& slot, const SourceFiles& sources) {
+  const auto named = std::ranges::find_if(slot.culprits, [&](const Site& site) {
+    return !slot.variables.empty() && site.location() != slot.variables[0].location &&
+           is_in(slot.variables[0].name, names_at(sources, site.location()).all);
+  });
+  return (named == slot.culprits.end() ? slot.culprits.front() : *named).location().line;
+}
+
+Finding variable_finding(const std::vector<const StackSlot*>& slots, const SourceFiles& sources) {
   const auto& first = *slots.front();
   const auto& text = cause_texts.at(static_cast<std::size_t>(first.cause));
   auto finding = slot_finding(slots);
   const auto callee =
       first.callee.empty() ? "" : fmt::format(" to `{}`", canonical_name(first.callee).name);
-  const int line = first.culprits.front().location().line;
+  const int line = culprit_line(first, sources);
   const auto place = first.cause == StackCause::aggregate_copy || line == 0
                          ? ""
                          : fmt::format(" on line {}", line);
@@ -109,7 +118,7 @@ Finding unexplained_finding(const StackFrame& frame, const Build& build) {
   return finding;
 }
 
-Findings slot_findings(const StackFrame& frame) {
+Findings slot_findings(const StackFrame& frame, const SourceFiles& sources) {
   // Copies come by the dozen, and one change fixes them all.
   std::map<std::pair<StackCause, std::string>, std::vector<const StackSlot*>> groups;
   for (const auto& slot : frame.slots) {
@@ -123,7 +132,7 @@ Findings slot_findings(const StackFrame& frame) {
   for (const auto& [key, slots] : groups) {
     if (key.first != StackCause::parameter_copy) {
       findings.push_back(key.first == StackCause::library ? library_stack_note(slots)
-                                                          : variable_finding(slots));
+                                                          : variable_finding(slots, sources));
     }
   }
   return findings;
@@ -133,7 +142,7 @@ Findings slot_findings(const StackFrame& frame) {
 
 Findings check_local_memory(const Build& build, const Subject& subject) {
   const auto frame = explain_stack(build, *subject.sources);
-  auto findings = slot_findings(frame);
+  auto findings = slot_findings(frame, *subject.sources);
   const auto recursive =
       build.ptx ? recursive_functions(*build.ptx) : std::vector<const ptx::Body*>{};
   for (const auto* function : recursive) {

@@ -1,5 +1,7 @@
 // narrow-access: memory is moved in smaller pieces than it could be. The PTX raises the suspicion,
 // and the SASS confirms it, since ptxas merges some accesses by itself.
+#include <numeric>
+
 #include "analysis/addresses.h"
 #include "analysis/rules/checks.h"
 
@@ -29,10 +31,19 @@ using Narrownesses = std::map<Location, std::map<Traffic, Narrowness>>;
 
 int bits_of(const Site& site) { return ptx::memory_access(site.instruction())->bits; }
 
+bool reads_library_table(const Site& site) {
+  return (marks_of(site.flow->origins, *ptx::address_operand(site.instruction())) &
+          from_library_table) != 0;
+}
+
+int total_bits(const std::vector<Site>& sites) {
+  return std::transform_reduce(sites.begin(), sites.end(), 0, std::plus{}, bits_of);
+}
+
 SitesByLine ordinary_accesses(const Build& build, Traffic traffic) {
   return find_sites(build, [&](const Site& site) {
     const auto access = ptx::memory_access(site.instruction());
-    return access && traffic.covers(*access) &&
+    return access && traffic.covers(*access) && !reads_library_table(site) &&
            std::ranges::none_of(
                std::array{".volatile", ".relaxed", ".acquire", ".release"},
                [&](const char* order) { return ptx::has_modifier(site.instruction(), order); });
@@ -63,8 +74,7 @@ void compare_with_rival(const Build& build, const SitesByLine& own, const Build&
     const int bits = widest_in_sass(build, location, traffic, widest_in_ptx(sites->second));
     const int rival_bits = widest_in_sass(rival, location, traffic, widest_in_ptx(rival_sites));
     // It is the same work only if this variant moves at least as much as one wide access.
-    if (bits > 0 && bits < rival_bits &&
-        std::cmp_greater_equal(sites->second.size() * static_cast<std::size_t>(bits), rival_bits)) {
+    if (bits > 0 && bits < rival_bits && total_bits(sites->second) >= rival_bits) {
       found[location][traffic] = {bits, rival_bits, rival.variant, sites->second};
     }
   }

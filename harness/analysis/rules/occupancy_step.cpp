@@ -3,16 +3,41 @@
 
 namespace twinptx::analysis {
 
-Findings check_occupancy(const Build& build, const Subject& subject) {
-  const auto& own = build.facts;
-  const Build* best = &build;
+namespace {
+
+// The variant with the most blocks. One that saves registers through local memory comes last.
+const Build* best_occupant(const Build& build, const Subject& subject) {
+  const auto rank = [&](const Build& each) {
+    return std::pair(each.facts.frame_bytes <= build.facts.frame_bytes, each.facts.blocks_per_sm);
+  };
+  const Build* best = nullptr;
   for (const auto& rival : subject.builds) {
-    if (rival.facts.block_threads == own.block_threads &&
-        rival.facts.blocks_per_sm > best->facts.blocks_per_sm) {
+    if (rival.facts.block_threads == build.facts.block_threads && build.facts.blocks_per_sm &&
+        rival.facts.blocks_per_sm > build.facts.blocks_per_sm &&
+        (best == nullptr || rank(rival) > rank(*best))) {
       best = &rival;
     }
   }
-  if (best == &build || !own.blocks_per_sm) {
+  return best;
+}
+
+// Why the step is only a note, if it is.
+std::string occupancy_excuse(const KernelFacts& own, const Build& best) {
+  if (best.facts.frame_bytes > own.frame_bytes) {
+    return best.variant + " pays for its registers with local memory";
+  }
+  const bool is_small = 4 * *own.blocks_per_sm > 3 * *best.facts.blocks_per_sm;
+  return is_small && !own.launch_bound_threads
+             ? "the step is under a quarter, and the block size is a guess"
+             : "";
+}
+
+}  // namespace
+
+Findings check_occupancy(const Build& build, const Subject& subject) {
+  const auto& own = build.facts;
+  const auto* best = best_occupant(build, subject);
+  if (best == nullptr) {
     return {};
   }
   const auto& other = best->facts;
@@ -30,6 +55,7 @@ Findings check_occupancy(const Build& build, const Subject& subject) {
   finding.hint =
       fmt::format("if the kernel waits on memory, ask for the step with __launch_bounds__({}, {})",
                   *own.block_threads, *other.blocks_per_sm);
+  finding.accepted = occupancy_excuse(own, *best);
   return {finding};
 }
 

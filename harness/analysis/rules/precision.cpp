@@ -38,8 +38,13 @@ void add_precision_finding(Findings& findings, const SitesByLine::value_type& li
 }
 
 void compare_approximations(const Build& build, const Build& rival, Findings& findings) {
-  for (const auto& line :
-       find_sites(build, [](const Site& site) { return is_approximate(site.instruction()); })) {
+  // An instruction with no line may be the counterpart of any of the rival's.
+  const bool is_rival_exact = find_sites(rival, [](const Site& site) {
+                                return is_approximate(site.instruction());
+                              }).empty();
+  for (const auto& line : find_sites(build, [&](const Site& site) {
+         return is_approximate(site.instruction()) && (is_rival_exact || site.has_own_line());
+       })) {
     std::set<std::string_view> opcodes;
     for (const auto& site : line.second) {
       opcodes.insert(site.instruction().opcode);
@@ -145,7 +150,17 @@ Findings check_precision(const Build& build, const Subject& subject) {
           "give both variants the same -ftz or --use_fast_math");
     }
   }
+  // A statement with no sum of its own has those of a math function, which are the library's.
+  std::erase_if(findings, [&](const Finding& finding) {
+    const auto names = names_at(*subject.sources, finding.location);
+    return finding.cause == "contraction" && !names.all.empty() && !names.adds;
+  });
   for (auto& finding : findings) {
+    if (finding.cause == "contraction" &&
+        std::ranges::all_of(subject.builds,
+                            [](const Build& each) { return flushes_to_zero(each, true); })) {
+      finding.accepted = "every variant is built with fast math";
+    }
     finding.variables = names_at(*subject.sources, finding.location).assigned;
     finding.inferred = true;
   }

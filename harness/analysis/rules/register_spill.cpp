@@ -97,6 +97,9 @@ Findings check_register_spill(const Build& build, const Subject& subject) {
   if (build.sass != nullptr) {
     add_spill_lines(*build.sass, finding);
   }
+  if (finding.cause == "launch-bounds") {
+    finding.location = {};  // the kernel's head, where they stand
+  }
   if (const auto largest = largest_register_aggregate(
           build, explain_stack(build, *subject.sources).slots, *subject.sources)) {
     finding.location = largest->location;
