@@ -34,7 +34,7 @@ class Builder {
 
  private:
   static bool is_relocatable(const std::shared_ptr<Compilation>& compilation) {
-    return compilation->job.options.relocatable;
+    return compilation->job.options.relocatable && compilation->log;
   }
 
   template <class Work>
@@ -48,6 +48,13 @@ class Builder {
     }
   }
 
+  std::shared_ptr<Compilation> finished(std::shared_ptr<Compilation> compilation) {
+    if (plan_.needs_cubins) {
+      ensure_cubin(*compilation, session_);
+    }
+    return compilation;
+  }
+
   void compile(Built& built) {
     built.compilations.resize(plan_.variants.size());
     parallel_for(plan_.variants.size(), session_.runner.jobs(), [&](std::size_t at) {
@@ -55,7 +62,8 @@ class Builder {
       // A file that is newer than the base commit has no kernels there.
       if (!variant.base || variant.base->find(built.unit->path)) {
         attempt(built, variant.name, [&] {
-          built.compilations[at] = compile_source(*built.unit, variant, built.arch, session_);
+          built.compilations[at] =
+              finished(compile_source(*built.unit, variant, built.arch, session_));
         });
       }
     });
@@ -68,8 +76,9 @@ class Builder {
     if (built.unit->is_source()) {
       compile(built);
     } else {
-      attempt(built, "",
-              [&] { built.compilations = {open_ready_made(*built.unit, built.arch, session_)}; });
+      attempt(built, "", [&] {
+        built.compilations = {finished(open_ready_made(*built.unit, built.arch, session_))};
+      });
     }
     built.is_complete = failures_[target].empty();
     return built;

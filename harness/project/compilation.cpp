@@ -12,13 +12,13 @@
 namespace twinptx::project {
 namespace {
 
-// A kernel that ptxas dropped, or that we misread, must not vanish from the report.
-void require_every_kernel(const Compilation& compilation) {
-  const auto entries = std::ranges::count_if(
-      compilation.module->functions, [](const auto& f) { return f.is_kernel && !f.body.empty(); });
-  if (entries != std::ssize(compilation.cubin.kernels)) {
-    throw Error("the PTX has {}, but the cubin that ptxas made of it has {}",
-                count_of(entries, "kernel"), compilation.cubin.kernels.size());
+void adopt_ptx(Compilation& compilation, std::string ptx) {
+  compilation.image.ptx = std::move(ptx);
+  compilation.module = ptx::parse_module(compilation.image.ptx);
+  for (const auto& function : compilation.module->functions) {
+    if (function.is_kernel && !function.body.empty()) {
+      compilation.cubin.kernels.push_back({.symbol = function.name});
+    }
   }
 }
 
@@ -29,8 +29,13 @@ void run_ptxas(Compilation& compilation, toolchain::Runner& runner) {
                           compilation.arch, compilation.job.options.ptxas, runner);
   image.cubin = std::move(made.cubin);
   image.ptxas_log = std::move(made.ptxas_log);
-  compilation.cubin = binary::parse_cubin(image.cubin);
+  const auto entries = std::exchange(compilation.cubin, binary::parse_cubin(image.cubin)).kernels;
   compilation.log = binary::parse_ptxas_log(image.ptxas_log);
+  // A kernel that ptxas dropped, or that we misread, must not vanish from the report.
+  if (entries.size() != compilation.cubin.kernels.size()) {
+    throw Error("the PTX has {}, but the cubin that ptxas made of it has {}",
+                count_of(std::ssize(entries), "kernel"), compilation.cubin.kernels.size());
+  }
 }
 
 bool calls_other_units(const ptx::Module& module) {
@@ -40,7 +45,7 @@ bool calls_other_units(const ptx::Module& module) {
 }
 
 // The ptxas of the first variant stands in for the driver's.
-void assemble_ready_made(Compilation& compilation, Session& session) {
+void choose_ptxas(Compilation& compilation, Session& session) {
   const auto with = session.request.with.empty() ? "nvcc" : session.request.with.front();
   auto& job = compilation.job;
   job.compiler = toolchain::find_compiler(
@@ -51,8 +56,6 @@ void assemble_ready_made(Compilation& compilation, Session& session) {
   if (calls_other_units(*compilation.module)) {
     add_unique(job.options.ptxas, "--compile-only");
   }
-  run_ptxas(compilation, session.runner);
-  require_every_kernel(compilation);
 }
 
 // Where the file was built is unknown, so these are the usual places.
@@ -87,31 +90,34 @@ std::shared_ptr<Compilation> compile_source(const Unit& unit, const Variant& var
   auto compiled = toolchain::compile_ptx(compilation->job, session.runner);
   compilation->system_folders = toolchain::system_folders(compilation->job);
   compilation->portability_errors = std::move(compiled.portability_errors);
-  compilation->image.ptx = std::move(compiled.output);
-  compilation->module = ptx::parse_module(compilation->image.ptx);
-  run_ptxas(*compilation, session.runner);
-  require_every_kernel(*compilation);
+  adopt_ptx(*compilation, std::move(compiled.output));
   return compilation;
 }
 
 std::shared_ptr<Compilation> open_ready_made(const Unit& unit, const std::string& arch,
-                                             Session& session) {
+                                             const Session& session) {
   auto compilation = std::make_shared<Compilation>(
       Compilation{.variant = {.name = std::string(prebuilt_variant)}, .arch = arch});
   auto& image = compilation->image;
   const auto code = choose_code(unit.code, arch);
   if (code.ptx != nullptr && (code.cubin == nullptr || !session.request.facts_only)) {
-    image.ptx = binary::unpack(*code.ptx);
-    compilation->module = ptx::parse_module(image.ptx);
+    adopt_ptx(*compilation, binary::unpack(*code.ptx));
     compilation->system_folders = usual_system_folders(*compilation->module);
   }
-  if (code.cubin == nullptr) {
-    assemble_ready_made(*compilation, session);
-  } else {
+  if (code.cubin != nullptr) {
     image.cubin = binary::unpack(*code.cubin);
     compilation->cubin = binary::parse_cubin(image.cubin);
   }
   return compilation;
+}
+
+void ensure_cubin(Compilation& compilation, Session& session) {
+  if (compilation.image.cubin.empty()) {
+    if (compilation.job.source.empty()) {
+      choose_ptxas(compilation, session);
+    }
+    run_ptxas(compilation, session.runner);
+  }
 }
 
 }  // namespace twinptx::project

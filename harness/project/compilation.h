@@ -35,10 +35,13 @@ struct Compilation {
 
 using Compilations = std::vector<std::shared_ptr<Compilation>>;
 
+// Both stop at the PTX. Until ptxas has run, `cubin` lists the kernels and knows nothing of them.
 std::shared_ptr<Compilation> compile_source(const Unit& unit, const Variant& variant,
                                             const std::string& arch, Session& session);
-
 std::shared_ptr<Compilation> open_ready_made(const Unit& unit, const std::string& arch,
-                                             Session& session);
+                                             const Session& session);
+
+// Runs ptxas, unless there is a cubin already.
+void ensure_cubin(Compilation& compilation, Session& session);
 
 }  // namespace twinptx::project

@@ -13,6 +13,13 @@
 namespace twinptx::project {
 namespace {
 
+// A diff of PTX does not wait for ptxas.
+Plan make_diff_plan(const Strings& names, std::optional<Level> level, Session& session) {
+  auto plan = make_plan(names, session);
+  plan.needs_cubins = level && level != Level::ptx;
+  return plan;
+}
+
 void merge_diffs(Report part, const Plan& plan, Report& report) {
   for (auto& diff : part.diffs) {
     for (auto& row : diff.rows) {
@@ -99,7 +106,8 @@ Report diff_two_inputs(std::optional<Level> level, Session& session) {
   if (!session.request.base.empty()) {
     throw Error("--base takes one input, not two");
   }
-  const std::array plans{make_plan({names[0]}, session), make_plan({names[1]}, session)};
+  const std::array plans{make_diff_plan({names[0]}, level, session),
+                         make_diff_plan({names[1]}, level, session)};
   auto report = start_report("diff", plans[0]);
   const auto second = start_report("diff", plans[1]);
   append(report.failures, second.failures);
@@ -146,7 +154,7 @@ Report diff_inputs(std::optional<Level> level, Session& session) {
   }
   auto report = are_two_inputs(names) && !session.is_whole_project
                     ? diff_two_inputs(level, session)
-                    : diff_variants(make_plan(names, session), level, session);
+                    : diff_variants(make_diff_plan(names, level, session), level, session);
   require_kernels(report, !report.diffs.empty() || !report.findings.empty(), session.request);
   if (report.diffs.empty() && report.failures.empty() && session.request.base.empty()) {
     report.failures.push_back({.message = "the two sides have no kernel in common",

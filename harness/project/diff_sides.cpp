@@ -188,7 +188,12 @@ class SideDiffer {
 
 Report diff_sides(const DiffSide& left, const DiffSide& right, std::optional<Level> level,
                   Session& session) {
-  return SideDiffer(left, right, level.value_or(default_level(left, right)), session).run();
+  const auto chosen = level.value_or(default_level(left, right));
+  auto parts = left.parts;
+  append(parts, right.parts);
+  parallel_for(chosen == Level::ptx ? 0 : parts.size(), session.runner.jobs(),
+               [&](std::size_t at) { ensure_cubin(*parts[at].compilation, session); });
+  return SideDiffer(left, right, chosen, session).run();
 }
 
 }  // namespace twinptx::project

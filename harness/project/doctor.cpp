@@ -14,9 +14,10 @@ using toolchain::Family;
 // Its frame is known, so the trial also shows whether the cubin and ptxas's log are understood.
 constexpr std::string_view trial_source = R"(
 __global__ void trial(int* out, int i) {
-  volatile int table[64];
-  for (int k = 0; k < 64; ++k) table[k] = out[k];
-  *out = table[i];
+  int table[64];
+  for (int k = 0; k < 64; ++k) table[k] = out[k] * k;
+  table[i & 63] += out[64];
+  *out = table[out[65] & 63];
 }
 )";
 
@@ -47,6 +48,7 @@ std::string run_trial_compile(const std::string& with, Session& session) {
   const TempFolder scratch;
   write_file(scratch / "trial.cu", trial_source);
   const auto compilation = compile_source({.path = scratch / "trial.cu"}, variant, arch, session);
+  ensure_cubin(*compilation, session);
   const auto& kernel = compilation->cubin.kernels.at(0);
   const auto* usage = compilation->log->find(kernel.symbol, kernel.symbol);
   if (usage == nullptr || usage->frame_bytes == 0 ||
@@ -63,7 +65,12 @@ void add_installed(Family family, Session& session, std::vector<Diagnosis>& diag
     compilers = toolchain::installed_compilers(family, session.runner);
     return "";  // a broken default compiler was reported by its trial
   });
+  Strings seen;
   for (const auto& compiler : compilers) {
+    if (is_in(compiler.label(), seen)) {
+      continue;
+    }
+    seen.push_back(compiler.label());
     diagnoses.push_back(probe("--with " + compiler.label(), Health::limited, [&] {
       return describe_compiler(family == Family::nvcc
                                    ? compiler

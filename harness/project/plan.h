@@ -23,6 +23,7 @@ struct Plan {
   std::vector<Variant> variants;  // none if everything is ready-made
   std::vector<Target> targets;
   Strings not_checked;
+  bool needs_cubins = true;
 
   [[nodiscard]] const Unit& unit_of(const Target& target) const {
     return inputs.units[target.unit];

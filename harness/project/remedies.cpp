@@ -97,6 +97,7 @@ std::optional<Examined> run_trial(const Trial& trial, Built built, Session& sess
     for (std::size_t side = 0; side < trial.variants.size(); ++side) {
       if (const auto& variant = trial.variants[side]) {
         built.compilations[side] = compile_source(*built.unit, *variant, built.arch, session);
+        ensure_cubin(*built.compilations[side], session);
       }
     }
     return examine(built, {.names = false}, session);

@@ -1,0 +1,100 @@
+#include <gmock/gmock.h>
+
+#include "golden/ratchet.h"
+#include "golden/store.h"
+#include "support/error.h"
+
+namespace twinptx::golden {
+namespace {
+
+using testing::ElementsAre;
+using testing::HasSubstr;
+using testing::IsEmpty;
+using testing::ThrowsMessage;
+
+// As version 1 wrote it. Every later version must read this.
+constexpr std::string_view version_1_facts = R"(# twinptx facts 1
+# compiler: clang 22.1.8
+copy<1 | 2> | accepts.local-memory 1
+copy<1 | 2> | frame_bytes 192
+)";
+
+Golden parsed(std::string_view text) {
+  Golden golden;
+  parse_facts(text, golden);
+  return golden;
+}
+
+TEST(GoldenFormat, VersionOneRoundTrips) {
+  auto golden = parsed(version_1_facts);
+  EXPECT_EQ(golden.facts.at("copy<1 | 2>").at("frame_bytes"), 192);
+  golden.header = {"compiler: clang 22.1.8"};
+  EXPECT_EQ(format_facts(golden), version_1_facts);
+}
+
+TEST(GoldenFormat, ListingsRoundTrip) {
+  const Golden golden{.listings = {{"a", "  ret;\n"}, {"b<int>", "  exit;\n"}}};
+  Golden read;
+  parse_listings(replace_all(format_listings(golden), "\n", "\r\n"), read);
+  EXPECT_EQ(read.listings, golden.listings);
+}
+
+TEST(GoldenFormat, CrlfAndNoFinalNewlineReadTheSame) {
+  EXPECT_EQ(parsed(trim(replace_all(version_1_facts, "\n", "\r\n"))).facts,
+            parsed(version_1_facts).facts);
+}
+
+TEST(GoldenFormat, DamageIsRefusedWithItsCause) {
+  const std::string text(version_1_facts);
+  EXPECT_THAT([&] { parsed(text + "<<<<<<< ours\n"); },
+              ThrowsMessage<Error>(HasSubstr("conflict")));
+  EXPECT_THAT([&] { parsed(text + "k | frame_bytes many\n"); },
+              ThrowsMessage<Error>(HasSubstr("line 5")));
+  EXPECT_THROW(parsed(replace_all(text, "facts 1", "facts 2")), Error);
+  EXPECT_THROW(parsed(""), Error);
+}
+
+Drift drift_of(const KernelFacts& old_facts, const KernelFacts& new_facts) {
+  return compare_facts(golden_facts(old_facts, {}), golden_facts(new_facts, {}));
+}
+
+TEST(Ratchet, RegistersCountOnlyAcrossAnAllocationStep) {
+  EXPECT_THAT(drift_of({.registers = 33}, {.registers = 40}).worse, IsEmpty());
+  EXPECT_THAT(drift_of({.registers = 40}, {.registers = 41}).worse,
+              ElementsAre("registers_at_most 40 to 48"));
+  EXPECT_THAT(drift_of({.registers = 41}, {.registers = 40}).better,
+              ElementsAre("registers_at_most 48 to 40"));
+}
+
+TEST(Ratchet, NarrowerIsWorseAndUnknownIsNoPass) {
+  const auto loads = [](int bits) {
+    return KernelFacts{.ptx_accesses = AccessCounts{{{Space::global, false, bits}, 1}}};
+  };
+  EXPECT_THAT(drift_of(loads(128), loads(64)).worse,
+              testing::Contains("widest_load_bits 128 to 64"));
+  EXPECT_THAT(drift_of({.stack_bytes = 0}, {}).worse, ElementsAre("stack_bytes 0 to unknown"));
+}
+
+TEST(Ratchet, OneFindingMoreThanTheDebtIsNotAccepted) {
+  Finding one{.rule = "fp64", .severity = Severity::warning};
+  Finding two = one;
+  const auto debt = golden_facts({}, {&one});
+  accept_known_findings(debt, golden_facts({}, {&one, &two}), {&one, &two});
+  EXPECT_EQ(one.severity, Severity::warning);
+  accept_known_findings(debt, debt, {&one});
+  EXPECT_EQ(one.severity, Severity::note);
+}
+
+TEST(GoldenStore, NearestVersionIsOfTheSameCompilerAndVariant) {
+  const TempFolder folder;
+  for (const Shelf& shelf :
+       {Shelf{"clang", 19, 1}, {"clang", 23, 1}, {"clang", 22, 1, "fast"}, {"nvcc", 22, 1}}) {
+    write_golden(folder.path(), {shelf, "sm_90", "k.cu"}, parsed(version_1_facts));
+  }
+  EXPECT_EQ(nearest_shelf(folder.path(), {"clang", 22, 1}, "sm_90"), (Shelf{"clang", 23, 1}));
+  EXPECT_EQ(nearest_shelf(folder.path(), {"clang", 21, 1}, "sm_90"), (Shelf{"clang", 19, 1}));
+  EXPECT_EQ(nearest_shelf(folder.path(), {"clang", 22, 1}, "sm_80"), std::nullopt);
+}
+
+}  // namespace
+}  // namespace twinptx::golden

@@ -1,0 +1,101 @@
+#include "project/config.h"
+
+#include <gmock/gmock.h>
+
+#include "project/policy.h"
+#include "support/error.h"
+
+namespace twinptx::project {
+namespace {
+
+using testing::ElementsAre;
+using testing::HasSubstr;
+using testing::ThrowsMessage;
+
+TEST(Config, PathsAreRelativeToItAndFlagsMayBeOneString) {
+  const auto config = parse_config(
+      "sources = 'src'\r\nflags = '-DA \"-DB=1 2\"'\r\n[variant_flags]\r\nclang = ['-O2']",
+      "/p/twinptx.toml");
+  EXPECT_THAT(config.sources, ElementsAre("/p/src"));
+  EXPECT_THAT(config.flags, ElementsAre("-DA", "-DB=1 2"));
+  EXPECT_THAT(config.variant_flags.at("clang"), ElementsAre("-O2"));
+}
+
+TEST(Config, EveryMistakeNamesItsLine) {
+  for (const auto& [text, message] : std::vector<std::pair<std::string, std::string>>{
+           {"\narch = [", "toml:2: "},
+           {"\n\narchs = 'sm_90'", "toml:3: unknown key `archs`"},
+           {"[rules]\nlocal-memry = 'off'", "toml:2: unknown rule"},
+           {"[rules]\nfp64 = 'loud'", "toml:2: a severity is"},
+           {"\n[[waiver]]\nrule = 'fp64'", "toml:2: a waiver needs a reason"},
+           {"[[expect]]\nrule = 'fp64'", "toml:1: an expectation needs a kernel"},
+           {"[[budget]]\nregisters = -1", "toml:2: registers must be"},
+           {"[[budget]]\nregister = 1", "toml:2: unknown key"},
+           {"waiver = 3", "toml:1: a table was expected"}}) {
+    const auto parse = [input = text] { parse_config(input, "/p/twinptx.toml"); };
+    EXPECT_THAT(parse, ThrowsMessage<Error>(HasSubstr(message)));
+  }
+}
+
+// `copy<int>` has 192 bytes of local memory under clang, and none under nvcc.
+// Returns "rule severity variant" for each finding.
+Strings judged(const std::string& config) {
+  const TempFolder folder;
+  write_file(folder / "twinptx.toml", config);
+  const Session session({.config = folder / "twinptx.toml"});
+  const std::string source = folder / "src/k.cu";
+  Report report{
+      .variants = {{"nvcc", "nvcc", "13.0.88"}, {"clang", "clang", "22.1.8"}},
+      .kernels = {{"ns::copy<int>",
+                   source,
+                   "sm_90",
+                   {{"nvcc", {.frame_bytes = 0}}, {"clang", {.frame_bytes = 192}}}}},
+      .findings = {{"local-memory", Severity::error, "ns::copy<int>", source, "sm_90", "clang"}}};
+  apply_policy(session, report);
+  Strings lines;
+  for (const auto& finding : report.findings) {
+    lines.emplace_back(trim(
+        fmt::format("{} {} {}", finding.rule, severity_name(finding.severity), finding.variant)));
+  }
+  lines.resize(lines.size() + report.failures.size(), "failure");
+  return lines;
+}
+
+const std::string kept = "local-memory error clang";
+const std::string accepted = "local-memory note clang";
+
+TEST(Policy, WaiverAppliesOnlyWhereEverySelectorMatches) {
+  const std::string waiver = "[[waiver]]\nrule = 'local-memory'\nreason = 'known'\n";
+  for (const auto* selector : {"kernel = 'copy'", "source = 'src'", "source = '*/k.cu'",
+                               "compiler = 'clang-22'", "arch = 'sm_9*'"}) {
+    EXPECT_THAT(judged(waiver + selector), ElementsAre(accepted)) << selector;
+  }
+  for (const auto* selector :
+       {"kernel = 'cop'", "source = 'k.cu'", "compiler = 'clang-2'", "variant = 'nvcc'"}) {
+    EXPECT_THAT(judged(waiver + selector), ElementsAre(kept)) << selector;
+  }
+}
+
+TEST(Policy, SeverityCanBeChangedOrTurnedOff) {
+  EXPECT_THAT(judged("rules.local-memory = 'warning'"), ElementsAre("local-memory warning clang"));
+  EXPECT_THAT(judged("rules.local-memory = 'off'"), testing::IsEmpty());
+}
+
+TEST(Policy, ExpectationFailsWhereItsFindingIsMissing) {
+  const std::string expect = "[[expect]]\nrule = 'local-memory'\n";
+  EXPECT_THAT(judged(expect + "kernel = 'copy'\ncompiler = 'clang'"), ElementsAre(accepted));
+  EXPECT_THAT(judged(expect + "kernel = 'copy'"), ElementsAre("expectation error nvcc", accepted));
+  EXPECT_THAT(judged(expect + "kernel = 'copy'\nagainst = 'clang-19'"), ElementsAre(accepted));
+  EXPECT_THAT(judged(expect + "kernel = 'gone'"),
+              testing::UnorderedElementsAre("expectation error", kept));
+}
+
+TEST(Policy, BudgetExcusesWithinFailsBeyondAndCannotJudgeTheUnknown) {
+  EXPECT_THAT(judged("[[budget]]\nframe_bytes = 192"), ElementsAre(accepted));
+  EXPECT_THAT(judged("[[budget]]\nframe_bytes = 191"),
+              testing::UnorderedElementsAre(kept, "budget error clang"));
+  EXPECT_THAT(judged("[[budget]]\nregisters = 64\nvariant = 'nvcc'"), ElementsAre(kept, "failure"));
+}
+
+}  // namespace
+}  // namespace twinptx::project
