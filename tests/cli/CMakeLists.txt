@@ -1,0 +1,17 @@
+# The program as a user runs it, with real compilers.
+file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+add_executable(command_line_test ${sources})
+target_link_libraries(command_line_test PRIVATE
+  twinptx_support nlohmann_json::nlohmann_json GTest::gmock_main)
+target_include_directories(command_line_test PRIVATE ..)
+target_compile_options(command_line_test PRIVATE -O0)
+target_compile_definitions(command_line_test PRIVATE
+  TWINPTX_PROGRAM="$<TARGET_FILE:twinptx>" TWINPTX_SOURCE_DIR="${PROJECT_SOURCE_DIR}"
+  TWINPTX_NVCC="${TWINPTX_NVCC}" TWINPTX_TEST_CACHE="${PROJECT_BINARY_DIR}/cache")
+twinptx_target_defaults(command_line_test)
+set_target_properties(command_line_test PROPERTIES
+  RUNTIME_OUTPUT_DIRECTORY "${CMAKE_CURRENT_BINARY_DIR}" UNITY_BUILD_BATCH_SIZE 0)
+add_dependencies(command_line_test twinptx)
+
+include(GoogleTest)
+gtest_discover_tests(command_line_test TEST_PREFIX cli. DISCOVERY_MODE PRE_TEST)

@@ -1,0 +1,203 @@
+#include "cli/samples.h"
+#include "cli/workspace.h"
+
+namespace twinptx::test {
+namespace {
+
+using testing::AllOf;
+using testing::Contains;
+using testing::HasSubstr;
+using testing::IsEmpty;
+using testing::Not;
+using testing::SizeIs;
+
+TEST(Compare, NamesTheTwelveVariablesOfTheFaultyCopy) {
+  const Workspace work;
+  work.write("empty.toml", "");
+  const auto run = work.report(
+      {"compare", project_root / "kernels/strided_copy/faulty.cu", "--config", "empty.toml"});
+  ASSERT_THAT(run, EndsWithStatus(1));
+  EXPECT_EQ(run.facts("strided_copy_faulty", "nvcc")["frame_bytes"], 0);
+  EXPECT_EQ(run.facts("strided_copy_faulty", "clang")["frame_bytes"], 192);
+  EXPECT_EQ(run.facts("strided_copy_faulty", "clang")["spill_store_bytes"], 0);
+  const auto errors = run.findings({{"severity", "error"}});
+  ASSERT_THAT(errors, SizeIs(1));
+  EXPECT_EQ(errors[0]["rule"], "local-memory");
+  EXPECT_EQ(errors[0]["inferred"], false);
+  EXPECT_THAT(errors[0]["variables"], AllOf(SizeIs(12), Contains("word_0"), Contains("word_11")));
+  EXPECT_THAT(run.out, AllOf(HasSubstr("nvcc does not do this"),
+                             HasSubstr("fix copy member by member"), Not(HasSubstr("\x1b"))));
+}
+
+TEST(Compare, HazardThatBothShareIsReportedAndNvccsNameIsInferred) {
+  const Workspace work;
+  work.write("k.cu", indexed_source);
+  const auto run = work.report({"compare", "k.cu"});
+  ASSERT_THAT(run, EndsWithStatus(1));
+  for (const auto* variant : {"nvcc", "clang"}) {
+    EXPECT_THAT(run.findings({{"rule", "local-memory"},
+                              {"variant", variant},
+                              {"file", "k.cu"},
+                              {"line", 3},
+                              {"variables", {"bins"}},
+                              {"cause", "runtime-index"},
+                              {"bytes", 256},
+                              {"inferred", variant == std::string_view("nvcc")},
+                              {"avoided_by", Json::array()}}),
+                SizeIs(1));
+  }
+}
+
+TEST(Compare, FileThatDoesNotCompileShowsTheCommandAndDoesNotStopTheRest) {
+  const Workspace work;
+  work.write("src/bad.cu", "__global__ void k() { undeclared = 1; }");
+  work.write("src/good.cu", clean_source);
+  const auto run =
+      work.report({"compare", "--with", "nvcc", "src", "--arch", "sm_80", "--arch", "sm_90"});
+  ASSERT_THAT(run, EndsWithStatus(2));
+  EXPECT_THAT(run.report["kernels"], SizeIs(2));
+  EXPECT_THAT(run.report["failures"], SizeIs(1));
+  EXPECT_THAT(run.err, AllOf(HasSubstr("src/bad.cu"), HasSubstr("--ptx"),
+                             HasSubstr("\"undeclared\" is undefined")));
+  EXPECT_THAT(run.out, AllOf(HasSubstr("INCOMPLETE"), Not(HasSubstr("PASSED"))));
+}
+
+TEST(Compare, BadInputEndsWithOneMessage) {
+  const Workspace work;
+  work.write("k.ptx", ptx_source("k"));
+  work.write("empty.cu", "__device__ int f() { return 1; }");
+  work.write("broken/twinptx.toml", "arch = 'sm_90'\n\nwith = [1]\n");
+  work.write("broken/k.cu", clean_source);
+  for (const auto& [arguments, message] : std::vector<std::pair<Strings, std::string>>{
+           {{"compare", "missing.cu"}, "missing.cu: no such file"},
+           {{"compare", "empty.cu", "--with", "no-such-compiler"},
+            "no-such-compiler was not found"},
+           {{"compare", "empty.cu", "--arch", "sm_12"}, "no architecture `sm_12`"},
+           {{"compare", "empty.cu", "--with", "nvcc"}, "empty.cu: this file has no kernel"},
+           {{"compare", "k.ptx", "--kernel", "other"}, "no kernel matches other"},
+           {{"compare", "broken/k.cu"}, "broken/twinptx.toml:3: with must be"},
+           {{"compare", "empty.cu", "--flags", "clnag=-O2"}, "no variant is named `clnag`"},
+           {{"compare", "k.ptx", "--out", "jsno=x"}, "no output format"},
+           {{"compare", "k.ptx", "--kernl", "k"}, "did you mean `--kernel`?"},
+           {{"compare", "k.ptx", "-DX"}, "compiler flags go behind --"},
+           {{"compare"}, "no input"},
+           {{"compair"}, "did you mean `compare`?"}}) {
+    const auto run = work.run(arguments);
+    EXPECT_THAT(run, EndsWithStatus(2));
+    EXPECT_THAT(run.err, HasSubstr(message));
+    EXPECT_THAT(after(run.err, "twinptx: error"), Not(HasSubstr("twinptx: error")));
+    EXPECT_THAT(run.out, IsEmpty());
+  }
+}
+
+TEST(Compare, TwoFlagSetsAreTwoVariants) {
+  const Workspace work;
+  work.write("k.cu",
+             "__global__ void k(float* v) { v[threadIdx.x] = 1.0f / v[0]; }\n"
+             "#ifdef MORE\n__global__ void extra() {}\n#endif\n");
+  const auto run = work.report({"compare", "--with", "a=nvcc", "k.cu", "--with", "b=nvcc",
+                                "--flags", "b=--use_fast_math -DMORE"});
+  ASSERT_THAT(run, EndsWithStatus(0));
+  EXPECT_THAT(run.findings({{"rule", "precision"}, {"variant", "b"}, {"cause", "approximation"}}),
+              SizeIs(1));
+  EXPECT_THAT(run.findings({{"rule", "unpaired-kernel"}, {"kernel", "extra"}}), SizeIs(1));
+  EXPECT_EQ(run.report["diffs"][0]["verdict"], "changed");
+}
+
+TEST(Compare, BaseLeavesTheTreeAndTheIndexAlone) {
+  const Workspace work;
+  work.write("k.cu", "#include <body.cuh>\n");
+  work.write("include/body.cuh", "__global__ void count(const int* in, int* out) { *out = *in; }");
+  work.tool({"git", "init", "-q"});
+  work.tool({"git", "add", "."});
+  work.tool(
+      {"git", "-c", "user.name=t", "-c", "user.email=t@example.invalid", "commit", "-qm", "first"});
+  work.write("include/body.cuh", indexed_source);
+  const auto files = work.read_all(".");
+  const auto run =
+      work.report({"compare", "k.cu", "--with", "nvcc", "--base", "HEAD", "--", "-Iinclude"});
+  ASSERT_THAT(run, EndsWithStatus(1));
+  EXPECT_EQ(run.facts("count", "nvcc@HEAD")["frame_bytes"], 0);
+  EXPECT_THAT(
+      run.findings(
+          {{"file", "include/body.cuh"}, {"avoided_by", {"nvcc@HEAD"}}, {"severity", "error"}}),
+      SizeIs(1));
+  EXPECT_EQ(work.read_all("."), files);
+  EXPECT_THAT(work.run({"compare", "k.cu", "--base", "nowhere"}).err,
+              HasSubstr("no revision `nowhere`"));
+}
+
+TEST(Compare, SuggestListsOnlyWhatWorked) {
+  const Workspace work;
+  work.write("k.cu", R"(
+__global__ void bands(const int* in, const int* w, long long* out, int rows) {
+  long long sums[12] = {};
+  for (int r = 0; r < rows; ++r)
+    for (int b = 0; b < 12; ++b)
+      for (int t = 0; t < 15; ++t) sums[b] += (long long)in[r * 1024 + threadIdx.x + b + t] * w[t];
+  for (int b = 0; b < 12; ++b) out[b * 1024 + threadIdx.x] = sums[b];
+})");
+  const auto run = work.report({"compare", "k.cu", "--with", "clang", "--suggest"});
+  const auto findings = run.findings({{"rule", "local-memory"}, {"cause", "rolled-loop"}});
+  ASSERT_THAT(findings, SizeIs(1));
+  EXPECT_THAT(
+      findings[0]["remedies"].get<Strings>(),
+      testing::ElementsAre(testing::StartsWith("-mllvm -unroll-threshold=3000: frame 96 to 0")));
+}
+
+TEST(Compare, RepeatStartsNoCompiler) {
+  const Workspace work;
+  work.write("k.cu", clean_source);
+  work.write("nvcc", "#!/bin/sh\necho >>\"$(dirname \"$0\")/calls\"\nexec \"$REAL_NVCC\" \"$@\"\n");
+  fs::permissions(work.path() / "nvcc", fs::perms::owner_all);
+  auto counted = Workspace();
+  counted.environment["REAL_NVCC"] = TWINPTX_NVCC;
+  const Strings arguments{"compare", work.path() / "k.cu", "--with",
+                          fmt::format("a={}", work.path() / "nvcc")};
+  const auto first = counted.run(arguments);
+  ASSERT_THAT(first, EndsWithStatus(0));
+  const auto calls = work.read("calls");
+  EXPECT_EQ(counted.run(arguments).out, first.out);
+  EXPECT_EQ(work.read("calls"), calls);
+}
+
+TEST(Compare, DisassemblyThatIsNotUnderstoodIsNoPass) {
+  const Workspace work;
+  work.write("k.ptx", ptx_source("k"));
+  work.write("twinptx.toml", "[tools]\nnvdisasm = 'mute'\n");
+  work.write("mute", "#!/bin/sh\necho nonsense\n");
+  fs::permissions(work.path() / "mute", fs::perms::owner_all);
+  EXPECT_THAT(work.run({"compare", "k.ptx"}), EndsWithStatus(0));
+  const auto run = work.run({"compare", "k.ptx", "--all"});
+  EXPECT_THAT(run, EndsWithStatus(2));
+  EXPECT_THAT(run.err, HasSubstr("not in a form that is understood"));
+}
+
+TEST(Explain, EveryRuleSaysWhatItCostsAndHowToFixIt) {
+  const Workspace work;
+  const auto list = work.run({"explain"}).out;
+  ASSERT_THAT(list, HasSubstr("local-memory"));
+  for (const auto line : split_lines(list)) {
+    EXPECT_THAT(work.run({"explain", std::string(before(line, " "))}).out,
+                AllOf(HasSubstr("\nCost: "), HasSubstr("\nFix")));
+  }
+  EXPECT_THAT(work.run({"explain", "local-memry"}).err, HasSubstr("did you mean `local-memory`?"));
+}
+
+TEST(Doctor, TriesBothCompilers) {
+  const auto run = Workspace().run({"doctor"});
+  EXPECT_THAT(run, EndsWithStatus(0));
+  EXPECT_THAT(after(run.out, "a trial compile"), HasSubstr("a trial compile for sm_90 works"));
+}
+
+TEST(Doctor, ExplainsAClangThatIsTooOldForItsCuda) {
+  const Workspace work;
+  work.write("clang", "#!/bin/sh\necho clang version 20.1.0\n");
+  fs::permissions(work.path() / "clang", fs::perms::owner_all);
+  const auto run = work.run({"doctor", "--with", "./clang@13"});
+  EXPECT_THAT(run, EndsWithStatus(2));
+  EXPECT_THAT(run.out, HasSubstr("clang 20.1.0 is too old for CUDA 13"));
+}
+
+}  // namespace
+}  // namespace twinptx::test
