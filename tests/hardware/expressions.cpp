@@ -1,5 +1,7 @@
 #include "hardware/expressions.h"
 
+#include <map>
+
 #include "support/text.h"
 
 namespace twinptx::hardware {
@@ -70,15 +72,28 @@ class ExpressionWriter {
   std::uint64_t temporaries_ = 0;
 };
 
-std::string expression_kernel(const Probe& probe, std::string_view type) {
+std::string_view cuda_type(const Column& column) {
+  static const std::map<std::string, std::array<std::string_view, 2>> names{
+      {"f32", {"float"}},
+      {"f64", {"double"}},
+      {"u32", {"unsigned"}},
+      {"u64", {"unsigned long long"}},
+      {"f16", {"__half", "__half2"}},
+      {"bf16", {"__nv_bfloat16", "__nv_bfloat162"}}};
+  return names.at(column.type).at(column.count - 1);
+}
+
+std::string cuda_kernel(const Probe& probe) {
   auto text = fmt::format(R"(
 extern "C" __global__ void {0}(const Cell<{1}>* in, Cell<{1}>* out, void*, float single, double twice) {{
   using T = {1};
-  in += threadIdx.x * {2};
-  out += threadIdx.x * {3};
+  const unsigned thread = blockIdx.x * {4} + threadIdx.x;
+  in += thread * {2};
+  out += thread * {3};
  )",
-                          probe.kernel, type, probe.inputs.size(), probe.outputs.size());
-  for (std::size_t at = 0; at < variables.size(); ++at) {
+                          probe.kernel, cuda_type(probe.inputs[0]), probe.inputs.size(),
+                          probe.outputs.size(), block_threads);
+  for (std::size_t at = 0; at < probe.inputs.size(); ++at) {
     text += fmt::format(" T {} = in[{}].value;", variables[at], at);
   }
   return text + fmt::format("\n  {}\n}}\n", probe.text);
@@ -86,21 +101,49 @@ extern "C" __global__ void {0}(const Cell<{1}>* in, Cell<{1}>* out, void*, float
 
 }  // namespace
 
-Expressions random_expressions(std::uint64_t seed) {
-  Expressions all{.source = "template <class T> struct alignas(8) Cell { T value; };\n"};
+std::vector<Probe> random_expressions(std::uint64_t seed) {
+  std::vector<Probe> probes;
   Random random(seed);
   for (std::size_t at = 0; at < expression_count; ++at) {
     const bool is_double = at % 4 == 3;
     const Column column(is_double ? "f64:mid" : "f32:mid");
-    const Probe probe{.text = ExpressionWriter(random, is_double).statements(),
+    probes.push_back({.text = ExpressionWriter(random, is_double).statements(),
                       .kernel = fmt::format("expression{}", at),
                       .inputs = std::vector(variables.size(), column),
                       .outputs = std::vector(2, column),
-                      .seed = seed};
-    all.source += expression_kernel(probe, is_double ? "double" : "float");
-    all.probes.push_back(probe);
+                      .seed = seed});
   }
-  return all;
+  return probes;
+}
+
+std::vector<Probe> library_calls(std::string_view text) {
+  std::vector<Probe> probes;
+  for (const auto line : split_lines(text)) {
+    if (line.empty() || line.starts_with('#')) {
+      continue;
+    }
+    const Column column(before(line, " "));
+    for (const auto name : split(after(line, " : "), ' ')) {
+      const auto call = replace_all(before(after(line, " "), " : "), "@", name);
+      probes.push_back({.text = fmt::format("out[0].value = {};  // {}", call, before(line, " ")),
+                        .kernel = fmt::format("call{}", probes.size()),
+                        .inputs = std::vector(3, column),
+                        .outputs = {column},
+                        .threads = std::size_t{8} * block_threads});
+    }
+  }
+  return probes;
+}
+
+std::string cuda_source(const std::vector<Probe>& probes) {
+  std::string source = R"(#include <cuda_bf16.h>
+#include <cuda_fp16.h>
+template <class T> struct alignas(8) Cell { T value; };
+)";
+  for (const auto& probe : probes) {
+    source += cuda_kernel(probe);
+  }
+  return source;
 }
 
 }  // namespace twinptx::hardware

@@ -107,29 +107,41 @@ unsigned number_in(const std::string& text) {
   throw Error("'{}' is not a number", text);
 }
 
+// `set` is the seed of random expressions, or the path of a list of calls.
+std::vector<Probe> compiled_probes(const std::string& set) {
+  return is_file(set) ? library_calls(read_text(set)) : random_expressions(number_in(set));
+}
+
+void record_compiled(const std::string& set, std::span<const std::string> files,
+                     Recording& recording) {
+  std::vector<Batch> batches;
+  Strings compilers;
+  if (!is_file(set)) {
+    recording.add("seed", set);
+  }
+  for (const fs::path path : files) {
+    batches.push_back({read_text(path), compiled_probes(set)});
+    compilers.push_back(path.stem());
+    recording.add(compilers.back(), batches.back().ptx);
+  }
+  record(batches, compilers, recording);
+}
+
 void run_recorder(const Strings& arguments) {
   Recording recording;
   if (arguments.size() == 2 && arguments[0] == "source") {
-    fmt::print("{}", random_expressions(number_in(arguments[1])).source);
+    fmt::print("{}", cuda_source(compiled_probes(arguments[1])));
   } else if (arguments.size() == 4 && arguments[0] == "instructions") {
     recording.add("depth", arguments[1]);
     record(instruction_probes(read_text(arguments[3]), number_in(arguments[1])), {}, recording);
     recording.save(arguments[2]);
-  } else if (arguments.size() >= 4 && arguments[0] == "expressions") {
-    std::vector<Batch> batches;
-    Strings compilers;
-    recording.add("seed", arguments[1]);
-    for (const fs::path path : std::span(arguments).subspan(3)) {
-      batches.push_back({read_text(path), random_expressions(number_in(arguments[1])).probes});
-      compilers.push_back(path.stem());
-      recording.add(compilers.back(), batches.back().ptx);
-    }
-    record(batches, compilers, recording);
+  } else if (arguments.size() >= 4 && arguments[0] == "compiled") {
+    record_compiled(arguments[1], std::span(arguments).subspan(3), recording);
     recording.save(arguments[2]);
   } else {
     throw Error(
-        "usage: hardware_recorder source SEED | instructions DEPTH OUTPUT PROBES | expressions "
-        "SEED OUTPUT PTX...");
+        "usage: hardware_recorder instructions DEPTH OUTPUT PROBES | source SET | compiled SET "
+        "OUTPUT PTX...");
   }
 }
 

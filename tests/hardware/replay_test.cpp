@@ -150,7 +150,7 @@ Strings differing_expressions(const std::string& compiler, bool contract) {
   const auto recording = recording_of("expressions");
   Emulated emulated(recording.at(compiler), contract);
   Strings found;
-  for (const auto& probe : random_expressions(std::stoi(recording.at("seed"))).probes) {
+  for (const auto& probe : random_expressions(std::stoi(recording.at("seed")))) {
     const auto inputs = probe.input_values();
     const auto problem = differences(probe, inputs, emulated.run(probe, inputs).first,
                                      recording.outputs(probe, compiler));
@@ -167,12 +167,52 @@ TEST(Expressions, NinetyNinePercentMatchTheGpuUnderEachCompiler) {
   for (const auto* compiler : {"nvcc", "clang"}) {
     const auto differing = differing_expressions(compiler, true);
     fmt::print("{}\n", join(differing, "\n"));
-EXPECT_LE(differing.size(), 10);
+    EXPECT_LE(differing.size(), 10);
   }
 }
 
 TEST(Expressions, ManyDifferWithoutFusing) {
   EXPECT_GT(differing_expressions("nvcc", false).size(), 100);
+}
+
+// Approximate instructions feed further arithmetic here, so the ISA gives no bound. This one only
+// has to tell a rounding difference from a wrong value.
+Bound library_bound(const Column& column) {
+  return {.relative = column.bits == 64 ? 0x1p-49 : 0x1p-20};
+}
+
+// Which of two f64 NaNs is passed on depends on the order that ptxas gives to the operands, which
+// in a whole function follows from its register allocation. Either will do.
+void accept_either_nan(const Probe& probe, const Cells& inputs, const Cells& gpu, Cells& ours) {
+  const auto is_nan = [](std::uint64_t bits) { return std::isnan(std::bit_cast<double>(bits)); };
+  for (std::size_t thread = 0; thread < probe.threads && probe.outputs[0].type == "f64"; ++thread) {
+    const auto operands = std::span(inputs).subspan(thread * probe.inputs.size(), 2);
+    if (std::ranges::all_of(operands, is_nan) && is_nan(ours[thread]) && is_nan(gpu[thread])) {
+      ours[thread] = gpu[thread];
+    }
+  }
+}
+
+TEST(Library, ResultsMatchTheGpuUnlessTheyAreMarked) {
+  const auto recording = recording_of("library");
+  const auto probes = library_calls(read_text(here / "probes/library.calls"));
+  for (const auto* compiler : {"nvcc", "clang"}) {
+    Emulated emulated(recording.at(compiler), true);
+    std::size_t marked = 0;
+    for (auto probe : probes) {
+      const auto inputs = probe.input_values();
+      const auto gpu = recording.outputs(probe, compiler);
+      auto [outputs, result] = emulated.run(probe, inputs);
+      accept_either_nan(probe, inputs, gpu, outputs);
+      if (result.approximate) {
+        probe.bound = library_bound(probe.outputs[0]);
+        ++marked;
+      }
+      const auto problem = differences(probe, inputs, outputs, gpu);
+      EXPECT_TRUE(problem.empty()) << compiler << ": " << probe.text << "\n  " << problem;
+    }
+    fmt::print("{} of {} calls are marked under {}\n", marked, probes.size(), compiler);
+  }
 }
 
 }  // namespace

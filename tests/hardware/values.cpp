@@ -43,8 +43,10 @@ class FloatMaker {
       return scaled(-bias_ - 2, -bias_ / 2 + 2);
     }
     if (style == "sparse") {
-      return random_.below(40) == 0 ? edge()
-                                    : (random_.below(3) == 0 ? with_sign(0) : scaled(-16, 6));
+      if (random_.below(40) == 0) {
+        return edge();
+      }
+      return random_.below(3) == 0 ? with_sign(0) : scaled(-16, 6);
     }
     if (style != "mid") {
       throw Error("there is no style '{}' for floats", style);

@@ -173,8 +173,8 @@ void run_on_predicates(const Operation& operation, Word* frame, Mask mask) {
 Mask same(Mask a) { return a; }
 
 void add_predicates(Table& table) {
-  constexpr auto& two = carriers_of<bool (*)(bool)>;
-  constexpr auto& three = carriers_of<bool (*)(bool, bool)>;
+  const auto& two = carriers_of<bool (*)(bool)>;
+  const auto& three = carriers_of<bool (*)(bool, bool)>;
   table.add("and", ".pred", run_on_predicates<both<Mask>>, three);
   table.add("or", ".pred", run_on_predicates<either<Mask>>, three);
   table.add("xor", ".pred", run_on_predicates<differ<Mask>>, three);
@@ -196,7 +196,7 @@ void add_logic(Table& table, std::string_view bits, std::string_view is_unsigned
   table.hot<shr<T>>("shr", is_unsigned);
   table.hot<shr<Signed>>("shr", is_signed);
   if constexpr (sizeof(T) >= 4) {
-    table.rare<popc<T>>("popc", bits);
+    table.hot<popc<T>>("popc", bits);
     table.rare<clz<T>>("clz", bits);
     table.rare<brev<T>>("brev", bits);
     table.rare<bfi<T>>("bfi", bits);

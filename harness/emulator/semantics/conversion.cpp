@@ -1,5 +1,5 @@
 // cvt and cvt.pack (PTX ISA 9.7.9). One general function serves every form; the table holds
-// vectorised loops for the few that ordinary code is full of.
+// quicker loops for the few that ordinary code is full of.
 #include <algorithm>
 
 #include "emulator/semantics/binding.h"
@@ -61,7 +61,7 @@ U64 to_integer(S128 value, Number to, bool clamp) {
   return extended(static_cast<U64>(value), to.bits(), to.is_signed());
 }
 
-U64 float_to_integer(double value, Form form) {
+U64 float_to_integer(double value, const Form& form) {
   if (std::isnan(value)) {
     const bool wide = form.from.bits() == 64 || form.to.bits() == 64;
     return wide ? to_integer(S128{1} << (form.to.bits() - 1), form.to, false) : 0;
@@ -70,7 +70,7 @@ U64 float_to_integer(double value, Form form) {
 }
 
 // The ISA says only that the result is a NaN. These are the bits of an H200.
-U64 converted_nan(double nan, Form form) {
+U64 converted_nan(double nan, const Form& form) {
   const auto to = form.to.format();
   const auto from = form.from.format();
   const U64 bits =
@@ -89,7 +89,7 @@ U64 converted_nan(double nan, Form form) {
   return to.nan();
 }
 
-U64 limited(U64 bits, Form form) {
+U64 limited(U64 bits, const Form& form) {
   const auto to = form.to.format();
   if (form.sat) {
     bits = encode(to, saturated_to_unit(decode(to, bits)));
@@ -103,7 +103,7 @@ U64 limited(U64 bits, Form form) {
   return bits;
 }
 
-U64 from_integer(U64 bits, Form form) {
+U64 from_integer(U64 bits, const Form& form) {
   const S64 narrow = extended(bits, form.from.bits(), form.from.is_signed());
   const S128 value = form.from.is_signed() ? S128{narrow} : S128{static_cast<U64>(narrow)};
   if (!form.to.is_float()) {
@@ -113,7 +113,7 @@ U64 from_integer(U64 bits, Form form) {
   return limited(encode_exact(form.to.format(), value < 0, magnitude, 0, form.rounding), form);
 }
 
-U64 from_float(U64 bits, Form form) {
+U64 from_float(U64 bits, const Form& form) {
   const auto from = form.from.format();
   const auto to = form.to.format();
   // On the way to f16, `.ftz` has no effect.
@@ -132,24 +132,24 @@ U64 from_float(U64 bits, Form form) {
       (form.ftz && to == f32_format ? encode_flushing : encode)(to, value, form.rounding), form);
 }
 
-[[gnu::noinline]] U64 convert(U64 bits, Form form) {
+[[gnu::noinline]] U64 convert(U64 bits, const Form& form) {
   const U64 result = form.from.is_float() ? from_float(bits, form) : from_integer(bits, form);
   return form.to.format() == tf32_format ? result << 13 : result;
 }
 
 template <class To, class From>
-To one(From a, Form form) {
+To one(From a, const Form& form) {
   return static_cast<To>(convert(a, form));
 }
 
-U32 two(U32 upper, U32 lower, Form form) {
+U32 two(U32 upper, U32 lower, const Form& form) {
   return static_cast<U32>(convert(upper, form) << form.to.bits() | convert(lower, form));
 }
 
-U32 pair(U32 a, Form form) { return two(a >> form.from.bits(), a, form); }
+U32 pair(U32 a, const Form& form) { return two(a >> form.from.bits(), a, form); }
 
 // cvt.pack. The 16-bit forms have no c, and shift all of it out.
-U32 pack(S32 a, S32 b, U32 c, Form form) {
+U32 pack(S32 a, S32 b, U32 c, const Form& form) {
   const unsigned bits = form.to.bits();
   const auto field = [&](S32 value) { return to_integer(value, form.to, true) & low_bits(bits); };
   return static_cast<U32>((U64{c} << bits | field(a)) << bits | field(b));
@@ -162,7 +162,7 @@ Run single_run(const Type& to, const Type& from) {
   return from.bits == 64 ? lane_by_lane<one<U32, U64>> : lane_by_lane<one<U32, U32>>;
 }
 
-Bound bind_pack(Binding& binding, Form form) {
+Bound bind_pack(Binding& binding, const Form& form) {
   const bool has_c = binding.opcode.types.size() == 3;
   constexpr std::string_view types[] = {".b32", ".s32", ".s32", ".b32"};
   if (form.to.is_float() || form.to.bits() > 16 || has_c == (form.to.bits() == 16)) {
@@ -181,11 +181,50 @@ To cast(From a) {
   return static_cast<To>(a);
 }
 
-S32 truncate(float a) {
-  const float inside = std::abs(a) < 0x1p31F ? a : 0;
-  const S32 limit = a > 0 ? std::numeric_limits<S32>::max() : std::numeric_limits<S32>::min();
-  const auto whole = static_cast<S32>(inside);
-  return std::abs(a) >= 0x1p31F ? limit : whole;
+// Toward zero, to 32 bits.
+template <class To, class From>
+To truncated(From a) {
+  using Limits = std::numeric_limits<To>;
+  constexpr From above = std::is_signed_v<To> ? 0x1p31 : 0x1p32;
+  if (a >= static_cast<From>(Limits::min()) && a < above) {
+    return static_cast<To>(a);
+  }
+  if (std::isnan(a)) {
+    return sizeof(From) == 8 ? To{1} << 31 : 0;
+  }
+  return a > 0 ? Limits::max() : Limits::min();
+}
+
+template <class From>
+S32 nearest(From a) {
+  return truncated<S32>(std::rint(a));
+}
+
+float whole_nearest(float a) { return canonical(std::rint(a)); }
+
+// Scaling by 2^112 moves the exponent's bias, and is right for subnormals too.
+float widen_f16(U16 a) {
+  const U32 magnitude = (a & 0x7fffU) << 13;
+  const U32 finite = bits_of(std::bit_cast<float>(magnitude) * 0x1p112F);
+  const U32 infinite = magnitude >= 0x0f800000 ? magnitude | 0x7f800000 : 0;
+  return canonical(std::bit_cast<float>(finite | infinite | (a & 0x8000U) << 16));
+}
+
+U32 widen_bf16(U16 a) { return U32{a} << 16; }
+
+// Adding 0.5 leaves a subnormal result, rounded, in the low bits.
+U32 narrow_to_f16(U32 a) {
+  const U32 size = a & 0x7fffffff;
+  const U32 subnormal = bits_of(std::bit_cast<float>(size) + 0.5F) - bits_of(0.5F);
+  const U32 normal = std::min((size - (112 << 23) + 0xfff + (size >> 13 & 1)) >> 13, 0x7c00U);
+  const U32 is_subnormal = 0 - U32{size < 113 << 23};
+  const U32 number = (subnormal & is_subnormal) | (normal & ~is_subnormal) | (a >> 16 & 0x8000);
+  const U32 is_nan = 0 - U32{size > 0x7f800000};
+  return (number & ~is_nan) | (0x7fff & is_nan);
+}
+
+U32 narrow_to_bf16(U32 a) {
+  return (a & 0x7fffffff) > 0x7f800000 ? 0x7fff : (a + 0x7fff + (a >> 16 & 1)) >> 16;
 }
 
 }  // namespace conversion
@@ -210,7 +249,21 @@ void add_conversion_rows(Table& table) {
   table.hot<cast<double, float>>("cvt", ".f64.f32");
   table.add("cvt", ".f32.f32", table.find(Opcode("mov.f32"))->run, carriers_of<float (*)(float)>);
   table.add("cvt", ".f64.f64", table.find(Opcode("mov.f64"))->run, carriers_of<double (*)(double)>);
-  table.hot<conversion::truncate>("cvt.rzi cvt.rzi.ftz", ".s32.f32");
+  table.hot<widen_f16>("cvt", ".f32.f16");
+  table.hot<widen_bf16>("cvt", ".f32.bf16");
+  table.add("cvt.rn", ".f16.f32", vectorised<narrow_to_f16>(), carriers_of<U16 (*)(float)>);
+  table.add("cvt.rn", ".bf16.f32", vectorised<narrow_to_bf16>(), carriers_of<U16 (*)(float)>);
+  table.rare<cast<float, S64>>("cvt.rn", ".f32.s64");
+  table.rare<cast<float, U64>>("cvt.rn", ".f32.u64");
+  table.rare<cast<double, U32>>("cvt.rn", ".f64.u32");
+  table.rare<cast<double, S64>>("cvt.rn", ".f64.s64");
+  table.rare<cast<double, U64>>("cvt.rn", ".f64.u64");
+  table.rare<truncated<S32, float>>("cvt.rzi cvt.rzi.ftz", ".s32.f32");
+  table.rare<truncated<U32, float>>("cvt.rzi cvt.rzi.ftz", ".u32.f32");
+  table.rare<truncated<S32, double>>("cvt.rzi", ".s32.f64");
+  table.rare<nearest<float>>("cvt.rni cvt.rni.ftz", ".s32.f32");
+  table.rare<nearest<double>>("cvt.rni", ".s32.f64");
+  table.rare<whole_nearest>("cvt.rni cvt.rni.ftz", ".f32.f32");
   table.hot<saturated_to_unit<float>>("cvt.sat", ".f32.f32");
 }
 

@@ -1,12 +1,16 @@
 // What f32 and f64 instructions share: NaNs, flushing and saturation, without branches.
 #pragma once
 
+#include <cfenv>
 #include <cmath>
 #include <limits>
 
 #include "emulator/semantics/lanes.h"
 
 namespace twinptx::emulator::semantics {
+
+// For ".rn", ".rz", ".rm" and ".rp".
+inline constexpr int host_rounding[] = {FE_TONEAREST, FE_TOWARDZERO, FE_DOWNWARD, FE_UPWARD};
 
 template <class T>
 inline constexpr Cell<T> sign_bit = Cell<T>{1} << (width_of<T> - 1);
@@ -39,7 +43,7 @@ inline double quieted(double nan) { return std::bit_cast<double>(bits_of(nan) | 
 template <class... Doubles>
 double propagated(double value, Doubles... operands) {
   const double choices[] = {operands...};
-  double nan = std::bit_cast<double>(0xfff8000000000000);
+  auto nan = std::bit_cast<double>(0xfff8000000000000);
 #pragma GCC unroll 3
   for (std::size_t at = sizeof...(operands); at > 0; --at) {
     nan = std::isnan(choices[at - 1]) ? choices[at - 1] : nan;

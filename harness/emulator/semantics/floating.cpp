@@ -1,6 +1,4 @@
 // f32 and f64 arithmetic with IEEE rounding (PTX ISA 9.7.3), done by the host's own unit.
-#include <cfenv>
-
 #include "emulator/semantics/binding.h"
 #include "emulator/semantics/float_bits.h"
 #include "support/text.h"
@@ -105,7 +103,7 @@ T extreme(T a, T b) {
 
 template <bool ftz, bool greatest, bool keep_nan>
 float extreme_xorsign(float a, float b) {
-  const float size = extreme<float, ftz, greatest, keep_nan>(std::abs(a), std::abs(b));
+  const auto size = extreme<float, ftz, greatest, keep_nan>(std::abs(a), std::abs(b));
   return canonical(std::signbit(a) != std::signbit(b) ? -size : size);
 }
 
@@ -161,9 +159,9 @@ void add_sign_and_class(Table& table, std::string_view type) {
 
 // Runs the `.rn` form, which is in `detail`, in another rounding mode. The call through a pointer
 // keeps the compiler from moving arithmetic across the change of mode.
-template <int mode, bool saturate>
+template <unsigned mode, bool saturate>
 void run_directed(const Operation& operation, Word* frame, Mask mask) {
-  std::fesetround(mode);
+  std::fesetround(host_rounding[mode]);
   from_detail<Run>(operation.detail)(operation, frame, mask);
   std::fesetround(FE_TONEAREST);
   if constexpr (saturate) {
@@ -173,9 +171,8 @@ void run_directed(const Operation& operation, Word* frame, Mask mask) {
 }
 
 template <bool saturate>
-constexpr std::array<Run, 4> directed{
-    run_directed<FE_TONEAREST, saturate>, run_directed<FE_TOWARDZERO, saturate>,
-    run_directed<FE_DOWNWARD, saturate>, run_directed<FE_UPWARD, saturate>};
+constexpr std::array<Run, 4> directed{run_directed<0, saturate>, run_directed<1, saturate>,
+                                      run_directed<2, saturate>, run_directed<3, saturate>};
 
 }  // namespace floating
 }  // namespace

@@ -19,7 +19,7 @@ double sum_rounded_to_odd(double a, double b) {
   return std::bit_cast<double>((error > 0) == (sum > 0) ? bits_of(sum) + 1 : bits_of(sum) - 1);
 }
 
-double half_extreme(double a, double b, HalfForm form) {
+double half_extreme(double a, double b, const HalfForm& form) {
   const bool opposite = std::signbit(a) != std::signbit(b);
   if (form.xorsign) {
     a = std::abs(a);
@@ -34,7 +34,7 @@ double half_extreme(double a, double b, HalfForm form) {
 }
 
 // Products of halves are exact in a double.
-double half_value(double a, double b, double c, HalfForm form) {
+double half_value(double a, double b, double c, const HalfForm& form) {
   using enum HalfForm::Kind;
   switch (form.kind) {
     case add:
@@ -58,10 +58,10 @@ double half_value(double a, double b, double c, HalfForm form) {
   }
 }
 
-U32 half_element(U32 a, U32 b, U32 c, HalfForm form) {
+[[gnu::flatten]] U32 half_element(U32 a, U32 b, U32 c, const HalfForm& form) {
   const auto format = form.format;
   const auto read = [&](U32 bits) { return decode(format, form.ftz ? format.flush(bits) : bits); };
-  double value = half_value(read(a), read(b), read(c), form);
+  double value = half_value(read(a), read(b), form.kind == HalfForm::Kind::fma ? read(c) : 0, form);
   if (form.sat) {
     value = saturated_to_unit(value);
   } else if (form.relu && value <= 0) {
@@ -71,14 +71,14 @@ U32 half_element(U32 a, U32 b, U32 c, HalfForm form) {
 }
 
 // What contract makes of mul and add.
-U32 half_fma_negating(U32 a, U32 b, U32 c, U32 signs, HalfForm form) {
+U32 half_fma_negating(U32 a, U32 b, U32 c, U32 signs, const HalfForm& form) {
   constexpr U32 both_signs = 0x80008000;
   return half_arithmetic(a ^ (signs & 1) * both_signs, b, c ^ (signs >> 1) * both_signs, form);
 }
 
 }  // namespace
 
-U32 half_arithmetic(U32 a, U32 b, U32 c, HalfForm form) {
+U32 half_arithmetic(U32 a, U32 b, U32 c, const HalfForm& form) {
   return half_element(a, b, c, form) |
          (form.pair ? half_element(a >> 16, b >> 16, c >> 16, form) << 16 : 0);
 }

@@ -18,6 +18,6 @@ struct HalfForm {
 };
 
 // Operands that the kind does not have are ignored.
-U32 half_arithmetic(U32 a, U32 b, U32 c, HalfForm form);
+U32 half_arithmetic(U32 a, U32 b, U32 c, const HalfForm& form);
 
 }  // namespace twinptx::emulator::semantics

@@ -18,36 +18,36 @@ bool use_avx2() {
 namespace semantics {
 namespace {
 
-template <class T>
-[[gnu::always_inline]] inline void blend_cells(Word* __restrict to, const Word* __restrict from,
-                                               Mask mask) {
-  for (unsigned lane = 0; lane < warp_size; ++lane) {
-    const T old = read_lane<T>(to, 0, lane);
-    const T fresh = read_lane<T>(from, 0, lane);
-    store_lane(to, lane, (mask & lane_bits[lane]) != 0 ? fresh : old);
+// For each word of a row, its lane's bit.
+template <std::size_t words_per_lane>
+alignas(64) constexpr auto word_bits = [] {
+  std::array<Mask, words_per_lane * warp_size> bits{};
+  for (std::size_t at = 0; at < bits.size(); ++at) {
+    bits[at] = lane_bits[at / words_per_lane];
   }
-}
+  return bits;
+}();
 
-[[gnu::always_inline]] inline void blend_row(Word* to, const Word* from, Mask mask, bool wide) {
-  if (wide) {
-    blend_cells<U64>(to, from, mask);
-  } else {
-    blend_cells<U32>(to, from, mask);
+template <std::size_t words_per_lane>
+[[gnu::always_inline]] inline void blend_words(Word* to, const Word* from, Mask mask) {
+#ifndef __clang__
+#pragma GCC ivdep
+#pragma GCC unroll 4
+#endif
+  for (std::size_t at = 0; at < words_per_lane * warp_size; ++at) {
+    const Word kept = 0 - Word{(mask & word_bits<words_per_lane>[at]) == 0};
+    to[at] = (to[at] & kept) | (from[at] & ~kept);
   }
-}
-
-[[TWINPTX_AVX2]] void blend_row_avx2(Word* to, const Word* from, Mask mask, bool wide) {
-  blend_row(to, from, mask, wide);
 }
 
 }  // namespace
 
-[[gnu::noinline]] void blend(Word* to, const Word* from, Mask mask, std::size_t cell_bytes) {
-  if (use_avx2()) {
-    blend_row_avx2(to, from, mask, cell_bytes == 8);
-  } else {
-    blend_row(to, from, mask, cell_bytes == 8);
-  }
+[[gnu::noinline]] void blend(Word* to, const Word* from, Mask mask, bool wide) {
+  wide ? blend_words<2>(to, from, mask) : blend_words<1>(to, from, mask);
+}
+
+[[TWINPTX_AVX2, gnu::noinline]] void blend_avx2(Word* to, const Word* from, Mask mask, bool wide) {
+  wide ? blend_words<2>(to, from, mask) : blend_words<1>(to, from, mask);
 }
 
 }  // namespace semantics

@@ -1,8 +1,8 @@
 // Lifts a scalar function to the 32 lanes of a warp.
 //
 // The function's signature says how slots are read and written: the result goes to slot 0 and
-// parameter i comes from slot i + 1. A bool is a predicate. A last parameter of class type is the
-// operation's `detail`.
+// parameter i comes from slot i + 1. A bool is a predicate. A last parameter that is a reference is
+// the operation's `detail`.
 #pragma once
 
 #include <array>
@@ -41,6 +41,9 @@ inline constexpr unsigned width_of = 8 * sizeof(T);
 template <class T>
 using Cell = std::conditional_t<sizeof(T) == 8, U64, U32>;
 
+template <class T>
+inline constexpr std::size_t words_of = sizeof(T) == 8 ? 2 : 1;
+
 // `bits` is at most 64.
 constexpr U64 low_bits(unsigned bits) { return bits < 64 ? (U64{1} << bits) - 1 : ~U64{0}; }
 
@@ -59,52 +62,74 @@ alignas(64) inline constexpr auto lane_bits = [] {
   return bits;
 }();
 
+// T is a pointer, or a struct of at most 8 bytes.
 template <class T>
 U64 to_detail(const T& form) {
-  static_assert(sizeof form <= sizeof(U64));
-  U64 detail = 0;
-  std::memcpy(&detail, &form, sizeof form);
-  return detail;
+  if constexpr (std::is_pointer_v<T>) {
+    return reinterpret_cast<std::uintptr_t>(form);
+  } else {
+    static_assert(sizeof(T) <= 8);
+    U64 detail = 0;
+    std::memcpy(&detail, &form, sizeof form);
+    return detail;
+  }
 }
 
 template <class T>
 [[gnu::always_inline]] inline T from_detail(U64 detail) {
-  T form;
-  std::memcpy(static_cast<void*>(&form), &detail, sizeof form);
-  return form;
+  if constexpr (std::is_pointer_v<T>) {
+    return reinterpret_cast<T>(detail);
+  } else {
+    T form;
+    std::memcpy(static_cast<void*>(&form), &detail, sizeof form);
+    return form;
+  }
 }
 
 // One parameter's view of the frame.
 template <class T>
 struct Source {
   const Word* row;
-  U64 uniform;
 
   [[gnu::always_inline]] Source(const Operation& operation, const Word* frame, std::size_t slot)
-      : row(frame + operation.slots[slot]),
-        uniform(std::is_same_v<T, bool> ? *row : operation.detail) {}
-
+      : row(frame + operation.slots[slot]) {}
   [[gnu::always_inline]] T operator[](std::size_t lane) const {
-    if constexpr (std::is_same_v<T, bool>) {
-      return (static_cast<Mask>(uniform) & lane_bits[lane]) != 0;
-    } else if constexpr (std::is_class_v<T>) {
-      return from_detail<T>(uniform);
-    } else {
-      std::conditional_t<sizeof(T) >= 4, T, Word> value;
-      std::memcpy(&value, row + lane * (sizeof value / sizeof(Word)), sizeof value);
-      return static_cast<T>(value);
-    }
+    std::conditional_t<sizeof(T) >= 4, T, Word> value;
+    std::memcpy(&value, row + lane * words_of<T>, sizeof value);
+    return static_cast<T>(value);
   }
+};
+
+template <>
+struct Source<bool> {
+  Mask bits;
+
+  [[gnu::always_inline]] Source(const Operation& operation, const Word* frame, std::size_t slot)
+      : bits(frame[operation.slots[slot]]) {}
+  [[gnu::always_inline]] bool operator[](std::size_t lane) const {
+    return (bits & lane_bits[lane]) != 0;
+  }
+};
+
+template <class T>
+struct Source<const T&> {
+  T form;
+
+  [[gnu::always_inline]] Source(const Operation& operation, const Word* /*frame*/,
+                                std::size_t /*slot*/)
+      : form(from_detail<T>(operation.detail)) {}
+  [[gnu::always_inline]] const T& operator[](std::size_t /*lane*/) const { return form; }
 };
 
 template <class T>
 [[gnu::always_inline]] inline void store_lane(Word* row, std::size_t lane, T value) {
   const std::conditional_t<sizeof(T) >= 4, T, S32> cell{value};
-  std::memcpy(row + lane * (sizeof cell / sizeof(Word)), &cell, sizeof cell);
+  std::memcpy(row + lane * words_of<T>, &cell, sizeof cell);
 }
 
-// Copies the lanes in `mask` between rows of 32-bit or 64-bit cells.
-void blend(Word* to, const Word* from, Mask mask, std::size_t cell_bytes);
+// Copies the lanes in `mask` between rows of 32-bit cells, or of 64-bit ones if `wide`.
+void blend(Word* to, const Word* from, Mask mask, bool wide);
+[[TWINPTX_AVX2]] void blend_avx2(Word* to, const Word* from, Mask mask, bool wide);
 
 template <auto function, class Signature = decltype(function), class Indices = void>
 struct Lift;
@@ -117,30 +142,36 @@ template <auto function, class Result, class... Parameters, std::size_t... index
 struct Lift<function, Result (*)(Parameters...), std::index_sequence<index...>> {
   // For a function that vectorises: computes every lane, and keeps those in the mask.
   static void baseline(const Operation& operation, Word* frame, Mask mask) {
-    every_lane(frame, operation.slots[0], mask, {operation, frame, index + 1}...);
+    every_lane<blend>(frame, operation.slots[0], mask, {operation, frame, index + 1}...);
   }
   [[TWINPTX_AVX2, gnu::flatten]] static void avx2(const Operation& operation, Word* frame,
                                                   Mask mask) {
-    every_lane(frame, operation.slots[0], mask, {operation, frame, index + 1}...);
+    every_lane<blend_avx2>(frame, operation.slots[0], mask, {operation, frame, index + 1}...);
   }
 
   // For any other function: computes only the lanes in the mask.
   static void sparse(const Operation& operation, Word* frame, Mask mask) {
+    some_lanes(frame, operation.slots[0], mask, {operation, frame, index + 1}...);
+  }
+
+ private:
+  [[gnu::always_inline]] static void some_lanes(Word* frame, Slot destination, Mask mask,
+                                                Source<Parameters>... sources) {
     for (; mask != 0; mask &= mask - 1) {
       const unsigned lane = std::countr_zero(mask);
-      const Result result = function(Source<Parameters>(operation, frame, index + 1)[lane]...);
+      const Result result = function(sources[lane]...);
       if constexpr (std::is_same_v<Result, bool>) {
-        write_predicate(frame, operation.slots[0], Mask{1} << lane, result ? all_lanes : 0);
+        write_predicate(frame, destination, Mask{1} << lane, result ? all_lanes : 0);
       } else {
-        store_lane(frame + operation.slots[0], lane, result);
+        store_lane(frame + destination, lane, result);
       }
     }
   }
 
- private:
+  template <auto merge>
   [[gnu::always_inline]] static void every_lane(Word* frame, Slot destination, Mask mask,
                                                 Source<Parameters>... sources) {
-    alignas(64) Word spare[warp_size * sizeof(Cell<Result>) / sizeof(Word)];
+    alignas(64) Word spare[warp_size * words_of<Result>];
     Word* const row = mask == all_lanes ? frame + destination : spare;
 #ifndef __clang__
 #pragma GCC ivdep  // rows are the same or disjoint
@@ -150,7 +181,7 @@ struct Lift<function, Result (*)(Parameters...), std::index_sequence<index...>> 
       store_lane(row, lane, function(sources[lane]...));
     }
     if (mask != all_lanes) {
-      blend(frame + destination, spare, mask, sizeof(Cell<Result>));
+      merge(frame + destination, spare, mask, sizeof(Result) == 8);
     }
   }
 };

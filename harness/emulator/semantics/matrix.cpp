@@ -33,6 +33,7 @@ struct Plan {
   Shape shape;
   std::array<Fragment, 4> fragments;  // D, A, B and C, as the operands are
   unsigned step = 0;                  // how many products are added with one rounding
+  unsigned rounding = 0;              // of f64, in host_rounding
   bool satfinite = false;
   bool exclusive_or = false;  // single bits are combined with this, or else with `and`
 };
@@ -158,7 +159,9 @@ void run_mma(const Operation& operation, Word* frame, Mask mask) {
     accumulate(plan.shape, left, right, sums,
                [&](auto... all) { return integer_dot(plan, all...); });
   } else if (a.type.bits == 64) {
+    std::fesetround(host_rounding[plan.rounding]);
     accumulate(plan.shape, left, right, sums, double_dot);
+    std::fesetround(FE_TONEAREST);
   } else {
     const auto dot = a.type.bits == 8 ? byte_float_dot : narrow_float_dot;
     accumulate(plan.shape, factors(a.type, left), factors(b.type, right), sums,
@@ -182,9 +185,11 @@ bool types_agree(const std::vector<Type>& types) {
 std::optional<Plan> make_plan(Opcode opcode) {
   const bool wmma = opcode.base == "wmma";
   const auto shape = take_shape(opcode);
-  Plan plan{.satfinite = opcode.take(".satfinite"), .exclusive_or = opcode.take(".xor")};
+  Plan plan{.rounding = opcode.take_one({".rn", ".rz", ".rm", ".rp"}).value_or(0),
+            .satfinite = opcode.take(".satfinite"),
+            .exclusive_or = opcode.take(".xor")};
   // Only wmma.load cares for .row and .col. Volta's m8n8k4 on f16 does too, and has no layout here.
-  for (const auto* known : {".mma", ".sync", ".aligned", ".row", ".col", ".rn", ".and", ".popc"}) {
+  for (const auto* known : {".mma", ".sync", ".aligned", ".row", ".col", ".and", ".popc"}) {
     opcode.take(known);
   }
   auto& types = opcode.types;

@@ -7,10 +7,21 @@ namespace twinptx::emulator::semantics {
 namespace {
 namespace movement {
 
-template <class T>
-T copy(T a) {
-  return a;
+struct Shift {
+  U32 bits = 0;
+};
+
+template <class Whole, class Part>
+Part part_of(Whole whole, const Shift& shift) {
+  return static_cast<Part>(whole >> shift.bits);
 }
+
+// A shift by 0. GCC 12 turns a plain copy into 16-byte moves, which stall the next 32-byte load.
+template <class T>
+Run copy() {
+  return vectorised<part_of<T, T>>();
+}
+
 template <class T>
 T selp(T a, T b, bool c) {
   return c ? a : b;
@@ -28,15 +39,6 @@ Whole pack_two(Part a, Part b) {
 template <class Whole, class Part>
 Whole pack_four(Part a, Part b, Part c, Part d) {
   return pack_two<Whole>(a, b) | pack_two<Whole>(c, d) << 2 * width_of<Part>;
-}
-
-struct Shift {
-  U32 bits = 0;
-};
-
-template <class Whole, class Part>
-Part part_of(Whole whole, Shift shift) {
-  return static_cast<Part>(whole >> shift.bits);
 }
 
 // Slot 0 is the whole, here and below.
@@ -68,8 +70,7 @@ void run_on_both_rows(const Operation& operation, Word* frame, Mask mask) {
 
 void run_copy_128(const Operation& operation, Word* frame, Mask mask) {
   for (const Slot row : {Slot{0}, upper_row}) {
-    vectorised<copy<U64>>()({.slots = {operation.slots[0] + row, operation.slots[1] + row}}, frame,
-                            mask);
+    copy<U64>()({.slots = {operation.slots[0] + row, operation.slots[1] + row}}, frame, mask);
   }
 }
 
@@ -82,7 +83,7 @@ struct Packing {
 };
 
 std::array<Packing, 7> packings() {
-  const Run copy_row = vectorised<copy<U64>>();
+  const Run copy_row = copy<U64>();
   const Run pack_row = vectorised<pack_two<U64, U32>>();
   const Run unpack_row = run_unpack<U64, U32>;
   return {{
@@ -106,14 +107,14 @@ std::array<Packing, 7> packings() {
 
 template <class T>
 void add_moves(Table& table, std::string_view types) {
-  table.hot<copy<T>>("mov", types);
+  table.add("mov", types, copy<T>(), carriers_of<T (*)(T)>);
   table.hot<selp<T>>("selp", types);
 }
 
 // Floats move as their bits; only their constants are read differently.
 template <class T>
 void add_float_moves(Table& table, std::string_view type) {
-  table.add("mov", type, vectorised<copy<Cell<T>>>(), carriers_of<T (*)(T)>);
+  table.add("mov", type, copy<Cell<T>>(), carriers_of<T (*)(T)>);
   table.add("selp", type, vectorised<selp<Cell<T>>>(), carriers_of<T (*)(T, T, bool)>);
 }
 

@@ -63,7 +63,7 @@ class UseFinder {
       : function_(function), flow_(flow), live_into_a_block_(function.registers.size()) {}
 
   void walk(const Block& block) {
-    latest_ = {};
+    latest_ = decltype(latest_)();  // clear() would keep, and wipe, the largest table so far
     for (auto at = block.first; at < block.last; ++at) {
       read(at);
       write(at);

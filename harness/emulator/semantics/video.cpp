@@ -49,7 +49,7 @@ S64 clamped(S64 value, unsigned bits, bool is_signed) {
   return std::clamp<S64>(value, is_signed ? -highest - 1 : 0, highest);
 }
 
-S64 primary(S64 a, S64 b, Form form) {
+S64 primary(S64 a, S64 b, const Form& form) {
   const S64 amount = form.wrap ? b & 31 : std::clamp<S64>(b, 0, 32);
   switch (form.kind) {
     case Kind::add:
@@ -90,7 +90,7 @@ U32 merged(U32 into, S64 value, Part part) {
 
 // sm_90 has no scalar video instructions, and what ptxas 13.0 puts in their place departs from the
 // ISA in the ways noted below. The GPU's results are what counts.
-S64 scalar_saturated(S64 value, Form form) {
+S64 scalar_saturated(S64 value, const Form& form) {
   const unsigned bits = parts[form.d_selector].bits;
   if (bits < 32) {  // a negative value becomes the largest one
     return static_cast<S64>(std::min<U64>(value, low_bits(bits - form.d_signed)));
@@ -101,16 +101,16 @@ S64 scalar_saturated(S64 value, Form form) {
   return clamped(value, bits, form.d_signed);
 }
 
-U32 scalar_extreme(S64 value, U32 c, Form form) {
+U32 scalar_extreme(S64 value, U32 c, const Form& form) {
   const bool is_signed = form.kind >= Kind::eq ? form.a_signed : form.d_signed;
   if (form.kind <= Kind::sub) {  // the 33rd bit is lost
     value = static_cast<S32>(value);
   }
-  const bool less = is_signed ? value < static_cast<S32>(c) : static_cast<U64>(value) < c;
+  const bool less = is_signed ? value < extended(c, 32, true) : value >= 0 && value < S64{c};
   return less == (form.secondary == Secondary::min) ? static_cast<U32>(value) : c;
 }
 
-U32 scalar(U32 a, U32 b, U32 c, Form form) {
+U32 scalar(U32 a, U32 b, U32 c, const Form& form) {
   S64 value = primary(select(a, form.a_selector, form.a_signed),
                       select(b, form.b_selector, form.b_signed), form);
   value = form.sat ? scalar_saturated(value, form) : value;
@@ -123,7 +123,7 @@ U32 scalar(U32 a, U32 b, U32 c, Form form) {
 }
 
 // Whole words are multiplied and added as signed, whatever their types.
-U32 multiply_add(U32 a, U32 b, U32 c, Form form) {
+U32 multiply_add(U32 a, U32 b, U32 c, const Form& form) {
   const bool is_signed = form.a_signed || form.b_signed || form.negate_product || form.negate_c;
   const S64 product = S64{static_cast<S32>(select(a, form.a_selector, form.a_signed))} *
                       static_cast<S32>(select(b, form.b_selector, form.b_signed));
@@ -135,7 +135,7 @@ U32 multiply_add(U32 a, U32 b, U32 c, Form form) {
 }
 
 template <unsigned count>
-U32 simd(U32 a, U32 b, U32 c, Form form) {
+U32 simd(U32 a, U32 b, U32 c, const Form& form) {
   constexpr unsigned bits = 32 / count;
   const U64 both = U64{b} << 32 | a;
   for (unsigned at = 0; at < count; ++at) {
