@@ -29,13 +29,13 @@ inline constexpr Mask all_lanes = ~Mask{0};
 template <class T>
 T read_lane(const Word* frame, Slot slot, unsigned lane) {
   T value;
-  std::memcpy(&value, frame + slot + lane * (sizeof(T) / sizeof(Word)), sizeof value);
+  std::memcpy(&value, frame + slot + lane * (sizeof(T) / 4), sizeof value);
   return value;
 }
 
 template <class T>
 void write_lane(Word* frame, Slot slot, unsigned lane, T value) {
-  std::memcpy(frame + slot + lane * (sizeof(T) / sizeof(Word)), &value, sizeof value);
+  std::memcpy(frame + slot + lane * (sizeof(T) / 4), &value, sizeof value);
 }
 
 inline void write_predicate(Word* frame, Slot slot, Mask mask, Mask value) {
