@@ -1,6 +1,10 @@
 #include "model/control_flow.h"
 
+#include <numeric>
+#include <ranges>
 #include <utility>
+
+#include "support/text.h"
 
 namespace twinptx {
 namespace {
@@ -86,20 +90,49 @@ Walk walk_blocks(const std::vector<Block>& blocks) {
   return walk;
 }
 
-// A loop is its header and the header's descendants that can reach it. Outer headers come first.
-void mark_loops(std::vector<Block>& blocks) {
-  const auto walk = walk_blocks(blocks);
-  for (const auto header : walk.preorder) {
-    auto pending = walk.predecessors[header];
-    while (!pending.empty()) {
-      const auto block = pending.back();
+// The header of the outermost loop found so far around `block`, or else the block itself.
+std::size_t outermost(std::vector<std::size_t>& merged_into, std::size_t block) {
+  while (merged_into[block] != block) {
+    block = merged_into[block] = merged_into[merged_into[block]];
+  }
+  return block;
+}
+
+// A loop is its header and the header's descendants that can reach it. Inner loops are found first
+// and merged into their headers (Havlak's method), so the time does not grow with their depth.
+// Marks each header as its own loop, and returns for each block the next header around it.
+std::vector<std::optional<std::size_t>> find_loops(Walk& walk, std::vector<Block>& blocks) {
+  std::vector<std::optional<std::size_t>> around(blocks.size());
+  std::vector<std::size_t> merged_into(blocks.size());
+  std::iota(merged_into.begin(), merged_into.end(), 0);
+  for (const auto header : std::views::reverse(walk.preorder)) {
+    for (auto pending = std::exchange(walk.predecessors[header], {}); !pending.empty();) {
+      const auto block = outermost(merged_into, pending.back());
       pending.pop_back();
-      if (walk.descends(block, header) && std::cmp_not_equal(blocks[block].loop, header)) {
-        blocks[block].loop = static_cast<int>(header);
-        ++blocks[block].loop_depth;
-        const auto& more = walk.predecessors[block];
-        pending.insert(pending.end(), more.begin(), more.end());
+      if (!walk.descends(block, header)) {
+        walk.predecessors[header].push_back(block);
+        continue;
       }
+      blocks[header].loop = static_cast<int>(header);
+      if (block != header) {
+        around[block] = merged_into[block] = header;
+        append(pending, walk.predecessors[block]);
+      }
+    }
+  }
+  return around;
+}
+
+void mark_loops(std::vector<Block>& blocks) {
+  auto walk = walk_blocks(blocks);
+  const auto around = find_loops(walk, blocks);
+  for (const auto index : walk.preorder) {
+    auto& block = blocks[index];
+    const bool is_header = block.loop >= 0;
+    block.loop_depth =
+        (around[index] ? blocks[*around[index]].loop_depth : 0) + (is_header ? 1 : 0);
+    if (around[index] && !is_header) {
+      block.loop = static_cast<int>(*around[index]);
     }
   }
 }

@@ -1,6 +1,7 @@
 #include "ptx/kernel.h"
 
 #include <filesystem>
+#include <set>
 
 #include "ptx/instruction.h"
 #include "support/interner.h"
@@ -61,23 +62,27 @@ Kernel load_kernel(const Module& module, const Declaration& entry, const SystemF
   program.push_back(&module);
   Kernel kernel;
   Interner<Definition> reached;
+  Interner<std::string_view> external;
   reached({&module, &entry});
   for (std::size_t at = 0; at < reached.values().size(); ++at) {
     const auto [home, function] = reached.values()[at];
     auto body = load_body(*home, *function, folders);
+    std::set<std::string_view> called;
     for (const auto& instruction : body.function.instructions) {
       const auto* target = call_target(instruction);
-      if (target == nullptr || target->kind != Term::Kind::symbol) {
+      if (target == nullptr || target->kind != Term::Kind::symbol ||
+          !called.insert(target->text).second) {
         continue;
       }
       if (const auto callee = find_definition(target->text, home, program)) {
-        add_unique(body.callees, static_cast<std::size_t>(reached(*callee)));
+        body.callees.push_back(static_cast<std::size_t>(reached(*callee)));
       } else {
-        add_unique(kernel.external_calls, target->text);
+        external(target->text);
       }
     }
     kernel.bodies.push_back(std::move(body));
   }
+  kernel.external_calls = external.values();
   return kernel;
 }
 

@@ -53,6 +53,7 @@ struct Module {
   std::string_view version;
   std::string_view target;
   std::map<std::int64_t, std::string> files;
+  std::multimap<std::string, std::int64_t, std::less<>> files_by_name;  // less their folders
   std::vector<Variable> variables;
   std::vector<Declaration> functions;
   std::unordered_map<std::string_view, std::size_t> function_index;

@@ -18,12 +18,14 @@ std::string unquote(std::string_view token) {
 }
 
 void parse_file(Lexer& lexer, Module& module) {
-  auto& path = module.files[lexer.integer()];
+  const auto number = lexer.integer();
+  auto& path = module.files[number];
   path = unquote(lexer.next());
   if (lexer.peek().starts_with('"')) {
     const auto name = unquote(lexer.next());
     path = name.starts_with('/') ? name : path + "/" + name;
   }
+  module.files_by_name.emplace(path.substr(path.rfind('/') + 1), number);
   while (lexer.accept(",")) {
     lexer.integer();
   }

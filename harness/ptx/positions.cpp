@@ -22,8 +22,10 @@ std::optional<std::int64_t> pop_number(std::string_view& text) {
 // clang's comments may give a path relative to a folder that they do not name.
 std::string_view full_path(const Module& module, std::string_view file) {
   if (!file.starts_with('/')) {
-    for (const auto& [number, path] : module.files) {
-      if (path.ends_with(fmt::format("/{}", file))) {
+    const auto name = file.substr(file.rfind('/') + 1);
+    for (auto [entry, end] = module.files_by_name.equal_range(name); entry != end; ++entry) {
+      if (const auto& path = module.files.at(entry->second);
+          path.ends_with(fmt::format("/{}", file))) {
         return path;
       }
     }
@@ -89,10 +91,12 @@ bool UserPositions::is_users(const Position& position) {
 }
 
 int UserPositions::innermost(const std::vector<Position>& positions, int from) {
-  while (from >= 0 && !is_users(positions[static_cast<std::size_t>(from)])) {
-    from = positions[static_cast<std::size_t>(from)].inlined_at;
+  for (auto at = innermost_.size(); std::cmp_less_equal(at, from); ++at) {
+    const int caller = positions[at].inlined_at;
+    const int above = caller < 0 ? -1 : innermost_[static_cast<std::size_t>(caller)];
+    innermost_.push_back(is_users(positions[at]) ? static_cast<int>(at) : above);
   }
-  return from;
+  return from < 0 ? -1 : innermost_[static_cast<std::size_t>(from)];
 }
 
 }  // namespace twinptx::ptx

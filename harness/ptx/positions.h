@@ -46,12 +46,14 @@ class UserPositions {
   explicit UserPositions(const SystemFolders& folders) : folders_(folders) {}
 
   bool is_users(const Position& position);
-  // positions[from] or its nearest caller in the user's code; -1 if there is none.
+  // positions[from] or its nearest caller in the user's code; -1 if there is none. Every call takes
+  // the same list, which may have grown.
   int innermost(const std::vector<Position>& positions, int from);
 
  private:
   const SystemFolders& folders_;
   std::unordered_map<std::string_view, bool> users_files_;
+  std::vector<int> innermost_;  // by position
 };
 
 }  // namespace twinptx::ptx

@@ -21,6 +21,12 @@ TEST(ControlFlow, NestedLoopsAddUp) {
   EXPECT_EQ(loop_depths({{}, {}, {}, {{2}}, {{1}}, {}}), std::vector({0, 1, 2, 2, 1, 0}));
 }
 
+TEST(ControlFlow, BlockThatEntersALoopSidewaysIsInTheLoopAroundBoth) {
+  // 1 and 2 form a loop, 4 jumps into its middle, and 3 leads back to 0.
+  EXPECT_EQ(loop_depths({{{1, 4}, false}, {}, {{1}}, {{0}, false}, {{2}, false}}),
+            std::vector({1, 2, 2, 1, 1}));
+}
+
 TEST(ControlFlow, BackwardJumpThatNeverReturnsIsNoLoop) {
   EXPECT_EQ(loop_depths({{{2}, false}, {{}, false}, {{1}, false}}), std::vector({0, 0, 0}));
 }
