@@ -168,6 +168,7 @@ void name_slots(std::vector<StackSlot>& slots, const Build& build, const SourceF
                            unplaced->bytes == candidates[0].bytes;
       slot.variables = {as_good ? *unplaced : candidates[0]};
       slot.inferred = true;
+      slot.bytes = slot.variables[0].bytes;  // the rest is padding
     }
     if (!slot.variables.empty()) {
       put_argument_first(slot, candidates, sources);

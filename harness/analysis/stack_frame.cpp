@@ -55,19 +55,19 @@ void keep_what_fits(std::vector<StackSlot> slots, const Build& build, StackFrame
 
 std::string touch_label(const Site& site) {
   if (ptx::has_modifier(site.instruction(), ".param")) {
-    return "address passed on";
+    return "passed by address";
   }
   return ptx::base_opcode(site.instruction()) == "st" ? "written" : "read";
 }
 
-void add_related(const std::vector<const StackSlot*>& slots, Finding& finding) {
+void add_related(const std::vector<const StackSlot*>& slots, const SourceFiles& sources, Finding& finding) {
   std::map<Location, Strings> labels;
   for (const auto* slot : slots) {
     for (const auto& variable : slot->variables) {
       add_unique(labels[variable.location], fmt::format("`{}` declared", variable.name));
     }
     for (const auto& site : slot->touches) {
-      add_unique(labels[site.location()], touch_label(site));
+      add_unique(labels[touch_location(site, *slot, sources)], touch_label(site));
       finding.loop_depth = std::max(finding.loop_depth, site.loop_depth());
     }
   }
@@ -91,7 +91,22 @@ StackFrame explain_stack(const Build& build, const SourceFiles& sources) {
   return frame;
 }
 
-Finding slot_finding(const std::vector<const StackSlot*>& slots) {
+Location touch_location(const Site& touch, const StackSlot& slot, const SourceFiles& sources) {
+  if (touch.has_own_line() || slot.variables.empty() || !sources.contains(slot.variables[0].location.file)) {
+    return touch.location();
+  }
+  const auto& variable = slot.variables[0];
+  const int last = sources.at(variable.location.file).function_end(variable.function_line);
+  for (auto at = variable.location; ++at.line <= last;) {
+    const auto names = names_at(sources, at);
+    if (is_in(variable.name, touch_label(touch) == "written" ? names.stored : names.loaded)) {
+      return at;
+    }
+  }
+  return {};
+}
+
+Finding slot_finding(const std::vector<const StackSlot*>& slots, const SourceFiles& sources) {
   auto ordered = slots;
   const auto place = [](const StackSlot* slot) {
     return slot->variables.empty() ? slot->culprits.front().location()
@@ -111,7 +126,7 @@ Finding slot_finding(const std::vector<const StackSlot*>& slots) {
       add_unique(finding.variables, variable.name);
     }
   }
-  add_related(ordered, finding);
+  add_related(ordered, sources, finding);
   return finding;
 }
 

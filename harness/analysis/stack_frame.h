@@ -20,7 +20,11 @@ StackFrame explain_stack(const Build& build, const SourceFiles& sources);
 
 // A finding about slots that share a cause: their variables, declarations and the lines that touch
 // them. The message is left to the rule.
-Finding slot_finding(const std::vector<const StackSlot*>& slots);
+Finding slot_finding(const std::vector<const StackSlot*>& slots, const SourceFiles& sources);
+
+// Where a slot is touched. Code that the compiler moved has no line, and gets the first one that
+// reads or writes the slot's variable, or none.
+Location touch_location(const Site& touch, const StackSlot& slot, const SourceFiles& sources);
 // "`a` (64 bytes)", "12 variables (192 bytes)" or "an unnamed object (16 bytes)".
 std::string describe_slots(const Finding& finding);
 

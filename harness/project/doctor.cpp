@@ -13,11 +13,11 @@ using toolchain::Family;
 
 // Its frame is known, so the trial also shows whether the cubin and ptxas's log are understood.
 constexpr std::string_view trial_source = R"(
-__global__ void trial(int* out, int i) {
-  int table[64];
-  for (int k = 0; k < 64; ++k) table[k] = out[k] * k;
-  table[i & 63] += out[64];
-  *out = table[out[65] & 63];
+__device__ __noinline__ void fill(int* table, const int* in) { table[in[0]] = in[1]; }
+__global__ void trial(int* data) {
+  int table[256];
+  fill(table, data);
+  *data = table[data[2]];
 }
 )";
 

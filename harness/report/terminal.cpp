@@ -23,12 +23,12 @@ struct Outline {
   std::vector<const Finding*> other_findings;
 };
 
-// Notes about libraries and the gate's known debt would bury the rest. A note that has a fix was an
-// error or a warning before somebody accepted it.
+// Notes about libraries and the gate's known debt would bury the rest. A specimen's finding is
+// what its reader came for.
 bool is_shown(const Finding& finding, const Report& report, const View& view) {
   const bool is_news =
       finding.rule == "golden" ||
-      (report.command != "check" && finding.library.empty() && !finding.hint.empty());
+      (report.command != "check" && finding.accepted.starts_with("expected"));
   return finding.severity != Severity::note || view.all || is_news;
 }
 

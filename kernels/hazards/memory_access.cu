@@ -8,8 +8,8 @@
 extern "C" __global__ void atomic_blocks_vector_load_bad(const int4* __restrict__ votes,
                                                          int* __restrict__ tally) {
   const int* mine = static_cast<const int*>(__builtin_assume_aligned(votes + threadIdx.x, 16));
-  // Blamed: narrow-access mine
   for (int k = 0; k < 4; ++k) {
+    // Blamed: narrow-access mine
     atomicAdd(tally + k * 256 + threadIdx.x, mine[k]);
   }
 }
@@ -44,8 +44,8 @@ struct alignas(16) Pack {
 };
 
 __device__ __forceinline__ void clamp_pack(Pack& to, const Pack& from) {
-  // Blamed: narrow-access from to
   for (int k = 0; k < 4; ++k) {
+    // Blamed: narrow-access from to
     to.lane[k] = fmaxf(from.lane[k], 0.0f);
   }
 }

@@ -48,6 +48,33 @@ TEST(Compare, HazardThatBothShareIsReportedAndNvccsNameIsInferred) {
   }
 }
 
+TEST(Compare, NamesEachOfSeveralVariablesWithItsOwnSizeAndLines) {
+  const Workspace work;
+  work.write("k.cu", R"(
+__device__ __noinline__ void fetch(unsigned* to, const unsigned* from) { *to = *from; }
+__global__ void walk(const unsigned* next, unsigned* out, unsigned long long index) {
+  int first[25], second[25];
+  unsigned node;
+  for (int i = 0; i < 25; ++i) first[i] = next[i * 64], second[i] = next[i * 77];
+  fetch(&node, &next[index]);
+  unsigned sum = 0;
+  do {
+    sum += first[node % 25];
+    sum ^= second[sum % 25];
+    if (next[node] > 9) out[node] = 0;
+  } while ((node = next[node]) != 0);
+  out[threadIdx.x] = sum;
+})");
+  const auto run = work.report({"compare", "k.cu"});
+  for (const auto& [name, bytes, line] : {std::tuple("first", 100, 10), {"second", 100, 11}, {"node", 4, 7}}) {
+    const auto findings = run.findings({{"rule", "local-memory"}, {"variables", {name}}, {"bytes", bytes}});
+    ASSERT_THAT(findings, SizeIs(2)) << name << run.out;
+    for (const auto& finding : findings) {
+      EXPECT_THAT(finding["message"], testing::EndsWith(fmt::format("on line {}", line)));
+    }
+  }
+}
+
 TEST(Compare, FileThatDoesNotCompileShowsTheCommandAndDoesNotStopTheRest) {
   const Workspace work;
   work.write("src/bad.cu", "__global__ void k() { undeclared = 1; }");

@@ -24,6 +24,8 @@ struct Run : Outcome {
   [[nodiscard]] Json facts(const std::string& kernel, const std::string& variant) const;
 };
 
+inline void PrintTo(const Run& /*run*/, std::ostream* stream) { *stream << "a run"; }
+
 class Workspace {
  public:
   [[nodiscard]] const fs::path& path() const { return folder_.path(); }

@@ -1,5 +1,6 @@
 // call: a function was left outlined. Calls into a library are notes.
 #include "analysis/rules/checks.h"
+#include "analysis/stack_frame.h"
 #include "analysis/stack_slots.h"
 #include "model/symbol_name.h"
 
@@ -45,8 +46,11 @@ void describe_outlined(const std::string& symbol, const Build& build, const Sour
     finding.library = name;
   }
   const auto words = names_at(sources, finding.location).all;
-  finding.accepted =
-      is_in("__noinline__", words) || is_in("noinline", words) ? "it is declared __noinline__" : "";
+  if (is_in("__noinline__", words) || is_in("noinline", words)) {
+    finding.accepted = "it is declared __noinline__";
+  } else if (is_in(&*body, recursive_functions(*build.ptx))) {
+    finding.accepted = "it is recursive, which local-memory reports";
+  }
 }
 
 }  // namespace

@@ -28,17 +28,20 @@ constexpr std::array<CauseText, 4> cause_texts{{
 
 // Of the accesses that gave the cause, the first on a line that names the variable.
 int culprit_line(const StackSlot& slot, const SourceFiles& sources) {
-  const auto named = std::ranges::find_if(slot.culprits, [&](const Site& site) {
-    return !slot.variables.empty() && site.location() != slot.variables[0].location &&
-           is_in(slot.variables[0].name, names_at(sources, site.location()).all);
-  });
-  return (named == slot.culprits.end() ? slot.culprits.front() : *named).location().line;
+  for (const auto& site : slot.culprits) {
+    const auto location = touch_location(site, slot, sources);
+    if (!slot.variables.empty() && location != slot.variables[0].location &&
+        is_in(slot.variables[0].name, names_at(sources, location).all)) {
+      return location.line;
+    }
+  }
+  return touch_location(slot.culprits.front(), slot, sources).line;
 }
 
 Finding variable_finding(const std::vector<const StackSlot*>& slots, const SourceFiles& sources) {
   const auto& first = *slots.front();
   const auto& text = cause_texts.at(static_cast<std::size_t>(first.cause));
-  auto finding = slot_finding(slots);
+  auto finding = slot_finding(slots, sources);
   const auto callee =
       first.callee.empty() ? "" : fmt::format(" to `{}`", canonical_name(first.callee).name);
   const int line = culprit_line(first, sources);
@@ -52,8 +55,8 @@ Finding variable_finding(const std::vector<const StackSlot*>& slots, const Sourc
   return finding;
 }
 
-Finding library_stack_note(const std::vector<const StackSlot*>& slots) {
-  auto finding = slot_finding(slots);
+Finding library_stack_note(const std::vector<const StackSlot*>& slots, const SourceFiles& sources) {
+  auto finding = slot_finding(slots, sources);
   finding.cause = "library";
   finding.library = slots.front()->callee;
   finding.message = fmt::format("{} of local memory belong to {}", count_of(finding.bytes, "byte"),
@@ -131,7 +134,7 @@ Findings slot_findings(const StackFrame& frame, const SourceFiles& sources) {
   Findings findings;
   for (const auto& [key, slots] : groups) {
     if (key.first != StackCause::parameter_copy) {
-      findings.push_back(key.first == StackCause::library ? library_stack_note(slots)
+      findings.push_back(key.first == StackCause::library ? library_stack_note(slots, sources)
                                                           : variable_finding(slots, sources));
     }
   }

@@ -1,6 +1,7 @@
 // narrow-access: memory is moved in smaller pieces than it could be. The PTX raises the suspicion,
 // and the SASS confirms it, since ptxas merges some accesses by itself.
 #include <numeric>
+#include <set>
 
 #include "analysis/addresses.h"
 #include "analysis/rules/checks.h"
@@ -97,13 +98,18 @@ std::vector<Site> tile(const Neighbours& neighbours, std::uint64_t first, int by
 
 void add_mergeable(const Neighbours& neighbours, const Addresses& addresses, const Build& build,
                    Traffic traffic, Narrownesses& found) {
+  std::set<std::size_t> merged;
   for (const auto& [offset, site] : neighbours) {
+    if (merged.contains(site.index)) {
+      continue;
+    }
     for (int bytes = addresses.alignment_bytes(*ptx::address_operand(site.instruction()));
          bytes >= 4; bytes /= 2) {
       const auto pieces = tile(neighbours, offset, bytes);
       if (pieces.size() < 2) {
         continue;
       }
+      std::ranges::transform(pieces, std::inserter(merged, merged.end()), &Site::index);
       const auto location = std::ranges::min(pieces, {}, &Site::index).location();
       const int bits = widest_in_sass(build, location, traffic, widest_in_ptx(pieces));
       if (bits > 0 && bits <= widest_in_ptx(pieces) &&

@@ -12,7 +12,7 @@ Findings check_param_copy(const Build& build, const Subject& subject) {
   const auto frame = explain_stack(build, *subject.sources);
   for (const auto& slot : frame.slots) {
     if (slot.cause == StackCause::parameter_copy) {
-      auto finding = slot_finding({&slot});
+      auto finding = slot_finding({&slot}, *subject.sources);
       finding.cause = slot.escapes ? "escaping-address" : "runtime-index";
       finding.message =
           fmt::format("{} is a copy of a parameter, which every thread writes to local memory",

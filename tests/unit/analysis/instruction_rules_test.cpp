@@ -29,6 +29,14 @@ TEST(NarrowAccess, AdjacentPiecesCountOnlyIfTheWholeIsAligned) {
               IsEmpty());
 }
 
+TEST(NarrowAccess, FourPiecesOnFourLinesAreOneFinding) {
+  std::string loads;
+  for (int piece = 0; piece < 4; ++piece) {
+    loads += fmt::format(".loc 1 {} 0\nld.global.u32 %r1, [%in+{}];\n", 3 + piece, 4 * piece);
+  }
+  EXPECT_THAT(alarms({{loads}}), ElementsAre("a narrow-access adjacent-pieces"));
+}
+
 TEST(GenericAddress, BlamesTheDeclarationOfThePointer) {
   const auto findings =
       findings_of({{".loc 1 3 0\nld.u32 %r1, [%in];"}},

@@ -46,7 +46,7 @@ TEST(LocalMemory, IsToldApartByCause) {
 
 TEST(LocalMemory, RecursionIsFoundBehindAFrameOfZero) {
   EXPECT_THAT(alarms({{.body = "call.uni f, ();", .before = ".func f() { call.uni f, (); ret; }"}}),
-              Contains("a local-memory recursion"));
+              ElementsAre("a local-memory recursion"));
 }
 
 TEST(LocalMemory, DepotThatPtxasRemovedIsOnlyANote) {
