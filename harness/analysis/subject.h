@@ -49,10 +49,7 @@ struct Site {
   [[nodiscard]] const ptx::Instruction& instruction() const { return flow->instructions()[index]; }
   [[nodiscard]] Location location() const { return flow->body->location(index); }
   // Code that was merged or moved has line 0, and location() is then that of its predecessor.
-  [[nodiscard]] bool has_own_line() const {
-    const int at = instruction().position;
-    return at >= 0 && flow->body->function.positions[static_cast<std::size_t>(at)].line > 0;
-  }
+  [[nodiscard]] bool has_own_line() const { return !instruction().borrows_position; }
   [[nodiscard]] int loop_depth() const { return flow->body->flow.block_at(index).loop_depth; }
 };
 

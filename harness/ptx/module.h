@@ -100,7 +100,8 @@ struct Instruction {
   std::string_view opcode;  // with its modifiers: "ld.global.v4.u32"
   std::optional<Term> guard;
   std::vector<Operand> operands;
-  int position = -1;  // in Function::positions
+  int position = -1;              // in Function::positions
+  bool borrows_position = false;  // it has line 0, and stands with the instruction before it
 };
 
 // A point in the source, and the call through which it was inlined.

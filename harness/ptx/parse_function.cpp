@@ -125,7 +125,8 @@ class BodyParser {
   }
 
   void parse_instruction_or_label() {
-    Instruction instruction{.position = positions_.current()};
+    Instruction instruction{.position = positions_.current(),
+                            .borrows_position = positions_.is_borrowed()};
     if (lexer_.accept("@")) {
       instruction.guard = parse_term();
     }

@@ -66,7 +66,8 @@ void PositionReader::read(std::string_view arguments) {
   Lexer lexer(module_.text, arguments);
   const auto read_point = [&] { return Point{lexer.integer(), lexer.integer(), lexer.integer()}; };
   const auto point = read_point();
-  if (point[1] == 0) {
+  is_borrowed_ = point[1] == 0;
+  if (is_borrowed_) {
     return;  // Code of no line in particular stays with the line before it.
   }
   int caller = read_comment_chain(after(arguments, "//"));

@@ -23,6 +23,8 @@ class PositionReader {
   void read(std::string_view arguments);
   // The position of the instructions that follow, or -1.
   [[nodiscard]] int current() const { return current_; }
+  // Whether they have line 0, and so that position is the previous one.
+  [[nodiscard]] bool is_borrowed() const { return is_borrowed_; }
 
  private:
   using Point = std::array<std::int64_t, 3>;
@@ -35,6 +37,7 @@ class PositionReader {
   std::vector<Position>& positions_;
   std::map<Point, int> latest_;
   int current_ = -1;
+  bool is_borrowed_ = false;
 };
 
 // Folders whose files belong to a compiler, toolkit or system, and not to the user.
