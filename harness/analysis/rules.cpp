@@ -29,6 +29,8 @@ constexpr Rule rule_table[] = {
     {"golden", Severity::error},
     {"expectation", Severity::error},
     {"budget", Severity::error},
+    {"assertion", Severity::error},
+    {"stale-waiver", Severity::warning},
     {"slowdown", Severity::error},
     run_time_rule("result-mismatch", Severity::error),
     run_time_rule("data-race", Severity::error),
@@ -57,14 +59,6 @@ void add_avoiding_variants(Finding& finding, const Findings& all, const Subject&
       finding.avoided_by.push_back(build.variant);
     }
   }
-}
-
-// A kernel with no line of the user's, such as one of CUB's.
-bool is_library_kernel(const Build& build) {
-  return build.location().line > 0 &&
-         std::ranges::all_of(build.ptx->bodies, [](const ptx::Body& body) {
-           return body.user_positions.empty() || body.user_positions[0] < 0;
-         });
 }
 
 // Compilers place a function at its opening brace, which may be lines below its name.

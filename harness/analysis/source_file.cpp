@@ -149,6 +149,8 @@ SourceFile::SourceFile(std::string text) : text_(std::move(text)), lines_(split_
     const auto piece = rest.substr(0, skipped > 0 ? skipped : token_length(rest));
     if (skipped == 0) {
       tokens_.push_back({piece, line});
+    } else if (piece.starts_with('/')) {
+      comments_.push_back({piece, line});
     }
     line += static_cast<int>(std::ranges::count(piece, '\n'));
     rest.remove_prefix(piece.size());
@@ -189,6 +191,18 @@ Tokens SourceFile::statement(int line) const {
     ++last;
   }
   return Tokens(tokens_).subspan(first, last - first);
+}
+
+std::pair<int, int> SourceFile::construct_from(int line) const {
+  const auto rest = Tokens(tokens_).subspan(first_token(line));
+  int depth = 0;
+  for (const auto& [text, number] : rest) {
+    depth += (is_one_of(text, {"(", "{"}) ? 1 : 0) - (is_one_of(text, {")", "}"}) ? 1 : 0);
+    if (depth <= 0 && is_one_of(text, {";", "}"})) {
+      return {rest.front().line, number};
+    }
+  }
+  return {line, line};
 }
 
 int SourceFile::function_end(int line) const {

@@ -29,6 +29,9 @@ class SourceFile {
   [[nodiscard]] std::string_view line(int number) const;
   // The tokens of every statement that touches the line.
   [[nodiscard]] std::span<const SourceToken> statement(int line) const;
+  [[nodiscard]] const std::vector<SourceToken>& comments() const { return comments_; }
+  // The first and last line of the statement or function that starts on this line or after it.
+  [[nodiscard]] std::pair<int, int> construct_from(int line) const;
   // The last line of the function that starts on this one.
   [[nodiscard]] int function_end(int line) const;
   // Where `name` was last declared with an initializer, up to `line` and in the same function.
@@ -40,6 +43,7 @@ class SourceFile {
   std::string text_;
   std::vector<std::string_view> lines_;
   std::vector<SourceToken> tokens_;
+  std::vector<SourceToken> comments_;
 };
 
 // By path.

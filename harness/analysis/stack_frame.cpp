@@ -60,7 +60,8 @@ std::string touch_label(const Site& site) {
   return ptx::base_opcode(site.instruction()) == "st" ? "written" : "read";
 }
 
-void add_related(const std::vector<const StackSlot*>& slots, const SourceFiles& sources, Finding& finding) {
+void add_related(const std::vector<const StackSlot*>& slots, const SourceFiles& sources,
+                 Finding& finding) {
   std::map<Location, Strings> labels;
   for (const auto* slot : slots) {
     for (const auto& variable : slot->variables) {
@@ -92,7 +93,8 @@ StackFrame explain_stack(const Build& build, const SourceFiles& sources) {
 }
 
 Location touch_location(const Site& touch, const StackSlot& slot, const SourceFiles& sources) {
-  if (touch.has_own_line() || slot.variables.empty() || !sources.contains(slot.variables[0].location.file)) {
+  if (touch.has_own_line() || slot.variables.empty() ||
+      !sources.contains(slot.variables[0].location.file)) {
     return touch.location();
   }
   const auto& variable = slot.variables[0];

@@ -15,6 +15,13 @@ Location Build::location() const {
   return ptx ? function_location(ptx->bodies.front()) : Location{};
 }
 
+bool is_library_kernel(const Build& build) {
+  return build.location().line > 0 &&
+         std::ranges::all_of(build.ptx->bodies, [](const ptx::Body& body) {
+           return body.user_positions.empty() || body.user_positions[0] < 0;
+         });
+}
+
 Location function_location(const ptx::Body& body) {
   const auto& positions = body.function.positions;
   if (positions.empty()) {

@@ -61,6 +61,9 @@ SitesByLine find_sites(const Build& build, const std::function<bool(const Site&)
 // A finding at these instructions, with their deepest loop.
 Finding finding_at(const Location& location, const std::vector<Site>& sites);
 
+// A kernel with no line of the user's, such as one of CUB's.
+bool is_library_kernel(const Build& build);
+
 // The line on which a function starts.
 Location function_location(const ptx::Body& body);
 

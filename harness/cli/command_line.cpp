@@ -43,6 +43,9 @@ constexpr std::array command_table{
                "  twinptx bench kernels/strided_copy\n"
                "  twinptx bench build/blas_nvcc build/blas_clang --max-slowdown 1.1",
                declare_bench},
+    CommandRow{"init", "Write a commented config and the first goldens for this project",
+               "  twinptx init\n  twinptx init src/ --arch sm_80 --arch sm_90 -- -Iinclude",
+               declare_init},
     CommandRow{"explain", "Say what a rule means, what it costs and how to fix it",
                "  twinptx explain local-memory", declare_explain},
     CommandRow{"doctor", "Show the toolchains on this machine, try them, and say what is missing",

@@ -88,6 +88,14 @@ FactValues golden_facts(const KernelFacts& facts, const std::vector<Finding*>& f
   return values;
 }
 
+Strings fact_names() {
+  Strings names;
+  for (const auto& row : fact_rows) {
+    names.emplace_back(row.name);
+  }
+  return names;
+}
+
 Drift compare_facts(const FactValues& golden, const FactValues& now) {
   Drift drift;
   for (const auto& row : fact_rows) {

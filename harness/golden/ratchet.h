@@ -13,6 +13,8 @@ namespace twinptx::golden {
 // Also counts, as "accepts.<rule>", the findings above a note: today's debt.
 FactValues golden_facts(const KernelFacts& facts, const std::vector<Finding*>& findings);
 
+Strings fact_names();
+
 struct Drift {
   Strings worse;  // "frame_bytes 0 to 192"
   Strings better;

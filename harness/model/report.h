@@ -30,6 +30,7 @@ struct KernelReport {
   std::string source;
   std::string arch;
   std::vector<VariantFacts> variants;
+  Location location;  // where its body starts, if that is in the user's code
 };
 
 // A part of the job that was asked for and not done. Any one makes the exit status 2.

@@ -115,7 +115,7 @@ void add_code_findings(const Plan& plan, Session& session, Report& report) {
   }
   auto code =
       survey("bench", plan, session, [](auto&, auto&) { return std::vector<KernelDiff>{}; });
-  apply_judgements(session.config, code);
+  apply_judgements(session, code);
   for (auto& finding : code.findings) {
     finding.severity = std::min(finding.severity, Severity::warning);
     finding.measured = measured_cost(finding, report.timings);
@@ -132,7 +132,7 @@ void add_code_findings(const Plan& plan, Session& session, Report& report) {
 Report bench(const BenchOptions& options, Session& session) {
   if (are_ready_tests(session.request.inputs)) {
     auto report = bench_binaries(options, session.request);
-    apply_judgements(session.config, report);
+    apply_judgements(session, report);
     return report;
   }
   const auto gpu = gpu_to_time_on();
@@ -142,7 +142,7 @@ Report bench(const BenchOptions& options, Session& session) {
   auto report = start_report("bench", plan);
   judge_timings(run_rounds(binaries, options, session.request), gpu.device, options.max_slowdown,
                 report);
-  apply_judgements(session.config, report);
+  apply_judgements(session, report);
   add_code_findings(plan, session, report);
   return report;
 }

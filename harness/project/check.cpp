@@ -144,7 +144,7 @@ Report check(const CheckOptions& options, Session& session) {
   if (!options.update || report.failures.empty()) {
     hold_against_goldens(snapshots, coverage, options.exact, report);
   }
-  apply_judgements(session.config, report);
+  apply_judgements(session, report);
   return report;
 }
 

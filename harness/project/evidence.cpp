@@ -84,17 +84,17 @@ DebugInfo names_in(const Compilation& compilation, toolchain::Runner& runner) {
           binary::parse_frame_remarks(compiled.messages)};
 }
 
-void read_own_sources(const Compilation& compilation, analysis::SourceFiles& sources) {
-  if (!compilation.module) {
-    return;
-  }
-  ptx::UserPositions user(compilation.system_folders);
-  for (const auto& [number, file] : compilation.module->files) {
-    const auto path = fs::path(file).lexically_normal();
-    if (user.is_users({.file = file, .line = 1}) && !sources.contains(path) && is_file(path)) {
-      sources.try_emplace(path, read_text(path));
+std::vector<fs::path> own_user_files(const Compilation& compilation) {
+  std::vector<fs::path> files;
+  if (compilation.module) {
+    ptx::UserPositions user(compilation.system_folders);
+    for (const auto& [number, file] : compilation.module->files) {
+      if (user.is_users({.file = file, .line = 1}) && is_file(file)) {
+        files.push_back(fs::path(file).lexically_normal());
+      }
     }
   }
+  return files;
 }
 
 }  // namespace
@@ -138,10 +138,19 @@ DebugInfo fetch_names(const Compilation& compilation, toolchain::Runner& runner)
   return names;
 }
 
-void read_sources(const Compilation& compilation, analysis::SourceFiles& sources) {
-  read_own_sources(compilation, sources);
+std::vector<fs::path> user_files(const Compilation& compilation) {
+  auto files = own_user_files(compilation);
   for (const auto* other : compilation.linked) {
-    read_own_sources(*other, sources);
+    append(files, own_user_files(*other));
+  }
+  return files;
+}
+
+void read_sources(const Compilation& compilation, analysis::SourceFiles& sources) {
+  for (const auto& path : user_files(compilation)) {
+    if (!sources.contains(path)) {
+      sources.try_emplace(path, read_text(path));
+    }
   }
 }
 

@@ -25,7 +25,10 @@ std::map<std::string, Listing> fetch_sass(const Compilation& compilation,
 // Compiles the source again with debug information.
 DebugInfo fetch_names(const Compilation& compilation, toolchain::Runner& runner);
 
-// Adds the user's own files that the compilation's line information names, where they exist.
+// The user's own files that the compilation's line information names, where they exist.
+std::vector<fs::path> user_files(const Compilation& compilation);
+
+// Adds the text of those.
 void read_sources(const Compilation& compilation, analysis::SourceFiles& sources);
 
 }  // namespace twinptx::project

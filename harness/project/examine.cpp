@@ -93,6 +93,8 @@ class Examiner {
       if (const auto index = pairing.members[side]) {
         const auto& build = subject.builds.emplace_back(make_build(side, *index));
         report.variants.push_back({build.variant, build.facts});
+        // The last side is never the base commit's.
+        report.location = analysis::is_library_kernel(build) ? Location{} : build.location();
       }
     }
     findings_[kernel] = depth_.rules ? analysis::run_rules(subject) : analysis::Findings{};

@@ -7,6 +7,7 @@
 #include "analysis/rules.h"
 #include "project/selection.h"
 #include "project/shown_path.h"
+#include "project/source_policy.h"
 
 namespace twinptx::project {
 namespace {
@@ -26,11 +27,6 @@ Finding config_finding(std::string rule, const Place& place, const Selector& ent
           .arch = place.arch,
           .variant = place.variant,
           .location = {shown_path(config.file), entry.line}};
-}
-
-// The variants of a base commit, "nvcc@HEAD", are not held to today's config.
-bool is_of_base(const std::string& variant, const Request& request) {
-  return !request.base.empty() && variant.ends_with("@" + request.base);
 }
 
 // A run-time finding may be about several variants at once, so a case's place names none.
@@ -155,11 +151,41 @@ void apply_budgets(const Config& config, Report& report) {
   }
 }
 
-void apply_waivers(Finding& finding, const Config& config, const Report& report) {
-  for (const auto& waiver : config.waivers) {
-    if (finding.severity != Severity::note && finding.rule == waiver.rule &&
-        selects(waiver.selector, place_of(finding), config, report)) {
-      accept(finding, "waived: " + waiver.reason);
+// Whether the run has a variant and an architecture that the entry is about.
+bool is_in_run(const Selector& selector, const Config& config, const Report& report) {
+  const Selector builds{{}, {}, selector.variants, selector.compilers, selector.archs};
+  return std::ranges::any_of(report.kernels, [&](const KernelReport& kernel) {
+    return std::ranges::any_of(kernel.variants, [&](const VariantFacts& each) {
+      return selects(builds, {.arch = kernel.arch, .variant = each.variant}, config, report);
+    });
+  });
+}
+
+void apply_waiver(const Waiver& waiver, const Session& session, Report& report) {
+  bool is_used = false;
+  for (auto& finding : report.findings) {
+    if (finding.rule == waiver.rule &&
+        selects(waiver.selector, place_of(finding), session.config, report)) {
+      is_used = true;
+      if (finding.severity != Severity::note) {
+        accept(finding, "waived: " + waiver.reason);
+      }
+    }
+  }
+  if (!is_used && session.is_whole_project && has_looked_for(waiver.rule, session, report) &&
+      is_in_run(waiver.selector, session.config, report)) {
+    report.findings.push_back(
+        stale_waiver_finding(waiver.rule, {shown_path(session.config.file), waiver.selector.line}));
+  }
+}
+
+void apply_severities(const Config& config, Report& report) {
+  std::erase_if(report.findings, [&](const Finding& finding) {
+    return config.severities.contains(finding.rule) && !config.severities.at(finding.rule);
+  });
+  for (auto& finding : report.findings) {
+    if (finding.severity != Severity::note && config.severities.contains(finding.rule)) {
+      finding.severity = config.severities.at(finding.rule).value_or(Severity::note);
     }
   }
 }
@@ -174,23 +200,19 @@ void apply_expectations(const Session& session, Report& report) {
   }
 }
 
-void apply_judgements(const Config& config, Report& report) {
-  apply_budgets(config, report);
-  std::erase_if(report.findings, [&](const Finding& finding) {
-    return config.severities.contains(finding.rule) && !config.severities.at(finding.rule);
-  });
-  for (auto& finding : report.findings) {
-    if (finding.severity != Severity::note && config.severities.contains(finding.rule)) {
-      finding.severity = config.severities.at(finding.rule).value_or(Severity::note);
-    }
-    apply_waivers(finding, config, report);
+void apply_judgements(const Session& session, Report& report) {
+  apply_budgets(session.config, report);
+  apply_directives(session, report);
+  for (const auto& waiver : session.config.waivers) {
+    apply_waiver(waiver, session, report);
   }
+  apply_severities(session.config, report);
   std::ranges::stable_sort(report.findings, is_worse);
 }
 
 void apply_policy(const Session& session, Report& report) {
   apply_expectations(session, report);
-  apply_judgements(session.config, report);
+  apply_judgements(session, report);
 }
 
 }  // namespace twinptx::project

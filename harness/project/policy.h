@@ -10,8 +10,8 @@ namespace twinptx::project {
 // cases is held to the expectations about run-time rules, and one with kernels to the others.
 void apply_expectations(const Session& session, Report& report);
 
-// Budgets, severities and waivers; then sorts the findings, worst first.
-void apply_judgements(const Config& config, Report& report);
+// Budgets, comments in the sources, waivers and severities; then sorts the findings, worst first.
+void apply_judgements(const Session& session, Report& report);
 
 // Both, for a command that has no golden to consult in between.
 void apply_policy(const Session& session, Report& report);

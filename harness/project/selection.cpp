@@ -27,6 +27,10 @@ Place place_of(const Finding& finding) {
   return {finding.kernel, finding.source, finding.arch, finding.variant};
 }
 
+bool is_of_base(const std::string& variant, const Request& request) {
+  return !request.base.empty() && variant.ends_with("@" + request.base);
+}
+
 bool compiler_matches(const Strings& globs, const VariantInfo& variant) {
   const auto label = fmt::format("{}-{}", variant.compiler, variant.version);
   return globs.empty() || std::ranges::any_of(globs, [&](const std::string& glob) {

@@ -5,6 +5,7 @@
 
 #include "model/report.h"
 #include "project/config.h"
+#include "project/request.h"
 
 namespace twinptx::project {
 
@@ -22,6 +23,9 @@ Place place_of(const Finding& finding);
 
 bool selects(const Selector& selector, const Place& place, const Config& config,
              const Report& report);
+
+// The variants of a base commit, "nvcc@HEAD", are not held to today's config.
+bool is_of_base(const std::string& variant, const Request& request);
 
 // By family, or by family and version to any length: "clang", "clang-22", "nvcc-13.*".
 bool compiler_matches(const Strings& globs, const VariantInfo& variant);

@@ -1,6 +1,9 @@
 // One run of a command: the request, the config that belongs to it, and the tools.
 #pragma once
 
+#include <set>
+#include <string>
+
 #include "project/config.h"
 #include "project/request.h"
 #include "toolchain/runner.h"
@@ -16,6 +19,8 @@ struct Session {
   bool is_whole_project;  // no input was given, so the config's sources are taken
   Request request;        // less the config's flags and architectures, which have their own rules
   toolchain::Runner runner;
+  std::set<std::string>
+      source_files;  // the user's own that gave device code, as a report shows them
 };
 
 }  // namespace twinptx::project

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <set>
 
+#include "project/evidence.h"
 #include "project/portability.h"
 #include "project/remedies.h"
 #include "project/shown_path.h"
@@ -14,6 +15,7 @@ struct TargetOutcome {
   Examined examined;
   std::vector<KernelDiff> diffs;
   std::vector<Finding> portability;
+  std::vector<fs::path> files;
   bool lacks_kernels = false;
 };
 
@@ -117,12 +119,21 @@ Report survey(std::string command, const Plan& plan, Session& session, const Ins
            for (const auto& compilation : built.compilations) {
              append(outcome.portability,
                     portability_findings(*compilation, unit_name(*built.unit)));
+             append(outcome.files, user_files(*compilation));
            }
            outcome.lacks_kernels = lacks_kernels(built);
            outcomes[built.target] = std::move(outcome);
          }));
   add_files_without_kernels(plan, outcomes, report);
+  for (const auto& outcome : outcomes) {
+    for (const auto& file : outcome.files) {
+      session.source_files.insert(shown_file(file, plan.variants));
+    }
+  }
   merge_outcomes(std::move(outcomes), report);
+  for (auto& kernel : report.kernels) {
+    kernel.location.file = shown_file(kernel.location.file, plan.variants);
+  }
   for (auto& finding : report.findings) {
     prepare_for_report(finding, plan.variants);
   }

@@ -66,8 +66,10 @@ __global__ void walk(const unsigned* next, unsigned* out, unsigned long long ind
   out[threadIdx.x] = sum;
 })");
   const auto run = work.report({"compare", "k.cu"});
-  for (const auto& [name, bytes, line] : {std::tuple("first", 100, 10), {"second", 100, 11}, {"node", 4, 7}}) {
-    const auto findings = run.findings({{"rule", "local-memory"}, {"variables", {name}}, {"bytes", bytes}});
+  for (const auto& [name, bytes, line] :
+       {std::tuple("first", 100, 10), {"second", 100, 11}, {"node", 4, 7}}) {
+    const auto findings =
+        run.findings({{"rule", "local-memory"}, {"variables", {name}}, {"bytes", bytes}});
     ASSERT_THAT(findings, SizeIs(2)) << name << run.out;
     for (const auto& finding : findings) {
       EXPECT_THAT(finding["message"], testing::EndsWith(fmt::format("on line {}", line)));

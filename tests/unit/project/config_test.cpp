@@ -70,10 +70,10 @@ TEST(Policy, WaiverAppliesOnlyWhereEverySelectorMatches) {
                                "compiler = 'clang-22'", "arch = 'sm_9*'"}) {
     EXPECT_THAT(judged(waiver + selector), ElementsAre(accepted)) << selector;
   }
-  for (const auto* selector :
-       {"kernel = 'cop'", "source = 'k.cu'", "compiler = 'clang-2'", "variant = 'nvcc'"}) {
-    EXPECT_THAT(judged(waiver + selector), ElementsAre(kept)) << selector;
+  for (const auto* selector : {"kernel = 'cop'", "source = 'k.cu'", "variant = 'nvcc'"}) {
+    EXPECT_THAT(judged(waiver + selector), ElementsAre(kept, "stale-waiver warning")) << selector;
   }
+  EXPECT_THAT(judged(waiver + "compiler = 'clang-2'"), ElementsAre(kept));
 }
 
 TEST(Policy, SeverityCanBeChangedOrTurnedOff) {

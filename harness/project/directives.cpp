@@ -1,0 +1,115 @@
+#include "project/directives.h"
+
+#include <limits>
+
+#include "analysis/rules.h"
+#include "analysis/source_file.h"
+#include "golden/ratchet.h"
+#include "support/error.h"
+#include "support/suggest.h"
+
+namespace twinptx::project {
+namespace {
+
+Strings claimable_facts() {
+  Strings facts{"no-local-memory", "registers", "occupancy_percent"};
+  append(facts, golden::fact_names());
+  return facts;
+}
+
+Claim parse_claim(std::string_view text) {
+  if (text == "no-local-memory") {
+    return {std::string(text), "stack_bytes", 0, 0};
+  }
+  const auto at = std::min(text.find_first_of("<>="), text.size());
+  const std::string fact(trim(text.substr(0, at)));
+  if (!is_in(fact, claimable_facts())) {
+    throw Error("nothing is known as `{}`", fact).hint(suggest_choice(fact, claimable_facts()));
+  }
+  const auto relation = text.substr(at, 2);
+  const auto value = parse_integer(trim(text.substr(at + relation.size())));
+  if (!value || !is_one_of(relation, {"<=", ">=", "=="})) {
+    throw Error("`{}` needs <=, >= or == and a whole number", fact);
+  }
+  return {std::string(text), fact, relation == "<=" ? 0 : *value,
+          relation == ">=" ? std::numeric_limits<std::int64_t>::max() : *value};
+}
+
+Strings compilers_named(std::string_view head) {
+  Strings compilers;
+  for (const auto name : split(after(head, "under "), ',')) {
+    if (!trim(name).empty()) {
+      compilers.emplace_back(trim(name));
+    }
+  }
+  return compilers;
+}
+
+Directive parse_waiver(std::string_view text) {
+  const auto head = trim(before(text, ":"));
+  Directive waiver{.compilers = compilers_named(head),
+                   .rule = std::string(trim(before(head, " under "))),
+                   .reason = std::string(trim(after(text, ":")))};
+  if (waiver.reason.empty()) {
+    throw Error("a waiver needs a reason").hint("write `twinptx: waive RULE: REASON`");
+  }
+  if (analysis::find_rule(waiver.rule) == nullptr) {
+    throw Error("unknown rule `{}`", waiver.rule)
+        .hint(suggest_choice(waiver.rule, analysis::rule_ids()));
+  }
+  return waiver;
+}
+
+Directive parse_assertion(std::string_view text) {
+  Directive assertion;
+  if (text.starts_with("under ")) {
+    assertion.compilers = compilers_named(before(text, ":"));
+    text = after(text, ":");
+  }
+  for (const auto claim : split(text, ',')) {
+    assertion.claims.push_back(parse_claim(trim(claim)));
+  }
+  return assertion;
+}
+
+Directive parse_directive(std::string_view text) {
+  const auto verb = before(text, " ");
+  if (!is_one_of(verb, {"waive", "assert"})) {
+    throw Error("a comment for twinptx starts with `waive` or `assert`, not `{}`", verb);
+  }
+  return (verb == "waive" ? parse_waiver : parse_assertion)(trim(after(text, " ")));
+}
+
+// What follows "twinptx:" in a comment that starts with it. "twinptx::" is the namespace.
+std::optional<std::string_view> directive_text(std::string_view comment) {
+  const auto body =
+      trim(comment.substr(std::min(comment.find_first_not_of("/*!"), comment.size())));
+  if (!body.starts_with("twinptx:") || body.starts_with("twinptx::")) {
+    return std::nullopt;
+  }
+  return trim(before(after(body, ":"), "*/"));
+}
+
+}  // namespace
+
+std::vector<Directive> parse_directives(std::string_view text, const std::string& name) {
+  std::vector<Directive> directives;
+  if (!contains(text, "twinptx:")) {
+    return directives;
+  }
+  const analysis::SourceFile file{std::string(text)};
+  for (const auto& [comment, line] : file.comments()) {
+    try {
+      if (const auto words = directive_text(comment)) {
+        auto& directive = directives.emplace_back(parse_directive(*words));
+        directive.line = line;
+        std::tie(directive.first_line, directive.last_line) = file.construct_from(line);
+      }
+    } catch (const Error& error) {
+      throw Error("{}:{}: {}", name, line, error.what()).hint(error.hint());
+    }
+  }
+  return directives;
+}
+
+}  // namespace twinptx::project

@@ -1,0 +1,47 @@
+#include "project/directives.h"
+
+#include <gmock/gmock.h>
+
+#include "support/error.h"
+
+namespace twinptx::project {
+namespace {
+
+using testing::AllOf;
+using testing::ElementsAre;
+using testing::Field;
+using testing::HasSubstr;
+
+auto covers(int first, int last) {
+  return AllOf(Field(&Directive::first_line, first), Field(&Directive::last_line, last));
+}
+
+TEST(Directives, CoverTheFunctionOrStatementAtOrBelowThem) {
+  const auto directives = parse_directives(
+      "// twinptx: assert registers<=64, no-local-memory\r\n"
+      "template <int N>\r\n"
+      "__global__ void k(S s = {}) {\r\n"
+      "  int a[4] = {1, 2};  /* twinptx: waive local-memory under clang-19, nvcc: see: café */\r\n"
+      "  // twinptx: waive fp64: wanted\r\n"
+      "  for (int i = 0; i < N; ++i) {\r\n"
+      "    f(\"// twinptx: text\");  // twinptx::reverse is a function\r\n"
+      "  }\r\n"
+      "}",
+      "k.cu");
+  ASSERT_THAT(directives, ElementsAre(covers(2, 9), covers(4, 4), covers(6, 8)));
+  EXPECT_THAT(directives[0].claims,
+              ElementsAre(Field(&Claim::most, 64), Field(&Claim::fact, "stack_bytes")));
+  EXPECT_THAT(directives[1].compilers, ElementsAre("clang-19", "nvcc"));
+  EXPECT_EQ(directives[1].reason, "see: café");
+}
+
+TEST(Directives, MistakeIsRefusedWithItsLine) {
+  for (const auto* comment : {"waive fp64", "waive fp46: why", "assert registers < 3",
+                              "assert regs <= 3", "assert", "ignore"}) {
+    EXPECT_THAT([&] { parse_directives(fmt::format("\n// twinptx: {}\n", comment), "k.cu"); },
+                testing::ThrowsMessage<Error>(HasSubstr("k.cu:2: ")));
+  }
+}
+
+}  // namespace
+}  // namespace twinptx::project
