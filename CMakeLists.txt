@@ -21,8 +21,10 @@ set(CMAKE_RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/bin")
 include(cmake/Dependencies.cmake)
 include(cmake/Modules.cmake)
 include(cmake/TwinptxTests.cmake)
+include(cmake/TwinptxCheck.cmake)
 
 add_subdirectory(harness)
+include(cmake/Install.cmake)
 
 # The scripts set this variable while the tests' libraries are not installed. Unlike the option, it
 # does not stay in the cache to hide the tests afterwards.

@@ -5,6 +5,8 @@
 function(twinptx_target_defaults target)
   set_target_properties(${target} PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 12)
   target_compile_options(${target} PRIVATE
+    # A project that fetches twinptx may have no build type, and should not get a slow emulator.
+    $<$<CONFIG:>:-O2>
     -Wall -Wextra -Wshadow -Wno-missing-field-initializers
     # GCC 12 raises these two inside libstdc++ on correct code (bugs 105329 and 80635).
     $<$<CXX_COMPILER_ID:GNU>:-Wno-restrict -Wno-maybe-uninitialized>

@@ -20,7 +20,7 @@ set(TWINPTX_TEST_VARIANTS nvcc clang CACHE STRING "Default variants of test bina
 # Adds the commands that build `binary`. Reads the arguments of twinptx_add_tests.
 function(_twinptx_test_binary binary variant)
   list(TRANSFORM arg_ARCH PREPEND "--arch=" OUTPUT_VARIABLE archs)
-  set(cc $<TARGET_FILE:twinptx> cc "--with=${variant}" ${archs})
+  set(cc $<TARGET_FILE:twinptx::twinptx> cc "--with=${variant}" ${archs})
   cmake_path(GET binary FILENAME label)
   set(objects "")
   foreach(source IN LISTS arg_SOURCES)
@@ -30,13 +30,13 @@ function(_twinptx_test_binary binary variant)
     cmake_path(ABSOLUTE_PATH source NORMALIZE OUTPUT_VARIABLE path)
     add_custom_command(OUTPUT "${object}"
       COMMAND ${cc} -o "${object}" --depfile "${object}.d" "${path}" -- ${arg_FLAGS}
-      DEPENDS twinptx "${path}" DEPFILE "${object}.d"
+      DEPENDS twinptx::twinptx "${path}" DEPFILE "${object}.d"
       COMMENT "Compiling ${source} for ${label}" VERBATIM COMMAND_EXPAND_LISTS)
     list(APPEND objects "${object}")
   endforeach()
   add_custom_command(OUTPUT "${binary}"
     COMMAND ${cc} -o "${binary}" ${objects} -- ${arg_FLAGS}
-    DEPENDS twinptx twinptx_testkit ${objects}
+    DEPENDS twinptx::twinptx $<TARGET_NAME_IF_EXISTS:twinptx_testkit> ${objects}
     COMMENT "Linking ${label}" VERBATIM COMMAND_EXPAND_LISTS)
 endfunction()
 
@@ -69,8 +69,9 @@ function(twinptx_add_tests)
     set_tests_properties(${arg_NAME}.${name} PROPERTIES
       SKIP_REGULAR_EXPRESSION "no usable GPU.*\\[  SKIPPED \\][^]]*$")
   endforeach()
-  add_custom_target(${arg_NAME} ALL DEPENDS ${binaries})
-  add_test(NAME ${arg_NAME}.crosscheck COMMAND twinptx crosscheck ${binaries})
+  add_custom_target(${arg_NAME} ALL DEPENDS ${binaries} SOURCES ${arg_SOURCES})
+  set_target_properties(${arg_NAME} PROPERTIES TWINPTX_WITH "${arg_WITH}" TWINPTX_FLAGS "${arg_FLAGS}")
+  add_test(NAME ${arg_NAME}.crosscheck COMMAND twinptx::twinptx crosscheck ${binaries})
   set_tests_properties(${arg_NAME}.crosscheck PROPERTIES
     SKIP_REGULAR_EXPRESSION "the cross-check needs an NVIDIA GPU")
 endfunction()

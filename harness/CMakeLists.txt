@@ -34,6 +34,8 @@ target_link_libraries(twinptx_testkit PUBLIC GTest::gtest twinptx_dep::cuda)
 set_source_files_properties(testkit/launch_hook.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 set(libraries twinptx_testkit twinptx_results twinptx_support GTest::gtest_main GTest::gtest)
 list(TRANSFORM libraries REPLACE ".+" "\"$<TARGET_FILE:\\0>\"")
+string(REPLACE "\"" "" files "${libraries}")
+set(TWINPTX_TESTKIT_LIBRARIES ${files} "${TWINPTX_xxhash_LIBRARY}" PARENT_SCOPE)
 list(JOIN libraries "," libraries)
 target_compile_definitions(twinptx_toolchain PRIVATE
   "TWINPTX_TESTKIT_LIBRARIES=${libraries},\"${TWINPTX_xxhash_LIBRARY}\"")

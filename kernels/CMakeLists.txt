@@ -1,6 +1,6 @@
 add_subdirectory(reverse)
 
-if(CMAKE_TESTING_ENABLED)
+if(TWINPTX_TESTS AND CMAKE_TESTING_ENABLED)
   twinptx_add_tests(NAME kernels SOURCES
     hazards/staged_reverse.cu
     reverse/reverse.cu

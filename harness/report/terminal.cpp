@@ -26,9 +26,8 @@ struct Outline {
 // Notes about libraries and the gate's known debt would bury the rest. A specimen's finding is
 // what its reader came for.
 bool is_shown(const Finding& finding, const Report& report, const View& view) {
-  const bool is_news =
-      finding.rule == "golden" ||
-      (report.command != "check" && finding.accepted.starts_with("expected"));
+  const bool is_news = finding.rule == "golden" ||
+                       (report.command != "check" && finding.accepted.starts_with("expected"));
   return finding.severity != Severity::note || view.all || is_news;
 }
 

@@ -3,14 +3,36 @@
 #include "support/process.h"
 
 namespace twinptx::toolchain {
+namespace {
 
-fs::path testkit_include_folder() { return TWINPTX_SOURCE_DIR "/harness/testkit/include"; }
+// cmake/Install.cmake has the layout. A program in its build folder uses the sources instead.
+fs::path installed_or(const fs::path& name, const fs::path& unless_installed) {
+  static const auto folder =
+      real_path("/proc/self/exe").parent_path().parent_path() / "lib/twinptx";
+  return is_folder(folder / "compat") ? folder / name : unless_installed;
+}
 
-fs::path kernels_include_folder() { return TWINPTX_SOURCE_DIR "/kernels/reverse/include"; }
+}  // namespace
 
-Strings testkit_libraries() { return {TWINPTX_TESTKIT_LIBRARIES}; }
+fs::path testkit_include_folder() {
+  return installed_or("testkit", TWINPTX_SOURCE_DIR "/harness/testkit/include");
+}
 
-fs::path compat_folder() { return TWINPTX_SOURCE_DIR "/harness/toolchain/compat"; }
+fs::path kernels_include_folder() {
+  return installed_or("kernels", TWINPTX_SOURCE_DIR "/kernels/reverse/include");
+}
+
+Strings testkit_libraries() {
+  Strings libraries{TWINPTX_TESTKIT_LIBRARIES};
+  for (auto& library : libraries) {
+    library = installed_or("testkit" / fs::path(library).filename(), library);
+  }
+  return libraries;
+}
+
+fs::path compat_folder() {
+  return installed_or("compat", TWINPTX_SOURCE_DIR "/harness/toolchain/compat");
+}
 
 fs::path toolchains_folder() {
   const auto chosen = environment_value("TWINPTX_TOOLCHAINS");

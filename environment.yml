@@ -1,0 +1,19 @@
+# The compilers and tools that twinptx drives, for a machine on which you have no root.
+# See docs/install.md.
+name: twinptx
+channels:
+  - conda-forge
+  - nodefaults
+dependencies:
+  - cuda-version=13.0
+  - cuda-nvcc-tools
+  - cuda-nvcc-impl
+  - cuda-cudart-dev
+  - cuda-cccl
+  - cuda-nvdisasm
+  - libcurand-dev
+  - clangxx=22
+  - gxx=13
+  - binutils
+  - cmake
+  - ninja
