@@ -27,9 +27,7 @@ std::string occupancy_excuse(const KernelFacts& own, const Build& best) {
     return best.variant + " pays for its registers with local memory";
   }
   const bool is_small = 4 * *own.blocks_per_sm > 3 * *best.facts.blocks_per_sm;
-  return is_small && !own.launch_bound_threads
-             ? "the step is under a quarter, and the block size is a guess"
-             : "";
+  return is_small ? "under a quarter of the blocks are lost" : "";
 }
 
 }  // namespace

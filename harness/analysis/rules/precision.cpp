@@ -37,6 +37,15 @@ void add_precision_finding(Findings& findings, const SitesByLine::value_type& li
   }
 }
 
+std::optional<std::string> only_math_function(const StatementNames& names) {
+  Strings functions;
+  std::ranges::copy_if(names.all, std::back_inserter(functions), [](const std::string& name) {
+    return is_one_of(name.ends_with('f') ? name.substr(0, name.size() - 1) : name,
+                     {"pow", "exp", "exp10", "log", "log2", "log10", "sin", "cos", "tan", "sincos", "tanh", "sqrt"});
+  });
+  return functions.size() == 1 ? std::optional(functions[0]) : std::nullopt;
+}
+
 void compare_approximations(const Build& build, const Build& rival, Findings& findings) {
   // An instruction with no line may be the counterpart of any of the rival's.
   const bool is_rival_exact = find_sites(rival, [](const Site& site) {
@@ -59,8 +68,8 @@ void compare_approximations(const Build& build, const Build& rival, Findings& fi
                               contains(base, "sqrt")
                                   ? "call __fsqrt_rn where the result must be correctly rounded, "
                                     "or build with -prec-sqrt=true"
-                                  : "call the intrinsic that says what you mean (__fdiv_rn or "
-                                    "__fdividef, __expf), or give both the same fast-math flags");
+                                  : "call the intrinsic that says what you mean (__fdiv_rn or __fdividef, __expf, "
+"__powf): fast math does not replace the same functions under both compilers");
       }
     }
   }
@@ -161,7 +170,11 @@ Findings check_precision(const Build& build, const Subject& subject) {
                             [](const Build& each) { return flushes_to_zero(each, true); })) {
       finding.accepted = "every variant is built with fast math";
     }
-    finding.variables = names_at(*subject.sources, finding.location).assigned;
+    const auto names = names_at(*subject.sources, finding.location);
+    if (const auto function = only_math_function(names); function && finding.cause == "approximation") {
+      finding.message = fmt::format("`{}` {}", *function, finding.message);
+    }
+    finding.variables = names.assigned;
     finding.inferred = true;
   }
   return findings;

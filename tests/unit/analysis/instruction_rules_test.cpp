@@ -145,11 +145,8 @@ TEST(Occupancy, IsBlamedOnTheKernelsHead) {
   EXPECT_THAT(findings, ElementsAre(Field(&Finding::source_line, "__global__ void k()")));
 }
 
-TEST(Occupancy, SmallStepAtAGuessedBlockSizeIsANote) {
-  auto samples = std::vector{with_registers(40), with_registers(44)};
-  EXPECT_THAT(alarms(samples), ElementsAre("b occupancy registers"));
-  samples[0].facts.launch_bound_threads = samples[1].facts.launch_bound_threads = std::nullopt;
-  EXPECT_THAT(findings_of(samples), ElementsAre(Field(&Finding::severity, Severity::note)));
+TEST(Occupancy, OneBlockOfSixIsANote) {
+  EXPECT_THAT(findings_of({with_registers(40), with_registers(44)}), ElementsAre(Field(&Finding::severity, Severity::note)));
 }
 
 TEST(Occupancy, RivalThatPaysInLocalMemoryIsNoModel) {
