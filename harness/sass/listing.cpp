@@ -162,7 +162,7 @@ class KernelBuilder {
 
   // nvdisasm numbers labels through the whole cubin.
   void write_label(std::string_view name, bool written) {
-    const int number = labels_(name);
+    const int number = labels_(std::string(name));
     listing_.lines.back().names.push_back({names_({"L", number}), written, true});
     write(fmt::format(".L{}", number), ".L");
   }
@@ -192,7 +192,7 @@ class KernelBuilder {
   int location_ = -1;
   Interner<Location> locations_;
   Interner<std::pair<std::string, int>> names_;
-  Interner<std::string_view> labels_;
+  Interner<std::string> labels_;
 };
 
 Location parse_location(std::string_view line, const std::vector<std::string>& files) {

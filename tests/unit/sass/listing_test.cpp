@@ -45,6 +45,14 @@ std::string uses(const std::string& instruction) {
   return letters;
 }
 
+TEST(SassListing, ForwardBranchAndLoopKeepTheirOwnLabels) {
+  const auto listing =
+      parse({"@P0 BRA `(.L_x_0) ;", ".L_x_1:", "@!P0 BRA `(.L_x_1) ;", ".L_x_0:", "EXIT ;"});
+  EXPECT_THAT(column(listing, &ListingLine::text),
+              ElementsAre("@P0 BRA .L0", ".L1:", "@!P0 BRA .L1", ".L0:", "EXIT"));
+  EXPECT_THAT(column(listing, &ListingLine::loop_depth), ElementsAre(0, 1, 1, 0, 0));
+}
+
 TEST(SassListing, DropsPaddingReuseFlagsAndLabelNumbers) {
   const auto listing = parse({".L_x_41:", "IADD3 R4, R2.reuse, 0x1, RZ ;", "@!P0 BRA `(.L_x_41) ;",
                               "EXIT ;", ".L_x_42:", "BRA `(.L_x_42);", "NOP;", "NOP;", ".L_x_50:"});
