@@ -93,6 +93,20 @@ void check_tolerance(ElementType type, const Tolerance& tolerance, Site site) {
   }
 }
 
+// Under `twinptx bench`, random inputs repeat after this many elements. It is a prime, so that no
+// row length divides it.
+constexpr std::size_t bench_period = 1'048'573;
+
+// Fills a buffer of `bytes` with copies of its first `filled`.
+void repeat_on_device(void* device, std::size_t filled, std::size_t bytes, Site site) {
+  for (; filled < bytes; filled *= 2) {
+    check_cuda(cudaMemcpy(static_cast<char*>(device) + filled, device,
+                          std::min(filled, bytes - filled), cudaMemcpyDeviceToDevice),
+               site, "copying on the device");
+    check_device(site);
+  }
+}
+
 bool has_benchmarks = false;
 
 class CaseTest : public testing::Test {
@@ -185,16 +199,22 @@ Case::~Case() {
 
 void Case::randomize(void* device, std::size_t size, ElementType type, const void* low,
                      const void* high, Site site) {
+  // Making gigabytes takes longer than timing them. Integers in a range may be indices, and to
+  // repeat those would change what the caches see.
+  const bool repeats = samples_wanted() > 0 && (low == nullptr || is_floating(type));
+  const std::size_t made = repeats ? std::min(size, bench_period) : size;
   if (low == nullptr) {
-    upload(device, {random_values(recorder_.generator(), type, size).data(), size, type}, site);
-    return;
+    upload(device, {random_values(recorder_.generator(), type, made).data(), made, type}, site);
+  } else {
+    const std::string_view from(static_cast<const char*>(low), type.scalar_bytes);
+    const std::string_view to(static_cast<const char*>(high), type.scalar_bytes);
+    const auto width = scalar_value(type, to) - scalar_value(type, from);
+    require(std::isfinite(width) && width > 0, "random(size, low, high) has finite low < high",
+            site);
+    const auto values = random_values(recorder_.generator(), type, made, from, to);
+    upload(device, {values.data(), made, type}, site);
   }
-  const std::string_view from(static_cast<const char*>(low), type.scalar_bytes);
-  const std::string_view to(static_cast<const char*>(high), type.scalar_bytes);
-  const auto width = scalar_value(type, to) - scalar_value(type, from);
-  require(std::isfinite(width) && width > 0, "random(size, low, high) has finite low < high", site);
-  const auto values = random_values(recorder_.generator(), type, size, from, to);
-  upload(device, {values.data(), size, type}, site);
+  repeat_on_device(device, made * element_bytes(type), size * element_bytes(type), site);
 }
 
 void Case::fill(void* device, std::size_t size, detail::Span value, Site site) {
