@@ -80,7 +80,8 @@ TWINPTX_BENCHMARK(reverse_1_gib, c) {
   timer.aligned_and_odd<std::uint16_t>(175277);
   timer.aligned_and_odd<Byte>(350551);
   timer.axes<float>({1021, 87653, 3}, {0, 2});
-  timer.every_axis<float>({261887, 1025});  // a row just longer than a tile
+  timer.every_axis<float>({261887, 1025});  // rows just longer than a tile
+  timer.every_axis<float>({209551, 1281});
   timer.axes<Byte>({87381, 4096, 3}, {1});  // RGB images, left to right
   timer.axes<Byte>({50081, 1021, 7, 3}, {2});
   timer.unaligned<float>();

@@ -13,7 +13,7 @@ using Word = __int128;
 #else
 using Word = uint4;
 #endif
-
+// NOLINTNEXTLINE(misc-definitions-in-headers): each source gives it another name
 __global__ void WALKING_COPY(Word* to, const Word* from, std::size_t words, unsigned repeats) {
   const unsigned stride = gridDim.x * blockDim.x;
   const unsigned thread = blockIdx.x * blockDim.x + threadIdx.x;

@@ -23,10 +23,14 @@ inline constexpr std::int64_t max_array_bytes = std::int64_t{1} << 42;
 // Above 48 `ThreadBytes`, the shared memory leaves too little L1 for the loads in flight.
 template <class Word, int ThreadBytes>
 cudaError_t launch_tiles(const void* in, void* out, const Words& words, cudaStream_t stream) {
-  constexpr int warp_words = 32 * ThreadBytes / sizeof(Word);
-  Plan plan = plan_of(words, max_block_warps * warp_words, in == out);
-  const int tile_words = plan.tiling.slices_per_step * plan.tiling.chunk_words;
-  const int threads = 32 * std::max(2, static_cast<int>(divide_up(tile_words, warp_words)));
+  constexpr int warp_words = ThreadBytes / sizeof(Word) * 32;
+  // Four warps are best, but five beat two blocks that each leave their third warp half idle.
+  Plan plan = plan_of(words, 4 * warp_words, in == out);
+  if (2 * plan.tiling.tile_words() <= max_block_warps * warp_words) {
+    plan = plan_of(words, max_block_warps * warp_words, in == out);
+  }
+  const auto warps = static_cast<int>(divide_up(plan.tiling.tile_words(), warp_words));
+  const int threads = 32 * std::max(2, warps);
   const int shared_bytes = 2 * (threads * ThreadBytes + 16);
   void* arguments[] = {static_cast<void*>(&in), static_cast<void*>(&out), &plan};
   // Unlike <<<>>> with cudaGetLastError, this neither reports nor clears an earlier call's error.

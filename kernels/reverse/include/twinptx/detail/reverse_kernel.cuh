@@ -7,6 +7,7 @@
 #include <cuda_runtime.h>
 #include <twinptx/detail/reverse_plan.h>
 
+#include <cstddef>
 #include <cstdint>
 #include <type_traits>
 
@@ -115,6 +116,7 @@ __device__ __forceinline__ void find_sources(const Shuffle& shuffle, unsigned or
 // word: the rest of their `Wide` belongs to another block, or to no array at all.
 template <class Word, class Wide, unsigned Alignment = sizeof(Wide)>
 struct Stretch {
+  // NOLINTNEXTLINE(bugprone-sizeof-expression): the two may be one type
   static constexpr int per_wide = sizeof(Wide) / sizeof(Word);
 
   __device__ Stretch(const Word* start, int words)
@@ -157,7 +159,7 @@ class Loader {
 #pragma unroll
     for (int turn = 0; turn < turns; ++turn) {
       if (has_turn(turn)) {
-        copy_word(body_[turn], body[32 * turn]);
+        copy_word(body_[turn], body[std::ptrdiff_t{32} * turn]);
       }
     }
     if (has_end()) {
@@ -258,13 +260,13 @@ __device__ __forceinline__ void write_tile(const Shuffle& shuffle, unsigned sour
   }
 }
 
-inline constexpr int max_block_warps = 4;
+inline constexpr int max_block_warps = 5;
 // This allows 40 registers, and holds both compilers to that; with 32, nvcc 13.0 spills. A
-// multiprocessor of sm_75 has no room for 12 blocks.
+// multiprocessor of sm_75 has no room for 9 blocks.
 #if defined(__CUDA_ARCH__) && __CUDA_ARCH__ < 800
-inline constexpr int resident_blocks = 8;
+inline constexpr int resident_blocks = 6;
 #else
-inline constexpr int resident_blocks = 12;
+inline constexpr int resident_blocks = 9;
 #endif
 
 // A block has a thread for every `ThreadBytes` of a tile, and at least two warps for the ends.

@@ -129,6 +129,8 @@ struct Tiling {
   Divisor rows_reversed;
   bool crossed;  // false if nothing is reversed beyond a tile, so that each is its own source
   unsigned blocks;
+
+  [[nodiscard]] int tile_words() const { return slices_per_step * chunk_words; }
 };
 
 struct Plan {
