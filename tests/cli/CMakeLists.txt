@@ -11,7 +11,8 @@ target_compile_definitions(command_line_test PRIVATE
 twinptx_target_defaults(command_line_test)
 set_target_properties(command_line_test PROPERTIES
   RUNTIME_OUTPUT_DIRECTORY "${CMAKE_CURRENT_BINARY_DIR}" UNITY_BUILD_BATCH_SIZE 0)
-add_dependencies(command_line_test twinptx)
+target_compile_definitions(command_line_test PRIVATE HOST_DEVICE="$<TARGET_FILE:host_device>")
+add_dependencies(command_line_test twinptx host_device)
 
 include(GoogleTest)
 gtest_discover_tests(command_line_test TEST_PREFIX cli. DISCOVERY_MODE PRE_TEST)
