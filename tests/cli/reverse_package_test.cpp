@@ -20,8 +20,8 @@ TEST(ReversePackage, InstallsAloneAndServesACudaProject) {
       float data[6];
       return twinptx::reverse(data, data, {2, 3}, 2) == cudaErrorInvalidValue ? 7 : 1;
     })");
-  work.tool({"cmake", "-S", "user", "-B", "build", "-DCMAKE_CUDA_COMPILER=" TWINPTX_NVCC,
-             "-DCMAKE_CUDA_ARCHITECTURES=75",
+  work.tool({"cmake", "-S", "user", "-B", "build",
+             fmt::format("-DCMAKE_CUDA_COMPILER={}", TWINPTX_NVCC), "-DCMAKE_CUDA_ARCHITECTURES=75",
              fmt::format("-DCMAKE_PREFIX_PATH={}", work.path() / "prefix")});
   work.tool({"cmake", "--build", "build"});
   EXPECT_EQ(run_process({{work.path() / "build/user"}}).status, 7);
