@@ -77,10 +77,6 @@ std::string unpack_zstd(std::string_view payload, std::uint64_t plain_bytes) {
 }
 
 std::string decompress(const DeviceCode& code) {
-  if (std::max<std::uint64_t>(code.plain_bytes, code.payload.size()) > max_file_bytes) {
-    throw Error("a fatbin entry unpacks to {} MiB; the limit is {} MiB", code.plain_bytes >> 20,
-                max_file_bytes >> 20);
-  }
   auto plain = code.compression == Compression::zstd ? unpack_zstd(code.payload, code.plain_bytes)
                                                      : unpack_lz4(code.payload, code.plain_bytes);
   if (plain.empty() || plain.size() != code.plain_bytes) {
@@ -112,9 +108,17 @@ std::vector<Fatbin> parse_fatbins(std::string_view bytes) {
 }
 
 std::string unpack(const DeviceCode& code) {
+  // Less for packed code: that it is damaged may show only once all of it is in memory.
+  const auto limit = code.compression == Compression::none ? max_file_bytes : max_file_bytes / 2;
+  if (const auto size = std::max<std::uint64_t>(code.plain_bytes, code.payload.size());
+      size > limit) {
+    throw Error("the code for {} has {} MiB; the limit is {} MiB", code.arch, size >> 20,
+                limit >> 20);
+  }
   auto plain = code.compression == Compression::none ? std::string(code.payload) : decompress(code);
   if (code.kind == CodeKind::ptx) {
     plain.resize(std::min(plain.find('\0'), plain.size()));
+    plain.erase(0, plain.starts_with("\xEF\xBB\xBF") ? 3 : 0);
   }
   return plain;
 }

@@ -130,7 +130,6 @@ void parse_item(Lexer& lexer, Module& module) {
 Module parse_module(std::string_view text) {
   Module module{.text = text};
   Lexer lexer(text, text);
-  lexer.accept_marks("\xEF\xBB\xBF");
   lexer.expect(".version");
   module.version = lexer.next();
   lexer.expect(".target");

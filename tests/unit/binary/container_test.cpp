@@ -56,10 +56,14 @@ TEST(Fatbin, PlainZstdAndLz4GiveTheSameText) {
   EXPECT_EQ(round_trip(lz4_entry(text + '\0')), text);
 }
 
+TEST(Fatbin, PtxLosesItsByteOrderMark) {
+  EXPECT_EQ(round_trip({.payload = "\xEF\xBB\xBF" + some_ptx}), some_ptx);
+}
+
 TEST(Fatbin, WrongSizeOrCutDataIsDamage) {
   for (const auto& entry : {zstd_entry(some_ptx), lz4_entry(some_ptx)}) {
     for (const std::uint64_t size :
-         {0UL, entry.plain_bytes - 1, entry.plain_bytes + 1, 1UL << 30}) {
+         {0UL, entry.plain_bytes - 1, entry.plain_bytes + 1, 1UL << 29}) {
       auto changed = entry;
       changed.plain_bytes = size;
       EXPECT_THAT(error_of([&] { round_trip(changed); }), HasSubstr("damaged")) << size;
@@ -72,7 +76,7 @@ TEST(Fatbin, WrongSizeOrCutDataIsDamage) {
 
 TEST(Fatbin, SizeOverTheLimitIsRefused) {
   EXPECT_THAT(error_of([] { round_trip({.flags = 0x8000, .plain_bytes = 1UL << 40}); }),
-              HasSubstr("limit is 1024 MiB"));
+              HasSubstr("limit is 512 MiB"));
 }
 
 TEST(Fatbin, EveryTruncationIsRefused) {

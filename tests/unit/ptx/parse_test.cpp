@@ -78,7 +78,7 @@ TEST(PtxParser, ReadsEveryFormOfOperand) {
 
 TEST(PtxParser, WhiteSpaceAndLineEndsDoNotMatter) {
   const auto clean = kernel_with(".loc 1 2 3\nld.global.u32 %r1, [%rd1+4];\nret;");
-  EXPECT_EQ(listed("\xEF\xBB\xBF" + replace_all(clean, "\n", "\r\n")), listed(clean));
+  EXPECT_EQ(listed(replace_all(clean, "\n", "\r\n")), listed(clean));
   EXPECT_EQ(listed(kernel_with("ld .global.u32\n%r1,[ %rd1 + 4 ];;ret\n;")), listed(clean));
 }
 
