@@ -62,6 +62,13 @@ TEST(SassListing, DropsPaddingReuseFlagsAndLabelNumbers) {
   EXPECT_EQ(listing.lines[1].shape, "IADD3 R, R, 0x1, RZ");
 }
 
+TEST(SassListing, ForwardBranchesKeepTheirOwnLabels) {
+  const auto listing = parse({"@P0 BRA `(.L_x_7) ;", "@P1 BRA `(.L_x_8) ;",
+                              ".L_x_8:", "MOV R0, RZ ;", ".L_x_7:", "EXIT ;"});
+  EXPECT_THAT(column(listing, &ListingLine::text),
+              ElementsAre("@P0 BRA .L0", "@P1 BRA .L1", ".L1:", "MOV R0, RZ", ".L0:", "EXIT"));
+}
+
 TEST(SassListing, EachSectionIsAKernel) {
   const auto listings =
       parse_disassembly(section("a", {"EXIT ;"}) + section("b", {"NOP ;", "EXIT ;"}), {});
