@@ -50,7 +50,8 @@ struct Settings {
   std::uint64_t stack_limit_bytes = 512 << 10;                 // of one thread
   unsigned multiprocessors = 4;                                // for %smid and %nsmid
   std::vector<std::string> system_folders;      // findings name the user's line, not one in these
-  std::function<void(std::string_view)> print;  // receives the output of printf and assert
+  std::function<void(std::string_view)> print;  // receives the output of printf
+  std::function<void(std::string_view)> print_error;  // and this that of assert
 };
 
 enum class MemoryKind : std::uint8_t {

@@ -1,17 +1,13 @@
 #include "results/record.h"
 
-#include <nlohmann/json.hpp>
-
 #include <array>
 
 #include "results/array_compare.h"
+#include "results/json_types.h"
 #include "results/scalars.h"
 #include "support/error.h"
 
 namespace twinptx {
-
-using Json = nlohmann::json;
-
 namespace {
 
 constexpr std::array<std::string_view, 6> test_status_names{"pending", "running", "passed",
@@ -44,7 +40,6 @@ static void from_json(const Json& json, ElementType& type) {
 }
 // NOLINTEND(misc-use-anonymous-namespace, misc-use-internal-linkage)
 
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Location, file, line)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Tolerance, bitwise, ulps, absolute, relative)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(InputRecord, type, elements, location, digest)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(OutputRecord, name, type, elements, location, tolerance)
@@ -52,7 +47,7 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(FailureRecord, location, message)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(TimingRecord, name, kernels, bytes, samples_us, memcpy_bytes,
                                    memcpy_samples_us)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(CaseRecord, name, test, location, status, reason, uses_recorder,
-                                   failures, inputs, outputs)
+                                   approximations, failures, inputs, outputs)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(RunRecord, variant, compiler, version, backend, status)
 
 namespace {
@@ -61,8 +56,7 @@ fs::path run_file(const fs::path& results) { return results / "run.json"; }
 
 void write_record(const fs::path& path, Json json) {
   json["schema"] = results_schema;
-  // Names and messages are the user's bytes, which need not be UTF-8.
-  write_file(path, json.dump(1, ' ', false, Json::error_handler_t::replace) + "\n");
+  write_file(path, json_lines(json, 1));
 }
 
 // Returns what `convert` makes of the file.

@@ -68,7 +68,8 @@ struct CaseRecord {
   std::vector<InputRecord> inputs;
   std::vector<OutputRecord> outputs;
   std::vector<TimingRecord> timings;
-  fs::path folder;  // where it lies; not stored
+  std::vector<std::string> approximations;  // opcodes whose bits on a GPU the emulator lacks
+  fs::path folder;                          // where it lies; not stored
 };
 
 struct RunRecord {

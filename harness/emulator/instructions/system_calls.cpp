@@ -146,10 +146,12 @@ void call_assert(const Caller& caller) {
   auto& warp = caller.warp;
   const auto condition = caller.text_at(caller.argument(0));
   const auto thread = position_in(warp.grid->launch.block, warp.index * warp_size + caller.lane);
-  caller.print(fmt::format("{}:{}: {}: block: [{}], thread: [{}] Assertion `{}` failed.\n",
-                           caller.text_at(caller.argument(1)), caller.argument(2),
-                           caller.text_at(caller.argument(3)), join(warp.block->index, ","),
-                           join(thread, ","), condition));
+  if (const auto& sink = warp.grid->machine.settings.print_error) {
+    sink(fmt::format("{}:{}: {}: block: [{}], thread: [{}] Assertion `{}` failed.\n",
+                     caller.text_at(caller.argument(1)), caller.argument(2),
+                     caller.text_at(caller.argument(3)), join(warp.block->index, ","),
+                     join(thread, ","), condition));
+  }
   stop_launch(warp, Fault::assertion, "kernel-abort",
               {.cause = "assertion",
                .message = fmt::format("the assertion `{}` fails in {}", condition,

@@ -1,0 +1,114 @@
+// The calls that choose, ask about and configure the one device.
+
+#include "cudart/runtime/properties.h"
+#include "cudart/runtime/runtime.h"
+
+namespace twinptx::cudart {
+namespace {
+
+template <class Body>
+cudaError_t about_device(int device, Body body) {
+  return host_call([&] { return device == 0 ? body() : cudaErrorInvalidDevice; });
+}
+
+cudaError_t ignore_hint() {
+  return device_call([](Context&) { return cudaSuccess; });
+}
+
+}  // namespace
+
+extern "C" {
+
+cudaError_t cudaGetDeviceCount(int* count) {
+  return host_call([&] { return answer(count, 1); });
+}
+
+cudaError_t cudaGetDevice(int* device) {
+  return host_call([&] { return answer(device, 0); });
+}
+
+cudaError_t cudaChooseDevice(int* device) { return cudaGetDevice(device); }
+
+cudaError_t cudaSetDevice(int device) {
+  return about_device(device, [] { return cudaSuccess; });
+}
+
+cudaError_t cudaInitDevice(int device) { return cudaSetDevice(device); }
+
+cudaError_t cudaDeviceGetAttribute(int* value, cudaDeviceAttr which, int device) {
+  return about_device(device, [&] {
+    return static_cast<int>(which) > 0 ? answer(value, attribute(which)) : cudaErrorInvalidValue;
+  });
+}
+
+cudaError_t cudaRuntimeGetVersion(int* version) {
+  return host_call([&] { return answer(version, abi_major == 12 ? 12090 : 13000); });
+}
+
+cudaError_t cudaDriverGetVersion(int* version) { return cudaRuntimeGetVersion(version); }
+
+cudaError_t cudaDeviceSynchronize() {
+  return device_call([](Context& context) {
+    context.device.synchronize();
+    return after_waiting();
+  });
+}
+
+cudaError_t cudaDeviceReset() {
+  return host_call([] {
+    reset_context();
+    return cudaSuccess;
+  });
+}
+
+cudaError_t cudaThreadSynchronize() { return cudaDeviceSynchronize(); }
+cudaError_t cudaThreadExit() { return cudaDeviceReset(); }
+
+cudaError_t cudaSetDeviceFlags(unsigned flags) {
+  return device_call([&](Context& context) {
+    return flags > cudaDeviceMask ? cudaErrorInvalidValue : answer(&context.flags, flags);
+  });
+}
+
+cudaError_t cudaGetDeviceFlags(unsigned* flags) {
+  return device_call(
+      [&](Context& context) { return answer(flags, context.flags | cudaDeviceMapHost); });
+}
+
+cudaError_t cudaDeviceGetLimit(std::size_t* value, cudaLimit limit) {
+  return device_call([&](Context& context) {
+    return context.limits.contains(limit) ? answer(value, context.limits[limit])
+                                          : cudaErrorInvalidValue;
+  });
+}
+
+cudaError_t cudaDeviceSetLimit(cudaLimit limit, std::size_t value) {
+  return device_call([&](Context& context) {
+    if (limit == cudaLimitMallocHeapSize) {
+      context.device.settings().heap_bytes = value;
+    }
+    return context.limits.contains(limit) ? answer(&context.limits[limit], value)
+                                          : cudaErrorInvalidValue;
+  });
+}
+
+cudaError_t cudaDeviceCanAccessPeer(int* can, int device, int peer) {
+  return about_device(device | peer, [&] { return answer(can, 0); });
+}
+
+cudaError_t cudaDeviceEnablePeerAccess(int peer) {
+  return about_device(peer, [] { return cudaErrorPeerAccessUnsupported; });
+}
+
+cudaError_t cudaDeviceGetCacheConfig(cudaFuncCache* config) {
+  return device_call([&](Context&) { return answer(config, cudaFuncCachePreferNone); });
+}
+
+cudaError_t cudaDeviceSetCacheConfig() { return ignore_hint(); }
+cudaError_t cudaDeviceSetSharedMemConfig() { return ignore_hint(); }
+cudaError_t cudaCtxResetPersistingL2Cache() { return ignore_hint(); }
+cudaError_t cudaProfilerStart() { return ignore_hint(); }
+cudaError_t cudaProfilerStop() { return ignore_hint(); }
+
+}  // extern "C"
+}  // namespace twinptx::cudart

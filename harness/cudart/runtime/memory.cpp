@@ -1,0 +1,313 @@
+#include "cudart/runtime/memory.h"
+
+#include "cudart/runtime/runtime.h"
+
+namespace twinptx::cudart {
+namespace {
+
+using emulator::MemoryKind;
+
+cudaError_t allocate(Context& context, void** pointer, std::size_t bytes, MemoryKind kind) {
+  if (pointer == nullptr || bytes == 0) {
+    return answer(pointer, nullptr);
+  }
+  const auto* const allocation = context.device.allocate(bytes, kind);
+  *pointer = allocation ? pointer_to(allocation->address) : nullptr;
+  return allocation ? cudaSuccess : cudaErrorMemoryAllocation;
+}
+
+bool is_kind(const emulator::Allocation* allocation, std::initializer_list<MemoryKind> kinds) {
+  return allocation != nullptr && is_in(allocation->kind, kinds);
+}
+
+bool lies_in(const void* pointer, std::initializer_list<MemoryKind> kinds) {
+  return is_kind(context().device.find_allocation(address_of(pointer)), kinds);
+}
+
+// Whether the program got this very pointer for memory of one of these kinds.
+bool was_allocated(const void* pointer, std::initializer_list<MemoryKind> kinds) {
+  const auto* const allocation = context().device.find_allocation(address_of(pointer));
+  return is_kind(allocation, kinds) && allocation->address == address_of(pointer) &&
+         allocation->name.empty();
+}
+
+// Freeing waits for the device.
+cudaError_t release(const void* pointer, std::initializer_list<MemoryKind> kinds) {
+  return device_call([&](Context& context) {
+    if (pointer == nullptr || !was_allocated(pointer, kinds)) {
+      return valid_if(pointer == nullptr);
+    }
+    context.device.synchronize();
+    context.device.release(address_of(pointer));
+    context.pool_of.erase(address_of(pointer));
+    context.host_flags.erase(address_of(pointer));
+    return after_waiting();
+  });
+}
+
+cudaMemPool_t default_pool() {
+  static auto* const pool = static_cast<cudaMemPool_t>(pointer_to(new_handle()));
+  context().pools.try_emplace(pool);
+  return pool;
+}
+
+// `body` takes the pool's attributes.
+template <class Body>
+cudaError_t about_pool(cudaMemPool_t pool, Body body) {
+  return device_call([&](Context& context) {
+    return context.pools.contains(pool) ? body(context.pools[pool]) : cudaErrorInvalidValue;
+  });
+}
+
+// A pool holds nothing back, so what it has reserved is what is in use.
+void account(cudaMemPool_t pool, std::uint64_t added, std::uint64_t removed) {
+  if (const auto found = context().pools.find(pool); found != context().pools.end()) {
+    auto& values = found->second;
+    const auto used = values[cudaMemPoolAttrUsedMemCurrent] += added - removed;
+    values[cudaMemPoolAttrReservedMemCurrent] = used;
+    for (const auto high : {cudaMemPoolAttrUsedMemHigh, cudaMemPoolAttrReservedMemHigh}) {
+      values[high] = std::max(values[high], used);
+    }
+  }
+}
+
+void leave_pool(Context& context, const void* pointer) {
+  if (const auto entry = context.pool_of.extract(address_of(pointer))) {
+    account(entry.mapped(), 0, context.device.find_allocation(entry.key())->bytes);
+  }
+}
+
+// The switches of a pool are ints, and its sizes have 64 bits.
+bool is_switch(cudaMemPoolAttr which) { return which < cudaMemPoolAttrReleaseThreshold; }
+
+cudaPointerAttributes describe_pointer(void* pointer) {
+  if (lies_in(pointer, {MemoryKind::managed})) {
+    return {cudaMemoryTypeManaged, 0, pointer, pointer};
+  }
+  if (lies_in(pointer, {MemoryKind::pinned, MemoryKind::registered})) {
+    return {cudaMemoryTypeHost, 0, pointer, pointer};
+  }
+  if (context().device.find_allocation(address_of(pointer)) != nullptr) {
+    return {cudaMemoryTypeDevice, 0, pointer, nullptr};
+  }
+  return {cudaMemoryTypeUnregistered, cudaInvalidDeviceId, nullptr, pointer};
+}
+
+}  // namespace
+
+cudaError_t prefetch(const void* pointer, std::size_t /*bytes*/, cudaStream_t stream) {
+  return stream_call(stream, [&](Context&, emulator::Stream) {
+    return valid_if(lies_in(pointer, {MemoryKind::managed}));
+  });
+}
+
+extern "C" {
+
+cudaError_t cudaMalloc(void** pointer, std::size_t bytes) {
+  return device_call(
+      [&](Context& context) { return allocate(context, pointer, bytes, MemoryKind::device); });
+}
+
+cudaError_t cudaMallocPitch(void** pointer, std::size_t* pitch, std::size_t width,
+                            std::size_t height) {
+  constexpr std::size_t row_alignment = 512;
+  const auto row = (width + row_alignment - 1) / row_alignment * row_alignment;
+  std::size_t bytes = 0;
+  if (row < width || __builtin_mul_overflow(row, height, &bytes)) {
+    return remember(cudaErrorMemoryAllocation);
+  }
+  return pitch ? (*pitch = row, cudaMalloc(pointer, bytes)) : remember(cudaErrorInvalidValue);
+}
+
+cudaError_t cudaMalloc3D(cudaPitchedPtr* box, cudaExtent extent) {
+  std::size_t rows = 0;
+  if (box == nullptr || __builtin_mul_overflow(extent.height, extent.depth, &rows)) {
+    return remember(cudaErrorInvalidValue);
+  }
+  *box = {nullptr, 0, extent.width, extent.height};
+  return cudaMallocPitch(&box->ptr, &box->pitch, extent.width, rows);
+}
+
+cudaError_t cudaMallocManaged(void** pointer, std::size_t bytes, unsigned flags) {
+  return device_call([&](Context& context) {
+    return flags == cudaMemAttachGlobal || flags == cudaMemAttachHost
+               ? allocate(context, pointer, bytes, MemoryKind::managed)
+               : cudaErrorInvalidValue;
+  });
+}
+
+cudaError_t cudaHostAlloc(void** pointer, std::size_t bytes, unsigned flags) {
+  constexpr unsigned known =
+      cudaHostAllocPortable | cudaHostAllocMapped | cudaHostAllocWriteCombined;
+  return device_call([&](Context& context) {
+    const auto status = flags & ~known ? cudaErrorInvalidValue
+                                       : allocate(context, pointer, bytes, MemoryKind::pinned);
+    if (status == cudaSuccess) {
+      context.host_flags[address_of(*pointer)] = flags;
+    }
+    return status;
+  });
+}
+
+cudaError_t cudaMallocHost(void** pointer, std::size_t bytes) {
+  return cudaHostAlloc(pointer, bytes, cudaHostAllocDefault);
+}
+
+cudaError_t cudaFree(void* pointer) {
+  device_call([&](Context& context) {
+    leave_pool(context, pointer);
+    return cudaSuccess;
+  });
+  return release(pointer, {MemoryKind::device, MemoryKind::managed});
+}
+
+cudaError_t cudaFreeHost(void* pointer) { return release(pointer, {MemoryKind::pinned}); }
+
+cudaError_t cudaHostRegister(void* pointer, std::size_t bytes, unsigned flags) {
+  return device_call([&](Context& context) {
+    const auto* const home = context.device.find_allocation(address_of(pointer));
+    if (pointer == nullptr || bytes == 0 || (home && home->kind != MemoryKind::registered)) {
+      return cudaErrorInvalidValue;
+    }
+    return context.device.register_host(pointer, bytes)
+               ? answer(&context.host_flags[address_of(pointer)], flags)
+               : cudaErrorHostMemoryAlreadyRegistered;
+  });
+}
+
+cudaError_t cudaHostUnregister(void* pointer) {
+  return device_call([&](Context& context) {
+    return context.device.find_allocation(address_of(pointer))
+               ? release(pointer, {MemoryKind::registered})
+               : cudaErrorHostMemoryNotRegistered;
+  });
+}
+
+cudaError_t cudaHostGetDevicePointer(void** device, void* host) {
+  return device_call([&](Context&) {
+    return lies_in(host, {MemoryKind::pinned, MemoryKind::registered}) ? answer(device, host)
+                                                                       : cudaErrorInvalidValue;
+  });
+}
+
+cudaError_t cudaHostGetFlags(unsigned* flags, void* host) {
+  return device_call([&](Context& context) {
+    const auto* const home = context.device.find_allocation(address_of(host));
+    return is_kind(home, {MemoryKind::pinned, MemoryKind::registered})
+               ? answer(flags, context.host_flags[home->address] | cudaHostAllocMapped)
+               : cudaErrorInvalidValue;
+  });
+}
+
+cudaError_t cudaPointerGetAttributes(cudaPointerAttributes* attributes, void* pointer) {
+  return device_call([&](Context&) {
+    if (attributes != nullptr) {
+      // Member by member, as the struct is shorter in CUDA 12.
+      const auto is = describe_pointer(pointer);
+      std::tie(attributes->type, attributes->device, attributes->devicePointer,
+               attributes->hostPointer) =
+          std::tie(is.type, is.device, is.devicePointer, is.hostPointer);
+    }
+    return valid_if(attributes != nullptr);
+  });
+}
+
+cudaError_t cudaMemGetInfo(std::size_t* free, std::size_t* total) {
+  return device_call([&](Context& context) {
+    const auto limit = context.device.settings().memory_limit_bytes;
+    answer(free, limit - std::min(limit, context.device.allocated_bytes()));
+    answer(total, limit);
+    return cudaSuccess;
+  });
+}
+
+cudaError_t cudaMemAdvise(const void* pointer) {
+  return device_call([&](Context&) { return valid_if(lies_in(pointer, {MemoryKind::managed})); });
+}
+
+cudaError_t cudaMemAdvise_v2(const void* pointer) { return cudaMemAdvise(pointer); }
+
+cudaError_t cudaStreamAttachMemAsync(cudaStream_t stream, void* pointer, std::size_t bytes) {
+  return prefetch(pointer, bytes, stream);
+}
+
+cudaError_t cudaMallocFromPoolAsync(void** pointer, std::size_t bytes, cudaMemPool_t pool,
+                                    cudaStream_t stream) {
+  return stream_call(stream, [&](Context& context, emulator::Stream) {
+    const auto status = context.pools.contains(pool)
+                            ? allocate(context, pointer, bytes, MemoryKind::device)
+                            : cudaErrorInvalidValue;
+    if (status == cudaSuccess && bytes > 0) {
+      context.pool_of[address_of(*pointer)] = pool;
+      account(pool, bytes, 0);
+    }
+    return status;
+  });
+}
+
+cudaError_t cudaMallocAsync(void** pointer, std::size_t bytes, cudaStream_t stream) {
+  return device_call(
+      [&](Context&) { return cudaMallocFromPoolAsync(pointer, bytes, default_pool(), stream); });
+}
+
+cudaError_t cudaFreeAsync(void* pointer, cudaStream_t handle) {
+  return stream_call(handle, [&](Context& context, emulator::Stream stream) {
+    if (pointer == nullptr || !was_allocated(pointer, {MemoryKind::device})) {
+      return valid_if(pointer == nullptr);
+    }
+    leave_pool(context, pointer);
+    return valid_if(context.device.release_async(address_of(pointer), stream));
+  });
+}
+
+cudaError_t cudaDeviceGetDefaultMemPool(cudaMemPool_t* pool, int device) {
+  return device_call([&](Context&) {
+    return device == 0 ? answer(pool, default_pool()) : cudaErrorInvalidDevice;
+  });
+}
+
+cudaError_t cudaDeviceGetMemPool(cudaMemPool_t* pool, int device) {
+  return cudaDeviceGetDefaultMemPool(pool, device);
+}
+
+cudaError_t cudaMemPoolCreate(cudaMemPool_t* pool, const cudaMemPoolProps* properties) {
+  return device_call([&](Context& context) {
+    if (properties != nullptr && properties->location.type != cudaMemLocationTypeDevice) {
+      throw Error("the emulator does not support cudaMemPoolCreate for memory off the device");
+    }
+    auto* const handle = static_cast<cudaMemPool_t>(pointer_to(new_handle()));
+    return properties ? answer(pool, context.pools.try_emplace(handle).first->first)
+                      : cudaErrorInvalidValue;
+  });
+}
+
+cudaError_t cudaMemPoolDestroy(cudaMemPool_t pool) {
+  return device_call([&](Context& context) {
+    return valid_if(pool != default_pool() && context.pools.erase(pool) > 0);
+  });
+}
+
+cudaError_t cudaMemPoolTrimTo(cudaMemPool_t pool) {
+  return about_pool(pool, [](auto&) { return cudaSuccess; });
+}
+
+cudaError_t cudaMemPoolSetAttribute(cudaMemPool_t pool, cudaMemPoolAttr which, void* value) {
+  return about_pool(pool, [&](auto& values) {
+    if (value == nullptr) {
+      return cudaErrorInvalidValue;
+    }
+    return is_switch(which) ? answer(&values[which], *static_cast<int*>(value))
+                            : answer(&values[which], *static_cast<std::uint64_t*>(value));
+  });
+}
+
+cudaError_t cudaMemPoolGetAttribute(cudaMemPool_t pool, cudaMemPoolAttr which, void* value) {
+  return about_pool(pool, [&](auto& values) {
+    return is_switch(which)
+               ? answer(static_cast<int*>(value), values.try_emplace(which, 1).first->second)
+               : answer(static_cast<std::uint64_t*>(value), values[which]);
+  });
+}
+
+}  // extern "C"
+}  // namespace twinptx::cudart

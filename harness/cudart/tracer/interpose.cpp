@@ -1,0 +1,194 @@
+// The runtime's functions that the tracer stands in front of, through LD_PRELOAD. Each calls the
+// runtime's own and tells the Tracer.
+
+#include "cudart/tracer/recorder.h"
+
+namespace twinptx::cudart {
+namespace {
+
+template <class Body>
+auto with_tracer(Body body) {
+  return guarded([&] {
+    const std::scoped_lock lock(tracer().mutex);
+    return body(tracer());
+  });
+}
+
+cudaError_t allocated(cudaError_t status, void* const* pointer, std::size_t bytes,
+                      Residence residence) {
+  if (status == cudaSuccess && bytes > 0) {
+    with_tracer([&](Tracer& state) { state.add_allocation(*pointer, bytes, residence); });
+  }
+  return status;
+}
+
+// Under the lock throughout, or another thread could get the same address in between.
+template <class... Arguments>
+cudaError_t free_with(const char* name, void* pointer, Arguments... arguments) {
+  return with_tracer([&](Tracer& state) {
+    const auto status = call_runtime(name, pointer, arguments...);
+    if (status == cudaSuccess) {
+      state.remove_allocation(pointer);
+    }
+    return status;
+  });
+}
+
+// Where <<<...>>> stands. The launch itself comes from a stub, which lies at the kernel's own line.
+HostStack& chevron_site() {
+  thread_local auto* const site = new HostStack;
+  return *site;
+}
+
+template <class... Arguments>
+cudaError_t launch_with(const char* name, const LaunchCall& call, Arguments... arguments) {
+  return with_tracer([&](Tracer& state) {
+    auto site = chevron_site().empty() ? host_stack() : std::exchange(chevron_site(), {});
+    return state.trace_launch(call, std::move(site),
+                              [&] { return call_runtime(name, arguments...); });
+  });
+}
+
+[[noreturn]] void refuse_graph(const char* name) {
+  stop_program(
+      Error("the kernels of a graph cannot be compared one by one, and {} was called", name)
+          .hint("launch them directly in the build that is cross-checked"));
+}
+
+}  // namespace
+
+// NOLINTBEGIN(bugprone-reserved-identifier)
+extern "C" {
+
+void __cudaRegisterFunction(void** module, const void* host, const char* device, const char* name,
+                            int limit, void* thread, void* block, void* block_size, void* grid_size,
+                            void* warp_size) {
+  call_runtime<void>(__func__, module, host, device, name, limit, thread, block, block_size,
+                     grid_size, warp_size);
+  with_tracer([&](Tracer& state) { state.add_kernel(host, name); });
+}
+
+void __cudaRegisterVar(void** module, const void* host, const char* device, const char* name,
+                       int is_extern, std::size_t bytes, int is_constant, int is_global) {
+  call_runtime<void>(__func__, module, host, device, name, is_extern, bytes, is_constant,
+                     is_global);
+  if (is_extern == 0) {
+    with_tracer([&](Tracer& state) { state.add_variable(host, name, bytes, nullptr); });
+  }
+}
+
+void __cudaRegisterManagedVar(void** module, const void* host, const char* device, const char* name,
+                              int is_extern, std::size_t bytes, int is_constant, int is_global) {
+  call_runtime<void>(__func__, module, host, device, name, is_extern, bytes, is_constant,
+                     is_global);
+  if (is_extern == 0) {
+    with_tracer([&](Tracer& state) { state.add_variable(host, name, bytes, module); });
+  }
+}
+
+unsigned __cudaPushCallConfiguration(dim3 grid, dim3 block, std::size_t shared_bytes,
+                                     cudaStream_t stream) {
+  chevron_site() = guarded(host_stack);
+  return call_runtime<unsigned>(__func__, grid, block, shared_bytes, stream);
+}
+
+cudaError_t cudaMalloc(void** pointer, std::size_t bytes) {
+  return allocated(call_runtime(__func__, pointer, bytes), pointer, bytes, Residence::device);
+}
+
+cudaError_t cudaMallocPitch(void** pointer, std::size_t* pitch, std::size_t width,
+                            std::size_t height) {
+  const auto status = call_runtime(__func__, pointer, pitch, width, height);
+  return status ? status : allocated(status, pointer, *pitch * height, Residence::device);
+}
+
+cudaError_t cudaMalloc3D(cudaPitchedPtr* box, cudaExtent size) {
+  const auto status = call_runtime(__func__, box, size);
+  return status ? status
+                : allocated(status, &box->ptr, box->pitch * size.height * size.depth,
+                            Residence::device);
+}
+
+cudaError_t cudaMallocManaged(void** pointer, std::size_t bytes, unsigned flags) {
+  return allocated(call_runtime(__func__, pointer, bytes, flags), pointer, bytes,
+                   Residence::shared);
+}
+
+cudaError_t cudaHostAlloc(void** pointer, std::size_t bytes, unsigned flags) {
+  return allocated(call_runtime(__func__, pointer, bytes, flags), pointer, bytes,
+                   Residence::shared);
+}
+
+cudaError_t cudaMallocHost(void** pointer, std::size_t bytes) {
+  return allocated(call_runtime(__func__, pointer, bytes), pointer, bytes, Residence::shared);
+}
+
+cudaError_t cudaHostRegister(void* pointer, std::size_t bytes, unsigned flags) {
+  return allocated(call_runtime(__func__, pointer, bytes, flags), &pointer, bytes,
+                   Residence::existing);
+}
+
+cudaError_t cudaFree(void* pointer) { return free_with(__func__, pointer); }
+cudaError_t cudaFreeHost(void* pointer) { return free_with(__func__, pointer); }
+cudaError_t cudaHostUnregister(void* pointer) { return free_with(__func__, pointer); }
+
+// A macro gives one body several names, such as those of `--default-stream per-thread`.
+#define TWINPTX_GET_KERNEL(name)                                                       \
+  cudaError_t name(const void** handle, const void* function) {                        \
+    const auto status = call_runtime(#name, handle, function);                         \
+    if (status == cudaSuccess) {                                                       \
+      with_tracer([&](Tracer& state) { state.add_kernel_handle(*handle, function); }); \
+    }                                                                                  \
+    return status;                                                                     \
+  }
+TWINPTX_GET_KERNEL(cudaGetKernel)
+TWINPTX_GET_KERNEL(__cudaGetKernel)
+
+#define TWINPTX_RESET(name)                                    \
+  cudaError_t name() {                                         \
+    with_tracer([](Tracer& state) { state.forget_memory(); }); \
+    return call_runtime(#name);                                \
+  }
+TWINPTX_RESET(cudaDeviceReset)
+TWINPTX_RESET(cudaThreadExit)
+
+#define TWINPTX_LAUNCH(name)                                                             \
+  cudaError_t name(const void* function, dim3 grid, dim3 block, void** arguments,        \
+                   std::size_t shared_bytes, cudaStream_t stream) {                      \
+    return launch_with(#name, {function, grid, block, arguments}, function, grid, block, \
+                       arguments, shared_bytes, stream);                                 \
+  }
+
+#define TWINPTX_STREAM_CALLS(suffix)                                                              \
+  TWINPTX_LAUNCH(cudaLaunchKernel##suffix)                                                        \
+  TWINPTX_LAUNCH(__cudaLaunchKernel##suffix)                                                      \
+  TWINPTX_LAUNCH(cudaLaunchCooperativeKernel##suffix)                                             \
+  cudaError_t cudaLaunchKernelExC##suffix(const cudaLaunchConfig_t* config, const void* function, \
+                                          void** arguments) {                                     \
+    const auto call = config ? LaunchCall{function, config->gridDim, config->blockDim, arguments} \
+                             : LaunchCall{};                                                      \
+    return launch_with(__func__, call, config, function, arguments);                              \
+  }                                                                                               \
+  cudaError_t cudaMallocAsync##suffix(void** pointer, std::size_t bytes, cudaStream_t stream) {   \
+    return allocated(call_runtime(__func__, pointer, bytes, stream), pointer, bytes,              \
+                     Residence::device);                                                          \
+  }                                                                                               \
+  cudaError_t cudaMallocFromPoolAsync##suffix(void** pointer, std::size_t bytes,                  \
+                                              cudaMemPool_t pool, cudaStream_t stream) {          \
+    return allocated(call_runtime(__func__, pointer, bytes, pool, stream), pointer, bytes,        \
+                     Residence::device);                                                          \
+  }                                                                                               \
+  cudaError_t cudaFreeAsync##suffix(void* pointer, cudaStream_t stream) {                         \
+    return free_with(__func__, pointer, stream);                                                  \
+  }                                                                                               \
+  cudaError_t cudaStreamBeginCapture##suffix() { refuse_graph("cudaStreamBeginCapture"); }        \
+  cudaError_t cudaStreamBeginCaptureToGraph##suffix() {                                           \
+    refuse_graph("cudaStreamBeginCaptureToGraph");                                                \
+  }                                                                                               \
+  cudaError_t cudaGraphLaunch##suffix() { refuse_graph("cudaGraphLaunch"); }
+TWINPTX_STREAM_CALLS()
+TWINPTX_STREAM_CALLS(_ptsz)
+
+}  // extern "C"
+// NOLINTEND(bugprone-reserved-identifier)
+}  // namespace twinptx::cudart

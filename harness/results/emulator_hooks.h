@@ -1,0 +1,32 @@
+// What the stand-in runtime offers to the testkit and the tracer, which run in the same process.
+#pragma once
+
+#include <dlfcn.h>
+
+#include <cstdint>
+#include <vector>
+
+#include "model/location.h"
+#include "results/trace.h"
+#include "support/text.h"
+
+namespace twinptx {
+
+struct EmulatorHooks {
+  // The approximate opcodes that ran since the last call.
+  Strings (*take_approximations)();
+  // Allocated memory, reached past all checks.
+  char* (*contents)(std::uint64_t address);
+  Location (*last_store)(std::uint64_t address);
+  // Of code, variables, the kernels' heap, and shared and local memory.
+  std::vector<AddressRange> (*opaque_ranges)();
+  // The cudaError_t of a kernel that did not finish, asked without waiting for the device.
+  int (*fault)();
+};
+
+// Null unless the program runs on the emulator.
+inline const EmulatorHooks* emulator_hooks() {
+  return static_cast<const EmulatorHooks*>(dlsym(RTLD_DEFAULT, "twinptx_emulator_hooks"));
+}
+
+}  // namespace twinptx

@@ -1,0 +1,74 @@
+// What twinptx and the libraries that it loads into a program tell each other. It lies in the
+// folder that TWINPTX_JOURNAL names, and each file appears by rename, so it survives a crash.
+//
+//   orders.json        from twinptx: how to run
+//   emulator-PID.json  from each process that used the emulator: what ran and what was found
+//   stop-PID.json      why a process could not go on
+//
+// Both sides come from one build, so this is no stored format.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "model/finding.h"
+#include "support/files.h"
+#include "support/text.h"
+
+namespace twinptx {
+
+inline constexpr const char* journal_variable = "TWINPTX_JOURNAL";
+
+struct Orders {
+  int capability = 90;  // of the emulated GPU: 10 * major + minor
+  std::uint64_t seed = 0;
+  bool check_races = true;
+  std::uint64_t loop_limit = 0;  // 0 for the emulator's own
+  Strings system_folders;
+
+  bool traced = false;            // see results/trace.h
+  bool kernels_allocate = false;  // they call malloc or new
+  std::int64_t last_launch = 0;   // a traced program ends after this one; 0 for never
+  // After `last_launch`, the trace says which line last stored to this byte. Regions count from 1.
+  std::size_t watched_region = 0;
+  std::uint64_t watched_offset = 0;
+};
+
+struct HostFrame {
+  std::string file;          // the executable or shared library
+  std::uint64_t offset = 0;  // of the call, as addr2line takes it
+};
+using HostStack = std::vector<HostFrame>;  // innermost first
+
+struct Stop {
+  std::string message;
+  std::string hint;
+  HostStack stack;
+  bool is_crash = false;  // of the program's host code, and so no limit of ours
+};
+
+struct Journal {
+  bool used_emulator = false;
+  std::int64_t launches = 0;
+  std::int64_t last_racy_launch = 0;  // the last one that brought a new race
+  bool faulted = false;               // a launch ended early
+  bool contracted = false;            // a multiplication was fused with an addition
+  Strings approximations;             // opcodes that ran, and whose bits may differ on a GPU
+  Strings watched_kernels;            // those that ran with all checks on
+  Strings refused_launches;           // "kernel: reason"
+  std::vector<Finding> findings;
+  std::optional<Stop> stop;  // not written by write_journal
+};
+
+void write_orders(const fs::path& folder, const Orders& orders);
+Orders read_orders(const fs::path& folder);
+
+// These two are for the calling process.
+void write_journal(const fs::path& folder, const Journal& journal);
+void write_stop(const fs::path& folder, const Stop& stop);
+// Of all processes together.
+Journal read_journal(const fs::path& folder);
+
+}  // namespace twinptx
