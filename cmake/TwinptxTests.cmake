@@ -2,7 +2,8 @@
 #                   [FLAGS <flag>...])
 #
 # Builds the sources into one test binary per variant, <name>_<variant>, and registers each binary
-# and their cross-check with CTest. docs/cases.md has the details.
+# and their cross-check with CTest: on a GPU if there is one, and on the emulator if not.
+# docs/cases.md has the details.
 
 include_guard(GLOBAL)
 
@@ -64,14 +65,10 @@ function(twinptx_add_tests)
     endif()
     list(APPEND binaries "${binary}")
     _twinptx_test_binary("${binary}" "${variant}")
-    add_test(NAME ${arg_NAME}.${name} COMMAND "${binary}")
-    # GoogleTest lists failed tests after skipped ones, so a failure is not taken for a skip.
-    set_tests_properties(${arg_NAME}.${name} PROPERTIES
-      SKIP_REGULAR_EXPRESSION "no usable GPU.*\\[  SKIPPED \\][^]]*$")
+    # Races are left to the cross-check, which runs the binary again.
+    add_test(NAME ${arg_NAME}.${name} COMMAND twinptx::twinptx run --on auto --no-races "${binary}")
   endforeach()
   add_custom_target(${arg_NAME} ALL DEPENDS ${binaries} SOURCES ${arg_SOURCES})
   set_target_properties(${arg_NAME} PROPERTIES TWINPTX_WITH "${arg_WITH}" TWINPTX_FLAGS "${arg_FLAGS}")
   add_test(NAME ${arg_NAME}.crosscheck COMMAND twinptx::twinptx crosscheck ${binaries})
-  set_tests_properties(${arg_NAME}.crosscheck PROPERTIES
-    SKIP_REGULAR_EXPRESSION "the cross-check needs an NVIDIA GPU")
 endfunction()

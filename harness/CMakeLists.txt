@@ -40,8 +40,10 @@ list(JOIN libraries "," libraries)
 target_compile_definitions(twinptx_toolchain PRIVATE
   "TWINPTX_TESTKIT_LIBRARIES=${libraries},\"${TWINPTX_xxhash_LIBRARY}\"")
 
-twinptx_module(crosscheck USES results LINKS twinptx_dep::cuda ${CMAKE_DL_LIBS})
 twinptx_module(bench USES results)
+twinptx_module(crosscheck USES results binary LINKS twinptx_dep::cuda ${CMAKE_DL_LIBS})
+target_compile_definitions(twinptx_crosscheck PRIVATE
+  TWINPTX_LIBRARY_DIR="${PROJECT_BINARY_DIR}/lib/twinptx")
 
 twinptx_module(analysis USES ptx binary LINKS twinptx_dep::cuda)
 twinptx_module(diff USES model LINKS twinptx_dep::dtl)
@@ -63,3 +65,6 @@ target_link_libraries(twinptx PRIVATE twinptx_cli)
 twinptx_target_defaults(twinptx)
 # `twinptx cc` links test binaries against it.
 add_dependencies(twinptx twinptx_testkit)
+
+add_subdirectory(cudart)
+add_dependencies(twinptx twinptx_libraries)

@@ -33,10 +33,13 @@ constexpr Rule rule_table[] = {
     {"stale-waiver", Severity::warning},
     {"slowdown", Severity::error},
     run_time_rule("result-mismatch", Severity::error),
+    run_time_rule("needs-gpu", Severity::warning),
     run_time_rule("data-race", Severity::error),
     run_time_rule("out-of-bounds", Severity::error),
     run_time_rule("misaligned", Severity::error),
     run_time_rule("deadlock", Severity::error),
+    run_time_rule("collective-mask", Severity::error),
+    run_time_rule("kernel-abort", Severity::error),
     run_time_rule("uninitialized-read", Severity::warning),
 };
 

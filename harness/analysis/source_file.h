@@ -27,6 +27,7 @@ class SourceFile {
   ~SourceFile() = default;
 
   [[nodiscard]] std::string_view line(int number) const;
+  [[nodiscard]] std::span<const SourceToken> tokens() const { return tokens_; }
   // The tokens of every statement that touches the line.
   [[nodiscard]] std::span<const SourceToken> statement(int line) const;
   [[nodiscard]] const std::vector<SourceToken>& comments() const { return comments_; }

@@ -35,8 +35,10 @@ constexpr std::array command_table{
                "  twinptx check src/ --update    write goldens, then commit them\n"
                "  twinptx check src/             fail if anything is worse",
                declare_check},
-    CommandRow{"crosscheck", "Run the test cases under each variant, and compare their results",
+    CommandRow{"crosscheck",
+               "Run test cases or a whole program under each variant; compare the results",
                "  twinptx crosscheck saxpy.cu\n"
+               "  twinptx crosscheck app.cu --arg 1024 --on cpu --tolerance ulps=2\n"
                "  twinptx crosscheck build/blas_nvcc build/blas_clang",
                declare_crosscheck},
     CommandRow{"bench", "Time the cases on a GPU under each variant",
@@ -46,6 +48,11 @@ constexpr std::array command_table{
     CommandRow{"init", "Write a commented config and the first goldens for this project",
                "  twinptx init\n  twinptx init src/ --arch sm_80 --arch sm_90 -- -Iinclude",
                declare_init},
+    CommandRow{"run", "Run a CUDA program on the emulator, with memory and race checks",
+               "  twinptx run app.cu 1024 -- -Iinclude    options, the program, its arguments\n"
+               "  twinptx run --with clang --seed 2 app.cu\n"
+               "  twinptx run --no-races build/app        linked with -cudart shared",
+               declare_run},
     CommandRow{"explain", "Say what a rule means, what it costs and how to fix it",
                "  twinptx explain local-memory", declare_explain},
     CommandRow{"doctor", "Show the toolchains on this machine, try them, and say what is missing",

@@ -4,6 +4,7 @@
 #include <functional>
 
 #include "cli/invocation.h"
+#include "project/execution.h"
 
 namespace twinptx::cli {
 
@@ -15,8 +16,12 @@ Action declare_check(CLI::App& app, Invocation& invocation);
 Action declare_crosscheck(CLI::App& app, Invocation& invocation);
 Action declare_bench(CLI::App& app, Invocation& invocation);
 Action declare_init(CLI::App& app, Invocation& invocation);
+Action declare_run(CLI::App& app, Invocation& invocation);
 Action declare_explain(CLI::App& app, Invocation& invocation);
 Action declare_doctor(CLI::App& app, Invocation& invocation);
 Action declare_cc(CLI::App& app, Invocation& invocation);
+
+// --on, and the emulator's options.
+void add_run_options(CLI::App& app, project::RunOptions& options);
 
 }  // namespace twinptx::cli

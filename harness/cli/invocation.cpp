@@ -60,7 +60,11 @@ void add_shared_options(CLI::App& app, Invocation& invocation) {
       ->option_text("...");
   add_build_options(app, invocation);
   add_repeatable(app, "--kernel", request.kernels, "GLOB", "Only kernels whose names match");
-  app.add_flag("--all", request.all, "Also show what is the same, and every note");
+  add_report_options(app, invocation);
+}
+
+void add_report_options(CLI::App& app, Invocation& invocation) {
+  app.add_flag("--all", invocation.request.all, "Also show what is the same, and every note");
   add_repeatable(app, "--out", invocation.outputs, "FORMAT=PATH",
                  fmt::format("Also write the report as {}; - is the standard output",
                              join(output_formats(), ", ")));
@@ -72,7 +76,9 @@ int run_and_deliver(Invocation& invocation, const std::string& command,
   Report report{.command = command};
   try {
     ProgressLine progress;
-    invocation.request.progress = [&](auto... step) { progress.show(step...); };
+    if (!invocation.shares_stdout) {
+      invocation.request.progress = [&](auto... step) { progress.show(step...); };
+    }
     project::Session session(invocation.request);
     outputs = outputs.empty() ? checked_outputs(session.config.outputs) : outputs;
     report = work(session);
@@ -82,12 +88,15 @@ int run_and_deliver(Invocation& invocation, const std::string& command,
   }
   auto view = invocation.view;
   view.all = invocation.request.all;
-  view.colour = uses_colour(stdout);
+  auto* const stream = invocation.shares_stdout ? stderr : stdout;
+  view.colour = uses_colour(stream);
   view.width = terminal_width().value_or(view.width);
   // The files come first, so that they are written even if a reader of the text has gone.
   const bool took_stdout = write_outputs(outputs, report);
-  if (!took_stdout && !is_only_failures(report)) {
-    print(stdout, report::to_text(report, view));
+  const bool is_quiet = invocation.shares_stdout && !view.all && report.findings.empty() &&
+                        report.not_checked.empty();
+  if (!took_stdout && !is_quiet && !is_only_failures(report)) {
+    print(stream, report::to_text(report, view));
   }
   print(stderr, report::failures_text(report.failures, uses_colour(stderr)));
   return status_of(report);

@@ -17,6 +17,8 @@ struct Invocation {
   project::Request request;
   Strings outputs;  // "FORMAT=PATH"
   report::View view;
+  // The standard output is a program's. The report goes to stderr, and only if it has news.
+  bool shares_stdout = false;
 };
 
 // An option that takes exactly one value, and may be repeated.
@@ -26,7 +28,10 @@ CLI::Option* add_repeatable(CLI::App& app, const std::string& name, Strings& val
 // --with, --flags, --arch, -j, --config and --timeout.
 void add_build_options(CLI::App& app, Invocation& invocation);
 
-// The inputs, the build options, --kernel, --all and --out.
+// --all and --out.
+void add_report_options(CLI::App& app, Invocation& invocation);
+
+// The inputs, --kernel, and the build and report options.
 void add_shared_options(CLI::App& app, Invocation& invocation);
 
 // Opens a session, runs `work` under a progress line, then prints and writes its report. An Error

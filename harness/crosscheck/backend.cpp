@@ -12,7 +12,7 @@ namespace {
 
 Error no_gpu(std::string_view reason) {
   return Error("the cross-check needs an NVIDIA GPU, and there is none: {}", reason)
-      .hint("run it on a machine that has one; `twinptx compare` needs no GPU");
+      .hint("run it on a machine that has one, or on the emulator with --on cpu");
 }
 
 // The driver is opened at run time so that twinptx starts without one. It is never closed: it
@@ -69,10 +69,16 @@ Backend first_gpu() {
 }  // namespace
 
 Backend choose_backend(std::string_view choice) {
-  if (choice == "cpu") {
-    throw Error("this build of twinptx has no CPU back end").hint("use --on gpu");
+  try {
+    if (choice != "cpu") {
+      return first_gpu();
+    }
+  } catch (const Error&) {
+    if (choice == "gpu") {
+      throw;
+    }
   }
-  return first_gpu();
+  return {"cpu", "emulator", "sm_90"};
 }
 
 }  // namespace twinptx

@@ -1,4 +1,4 @@
-// What runs the kernels of a test binary.
+// What runs the kernels: a GPU, or the emulator.
 #pragma once
 
 #include <string>
@@ -7,12 +7,15 @@
 namespace twinptx {
 
 struct Backend {
-  std::string name;    // "gpu"
+  std::string name;    // "gpu" or "cpu"
   std::string device;  // "NVIDIA H100 80GB HBM3"
   std::string arch;    // "sm_90"
+
+  [[nodiscard]] bool is_emulator() const { return name == "cpu"; }
 };
 
-// `choice` is "auto", "gpu" or "cpu". Throws if this machine or this build has no such back end.
+// `choice` is "gpu", "cpu", or "auto" for the GPU if there is one. Throws if a GPU is asked for and
+// there is none.
 Backend choose_backend(std::string_view choice);
 
 }  // namespace twinptx

@@ -3,6 +3,7 @@
 #include <map>
 #include <tuple>
 
+#include "crosscheck/approximations.h"
 #include "results/array_compare.h"
 #include "results/scalars.h"
 
@@ -64,7 +65,13 @@ class CaseJudge {
           fmt::format("case {} passed, but recorded no values to compare", known_.name));
     }
     result_.name = known_.name;
+    for (const auto& side : finished) {
+      add_approximations(result_, side.record->approximations);
+    }
     result_.verdict = verdict(is_complete);
+    if (is_one_of(result_.verdict, {"equal", "within-tolerance"}) && report_approximations()) {
+      result_.verdict = "needs-gpu";
+    }
     publish_findings();
     return result_;
   }
@@ -102,6 +109,25 @@ class CaseJudge {
     auto key = std::tuple(finding.location, finding.cause, finding.variant);
     const auto [entry, is_new] = findings_.try_emplace(std::move(key), std::move(finding));
     entry->second.more += is_new ? 0 : 1;
+  }
+
+  // Returns whether one variant used approximate instructions that another did not.
+  bool report_approximations() {
+    const auto before = report_.findings.size();
+    for (const auto& side : sides_) {
+      for (const auto& other : sides_) {
+        const auto opcodes = only_in(side.record->approximations, other.record->approximations);
+        if (!opcodes.empty()) {
+          auto& finding = report_.findings.emplace_back(
+              needs_gpu_finding(side.variant, other.variant, opcodes));
+          finding.kernel = known_.name;
+          finding.source = known_.location.file;
+          finding.location = known_.location;
+          break;
+        }
+      }
+    }
+    return report_.findings.size() > before;
   }
 
   void publish_findings() {

@@ -81,6 +81,7 @@ Report judge_runs(const std::vector<TestRun>& runs) {
   const auto names = run_names(runs);
   for (std::size_t i = 0; i < runs.size(); ++i) {
     report.variants.push_back({names[i], runs[i].record.compiler, runs[i].record.version});
+    append_report(report, runs[i].emulator);
     report_unfinished(runs[i], names[i], report);
   }
   for (const auto& [name, sides] : pair_cases(runs, names)) {

@@ -2,24 +2,14 @@
 
 #include <map>
 
+#include "crosscheck/replay.h"
 #include "support/error.h"
-#include "support/process.h"
 
 namespace twinptx {
 namespace {
 
 bool has_case(const RunRecord& record, TestStatus status) {
   return std::ranges::count(record.cases, status, &CaseRecord::status) > 0;
-}
-
-// How a process ended, and the last lines that it printed.
-std::string last_words(const Outcome& outcome) {
-  constexpr std::size_t shown_lines = 8;
-  auto lines = split_lines(trim(trim(outcome.err).empty() ? outcome.out : outcome.err));
-  if (lines.size() > shown_lines) {
-    lines.erase(lines.begin(), lines.end() - shown_lines);
-  }
-  return std::string(trim(describe_ending(outcome) + "\n" + join(lines, "\n")));
 }
 
 // Blames an early end on the case that was running. Any other failure has to show in a case too,
@@ -39,22 +29,38 @@ TestRun settle(std::string input, RunRecord record, bool ended_well, const std::
   return {std::move(input), std::move(record), std::move(trouble)};
 }
 
-TestRun run_once(const TestBinary& binary, const fs::path& results, const LaunchOptions& options) {
-  // Absolute, so that a bare name is not sought on PATH.
-  Command command{.arguments = {fs::absolute(binary.path)},
-                  .environment = options.environment,
-                  .timeout = options.timeout};
-  command.environment[results_variable] = results;
-  append(command.arguments, options.arguments);
-  const auto outcome = run_process(command);
-  if (!holds_results(results) && outcome.status != 0) {
-    throw process_error(command, outcome);
+constexpr std::string_view beyond_emulator = "the emulator cannot run it";
+
+TestRun run_once(const TestBinary& binary, const fs::path& folder, LaunchOptions options) {
+  const auto results = folder / "results";
+  options.environment[results_variable] = results;
+  auto run = run_program(binary, folder, options);
+  const auto failure = unsupported_part(binary, run, options);
+  if (!holds_results(results) && failure) {
+    throw Error("{}: {}", binary.name, failure->message).hint(failure->hint);
+  }
+  if (!holds_results(results) && run.outcome.status != 0) {
+    throw process_error({.arguments = {binary.path}}, run.outcome);
   }
   if (!holds_results(results)) {
-    throw Error("{} ran no test case", binary.name)
-        .hint("add a TWINPTX_CASE (see docs/cases.md); a program with none is not compared");
+    throw Error("{} ran no test case", binary.name).hint("add a TWINPTX_CASE: see docs/cases.md");
   }
-  return settle(binary.name, read_run(results), outcome.status == 0, last_words(outcome));
+  auto record = read_run(results);
+  const auto last = std::ranges::find(record.cases, TestStatus::running, &CaseRecord::status);
+  if (failure && last != record.cases.end()) {
+    last->status = TestStatus::pending;
+    last->reason = beyond_emulator;
+    record.status = TestStatus::failed;
+  }
+  const auto variant = record.variant.empty() ? binary.name : record.variant;
+  auto settled =
+      settle(binary.name, std::move(record), run.outcome.status == 0, last_words(run, options));
+  add_replay_seeds(binary, options, run.journal);
+  report_journal({binary.path, "", variant}, run.journal, settled.emulator);
+  if (failure) {
+    settled.emulator.failures.push_back(*failure);
+  }
+  return settled;
 }
 
 using PendingCases = std::map<std::string, CaseRecord*>;  // by GoogleTest's name
@@ -62,7 +68,7 @@ using PendingCases = std::map<std::string, CaseRecord*>;  // by GoogleTest's nam
 PendingCases pending_cases(RunRecord& record) {
   PendingCases pending;
   for (auto& entry : record.cases) {
-    if (entry.status == TestStatus::pending) {
+    if (entry.status == TestStatus::pending && entry.reason != beyond_emulator) {
       pending[entry.test] = &entry;
     }
   }
@@ -85,7 +91,8 @@ bool take_over(const PendingCases& pending, std::vector<CaseRecord>& later) {
   bool progressed = false;
   for (auto& entry : later) {
     if (const auto found = pending.find(entry.test); found != pending.end()) {
-      progressed = progressed || entry.status != TestStatus::pending;
+      progressed =
+          progressed || entry.status != TestStatus::pending || entry.reason == beyond_emulator;
       *found->second = std::move(entry);
     }
   }
@@ -94,15 +101,20 @@ bool take_over(const PendingCases& pending, std::vector<CaseRecord>& later) {
 
 }  // namespace
 
+bool is_test_binary(const fs::path& executable) {
+  return contains(MappedFile(executable).bytes(), results_variable);
+}
+
 TestRun run_test_binary(const TestBinary& binary, const fs::path& scratch,
                         const LaunchOptions& options) {
   auto run = run_once(binary, scratch / "0", options);
-  bool worth_retrying = has_case(run.record, TestStatus::failed);
-  for (int attempt = 1; worth_retrying && has_case(run.record, TestStatus::pending); ++attempt) {
+  bool worth_retrying = has_case(run.record, TestStatus::failed) || !run.emulator.failures.empty();
+  for (int attempt = 1; worth_retrying && !pending_cases(run.record).empty(); ++attempt) {
     const auto pending = pending_cases(run.record);
     auto rest = run_once(binary, scratch / std::to_string(attempt),
                          selecting(pending, scratch / "flags", options));
     worth_retrying = take_over(pending, rest.record.cases);
+    append_report(run.emulator, rest.emulator);
     if (run.trouble.empty()) {
       run.trouble = rest.trouble;
     }

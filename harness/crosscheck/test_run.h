@@ -1,10 +1,9 @@
-// Getting one variant's results: the only place where a test binary is started.
+// Getting one variant's results from its test binary.
 #pragma once
 
-#include <chrono>
-#include <map>
 #include <string>
 
+#include "crosscheck/program_run.h"
 #include "results/record.h"
 #include "support/files.h"
 #include "support/text.h"
@@ -15,18 +14,13 @@ struct TestRun {
   std::string input;    // the binary or results folder, as the user named it
   RunRecord record;     // no case in it is still `running`: one that died has `failed`
   std::string trouble;  // what went wrong outside any case; empty if nothing did
+  Report emulator;      // its findings, and what it could not run
 };
 
-struct TestBinary {
-  fs::path path;
-  std::string name;  // what messages call it
-};
+using TestBinary = Program;
 
-struct LaunchOptions {
-  Strings arguments;
-  std::chrono::seconds timeout{0};  // for each process; 0 for none
-  std::map<std::string, std::string> environment;
-};
+// Whether it holds the testkit. Any other executable is compared as a whole program.
+bool is_test_binary(const fs::path& executable);
 
 // Runs the binary with its results under `scratch`. When a case kills the process or spoils its
 // CUDA context, the cases that it kept from running get a fresh process.

@@ -1,19 +1,21 @@
-// The verdict on one test case that ran under every variant.
+// The verdict on one test case, or one whole program, that ran under every variant.
 #pragma once
 
 #include <cstdint>
 #include <string>
+#include <vector>
 
 namespace twinptx {
 
 struct CaseResult {
   std::string name;
-  std::string backend;  // what ran it: "gpu"
-  // "equal", "within-tolerance", "mismatch", "failed" (by itself, under some variant) or
-  // "not-compared"
+  std::string backend;  // what ran it: "gpu" or "cpu"
+  // "equal", "within-tolerance", "mismatch", "failed" (by itself, under some variant),
+  // "needs-gpu" or "not-compared". Of `twinptx run`: "finished", "faulted" or "stopped".
   std::string verdict;
-  std::int64_t outputs = 0;
-  std::int64_t elements = 0;
+  std::int64_t outputs = 0;   // of a whole program: its launches
+  std::int64_t elements = 0;  // of a whole program: the bytes of the pages that they changed
+  std::vector<std::string> approximations;  // opcodes that ran on the emulator only approximately
 };
 
 }  // namespace twinptx

@@ -49,6 +49,7 @@ struct Report {
   std::vector<KernelDiff> diffs;
   std::vector<CaseResult> cases;
   std::vector<Timing> timings;
+  std::vector<std::string> watched_kernels;  // those that ran under all of the emulator's checks
   std::vector<Failure> failures;
   std::vector<std::string> not_checked;  // limits of this run that do not change the status
   std::vector<std::string> remarks;      // such as which goldens were used or written

@@ -216,7 +216,9 @@ Config parse_config(std::string_view text, const fs::path& file) {
                 .kernels = top.texts("kernel"),
                 .flags = top.words("flags"),
                 .golden = top.path("golden"),
-                .jobs = static_cast<int>(std::min(top.number("jobs").value_or(0), most_jobs))};
+                .jobs = static_cast<int>(std::min(top.number("jobs").value_or(0), most_jobs)),
+                .tolerance = top.text("tolerance"),
+                .loop_limit = static_cast<std::uint64_t>(top.number("loop_limit").value_or(0))};
   for (const auto& source : top.texts("sources")) {
     config.sources.push_back((config.folder() / source).lexically_normal());
   }

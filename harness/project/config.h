@@ -54,6 +54,8 @@ struct Config {
   fs::path golden;
   fs::path nvdisasm;
   int jobs = 0;
+  std::string tolerance;                                      // as --tolerance takes it
+  std::uint64_t loop_limit = 0;                               // 0 for the emulator's own
   std::map<std::string, std::optional<Severity>> severities;  // nothing turns a rule off
   std::vector<Waiver> waivers;
   std::vector<Expectation> expectations;

@@ -1,18 +1,10 @@
-// `twinptx crosscheck`: runs every variant's cases, and compares what they recorded.
+// `twinptx crosscheck`: runs every variant's cases or whole programs, and compares the results.
 #pragma once
 
-#include <string>
-
-#include "model/report.h"
-#include "project/session.h"
+#include "project/execution.h"
 
 namespace twinptx::project {
 
-struct CrosscheckOptions {
-  std::string on = "auto";
-  Strings arguments;  // for each test binary
-};
-
-Report crosscheck(const CrosscheckOptions& options, Session& session);
+Report crosscheck(const RunOptions& options, Session& session);
 
 }  // namespace twinptx::project

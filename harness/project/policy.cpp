@@ -33,8 +33,15 @@ Finding config_finding(std::string rule, const Place& place, const Selector& ent
 std::vector<Place> places_for(const analysis::Rule& rule, const Report& report,
                               const Request& request) {
   std::vector<Place> places;
-  for (const auto& result : rule.is_run_time ? report.cases : std::vector<CaseResult>{}) {
-    places.push_back({.kernel = result.name});
+  if (is_one_of(rule.id, {"result-mismatch", "needs-gpu"})) {
+    for (const auto& result : report.cases) {
+      places.push_back({.kernel = result.name});
+    }
+  } else if (rule.is_run_time) {
+    for (const auto& name :
+         std::set(report.watched_kernels.begin(), report.watched_kernels.end())) {
+      places.push_back({.kernel = name});
+    }
   }
   for (const auto& kernel : report.kernels) {
     for (const auto& [variant, facts] : kernel.variants) {

@@ -2,6 +2,7 @@
 
 #include <mutex>
 
+#include "analysis/source_file.h"
 #include "project/pairing.h"
 #include "project/shown_path.h"
 #include "support/parallel.h"
@@ -20,24 +21,31 @@ bool is_ready_test(const std::string& input) {
   return MappedFile(input).bytes().starts_with("\177ELF");
 }
 
-bool is_without_cases(const Unit& unit) {
-  if (unit.is_named) {
-    return false;
-  }
+bool has_cases(const Unit& unit) {
   const auto text = read_text(unit.path);
-  return !contains(text, "TWINPTX_CASE") && !contains(text, "TWINPTX_BENCHMARK") &&
-         !contains(text, "twinptx::Case");
+  return contains(text, "TWINPTX_CASE") || contains(text, "TWINPTX_BENCHMARK") ||
+         contains(text, "twinptx::Case");
 }
 
-void leave_out_sources_without_cases(Plan& plan) {
-  const auto count = std::erase_if(plan.inputs.units, is_without_cases);
-  if (plan.inputs.units.empty()) {
-    throw Error("no source has a test case").hint("add a TWINPTX_CASE: see docs/cases.md");
+bool defines_main(const Unit& unit) {
+  const analysis::SourceFile source(read_text(unit.path));
+  const auto is_head = [](std::span<const analysis::SourceToken> words) {
+    return is_one_of(words[0].text, {"int", "auto"}) && words[1].text == "main" &&
+           words[2].text == "(";
+  };
+  for (auto rest = source.tokens(); rest.size() >= 3; rest = rest.subspan(1)) {
+    if (is_head(rest)) {
+      return true;
+    }
   }
-  if (count > 0) {
-    plan.not_checked.push_back(
-        fmt::format("{} with no case", count_of(static_cast<std::int64_t>(count), "source")));
-  }
+  return false;
+}
+
+Plan with_units(Plan plan, std::vector<Unit> units) {
+  plan.inputs.units = std::move(units);
+  std::erase_if(plan.targets,
+                [&](auto& target) { return target.unit >= plan.inputs.units.size(); });
+  return plan;
 }
 
 Strings planned_architectures(const Plan& plan) {
@@ -70,7 +78,7 @@ bool are_ready_tests(const Strings& inputs) {
   return ready > 0;
 }
 
-Plan plan_tests(const std::string& card_arch, Session& session) {
+Plan plan_sources(const std::string& card_arch, Session& session) {
   Plan plan{read_inputs(session.request.inputs)};
   if (!plan.inputs.failures.empty()) {
     const auto& failure = plan.inputs.failures.front();
@@ -80,7 +88,6 @@ Plan plan_tests(const std::string& card_arch, Session& session) {
       other != plan.inputs.units.end()) {
     throw Error("{} is not a source, a test binary or a results folder", shown_path(other->path));
   }
-  leave_out_sources_without_cases(plan);
   plan.variants = find_variants(session);
   // The config's architectures are those of its goldens, and need not run here.
   const bool is_chosen = !session.request.archs.empty();
@@ -93,6 +100,47 @@ Plan plan_tests(const std::string& card_arch, Session& session) {
     }
   }
   return plan;
+}
+
+Executables divide_sources(const Plan& plan) {
+  std::vector<Unit> cases;
+  std::vector<Unit> mains;
+  std::vector<Unit> others;
+  for (const auto& unit : plan.inputs.units) {
+    auto& kind = has_cases(unit) ? cases : others;
+    (&kind == &others && defines_main(unit) ? mains : kind).push_back(unit);
+  }
+  Executables executables;
+  // A folder with one main and no case is one program. In any other, the files may be unrelated.
+  if (mains.size() != 1 || !cases.empty()) {
+    if (const auto count = std::erase_if(others, [](const Unit& unit) { return !unit.is_named; })) {
+      executables.not_checked.push_back(
+          fmt::format("{} with no case", count_of(static_cast<std::int64_t>(count), "source")));
+    }
+  }
+  for (const auto& main : mains) {
+    std::vector units{main};
+    append(units, others);
+    executables.programs.push_back(with_units(plan, units));
+  }
+  if (!cases.empty() || (mains.empty() && !others.empty())) {
+    append(cases, others);
+    executables.tests = with_units(plan, cases);
+  }
+  return executables;
+}
+
+Plan plan_tests(const std::string& card_arch, Session& session) {
+  auto executables = divide_sources(plan_sources(card_arch, session));
+  if (!executables.tests) {
+    throw Error("no source has a test case").hint("add a TWINPTX_CASE: see docs/cases.md");
+  }
+  append(executables.tests->not_checked, executables.not_checked);
+  for (const auto& program : executables.programs) {
+    executables.tests->not_checked.push_back(unit_name(program.inputs.units[0]) +
+                                             ", which has no case");
+  }
+  return *executables.tests;
 }
 
 std::vector<TestBinary> build_test_binaries(const Plan& plan, const fs::path& folder,
@@ -116,7 +164,8 @@ std::vector<TestBinary> build_test_binaries(const Plan& plan, const fs::path& fo
   });
   std::vector<TestBinary> binaries(plan.variants.size());
   parallel_for(binaries.size(), session.request.jobs, [&](std::size_t i) {
-    binaries[i] = {folder / fmt::format("test_{}", i), plan.variants[i].name};
+    binaries[i] = {folder / fmt::format("test_{}", i), plan.variants[i].name,
+                   plan.variants[i].name};
     link_variant(plan, plan.variants[i], objects[i], binaries[i].path, session);
   });
   return binaries;

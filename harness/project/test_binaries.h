@@ -12,8 +12,19 @@ namespace twinptx::project {
 // that is missing, and for a mixture.
 bool are_ready_tests(const Strings& inputs);
 
-// The sources to link: those that were named, and those in folders that have cases. They are built
-// for --arch, or else for `card_arch`.
+// The sources are built for --arch, or else for `card_arch`.
+Plan plan_sources(const std::string& card_arch, Session& session);
+
+// What the sources are linked into. One that was named, and has neither cases nor a main, goes into
+// each.
+struct Executables {
+  std::optional<Plan> tests;   // all sources with cases
+  std::vector<Plan> programs;  // one for each other source with a main, which is its first unit
+  Strings not_checked;
+};
+Executables divide_sources(const Plan& plan);
+
+// The tests alone. Throws if there are none.
 Plan plan_tests(const std::string& card_arch, Session& session);
 
 // One for each of the plan's variants, in `folder`. Throws if anything does not build.

@@ -155,11 +155,9 @@ Json variant_json(const VariantInfo& variant) {
 }
 
 Json case_json(const CaseResult& result) {
-  return {{"name", result.name},
-          {"backend", result.backend},
-          {"verdict", result.verdict},
-          {"outputs", result.outputs},
-          {"elements", result.elements}};
+  return {{"name", result.name},       {"backend", result.backend},
+          {"verdict", result.verdict}, {"approximations", result.approximations},
+          {"outputs", result.outputs}, {"elements", result.elements}};
 }
 
 Json timing_json(const Timing& timing) {

@@ -108,6 +108,10 @@ std::string tally(const Items& items, const Name& name_of) {
 }
 
 std::string scope_text(const Report& report, const Outline& outline) {
+  if (report.command == "run" && report.cases.size() == 1) {
+    const auto& run = report.cases[0];
+    return fmt::format("{} {} on the {}", run.name, run.verdict, run.backend);
+  }
   if (!report.cases.empty()) {
     return fmt::format(
         "{} on the {}: {}", count_of(std::ssize(report.cases), "case"), report.cases[0].backend,

@@ -1,5 +1,6 @@
 #include "testkit/recorder.h"
 
+#include "results/emulator_hooks.h"
 #include "support/hash.h"
 #include "support/process.h"
 #include "support/text.h"
@@ -86,7 +87,7 @@ void Recorder::OnTestProgramStart(const testing::UnitTest& tests) {
   if (const char* const* stamp = twinptx_variant) {
     run_ = {stamp[0], stamp[1], stamp[2]};
   }
-  run_.backend = "gpu";
+  run_.backend = emulator_hooks() ? "cpu" : "gpu";
   for (int i = 0; i < tests.total_test_suite_count(); ++i) {
     const auto& suite = *tests.GetTestSuite(i);
     for (int j = 0; j < suite.total_test_count(); ++j) {
@@ -126,6 +127,9 @@ void Recorder::OnTestStart(const testing::TestInfo& test) {
 
 void Recorder::OnTestEnd(const testing::TestInfo& test) {
   auto& record = *std::exchange(current_, nullptr);
+  if (const auto* const emulator = emulator_hooks()) {
+    record.approximations = emulator->take_approximations();
+  }
   if (record.status == TestStatus::running) {
     take_result(record, *test.result());
   }

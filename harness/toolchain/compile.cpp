@@ -17,7 +17,7 @@ Strings nvcc_goal_arguments(const Job& job, Goal goal) {
     return {"--ptx", "-w", "-arch=" + require_plain_word(job.archs.at(0)),
             goal == Goal::ptx ? "-lineinfo" : "-G"};
   }
-  Strings arguments{"-c", "-lineinfo", "-Xcompiler=-fPIC"};
+  Strings arguments{"-c", "-lineinfo", "-Xcompiler=-fPIC,-g1"};
   for (const auto& arch : job.archs) {
     arguments.push_back(fmt::format("-gencode=arch=compute_{0},code=[sm_{0},compute_{0}]",
                                     after(require_plain_word(arch), "_")));
@@ -68,6 +68,8 @@ Strings clang_goal_arguments(const Job& job, Goal goal) {
                     "--no-offload-new-driver",
                     "-Xarch_device",
                     "-gline-directives-only",
+                    "-Xarch_host",
+                    "-gline-tables-only",
                     "-fno-verbose-asm",
                     fmt::format("-B{}", job.compiler.toolkit.bin)};
   for (const auto& flag : job.options.ptxas) {

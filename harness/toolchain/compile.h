@@ -28,7 +28,7 @@ struct Compiled {
 Compiled compile_ptx(const Job& job, Runner& runner);
 // PTX with DWARF, and clang's frame layout in `messages`. Its code is not the user's.
 Compiled compile_debug_ptx(const Job& job, Runner& runner);
-// A host object with SASS, and PTX that has line information.
+// A host object with SASS and PTX. Its host code and its PTX have line information.
 Compiled compile_object(const Job& job, Runner& runner);
 
 // The folders of headers that are not the user's.

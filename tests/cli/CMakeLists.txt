@@ -2,7 +2,7 @@
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 add_executable(command_line_test ${sources})
 target_link_libraries(command_line_test PRIVATE
-  twinptx_support nlohmann_json::nlohmann_json GTest::gmock_main)
+  twinptx_results nlohmann_json::nlohmann_json GTest::gmock_main)
 target_include_directories(command_line_test PRIVATE ..)
 target_compile_options(command_line_test PRIVATE -O0)
 target_compile_definitions(command_line_test PRIVATE

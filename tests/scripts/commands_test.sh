@@ -40,11 +40,11 @@ test_no_argument_takes_the_shipped_kernels() {
   never_said 'chatter|NOT'
 }
 
-test_no_gpu_says_that_results_were_not_checked() {
+test_results_are_checked_with_no_gpu_too() {
   ends doctor 1
   run 0 scripts/compare
-  said 'Results NOT checked: .*no GPU'
-  never_called crosscheck
+  never_said NOT
+  called '^twinptx crosscheck'
 }
 
 test_file_with_nothing_to_run_gets_a_line_on_cases() {
@@ -76,8 +76,6 @@ test_status_is_the_worst_of_the_steps() {
   run 2 scripts/compare cases.cu
   ends compare 0 && ends crosscheck 1
   run 1 scripts/compare cases.cu
-  ends doctor 2
-  run 2 scripts/compare cases.cu
   ends compare 2
   run 2 scripts/compare missing.cu --with
   never_said NOT

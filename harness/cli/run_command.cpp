@@ -1,0 +1,74 @@
+#include <memory>
+
+#include "cli/commands.h"
+#include "cli/outputs.h"
+#include "project/run.h"
+
+namespace twinptx::cli {
+namespace {
+
+// `words` start at the program, or at a "--" that brings compiler flags or only ends the options.
+// Behind a source, "--" brings compiler flags too. An executable gets every word.
+void split_program_words(Strings words, project::Request& request, Strings& arguments) {
+  const auto is_source = [](const std::string& word) { return word.ends_with(".cu"); };
+  if (words.size() > 1 && words[0] == "--") {
+    const auto program =
+        words[1].starts_with('-') ? std::ranges::find_if(words, is_source) : words.begin() + 1;
+    request.flags.assign(words.begin() + 1, program);
+    words.erase(words.begin(), program);
+  }
+  if (words.empty() || words[0] == "--") {
+    throw Error("`twinptx run` needs a program").hint("see `twinptx run --help`");
+  }
+  if (words[0].starts_with('-')) {
+    throw Error("twinptx run has no option {}", words[0]).hint("see `twinptx run --help`");
+  }
+  const auto end = is_source(words[0]) ? std::ranges::find(words, "--") : words.end();
+  request.inputs = {words[0]};
+  arguments.assign(words.begin() + 1, end);
+  request.flags.insert(request.flags.end(), end + (end == words.end() ? 0 : 1), words.end());
+  if (request.with.size() > 1) {
+    throw Error("`twinptx run` takes one variant").hint("`twinptx crosscheck` compares several");
+  }
+}
+
+}  // namespace
+
+void add_run_options(CLI::App& app, project::RunOptions& options) {
+  app.add_option("--on", options.on, fmt::format("What runs the kernels (default: {})", options.on))
+      ->check(CLI::IsMember({"auto", "gpu", "cpu"}))
+      ->option_text("auto|gpu|cpu");
+  app.add_flag("--no-races", options.no_races, "Skip the emulator's race check, which is slow");
+  app.add_option("--seed", options.seed, "Which schedule the emulator follows (default: 0)")
+      ->check(CLI::NonNegativeNumber)
+      ->option_text("N");
+  app.add_option("--replays", options.other_schedules,
+                 "Other schedules to try after a race or a mismatch (default: 3)")
+      ->check(CLI::Range(0, 1000))
+      ->option_text("N");
+  app.add_option("--loop-limit", options.loop_limit,
+                 "Loop iterations and calls that a warp may take in a launch (default: 100000000)")
+      ->check(CLI::PositiveNumber)
+      ->option_text("N");
+}
+
+Action declare_run(CLI::App& app, Invocation& invocation) {
+  const auto options = std::make_shared<project::RunOptions>(project::RunOptions{.on = "cpu"});
+  app.prefix_command();
+  add_run_options(app, *options);
+  add_build_options(app, invocation);
+  add_report_options(app, invocation);
+  invocation.shares_stdout = true;
+  return [&app, &invocation, options] {
+    split_program_words(app.remaining(), invocation.request, options->arguments);
+    int program_status = 0;
+    const int status = run_and_deliver(invocation, "run", [&](project::Session& session) {
+      auto result = project::run(*options, session);
+      program_status = result.program_status;
+      return std::move(result.report);
+    });
+    return status == status_clean ? program_status : status;
+  };
+}
+
+}  // namespace twinptx::cli

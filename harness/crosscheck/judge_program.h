@@ -1,0 +1,24 @@
+// The verdict on a whole program, from running each variant's build of it.
+#pragma once
+
+#include <twinptx/values.h>
+
+#include <functional>
+
+#include "crosscheck/program_run.h"
+
+namespace twinptx {
+
+struct ProgramCheck {
+  std::string name;
+  std::vector<Program> builds;  // two or more
+  LaunchOptions options;
+  Tolerance tolerance;
+  // Builds one of them again with no fused multiply-add. Empty for ready-made programs.
+  std::function<Program(std::size_t build)> without_contraction;
+};
+
+// Adds one entry to the report's cases, with findings, failures and what was not checked.
+void judge_program(const ProgramCheck& check, Report& report);
+
+}  // namespace twinptx

@@ -1,0 +1,19 @@
+// From the first launch that differs to a finding. On the emulator, further runs of the program
+// find the line of the store and the likely cause.
+#pragma once
+
+#include "crosscheck/judge_program.h"
+#include "crosscheck/trace_compare.h"
+
+namespace twinptx {
+
+struct Mismatch {
+  std::array<std::size_t, 2> builds{};  // in the ProgramCheck
+  std::array<fs::path, 2> traces;
+  LaunchDifference difference;
+  bool may_be_contraction = true;  // false if the emulator saw no fused operation at all
+};
+
+Finding explain_mismatch(const ProgramCheck& check, const Mismatch& mismatch);
+
+}  // namespace twinptx

@@ -1,0 +1,166 @@
+#include "crosscheck/program_run.h"
+
+#include "binary/container.h"
+#include "binary/elf.h"
+#include "crosscheck/host_source.h"
+
+namespace twinptx {
+namespace {
+
+fs::path library_folder() {
+  const auto beside = real_path("/proc/self/exe").parent_path().parent_path() / "lib/twinptx";
+  auto folder = is_folder(beside) ? beside : fs::path(TWINPTX_LIBRARY_DIR);
+  if (!is_file(folder / "emulator/libcudart.so.13")) {
+    throw Error("the emulator's libraries are missing from {}", folder)
+        .hint("build the target `twinptx`, and keep its lib folder beside its bin folder");
+  }
+  if (folder.native().find_first_of(":;") != std::string::npos) {
+    throw Error("no program can load a library from {}, as the name holds ':' or ';'", folder);
+  }
+  return folder;
+}
+
+// The runtime that the executable itself asks for. A script has none, and its children find the
+// stand-in through LD_LIBRARY_PATH alone.
+std::string needed_runtime(const Program& program) {
+  const MappedFile file(program.path);
+  if (!binary::is_elf(file.bytes())) {
+    return "";
+  }
+  bool has_device_code = false;
+  for (const auto& section : binary::parse_elf(file.bytes()).sections) {
+    has_device_code = has_device_code || section.name == ".nv_fatbin";
+    if (const auto at = section.bytes.find("libcudart.so.");
+        section.name == ".dynstr" && at != std::string_view::npos) {
+      return section.bytes.substr(at).data();
+    }
+  }
+  if (has_device_code) {
+    throw Error("{} has the CUDA runtime linked in statically, so twinptx cannot step in",
+                program.name)
+        .hint(
+            "link it with `-cudart shared` (in CMake, CUDA_RUNTIME_LIBRARY Shared), or give "
+            "twinptx the .cu file");
+  }
+  return "";
+}
+
+bool kernels_call_malloc(const Program& program) {
+  const MappedFile file(program.path);
+  for (const auto& unit : binary::find_device_code(file.bytes())) {
+    for (const auto& code : unit.code) {
+      // As an undefined symbol, the name is in a cubin as well as in PTX.
+      if (contains(binary::unpack(code), "malloc")) {
+        return true;
+      }
+    }
+  }
+  return false;
+}
+
+void prepend(Command& command, const char* variable, Strings entries) {
+  if (const auto old = environment_value(variable); !old.empty()) {
+    entries.push_back(old);
+  }
+  command.environment[variable] = join(entries, ":");
+}
+
+// LD_PRELOAD wins over an RPATH, but splits at spaces, so it gets bare names.
+void inject_libraries(Command& command, const Program& program, const LaunchOptions& options) {
+  const auto runtime = needed_runtime(program);
+  Strings folders{library_folder()};
+  Strings preloads;
+  if (options.orders.traced) {
+    preloads.emplace_back("libtwinptx_tracer.so");
+  }
+  if (options.emulated) {
+    folders.push_back(folders[0] + "/emulator");
+    if (!runtime.empty() && !is_file(fs::path(folders[1]) / runtime)) {
+      throw Error("{} needs {}, and the emulator stands in for CUDA 12 and 13", program.name,
+                  runtime);
+    }
+    preloads.push_back(runtime);
+  }
+  prepend(command, "LD_LIBRARY_PATH", folders);
+  prepend(command, "LD_PRELOAD", preloads);
+  // AddressSanitizer would insist on being loaded first.
+  prepend(command, "ASAN_OPTIONS", {"verify_asan_link_order=0"});
+}
+
+std::string place_text(const Stop& stop, const LaunchOptions& options) {
+  const auto place = host_location(stop.stack, options.orders.system_folders);
+  return place.line > 0 ? fmt::format("{}:{}", place.file, place.line) : "";
+}
+
+}  // namespace
+
+ProgramRun run_program(const Program& program, const fs::path& folder,
+                       const LaunchOptions& options) {
+  // Absolute, so that a bare name is not sought on PATH.
+  Command command{.arguments = {fs::absolute(program.path)},
+                  .environment = options.environment,
+                  .timeout = options.timeout,
+                  .inherit_streams = options.inherit_streams};
+  append(command.arguments, options.arguments);
+  if (options.emulated || options.orders.traced) {
+    inject_libraries(command, program, options);
+    auto orders = options.orders;
+    orders.kernels_allocate = !options.emulated && kernels_call_malloc(program);
+    write_orders(folder, orders);
+    command.environment[journal_variable] = fs::absolute(folder);
+  }
+  auto outcome = run_process(command);
+  return {std::move(outcome), read_journal(folder), folder};
+}
+
+std::string last_words(const ProgramRun& run, const LaunchOptions& options) {
+  auto ending = describe_ending(run.outcome);
+  if (const auto& stop = run.journal.stop; stop && stop->is_crash && run.outcome.signal != 0) {
+    const auto place = place_text(*stop, options);
+    ending +=
+        (place.empty() ? "" : " at " + place) + (stop->message.empty() ? "" : ": " + stop->message);
+  }
+  constexpr std::size_t shown_lines = 8;
+  auto lines = split_lines(trim(trim(run.outcome.err).empty() ? run.outcome.out : run.outcome.err));
+  if (lines.size() > shown_lines) {
+    lines.erase(lines.begin(), lines.end() - shown_lines);
+  }
+  return std::string(trim(ending + "\n" + join(lines, "\n")));
+}
+
+std::optional<Failure> unsupported_part(const Program& program, const ProgramRun& run,
+                                        const LaunchOptions& options) {
+  const auto& stop = run.journal.stop;
+  if (!stop || stop->is_crash) {
+    return std::nullopt;
+  }
+  const auto place = place_text(*stop, options);
+  return Failure{program.name, program.variant == program.name ? "" : program.variant,
+                 stop->message + (place.empty() ? "\n(build with -g to see the line of the call)"
+                                                : "\nin the call at " + place),
+                 stop->hint};
+}
+
+void append_report(Report& report, const Report& more) {
+  append(report.findings, more.findings);
+  append(report.cases, more.cases);
+  append(report.failures, more.failures);
+  append(report.watched_kernels, more.watched_kernels);
+  for (const auto& limit : more.not_checked) {
+    add_unique(report.not_checked, limit);
+  }
+}
+
+void report_journal(const Program& program, const Journal& journal, Report& report) {
+  for (auto finding : journal.findings) {
+    finding.source = program.name.empty() ? finding.location.file : program.name;
+    finding.variant = program.variant;
+    report.findings.push_back(std::move(finding));
+  }
+  append(report.watched_kernels, journal.watched_kernels);
+  for (const auto& launch : journal.refused_launches) {
+    add_unique(report.not_checked, "the runtime refused a launch of " + launch);
+  }
+}
+
+}  // namespace twinptx

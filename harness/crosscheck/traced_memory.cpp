@@ -1,0 +1,78 @@
+#include "crosscheck/traced_memory.h"
+
+#include "model/symbol_name.h"
+#include "results/scalars.h"
+
+namespace twinptx {
+
+TracedMemory::TracedMemory(const fs::path& folder) : reader_(folder) {}
+
+void TracedMemory::add_region(const TracedRegion& traced) {
+  static const std::string poison(trace_page_bytes, poison_byte);
+  static const std::string zeros(trace_page_bytes, '\0');
+  const auto name = traced.symbol.empty() ? fmt::format("allocation {}", ++allocations_)
+                                          : "variable " + canonical_name(traced.symbol).name;
+  // Several translation units may each have a static variable of one name.
+  auto unique = name;
+  for (int copy = 2; by_name_.contains(unique); ++copy) {
+    unique = fmt::format("{} ({})", name, copy);
+  }
+  regions_.push_back({traced, unique,
+                      std::vector((traced.bytes + trace_page_bytes - 1) / trace_page_bytes,
+                                  (traced.poisoned ? poison : zeros).data())});
+  by_name_[unique] = regions_.size();
+  by_address_.erase(by_address_.lower_bound(traced.address),
+                    by_address_.lower_bound(traced.address + traced.bytes));
+  by_address_[traced.address] = regions_.size();
+}
+
+TracedMemory::OldPages TracedMemory::apply(const std::vector<PageRun>& runs) {
+  OldPages old;
+  for (const auto& run : runs) {
+    for (auto page = run.first; page < run.first + run.count; ++page) {
+      old.try_emplace({run.region, page}, std::exchange(regions_.at(run.region - 1).pages.at(page),
+                                                        reader_.next_page()));
+    }
+  }
+  return old;
+}
+
+std::optional<TracedMemory::OldPages> TracedMemory::prepare_launch() {
+  auto next = reader_.next_launch();
+  if (!next) {
+    return std::nullopt;
+  }
+  launch_ = std::move(*next);
+  for (const auto& region : launch_.added) {
+    add_region(region);
+  }
+  auto old = apply(launch_.changed_by_host);
+  for (const auto number : launch_.freed) {
+    regions_.at(number - 1).pages = std::vector<const char*>{};
+  }
+  return old;
+}
+
+TracedMemory::OldPages TracedMemory::finish_launch() { return apply(launch_.changed_by_kernel); }
+
+std::size_t TracedMemory::region_named(const std::string& name) const {
+  const auto found = by_name_.find(name);
+  return found == by_name_.end() ? 0 : found->second;
+}
+
+std::vector<TracedMemory::Place> TracedMemory::places_of(std::uint64_t pointer) const {
+  std::vector<Place> places;
+  for (auto entry = std::reverse_iterator(by_address_.upper_bound(pointer));
+       entry != by_address_.rend() && region(entry->second).reaches(pointer); ++entry) {
+    places.push_back({entry->second, pointer - entry->first});
+  }
+  return places;
+}
+
+bool TracedMemory::is_opaque_pointer(std::uint64_t pointer) const {
+  return pointer >> 32 != 0 &&
+         std::ranges::any_of(reader_.opaque_ranges(),
+                             [&](const AddressRange& range) { return range.reaches(pointer); });
+}
+
+}  // namespace twinptx

@@ -1,0 +1,34 @@
+// What `run` and `crosscheck` share: how programs are started, and how their report is finished.
+#pragma once
+
+#include <twinptx/values.h>
+
+#include <optional>
+
+#include "crosscheck/backend.h"
+#include "crosscheck/program_run.h"
+#include "project/plan.h"
+
+namespace twinptx::project {
+
+struct RunOptions {
+  std::string on = "auto";
+  Strings arguments;  // for the program
+  bool no_races = false;
+  std::uint64_t seed = 0;
+  int other_schedules = LaunchOptions{}.other_schedules;
+  std::uint64_t loop_limit = 0;  // these two fall back on the config
+  std::string tolerance;
+};
+
+// `plan` is empty for ready-made programs.
+LaunchOptions launch_options(const RunOptions& options, const Backend& backend, const Plan& plan,
+                             const Session& session);
+
+// "ulps=2,relative=1e-5,absolute=1e-7", or any part of that. Empty text demands equal bits.
+Tolerance parse_tolerance(std::string_view text);
+
+// Adds source lines, applies the config, and fails what still needs a GPU.
+void finish_execution_report(const Session& session, Report& report);
+
+}  // namespace twinptx::project

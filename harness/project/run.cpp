@@ -1,0 +1,73 @@
+#include "project/run.h"
+
+#include "crosscheck/approximations.h"
+#include "crosscheck/replay.h"
+#include "project/test_binaries.h"
+
+namespace twinptx::project {
+namespace {
+
+Plan plan_source(const Backend& backend, Session& session) {
+  auto& with = session.request.with;
+  with.resize(1, "nvcc");  // of the config's variants, the first
+  return plan_sources(backend.arch, session);
+}
+
+// Why the run says less than was asked for, unless a finding explains that already.
+std::optional<Failure> failure_of(const Program& program, const ProgramRun& run,
+                                  const LaunchOptions& options) {
+  if (auto failure = unsupported_part(program, run, options)) {
+    return failure;
+  }
+  if (run.journal.faulted) {
+    return std::nullopt;
+  }
+  if (run.outcome.signal != 0) {
+    return Failure{program.name, program.variant, "the program " + last_words(run, options),
+                   run.outcome.timed_out ? "give it more time with --timeout" : ""};
+  }
+  if (options.emulated && !run.journal.used_emulator) {
+    return Failure{
+        program.name, program.variant,
+        fmt::format("the program {} and never reached the emulator, so nothing was checked",
+                    describe_ending(run.outcome)),
+        "it must use the CUDA runtime, linked with `-cudart shared`"};
+  }
+  return std::nullopt;
+}
+
+}  // namespace
+
+RunResult run(const RunOptions& options, Session& session) {
+  const auto backend = choose_backend(options.on);
+  const auto input = session.request.inputs.at(0);
+  if (!is_file(input)) {
+    throw Error("{}: no such file", input);
+  }
+  const TempFolder scratch;
+  const auto plan = input.ends_with(".cu") ? plan_source(backend, session) : Plan{};
+  Program program{input, input};
+  if (!plan.variants.empty()) {
+    program.path = build_test_binaries(plan, scratch.path(), session).at(0).path;
+    program.variant = plan.variants[0].name;
+  }
+  auto launch = launch_options(options, backend, plan, session);
+  launch.inherit_streams = true;
+  auto ran = run_program(program, scratch / "journal", launch);
+  add_replay_seeds(program, launch, ran.journal);
+
+  auto report = start_report("run", plan);
+  report_journal(program, ran.journal, report);
+  CaseResult result{input, backend.name, ran.journal.faulted ? "faulted" : "finished"};
+  add_approximations(result, ran.journal.approximations);
+  result.outputs = ran.journal.launches;
+  if (const auto failure = failure_of(program, ran, launch)) {
+    report.failures.push_back(*failure);
+    result.verdict = "stopped";
+  }
+  report.cases.push_back(result);
+  finish_execution_report(session, report);
+  return {std::move(report), ran.outcome.status};
+}
+
+}  // namespace twinptx::project
