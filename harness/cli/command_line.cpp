@@ -96,6 +96,13 @@ int run_command(const CommandRow& command, Strings arguments) {
     invocation.request.flags.assign(dashes + 1, arguments.end());
     arguments.erase(dashes, arguments.end());
   }
+  // "--" cannot end the options here, so a file whose name starts with a dash is told by existing.
+  for (auto& argument : arguments) {
+    if (argument.size() > 2 && argument[0] == '-' && argument[1] != '-' && !app.get_prefix_command() &&
+        (is_file(argument) || is_folder(argument))) {
+      argument.insert(0, "./");
+    }
+  }
   try {
     std::ranges::reverse(arguments);
     app.parse(arguments);
