@@ -98,8 +98,8 @@ int run_command(const CommandRow& command, Strings arguments) {
   }
   // "--" cannot end the options here, so a file whose name starts with a dash is told by existing.
   for (auto& argument : arguments) {
-    if (argument.size() > 2 && argument[0] == '-' && argument[1] != '-' && !app.get_prefix_command() &&
-        (is_file(argument) || is_folder(argument))) {
+    if (argument.size() > 2 && argument[0] == '-' && argument[1] != '-' &&
+        !app.get_prefix_command() && (is_file(argument) || is_folder(argument))) {
       argument.insert(0, "./");
     }
   }

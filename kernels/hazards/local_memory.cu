@@ -90,35 +90,35 @@ extern "C" __global__ void union_byte_index_fixed(const uint4* in, const int* wh
 
 // Hazard: an accumulator array stays in registers only if its constant-trip loop is fully unrolled,
 // and the compilers have different size limits for doing that unasked.
-constexpr int kBands = 12, kTaps = 15;
+constexpr int bands = 12, taps = 15;
 
 extern "C" __global__ void unroll_threshold_bad(const int* in, const int* w, long long* out,
                                                 int rows) {
   // Blamed: local-memory sums
-  long long sums[kBands] = {};
+  long long sums[bands] = {};
   for (int r = 0; r < rows; ++r) {
-    for (int b = 0; b < kBands; ++b) {
-      for (int t = 0; t < kTaps; ++t) {
+    for (int b = 0; b < bands; ++b) {
+      for (int t = 0; t < taps; ++t) {
         sums[b] += (long long)in[r * 1024 + threadIdx.x + b + t] * w[t];
       }
     }
   }
-  for (int b = 0; b < kBands; ++b) {
+  for (int b = 0; b < bands; ++b) {
     out[b * 1024 + threadIdx.x] = sums[b];
   }
 }
 
 extern "C" __global__ void unroll_threshold_fixed(const int* in, const int* w, long long* out,
                                                   int rows) {
-  long long sums[kBands] = {};
+  long long sums[bands] = {};
   for (int r = 0; r < rows; ++r)
 #pragma unroll
-    for (int b = 0; b < kBands; ++b) {
-      for (int t = 0; t < kTaps; ++t) {
+    for (int b = 0; b < bands; ++b) {
+      for (int t = 0; t < taps; ++t) {
         sums[b] += (long long)in[r * 1024 + threadIdx.x + b + t] * w[t];
       }
     }
-  for (int b = 0; b < kBands; ++b) {
+  for (int b = 0; b < bands; ++b) {
     out[b * 1024 + threadIdx.x] = sums[b];
   }
 }

@@ -104,7 +104,8 @@ TWINPTX_CASE(DISABLED_reverse_many_random_shapes, c) { check_random_reversals(c,
 
 TWINPTX_CASE(reverse_range, c) {
   check_range(c, c.input<float>({1, 2, 3, 4, 5, 6}), 1, 5, {1, 5, 4, 3, 2, 6});
-  for (const auto& [first, last] : {std::pair{0, 1001}, {0, 0}, {7, 8}, {3, 900}, {500, 1001}}) {
+  for (const auto& [first, last] :
+       std::vector<std::pair<int, int>>{{0, 1001}, {0, 0}, {7, 8}, {3, 900}, {500, 1001}}) {
     const auto data = c.random<float>(1001);
     auto expected = data.to_host();
     std::reverse(expected.begin() + first, expected.begin() + last);

@@ -25,7 +25,10 @@ TEST(RealFiles, GiveTheResultOfCleanOnes) {
   fs::create_directory_symlink("real place", work.path() / "link");
   const auto run = work.report({"compare", name}, "link");
   EXPECT_THAT(run, EndsWithStatus(1));
-  EXPECT_THAT(run.findings({{"file", name}, {"line", 3}, {"variables", {"bins"}}, {"arch", "sm_80"},
+  EXPECT_THAT(run.findings({{"file", name},
+                            {"line", 3},
+                            {"variables", {"bins"}},
+                            {"arch", "sm_80"},
                             {"source_line", "  int bins[64] = {};"}}),
               SizeIs(2));
 
@@ -38,7 +41,8 @@ TEST(RealFiles, GiveTheResultOfCleanOnes) {
 
 // Runs a shell script in which $0 is twinptx.
 Run in_shell(const Workspace& work, const std::string& script) {
-  return {run_process({{"bash", "-c", script, TWINPTX_PROGRAM}, work.path(), work.environment}), nullptr};
+  return {run_process({{"bash", "-c", script, TWINPTX_PROGRAM}, work.path(), work.environment}),
+          nullptr};
 }
 
 TEST(Faults, OutputThatIsLostIsNoPass) {
@@ -47,7 +51,8 @@ TEST(Faults, OutputThatIsLostIsNoPass) {
   ASSERT_THAT(work.run({"compare", "k.ptx"}), EndsWithStatus(0));
   EXPECT_THAT(in_shell(work, "$0 compare k.ptx >/dev/full"), EndsWithStatus(2));
   EXPECT_THAT(work.run({"compare", "k.ptx", "--out", "json=/dev/full"}), EndsWithStatus(2));
-  EXPECT_THAT(in_shell(work, "exec 3> >(true); wait $!; $0 compare k.ptx >&3"), Not(EndsWithStatus(0)));
+  EXPECT_THAT(in_shell(work, "exec 3> >(true); wait $!; $0 compare k.ptx >&3"),
+              Not(EndsWithStatus(0)));
 }
 
 TEST(Faults, GoldenInConflictSaysSoAndAnUpdateMendsIt) {
@@ -72,7 +77,8 @@ TEST(Faults, UpdateThatCannotWriteOrIsKilledLeavesWholeGoldens) {
   work.write("k.ptx", ptx_source("k", "xor.b32"));
   ASSERT_THAT(work.run({"compare", "k.ptx"}), EndsWithStatus(0));
   // Past the limit a write fails as on a full disk, or with SIGXFSZ kills in the middle of it.
-  EXPECT_THAT(in_shell(work, "trap '' XFSZ; ulimit -f 0; $0 check k.ptx --update"), EndsWithStatus(2));
+  EXPECT_THAT(in_shell(work, "trap '' XFSZ; ulimit -f 0; $0 check k.ptx --update"),
+              EndsWithStatus(2));
   EXPECT_EQ(work.read_all("ptx-golden"), goldens);
   EXPECT_THAT(in_shell(work, "ulimit -c 0 -f 0; $0 check k.ptx --update"), Not(EndsWithStatus(0)));
   EXPECT_THAT(work.read_all("ptx-golden"), testing::IsSupersetOf(goldens));
@@ -96,7 +102,9 @@ TEST(Faults, CompilerThatHangsCrashesOrWritesNothingIsNoPass) {
                                       {"exit 0", "wrote no output"}}) {
     const Workspace work;
     work.write("k.cu", clean_source);
-    work.write("nvcc", fmt::format("#!/bin/sh\ncase \"$*\" in *--ptx*) {};; esac\nexec '{}' \"$@\"\n", body, TWINPTX_NVCC));
+    work.write("nvcc",
+               fmt::format("#!/bin/sh\ncase \"$*\" in *--ptx*) {};; esac\nexec '{}' \"$@\"\n", body,
+                           TWINPTX_NVCC));
     fs::permissions(work.path() / "nvcc", fs::perms::owner_all);
     const auto run = work.run({"check", "k.cu", "--update", "--with", "./nvcc", "--timeout", "3"});
     EXPECT_THAT(run, EndsWithStatus(2));
