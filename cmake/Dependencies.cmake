@@ -46,7 +46,10 @@ twinptx_dependency(demangle HEADER llvm/Demangle/Demangle.h LIBRARY LLVMDemangle
                    PREFIXES ${llvm_prefixes} PACKAGE llvm-22-dev)
 twinptx_dependency(cli11 HEADER CLI/CLI.hpp PACKAGE libcli11-dev)
 twinptx_dependency(toml HEADER toml++/toml.h PACKAGE libtomlplusplus-dev)
-twinptx_dependency(dtl HEADER dtl/dtl.hpp PACKAGE libdtl-dev)
+twinptx_dependency(myers HEADER llvm/Transforms/Utils/LongestCommonSequence.h
+                   PREFIXES ${llvm_prefixes} PACKAGE llvm-22-dev)
+# Only that header is used, so there is no libLLVMSupport for its ABI check to refer to.
+target_compile_definitions(twinptx_dep::myers INTERFACE LLVM_DISABLE_ABI_BREAKING_CHECKS_ENFORCING=1)
 twinptx_dependency(xxhash HEADER xxhash.h LIBRARY xxhash PACKAGE libxxhash-dev)
 twinptx_dependency(zstd HEADER zstd.h LIBRARY zstd PACKAGE libzstd-dev)
 twinptx_dependency(lz4 HEADER lz4.h LIBRARY lz4 PACKAGE liblz4-dev)

@@ -46,7 +46,7 @@ target_compile_definitions(twinptx_crosscheck PRIVATE
   TWINPTX_LIBRARY_DIR="${PROJECT_BINARY_DIR}/lib/twinptx")
 
 twinptx_module(analysis USES ptx binary LINKS twinptx_dep::cuda)
-twinptx_module(diff USES model LINKS twinptx_dep::dtl)
+twinptx_module(diff USES model LINKS twinptx_dep::myers)
 twinptx_module(golden USES model)
 twinptx_module(report USES model LINKS nlohmann_json::nlohmann_json)
 

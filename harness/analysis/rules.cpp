@@ -67,7 +67,7 @@ void add_avoiding_variants(Finding& finding, const Findings& all, const Subject&
 // Compilers place a function at its opening brace, which may be lines below its name.
 Location kernel_head(const Build& build, const SourceFiles& sources) {
   constexpr int most_lines = 20;
-  const auto start = build.location();
+  auto start = build.location();
   for (auto head = start; head.line > std::max(start.line - most_lines, 0); --head.line) {
     const auto text = source_line(sources, head);
     if (contains(before(text, "//"), "__global__")) {

@@ -1,5 +1,6 @@
 #include "analysis/stack_slots.h"
 
+#include <ranges>
 #include <set>
 
 #include "analysis/stack_pointers.h"
@@ -57,8 +58,8 @@ Drafts outline_slots(const StackPointers& pointers, const std::vector<LayoutSlot
     }
   }
   auto end = pointers.depot_bytes;
-  for (auto draft = drafts.rbegin(); draft != drafts.rend(); ++draft) {
-    draft->second.slot.bytes = std::exchange(end, draft->first) - draft->first;
+  for (auto& [offset, draft] : std::views::reverse(drafts)) {
+    draft.slot.bytes = std::exchange(end, offset) - offset;
   }
   return drafts;
 }

@@ -1,9 +1,9 @@
-// dtl finds a shortest edit, at a cost of length times edits. Two compilers differ in half of their
-// lines, so long inputs are first cut at runs that occur once on each side, and failing that,
-// evenly.
+// Myers's method finds a shortest edit, at a cost of length times edits. Two compilers differ in
+// half of their lines, so long inputs are first cut at runs that occur once on each side, and
+// failing that, evenly.
 #include "diff/align.h"
 
-#include <dtl/dtl.hpp>
+#include <llvm/Transforms/Utils/LongestCommonSequence.h>
 
 #include <algorithm>
 #include <span>
@@ -17,7 +17,7 @@ namespace {
 using Sequence = std::span<const std::uint64_t>;
 using Anchor = std::pair<std::size_t, std::size_t>;
 
-constexpr std::size_t longest_piece = 800;
+constexpr std::size_t longest_piece = 500;
 constexpr std::size_t anchor_length = 6;
 
 // By the hash of a run, where it starts, or npos if it occurs more than once.
@@ -57,17 +57,17 @@ Anchor find_cut(Sequence left, Sequence right) {
 }
 
 void align_exactly(Sequence left, Sequence right, Anchor origin, std::vector<int>& partners) {
-  using Elements = std::vector<std::uint64_t>;
-  dtl::Diff<std::uint64_t> diff(Elements(left.begin(), left.end()),
-                                Elements(right.begin(), right.end()));
-  diff.compose();
-  for (const auto& [element, edit] : diff.getSes().getSequence()) {
-    if (edit.type == dtl::SES_COMMON) {
-      partners[origin.first] = static_cast<int>(origin.second);
+  using Elements = std::vector<std::pair<std::size_t, std::uint64_t>>;
+  const auto numbered = [](Sequence sequence, std::size_t first) {
+    Elements elements;
+    for (const auto element : sequence) {
+      elements.emplace_back(first++, element);
     }
-    origin.first += edit.type != dtl::SES_ADD ? 1 : 0;
-    origin.second += edit.type != dtl::SES_DELETE ? 1 : 0;
-  }
+    return elements;
+  };
+  llvm::longestCommonSequence<std::size_t, std::uint64_t, Elements>(
+      numbered(left, origin.first), numbered(right, origin.second), std::equal_to{},
+      [&](std::size_t i, std::size_t j) { partners[i] = static_cast<int>(j); });
 }
 
 void align_range(Sequence left, Sequence right, Anchor origin, std::vector<int>& partners) {

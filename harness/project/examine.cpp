@@ -201,6 +201,7 @@ class Examiner {
 std::vector<PairingCandidate> pairing_candidates(const Compilation& compilation,
                                                  const std::string& unit) {
   std::vector<PairingCandidate> candidates;
+  candidates.reserve(compilation.cubin.kernels.size());
   for (const auto& kernel : compilation.cubin.kernels) {
     candidates.push_back({canonical_name(kernel.symbol), unit});
   }

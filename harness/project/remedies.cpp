@@ -170,6 +170,7 @@ std::vector<toolchain::Compiler> spare_compilers(toolchain::Runner& runner) {
     }
   }
   std::vector<toolchain::Compiler> compilers;
+  compilers.reserve(by_label.size());
   for (const auto& [label, compiler] : by_label) {
     compilers.push_back(compiler);
   }

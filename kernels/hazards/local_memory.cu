@@ -111,13 +111,14 @@ extern "C" __global__ void unroll_threshold_bad(const int* in, const int* w, lon
 extern "C" __global__ void unroll_threshold_fixed(const int* in, const int* w, long long* out,
                                                   int rows) {
   long long sums[bands] = {};
-  for (int r = 0; r < rows; ++r)
+  for (int r = 0; r < rows; ++r) {
 #pragma unroll
     for (int b = 0; b < bands; ++b) {
       for (int t = 0; t < taps; ++t) {
         sums[b] += (long long)in[r * 1024 + threadIdx.x + b + t] * w[t];
       }
     }
+  }
   for (int b = 0; b < bands; ++b) {
     out[b * 1024 + threadIdx.x] = sums[b];
   }

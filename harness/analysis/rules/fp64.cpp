@@ -94,7 +94,8 @@ Findings check_fp64(const Build& build, const Subject& subject) {
   std::map<const Dataflow*, Marks> kinds;
   bool has_floats = false;
   for (const auto& flow : build.flows) {
-    if (stores_widened_values(flow, kinds[&flow] = double_kinds(flow))) {
+    kinds[&flow] = double_kinds(flow);
+    if (stores_widened_values(flow, kinds[&flow])) {
       return {};
     }
     has_floats =

@@ -41,7 +41,8 @@ std::optional<std::string> only_math_function(const StatementNames& names) {
   Strings functions;
   std::ranges::copy_if(names.all, std::back_inserter(functions), [](const std::string& name) {
     return is_one_of(name.ends_with('f') ? name.substr(0, name.size() - 1) : name,
-                     {"pow", "exp", "exp10", "log", "log2", "log10", "sin", "cos", "tan", "sincos", "tanh", "sqrt"});
+                     {"pow", "exp", "exp10", "log", "log2", "log10", "sin", "cos", "tan", "sincos",
+                      "tanh", "sqrt"});
   });
   return functions.size() == 1 ? std::optional(functions[0]) : std::nullopt;
 }
@@ -63,13 +64,14 @@ void compare_approximations(const Build& build, const Build& rival, Findings& fi
       const auto rival_lines = sites_of(rival, base, true);
       const bool is_exact_there = sites_of(rival, base, false).contains(line.first);
       if (!rival_lines.contains(line.first) && (rival_lines.empty() || is_exact_there)) {
-        add_precision_finding(findings, line, "approximation",
-                              fmt::format("uses {}, which {} does not", opcode, rival.variant),
-                              contains(base, "sqrt")
-                                  ? "call __fsqrt_rn where the result must be correctly rounded, "
-                                    "or build with -prec-sqrt=true"
-                                  : "call the intrinsic that says what you mean (__fdiv_rn or __fdividef, __expf, "
-"__powf): fast math does not replace the same functions under both compilers");
+        add_precision_finding(
+            findings, line, "approximation",
+            fmt::format("uses {}, which {} does not", opcode, rival.variant),
+            contains(base, "sqrt")
+                ? "call __fsqrt_rn where the result must be correctly rounded, "
+                  "or build with -prec-sqrt=true"
+                : "call the intrinsic that says what you mean (__fdiv_rn or __fdividef, __expf, "
+                  "__powf): fast math does not replace the same functions under both compilers");
       }
     }
   }
@@ -171,7 +173,8 @@ Findings check_precision(const Build& build, const Subject& subject) {
       finding.accepted = "every variant is built with fast math";
     }
     const auto names = names_at(*subject.sources, finding.location);
-    if (const auto function = only_math_function(names); function && finding.cause == "approximation") {
+    if (const auto function = only_math_function(names);
+        function && finding.cause == "approximation") {
       finding.message = fmt::format("`{}` {}", *function, finding.message);
     }
     finding.variables = names.assigned;

@@ -20,7 +20,7 @@ int line_of_first_use(const Site& site, const std::string& file) {
 // the statement before it. It is then sought in the source, between there and its first use.
 Location division_location(const Site& site, const SourceFiles& sources) {
   constexpr int farthest_lines = 50;
-  const auto location = site.location();
+  auto location = site.location();
   const int last = std::min(line_of_first_use(site, location.file), location.line + farthest_lines);
   for (auto candidate = location; candidate.line <= std::max(last, location.line);
        ++candidate.line) {

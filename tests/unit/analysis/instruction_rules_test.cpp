@@ -146,7 +146,8 @@ TEST(Occupancy, IsBlamedOnTheKernelsHead) {
 }
 
 TEST(Occupancy, OneBlockOfSixIsANote) {
-  EXPECT_THAT(findings_of({with_registers(40), with_registers(44)}), ElementsAre(Field(&Finding::severity, Severity::note)));
+  EXPECT_THAT(findings_of({with_registers(40), with_registers(44)}),
+              ElementsAre(Field(&Finding::severity, Severity::note)));
 }
 
 TEST(Occupancy, RivalThatPaysInLocalMemoryIsNoModel) {

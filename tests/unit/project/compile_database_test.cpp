@@ -63,7 +63,7 @@ TEST(CompileDatabase, ArgumentsAreNotSplitAndPathsStartFromTheDirectory) {
 TEST(CompileDatabase, DamageIsRefusedWithItsPlace) {
   for (const auto& [text, problem] :
        std::map<std::string, std::string>{{"{}", "not a list"},
-                                          {"[{\"file\": \"k.cu\"}]", "entry 1"},
+                                          {R"([{"file": "k.cu"}])", "entry 1"},
                                           {"[\n{", "line 2"},
                                           {std::string(99, '['), "64 deep"}}) {
     EXPECT_THAT([&] { parse_compile_database(text, "/p/db.json"); },
