@@ -31,6 +31,7 @@ include(cmake/Install.cmake)
 if(TWINPTX_TESTS AND NOT DEFINED ENV{TWINPTX_WITHOUT_TESTS})
   enable_testing()
   add_subdirectory(tests)
+  add_subdirectory(benchmarks/emulator)
 endif()
 
 add_subdirectory(kernels)

@@ -1,0 +1,155 @@
+// Times the emulator against scalar host loops, and measures what the race check adds in time and
+// memory. Usage: emulator_benchmark KERNELS.ptx [KERNEL]
+#include <sys/resource.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <cstring>
+#include <ctime>
+
+#include "emulator/device.h"
+#include "support/error.h"
+#include "support/files.h"
+#include "workloads.h"
+
+namespace twinptx {
+namespace {
+
+using namespace emulator;
+
+constexpr int repeats = 5;
+
+// Small whole numbers, so that sums are exact in any order.
+void fill_input(float* values, std::size_t count) {
+  for (std::size_t at = 0; at < count; ++at) {
+    values[at] = static_cast<float>(at * 2654435761U >> 13 & 3);
+  }
+}
+
+class Emulated {
+ public:
+  Emulated(const std::string& ptx, const Workload& workload, bool check_races)
+      : device_({.check_races = check_races}) {
+    const auto bytes = workload.elements() * sizeof(float);
+    for (auto& address : arguments_.arrays) {
+      address = device_.allocate(bytes, MemoryKind::device)->address;
+      device_.fill(address, 0, bytes, 0);
+    }
+    fill_input(array(0), workload.elements());
+    fill_input(array(1), workload.elements());
+    arguments_.size = workload.size;
+    const auto side = workload.size / 16;
+    const auto blocks = (workload.size * workload.threads_per_element + 255) / 256;
+    launch_ = {.kernel = device_.find_kernel(device_.load_module(ptx), workload.kernel).value(),
+               .grid = workload.is_square ? Dim3{side, side, 1} : Dim3{blocks, 1, 1},
+               .block = workload.is_square ? Dim3{16, 16, 1} : Dim3{256, 1, 1},
+               .parameters = std::as_bytes(std::span(&arguments_, 1))};
+  }
+
+  // With a wait, after which the race check has to build its shadow memory afresh.
+  void run() {
+    device_.launch(launch_);
+    device_.synchronize();
+    for (const auto& finding : device_.findings()) {
+      throw Error("{}", finding.message);
+    }
+  }
+  float* array(std::size_t index) {
+    return reinterpret_cast<float*>(device_.find_allocation(arguments_.arrays[index])->data);
+  }
+
+ private:
+  Device device_;
+  struct {
+    std::array<Address, 3> arrays;
+    std::uint32_t size;
+  } arguments_{};
+  Launch launch_;
+};
+
+template <class Body>
+void lower_to_time_of(double& best_ms, const Body& body) {
+  const auto start = std::clock();
+  body();
+  best_ms = std::min(best_ms, 1000.0 * static_cast<double>(std::clock() - start) / CLOCKS_PER_SEC);
+}
+
+void report_speed(const std::string& ptx, const Workload& workload) {
+  Emulated unchecked(ptx, workload, false);
+  Emulated checked(ptx, workload, true);
+  std::vector<float> expected(workload.elements());
+  double host_ms = 1e9;
+  double unchecked_ms = 1e9;
+  double checked_ms = 1e9;
+  for (int repeat = 0; repeat < repeats; ++repeat) {
+    lower_to_time_of(host_ms, [&] {
+      workload.host(checked.array(0), checked.array(1), expected.data(), workload.size);
+    });
+    lower_to_time_of(unchecked_ms, [&] { unchecked.run(); });
+    lower_to_time_of(checked_ms, [&] { checked.run(); });
+  }
+  for (auto* emulated : {&unchecked, &checked}) {
+    if (std::memcmp(emulated->array(2), expected.data(), expected.size() * sizeof(float)) != 0) {
+      throw Error("{} gives another result than the host's loop", workload.kernel);
+    }
+  }
+  fmt::print("{:<16}{:>9.1f}{:>13.1f}{:>9.1f}x{:>12.1f}{:>13.2f}x\n", workload.kernel, host_ms,
+             unchecked_ms, unchecked_ms / host_ms, checked_ms, checked_ms / unchecked_ms);
+}
+
+// In a child process, whose peak counts only this run.
+double peak_bytes(const std::string& ptx, const Workload& workload, bool check_races) {
+  const auto child = fork();
+  if (child == 0) {
+    Emulated(ptx, workload, check_races).run();
+    _exit(0);
+  }
+  int status = 0;
+  rusage usage{};
+  if (child < 0 || wait4(child, &status, 0, &usage) < 0 || status != 0) {
+    throw Error("the run of {} failed", workload.kernel);
+  }
+  return 1024.0 * static_cast<double>(usage.ru_maxrss);
+}
+
+void report_memory(const std::string& ptx, Workload workload) {
+  for (const unsigned size : {workload.size, 10 * workload.size}) {
+    workload.size = size;
+    const auto array_bytes = static_cast<double>(workload.elements() * sizeof(float));
+    const auto unchecked = peak_bytes(ptx, workload, false);
+    const auto shadow = peak_bytes(ptx, workload, true) - unchecked;
+    fmt::print("{:<16}{:>12.0f}{:>14.1f}{:>16.1f}x\n", workload.kernel, 3 * array_bytes / 1e6,
+               (unchecked - 3 * array_bytes) / 1e6, shadow / (workload.arrays * array_bytes));
+  }
+}
+
+void report(const std::string& ptx, std::string_view only) {
+  if (only.empty()) {
+    fmt::print("kernel          allocated MB  emulator's MB  shadow / touched\n");
+    for (const auto& workload : workloads()) {
+      if (workload.kernel == "saxpy" || workload.kernel == "stencil" ||
+          workload.threads_per_element > 1) {
+        report_memory(ptx, workload);
+      }
+    }
+  }
+  fmt::print("\nkernel            host ms  no races ms    / host    races ms    / no races\n");
+  for (const auto& workload : workloads()) {
+    if (only.empty() || only == workload.kernel) {
+      report_speed(ptx, workload);
+    }
+  }
+}
+
+}  // namespace
+}  // namespace twinptx
+
+int main(int argc, char** argv) try {
+  if (argc < 2) {
+    throw twinptx::Error("usage: emulator_benchmark KERNELS.ptx [KERNEL]");
+  }
+  twinptx::report(twinptx::read_file(argv[1]), argc > 2 ? argv[2] : "");
+} catch (const std::exception& error) {
+  fmt::print(stderr, "{}\n", error.what());
+  return 2;
+}
