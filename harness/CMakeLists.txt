@@ -17,6 +17,8 @@ target_compile_definitions(twinptx_toolchain PRIVATE
 
 twinptx_module(sass USES model)
 twinptx_module(emulator USES ptx)
+# Calls within the emulator may be inlined, and no vector in them crosses a library's boundary.
+target_compile_options(twinptx_emulator PRIVATE -fno-semantic-interposition -Wno-psabi)
 # One unity file per folder, so that a change to the core does not rebuild the instruction set.
 set_target_properties(twinptx_emulator PROPERTIES UNITY_BUILD_MODE GROUP)
 get_target_property(sources twinptx_emulator SOURCES)

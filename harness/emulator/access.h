@@ -38,10 +38,44 @@ void for_each_lane_in_turn(Warp& warp, Mask lanes, const Visit& visit) {
                 [&](unsigned lane) { visit((lane + start) % warp_size); });
 }
 
-// One lane's checked access of site.bytes bytes.
-const std::byte* read_bytes(Warp& warp, const Site& site, unsigned lane, Address address);
-void write_bytes(Warp& warp, const Site& site, unsigned lane, Address address,
-                 const std::byte* bytes);
+// For accesses whose addresses and values are not simply in registers.
+class LaneAddresses {
+ public:
+  template <class AddressOf>
+  LaneAddresses(Mask lanes, const AddressOf& address_of) {
+    write_row<Address>(row_.data(), 0, lanes, address_of);
+  }
+
+  template <class Visit>
+  void visit_spans(Warp& warp, const Site& site, Mask lanes, const Visit& visit) const {
+    for_each_span(warp, row_.data(), {.base = Pointer::Base::row64, .pattern = &warp.grid->pattern},
+                  site, lanes, visit);
+  }
+
+ private:
+  std::array<Word, 2 * warp_size> row_{};
+};
+
+// Each lane's bytes lie `stride` after those of the lane before.
+class LaneBytes final : public StoredValues {
+ public:
+  LaneBytes(void* first, std::size_t stride, const Site& site)
+      : first_(static_cast<std::byte*>(first)), stride_(stride), site_(site) {}
+
+  void get(unsigned lane, std::byte* bytes) const override {
+    std::memcpy(bytes, first_ + lane * stride_, site_.bytes);
+  }
+  // The site's checked load into these bytes, or store from them.
+  void move(Warp& warp, Mask lanes, const LaneAddresses& addresses) const;
+
+ private:
+  std::byte* first_;
+  std::size_t stride_;
+  const Site& site_;
+};
+
+// One lane's checked read. The site's width is one byte.
+std::byte read_byte(Warp& warp, const Site& site, unsigned lane, Address address);
 
 // A site for the instruction being decoded, with the order and scope that its modifiers give.
 enum class Direction : std::uint8_t { read, write, update };

@@ -154,7 +154,10 @@ void exit_threads(Warp& warp, const Group& group) {
   ++warp.grid->progress;
   if (warp.live != 0) {
     settle_meetings(warp);
-  } else if (--warp.block->live_warps != 0) {
+    return;
+  }
+  warp.block->live_warps &= ~lane_bit(warp.index);
+  if (warp.block->live_warps != 0) {
     settle_barriers(*warp.block);
   }
 }

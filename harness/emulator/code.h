@@ -7,6 +7,7 @@
 
 #include "emulator/operation.h"
 #include "emulator/site.h"
+#include "emulator/span.h"
 
 namespace twinptx::emulator {
 
@@ -96,6 +97,7 @@ struct Code {
   std::vector<Call> calls;
   std::vector<Meeting> meetings;
   std::deque<std::vector<Slot>> slot_lists;
+  std::deque<LanePattern> patterns;
   std::vector<Word> initial_frame;  // zeros and constants
   std::vector<LocalVariable> parameters;
   std::vector<LocalVariable> results;

@@ -77,8 +77,8 @@ ptx::Body contracted_body(const Settings& settings, const Routine& routine,
 // Headers such as sm_30_intrinsics.hpp only give instructions a name in C++.
 bool wraps_instructions(std::string_view file) {
   const auto name = file.substr(file.rfind('/') + 1);
-  return contains(name, "intrinsics") || contains(name, "_functions") ||
-         name.starts_with("cuda_fp") || name.starts_with("cuda_bf");
+  return contains(name, "intrinsics") || name.starts_with("sm_") || contains(file, "atomic") ||
+         contains(name, "_functions") || name.starts_with("cuda_fp") || name.starts_with("cuda_bf");
 }
 
 }  // namespace
@@ -192,7 +192,10 @@ Site& Decoder::new_site() {
     at = position.inlined_at;
   }
   auto location = body_.location(index_);
-  if (location.line == 0 && outermost_library != nullptr) {
+  // In a library's own kernel, the last line of the user's code is only some functor's.
+  if (outermost_library != nullptr &&
+      (location.line == 0 ||
+       (outermost_library->inlined_at < 0 && !user_positions_.is_users(positions.front())))) {
     const auto& innermost = positions[static_cast<std::size_t>(instruction_->position)];
     location = {fs::path(innermost.file).lexically_normal(), innermost.line};
   }

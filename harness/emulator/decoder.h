@@ -27,6 +27,7 @@ struct Pointer {
   Slot slot = 0;
   std::uint64_t offset = 0;
   Address window = 0;
+  LanePattern* pattern = nullptr;  // if the base is a row
 };
 
 // The window of the state space that a modifier names; 0 for global and generic addresses.

@@ -9,6 +9,7 @@
 
 #include "emulator/code.h"
 #include "emulator/machine.h"
+#include "emulator/octets.h"
 #include "emulator/races/ordering.h"
 
 namespace twinptx::emulator {
@@ -51,17 +52,13 @@ struct Group {
   [[nodiscard]] const Meeting& meeting() const { return activation->code->meetings[step->target]; }
 };
 
-// What cp.async has read for one lane and not yet written.
+// What one cp.async has read and not yet written.
 struct AsyncCopy {
   const Site* site = nullptr;
-  Address to = 0;
-  std::uint32_t batch = 0;
-  std::array<std::byte, 16> data{};
-};
-
-struct AsyncCopies {
-  std::vector<AsyncCopy> pending;
-  std::uint32_t batches = 0;  // committed so far
+  Mask lanes = 0;
+  std::array<Address, warp_size> targets{};
+  std::array<std::uint32_t, warp_size> commits{};  // of each lane since then
+  std::array<std::array<std::byte, 16>, warp_size> data{};
 };
 
 struct Warp {
@@ -74,12 +71,14 @@ struct Warp {
   Activation* activation = nullptr;                      // of the running step
   const Step* step = nullptr;
 
-  std::vector<std::byte> stacks;    // lane after lane
-  std::uint32_t stack_bytes = 0;    // of one lane
-  std::vector<AsyncCopies> copies;  // by lane, once there are any
+  std::vector<std::byte> stacks;  // lane after lane
+  std::uint32_t stack_bytes = 0;  // of one lane
+  std::vector<AsyncCopy> copies;
 
   std::int64_t turn = 0;  // backward branches until it lets other warps run
   std::uint64_t loops = 0;
+  std::uint64_t polled_at = 0;  // Grid::progress
+  unsigned idle_polls = 0;
   bool interrupted = false;
   Mask awaited = 0;  // lanes that a collective names, and that are elsewhere
   Mask strayed = 0;  // those of them that have accessed memory since
@@ -92,7 +91,8 @@ struct Warp {
 struct Barrier {
   unsigned arrivals = 0;  // warps
   unsigned expected = 0;  // 0 for all that have not exited
-  Mask waiting = 0;       // bit i is warp i
+  Mask arrived = 0;       // bit i is warp i
+  Mask waiting = 0;
   unsigned voters = 0;
   unsigned votes = 0;
   std::optional<Knowledge> knowledge;  // if not all threads wait at it
@@ -110,7 +110,7 @@ struct ThreadBlock {
   std::uint64_t number = 0;  // x varies fastest
   Dim3 index{};
   std::vector<Warp> warps;
-  unsigned live_warps = 0;
+  Mask live_warps = 0;  // bit i is warp i
   std::array<Barrier, 16> barriers;
   std::vector<std::unique_ptr<Buffer>> shared;  // the variables that it has touched
   CycleWatch watch;
@@ -132,6 +132,7 @@ struct Grid {
   std::uint64_t progress = 0;  // grows with whatever could end another thread's wait
   std::uint64_t polls = 0;
   GridOrder order;
+  LanePattern pattern;  // for LaneAddresses
 };
 
 // Ends the launch. Its finding has been added.
@@ -142,23 +143,17 @@ struct Stop : std::exception {
 
 inline constexpr std::int64_t loops_per_turn = 1 << 14;
 
-// A thread that looks at a flag may be waiting, so its turn ends sooner.
+// A thread that keeps looking at flags while memory stays the same is waiting for another.
 inline void note_poll(Warp& warp) {
-  warp.turn -= loops_per_turn / 4;
+  const auto progress = warp.grid->progress;
+  warp.idle_polls = std::exchange(warp.polled_at, progress) == progress ? warp.idle_polls + 1 : 0;
   ++warp.grid->polls;
 }
 
+inline bool should_yield(const Warp& warp) { return warp.turn <= 1 || warp.idle_polls >= 2; }
+
 inline unsigned first_lane(Mask mask) { return static_cast<unsigned>(std::countr_zero(mask)); }
 inline Mask lane_bit(unsigned lane) { return Mask{1} << lane; }
-
-// For loops over all lanes, which become vector code more readily with a table than with a shift.
-inline constexpr auto lane_bits = [] {
-  std::array<Word, warp_size> bits{};
-  for (unsigned lane = 0; lane < warp_size; ++lane) {
-    bits[lane] = Word{1} << lane;
-  }
-  return bits;
-}();
 
 // The lanes in `mask` whose value in the row is `value`.
 template <class T>
@@ -180,11 +175,13 @@ template <class T, class Value>
 [[gnu::always_inline]] inline void write_row(Word* frame, Slot slot, Mask mask,
                                              const Value& value) {
   if (mask == all_lanes) {
-    std::array<T, warp_size> row;
-    for (unsigned lane = 0; lane < warp_size; ++lane) {
-      row[lane] = static_cast<T>(value(lane));
+#ifndef __clang__
+#pragma GCC ivdep  // rows are the same or disjoint
+#endif
+    for (std::size_t lane = 0; lane < warp_size; ++lane) {
+      const auto result = static_cast<T>(value(lane));
+      std::memcpy(frame + slot + lane * (sizeof result / sizeof(Word)), &result, sizeof result);
     }
-    std::memcpy(frame + slot, row.data(), sizeof row);
   } else {
     for_each_lane(
         mask, [&](unsigned lane) { write_lane(frame, slot, lane, static_cast<T>(value(lane))); });

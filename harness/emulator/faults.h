@@ -15,7 +15,8 @@ Dim3 position_in(const Dim3& size, std::uint64_t number);
 
 // Adds an error at the warp's running step, and ends the launch.
 [[noreturn]] void stop_launch(Warp& warp, Fault fault, std::string_view rule, Finding finding);
-[[noreturn]] void stop_at_bad_access(Warp& warp, const Site& site, unsigned lane, Address address);
+[[noreturn, gnu::noinline]] void stop_at_bad_access(Warp& warp, const Site& site, unsigned lane,
+                                                    Address address);
 [[noreturn]] void stop_runaway(Warp& warp, unsigned lane);
 // No thread of these blocks can go on, or they only repeat themselves.
 [[noreturn]] void stop_deadlock(std::span<ThreadBlock* const> blocks, bool blocks_remain);

@@ -57,22 +57,30 @@ void add_group(Warp& warp, const Group& like, const Step* step, Mask lanes) {
   }
 }
 
-// Whether the warp's turn is over.
-bool count_loop(Warp& warp, const Step* step, Mask lanes) {
+void count_loop(Warp& warp, const Step* step, Mask lanes) {
   if (++warp.loops > warp.grid->machine.settings.loop_limit) {
     warp.step = step;
     stop_runaway(warp, first_lane(lanes));
   }
-  return --warp.turn <= 0;
+  --warp.turn;
 }
 
 void jump(Warp& warp, const Group& group, std::uint32_t target) {
   const auto* destination = &group.activation->code->steps[target];
   add_group(warp, group, destination, group.lanes);
-  if (destination <= group.step) {
-    warp.groups.back().yielded = count_loop(warp, group.step, group.lanes);
-    warp.interrupted = warp.interrupted || warp.groups.back().yielded;
+  if (destination > group.step) {
+    return;
   }
+  if (should_yield(warp)) {
+    // Other lanes of the warp go first: one of them may hold the lock that these wait for.
+    warp.groups.back().yielded = true;
+    warp.idle_polls = 0;
+    warp.interrupted = warp.interrupted || warp.turn <= 1 ||
+                       std::ranges::none_of(warp.groups, [](const Group& other) {
+                         return is_ready(other) && !other.yielded;
+                       });
+  }
+  count_loop(warp, group.step, group.lanes);
 }
 
 void jump_indexed(Warp& warp, Group group) {
@@ -139,7 +147,7 @@ void run_group(Warp& warp, const Group& group, const Step* const next_other) {
       if (warp.interrupted) {
         break;
       }
-    } else if (step->flow == Flow::branch && mask == lanes && warp.turn > 1) {
+    } else if (step->flow == Flow::branch && mask == lanes && !should_yield(warp)) {
       if (steps + step->target <= step) {
         count_loop(warp, step, lanes);
       }

@@ -50,7 +50,8 @@ bool is_for_all(const ThreadBlock& block, const Barrier& barrier) {
 void settle_barrier(ThreadBlock& block, unsigned number) {
   const auto& barrier = block.barriers[number];
 
-  if (barrier.arrivals >= (is_for_all(block, barrier) ? block.live_warps : barrier.expected)) {
+  if (is_for_all(block, barrier) ? (block.live_warps & ~barrier.arrived) == 0
+                                 : barrier.arrivals >= barrier.expected) {
     finish_barrier(block, number);
   }
 }
@@ -93,6 +94,7 @@ void arrive(Warp& warp) {
   const auto number = warp.groups.front().members;
   auto& barrier = warp.block->barriers[number];
   ++barrier.arrivals;
+  barrier.arrived |= lane_bit(warp.index);
   for (auto& group : warp.groups) {
     const auto& meeting = group.meeting();
     const auto* frame = group.activation->frame();

@@ -61,7 +61,7 @@ class Memory {
   void release(const Buffer& buffer);
 
   Buffer* find(Address address) {
-    auto*& recent = recent_[(address >> 20) % recent_.size()];
+    auto*& recent = recent_[(address >> 20) * 0x9e37'79b9'7f4a'7c15 >> 58];
     if (recent == nullptr || !recent->holds(address)) {
       recent = search(address);
     }
@@ -81,7 +81,7 @@ class Memory {
     std::uint64_t age = 0;
   };
 
-  Buffer* search(Address address);
+  [[gnu::noinline]] Buffer* search(Address address);
   Buffer* create(std::uint64_t bytes, MemoryKind kind);
   Buffer& insert(Address address, std::uint64_t bytes, MemoryKind kind);
   Address reserve(std::uint64_t bytes, MemoryKind kind);
@@ -90,7 +90,7 @@ class Memory {
   const Settings& settings_;
   std::map<Address, Entry> live_;
   std::deque<Allocation> freed_;  // the latest ones
-  std::array<Buffer*, 61> recent_{};
+  std::array<Buffer*, 64> recent_{};
   std::map<MemoryKind, Address> used_addresses_;
   std::uint64_t ages_ = 0;
   std::uint64_t numbers_ = 0;

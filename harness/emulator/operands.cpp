@@ -111,6 +111,7 @@ Pointer Decoder::pointer(std::size_t index, Address window) {
       throw mismatch(base, "address");
     }
     pointer.slot = slots_.of_register(base.index);
+    pointer.pattern = &code_->patterns.emplace_back();
     const auto wide = window == 0 ? Pointer::Base::row64 : Pointer::Base::row64_as_32;
     pointer.base = words == warp_size ? Pointer::Base::row32 : wide;
   } else if (base.kind == TermKind::integer) {
@@ -160,6 +161,11 @@ Slot Decoder::register_source(const ptx::Term& term, std::string_view type) {
 Slot Decoder::special_source(const ptx::Term& term, std::string_view type) {
   if (term.text == "WARP_SZ") {
     return constant(warp_size, type);
+  }
+  // cooperative_groups keeps the barriers of large tiles in the block's reserved shared memory.
+  if (term.text == "%reserved_smem_offset_1") {
+    const ptx::Variable reserved{.name = "reserved_by_cuda", .bytes = 1024};
+    return constant(program_.shared_address(module(), {}, reserved) - shared_window, type);
   }
   if (term.text == "%is_explicit_cluster") {
     return constant(0, type);

@@ -77,25 +77,31 @@ class Scheduler {
         grid_.order.ended_blocks = resident_.empty() ? started_ : resident_.front()->number;
       }
       stalled_rounds_ = resident_.size() == count ? stalled_rounds_ + 1 : 0;
-      idle_polls_ = grid_.progress == progress ? idle_polls_ + grid_.polls - polls : 0;
+      polled_ = grid_.polls != polls;
+      stalled_polls_ = stalled_rounds_ > 0 ? stalled_polls_ + grid_.polls - polls : 0;
       if (stalled_rounds_ > 0) {
-        relieve(grid_.polls != polls);
+        relieve(grid_.progress == progress);
       }
     }
   }
 
  private:
   // No block has ended in this round.
-  void relieve(bool polled) {
+  void relieve(bool idle) {
     const auto count = resident_.size();
     const bool stuck = std::ranges::all_of(resident_, [&](const ThreadBlock* block) {
       return block->watch.stuck && block->watch.progress == grid_.progress;
     });
-    if (stuck || idle_polls_ > 0 || (stalled_rounds_ % 64 == 0 && (polled || count < 8))) {
+    if (stuck || (idle && polled_) || (stalled_rounds_ % 16 == 0 && (polled_ || count < 8))) {
       admit(2 * count);
     }
-    if (resident_.size() == count && (stuck || idle_polls_ > grid_.machine.settings.loop_limit)) {
+    if (stuck && resident_.size() == count) {
       stop_deadlock(resident_, started_ < blocks_);
+    }
+    // Waits that count their rounds never repeat a state, and their turns are short.
+    if (stalled_polls_ > grid_.machine.settings.loop_limit) {
+      auto& warp = *std::ranges::find_if(resident_.front()->warps, can_run);
+      stop_runaway(warp, first_lane(warp.live));
     }
   }
 
@@ -129,7 +135,7 @@ class Scheduler {
     block.number = next_block_number();
     block.index = position_in(grid_.launch.grid, block.number);
     block.warps.resize(warps_);
-    block.live_warps = warps_;
+    block.live_warps = all_lanes >> (32 - warps_);
     block.barriers = {};
     block.watch = {};
     for (auto& buffer : block.shared) {
@@ -162,14 +168,13 @@ class Scheduler {
     if (watch.stuck && watch.progress == grid_.progress) {
       return;
     }
-    // The oldest warp's turns grow, so that a runaway loop reaches the limit in one warp and not in
-    // all of them together.
-    bool leads = &block == resident_.front() && stalled_rounds_ > 16;
+    // The oldest warp gets as long a turn as all others together, so that a runaway loop reaches
+    // the limit in one warp and not in each of them.
+    bool leads = &block == resident_.front() && stalled_rounds_ > 16 && !polled_;
     for (auto& warp : block.warps) {
-      const bool grows = leads && warp.live != 0 && idle_polls_ == 0;
-      warp.turn = loops_per_turn + (grows ? static_cast<std::int64_t>(warp.loops / 4) : 0);
+      warp.turn = loops_per_turn * static_cast<std::int64_t>(leads ? resident_.size() * warps_ : 1);
       warp.interrupted = false;
-      leads = leads && warp.live == 0;
+      leads = leads && !can_run(warp);
     }
     const auto first = grid_.random ? (*grid_.random)() : 0;
     for (bool ran = true; ran;) {
@@ -221,7 +226,8 @@ class Scheduler {
   std::size_t capacity_;
   std::uint64_t started_ = 0;
   std::uint64_t stalled_rounds_ = 0;
-  std::uint64_t idle_polls_ = 0;
+  std::uint64_t stalled_polls_ = 0;
+  bool polled_ = false;  // in the last round
   std::deque<ThreadBlock> storage_;
   std::vector<ThreadBlock*> resident_;
   std::vector<ThreadBlock*> spare_;

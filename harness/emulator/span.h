@@ -23,9 +23,20 @@ struct Span {
   std::byte* data;       // at `origin`
   Mask lanes;
   Shape shape;
+  Shape octet_shape;  // the same for each eight lanes by themselves, as in a row of a tile
 
   [[nodiscard]] std::byte* at(unsigned lane) const { return data + offsets[lane]; }
   [[nodiscard]] std::uint64_t offset(unsigned lane) const { return origin + offsets[lane]; }
+};
+
+// How the 32 addresses of an instruction lay to each other when it last ran. They mostly do so
+// again, and then the bounds need checking only at the two ends.
+struct LanePattern {
+  alignas(32) std::array<std::uint32_t, warp_size> steps{};  // from lane 0
+  std::uint32_t below = 0;                                   // how far they reach on each side
+  std::uint32_t above = 0;
+  Span::Shape shape = Span::Shape::uniform;
+  Span::Shape octet_shape = Span::Shape::uniform;
 };
 
 // What the lanes of a store are about to write.
@@ -34,18 +45,6 @@ class StoredValues {
   virtual ~StoredValues() = default;
   // Writes the lane's bytes.
   virtual void get(unsigned lane, std::byte* bytes) const = 0;
-};
-
-class GivenBytes final : public StoredValues {
- public:
-  GivenBytes(const std::byte* bytes, std::size_t count) : bytes_(bytes), count_(count) {}
-  void get(unsigned /*lane*/, std::byte* bytes) const override {
-    std::memcpy(bytes, bytes_, count_);
-  }
-
- private:
-  const std::byte* bytes_;
-  std::size_t count_;
 };
 
 }  // namespace twinptx::emulator

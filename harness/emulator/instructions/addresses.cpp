@@ -5,8 +5,7 @@
 namespace twinptx::emulator {
 namespace {
 
-[[gnu::target_clones("avx2", "default")]] void move_address(const Operation& operation, Word* frame,
-                                                            Mask mask) {
+TWINPTX_VECTOR_CODE void move_address(const Operation& operation, Word* frame, Mask mask) {
   write_row<Address>(frame, operation.slots[0], mask, [&](unsigned lane) {
     return read_lane<Address>(frame, operation.slots[1], lane) + operation.detail;
   });

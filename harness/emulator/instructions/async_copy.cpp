@@ -16,51 +16,50 @@ struct CopyInstruction {
   Slot ignore = 0;  // a predicate: read none
 };
 
-AsyncCopies& copies_of(Warp& warp, unsigned lane) {
-  warp.copies.resize(warp_size);
-  return warp.copies[lane];
+LaneAddresses targets_of(const AsyncCopy& copy) {
+  return {copy.lanes, [&](unsigned lane) { return copy.targets[lane]; }};
 }
 
-void start_copy(const CopyInstruction& instruction, Warp& warp, const Word* frame, unsigned lane) {
-  auto& copies = copies_of(warp, lane);
-  AsyncCopy copy{instruction.store, address_of_lane(warp, frame, instruction.to, lane),
-                 copies.batches};
-  const auto from = address_of_lane(warp, frame, instruction.from, lane);
-  const bool ignored = (frame[instruction.ignore] & lane_bit(lane)) != 0;
-  const auto size = ignored ? 0 : read_lane<Word>(frame, instruction.size, lane);
-  if (size >= copy.site->bytes) {
-    std::memcpy(copy.data.data(), read_bytes(warp, *instruction.load, lane, from),
-                copy.site->bytes);
-  } else {
-    for (unsigned at = 0; at < size; ++at) {
-      copy.data[at] = *read_bytes(warp, *instruction.load_byte, lane, from + at);
+void start_copy(const CopyInstruction& instruction, Warp& warp, const Word* frame, Mask mask) {
+  auto& copy = warp.copies.emplace_back(AsyncCopy{instruction.store, mask});
+  const auto source = [&](unsigned lane) {
+    return address_of_lane(warp, frame, instruction.from, lane);
+  };
+  Mask whole = 0;
+  for_each_lane(mask, [&](unsigned lane) {
+    copy.targets[lane] = address_of_lane(warp, frame, instruction.to, lane);
+    const bool ignored = (frame[instruction.ignore] & lane_bit(lane)) != 0;
+    const auto size = ignored ? 0 : read_lane<Word>(frame, instruction.size, lane);
+    whole |= size >= copy.site->bytes ? lane_bit(lane) : 0;
+    for (unsigned at = 0; size < copy.site->bytes && at < size; ++at) {
+      copy.data[lane][at] = read_byte(warp, *instruction.load_byte, lane, source(lane) + at);
     }
-  }
-  // The write may as well happen now, so it must not race with what came before.
-  Span span;
-  locate(span, warp, nullptr, {.offset = copy.to}, *copy.site, lane_bit(lane));
-  if (span.buffer != nullptr && warp.grid->machine.settings.check_races) {
-    const GivenBytes values(copy.data.data(), copy.site->bytes);
-    check_races(warp, span, *copy.site, &values);
-  }
-  copies.pending.push_back(copy);
-}
-
-// Completes all batches but the latest `allowed`. With -1, the one that is still open too.
-void complete_copies(Warp& warp, Mask lanes, std::int64_t allowed) {
-  for_each_lane(lanes, [&](unsigned lane) {
-    auto& [pending, batches] = copies_of(warp, lane);
-    auto copy = pending.begin();
-    for (; copy != pending.end() && copy->batch + allowed < batches; ++copy) {
-      write_bytes(warp, *copy->site, lane, copy->to, copy->data.data());
-    }
-    pending.erase(pending.begin(), copy);
   });
+  LaneBytes(&copy.data, sizeof copy.data[0], *instruction.load).move(warp, whole, {whole, source});
+  // The write may as well happen now, so it must not race with what came before.
+  const LaneBytes values(&copy.data, sizeof copy.data[0], *copy.site);
+  targets_of(copy).visit_spans(warp, *copy.site, mask, [&](const Span& span) {
+    if (span.buffer != nullptr && warp.grid->machine.settings.check_races) {
+      check_races(warp, span, *copy.site, &values);
+    }
+  });
+}
+
+// Completes all of a lane's batches but the latest `allowed`. With -1, the open one too.
+void complete_copies(Warp& warp, Mask lanes, std::int64_t allowed) {
+  for (auto& copy : warp.copies) {
+    Mask due = 0;
+    for_each_lane(lanes & copy.lanes,
+                  [&](unsigned lane) { due |= copy.commits[lane] > allowed ? lane_bit(lane) : 0; });
+    LaneBytes(&copy.data, sizeof copy.data[0], *copy.site).move(warp, due, targets_of(copy));
+    copy.lanes &= ~due;
+  }
+  std::erase_if(warp.copies, [](const AsyncCopy& copy) { return copy.lanes == 0; });
 }
 
 void decode_copy_start(Decoder& decoder) {
   const auto bytes = static_cast<std::size_t>(decoder.term(2).value);
-  if (!decoder.term(2).is_constant() || bytes > sizeof(AsyncCopy::data)) {
+  if (!decoder.term(2).is_constant() || bytes > sizeof(AsyncCopy::data) / warp_size) {
     throw unknown_form();
   }
   CopyInstruction copy{decoder.pointer(0, shared_window),
@@ -79,9 +78,7 @@ void decode_copy_start(Decoder& decoder) {
       copy.size = decoder.source(term, ".u32");
     }
   }
-  decoder.emit([copy](Warp& warp, Word* frame, Mask mask) {
-    for_each_lane(mask, [&](unsigned lane) { start_copy(copy, warp, frame, lane); });
-  });
+  decoder.emit([copy](Warp& warp, Word* frame, Mask mask) { start_copy(copy, warp, frame, mask); });
 }
 
 }  // namespace
@@ -94,7 +91,9 @@ void decode_async_copy(Decoder& decoder) {
   }
   if (decoder.has(".commit_group")) {
     decoder.emit([](Warp& warp, Word*, Mask mask) {
-      for_each_lane(mask, [&](unsigned lane) { ++copies_of(warp, lane).batches; });
+      for (auto& copy : warp.copies) {
+        for_each_lane(mask, [&](unsigned lane) { ++copy.commits[lane]; });
+      }
     });
   } else if (decoder.has(".wait_group") || decoder.has(".wait_all") || decoder.has(".mbarrier")) {
     decoder.emit([allowed = decoder.has(".wait_group") ? decoder.term(0).value : -1](

@@ -28,22 +28,24 @@ std::uint64_t read_element(const Word* frame, Slot slot, unsigned lane, unsigned
 }
 
 // Returns whether memory changed.
+template <class T>
 bool update_lane(const Atomic& atomic, Word* frame, unsigned lane, std::byte* memory, bool shared) {
-  const auto bytes = atomic.bytes;
+  constexpr unsigned bytes = sizeof(T);
   std::array<std::uint64_t, 8> old;
   std::array<std::uint64_t, 8> next;
   bool matches = true;
   for (std::size_t at = 0; at < atomic.elements.size(); ++at) {
     const auto b = read_element(frame, atomic.elements[at].b, lane, bytes);
     const auto c = read_element(frame, atomic.elements[at].c, lane, bytes);
-    old[at] = 0;
-    std::memcpy(&old[at], memory + at * bytes, bytes);
+    T value;
+    std::memcpy(&value, memory + at * bytes, bytes);
+    old[at] = value;
     next[at] = atomic.function != nullptr ? atomic.function(old[at], b, c, shared) : c;
     matches = matches && (atomic.function != nullptr || !atomic.compares || old[at] == b);
   }
   bool changed = false;
   for (std::size_t at = 0; at < atomic.elements.size(); ++at) {
-    if (matches && std::memcmp(&old[at], &next[at], bytes) != 0) {
+    if (matches && old[at] != static_cast<T>(next[at])) {
       std::memcpy(memory + at * bytes, &next[at], bytes);
       changed = true;
     }
@@ -54,12 +56,13 @@ bool update_lane(const Atomic& atomic, Word* frame, unsigned lane, std::byte* me
   return changed;
 }
 
+template <class T>
 void run_atomic(const Atomic& atomic, Warp& warp, Word* frame, Mask mask) {
   for_each_span(warp, frame, atomic.pointer, *atomic.site, mask, [&](const Span& span) {
     observe(warp, span, *atomic.site);
     const bool shared = span.buffer != nullptr && span.buffer->is_shared;
     for_each_lane_in_turn(warp, span.lanes, [&](unsigned lane) {
-      warp.grid->progress += update_lane(atomic, frame, lane, span.at(lane), shared) ? 1 : 0;
+      warp.grid->progress += update_lane<T>(atomic, frame, lane, span.at(lane), shared) ? 1 : 0;
     });
   });
 }
@@ -148,7 +151,7 @@ void decode_atomic(Decoder& decoder) {
   for (std::size_t at = 0; at < values.size(); ++at) {
     AtomicElement element{.b = decoder.source(values[at], type)};
     element.c = atomic.compares ? decoder.source(address + 2, type) : element.b;
-    if (address == 1) {
+    if (address == 1 && (bytes == 16 || decoder.use_of_result().is_read)) {
       element.result = decoder.destination(decoder.operand(0).terms[at], type);
     }
     atomic.elements.push_back(element);
@@ -162,8 +165,9 @@ void decode_atomic(Decoder& decoder) {
   site.counts = decoder.has(".inc") || decoder.has(".dec") ||
                 (decoder.has(".add") && (!amount.is_constant() || amount.value != 0));
   atomic.site = &site;
-  decoder.emit(
-      [atomic](Warp& warp, Word* frame, Mask mask) { run_atomic(atomic, warp, frame, mask); });
+  const auto narrow = bytes == 2 ? run_atomic<std::uint16_t> : run_atomic<Word>;
+  decoder.emit([atomic, run = bytes > 4 ? run_atomic<std::uint64_t> : narrow](
+                   Warp& warp, Word* frame, Mask mask) { run(atomic, warp, frame, mask); });
 }
 
 void decode_fence(Decoder& decoder) {

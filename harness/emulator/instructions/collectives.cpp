@@ -190,6 +190,10 @@ void run_collective(Warp& warp, std::span<const Group> groups) {
     for (const auto& group : groups) {
       deliver(warp, group, offers);
     }
+    // cooperative_groups lets one lane acquire a flag, and tells the others with a shuffle.
+    if (first.step->site->in_library) {
+      share_knowledge(warp, offers.lanes);
+    }
   } else if (warp.grid->machine.settings.check_races) {
     order_warp(warp, offers.lanes);
   }

@@ -40,8 +40,7 @@ T value_at(const std::byte* memory) {
 }
 
 template <class T, class Row>
-[[gnu::always_inline]] inline void load_rows(const Span& span, const Elements& elements,
-                                             Word* frame) {
+void load_rows(const Span& span, const Elements& elements, Word* frame) {
   for (unsigned element = 0; element < elements.count; ++element) {
     const auto slot = elements.slots[element];
     const auto* data = span.data + element * sizeof(T);
@@ -59,9 +58,25 @@ template <class T, class Row>
   }
 }
 
-[[gnu::target_clones("avx2", "default")]] void load_span(const Span& span, const Elements& elements,
-                                                         Word* frame) {
-  if (elements.bytes == 4) {
+// A whole warp's load of one word each, which is most loads.
+void load_words(const Span& span, Word* row) {
+  for_each_octet([&, shape = span.octet_shape](unsigned lane) {
+    const auto word = [&](unsigned at) { return value_at<Word>(span.at(lane + at)); };
+    if (shape == Span::Shape::contiguous) {
+      store_octet(row + lane, load_octet(span.at(lane)));
+    } else if (shape == Span::Shape::uniform) {
+      store_octet(row + lane, Octet{} + word(0));
+    } else {
+      store_octet(row + lane,
+                  Octet{word(0), word(1), word(2), word(3), word(4), word(5), word(6), word(7)});
+    }
+  });
+}
+
+TWINPTX_VECTOR_CODE void load_span(const Span& span, const Elements& elements, Word* frame) {
+  if (elements.bytes == 4 && elements.count == 1 && span.lanes == all_lanes) {
+    load_words(span, frame + elements.slots[0]);
+  } else if (elements.bytes == 4) {
     load_rows<Word, Word>(span, elements, frame);
   } else if (elements.bytes == 8) {
     load_rows<std::uint64_t, std::uint64_t>(span, elements, frame);

@@ -1,6 +1,7 @@
 // ldmatrix, stmatrix, wmma.load and wmma.store (PTX ISA 9.7.14).
 //
-// Each access counts as made by the lane whose register holds the element.
+// Which lane's register holds an element is no business of the program, so for the race check the
+// warp makes the access as one: it comes after all that its lanes did before, and before the rest.
 #include "emulator/access.h"
 #include "ptx/lexer.h"
 
@@ -17,21 +18,19 @@ std::vector<Slot> fragment_slots(Decoder& decoder, bool loads, std::string_view 
 
 void emit_for_whole_warp(Decoder& decoder, Action action) {
   decoder.emit({.kind = Meeting::Kind::whole_warp, .members = decoder.constant(all_lanes, ".b32")},
-               std::move(action));
+               [move = std::move(action)](Warp& warp, Word* frame, Mask mask) {
+                 const bool checks = warp.grid->machine.settings.check_races;
+                 if (checks) {
+                   order_warp(warp, mask);
+                 }
+                 move(warp, frame, mask);
+                 if (checks) {
+                   order_warp(warp, mask);
+                 }
+               });
 }
 
-void move_element(Warp& warp, const Site& site, unsigned lane, Address address,
-                  std::byte* element) {
-  if (site.writes) {
-    write_bytes(warp, site, lane, address, element);
-  } else {
-    std::memcpy(element, read_bytes(warp, site, lane, address), site.bytes);
-  }
-}
-
-std::byte* lane_bytes(Word* frame, Slot slot, unsigned lane, std::size_t register_bytes) {
-  return reinterpret_cast<std::byte*>(frame + slot) + lane * register_bytes;
-}
+std::byte* row_bytes(Word* frame, Slot slot) { return reinterpret_cast<std::byte*>(frame + slot); }
 
 struct MatrixMove {
   Pointer rows;  // lane 8m + r gives row r of matrix m
@@ -42,24 +41,23 @@ struct MatrixMove {
 };
 
 void move_matrices(const MatrixMove& move, Warp& warp, Word* frame, Mask mask) {
+  const Mask givers = all_lanes >> (warp_size - 8 * move.slots.size());
+  for_each_span(warp, frame, move.rows, *move.row_site, givers,
+                [](const Span&) {});  // checks alignment
   std::array<Address, warp_size> rows{};
-  for (unsigned lane = 0; lane < 8 * move.slots.size(); ++lane) {
-    rows[lane] = address_of_lane(warp, frame, move.rows, lane);
-    Span checked;
-    locate(checked, warp, nullptr, {.offset = rows[lane]}, *move.row_site, lane_bit(lane));
-  }
+  for_each_lane(givers,
+                [&](unsigned lane) { rows[lane] = address_of_lane(warp, frame, move.rows, lane); });
   for (std::size_t matrix = 0; matrix < move.slots.size(); ++matrix) {
-    for_each_lane(mask, [&](unsigned lane) {
-      auto* pair = lane_bytes(frame, move.slots[matrix], lane, sizeof(Word));
-      const std::size_t major = lane / 4;
-      const std::size_t minor = lane % 4 * 2;
-      if (move.transposes) {
-        move_element(warp, *move.site, lane, rows[8 * matrix + minor] + 2 * major, pair);
-        move_element(warp, *move.site, lane, rows[8 * matrix + minor + 1] + 2 * major, pair + 2);
-      } else {
-        move_element(warp, *move.site, lane, rows[8 * matrix + major] + 2 * minor, pair);
-      }
-    });
+    for (std::size_t half = 0; half < (move.transposes ? 2 : 1); ++half) {
+      const auto address = [&](std::size_t lane) {
+        const auto major = lane / 4;
+        const auto minor = lane % 4 * 2 + half;
+        return move.transposes ? rows[8 * matrix + minor] + 2 * major
+                               : rows[8 * matrix + major] + 2 * minor;
+      };
+      LaneBytes(row_bytes(frame, move.slots[matrix]) + 2 * half, sizeof(Word), *move.site)
+          .move(warp, mask, {mask, address});
+    }
   }
 }
 
@@ -76,19 +74,18 @@ struct FragmentMove {
 void move_fragment(const FragmentMove& move, Warp& warp, Word* frame, Mask mask) {
   const std::size_t bits = move.layout.element_bits;
   const auto per_lane = move.layout.elements.size() / warp_size;
-  for_each_lane(mask, [&](unsigned lane) {
-    const auto start = address_of_lane(warp, frame, move.matrix, lane);
-    const std::uint64_t stride = read_lane<Word>(frame, move.stride, lane);
-    for (std::size_t at = 0; at < per_lane; at += std::max<std::size_t>(8 / bits, 1)) {
+  const auto start = address_of_lane(warp, frame, move.matrix, first_lane(mask));
+  const std::uint64_t stride = read_lane<Word>(frame, move.stride, first_lane(mask));
+  for (std::size_t at = 0; at < per_lane; at += std::max<std::size_t>(8 / bits, 1)) {
+    const auto address = [&](std::size_t lane) {
       const auto [row, column] = move.layout.elements[lane * per_lane + at];
-      const auto index = move.by_columns ? column * stride + row : row * stride + column;
-      const auto byte = at * bits / 8;
-      move_element(
-          warp, *move.site, lane, start + index * bits / 8,
-          lane_bytes(frame, move.slots[byte / move.register_bytes], lane, move.register_bytes) +
-              byte % move.register_bytes);
-    }
-  });
+      return start + (move.by_columns ? column * stride + row : row * stride + column) * bits / 8;
+    };
+    const auto byte = at * bits / 8;
+    LaneBytes(row_bytes(frame, move.slots[byte / move.register_bytes]) + byte % move.register_bytes,
+              move.register_bytes, *move.site)
+        .move(warp, mask, {mask, address});
+  }
 }
 
 }  // namespace
@@ -100,7 +97,8 @@ void decode_matrix_move(Decoder& decoder) {
   const MatrixMove move{decoder.pointer(loads ? 1 : 0), fragment_slots(decoder, loads, ".b32"),
                         transposes, &access_site(decoder, direction, 16),
                         &access_site(decoder, direction, transposes ? 2 : 4)};
-  if (!decoder.has(".m8n8") || !decoder.has(".b16") || move.slots.size() > 4) {
+  if (!decoder.has(".m8n8") || !decoder.has(".b16") || move.slots.empty() ||
+      move.slots.size() > 4) {
     throw unknown_form();
   }
   emit_for_whole_warp(decoder, [move](Warp& warp, Word* frame, Mask mask) {

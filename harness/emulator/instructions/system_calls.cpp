@@ -37,8 +37,7 @@ struct Caller {
   [[nodiscard]] std::uint64_t number_at(Address address, unsigned bytes) const {
     std::uint64_t value = 0;
     for (unsigned at = 0; at < bytes; ++at) {
-      value |= std::to_integer<std::uint64_t>(*read_bytes(warp, site, lane, address + at))
-               << 8 * at;
+      value |= std::to_integer<std::uint64_t>(read_byte(warp, site, lane, address + at)) << 8 * at;
     }
     return value;
   }

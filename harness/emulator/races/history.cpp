@@ -13,6 +13,19 @@ Error past_limit(std::string_view need) {
   return Error("the race check needs {}", need).hint("use a smaller input, or run with --no-races");
 }
 
+TWINPTX_VECTOR_CODE void mark_events(std::span<const Cell> cells, std::uint8_t* in_use) {
+  for (; !cells.empty(); cells = cells.subspan(std::min<std::size_t>(cells.size(), warp_size))) {
+    const auto differs = [&](unsigned lane) {
+      return (load_octet(&cells[lane]) ^ cells[0]) / warp_size != 0;
+    };
+    const bool alike = cells.size() >= warp_size && lanes_where(differs) == 0;
+    for (const auto cell :
+         cells.first(std::min<std::size_t>(cells.size(), alike ? 1 : warp_size))) {
+      in_use[cell / warp_size] = 1;
+    }
+  }
+}
+
 // An access by a block that has ended without releasing anything races with whatever the rest of
 // the launch does, so a second access beside it adds nothing.
 void drop_second_accesses(const History& history, const Grid& grid, Plane& second,
@@ -76,8 +89,14 @@ void History::review(const Grid& grid) {
   const auto limit = settings_.shadow_limit_bytes;
   const auto used = used_bytes(grid);
   const auto events = events_.size() - free_events_.size();
-  if (used > std::min(bytes_kept_ + bytes_kept_ / 2 + (2 << 20), limit) ||
-      events > (events_kept_ + most_events) / 2) {
+  // Planes of cells for whole words stay small beside their buffer, so only events count there.
+  const auto growth = has_narrow_cells_ ? used - std::min(used, bytes_kept_)
+                                        : (events - events_kept_) * sizeof(AccessEvent);
+  if (growth >
+          (has_narrow_cells_ ? bytes_kept_ : plane_bytes_ + events_kept_ * sizeof(AccessEvent)) /
+                  2 +
+              (2 << 20) ||
+      used > limit || events > (events_kept_ + most_events) / 2) {
     collect(grid);
     bytes_kept_ = used_bytes(grid);
     events_kept_ = events_.size() - free_events_.size();
@@ -101,9 +120,7 @@ void History::collect(const Grid& grid) {
       }
       plane->free_empty_pages();
       for (const auto index : plane->pages()) {
-        for (const auto cell : plane->page(index)) {
-          in_use[cell / warp_size] = 1;
-        }
+        mark_events(plane->page(index), in_use.data());
       }
     }
   }
@@ -133,6 +150,7 @@ void History::forget_finished() {
     free_events_.clear();
     recent_ = {};
     bytes_kept_ = events_kept_ = 0;
+    has_narrow_cells_ = false;
   }
 }
 

@@ -57,6 +57,7 @@ class History {
 
   Shadow& shadow_of(Buffer& buffer);
   void remove(const Shadow& shadow) { shadows_.erase(&shadow); }
+  void note_narrow_cells() { has_narrow_cells_ = true; }
   std::uint64_t& plane_bytes() { return plane_bytes_; }
 
   // Call it between accesses. Throws Error at the limit.
@@ -69,9 +70,9 @@ class History {
   void forget_finished();
 
  private:
-  std::uint32_t new_event();
+  [[gnu::noinline]] std::uint32_t new_event();
   [[nodiscard]] std::uint64_t used_bytes(const Grid& grid) const;
-  void review(const Grid& grid);
+  [[gnu::noinline]] void review(const Grid& grid);
   void collect(const Grid& grid);
 
   const Settings& settings_;
@@ -86,6 +87,7 @@ class History {
   std::uint64_t plane_bytes_ = 0;
   std::uint64_t bytes_kept_ = 0;  // by the last collection
   std::uint64_t events_kept_ = 0;
+  bool has_narrow_cells_ = false;
   unsigned checks_until_review_ = 1;
 };
 

@@ -203,6 +203,10 @@ void order_warp(Warp& warp, Mask lanes) {
   } else {
     raise_lane_floors(warp.order, lanes, now);
   }
+  share_knowledge(warp, lanes);
+}
+
+void share_knowledge(Warp& warp, Mask lanes) {
   if (!warp.order.threads.empty()) {
     const auto pooled = pool_knowledge(warp, lanes);
     for_each_lane(lanes, [&](unsigned lane) { warp.order.threads[lane] = {pooled}; });

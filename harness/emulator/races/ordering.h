@@ -76,10 +76,12 @@ struct GridOrder {
 
 // Whether what a lane of another warp, or of this one, did at `time` precedes this lane by way of
 // a fence or a partial barrier.
-bool has_acquired(const Warp& warp, unsigned lane, std::uint64_t block, unsigned other_warp,
-                  unsigned other_lane, Time time);
+[[gnu::noinline]] bool has_acquired(const Warp& warp, unsigned lane, std::uint64_t block,
+                                    unsigned other_warp, unsigned other_lane, Time time);
 
 void order_warp(Warp& warp, Mask lanes);
+// Passes on what the lanes have acquired, without ordering their own accesses.
+void share_knowledge(Warp& warp, Mask lanes);
 // A barrier at which all the threads of the block wait.
 void order_block(ThreadBlock& block);
 // The two halves of any other barrier.

@@ -9,6 +9,10 @@ namespace twinptx::emulator {
 // `values` is null unless the access is a store.
 void check_races(Warp& warp, const Span& span, const Site& site, const StoredValues* values);
 
+// `conflicts` has a bit for each plane to compare with. `time` is when the access was made.
+void check_cells(Warp& warp, const Span& span, const Site& site, Time time, unsigned conflicts,
+                 bool remembers, const StoredValues* values);
+
 // For the work that began last. `changes` says whether a write alters the bytes at an offset.
 void check_transfer(Machine& machine, Buffer& buffer, const Transfer& transfer,
                     const std::function<bool(std::uint64_t offset, std::uint64_t bytes)>& changes);

@@ -160,6 +160,23 @@ Diagnosis diagnose(const LaneAccess& access, Cell earlier) {
       "put __syncwarp() or __syncthreads() between the two accesses, or use shuffles or atomics"};
 }
 
+// Two things that hold on GPUs, that PTX does not promise, and that the toolkit's libraries use.
+bool is_library_idiom(const LaneAccess& access, const AccessEvent& event, const Site& other) {
+  const auto& block = *access.warp.block;
+  if (!access.site.in_library || !other.in_library) {
+    return false;
+  }
+  // The lanes of a warp stay together.
+  if (event.block == block.number) {
+    return event.warp == access.warp.index;
+  }
+  // A compaction in place overwrites the input of earlier blocks, at an offset that it cannot know
+  // before they have read it.
+  const auto* flag = block.order.flag_read;
+  return !other.writes && event.block < block.number && flag != nullptr && flag->in_library &&
+         !flag->writes;
+}
+
 }  // namespace
 
 void judge_race(const LaneAccess& access, Cell earlier, bool in_this_access) {
@@ -169,6 +186,9 @@ void judge_race(const LaneAccess& access, Cell earlier, bool in_this_access) {
   const auto& site = access.site;
   const auto& other = machine.program.site(event.site);
   const bool same_launch = event.work == machine.history.current().work.number;
+  if (same_launch && is_library_idiom(access, event, other)) {
+    return;
+  }
   const auto needed =
       same_launch && event.block == access.warp.block->number ? Scope::block : Scope::device;
   // PTX calls these "morally strong": no race, though their order is left to chance.

@@ -42,16 +42,24 @@ std::span<Cell> Plane::page(std::uint64_t index) const {
 }
 
 void Plane::add_page(std::uint64_t index) {
+  // A kernel that goes through a buffer in order gets its pages in batches, for fewer page faults.
+  constexpr std::uint64_t batch = 32;
+  if (is_mapped() && index % batch == 0 && index >= batch &&
+      (index + batch) * page_cells <= count_ &&
+      std::count(touched_ + index - batch, touched_ + index, 1) == batch) {
+    madvise(page(index).data(), batch * page_cells * sizeof(Cell), MADV_POPULATE_WRITE);
+  }
   touched_[index] = 1;
   pages_.push_back(index);
   used_bytes_ += page(index).size_bytes();
 }
 
 void Plane::free_empty_pages() {
+  static const std::array<Cell, page_cells> empty{};
   std::erase_if(pages_, [&](std::uint64_t index) {
     const auto cells = page(index);
     if (!is_mapped() || cells.size() < page_cells ||
-        std::ranges::any_of(cells, [](Cell cell) { return cell != 0; }) ||
+        std::memcmp(cells.data(), empty.data(), sizeof empty) != 0 ||
         madvise(cells.data(), cells.size_bytes(), MADV_DONTNEED) != 0) {
       return false;
     }
@@ -72,6 +80,9 @@ Plane& Shadow::add_plane(unsigned index) {
 }
 
 void Shadow::narrow_to(unsigned shift) {
+  if (shift < 2) {
+    history_.note_narrow_cells();
+  }
   const auto split = std::exchange(cell_shift, shift) - shift;
   for (unsigned index = 0; index < plane_count; ++index) {
     const auto wide = std::move(planes[index]);

@@ -30,6 +30,9 @@ enum PlaneIndex : std::uint8_t {
 };
 inline constexpr unsigned plane_count = 8;
 
+// The bits of both planes.
+constexpr unsigned plane_pair(unsigned first) { return 3U << first; }
+
 class Plane {
  public:
   static constexpr std::uint64_t page_cells = 1024;
@@ -54,7 +57,7 @@ class Plane {
   void free_empty_pages();
 
  private:
-  void add_page(std::uint64_t index);
+  [[gnu::noinline]] void add_page(std::uint64_t index);
   [[nodiscard]] bool is_mapped() const;
   [[nodiscard]] std::uint64_t bytes() const;
 
@@ -111,7 +114,7 @@ class Shadow {
   std::vector<DeferredRead> deferred_reads;
 
  private:
-  Plane& add_plane(unsigned index);
+  [[gnu::noinline]] Plane& add_plane(unsigned index);
 
   History& history_;
   std::uint64_t bytes_;

@@ -132,6 +132,13 @@ TEST(Execution, LanesOfOneWarpShareASpinLockUnderAnySeed) {
   }
 }
 
+TEST(Execution, ContendedLockPassesOnWithoutRoundsOfIdleSpinning) {
+  KernelRun run(
+      locked_count,
+      {.blocks = 8, .threads = 256, .settings = {.check_races = false, .loop_limit = 1000}});
+  EXPECT_THAT(run.words(1), ElementsAre(2048));
+}
+
 TEST(Execution, BlockMayWaitForALaterOne) {
   KernelRun run(R"(
     red.add.u32 [%data], 1;

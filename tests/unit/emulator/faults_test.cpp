@@ -39,6 +39,14 @@ TEST(Faults, EachSpaceHasBounds) {
   }
 }
 
+TEST(Faults, BoundsHoldForAnInstructionThatHasRunWithinThem) {
+  EXPECT_THAT(KernelRun("ld.u32 %r1, [%mine+4];", {.blocks = 32}).findings(),
+              ElementsAre(HasSubstr("thread 31 of block 31 reads 4 bytes at offset 4096")));
+  EXPECT_THAT(KernelRun("mad.wide.s32 %rd0, %r0, -4, %data; ld.u32 %r1, [%rd0+248];", {.blocks = 2})
+                  .findings(),
+              ElementsAre(HasSubstr("thread 31 of block 1 reads 4 bytes at offset -4")));
+}
+
 TEST(Faults, UseAfterFree) {
   KernelRun run("st.u32 [%mine], 1;");
   run.device.release(run.data);

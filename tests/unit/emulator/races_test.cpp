@@ -121,6 +121,30 @@ TEST(Races, ArrivalCounterOrdersItsThreads) {
   EXPECT_THAT(findings(""), ElementsAre(StartsWith("data-race")));
 }
 
+TEST(Races, LibraryCodeMayCountOnLanesStayingTogetherButNotOnWarps) {
+  const auto findings = [](int distance, const std::string& library) {
+    return KernelRun(
+               fmt::format("st.u32 [%mine], %t; ld.u32 %r1, [%mine+{}];", distance),
+               {.threads = distance == 4 ? 32U : 64U, .settings = {.system_folders = {library}}})
+        .findings();
+  };
+  EXPECT_THAT(findings(4, "/src"), IsEmpty());
+  EXPECT_THAT(findings(4, "/other"), ElementsAre(StartsWith("data-race/between-lanes")));
+  EXPECT_THAT(findings(128, "/src"), ElementsAre(StartsWith("data-race/between-warps")));
+}
+
+TEST(Races, LibraryCodeMayOverwriteWhatEarlierBlocksReadAfterLookingBack) {
+  const auto findings = [](const std::string& library) {
+    return KernelRun(R"(
+      setp.eq.u32 %p0, %b, 0; @!%p0 bra wait; ld.u32 %r1, [%data]; st.relaxed.gpu.u32 [%data+4], 1; ret;
+      wait: ld.relaxed.gpu.u32 %r1, [%data+4]; setp.eq.u32 %p1, %r1, 0; @%p1 bra wait; st.u32 [%data], 1;)",
+                     {.blocks = 2, .threads = 1, .settings = {.system_folders = {library}}})
+        .findings();
+  };
+  EXPECT_THAT(findings("/src"), IsEmpty());
+  EXPECT_THAT(findings("/other"), ElementsAre(StartsWith("data-race/missing-fence")));
+}
+
 TEST(Clock, ChainOfJoinsSharesItsNodes) {
   constexpr std::uint64_t blocks = 4096;
   const auto before = Clock::total_bytes();
