@@ -26,9 +26,13 @@ function(twinptx_module name)
   twinptx_target_defaults(twinptx_${name})
 endfunction()
 
-# Writes a text file as one C++ string literal, for #include. `output` is in the current build folder.
-function(twinptx_embed input output)
-  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS "${input}")
-  file(READ "${input}" text)
+# Writes text files as one C++ string literal, for #include. `output` is in the current build folder.
+function(twinptx_embed inputs output)
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${inputs})
+  set(text "")
+  foreach(input IN LISTS inputs)
+    file(READ "${input}" part)
+    string(APPEND text "${part}")
+  endforeach()
   file(CONFIGURE OUTPUT "${output}" CONTENT "R\"embedded(@text@)embedded\"\n" @ONLY)
 endfunction()

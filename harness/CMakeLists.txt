@@ -51,6 +51,15 @@ twinptx_module(analysis USES ptx binary LINKS twinptx_dep::cuda)
 twinptx_module(diff USES model LINKS twinptx_dep::myers)
 twinptx_module(golden USES model)
 twinptx_module(report USES model LINKS nlohmann_json::nlohmann_json)
+# One unity file, so that the JSON library is compiled once.
+set_target_properties(twinptx_report PROPERTIES UNITY_BUILD_BATCH_SIZE 0)
+set_source_files_properties(report/embedded.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+target_compile_definitions(twinptx_report PRIVATE TWINPTX_VERSION="${PROJECT_VERSION}")
+target_include_directories(twinptx_report PRIVATE "${CMAKE_CURRENT_BINARY_DIR}/generated")
+file(GLOB page_scripts CONFIGURE_DEPENDS report/html/*.js)
+twinptx_embed("${page_scripts}" generated/page_script.inc)
+twinptx_embed("${CMAKE_CURRENT_SOURCE_DIR}/report/html/page.css" generated/page_style.inc)
+twinptx_embed("${PROJECT_SOURCE_DIR}/docs/rules.md" generated/rules_page.inc)
 
 twinptx_module(project USES analysis bench crosscheck diff golden sass toolchain
                LINKS nlohmann_json::nlohmann_json twinptx_dep::toml)
@@ -59,8 +68,6 @@ twinptx_module(cli USES project report LINKS twinptx_dep::cli11)
 # Nothing here is hot, and optimising CLI11 would add half a minute to every cold build.
 target_compile_options(twinptx_cli PRIVATE -O0)
 target_compile_definitions(twinptx_cli PRIVATE TWINPTX_VERSION="${PROJECT_VERSION}")
-target_include_directories(twinptx_cli PRIVATE "${CMAKE_CURRENT_BINARY_DIR}/generated")
-twinptx_embed("${PROJECT_SOURCE_DIR}/docs/rules.md" generated/rules_page.inc)
 
 add_executable(twinptx cli/main.cpp)
 target_link_libraries(twinptx PRIVATE twinptx_cli)

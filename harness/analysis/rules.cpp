@@ -80,6 +80,7 @@ Location kernel_head(const Build& build, const SourceFiles& sources) {
 void complete(Finding& finding, const Rule& rule, const Build& build, const Subject& subject) {
   finding.rule = rule.id;
   finding.variant = build.variant;
+  finding.inferred = finding.inferred && !finding.variables.empty();
   if (is_library_kernel(build)) {
     const auto name = canonical_name(build.binary->symbol).name;
     const auto owner = contains(before(name, "<"), "::") ? before(name, "::") : "a system header";

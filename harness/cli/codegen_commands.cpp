@@ -21,11 +21,20 @@ CLI::Option* add_suggest_option(CLI::App& app, Invocation& invocation) {
       "Try other flags and compiler versions, and report those that cure a finding");
 }
 
+void add_survey_options(CLI::App& app, Invocation& invocation) {
+  app.add_option("--shard", invocation.request.shard,
+                 "Do only one of N shares of the sources; `twinptx report` merges the reports")
+      ->option_text("I/N");
+  app.add_flag("--listings", invocation.request.listings,
+               "Keep source, PTX and SASS in the JSON report, as --out html does");
+}
+
 }  // namespace
 
 Action declare_compare(CLI::App& app, Invocation& invocation) {
   add_shared_options(app, invocation);
   add_base_option(app, invocation);
+  add_survey_options(app, invocation);
   app.add_flag("--facts-only", invocation.request.facts_only,
                "Only the figures: no rules and no disassembly")
       ->excludes(add_suggest_option(app, invocation));
@@ -56,6 +65,7 @@ Action declare_check(CLI::App& app, Invocation& invocation) {
   const auto options = std::make_shared<project::CheckOptions>();
   add_shared_options(app, invocation);
   add_suggest_option(app, invocation);
+  add_survey_options(app, invocation);
   app.add_option("--golden", options->golden, "The folder of goldens (default: ptx-golden)")
       ->option_text("DIR");
   app.add_flag("--update", options->update, "Rewrite the goldens from what is built now");

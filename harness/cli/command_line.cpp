@@ -53,6 +53,10 @@ constexpr std::array command_table{
                "  twinptx run --with clang --seed 2 app.cu\n"
                "  twinptx run --no-races build/app        linked with -cudart shared",
                declare_run},
+    CommandRow{"report", "Merge the saved reports of shards and jobs, and render them",
+               "  twinptx report shard-*.json --out markdown=summary.md\n"
+               "  twinptx report nvcc.json clang.json --out html=report.html",
+               declare_report},
     CommandRow{"explain", "Say what a rule means, what it costs and how to fix it",
                "  twinptx explain local-memory", declare_explain},
     CommandRow{"doctor", "Show the toolchains on this machine, try them, and say what is missing",

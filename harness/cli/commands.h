@@ -17,6 +17,7 @@ Action declare_crosscheck(CLI::App& app, Invocation& invocation);
 Action declare_bench(CLI::App& app, Invocation& invocation);
 Action declare_init(CLI::App& app, Invocation& invocation);
 Action declare_run(CLI::App& app, Invocation& invocation);
+Action declare_report(CLI::App& app, Invocation& invocation);
 Action declare_explain(CLI::App& app, Invocation& invocation);
 Action declare_doctor(CLI::App& app, Invocation& invocation);
 Action declare_cc(CLI::App& app, Invocation& invocation);

@@ -4,23 +4,20 @@
 #include "analysis/rules.h"
 #include "cli/commands.h"
 #include "cli/terminal.h"
+#include "report/rule_help.h"
 #include "support/error.h"
 #include "support/suggest.h"
 
 namespace twinptx::cli {
 namespace {
 
-constexpr std::string_view rules_page =
-#include "rules_page.inc"
-    ;
-
 std::string rule_section(std::string_view id) {
   const auto* rule = analysis::find_rule(id);
   if (rule == nullptr) {
     throw Error("there is no rule `{}`", id).hint(suggest_choice(id, analysis::rule_ids()));
   }
-  const auto text = trim(before(after(rules_page, fmt::format("\n## {}\n", id)), "\n## "));
-  return fmt::format("{} ({} by default)\n\n{}\n", id, severity_name(rule->severity), text);
+  return fmt::format("{} ({} by default)\n\n{}\n", id, severity_name(rule->severity),
+                     report::rule_help(id));
 }
 
 std::string rule_list() {

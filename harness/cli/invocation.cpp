@@ -4,6 +4,7 @@
 
 #include "cli/outputs.h"
 #include "cli/terminal.h"
+#include "project/kernel_code.h"
 #include "support/error.h"
 
 namespace twinptx::cli {
@@ -80,8 +81,14 @@ int run_and_deliver(Invocation& invocation, const std::string& command,
       invocation.request.progress = [&](auto... step) { progress.show(step...); };
     }
     project::Session session(invocation.request);
-    outputs = outputs.empty() ? checked_outputs(session.config.outputs) : outputs;
+    // Saved reports are whole as they are, and the config's outputs may be the very files read.
+    const bool is_new = command != "report";
+    outputs = outputs.empty() && is_new ? checked_outputs(session.config.outputs) : outputs;
+    session.request.listings |= shows_listings(outputs) && !session.request.facts_only;
     report = work(session);
+    if (is_new) {
+      project::add_reading_aids(report, session.request);
+    }
     session.runner.cache().trim();
   } catch (const Error& error) {
     report.failures.push_back({.message = error.what(), .hint = error.hint()});
@@ -96,9 +103,10 @@ int run_and_deliver(Invocation& invocation, const std::string& command,
   const bool is_quiet = invocation.shares_stdout && !view.all && report.findings.empty() &&
                         report.not_checked.empty();
   if (!took_stdout && !is_quiet && !is_only_failures(report)) {
-    print(stream, report::to_text(report, view));
+    print_to_log(stream, report::to_text(report, view));
   }
-  print(stderr, report::failures_text(report.failures, uses_colour(stderr)));
+  print_to_log(stderr, report::failures_text(report.failures, uses_colour(stderr)));
+  annotate(took_stdout ? stderr : stream, report);
   return status_of(report);
 }
 

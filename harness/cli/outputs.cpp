@@ -4,8 +4,14 @@
 #include <array>
 
 #include "cli/terminal.h"
+#include "report/github.h"
+#include "report/html.h"
 #include "report/json.h"
+#include "report/junit.h"
+#include "report/markdown.h"
+#include "report/sarif.h"
 #include "support/error.h"
+#include "support/process.h"
 #include "support/suggest.h"
 
 namespace twinptx::cli {
@@ -16,7 +22,13 @@ struct OutputFormat {
   std::string (*render)(const Report&);
 };
 
-constexpr std::array format_table{OutputFormat{"json", report::to_json}};
+constexpr std::array format_table{
+    OutputFormat{"json", report::to_json},   OutputFormat{"markdown", report::to_markdown},
+    OutputFormat{"sarif", report::to_sarif}, OutputFormat{"junit", report::to_junit},
+    OutputFormat{"html", report::to_html},
+};
+
+bool is_under_github_actions() { return environment_value("GITHUB_ACTIONS") == "true"; }
 
 }  // namespace
 
@@ -62,6 +74,21 @@ bool write_outputs(const Outputs& outputs, const Report& report) {
     }
   }
   return took_stdout;
+}
+
+bool shows_listings(const Outputs& outputs) {
+  return std::ranges::count(outputs, "html", &Outputs::value_type::first) > 0;
+}
+
+void print_to_log(std::FILE* stream, std::string_view text) {
+  print(stream,
+        is_under_github_actions() ? report::without_workflow_commands(text) : std::string(text));
+}
+
+void annotate(std::FILE* stream, const Report& report) {
+  if (is_under_github_actions()) {
+    print(stream, report::to_annotations(report));
+  }
 }
 
 }  // namespace twinptx::cli

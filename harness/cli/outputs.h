@@ -1,6 +1,7 @@
-// --out FORMAT=PATH
+// --out FORMAT=PATH, and what is printed for GitHub Actions.
 #pragma once
 
+#include <cstdio>
 #include <string>
 #include <utility>
 #include <vector>
@@ -21,5 +22,14 @@ Outputs checked_outputs(Outputs outputs);
 
 // Returns whether one of them went to the standard output.
 bool write_outputs(const Outputs& outputs, const Report& report);
+
+// Whether one of them shows source, PTX and SASS.
+bool shows_listings(const Outputs& outputs);
+
+// Like print, but that under GitHub Actions no line of `text` can act as a workflow command.
+void print_to_log(std::FILE* stream, std::string_view text);
+
+// Prints nothing but under GitHub Actions.
+void annotate(std::FILE* stream, const Report& report);
 
 }  // namespace twinptx::cli

@@ -1,12 +1,15 @@
 // Everything that one run learned. Every output format is a pure function of this.
 #pragma once
 
+#include <map>
+#include <optional>
 #include <string>
 #include <vector>
 
 #include "model/case_result.h"
 #include "model/facts.h"
 #include "model/finding.h"
+#include "model/kernel_code.h"
 #include "model/kernel_diff.h"
 #include "model/timing.h"
 
@@ -41,6 +44,13 @@ struct Failure {
   std::string hint;
 };
 
+// One of the pieces into which --shard cuts a job.
+struct Shard {
+  int index = 1;  // from 1
+  int count = 1;
+  std::string job;  // a digest that the pieces of one job share
+};
+
 struct Report {
   std::string command;
   std::vector<VariantInfo> variants;
@@ -53,6 +63,11 @@ struct Report {
   std::vector<Failure> failures;
   std::vector<std::string> not_checked;  // limits of this run that do not change the status
   std::vector<std::string> remarks;      // such as which goldens were used or written
+  std::optional<Shard> shard;
+  // A file's path within its repository, where the report calls the file something else.
+  std::map<std::string, std::string> repository_paths;
+  std::vector<Excerpt> excerpts;
+  std::vector<KernelCode> listings;
 };
 
 }  // namespace twinptx

@@ -62,15 +62,18 @@ Strings golden_header(const Compilation& compilation) {
       "flags: " + (flags.empty() ? "none" : join(flags, " "))};
 }
 
+fs::path golden_source(const Unit& unit, const fs::path& root) {
+  return path_within(unit.path, root).value_or(unit.path.filename()).string() + unit.label;
+}
+
 Snapshot take_snapshot(const Built& built, std::size_t side, Examined examined,
                        const fs::path& root) {
   const auto& compilation = *built.compilations[side];
   const auto& unit = *built.unit;
   const auto& variant = compilation.variant.name;
-  const auto source = path_within(unit.path, root).value_or(unit.path.filename());
   Snapshot snapshot{unit_name(unit),
                     variant,
-                    {shelf_of(compilation.variant), built.arch, source.string() + unit.label},
+                    {shelf_of(compilation.variant), built.arch, golden_source(unit, root)},
                     {golden_header(compilation)}};
   std::map<std::string_view, std::vector<Finding*>> findings;
   for (auto& finding : examined.findings) {
@@ -123,6 +126,9 @@ Report check(const CheckOptions& options, Session& session) {
                     .scopes = plan.inputs.scopes,
                     .kernel_globs = session.request.kernels};
   coverage.root = source_root(coverage.folder, session.config, plan);
+  for (const auto unit : plan.units_of_other_shards) {
+    coverage.in_other_shards.insert(golden_source(plan.inputs.units[unit], coverage.root));
+  }
   std::vector<std::vector<Snapshot>> by_target(plan.targets.size());
   auto report = survey("check", plan, session, [&](const Built& built, const Examined& examined) {
     for (std::size_t side = 0; side < built.compilations.size(); ++side) {

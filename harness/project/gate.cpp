@@ -19,7 +19,7 @@ constexpr std::string_view update_hint =
 std::vector<golden::Key> stale_keys(const golden::Shelf& shelf, const std::string& arch,
                                     const std::vector<Snapshot>& snapshots,
                                     const Coverage& coverage) {
-  std::set<fs::path> current;
+  auto current = coverage.in_other_shards;
   for (const auto& snapshot : snapshots) {
     current.insert(snapshot.key.source);
   }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <map>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -27,6 +28,7 @@ struct Coverage {
   Strings archs;
   std::vector<fs::path> scopes;
   Strings kernel_globs;
+  std::set<fs::path> in_other_shards;  // sources, as goldens name them
 };
 
 // Adds `golden` findings, and turns those that the goldens accept into notes. With `exact`, any

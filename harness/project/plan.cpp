@@ -4,6 +4,7 @@
 #include <map>
 
 #include "project/ready_made.h"
+#include "project/shard.h"
 #include "project/shown_path.h"
 #include "support/error.h"
 #include "toolchain/device_tools.h"
@@ -145,13 +146,15 @@ Plan make_plan(const Strings& input_names, Session& session) {
   for (const auto& [path, file] : files) {
     report_coverage(shown_path(path), file, plan);
   }
+  keep_own_shard(plan, session.request);
   return plan;
 }
 
 Report start_report(std::string command, const Plan& plan) {
   Report report{.command = std::move(command),
                 .failures = plan.inputs.failures,
-                .not_checked = plan.not_checked};
+                .not_checked = plan.not_checked,
+                .shard = plan.shard};
   std::ranges::transform(plan.variants, std::back_inserter(report.variants), variant_info);
   if (!std::ranges::all_of(plan.inputs.units, &Unit::is_source)) {
     report.variants.push_back({.name = std::string(prebuilt_variant)});

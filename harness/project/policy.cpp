@@ -91,7 +91,7 @@ void apply_expectation(const Expectation& expectation, const Session& session, R
     }
   }
   if (!exists && !places.empty() && !rule.is_run_time && session.is_whole_project &&
-      session.request.kernels.empty() && report.failures.empty()) {
+      session.request.kernels.empty() && !report.shard && report.failures.empty()) {
     fail({}, fmt::format("no kernel matches {}, of which `{}` is expected",
                          prose_list(selector.kernels), expectation.rule));
   }

@@ -22,12 +22,14 @@ struct Request {
   Strings variant_flags;  // "NAME=FLAGS"
   Strings flags;          // what follows "--"
   std::string base;       // a git revision
+  std::string shard;      // "I/N"
   fs::path config;        // empty to look for one
   int jobs = 0;           // 0 for one a processor
   int timeout_seconds = 1800;
   bool all = false;
   bool suggest = false;
   bool facts_only = false;
+  bool listings = false;  // keep code and source text in the report
   Progress progress;
 };
 

@@ -136,7 +136,7 @@ void apply_assertion(const Directive& assertion, const Location& location, const
 
 bool has_looked_for(const std::string& rule, const Session& session, const Report& report) {
   return !report.kernels.empty() && report.failures.empty() && session.request.kernels.empty() &&
-         !session.request.facts_only && !analysis::find_rule(rule)->is_run_time &&
+         !report.shard && !session.request.facts_only && !analysis::find_rule(rule)->is_run_time &&
          !is_one_of(rule, {"slowdown", "stale-waiver"}) &&
          (rule != "golden" || report.command == "check");
 }

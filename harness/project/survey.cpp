@@ -4,6 +4,7 @@
 #include <set>
 
 #include "project/evidence.h"
+#include "project/kernel_code.h"
 #include "project/portability.h"
 #include "project/remedies.h"
 #include "project/shown_path.h"
@@ -16,6 +17,7 @@ struct TargetOutcome {
   std::vector<KernelDiff> diffs;
   std::vector<Finding> portability;
   std::vector<fs::path> files;
+  std::vector<KernelCode> listings;
   bool lacks_kernels = false;
 };
 
@@ -70,6 +72,7 @@ void merge_outcomes(std::vector<TargetOutcome> outcomes, Report& report) {
     move_to(outcome.examined.kernels, report.kernels);
     move_to(outcome.examined.findings, report.findings);
     move_to(outcome.diffs, report.diffs);
+    move_to(outcome.listings, report.listings);
     for (const auto& limit : outcome.examined.not_checked) {
       add_unique(report.not_checked, limit);
     }
@@ -115,6 +118,9 @@ Report survey(std::string command, const Plan& plan, Session& session, const Ins
              try_remedies(built, spares, outcome.examined, session);
            }
            outcome.diffs = inspect(built, outcome.examined);
+           if (request.listings) {
+             outcome.listings = kernel_code(built, outcome.examined, plan.variants, session);
+           }
            outcome.examined.pairings.clear();
            for (const auto& compilation : built.compilations) {
              append(outcome.portability,
@@ -137,9 +143,12 @@ Report survey(std::string command, const Plan& plan, Session& session, const Ins
   for (auto& finding : report.findings) {
     prepare_for_report(finding, plan.variants);
   }
-  require_kernels(report, !report.kernels.empty(), request);
+  if (request.listings) {
+    add_excerpts(report, plan.variants);
+  }
+  require_kernels(report, !report.kernels.empty() || plan.shard, request);
   if (request.facts_only) {
-    report.not_checked.emplace_back("the rules (--facts-only)");
+    report.not_checked.emplace_back(facts_only_limit);
   }
   return report;
 }

@@ -8,6 +8,8 @@
 
 namespace twinptx::project {
 
+inline constexpr std::string_view facts_only_limit = "the rules (--facts-only)";
+
 // Called from several threads, once a target is examined. Returns diffs for the report.
 using Inspector = std::function<std::vector<KernelDiff>(const Built&, const Examined&)>;
 

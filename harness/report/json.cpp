@@ -2,6 +2,12 @@
 
 #include <nlohmann/json.hpp>
 
+#include <utility>
+
+#include "report/json_keys.h"
+#include "support/error.h"
+#include "support/text.h"
+
 namespace twinptx::report {
 namespace {
 
@@ -9,199 +15,276 @@ using Json = nlohmann::ordered_json;
 
 constexpr int schema_version = 1;
 
-Json text_or_null(const std::string& text) { return text.empty() ? Json() : Json(text); }
+// Each enumeration's last value, and its names.
+auto spelling(Severity /*unused*/) { return std::pair(Severity::error, &severity_name); }
+auto spelling(Level /*unused*/) { return std::pair(Level::sass, &level_name); }
+auto spelling(Verdict /*unused*/) { return std::pair(Verdict::changed, &verdict_name); }
+auto spelling(Space /*unused*/) { return std::pair(Space::param, &space_name); }
 
-Json json_of(const std::optional<std::int64_t>& figure) { return figure ? Json(*figure) : Json(); }
+// Source lines need not be UTF-8.
+std::string dump(const Json& json, int indent) {
+  return json.dump(indent, ' ', false, Json::error_handler_t::replace);
+}
 
-template <class Item, class Convert>
-Json json_list(const std::vector<Item>& items, const Convert& convert) {
-  auto list = Json::array();
-  for (const auto& item : items) {
-    list.push_back(convert(item));
+class JsonWriter {
+ public:
+  template <class T>
+  static Json write(const T& value) {
+    if constexpr (std::is_enum_v<T>) {
+      return spelling(value).second(value);
+    } else if constexpr (std::is_aggregate_v<T>) {
+      JsonWriter writer;
+      keys(writer, value);
+      return std::move(writer).finish();
+    } else {
+      return value;
+    }
   }
-  return list;
-}
-
-Json with_location(const Location& location, const Json& rest) {
-  Json json{{"file", text_or_null(location.file)},
-            {"line", location.line > 0 ? Json(location.line) : Json()}};
-  json.update(rest);
-  return json;
-}
-
-Json json_of(const std::optional<AccessCounts>& counts) {
-  auto list = counts ? Json::array() : Json();
-  for (const auto& [access, count] : counts.value_or(AccessCounts{})) {
-    list.push_back({{"space", space_name(access.space)},
-                    {"kind", access.is_store ? "store" : "load"},
-                    {"bits", access.bits},
-                    {"count", count}});
+  static Json write(char mark) { return std::string(1, mark); }
+  template <class T>
+  static Json write(const std::optional<T>& value) {
+    return value ? write(*value) : Json();
   }
-  return list;
-}
-
-Json json_of(const std::optional<Traits>& traits) {
-  if (!traits) {
-    return {};
+  template <class T>
+  static Json write(const std::vector<T>& items) {
+    auto list = Json::array();
+    for (const auto& item : items) {
+      list.push_back(write(item));
+    }
+    return list;
   }
-  return {{"fp64", traits->fp64},
-          {"calls", traits->calls},
-          {"wide_division", traits->wide_division},
-          {"readonly_loads", traits->readonly_loads}};
-}
-
-Json json_of(const KernelFacts& facts) {
-  return {{"registers", json_of(facts.registers)},
-          {"frame_bytes", json_of(facts.frame_bytes)},
-          {"stack_bytes", json_of(facts.stack_bytes)},
-          {"spill_store_bytes", json_of(facts.spill_store_bytes)},
-          {"spill_load_bytes", json_of(facts.spill_load_bytes)},
-          {"shared_bytes", json_of(facts.shared_bytes)},
-          {"depot_bytes", json_of(facts.depot_bytes)},
-          {"launch_bound_threads", json_of(facts.launch_bound_threads)},
-          {"register_cap", json_of(facts.register_cap)},
-          {"block_threads", json_of(facts.block_threads)},
-          {"blocks_per_sm", json_of(facts.blocks_per_sm)},
-          {"occupancy_percent", json_of(facts.occupancy_percent)},
-          {"ptx_accesses", json_of(facts.ptx_accesses)},
-          {"sass_accesses", json_of(facts.sass_accesses)},
-          {"traits", json_of(facts.traits)},
-          {"incomplete", text_or_null(facts.incomplete)}};
-}
-
-Json kernel_json(const KernelReport& kernel) {
-  auto variants = Json::object();
-  for (const auto& [variant, facts] : kernel.variants) {
-    variants[variant] = json_of(facts);
+  static Json write(const TextsByName& texts) {
+    JsonWriter writer;
+    for (const auto& [name, text] : texts) {
+      writer.add(name, text);
+    }
+    return std::move(writer).finish();
   }
-  return {{"name", kernel.name},
-          {"source", kernel.source},
-          {"arch", kernel.arch},
-          {"variants", variants}};
-}
-
-Json finding_json(const Finding& finding) {
-  Json json{{"rule", finding.rule},
-            {"severity", severity_name(finding.severity)},
-            {"kernel", text_or_null(finding.kernel)},
-            {"source", text_or_null(finding.source)},
-            {"arch", text_or_null(finding.arch)},
-            {"variant", text_or_null(finding.variant)}};
-  json.update(with_location(
-      finding.location,
-      {{"source_line", finding.source_line},
-       {"variables", finding.variables},
-       {"inferred", finding.inferred && !finding.variables.empty()},
-       {"related", json_list(finding.related,
-                             [](const Related& r) {
-                               return with_location(r.location, {{"label", r.label}});
-                             })},
-       {"slots", json_list(finding.slots,
-                           [](const FrameSlot& s) {
-                             return with_location(s.declared,
-                                                  {{"bytes", s.bytes}, {"variables", s.variables}});
-                           })},
-       {"cause", text_or_null(finding.cause)},
-       {"message", finding.message},
-       {"details", finding.details},
-       {"hint", finding.hint},
-       {"avoided_by", finding.avoided_by},
-       {"remedies", finding.remedies},
-       {"measured", text_or_null(finding.measured)},
-       {"library", text_or_null(finding.library)},
-       {"accepted", text_or_null(finding.accepted)},
-       {"loop_depth", finding.loop_depth},
-       {"bytes", finding.bytes}}));
-  return json;
-}
-
-Json hunk_json(const Hunk& hunk) {
-  return {{"left_start", hunk.left_start},
-          {"right_start", hunk.right_start},
-          {"lines", json_list(hunk.lines, [](const DiffLine& line) {
-             return Json{
-                 {"mark", std::string(1, line.mark)}, {"left", line.left}, {"right", line.right}};
-           })}};
-}
-
-Json row_json(const SourceRow& row) {
-  return with_location(row.location, {{"text", row.text},
-                                      {"loop_depth", row.loop_depth},
-                                      {"left", row.left},
-                                      {"right", row.right}});
-}
-
-Json diff_json(const KernelDiff& diff) {
-  return {{"kernel", diff.kernel},
-          {"source", diff.source},
-          {"arch", diff.arch},
-          {"left", diff.left},
-          {"right", diff.right},
-          {"level", level_name(diff.level)},
-          {"verdict", verdict_name(diff.verdict)},
-          {"added", diff.added},
-          {"removed", diff.removed},
-          {"causes", diff.causes},
-          {"hunks", json_list(diff.hunks, hunk_json)},
-          {"rows", json_list(diff.rows, row_json)}};
-}
-
-Json variant_json(const VariantInfo& variant) {
-  return {{"name", variant.name},
-          {"compiler", text_or_null(variant.compiler)},
-          {"version", text_or_null(variant.version)},
-          {"ptxas_version", text_or_null(variant.ptxas_version)},
-          {"flags", variant.flags}};
-}
-
-Json case_json(const CaseResult& result) {
-  return {{"name", result.name},       {"backend", result.backend},
-          {"verdict", result.verdict}, {"approximations", result.approximations},
-          {"outputs", result.outputs}, {"elements", result.elements}};
-}
-
-Json timing_json(const Timing& timing) {
-  const auto number = [](const std::optional<double>& x) { return x ? Json(*x) : Json(); };
-  auto variants = Json::object();
-  for (const auto& own : timing.variants) {
-    variants[own.variant] = {{"samples", own.samples},
-                             {"median_us", own.median_us},
-                             {"spread_percent", own.spread_percent},
-                             {"gb_per_s", number(own.gb_per_s)},
-                             {"memcpy_percent", number(own.memcpy_percent)},
-                             {"time_ratio", own.time_ratio},
-                             {"verdict", own.verdict}};
+  static Json write(const AccessCounts& counts) {
+    std::vector<AccessRow> rows;
+    for (const auto& [access, count] : counts) {
+      rows.push_back({access.space, access.is_store ? "store" : "load", access.bits, count});
+    }
+    return write(rows);
   }
-  Json json{{"case", timing.case_name}, {"name", timing.name}, {"kernels", timing.kernels}};
-  json.update(with_location(
-      timing.location,
-      {{"device", timing.device}, {"bytes", json_of(timing.bytes)}, {"variants", variants}}));
-  return json;
+
+  // An ordered object copies its members as it grows, so it starts large enough for any.
+  explicit JsonWriter(std::string_view left_out = "") : left_out_(left_out) { object_.reserve(32); }
+
+  JsonWriter& key(const char* name, const auto& value) {
+    return name == left_out_ ? *this : add(name, write(value));
+  }
+  JsonWriter& required(const char* name, const auto& value) { return key(name, value); }
+  template <class T>
+  JsonWriter& nullable(const char* name, const T& value) {
+    return add(name, value == T{} ? Json() : write(value));
+  }
+  JsonWriter& keyed(const char* name, const auto& items) {
+    JsonWriter by_variant;
+    for (const auto& item : items) {
+      by_variant.add(item.variant, write(item));
+    }
+    return add(name, std::move(by_variant).finish());
+  }
+
+  Json finish() && { return std::move(object_); }
+
+ private:
+  [[gnu::noinline]] JsonWriter& add(std::string_view name, Json value) {
+    object_.emplace_back(name, std::move(value));
+    return *this;
+  }
+
+  std::string_view left_out_;
+  Json::object_t object_;
+};
+
+Json report_json(const Report& report, std::string_view left_out) {
+  JsonWriter writer(left_out);
+  keys(writer.key("schema", schema_version), report);
+  return std::move(writer).finish();
 }
 
-Json failure_json(const Failure& failure) {
-  return {{"source", text_or_null(failure.source)},
-          {"variant", text_or_null(failure.variant)},
-          {"message", failure.message},
-          {"hint", failure.hint}};
+// One value of a report, and the way to it, for errors.
+class JsonReader {
+ public:
+  explicit JsonReader(const Json& json, const JsonReader* parent = nullptr,
+                      std::string_view name = "", std::size_t index = 0)
+      : json_(json), parent_(parent), name_(name), index_(index) {}
+
+  const JsonReader& key(const char* name, auto& value) const {
+    if (const auto* found = find(name)) {
+      JsonReader(*found, this, name).read(value);
+    }
+    return *this;
+  }
+  const JsonReader& required(const char* name, auto& value) const {
+    JsonReader(json_, this, name).expect(find(name) != nullptr, "there");
+    return key(name, value);
+  }
+  const JsonReader& nullable(const char* name, auto& value) const { return key(name, value); }
+  const JsonReader& keyed(const char* name, auto& items) const {
+    const auto* found = find(name);
+    const JsonReader all(found != nullptr ? *found : json_, this, name);
+    all.expect(found != nullptr && found->is_object() && !found->empty(), "an object of variants");
+    for (const auto& [variant, json] : all.members()) {
+      JsonReader(json, &all, variant).read(items.emplace_back());
+      items.back().variant = variant;
+    }
+    return *this;
+  }
+
+  template <class T>
+  void read(T& value) const {
+    if constexpr (std::is_enum_v<T>) {
+      const auto [last, name_of] = spelling(value);
+      for (value = T{}; name_of(value) != text(); value = T(static_cast<int>(value) + 1)) {
+        expect(value != last, "a known name");
+      }
+    } else if constexpr (std::is_integral_v<T>) {
+      const bool fits =
+          json_.is_number_unsigned()
+              ? std::in_range<T>(json_.get<std::uint64_t>())
+              : json_.is_number_integer() && std::in_range<T>(json_.get<std::int64_t>());
+      expect(fits, "an integer of this size");
+      value = json_.get<T>();
+    } else {
+      keys(*this, value);
+    }
+  }
+  void read(std::string& value) const { value = text(); }
+  void read(char& mark) const {
+    expect(is_one_of(text(), {" ", "+", "-"}), "a space, + or -");
+    mark = text()[0];
+  }
+  void read(bool& value) const {
+    expect(json_.is_boolean(), "true or false");
+    value = json_.get<bool>();
+  }
+  void read(double& value) const {
+    expect(json_.is_number(), "a number");
+    value = json_.get<double>();
+  }
+  template <class T>
+  void read(std::optional<T>& value) const {
+    read(value.emplace());
+  }
+  template <class T>
+  void read(std::vector<T>& items) const {
+    expect(json_.is_array(), "a list");
+    items.resize(json_.size());
+    for (std::size_t at = 0; at < items.size(); ++at) {
+      JsonReader(json_[at], this, "", at).read(items[at]);
+    }
+  }
+  void read(AccessCounts& counts) const {
+    std::vector<AccessRow> rows;
+    read(rows);
+    for (const auto& row : rows) {
+      counts[{row.space, row.kind == "store", row.bits}] = row.count;
+    }
+  }
+  void read(TextsByName& texts) const {
+    for (const auto& [name, json] : members()) {
+      JsonReader(json, this, name).read(texts[name]);
+    }
+  }
+
+ private:
+  [[gnu::noinline]] void expect(bool holds, std::string_view what) const {
+    if (!holds) {
+      throw Error("{} is not {}", parent_ == nullptr ? "it" : path(), what);
+    }
+  }
+  [[nodiscard]] std::string path() const {
+    if (parent_ == nullptr) {
+      return "";
+    }
+    return parent_->path() +
+           (name_.empty() ? fmt::format("[{}]", index_) : fmt::format(".{}", name_));
+  }
+  [[nodiscard]] const std::string& text() const {
+    expect(json_.is_string(), "a string");
+    return json_.get_ref<const std::string&>();
+  }
+  [[nodiscard]] const Json::object_t& members() const {
+    expect(json_.is_object(), "an object");
+    return json_.get_ref<const Json::object_t&>();
+  }
+  // Null stands for a key that is not there.
+  [[gnu::noinline]] const Json* find(std::string_view name) const {
+    for (const auto& [key, json] : members()) {
+      if (key == name && !json.is_null()) {
+        return &json;
+      }
+    }
+    return nullptr;
+  }
+
+  const Json& json_;
+  const JsonReader* parent_;
+  std::string_view name_;
+  std::size_t index_;
+};
+
+// The parser copies objects recursively as they grow, so deep nesting would overflow the stack.
+void require_shallow(std::string_view text) {
+  constexpr int deepest = 64;
+  int depth = 0;
+  bool in_string = false;
+  for (std::size_t at = 0; at < text.size(); ++at) {
+    const char c = text[at];
+    at += in_string && c == '\\' ? 1 : 0;
+    in_string = in_string != (c == '"');
+    depth -= !in_string && (c == ']' || c == '}') ? 1 : 0;
+    if (!in_string && (c == '[' || c == '{') && ++depth > deepest) {
+      throw Error("it nests more than {} deep", deepest);
+    }
+  }
+}
+
+Json parse_json(std::string_view text) {
+  require_shallow(text);
+  try {
+    return Json::parse(text);
+  } catch (const Json::exception& error) {
+    throw Error("it is not JSON: {}", before(after(error.what(), "] "), "; last read"));
+  }
 }
 
 }  // namespace
 
-std::string to_json(const Report& report) {
-  const Json json{{"schema", schema_version},
-                  {"command", report.command},
-                  {"variants", json_list(report.variants, variant_json)},
-                  {"kernels", json_list(report.kernels, kernel_json)},
-                  {"findings", json_list(report.findings, finding_json)},
-                  {"diffs", json_list(report.diffs, diff_json)},
-                  {"cases", json_list(report.cases, case_json)},
-                  {"timings", json_list(report.timings, timing_json)},
-                  {"failures", json_list(report.failures, failure_json)},
-                  {"not_checked", report.not_checked},
-                  {"remarks", report.remarks}};
-  // Source lines need not be UTF-8.
-  return json.dump(1, ' ', false, Json::error_handler_t::replace) + "\n";
+std::string to_json(const Report& report) { return dump(report_json(report, ""), 1) + "\n"; }
+
+Report from_json(std::string_view text) {
+  const auto json = parse_json(text);
+  const JsonReader reader(json);
+  int schema = 0;
+  reader.required("schema", schema);
+  if (schema != schema_version) {
+    throw Error("its schema is {}, and this twinptx reads {}", schema, schema_version)
+        .hint("use the version of twinptx that wrote it");
+  }
+  Report report;
+  reader.read(report);
+  if (const auto& shard = report.shard;
+      shard && (shard->index < 1 || shard->index > shard->count)) {
+    throw Error("there is no shard {} of {}", shard->index, shard->count);
+  }
+  return report;
+}
+
+std::string packed_json_less_listings(const Report& report) {
+  return dump(report_json(report, "listings"), -1);
+}
+
+std::string packed_json(const KernelCode& listing) { return dump(JsonWriter::write(listing), -1); }
+
+std::string packed_json(const TextsByName& texts) { return dump(JsonWriter::write(texts), -1); }
+
+std::string valid_utf8(std::string_view text) {
+  const bool is_ascii = std::ranges::all_of(text, [](unsigned char c) { return c < 0x80; });
+  return is_ascii ? std::string(text) : parse_json(dump(text, -1)).get<std::string>();
 }
 
 }  // namespace twinptx::report

@@ -43,7 +43,8 @@ class Workspace {
   [[nodiscard]] bool machine_has(const std::string& what) const;
 
   // The cache is shared by all tests unless this names another.
-  std::map<std::string, std::string> environment{{"TWINPTX_CACHE", TWINPTX_TEST_CACHE}};
+  std::map<std::string, std::string> environment{{"TWINPTX_CACHE", TWINPTX_TEST_CACHE},
+                                                 {"GITHUB_ACTIONS", ""}};
 
  private:
   TempFolder folder_;

@@ -11,7 +11,7 @@ write() {
 
 prepare() {
   use_real awk git head jq xargs
-  mock clang-format-22 && mock clang-tidy-22 && mock shellcheck
+  mock clang-format-22 && mock clang-tidy-22 && mock shellcheck && mock tsc && mock eslint
   git init -q "$tree"
   write .gitignore /build
   # shellcheck disable=SC2016 # Markdown's backquotes
@@ -47,7 +47,8 @@ test_header_is_checked_through_its_own_module() {
 
 test_each_linter_can_fail_the_run() {
   local tool
-  for tool in clang-format-22 clang-tidy-22 shellcheck; do
+  write harness/report/html/page.js
+  for tool in clang-format-22 clang-tidy-22 shellcheck tsc eslint; do
     mock "$tool" 'exit 1'
     run 1 scripts/lint
     mock "$tool"

@@ -1,0 +1,107 @@
+#include "report/html.h"
+
+#include <map>
+
+#include "report/embedded.h"
+#include "report/json.h"
+#include "report/kernel_text.h"
+#include "report/overview.h"
+#include "report/rule_help.h"
+
+namespace twinptx::report {
+namespace {
+
+constexpr std::string_view page_frame = R"(<!doctype html>
+<html lang="en">
+<head>
+<meta charset="utf-8">
+<meta name="viewport" content="width=device-width, initial-scale=1">
+<meta http-equiv="Content-Security-Policy" content="default-src 'none'; script-src 'unsafe-inline'; style-src 'unsafe-inline'">
+<title>twinptx: {outcome}</title>
+<style>
+{style}</style>
+</head>
+<body data-outcome="{outcome}">
+<noscript>twinptx: {outcome}: {totals}. The rest of this page needs JavaScript.</noscript>
+{data}<script>
+'use strict';
+{script}</script>
+</body>
+</html>
+)";
+
+// In JSON, '<' stands only within strings; without it, nothing can end the element.
+std::string data_element(std::string_view attributes, std::string_view json) {
+  return fmt::format("<script type=\"application/json\" {}>{}</script>\n", attributes,
+                     replace_all(json, "<", "\\u003c"));
+}
+
+// What the page would otherwise have to work out a second time.
+std::string notes_element(const Report& report) {
+  TextsByName notes;
+  const auto names = short_names(report);
+  for (const auto& [name, shown] : names) {
+    if (shown != name) {
+      notes["short " + name] = shown;
+    }
+  }
+  for (const auto& finding : report.findings) {
+    notes.try_emplace("rule " + finding.rule, rule_help(finding.rule));
+  }
+  for (std::size_t at = 0; at < report.kernels.size(); ++at) {
+    if (variants_differ(report.kernels[at])) {
+      notes[fmt::format("differs {}", at)];
+    }
+  }
+  return data_element(R"(id="notes")", packed_json(notes));
+}
+
+// An element for each listing, which the page parses only when it shows that kernel.
+std::string listing_elements(const Report& report) {
+  struct Entry {
+    std::size_t kernel = 0;
+    int rank = 0;
+    std::vector<const KernelCode*> listings;
+  };
+  using Key = std::tuple<std::string_view, std::string_view, std::string_view>;
+  std::map<Key, Entry> entries;
+  for (std::size_t at = 0; at < report.kernels.size(); ++at) {
+    const auto& kernel = report.kernels[at];
+    entries[{kernel.name, kernel.source, kernel.arch}] = {at, variants_differ(kernel) ? 1 : 0};
+  }
+  for (const auto& f : report.findings) {
+    if (const auto at = entries.find({f.kernel, f.source, f.arch}); at != entries.end()) {
+      at->second.rank = std::max(at->second.rank, 2 + static_cast<int>(f.severity));
+    }
+  }
+  for (const auto& code : report.listings) {
+    if (const auto at = entries.find({code.kernel, code.source, code.arch}); at != entries.end()) {
+      at->second.listings.push_back(&code);
+    }
+  }
+  std::multimap<int, const Entry*, std::greater<>> ranked;
+  for (const auto& [key, entry] : entries) {
+    ranked.emplace(entry.rank, &entry);
+  }
+  std::string elements;
+  for (const auto& [rank, entry] : ranked) {
+    const bool has_room = elements.size() < most_listing_bytes;
+    for (const auto* code : entry->listings) {
+      elements += data_element(fmt::format(R"(data-kernel="{}")", entry->kernel),
+                               has_room ? packed_json(*code) : "null");
+    }
+  }
+  return elements;
+}
+
+}  // namespace
+
+std::string to_html(const Report& report) {
+  const auto data = data_element(R"(id="report")", packed_json_less_listings(report)) +
+                    notes_element(report) + listing_elements(report);
+  return fmt::format(page_frame, fmt::arg("outcome", outcome_word(report)),
+                     fmt::arg("totals", totals_text(report)), fmt::arg("style", page_style),
+                     fmt::arg("data", data), fmt::arg("script", page_script));
+}
+
+}  // namespace twinptx::report

@@ -1,0 +1,157 @@
+// The report, and the verdict on each kernel under each variant.
+
+/** @type {Report} */
+const report = JSON.parse(all('#report')[0].textContent || '');
+/**
+ * Short names, the rules' help, and which kernels differ.
+ * @type {Map<string, string>}
+ */
+const notes = new Map(Object.entries(JSON.parse(all('#notes')[0].textContent || '')));
+
+/**
+ * Worst first, each with its mark and its name.
+ * @type {Record<Verdict, string[]>}
+ */
+const VERDICTS = {
+  error: ['✕', 'error'],
+  unchecked: ['?', 'not checked'],
+  warning: ['!', 'warning'],
+  note: ['i', 'note'],
+  clean: ['✓', 'clean'],
+  absent: ['–', 'not built'],
+};
+const WORST_FIRST = /** @type {Verdict[]} */ (Object.keys(VERDICTS));
+
+const variantNames = [
+  ...new Set([
+    ...report.variants.map(variant => variant.name),
+    ...report.kernels.flatMap(kernel => Object.keys(kernel.variants)),
+  ]),
+];
+const rulesRan = !report.not_checked.some(limit => limit.startsWith('the rules'));
+const failedBuilds = new Set(report.failures.map(f => keyOf(f.source, f.variant)));
+
+/** @param {...unknown} parts */
+function keyOf(...parts) {
+  return JSON.stringify(parts);
+}
+
+/** @param {string} name */
+function shortName(name) {
+  return notes.get(`short ${name}`) || name;
+}
+
+/** @param {Kernel} kernel @param {string} variant */
+function factsOf(kernel, variant) {
+  return Object.keys(kernel.variants).includes(variant) ? kernel.variants[variant] : null;
+}
+
+/** @param {Kernel} kernel @param {string} variant @param {Finding[]} findings @returns {Verdict} */
+function verdictOf(kernel, variant, findings) {
+  const facts = factsOf(kernel, variant);
+  const isUnchecked =
+    failedBuilds.has(keyOf(kernel.source, variant)) ||
+    (facts !== null && (facts.incomplete !== null || !rulesRan));
+  const earned = [
+    ...findings.filter(f => f.variant === variant).map(f => f.severity),
+    isUnchecked && 'unchecked',
+    facts && 'clean',
+  ];
+  return WORST_FIRST.find(verdict => earned.includes(verdict)) || 'absent';
+}
+
+function makeRows() {
+  const position = new Map(report.findings.map((finding, at) => [finding, at + 1]));
+  const byKernel = groupBy(report.findings, f => keyOf(f.kernel, f.source, f.arch));
+  return report.kernels.map(
+    /** @returns {Row} */ (kernel, index) => {
+      const findings = byKernel.get(keyOf(kernel.name, kernel.source, kernel.arch)) || [];
+      const verdicts = variantNames.map(variant => verdictOf(kernel, variant, findings));
+      const differs = notes.has(`differs ${index}`);
+      const worst = Math.min(...verdicts.map(verdict => WORST_FIRST.indexOf(verdict)));
+      const words = [
+        kernel.name,
+        kernel.source,
+        kernel.arch,
+        ...findings.flatMap(f => [f.rule, ...f.variables]),
+      ]
+        .join(' ')
+        .toLowerCase();
+      // Within a verdict, the report's own order of findings decides.
+      const within = position.get(findings[0]) || (differs ? 0 : 1);
+      const rank = worst * (position.size + 2) + within;
+      return {kernel, index, findings, verdicts, differs, words, rank};
+    },
+  );
+}
+
+const rows = makeRows();
+const rowsByKey = new Map(rows.map(r => [keyOf(r.kernel.name, r.kernel.source, r.kernel.arch), r]));
+
+/**
+ * Unrolled code has the same finding on line after line, which is one group too.
+ * @param {Finding[]} findings
+ * @returns {Group[]}
+ */
+function groupFindings(findings) {
+  const ownLine = (/** @type {Finding} */ f) => f.related.length + f.slots.length > 0 && f.line;
+  const groups = groupBy(findings, f =>
+    keyOf(
+      f.rule,
+      f.severity,
+      f.kernel,
+      f.source,
+      f.file,
+      ownLine(f),
+      f.message,
+      f.variables,
+      f.details,
+    ),
+  );
+  return [...groups.values()]
+    .map(same => ({
+      finding: same[0],
+      otherLines: [...new Set(same.flatMap(f => (f.line !== same[0].line && f.line) || []))],
+      variants: [...new Set(same.flatMap(f => f.variant || []))],
+      archs: [...new Set(same.flatMap(f => f.arch || []))],
+    }))
+    .sort(
+      (a, b) => WORST_FIRST.indexOf(a.finding.severity) - WORST_FIRST.indexOf(b.finding.severity),
+    );
+}
+
+/** The text of each line that the report has, by `placeKey`. */
+const sourceLines = new Map(
+  report.excerpts.flatMap(({file, line, lines}) =>
+    lines.map((text, at) => [placeKey({file, line: (line || 0) + at}), text]),
+  ),
+);
+
+/** @param {Place} place */
+function placeKey(place) {
+  return place.line ? `${place.file}:${place.line}` : place.file || '';
+}
+
+/**
+ * A link that holds as long as the kernel keeps its name.
+ * @param {Kernel} kernel
+ */
+function linkTo(kernel, line = '') {
+  const query = new URLSearchParams({
+    kernel: kernel.name,
+    source: kernel.source,
+    arch: kernel.arch,
+  });
+  if (line) query.set('line', line);
+  return `#${query}`;
+}
+
+/** @param {Verdict} verdict */
+function badge(verdict, text = VERDICTS[verdict][1]) {
+  return el(
+    'span',
+    `badge ${verdict}`,
+    el('b', {'aria-hidden': 'true'}, VERDICTS[verdict][0]),
+    text,
+  );
+}

@@ -1,0 +1,113 @@
+// The page of one kernel.
+
+/** @type {[string, (facts: Facts) => Figure, string][]} */
+const FIGURES = [
+  ['Registers', facts => facts.registers, ''],
+  ['Frame', facts => facts.frame_bytes, ' B'],
+  ['Spills', facts => facts.spill_store_bytes, ' B'],
+  ['Shared', facts => facts.shared_bytes, ' B'],
+  ['Occupancy', facts => facts.occupancy_percent, '%'],
+];
+
+/** @param {Access[] | null} accesses */
+function accessesText(accesses) {
+  if (!accesses) return 'unknown';
+  return el(
+    'span',
+    'accesses',
+    [...groupBy(accesses, access => access.space)].map(([space, own]) =>
+      el(
+        'div',
+        '',
+        `${space} ${own.map(a => `${a.count}\u00a0${a.kind === 'load' ? 'ld' : 'st'}.${a.bits}`).join(', ')}`,
+      ),
+    ),
+  );
+}
+
+/** @param {Row} row */
+function factsCard(row) {
+  const columns = variantNames.map(variant => factsOf(row.kernel, variant));
+  const inSass = columns.every(facts => !facts || facts.sass_accesses);
+  const figures = FIGURES.map(([title, figure, unit]) => {
+    const differs = new Set(columns.flatMap(facts => (facts ? [figure(facts)] : []))).size > 1;
+    return [
+      title,
+      ...columns.map(
+        facts =>
+          facts &&
+          el(
+            differs ? 'strong' : 'span',
+            '',
+            figure(facts) === null ? 'unknown' : `${figure(facts)}${figure(facts) ? unit : ''}`,
+          ),
+      ),
+    ];
+  });
+  return card(
+    'Facts',
+    table(
+      ['', ...variantNames.map(variantLabel)],
+      [
+        ['Verdict', ...row.verdicts.map(verdict => badge(verdict))],
+        ...figures,
+        [
+          inSass ? 'In SASS' : 'In PTX',
+          ...columns.map(
+            facts => facts && accessesText(inSass ? facts.sass_accesses : facts.ptx_accesses),
+          ),
+        ],
+      ],
+    ),
+  );
+}
+
+/** @param {Row} row */
+function neighbourLinks(row) {
+  const chosen = chosenRows();
+  const at = chosen.indexOf(row);
+  const link = (
+    /** @type {Row | undefined} */ to,
+    /** @type {string} */ key,
+    /** @type {string} */ text,
+  ) =>
+    at >= 0 && to
+      ? el('a', {href: linkTo(to.kernel), 'data-key': key, class: 'button'}, text)
+      : null;
+  return el(
+    'span',
+    'variants',
+    link(chosen[at - 1], '[', '← Previous'),
+    link(chosen[at + 1], ']', 'Next →'),
+  );
+}
+
+/** @param {Row} row @returns {Child[]} */
+function kernelView(row) {
+  const {name, source, arch} = row.kernel;
+  const findings = groupFindings(row.findings).map(foldedFinding);
+  const held = listingsOf(row);
+  const listings = held.flatMap(listing => listing || []);
+  const whyNoCode = held.length
+    ? 'This page had no room for every kernel’s code. Run again with `--kernel` to see this one.'
+    : 'This report holds no code. `--out html` keeps it, and `--listings` does so in JSON.';
+  return [
+    el(
+      'div',
+      'title',
+      el('h2', {title: name, tabindex: '-1'}, shortName(name)),
+      el('small', '', `${source} · ${arch}`),
+      neighbourLinks(row),
+    ),
+    shortName(name) !== name &&
+      el('details', '', el('summary', '', 'Full name'), el('pre', '', name)),
+    findings.length > 0 && el('div', 'sheet', findings),
+    el('div', 'cards', factsCard(row), frameChart(row), mixChart(listings)),
+    listings.length ? codeView(row, listings) : card('Code', el('p', 'empty', prose(whyNoCode))),
+
+    ...report.timings.filter(timing => timing.kernels.includes(name)).map(timingChart),
+    ...report.diffs
+      .filter(diff => diff.kernel === name && diff.source === source && diff.arch === arch)
+      .map(diffCard),
+  ];
+}
