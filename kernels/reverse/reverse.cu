@@ -69,6 +69,20 @@ TWINPTX_CASE(reverse_several_axes, c) {
                   [&](auto* in, auto* out) { return twinptx::reverse_axes(in, out, shape, axes); });
 }
 
+// Random shapes seldom put two reversed axes outside a tile, where odd extents leave middle slices
+// for two blocks to share.
+TWINPTX_CASE(reverse_two_axes_with_the_tiles_cut_at_each_level, c) {
+  for (const twinptx::Shape& shape :
+       {twinptx::Shape{3, 2, 3, 1301}, {3, 2, 601, 3}, {3, 151, 5, 3}, {151, 3, 3, 3}}) {
+    for (const twinptx::Axes& axes : {twinptx::Axes{0, 2}, {1, 3}, {0, 3}}) {
+      const auto data = c.random<float>(elements_of(shape));
+      check_both_ways(
+          c, describe(shape, axes), data, reversed_on_cpu(data.to_host(), shape, axes),
+          [&](auto* in, auto* out) { return twinptx::reverse_axes(in, out, shape, axes); });
+    }
+  }
+}
+
 // A graph cannot capture an allocation or a wait.
 TWINPTX_CASE(DISABLED_reverse_in_a_graph, c) {
   const auto data = c.input<float>({1, 2, 3, 4, 5, 6});
