@@ -16,6 +16,7 @@ foreach(folder IN LISTS unit_folders)
 endforeach()
 
 add_subdirectory(fixtures/host_device)
+add_subdirectory(fuzz)
 add_subdirectory(scripts)
 
 target_link_libraries(binary_test PRIVATE twinptx_dep::zstd twinptx_dep::lz4)

@@ -51,7 +51,7 @@ TEST(Inputs, CMakeBuildInAnAwkwardFolderGivesFlagsAndArchitectures) {
     target_compile_options(k PRIVATE --restrict -Xcompiler=-Wall,-fPIC))");
   work.tool({"cmake", "-S", "my pröj", "-B", "build", "-G", "Ninja",
              "-DCMAKE_EXPORT_COMPILE_COMMANDS=ON", "-DCMAKE_CUDA_ARCHITECTURES=80-virtual;90a-real",
-             "-DCMAKE_CUDA_COMPILER=" TWINPTX_NVCC});
+             fmt::format("-DCMAKE_CUDA_COMPILER={}", TWINPTX_NVCC)});
   const auto run = work.report({"compare", "build"});
   ASSERT_THAT(run, EndsWithStatus(0));
   EXPECT_EQ(kernel_rows(run), Strings({"scale my pröj/k.cpp sm_80 clang nvcc",
