@@ -25,13 +25,8 @@ class ProgramJudge {
     for (std::size_t i = 0; is_complete_ && i < runs_.size(); ++i) {
       report_ending(check_.builds[i], runs_[i]);
     }
-    if (is_complete_ && !has_mismatch_ && !has_failure_ && result_.elements == 0) {
-      is_complete_ = false;
-      report_.failures.push_back({check_.name, "",
-                                  result_.outputs == 0
-                                      ? "the program launched no kernel, so nothing was compared"
-                                      : "no kernel changed device memory, so nothing was compared",
-                                  "if it needs arguments, pass them with --arg"});
+    if (is_complete_ && !has_mismatch_ && !has_failure_) {
+      report_idleness();
     }
     result_.name = check_.name;
     result_.backend = check_.options.emulated ? "cpu" : "gpu";
@@ -114,6 +109,18 @@ class ProgramJudge {
          .cause = "program-failed",
          .message = fmt::format("under {}, the program {}", build.variant, before(words, "\n")),
          .details = {printed.begin(), printed.end()}});
+  }
+
+  void report_idleness() {
+    if (result_.outputs == 0) {
+      is_complete_ = false;
+      report_.failures.push_back({check_.name, "",
+                                  "the program launched no kernel, so nothing was compared",
+                                  "if it needs arguments, pass them with --arg"});
+    } else if (result_.elements == 0) {
+      report_.not_checked.push_back(check_.name +
+                                    ": any result, as no kernel changed device memory");
+    }
   }
 
   std::string verdict() const {

@@ -5,44 +5,13 @@
 
 #include "crosscheck/approximations.h"
 #include "crosscheck/element_types.h"
+#include "crosscheck/words.h"
 #include "model/symbol_name.h"
 #include "results/array_compare.h"
 #include "results/scalars.h"
 
 namespace twinptx {
 namespace {
-
-constexpr std::size_t word_bytes = 8;
-using ByteMask = std::uint8_t;  // a bit for each byte of a word
-
-std::uint64_t word_at(const void* bytes, std::size_t offset) {
-  std::uint64_t word = 0;
-  std::memcpy(&word, static_cast<const char*>(bytes) + offset, word_bytes);
-  return word;
-}
-
-ByteMask unequal_bytes(std::uint64_t a, std::uint64_t b) {
-  unsigned mask = 0;
-  for (unsigned i = 0; i < word_bytes; ++i) {
-    mask |= (((a ^ b) >> (8 * i)) & 0xff) != 0 ? 1U << i : 0;
-  }
-  return static_cast<ByteMask>(mask);
-}
-
-// The bytes that were never written, if they lie as padding does: after a written byte, and up to
-// a boundary that is wider than they are.
-ByteMask padding_in(std::uint64_t word) {
-  constexpr auto poison = 0x0101010101010101U * static_cast<std::uint8_t>(poison_byte);
-  const unsigned unwritten = ~unequal_bytes(word, poison) & 0xffU;
-  unsigned padding = 0;
-  for (const unsigned end : {2U, 4U, 6U, 8U}) {
-    const unsigned length = std::countl_one(static_cast<ByteMask>(unwritten << (8 - end)));
-    if (length < 1U << std::countr_zero(end)) {
-      padding |= ((1U << length) - 1) << (end - length);
-    }
-  }
-  return static_cast<ByteMask>(padding);
-}
 
 // Compilers name lambdas differently, so template arguments do not count.
 bool is_same_kernel(const TracedLaunch& a, const TracedLaunch& b) {
@@ -82,6 +51,15 @@ struct TraceComparison::Stretch {
   std::vector<std::uint64_t> offsets;
   std::vector<ByteMask> masks;
   std::array<std::string, 2> words;
+
+  void add(std::uint64_t offset, unsigned mask, std::array<const char*, 2> word) {
+    if (mask != 0) {
+      offsets.push_back(offset);
+      masks.push_back(static_cast<ByteMask>(mask));
+      words[0].append(word[0], word_bytes);
+      words[1].append(word[1], word_bytes);
+    }
+  }
 };
 
 TraceComparison::TraceComparison(const fs::path& left, const fs::path& right,
@@ -138,6 +116,7 @@ std::vector<TraceComparison::Stretch> TraceComparison::differing_stretches(
   const auto& right = runs_[1].region(numbers[1]);
   const auto bytes = std::min(left.bytes, right.bytes);
   std::vector<Stretch> stretches;
+  bool has_padding = false;
   for (const auto page : pages) {
     if (page >= std::min(left.pages.size(), right.pages.size()) ||
         std::memcmp(left.pages[page], right.pages[page], trace_page_bytes) == 0) {
@@ -154,11 +133,8 @@ std::vector<TraceComparison::Stretch> TraceComparison::differing_stretches(
       const auto a = word_at(now[0], at);
       const auto b = word_at(now[1], at);
       const unsigned inside = (1U << std::min(word_bytes, bytes - base - at)) - 1;
-      unsigned mask =
-          a == b
-              ? 0
-              : unequal_bytes(a, b) & inside &
-                    (unequal_bytes(a, word_at(old[0], at)) | unequal_bytes(b, word_at(old[1], at)));
+      const unsigned mask =
+          changed_and_unequal({a, b}, {word_at(old[0], at), word_at(old[1], at)}) & inside;
       if (mask == 0 || is_same_pointer(a, b)) {
         continue;
       }
@@ -168,20 +144,17 @@ std::vector<TraceComparison::Stretch> TraceComparison::differing_stretches(
       const auto first = base + at + std::countr_zero(mask);
       auto& stretch = std::ranges::upper_bound(stretches, first, {}, &Stretch::start)[-1];
       // One compiler may store a struct member by member, and the other whole.
-      if (const unsigned padding = padding_in(a) | padding_in(b);
-          left.poisoned && !stretch.type && (mask & padding) != 0) {
-        add_unique(not_checked, "bytes of " + name +
-                                    " that look like the padding of a struct, "
-                                    "and that only one variant wrote");
-        mask &= ~padding;
-      }
-      if (mask != 0) {
-        stretch.offsets.push_back(base + at);
-        stretch.masks.push_back(static_cast<ByteMask>(mask));
-        stretch.words[0].append(now[0] + at, word_bytes);
-        stretch.words[1].append(now[1] + at, word_bytes);
-      }
+      const unsigned padding = left.poisoned && !stretch.type ? padding_in(a) | padding_in(b) : 0;
+      has_padding = has_padding || (mask & padding) != 0;
+      stretch.add(base + at, mask & ~padding, {now[0] + at, now[1] + at});
     }
+  }
+  if (has_padding) {
+    add_unique(
+        not_checked,
+        fmt::format(
+            "bytes of {} that look like the padding of a struct, and that only one variant wrote",
+            name));
   }
   std::erase_if(stretches, [](const Stretch& stretch) { return stretch.offsets.empty(); });
   return stretches;
@@ -286,8 +259,8 @@ std::string TraceComparison::differing_input() const {
   for (std::size_t i = 0; i < std::min(ours.size(), theirs.size()); ++i) {
     const auto size = ours[i].size();
     if (size > 1 && size <= word_bytes && size == theirs[i].size() && ours[i] != theirs[i] &&
-        !(size == word_bytes &&
-          is_same_pointer(word_at(ours[i].data(), 0), word_at(theirs[i].data(), 0)))) {
+        (size != word_bytes ||
+         !is_same_pointer(word_at(ours[i].data(), 0), word_at(theirs[i].data(), 0)))) {
       return fmt::format("argument {}", i + 1);
     }
   }
@@ -306,7 +279,7 @@ std::optional<LaunchDifference> TraceComparison::next_difference() {
     const std::array before{runs_[0].prepare_launch(), runs_[1].prepare_launch()};
     const auto& left = runs_[0].launch();
     const auto& right = runs_[1].launch();
-    const auto difference = [&](std::optional<MemoryDifference> memory) {
+    const auto difference = [&](const std::optional<MemoryDifference>& memory) {
       return LaunchDifference{launches,
                               {before[0] ? std::optional(left) : std::nullopt,
                                before[1] ? std::optional(right) : std::nullopt},
@@ -326,8 +299,8 @@ std::optional<LaunchDifference> TraceComparison::next_difference() {
     note_approximations();
     const Changes changes{runs_[0].finish_launch(), runs_[1].finish_launch()};
     for (const auto& [name, pages] : changed_pages(changes)) {
-      if (auto memory = compare_region(name, pages, changes)) {
-        return difference(std::move(memory));
+      if (const auto memory = compare_region(name, pages, changes)) {
+        return difference(memory);
       }
     }
   }

@@ -37,9 +37,8 @@ int emulated_capability(const Backend& backend, const Plan& plan, const Session&
   if (backend.is_emulator() && archs.size() > 1) {
     throw Error("the emulator is one GPU at a time, and --arch was given {} times", archs.size());
   }
-  const auto arch = !plan.targets.empty() ? plan.targets[0].arch
-                    : archs.empty()       ? backend.arch
-                                          : archs[0];
+  const auto& asked = archs.empty() ? backend.arch : archs[0];
+  const auto& arch = plan.targets.empty() ? asked : plan.targets[0].arch;
   const auto capability = leading_integer<int>(after(arch, "_"));
   if (!capability) {
     throw Error("`{}` is not an architecture", arch).hint("for example, --arch sm_80");
@@ -84,16 +83,16 @@ Tolerance parse_tolerance(std::string_view text) {
     const auto name = trim(before(part, "="));
     const auto number = trim(after(part, "="));
     double limit = -1;
-    const auto end = std::from_chars(number.data(), std::to_address(number.end()), limit).ptr;
+    const auto* const end =
+        std::from_chars(number.data(), std::to_address(number.end()), limit).ptr;
     const auto steps = parse_integer(number);
     if (end != std::to_address(number.end()) || !std::isfinite(limit) || limit < 0 ||
         !(is_one_of(name, {"relative", "absolute"}) || (name == "ulps" && steps))) {
       throw Error("`{}` is not a tolerance", part)
           .hint("give ulps=2, relative=1e-5 or absolute=1e-7, or several with commas between");
     }
-    tolerance = tolerance | (name == "ulps"       ? ulps(*steps)
-                             : name == "relative" ? relative(limit)
-                                                  : absolute(limit));
+    const auto other = name == "relative" ? relative(limit) : absolute(limit);
+    tolerance = tolerance | (name == "ulps" ? ulps(*steps) : other);
   }
   return tolerance;
 }

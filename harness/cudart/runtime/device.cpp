@@ -1,5 +1,7 @@
 // The calls that choose, ask about and configure the one device.
 
+#include <cstdio>
+
 #include "cudart/runtime/properties.h"
 #include "cudart/runtime/runtime.h"
 
@@ -98,6 +100,13 @@ cudaError_t cudaDeviceCanAccessPeer(int* can, int device, int peer) {
 
 cudaError_t cudaDeviceEnablePeerAccess(int peer) {
   return about_device(peer, [] { return cudaErrorPeerAccessUnsupported; });
+}
+
+cudaError_t cudaDeviceGetPCIBusId(char* text, int room, int device) {
+  return about_device(device, [&] {
+    return valid_if(text != nullptr && room > 0 &&
+                    std::snprintf(text, room, "0000:00:00.0") < room);
+  });
 }
 
 cudaError_t cudaDeviceGetCacheConfig(cudaFuncCache* config) {

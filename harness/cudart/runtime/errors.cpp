@@ -58,7 +58,15 @@ const char* text_of(std::span<const ErrorText> table, cudaError_t code, const ch
   return found == table.end() ? otherwise : found->text;
 }
 
+const char* error_name(cudaError_t code) {
+  return text_of(error_names, code, "unrecognized error code");
+}
+
 }  // namespace
+
+const char* error_message(cudaError_t code) {
+  return text_of(error_messages, code, error_name(code));
+}
 
 cudaError_t remember(cudaError_t status) {
   if (status != cudaSuccess) {
@@ -73,13 +81,9 @@ cudaError_t cudaGetLastError() { return std::exchange(last_error, cudaSuccess); 
 
 cudaError_t cudaPeekAtLastError() { return last_error; }
 
-const char* cudaGetErrorName(cudaError_t code) {
-  return text_of(error_names, code, "unrecognized error code");
-}
+const char* cudaGetErrorName(cudaError_t code) { return error_name(code); }
 
-const char* cudaGetErrorString(cudaError_t code) {
-  return text_of(error_messages, code, cudaGetErrorName(code));
-}
+const char* cudaGetErrorString(cudaError_t code) { return error_message(code); }
 
 }  // extern "C"
 }  // namespace twinptx::cudart

@@ -126,15 +126,15 @@ cudaError_t cudaOccupancyMaxActiveBlocksPerMultiprocessorWithFlags(int* blocks,
 }
 
 cudaError_t cudaOccupancyAvailableDynamicSMemPerBlock(std::size_t* bytes, const void* function,
-                                                      int blocks, int threads) {
+                                                      int num_blocks, int block_size) {
   return kernel_call(function, [&](Kernel& kernel) {
     const auto device = occupancy_device();
     const cudaOccFuncAttributes needs = attributes_of(kernel);
     cudaOccDeviceState state;
     state.carveoutConfig = kernel.carveout;
     return valid_if(bytes != nullptr &&
-                    cudaOccAvailableDynamicSMemPerBlock(bytes, &device, &needs, &state, blocks,
-                                                        threads) == CUDA_OCC_SUCCESS);
+                    cudaOccAvailableDynamicSMemPerBlock(bytes, &device, &needs, &state, num_blocks,
+                                                        block_size) == CUDA_OCC_SUCCESS);
   });
 }
 

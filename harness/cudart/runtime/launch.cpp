@@ -6,9 +6,6 @@
 #include "cudart/runtime/properties.h"
 
 namespace twinptx::cudart {
-
-extern "C" const char* cudaGetErrorString(cudaError_t code);
-
 namespace {
 
 struct Configuration {
@@ -146,7 +143,7 @@ cudaError_t launch(const void* function, const Configuration& wish, void** argum
     });
     if (status != cudaSuccess) {
       add_unique(runtime().journal.refused_launches,
-                 fmt::format("{}: {}", kernel.info.name, cudaGetErrorString(status)));
+                 fmt::format("{}: {}", kernel.info.name, error_message(status)));
     }
     return status;
   });

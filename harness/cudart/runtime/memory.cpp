@@ -5,30 +5,12 @@
 namespace twinptx::cudart {
 namespace {
 
-using emulator::MemoryKind;
-
-cudaError_t allocate(Context& context, void** pointer, std::size_t bytes, MemoryKind kind) {
-  if (pointer == nullptr || bytes == 0) {
-    return answer(pointer, nullptr);
-  }
-  const auto* const allocation = context.device.allocate(bytes, kind);
-  *pointer = allocation ? pointer_to(allocation->address) : nullptr;
-  return allocation ? cudaSuccess : cudaErrorMemoryAllocation;
-}
-
 bool is_kind(const emulator::Allocation* allocation, std::initializer_list<MemoryKind> kinds) {
   return allocation != nullptr && is_in(allocation->kind, kinds);
 }
 
 bool lies_in(const void* pointer, std::initializer_list<MemoryKind> kinds) {
   return is_kind(context().device.find_allocation(address_of(pointer)), kinds);
-}
-
-// Whether the program got this very pointer for memory of one of these kinds.
-bool was_allocated(const void* pointer, std::initializer_list<MemoryKind> kinds) {
-  const auto* const allocation = context().device.find_allocation(address_of(pointer));
-  return is_kind(allocation, kinds) && allocation->address == address_of(pointer) &&
-         allocation->name.empty();
 }
 
 // Freeing waits for the device.
@@ -38,47 +20,12 @@ cudaError_t release(const void* pointer, std::initializer_list<MemoryKind> kinds
       return valid_if(pointer == nullptr);
     }
     context.device.synchronize();
+    leave_pool(context, pointer);
     context.device.release(address_of(pointer));
-    context.pool_of.erase(address_of(pointer));
     context.host_flags.erase(address_of(pointer));
     return after_waiting();
   });
 }
-
-cudaMemPool_t default_pool() {
-  static auto* const pool = static_cast<cudaMemPool_t>(pointer_to(new_handle()));
-  context().pools.try_emplace(pool);
-  return pool;
-}
-
-// `body` takes the pool's attributes.
-template <class Body>
-cudaError_t about_pool(cudaMemPool_t pool, Body body) {
-  return device_call([&](Context& context) {
-    return context.pools.contains(pool) ? body(context.pools[pool]) : cudaErrorInvalidValue;
-  });
-}
-
-// A pool holds nothing back, so what it has reserved is what is in use.
-void account(cudaMemPool_t pool, std::uint64_t added, std::uint64_t removed) {
-  if (const auto found = context().pools.find(pool); found != context().pools.end()) {
-    auto& values = found->second;
-    const auto used = values[cudaMemPoolAttrUsedMemCurrent] += added - removed;
-    values[cudaMemPoolAttrReservedMemCurrent] = used;
-    for (const auto high : {cudaMemPoolAttrUsedMemHigh, cudaMemPoolAttrReservedMemHigh}) {
-      values[high] = std::max(values[high], used);
-    }
-  }
-}
-
-void leave_pool(Context& context, const void* pointer) {
-  if (const auto entry = context.pool_of.extract(address_of(pointer))) {
-    account(entry.mapped(), 0, context.device.find_allocation(entry.key())->bytes);
-  }
-}
-
-// The switches of a pool are ints, and its sizes have 64 bits.
-bool is_switch(cudaMemPoolAttr which) { return which < cudaMemPoolAttrReleaseThreshold; }
 
 cudaPointerAttributes describe_pointer(void* pointer) {
   if (lies_in(pointer, {MemoryKind::managed})) {
@@ -94,6 +41,21 @@ cudaPointerAttributes describe_pointer(void* pointer) {
 }
 
 }  // namespace
+
+cudaError_t allocate(Context& context, void** pointer, std::size_t bytes, MemoryKind kind) {
+  if (pointer == nullptr || bytes == 0) {
+    return answer(pointer, nullptr);
+  }
+  const auto* const allocation = context.device.allocate(bytes, kind);
+  *pointer = allocation ? pointer_to(allocation->address) : nullptr;
+  return allocation ? cudaSuccess : cudaErrorMemoryAllocation;
+}
+
+bool was_allocated(const void* pointer, std::initializer_list<MemoryKind> kinds) {
+  const auto* const allocation = context().device.find_allocation(address_of(pointer));
+  return is_kind(allocation, kinds) && allocation->address == address_of(pointer) &&
+         allocation->name.empty();
+}
 
 cudaError_t prefetch(const void* pointer, std::size_t /*bytes*/, cudaStream_t stream) {
   return stream_call(stream, [&](Context&, emulator::Stream) {
@@ -154,10 +116,6 @@ cudaError_t cudaMallocHost(void** pointer, std::size_t bytes) {
 }
 
 cudaError_t cudaFree(void* pointer) {
-  device_call([&](Context& context) {
-    leave_pool(context, pointer);
-    return cudaSuccess;
-  });
   return release(pointer, {MemoryKind::device, MemoryKind::managed});
 }
 
@@ -229,84 +187,6 @@ cudaError_t cudaMemAdvise_v2(const void* pointer) { return cudaMemAdvise(pointer
 
 cudaError_t cudaStreamAttachMemAsync(cudaStream_t stream, void* pointer, std::size_t bytes) {
   return prefetch(pointer, bytes, stream);
-}
-
-cudaError_t cudaMallocFromPoolAsync(void** pointer, std::size_t bytes, cudaMemPool_t pool,
-                                    cudaStream_t stream) {
-  return stream_call(stream, [&](Context& context, emulator::Stream) {
-    const auto status = context.pools.contains(pool)
-                            ? allocate(context, pointer, bytes, MemoryKind::device)
-                            : cudaErrorInvalidValue;
-    if (status == cudaSuccess && bytes > 0) {
-      context.pool_of[address_of(*pointer)] = pool;
-      account(pool, bytes, 0);
-    }
-    return status;
-  });
-}
-
-cudaError_t cudaMallocAsync(void** pointer, std::size_t bytes, cudaStream_t stream) {
-  return device_call(
-      [&](Context&) { return cudaMallocFromPoolAsync(pointer, bytes, default_pool(), stream); });
-}
-
-cudaError_t cudaFreeAsync(void* pointer, cudaStream_t handle) {
-  return stream_call(handle, [&](Context& context, emulator::Stream stream) {
-    if (pointer == nullptr || !was_allocated(pointer, {MemoryKind::device})) {
-      return valid_if(pointer == nullptr);
-    }
-    leave_pool(context, pointer);
-    return valid_if(context.device.release_async(address_of(pointer), stream));
-  });
-}
-
-cudaError_t cudaDeviceGetDefaultMemPool(cudaMemPool_t* pool, int device) {
-  return device_call([&](Context&) {
-    return device == 0 ? answer(pool, default_pool()) : cudaErrorInvalidDevice;
-  });
-}
-
-cudaError_t cudaDeviceGetMemPool(cudaMemPool_t* pool, int device) {
-  return cudaDeviceGetDefaultMemPool(pool, device);
-}
-
-cudaError_t cudaMemPoolCreate(cudaMemPool_t* pool, const cudaMemPoolProps* properties) {
-  return device_call([&](Context& context) {
-    if (properties != nullptr && properties->location.type != cudaMemLocationTypeDevice) {
-      throw Error("the emulator does not support cudaMemPoolCreate for memory off the device");
-    }
-    auto* const handle = static_cast<cudaMemPool_t>(pointer_to(new_handle()));
-    return properties ? answer(pool, context.pools.try_emplace(handle).first->first)
-                      : cudaErrorInvalidValue;
-  });
-}
-
-cudaError_t cudaMemPoolDestroy(cudaMemPool_t pool) {
-  return device_call([&](Context& context) {
-    return valid_if(pool != default_pool() && context.pools.erase(pool) > 0);
-  });
-}
-
-cudaError_t cudaMemPoolTrimTo(cudaMemPool_t pool) {
-  return about_pool(pool, [](auto&) { return cudaSuccess; });
-}
-
-cudaError_t cudaMemPoolSetAttribute(cudaMemPool_t pool, cudaMemPoolAttr which, void* value) {
-  return about_pool(pool, [&](auto& values) {
-    if (value == nullptr) {
-      return cudaErrorInvalidValue;
-    }
-    return is_switch(which) ? answer(&values[which], *static_cast<int*>(value))
-                            : answer(&values[which], *static_cast<std::uint64_t*>(value));
-  });
-}
-
-cudaError_t cudaMemPoolGetAttribute(cudaMemPool_t pool, cudaMemPoolAttr which, void* value) {
-  return about_pool(pool, [&](auto& values) {
-    return is_switch(which)
-               ? answer(static_cast<int*>(value), values.try_emplace(which, 1).first->second)
-               : answer(static_cast<std::uint64_t*>(value), values[which]);
-  });
 }
 
 }  // extern "C"

@@ -29,6 +29,7 @@ struct Context {
   std::map<cudaLimit, std::size_t> limits;
   unsigned flags = 0;
   std::map<emulator::Address, unsigned> host_flags;
+  cudaMemPool_t chosen_pool = nullptr;
   std::map<emulator::Address, cudaMemPool_t> pool_of;
   std::map<cudaMemPool_t, std::map<cudaMemPoolAttr, std::uint64_t>> pools;
 };
@@ -50,6 +51,7 @@ Context& context();
 void save_journal();
 void reset_context();
 
+const char* error_message(cudaError_t code);
 // Keeps an error for cudaGetLastError, and returns it.
 cudaError_t remember(cudaError_t status);
 // What a call that waited for the device returns.
