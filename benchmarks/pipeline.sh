@@ -102,7 +102,8 @@ write_ptx() {
   }'
 }
 
-# ptxas runs once beforehand, so that only twinptx's own work is timed.
+# ptxas, which takes minutes over 10,000 kernels, runs once beforehand, so that
+# only twinptx's own work is timed.
 time_scaling() {
   local kernels
   for kernels in 1000 10000; do

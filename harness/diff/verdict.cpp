@@ -78,6 +78,15 @@ int crossing_name(const Schedule& schedule, std::size_t at, std::size_t k) {
   return comes_in || goes_out ? use.id : -1;
 }
 
+// The same in any order of the lines, and far cheaper than a schedule.
+std::uint64_t shape_sum(const Listing& listing) {
+  std::uint64_t sum = 0;
+  for (const auto& line : listing.lines) {
+    sum += hash64(line.shape);
+  }
+  return sum;
+}
+
 // Each block computes the same values, and values pass between blocks in corresponding registers.
 bool is_rescheduled(const Listing& left, const Listing& right) {
   const auto a = make_schedule(left);
@@ -125,6 +134,7 @@ Values follow_values(const Listing& listing) {
   for (const auto& line : listing.lines) {
     auto hash = hash64(line.shape);
     auto& writers = values.writers.emplace_back();
+    writers.reserve(line.names.size());
     for (const auto& use : line.names) {
       const auto& [writer, value] = current[static_cast<std::size_t>(use.id)];
       writers.push_back(writer);
@@ -151,7 +161,8 @@ Verdict judge(const Listing& left, const Listing& right) {
         std::ranges::equal(left.lines, right.lines, {}, &ListingLine::text, &ListingLine::text);
     return same_text ? Verdict::identical : Verdict::renamed;
   }
-  return is_rescheduled(left, right) ? Verdict::rescheduled : Verdict::changed;
+  return shape_sum(left) == shape_sum(right) && is_rescheduled(left, right) ? Verdict::rescheduled
+                                                                            : Verdict::changed;
 }
 
 }  // namespace twinptx::diff

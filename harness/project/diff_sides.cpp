@@ -152,8 +152,11 @@ class SideDiffer {
         (level_ == Level::sass || (has_lines(sass_of(pair, 0)) && has_lines(sass_of(pair, 1))))) {
       return diff::diff_listings(sass_of(pair, 0), sass_of(pair, 1), level_);
     }
-    const auto left = ptx_of(pair, 0);
-    const auto right = ptx_of(pair, 1);
+    // One huge kernel takes longer to read than to diff.
+    std::array<Listing, 2> listings;
+    parallel_for(2, report_.diffs.size() == 1 ? session_.runner.jobs() : 1,
+                 [&](std::size_t side) { listings.at(side) = ptx_of(pair, side); });
+    const auto& [left, right] = listings;
     if (level_ == Level::lines && !(has_lines(left) && has_lines(right))) {
       throw Error("{} has no line information", pair.name)
           .hint("build it with -lineinfo, or use --level ptx");

@@ -145,6 +145,7 @@ class Lowering {
         .block = first_block_ + static_cast<int>(body.flow.block_of[at]),
         .loop_depth = body.flow.block_at(at).loop_depth,
     });
+    listing_.lines.back().names.reserve(instruction.operands.size());
     if (instruction.guard) {
       write("@");
       write_term(*instruction.guard, false);
