@@ -29,12 +29,33 @@ std::vector<KernelDiff> same_family_verdicts(const Built& built, const Examined&
   return diffs;
 }
 
+// Says in one line why a run that shows faults has passed.
+void remark_on_specimens(Report& report) {
+  constexpr std::size_t most_named = 3;
+  Strings kernels;
+  Strings rules;
+  for (const auto& finding : report.findings) {
+    if (finding.accepted.starts_with("expected")) {
+      add_unique(kernels, finding.kernel);
+      add_unique(rules, finding.rule);
+    }
+  }
+  if (!kernels.empty()) {
+    report.remarks.push_back(
+        fmt::format("Faulty on purpose, and caught: {} ({}). The config expects these findings.",
+                    kernels.size() <= most_named ? prose_list(kernels)
+                                                 : count_of(std::ssize(kernels), "kernel"),
+                    join(rules, ", ")));
+  }
+}
+
 }  // namespace
 
 Report compare(Session& session) {
   const auto plan = make_plan(session.request.inputs, session);
   auto report = survey("compare", plan, session, same_family_verdicts);
   apply_policy(session, report);
+  remark_on_specimens(report);
   return report;
 }
 

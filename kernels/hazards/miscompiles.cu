@@ -1,6 +1,8 @@
 // SPECIMENS of correct code that clang 19 gets wrong.
 // docs/hazards.md says how they are used.
 
+#include <twinptx/case.cuh>
+
 // Hazard: when a union kernel parameter is copied to the stack field by field, bytes that are
 // padding in one member but data in another can be dropped, which changes the result.
 struct Tagged {
@@ -42,3 +44,29 @@ extern "C" __global__ void warp_reduce_operands_fixed(const unsigned* in, unsign
   }
   out[threadIdx.x] = total;
 }
+
+template <class Parameter>
+static void run_with_words(twinptx::Case& c, void (*kernel)(Parameter, int*, int),
+                           Parameter words) {
+  const auto out = c.empty<int>(32);
+  kernel<<<1, 32>>>(words, out.data(), 3);
+  c.output("out", out);
+}
+
+TWINPTX_CASE(union_param_padding_bad, c) {
+  run_with_words(c, union_param_padding_bad, Payload{.word = {0x01020304, 0x05060708, 9, 10}});
+}
+TWINPTX_CASE(union_param_padding_fixed, c) {
+  run_with_words(c, union_param_padding_fixed, Words{{0x01020304, 0x05060708, 9, 10}});
+}
+
+static void run_one_warp(twinptx::Case& c, void (*kernel)(const unsigned*, unsigned*)) {
+  const auto in = c.random<unsigned>(32);
+  const auto out = c.empty<unsigned>(32);
+  kernel<<<1, 32>>>(in.data(), out.data());
+  c.output("out", out);
+}
+
+// Under clang 19 the values become masks, which is undefined on a GPU; run it only with --on cpu.
+TWINPTX_CASE(DISABLED_warp_reduce_operands_bad, c) { run_one_warp(c, warp_reduce_operands_bad); }
+TWINPTX_CASE(warp_reduce_operands_fixed, c) { run_one_warp(c, warp_reduce_operands_fixed); }

@@ -1,6 +1,8 @@
 // SPECIMENS of data races that a compiler may expose.
 // docs/hazards.md says how they are used.
 
+#include <twinptx/case.cuh>
+
 // Hazard: waiting on a plain shared flag is a data race; a compiler may read it once, or drop the
 // wait. Launch with one 64-thread block. The bad kernel can hang.
 extern "C" __global__ void flag_spin_race_bad(const int* in, int* out) {
@@ -56,3 +58,17 @@ extern "C" __global__ void warp_sum_race_fixed(const int* in, int* out) {
     *out = v;
   }
 }
+
+static void run_one_block(twinptx::Case& c, void (*kernel)(const int*, int*), int threads) {
+  const auto in = c.random<int>(threads);
+  const auto out = c.empty<int>(1);
+  kernel<<<1, threads>>>(in.data(), out.data());
+  c.output("out", out);
+}
+
+TWINPTX_CASE(warp_sum_race_bad, c) { run_one_block(c, warp_sum_race_bad, 32); }
+TWINPTX_CASE(warp_sum_race_fixed, c) { run_one_block(c, warp_sum_race_fixed, 32); }
+
+// It can hang a GPU, so run it only with --on cpu.
+TWINPTX_CASE(DISABLED_flag_spin_race_bad, c) { run_one_block(c, flag_spin_race_bad, 64); }
+TWINPTX_CASE(flag_spin_race_fixed, c) { run_one_block(c, flag_spin_race_fixed, 64); }

@@ -80,12 +80,30 @@ TEST(ShippedKernels, PassTheirGoldensAndShowTheirHazards) {
   expect_hazards_are_explained({});
 }
 
+// Status 0 means that every expected finding was there, and no other error.
+Run run_specimens(const std::string& file, const std::string& clang) {
+  return Workspace().report({"crosscheck", "kernels/hazards/" + file, "--on", "cpu", "--with",
+                             "nvcc", "--with", clang, "--arg", "--gtest_also_run_disabled_tests"},
+                            project_root);
+}
+
+TEST(ShippedKernels, RacesAreCaughtAndTheirTwinsAreClean) {
+  const auto run = run_specimens("races.cu", "clang");
+  EXPECT_THAT(run, EndsWithStatus(0));
+  EXPECT_THAT(run.findings({{"rule", "data-race"}, {"accepted", "expected"}}),
+              testing::SizeIs(testing::Ge(4)));
+}
+
 TEST(ShippedKernels, ShowTheirHazardsUnderClang19And23) {
   if (const Workspace work; !work.machine_has("clang-19") || !work.machine_has("clang-23")) {
     GTEST_SKIP() << "these compilers come with scripts/setup --matrix";
   }
   expect_hazards_are_explained(
       {"--with", "nvcc", "--with", "clang-19", "--with", "clang-23", "--arch", "sm_90"});
+  const auto run = run_specimens("miscompiles.cu", "clang-19");
+  EXPECT_THAT(run, EndsWithStatus(0));
+  EXPECT_THAT(run.findings({{"rule", "result-mismatch"}, {"accepted", "expected"}}),
+              testing::SizeIs(2));
 }
 
 }  // namespace

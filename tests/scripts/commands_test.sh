@@ -33,8 +33,8 @@ prepare() {
 
 test_no_argument_takes_the_shipped_kernels() {
   run 0 scripts/compare
-  called '^twinptx compare --all --arch sm_90 kernels/strided_copy kernels/reverse$'
-  called '^twinptx crosscheck kernels/strided_copy/cases.cu kernels/reverse/cases.cu$'
+  called '^twinptx compare --arch sm_90 kernels/strided_copy kernels/reverse$'
+  called '^twinptx crosscheck kernels/strided_copy/cases.cu kernels/reverse/cases.cu --arg '
   called "^in $tree$"
   called '^cmake --build .* --target twinptx$'
   never_said 'chatter|NOT'

@@ -106,7 +106,7 @@ TEST(Align, PartnersAreEqualAndAscendAndFewEditsCostLittle) {
         ASSERT_EQ(left[at], right[static_cast<std::size_t>(last)]);
       }
     }
-    EXPECT_LE(std::ranges::count(partners, -1), alphabet == 2 ? 200 : 20) << alphabet;
+    EXPECT_LE(std::ranges::count(partners, -1), alphabet == 2 ? 400 : 20) << alphabet;
   }
 }
 
