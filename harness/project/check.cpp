@@ -124,7 +124,8 @@ Report check(const CheckOptions& options, Session& session) {
   }
   Coverage coverage{.folder = golden_folder(options, session.config),
                     .scopes = plan.inputs.scopes,
-                    .kernel_globs = session.request.kernels};
+                    .kernel_globs = session.request.kernels,
+                    .is_whole_project = session.is_whole_project || plan.inputs.scopes.empty()};
   coverage.root = source_root(coverage.folder, session.config, plan);
   for (const auto unit : plan.units_of_other_shards) {
     coverage.in_other_shards.insert(golden_source(plan.inputs.units[unit], coverage.root));

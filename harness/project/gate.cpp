@@ -28,7 +28,13 @@ std::vector<golden::Key> stale_keys(const golden::Shelf& shelf, const std::strin
     const bool was_sought = std::ranges::any_of(coverage.scopes, [&](const fs::path& scope) {
       return path_within(coverage.root / source, scope).has_value();
     });
-    if (was_sought && !current.contains(source) && coverage.kernel_globs.empty()) {
+    // "k.cu#2" is the second build of k.cu.
+    const auto file = coverage.root / source;
+    const bool was_deleted =
+        coverage.is_whole_project && file.extension().string().starts_with(".cu") &&
+        !is_file(file.parent_path() /
+                 (file.stem().string() + std::string(before(file.extension().string(), "#"))));
+    if ((was_sought || was_deleted) && !current.contains(source) && coverage.kernel_globs.empty()) {
       keys.push_back({shelf, arch, source});
     }
   }

@@ -28,6 +28,7 @@ struct Coverage {
   Strings archs;
   std::vector<fs::path> scopes;
   Strings kernel_globs;
+  bool is_whole_project = false;  // so a source that no longer exists is missed wherever it was
   std::set<fs::path> in_other_shards;  // sources, as goldens name them
 };
 

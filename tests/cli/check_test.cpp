@@ -95,6 +95,25 @@ TEST(Check, UpdateIsIdempotentAndRemovesOnlyWhatIsStale) {
               AllOf(SizeIs(goldens.size() - 2), Not(Contains(Key(EndsWith("b.cu.ptx"))))));
 }
 
+TEST(Check, SourceThatLeftTheCompileDatabaseIsMissed) {
+  const Workspace work;
+  const auto list = [&](const Strings& names) {
+    auto entries = Json::array();
+    for (const auto& name : names) {
+      work.write(name, "__global__ void k() {}");
+      entries.push_back({{"directory", ".."}, {"file", name}, {"command", "nvcc -c " + name}});
+    }
+    work.write("build/compile_commands.json", entries.dump());
+  };
+  list({"a.cu", "b.cu"});
+  ASSERT_THAT(work.run({"check", "build", "--with", "nvcc", "--update"}), EndsWithStatus(0));
+  list({"a.cu"});
+  fs::remove(work.path() / "b.cu");
+  EXPECT_THAT(work.run({"check", "build", "--with", "nvcc"}), EndsWithStatus(1));
+  EXPECT_THAT(work.run({"check", "build", "--with", "nvcc", "--update"}).out,
+              HasSubstr("1 removed"));
+}
+
 TEST(Check, VanishedKernelFailsAndAFilteredUpdateKeepsTheOthers) {
   const Workspace work;
   const auto both = ptx_source("one") + std::string(after(ptx_source("two"), "64\n"));

@@ -20,7 +20,7 @@ class VersionOneResults : public testing::Test {
         "version": "13.0.88", "backend": "gpu", "status": "passed", "cases": 1})");
     write_file(case_file, R"({"schema": 1, "name": "add", "test": "twinptx.add",
         "location": {"file": "a.cu", "line": 3}, "status": "passed", "reason": "",
-        "uses_recorder": true, "failures": [],
+        "uses_recorder": true, "approximations": [], "failures": [],
         "inputs": [{"type": "bytes12", "elements": 5, "digest": "00ff",
                     "location": {"file": "a.cu", "line": 4}}],
         "outputs": [{"name": "y", "type": "uint8x2", "elements": 2,
