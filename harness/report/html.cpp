@@ -25,8 +25,9 @@ constexpr std::string_view page_frame = R"(<!doctype html>
 <noscript>twinptx: {outcome}: {totals}. The rest of this page needs JavaScript.</noscript>
 {data}<script>
 'use strict';
-{script}</script>
-</body>
+{script}start();
+</script>
+{listings}</body>
 </html>
 )";
 
@@ -97,11 +98,12 @@ std::string listing_elements(const Report& report) {
 }  // namespace
 
 std::string to_html(const Report& report) {
-  const auto data = data_element(R"(id="report")", packed_json_less_listings(report)) +
-                    notes_element(report) + listing_elements(report);
+  const auto data =
+      data_element(R"(id="report")", packed_json_less_listings(report)) + notes_element(report);
   return fmt::format(page_frame, fmt::arg("outcome", outcome_word(report)),
                      fmt::arg("totals", totals_text(report)), fmt::arg("style", page_style),
-                     fmt::arg("data", data), fmt::arg("script", page_script));
+                     fmt::arg("data", data), fmt::arg("script", page_script),
+                     fmt::arg("listings", listing_elements(report)));
 }
 
 }  // namespace twinptx::report

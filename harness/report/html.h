@@ -9,7 +9,7 @@
 namespace twinptx::report {
 
 // Listings are what makes a page slow to open. Beyond this, only the worst kernels' are kept.
-inline constexpr std::size_t most_listing_bytes = std::size_t{24} << 20;
+inline constexpr std::size_t most_listing_bytes = std::size_t{16} << 20;
 
 std::string to_html(const Report& report);
 

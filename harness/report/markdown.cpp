@@ -195,6 +195,7 @@ std::string timing_rows(const Timing& timing) {
 
 void add_diffs(Comment& comment, const Report& report, const ShortNames& names) {
   std::vector<const KernelDiff*> diffs;
+  diffs.reserve(report.diffs.size());
   for (const auto& diff : report.diffs) {
     diffs.push_back(&diff);
   }

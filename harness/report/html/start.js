@@ -1,5 +1,5 @@
 // The frame of the page: its header, what was not checked, the tabs, the address and the keys.
-// The build joins the scripts in the order of their names, so the start waits for all of them.
+// The build joins the scripts in the order of their names, and html.cpp calls `start` after them.
 
 /** @type {[string, number, () => Child[]][]} */
 const TABS = [
@@ -183,9 +183,13 @@ function drawFrame() {
   document.body.append(el('div', 'page', above, el('main'), el('footer', '', remarks, keyHelp())));
 }
 
-document.addEventListener('DOMContentLoaded', () => {
+/** Runs before the listings have loaded, so that the first view need not wait for them. */
+function start() {
   drawFrame();
   showAddress();
   addEventListener('hashchange', showAddress);
   document.addEventListener('keydown', onKey);
-});
+  document.addEventListener('DOMContentLoaded', () => {
+    if (location.hash.includes('kernel=')) showAddress();
+  });
+}

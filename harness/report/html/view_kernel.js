@@ -88,9 +88,12 @@ function kernelView(row) {
   const findings = groupFindings(row.findings).map(foldedFinding);
   const held = listingsOf(row);
   const listings = held.flatMap(listing => listing || []);
-  const whyNoCode = held.length
-    ? 'This page had no room for every kernel’s code. Run again with `--kernel` to see this one.'
-    : 'This report holds no code. `--out html` keeps it, and `--listings` does so in JSON.';
+  const whyNoCode =
+    document.readyState === 'loading'
+      ? 'Loading…'
+      : held.length
+        ? 'This page had no room for all of the code. Run again with `--kernel` to see this one.'
+        : 'This report holds no code. `--out html` keeps it, and `--listings` does so in JSON.';
   return [
     el(
       'div',
