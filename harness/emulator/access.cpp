@@ -12,7 +12,7 @@ void check_written(Warp& warp, const Span& span, const Site& site) {
   // Libraries move whole tiles through shared memory, and ignore the part beyond the data.
   if ((buffer.is_shared && site.in_library) ||
       (span.shape == Span::Shape::contiguous &&
-       buffer.written.all(span.offset(0), warp_size * site.bytes))) {
+       buffer.written.all(span.offset(0), std::uint64_t{warp_size} * site.bytes))) {
     return;
   }
   for_each_lane(span.lanes, [&](unsigned lane) {

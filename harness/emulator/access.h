@@ -53,7 +53,7 @@ class LaneAddresses {
   }
 
  private:
-  std::array<Word, 2 * warp_size> row_{};
+  std::array<Word, std::size_t{2} * warp_size> row_{};
 };
 
 // Each lane's bytes lie `stride` after those of the lane before.

@@ -147,6 +147,7 @@ void Decoder::decode_instruction(std::size_t index) {
   instruction_ = &function().instructions[index];
   index_ = index;
   site_ = nullptr;
+  follow_library_code();
   const auto first_step = code_->steps.size();
   try {
     decode_parts();
@@ -180,27 +181,46 @@ void Decoder::decode_parts() {
   }
 }
 
-Site& Decoder::new_site() {
-  const auto& positions = function().positions;
-  const ptx::Position* outermost_library = nullptr;
+// Of the inlined calls that lead to the instruction, the first that leaves the user's code.
+const ptx::Position* Decoder::library_entry() {
+  const ptx::Position* entry = nullptr;
   for (int at = instruction_->position; at >= 0;) {
-    const auto& position = positions[static_cast<std::size_t>(at)];
-    if (position.line > 0 && user_positions_.is_users(position)) {
+    const auto& position = function().positions[static_cast<std::size_t>(at)];
+    if (user_positions_.is_users(position)) {
       break;
     }
-    outermost_library = user_positions_.is_users(position) ? outermost_library : &position;
+    entry = position.line > 0 ? &position : entry;
     at = position.inlined_at;
   }
+  return entry;
+}
+
+// The PTX that clang 22 and older embed does not say where an intrinsic was inlined. It then counts
+// as a part of the code before it.
+void Decoder::follow_library_code() {
+  const auto* entry = library_entry();
+  const bool wraps = entry != nullptr && wraps_instructions(entry->file);
+  const bool has_line =
+      instruction_->position >= 0 &&
+      function().positions[static_cast<std::size_t>(instruction_->position)].line > 0;
+  if (has_line && (!wraps || entry->inlined_at >= 0)) {
+    in_library_ = entry != nullptr && !wraps;
+  }
+}
+
+Site& Decoder::new_site() {
+  const auto& positions = function().positions;
+  const auto* entry = library_entry();
   auto location = body_.location(index_);
   // In a library's own kernel, the last line of the user's code is only some functor's.
-  if (outermost_library != nullptr &&
-      (location.line == 0 ||
-       (outermost_library->inlined_at < 0 && !user_positions_.is_users(positions.front())))) {
+  if (entry != nullptr &&
+      (location.line == 0 || (entry->inlined_at < 0 && positions.front().line > 0 &&
+                              !user_positions_.is_users(positions.front())))) {
     const auto& innermost = positions[static_cast<std::size_t>(instruction_->position)];
     location = {fs::path(innermost.file).lexically_normal(), innermost.line};
   }
   site_ = &program_.add_site(location, instruction_->opcode);
-  site_->in_library = outermost_library != nullptr && !wraps_instructions(outermost_library->file);
+  site_->in_library = in_library_;
   return *site_;
 }
 

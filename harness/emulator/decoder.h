@@ -75,6 +75,8 @@ class Decoder final : public Operands {
   void lay_out_variables();
   void decode_instruction(std::size_t index);
   void decode_parts();
+  const ptx::Position* library_entry();
+  void follow_library_code();
   void link(const std::vector<std::size_t>& first_steps);
   Pointer address_of(const ptx::Term& term);
   Slot address_value(const ptx::Term& term, std::string_view type);
@@ -94,6 +96,7 @@ class Decoder final : public Operands {
   const ptx::Instruction* instruction_ = nullptr;
   std::size_t index_ = 0;
   Site* site_ = nullptr;
+  bool in_library_ = false;
   std::vector<Operation> afterwards_;
 };
 

@@ -37,7 +37,7 @@ void check_range(Machine& machine, const HostRange& range, Transfer transfer, st
   }
   transfer.first = range.offset;
   transfer.end = range.offset + bytes;
-  transfer.writes = bool(new_byte);
+  transfer.writes = new_byte != nullptr;
   check_transfer(machine, *range.buffer, transfer, [&](std::uint64_t offset, std::uint64_t count) {
     for (auto at = offset - range.offset; count-- > 0; ++at) {
       if (range.data[at] != new_byte(at)) {

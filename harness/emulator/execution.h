@@ -179,12 +179,12 @@ template <class T, class Value>
 #pragma GCC ivdep  // rows are the same or disjoint
 #endif
     for (std::size_t lane = 0; lane < warp_size; ++lane) {
-      const auto result = static_cast<T>(value(lane));
-      std::memcpy(frame + slot + lane * (sizeof result / sizeof(Word)), &result, sizeof result);
+      const auto result = static_cast<T>(+value(lane));
+      std::memcpy(frame + slot + lane * (sizeof result / 4), &result, sizeof result);
     }
   } else {
     for_each_lane(
-        mask, [&](unsigned lane) { write_lane(frame, slot, lane, static_cast<T>(value(lane))); });
+        mask, [&](unsigned lane) { write_lane(frame, slot, lane, static_cast<T>(+value(lane))); });
   }
 }
 

@@ -105,18 +105,24 @@ void transfer(Warp& warp, const Group& group) {
   warp.step = group.step;
   switch (group.step->flow) {
     case Flow::branch:
-      return jump(warp, group, group.step->target);
+      jump(warp, group, group.step->target);
+      break;
     case Flow::branch_indexed:
-      return jump_indexed(warp, group);
+      jump_indexed(warp, group);
+      break;
     case Flow::call:
       count_loop(warp, group.step, group.lanes);
-      return call_function(warp, group);
+      call_function(warp, group);
+      break;
     case Flow::leave:
-      return leave_function(warp, group);
+      leave_function(warp, group);
+      break;
     case Flow::exit:
-      return exit_threads(warp, group);
+      exit_threads(warp, group);
+      break;
     default:
-      return join_meeting(warp, group);
+      join_meeting(warp, group);
+      break;
   }
 }
 

@@ -120,11 +120,14 @@ void place(Span& span, const Word* frame, const Pointer& pointer, Bounds bounds)
   const auto* row = frame + pointer.slot;
   switch (pointer.base) {
     case Base::row32:
-      return place_lanes<Base::row32>(span, row, bounds, *pointer.pattern);
+      place_lanes<Base::row32>(span, row, bounds, *pointer.pattern);
+      break;
     case Base::row64_as_32:
-      return place_lanes<Base::row64_as_32>(span, row, bounds, *pointer.pattern);
+      place_lanes<Base::row64_as_32>(span, row, bounds, *pointer.pattern);
+      break;
     case Base::row64:
-      return place_lanes<Base::row64>(span, row, bounds, *pointer.pattern);
+      place_lanes<Base::row64>(span, row, bounds, *pointer.pattern);
+      break;
     default:
       for_each_octet(
           [&](unsigned lane) { store_octet(&span.offsets[lane], Octet{} + bounds.first); });

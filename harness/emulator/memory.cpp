@@ -184,9 +184,9 @@ void Memory::release(const Buffer& buffer) {
 }
 
 Buffer* Memory::search(Address address) {
-  auto entry = live_.upper_bound(address);
-  return entry != live_.begin() && (--entry)->second.buffer.holds(address) ? &entry->second.buffer
-                                                                           : nullptr;
+  const auto next = live_.upper_bound(address);
+  auto* buffer = next == live_.begin() ? nullptr : &std::prev(next)->second.buffer;
+  return buffer != nullptr && buffer->holds(address) ? buffer : nullptr;
 }
 
 Buffer* Memory::starting_at(Address address) {

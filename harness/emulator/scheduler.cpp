@@ -19,6 +19,9 @@ constexpr std::size_t most_resident_warps = 132 * 64;
 // counts on earlier blocks having started.
 constexpr std::uint64_t shuffled_blocks = 256;
 
+// A look at a flag while memory stays the same counts as this many rounds of a loop.
+constexpr std::uint64_t idle_poll_weight = 10;
+
 std::uint64_t volume(const Dim3& size) { return std::uint64_t{size[0]} * size[1] * size[2]; }
 
 template <class T>
@@ -78,9 +81,11 @@ class Scheduler {
       }
       stalled_rounds_ = resident_.size() == count ? stalled_rounds_ + 1 : 0;
       polled_ = grid_.polls != polls;
-      stalled_polls_ = stalled_rounds_ > 0 ? stalled_polls_ + grid_.polls - polls : 0;
+      const bool idle = grid_.progress == progress;
+      const auto weight = (grid_.polls - polls) * (idle ? idle_poll_weight : 1);
+      stalled_polls_ = stalled_rounds_ > 0 ? stalled_polls_ + weight : 0;
       if (stalled_rounds_ > 0) {
-        relieve(grid_.progress == progress);
+        relieve(idle);
       }
     }
   }

@@ -34,7 +34,7 @@ void* allocate_zeros(std::uint64_t bytes) {
 
 void WrittenBytes::forget(std::uint64_t bytes) {
   bits_.reset(static_cast<std::uint64_t*>(allocate_zeros((bytes + 63) / 64 * 8)));
-  missing_ = bytes;
+  size_ = missing_ = bytes;
 }
 
 bool WrittenBytes::any(std::uint64_t offset, std::uint64_t bytes) const {
@@ -50,7 +50,8 @@ bool WrittenBytes::all(std::uint64_t offset, std::uint64_t bytes) const {
 }
 
 void WrittenBytes::set(std::uint64_t offset, std::uint64_t bytes) {
-  if (complete()) {
+  if (complete() || bytes == size_) {
+    *this = {};
     return;
   }
   missing_ -= bytes;

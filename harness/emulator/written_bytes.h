@@ -28,6 +28,7 @@ class WrittenBytes {
 
  private:
   std::unique_ptr<std::uint64_t[], FreeMemory> bits_;
+  std::uint64_t size_ = 0;
   std::uint64_t missing_ = 0;
 };
 

@@ -164,7 +164,7 @@ __global__ void tiles_of_eight(Memory m) {
   namespace cg = cooperative_groups;
   __shared__ int tile[64];
   tile[thread()] = thread();
-  cg::tiled_partition<8>(cg::this_thread_block()).sync();
+  cg::sync(cg::tiled_partition<8>(cg::this_thread_block()));
   m.out[thread()] = tile[thread() ^ (racy ? 8 : 4)];
 }
 

@@ -34,7 +34,7 @@ __global__ void block_results(Memory m) {
   }
 }
 
-__device__ int grand_total;
+static __device__ int grand_total;
 
 template <bool racy>
 __global__ void device_variable(Memory /*m*/) {

@@ -49,8 +49,9 @@ void start_copy(const CopyInstruction& instruction, Warp& warp, const Word* fram
 void complete_copies(Warp& warp, Mask lanes, std::int64_t allowed) {
   for (auto& copy : warp.copies) {
     Mask due = 0;
-    for_each_lane(lanes & copy.lanes,
-                  [&](unsigned lane) { due |= copy.commits[lane] > allowed ? lane_bit(lane) : 0; });
+    for_each_lane(lanes & copy.lanes, [&](unsigned lane) {
+      due |= std::cmp_greater(copy.commits[lane], allowed) ? lane_bit(lane) : 0;
+    });
     LaneBytes(&copy.data, sizeof copy.data[0], *copy.site).move(warp, due, targets_of(copy));
     copy.lanes &= ~due;
   }

@@ -12,7 +12,7 @@ using Collective = Meeting::Kind;
 
 // What the lanes bring to a collective, laid out as a row.
 struct Offers {
-  std::array<Word, 2 * warp_size> row{};
+  std::array<Word, std::size_t{2} * warp_size> row{};
   Mask lanes = 0;
   Mask votes = 0;
 };
@@ -111,32 +111,41 @@ void deliver(Warp& warp, const Group& group, const Offers& offers) {
   const auto first = first_lane(offers.lanes);
   switch (meeting.kind) {
     case Collective::vote_all:
-      return set_predicate(offers.votes == offers.lanes);
+      set_predicate(offers.votes == offers.lanes);
+      break;
     case Collective::vote_any:
-      return set_predicate(offers.votes != 0);
+      set_predicate(offers.votes != 0);
+      break;
     case Collective::vote_uniform:
-      return set_predicate(offers.votes == 0 || offers.votes == offers.lanes);
+      set_predicate(offers.votes == 0 || offers.votes == offers.lanes);
+      break;
     case Collective::ballot:
-      return set_value(offers.votes);
+      set_value(offers.votes);
+      break;
     case Collective::match_any:
-      return write_row<Word>(frame, meeting.value, group.lanes,
-                             [&](unsigned lane) { return lanes_like(offers, lane, meeting.wide); });
+      write_row<Word>(frame, meeting.value, group.lanes,
+                      [&](unsigned lane) { return lanes_like(offers, lane, meeting.wide); });
+      break;
     case Collective::match_all: {
       const bool same = lanes_like(offers, first, meeting.wide) == offers.lanes;
       set_value(same ? offers.lanes : 0);
-      return set_predicate(same);
+      set_predicate(same);
+      break;
     }
     case Collective::reduce: {
       auto total = offers.row[first];
       for_each_lane(offers.lanes & ~lane_bit(first),
                     [&](unsigned lane) { total = meeting.combine(total, offers.row[lane]); });
-      return set_value(total);
+      set_value(total);
+      break;
     }
     case Collective::elect:
       set_value(first);
-      return write_predicate(frame, meeting.predicate, group.lanes, lane_bit(first));
+      write_predicate(frame, meeting.predicate, group.lanes, lane_bit(first));
+      break;
     default:
-      return shuffle(warp, group, offers);
+      shuffle(warp, group, offers);
+      break;
   }
 }
 

@@ -97,7 +97,7 @@ void decode_barrier(Decoder& decoder) {
   const bool reduces = decoder.has(".red");
   const std::size_t number = reduces ? 1 : 0;
   const auto operands = decoder.instruction().operands.size();
-  const bool counted = operands > (reduces ? 3 : 1);
+  const bool counted = operands > (reduces ? 3U : 1U);
   Meeting meeting{.kind = barrier_kind(decoder),
                   .members = decoder.source(number, ".u32"),
                   .b = counted ? decoder.source(number + 1, ".u32") : decoder.constant(0, ".u32")};

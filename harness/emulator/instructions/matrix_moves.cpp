@@ -48,7 +48,7 @@ void move_matrices(const MatrixMove& move, Warp& warp, Word* frame, Mask mask) {
   for_each_lane(givers,
                 [&](unsigned lane) { rows[lane] = address_of_lane(warp, frame, move.rows, lane); });
   for (std::size_t matrix = 0; matrix < move.slots.size(); ++matrix) {
-    for (std::size_t half = 0; half < (move.transposes ? 2 : 1); ++half) {
+    for (std::size_t half = 0; half < (move.transposes ? 2U : 1U); ++half) {
       const auto address = [&](std::size_t lane) {
         const auto major = lane / 4;
         const auto minor = lane % 4 * 2 + half;

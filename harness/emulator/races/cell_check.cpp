@@ -231,9 +231,9 @@ class AccessCheck {
   void remember_among(unsigned plane, Mask lanes) {
     CellRow row;
     const auto first = relate(plane, lanes, row);
-    const auto replacing = lanes & ~first.unordered;
-    lanes =
-        (first.unordered & ~first.never_ordered) | (replacing != 0 ? store(plane, replacing) : 0);
+    const auto ordered_lanes = lanes & ~first.unordered;
+    lanes = (first.unordered & ~first.never_ordered) |
+            (ordered_lanes != 0 ? store(plane, ordered_lanes) : 0);
     if (lanes != 0) {
       const auto second = relate(plane + 1, lanes, row);
       lanes &=

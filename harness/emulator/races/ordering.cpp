@@ -110,6 +110,21 @@ ScopedClocks published_by(Warp& warp, unsigned lane, const Site& site) {
   return {carried.block, site.scope == Scope::device ? carried.device : Clock()};
 }
 
+void pass_fence(Warp& warp, unsigned lane, const Site& site, const Clock& common) {
+  auto& thread = threads_of(warp)[lane];
+  const bool for_device = site.scope == Scope::device;
+  if (site.acquires) {
+    for (const auto* observed : {&warp.block->order.common.observed, &thread.observed}) {
+      thread.acquired.join(observed->block);
+      thread.acquired.join(for_device ? observed->device : Clock());
+    }
+  }
+  if (site.releases) {
+    const auto past = past_of(warp, lane, common);
+    thread.fenced.join({past, for_device ? past : Clock()});
+  }
+}
+
 Clock* block_entry(Release& release, std::uint64_t block) {
   const auto entry =
       std::ranges::find(release.blocks, block, &std::pair<std::uint64_t, Clock>::first);
@@ -248,14 +263,7 @@ void order_fence(Warp& warp, Mask lanes, const Site& site) {
     auto& thread = threads_of(warp)[lane];
     if (!last_change || last_change->first != thread || !warp.order.lane_floors.empty()) {
       last_change.emplace(thread, thread);
-      for (const auto* observed : {&block.common.observed, &last_change->first.observed}) {
-        thread.acquired.join(site.acquires ? observed->block : Clock());
-        thread.acquired.join(site.acquires && for_device ? observed->device : Clock());
-      }
-      if (site.releases) {
-        const auto past = past_of(warp, lane, common);
-        thread.fenced.join({past, for_device ? past : Clock()});
-      }
+      pass_fence(warp, lane, site, common);
       last_change->second = thread;
     }
     static_cast<Knowledge&>(thread) = last_change->second;

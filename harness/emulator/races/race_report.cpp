@@ -193,8 +193,9 @@ void judge_race(const LaneAccess& access, Cell earlier, bool in_this_access) {
       same_launch && event.block == access.warp.block->number ? Scope::block : Scope::device;
   // PTX calls these "morally strong": no race, though their order is left to chance.
   const bool both_strong = std::min(site.scope, other.scope) >= needed;
-  if (both_strong && !(carries_volatile_data(site) && carries_volatile_data(other) &&
-                       site.writes != other.writes)) {
+  const bool volatile_data =
+      carries_volatile_data(site) && carries_volatile_data(other) && site.writes != other.writes;
+  if (both_strong && !volatile_data) {
     return;
   }
   const bool same_value =

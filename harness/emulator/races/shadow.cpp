@@ -46,7 +46,7 @@ void Plane::add_page(std::uint64_t index) {
   constexpr std::uint64_t batch = 32;
   if (is_mapped() && index % batch == 0 && index >= batch &&
       (index + batch) * page_cells <= count_ &&
-      std::count(touched_ + index - batch, touched_ + index, 1) == batch) {
+      std::memchr(touched_ + index - batch, 0, batch) == nullptr) {
     madvise(page(index).data(), batch * page_cells * sizeof(Cell), MADV_POPULATE_WRITE);
   }
   touched_[index] = 1;

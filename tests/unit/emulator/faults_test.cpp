@@ -131,5 +131,24 @@ TEST(Faults, MaskMustMatchItsLanes) {
               ElementsAre(StartsWith("deadlock/collective-mask")));
 }
 
+TEST(Faults, IntrinsicWithNoKnownCallerBelongsToTheCodeBeforeIt) {
+  const auto findings = [](int file_before) {
+    Device device({.system_folders = {"/cuda"}});
+    const auto module = device.load_module(fmt::format(R"(.version 8.5 .target sm_90
+      .file 1 "/src/k.cu" .file 2 "/cuda/warp_scan.cuh" .file 3 "/cuda/intrinsics.h"
+      .entry k() {{ .reg .b32 %r;
+        .loc {} 1 1
+        mov.u32 %r, 0;
+        .loc 3 1 1
+        shfl.sync.idx.b32 %r, %r, 20, 31, -1;
+      }})",
+                                                       file_before));
+    device.launch({.kernel = *device.find_kernel(module, "k"), .block = {16, 1, 1}});
+    return device.findings().size();
+  };
+  EXPECT_EQ(findings(1), 1);
+  EXPECT_EQ(findings(2), 0);
+}
+
 }  // namespace
 }  // namespace twinptx::emulator
