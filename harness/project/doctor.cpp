@@ -109,7 +109,12 @@ std::vector<Diagnosis> diagnose(Session& session) {
     diagnoses.push_back(probe(tool.first, Health::limited,
                               [&] { return describe_tool(tool.first, tool.second, session); }));
   }
-  diagnoses.push_back(probe("GPU", Health::limited, describe_gpu));
+  auto gpu = probe("GPU", Health::limited, describe_gpu);
+  if (gpu.health != Health::good) {
+    gpu.text = fmt::format("none ({})", after(gpu.text, ": "));
+    gpu.hint = "results are checked on the emulator instead; only `twinptx bench` needs a GPU";
+  }
+  diagnoses.push_back(gpu);
   diagnoses.push_back({"cache", Health::good, session.runner.cache().folder()});
   diagnoses.push_back({"config", Health::good,
                        session.config.file.empty() ? "none" : session.config.file.string()});

@@ -69,10 +69,8 @@ void write_variants(Page& page, const Report& report) {
                            ? " with ptxas " + variant.ptxas_version
                            : "";
     if (!variant.compiler.empty()) {
-      parts.push_back((variant.name == variant.compiler
-                           ? compiler
-                           : fmt::format("{} = {}", variant.name, compiler)) +
-                      flags + ptxas);
+      const auto name = variant.name == variant.compiler ? "" : variant.name + " = ";
+      parts.push_back(fmt::format("{}{}{}{}", name, compiler, flags, ptxas));
     }
   }
   if (!parts.empty()) {

@@ -33,7 +33,7 @@ TEST(Check, UndoingTheCopysFixFailsAndNamesTheKernel) {
 
 TEST(Check, MovingCommentingAndEditingAnotherKernelChangeNothing) {
   const Workspace work;
-  const auto source =
+  const auto* const source =
       "namespace {\n__device__ __noinline__ int f(int x) { return x * x; }\n"
       "__global__ void k(int* v) { *v = f(*v); }\n}\nvoid go() { k<<<1, 1>>>(0); }\n";
   work.write("old/src/k.cu", std::string(clean_source) + source);

@@ -46,8 +46,9 @@ void expect_blame_as_marked(const Json& finding, const Run& run) {
 // A fixed twin has no error, and not the finding of the specimen whose name it shares.
 void expect_twin_is_clean(const Json& specimen, const Run& run) {
   const auto twin = replace_all(specimen["kernel"].get<std::string>(), "_bad", "_fixed");
-  for (const auto& finding :
-       twin == specimen["kernel"] ? Json::array() : run.findings({{"kernel", twin}})) {
+  for (const auto& finding : twin == specimen["kernel"].get<std::string>()
+                                 ? Json::array()
+                                 : run.findings({{"kernel", twin}})) {
     EXPECT_TRUE(finding["severity"] == "note" ||
                 (finding["rule"] != specimen["rule"] && finding["severity"] != "error"))
         << finding;

@@ -53,6 +53,7 @@ class Workspace {
 inline const fs::path project_root = TWINPTX_SOURCE_DIR;
 
 // Shows what the program printed if the status is another.
+// NOLINTNEXTLINE(readability-identifier-naming): named like GoogleMock's own matchers
 MATCHER_P(EndsWithStatus, status, "") {
   *result_listener << "the status is " << arg.status << "\n" << arg.out << arg.err;
   return arg.status == status;
