@@ -80,6 +80,9 @@ void link_test_binary(const LinkJob& job, const fs::path& output, Runner& runner
   for (const auto& flag : job.flags) {
     append(arguments, link_arguments(flag));
   }
+  // First, or the testkit's own copy of some std::string member would pull all of it into a program
+  // that has no case, which would then pass for a test binary.
+  arguments.emplace_back("-lstdc++");
   append(arguments, testkit_libraries());
   // A RUNPATH, unlike an RPATH, yields to LD_LIBRARY_PATH on the machine that runs the binary.
   const auto runtime = job.compiler.toolkit.library_folder();

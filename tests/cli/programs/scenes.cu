@@ -4,7 +4,7 @@
 #include <cstdio>
 #include <cstdlib>
 #include <cstring>
-#include <string_view>
+#include <string>
 #include <thread>
 
 #ifdef __clang__
@@ -142,7 +142,8 @@ void use_streams(int* numbers, std::string_view order) {
 }  // namespace
 
 int main(int argc, char** argv) {
-  const std::string_view scene = argc > 1 ? argv[1] : "";
+  // Members of std::string are in the testkit too, and must not pull it in.
+  const auto scene = std::string(argc > 1 ? argv[1] : "") + "";
   if (scene == "idle") {
     return 0;
   }
