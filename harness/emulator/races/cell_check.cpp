@@ -147,8 +147,8 @@ class AccessCheck {
   }
 
   // Returns the lanes whose cell another lane has taken first.
-  Mask store(unsigned index, Mask lanes) {
-    auto& plane = use(index);
+  Mask store(unsigned plane_index, Mask lanes) {
+    auto& plane = use(plane_index);
     const auto base = base_;
     Cell* const cells = plane.cells() + base;
     const auto first = history_.add(event_);
