@@ -147,8 +147,8 @@ class AccessCheck {
   }
 
   // Returns the lanes whose cell another lane has taken first.
-  Mask store(unsigned plane_index, Mask lanes) {
-    auto& plane = use(plane_index);
+  Mask store(unsigned index, Mask lanes) {
+    auto& plane = use(index);
     const auto base = base_;
     Cell* const cells = plane.cells() + base;
     const auto first = history_.add(event_);
@@ -228,19 +228,18 @@ class AccessCheck {
   }
 
   // Of many unordered accesses, two stay: the oldest, and one as far from it as possible.
-  void remember_among(unsigned plane, Mask lanes) {
+  void remember_among(unsigned index, Mask lanes) {
     CellRow row;
-    const auto first = relate(plane, lanes, row);
-    const auto ordered_lanes = lanes & ~first.unordered;
-    lanes = (first.unordered & ~first.never_ordered) |
-            (ordered_lanes != 0 ? store(plane, ordered_lanes) : 0);
+    const auto first = relate(index, lanes, row);
+    const auto ordered = lanes & ~first.unordered;
+    lanes = (first.unordered & ~first.never_ordered) | (ordered != 0 ? store(index, ordered) : 0);
     if (lanes != 0) {
-      const auto second = relate(plane + 1, lanes, row);
+      const auto second = relate(index + 1, lanes, row);
       lanes &=
           ~((second.other_warp & ~first.other_warp) | (second.other_block & ~first.other_block));
     }
     if (lanes != 0) {
-      store(plane + 1, lanes);
+      store(index + 1, lanes);
     }
   }
 
