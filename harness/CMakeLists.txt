@@ -77,3 +77,8 @@ add_dependencies(twinptx twinptx_testkit)
 
 add_subdirectory(cudart)
 add_dependencies(twinptx twinptx_libraries)
+
+# These mostly wait for tools and move strings about, and -O2 would only slow a cold build.
+foreach(module IN ITEMS toolchain crosscheck bench golden report project)
+  target_compile_options(twinptx_${module} PRIVATE $<$<NOT:$<CONFIG:Debug>>:-O1>)
+endforeach()
