@@ -37,8 +37,8 @@ TWINPTX_BENCHMARK(aggregate_select, c) {
 TWINPTX_BENCHMARK(unroll_threshold, c) {
   constexpr int rows = 16;
   const auto in = c.random<int>(rows * 1024);
-  const auto weights = c.random<int>(kTaps);
-  const auto out = c.empty<long long>(kBands * 1024);
+  const auto weights = c.random<int>(taps);
+  const auto out = c.empty<long long>(bands * 1024);
   time_twins(c, unroll_threshold_bad, unroll_threshold_fixed, 0, [&](auto kernel) {
     kernel<<<many_blocks, threads>>>(in.data(), weights.data(), out.data(), rows);
   });
