@@ -143,6 +143,18 @@ std::vector<fs::path> read_dependencies(const Job& job, const TempFolder& scratc
   return files;
 }
 
+// For its own -MD, nvcc also preprocesses the host side, which PTX does not depend on and which
+// adds a fifth to a small compile. What goes through -Xcompiler meets a shell, so the path must be
+// plain.
+Strings dependency_arguments(const Job& job, Goal goal, const std::string& file) {
+  const bool is_plain =
+      std::ranges::all_of(file, [](char c) { return is_word(c) || contains("/.-", {&c, 1}); });
+  if (job.compiler.family == Family::nvcc && goal != Goal::object && is_plain) {
+    return {"-Xcompiler=-MD,-MF," + file};
+  }
+  return {"-MD", "-MF", file};
+}
+
 // Parts: the output, the messages, the portability errors, and the dependencies as a make rule.
 Product run_compiler(const Job& job, Goal goal, Runner& runner) {
   const TempFolder scratch;
@@ -151,7 +163,8 @@ Product run_compiler(const Job& job, Goal goal, Runner& runner) {
   Command command{.arguments = {job.compiler.program}, .environment = {{"TMPDIR", scratch.path()}}};
   append(command.arguments,
          is_clang ? clang_arguments(job, goal) : nvcc_arguments(job, goal, shield));
-  append(command.arguments, {"-MD", "-MF", scratch / "out.d", "-o", scratch / "out"});
+  append(command.arguments, dependency_arguments(job, goal, scratch / "out.d"));
+  append(command.arguments, {"-o", scratch / "out"});
   auto outcome = runner.run(command);
   std::string portability_errors;
   if (is_clang && outcome.status == 1 && contains(outcome.err, "error: ")) {
