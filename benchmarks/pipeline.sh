@@ -102,15 +102,17 @@ write_ptx() {
   }'
 }
 
-# ptxas, which takes minutes over 10,000 kernels, runs once beforehand, so that
-# only twinptx's own work is timed.
+# Files of 500 kernels, since ptxas takes many minutes over 10,000 in one. It runs once beforehand,
+# so that only twinptx's own work is timed.
 time_scaling() {
-  local kernels
+  local kernels file
+  write_ptx 500 10 >unit.ptx
+  "$twinptx" compare unit.ptx >/dev/null
   for kernels in 1000 10000; do
-    write_ptx "$kernels" 10 >"$kernels.ptx"
-    "$twinptx" compare "$kernels.ptx" >/dev/null
+    mkdir "$kernels"
+    for file in $(seq $((kernels / 500))); do cp unit.ptx "$kernels/$file.ptx"; done
     for _ in $(seq "$rounds"); do
-      measure "$kernels" "$twinptx" compare "$kernels.ptx" -j "$jobs" --out json=report.json
+      measure "$kernels" "$twinptx" compare "$kernels"/*.ptx -j "$jobs" --out json=report.json
     done
   done
   ratio "10,000 kernels / 1,000 kernels" 10000 1000
