@@ -46,10 +46,9 @@ bool calls_other_units(const ptx::Module& module) {
 
 // The ptxas of the first variant stands in for the driver's.
 void choose_ptxas(Compilation& compilation, Session& session) {
-  const auto with = session.request.with.empty() ? "nvcc" : session.request.with.front();
+  const auto with = requested_variants(session.request).front();
   auto& job = compilation.job;
-  job.compiler = toolchain::find_compiler(
-      contains(with, "=") ? std::string(after(with, "=")) : with, session.runner);
+  job.compiler = toolchain::find_compiler(compiler_spec(with), session.runner);
   require_architecture(compilation.arch, job.compiler.toolkit, session.runner);
   job.options =
       toolchain::make_options(shared_flags(session), toolchain::Family::nvcc, job.compiler);

@@ -39,10 +39,8 @@ std::string describe_compiler(const toolchain::Compiler& compiler) {
 }
 
 std::string run_trial_compile(const std::string& with, Session& session) {
-  const Variant variant{
-      .name = with,
-      .compiler = toolchain::find_compiler(
-          contains(with, "=") ? std::string(after(with, "=")) : with, session.runner)};
+  const Variant variant{.name = with,
+                        .compiler = toolchain::find_compiler(compiler_spec(with), session.runner)};
   const auto archs = requested_architectures(session);
   const auto arch = archs.empty() ? std::string(default_architecture) : archs.front();
   const TempFolder scratch;
@@ -98,7 +96,7 @@ std::string describe_gpu() {
 }  // namespace
 
 std::vector<Diagnosis> diagnose(Session& session) {
-  const auto with = session.request.with.empty() ? Strings{"nvcc", "clang"} : session.request.with;
+  const auto with = requested_variants(session.request);
   std::vector<Diagnosis> diagnoses(with.size());
   parallel_for(with.size(), session.runner.jobs(), [&](std::size_t at) {
     diagnoses[at] =

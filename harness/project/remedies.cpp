@@ -122,8 +122,7 @@ bool persists(const Finding& finding, const Examined& outcome) {
   const auto is_stack = [](const Finding& f) { return analysis::find_rule(f.rule)->wants.names; };
   return std::ranges::any_of(outcome.findings, [&](const Finding& other) {
     const bool same_kind = other.rule == finding.rule || (is_stack(other) && is_stack(finding));
-    const bool same_place =
-        is_stack(finding) || finding.rule != "precision" || other.cause == finding.cause;
+    const bool same_place = finding.rule != "precision" || other.cause == finding.cause;
     return other.kernel == finding.kernel && other.severity != Severity::note && same_kind &&
            same_place && (other.variant == finding.variant || finding.rule == "precision");
   });

@@ -1,5 +1,6 @@
 #include "project/session.h"
 
+#include "project/variants.h"
 #include "support/parallel.h"
 
 namespace twinptx::project {
@@ -13,7 +14,7 @@ Config load_config(const Request& request) {
 
 // A compiler's path in the config is relative to the config.
 std::string anchored_compiler(const std::string& with, const Config& config) {
-  const auto spec = contains(with, "=") ? after(with, "=") : with;
+  const auto spec = compiler_spec(with);
   const auto name = with.substr(0, with.size() - spec.size());
   return contains(spec, "/") ? name + (config.folder() / spec).lexically_normal().string() : with;
 }

@@ -41,8 +41,7 @@ Variant find_variant(const std::string& with, Session& session) {
   if (variant.has_own_name) {
     require_variant_name(variant.name);
   }
-  variant.compiler = toolchain::find_compiler(
-      variant.has_own_name ? std::string(after(with, "=")) : with, session.runner);
+  variant.compiler = toolchain::find_compiler(compiler_spec(with), session.runner);
   variant.shared_flags = shared_flags(session);
   variant.own_flags = own_flags(variant, session);
   return variant;
@@ -79,11 +78,19 @@ toolchain::Flags shared_flags(const Session& session) {
   return flags;
 }
 
+Strings requested_variants(const Request& request) {
+  return request.with.empty() ? Strings{"nvcc", "clang"} : request.with;
+}
+
+std::string compiler_spec(const std::string& with) {
+  return contains(with, "=") ? std::string(after(with, "=")) : with;
+}
+
 std::vector<Variant> find_variants(Session& session) {
   const auto& request = session.request;
   std::vector<Variant> variants;
   Strings names;
-  for (const auto& with : request.with.empty() ? Strings{"nvcc", "clang"} : request.with) {
+  for (const auto& with : requested_variants(request)) {
     variants.push_back(find_variant(with, session));
     if (is_in(variants.back().name, names)) {
       throw Error("two variants are named `{}`", variants.back().name)

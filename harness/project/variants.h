@@ -25,8 +25,14 @@ struct Variant {
   std::optional<BaseTree> base;  // it builds a commit instead of the working tree
 };
 
-// nvcc and clang unless the request names others. With --base, each is preceded by its twin for
-// that commit. Throws if a compiler is missing.
+// Each is "[NAME=]COMPILER": nvcc and clang unless the request names others.
+Strings requested_variants(const Request& request);
+
+// The COMPILER of "[NAME=]COMPILER".
+std::string compiler_spec(const std::string& with);
+
+// The requested ones. With --base, each is preceded by its twin for that commit. Throws if a
+// compiler is missing.
 std::vector<Variant> find_variants(Session& session);
 
 toolchain::Flags shared_flags(const Session& session);
