@@ -13,7 +13,8 @@ twinptx_module(binary USES model LINKS twinptx_dep::zstd twinptx_dep::lz4)
 twinptx_module(toolchain USES model)
 target_compile_definitions(twinptx_toolchain PRIVATE
   TWINPTX_VERSION="${PROJECT_VERSION}" TWINPTX_SOURCE_DIR="${PROJECT_SOURCE_DIR}"
-  TWINPTX_TOOLCHAINS="${TWINPTX_TOOLCHAINS}" TWINPTX_CUDA_ROOT="${TWINPTX_CUDA_ROOT}")
+  TWINPTX_TOOLCHAINS="${TWINPTX_TOOLCHAINS}" TWINPTX_CUDA_ROOT="${TWINPTX_CUDA_ROOT}"
+  TWINPTX_LIBRARY_DIR="${PROJECT_BINARY_DIR}/lib/twinptx")
 
 twinptx_module(sass USES model)
 twinptx_module(emulator USES ptx)
@@ -43,9 +44,7 @@ target_compile_definitions(twinptx_toolchain PRIVATE
   "TWINPTX_TESTKIT_LIBRARIES=${libraries},\"${TWINPTX_xxhash_LIBRARY}\"")
 
 twinptx_module(bench USES results)
-twinptx_module(crosscheck USES results binary LINKS twinptx_dep::cuda ${CMAKE_DL_LIBS})
-target_compile_definitions(twinptx_crosscheck PRIVATE
-  TWINPTX_LIBRARY_DIR="${PROJECT_BINARY_DIR}/lib/twinptx")
+twinptx_module(crosscheck USES results binary toolchain LINKS twinptx_dep::cuda ${CMAKE_DL_LIBS})
 
 twinptx_module(analysis USES ptx binary LINKS twinptx_dep::cuda)
 twinptx_module(diff USES model LINKS twinptx_dep::myers)

@@ -3,13 +3,13 @@
 #include "binary/container.h"
 #include "binary/elf.h"
 #include "crosscheck/host_source.h"
+#include "toolchain/resources.h"
 
 namespace twinptx {
 namespace {
 
 fs::path library_folder() {
-  const auto beside = real_path("/proc/self/exe").parent_path().parent_path() / "lib/twinptx";
-  auto folder = is_folder(beside) ? beside : fs::path(TWINPTX_LIBRARY_DIR);
+  auto folder = toolchain::guest_libraries_folder();
   if (!is_file(folder / "emulator/libcudart.so.13")) {
     throw Error("the emulator's libraries are missing from {}", folder)
         .hint("build the target `twinptx`, and keep its lib folder beside its bin folder");

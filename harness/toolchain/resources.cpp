@@ -5,10 +5,16 @@
 namespace twinptx::toolchain {
 namespace {
 
-// cmake/Install.cmake has the layout. A program in its build folder uses the sources instead.
-fs::path installed_or(const fs::path& name, const fs::path& unless_installed) {
+// cmake/Install.cmake has the layout.
+const fs::path& folder_beside_program() {
   static const auto folder =
       real_path("/proc/self/exe").parent_path().parent_path() / "lib/twinptx";
+  return folder;
+}
+
+// A program in its build folder uses the sources instead.
+fs::path installed_or(const fs::path& name, const fs::path& unless_installed) {
+  const auto& folder = folder_beside_program();
   return is_folder(folder / "compat") ? folder / name : unless_installed;
 }
 
@@ -32,6 +38,10 @@ Strings testkit_libraries() {
 
 fs::path compat_folder() {
   return installed_or("compat", TWINPTX_SOURCE_DIR "/harness/toolchain/compat");
+}
+
+fs::path guest_libraries_folder() {
+  return is_folder(folder_beside_program()) ? folder_beside_program() : TWINPTX_LIBRARY_DIR;
 }
 
 fs::path toolchains_folder() {

@@ -16,6 +16,8 @@ fs::path kernels_include_folder();
 Strings testkit_libraries();
 // Holds nvcc_compat.cuh.
 fs::path compat_folder();
+// Holds the libraries that are loaded into a program: the tracer, and emulator/.
+fs::path guest_libraries_folder();
 // The conda prefixes that scripts/setup made: $TWINPTX_TOOLCHAINS, or the build's.
 fs::path toolchains_folder();
 // The bin folder of the CUDA toolkit that the build found.
