@@ -188,6 +188,10 @@ Pools pool_samples(const std::vector<TimedVariant>& variants, Report& report) {
         if (record.status == TestStatus::skipped && !record.reason.empty()) {
           add_unique(report.not_checked,
                      fmt::format("{} was skipped: {}", record.name, record.reason));
+        } else if (record.status == TestStatus::passed && record.uses_recorder &&
+                   record.timings.empty()) {
+          add_unique(report.not_checked,
+                     fmt::format("{} launched no kernel, so it was not timed", record.name));
         } else if (!broken.contains(record.name)) {
           pools.add(i, record);
         }

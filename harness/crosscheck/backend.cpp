@@ -10,18 +10,13 @@
 namespace twinptx {
 namespace {
 
-Error no_gpu(std::string_view reason) {
-  return Error("the cross-check needs an NVIDIA GPU, and there is none: {}", reason)
-      .hint("run it on a machine that has one, or on the emulator with --on cpu");
-}
-
 // The driver is opened at run time so that twinptx starts without one. It is never closed: it
 // does not support being unloaded.
 class Driver {
  public:
   Driver() : library_(dlopen("libcuda.so.1", RTLD_NOW)) {
     if (library_ == nullptr) {
-      throw no_gpu(fmt::format("the driver cannot be loaded ({})", dlerror()));
+      throw Error("the driver cannot be loaded ({})", dlerror());
     }
   }
 
@@ -30,8 +25,8 @@ class Driver {
     if (const CUresult status = find<Function>(name)(arguments...); status != CUDA_SUCCESS) {
       const char* text = nullptr;
       find<decltype(cuGetErrorString)>("cuGetErrorString")(status, &text);
-      throw no_gpu(fmt::format("{} gave error {} ({})", name, static_cast<int>(status),
-                               text == nullptr ? "unknown" : text));
+      throw Error("{} gave error {} ({})", name, static_cast<int>(status),
+                  text == nullptr ? "unknown" : text);
     }
   }
 
@@ -40,7 +35,7 @@ class Driver {
   Function* find(const char* name) const {
     void* const symbol = dlsym(library_, name);
     if (symbol == nullptr) {
-      throw no_gpu(fmt::format("libcuda.so.1 has no {}", name));
+      throw Error("libcuda.so.1 has no {}", name);
     }
     return reinterpret_cast<Function*>(symbol);
   }
@@ -48,7 +43,8 @@ class Driver {
   void* library_;
 };
 
-// Device 0 is the one that the runtime gives a program that does not choose.
+}  // namespace
+
 Backend first_gpu() {
   const Driver driver;
   driver.call<decltype(cuInit)>("cuInit", 0U);
@@ -66,16 +62,15 @@ Backend first_gpu() {
                       attribute(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR))};
 }
 
-}  // namespace
-
 Backend choose_backend(std::string_view choice) {
   try {
     if (choice != "cpu") {
       return first_gpu();
     }
-  } catch (const Error&) {
+  } catch (const Error& reason) {
     if (choice == "gpu") {
-      throw;
+      throw Error("--on gpu needs an NVIDIA GPU, and there is none: {}", reason.what())
+          .hint("run it on a machine that has one, or on the emulator with --on cpu");
     }
   }
   return {"cpu", "emulator", "sm_90"};

@@ -14,6 +14,10 @@ struct Backend {
   [[nodiscard]] bool is_emulator() const { return name == "cpu"; }
 };
 
+// The one that the runtime gives a program that does not choose. Throws just the reason if there
+// is none.
+Backend first_gpu();
+
 // `choice` is "gpu", "cpu", or "auto" for the GPU if there is one. Throws if a GPU is asked for and
 // there is none.
 Backend choose_backend(std::string_view choice);

@@ -16,9 +16,9 @@ namespace {
 
 Backend gpu_to_time_on() {
   try {
-    return choose_backend("gpu");
+    return first_gpu();
   } catch (const Error& error) {
-    throw Error("timing needs an NVIDIA GPU, and there is none: {}", after(error.what(), ": "))
+    throw Error("timing needs an NVIDIA GPU, and there is none: {}", error.what())
         .hint(
             "build test binaries here with `twinptx cc`, and time them on a machine that has one");
   }
@@ -34,6 +34,10 @@ void select_timings(RunRecord& record, const Strings& globs) {
              });
     });
   }
+  std::erase_if(record.cases, [&](const CaseRecord& entry) {
+    return entry.status == TestStatus::passed && entry.timings.empty() &&
+           !kernel_matches(globs, entry.name);
+  });
 }
 
 RunRecord run_round(const TestBinary& binary, const BenchOptions& options, const Request& request) {
@@ -59,6 +63,9 @@ RunRecord run_round(const TestBinary& binary, const BenchOptions& options, const
 // In the order A B, B A, A B, so that a card that warms up or slows down favours no variant.
 std::vector<TimedVariant> run_rounds(const std::vector<TestBinary>& binaries,
                                      const BenchOptions& options, const Request& request) {
+  if (options.max_slowdown && binaries.size() < 2) {
+    throw Error("--max-slowdown holds variants against the first, and there is only one");
+  }
   std::vector<TimedVariant> variants(binaries.size());
   const std::size_t total = binaries.size() * options.rounds;
   for (std::size_t run = 0; run < total; ++run) {

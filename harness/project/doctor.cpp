@@ -89,7 +89,7 @@ std::string describe_tool(const std::string& name, std::string_view without,
 }
 
 std::string describe_gpu() {
-  const auto backend = choose_backend("gpu");
+  const auto backend = first_gpu();
   return fmt::format("{} ({})", backend.device, backend.arch);
 }
 
@@ -109,7 +109,7 @@ std::vector<Diagnosis> diagnose(Session& session) {
   }
   auto gpu = probe("GPU", Health::limited, describe_gpu);
   if (gpu.health != Health::good) {
-    gpu.text = fmt::format("none ({})", after(gpu.text, ": "));
+    gpu.text = fmt::format("none ({})", gpu.text);
     gpu.hint = "results are checked on the emulator instead; only `twinptx bench` needs a GPU";
   }
   diagnoses.push_back(gpu);

@@ -48,10 +48,14 @@ TWINPTX_HOOK(cudaLaunchKernel_ptsz)
 TWINPTX_HOOK(__cudaLaunchKernel_ptsz)
 TWINPTX_HOOK(cudaLaunchCooperativeKernel_ptsz)
 
-cudaError_t cudaLaunchKernelExC(const cudaLaunchConfig_t* config, const void* kernel,
-                                void** arguments) {
-  static void* const real = dlsym(RTLD_NEXT, "cudaLaunchKernelExC");
-  return twinptx::pass_on(real, kernel, config == nullptr ? nullptr : config->stream, config,
-                          kernel, arguments);
-}
+#define TWINPTX_HOOK_EX(name)                                                                   \
+  extern "C" cudaError_t name(const cudaLaunchConfig_t* config, const void* kernel,             \
+                              void** arguments) {                                               \
+    static void* const real = dlsym(RTLD_NEXT, #name);                                          \
+    return twinptx::pass_on(real, kernel, config == nullptr ? nullptr : config->stream, config, \
+                            kernel, arguments);                                                 \
+  }
+
+TWINPTX_HOOK_EX(cudaLaunchKernelExC)
+TWINPTX_HOOK_EX(cudaLaunchKernelExC_ptsz)
 // NOLINTEND(bugprone-reserved-identifier, readability-inconsistent-declaration-parameter-name)

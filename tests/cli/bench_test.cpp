@@ -67,6 +67,7 @@ TEST_F(BenchCommand, TimesTheBenchmarksOfReadyBinariesAndGatesOnRequest) {
   const auto gated = both({"--max-slowdown", "1.6", "--kernel", "walk"});
   EXPECT_THAT(gated, EndsWithStatus(1));
   EXPECT_THAT(gated.findings({{"rule", "slowdown"}, {"variant", "clang"}}), SizeIs(1));
+  EXPECT_THAT(work.run({"bench", "nvcc_test", "--max-slowdown=2"}).err, HasSubstr("only one"));
   EXPECT_THAT(both({"--kernel", "none"}).err, HasSubstr("nothing was timed"));
   EXPECT_THAT(both({"--arg", "--gtest_also_run_disabled_tests"}).err, HasSubstr("non-blocking"));
 }

@@ -100,6 +100,13 @@ TEST(Timings, OfAFailedCaseAreNotShown) {
   EXPECT_THAT(report.failures.at(0).message, HasSubstr("illegal address"));
 }
 
+TEST(Timings, ACaseWithNoneIsListed) {
+  auto a = timed("a", {{"x", {}, 0, {1, 1, 1}}});
+  a.rounds[0].cases.push_back(
+      {.name = "idle", .status = TestStatus::passed, .uses_recorder = true});
+  EXPECT_THAT(judged({a}).not_checked, ElementsAre("idle launched no kernel, so it was not timed"));
+}
+
 TEST(SlowdownGate, ActsOnlyWhenAsked) {
   const Samples fast{100, 101, 102};
   const Samples slow{165, 166, 167};
