@@ -189,8 +189,7 @@ class CaseJudge {
     std::int64_t elements = 0;
     bool agreed = true;
     for (std::size_t index = 0; index < count; ++index) {
-      agreed = same_values(left, right, index) && agreed;
-      elements += static_cast<std::int64_t>(left.record->outputs[index].elements);
+      agreed = same_values(left, right, index, elements) && agreed;
     }
     result_.outputs = std::max(result_.outputs, static_cast<std::int64_t>(count));
     result_.elements = std::max(result_.elements, elements);
@@ -223,7 +222,9 @@ class CaseJudge {
     return false;
   }
 
-  bool same_values(const CaseSide& left, const CaseSide& right, std::size_t index) {
+  // Adds those that it compared to `elements`.
+  bool same_values(const CaseSide& left, const CaseSide& right, std::size_t index,
+                   std::int64_t& elements) {
     const auto& output = right.record->outputs[index];
     const OutputFile ours(*left.record, index);
     const OutputFile theirs(*right.record, index);
@@ -233,6 +234,8 @@ class CaseJudge {
     if (result.unequal == 0 && is_poison(ours.bytes())) {
       add_unique(report_.not_checked, fmt::format("nothing wrote to output \"{}\" of case {}",
                                                   output.name, known_.name));
+    } else {
+      elements += static_cast<std::int64_t>(output.elements);
     }
     if (result.outside == 0) {
       return true;

@@ -25,6 +25,9 @@ class ProgramJudge {
     for (std::size_t i = 0; is_complete_ && i < runs_.size(); ++i) {
       report_ending(check_.builds[i], runs_[i]);
     }
+    for (std::size_t i = 0; is_complete_ && !has_mismatch_ && i < runs_.size(); ++i) {
+      report_unfinished(check_.builds[i], runs_[i]);
+    }
     if (is_complete_ && !has_mismatch_ && !has_failure_) {
       report_idleness();
     }
@@ -43,12 +46,22 @@ class ProgramJudge {
     add_replay_seeds(build, options, run.journal);
     add_approximations(result_, run.journal.approximations);
     report_journal(build, run.journal, report_);
+    has_error_ = has_error_ || has_error(run.journal.findings);
     auto failure = unsupported_part(build, run, options);
     if (!failure && run.outcome.timed_out) {
       failure = {build.name, build.variant, "the program " + last_words(run, options),
                  "give it a smaller problem with --arg, or more time with --timeout"};
     }
     if (failure) {
+      report_.failures.push_back(*failure);
+      is_complete_ = false;
+    }
+  }
+
+  // The launches that did run have been compared, and one that only some variants made is a
+  // mismatch.
+  void report_unfinished(const Program& build, const ProgramRun& run) {
+    if (const auto failure = unfinished_part(build, run)) {
       report_.failures.push_back(*failure);
       is_complete_ = false;
     }
@@ -112,14 +125,15 @@ class ProgramJudge {
   }
 
   void report_idleness() {
+    is_complete_ = result_.elements > 0;
     if (result_.outputs == 0) {
-      is_complete_ = false;
       report_.failures.push_back({check_.name, "",
                                   "the program launched no kernel, so nothing was compared",
                                   "if it needs arguments, pass them with --arg"});
-    } else if (result_.elements == 0) {
-      report_.not_checked.push_back(check_.name +
-                                    ": any result, as no kernel changed device memory");
+    } else if (!is_complete_ && !has_error_) {
+      report_.failures.push_back({check_.name, "",
+                                  "no kernel changed device memory, so nothing was compared",
+                                  "what a program prints is not compared: store the results"});
     }
   }
 
@@ -147,6 +161,7 @@ class ProgramJudge {
   bool is_complete_ = true;
   bool has_mismatch_ = false;
   bool has_failure_ = false;
+  bool has_error_ = false;  // among the emulator's findings
   bool needs_gpu_ = false;
   bool used_tolerance_ = false;
 };

@@ -91,7 +91,7 @@ Report judge_runs(const std::vector<TestRun>& runs) {
     }
   }
   const bool compared = std::ranges::any_of(report.cases, [](auto& c) { return c.elements > 0; });
-  if (!compared && report.findings.empty() && report.failures.empty()) {
+  if (!compared && !has_error(report.findings) && report.failures.empty()) {
     report.failures.push_back(
         {.message = "no case was compared",
          .hint = "a case must run under every variant, and record values with c.output(...)"});

@@ -3,6 +3,7 @@
 #include "binary/container.h"
 #include "binary/elf.h"
 #include "crosscheck/host_source.h"
+#include "crosscheck/orphans.h"
 #include "toolchain/resources.h"
 
 namespace twinptx {
@@ -92,6 +93,11 @@ std::string place_text(const Stop& stop, const LaunchOptions& options) {
   return place.line > 0 ? fmt::format("{}:{}", place.file, place.line) : "";
 }
 
+Failure failure_in(const Program& program, std::string message, std::string hint) {
+  return {program.name, program.variant == program.name ? "" : program.variant, std::move(message),
+          std::move(hint)};
+}
+
 }  // namespace
 
 ProgramRun run_program(const Program& program, const fs::path& folder,
@@ -102,20 +108,27 @@ ProgramRun run_program(const Program& program, const fs::path& folder,
                   .timeout = options.timeout,
                   .inherit_streams = options.inherit_streams};
   append(command.arguments, options.arguments);
-  if (options.emulated || options.orders.traced) {
+  const bool has_journal = options.emulated || options.orders.traced;
+  if (has_journal) {
     inject_libraries(command, program, options);
     auto orders = options.orders;
     orders.kernels_allocate = !options.emulated && kernels_call_malloc(program);
     write_orders(folder, orders);
     command.environment[journal_variable] = fs::absolute(folder);
   }
-  auto outcome = run_process(command);
-  return {std::move(outcome), read_journal(folder), folder};
+  const Orphans orphans;
+  ProgramRun run{.outcome = run_process(command), .folder = folder};
+  // A helper at the end of a pipe needs a moment to see it close.
+  run.orphans = orphans.stop(std::chrono::milliseconds(run.outcome.signal == 0 ? 500 : 0));
+  if (has_journal) {
+    run.journal = read_journal(folder);
+  }
+  return run;
 }
 
 std::string last_words(const ProgramRun& run, const LaunchOptions& options) {
   auto ending = describe_ending(run.outcome);
-  if (const auto& stop = run.journal.stop; stop && stop->is_crash && run.outcome.signal != 0) {
+  if (const auto& stop = run.journal.stop; stop && stop->signal != 0 && run.outcome.signal != 0) {
     const auto place = place_text(*stop, options);
     ending +=
         (place.empty() ? "" : " at " + place) + (stop->message.empty() ? "" : ": " + stop->message);
@@ -131,14 +144,41 @@ std::string last_words(const ProgramRun& run, const LaunchOptions& options) {
 std::optional<Failure> unsupported_part(const Program& program, const ProgramRun& run,
                                         const LaunchOptions& options) {
   const auto& stop = run.journal.stop;
-  if (!stop || stop->is_crash) {
+  if (!stop || stop->signal != 0) {
     return std::nullopt;
   }
   const auto place = place_text(*stop, options);
-  return Failure{program.name, program.variant == program.name ? "" : program.variant,
-                 stop->message + (place.empty() ? "\n(build with -g to see the line of the call)"
-                                                : "\nin the call at " + place),
-                 stop->hint};
+  return failure_in(program,
+                    stop->message + (place.empty() ? "\n(build with -g to see the line of the call)"
+                                                   : "\nin the call at " + place),
+                    stop->hint);
+}
+
+std::optional<Failure> unfinished_part(const Program& program, const ProgramRun& run) {
+  const auto& journal = run.journal;
+  if (run.outcome.signal != 0 || (journal.stop && journal.stop->signal == 0)) {
+    return std::nullopt;  // there is more to say than this
+  }
+  if (run.orphans > 0) {
+    return failure_in(program,
+                      "the program ended before a process that it started, which was stopped",
+                      "make it wait for its children");
+  }
+  if (!journal.cut_short.empty()) {
+    return failure_in(program, "a process of the program " + journal.cut_short, "");
+  }
+  if (!journal.refusals.unread.empty()) {
+    return failure_in(program,
+                      "the program never noticed that the runtime refused a launch of " +
+                          journal.refusals.unread[0],
+                      "check the launch's grid, block and shared memory; cudaGetLastError after "
+                      "<<<>>> tells of a refusal");
+  }
+  return std::nullopt;
+}
+
+bool has_error(const std::vector<Finding>& findings) {
+  return std::ranges::count(findings, Severity::error, &Finding::severity) > 0;
 }
 
 void append_report(Report& report, const Report& more) {
@@ -158,7 +198,7 @@ void report_journal(const Program& program, const Journal& journal, Report& repo
     report.findings.push_back(std::move(finding));
   }
   append(report.watched_kernels, journal.watched_kernels);
-  for (const auto& launch : journal.refused_launches) {
+  for (const auto& launch : journal.refusals.all) {
     add_unique(report.not_checked, "the runtime refused a launch of " + launch);
   }
 }

@@ -28,9 +28,10 @@ struct ProgramRun {
   Outcome outcome;
   Journal journal;
   fs::path folder;  // of the journal and the trace
+  int orphans = 0;  // processes that were still running when the program ended
 };
 
-// `folder` must not exist yet. Throws if the program cannot be emulated or traced as asked.
+// `folder` must be empty or absent. Throws if the program cannot be emulated or traced as asked.
 ProgramRun run_program(const Program& program, const fs::path& folder,
                        const LaunchOptions& options);
 
@@ -39,6 +40,9 @@ std::string last_words(const ProgramRun& run, const LaunchOptions& options);
 // What the emulator or the tracer could not do, if that ended the run.
 std::optional<Failure> unsupported_part(const Program& program, const ProgramRun& run,
                                         const LaunchOptions& options);
+// Work that the program left undone, though its status need not show it.
+std::optional<Failure> unfinished_part(const Program& program, const ProgramRun& run);
+bool has_error(const std::vector<Finding>& findings);
 // Adds what running programs can put into a report.
 void append_report(Report& report, const Report& more);
 // Adds the emulator's findings, and the launches that it refused.

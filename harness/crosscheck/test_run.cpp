@@ -60,6 +60,9 @@ TestRun run_once(const TestBinary& binary, const fs::path& folder, LaunchOptions
   if (failure) {
     settled.emulator.failures.push_back(*failure);
   }
+  if (const auto unfinished = unfinished_part(binary, run); unfinished && settled.trouble.empty()) {
+    settled.trouble = unfinished->message;
+  }
   return settled;
 }
 

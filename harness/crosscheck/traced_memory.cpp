@@ -2,21 +2,32 @@
 
 #include "model/symbol_name.h"
 #include "results/scalars.h"
+#include "support/error.h"
 
 namespace twinptx {
+namespace {
+
+constexpr std::uint64_t max_region_bytes = std::uint64_t{1} << 40;
+
+void require_sound(bool condition) {
+  if (!condition) {
+    throw Error("the trace is damaged: it names memory that does not exist");
+  }
+}
+
+}  // namespace
 
 TracedMemory::TracedMemory(const fs::path& folder) : reader_(folder) {}
 
 void TracedMemory::add_region(const TracedRegion& traced) {
   static const std::string poison(trace_page_bytes, poison_byte);
   static const std::string zeros(trace_page_bytes, '\0');
+  require_sound(traced.bytes <= max_region_bytes);
   const auto name = traced.symbol.empty() ? fmt::format("allocation {}", ++allocations_)
                                           : "variable " + canonical_name(traced.symbol).name;
   // Several translation units may each have a static variable of one name.
-  auto unique = name;
-  for (int copy = 2; by_name_.contains(unique); ++copy) {
-    unique = fmt::format("{} ({})", name, copy);
-  }
+  const int copy = ++copies_[name];
+  const auto unique = copy == 1 ? name : fmt::format("{} ({})", name, copy);
   regions_.push_back({traced, unique,
                       std::vector((traced.bytes + trace_page_bytes - 1) / trace_page_bytes,
                                   (traced.poisoned ? poison : zeros).data())});
@@ -29,9 +40,11 @@ void TracedMemory::add_region(const TracedRegion& traced) {
 TracedMemory::OldPages TracedMemory::apply(const std::vector<PageRun>& runs) {
   OldPages old;
   for (const auto& run : runs) {
+    require_sound(run.region - 1 < regions_.size());
+    auto& pages = regions_[run.region - 1].pages;
+    require_sound(run.count <= pages.size() && run.first <= pages.size() - run.count);
     for (auto page = run.first; page < run.first + run.count; ++page) {
-      old.try_emplace({run.region, page}, std::exchange(regions_.at(run.region - 1).pages.at(page),
-                                                        reader_.next_page()));
+      old.try_emplace({run.region, page}, std::exchange(pages[page], reader_.next_page()));
     }
   }
   return old;
@@ -48,7 +61,8 @@ std::optional<TracedMemory::OldPages> TracedMemory::prepare_launch() {
   }
   auto old = apply(launch_.changed_by_host);
   for (const auto number : launch_.freed) {
-    regions_.at(number - 1).pages = std::vector<const char*>{};
+    require_sound(number - 1 < regions_.size());
+    regions_[number - 1].pages = std::vector<const char*>{};
   }
   return old;
 }

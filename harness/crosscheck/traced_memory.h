@@ -51,6 +51,7 @@ class TracedMemory {
   TracedLaunch launch_;
   std::vector<Region> regions_;
   std::map<std::string, std::size_t> by_name_;
+  std::map<std::string, int> copies_;
   std::map<std::uint64_t, std::size_t> by_address_;
   std::size_t allocations_ = 0;
 };

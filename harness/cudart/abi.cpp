@@ -15,24 +15,23 @@ cudaError_t cudaGetDeviceProperties_v2(void* properties, int device) {
   return get_properties(properties, device);
 }
 
-cudaError_t cudaMemPrefetchAsync(const void* pointer, std::size_t bytes, int /*device*/,
+cudaError_t cudaMemPrefetchAsync(const void* pointer, std::size_t bytes, int device,
                                  cudaStream_t stream) {
-  return prefetch(pointer, bytes, stream);
+  return prefetch(pointer, bytes, device, stream);
 }
 
-cudaError_t cudaMemPrefetchAsync_v2(const void* pointer, std::size_t bytes,
-                                    cudaMemLocation /*where*/, unsigned /*flags*/,
-                                    cudaStream_t stream) {
-  return prefetch(pointer, bytes, stream);
+cudaError_t cudaMemPrefetchAsync_v2(const void* pointer, std::size_t bytes, cudaMemLocation where,
+                                    unsigned /*flags*/, cudaStream_t stream) {
+  return prefetch(pointer, bytes, where, stream);
 }
 #else
 cudaError_t cudaGetDeviceProperties(void* properties, int device) {
   return get_properties(properties, device);
 }
 
-cudaError_t cudaMemPrefetchAsync(const void* pointer, std::size_t bytes, cudaMemLocation /*where*/,
+cudaError_t cudaMemPrefetchAsync(const void* pointer, std::size_t bytes, cudaMemLocation where,
                                  unsigned /*flags*/, cudaStream_t stream) {
-  return prefetch(pointer, bytes, stream);
+  return prefetch(pointer, bytes, where, stream);
 }
 #endif
 

@@ -8,6 +8,8 @@
 #include <array>
 #include <csignal>
 #include <cstdio>
+#include <functional>
+#include <mutex>
 #include <span>
 
 #include "support/process.h"
@@ -65,9 +67,20 @@ void on_crash(int signal, siginfo_t* info, void* /*context*/) {
       ++trampoline[1].place.offset;
     }
     const auto address = signal == SIGSEGV ? address_of(info->si_addr) : 0;
-    write_stop(journal_folder(), {explain_crash(address), "", foreign_places(stack), true});
+    write_stop(journal_folder(), {explain_crash(address), "", foreign_places(stack), signal});
   });
   raise(signal);
+}
+
+void update_refusals(const std::function<void(Refusals&)>& change) {
+  static std::mutex mutex;
+  static auto* const refusals = new Refusals;
+  const std::scoped_lock lock(mutex);
+  const std::pair before(refusals->all.size(), refusals->unread.size());
+  change(*refusals);
+  if (before != std::pair(refusals->all.size(), refusals->unread.size())) {
+    guarded([] { write_refusals(journal_folder(), *refusals); });
+  }
 }
 
 }  // namespace
@@ -108,10 +121,24 @@ void stop_program(const std::exception& error) {
   try {
     write_stop(journal_folder(), {error.what(), ours ? ours->hint() : "", host_stack()});
   } catch (const std::exception& second) {
+    mark_journal_lost(journal_folder());
     std::fprintf(stderr, "twinptx: %s\ntwinptx: %s\n", error.what(), second.what());
   }
   std::fflush(stdout);
   _exit(2);
+}
+
+void note_refused_launch(const std::string& what, bool silent) {
+  update_refusals([&](Refusals& refusals) {
+    add_unique(refusals.all, what);
+    if (silent) {
+      add_unique(refusals.unread, what);
+    }
+  });
+}
+
+void note_last_error_read() {
+  update_refusals([](Refusals& refusals) { refusals.unread.clear(); });
 }
 
 void record_crashes(std::string (*explain)(std::uint64_t)) {

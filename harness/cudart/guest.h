@@ -24,6 +24,11 @@ std::string calling_library_function();
 // address that it touched.
 void record_crashes(std::string (*explain)(std::uint64_t address));
 
+// <<<>>> returns nothing, so a launch that it made is `silent` until the program asks for the last
+// error. `what` is "kernel: reason".
+void note_refused_launch(const std::string& what, bool silent);
+void note_last_error_read();
+
 // For every exported function: no exception may reach C code.
 template <class Body>
 auto guarded(Body body) noexcept {

@@ -1,5 +1,7 @@
 #include "project/crosscheck.h"
 
+#include <set>
+
 #include "crosscheck/judge_program.h"
 #include "crosscheck/judge_runs.h"
 #include "project/pairing.h"
@@ -43,6 +45,12 @@ Report crosscheck_ready_made(const RunOptions& options, const Session& session) 
   }
   if (programs.size() < 2) {
     throw Error("the cross-check needs an executable or a results folder for each of two variants");
+  }
+  std::set<fs::path> folders;
+  for (const auto& input : inputs) {
+    if (is_folder(input) && !folders.insert(real_path(input)).second) {
+      throw Error("{} was given twice, and results always agree with themselves", input);
+    }
   }
   const auto launch = std::ranges::all_of(inputs, is_folder)
                           ? LaunchOptions{}

@@ -7,6 +7,9 @@
 namespace twinptx::project {
 namespace {
 
+// GoogleTest keeps the file that TEST_PREMATURE_EXIT_FILE names for as long as its tests run.
+constexpr const char* unfinished_tests_file = "unfinished-tests";
+
 Plan plan_source(const Backend& backend, Session& session) {
   auto& with = session.request.with;
   with.resize(1, "nvcc");  // of the config's variants, the first
@@ -26,12 +29,24 @@ std::optional<Failure> failure_of(const Program& program, const ProgramRun& run,
     return Failure{program.name, program.variant, "the program " + last_words(run, options),
                    run.outcome.timed_out ? "give it more time with --timeout" : ""};
   }
-  if (options.emulated && !run.journal.used_emulator) {
+  if (auto failure = unfinished_part(program, run)) {
+    return failure;
+  }
+  if (options.emulated && !run.journal.loaded_emulator) {
     return Failure{
         program.name, program.variant,
         fmt::format("the program {} and never reached the emulator, so nothing was checked",
                     describe_ending(run.outcome)),
         "it must use the CUDA runtime, linked with `-cudart shared`"};
+  }
+  if (run.outcome.status == 0 && is_file(run.folder / unfinished_tests_file)) {
+    return Failure{program.name, program.variant,
+                   "the program exited with status 0 before its tests had finished"};
+  }
+  if (run.outcome.status == 0 && options.emulated && !run.journal.called_runtime) {
+    return Failure{program.name, program.variant,
+                   "the program made no CUDA call, so nothing was checked",
+                   "does it need arguments, or does a filter match no test?"};
   }
   return std::nullopt;
 }
@@ -53,7 +68,10 @@ RunResult run(const RunOptions& options, Session& session) {
   }
   auto launch = launch_options(options, backend, plan, session);
   launch.inherit_streams = true;
-  auto ran = run_program(program, scratch / "journal", launch);
+  const TempFolder journal;
+  launch.environment["TEST_PREMATURE_EXIT_FILE"] = journal / unfinished_tests_file;
+  auto ran = run_program(program, journal.path(), launch);
+  const auto failure = failure_of(program, ran, launch);
   add_replay_seeds(program, launch, ran.journal);
 
   auto report = start_report("run", plan);
@@ -61,9 +79,13 @@ RunResult run(const RunOptions& options, Session& session) {
   CaseResult result{input, backend.name, ran.journal.faulted ? "faulted" : "finished"};
   add_approximations(result, ran.journal.approximations);
   result.outputs = ran.journal.launches;
-  if (const auto failure = failure_of(program, ran, launch)) {
+  if (failure) {
     report.failures.push_back(*failure);
     result.verdict = "stopped";
+  } else if (!launch.emulated) {
+    report.not_checked.emplace_back("memory and races, which only the emulator checks");
+  } else if (ran.journal.launches == 0 && ran.outcome.status == 0) {
+    report.not_checked.emplace_back("any kernel, as the program launched none");
   }
   report.cases.push_back(result);
   finish_execution_report(session, report);

@@ -13,7 +13,7 @@ namespace {
 
 bool is_ready_test(const std::string& input) {
   if (is_folder(input)) {
-    return holds_results(input);
+    return is_results_folder(input);
   }
   if (!is_file(input)) {
     throw Error("{}: no such file or folder", input);

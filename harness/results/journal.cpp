@@ -2,6 +2,11 @@
 
 #include <unistd.h>
 
+#include <chrono>
+#include <csignal>
+#include <cstring>
+#include <fstream>
+
 #include "results/json_types.h"
 
 namespace twinptx {
@@ -9,29 +14,46 @@ namespace twinptx {
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Orders, capability, seed, check_races, loop_limit,
                                    system_folders, traced, kernels_allocate, last_launch,
                                    watched_region, watched_offset)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Stop, message, hint, stack, is_crash)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Stop, message, hint, stack, signal)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Refusals, all, unread)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Related, location, label)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Finding, rule, severity, kernel, location, variables, related,
                                    cause, message, details, hint, library, accepted)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Journal, launches, last_racy_launch, faulted, contracted,
-                                   approximations, watched_kernels, refused_launches, findings)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Journal, called_runtime, launches, last_racy_launch, faulted,
+                                   contracted, approximations, watched_kernels, findings)
 
 namespace {
 
+// A process id alone would not do: it survives exec, and is used again.
+fs::path own_file(const fs::path& folder, std::string_view kind, std::string_view suffix) {
+  static const auto birth = std::chrono::steady_clock::now().time_since_epoch().count();
+  return folder / fmt::format("{}-{}-{}{}", kind, birth, getpid(), suffix);
+}
+
 void write_for_process(const fs::path& folder, std::string_view kind, const Json& json) {
-  write_file(folder / fmt::format("{}-{}.json", kind, getpid()), json_lines(json));
+  write_file(own_file(folder, kind, ".json"), json_lines(json));
 }
 
 void add_process(Journal& all, const Journal& one) {
-  all.used_emulator = true;
+  all.loaded_emulator = true;
+  all.called_runtime = all.called_runtime || one.called_runtime;
   all.launches += one.launches;
   all.last_racy_launch = std::max(all.last_racy_launch, one.last_racy_launch);
   all.faulted = all.faulted || one.faulted;
   all.contracted = all.contracted || one.contracted;
   append(all.approximations, one.approximations);
   append(all.watched_kernels, one.watched_kernels);
-  append(all.refused_launches, one.refused_launches);
   append(all.findings, one.findings);
+}
+
+void add_stop(Journal& all, const Stop& stop, const fs::path& its_journal) {
+  // abort() is a way to exit, as in a death test, and so the business of the parent.
+  if (stop.signal != 0 && stop.signal != SIGABRT && is_file(its_journal)) {
+    all.cut_short = fmt::format("crashed with signal {} ({})", stop.signal, strsignal(stop.signal));
+  }
+  if (!all.stop || all.stop->signal != 0) {
+    all.stop = stop;
+  }
 }
 
 }  // namespace
@@ -40,9 +62,7 @@ void write_orders(const fs::path& folder, const Orders& orders) {
   write_file(folder / "orders.json", json_lines(orders));
 }
 
-Orders read_orders(const fs::path& folder) {
-  return Json::parse(read_file(folder / "orders.json")).get<Orders>();
-}
+Orders read_orders(const fs::path& folder) { return read_scratch<Orders>(folder / "orders.json"); }
 
 void write_journal(const fs::path& folder, const Journal& journal) {
   write_for_process(folder, "emulator", journal);
@@ -52,14 +72,38 @@ void write_stop(const fs::path& folder, const Stop& stop) {
   write_for_process(folder, "stop", stop);
 }
 
+void write_refusals(const fs::path& folder, const Refusals& refusals) {
+  write_for_process(folder, "refusals", refusals);
+}
+
+void mark_running_kernel(const fs::path& folder, const std::string& name) {
+  if (const auto file = own_file(folder, "kernel", ""); name.empty()) {
+    fs::remove(file);
+  } else if (!(std::ofstream(file) << name << std::flush)) {
+    throw Error("cannot write {}", file);
+  }
+}
+
+void mark_journal_lost(const fs::path& folder) { unlink((folder / "orders.json").c_str()); }
+
 Journal read_journal(const fs::path& folder) {
+  if (!is_file(folder / "orders.json")) {
+    throw Error("the program could not record what it did in {}", folder)
+        .hint("if the disk is full, point TMPDIR at a folder with more room");
+  }
   Journal journal;
   for (const auto& file : list_folder(folder)) {
-    const auto name = file.extension() == ".json" ? file.filename().string() : "";
+    const auto name = file.filename().string();
     if (name.starts_with("emulator-")) {
-      add_process(journal, Json::parse(read_file(file)).get<Journal>());
-    } else if (name.starts_with("stop-") && (!journal.stop || journal.stop->is_crash)) {
-      journal.stop = Json::parse(read_file(file)).get<Stop>();
+      add_process(journal, read_scratch<Journal>(file));
+    } else if (name.starts_with("kernel-")) {
+      journal.cut_short = "ended during kernel " + read_file(file);
+    } else if (name.starts_with("refusals-")) {
+      const auto refusals = read_scratch<Refusals>(file);
+      append(journal.refusals.all, refusals.all);
+      append(journal.refusals.unread, refusals.unread);
+    } else if (name.starts_with("stop-")) {
+      add_stop(journal, read_scratch<Stop>(file), folder / replace_all(name, "stop-", "emulator-"));
     }
   }
   return journal;

@@ -1,9 +1,11 @@
 // What twinptx and the libraries that it loads into a program tell each other. It lies in the
 // folder that TWINPTX_JOURNAL names, and each file appears by rename, so it survives a crash.
 //
-//   orders.json        from twinptx: how to run
-//   emulator-PID.json  from each process that used the emulator: what ran and what was found
-//   stop-PID.json      why a process could not go on
+//   orders.json       from twinptx: how to run. A process that cannot write here removes it
+//   emulator-ID.json  from each process that loaded the emulator: what ran and what was found
+//   kernel-ID         there while a kernel runs, and holds its name
+//   refusals-ID.json  the launches that the runtime refused
+//   stop-ID.json      why a process could not go on
 //
 // Both sides come from one build, so this is no stored format.
 #pragma once
@@ -46,28 +48,44 @@ struct Stop {
   std::string message;
   std::string hint;
   HostStack stack;
-  bool is_crash = false;  // of the program's host code, and so no limit of ours
+  int signal = 0;  // of a crash in the program's host code, which is no limit of ours
+};
+
+// Each is "kernel: reason".
+struct Refusals {
+  Strings all;
+  Strings unread;  // made with <<<>>>, and the program has not asked for the last error since
 };
 
 struct Journal {
-  bool used_emulator = false;
+  bool called_runtime = false;  // beyond registering its kernels
   std::int64_t launches = 0;
   std::int64_t last_racy_launch = 0;  // the last one that brought a new race
   bool faulted = false;               // a launch ended early
   bool contracted = false;            // a multiplication was fused with an addition
   Strings approximations;             // opcodes that ran, and whose bits may differ on a GPU
   Strings watched_kernels;            // those that ran with all checks on
-  Strings refused_launches;           // "kernel: reason"
   std::vector<Finding> findings;
-  std::optional<Stop> stop;  // not written by write_journal
+
+  // The rest is not written by write_journal.
+  bool loaded_emulator = false;
+  Refusals refusals;
+  std::optional<Stop> stop;
+  std::string cut_short;  // how a process ended amid its work: "ended during kernel k"
 };
 
 void write_orders(const fs::path& folder, const Orders& orders);
 Orders read_orders(const fs::path& folder);
 
-// These two are for the calling process.
+// These are for the calling process.
 void write_journal(const fs::path& folder, const Journal& journal);
 void write_stop(const fs::path& folder, const Stop& stop);
+void write_refusals(const fs::path& folder, const Refusals& refusals);
+// An empty name means that the kernel has ended.
+void mark_running_kernel(const fs::path& folder, const std::string& name);
+// Needs no room on the disk, and makes read_journal throw.
+void mark_journal_lost(const fs::path& folder);
+
 // Of all processes together.
 Journal read_journal(const fs::path& folder);
 

@@ -1,10 +1,11 @@
-// Conversions that several of this module's files need.
+// JSON as this module reads and writes it, and the conversions that several of its files need.
 #pragma once
 
 #include <nlohmann/json.hpp>
 
 #include "model/location.h"
 #include "results/journal.h"
+#include "support/error.h"
 
 namespace twinptx {
 
@@ -16,6 +17,28 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(HostFrame, file, offset)
 // Names and messages are the user's bytes, which need not be UTF-8.
 inline std::string json_lines(const Json& json, int indent = -1) {
   return json.dump(indent, ' ', false, Json::error_handler_t::replace) + "\n";
+}
+
+// Throws for a file past the limits of docs/cases.md, before memory is spent on it.
+Json parse_json_file(const fs::path& path);
+
+// Returns what `convert` makes of the file. Whatever goes wrong is an Error that names it.
+template <class Convert>
+auto read_json(const fs::path& path, const char* hint, Convert convert) {
+  try {
+    return convert(parse_json_file(path));
+  } catch (const std::exception& error) {
+    throw Error("cannot use {}: {:.300}", path, error.what()).hint(hint);
+  }
+}
+
+// For the files that live only as long as one command.
+inline constexpr const char* scratch_hint =
+    "does the program, or another, write to TMPDIR's files?";
+
+template <class T>
+T read_scratch(const fs::path& path) {
+  return read_json(path, scratch_hint, [](const Json& json) { return json.get<T>(); });
 }
 
 }  // namespace twinptx

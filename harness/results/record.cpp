@@ -62,17 +62,14 @@ void write_record(const fs::path& path, Json json) {
 // Returns what `convert` makes of the file.
 template <class Convert>
 auto read_record(const fs::path& path, Convert convert) {
-  const auto text = read_text(path);
-  try {
-    const auto json = Json::parse(text);
-    if (const int schema = json.at("schema"); schema != results_schema) {
-      throw Error("it has format version {}, and this twinptx reads {}", schema, results_schema);
+  constexpr const char* hint = "build the tests with this version of twinptx and run them again";
+  return read_json(path, hint, [&](const Json& json) {
+    if (const auto& schema = json.at("schema"); schema != results_schema) {
+      throw Error("it has format version {}, and this twinptx reads {}", schema.dump(),
+                  results_schema);
     }
     return convert(json);
-  } catch (const std::exception& error) {
-    throw Error("cannot use {}: {}", path, error.what())
-        .hint("build the tests with this version of twinptx and run them again");
-  }
+  });
 }
 
 CaseRecord case_from(const Json& json) {
@@ -89,6 +86,10 @@ CaseRecord case_from(const Json& json) {
 }  // namespace
 
 bool holds_results(const fs::path& folder) { return is_file(run_file(folder)); }
+
+bool is_results_folder(const fs::path& folder) {
+  return holds_results(folder) || is_file(case_folder(folder, 0) / "case.json");
+}
 
 fs::path case_folder(const fs::path& results, std::size_t index) {
   return results / "cases" / std::to_string(index);
@@ -115,6 +116,10 @@ void write_case(const CaseRecord& record) {
 }
 
 RunRecord read_run(const fs::path& results) {
+  if (!holds_results(results)) {
+    throw Error("{} has no run.json: the last run of its test binary recorded nothing", results)
+        .hint("run it again, and see what it prints");
+  }
   auto [run, count] = read_record(run_file(results), [](const Json& json) {
     return std::pair(json.get<RunRecord>(), json.at("cases").get<std::size_t>());
   });

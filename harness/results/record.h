@@ -82,6 +82,8 @@ struct RunRecord {
 };
 
 bool holds_results(const fs::path& folder);
+// Whether a test binary has written to it, even if that run was retracted.
+bool is_results_folder(const fs::path& folder);
 fs::path case_folder(const fs::path& results, std::size_t index);
 // Makes a results folder look empty, whatever an earlier run left in it.
 void retract_run(const fs::path& results);

@@ -44,8 +44,8 @@ void TraceWriter::set_opaque_ranges(const std::vector<AddressRange>& ranges) con
 }
 
 TraceReader::TraceReader(const fs::path& folder) : launches_(folder / "trace/launches.jsonl") {
-  if (const auto file = folder / "trace/opaque.json"; is_file(file)) {
-    Json::parse(read_file(file)).get_to(opaque_);
+  if (launches_.peek() != std::ifstream::traits_type::eof()) {
+    opaque_ = read_scratch<std::vector<AddressRange>>(folder / "trace/opaque.json");
     pages_.emplace(folder / "trace/pages.bin");
   }
 }
@@ -56,7 +56,11 @@ std::optional<TracedLaunch> TraceReader::next_launch() {
   if (!pages_ || !std::getline(launches_, line) || launches_.eof()) {
     return std::nullopt;
   }
-  return Json::parse(line).get<TracedLaunch>();
+  try {
+    return Json::parse(line).get<TracedLaunch>();
+  } catch (const Json::exception& error) {
+    throw Error("the trace is damaged: {:.300}", error.what()).hint(scratch_hint);
+  }
 }
 
 const char* TraceReader::next_page() {

@@ -1,5 +1,8 @@
 #include "testkit/recorder.h"
 
+#include <cstdio>
+#include <cstdlib>
+
 #include "results/emulator_hooks.h"
 #include "support/hash.h"
 #include "support/process.h"
@@ -11,6 +14,30 @@ extern "C" [[gnu::weak]] const char* const twinptx_variant[3];
 
 namespace twinptx {
 namespace {
+
+// Ends the process: a case that went on would be blamed for what is no fault of its own.
+template <class Write>
+void write_or_give_up(const fs::path& results, Write write) {
+  try {
+    write();
+  } catch (const std::exception& error) {
+    std::fprintf(stderr, "twinptx: cannot record the results: %s\n", error.what());
+    try {
+      retract_run(results);
+    } catch (const std::exception& second) {
+      std::fprintf(stderr, "twinptx: %s\n", second.what());
+    }
+    _exit(2);
+  }
+}
+
+// Before the program's own constructors, so that an earlier run does not stand in for one that
+// dies in them.
+[[gnu::constructor(101)]] void retract_earlier_run() {
+  if (const auto folder = environment_value(results_variable); !folder.empty()) {
+    write_or_give_up(folder, [&] { retract_run(folder); });
+  }
+}
 
 // GoogleTest owns its listeners. Adding this one at start-up makes it work under any main().
 Recorder* const the_recorder = [] {
@@ -53,6 +80,14 @@ bool is_disabled(const testing::TestInfo& test) {
 
 }  // namespace
 
+// A forked child leaves the results to its parent.
+template <class Write>
+void Recorder::store(Write write) const {
+  if (!results_.empty() && getpid() == process_) {
+    write_or_give_up(results_, write);
+  }
+}
+
 Recorder* Recorder::of_running_test() {
   if (the_recorder->current_ == nullptr) {
     return nullptr;
@@ -70,7 +105,7 @@ void Recorder::add_input(const ArrayRecord& array, std::string_view bytes) {
 void Recorder::add_output(const OutputRecord& output, std::string_view bytes) {
   if (!results_.empty() && samples_wanted() == 0) {
     current_->outputs.push_back(output);
-    write_output(*current_, current_->outputs.size() - 1, bytes);
+    store([&] { write_output(*current_, current_->outputs.size() - 1, bytes); });
   }
 }
 
@@ -82,7 +117,9 @@ void Recorder::postpone(std::string reason) {
 void Recorder::OnTestProgramStart(const testing::UnitTest& tests) {
   if (const auto folder = environment_value(results_variable); !folder.empty()) {
     results_ = fs::absolute(folder);  // a test may change the working directory
-    retract_run(results_);
+    process_ = getpid();
+    unsetenv(results_variable);  // or a test binary that a test starts would write there too
+    store([&] { retract_run(results_); });
   }
   if (const char* const* stamp = twinptx_variant) {
     run_ = {stamp[0], stamp[1], stamp[2]};
@@ -94,9 +131,7 @@ void Recorder::OnTestProgramStart(const testing::UnitTest& tests) {
       plan(*suite.GetTestInfo(j));
     }
   }
-  if (!results_.empty()) {
-    write_run(results_, run_);
-  }
+  store([&] { write_run(results_, run_); });
 }
 
 void Recorder::plan(const testing::TestInfo& test) {
@@ -138,15 +173,11 @@ void Recorder::OnTestEnd(const testing::TestInfo& test) {
 
 void Recorder::OnTestProgramEnd(const testing::UnitTest& tests) {
   run_.status = tests.Passed() ? TestStatus::passed : TestStatus::failed;
-  if (!results_.empty()) {
-    write_run(results_, run_);
-  }
+  store([&] { write_run(results_, run_); });
 }
 
 void Recorder::save(const CaseRecord& record) const {
-  if (!results_.empty()) {
-    write_case(record);
-  }
+  store([&] { write_case(record); });
 }
 
 }  // namespace twinptx

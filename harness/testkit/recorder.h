@@ -2,6 +2,7 @@
 #pragma once
 
 #include <gtest/gtest.h>
+#include <unistd.h>
 
 #include <map>
 #include <random>
@@ -38,9 +39,12 @@ class Recorder : public testing::EmptyTestEventListener {
 
  private:
   void plan(const testing::TestInfo& test);
+  template <class Write>
+  void store(Write write) const;
   void save(const CaseRecord& record) const;
 
   fs::path results_;  // empty if nothing is to be written
+  pid_t process_ = 0;
   RunRecord run_;
   std::map<const testing::TestInfo*, std::size_t> case_indices_;
   CaseRecord* current_ = nullptr;

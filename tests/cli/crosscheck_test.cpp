@@ -54,6 +54,9 @@ TEST_F(CrosscheckCommand, TakesBinariesAndResultsFolders) {
   work.environment["HOST_DEVICE_ABSENT"] = "1";
   EXPECT_THAT(work.run({"crosscheck", "a", "b"}).out, HasSubstr("differs between nvcc and clang"));
   EXPECT_THAT(both({"--on", "gpu"}), EndsWithStatus(2));
+  EXPECT_THAT(work.run({"crosscheck", "a", "./a/"}).err, HasSubstr("given twice"));
+  fs::remove(work.path() / "b/run.json");
+  EXPECT_THAT(work.run({"crosscheck", "a", "b"}).err, HasSubstr("recorded nothing"));
 }
 
 TEST_F(CrosscheckCommand, RefusesWhatItCannotCompare) {
@@ -64,6 +67,7 @@ TEST_F(CrosscheckCommand, RefusesWhatItCannotCompare) {
            {{}, "no input was given"},
            {{"gone.cu"}, "gone.cu: no such file"},
            {{"broken.cu"}, "nowhere"},
+           {{"k.cu", "--flags", "clang=-Dc=1"}, "error"},
            {{"plain"}, "no source has a test case"},
            {{"k.cu", "--with", "nvcc"}, "two variants or more"},
            {{"k.cu", TWINPTX_PROGRAM}, "cannot be mixed"},

@@ -78,7 +78,29 @@ TEST(Run, WhatCannotBeCheckedIsNeverAPass) {
   EXPECT_THAT(run, EndsWithStatus(2));
   EXPECT_THAT(run.err, AllOf(HasSubstr("device pointer"), HasSubstr(scene_place("crash"))));
   EXPECT_THAT(stage.start("run", {"/bin/true"}), EndsWithStatus(2));
-  EXPECT_THAT(stage.start("run", {scenes, "refused"}).err, HasSubstr("refused a launch of store"));
+}
+
+TEST(Run, StatusZeroOfTheProgramHidesNothing) {
+  const Stage stage;
+  stage.write("tests.cu", R"(#include <twinptx/case.cuh>
+    TWINPTX_CASE(leaves, c) { exit(0); })");
+  for (const auto& [words, status, message] : std::vector<std::tuple<Strings, int, std::string>>{
+           {{scenes, "idle"}, 2, "made no CUDA call"},
+           {{scenes, "query"}, 0, "not checked: any kernel"},
+           {{scenes, "refused"}, 2, "never noticed that the runtime refused a launch of store"},
+           {{scenes, "noticed"}, 0, "not checked: the runtime refused a launch of store"},
+           {{"--replays=0", scenes, "end", "quit"}, 1, "data-race"},
+           {{"--replays=0", scenes, "end", "exec"}, 1, "data-race"},
+           {{scenes, "end", "amid"}, 2, "ended during kernel spin"},
+           {{scenes, "end", "orphan"}, 2, "ended before a process that it started"},
+           {{scenes, "end", "fork"}, 2, "store: initialization error"},
+           {{scenes, "end", "full"}, 2, "could not record what it did"},
+           {{"tests.cu"}, 2, "before its tests had finished"},
+           {{"tests.cu", "--gtest_filter=none"}, 2, "does a filter match no test"}}) {
+    const auto run = stage.start("run", words);
+    EXPECT_THAT(run, EndsWithStatus(status)) << words.back();
+    EXPECT_THAT(run.err, HasSubstr(message));
+  }
 }
 
 TEST(Run, RaceComesWithASeedThatReplaysIt) {
@@ -117,6 +139,25 @@ TEST(Run, StreamsAreOrderedAsInCuda) {
   EXPECT_THAT(
       stage.start("run", {scenes, "streams", "default", "--", "--default-stream=per-thread"}),
       EndsWithStatus(1));
+}
+
+TEST(Run, CallsWaitAsOnTheGpu) {
+  const auto run = Stage().start("run", {"--replays=0", programs / "host_waits.cu"});
+  std::string answers;
+  int number = 0;
+  for (const auto line : split_lines(run.out)) {
+    const auto kernel = fmt::format("quick<{}>", ++number);
+    const bool races = !run.findings({{"rule", "data-race"}, {"kernel", kernel}}).empty();
+    answers += fmt::format("{}: {}\n", before(line, ": "), races ? "returns" : "waits");
+  }
+  EXPECT_EQ(answers, read_text(programs / "host_waits.txt"));
+}
+
+TEST(Run, LargeCopiesAndPooledMemoryOutlastTheirCalls) {
+  const Stage stage;
+  EXPECT_THAT(stage.start("run", {scenes, "copy", "16384"}), EndsWithStatus(0));
+  EXPECT_THAT(stage.start("run", {scenes, "copy", "262144"}), EndsWithStatus(1));
+  EXPECT_THAT(stage.start("run", {scenes, "pool"}), EndsWithStatus(1));
 }
 
 TEST(Run, ExplainsAnExecutableThatItCannotRun) {

@@ -81,6 +81,23 @@ TEST(WholeProgram, AgreeingIsNotEnough) {
   EXPECT_THAT(crosscheck_scene("graph"), EndsWithStatus(2));
 }
 
+TEST(WholeProgram, WorkThatWasNotComparedIsNoPass) {
+  EXPECT_THAT(crosscheck_scene("noticed"), EndsWithStatus(0));
+  for (const auto& [words, message] : std::vector<std::pair<Strings, std::string>>{
+           {{"harmless"}, "no kernel changed device memory"},
+           {{"refused"}, "never noticed that the runtime refused"},
+           {{"end", "--arg", "amid"}, "ended during kernel spin"},
+           {{"end", "--arg", "orphan"}, "ended before a process that it started"},
+           {{"end", "--arg", "fork"}, "more than one process"},
+           {{"end", "--arg", "full"}, "could not record what it did"}}) {
+    Strings options{scenes, "--arg"};
+    append(options, words);
+    const auto run = Stage().start("crosscheck", options);
+    EXPECT_THAT(run, EndsWithStatus(2)) << words.back();
+    EXPECT_THAT(run.err, HasSubstr(message));
+  }
+}
+
 TEST(WholeProgram, MiscompilesOfClang19AreCaught) {
   const Stage stage;
   if (!stage.machine_has("clang-19")) {

@@ -85,9 +85,9 @@ Binary& binary_of(void** handle) { return *reinterpret_cast<Binary*>(handle); }
 
 template <class Body>
 void with_registry(Body body) {
-  host_call([&] {
+  guarded([&] {
+    const std::scoped_lock lock(runtime().mutex);
     body(runtime().registry);
-    return cudaSuccess;
   });
 }
 

@@ -23,6 +23,12 @@ Box box_at(const cudaPitchedPtr& array, const cudaPos& position) {
   return {whole.row(position.y, position.z) + position.x, whole.pitch, whole.slice_bytes};
 }
 
+// cudaMemcpy3D and cudaMemset3D keep within each row and each slice.
+bool leaves_array(const cudaPitchedPtr& array, const cudaPos& position, const cudaExtent& size) {
+  return (size.width <= array.pitch && position.x > array.pitch - size.width) ||
+         (array.ysize > 0 && position.y + size.height > array.ysize);
+}
+
 bool is_empty(const cudaExtent& size) {
   return size.width == 0 || size.height == 0 || size.depth == 0;
 }
@@ -51,20 +57,36 @@ cudaError_t for_each_row(const cudaExtent& size, Body body) {
   return cudaSuccess;
 }
 
-bool is_host_memory(emulator::Address address) {
-  const auto* const home = context().device.find_allocation(address);
-  return home == nullptr || home->kind == emulator::MemoryKind::pinned ||
-         home->kind == emulator::MemoryKind::registered ||
-         home->kind == emulator::MemoryKind::managed;
+enum class Home : std::uint8_t { pageable, pinned, managed, device };
+
+Home home_of(const Box& box) {
+  const auto* const allocation = context().device.find_allocation(box.start);
+  if (allocation == nullptr) {
+    return Home::pageable;
+  }
+  if (allocation->kind == emulator::MemoryKind::pinned ||
+      allocation->kind == emulator::MemoryKind::registered) {
+    return Home::pinned;
+  }
+  return allocation->kind == emulator::MemoryKind::managed ? Home::managed : Home::device;
 }
 
 // The stream of a call whose name ends in Async. The others use the default stream.
 using Async = std::optional<cudaStream_t>;
 
-// The "API synchronization behavior" of the runtime's manual.
-bool host_waits(const Box& to, const Box& from, const Async& async) {
-  return async ? context().device.find_allocation(to.start) == nullptr
-               : is_host_memory(to.start) || is_host_memory(from.start);
+// The "API synchronization behavior" of the runtime's manual, and where that leaves a choice, an
+// H200's: see tests/cli/programs/host_waits.cu.
+bool host_waits(Home to, Home from, const Async& async) {
+  return async ? to == Home::pageable || (to == Home::pinned && from <= Home::pinned)
+               : to != Home::device || from != Home::device;
+}
+
+// cudaMemcpy from pageable memory waits for its stream, and returns with the data still on its way.
+// On an H200, a kernel in a non-blocking stream then read old data in 98 of 100 tries at 1 MiB, and
+// never at 64 KiB or less.
+bool outlasts_call(Home to, Home from, const cudaExtent& size) {
+  return to == Home::device && from == Home::pageable &&
+         size.width * size.height * size.depth > 64 << 10;
 }
 
 cudaError_t copy(const Box& to, const Box& from, const cudaExtent& size, cudaMemcpyKind kind,
@@ -77,20 +99,23 @@ cudaError_t copy(const Box& to, const Box& from, const cudaExtent& size, cudaMem
       return cudaSuccess;
     }
     if (size.width > std::min(to.pitch, from.pitch)) {
-      return cudaErrorInvalidPitchValue;
+      return size.height == 1 ? cudaErrorInvalidValue : cudaErrorInvalidPitchValue;
     }
     const bool on_device = kind == cudaMemcpyDeviceToDevice;
     if (!is_reachable(to, size, !on_device && kind != cudaMemcpyHostToDevice) ||
         !is_reachable(from, size, !on_device && kind != cudaMemcpyDeviceToHost)) {
       return cudaErrorInvalidValue;
     }
+    const auto earlier_work = context.device.record(stream);
     const auto status = for_each_row(size, [&](std::size_t y, std::size_t z) {
       return context.device.copy(to.row(y, z), from.row(y, z), size.width, stream);
     });
-    if (status != cudaSuccess || !host_waits(to, from, async)) {
+    if (status != cudaSuccess || !host_waits(home_of(to), home_of(from), async)) {
       return status;
     }
-    context.device.synchronize(context.device.record(stream));
+    context.device.synchronize(outlasts_call(home_of(to), home_of(from), size)
+                                   ? earlier_work
+                                   : context.device.record(stream));
     return after_waiting();
   });
 }
@@ -104,24 +129,35 @@ cudaError_t copy_box(const cudaMemcpy3DParms* job, const Async& async) {
   if (job == nullptr || job->srcArray != nullptr || job->dstArray != nullptr) {
     return remember(cudaErrorInvalidValue);  // no array can have been made
   }
+  if (!is_empty(job->extent) && (leaves_array(job->dstPtr, job->dstPos, job->extent) ||
+                                 leaves_array(job->srcPtr, job->srcPos, job->extent))) {
+    return remember(cudaErrorInvalidValue);
+  }
   return copy(box_at(job->dstPtr, job->dstPos), box_at(job->srcPtr, job->srcPos), job->extent,
               job->kind, async);
 }
 
 cudaError_t fill(const Box& to, int value, const cudaExtent& size, const Async& async) {
   return stream_call(async.value_or(nullptr), [&](Context& context, emulator::Stream stream) {
-    if (is_empty(size) || size.width > to.pitch || !is_reachable(to, size, false)) {
+    const bool rows_overlap = size.width > to.pitch && (size.height > 1 || size.depth > 1);
+    if (is_empty(size) || rows_overlap || !is_reachable(to, size, false)) {
       return valid_if(is_empty(size));
     }
     const auto status = for_each_row(size, [&](std::size_t y, std::size_t z) {
       return context.device.fill(to.row(y, z), static_cast<std::uint8_t>(value), size.width,
                                  stream);
     });
-    if (!async && is_host_memory(to.start)) {
+    if (!async && home_of(to) != Home::device) {
       context.device.synchronize(context.device.record(stream));
     }
     return status;
   });
+}
+
+cudaError_t fill_box(const cudaPitchedPtr& to, int value, const cudaExtent& size,
+                     const Async& async) {
+  return !is_empty(size) && leaves_array(to, {}, size) ? remember(cudaErrorInvalidValue)
+                                                       : fill(box_at(to, {}), value, size, async);
 }
 
 // `body` takes the variable's allocation.
@@ -139,7 +175,7 @@ cudaError_t copy_symbol(const void* symbol, const void* other, std::size_t bytes
                         const Async& async) {
   return about_symbol(symbol, [&](const emulator::Allocation& variable) {
     if (offset > variable.bytes || bytes > variable.bytes - offset) {
-      return cudaErrorInvalidValue;
+      return valid_if(bytes == 0);
     }
     if (kind != natural && kind != cudaMemcpyDeviceToDevice && kind != cudaMemcpyDefault) {
       return cudaErrorInvalidMemcpyDirection;
@@ -211,11 +247,11 @@ cudaError_t cudaMemset2DAsync(void* to, std::size_t pitch, int value, std::size_
 }
 
 cudaError_t cudaMemset3D(cudaPitchedPtr to, int value, cudaExtent size) {
-  return fill(box_at(to, {}), value, size, {});
+  return fill_box(to, value, size, {});
 }
 
 cudaError_t cudaMemset3DAsync(cudaPitchedPtr to, int value, cudaExtent size, cudaStream_t stream) {
-  return fill(box_at(to, {}), value, size, stream);
+  return fill_box(to, value, size, stream);
 }
 
 cudaError_t cudaGetSymbolAddress(void** pointer, const void* symbol) {

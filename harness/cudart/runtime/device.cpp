@@ -1,5 +1,6 @@
 // The calls that choose, ask about and configure the one device.
 
+#include <bit>
 #include <cstdio>
 
 #include "cudart/runtime/properties.h"
@@ -10,11 +11,28 @@ namespace {
 
 template <class Body>
 cudaError_t about_device(int device, Body body) {
-  return host_call([&] { return device == 0 ? body() : cudaErrorInvalidDevice; });
+  return host_call([&] {
+    if (is_forked()) {
+      return cudaErrorInitializationError;
+    }
+    return device == 0 ? body() : cudaErrorInvalidDevice;
+  });
 }
 
 cudaError_t ignore_hint() {
   return device_call([](Context&) { return cudaSuccess; });
+}
+
+// `body` takes the Context and the limit's value.
+template <class Body>
+cudaError_t about_limit(cudaLimit limit, Body body) {
+  return device_call([&](Context& context) {
+    if (limit == cudaLimitDevRuntimeSyncDepth && orders().capability >= 90) {
+      return cudaErrorUnsupportedLimit;
+    }
+    return context.limits.contains(limit) ? body(context, context.limits[limit])
+                                          : cudaErrorInvalidValue;
+  });
 }
 
 }  // namespace
@@ -29,7 +47,9 @@ cudaError_t cudaGetDevice(int* device) {
   return host_call([&] { return answer(device, 0); });
 }
 
-cudaError_t cudaChooseDevice(int* device) { return cudaGetDevice(device); }
+cudaError_t cudaChooseDevice(int* device, const void* wish) {
+  return cudaGetDevice(wish == nullptr ? nullptr : device);
+}
 
 cudaError_t cudaSetDevice(int device) {
   return about_device(device, [] { return cudaSuccess; });
@@ -39,7 +59,11 @@ cudaError_t cudaInitDevice(int device) { return cudaSetDevice(device); }
 
 cudaError_t cudaDeviceGetAttribute(int* value, cudaDeviceAttr which, int device) {
   return about_device(device, [&] {
-    return static_cast<int>(which) > 0 ? answer(value, attribute(which)) : cudaErrorInvalidValue;
+    // The program's toolkit may know more attributes than the one that built this library.
+    constexpr int beyond_any = 256;
+    const int number = which;
+    return number > 0 && number < beyond_any ? answer(value, attribute(which))
+                                             : cudaErrorInvalidValue;
   });
 }
 
@@ -68,7 +92,9 @@ cudaError_t cudaThreadExit() { return cudaDeviceReset(); }
 
 cudaError_t cudaSetDeviceFlags(unsigned flags) {
   return device_call([&](Context& context) {
-    return flags > cudaDeviceMask ? cudaErrorInvalidValue : answer(&context.flags, flags);
+    const bool has_two_schedules = std::popcount(flags & cudaDeviceScheduleMask) > 1;
+    return flags > cudaDeviceMask || has_two_schedules ? cudaErrorInvalidValue
+                                                       : answer(&context.flags, flags);
   });
 }
 
@@ -78,19 +104,15 @@ cudaError_t cudaGetDeviceFlags(unsigned* flags) {
 }
 
 cudaError_t cudaDeviceGetLimit(std::size_t* value, cudaLimit limit) {
-  return device_call([&](Context& context) {
-    return context.limits.contains(limit) ? answer(value, context.limits[limit])
-                                          : cudaErrorInvalidValue;
-  });
+  return about_limit(limit, [&](Context&, std::size_t now) { return answer(value, now); });
 }
 
 cudaError_t cudaDeviceSetLimit(cudaLimit limit, std::size_t value) {
-  return device_call([&](Context& context) {
+  return about_limit(limit, [&](Context& context, std::size_t& now) {
     if (limit == cudaLimitMallocHeapSize) {
       context.device.settings().heap_bytes = value;
     }
-    return context.limits.contains(limit) ? answer(&context.limits[limit], value)
-                                          : cudaErrorInvalidValue;
+    return answer(&now, value);
   });
 }
 
@@ -110,10 +132,16 @@ cudaError_t cudaDeviceGetPCIBusId(char* text, int room, int device) {
 }
 
 cudaError_t cudaDeviceGetCacheConfig(cudaFuncCache* config) {
-  return device_call([&](Context&) { return answer(config, cudaFuncCachePreferNone); });
+  return device_call([&](Context& context) { return answer(config, context.cache_config); });
 }
 
-cudaError_t cudaDeviceSetCacheConfig() { return ignore_hint(); }
+cudaError_t cudaDeviceSetCacheConfig(unsigned config) {
+  return device_call([&](Context& context) {
+    return config <= cudaFuncCachePreferEqual ? answer(&context.cache_config, config)
+                                              : cudaErrorInvalidValue;
+  });
+}
+
 cudaError_t cudaDeviceSetSharedMemConfig() { return ignore_hint(); }
 cudaError_t cudaCtxResetPersistingL2Cache() { return ignore_hint(); }
 cudaError_t cudaProfilerStart() { return ignore_hint(); }

@@ -23,6 +23,9 @@ constexpr ErrorText error_messages[] = {
     {cudaSuccess, "no error"},
     {cudaErrorInvalidValue, "invalid argument"},
     {cudaErrorMemoryAllocation, "out of memory"},
+    {cudaErrorInitializationError, "initialization error"},
+    {cudaErrorDevicesUnavailable, "CUDA-capable device(s) is/are busy or unavailable"},
+    {cudaErrorMissingConfiguration, "__global__ function call is not configured"},
     {cudaErrorInvalidConfiguration, "invalid configuration argument"},
     {cudaErrorInvalidPitchValue, "invalid pitch argument"},
     {cudaErrorInvalidSymbol, "invalid device symbol"},
@@ -32,6 +35,7 @@ constexpr ErrorText error_messages[] = {
     {cudaErrorUnsupportedLimit, "limit is not supported on this architecture"},
     {cudaErrorPeerAccessUnsupported, "peer access is not supported between these two devices"},
     {cudaErrorInvalidResourceHandle, "invalid resource handle"},
+    {cudaErrorIllegalState, "the operation cannot be performed in the present state"},
     {cudaErrorNotReady, "device not ready"},
     {cudaErrorIllegalAddress, "an illegal memory access was encountered"},
     {cudaErrorLaunchOutOfResources, "too many resources requested for launch"},
@@ -77,9 +81,15 @@ cudaError_t remember(cudaError_t status) {
 
 extern "C" {
 
-cudaError_t cudaGetLastError() { return std::exchange(last_error, cudaSuccess); }
+cudaError_t cudaPeekAtLastError() {
+  note_last_error_read();
+  return last_error;
+}
 
-cudaError_t cudaPeekAtLastError() { return last_error; }
+cudaError_t cudaGetLastError() {
+  note_last_error_read();
+  return std::exchange(last_error, cudaSuccess);
+}
 
 const char* cudaGetErrorName(cudaError_t code) { return error_name(code); }
 

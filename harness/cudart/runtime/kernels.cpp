@@ -86,12 +86,13 @@ cudaError_t cudaFuncSetAttribute(const void* function, cudaFuncAttribute which, 
   return kernel_call(function, [&](Kernel& kernel) { return set_attribute(kernel, which, value); });
 }
 
-cudaError_t cudaFuncSetCacheConfig(const void* function) {
-  return kernel_call(function, [](Kernel&) { return cudaSuccess; });
+cudaError_t cudaFuncSetCacheConfig(const void* function, unsigned config) {
+  return kernel_call(function,
+                     [&](Kernel&) { return valid_if(config <= cudaFuncCachePreferEqual); });
 }
 
 cudaError_t cudaFuncSetSharedMemConfig(const void* function) {
-  return cudaFuncSetCacheConfig(function);
+  return kernel_call(function, [](Kernel&) { return cudaSuccess; });
 }
 
 cudaError_t cudaFuncGetName(const char** name, const void* function) {
@@ -118,11 +119,12 @@ cudaError_t cudaOccupancyMaxActiveBlocksPerMultiprocessor(int* blocks, const voi
   });
 }
 
-cudaError_t cudaOccupancyMaxActiveBlocksPerMultiprocessorWithFlags(int* blocks,
-                                                                   const void* function,
-                                                                   int threads,
-                                                                   std::size_t shared_bytes) {
-  return cudaOccupancyMaxActiveBlocksPerMultiprocessor(blocks, function, threads, shared_bytes);
+cudaError_t cudaOccupancyMaxActiveBlocksPerMultiprocessorWithFlags(
+    int* blocks, const void* function, int threads, std::size_t shared_bytes, unsigned flags) {
+  return flags > cudaOccupancyDisableCachingOverride
+             ? remember(cudaErrorInvalidValue)
+             : cudaOccupancyMaxActiveBlocksPerMultiprocessor(blocks, function, threads,
+                                                             shared_bytes);
 }
 
 cudaError_t cudaOccupancyAvailableDynamicSMemPerBlock(std::size_t* bytes, const void* function,

@@ -4,6 +4,7 @@
 
 #include "cudart/runtime/kernels.h"
 #include "cudart/runtime/properties.h"
+#include "model/symbol_name.h"
 
 namespace twinptx::cudart {
 namespace {
@@ -22,6 +23,8 @@ std::vector<Configuration>& pushed_configurations() {
   thread_local auto* const stack = new std::vector<Configuration>;
   return *stack;
 }
+
+thread_local bool launch_has_chevrons = false;
 
 emulator::Dim3 sides(dim3 size) { return {size.x, size.y, size.z}; }
 
@@ -89,10 +92,7 @@ std::vector<std::byte> pack_parameters(const emulator::KernelInfo& info, void** 
   return bytes;
 }
 
-// The journal is saved whenever it has news, as the program may die at any moment.
 void take_note(const emulator::LaunchResult& result) {
-  static std::pair<std::size_t, std::size_t> known;  // how many findings and approximations
-  static std::ptrdiff_t known_races = 0;
   auto& state = runtime();
   auto& journal = state.journal;
   ++journal.launches;
@@ -103,22 +103,13 @@ void take_note(const emulator::LaunchResult& result) {
     add_unique(journal.approximations, opcode);
     add_unique(state.new_approximations, opcode);
   }
-  auto findings = context().device.findings();
-  append(findings, journal.findings);
-  const auto races = std::ranges::count(findings, "data-race", &Finding::rule);
-  if (std::exchange(known_races, races) != races) {
-    journal.last_racy_launch = journal.launches;
-  }
-  const std::pair now(findings.size(), journal.approximations.size());
-  if (std::exchange(known, now) != now || journal.launches == 1 || journal.faulted) {
-    save_journal();
-  }
 }
 
 void run_kernel(const Kernel& kernel, const Configuration& wish, void** arguments,
                 emulator::Stream stream) {
   const auto parameters = pack_parameters(kernel.info, arguments);
   runtime().running_kernel = kernel.info.name;
+  mark_running_kernel(journal_folder(), kernel.info.name);
   const auto result = context().device.launch({kernel.handle, sides(wish.grid), sides(wish.block),
                                                static_cast<std::uint32_t>(wish.shared_bytes),
                                                parameters, stream, wish.cooperative});
@@ -127,11 +118,13 @@ void run_kernel(const Kernel& kernel, const Configuration& wish, void** argument
     add_unique(runtime().journal.watched_kernels, kernel.info.name);
   }
   take_note(result);
+  save_news();
+  mark_running_kernel(journal_folder(), "");
 }
 
-cudaError_t launch(const void* function, const Configuration& wish, void** arguments) {
+cudaError_t try_launch(const void* function, const Configuration& wish, void** arguments) {
   return kernel_call(function, [&](const Kernel& kernel) {
-    const auto status = stream_call(wish.stream, [&](Context&, emulator::Stream stream) {
+    return stream_call(wish.stream, [&](Context&, emulator::Stream stream) {
       const auto problem = check_configuration(kernel, wish);
       if (problem != cudaSuccess || (arguments == nullptr && !kernel.info.parameters.empty())) {
         return problem != cudaSuccess ? problem : cudaErrorInvalidValue;
@@ -141,9 +134,19 @@ cudaError_t launch(const void* function, const Configuration& wish, void** argum
       }
       return cudaSuccess;
     });
-    if (status != cudaSuccess) {
-      add_unique(runtime().journal.refused_launches,
-                 fmt::format("{}: {}", kernel.info.name, error_message(status)));
+  });
+}
+
+cudaError_t launch(const void* function, const Configuration& wish, void** arguments) {
+  return host_call([&] {
+    const bool silent = std::exchange(launch_has_chevrons, false);
+    const auto status = try_launch(function, wish, arguments);
+    // A fault has its finding, and the tracer takes note for itself.
+    if (status != cudaSuccess && runtime().fault == cudaSuccess && !orders().traced) {
+      const auto& kernels = runtime().registry.kernels;
+      const auto name = kernels.contains(function) ? canonical_name(kernels.at(function).name).name
+                                                   : "an unknown kernel";
+      note_refused_launch(fmt::format("{}: {}", name, error_message(status)), silent);
     }
     return status;
   });
@@ -188,6 +191,7 @@ cudaError_t __cudaPopCallConfiguration(dim3* grid, dim3* block, std::size_t* sha
   std::tie(*grid, *block, *shared_bytes, *stream) =
       std::tie(top.grid, top.block, top.shared_bytes, top.stream);
   pushed_configurations().pop_back();
+  launch_has_chevrons = true;
   return cudaSuccess;
 }
 

@@ -13,14 +13,24 @@ bool lies_in(const void* pointer, std::initializer_list<MemoryKind> kinds) {
   return is_kind(context().device.find_allocation(address_of(pointer)), kinds);
 }
 
-// Freeing waits for the device.
+bool is_managed_range(const void* pointer, std::size_t bytes) {
+  const auto* const home = context().device.find_allocation(address_of(pointer));
+  return is_kind(home, {MemoryKind::managed}) && bytes > 0 &&
+         bytes <= home->address + home->bytes - address_of(pointer);
+}
+
+// Freeing waits for the device, except for memory from a pool.
 cudaError_t release(const void* pointer, std::initializer_list<MemoryKind> kinds) {
   return device_call([&](Context& context) {
     if (pointer == nullptr || !was_allocated(pointer, kinds)) {
       return valid_if(pointer == nullptr);
     }
+    if (context.pool_of.contains(address_of(pointer))) {
+      // A stream that follows nothing but the host's waits.
+      static const auto unordered = new_handle();
+      return release_in_stream(context, pointer, unordered);
+    }
     context.device.synchronize();
-    leave_pool(context, pointer);
     context.device.release(address_of(pointer));
     context.host_flags.erase(address_of(pointer));
     return after_waiting();
@@ -57,10 +67,17 @@ bool was_allocated(const void* pointer, std::initializer_list<MemoryKind> kinds)
          allocation->name.empty();
 }
 
-cudaError_t prefetch(const void* pointer, std::size_t /*bytes*/, cudaStream_t stream) {
+cudaError_t prefetch(const void* pointer, std::size_t bytes, int device, cudaStream_t stream) {
   return stream_call(stream, [&](Context&, emulator::Stream) {
-    return valid_if(lies_in(pointer, {MemoryKind::managed}));
+    return device == 0 || device == cudaCpuDeviceId ? valid_if(is_managed_range(pointer, bytes))
+                                                    : cudaErrorInvalidDevice;
   });
+}
+
+cudaError_t prefetch(const void* pointer, std::size_t bytes, cudaMemLocation where,
+                     cudaStream_t stream) {
+  const int device = where.type == cudaMemLocationTypeDevice ? where.id : cudaCpuDeviceId;
+  return prefetch(pointer, bytes, device, stream);
 }
 
 extern "C" {
@@ -122,9 +139,12 @@ cudaError_t cudaFree(void* pointer) {
 cudaError_t cudaFreeHost(void* pointer) { return release(pointer, {MemoryKind::pinned}); }
 
 cudaError_t cudaHostRegister(void* pointer, std::size_t bytes, unsigned flags) {
+  constexpr unsigned known = cudaHostRegisterPortable | cudaHostRegisterMapped |
+                             cudaHostRegisterIoMemory | cudaHostRegisterReadOnly;
   return device_call([&](Context& context) {
     const auto* const home = context.device.find_allocation(address_of(pointer));
-    if (pointer == nullptr || bytes == 0 || (home && home->kind != MemoryKind::registered)) {
+    if (pointer == nullptr || bytes == 0 || (flags & ~known) != 0 ||
+        (home && home->kind != MemoryKind::registered)) {
       return cudaErrorInvalidValue;
     }
     return context.device.register_host(pointer, bytes)
@@ -141,10 +161,11 @@ cudaError_t cudaHostUnregister(void* pointer) {
   });
 }
 
-cudaError_t cudaHostGetDevicePointer(void** device, void* host) {
+cudaError_t cudaHostGetDevicePointer(void** device, void* host, unsigned flags) {
   return device_call([&](Context&) {
-    return lies_in(host, {MemoryKind::pinned, MemoryKind::registered}) ? answer(device, host)
-                                                                       : cudaErrorInvalidValue;
+    return flags == 0 && lies_in(host, {MemoryKind::pinned, MemoryKind::registered})
+               ? answer(device, host)
+               : cudaErrorInvalidValue;
   });
 }
 
@@ -179,14 +200,23 @@ cudaError_t cudaMemGetInfo(std::size_t* free, std::size_t* total) {
   });
 }
 
-cudaError_t cudaMemAdvise(const void* pointer) {
-  return device_call([&](Context&) { return valid_if(lies_in(pointer, {MemoryKind::managed})); });
+cudaError_t cudaMemAdvise(const void* pointer, std::size_t bytes) {
+  return device_call([&](Context&) { return valid_if(is_managed_range(pointer, bytes)); });
 }
 
-cudaError_t cudaMemAdvise_v2(const void* pointer) { return cudaMemAdvise(pointer); }
+cudaError_t cudaMemAdvise_v2(const void* pointer, std::size_t bytes) {
+  return cudaMemAdvise(pointer, bytes);
+}
 
-cudaError_t cudaStreamAttachMemAsync(cudaStream_t stream, void* pointer, std::size_t bytes) {
-  return prefetch(pointer, bytes, stream);
+cudaError_t cudaStreamAttachMemAsync(cudaStream_t handle, void* pointer, std::size_t bytes,
+                                     unsigned flags) {
+  return stream_call(handle, [&](Context& context, emulator::Stream stream) {
+    const auto* const home = context.device.find_allocation(address_of(pointer));
+    const bool is_whole = is_kind(home, {MemoryKind::managed}) &&
+                          home->address == address_of(pointer) &&
+                          (bytes == 0 || bytes == home->bytes);
+    return valid_if(is_whole && (flags != cudaMemAttachSingle || stream != legacy_stream));
+  });
 }
 
 }  // extern "C"

@@ -10,10 +10,12 @@ using emulator::MemoryKind;
 cudaError_t allocate(Context& context, void** pointer, std::size_t bytes, MemoryKind kind);
 // Whether the program got this very pointer for memory of one of these kinds.
 bool was_allocated(const void* pointer, std::initializer_list<MemoryKind> kinds);
-// Before memory is freed; it need not be from a pool.
-void leave_pool(Context& context, const void* pointer);
+// Frees device memory in the order of a stream. It need not be from a pool.
+cudaError_t release_in_stream(Context& context, const void* pointer, emulator::Stream stream);
 
-// cudaMemPrefetchAsync, less the place: memory is never anywhere else.
-cudaError_t prefetch(const void* pointer, std::size_t bytes, cudaStream_t stream);
+// cudaMemPrefetchAsync. Memory is never anywhere else, so only the arguments are checked.
+cudaError_t prefetch(const void* pointer, std::size_t bytes, int device, cudaStream_t stream);
+cudaError_t prefetch(const void* pointer, std::size_t bytes, cudaMemLocation where,
+                     cudaStream_t stream);
 
 }  // namespace twinptx::cudart

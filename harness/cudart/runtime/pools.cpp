@@ -38,12 +38,31 @@ void account(cudaMemPool_t pool, std::uint64_t added, std::uint64_t removed) {
 // The switches of a pool are ints, and its sizes have 64 bits.
 bool is_switch(cudaMemPoolAttr which) { return which < cudaMemPoolAttrReleaseThreshold; }
 
+bool is_attribute(cudaMemPoolAttr which) {
+  return which >= cudaMemPoolReuseFollowEventDependencies && which <= cudaMemPoolAttrUsedMemHigh;
+}
+
+cudaError_t set_size(std::map<cudaMemPoolAttr, std::uint64_t>& values, cudaMemPoolAttr which,
+                     std::uint64_t bytes) {
+  if (which == cudaMemPoolAttrReleaseThreshold) {
+    return answer(&values[which], bytes);
+  }
+  // A high-water mark can only be reset.
+  const bool is_mark =
+      which == cudaMemPoolAttrUsedMemHigh || which == cudaMemPoolAttrReservedMemHigh;
+  return is_mark && bytes == 0 ? answer(&values[which], values[cudaMemPoolAttrUsedMemCurrent])
+                               : cudaErrorInvalidValue;
+}
+
 }  // namespace
 
-void leave_pool(Context& context, const void* pointer) {
+cudaError_t release_in_stream(Context& context, const void* pointer, emulator::Stream stream) {
   if (const auto entry = context.pool_of.extract(address_of(pointer))) {
     account(entry.mapped(), 0, context.device.find_allocation(entry.key())->bytes);
   }
+  context.device.release_async(address_of(pointer), stream);
+  save_news();
+  return cudaSuccess;
 }
 
 extern "C" {
@@ -69,11 +88,13 @@ cudaError_t cudaMallocAsync(void** pointer, std::size_t bytes, cudaStream_t stre
 
 cudaError_t cudaFreeAsync(void* pointer, cudaStream_t handle) {
   return stream_call(handle, [&](Context& context, emulator::Stream stream) {
+    if (was_allocated(pointer, {MemoryKind::managed})) {
+      return cudaErrorNotSupported;
+    }
     if (pointer == nullptr || !was_allocated(pointer, {MemoryKind::device})) {
       return valid_if(pointer == nullptr);
     }
-    leave_pool(context, pointer);
-    return valid_if(context.device.release_async(address_of(pointer), stream));
+    return release_in_stream(context, pointer, stream);
   });
 }
 
@@ -100,9 +121,12 @@ cudaError_t cudaMemPoolCreate(cudaMemPool_t* pool, const cudaMemPoolProps* prope
     if (properties != nullptr && properties->location.type != cudaMemLocationTypeDevice) {
       throw Error("the emulator does not support cudaMemPoolCreate for memory off the device");
     }
+    if (properties == nullptr || properties->allocType != cudaMemAllocationTypePinned ||
+        properties->location.id != 0) {
+      return cudaErrorInvalidValue;
+    }
     auto* const handle = static_cast<cudaMemPool_t>(pointer_to(new_handle()));
-    return properties ? answer(pool, context.pools.try_emplace(handle).first->first)
-                      : cudaErrorInvalidValue;
+    return answer(pool, context.pools.try_emplace(handle).first->first);
   });
 }
 
@@ -118,16 +142,19 @@ cudaError_t cudaMemPoolTrimTo(cudaMemPool_t pool) {
 
 cudaError_t cudaMemPoolSetAttribute(cudaMemPool_t pool, cudaMemPoolAttr which, void* value) {
   return about_pool(pool, [&](auto& values) {
-    if (value == nullptr) {
+    if (value == nullptr || !is_attribute(which)) {
       return cudaErrorInvalidValue;
     }
     return is_switch(which) ? answer(&values[which], *static_cast<int*>(value))
-                            : answer(&values[which], *static_cast<std::uint64_t*>(value));
+                            : set_size(values, which, *static_cast<std::uint64_t*>(value));
   });
 }
 
 cudaError_t cudaMemPoolGetAttribute(cudaMemPool_t pool, cudaMemPoolAttr which, void* value) {
   return about_pool(pool, [&](auto& values) {
+    if (!is_attribute(which)) {
+      return cudaErrorInvalidValue;
+    }
     return is_switch(which)
                ? answer(static_cast<int*>(value), values.try_emplace(which, 1).first->second)
                : answer(static_cast<std::uint64_t*>(value), values[which]);

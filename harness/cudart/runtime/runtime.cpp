@@ -39,9 +39,25 @@ std::string describe_crash(std::uint64_t address) {
                      hit->name.empty() ? fmt::format("allocation {}", hit->number) : hit->name);
 }
 
+std::vector<Finding> all_findings() {
+  auto findings = runtime().journal.findings;
+  if (runtime().context) {
+    append(findings, context().device.findings());
+  }
+  return findings;
+}
+
+void save_journal() {
+  auto journal = runtime().journal;
+  journal.findings = all_findings();
+  write_journal(journal_folder(), journal);
+}
+
 void flush_journal() {
-  const std::scoped_lock lock(runtime().mutex);
-  guarded(save_journal);
+  if (!is_forked()) {
+    const std::scoped_lock lock(runtime().mutex);
+    guarded(save_journal);
+  }
 }
 
 std::vector<AddressRange> emulator_ranges() {
@@ -90,12 +106,22 @@ Context& context() {
   return *runtime().context;
 }
 
-void save_journal() {
-  auto journal = runtime().journal;
-  if (runtime().context) {
-    append(journal.findings, context().device.findings());
+void save_news() {
+  auto& journal = runtime().journal;
+  const auto findings = all_findings();
+  static std::ptrdiff_t known_races = 0;
+  const auto races = std::ranges::count(findings, "data-race", &Finding::rule);
+  if (std::exchange(known_races, races) != races) {
+    journal.last_racy_launch = journal.launches;
   }
-  write_journal(journal_folder(), journal);
+  // A finding may begin as a warning and become an error.
+  const auto now = std::make_tuple(
+      findings.size(), std::ranges::count(findings, Severity::error, &Finding::severity),
+      journal.approximations.size(), journal.watched_kernels.size(), journal.called_runtime,
+      journal.launches > 0, journal.faulted, journal.contracted);
+  if (static std::remove_const_t<decltype(now)> known; std::exchange(known, now) != now) {
+    save_journal();
+  }
 }
 
 void reset_context() {

@@ -5,6 +5,7 @@
 #pragma once
 
 #include <driver_types.h>
+#include <unistd.h>
 
 #include <map>
 #include <memory>
@@ -28,6 +29,7 @@ struct Context {
   Modules modules{device};
   std::map<cudaLimit, std::size_t> limits;
   unsigned flags = 0;
+  cudaFuncCache cache_config = cudaFuncCachePreferNone;
   std::map<emulator::Address, unsigned> host_flags;
   cudaMemPool_t chosen_pool = nullptr;
   std::map<emulator::Address, cudaMemPool_t> pool_of;
@@ -37,6 +39,7 @@ struct Context {
 struct Runtime {
   std::recursive_mutex mutex;
   Registry registry;
+  pid_t owner = 0;                   // the process that made the first call
   std::unique_ptr<Context> context;  // made by the first call that needs it
   // Like a GPU's, a kernel's fault shows only once the host has waited, and then for good.
   cudaError_t fault = cudaSuccess;
@@ -48,7 +51,8 @@ struct Runtime {
 
 Runtime& runtime();
 Context& context();
-void save_journal();
+// Saves the journal if it has news: after any call, the program may end without its exit handlers.
+void save_news();
 void reset_context();
 
 const char* error_message(cudaError_t code);
@@ -62,14 +66,27 @@ template <class Body>
 cudaError_t host_call(Body body) {
   return guarded([&] {
     const std::scoped_lock lock(runtime().mutex);
+    if (runtime().owner == 0) {
+      runtime().owner = getpid();
+      runtime().journal.called_runtime = true;
+      save_news();
+    }
     return remember(body());
   });
 }
 
+// The child of a process that has used CUDA cannot use it too.
+inline bool is_forked() { return runtime().owner != getpid(); }
+
 // Runs a call that needs a working device. `body` takes the Context.
 template <class Body>
 cudaError_t device_call(Body body) {
-  return host_call([&] { return runtime().fault_is_seen ? runtime().fault : body(context()); });
+  return host_call([&] {
+    if (is_forked()) {
+      return cudaErrorInitializationError;
+    }
+    return runtime().fault_is_seen ? runtime().fault : body(context());
+  });
 }
 
 // Runs a call on a stream. `body` takes the Context and the emulator's stream, on which the default
@@ -78,7 +95,9 @@ template <class Body>
 cudaError_t stream_call(cudaStream_t handle, Body body) {
   return device_call([&](Context& context) {
     const auto stream = context.streams.enter(handle);
-    return stream ? body(context, *stream) : cudaErrorInvalidResourceHandle;
+    const auto status = stream ? body(context, *stream) : cudaErrorInvalidResourceHandle;
+    save_news();
+    return status;
   });
 }
 

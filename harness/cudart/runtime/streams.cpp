@@ -5,7 +5,6 @@
 namespace twinptx::cudart {
 namespace {
 
-constexpr emulator::Stream legacy_stream = 1;  // cudaStreamLegacy
 // Holds what blocking streams had done when they were destroyed, for the legacy stream to wait on.
 constexpr emulator::Stream departed_streams = 3;
 constexpr int highest_priority = -5;
@@ -20,12 +19,20 @@ cudaError_t about_stream(cudaStream_t handle, Body body) {
   });
 }
 
+// The one flag of recording and awaiting an event needs a capture, and none can begin.
+cudaError_t refuse_event_flags(unsigned flags) {
+  return remember(flags == cudaEventRecordExternal ? cudaErrorIllegalState : cudaErrorInvalidValue);
+}
+
 // Runs the program's function outside the lock, as it may wait for a thread that calls the runtime.
+// It may also tell another thread that the stream is idle, so it counts as a wait of the host.
 template <class Function>
-cudaError_t call_back(cudaStream_t handle, Function function) {
-  const auto status = stream_call(handle, [](Context& context, emulator::Stream stream) {
-    context.device.synchronize(context.device.record(stream));
-    return cudaSuccess;
+cudaError_t call_back(cudaStream_t handle, bool is_valid, Function function) {
+  const auto status = stream_call(handle, [&](Context& context, emulator::Stream stream) {
+    if (is_valid) {
+      context.device.synchronize(context.device.record(stream));
+    }
+    return valid_if(is_valid);
   });
   if (status == cudaSuccess) {
     function(runtime().fault);
@@ -177,7 +184,10 @@ cudaError_t cudaStreamSynchronize(cudaStream_t handle) {
 
 cudaError_t cudaStreamQuery(cudaStream_t stream) { return cudaStreamSynchronize(stream); }
 
-cudaError_t cudaStreamWaitEvent(cudaStream_t handle, cudaEvent_t event) {
+cudaError_t cudaStreamWaitEvent(cudaStream_t handle, cudaEvent_t event, unsigned flags) {
+  if (flags != 0) {
+    return refuse_event_flags(flags);
+  }
   return stream_call(handle, [&](Context& context, emulator::Stream stream) {
     const auto* const state = context.streams.find_event(event);
     if (state && state->mark) {
@@ -188,7 +198,7 @@ cudaError_t cudaStreamWaitEvent(cudaStream_t handle, cudaEvent_t event) {
 }
 
 cudaError_t cudaLaunchHostFunc(cudaStream_t stream, cudaHostFn_t function, void* data) {
-  return call_back(stream, [&](cudaError_t fault) {
+  return call_back(stream, function != nullptr, [&](cudaError_t fault) {
     if (fault == cudaSuccess) {
       function(data);
     }
@@ -196,15 +206,20 @@ cudaError_t cudaLaunchHostFunc(cudaStream_t stream, cudaHostFn_t function, void*
 }
 
 cudaError_t cudaStreamAddCallback(cudaStream_t stream,
-                                  void (*function)(cudaStream_t, cudaError_t, void*), void* data) {
-  return call_back(stream, [&](cudaError_t fault) { function(stream, fault, data); });
+                                  void (*function)(cudaStream_t, cudaError_t, void*), void* data,
+                                  unsigned flags) {
+  return call_back(stream, function != nullptr && flags == 0,
+                   [&](cudaError_t fault) { function(stream, fault, data); });
 }
 
 cudaError_t cudaEventCreateWithFlags(cudaEvent_t* event, unsigned flags) {
   constexpr unsigned known = cudaEventBlockingSync | cudaEventDisableTiming | cudaEventInterprocess;
   return device_call([&](Context& context) {
-    return flags & ~known ? cudaErrorInvalidValue
-                          : answer(event, context.streams.create_event(flags));
+    const bool is_shared_and_timed =
+        (flags & (cudaEventInterprocess | cudaEventDisableTiming)) == cudaEventInterprocess;
+    return (flags & ~known) != 0 || is_shared_and_timed
+               ? cudaErrorInvalidValue
+               : answer(event, context.streams.create_event(flags));
   });
 }
 
@@ -228,8 +243,8 @@ cudaError_t cudaEventRecord(cudaEvent_t event, cudaStream_t handle) {
   });
 }
 
-cudaError_t cudaEventRecordWithFlags(cudaEvent_t event, cudaStream_t stream) {
-  return cudaEventRecord(event, stream);
+cudaError_t cudaEventRecordWithFlags(cudaEvent_t event, cudaStream_t stream, unsigned flags) {
+  return flags == 0 ? cudaEventRecord(event, stream) : refuse_event_flags(flags);
 }
 
 cudaError_t cudaEventSynchronize(cudaEvent_t event) {
@@ -246,6 +261,9 @@ cudaError_t cudaEventQuery(cudaEvent_t event) { return cudaEventSynchronize(even
 
 cudaError_t cudaEventElapsedTime(float* milliseconds, cudaEvent_t start, cudaEvent_t end) {
   return device_call([&](Context& context) {
+    if (milliseconds == nullptr) {
+      return cudaErrorInvalidValue;
+    }
     const auto* const first = context.streams.find_event(start);
     const auto* const last = context.streams.find_event(end);
     for (const auto* state : {first, last}) {

@@ -11,6 +11,8 @@
 
 namespace twinptx::cudart {
 
+inline constexpr emulator::Stream legacy_stream = 1;  // cudaStreamLegacy
+
 // Set during the calls of a program built with `--default-stream per-thread`.
 extern thread_local bool default_is_per_thread;
 

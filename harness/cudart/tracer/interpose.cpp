@@ -41,9 +41,10 @@ HostStack& chevron_site() {
 }
 
 template <class... Arguments>
-cudaError_t launch_with(const char* name, const LaunchCall& call, Arguments... arguments) {
+cudaError_t launch_with(const char* name, LaunchCall call, Arguments... arguments) {
   return with_tracer([&](Tracer& state) {
-    auto site = chevron_site().empty() ? host_stack() : std::exchange(chevron_site(), {});
+    call.has_chevrons = !chevron_site().empty();
+    auto site = call.has_chevrons ? std::exchange(chevron_site(), {}) : host_stack();
     return state.trace_launch(call, std::move(site),
                               [&] { return call_runtime(name, arguments...); });
   });
@@ -90,6 +91,16 @@ unsigned __cudaPushCallConfiguration(dim3 grid, dim3 block, std::size_t shared_b
                                      cudaStream_t stream) {
   chevron_site() = guarded(host_stack);
   return call_runtime<unsigned>(__func__, grid, block, shared_bytes, stream);
+}
+
+cudaError_t cudaGetLastError() {
+  note_last_error_read();
+  return call_runtime(__func__);
+}
+
+cudaError_t cudaPeekAtLastError() {
+  note_last_error_read();
+  return call_runtime(__func__);
 }
 
 cudaError_t cudaMalloc(void** pointer, std::size_t bytes) {

@@ -5,6 +5,7 @@
 #include <bit>
 #include <cstring>
 
+#include "model/symbol_name.h"
 #include "results/scalars.h"
 #include "support/hash.h"
 
@@ -205,7 +206,7 @@ cudaError_t Tracer::trace_launch(const LaunchCall& call, HostStack site,
   if (faulted_ || !kernels_.contains(function)) {
     return start();
   }
-  if (!writer_) {
+  if (std::exchange(writing_process_, getpid()) != getpid()) {
     writer_.emplace(journal_folder());
   }
   {
@@ -218,6 +219,9 @@ cudaError_t Tracer::trace_launch(const LaunchCall& call, HostStack site,
     record_changes(next_.changed_by_host);
   }
   if (const auto refusal = start(); refusal != cudaSuccess) {
+    note_refused_launch(fmt::format("{}: {}", canonical_name(kernels_[function]).name,
+                                    call_runtime<const char*>("cudaGetErrorString", refusal)),
+                        call.has_chevrons);
     return refusal;
   }
   next_.symbol = kernels_[function];
@@ -257,7 +261,7 @@ void Tracer::finish_launch(cudaError_t fault) {
 }
 
 void Tracer::save_opaque_ranges() {
-  if (writer_) {
+  if (writing_process_ == getpid()) {
     auto ranges = high_mappings();
     if (emulator_) {
       append(ranges, emulator_->opaque_ranges());

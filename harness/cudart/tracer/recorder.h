@@ -35,6 +35,7 @@ struct LaunchCall {
   dim3 grid;
   dim3 block;
   void** arguments = nullptr;
+  bool has_chevrons = false;
 };
 
 class Tracer {
@@ -51,7 +52,7 @@ class Tracer {
   void remove_allocation(const void* pointer);
   void forget_memory();
 
-  // `start` makes the launch. One that the runtime refuses is left out of the trace.
+  // `start` makes the launch. One that the runtime refuses goes into the journal instead.
   cudaError_t trace_launch(const LaunchCall& call, HostStack site,
                            const std::function<cudaError_t()>& start);
   void save_opaque_ranges();
@@ -85,6 +86,7 @@ class Tracer {
   std::map<std::uint64_t, std::size_t> allocations_;
   std::size_t region_count_ = 0;
   std::optional<TraceWriter> writer_;
+  pid_t writing_process_ = 0;
   TracedLaunch next_;
   std::int64_t launches_ = 0;
   bool faulted_ = false;

@@ -1,5 +1,8 @@
 // Prints what the CUDA runtime answers to right and wrong calls. api_answers.txt holds a GPU's
 // answers. With an argument, it provokes that fault and prints what the calls after it answer.
+#include <sys/wait.h>
+#include <unistd.h>
+
 #include <cassert>
 #include <cstdio>
 #include <cstring>
@@ -52,8 +55,9 @@ void errors() {
   SHOW(cudaSetDevice(0));
   SHOW(cudaGetLastError());
   SHOW(cudaGetLastError());
-  for (int code : {0,   1,   2,   9,   12,  13,  21,  98,  101, 215, 217, 400, 600, 700, 701,  702,
-                   704, 705, 710, 712, 713, 714, 715, 716, 717, 718, 719, 720, 801, 999, 12345}) {
+  for (int code :
+       {0,   1,   2,   3,   9,   12,  13,  21,  46,  52,  98,  101, 215, 217, 400, 401, 600,  700,
+        701, 702, 704, 705, 710, 712, 713, 714, 715, 716, 717, 718, 719, 720, 801, 999, 12345}) {
     const auto error = static_cast<cudaError_t>(code);
     std::printf("%d %s: %s\n", code, cudaGetErrorName(error), cudaGetErrorString(error));
   }
@@ -250,6 +254,148 @@ void launches() {
   SHOW((cudaOccupancyAvailableDynamicSMemPerBlock(&size, tiled, 8, 128), size));
 }
 
+void flags() {
+  cudaEvent_t event;
+  cudaStream_t stream;
+  cudaEventCreate(&event);
+  cudaStreamCreate(&stream);
+  SHOW(cudaEventCreateWithFlags(&event, cudaEventInterprocess));
+  SHOW(cudaEventRecordWithFlags(event, stream, 8));
+  SHOW(cudaEventRecordWithFlags(event, stream, cudaEventRecordExternal));
+  SHOW(cudaStreamWaitEvent(stream, event, 8));
+  SHOW(cudaStreamWaitEvent(stream, event, cudaEventWaitExternal));
+  SHOW(cudaStreamWaitEvent(stream, nullptr));
+  SHOW(cudaEventElapsedTime(nullptr, event, event));
+  SHOW(cudaStreamDestroy(cudaStreamLegacy));
+  SHOW(cudaStreamDestroy(cudaStreamPerThread));
+  SHOW(cudaLaunchHostFunc(stream, nullptr, nullptr));
+  SHOW(cudaStreamAddCallback(stream, nullptr, nullptr, 0));
+  SHOW(cudaStreamAddCallback(stream, [](cudaStream_t, cudaError_t, void*) {}, nullptr, 1));
+  SHOW(cudaHostRegister(host, sizeof host, 64));
+  cudaMallocHost(&other, 64);
+  SHOW(cudaHostGetDevicePointer(&other, other, 1));
+  SHOW(cudaSetDeviceFlags(cudaDeviceScheduleSpin | cudaDeviceScheduleYield));
+  SHOW(cudaChooseDevice(&number, nullptr));
+  SHOW(cudaDeviceGetAttribute(&number, static_cast<cudaDeviceAttr>(999), 0));
+  SHOW(cudaDeviceSetCacheConfig(static_cast<cudaFuncCache>(7)));
+  SHOW(cudaFuncSetCacheConfig(idle, static_cast<cudaFuncCache>(7)));
+  SHOW(cudaDeviceSetCacheConfig(cudaFuncCachePreferL1));
+  cudaFuncCache cache{};
+  SHOW((cudaDeviceGetCacheConfig(&cache), cache));
+  SHOW(cudaOccupancyMaxActiveBlocksPerMultiprocessorWithFlags(&number, idle, 32, 0, 8));
+  SHOW(cudaDeviceGetLimit(&size, cudaLimitDevRuntimeSyncDepth));
+}
+
+cudaError_t prefetch(const void* pointer, size_t bytes, int to) {
+#if CUDART_VERSION >= 13000
+  return cudaMemPrefetchAsync(pointer, bytes, {cudaMemLocationTypeDevice, to}, 0);
+#else
+  return cudaMemPrefetchAsync(pointer, bytes, to);
+#endif
+}
+
+cudaError_t advise(const void* pointer, size_t bytes) {
+#if CUDART_VERSION >= 13000
+  return cudaMemAdvise(pointer, bytes, cudaMemAdviseSetReadMostly, {cudaMemLocationTypeDevice, 0});
+#else
+  return cudaMemAdvise(pointer, bytes, cudaMemAdviseSetReadMostly, 0);
+#endif
+}
+
+void ranges() {
+  char* managed = nullptr;
+  cudaMallocManaged(&managed, 64);
+  SHOW(prefetch(managed + 8, 56, 0));
+  SHOW(prefetch(managed + 8, 57, 0));
+  SHOW(prefetch(managed, 1 << 30, 0));
+  SHOW(prefetch(managed, 0, 0));
+  SHOW(prefetch(managed, 64, 99));
+  SHOW(prefetch(device, 64, 0));
+  SHOW(advise(managed, 64));
+  SHOW(advise(managed, 65));
+  SHOW(advise(managed, 0));
+  SHOW(cudaStreamAttachMemAsync(nullptr, managed, 64, cudaMemAttachGlobal));
+  SHOW(cudaStreamAttachMemAsync(nullptr, managed, 8, cudaMemAttachGlobal));
+  SHOW(cudaStreamAttachMemAsync(nullptr, managed + 8, 0, cudaMemAttachGlobal));
+  SHOW(cudaStreamAttachMemAsync(nullptr, managed, 0, cudaMemAttachSingle));
+  SHOW(cudaHostGetDevicePointer(&other, managed, 0));
+  SHOW(cudaFreeAsync(managed, nullptr));
+  cudaMalloc(&other, 64);
+  SHOW(cudaFreeAsync(other, nullptr));
+  SHOW(cudaMemset2D(device, 0, 1, 8, 1));
+  SHOW(cudaMemcpy2D(host, 4, device, 4, 8, 1, cudaMemcpyDeviceToHost));
+  SHOW(cudaMemcpyToSymbol(table, host, 0, 99));
+  SHOW(cudaMemcpyPeer(host, 0, device, 0, 4));
+  SHOW(cudaMemset3D({device, 16, 16, 2}, 0, {8, 3, 2}));
+  SHOW(cudaMemset3D({device, 16, 16, 2}, 0, {8, 3, 1}));
+  for (const auto position : {cudaPos{12, 0, 0}, cudaPos{0, 3, 0}}) {
+    for (const size_t depth : {1, 2}) {
+      cudaMemcpy3DParms box{};
+      box.srcPtr = {device, 16, 16, 4};
+      box.srcPos = position;
+      box.dstPtr = {host, 8, 8, 2};
+      box.extent = {8, 2, depth};
+      box.kind = cudaMemcpyDeviceToHost;
+      SHOW(cudaMemcpy3D(&box));
+    }
+  }
+}
+
+void pools() {
+  cudaMemPool_t pool;
+  cudaMemPoolProps wish{};
+  wish.location.type = cudaMemLocationTypeDevice;
+  SHOW(cudaMemPoolCreate(&pool, &wish));
+  wish.allocType = cudaMemAllocationTypePinned;
+  wish.location.id = 99;
+  SHOW(cudaMemPoolCreate(&pool, &wish));
+  wish.location.id = 0;
+  SHOW(cudaMemPoolCreate(&pool, &wish));
+  SHOW(cudaMallocFromPoolAsync(&other, 64, pool, nullptr));
+  SHOW((cudaMemPoolGetAttribute(pool, cudaMemPoolAttrUsedMemCurrent, &size), size));
+  SHOW(cudaMemPoolSetAttribute(pool, cudaMemPoolAttrUsedMemCurrent, &size));
+  SHOW(cudaMemPoolSetAttribute(pool, cudaMemPoolAttrUsedMemHigh, &size));
+  size = 0;
+  SHOW(cudaMemPoolSetAttribute(pool, cudaMemPoolAttrUsedMemHigh, &size));
+  SHOW((cudaMemPoolGetAttribute(pool, cudaMemPoolAttrUsedMemHigh, &size), size));
+  SHOW(cudaMemPoolGetAttribute(pool, static_cast<cudaMemPoolAttr>(0), &size));
+  SHOW(cudaMemPoolGetAttribute(pool, static_cast<cudaMemPoolAttr>(15), &size));
+  SHOW(cudaMemPoolDestroy(pool));
+  SHOW(cudaFreeAsync(other, nullptr));
+}
+
+// Whether `call` writes past the end of the struct that this CUDA version declares.
+template <class Struct, class Call>
+bool overruns(Call call) {
+  struct {
+    Struct value;
+    char after[256];
+  } room;
+  std::memset(static_cast<void*>(&room), 'x', sizeof room);
+  call(&room.value);
+  return std::strspn(room.after, "x") < sizeof room.after;
+}
+
+void layouts() {
+  SHOW(overruns<cudaDeviceProp>([](auto* to) { cudaGetDeviceProperties(to, 0); }));
+  SHOW(overruns<cudaFuncAttributes>([](auto* to) { cudaFuncGetAttributes(to, idle); }));
+  SHOW(overruns<cudaPointerAttributes>([](auto* to) { cudaPointerGetAttributes(to, device); }));
+}
+
+void forked() {
+  cudaGetLastError();
+  if (fork() == 0) {
+    SHOW(cudaGetLastError());
+    SHOW(cudaGetDeviceCount(&number));
+    SHOW(cudaSetDevice(0));
+    SHOW(cudaMalloc(&other, 4));
+    SHOW(cudaDeviceSynchronize());
+    LAUNCH(idle<<<1, 1>>>());
+    _exit(0);
+  }
+  wait(nullptr);
+}
+
 void attributes() {
   cudaDeviceProp is{};
   SHOW(cudaGetDeviceProperties(&is, 99));
@@ -311,7 +457,8 @@ int main(int argc, char** argv) {
     after_fault(argv[1][0]);
     return 0;
   }
-  for (auto part : {errors, memory, pointers, symbols, streams, copies, launches, attributes}) {
+  for (auto part : {errors, memory, pointers, symbols, streams, copies, launches, flags, ranges,
+                    pools, layouts, forked, attributes}) {
     part();
   }
 }

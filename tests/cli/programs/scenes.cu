@@ -1,6 +1,12 @@
 // One program that goes right or wrong in many ways; its argument picks one. Tests find a line by
 // the comment at its end. `__clang__` stands in for a compiler that changes the code's meaning.
+#include <sys/resource.h>
+#include <sys/time.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
 #include <cassert>
+#include <csignal>
 #include <cstdio>
 #include <cstdlib>
 #include <cstring>
@@ -58,6 +64,7 @@ __global__ void omit(int* out) {
     out[threadIdx.x] = 0;
   }
 }
+__global__ void rest() {}
 __global__ void miscount() { counter = DIFFERS(1, 2); }
 __global__ void store(int* out, int value) { *out = value; }
 
@@ -139,12 +146,65 @@ void use_streams(int* numbers, std::string_view order) {
   store<<<1, 1, 0, is_default ? nullptr : second>>>(numbers, 2);
 }
 
+// Reads what cudaMemcpy brought from pageable memory, in a stream that does not wait for it.
+void read_after_copy(std::size_t count) {
+  auto* const values = make<int>(count);
+  cudaStream_t stream;
+  cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking);
+  cudaMemcpy(values, std::string(4 * count, 'x').data(), 4 * count, cudaMemcpyHostToDevice);
+  shift<<<1, 1, 0, stream>>>(values);
+}
+
+void race_with_a_fill(int* numbers) {
+  cudaStream_t stream;
+  cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking);
+  cudaMemsetAsync(numbers, 9, 8, stream);
+}
+
+// Each of these ends with status 0.
+void end_badly(std::string_view how, int* numbers) {
+  if (how == "quit" || how == "exec") {
+    race_with_a_fill(numbers);
+    _exit(how == "quit" ? 0 : execl("/proc/self/exe", "scenes", "query", nullptr));
+  }
+  if (how == "amid") {
+    // The timer counts the process's own work, of which the kernel has far more.
+    const itimerval soon{{}, {0, 200'000}};
+    std::signal(SIGVTALRM, [](int) { _exit(0); });
+    setitimer(ITIMER_VIRTUAL, &soon, nullptr);
+    spin<<<1, 1>>>(numbers);
+  }
+  if (how == "orphan" && fork() == 0) {
+    pause();
+  }
+  if (how == "fork" && fork() == 0) {
+    store<<<1, 1>>>(numbers, 1);
+    std::exit(0);
+  }
+  if (how == "full") {
+    const rlimit no_room{};
+    std::signal(SIGXFSZ, SIG_IGN);
+    setrlimit(RLIMIT_FSIZE, &no_room);
+    store<<<1, 1>>>(numbers, 1);
+  }
+  if (how != "orphan") {
+    wait(nullptr);
+  }
+}
+
 }  // namespace
 
 int main(int argc, char** argv) {
   // Members of std::string are in the testkit too, and must not pull it in.
   const auto scene = std::string(argc > 1 ? argv[1] : "") + "";
   if (scene == "idle") {
+    return 0;
+  }
+  if (scene == "query") {
+    return cudaFree(nullptr);
+  }
+  if (scene == "harmless") {
+    rest<<<1, 1>>>();
     return 0;
   }
   auto* const numbers = make<int>(64);  // numbers
@@ -203,8 +263,23 @@ int main(int argc, char** argv) {
   if (scene == "assert") {
     insist<<<1, 1>>>(numbers);
   }
-  if (scene == "refused") {
+  if (scene == "refused" || scene == "noticed") {
     store<<<1, 2000>>>(numbers, 1);
+  }
+  if (scene == "noticed") {
+    cudaGetLastError();
+  }
+  if (scene == "copy") {
+    read_after_copy(std::stoul(argv[2]));
+  }
+  if (scene == "pool") {
+    int* pooled = nullptr;
+    cudaMallocAsync(&pooled, sizeof(int), nullptr);
+    store<<<1, 1>>>(pooled, 1);
+    cudaFree(pooled);
+  }
+  if (scene == "end") {
+    end_badly(argv[2], numbers);
   }
   if (scene == "crash") {
     return *numbers;  // crash

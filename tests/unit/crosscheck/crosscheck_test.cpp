@@ -147,9 +147,33 @@ TEST_F(Crosscheck, DifferingInputsOrOutputFormsFail) {
 }
 
 TEST_F(Crosscheck, ComparingNothingIsNoPass) {
-  for (const auto* name : {"no_such_case", "records_nothing", "DISABLED_large"}) {
+  for (const auto* name : {"no_such_case", "records_nothing", "writes_nothing", "DISABLED_large"}) {
     EXPECT_THAT(check({name}).failures, ElementsAre(failure("no case was compared"))) << name;
   }
+}
+
+TEST_F(Crosscheck, AWarningDoesNotExcuseComparingNothing) {
+  auto warned = run("good", {"records_nothing"});
+  warned.emulator.findings = {{.rule = "uninitialized-read", .severity = Severity::warning}};
+  EXPECT_THAT(judge_runs({warned, warned}).failures, ElementsAre(failure("no case was compared")));
+}
+
+TEST_F(Crosscheck, AChildNeitherStandsInForItsParentNorOutlivesIt) {
+  EXPECT_THAT(check({"leaves_it_to_a_child"}).findings,
+              ElementsAre(finding("case-failed", "exited with status 0")));
+  EXPECT_THAT(check({"leaves_an_orphan"}).failures,
+              ElementsAre(failure("ended before a process that it started")));
+}
+
+TEST_F(Crosscheck, AFullDiskIsNotBlamedOnTheCase) {
+  EXPECT_THAT([&] { run("good", {"fills_the_disk"}); },
+              ThrowsMessage<Error>(HasSubstr("cannot record the results: cannot write")));
+}
+
+TEST_F(Crosscheck, ARunThatDiesBeforeMainLeavesNoEarlierOne) {
+  record("good", {"agrees"});
+  EXPECT_THAT([&] { load_test_run(record("good", {"agrees"}, "DIE_AT_START")); },
+              ThrowsMessage<Error>(HasSubstr("recorded nothing")));
 }
 
 TEST_F(Crosscheck, WhatWasNotCheckedIsSaid) {
@@ -157,7 +181,8 @@ TEST_F(Crosscheck, WhatWasNotCheckedIsSaid) {
   EXPECT_THAT(report.not_checked,
               ElementsAre("case DISABLED_large did not run: it is disabled",
                           "case records_nothing passed, but recorded no values to compare",
-                          "nothing wrote to output \"x\" of case writes_nothing"));
+                          "nothing wrote to output \"x\" of case writes_nothing",
+                          "case writes_nothing passed, but recorded no values to compare"));
   EXPECT_THAT(report.findings, IsEmpty());
 }
 

@@ -67,9 +67,17 @@ TEST_F(VersionOneResults, AreWrittenAlikeEvenWithNamesThatAreNotUtf8) {
   EXPECT_EQ(read_run(folder.path()).cases.at(0).outputs.at(0).name, "caf\uFFFD");
 }
 
+TEST_F(VersionOneResults, MayHoldBracketsInTheirText) {
+  const auto name = "\\\"" + std::string(100, '[');
+  write_file(case_file, replace_all(read_file(case_file), "twinptx.add", name));
+  EXPECT_EQ(read_run(folder.path()).cases.at(0).test, name.substr(1));
+}
+
 TEST_F(VersionOneResults, AreRefusedWhenDamaged) {
   expect_refusal(folder / "run.json", R"("schema": 1)", R"("schema": 2)", "format version 2");
   expect_refusal(folder / "run.json", R"("cases": 1)", R"("cases": -1)", "cases/1/case.json");
+  expect_refusal(folder / "run.json", R"("schema": 1)", R"("schema": 1.5)", "format version 1.5");
+  expect_refusal(case_file, "[]", std::string(100'000, '['), "nests deeper");
   expect_refusal(case_file, "]}", "", "case.json");
   expect_refusal(case_file, "passed", "fine", "\"fine\" is not a status");
   expect_refusal(case_file, "bytes12", "bytes0", "not an element type");
@@ -78,6 +86,8 @@ TEST_F(VersionOneResults, AreRefusedWhenDamaged) {
   expect_refusal(array_file, "abcd", "abcdef", "truncated or damaged");
   expect_refusal(array_file, "|u1", "|i1", "truncated or damaged");
   expect_refusal(array_file, array, "", "truncated or damaged");
+  fs::resize_file(case_file, 500 << 20);
+  EXPECT_THAT([&] { read_run(folder.path()); }, ThrowsMessage<Error>(HasSubstr("limit of 32 MiB")));
 }
 
 }  // namespace
