@@ -19,6 +19,23 @@ std::string_view member_name(std::string_view field, std::string_view long_names
   return before(long_names.substr(*offset, PATH_MAX), "/\n");
 }
 
+// An archive that was cut between two members is well formed, but for its index.
+void require_indexed_members(std::string_view index, std::size_t width, std::size_t archive_bytes) {
+  ByteReader reader(index, "the archive's index");
+  const auto number = [&] {
+    std::uint64_t value = 0;
+    for (const char byte : reader.take(width)) {
+      value = value << 8 | static_cast<unsigned char>(byte);
+    }
+    return value;
+  };
+  for (auto count = number(); count > 0; --count) {
+    if (number() >= archive_bytes) {
+      throw Error("the archive is truncated or damaged: its index names a member that it lacks");
+    }
+  }
+}
+
 }  // namespace
 
 bool is_archive(std::string_view bytes) {
@@ -42,7 +59,9 @@ std::vector<ArchiveMember> parse_archive(std::string_view bytes) {
     reader.take(reader.done() ? 0 : contents.size() % 2);
     if (name == "//") {
       long_names = contents;
-    } else if (!is_table) {
+    } else if (is_table) {
+      require_indexed_members(contents, name == "/" ? 4 : 8, bytes.size());
+    } else {
       members.push_back({member_name(name, long_names), contents, is_thin});
     }
   }

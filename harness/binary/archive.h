@@ -1,7 +1,9 @@
 // Static libraries in the GNU ar format: "!<arch>\n", then members on even offsets, each behind a
 // 60-byte header with the name at 0 and the decimal size at 48. The member "//" holds long names,
 // to which a name of the form "/offset" refers. A thin archive ("!<thin>\n", Meson's default) holds
-// only the headers, and each name is a path from the archive's folder.
+// only the headers, and each name is a path from the archive's folder. The member "/" is the index
+// of symbols: a count and then each one's member, as big-endian offsets of 4 bytes (8 in
+// "/SYM64/").
 #pragma once
 
 #include <string_view>

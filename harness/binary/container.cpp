@@ -35,9 +35,12 @@ DeviceCode bare_code(std::string_view bytes) {
 // the entry}, whose entry has the image's u64 offset and size at 24 and 32.
 Fatbin parse_offload_binaries(std::string_view bytes) {
   Fatbin code;
-  for (auto at = bytes.find("\x10\xFF\x10\xAD"); at != std::string_view::npos;
-       at = bytes.find("\x10\xFF\x10\xAD")) {
+  for (auto at = bytes.find_first_not_of('\0'); at != std::string_view::npos;
+       at = bytes.find_first_not_of('\0')) {
     const ByteReader rest(bytes.substr(at), "the offload section");
+    if (!rest.rest().starts_with("\x10\xFF\x10\xAD")) {
+      throw Error("the offload section is damaged: a header is missing");
+    }
     const auto binary = rest.slice(0, rest.at<std::uint64_t>(8));
     const ByteReader reader(binary, "an offload binary");
     const auto entry = reader.at<std::uint64_t>(16);
@@ -48,21 +51,40 @@ Fatbin parse_offload_binaries(std::string_view bytes) {
   return code;
 }
 
-std::vector<Fatbin> fatbins_of_host_file(std::string_view bytes) {
-  std::map<std::string_view, std::string_view> sections;
-  const auto elf = parse_elf(bytes);
-  for (const auto& section : elf.sections) {
-    sections.emplace(section.name, section.bytes);
+// Code for the host's link-time optimisation holds its fatbin in a form of the host compiler's.
+void refuse_host_lto(std::string_view symbols) {
+  if (contains(symbols, "__cudaRegister")) {
+    throw Error("the device code is within an object for link-time optimisation")
+        .hint("pass the linked program or library, or build without -flto");
   }
-  auto fatbins = parse_fatbins(sections[".nv_fatbin"]);
-  // A linked program keeps its relocatable code too, which would list each kernel twice.
-  if (fatbins.empty() || elf.header.e_type == ET_REL) {
-    append(fatbins, parse_fatbins(sections["__nv_relfatbin"]));
-    if (auto offloaded = parse_offload_binaries(sections[".llvm.offloading"]); !offloaded.empty()) {
-      fatbins.push_back(std::move(offloaded));
+}
+
+std::vector<Fatbin> fatbins_of_host_file(std::string_view bytes) {
+  const auto elf = parse_elf(bytes);
+  std::vector<Fatbin> linked;
+  std::vector<Fatbin> relocatable;
+  for (const auto& section : elf.sections) {
+    if (section.name == ".nv_fatbin") {
+      append(linked, parse_fatbins(section.bytes));
+    } else if (section.name == "__nv_relfatbin") {
+      append(relocatable, parse_fatbins(section.bytes));
+    } else if (section.name == ".llvm.offloading" && !section.bytes.empty()) {
+      relocatable.push_back(parse_offload_binaries(section.bytes));
     }
   }
-  return fatbins;
+  // A linked program keeps its relocatable code too, which would list each kernel twice.
+  if (linked.empty() || elf.header.e_type == ET_REL) {
+    append(linked, relocatable);
+  }
+  for (const auto& section : linked.empty() ? elf.sections : std::vector<ElfSection>{}) {
+    if (section.name == ".nvFatBinSegment") {
+      throw Error("the file registers a fatbin that it does not hold: it is stripped or damaged");
+    }
+    if (section.name.starts_with(".gnu.lto_.symtab")) {
+      refuse_host_lto(section.bytes);
+    }
+  }
+  return linked;
 }
 
 std::vector<Fatbin> fatbins_of(std::string_view bytes) {
@@ -78,6 +100,33 @@ std::vector<Fatbin> fatbins_of(std::string_view bytes) {
   throw Error("this is no PTX, cubin, fatbin, object, library or executable");
 }
 
+// An archive may also hold what is no code at all.
+std::vector<Fatbin> fatbins_of_member(std::string_view name, std::string_view bytes) {
+  if (bytes.starts_with("BC\xC0\xDE")) {
+    refuse_host_lto(bytes);
+    return {};
+  }
+  const bool is_code = is_elf(bytes) || is_fatbin(bytes) || is_archive(bytes) ||
+                       is_one_of(name.substr(std::min(name.rfind('.'), name.size())),
+                                 {".o", ".ptx", ".cubin", ".fatbin"});
+  return is_code ? fatbins_of(bytes) : std::vector<Fatbin>{};
+}
+
+// A unit has one cubin and one PTX for an architecture. A fatbin with more holds several units.
+std::vector<Fatbin> units_in(const std::vector<Fatbin>& fatbins) {
+  std::vector<Fatbin> units;
+  for (const auto& fatbin : fatbins) {
+    const auto first = units.size();
+    units.emplace_back();
+    std::map<std::pair<CodeKind, std::string_view>, std::size_t> seen;
+    for (const auto& code : fatbin) {
+      const auto at = first + (code.kind == CodeKind::other ? 0 : seen[{code.kind, code.arch}]++);
+      (at == units.size() ? units.emplace_back() : units[at]).push_back(code);
+    }
+  }
+  return units;
+}
+
 }  // namespace
 
 std::vector<EmbeddedUnit> find_device_code(std::string_view bytes,
@@ -89,13 +138,15 @@ std::vector<EmbeddedUnit> find_device_code(std::string_view bytes,
         throw Error("a thin archive holds no code");
       }
       const auto contents = member.is_elsewhere ? read_member(member.name) : member.bytes;
-      if (is_elf(contents) || is_fatbin(contents)) {
-        const auto name = member.name.substr(member.name.rfind('/') + 1);
-        append(by_member[fmt::format("({})", name)], fatbins_of(contents));
+      const auto name = member.name.substr(member.name.rfind('/') + 1);
+      try {
+        append(by_member[fmt::format("({})", name)], units_in(fatbins_of_member(name, contents)));
+      } catch (const Error& error) {
+        throw Error("in its member {}: {}", name, error.what()).hint(error.hint());
       }
     }
   } else {
-    by_member[""] = fatbins_of(bytes);
+    by_member[""] = units_in(fatbins_of(bytes));
   }
   std::vector<EmbeddedUnit> units;
   for (const auto& [member, fatbins] : by_member) {

@@ -1,6 +1,7 @@
 #include "binary/cubin.h"
 
 #include <unordered_map>
+#include <unordered_set>
 
 #include "binary/elf.h"
 #include "support/byte_reader.h"
@@ -30,6 +31,11 @@ struct Record {
   std::vector<std::uint32_t> words;
 };
 
+Error damaged_cubin(std::string_view what) {
+  return Error("the cubin {}", what)
+      .hint("it may be damaged, or from a CUDA version that is not supported yet");
+}
+
 using Sections = std::unordered_map<std::string_view, const ElfSection*>;
 
 const ElfSection* find_section(const Sections& sections, const std::string& name) {
@@ -41,7 +47,11 @@ std::vector<Record> read_records(const ElfSection* section) {
   std::vector<Record> records;
   for (ByteReader reader(section ? section->bytes : "", "the cubin's information");
        !reader.done();) {
-    const bool has_payload = reader.read<std::uint8_t>() == 4;
+    const auto format = reader.read<std::uint8_t>();
+    if (format < 1 || format > 4) {
+      throw damaged_cubin(fmt::format("has a record of the unknown format {}", format));
+    }
+    const bool has_payload = format == 4;
     Record record{reader.read<Attribute>(), reader.read<std::uint16_t>()};
     for (ByteReader payload(reader.take(has_payload ? record.value : 0), "a record");
          payload.rest().size() >= 4;) {
@@ -114,14 +124,41 @@ CubinKernel read_kernel(const Elf& elf, const Sections& sections,
   const auto own = [&](std::string_view prefix) {
     return find_section(sections, fmt::format("{}.{}", prefix, kernel.symbol));
   };
-  if (const auto* text = own(".text")) {
-    kernel.code = text->bytes;
+  for (const auto* prefix : {".text", ".nv.info"}) {
+    if (own(prefix) == nullptr || own(prefix)->bytes.empty()) {
+      throw damaged_cubin(fmt::format("has no {} for {}", prefix, kernel.symbol));
+    }
   }
+  kernel.code = own(".text")->bytes;
   kernel.facts.shared_bytes = shared_bytes(elf, own(".nv.shared"));
   for (const auto& record : read_records(own(".nv.info"))) {
     read_kernel_record(record, symbols, kernel);
   }
   return kernel;
+}
+
+// Only a kernel has a bank of parameters, so one whose symbol was lost shows by that.
+void require_all_kernels(const Cubin& cubin, const Elf& elf) {
+  constexpr std::string_view bank = ".nv.constant0.";
+  std::unordered_set<std::string_view> symbols;
+  for (const auto& kernel : cubin.kernels) {
+    symbols.insert(kernel.symbol);
+    if (!kernel.facts.registers || !kernel.facts.frame_bytes) {
+      throw damaged_cubin(fmt::format("gives no registers or frame size for {}", kernel.symbol));
+    }
+  }
+  for (const auto& section : elf.sections) {
+    if (section.name.starts_with(bank) && !symbols.contains(after(section.name, bank))) {
+      throw damaged_cubin(fmt::format("has no symbol for {}", after(section.name, bank)));
+    }
+    // Memory names the code that it belongs to twice: by index, and in its own name.
+    const auto code = section.header.sh_info;
+    const auto owner = code < elf.sections.size() ? after(elf.sections[code].name, ".text.") : "";
+    if (section.header.sh_type == SHT_NOBITS && symbols.contains(owner) &&
+        !section.name.starts_with(".nv.local") && after(section.name, ".nv.shared.") != owner) {
+      throw damaged_cubin(fmt::format("has memory of an unknown kind for {}", owner));
+    }
+  }
 }
 
 }  // namespace
@@ -159,12 +196,7 @@ Cubin parse_cubin(std::string_view bytes) {
       read_file_record(record, cubin.kernels[kernel_of_symbol[record.words[0]]].facts);
     }
   }
-  for (const auto& kernel : cubin.kernels) {
-    if (!kernel.facts.registers || !kernel.facts.frame_bytes) {
-      throw Error("the cubin gives no registers or frame size for {}", kernel.symbol)
-          .hint("it may be damaged, or from a CUDA version that is not supported yet");
-    }
-  }
+  require_all_kernels(cubin, elf);
   return cubin;
 }
 

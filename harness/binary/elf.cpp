@@ -28,6 +28,10 @@ Elf parse_elf(std::string_view bytes) {
   const auto names_header = header_at(names_index);
   const ByteReader names(file.slice(names_header.sh_offset, names_header.sh_size),
                          "the table of section names");
+  // Sections are found by name, so with wrong names the file would seem to hold nothing.
+  if (names_index >= count || !names.string_at(names_header.sh_name).ends_with("strtab")) {
+    throw Error("the ELF file is damaged: its sections have no names");
+  }
   for (std::uint64_t index = 0; index < count; ++index) {
     ElfSection section{.header = header_at(index)};
     section.name = names.string_at(section.header.sh_name);

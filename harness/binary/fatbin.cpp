@@ -117,7 +117,10 @@ std::string unpack(const DeviceCode& code) {
   }
   auto plain = code.compression == Compression::none ? std::string(code.payload) : decompress(code);
   if (code.kind == CodeKind::ptx) {
-    plain.resize(std::min(plain.find('\0'), plain.size()));
+    plain.resize(plain.find_last_not_of('\0') + 1);
+    if (plain.empty() || plain.find('\0') != std::string::npos) {
+      throw Error("the PTX for {} is damaged: it is empty or holds NUL bytes", code.arch);
+    }
     plain.erase(0, plain.starts_with("\xEF\xBB\xBF") ? 3 : 0);
   }
   return plain;

@@ -28,6 +28,7 @@ struct SectionPart {
   std::string bytes;
   std::uint32_t type = SHT_PROGBITS;
   std::uint32_t link = 0;
+  std::uint32_t info = 0;
 };
 
 // The sections get the indices from 1.
@@ -45,7 +46,8 @@ inline std::string elf_file(std::vector<SectionPart> sections,
                                  .sh_type = section.type,
                                  .sh_offset = sizeof header + contents.size(),
                                  .sh_size = bytes.size(),
-                                 .sh_link = section.link});
+                                 .sh_link = section.link,
+                                 .sh_info = section.info});
     contents += section.type == SHT_NOBITS ? "" : bytes;
   }
   std::ranges::copy(std::string_view(ELFMAG "\2\1"), std::begin(header.e_ident));
@@ -79,6 +81,7 @@ inline std::string cubin_file(const CubinParts& parts = {}) {
                                     {".text.k", "code"},
                                     {".nv.info", parts.info}};
   append(sections, parts.more);
+  sections.push_back({".nv.info.k", record(0x1c, 0)});  // unless `more` has one
   Elf64_Ehdr header{.e_type = parts.type, .e_machine = 190, .e_flags = parts.flags};
   header.e_ident[EI_ABIVERSION] = parts.abi;
   return elf_file(sections, header);

@@ -60,6 +60,11 @@ TEST(Fatbin, PtxLosesItsByteOrderMark) {
   EXPECT_EQ(round_trip({.payload = "\xEF\xBB\xBF" + some_ptx}), some_ptx);
 }
 
+TEST(Fatbin, PtxDoesNotEndAtAStrayNul) {
+  EXPECT_THAT(error_of([] { round_trip({.payload = some_ptx + '\0' + ".entry k() {}"}); }),
+              HasSubstr("damaged"));
+}
+
 TEST(Fatbin, WrongSizeOrCutDataIsDamage) {
   for (const auto& entry : {zstd_entry(some_ptx), lz4_entry(some_ptx)}) {
     for (const std::uint64_t size :
@@ -108,6 +113,11 @@ TEST(Container, EachFatbinOfALibraryIsAUnit) {
   EXPECT_THAT(contents(elf_file({{".text", "host"}})), ElementsAre());
 }
 
+TEST(Container, NoCubinHidesAnotherOfItsArchitecture) {
+  EXPECT_THAT(contents(fatbin_file({{.kind = 2}, {}, {.kind = 2}, {.kind = 2, .arch = 80}})),
+              ElementsAre("#1 cubin sm_90", "#1 ptx sm_90", "#1 cubin sm_80", "#2 cubin sm_90"));
+}
+
 TEST(Container, LinkedProgramDoesNotListItsRelocatableCodeAgain) {
   const SectionPart relocatable{"__nv_relfatbin", fatbin_file({{}})};
   const SectionPart linked{".nv_fatbin", fatbin_file({{.kind = 2}})};
@@ -121,11 +131,15 @@ TEST(Container, ClangsOffloadSectionIsRead) {
   const auto binary =
       bytes_of(0xAD10FF10U, 1U, 64 + image.size(), 24UL, 0UL, 0UL, 0UL, 64UL, image.size()) + image;
   EXPECT_THAT(contents(elf_file({{".llvm.offloading", binary + binary}})),
-              ElementsAre("cubin sm_90", "cubin sm_90"));
+              ElementsAre("#1 cubin sm_90", "#2 cubin sm_90"));
+  EXPECT_THAT(error_of([&] {
+                contents(elf_file({{".llvm.offloading", patched(binary, 0, 'x') + binary}}));
+              }),
+              HasSubstr("damaged"));
 }
 
 TEST(Archive, MembersKeepLongAndRepeatedNamesApart) {
-  const auto archive = "!<arch>\n" + archive_member("/", "symbols") +
+  const auto archive = "!<arch>\n" + archive_member("/", bytes_of(0U)) +
                        archive_member("//", "a_rather_long_name.cu.o/\n") +
                        archive_member("/0", object_for(75)) +
                        archive_member("a.o/", object_for(80)) +
@@ -144,6 +158,31 @@ TEST(Archive, ThinOneHasItsMembersRead) {
   });
   EXPECT_EQ(units.at(0).label, "(a.o)");
   EXPECT_EQ(units.at(0).code.at(0).arch, "sm_80");
+}
+
+TEST(Archive, CutBetweenMembersShowsByItsIndex) {
+  const auto first = archive_member("a.o/", object_for(80));
+  const auto second_at = static_cast<std::uint32_t>(8 + 68 + first.size());
+  const auto index = bytes_of(__builtin_bswap32(1), __builtin_bswap32(second_at));
+  const auto cut = "!<arch>\n" + archive_member("/", index) + first;
+  EXPECT_THAT(contents(cut + archive_member("b.o/", object_for(90))), testing::SizeIs(2));
+  EXPECT_THAT(error_of([&] { contents(cut); }), HasSubstr("truncated"));
+}
+
+TEST(Archive, MemberWhoseCodeCannotBeReadIsNotSkipped) {
+  const auto with = [](const std::string& member) {
+    return error_of([&] {
+      contents("!<arch>\n" + archive_member("a.o/", object_for(80)) +
+               archive_member("b.o/", member));
+    });
+  };
+  EXPECT_THAT(with(patched(object_for(90), 1, 'x')), HasSubstr("its member b.o"));
+  EXPECT_THAT(with(elf_file({{".nv_fatbim", "x"}, {".nvFatBinSegment", "x"}})),
+              HasSubstr("damaged"));
+  EXPECT_THAT(with(elf_file({{".gnu.lto_.symtab.1", "__cudaRegisterFatBinary"}})),
+              HasSubstr("link-time"));
+  EXPECT_THAT(with("BC\xC0\xDE __cudaRegisterFatBinary"), HasSubstr("link-time"));
+  EXPECT_EQ(with("BC\xC0\xDE host code"), "no error");
 }
 
 TEST(Archive, DamageIsRefused) {

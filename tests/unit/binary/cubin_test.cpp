@@ -60,6 +60,22 @@ TEST(Cubin, MissingFiguresAreNeverZero) {
   EXPECT_THAT(error_of([] { facts_of({.info = record(0x11, 1, 0)}); }), HasSubstr("no registers"));
 }
 
+TEST(Cubin, KernelThatLostItsSymbolOrASectionIsDamage) {
+  const auto bytes =
+      cubin_file({.more = {{".nv.constant0.k", "bank"}, {".nv.shared.k", "", SHT_NOBITS, 0, 3}}});
+  const auto error_with = [&](const std::string& from, const std::string& to) {
+    return error_of([&] { parse_cubin(replace_all(bytes, from, to)); });
+  };
+  const auto symbol = [](std::uint8_t other) { return bytes_of(Elf64_Sym{1, STT_FUNC, other, 3}); };
+  EXPECT_EQ(error_with("bank", "BANK"), "no error");
+  EXPECT_THAT(error_with(symbol(0x10), symbol(0)), HasSubstr("no symbol for k"));
+  EXPECT_THAT(error_with(".nv.info.k", ".nv.info.x"), HasSubstr("no .nv.info for k"));
+  EXPECT_THAT(error_with(".nv.shared.k", ".nv.shared.x"), HasSubstr("memory of an unknown kind"));
+  EXPECT_THAT(error_with(".shstrtab", "shifted\x01\x02"), HasSubstr("no names"));
+  EXPECT_THAT(error_with(".text.k", ".text.x"), HasSubstr("no .text for k"));
+  EXPECT_THAT(error_with(record(0x1c, 0), std::string(8, '\0')), HasSubstr("unknown format"));
+}
+
 TEST(Cubin, EveryTruncationIsRefused) {
   const auto bytes = cubin_file();
   for (std::size_t size = 0; size < bytes.size(); ++size) {
