@@ -7,6 +7,7 @@
 #include "project/shard.h"
 #include "project/shown_path.h"
 #include "support/error.h"
+#include "toolchain/architectures.h"
 #include "toolchain/device_tools.h"
 
 namespace twinptx::project {

@@ -14,9 +14,11 @@ struct Gap {
 };
 
 // The first that matches counts.
-constexpr std::array<Gap, 6> portability_gaps{{
+constexpr std::array<Gap, 8> portability_gaps{{
     {"'__ld", "its own definitions of the cache-hint loads and stores, in inline PTX"},
     {"'__st", "its own definitions of the cache-hint loads and stores, in inline PTX"},
+    {"'__nv_", "its own definitions of nvcc's built-in functions"},
+    {"'__NV_", "its own definitions of nvcc's built-in functions"},
     {"'omp.h'", "clang's omp.h (Debian: libomp-dev)"},
     {"'register'", "-Wno-register"},
     {"narrow", "explicit casts in braced initializers, or -Wno-c++11-narrowing"},

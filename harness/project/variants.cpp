@@ -134,9 +134,14 @@ toolchain::Job make_job(const Unit& source, const Variant& variant, Strings arch
           is_path ? variant.base->find(flag.value).value_or(flag.value).string() : flag.value;
     }
   }
+  auto options = toolchain::make_options(flags, source.written_for, variant.compiler);
+  if (variant.compiler.family == Family::nvcc) {
+    toolchain::add_ptxas_share(
+        environment_value("NVCC_PREPEND_FLAGS") + " " + environment_value("NVCC_APPEND_FLAGS"),
+        variant.compiler, options);
+  }
   return {variant.base ? variant.base->find(source.path).value_or(source.path) : source.path,
-          variant.compiler, toolchain::make_options(flags, source.written_for, variant.compiler),
-          std::move(archs)};
+          variant.compiler, std::move(options), std::move(archs)};
 }
 
 }  // namespace twinptx::project

@@ -36,6 +36,19 @@ std::string checksum(const fs::path& entry, std::string_view body) {
   return digest(entry.filename().string() + digest(body));
 }
 
+// The time of the last change to its status counts too: `mv` and `cp -p` keep a file's date.
+bool changed_since(const fs::path& file, Cache::Clock::time_point started) {
+  struct stat status{};
+  if (stat(file.c_str(), &status) != 0 || !S_ISREG(status.st_mode)) {
+    return false;
+  }
+  return std::ranges::any_of(std::array{status.st_mtim, status.st_ctim}, [&](const timespec& at) {
+    const Cache::Clock::time_point time(std::chrono::seconds(at.tv_sec) +
+                                        std::chrono::nanoseconds(at.tv_nsec));
+    return time >= started && time <= Cache::Clock::now();
+  });
+}
+
 }  // namespace
 
 Cache::Cache(fs::path folder, std::uint64_t cap_bytes)
@@ -48,7 +61,7 @@ Strings Cache::get(const Strings& key, const std::function<Product()>& make) {
     utimensat(AT_FDCWD, entry.c_str(), nullptr, 0);
     return std::move(*parts);
   }
-  const auto started = fs::file_time_type::clock::now();
+  const auto started = Clock::now();
   auto product = make();
   try {
     if (product.reusable) {
@@ -83,14 +96,12 @@ std::optional<Strings> Cache::load(const fs::path& entry) {
   return parts;
 }
 
-void Cache::store(const fs::path& entry, const Product& product, fs::file_time_type started) {
+void Cache::store(const fs::path& entry, const Product& product, Clock::time_point started) {
   Strings manifest;
   for (const auto& file : product.dependencies) {
     append(manifest, {file.string(), fingerprint(file)});
     // If it changed while the tool ran, nobody knows which contents the tool saw.
-    std::error_code absent;
-    const auto written = fs::last_write_time(file, absent);
-    if (!absent && written >= started && written <= fs::file_time_type::clock::now()) {
+    if (changed_since(file, started)) {
       return;
     }
   }
@@ -100,8 +111,8 @@ void Cache::store(const fs::path& entry, const Product& product, fs::file_time_t
 }
 
 std::string Cache::fingerprint(const fs::path& file) {
-  if (!is_file(file)) {
-    return "absent";
+  if (struct stat status{}; stat(file.c_str(), &status) != 0 || !S_ISREG(status.st_mode)) {
+    return S_ISDIR(status.st_mode) ? "folder" : "absent";
   }
   const auto stamp = file_stamp(file);
   const std::scoped_lock lock(mutex_);
@@ -157,6 +168,18 @@ std::uint64_t default_cache_cap() {
     throw Error("TWINPTX_CACHE_MIB is '{}', which is no number of MiB", value);
   }
   return std::uint64_t{*mebibytes} << 20;
+}
+
+std::vector<fs::path> files_named_by(const Strings& flags) {
+  std::vector<fs::path> files;
+  for (const auto& flag : flags) {
+    for (const auto& name : {flag, flag.substr(flag.find_last_of("=@") + 1)}) {
+      if (contains(name, "/") && is_file(name)) {
+        add_unique(files, fs::absolute(name));
+      }
+    }
+  }
+  return files;
 }
 
 std::string file_stamp(const fs::path& file) {

@@ -6,6 +6,7 @@
 #pragma once
 
 #include <atomic>
+#include <chrono>
 #include <functional>
 #include <map>
 #include <mutex>
@@ -18,13 +19,15 @@ namespace twinptx::toolchain {
 
 struct Product {
   Strings parts;
-  // Files that were read, and places where a new file would have been read instead.
+  // Files that were read, and places where a new file or folder could change what is read.
   std::vector<fs::path> dependencies;
   bool reusable = true;  // false if the list may be incomplete
 };
 
 class Cache {
  public:
+  using Clock = std::chrono::system_clock;
+
   Cache(fs::path folder, std::uint64_t cap_bytes);
 
   // The parts stored under `key`, or else those that make() gives. Safe from several threads.
@@ -36,7 +39,7 @@ class Cache {
 
  private:
   std::optional<Strings> load(const fs::path& entry);
-  void store(const fs::path& entry, const Product& product, fs::file_time_type started);
+  void store(const fs::path& entry, const Product& product, Clock::time_point started);
   std::string fingerprint(const fs::path& file);
 
   fs::path folder_;
@@ -50,6 +53,9 @@ class Cache {
 fs::path default_cache_folder();
 // $TWINPTX_CACHE_MIB, or 2 GiB.
 std::uint64_t default_cache_cap();
+
+// The files that flags name, as in "/FILE", "--config=./FILE" or "@/FILE". No depfile lists them.
+std::vector<fs::path> files_named_by(const Strings& flags);
 
 // Changes when the file is replaced or written. For programs, which are too large to hash.
 std::string file_stamp(const fs::path& file);

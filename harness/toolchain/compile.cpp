@@ -1,9 +1,8 @@
 #include "toolchain/compile.h"
 
-#include <set>
-
 #include "support/hash.h"
 #include "toolchain/depfile.h"
+#include "toolchain/header_search.h"
 #include "toolchain/nvcc_shell.h"
 #include "toolchain/resources.h"
 
@@ -12,15 +11,27 @@ namespace {
 
 enum class Goal : std::uint8_t { ptx, debug_ptx, object };
 
+std::string ptx_architecture(const Job& job, const std::string& arch) {
+  const auto found = job.options.ptx_archs.find(arch);
+  if (found == job.options.ptx_archs.end() || found->second == arch) {
+    return arch;
+  }
+  // clang 22 knows no family, such as sm_100f.
+  const auto& ptx = found->second;
+  const bool drops_family = job.compiler.family == Family::clang && ptx.ends_with('f');
+  return ptx.substr(0, ptx.size() - (drops_family ? 1 : 0));
+}
+
 Strings nvcc_goal_arguments(const Job& job, Goal goal) {
   if (goal != Goal::object) {
-    return {"--ptx", "-w", "-arch=" + require_plain_word(job.archs.at(0)),
+    return {"--ptx", "-w", "-arch=" + require_plain_word(ptx_architecture(job, job.archs.at(0))),
             goal == Goal::ptx ? "-lineinfo" : "-G"};
   }
   Strings arguments{"-c", "-lineinfo", "-Xcompiler=-fPIC,-g1"};
   for (const auto& arch : job.archs) {
-    arguments.push_back(fmt::format("-gencode=arch=compute_{0},code=[sm_{0},compute_{0}]",
-                                    after(require_plain_word(arch), "_")));
+    arguments.push_back(fmt::format("-gencode=arch=compute_{0},code=[{1},compute_{0}]",
+                                    after(require_plain_word(ptx_architecture(job, arch)), "_"),
+                                    require_plain_word(arch)));
   }
   // nvcc itself passes on what follows from its own flags.
   for (const auto& flag : job.options.ptxas_given) {
@@ -32,7 +43,7 @@ Strings nvcc_goal_arguments(const Job& job, Goal goal) {
 Strings nvcc_arguments(const Job& job, Goal goal, NvccShield& shield) {
   Strings arguments{"-x", "cu", "-Wno-deprecated-gpu-targets"};
   append(arguments, nvcc_goal_arguments(job, goal));
-  append(arguments, shield.source(job.source));
+  append(arguments, shield.source(job.source, goal == Goal::object));
   auto options = job.options.compiler;
   if (goal == Goal::debug_ptx) {
     // With it, -G writes no DWARF.
@@ -103,7 +114,7 @@ Strings clang_arguments(const Job& job, Goal goal) {
                     "-Qunused-arguments",
                     "-fdebug-compilation-dir=/"};
   for (const auto& arch : job.archs) {
-    arguments.push_back("--cuda-gpu-arch=" + arch);
+    add_unique(arguments, "--cuda-gpu-arch=" + ptx_architecture(job, arch));
   }
   append(arguments, job.options.compiler);
   append(arguments, clang_goal_arguments(job, goal));
@@ -113,23 +124,6 @@ Strings clang_arguments(const Job& job, Goal goal) {
   }
   arguments.push_back(job.source);
   return arguments;
-}
-
-// A header that appears later in a folder that is searched first would be read instead.
-std::vector<fs::path> with_shadowing_places(const std::vector<fs::path>& headers, const Job& job) {
-  std::vector<fs::path> folders{job.source.parent_path()};
-  append(folders, job.options.include_folders);
-  append(folders, job.options.system_folders);
-  std::set<fs::path> files(headers.begin(), headers.end());
-  for (const auto& header : headers) {
-    for (auto folder = folders.begin() + 1; folder != folders.end(); ++folder) {
-      if (const auto name = path_within(header, *folder)) {
-        std::transform(folders.begin(), folder, std::inserter(files, files.end()),
-                       [&](const fs::path& earlier) { return earlier / *name; });
-      }
-    }
-  }
-  return {files.begin(), files.end()};
 }
 
 std::vector<fs::path> read_dependencies(const Job& job, const TempFolder& scratch,
@@ -155,23 +149,59 @@ Strings dependency_arguments(const Job& job, Goal goal, const std::string& file)
   return {"-MD", "-MF", file};
 }
 
+// What clang objected to, if the compatibility header could help.
+std::string clang_objections(const Outcome& outcome, const fs::path& output) {
+  if (outcome.status != 0) {
+    return outcome.signal == 0 && contains(outcome.err, "error: ") ? outcome.err : "";
+  }
+  // The toolkit declares these and only nvcc defines them, which ptxas would be the first to see.
+  const auto ptx = is_file(output) ? read_file(output) : "";
+  for (const auto* name : {"__nv_bswap16", "__nv_bswap32", "__nv_bswap64"}) {
+    if (contains(ptx, fmt::format("{}_impl", name))) {
+      return fmt::format("clang: error: '{}' has no definition\n", name);
+    }
+  }
+  return "";
+}
+
+Command compiler_command(const Job& job, Goal goal, const TempFolder& scratch, NvccShield& shield) {
+  Command command{.arguments = {job.compiler.program}, .environment = {{"TMPDIR", scratch.path()}}};
+  // fatbinary splits the names of its inputs at commas.
+  if (goal == Goal::object && contains(scratch.path().native(), ",")) {
+    command.directory = scratch.path();
+    command.environment["TMPDIR"] = ".";
+  }
+  append(command.arguments, job.compiler.family == Family::clang
+                                ? clang_arguments(job, goal)
+                                : nvcc_arguments(job, goal, shield));
+  append(command.arguments, dependency_arguments(job, goal, scratch / "out.d"));
+  append(command.arguments, {"-o", scratch / "out"});
+  return command;
+}
+
+Product watched(Strings parts, const std::vector<fs::path>& dependencies, const Job& job) {
+  // Both compilers write a backslash in a header's name as a slash, so it cannot be watched.
+  if (!std::ranges::all_of(dependencies, is_file)) {
+    return {.parts = std::move(parts), .reusable = false};
+  }
+  auto [places, reads_clock] = retrace_header_search(dependencies, job);
+  append(places, files_named_by(job.options.compiler));
+  append(places, files_named_by(job.options.ptxas));
+  return {std::move(parts), std::move(places), !reads_clock};
+}
+
 // Parts: the output, the messages, the portability errors, and the dependencies as a make rule.
 Product run_compiler(const Job& job, Goal goal, Runner& runner) {
   const TempFolder scratch;
   NvccShield shield(scratch.path());
-  const bool is_clang = job.compiler.family == Family::clang;
-  Command command{.arguments = {job.compiler.program}, .environment = {{"TMPDIR", scratch.path()}}};
-  append(command.arguments,
-         is_clang ? clang_arguments(job, goal) : nvcc_arguments(job, goal, shield));
-  append(command.arguments, dependency_arguments(job, goal, scratch / "out.d"));
-  append(command.arguments, {"-o", scratch / "out"});
+  auto command = compiler_command(job, goal, scratch, shield);
   auto outcome = runner.run(command);
-  std::string portability_errors;
-  if (is_clang && outcome.status == 1 && contains(outcome.err, "error: ")) {
+  const auto portability_errors =
+      job.compiler.family == Family::clang ? clang_objections(outcome, scratch / "out") : "";
+  if (!portability_errors.empty()) {
     auto retry = command;
     append(retry.arguments, compat_arguments());
-    const auto second = runner.run(retry);
-    portability_errors = std::exchange(outcome, second).err;
+    outcome = runner.run(retry);
     // The simpler command is shown if the header made no difference.
     command = before(portability_errors, "\n") == before(outcome.err, "\n") ? command : retry;
   }
@@ -185,17 +215,15 @@ Product run_compiler(const Job& job, Goal goal, Runner& runner) {
   }
   auto output = read_file(scratch / "out");
   const auto dependencies = read_dependencies(job, scratch, shield);
-  return {
-      {goal == Goal::object ? std::move(output) : shield.reveal(std::move(output), true),
-       outcome.err, portability_errors, format_depfile("out", dependencies)},
-      with_shadowing_places(dependencies, job),
-      // Both compilers write a backslash in a header's name as a slash, so it cannot be watched.
-      std::ranges::all_of(dependencies, is_file)};
+  Strings parts{"", outcome.err, portability_errors, format_depfile("out", dependencies)};
+  parts[0] = goal == Goal::object ? std::move(output) : shield.reveal(std::move(output), true);
+  return watched(std::move(parts), dependencies, job);
 }
 
 // nvcc has it preprocess, and clang reads its standard library.
 fs::path host_compiler(const Job& job) {
-  std::string name = "gcc";
+  auto name = environment_value("NVCC_CCBIN");
+  name = name.empty() ? "gcc" : name;
   for (const auto& option : job.options.compiler) {
     name = option.starts_with("--compiler-bindir=") ? after(option, "=") : name;
   }
@@ -210,17 +238,20 @@ Strings cache_key(const Job& job, Goal goal) {
               file_stamp(job.compiler.program),
               file_stamp(toolkit.bin / "nvcc"),
               file_stamp(toolkit.root / "nvvm/bin/cicc"),
-              job.compiler.version.text(),
+              job.compiler.identity,
               file_stamp(host_compiler(job)),
               testkit_include_folder()};
   append(key, job.compiler.family == Family::clang ? clang_arguments(job, goal)
                                                    : nvcc_goal_arguments(job, goal));
   // An object passes through ptxas too.
   key.push_back(goal == Goal::object ? file_stamp(toolkit.bin / "ptxas") : "");
-  for (const auto* name : {"CPATH", "CPLUS_INCLUDE_PATH", "NVCC_PREPEND_FLAGS", "NVCC_APPEND_FLAGS",
-                           "NVCC_CCBIN", "CCC_OVERRIDE_OPTIONS"}) {
+  for (const auto* name :
+       {"CPATH", "CPLUS_INCLUDE_PATH", "NVCC_PREPEND_FLAGS", "NVCC_APPEND_FLAGS", "NVCC_CCBIN",
+        "INCLUDES", "SYSTEM_INCLUDES", "CUDAFE_FLAGS", "PTXAS_FLAGS", "CCC_OVERRIDE_OPTIONS"}) {
     key.push_back(environment_value(name));
   }
+  // CPATH may be relative.
+  std::ranges::copy(early_folders(job), std::back_inserter(key));
   append(key, job.options.compiler);
   return key;
 }

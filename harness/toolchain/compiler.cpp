@@ -11,15 +11,22 @@ namespace {
 constexpr int oldest_clang = 17;
 constexpr int first_clang_for_cuda_13 = 22;
 
+// A script, or a link to ccache, may start another compiler tomorrow.
+bool is_wrapper(const fs::path& program) {
+  const auto name = real_path(program).filename().string();
+  return (!contains(name, "nvcc") && !contains(name, "clang")) ||
+         !MappedFile(program).bytes().starts_with("\177ELF");
+}
+
 // Everything that a program prints for these arguments, remembered until the program changes.
 std::string ask(const fs::path& program, const Strings& arguments, Runner& runner) {
-  Strings key{"ask", file_stamp(program)};
+  Strings key{"ask compiler", file_stamp(program)};
   append(key, arguments);
   return runner.cache().get(key, [&] {
     Command command{{program}};
     append(command.arguments, arguments);
     const auto outcome = runner.check(command);
-    return Product{{outcome.out + outcome.err}};
+    return Product{.parts = {outcome.out + outcome.err}, .reusable = !is_wrapper(program)};
   })[0];
 }
 
@@ -45,7 +52,7 @@ Compiler identify(fs::path program, Runner& runner) {
   const auto text = ask(program, {"--version"}, runner);
   if (contains(text, "Cuda compilation tools")) {
     const auto version = parse_version(after(text, ", V"));
-    return {Family::nvcc, program, version, toolkit_of(program, version, runner)};
+    return {Family::nvcc, program, version, toolkit_of(program, version, runner), {}, text};
   }
   if (contains(text, "clang version ")) {
     const auto headers = ask(program, {"-print-resource-dir"}, runner);
@@ -53,7 +60,8 @@ Compiler identify(fs::path program, Runner& runner) {
             program,
             parse_version(after(text, "clang version ")),
             {},
-            real_path(trim(headers))};
+            real_path(trim(headers)),
+            text};
   }
   throw Error("{} is neither nvcc nor clang; --version printed: {}", program, before(text, "\n"));
 }

@@ -24,7 +24,8 @@ Strings run_tool(const Strings& arguments, const std::vector<std::string_view>& 
     if (output.empty()) {
       throw Error("{} wrote no output, yet reported success", arguments[0]);
     }
-    return Product{{std::move(output), std::move(outcome.err)}};
+    return Product{{std::move(output), std::move(outcome.err)},
+                   files_named_by({arguments.begin() + 1, arguments.end()})};
   });
 }
 
@@ -44,6 +45,10 @@ Strings supported_architectures(const Toolkit& toolkit, Runner& runner) {
   Strings archs;
   for (auto rest = after(help, "'sm_"); !rest.empty(); rest = after(rest, "'sm_")) {
     add_unique(archs, fmt::format("sm_{}", before(rest, "'")));
+  }
+  if (archs.empty()) {
+    throw Error("the ptxas of CUDA {} lists its architectures in a form that is not understood",
+                toolkit.version.text());
   }
   std::ranges::stable_sort(
       archs, {}, [](const std::string& arch) { return leading_integer(after(arch, "_")); });

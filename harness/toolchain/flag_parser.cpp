@@ -18,6 +18,13 @@ Strings preprocessor_words(std::string_view word) {
   return items[0].starts_with("-M") ? Strings() : Strings(items.begin(), items.end());
 }
 
+bool is_front_end_diagnostic(std::string_view word) {
+  return word.starts_with("--diag_") || word.ends_with("_diagnostics") ||
+         is_one_of(before(word, "="),
+                   {"--display_error_number", "--no_display_error_number", "--error_limit",
+                    "--no_warnings", "--promote_warnings", "--remarks"});
+}
+
 class FlagParser {
  public:
   FlagParser(Family spelling, fs::path directory)
@@ -69,7 +76,11 @@ class FlagParser {
     if (response_bytes_ > most_response_bytes) {
       throw Error("response files hold more than {} MiB, at {}", most_response_bytes >> 20, file);
     }
-    return read_text(directory_ / file);
+    const auto text = read_text(directory_ / file);
+    if (text.find('\0') != std::string::npos) {
+      throw Error("the response file {} holds NUL bytes: save it as UTF-8", file);
+    }
+    return replace_all(text, "\r\n", "\n");
   }
 
   [[nodiscard]] bool is_path(const Flag& flag) const {
@@ -150,9 +161,10 @@ class FlagParser {
            !row->clang.starts_with(before(word, "="));
   }
 
-  // "-DA" and "-t4".
-  static bool is_joined_form(std::string_view body) {
-    return contains("DUIlLO", body.substr(0, 1)) || (body[0] == 't' && is_digit(body[1]));
+  // "-DA" and "-t4", but not "--language".
+  static bool is_joined_form(std::string_view word) {
+    return word.size() > 2 &&
+           (contains("DUIlLO", word.substr(1, 1)) || (word[1] == 't' && is_digit(word[2])));
   }
 
   bool parse_nvcc(std::string word, Words& rest, int depth) {
@@ -166,7 +178,7 @@ class FlagParser {
               .value = std::string(after(body, "=")),
               .words = {word}};
     flag.row = find_nvcc_flag(flag.name);
-    if (flag.row == nullptr && body.size() > 1 && is_joined_form(body)) {
+    if (flag.row == nullptr && is_joined_form(word)) {
       flag.name = body.substr(0, 1);
       flag.value = body.substr(1);
       flag.row = find_nvcc_flag(flag.name);
@@ -177,8 +189,23 @@ class FlagParser {
     if (flag.row->takes != Takes::nothing && flag.value.empty() && !word.ends_with('=')) {
       flag.words.push_back(flag.value = take(rest, word));
     }
-    add_nvcc(flag, depth);
+    if (flag.name == "Xcudafe") {
+      add_front_end_words(flag);
+    } else {
+      add_nvcc(flag, depth);
+    }
     return true;
+  }
+
+  // Most only silence a warning, but one such as --unsigned_chars changes device code.
+  void add_front_end_words(Flag flag) {
+    for (const auto& word : split_command(replace_all(flag.value, ",", " "))) {
+      in_diagnostic_ = word.starts_with('-') ? is_front_end_diagnostic(word) : in_diagnostic_;
+      if (!in_diagnostic_) {
+        flag.value = word;
+        add(flag);
+      }
+    }
   }
 
   void add_nvcc(Flag flag, int depth) {
@@ -216,19 +243,10 @@ class FlagParser {
   Family spelling_;
   fs::path directory_;
   Flags flags_;
+  bool in_diagnostic_ = false;  // its numbers may follow in the next -Xcudafe
   int response_files_ = 0;
   std::uint64_t response_bytes_ = 0;
 };
-
-// Of "arch=compute_80,code=[sm_86,compute_80]" only the code is built.
-void add_architectures(std::string_view value, Strings& archs) {
-  std::string list(contains(value, "code=") ? before(after(value, "code="), ",arch=") : value);
-  std::erase_if(list, [](char c) { return contains("[]\"\\ ", {&c, 1}); });
-  for (const auto item : split(list, ',')) {
-    const bool is_virtual = item.starts_with("compute_") || item.starts_with("lto_");
-    add_unique(archs, is_virtual ? fmt::format("sm_{}", after(item, "_")) : std::string(item));
-  }
-}
 
 }  // namespace
 
@@ -236,20 +254,6 @@ Flags parse_flags(const Strings& words, Family spelling, const fs::path& directo
   FlagParser parser(spelling, directory);
   parser.parse(words, 0);
   return std::move(parser).finish();
-}
-
-Strings flag_architectures(const Flags& flags) {
-  const auto is_code = [](const Flag& flag) { return is_one_of(flag.name, {"code", "gpu-code"}); };
-  const bool has_code = std::ranges::any_of(flags, is_code);
-  Strings archs;
-  for (const auto& flag : flags) {
-    // With -code, -arch only names the virtual architecture.
-    if (flag.row != nullptr && flag.row->role == Role::architecture &&
-        !(has_code && is_one_of(flag.name, {"arch", "gpu-architecture"}))) {
-      add_architectures(flag.value, archs);
-    }
-  }
-  return archs;
 }
 
 }  // namespace twinptx::toolchain

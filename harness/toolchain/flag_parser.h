@@ -24,7 +24,4 @@ using Flags = std::vector<Flag>;
 // clang itself would misread: -use_fast_math as -u se_fast_math.
 Flags parse_flags(const Strings& words, Family spelling, const fs::path& directory);
 
-// The architectures that the flags ask for, as "sm_90a". "all" and "native" are left as they are.
-Strings flag_architectures(const Flags& flags);
-
 }  // namespace twinptx::toolchain

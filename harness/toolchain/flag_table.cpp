@@ -19,7 +19,7 @@ constexpr FlagRow rows[] = {
   {"undefine-macro U", list, translated, "-U{}"},
   {"include-path I", paths, translated, "-I{}"},
   {"system-include isystem", paths, translated, "-isystem {}"},
-  {"", path, ignored, "-include-pch {}"},
+  {"", path, unsupported, "-include-pch {}"},
   {"pre-include include", paths, translated, "-include {}"},
   {"include-path I", paths, translated, "-iquote {}"},
   {"system-include isystem", paths, translated, "-idirafter {}"},
@@ -68,7 +68,8 @@ constexpr FlagRow rows[] = {
   {"sanitize sanitize|fdevice-sanitize fdevice-sanitize", value, untranslatable, "", "", "-sanitize={}"},
   {"entries e", value, untranslatable, "", "", "--entry={}"},
   {"dopt dopt|jump-table-density jtd|split-compile split-compile|target-directory target-dir|"
-   "split-compile-extended split-compile-extended|libdevice-directory ldir|Xcicc Xcicc", value, untranslatable},
+   "split-compile-extended split-compile-extended|libdevice-directory ldir|"
+   "Xcicc Xcicc|Xcudafe Xcudafe", value, untranslatable},
   {"dlink-time-opt dlto|lto lto|gen-opt-lto gen-opt-lto|ltoir ltoir|optix-ir optix-ir", nothing, unsupported},
   {"", nothing, unsupported, "-foffload-lto"},
   {"", value, unsupported, "-foffload-lto={}"},
@@ -121,7 +122,7 @@ constexpr FlagRow rows[] = {
   {"compile c|cubin cubin|ptx ptx|fatbin fatbin|device-w dw|link link|lib lib|shared shared|run run|"
    "generate-dependencies-with-compile MD|generate-nonsystem-dependencies-with-compile MMD|"
    "generate-dependency-targets MP|generate-line-info lineinfo|debug g|profile pg|source-in-ptx src-in-ptx|"
-   "keep keep|save-temps save-temps|objdir-as-tempdir objtemp|verbose v|resource-usage res-usage|"
+   "keep keep|save-temps save-temps|objdir-as-tempdir objtemp|verbose v|verbose2 v2|resource-usage res-usage|"
    "disable-warnings w|no-compress no-compress|no-device-link nodlink|jobserver jobserver|"
    "display-error-number err-no|no-display-error-number no-err-no|"
    "cuda cuda|preprocess E|generate-dependencies M|generate-nonsystem-dependencies MM|"
@@ -131,7 +132,7 @@ constexpr FlagRow rows[] = {
    "forward-unknown-to-host-linker forward-unknown-to-host-linker", nothing, ignored},
   {"output-directory odir|keep-dir keep-dir|cudart cudart|cudadevrt cudadevrt|threads t|time time|"
    "compress-mode compress-mode|Werror Werror|diag-error diag-error|diag-suppress diag-suppress|"
-   "diag-warn diag-warn|Xcudafe Xcudafe|Xfatbin Xfatbin|nvlink-options Xnvlink|archive-options Xarchive|"
+   "diag-warn diag-warn|Xfatbin Xfatbin|nvlink-options Xnvlink|archive-options Xarchive|"
    "optimization-info opt-info|ftemplate-backtrace-limit ftemplate-backtrace-limit|"
    "fdevice-time-trace fdevice-time-trace|run-args run-args|host-linker-script hls|qpp-config qpp-config|"
    "input-drive-prefix idp|dependency-drive-prefix ddp|drive-prefix dp|"

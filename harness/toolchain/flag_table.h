@@ -19,7 +19,7 @@ enum class Takes : std::uint8_t {
 enum class Role : std::uint8_t {
   translated,      // an empty counterpart means that the other compiler needs none
   untranslatable,  // reported when the other compiler builds
-  unsupported,     // left out and reported for both: the result would be no PTX of this file
+  unsupported,     // left out and reported for both: it makes no PTX, or needs a build's outputs
   ignored,         // about outputs, linking or diagnostics, which twinptx chooses itself
   architecture,
   host_options,

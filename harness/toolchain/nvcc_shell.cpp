@@ -7,7 +7,9 @@
 namespace twinptx::toolchain {
 namespace {
 
-constexpr const char* active_in_quotes = "$`\"\\\n";
+bool is_safe_in_quotes(const std::string& text) {
+  return text.find_first_of("$`\"\\\n") == std::string::npos;
+}
 
 bool is_plain_word(const std::string& word) { return quote_command({word}) == word; }
 
@@ -27,7 +29,7 @@ std::string escape_macro(const std::string& macro) {
 }  // namespace
 
 NvccShield::NvccShield(fs::path scratch) : scratch_(std::move(scratch)) {
-  if (scratch_.native().find_first_of(active_in_quotes) != std::string::npos) {
+  if (!is_safe_in_quotes(scratch_)) {
     refuse(scratch_);
   }
 }
@@ -44,7 +46,7 @@ std::string NvccShield::option(const std::string& option) {
   const std::string value(after(option, "="));
   const auto* row = find_nvcc_flag(name.substr(std::min(name.find_first_not_of('-'), name.size())));
   if (row != nullptr && row->takes == Takes::paths && fs::path(value).is_absolute()) {
-    if (value.find_first_of(fmt::format("{}',", active_in_quotes)) == std::string::npos) {
+    if (is_safe_in_quotes(value) && value.find_first_of("',") == std::string::npos) {
       return option;
     }
     const fs::path path(value);
@@ -59,20 +61,24 @@ std::string NvccShield::option(const std::string& option) {
     return fmt::format("{}={}", name, replace_all(require_plain_word(value), ",", "\\,"));
   }
   // nvcc quotes the folder of its host compiler, and not the name.
-  if (name == "--compiler-bindir" && value.find_first_of(active_in_quotes) == std::string::npos) {
-    require_plain_word(fs::path(value).filename());
+  if (name == "--compiler-bindir" && is_safe_in_quotes(value)) {
+    if (!is_folder(value)) {
+      require_plain_word(fs::path(value).filename());
+    }
     return option;
   }
   return require_plain_word(option);
 }
 
-Strings NvccShield::source(const fs::path& source) {
-  if (source.native().find_first_of(active_in_quotes) == std::string::npos) {
+Strings NvccShield::source(const fs::path& source, bool for_object) {
+  // nvcc also hands on the path behind a link. It names an object's parts after the source, and
+  // fatbinary splits those names at commas.
+  if (is_safe_in_quotes(source) && is_safe_in_quotes(real_path(source)) &&
+      !(for_object && contains(source.filename().native(), ","))) {
     return {source};
   }
-  // nvcc resolves a link to the source itself, so a plain file includes it. A quotation mark in its
-  // own name would reach the PTX unescaped; under another name it needs help to find its
-  // neighbours.
+  // So a plain file includes the source. A quotation mark in its own name would reach the PTX
+  // unescaped; under another name it needs help to find its neighbours.
   const auto folder = link_to(source.parent_path());
   const bool keeps_name = source.filename().native().find_first_of("\"\\>\n") == std::string::npos;
   const auto wrapper = scratch_ / "source.cu";

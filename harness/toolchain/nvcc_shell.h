@@ -19,7 +19,7 @@ class NvccShield {
   // An entry of Options::compiler. Throws if it holds shell syntax that cannot be hidden.
   std::string option(const std::string& option);
   // The source to name, and any option that must come before the user's.
-  Strings source(const fs::path& source);
+  Strings source(const fs::path& source, bool for_object = false);
   // `text` with the real paths in place of the links. `escape` is for paths within C strings.
   [[nodiscard]] std::string reveal(std::string text, bool escape = false) const;
 

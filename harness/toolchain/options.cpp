@@ -5,6 +5,10 @@
 namespace twinptx::toolchain {
 namespace {
 
+std::string_view long_name_of(const Flag& flag) {
+  return flag.row == nullptr ? "" : before(flag.row->nvcc, " ");
+}
+
 Strings fill(std::string_view pattern, std::string_view value) {
   auto words = split_command(pattern);
   for (auto& word : words) {
@@ -76,7 +80,7 @@ void add_translated(const Flag& flag, const Compiler& compiler, Options& options
 }
 
 void note_effects(const Flag& flag, Options& options) {
-  const auto name = before(flag.row->nvcc, " ");
+  const auto name = long_name_of(flag);
   if (name == "include-path" || name == "system-include") {
     (name == "include-path" ? options.include_folders : options.system_folders)
         .emplace_back(flag.value);
@@ -115,21 +119,59 @@ std::string clang_ptxas_level(const Strings& arguments) {
   return is_one_of(level, {"-O0", "-O1", "-O3"}) ? level : "-O2";
 }
 
+// The last value of each option that chooses between a few, by its long name.
+using Choices = std::map<std::string_view, std::string_view>;
+
+Choices last_choices(const Flags& flags) {
+  Choices choices;
+  for (const auto& flag : flags) {
+    if (const auto* row = find_nvcc_flag(long_name_of(flag));
+        row != nullptr && !row->only_value.empty()) {
+      choices[long_name_of(flag)] = flag.value;
+    }
+  }
+  return choices;
+}
+
+// For nvcc, -ftz=false and -prec-div=true overrule --use_fast_math wherever they stand.
+void overrule_fast_math(Choices choices, Strings& arguments) {
+  if (const std::string keep = "-fno-gpu-flush-denormals-to-zero"; is_in(keep, arguments)) {
+    arguments.push_back(keep);
+  }
+  if (choices["prec-div"] == "true") {
+    append(arguments, {"-mllvm", "-nvptx-prec-divf32=2"});
+  }
+}
+
+void add_flags(const Flags& flags, const Compiler& compiler, Options& options) {
+  const auto choices = last_choices(flags);
+  std::string register_cap;
+  for (const auto& flag : flags) {
+    const auto name = long_name_of(flag);
+    if (!choices.contains(name) || choices.at(name) == flag.value) {
+      add_flag(flag, compiler, options);
+    }
+    if (name == "use_fast_math" && compiler.family == Family::clang) {
+      overrule_fast_math(choices, options.compiler);
+    }
+    register_cap = name == "maxrregcount" ? "--maxrregcount=" + flag.value : register_cap;
+  }
+  // nvcc puts its own cap after those of -Xptxas, and ptxas takes the last.
+  if (!register_cap.empty() && contains(join(options.ptxas_given, " "), "maxrregcount")) {
+    options.ptxas.push_back(register_cap);
+  }
+}
+
 }  // namespace
 
 Options make_options(const Flags& flags, Family written_for, const Compiler& compiler) {
-  Options options;
+  Options options{.ptx_archs = ptx_architectures(flags)};
   if (written_for != compiler.family) {
     options.compiler = compiler.family == Family::clang
                            ? Strings{"-O3"}
                            : Strings{"--extended-lambda", "--expt-relaxed-constexpr"};
   }
-  for (const auto& flag : flags) {
-    add_flag(flag, compiler, options);
-  }
-  if (!options.relocatable) {
-    std::erase(options.ptxas, "--compile-only");
-  }
+  add_flags(flags, compiler, options);
   if (is_in("-dopt=on", options.compiler) || is_in("--dopt=on", options.compiler)) {
     for (const auto& word : split_command(find_nvcc_flag("G")->ptxas)) {
       std::erase(options.ptxas, word);
@@ -149,6 +191,13 @@ Options make_options(const Flags& flags, Family written_for, const Compiler& com
     options.ptxas.push_back(level);
   }
   return options;
+}
+
+void add_ptxas_share(std::string_view line, const Compiler& nvcc, Options& options) {
+  const auto flags = parse_flags(split_command(line), Family::nvcc, fs::current_path());
+  const auto more = make_options(flags, Family::nvcc, nvcc);
+  append(options.ptxas, more.ptxas);
+  options.relocatable = options.relocatable || more.relocatable;
 }
 
 }  // namespace twinptx::toolchain

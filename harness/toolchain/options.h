@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "toolchain/architectures.h"
 #include "toolchain/compiler.h"
 #include "toolchain/flag_parser.h"
 
@@ -17,11 +18,16 @@ struct Options {
   Strings untranslated;  // left out, since this compiler has nothing like them
   std::vector<fs::path> include_folders;
   std::vector<fs::path> system_folders;
+  std::map<std::string, std::string> ptx_archs;  // as ptx_architectures gives them
   bool relocatable = false;
 };
 
 // `written_for` is the compiler of the project's own build, whose defaults the flags rely on: nvcc
 // optimises device code unasked, and clang accepts device lambdas unasked.
 Options make_options(const Flags& flags, Family written_for, const Compiler& compiler);
+
+// nvcc reads $NVCC_PREPEND_FLAGS and $NVCC_APPEND_FLAGS by itself, but it is twinptx that runs
+// ptxas. Adds what `line`, their value, means for that.
+void add_ptxas_share(std::string_view line, const Compiler& nvcc, Options& options);
 
 }  // namespace twinptx::toolchain

@@ -143,6 +143,27 @@ TEST(Inputs, CodeThatOnlyNvccAcceptsBuildsWithAFinding) {
   EXPECT_EQ(run.findings({{"rule", "portability"}, {"file", "k.cu"}}).size(), 1U);
 }
 
+TEST(Inputs, BuiltInsOfNvccMeanTheSameUnderClang) {
+  const Workspace work;
+  work.write("swap.cu", "__global__ void swap(unsigned* v) { *v = __nv_bswap32(*v); }");
+  work.write("atom.cu", R"(__global__ void least(long* v) {
+    __nv_atomic_min(v, -1, __NV_ATOMIC_RELEASE, __NV_THREAD_SCOPE_BLOCK); })");
+  const auto run = work.report({"compare", "swap.cu", "atom.cu", "--with", "clang", "--listings"});
+  ASSERT_THAT(run, EndsWithStatus(0));
+  EXPECT_EQ(run.findings({{"rule", "portability"}}).size(), 2U);
+  EXPECT_THAT(run.report["listings"].dump(),
+              testing::AllOf(testing::HasSubstr("prmt.b32"),
+                             testing::HasSubstr("atom.release.cta.min.s64")));
+}
+
+TEST(Inputs, VirtualArchitectureSetsCudaArch) {
+  const Workspace work;
+  work.write("k.cu", fmt::format("#if __CUDA_ARCH__ == 800{}#endif\n", clean_source));
+  const auto run = work.report({"compare", "k.cu", "--", "-gencode=arch=compute_80,code=sm_86"});
+  ASSERT_THAT(run, EndsWithStatus(0));
+  EXPECT_EQ(kernel_rows(run), Strings{"scale k.cu sm_86 clang nvcc"});
+}
+
 TEST(Inputs, DebugBuildIsMeasuredAsItIs) {
   const Workspace work;
   work.write("k.cu", indexed_source);

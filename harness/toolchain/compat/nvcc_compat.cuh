@@ -5,6 +5,8 @@
 #include <cmath>
 #include <ctime>
 
+#include "nvcc_atomics.cuh"
+
 // clang has few of the cache-hint loads and stores. The toolkit's own are inline PTX, so they work
 // as they are, in a namespace that keeps them apart from the ones that clang does have.
 namespace twinptx_compat {
@@ -46,6 +48,15 @@ __device__ inline float __tanhf(float x) {
   asm("tanh.approx.f32 %0, %0;" : "+f"(x));
   return x;
 }
+
+// From CUDA 12.8, the toolkit's __nv_bswap32 and its kin call these, which nvcc has built in.
+#define TWINPTX_COMPAT_BSWAP(bits, T)                                                              \
+  extern "C" __device__ inline T __nv_bswap##bits##_impl(T x) { return __builtin_bswap##bits(x); } \
+  __host__ inline T __nv_bswap##bits(T x) { return __builtin_bswap##bits(x); }
+TWINPTX_COMPAT_BSWAP(16, unsigned short)
+TWINPTX_COMPAT_BSWAP(32, unsigned)
+TWINPTX_COMPAT_BSWAP(64, unsigned long long)
+#undef TWINPTX_COMPAT_BSWAP
 
 // nvcc declares min and max for the host too, mixed signs and precisions included.
 #define TWINPTX_COMPAT_MIN_MAX(Result, A, B)                                     \

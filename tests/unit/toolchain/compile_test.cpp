@@ -80,6 +80,58 @@ TEST_F(FakeTools, RepeatStartsNoCompilerUntilSomethingChanges) {
   }
 }
 
+TEST_F(FakeTools, NewFileThatTheCompilerWouldFindStartsIt) {
+  install("cc", working);
+  write_file(job.source, "#include <bits/own.h>\n#if __has_include( \"tuned.h\")\n");
+  write_file(folder / "inc/a.h", "# include \"b.h\"\n#if LIB_HAS_INCLUDE(<x/y.h>)");
+  job.options.include_folders = {folder / "first", folder / "other"};
+  job.options.compiler = {fmt::format("--config={}", folder / "flags.cfg")};
+  write_file(folder / "flags.cfg", "old");
+  EXPECT_TRUE(recompiles());
+  for (const auto* name : {"first/bits/own.h", "tuned.h", "inc/b.h", "other/x/y.h", "flags.cfg"}) {
+    write_file(folder / "inc/unrelated.h", name);
+    EXPECT_FALSE(recompiles()) << name;
+    write_file(folder / name, "");
+    EXPECT_TRUE(recompiles()) << name;
+  }
+}
+
+TEST_F(FakeTools, SourceThatReadsTheClockIsNeverTakenAsUnchanged) {
+  install("cc", working);
+  write_file(folder / "inc/a.h", "const char* built = __DATE__;");
+  EXPECT_TRUE(recompiles());
+  EXPECT_TRUE(recompiles());
+}
+
+TEST_F(FakeTools, HeaderReplacedDuringTheCompileIsNotTrustedThoughItsDateIsOld) {
+  write_file(folder / "older.h", "not what was read");
+  install("cc",
+          fmt::format(R"({}; sleep 0.02; mv "$here/older.h" "$here/inc/a.h" || true)", working));
+  EXPECT_TRUE(recompiles());
+  EXPECT_TRUE(recompiles());
+}
+
+TEST_F(FakeTools, OtherCompilerBehindTheSameWrapperIsNoticed) {
+  install("nvcc", R"(cat "$here/version"; printf '#$ _HERE_=/c/bin\n#$ TOP=/c\n')");
+  install("cc", working);
+  for (const std::string version : {"12.6", "13.0"}) {
+    write_file(folder / "version", fmt::format("Cuda compilation tools, V{}.1\n", version));
+    Runner runner(1, std::chrono::seconds(60));
+    const auto compiler = find_compiler(folder / "nvcc", runner);
+    EXPECT_EQ(compiler.label(), "nvcc-" + version);
+    job.compiler.identity = compiler.identity;
+    EXPECT_TRUE(recompiles());
+  }
+}
+
+TEST_F(FakeTools, ClangBuildsTheVirtualArchitecture) {
+  install("cc", working);
+  job.options.ptx_archs = {{"sm_90", "sm_80"}, {"sm_103", "sm_100f"}};
+  EXPECT_THAT(compile().output, HasSubstr("--cuda-gpu-arch=sm_80 "));
+  job.archs = {"sm_103"};
+  EXPECT_THAT(compile().output, HasSubstr("--cuda-gpu-arch=sm_100 "));
+}
+
 TEST_F(FakeTools, HeaderThatTheCompilerMisnamesIsNeverTakenAsUnchanged) {
   install("cc", replace_all(working, "a.h", "back/slash.h"));
   EXPECT_TRUE(recompiles());
@@ -167,6 +219,16 @@ TEST(NvccShield, SourceWithAQuotationMarkGetsAnotherNameAndKeepsItsNeighbours) {
   EXPECT_THAT(read_file(arguments.at(0)), Not(HasSubstr("\"")));
   EXPECT_EQ(shield.reveal(read_file(arguments.at(0)), true), "#include </src/q\\\"t.cu>\n");
   EXPECT_EQ(shield.reveal(arguments.at(1)), "--include-path=/src");
+}
+
+TEST(NvccShield, PlainLinkToAnAwkwardSourceIsHiddenToo) {
+  const TempFolder scratch;
+  NvccShield shield(scratch.path());
+  write_file(scratch / "d$(echo X).cu", "");
+  fs::create_symlink("d$(echo X).cu", scratch / "k.cu");
+  EXPECT_THAT(shield.source(scratch / "k.cu"), ElementsAre(scratch / "source.cu"));
+  EXPECT_THAT(shield.source("/a,b.cu"), ElementsAre("/a,b.cu"));
+  EXPECT_THAT(shield.source("/a,b.cu", true), ElementsAre(scratch / "source.cu"));
 }
 
 TEST(NvccShield, ValuesAreEscapedOrRefused) {

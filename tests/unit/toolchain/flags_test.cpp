@@ -157,6 +157,52 @@ TEST(Flags, ArchitecturesComeFromEverySpelling) {
               ElementsAre("sm_80", "sm_89", "sm_90"));
 }
 
+TEST(Flags, VirtualArchitectureIsThatOfThePtx) {
+  using Pairs = std::map<std::string, std::string>;
+  const auto pairs = [](const char* line) { return translate(line, nvcc, clang).ptx_archs; };
+  EXPECT_EQ(
+      pairs("-gencode arch=compute_80,code=[sm_86,compute_80] -gencode code=sm_90,arch=compute_89"),
+      (Pairs{{"sm_80", "sm_80"}, {"sm_86", "sm_80"}, {"sm_90", "sm_89"}}));
+  EXPECT_EQ(pairs("-code=sm_86 -arch=compute_75"), (Pairs{{"sm_86", "sm_75"}}));
+  EXPECT_EQ(pairs("-gencode arch=compute_80,code=sm_86 -arch=sm_86"), (Pairs{{"sm_86", "sm_86"}}));
+}
+
+// The expected values of the next four tests follow `nvcc --dryrun`.
+TEST(Flags, LastChoiceWins) {
+  EXPECT_EQ(for_clang("-prec-div=false -prec-sqrt=true -default-stream per-thread "
+                      "--prec-div=true -prec-sqrt=false -default-stream legacy"),
+            "");
+  EXPECT_THAT(translate("-fmad=false -fmad=true", nvcc, nvcc).ptxas, ElementsAre());
+  EXPECT_EQ(translate("-maxrregcount=32 -Xptxas -maxrregcount=64", nvcc, nvcc).ptxas.back(),
+            "--maxrregcount=32");
+}
+
+TEST(Flags, PrecisionThatIsAskedForOverrulesFastMath) {
+  EXPECT_THAT(for_clang("-ftz=false -prec-div=true -use_fast_math"),
+              testing::EndsWith("-fno-gpu-flush-denormals-to-zero -mllvm -nvptx-prec-divf32=2"));
+}
+
+TEST(Flags, FrontEndOptionsAreKeptUnlessAboutWarnings) {
+  const auto* line =
+      "-Xcudafe --diag_suppress=177,550,--unsigned_chars -Xcudafe --diag_warning -Xcudafe 20 "
+      "-Xcudafe '--display_error_number --diag_suppress 1'";
+  EXPECT_THAT(translate(line, nvcc, nvcc).compiler, ElementsAre("-Xcudafe=--unsigned_chars"));
+  EXPECT_THAT(translate(line, nvcc, clang).untranslated, ElementsAre(HasSubstr("unsigned_chars")));
+}
+
+TEST(Flags, PtxasGetsItsShareOfNvccsEnvironment) {
+  Options options;
+  add_ptxas_share("-ccbin=/c/g++ -maxrregcount=32 -Xptxas -O1", {}, options);
+  EXPECT_THAT(options.ptxas, ElementsAre("--maxrregcount=32", "-O1"));
+  EXPECT_THAT(options.compiler, ElementsAre());
+}
+
+TEST(Flags, NoneIsTakenForALibraryOrDroppedUnsaid) {
+  EXPECT_THAT(
+      translate("--libomptarget-nvptx-bc-path=/x -include-pch a.pch", clang, nvcc).untranslated,
+      ElementsAre("--libomptarget-nvptx-bc-path=/x", "-include-pch a.pch"));
+}
+
 TEST(Flags, MissingOrWrongValueIsRefused) {
   EXPECT_THAT([] { for_clang("-I"); }, ThrowsMessage<Error>(HasSubstr("-I needs a value")));
   EXPECT_THAT([] { for_clang("-fmad=maybe"); }, ThrowsMessage<Error>(HasSubstr("true or false")));
@@ -169,6 +215,13 @@ TEST(ResponseFiles, NvccHasItsOwnQuoting) {
   write_file(folder / "b.rsp", R"(-DA=\"x\" -DB=\\\"x\\\" -DC=1\\,2 -DD='c')");
   EXPECT_THAT(translate("--options-file a.rsp", nvcc, clang, folder.path()).compiler,
               ElementsAre("-I/a b", "-I/it's", "-DA=x", "-DB=\"x\"", "-DC=1,2", "-DD='c'"));
+}
+
+TEST(ResponseFiles, Utf16IsRefusedWithThatCause) {
+  const TempFolder folder;
+  write_file(folder / "a.rsp", {"\xFF\xFE-\0G\0", 6});
+  EXPECT_THAT([&] { for_clang("@a.rsp", folder.path()); },
+              ThrowsMessage<Error>(HasSubstr("UTF-8")));
 }
 
 TEST(ResponseFiles, ClangQuotesLikeAShell) {

@@ -1,0 +1,23 @@
+// What else than the files that a compile read could change its result. A depfile lists only the
+// headers that were found, so the names that were sought are taken from those files' text.
+#pragma once
+
+#include <vector>
+
+#include "toolchain/compile.h"
+
+namespace twinptx::toolchain {
+
+struct HeaderSearch {
+  // The files themselves, and each place where a new one would hide a header or satisfy
+  // __has_include. A missing folder stands for all that could be in it.
+  std::vector<fs::path> places;
+  bool reads_clock = false;  // the user's code has __DATE__ or its kin
+};
+
+// The include folders that come before the compiler's own.
+std::vector<fs::path> early_folders(const Job& job);
+
+HeaderSearch retrace_header_search(const std::vector<fs::path>& files, const Job& job);
+
+}  // namespace twinptx::toolchain
