@@ -5,7 +5,9 @@
 #include <algorithm>
 #include <set>
 
+#include "project/database_command.h"
 #include "project/shown_path.h"
+#include "project/variants.h"
 #include "support/error.h"
 #include "support/shell_words.h"
 
@@ -32,60 +34,50 @@ bool nests_too_deep(std::string_view text) {
   return depth > deepest_json;
 }
 
-bool is_compiler_input(const std::string& word) {
-  const bool has_extension =
-      is_one_of(fs::path(word).extension().string(),
-                {".cu", ".cuh", ".c", ".cc", ".cpp", ".cxx", ".o", ".a", ".so"});
-  return !word.starts_with('-') && (has_extension || contains(word, ".so."));
+// CMake and bear write a path's bytes as they are, and the parser takes only UTF-8. So each byte
+// above 0x7F passes through it as a private-use character, from U+10FF80.
+std::string with_bytes_hidden(std::string_view text) {
+  std::string hidden;
+  hidden.reserve(text.size());
+  for (const char c : text) {
+    if ((c & 0x80) == 0) {
+      hidden += c;
+    } else {
+      hidden += {'\xF4', '\x8F', (c & 0x40) == 0 ? '\xBE' : '\xBF', static_cast<char>(c & ~0x40)};
+    }
+  }
+  return hidden;
 }
 
-// "/usr/bin/clang++-22" and "x86_64-conda-linux-gnu-clang++" are both clang.
-std::optional<Family> family_of_program(const std::string& word) {
-  const auto name = fs::path(word).filename().string();
-  if (word.starts_with('-') || contains(before(word, "/"), "=") || is_compiler_input(word)) {
-    return std::nullopt;
+std::string with_bytes_shown(std::string_view text) {
+  std::string shown;
+  for (std::size_t at = 0; at < text.size(); ++at) {
+    const bool is_byte = at + 3 < text.size() && text.substr(at, 2) == "\xF4\x8F";
+    shown += is_byte ? static_cast<char>(text[at + 3] | (text[at + 2] & 1) << 6) : text[at];
+    at += is_byte ? 3 : 0;
   }
-  if (contains(name, "nvcc")) {
-    return Family::nvcc;
-  }
-  return contains(name, "clang") ? std::optional(Family::clang) : std::nullopt;
+  return shown;
 }
 
-// Of "cd sub && nvcc -c k.cu > log", keeps the compile and follows the cd.
-void reduce_to_compile(Strings& words, fs::path& directory) {
-  if (words.size() > 3 && words[0] == "cd" && is_one_of(words[2], {"&&", ";"})) {
-    directory /= words[1];
-    words.erase(words.begin(), words.begin() + 3);
-  }
-  const auto is_operator = [](const std::string& word) {
-    return is_one_of(word, {"&&", "||", ";", "|"}) || word.starts_with('>') ||
-           word.starts_with("2>");
-  };
-  words.erase(std::ranges::find_if(words, is_operator), words.end());
+std::string text_of(const nlohmann::json& value) {
+  return with_bytes_shown(value.get<std::string>());
 }
 
-// Removes the compiler and the launchers before it. Nothing if its name does not give it away.
-std::optional<Family> take_compiler(Strings& words) {
-  const auto is_flag = [](const std::string& word) {
-    return word.starts_with('-') || word.starts_with('@');
-  };
-  const auto first_flag = std::ranges::find_if(words, is_flag);
-  // These have options of their own.
-  const bool is_launched = !words.empty() && is_one_of(fs::path(words[0]).filename().string(),
-                                                       {"env", "cmake", "nice", "time", "timeout"});
-  const auto last = is_launched ? words.end() : first_flag;
-  const auto program = std::find_if(words.begin(), last, family_of_program);
-  const auto family = program == last ? std::nullopt : family_of_program(*program);
-  words.erase(words.begin(), family ? std::find_if(program, words.end(), is_flag) : first_flag);
-  return family;
+Strings words_of(const nlohmann::json& entry) {
+  if (!entry.contains("arguments")) {
+    return split_command(text_of(entry.at("command")));
+  }
+  auto words = entry.at("arguments").get<Strings>();
+  std::ranges::transform(words, words.begin(), with_bytes_shown);
+  return words;
 }
 
 bool compiles_cuda(const Strings& words, const fs::path& source) {
   std::string language = source.extension() == ".cu" ? "cu" : "";
   for (std::size_t at = 0; at < words.size(); ++at) {
-    if (is_one_of(words[at], {"-x", "--x"}) && at + 1 < words.size()) {
+    if (is_one_of(words[at], {"-x", "--x", "--language"}) && at + 1 < words.size()) {
       language = words[at + 1];
-    } else if (is_one_of(words[at], {"-xcuda", "-x=cu", "--x=cu"})) {
+    } else if (is_one_of(words[at], {"-xcuda", "-x=cu", "--x=cu", "--language=cuda"})) {
       language = "cu";
     }
   }
@@ -94,8 +86,7 @@ bool compiles_cuda(const Strings& words, const fs::path& source) {
 }
 
 // Without those about outputs, and without the inputs: one command may name several.
-toolchain::Flags flags_of(const Strings& words, const Unit& unit, const fs::path& directory) {
-  auto flags = toolchain::parse_flags(words, unit.written_for, directory);
+toolchain::Flags code_flags(toolchain::Flags flags, const Unit& unit, const fs::path& directory) {
   std::erase_if(flags, [&](const toolchain::Flag& flag) {
     if (flag.row != nullptr) {
       return flag.row->role == toolchain::Role::ignored;
@@ -107,28 +98,44 @@ toolchain::Flags flags_of(const Strings& words, const Unit& unit, const fs::path
   return flags;
 }
 
-std::optional<Unit> read_entry(const nlohmann::json& entry, const fs::path& database) {
-  auto directory = database.parent_path() / entry.at("directory").get<std::string>();
-  const auto source = directory / entry.at("file").get<std::string>();
-  auto words = entry.contains("arguments") ? entry.at("arguments").get<Strings>()
-                                           : split_command(entry.at("command").get<std::string>());
-  reduce_to_compile(words, directory);
-  if (!compiles_cuda(words, source)) {
-    return std::nullopt;
-  }
-  const auto family = take_compiler(words);
-  // A compiler under another name is told by its flags.
-  const bool has_clang_flag = std::ranges::any_of(words, [](const std::string& word) {
+// A compiler under another name is told by its flags.
+std::optional<Family> family_of(const DatabaseCommand& command) {
+  const bool has_clang_flag = std::ranges::any_of(command.words, [](const std::string& word) {
     return word.starts_with("--cuda-") || word.starts_with("--offload-arch");
   });
-  if (!family && !has_clang_flag && is_in("-E", words)) {
-    return std::nullopt;  // nvcc's own preprocessing, as bear sees it
+  return !command.family && has_clang_flag ? Family::clang : command.family;
+}
+
+bool has_response_file(const Strings& words) {
+  return std::ranges::any_of(words, [](const std::string& word) {
+    return word.starts_with('@') || is_one_of(before(word, "="), {"-optf", "--options-file"});
+  });
+}
+
+std::optional<Unit> read_entry(const nlohmann::json& entry, const fs::path& database) {
+  const auto start = database.parent_path() / text_of(entry.at("directory"));
+  const auto source = start / text_of(entry.at("file"));
+  const auto command = find_compile(words_of(entry), start, source);
+  const auto family = family_of(command);
+  const bool is_cuda = compiles_cuda(command.words, source);
+  // -x cu may stand in a response file. With -E, it is nvcc's own preprocessing as bear sees it.
+  if (!(is_cuda || (family && has_response_file(command.words))) ||
+      (!family && is_in("-E", command.words))) {
+    return std::nullopt;
   }
   Unit unit{.path = real_path(source.parent_path()) / source.filename(),
-            .written_for = family.value_or(has_clang_flag ? Family::clang : Family::nvcc)};
+            .written_for = family.value_or(Family::nvcc)};
   try {
-    unit.flags = flags_of(words, unit, directory);
+    auto flags = toolchain::parse_flags(command.words, unit.written_for, command.directory);
+    if (!is_cuda && !compiles_cuda(flag_words(flags), source)) {
+      return std::nullopt;
+    }
+    unit.flags = code_flags(std::move(flags), unit, command.directory);
   } catch (const Error& error) {
+    // For C++ modules, CMake names response files that only the build writes.
+    if (!is_cuda && family == Family::clang) {
+      return std::nullopt;
+    }
     unit.problem =
         fmt::format("its entry in the compile database cannot be used: {}", error.what());
   }
@@ -158,7 +165,7 @@ std::vector<Unit> parse_compile_database(std::string_view text, const fs::path& 
     throw problem(fmt::format("it nests more than {} deep", deepest_json));
   }
   try {
-    const auto entries = nlohmann::json::parse(text);
+    const auto entries = nlohmann::json::parse(with_bytes_hidden(text));
     for (const auto& entry : entries.get_ref<const nlohmann::json::array_t&>()) {
       ++number;
       if (auto unit = read_entry(entry, file); unit && seen.insert(identity_of(*unit)).second) {
@@ -166,8 +173,9 @@ std::vector<Unit> parse_compile_database(std::string_view text, const fs::path& 
       }
     }
   } catch (const nlohmann::json::exception& error) {
-    throw problem(number == 0 && error.id / 100 == 3 ? "it is not a list"
-                                                     : after(error.what(), "] "));
+    throw problem(number == 0 && error.id / 100 == 3
+                      ? "it is not a list"
+                      : before(after(error.what(), "] "), "; last read"));
   } catch (const Error& error) {
     throw problem(error.what());
   }

@@ -29,7 +29,9 @@ TEST(CompileDatabase, LaunchersInputsAndOutputsAreLeftOut) {
        {"/c/bin/nvcc -DA -c k.cu -o k.o", "ccache nvcc k.cu -DA -MD -MF k.d",
         "CCACHE_DIR=/clang sccache nvcc -DA /p/k.cu", "cmake -E env A=1 ccache nvcc -DA -c k.cu",
         "nvcc -DA k.cu other.cu main.o libm.so.6 -o program -lm",
-        "nvcc -DA -c k.cu > log 2>&1 && touch stamp", "wrapper -DA -c ./k.cu"}) {
+        "nvcc -DA -c k.cu > log 2>&1 && touch stamp", "wrapper -DA -c ./k.cu",
+        "mkdir -p o && nvcc > log -DA -c k.cu", "echo k.cu; wrapper -DA -c k.cu",
+        "/bin/sh -c 'nvcc -DA k.cu'", "NVCC_APPEND_FLAGS=-DA nvcc -c k.cu"}) {
     EXPECT_EQ(units_in({database_entry(command)}), Strings{"nvcc /p/k.cu -DA"}) << command;
   }
 }
@@ -53,11 +55,31 @@ TEST(CompileDatabase, OnlyEntriesThatCompileCudaCountAndEachOnce) {
 TEST(CompileDatabase, ArgumentsAreNotSplitAndPathsStartFromTheDirectory) {
   const auto units = parse_compile_database(
       R"([{"directory": "b", "file": "../k.cu", "arguments": ["nvcc", "-Ia b"]},)" +
-          database_entry("cd sub && nvcc -Ic k.cu") + "]",
+          database_entry("cd x; cd ../sub && nvcc -Ic k.cu") + "]",
       "/p/db.json");
   EXPECT_EQ(units.at(0).path, "/p/k.cu");
   EXPECT_EQ(units.at(0).flags.at(0).value, "/p/b/a b");
   EXPECT_EQ(units.at(1).flags.at(0).value, "/p/sub/c");
+}
+
+TEST(CompileDatabase, BytesOfANameAreKeptWhateverTheirEncoding) {
+  const auto units = parse_compile_database(
+      "[" + database_entry("nvcc -DA=é\\u00e9\x80\xFF", "caf\xE9.cu") + "]", "/p/db.json");
+  EXPECT_EQ(units.at(0).path, "/p/caf\xE9.cu");
+  EXPECT_EQ(units.at(0).flags.at(0).value, "A=éé\x80\xFF");
+}
+
+TEST(CompileDatabase, LanguageMayStandInAResponseFile) {
+  const TempFolder folder;
+  write_file(folder / "cu.rsp", "-x cu -DA");
+  write_file(folder / "host.rsp", "-DA");
+  const auto entry = [&](const char* compiler, const char* flags, const char* file) {
+    return database_entry(fmt::format("{}{}", compiler, folder / flags), file);
+  };
+  EXPECT_EQ(
+      units_in({entry("nvcc -optf ", "cu.rsp", "a.cpp"), entry("nvcc -optf ", "host.rsp", "b.cpp"),
+                entry("clang++ @", "not_built.modmap", "c.cpp")}),
+      Strings{"nvcc /p/a.cpp -DA"});
 }
 
 TEST(CompileDatabase, DamageIsRefusedWithItsPlace) {
