@@ -18,7 +18,7 @@ std::string command_property(std::string_view text) {
 // The arguments of a command, from "file=" to the end of the message.
 std::string annotation(const Report& report, const Location& place, std::string_view title,
                        std::string_view message) {
-  const auto file = repository_path(report, place.file);
+  const auto file = without_unit_label(repository_path(report, place.file));
   const bool is_in_repository = !file.empty() && !file.starts_with('/');
   return fmt::format("{}{}title={}::{}",
                      is_in_repository ? fmt::format("file={},", command_property(file)) : "",

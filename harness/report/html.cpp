@@ -4,6 +4,7 @@
 
 #include "report/embedded.h"
 #include "report/json.h"
+#include "report/kernel_gaps.h"
 #include "report/kernel_text.h"
 #include "report/overview.h"
 #include "report/rule_help.h"
@@ -49,10 +50,28 @@ std::string notes_element(const Report& report) {
   for (const auto& finding : report.findings) {
     notes.try_emplace("rule " + finding.rule, rule_help(finding.rule));
   }
+  const KernelGaps gaps(report);
+  Strings variants;
+  for (const auto& variant : report.variants) {
+    variants.push_back(variant.name);
+  }
   for (std::size_t at = 0; at < report.kernels.size(); ++at) {
-    if (variants_differ(report.kernels[at])) {
+    const auto& kernel = report.kernels[at];
+    if (variants_differ(kernel)) {
       notes[fmt::format("differs {}", at)];
     }
+    for (const auto& own : kernel.variants) {
+      add_unique(variants, own.variant);
+    }
+    for (const auto& variant : variants) {
+      if (!gaps.reason(kernel, variant).empty()) {
+        notes[fmt::format("gap {} {}", at, variant)];
+      }
+    }
+  }
+  const auto limits = limits_of(report);
+  for (std::size_t at = 0; at < limits.size(); ++at) {
+    notes[fmt::format("limit {:09}", at)] = limits[at];
   }
   return data_element(R"(id="notes")", packed_json(notes));
 }

@@ -4,6 +4,7 @@
 #include <map>
 
 #include "report/finding_text.h"
+#include "report/kernel_gaps.h"
 #include "report/overview.h"
 
 namespace twinptx::report {
@@ -54,11 +55,12 @@ std::string test_name(const std::string& subject, const std::string& variant,
 }
 
 void add_subject_tests(const Report& report, JunitSuites& suites) {
+  const KernelGaps gaps(report);
   for (const auto& kernel : report.kernels) {
     for (const auto& [variant, facts] : kernel.variants) {
       auto& test = suites[kernel.source][test_name(kernel.name, variant, kernel.arch)];
-      if (!facts.incomplete.empty()) {
-        test.raise(TestResult::skipped, "", "not checked in full: " + facts.incomplete);
+      if (const auto gap = gaps.reason(kernel, variant); !gap.empty()) {
+        test.raise(TestResult::skipped, "", "not checked in full: " + gap);
       }
     }
   }

@@ -68,13 +68,16 @@ std::string_view outcome_word(const Report& report) {
   return report.command == "diff" ? "DONE" : "PASSED";
 }
 
+std::string severities_text(const Report& report) {
+  return fmt::format("{}, {}, {}", count_of(count_severity(report, Severity::error), "error"),
+                     count_of(count_severity(report, Severity::warning), "warning"),
+                     count_of(count_severity(report, Severity::note), "note"));
+}
+
 std::string totals_text(const Report& report) {
   const auto unchecked = std::ssize(report.failures) + std::ssize(limits_of(report));
   return fmt::format(
-      "{}; {}, {}, {}{}", subjects_text(report),
-      count_of(count_severity(report, Severity::error), "error"),
-      count_of(count_severity(report, Severity::warning), "warning"),
-      count_of(count_severity(report, Severity::note), "note"),
+      "{}; {}{}", subjects_text(report), severities_text(report),
       unchecked > 0 ? fmt::format("; {} not checked", count_of(unchecked, "part")) : "");
 }
 
@@ -148,11 +151,26 @@ bool is_undecided(const CaseResult& result) {
 
 Strings limits_of(const Report& report) {
   auto limits = report.not_checked;
+  const auto names = short_names(report);
   for (const auto& kernel : report.kernels) {
     for (const auto& [variant, facts] : kernel.variants) {
       if (!facts.incomplete.empty()) {
-        limits.push_back(fmt::format("part of {} under {} for {}: {}", kernel.name, variant,
-                                     kernel.arch, facts.incomplete));
+        limits.push_back(fmt::format("part of {} under {} for {}: {}", names.at(kernel.name),
+                                     variant, kernel.arch, facts.incomplete));
+      }
+    }
+  }
+  // A failure may well be the same gap, and is not counted twice.
+  for (const auto& result : report.cases) {
+    if (is_undecided(result) && report.failures.empty()) {
+      limits.push_back(fmt::format("case {}: {}", result.name, result.verdict));
+    }
+  }
+  for (const auto& timing : report.timings) {
+    for (const auto& own : timing.variants) {
+      if (own.verdict == "too-noisy") {
+        limits.push_back(fmt::format("the time of {}: {} under {}, which was too noisy to tell",
+                                     timing.case_name, timing.name, own.variant));
       }
     }
   }
@@ -162,6 +180,15 @@ Strings limits_of(const Report& report) {
 std::string repository_path(const Report& report, const std::string& file) {
   const auto found = report.repository_paths.find(file);
   return valid_utf8(found == report.repository_paths.end() ? file : found->second);
+}
+
+std::string without_unit_label(std::string_view source) {
+  if (const auto mark = source.rfind('#');
+      mark != std::string_view::npos && parse_integer(source.substr(mark + 1))) {
+    source = source.substr(0, mark);
+  }
+  const auto member = source.ends_with(')') ? source.rfind(".a(") : std::string_view::npos;
+  return std::string(member == std::string_view::npos ? source : source.substr(0, member + 2));
 }
 
 std::string printable(std::string_view text) {

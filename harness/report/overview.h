@@ -15,6 +15,9 @@ namespace twinptx::report {
 // "INCOMPLETE" if anything failed to run, else "FAILED" or "PASSED"; "DONE" for a diff.
 std::string_view outcome_word(const Report& report);
 
+// "1 error, 0 warnings, 2 notes"
+std::string severities_text(const Report& report);
+
 // "12 kernels; 1 error, 0 warnings, 2 notes; 1 part not checked"
 std::string totals_text(const Report& report);
 
@@ -49,10 +52,14 @@ bool has_passed(const CaseResult& result);
 // Neither passed nor failed. A verdict that this version does not know counts as such.
 bool is_undecided(const CaseResult& result);
 
-// The report's `not_checked`, and the kernels whose figures are incomplete.
+// The report's `not_checked`, the kernels whose figures are incomplete, and the cases and timings
+// that came to no verdict.
 Strings limits_of(const Report& report);
 
 std::string repository_path(const Report& report, const std::string& file);
+
+// The file of a source unit such as "k.cu#2" or "libk.a(k.o)".
+std::string without_unit_label(std::string_view source);
 
 // Valid UTF-8 with no control character but the line feed.
 std::string printable(std::string_view text);

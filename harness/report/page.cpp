@@ -12,8 +12,7 @@ std::string without_controls(std::string_view text) {
   std::string shown;
   for (std::size_t at = 0; at < text.size(); ++at) {
     const auto byte = static_cast<unsigned char>(text[at]);
-    const bool is_c1 =
-        byte == 0xC2 && at + 1 < text.size() && static_cast<unsigned char>(text[at + 1]) < 0xA0;
+    const bool is_c1 = byte == 0xC2 && at + 1 < text.size() && (text[at + 1] & 0xE0) == 0x80;
     at += is_c1 ? 1 : 0;
     const char visible = byte < 0x20 || byte == 0x7F || is_c1 ? '?' : text[at];
     shown += byte == '\t' ? ' ' : visible;

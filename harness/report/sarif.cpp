@@ -30,7 +30,7 @@ std::string uri_path(std::string_view path) {
 }
 
 Sarif sarif_location(const Report& report, const Location& location) {
-  const auto path = repository_path(report, location.file);
+  const auto path = without_unit_label(repository_path(report, location.file));
   Sarif physical;
   physical["artifactLocation"]["uri"] = (path.starts_with('/') ? "file://" : "") + uri_path(path);
   if (!path.starts_with('/')) {
@@ -86,13 +86,23 @@ Strings fingerprints(const Report& report, const std::vector<FindingGroup>& grou
   return prints;
 }
 
+// GitHub rejects the whole file if one result is in no file. A finding about the run itself, such
+// as a flag with no equivalent, stands at the top of the first source.
+Location result_place(const Report& report, const Finding& finding) {
+  auto place = place_in_source(finding);
+  if (place.file.empty()) {
+    place.file = report.kernels.empty() ? "twinptx.toml" : report.kernels[0].source;
+  }
+  return place;
+}
+
 Sarif sarif_result(const Report& report, const FindingGroup& group, const ShortNames& names) {
   const auto& finding = group.first();
   Sarif result;
   result["ruleId"] = finding.rule;
   result["level"] = severity_name(finding.severity);
   result["message"] = sarif_message(group_text(group, names));
-  result["locations"] = sarif_locations(report, place_in_source(finding));
+  result["locations"] = sarif_locations(report, result_place(report, finding));
   if (!finding.kernel.empty()) {
     result["locations"][0]["logicalLocations"][0] = {
         {"fullyQualifiedName", printable(finding.kernel)}, {"kind", "function"}};

@@ -5,6 +5,7 @@
 #include "report/diff_text.h"
 #include "report/finding_text.h"
 #include "report/kernel_text.h"
+#include "report/overview.h"
 #include "report/timing_text.h"
 
 namespace twinptx::report {
@@ -135,22 +136,27 @@ std::string scope_text(const Report& report, const Outline& outline) {
   return compares ? fmt::format("{}, {} with differences", kernels, differing) : kernels;
 }
 
+// An archive that is not linked yet has one for every kernel.
+void write_limits(Page& page, const Report& report, const View& view) {
+  constexpr std::size_t most_others = 5;
+  auto limits = limits_of(report);
+  if (const auto most = report.not_checked.size() + most_others;
+      !view.all && limits.size() > most) {
+    limits[most - 1] = fmt::format("{} more parts, which --all lists", limits.size() - most + 1);
+    limits.resize(most);
+  }
+  for (const auto& limit : limits) {
+    page.put("not checked: ", Ink::yellow).line(limit);
+  }
+}
+
 void write_total(Page& page, const Report& report, const Outline& outline) {
-  const auto count = [&](Severity severity) {
-    return std::ranges::count(report.findings, severity, &Finding::severity);
-  };
-  const bool failed = count(Severity::error) > 0;
-  if (!report.failures.empty()) {
-    page.put("INCOMPLETE: ", Ink::red);
-  } else if (report.command != "diff") {
-    page.put(failed ? "FAILED: " : "PASSED: ", failed ? Ink::red : Ink::green);
+  if (const auto outcome = outcome_word(report);
+      outcome == "INCOMPLETE" || report.command != "diff") {
+    page.put(fmt::format("{}: ", outcome), outcome == "PASSED" ? Ink::green : Ink::red);
   }
   page.put(scope_text(report, outline), Ink::bold);
-  if (report.command != "diff") {
-    page.put(fmt::format("; {}, {}, {}", count_of(count(Severity::error), "error"),
-                         count_of(count(Severity::warning), "warning"),
-                         count_of(count(Severity::note), "note")));
-  }
+  page.put(report.command == "diff" ? "" : "; " + severities_text(report));
   page.line(report.failures.empty()
                 ? ""
                 : fmt::format("; {} not checked", count_of(std::ssize(report.failures), "part")),
@@ -184,9 +190,7 @@ std::string to_text(const Report& report, const View& view) {
   for (const auto& remark : report.remarks) {
     page.line(remark);
   }
-  for (const auto& limit : report.not_checked) {
-    page.put("not checked: ", Ink::yellow).line(limit);
-  }
+  write_limits(page, report, view);
   write_total(page, report, outline);
   return std::move(page).finish();
 }

@@ -3,7 +3,7 @@
 /** @type {Report} */
 const report = JSON.parse(all('#report')[0].textContent || '');
 /**
- * Short names, the rules' help, and which kernels differ.
+ * Short names, the rules' help, which kernels differ, and what was not checked.
  * @type {Map<string, string>}
  */
 const notes = new Map(Object.entries(JSON.parse(all('#notes')[0].textContent || '')));
@@ -28,33 +28,26 @@ const variantNames = [
     ...report.kernels.flatMap(kernel => Object.keys(kernel.variants)),
   ]),
 ];
-const rulesRan = !report.not_checked.some(limit => limit.startsWith('the rules'));
-const failedBuilds = new Set(report.failures.map(f => keyOf(f.source, f.variant)));
 
 /** @param {...unknown} parts */
-function keyOf(...parts) {
-  return JSON.stringify(parts);
-}
+function keyOf(...parts) { return JSON.stringify(parts); }
 
 /** @param {string} name */
-function shortName(name) {
-  return notes.get(`short ${name}`) || name;
-}
+function shortName(name) { return notes.get(`short ${name}`) || name; }
 
 /** @param {Kernel} kernel @param {string} variant */
 function factsOf(kernel, variant) {
   return Object.keys(kernel.variants).includes(variant) ? kernel.variants[variant] : null;
 }
 
-/** @param {Kernel} kernel @param {string} variant @param {Finding[]} findings @returns {Verdict} */
-function verdictOf(kernel, variant, findings) {
-  const facts = factsOf(kernel, variant);
-  const isUnchecked =
-    failedBuilds.has(keyOf(kernel.source, variant)) ||
-    (facts !== null && (facts.incomplete !== null || !rulesRan));
+/** @param {number} index @param {string} variant @param {Finding[]} findings @returns {Verdict} */
+function verdictOf(index, variant, findings) {
+  const facts = factsOf(report.kernels[index], variant);
+  // A finding with no variant is about all that were built.
+  const own = findings.filter(f => f.variant === variant || (f.variant === null && facts));
   const earned = [
-    ...findings.filter(f => f.variant === variant).map(f => f.severity),
-    isUnchecked && 'unchecked',
+    ...own.map(f => f.severity),
+    notes.has(`gap ${index} ${variant}`) && 'unchecked',
     facts && 'clean',
   ];
   return WORST_FIRST.find(verdict => earned.includes(verdict)) || 'absent';
@@ -64,24 +57,23 @@ function makeRows() {
   const position = new Map(report.findings.map((finding, at) => [finding, at + 1]));
   const byKernel = groupBy(report.findings, f => keyOf(f.kernel, f.source, f.arch));
   return report.kernels.map(
-    /** @returns {Row} */ (kernel, index) => {
-      const findings = byKernel.get(keyOf(kernel.name, kernel.source, kernel.arch)) || [];
-      const verdicts = variantNames.map(variant => verdictOf(kernel, variant, findings));
-      const differs = notes.has(`differs ${index}`);
-      const worst = Math.min(...verdicts.map(verdict => WORST_FIRST.indexOf(verdict)));
-      const words = [
-        kernel.name,
-        kernel.source,
-        kernel.arch,
-        ...findings.flatMap(f => [f.rule, ...f.variables]),
-      ]
-        .join(' ')
-        .toLowerCase();
-      // Within a verdict, the report's own order of findings decides.
-      const within = position.get(findings[0]) || (differs ? 0 : 1);
-      const rank = worst * (position.size + 2) + within;
-      return {kernel, index, findings, verdicts, differs, words, rank};
-    },
+      /** @returns {Row} */
+      (kernel, index) => {
+        const findings = byKernel.get(keyOf(kernel.name, kernel.source, kernel.arch)) || [];
+        const verdicts = variantNames.map(variant => verdictOf(index, variant, findings));
+        const differs = notes.has(`differs ${index}`);
+        const worst = Math.min(...verdicts.map(verdict => WORST_FIRST.indexOf(verdict)));
+        const words = [
+          kernel.name,
+          kernel.source,
+          kernel.arch,
+          ...findings.flatMap(f => [f.rule, ...f.variables]),
+        ].join(' ').toLowerCase();
+        // Within a verdict, the report's own order of findings decides.
+        const within = position.get(findings[0]) || (differs ? 0 : 1);
+        const rank = worst * (position.size + 2) + within;
+        return {kernel, index, findings, verdicts, differs, words, rank};
+      },
   );
 }
 
@@ -95,42 +87,43 @@ const rowsByKey = new Map(rows.map(r => [keyOf(r.kernel.name, r.kernel.source, r
  */
 function groupFindings(findings) {
   const ownLine = (/** @type {Finding} */ f) => f.related.length + f.slots.length > 0 && f.line;
-  const groups = groupBy(findings, f =>
-    keyOf(
-      f.rule,
-      f.severity,
-      f.kernel,
-      f.source,
-      f.file,
-      ownLine(f),
-      f.message,
-      f.variables,
-      f.details,
-    ),
+  const groups = groupBy(
+      findings,
+      f => keyOf(
+          f.rule,
+          f.severity,
+          f.kernel,
+          f.source,
+          f.file,
+          ownLine(f),
+          f.message,
+          f.variables,
+          f.details,
+          ),
   );
   return [...groups.values()]
-    .map(same => ({
-      finding: same[0],
-      otherLines: [...new Set(same.flatMap(f => (f.line !== same[0].line && f.line) || []))],
-      variants: [...new Set(same.flatMap(f => f.variant || []))],
-      archs: [...new Set(same.flatMap(f => f.arch || []))],
-    }))
-    .sort(
-      (a, b) => WORST_FIRST.indexOf(a.finding.severity) - WORST_FIRST.indexOf(b.finding.severity),
-    );
+      .map(same => ({
+             finding: same[0],
+             otherLines: [...new Set(same.flatMap(f => (f.line !== same[0].line && f.line) || []))],
+             variants: [...new Set(same.flatMap(f => f.variant || []))],
+             archs: [...new Set(same.flatMap(f => f.arch || []))],
+           }))
+      .sort(
+          (a, b) =>
+              WORST_FIRST.indexOf(a.finding.severity) - WORST_FIRST.indexOf(b.finding.severity),
+      );
 }
 
 /** The text of each line that the report has, by `placeKey`. */
 const sourceLines = new Map(
-  report.excerpts.flatMap(({file, line, lines}) =>
-    lines.map((text, at) => [placeKey({file, line: (line || 0) + at}), text]),
-  ),
+    report.excerpts.flatMap(
+        ({file, line, lines}) =>
+            lines.map((text, at) => [placeKey({file, line: (line || 0) + at}), text]),
+        ),
 );
 
 /** @param {Place} place */
-function placeKey(place) {
-  return place.line ? `${place.file}:${place.line}` : place.file || '';
-}
+function placeKey(place) { return place.line ? `${place.file}:${place.line}` : place.file || ''; }
 
 /**
  * A link that holds as long as the kernel keeps its name.
@@ -149,9 +142,9 @@ function linkTo(kernel, line = '') {
 /** @param {Verdict} verdict */
 function badge(verdict, text = VERDICTS[verdict][1]) {
   return el(
-    'span',
-    `badge ${verdict}`,
-    el('b', {'aria-hidden': 'true'}, VERDICTS[verdict][0]),
-    text,
+      'span',
+      `badge ${verdict}`,
+      el('b', {'aria-hidden': 'true'}, VERDICTS[verdict][0]),
+      text,
   );
 }

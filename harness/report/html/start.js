@@ -12,35 +12,26 @@ const TABS = [
 const tabs = TABS.filter(([, count]) => count > 0);
 
 function uncheckedItems() {
-  const failures = report.failures.map(({source, variant, message, hint}) =>
-    el(
-      'li',
-      '',
-      el('strong', '', [source, variant].filter(Boolean).join(' under ')),
-      el('pre', '', message),
-      hint !== '' && el('small', '', prose(hint)),
-    ),
+  const failures = report.failures.map(
+      ({source, variant, message, hint}) => el(
+          'li',
+          '',
+          el('strong', '', [source, variant].filter(Boolean).join(' under ')),
+          el('pre', '', message),
+          hint !== '' && el('small', '', prose(hint)),
+          ),
   );
-  const incomplete = report.kernels.flatMap(kernel =>
-    Object.entries(kernel.variants).flatMap(([variant, facts]) =>
-      facts.incomplete
-        ? `part of ${shortName(kernel.name)} under ${variant}: ${facts.incomplete}`
-        : [],
-    ),
-  );
-  return [
-    ...failures,
-    ...[...report.not_checked, ...incomplete].map(text => el('li', '', prose(text))),
-  ];
+  const limits = [...notes].filter(([key]) => key.startsWith('limit '));
+  return [...failures, ...limits.map(([, text]) => el('li', '', prose(text)))];
 }
 
 function themeButton() {
   const root = document.documentElement;
   root.dataset.theme = matchMedia('(prefers-color-scheme: dark)').matches ? 'dark' : 'light';
   const button = el(
-    'button',
-    {'data-key': 't', title: 'Light or dark (t)', 'aria-label': 'Light or dark'},
-    '◐',
+      'button',
+      {'data-key': 't', title: 'Light or dark (t)', 'aria-label': 'Light or dark'},
+      '◐',
   );
   button.onclick = () => {
     root.dataset.theme = root.dataset.theme === 'dark' ? 'light' : 'dark';
@@ -55,28 +46,28 @@ function pageHeader(unchecked) {
     const count = report.findings.filter(finding => finding.severity === severity).length;
     return count > 0 && badge(severity, countOf(count, severity));
   };
-  const variants = report.variants.map(({name, compiler, version, flags}) =>
-    el(
-      'span',
-      {title: flags.join(' ')},
-      variantLabel(name),
-      el('small', '', ` ${[compiler !== name && compiler, version].filter(Boolean).join(' ')}`),
-    ),
+  const variants = report.variants.map(
+      ({name, compiler, version, flags}) => el(
+          'span',
+          {title: flags.join(' ')},
+          variantLabel(name),
+          el('small', '', ` ${[compiler !== name && compiler, version].filter(Boolean).join(' ')}`),
+          ),
   );
   return el(
-    'header',
-    'top',
-    el('h1', '', el('a', {href: '#'}, 'twinptx'), ' ', el('small', '', report.command)),
-    el(
-      'strong',
-      `outcome ${outcome === 'PASSED' && unchecked ? 'PARTLY' : outcome}`,
-      outcome === 'PASSED' && unchecked ? 'PASSED, WITH GAPS' : outcome,
-    ),
-    tally('error'),
-    tally('warning'),
-    tally('note'),
-    unchecked > 0 && badge('unchecked', `${unchecked} not checked`),
-    el('span', 'variants', variants, themeButton()),
+      'header',
+      'top',
+      el('h1', '', el('a', {href: '#'}, 'twinptx'), ' ', el('small', '', report.command)),
+      el(
+          'strong',
+          `outcome ${outcome === 'PASSED' && unchecked ? 'PARTLY' : outcome}`,
+          outcome === 'PASSED' && unchecked ? 'PASSED, WITH GAPS' : outcome,
+          ),
+      tally('error'),
+      tally('warning'),
+      tally('note'),
+      unchecked > 0 && badge('unchecked', `${unchecked} not checked`),
+      el('span', 'variants', variants, themeButton()),
   );
 }
 
@@ -99,11 +90,11 @@ function enterKernel(row, line) {
 
 /** @param {URLSearchParams} query */
 function addressedRow(query) {
-  const allows = (/** @type {string} */ key, /** @type {string} */ value) =>
-    [null, value].includes(query.get(key));
+  const allows = (/** @type {string} */ key,
+                  /** @type {string} */ value) => [null, value].includes(query.get(key));
   return rows.find(
-    ({kernel: {name, source, arch}}) =>
-      name === query.get('kernel') && allows('source', source) && allows('arch', arch),
+      ({kernel: {name, source, arch}}) =>
+          name === query.get('kernel') && allows('source', source) && allows('arch', arch),
   );
 }
 
@@ -139,12 +130,18 @@ function onKey(event) {
   const arrows = isTyping || target.matches('.stop');
   const [search] = all('input[type=search]');
   const button = all('[data-key]').find(each => each.dataset.key === event.key);
-  if (event.key === 'j' || isTyping || (arrows && event.key === 'ArrowDown')) moveFocus(1);
-  else if (event.key === 'k' || (arrows && event.key === 'ArrowUp')) moveFocus(-1);
-  else if (event.key === '/' && search) search.focus();
-  else if (event.key === 'Escape') location.hash = '';
-  else if (button) button.click();
-  else return;
+  if (event.key === 'j' || isTyping || (arrows && event.key === 'ArrowDown'))
+    moveFocus(1);
+  else if (event.key === 'k' || (arrows && event.key === 'ArrowUp'))
+    moveFocus(-1);
+  else if (event.key === '/' && search)
+    search.focus();
+  else if (event.key === 'Escape')
+    location.hash = '';
+  else if (button)
+    button.click();
+  else
+    return;
   event.preventDefault();
 }
 
@@ -159,9 +156,9 @@ function keyHelp() {
     ['t', 'light or dark'],
   ];
   return el(
-    'p',
-    '',
-    keys.map(([key, meaning]) => el('span', '', el('kbd', '', key), meaning)),
+      'p',
+      '',
+      keys.map(([key, meaning]) => el('span', '', el('kbd', '', key), meaning)),
   );
 }
 

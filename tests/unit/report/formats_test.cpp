@@ -149,6 +149,44 @@ TEST(Markdown, PassWithLimitsIsNotGreen) {
               AllOf(Not(HasSubstr("✅")), HasSubstr("Not checked: SASS")));
 }
 
+TEST(Formats, WaivedCaseAndNoisyTimingAreNoCleanPass) {
+  for (const auto& report : {Report{.cases = {{.name = "c", .verdict = "needs-gpu"}}},
+                             Report{.timings = {{.variants = {{.verdict = "too-noisy"}}}}}}) {
+    EXPECT_THAT(to_markdown(report), Not(HasSubstr("✅")));
+    EXPECT_EQ(sarif_run(report)["invocations"][0]["toolExecutionNotifications"].size(), 1);
+    EXPECT_THAT(to_annotations(report), HasSubstr("Not checked"));
+    EXPECT_THAT(to_html(report), HasSubstr(R"("limit 0)"));
+  }
+}
+
+TEST(Formats, KernelThatMissedACheckIsNotClean) {
+  const auto is_clean = [](Report report) {
+    report.kernels = {{"k", "k.cu", "sm_90", {{"nvcc"}}}};
+    const bool passes = contains(to_junit(report), R"(name="k [nvcc sm_90]"></testcase>)");
+    EXPECT_NE(contains(to_html(report), R"("gap 0 nvcc")"), passes);
+    return passes;
+  };
+  EXPECT_FALSE(is_clean({.not_checked = {"the rules (--facts-only)"}}));
+  EXPECT_FALSE(is_clean({.failures = {{"ptx-golden", "nvcc", "there is no golden of nvcc"}}}));
+  EXPECT_FALSE(is_clean({.failures = {{"k.cu", "nvcc", "its budget was not checked"}}}));
+  EXPECT_FALSE(is_clean({.failures = {{"k.cu", "", "nvdisasm crashed"}}}));
+  EXPECT_TRUE(
+      is_clean({.failures = {{"k.cu", "clang", "no good"}, {"other.cu", "nvcc", "no good"}}}));
+}
+
+TEST(Sarif, EveryResultIsInAFile) {
+  const auto uri = [](const std::string& source) {
+    const Report report{.kernels = {{"k", "first.cu"}},
+                        .findings = {{.rule = "portability", .source = source}}};
+    return sarif_run(
+        report)["results"][0]["locations"][0]["physicalLocation"]["artifactLocation"]["uri"];
+  };
+  EXPECT_EQ(uri(""), "first.cu");
+  EXPECT_EQ(uri("k.cu#2"), "k.cu");
+  EXPECT_EQ(uri("libk.a(k.o)#2"), "libk.a");
+  EXPECT_EQ(uri("c#/k.cu"), "c%23/k.cu");
+}
+
 TEST(Sarif, ResultHasItsRuleAndItsPlaceInTheRepository) {
   const auto run = sarif_run(kept_report());
   const auto& result = run["results"][0];

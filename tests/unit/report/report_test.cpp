@@ -74,6 +74,14 @@ TEST(Terminal, FailureIsNeverAPass) {
   EXPECT_THAT(to_text(report, {}), AllOf(HasSubstr("INCOMPLETE"), Not(HasSubstr("PASSED"))));
 }
 
+TEST(Terminal, GateSaysWhichFiguresAreIncomplete) {
+  Report report{.command = "check"};
+  report.kernels.assign(9, {"k", "k.cu", "sm_90", {{"nvcc", {.incomplete = "f is not linked"}}}});
+  EXPECT_THAT(to_text(report, {}),
+              AllOf(HasSubstr("not checked: part of k under nvcc for sm_90: f is"),
+                    HasSubstr("not checked: 5 more parts")));
+}
+
 TEST(Terminal, UsersTextCannotMoveTheCursor) {
   auto report = comparison();
   report.findings[0].source_line = "x = 1; // \x1b[2J\r\xc2\x9b";
