@@ -24,7 +24,6 @@ include(cmake/TwinptxTests.cmake)
 include(cmake/TwinptxCheck.cmake)
 
 add_subdirectory(harness)
-include(cmake/Install.cmake)
 
 # The scripts set this variable while the tests' libraries are not installed. Unlike the option, it
 # does not stay in the cache to hide the tests afterwards.
@@ -35,3 +34,4 @@ if(TWINPTX_TESTS AND NOT DEFINED ENV{TWINPTX_WITHOUT_TESTS})
 endif()
 
 add_subdirectory(kernels)
+include(cmake/Install.cmake)

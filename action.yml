@@ -26,7 +26,7 @@ runs:
         ARGUMENTS: ${{ inputs.arguments }}
         REPORTS: ${{ inputs.reports }}
       run: |
-        mapfile -t arguments < <(grep . <<<"$ARGUMENTS")
+        mapfile -t arguments < <(tr -d '\r' <<<"$ARGUMENTS" | grep .)
         twinptx check --out "markdown=$GITHUB_STEP_SUMMARY" --out "json=$REPORTS/twinptx.json" \
           --out "html=$REPORTS/twinptx.html" --out "sarif=$REPORTS/twinptx.sarif" \
           --out "junit=$REPORTS/twinptx.xml" "${arguments[@]}"

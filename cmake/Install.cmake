@@ -4,15 +4,17 @@
 #   bin/twinptx
 #   include/twinptx/      the kernels and the header for cases
 #   lib/twinptx/          the stand-in runtime, the testkit, and the headers that the program passes on
-#   lib/cmake/twinptx/
+#   lib/cmake/twinptx/, share/cmake/twinptx-reverse/
 
 add_executable(twinptx::twinptx ALIAS twinptx)
+
+# The headers of twinptx::reverse, for C++17 where that asks for CUDA 17.
 add_library(twinptx_kernels INTERFACE)
 add_library(twinptx::kernels ALIAS twinptx_kernels)
 set_target_properties(twinptx_kernels PROPERTIES EXPORT_NAME kernels)
 target_compile_features(twinptx_kernels INTERFACE cxx_std_17)
-target_include_directories(twinptx_kernels INTERFACE
-  "$<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/kernels/reverse/include>" $<INSTALL_INTERFACE:include>)
+get_target_property(headers twinptx_reverse INTERFACE_INCLUDE_DIRECTORIES)
+target_include_directories(twinptx_kernels INTERFACE ${headers})
 
 if(NOT PROJECT_IS_TOP_LEVEL)
   return()

@@ -6,11 +6,17 @@
 
 include_guard(GLOBAL)
 
-function(_twinptx_cuda_sources target result)
+# Runs when the whole project has been read, so that a later target_sources counts too.
+function(_twinptx_list_cuda_sources target)
   get_target_property(sources ${target} SOURCES)
   get_target_property(folder ${target} SOURCE_DIR)
   set(paths "")
   foreach(source IN LISTS sources)
+    if(source MATCHES "\\.cu>")
+      message(WARNING "twinptx_check: a source of ${target} is in a generator expression, and is "
+                      "not checked: ${source}")
+      continue()
+    endif()
     cmake_path(ABSOLUTE_PATH source BASE_DIRECTORY "${folder}" NORMALIZE)
     get_source_file_property(language "${source}" TARGET_DIRECTORY ${target} LANGUAGE)
     if(source MATCHES "\\.cu$" OR language STREQUAL "CUDA")
@@ -20,7 +26,7 @@ function(_twinptx_cuda_sources target result)
   if(NOT paths)
     message(FATAL_ERROR "twinptx_check: ${target} has no CUDA source")
   endif()
-  set(${result} "${paths}" PARENT_SCOPE)
+  set_target_properties(${target} PROPERTIES TWINPTX_CUDA_SOURCES "${paths}")
 endfunction()
 
 function(twinptx_check target)
@@ -29,7 +35,9 @@ function(twinptx_check target)
     message(FATAL_ERROR "twinptx_check takes a target and, optionally, GOLDEN, WITH, ARCH and FLAGS. "
                         "It was given: ${ARGV}")
   endif()
-  _twinptx_cuda_sources(${target} inputs)
+  cmake_language(EVAL CODE "cmake_language(DEFER DIRECTORY [[${CMAKE_SOURCE_DIR}]]
+                                           CALL _twinptx_list_cuda_sources ${target})")
+  set(inputs "$<TARGET_PROPERTY:${target},TWINPTX_CUDA_SOURCES>")
   get_target_property(type ${target} TYPE)
   get_property(languages GLOBAL PROPERTY ENABLED_LANGUAGES)
   if(type STREQUAL "UTILITY")

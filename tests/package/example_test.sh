@@ -21,6 +21,14 @@ fi
 
 cp -r "$root/examples/saxpy" "$work/example"
 cd "$work/example"
+cat >>CMakeLists.txt <<'EOF'
+if(NOT TARGET twinptx::kernels OR NOT TARGET twinptx::reverse)
+  message(FATAL_ERROR "A name of the header library is missing.")
+endif()
+if(LATE)
+  target_sources(saxpy PRIVATE late.cu)
+endif()
+EOF
 cmake -B build -G Ninja "$from"
 cmake --build build
 ctest --test-dir build --output-on-failure --no-tests=error
@@ -39,3 +47,8 @@ grep -F '__launch_bounds__(256, 8) allows 32 registers' failure.log
 
 cmake --build build --target saxpy_update_goldens
 ctest --test-dir build --output-on-failure -R saxpy.check
+
+# A source that is added after twinptx_check is checked too.
+touch late.cu
+cmake -B build -DLATE=ON
+ctest --test-dir build --show-only --verbose -R saxpy.check | grep -F late.cu
