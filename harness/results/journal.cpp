@@ -1,13 +1,15 @@
 #include "results/journal.h"
 
+#include <fcntl.h>
+#include <sys/mman.h>
 #include <unistd.h>
 
 #include <chrono>
 #include <csignal>
 #include <cstring>
-#include <fstream>
 
 #include "results/json_types.h"
+#include "support/descriptor.h"
 
 namespace twinptx {
 
@@ -32,6 +34,19 @@ fs::path own_file(const fs::path& folder, std::string_view kind, std::string_vie
 
 void write_for_process(const fs::path& folder, std::string_view kind, const Json& json) {
   write_file(own_file(folder, kind, ".json"), json_lines(json));
+}
+
+constexpr std::size_t kernel_name_bytes = 256;
+
+// Mapped, so that a launch costs no system call.
+char* map_kernel_name(const fs::path& path) {
+  write_file(path, std::string(kernel_name_bytes, '\0'));
+  const Descriptor file(open(path.c_str(), O_RDWR | O_CLOEXEC));
+  auto* const start = mmap(nullptr, kernel_name_bytes, PROT_WRITE, MAP_SHARED, file.get(), 0);
+  if (start == MAP_FAILED) {
+    throw Error("cannot write {}: {}", path, errno_text());
+  }
+  return static_cast<char*>(start);
 }
 
 void add_process(Journal& all, const Journal& one) {
@@ -77,11 +92,8 @@ void write_refusals(const fs::path& folder, const Refusals& refusals) {
 }
 
 void mark_running_kernel(const fs::path& folder, const std::string& name) {
-  if (const auto file = own_file(folder, "kernel", ""); name.empty()) {
-    fs::remove(file);
-  } else if (!(std::ofstream(file) << name << std::flush)) {
-    throw Error("cannot write {}", file);
-  }
+  static auto* const mapped = map_kernel_name(own_file(folder, "kernel", ""));
+  mapped[name.copy(mapped, kernel_name_bytes - 1)] = '\0';
 }
 
 void mark_journal_lost(const fs::path& folder) { unlink((folder / "orders.json").c_str()); }
@@ -97,7 +109,8 @@ Journal read_journal(const fs::path& folder) {
     if (name.starts_with("emulator-")) {
       add_process(journal, read_scratch<Journal>(file));
     } else if (name.starts_with("kernel-")) {
-      journal.cut_short = "ended during kernel " + read_file(file);
+      const std::string kernel(before(read_file(file), {"\0", 1}));
+      journal.cut_short = kernel.empty() ? journal.cut_short : "ended during kernel " + kernel;
     } else if (name.starts_with("refusals-")) {
       const auto refusals = read_scratch<Refusals>(file);
       append(journal.refusals.all, refusals.all);

@@ -3,7 +3,7 @@
 //
 //   orders.json       from twinptx: how to run. A process that cannot write here removes it
 //   emulator-ID.json  from each process that loaded the emulator: what ran and what was found
-//   kernel-ID         there while a kernel runs, and holds its name
+//   kernel-ID         the name of the kernel that is running, if any, up to a zero byte
 //   refusals-ID.json  the launches that the runtime refused
 //   stop-ID.json      why a process could not go on
 //

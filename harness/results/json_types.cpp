@@ -5,18 +5,25 @@ namespace {
 
 constexpr std::uint64_t max_json_bytes = 32 << 20;
 constexpr int max_json_depth = 32;
+// Each costs about 100 bytes of memory. No file of ours that is small enough has as many.
+constexpr int max_json_values = 3'000'000;
 
-bool nests_too_deep(std::string_view text) {
+void check_shape(std::string_view text) {
   int depth = 0;
+  int values = 0;
   bool in_string = false;
-  for (std::size_t at = 0; at < text.size() && depth <= max_json_depth; ++at) {
+  for (std::size_t at = 0; at < text.size(); ++at) {
     const char c = text[at];
     in_string = in_string != (c == '"');
     at += in_string && c == '\\' ? 1 : 0;
     depth += !in_string && (c == '[' || c == '{') ? 1 : 0;
     depth -= !in_string && (c == ']' || c == '}') ? 1 : 0;
+    values += !in_string && (c == ',' || c == '[' || c == '{') ? 1 : 0;
+    if (depth > max_json_depth || values > max_json_values) {
+      throw Error("it is damaged, or past the limit of {} levels or {} values", max_json_depth,
+                  max_json_values);
+    }
   }
-  return depth > max_json_depth;
 }
 
 }  // namespace
@@ -26,9 +33,7 @@ Json parse_json_file(const fs::path& path) {
     throw Error("it is larger than the limit of {} MiB", max_json_bytes >> 20);
   }
   const auto text = read_text(path);
-  if (nests_too_deep(text)) {
-    throw Error("it nests deeper than the limit of {}", max_json_depth);
-  }
+  check_shape(text);
   return Json::parse(text);
 }
 

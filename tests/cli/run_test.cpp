@@ -80,7 +80,7 @@ TEST(Run, WhatCannotBeCheckedIsNeverAPass) {
   EXPECT_THAT(stage.start("run", {"/bin/true"}), EndsWithStatus(2));
 }
 
-TEST(Run, StatusZeroOfTheProgramHidesNothing) {
+TEST(Run, NoWayOfEndingHidesAnything) {
   const Stage stage;
   stage.write("tests.cu", R"(#include <twinptx/case.cuh>
     TWINPTX_CASE(leaves, c) { exit(0); })");
@@ -95,6 +95,8 @@ TEST(Run, StatusZeroOfTheProgramHidesNothing) {
            {{scenes, "end", "orphan"}, 2, "ended before a process that it started"},
            {{scenes, "end", "fork"}, 2, "store: initialization error"},
            {{scenes, "end", "full"}, 2, "could not record what it did"},
+           {{"--timeout=1", "/bin/sleep", "100"}, 2, "ran out of time"},
+           {{"/bin/sh", "-c", "kill -KILL $$"}, 2, "killed by signal 9"},
            {{"tests.cu"}, 2, "before its tests had finished"},
            {{"tests.cu", "--gtest_filter=none"}, 2, "does a filter match no test"}}) {
     const auto run = stage.start("run", words);

@@ -98,6 +98,17 @@ TEST(WholeProgram, WorkThatWasNotComparedIsNoPass) {
   }
 }
 
+TEST(WholeProgram, AHangOrAKillIsNoPass) {
+  const auto shells = [](const std::string& script) {
+    return Stage().start("crosscheck",
+                         {"--timeout=1", "/bin/sh", "/bin/sh", "--arg=-c", "--arg", script});
+  };
+  const auto hung = shells("sleep 100");
+  EXPECT_THAT(hung, EndsWithStatus(2));
+  EXPECT_THAT(hung.err, HasSubstr("ran out of time"));
+  EXPECT_THAT(shells("kill -KILL $$").findings({{"cause", "program-failed"}}), SizeIs(2));
+}
+
 TEST(WholeProgram, MiscompilesOfClang19AreCaught) {
   const Stage stage;
   if (!stage.machine_has("clang-19")) {
