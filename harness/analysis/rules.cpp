@@ -112,6 +112,11 @@ const Rule* find_rule(std::string_view id) {
   return rule == std::end(rule_table) ? nullptr : rule;
 }
 
+Finding with_severity(Finding finding) {
+  finding.severity = find_rule(finding.rule)->severity;
+  return finding;
+}
+
 Findings run_rules(const Subject& subject) {
   Findings findings;
   for (const auto& build : subject.builds) {

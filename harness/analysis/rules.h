@@ -31,6 +31,9 @@ std::span<const Rule> all_rules();
 Strings rule_ids();
 const Rule* find_rule(std::string_view id);
 
+// Gives a finding that another module raises the default severity of its rule.
+Finding with_severity(Finding finding);
+
 // The findings of every rule about every build, less their kernel, source and architecture.
 Findings run_rules(const Subject& subject);
 

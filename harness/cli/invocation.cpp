@@ -92,6 +92,10 @@ int run_and_deliver(Invocation& invocation, const std::string& command,
     session.runner.cache().trim();
   } catch (const Error& error) {
     report.failures.push_back({.message = error.what(), .hint = error.hint()});
+  } catch (const std::bad_alloc&) {
+    report.failures.push_back({.message = "out of memory", .hint = "try a smaller -j"});
+  } catch (const std::system_error& error) {
+    report.failures.push_back({.message = error.what()});
   }
   auto view = invocation.view;
   view.all = invocation.request.all;

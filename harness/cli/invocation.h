@@ -34,8 +34,9 @@ void add_report_options(CLI::App& app, Invocation& invocation);
 // The inputs, --kernel, and the build and report options.
 void add_shared_options(CLI::App& app, Invocation& invocation);
 
-// Opens a session, runs `work` under a progress line, then prints and writes its report. An Error
-// from `work` becomes a failure in the report. Returns the exit status.
+// Opens a session, runs `work` under a progress line, then prints and writes its report. Whatever
+// stops `work` is a failure in the report, so that no older report stays in its place. Returns the
+// exit status.
 int run_and_deliver(Invocation& invocation, const std::string& command,
                     const std::function<Report(project::Session&)>& work);
 

@@ -19,7 +19,9 @@ int fail(const twinptx::Failure& failure) {
 
 int main(int argc, char** argv) try {
   twinptx::catch_interrupts();
-  return twinptx::cli::run_command_line({argv + 1, argv + argc});
+  const int status = twinptx::cli::run_command_line({argv + 1, argv + argc});
+  twinptx::throw_if_interrupted();
+  return status;
 } catch (const twinptx::Interrupted&) {
   // Ending by the signal itself lets a calling shell script stop too.
   const int signal = twinptx::pending_interrupt();

@@ -42,26 +42,29 @@ Value trait(const KernelFacts& facts) {
 struct FactRow {
   std::string_view name;
   Value (*value)(const KernelFacts&);
+  std::string_view group;  // a golden has all the facts of a group, or none
   bool more_is_worse = true;
   bool may_be_absent = false;
 };
 
+constexpr std::string_view always_known = "cubin";
+
 constexpr FactRow fact_rows[] = {
-    {"registers_at_most", register_ceiling},
-    {"frame_bytes", figure<&KernelFacts::frame_bytes>},
-    {"stack_bytes", figure<&KernelFacts::stack_bytes>},
-    {"spill_store_bytes", figure<&KernelFacts::spill_store_bytes>},
-    {"spill_load_bytes", figure<&KernelFacts::spill_load_bytes>},
-    {"shared_bytes", figure<&KernelFacts::shared_bytes>},
-    {"narrowest_load_bits", global_bits<false, false>, false, true},
-    {"widest_load_bits", global_bits<false, true>, false, true},
-    {"narrowest_store_bits", global_bits<true, false>, false, true},
-    {"widest_store_bits", global_bits<true, true>, false, true},
-    {"has_generic_accesses", has_generic_accesses},
-    {"has_fp64", trait<&Traits::fp64>},
-    {"has_calls", trait<&Traits::calls>},
-    {"has_64_bit_division", trait<&Traits::wide_division>},
-    {"has_readonly_loads", trait<&Traits::readonly_loads>, false},
+    {"registers_at_most", register_ceiling, always_known},
+    {"frame_bytes", figure<&KernelFacts::frame_bytes>, always_known},
+    {"stack_bytes", figure<&KernelFacts::stack_bytes>, "stack"},
+    {"spill_store_bytes", figure<&KernelFacts::spill_store_bytes>, "ptxas"},
+    {"spill_load_bytes", figure<&KernelFacts::spill_load_bytes>, "ptxas"},
+    {"shared_bytes", figure<&KernelFacts::shared_bytes>, always_known},
+    {"narrowest_load_bits", global_bits<false, false>, "loads", false, true},
+    {"widest_load_bits", global_bits<false, true>, "loads", false, true},
+    {"narrowest_store_bits", global_bits<true, false>, "stores", false, true},
+    {"widest_store_bits", global_bits<true, true>, "stores", false, true},
+    {"has_generic_accesses", has_generic_accesses, "ptx"},
+    {"has_fp64", trait<&Traits::fp64>, "ptx"},
+    {"has_calls", trait<&Traits::calls>, "ptx"},
+    {"has_64_bit_division", trait<&Traits::wide_division>, "ptx"},
+    {"has_readonly_loads", trait<&Traits::readonly_loads>, "ptx", false},
 };
 
 Value lookup(const FactValues& values, std::string_view name) {
@@ -96,6 +99,20 @@ Strings fact_names() {
   return names;
 }
 
+Strings lost_facts(const FactValues& golden, const FactValues& now) {
+  Strings lost;
+  for (const auto& row : fact_rows) {
+    const auto is_kept_sibling = [&](const FactRow& other) {
+      return other.group == row.group && golden.contains(other.name);
+    };
+    if (now.contains(row.name) && !golden.contains(row.name) &&
+        (row.group == always_known || std::ranges::any_of(fact_rows, is_kept_sibling))) {
+      lost.emplace_back(row.name);
+    }
+  }
+  return lost;
+}
+
 Drift compare_facts(const FactValues& golden, const FactValues& now) {
   Drift drift;
   for (const auto& row : fact_rows) {
@@ -103,6 +120,9 @@ Drift compare_facts(const FactValues& golden, const FactValues& now) {
     const auto after = lookup(now, row.name);
     if (before && !after && !row.may_be_absent) {
       drift.worse.push_back(fmt::format("{} {} to unknown", row.name, *before));
+    } else if (!before && after > 0 && row.more_is_worse && row.group != "stack") {
+      // The golden accepts none of it. Only a stack that recursion had hidden is a gain.
+      drift.worse.push_back(fmt::format("{} unknown to {}", row.name, *after));
     } else if (before && after && before != after) {
       auto& list = (after > before) == row.more_is_worse ? drift.worse : drift.better;
       list.push_back(fmt::format("{} {} to {}", row.name, *before, *after));
@@ -115,10 +135,8 @@ void accept_known_findings(const FactValues& golden, const FactValues& now,
                            const std::vector<Finding*>& findings) {
   for (auto* finding : findings) {
     const auto fact = accepts_fact(*finding);
-    if (finding->severity != Severity::note &&
-        lookup(now, fact) <= lookup(golden, fact).value_or(0)) {
-      finding->severity = Severity::note;
-      finding->accepted = "the golden accepts it";
+    if (lookup(now, fact) <= lookup(golden, fact).value_or(0)) {
+      accept(*finding, "the golden accepts it");
     }
   }
 }

@@ -15,6 +15,9 @@ FactValues golden_facts(const KernelFacts& facts, const std::vector<Finding*>& f
 
 Strings fact_names();
 
+// Those of today's facts that a kernel's golden must have had when it was written, and lacks.
+Strings lost_facts(const FactValues& golden, const FactValues& now);
+
 struct Drift {
   Strings worse;  // "frame_bytes 0 to 192"
   Strings better;

@@ -22,13 +22,17 @@ fs::path golden_file(const fs::path& folder, const Key& key, std::string_view ex
 
 bool is_ours(const fs::path& file) { return is_file(file) && is_golden_text(read_text(file)); }
 
+Error unusable(const fs::path& file, std::string_view reason) {
+  return Error("the golden {} cannot be used, {}", file, reason)
+      .hint("restore it, or write it anew with `twinptx check --update`");
+}
+
 void parse_file(const fs::path& file, void (*parse)(std::string_view, Golden&), Golden& golden) {
   const auto text = read_text(file);
   try {
     parse(text, golden);
   } catch (const Error& error) {
-    throw Error("the golden {} cannot be used, {}", file, error.what())
-        .hint("restore it, or write it anew with `twinptx check --update`");
+    throw unusable(file, error.what());
   }
 }
 
@@ -81,6 +85,23 @@ std::optional<Golden> read_golden(const fs::path& folder, const Key& key, bool w
   return golden;
 }
 
+Error damaged(const fs::path& folder, const Key& key, std::string_view sign) {
+  return unusable(golden_file(folder, key, ".facts"),
+                  fmt::format("it was cut short or edited: {}", sign));
+}
+
+void require_unlisted(const fs::path& folder, const Key& key, const Strings& kernels) {
+  if (const auto file = golden_file(folder, key, ".ptx"); !kernels.empty() && is_file(file)) {
+    Golden golden;
+    parse_file(file, parse_listings, golden);
+    for (const auto& kernel : kernels) {
+      if (golden.listings.contains(kernel)) {
+        throw damaged(folder, key, fmt::format("it lacks {}, which its listing has", kernel));
+      }
+    }
+  }
+}
+
 bool write_golden(const fs::path& folder, const Key& key, const Golden& golden) {
   // The facts come last, so that an interrupted update never gates on more than was reviewed.
   const bool listings_changed =
@@ -89,18 +110,20 @@ bool write_golden(const fs::path& folder, const Key& key, const Golden& golden) 
          listings_changed;
 }
 
-void remove_golden(const fs::path& folder, const Key& key) {
+bool remove_golden(const fs::path& folder, const Key& key) {
+  bool removed = false;
   for (const auto* extension : {".ptx", ".facts"}) {
     if (const auto file = golden_file(folder, key, extension); is_ours(file)) {
-      fs::remove(file);
+      removed = fs::remove(file);
     }
   }
   std::error_code not_empty;
   for (auto above = fs::path(key.stem()).parent_path();
-       !above.empty() && is_folder(folder / above) && !fs::is_symlink(folder / above);
+       removed && !above.empty() && is_folder(folder / above) && !fs::is_symlink(folder / above);
        above = above.parent_path()) {
     fs::remove(folder / above, not_empty);
   }
+  return removed;
 }
 
 std::vector<fs::path> list_sources(const fs::path& folder, const Shelf& shelf,

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "golden/format.h"
+#include "support/error.h"
 #include "support/files.h"
 
 namespace twinptx::golden {
@@ -37,10 +38,15 @@ std::optional<Shelf> nearest_shelf(const fs::path& folder, const Shelf& wanted,
 
 // Nothing if there is no such golden. Listings are read only on request.
 std::optional<Golden> read_golden(const fs::path& folder, const Key& key, bool with_listings);
+// The error for facts that parse, but cannot be what twinptx wrote.
+Error damaged(const fs::path& folder, const Key& key, std::string_view sign);
+// For kernels that the facts lack. Throws if the listing has one, since it is then not new.
+void require_unlisted(const fs::path& folder, const Key& key, const Strings& kernels);
+
 // Returns whether a file changed.
 bool write_golden(const fs::path& folder, const Key& key, const Golden& golden);
-// Also removes the folders that this leaves empty.
-void remove_golden(const fs::path& folder, const Key& key);
+// Returns whether there was one. Also removes the folders that this leaves empty.
+bool remove_golden(const fs::path& folder, const Key& key);
 // The sources that have a golden here. Files that twinptx did not write are left out.
 std::vector<fs::path> list_sources(const fs::path& folder, const Shelf& shelf,
                                    const std::string& arch);

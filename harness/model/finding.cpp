@@ -23,6 +23,13 @@ std::optional<Severity> parse_severity(std::string_view name) {
   return std::nullopt;
 }
 
+void accept(Finding& finding, std::string reason) {
+  if (finding.severity != Severity::note) {
+    finding.severity = Severity::note;
+    finding.accepted = std::move(reason);
+  }
+}
+
 bool is_worse(const Finding& a, const Finding& b) {
   const auto weight = [](const Finding& f) { return std::tie(f.severity, f.loop_depth, f.bytes); };
   const auto place = [](const Finding& f) {

@@ -54,6 +54,9 @@ struct Finding {
   std::int64_t bytes = 0;
 };
 
+// Makes it a note, and says why. One that is a note already keeps its own reason.
+void accept(Finding& finding, std::string reason);
+
 // The order of a report: by severity, then loop depth, then bytes.
 bool is_worse(const Finding& a, const Finding& b);
 

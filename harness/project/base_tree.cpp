@@ -1,8 +1,6 @@
 #include "project/base_tree.h"
 
-#include <unistd.h>
-
-#include <algorithm>
+#include <random>
 
 #include "support/error.h"
 #include "support/hash.h"
@@ -32,27 +30,39 @@ std::string find_tree_id(const BaseTree& base, toolchain::Runner& runner) {
   return std::string(trim(outcome.out));
 }
 
+// A copy is a folder with the files in `tree`, and git's record of them in `index`.
+Command git_in(const fs::path& copy, const fs::path& work_tree, const Strings& arguments) {
+  Command command{
+      {"git", "-c", "core.splitIndex=false", "-c", "core.sparseCheckout=false", "-c",
+       "core.fsmonitor=false", "-c", "core.hooksPath=/dev/null", "--work-tree", copy / "tree"},
+      work_tree,
+      {{"GIT_INDEX_FILE", copy / "index"}}};
+  append(command.arguments, arguments);
+  return command;
+}
+
 // Submodules are not in the commit, so those of the working tree stand in.
-void write_tree(const std::string& id, const fs::path& work_tree, const fs::path& folder,
+void write_copy(const std::string& id, const fs::path& work_tree, const fs::path& copy,
                 toolchain::Runner& runner) {
-  const TempFolder scratch;
   const auto git = [&](const Strings& arguments) {
-    Command command{{"git", "-c", "core.splitIndex=false", "-c", "core.sparseCheckout=false", "-c",
-                     "core.hooksPath=/dev/null"},
-                    work_tree,
-                    {{"GIT_INDEX_FILE", scratch / "index"}}};
-    append(command.arguments, arguments);
-    return runner.check(command).out;
+    return runner.check(git_in(copy, work_tree, arguments)).out;
   };
+  fs::create_directories(copy / "tree");
   git({"read-tree", id});
-  git({"checkout-index", "--all", "--force", fmt::format("--prefix={}/", folder)});
+  git({"checkout-index", "--all", "--force", "--index"});
   const auto listing = git({"ls-files", "--stage", "-z"});
   for (const auto entry : split(listing, '\0')) {
-    if (const auto name = after(entry, "\t"); entry.starts_with("160000 ")) {
-      fs::remove(folder / name);
-      fs::create_directory_symlink(work_tree / name, folder / name);
+    if (const std::string name(after(entry, "\t")); entry.starts_with("160000 ")) {
+      git({"update-index", "--force-remove", "--", name});
+      fs::remove(copy / "tree" / name);
+      fs::create_directory_symlink(work_tree / name, copy / "tree" / name);
     }
   }
+}
+
+bool is_intact(const fs::path& copy, const fs::path& work_tree, toolchain::Runner& runner) {
+  return is_file(copy / "index") &&
+         runner.run(git_in(copy, work_tree, {"diff", "--quiet", "--no-ext-diff"})).status == 0;
 }
 
 // A run that is still using an old copy has touched it within the hour.
@@ -78,16 +88,20 @@ BaseTree export_base_tree(const std::string& revision, const fs::path& input,
   BaseTree base{revision, find_work_tree(input, runner)};
   const auto id = find_tree_id(base, runner);
   const auto trees = real_path(runner.cache().folder() / "trees");
-  base.copy = trees / digest(id + base.work_tree.string());
-  if (!is_folder(base.copy)) {
-    const auto partial = fmt::format("{}.{}", base.copy, getpid());
-    fs::create_directories(partial);
-    write_tree(id, base.work_tree, partial, runner);
+  const auto copy = trees / digest(fmt::format("{} of {}", id, base.work_tree));
+  if (!is_intact(copy, base.work_tree, runner)) {
+    const auto draft = fmt::format("{}.{:x}", copy, std::random_device()());
+    write_copy(id, base.work_tree, draft, runner);
+    // Another run may have made it in the meantime, and be using it.
+    if (!is_intact(copy, base.work_tree, runner)) {
+      fs::remove_all(copy);
+    }
     std::error_code another_run_was_first;
-    fs::rename(partial, base.copy, another_run_was_first);
-    fs::remove_all(partial);
+    fs::rename(draft, copy, another_run_was_first);
+    fs::remove_all(draft);
   }
-  fs::last_write_time(base.copy, fs::file_time_type::clock::now());
+  base.copy = copy / "tree";
+  fs::last_write_time(copy, fs::file_time_type::clock::now());
   remove_old_trees(trees);
   return base;
 }

@@ -3,11 +3,13 @@
 #include <algorithm>
 
 #include "golden/ratchet.h"
+#include "project/expectations.h"
 #include "project/gate.h"
 #include "project/listings.h"
 #include "project/policy.h"
 #include "project/shown_path.h"
 #include "project/survey.h"
+#include "project/update.h"
 #include "support/error.h"
 
 namespace twinptx::project {
@@ -125,10 +127,11 @@ Report check(const CheckOptions& options, Session& session) {
   Coverage coverage{.folder = golden_folder(options, session.config),
                     .scopes = plan.inputs.scopes,
                     .kernel_globs = session.request.kernels,
+                    .has_database = plan.inputs.has_database,
                     .is_whole_project = session.is_whole_project || plan.inputs.scopes.empty()};
   coverage.root = source_root(coverage.folder, session.config, plan);
-  for (const auto unit : plan.units_of_other_shards) {
-    coverage.in_other_shards.insert(golden_source(plan.inputs.units[unit], coverage.root));
+  for (const auto& unit : plan.inputs.units) {
+    coverage.sources.insert(golden_source(unit, coverage.root));
   }
   std::vector<std::vector<Snapshot>> by_target(plan.targets.size());
   auto report = survey("check", plan, session, [&](const Built& built, const Examined& examined) {

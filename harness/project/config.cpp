@@ -5,6 +5,8 @@
 #include <algorithm>
 
 #include "analysis/rules.h"
+#include "project/budgets.h"
+#include "project/selection.h"
 #include "project/shown_path.h"
 #include "support/error.h"
 #include "support/shell_words.h"
@@ -135,6 +137,14 @@ Selector read_selector(TableReader& table) {
           table.texts("compiler"), table.texts("arch"),   table.line()};
 }
 
+void check_compilers(const Strings& globs, const TableReader& table) {
+  try {
+    require_known_compilers(globs);
+  } catch (const Error& error) {
+    throw table.problem(error.what()).hint(error.hint());
+  }
+}
+
 Waiver read_waiver(TableReader& table) {
   Waiver waiver{read_selector(table), read_rule(table), table.text("reason")};
   if (trim(waiver.reason).empty()) {
@@ -149,13 +159,15 @@ Expectation read_expectation(TableReader& table) {
   if (expectation.selector.kernels.empty()) {
     throw table.problem("an expectation needs a kernel");
   }
+  check_compilers(expectation.selector.compilers, table);
+  check_compilers(expectation.against, table);
   return expectation;
 }
 
 Budget read_budget(TableReader& table) {
   Budget budget{read_selector(table)};
-  for (const auto* fact :
-       {"registers", "frame_bytes", "spill_store_bytes", "shared_bytes", "occupancy_percent"}) {
+  check_compilers(budget.selector.compilers, table);
+  for (const auto& fact : budget_facts()) {
     if (const auto limit = table.number(fact)) {
       budget.limits[fact] = *limit;
     }

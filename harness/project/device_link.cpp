@@ -88,8 +88,11 @@ void link_relocatable(const Compilations& compilations, toolchain::Runner& runne
       if (!compilation.cubin.kernels.empty()) {
         linked[at] = link_units(units_needed_by(at, compilations, definers), runner);
       }
-    } catch (const Error&) {
-      linked[at].clear();  // a callee is in a file that was not given
+    } catch (const Error& error) {
+      // nvlink refuses if a callee is in a file that was not given. A crash or a hang is no answer.
+      if (!contains(error.what(), "nvlink error")) {
+        throw;
+      }
     }
   });
   for (std::size_t at = 0; at < compilations.size(); ++at) {

@@ -155,7 +155,10 @@ Report diff_inputs(std::optional<Level> level, Session& session) {
   auto report = are_two_inputs(names) && !session.is_whole_project
                     ? diff_two_inputs(level, session)
                     : diff_variants(make_diff_plan(names, level, session), level, session);
-  require_kernels(report, !report.diffs.empty() || !report.findings.empty(), session.request);
+  Strings kernels;
+  std::ranges::transform(report.diffs, std::back_inserter(kernels), &KernelDiff::kernel);
+  std::ranges::transform(report.findings, std::back_inserter(kernels), &Finding::kernel);
+  require_kernels(kernels, session, report);
   if (report.diffs.empty() && report.failures.empty() && session.request.base.empty()) {
     report.failures.push_back({.message = "the two sides have no kernel in common",
                                .hint = "kernels pair by name and architecture"});

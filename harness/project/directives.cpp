@@ -5,6 +5,7 @@
 #include "analysis/rules.h"
 #include "analysis/source_file.h"
 #include "golden/ratchet.h"
+#include "project/selection.h"
 #include "support/error.h"
 #include "support/suggest.h"
 
@@ -64,6 +65,7 @@ Directive parse_assertion(std::string_view text) {
   Directive assertion;
   if (text.starts_with("under ")) {
     assertion.compilers = compilers_named(before(text, ":"));
+    require_known_compilers(assertion.compilers);
     text = after(text, ":");
   }
   for (const auto claim : split(text, ',')) {

@@ -76,6 +76,14 @@ SassListings sass_with_lines(const Compilation& compilation, CubinKernels& kerne
   return disassemble_kernels(image.cubin, same, lines.files, nvdisasm, runner);
 }
 
+// Since sm_70 an instruction has 16 bytes. A listing leaves out only the padding at the end.
+bool accounts_for(const Listing& listing, const binary::CubinKernel& kernel) {
+  constexpr std::int64_t most_padding_bytes = 512;
+  const auto instructions = std::ranges::count_if(
+      listing.lines, [](const ListingLine& line) { return !line.opcode.empty(); });
+  return instructions > 0 && 16 * instructions + most_padding_bytes >= std::ssize(kernel.code);
+}
+
 DebugInfo names_in(const Compilation& compilation, toolchain::Runner& runner) {
   const auto compiled = toolchain::compile_debug_ptx(compilation.job, runner);
   const auto module = ptx::parse_module(compiled.output);
@@ -119,10 +127,10 @@ SassListings fetch_sass(const Compilation& compilation, const std::vector<std::s
   }
   listings.merge(disassemble_kernels(compilation.image.cubin, rest, {}, nvdisasm, runner));
   for (const auto index : kernels) {
-    const std::string symbol(compilation.cubin.kernels[index].symbol);
-    if (!listings.contains(symbol) || listings.at(symbol).lines.empty()) {
-      throw Error("{} printed no code for {}, or not in a form that is understood", nvdisasm,
-                  symbol);
+    const auto& kernel = compilation.cubin.kernels[index];
+    if (!accounts_for(listings[std::string(kernel.symbol)], kernel)) {
+      throw Error("{} did not print all of {}, or not in a form that is understood", nvdisasm,
+                  kernel.symbol);
     }
   }
   return listings;

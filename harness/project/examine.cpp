@@ -209,14 +209,13 @@ std::vector<PairingCandidate> pairing_candidates(const Compilation& compilation,
 }
 
 Finding unpaired_finding(const Strings& present, const Strings& missing) {
-  return {.rule = "unpaired-kernel",
-          .severity = analysis::find_rule("unpaired-kernel")->severity,
-          .variant = present.front(),
-          .message = fmt::format("this kernel is in {} but not in {}", prose_list(present),
-                                 prose_list(missing)),
-          .hint =
-              "if both should have it, look for an #if on the compiler, or for a template "
-              "that only one of them instantiates"};
+  return analysis::with_severity(
+      {.rule = "unpaired-kernel",
+       .variant = present.front(),
+       .message = fmt::format("this kernel is in {} but not in {}", prose_list(present),
+                              prose_list(missing)),
+       .hint = "if both should have it, look for an #if on the compiler, or for a template "
+               "that only one of them instantiates"});
 }
 
 Examined examine(const Built& built, const Depth& depth, Session& session) {

@@ -1,8 +1,5 @@
 #include "project/gate.h"
 
-#include <algorithm>
-#include <set>
-
 #include "golden/ratchet.h"
 #include "project/pairing.h"
 #include "project/selection.h"
@@ -14,32 +11,6 @@ namespace {
 
 constexpr std::string_view update_hint =
     "if this is intended, run `twinptx check --update` and commit the result";
-
-// The goldens on `shelf` whose sources were looked for and gave no kernel.
-std::vector<golden::Key> stale_keys(const golden::Shelf& shelf, const std::string& arch,
-                                    const std::vector<Snapshot>& snapshots,
-                                    const Coverage& coverage) {
-  auto current = coverage.in_other_shards;
-  for (const auto& snapshot : snapshots) {
-    current.insert(snapshot.key.source);
-  }
-  std::vector<golden::Key> keys;
-  for (const auto& source : golden::list_sources(coverage.folder, shelf, arch)) {
-    const bool was_sought = std::ranges::any_of(coverage.scopes, [&](const fs::path& scope) {
-      return path_within(coverage.root / source, scope).has_value();
-    });
-    // "k.cu#2" is the second build of k.cu.
-    const auto file = coverage.root / source;
-    const bool was_deleted =
-        coverage.is_whole_project && file.extension().string().starts_with(".cu") &&
-        !is_file(file.parent_path() /
-                 (file.stem().string() + std::string(before(file.extension().string(), "#"))));
-    if ((was_sought || was_deleted) && !current.contains(source) && coverage.kernel_globs.empty()) {
-      keys.push_back({shelf, arch, source});
-    }
-  }
-  return keys;
-}
 
 class Gate {
  public:
@@ -87,19 +58,36 @@ class Gate {
                    const std::vector<Snapshot>& snapshots) {
     for (const auto& snapshot : snapshots) {
       if (snapshot.variant == variant && snapshot.key.arch == arch) {
-        check_source(snapshot, golden::read_golden(coverage_.folder,
-                                                   {shelf, arch, snapshot.key.source}, exact_));
+        check_source(snapshot, {shelf, arch, snapshot.key.source});
       }
     }
-    // A source that did not build has no snapshot either.
-    for (const auto& key : has_failed_builds_ ? std::vector<golden::Key>{}
-                                              : stale_keys(shelf, arch, snapshots, coverage_)) {
-      add({"", shown_path(coverage_.root / key.source), arch, variant}, Severity::error, "vanished",
-          "this source has a golden, but it is gone");
+    // An input that could not be read has no sources to show for it.
+    if (!has_failed_inputs_) {
+      check_leftovers(variant, find_leftovers(shelf, arch, coverage_));
     }
   }
 
-  void check_source(const Snapshot& now, const std::optional<golden::Golden>& golden) {
+  void check_leftovers(const std::string& variant, const Leftovers& leftovers) {
+    const auto place = [&](const golden::Key& key) {
+      return Place{"", shown_path(coverage_.root / key.source), key.arch, variant};
+    };
+    for (const auto& key : leftovers.gone) {
+      if (coverage_.kernel_globs.empty()) {
+        add(place(key), Severity::error, "vanished", "this source has a golden, but it is gone");
+      } else {
+        check_source({place(key).source, variant, key}, key);
+      }
+    }
+    for (const auto& key : leftovers.unvisited) {
+      add(place(key), Severity::warning, "unvisited",
+          "this source has a golden, but it is not among the inputs");
+      added_.back().hint = fmt::format("add it to them, or delete {}.facts and .ptx",
+                                       shown_path(coverage_.folder / key.stem()));
+    }
+  }
+
+  void check_source(const Snapshot& now, const golden::Key& key) {
+    const auto golden = golden::read_golden(coverage_.folder, key, exact_);
     Place place{"", now.source, now.key.arch, now.variant};
     if (!golden) {
       if (!now.golden.facts.empty()) {
@@ -113,15 +101,22 @@ class Gate {
         add(place, Severity::error, "vanished", "this kernel has a golden, but it is gone");
       }
     }
+    Strings unknown;
     for (const auto& [kernel, facts] : now.golden.facts) {
       place.kernel = kernel;
-      if (golden->facts.contains(kernel)) {
-        check_kernel(place, *golden, now.golden);
-      } else {
+      if (!golden->facts.contains(kernel)) {
+        unknown.push_back(kernel);
         add(place, exact_ ? Severity::error : Severity::warning, "new",
             "this kernel has no golden yet");
+      } else if (const auto lost = golden::lost_facts(golden->facts.at(kernel), facts);
+                 !lost.empty()) {
+        throw golden::damaged(coverage_.folder, key,
+                              fmt::format("it lacks {} of {}", prose_list(lost), kernel));
+      } else {
+        check_kernel(place, *golden, now.golden);
       }
     }
+    golden::require_unlisted(coverage_.folder, key, unknown);
   }
 
   void check_kernel(const Place& place, const golden::Golden& golden, const golden::Golden& now) {
@@ -159,55 +154,16 @@ class Gate {
   const Coverage& coverage_;
   bool exact_;
   Report& report_;
-  bool has_failed_builds_ = !report_.failures.empty();
+  bool has_failed_inputs_ = !report_.failures.empty();
   std::map<Place, std::vector<Finding*>> findings_;
   std::vector<Finding> added_;
 };
-
-// Under --kernel, the other kernels keep what they have.
-golden::Golden merged_golden(const Snapshot& snapshot, const Coverage& coverage) {
-  auto merged = snapshot.golden;
-  if (!coverage.kernel_globs.empty()) {
-    auto old = golden::read_golden(coverage.folder, snapshot.key, true).value_or(golden::Golden{});
-    const auto was_looked_at = [&](const auto& entry) {
-      return kernel_matches(coverage.kernel_globs, entry.first);
-    };
-    std::erase_if(old.facts, was_looked_at);
-    std::erase_if(old.listings, was_looked_at);
-    merged.facts.merge(old.facts);
-    merged.listings.merge(old.listings);
-  }
-  return merged;
-}
 
 }  // namespace
 
 void hold_against_goldens(const std::vector<Snapshot>& snapshots, const Coverage& coverage,
                           bool exact, Report& report) {
   Gate(coverage, exact, report).run(snapshots);
-}
-
-std::string update_goldens(const std::vector<Snapshot>& snapshots, const Coverage& coverage) {
-  std::int64_t written = 0;
-  std::int64_t unchanged = 0;
-  std::vector<golden::Key> stale;
-  for (const auto& snapshot : snapshots) {
-    if (const auto golden = merged_golden(snapshot, coverage); !golden.facts.empty()) {
-      ++(golden::write_golden(coverage.folder, snapshot.key, golden) ? written : unchanged);
-    } else if (is_file(coverage.folder / (snapshot.key.stem() + ".facts"))) {
-      stale.push_back(snapshot.key);
-    }
-  }
-  for (const auto& [variant, shelf] : coverage.shelves) {
-    for (const auto& arch : coverage.archs) {
-      append(stale, stale_keys(shelf, arch, snapshots, coverage));
-    }
-  }
-  for (const auto& key : stale) {
-    golden::remove_golden(coverage.folder, key);
-  }
-  return fmt::format("Goldens in {}: {} written, {} unchanged, {} removed.",
-                     shown_path(coverage.folder), written, unchanged, stale.size());
 }
 
 }  // namespace twinptx::project

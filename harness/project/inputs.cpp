@@ -80,7 +80,8 @@ std::vector<Unit> units_of(const fs::path& path, const std::vector<Unit>& entrie
   }
   std::vector<Unit> selected;
   std::ranges::copy_if(entries, std::back_inserter(selected), [&](const Unit& entry) {
-    return path_within(entry.path, path) || real_path(entry.path) == real_path(path);
+    std::error_code absent;
+    return path_within(entry.path, path) || fs::equivalent(entry.path, path, absent);
   });
   if (!selected.empty()) {
     return selected;
@@ -158,6 +159,7 @@ Inputs read_inputs(const Strings& names) {
       inputs.scopes.push_back(absolute_input(name));
     }
   }
+  inputs.has_database = !entries.empty();
   label_repeats(entries);
   for (const auto& path : inputs.scopes) {
     try {

@@ -14,6 +14,7 @@ struct Inputs {
   std::vector<Unit> units;
   std::vector<fs::path> scopes;   // files and folders in which every source was looked at
   std::vector<Failure> failures;  // inputs that could not be read
+  bool has_database = false;
 };
 
 // Takes sources, folders, compile databases, build folders and ready-made files. Beside a compile

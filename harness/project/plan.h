@@ -25,7 +25,6 @@ struct Plan {
   Strings not_checked;
   bool needs_cubins = true;
   std::optional<Shard> shard;  // if set, `targets` are those of this shard alone
-  std::vector<std::size_t> units_of_other_shards;
 
   [[nodiscard]] const Unit& unit_of(const Target& target) const {
     return inputs.units[target.unit];

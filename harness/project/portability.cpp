@@ -26,9 +26,7 @@ constexpr std::array<Gap, 8> portability_gaps{{
 }};
 
 Finding portability_finding(const Compilation& compilation) {
-  return {.rule = "portability",
-          .severity = analysis::find_rule("portability")->severity,
-          .variant = compilation.variant.name};
+  return analysis::with_severity({.rule = "portability", .variant = compilation.variant.name});
 }
 
 // "/src/k.cu:12:3"

@@ -2,7 +2,10 @@
 
 #include <algorithm>
 
+#include "analysis/rules.h"
 #include "project/pairing.h"
+#include "project/shown_path.h"
+#include "support/error.h"
 
 namespace twinptx::project {
 namespace {
@@ -38,6 +41,15 @@ bool compiler_matches(const Strings& globs, const VariantInfo& variant) {
          });
 }
 
+void require_known_compilers(const Strings& globs) {
+  for (const auto& glob : globs) {
+    const auto family = before(glob, "-");
+    if (!is_one_of(family, {"nvcc", "clang"}) && family.find_first_of("*?[") == std::string::npos) {
+      throw Error("`{}` names no compiler", glob).hint("write nvcc, clang, clang-22 or nvcc-13.0");
+    }
+  }
+}
+
 bool selects(const Selector& selector, const Place& place, const Config& config,
              const Report& report) {
   const auto variant = std::ranges::find(report.variants, place.variant, &VariantInfo::name);
@@ -48,6 +60,25 @@ bool selects(const Selector& selector, const Place& place, const Config& config,
                           variant == report.variants.end() ? VariantInfo{} : *variant) &&
          (selector.sources.empty() ||
           (!place.source.empty() && source_matches(selector.sources, place.source, config)));
+}
+
+bool is_in_run(const Selector& selector, const Config& config, const Report& report) {
+  const Selector builds{{}, {}, selector.variants, selector.compilers, selector.archs};
+  return std::ranges::any_of(report.kernels, [&](const KernelReport& kernel) {
+    return std::ranges::any_of(kernel.variants, [&](const VariantFacts& each) {
+      return selects(builds, {.arch = kernel.arch, .variant = each.variant}, config, report);
+    });
+  });
+}
+
+Finding config_finding(std::string rule, const Place& place, const Selector& entry,
+                       const Config& config) {
+  return analysis::with_severity({.rule = std::move(rule),
+                                  .kernel = place.kernel,
+                                  .source = place.source,
+                                  .arch = place.arch,
+                                  .variant = place.variant,
+                                  .location = {shown_path(config.file), entry.line}});
 }
 
 }  // namespace twinptx::project

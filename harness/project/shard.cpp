@@ -1,7 +1,7 @@
 #include "project/shard.h"
 
 #include <algorithm>
-#include <set>
+#include <map>
 
 #include "support/error.h"
 #include "support/hash.h"
@@ -52,20 +52,16 @@ void keep_own_shard(Plan& plan, const Request& request) {
   }
   auto& shard = plan.shard.emplace(parse_shard(request.shard));
   shard.job = job_digest(plan, request);
-  std::set<std::size_t> units;
-  for (const auto& target : plan.targets) {
-    units.insert(target.unit);
-  }
+  std::map<std::size_t, int> owners;  // by unit, from 0
   int turn = 0;
-  for (const auto unit : units) {
-    const int owner = needs_device_link(plan.inputs.units[unit], plan) ? 0 : turn++ % shard.count;
-    if (owner + 1 != shard.index) {
-      plan.units_of_other_shards.push_back(unit);
+  for (const auto& target : plan.targets) {
+    if (!owners.contains(target.unit)) {
+      owners[target.unit] =
+          needs_device_link(plan.unit_of(target), plan) ? 0 : turn++ % shard.count;
     }
   }
-  std::erase_if(plan.targets, [&](const Target& target) {
-    return std::ranges::binary_search(plan.units_of_other_shards, target.unit);
-  });
+  std::erase_if(plan.targets,
+                [&](const Target& target) { return owners[target.unit] + 1 != shard.index; });
   if (shard.count > 1) {
     plan.not_checked.push_back(shard_limit(shard));
   }

@@ -67,10 +67,7 @@ bool apply_source_waiver(const Directive& waiver, const FileContents& file, cons
   for (auto* finding : covered_by(waiver, file.findings)) {
     if (finding->rule == waiver.rule && is_under(waiver, finding->variant, report)) {
       is_used = true;
-      if (finding->severity != Severity::note) {
-        finding->severity = Severity::note;
-        finding->accepted = "waived: " + waiver.reason;
-      }
+      accept(*finding, "waived: " + waiver.reason);
     }
   }
   return is_used;
@@ -88,11 +85,10 @@ std::optional<std::int64_t> claimed_fact(const KernelFacts& facts, const std::st
 }
 
 Finding assertion_finding(Location location, std::string message) {
-  return {.rule = "assertion",
-          .severity = analysis::find_rule("assertion")->severity,
-          .location = std::move(location),
-          .message = std::move(message),
-          .hint = "change the kernel, or the comment"};
+  return analysis::with_severity({.rule = "assertion",
+                                  .location = std::move(location),
+                                  .message = std::move(message),
+                                  .hint = "change the kernel, or the comment"});
 }
 
 // What cannot be shown to hold does not hold.
@@ -142,11 +138,10 @@ bool has_looked_for(const std::string& rule, const Session& session, const Repor
 }
 
 Finding stale_waiver_finding(const std::string& rule, Location location) {
-  return {.rule = "stale-waiver",
-          .severity = analysis::find_rule("stale-waiver")->severity,
-          .location = std::move(location),
-          .message = fmt::format("this waiver meets no `{}` finding", rule),
-          .hint = "remove it, or name the compilers that need it"};
+  return analysis::with_severity({.rule = "stale-waiver",
+                                  .location = std::move(location),
+                                  .message = fmt::format("this waiver meets no `{}` finding", rule),
+                                  .hint = "remove it, or name the compilers that need it"});
 }
 
 void apply_directives(const Session& session, Report& report) {

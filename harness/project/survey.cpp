@@ -41,10 +41,8 @@ void prepare_for_report(Finding& finding, const std::vector<Variant>& variants) 
     show(slot.declared);
   }
   const auto variant = std::ranges::find(variants, finding.variant, &Variant::name);
-  if (variant != variants.end() && variant->base && finding.severity != Severity::note &&
-      finding.rule != "unpaired-kernel") {
-    finding.severity = Severity::note;
-    finding.accepted = "this is the base commit";
+  if (variant != variants.end() && variant->base && finding.rule != "unpaired-kernel") {
+    accept(finding, "this is the base commit");
   }
 }
 
@@ -94,15 +92,25 @@ std::string shown_file(const std::string& file, const std::vector<Variant>& vari
   return file.empty() ? file : shown_path(file);
 }
 
-void require_kernels(Report& report, bool found_any, const Request& request) {
-  if (found_any || !report.failures.empty()) {
+void require_kernels(const Strings& found, const Session& session, Report& report) {
+  const auto& globs = session.request.kernels;
+  if (!report.failures.empty() || report.shard) {
     return;
   }
-  report.failures.push_back(
-      request.kernels.empty()
-          ? Failure{.message = "the inputs hold no kernel"}
-          : Failure{.message = "no kernel matches " + prose_list(request.kernels),
-                    .hint = "--kernel takes a glob over demangled names, as in 'copy*'"});
+  // The config's globs are for the whole project, so a part of it need not meet each.
+  const bool is_each_needed = session.is_whole_project || globs != session.config.kernels;
+  Strings unmet;
+  std::ranges::copy_if(globs, std::back_inserter(unmet), [&](const std::string& glob) {
+    const auto matches = [&](const std::string& name) { return kernel_matches({glob}, name); };
+    return found.empty() || (is_each_needed && std::ranges::none_of(found, matches));
+  });
+  if (!unmet.empty()) {
+    report.failures.push_back(
+        {.message = "no kernel matches " + prose_list(unmet),
+         .hint = "--kernel takes a glob over demangled names, as in 'copy*'"});
+  } else if (found.empty()) {
+    report.failures.push_back({.message = "the inputs hold no kernel"});
+  }
 }
 
 Report survey(std::string command, const Plan& plan, Session& session, const Inspector& inspect) {
@@ -137,7 +145,9 @@ Report survey(std::string command, const Plan& plan, Session& session, const Ins
     }
   }
   merge_outcomes(std::move(outcomes), report);
+  Strings names;
   for (auto& kernel : report.kernels) {
+    names.push_back(kernel.name);
     kernel.location.file = shown_file(kernel.location.file, plan.variants);
   }
   for (auto& finding : report.findings) {
@@ -146,7 +156,7 @@ Report survey(std::string command, const Plan& plan, Session& session, const Ins
   if (request.listings) {
     add_excerpts(report, plan.variants);
   }
-  require_kernels(report, !report.kernels.empty() || plan.shard, request);
+  require_kernels(names, session, report);
   if (request.facts_only) {
     report.not_checked.emplace_back(facts_only_limit);
   }

@@ -16,8 +16,8 @@ using Inspector = std::function<std::vector<KernelDiff>(const Built&, const Exam
 // The findings have their default severities, and the config has not been applied to them.
 Report survey(std::string command, const Plan& plan, Session& session, const Inspector& inspect);
 
-// Adds a failure if nothing failed and yet the report is about no kernel.
-void require_kernels(Report& report, bool found_any, const Request& request);
+// Adds a failure if nothing failed, and yet no kernel was found or a glob of --kernel met none.
+void require_kernels(const Strings& found, const Session& session, Report& report);
 
 // A path as the report shows it. A file of the base commit is "REVISION:path".
 std::string shown_file(const std::string& file, const std::vector<Variant>& variants);

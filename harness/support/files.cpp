@@ -50,6 +50,9 @@ bool replace_file(const fs::path& path, std::string_view contents) {
   const auto draft = fs::path(path).replace_filename(
       fmt::format(".twinptx-{}-{:x}.tmp", gettid(), std::random_device()()));
   const Descriptor file(open(draft.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666));
+  if (file.get() < 0) {
+    return false;
+  }
   if (struct stat old{}; stat(path.c_str(), &old) == 0) {
     fchmod(file.get(), old.st_mode & ACCESSPERMS);
   }

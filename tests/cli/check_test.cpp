@@ -128,5 +128,21 @@ TEST(Check, VanishedKernelFailsAndAFilteredUpdateKeepsTheOthers) {
   EXPECT_THAT(run.findings({{"cause", "vanished"}, {"kernel", "two"}}), SizeIs(1));
 }
 
+TEST(Check, FilterStillMissesTheKernelsOfADeletedSource) {
+  const Workspace work;
+  work.write("src/a.cu", "__global__ void copy_a() {}");
+  work.write("src/b.cu", "__global__ void copy_b() {}\n__global__ void other() {}");
+  ASSERT_THAT(work.run({"check", "src", "--with", "nvcc", "--update"}), EndsWithStatus(0));
+  fs::remove(work.path() / "src/b.cu");
+  Strings check{"check", "src", "--with", "nvcc", "--kernel", "copy*"};
+  const auto run = work.report(check);
+  EXPECT_THAT(run, EndsWithStatus(1));
+  EXPECT_THAT(run.findings({{"cause", "vanished"}}), SizeIs(1));
+  check.emplace_back("--update");
+  EXPECT_THAT(work.run(check), EndsWithStatus(0));
+  EXPECT_THAT(work.read("ptx-golden/nvcc-13.0/sm_90/src/b.cu.facts"),
+              AllOf(HasSubstr("# compiler: nvcc"), HasSubstr("other |"), Not(HasSubstr("copy_b"))));
+}
+
 }  // namespace
 }  // namespace twinptx::test

@@ -119,6 +119,17 @@ TEST(Compare, BadInputEndsWithOneMessage) {
   }
 }
 
+TEST(Compare, EachFilterMustMatchUnlessItIsTheConfigsAndTheRunIsPartial) {
+  const Workspace work;
+  work.write("k.ptx", ptx_source("k"));
+  const auto run = work.run({"compare", "k.ptx", "--kernel", "k", "--kernel", "j"});
+  EXPECT_THAT(run, EndsWithStatus(2));
+  EXPECT_THAT(run.err, HasSubstr("no kernel matches j\n"));
+  work.write("twinptx.toml", "sources = 'k.ptx'\nkernel = ['k', 'j']");
+  EXPECT_THAT(work.run({"compare"}), EndsWithStatus(2));
+  EXPECT_THAT(work.run({"compare", "k.ptx"}), EndsWithStatus(0));
+}
+
 TEST(Compare, TwoFlagSetsAreTwoVariants) {
   const Workspace work;
   work.write("k.cu",
@@ -134,7 +145,9 @@ TEST(Compare, TwoFlagSetsAreTwoVariants) {
 }
 
 TEST(Compare, BaseLeavesTheTreeAndTheIndexAlone) {
-  const Workspace work;
+  const TempFolder cache;
+  Workspace work;
+  work.environment["TWINPTX_CACHE"] = cache.path();
   work.write("k.cu", "#include <body.cuh>\n");
   work.write("include/body.cuh", "__global__ void count(const int* in, int* out) { *out = *in; }");
   work.tool({"git", "init", "-q"});
@@ -143,8 +156,8 @@ TEST(Compare, BaseLeavesTheTreeAndTheIndexAlone) {
       {"git", "-c", "user.name=t", "-c", "user.email=t@example.invalid", "commit", "-qm", "first"});
   work.write("include/body.cuh", indexed_source);
   const auto files = work.read_all(".");
-  const auto run =
-      work.report({"compare", "k.cu", "--with", "nvcc", "--base", "HEAD", "--", "-Iinclude"});
+  const Strings compare{"compare", "k.cu", "--with", "nvcc", "--base", "HEAD", "--", "-Iinclude"};
+  const auto run = work.report(compare);
   ASSERT_THAT(run, EndsWithStatus(1));
   EXPECT_EQ(run.facts("count", "nvcc@HEAD")["frame_bytes"], 0);
   EXPECT_THAT(
@@ -154,6 +167,10 @@ TEST(Compare, BaseLeavesTheTreeAndTheIndexAlone) {
   EXPECT_EQ(work.read_all("."), files);
   EXPECT_THAT(work.run({"compare", "k.cu", "--base", "nowhere"}).err,
               HasSubstr("no revision `nowhere`"));
+
+  // The copy of the commit is in the cache, where anything may happen to it.
+  fs::remove(list_folder(cache / "trees").at(0) / "tree/include/body.cuh");
+  EXPECT_EQ(work.report(compare).report, run.report);
 }
 
 TEST(Compare, SuggestListsOnlyWhatWorked) {
@@ -200,6 +217,15 @@ TEST(Compare, DisassemblyThatIsNotUnderstoodIsNoPass) {
   const auto run = work.run({"compare", "k.ptx", "--all"});
   EXPECT_THAT(run, EndsWithStatus(2));
   EXPECT_THAT(run.err, HasSubstr("not in a form that is understood"));
+
+  // One instruction of a long kernel.
+  std::string stores;
+  for (int word = 0; word < 100; ++word) {
+    stores += fmt::format("st.volatile.global.u32 [%rd1+{}], %r2;\n", 4 * word);
+  }
+  work.write("k.ptx", replace_all(ptx_source("k"), "ret;", stores + "ret;"));
+  work.write("mute", "#!/bin/sh\nprintf '.section\\t.text.k,\\n/*0000*/ EXIT ;\\n'\n");
+  EXPECT_THAT(work.run({"compare", "k.ptx", "--all"}).err, HasSubstr("did not print all of k"));
 }
 
 TEST(Explain, EveryRuleSaysWhatItCostsAndHowToFixIt) {

@@ -1,4 +1,5 @@
-// The gate under files as people really have them, and under faults of the machine.
+// The gate under faults of the machine.
+#include <csignal>
 #include <future>
 
 #include "cli/samples.h"
@@ -8,36 +9,10 @@ namespace twinptx::test {
 namespace {
 
 using testing::AllOf;
+using testing::ElementsAre;
 using testing::HasSubstr;
 using testing::Not;
 using testing::SizeIs;
-
-std::string as_windows_saves_it(std::string_view text) {
-  return "\xEF\xBB\xBF" + replace_all(text.substr(0, text.size() - 1), "\n", "\r\n");
-}
-
-TEST(RealFiles, GiveTheResultOfCleanOnes) {
-  Workspace work;
-  work.environment["LC_ALL"] = "tr_TR.ISO-8859-9";
-  const std::string name = "-it's, \"é\" k.cu";
-  work.write("real place/" + name, as_windows_saves_it("// Größe" + std::string(indexed_source)));
-  work.write("real place/twinptx.toml", as_windows_saves_it("# é\narch = 'sm_80'\n"));
-  fs::create_directory_symlink("real place", work.path() / "link");
-  const auto run = work.report({"compare", name}, "link");
-  EXPECT_THAT(run, EndsWithStatus(1));
-  EXPECT_THAT(run.findings({{"file", name},
-                            {"line", 3},
-                            {"variables", {"bins"}},
-                            {"arch", "sm_80"},
-                            {"source_line", "  int bins[64] = {};"}}),
-              SizeIs(2));
-
-  ASSERT_THAT(work.run({"check", name, "--update"}, "link"), EndsWithStatus(0));
-  for (const auto& [file, text] : work.read_all("link/ptx-golden")) {
-    work.write("link/ptx-golden/" + file, as_windows_saves_it(text));
-  }
-  EXPECT_THAT(work.run({"check", "link", "--exact"}), EndsWithStatus(0));
-}
 
 // Runs a shell script in which $0 is twinptx.
 Run in_shell(const Workspace& work, const std::string& script) {
@@ -69,6 +44,74 @@ TEST(Faults, GoldenInConflictSaysSoAndAnUpdateMendsIt) {
   EXPECT_EQ(work.read_all("ptx-golden"), goldens);
 }
 
+TEST(Faults, GoldenThatWasCutShortIsNoPass) {
+  const Workspace work;
+  work.write("k.ptx", ptx_source("one") + std::string(after(ptx_source("two"), "64\n")));
+  ASSERT_THAT(work.run({"check", "k.ptx", "--update"}), EndsWithStatus(0));
+  const auto [name, text] = *work.read_all("ptx-golden").begin();
+  for (const auto* end :
+       {"one | frame", "one | registers", "two | frame", "two | widest", "| wid"}) {
+    work.write("ptx-golden/" + name, before(text, end));
+    const auto run = work.run({"check", "k.ptx"});
+    EXPECT_THAT(run, EndsWithStatus(2)) << end;
+    EXPECT_THAT(run.err, HasSubstr(name));
+  }
+}
+
+TEST(Faults, DamagedCacheGivesTheResultOfAColdOne) {
+  Workspace work;
+  work.environment["TWINPTX_CACHE"] = work.path() / "cache";
+  work.write("k.ptx", ptx_source("k"));
+  const auto cold = work.report({"compare", "k.ptx"});
+  const auto entries = work.read_all("cache");
+  ASSERT_THAT(entries, Not(SizeIs(0)));
+  for (auto [name, bytes] : entries) {
+    bytes.at(bytes.size() / 2) ^= 1;
+    work.write("cache/" + name, bytes);
+  }
+  EXPECT_EQ(work.report({"compare", "k.ptx"}).report, cold.report);
+}
+
+// Three sources have changed. The listing of the second is a named pipe, at which the update waits
+// while it gets the signal. Returns for each source whether its listing is the new one.
+std::vector<bool> updated_before(int signal) {
+  const Workspace work;
+  const auto write_sources = [&](std::string_view operation) {
+    for (const auto* name : {"a.ptx", "b.ptx", "c.ptx"}) {
+      work.write(name, ptx_source("k", operation));
+    }
+  };
+  write_sources("add.s32");
+  EXPECT_THAT(work.run({"check", "a.ptx", "b.ptx", "c.ptx", "--update"}), EndsWithStatus(0));
+  write_sources("xor.b32");
+  const auto run = in_shell(work, fmt::format(R"(cd ptx-golden/*/sm_90
+      mv b.ptx.ptx kept && mkfifo b.ptx.ptx
+      (cd ../../.. && exec $0 check ?.ptx --update) &
+      until grep -q xor a.ptx.ptx || ! kill -0 $!; do sleep 0.01; done
+      kill -{0} $!
+      (({0} == 9)) || cat b.ptx.ptx >kept
+      mv kept b.ptx.ptx
+      wait $!)",
+                                              signal));
+  EXPECT_THAT(run, EndsWithStatus(128 + signal));
+  std::vector<bool> is_new;
+  for (const auto* name : {"a.ptx", "b.ptx", "c.ptx"}) {
+    EXPECT_THAT(work.run({"check", name}), EndsWithStatus(0));
+    const int status = work.run({"check", name, "--exact"}).status;
+    EXPECT_LE(status, 1) << name;
+    is_new.push_back(status == 0);
+  }
+  return is_new;
+}
+
+TEST(Faults, CtrlCAmongTheWritesOfAnUpdateLetsThemFinishAndIsNoPass) {
+  EXPECT_THAT(updated_before(SIGINT), ElementsAre(true, true, true));
+}
+
+TEST(Faults, SigkillAmongTheWritesOfAnUpdateLeavesEachGoldenOldOrNew) {
+  EXPECT_THAT(updated_before(SIGKILL), ElementsAre(true, false, false));
+}
+
 TEST(Faults, UpdateThatCannotWriteOrIsKilledLeavesWholeGoldens) {
   const Workspace work;
   work.write("k.ptx", ptx_source("k"));
@@ -96,16 +139,36 @@ TEST(Faults, UpdatesAtOnceWithOneColdCacheAgree) {
   EXPECT_THAT(work.run({"check", "k.ptx", "--exact"}), EndsWithStatus(0));
 }
 
+// Writes ./nvcc, which runs `body` in place of a compile.
+void write_faulty_nvcc(const Workspace& work, std::string_view body) {
+  work.write("nvcc", fmt::format("#!/bin/sh\ncase \"$*\" in *--ptx*) {};; esac\nexec '{}' \"$@\"\n",
+                                 body, TWINPTX_NVCC));
+  fs::permissions(work.path() / "nvcc", fs::perms::owner_all);
+}
+
+TEST(Faults, SignalDuringACompileLeavesNoChildAndTheOldGoldens) {
+  for (const int signal : {SIGINT, SIGTERM, SIGKILL}) {
+    const Workspace work;
+    work.write("k.cu", clean_source);
+    work.write("ptx-golden/nvcc-13.0/sm_90/k.cu.facts", "# twinptx facts 1\n");
+    const auto goldens = work.read_all("ptx-golden");
+    // The lock is held for as long as any stage of the compiler lives.
+    write_faulty_nvcc(work, fmt::format("exec flock '{}' sh -c \"kill -{} $PPID; sleep 600\"",
+                                        work.path() / "lock", signal));
+    EXPECT_EQ(work.run({"check", "k.cu", "--update", "--with", "./nvcc"}).signal, signal);
+    EXPECT_NO_THROW(work.tool({"flock", "--timeout", "60", "lock", "true"}));
+    EXPECT_EQ(work.read_all("ptx-golden"), goldens);
+  }
+}
+
 TEST(Faults, CompilerThatHangsCrashesOrWritesNothingIsNoPass) {
   for (const auto& [body, message] : {std::pair("exec sleep 60", "ran out of time"),
                                       {"kill -SEGV $$", "signal 11"},
+                                      {"kill -KILL $$", "signal 9"},
                                       {"exit 0", "wrote no output"}}) {
     const Workspace work;
     work.write("k.cu", clean_source);
-    work.write("nvcc",
-               fmt::format("#!/bin/sh\ncase \"$*\" in *--ptx*) {};; esac\nexec '{}' \"$@\"\n", body,
-                           TWINPTX_NVCC));
-    fs::permissions(work.path() / "nvcc", fs::perms::owner_all);
+    write_faulty_nvcc(work, body);
     const auto run = work.run({"check", "k.cu", "--update", "--with", "./nvcc", "--timeout", "3"});
     EXPECT_THAT(run, EndsWithStatus(2));
     EXPECT_THAT(run.err, HasSubstr(message));

@@ -75,6 +75,24 @@ TEST(Ratchet, NarrowerIsWorseAndUnknownIsNoPass) {
   EXPECT_THAT(drift_of({.stack_bytes = 0}, {}).worse, ElementsAre("stack_bytes 0 to unknown"));
 }
 
+TEST(Ratchet, CostThatTheGoldenDidNotKnowIsNotAccepted) {
+  EXPECT_THAT(drift_of({}, {.spill_store_bytes = 8}).worse,
+              ElementsAre("spill_store_bytes unknown to 8"));
+  EXPECT_THAT(drift_of({}, {.stack_bytes = 64, .spill_store_bytes = 0}).worse, IsEmpty());
+}
+
+TEST(Ratchet, FactIsLostOnlyIfItWasOnceWritten) {
+  const auto now = golden_facts(
+      {.registers = 8, .frame_bytes = 0, .spill_store_bytes = 0, .spill_load_bytes = 0}, {});
+  const auto of_cubin = golden_facts({.registers = 8, .frame_bytes = 0}, {});
+  EXPECT_THAT(lost_facts(of_cubin, now), IsEmpty());
+  for (const auto& [name, value] : now) {
+    auto cut = now;
+    cut.erase(name);
+    EXPECT_THAT(lost_facts(cut, now), ElementsAre(name));
+  }
+}
+
 TEST(Ratchet, OneFindingMoreThanTheDebtIsNotAccepted) {
   Finding one{.rule = "fp64", .severity = Severity::warning};
   Finding two = one;

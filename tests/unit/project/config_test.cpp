@@ -31,6 +31,7 @@ TEST(Config, EveryMistakeNamesItsLine) {
            {"[[expect]]\nrule = 'fp64'", "toml:1: an expectation needs a kernel"},
            {"[[budget]]\nregisters = -1", "toml:2: registers must be"},
            {"[[budget]]\nregister = 1", "toml:2: unknown key"},
+           {"[[budget]]\ncompiler = 'clnag'", "toml:1: `clnag` names no compiler"},
            {"waiver = 3", "toml:1: a table was expected"}}) {
     const auto parse = [input = text] { parse_config(input, "/p/twinptx.toml"); };
     EXPECT_THAT(parse, ThrowsMessage<Error>(HasSubstr(message)));
@@ -95,6 +96,12 @@ TEST(Policy, BudgetExcusesWithinFailsBeyondAndCannotJudgeTheUnknown) {
   EXPECT_THAT(judged("[[budget]]\nframe_bytes = 191"),
               testing::UnorderedElementsAre(kept, "budget error clang"));
   EXPECT_THAT(judged("[[budget]]\nregisters = 64\nvariant = 'nvcc'"), ElementsAre(kept, "failure"));
+}
+
+TEST(Policy, BudgetThatMeetsNoKernelFailsUnlessItIsForAnotherBuild) {
+  const std::string budget = "[[budget]]\nframe_bytes = 0\nkernel = 'renamed'\n";
+  EXPECT_THAT(judged(budget), testing::UnorderedElementsAre(kept, "budget error"));
+  EXPECT_THAT(judged(budget + "arch = 'sm_100'"), ElementsAre(kept));
 }
 
 }  // namespace

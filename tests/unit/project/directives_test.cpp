@@ -36,8 +36,9 @@ TEST(Directives, CoverTheFunctionOrStatementAtOrBelowThem) {
 }
 
 TEST(Directives, MistakeIsRefusedWithItsLine) {
-  for (const auto* comment : {"waive fp64", "waive fp46: why", "assert registers < 3",
-                              "assert regs <= 3", "assert", "ignore"}) {
+  for (const auto* comment :
+       {"waive fp64", "waive fp46: why", "assert registers < 3", "assert regs <= 3", "assert",
+        "ignore", "assert under clnag: registers <= 3"}) {
     EXPECT_THAT([&] { parse_directives(fmt::format("\n// twinptx: {}\n", comment), "k.cu"); },
                 testing::ThrowsMessage<Error>(HasSubstr("k.cu:2: ")));
   }

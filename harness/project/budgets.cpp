@@ -1,0 +1,99 @@
+#include "project/budgets.h"
+
+#include <algorithm>
+#include <array>
+
+#include "project/selection.h"
+#include "project/source_policy.h"
+
+namespace twinptx::project {
+namespace {
+
+struct BudgetRow {
+  std::string_view name;
+  std::optional<std::int64_t> KernelFacts::* figure;
+  std::string_view allows;  // the rules that a kernel within this limit is excused from
+  bool is_floor = false;
+};
+
+constexpr std::array<BudgetRow, 5> budget_rows{{
+    {"registers", &KernelFacts::registers, ""},
+    {"frame_bytes", &KernelFacts::frame_bytes, "local-memory param-copy"},
+    {"spill_store_bytes", &KernelFacts::spill_store_bytes, "register-spill"},
+    {"shared_bytes", &KernelFacts::shared_bytes, ""},
+    {"occupancy_percent", &KernelFacts::occupancy_percent, "occupancy", true},
+}};
+
+using Excuses = std::map<std::pair<Place, std::string_view>, std::string>;
+
+void apply_budget(const Budget& budget, const Place& place, const KernelFacts& facts,
+                  const Config& config, Excuses& excuses, Report& report) {
+  for (const auto& [name, limit] : budget.limits) {
+    const auto& row = *std::ranges::find(budget_rows, name, &BudgetRow::name);
+    const auto figure = facts.*row.figure;
+    if (!figure || !facts.incomplete.empty()) {
+      report.failures.push_back(
+          {place.source, place.variant,
+           fmt::format("{} of {} is unknown, so its budget was not checked", name, place.kernel)});
+    } else if (row.is_floor ? *figure < limit : *figure > limit) {
+      report.findings.push_back(config_finding("budget", place, budget.selector, config));
+      report.findings.back().message = fmt::format("{} is {}, {} its budget of {}", name, *figure,
+                                                   row.is_floor ? "under" : "over", limit);
+      report.findings.back().hint = "change the kernel, or the budget";
+    } else {
+      for (const auto rule : split(row.allows, ' ')) {
+        excuses[{place, rule}] = fmt::format("{} is within its budget of {}", name, limit);
+      }
+    }
+  }
+}
+
+// A budget that a renaming has left behind guards nothing.
+void require_subject(const Selector& selector, const Session& session, Report& report) {
+  const auto& config = session.config;
+  const auto is_subject = [&](const KernelReport& kernel) {
+    return selects({selector.kernels, selector.sources}, {kernel.name, kernel.source}, config,
+                   report);
+  };
+  if (session.is_whole_project && has_looked_for("budget", session, report) &&
+      is_in_run(selector, config, report) && std::ranges::none_of(report.kernels, is_subject)) {
+    report.findings.push_back(config_finding("budget", {}, selector, config));
+    report.findings.back().message = "no kernel matches this budget";
+    report.findings.back().hint = "correct its `kernel` or `source`, or remove it";
+  }
+}
+
+}  // namespace
+
+Strings budget_facts() {
+  Strings names;
+  for (const auto& row : budget_rows) {
+    names.emplace_back(row.name);
+  }
+  return names;
+}
+
+void apply_budgets(const Session& session, Report& report) {
+  const auto& config = session.config;
+  Excuses excuses;
+  for (const auto& budget : config.budgets) {
+    require_subject(budget.selector, session, report);
+    for (const auto& kernel : report.kernels) {
+      for (const auto& [variant, facts] : kernel.variants) {
+        if (const Place place{kernel.name, kernel.source, kernel.arch, variant};
+            selects(budget.selector, place, config, report)) {
+          apply_budget(budget, place, facts, config, excuses, report);
+        }
+      }
+    }
+  }
+  for (auto& finding : report.findings) {
+    const auto excuse = excuses.find({place_of(finding), finding.rule});
+    // The frame says nothing of how deep a recursion goes.
+    if (excuse != excuses.end() && finding.cause != "recursion") {
+      accept(finding, excuse->second);
+    }
+  }
+}
+
+}  // namespace twinptx::project
