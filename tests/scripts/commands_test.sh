@@ -57,6 +57,13 @@ test_file_with_nothing_to_run_gets_a_line_on_cases() {
   never_called '^twinptx crosscheck'
 }
 
+test_no_value_of_an_option_is_taken_for_an_input() {
+  cp cases.cu ./-k.cu
+  run 0 scripts/compare --base HEAD --timeout 9 -k.cu
+  never_said NOT
+  called '^twinptx crosscheck ./-k.cu --timeout 9$'
+}
+
 test_program_is_run_however_it_was_saved() {
   printf '\xef\xbb\xbfint\r\nmain(void) {} // caf\xe9\r\n' >'my prøgram.cu'
   run 0 scripts/compare 'my prøgram.cu'
