@@ -62,7 +62,7 @@ std::optional<Term> number_term(Term::Kind kind, std::string_view word,
 std::optional<std::uint64_t> decimal_float_bits(std::string_view word) {
   double value = 0;
   const auto [end, error] = std::from_chars(word.begin(), word.end(), value);
-  return error == std::errc{} && end == word.end()
+  return error == std::errc{} && end == word.end() && word.find_first_of(".eE") < word.size()
              ? std::optional(std::bit_cast<std::uint64_t>(value))
              : std::nullopt;
 }
@@ -71,9 +71,12 @@ std::optional<std::uint64_t> decimal_float_bits(std::string_view word) {
 
 void Lexer::skip_blanks() {
   while (!rest_.empty()) {
-    const auto length = is_space(rest_[0]) || rest_[0] == '\0' ? 1 : comment_length(rest_);
+    const auto length = is_space(rest_[0]) ? 1 : comment_length(rest_);
     if (length == 0) {
       return;
+    }
+    if (length == rest_.size() && rest_.starts_with("/*") && !rest_.substr(2).ends_with("*/")) {
+      throw error("this comment is never closed");
     }
     rest_.remove_prefix(length);
   }
@@ -132,6 +135,20 @@ std::int64_t Lexer::integer() {
   return number->value;
 }
 
+std::string_view Lexer::name() {
+  if (!is_name(peek())) {
+    throw error("expected a name");
+  }
+  return next();
+}
+
+std::string_view Lexer::quoted() {
+  if (const auto token = peek(); token.size() < 2 || token[0] != '"' || token.back() != '"') {
+    throw error("expected a string in quotes");
+  }
+  return next();
+}
+
 std::string_view Lexer::rest_of_line() {
   const auto line = before(rest_, "\n");
   rest_.remove_prefix(line.size());
@@ -159,11 +176,22 @@ std::string_view Lexer::braces() {
   throw error("this '{' is never closed");
 }
 
+std::string_view Lexer::up_to(std::initializer_list<std::string_view> ends) {
+  const auto* const first = peek().begin();
+  const auto* last = first;
+  while (!is_one_of(peek(), ends)) {
+    if (is_one_of(peek(), {"{", "}"})) {
+      throw error("expected ';'");
+    }
+    last = next().end();
+  }
+  return {first, last};
+}
+
 std::string_view Lexer::statement() {
-  const auto text = before(rest_, ";");
-  rest_.remove_prefix(text.size());
-  expect(";");
-  return trim(text);
+  const auto text = up_to({";"});
+  next();
+  return text;
 }
 
 Error Lexer::error(std::string_view problem) const {
@@ -171,6 +199,10 @@ Error Lexer::error(std::string_view problem) const {
   const auto nearby = trim(before(rest_.substr(0, 60), "\n"));
   return Error("PTX line {}: {}{}", line, problem,
                nearby.empty() ? "" : fmt::format(" at: {}", nearby));
+}
+
+bool is_name(std::string_view token) {
+  return !token.empty() && !is_digit(token[0]) && token[0] != '.' && is_token_character(token[0]);
 }
 
 std::optional<Term> parse_number(std::string_view word) {
@@ -182,9 +214,9 @@ std::optional<Term> parse_number(std::string_view word) {
   const auto tail = [&](int base) { return parse_integer<std::uint64_t>(digits.substr(2), base); };
   switch (word[0] == '0' && digits.size() > 2 ? word[1] | 0x20 : 0) {
     case 'f':
-      return number_term(Kind::f32, word, tail(16));
+      return number_term(Kind::f32, word, word.size() == 10 ? tail(16) : std::nullopt);
     case 'd':
-      return number_term(Kind::f64, word, tail(16));
+      return number_term(Kind::f64, word, word.size() == 18 ? tail(16) : std::nullopt);
     case 'x':
       return number_term(Kind::integer, word, tail(16));
     case 'b':
@@ -227,6 +259,9 @@ Variable parse_variable_type(Lexer& lexer) {
   bool describes_pointee = false;
   while (lexer.peek().starts_with('.')) {
     const auto word = lexer.modifier();
+    if (word == ".entry" || word == ".func") {
+      throw lexer.error("the declaration before this one is cut short");
+    }
     if (word == ".align") {
       const auto alignment = lexer.integer();
       variable.alignment = describes_pointee ? variable.alignment : alignment;
@@ -239,6 +274,7 @@ Variable parse_variable_type(Lexer& lexer) {
     }
     describes_pointee = describes_pointee || word == ".ptr";
   }
+  variable.is_vector = lanes > 1;
   variable.bytes = type_bytes(variable.type) * lanes;
   variable.alignment = variable.alignment > 0 ? variable.alignment : variable.bytes;
   return variable;
@@ -246,7 +282,7 @@ Variable parse_variable_type(Lexer& lexer) {
 
 Variable parse_declarator(Lexer& lexer, Variable type) {
   constexpr std::int64_t largest_variable = std::int64_t{1} << 48;
-  type.name = lexer.next();
+  type.name = lexer.name();
   while (lexer.accept("[")) {
     const auto count = lexer.peek() == "]" ? 0 : parse_integer_expression(lexer);
     if (count < 0 || count > largest_variable / std::max<std::int64_t>(type.bytes, 1)) {
@@ -257,12 +293,7 @@ Variable parse_declarator(Lexer& lexer, Variable type) {
     lexer.expect("]");
   }
   if (lexer.accept("=")) {
-    const auto first = lexer.peek();
-    auto last = first == "{" ? lexer.braces() : lexer.next();
-    while (lexer.peek() != ";" && lexer.peek() != ",") {
-      last = lexer.next();
-    }
-    type.initializer = {first.begin(), last.end()};
+    type.initializer = lexer.peek() == "{" ? lexer.braces() : lexer.up_to({";", ","});
   }
   return type;
 }

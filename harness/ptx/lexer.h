@@ -25,11 +25,16 @@ class Lexer {
   std::string_view modifier();
   void expect(std::string_view token);
   std::int64_t integer();
+  std::string_view name();
+  // A string, with its quotes.
+  std::string_view quoted();
   // Up to the line break, comments included.
   std::string_view rest_of_line();
   // From the '{' that comes next through its matching '}'.
   std::string_view braces();
-  // Up to the next ';', which is consumed.
+  // The tokens before the next of `ends`. A brace among them is an error.
+  std::string_view up_to(std::initializer_list<std::string_view> ends);
+  // Likewise up to the next ';', which is consumed.
   std::string_view statement();
 
   // Where the last token ended, or the next one starts if it has been looked at.
@@ -43,6 +48,8 @@ class Lexer {
   std::string_view rest_;
 };
 
+// An identifier or an opcode.
+bool is_name(std::string_view token);
 // A decimal, hexadecimal, octal or binary integer, or a float. Nothing if `word` is no number.
 std::optional<Term> parse_number(std::string_view word);
 

@@ -36,7 +36,7 @@ std::string rewrite_line_info(std::string_view text, const Rewrite& rewrite) {
     text.remove_prefix(std::min(raw.size() + 1, text.size()));
     const auto line = trim(raw);
     if (in_section || starts_with_directive(line, ".section")) {
-      in_section = !line.ends_with('}');
+      in_section = !contains(before(line, "//"), "}");
     } else if (starts_with_directive(line, ".loc")) {
       result += rewrite(line.substr(4));
     } else if (!is_debug_label(line) && !starts_with_directive(line, ".file")) {

@@ -15,6 +15,9 @@
 
 namespace twinptx::ptx {
 
+// Where several linked modules define one name, the definition of the highest kind is taken.
+enum class Linkage : std::uint8_t { internal, weak, visible };
+
 struct Variable {
   std::string_view name;
   std::string_view space;  // ".global", ".shared", ".local", ".const", ".param" or ".reg"
@@ -22,8 +25,10 @@ struct Variable {
   std::int64_t bytes = 0;  // 0 for an array of open size
   std::int64_t alignment = 0;
   bool is_array = false;
+  bool is_vector = false;
   bool is_extern = false;
   bool is_managed = false;
+  Linkage linkage = Linkage::internal;
   std::string_view initializer;  // what follows '=', unparsed
 };
 
@@ -36,6 +41,7 @@ struct Directive {
 struct Declaration {
   std::string_view name;
   bool is_kernel = false;
+  Linkage linkage = Linkage::internal;
   std::vector<Variable> results;
   std::vector<Variable> parameters;
   std::vector<Directive> directives;
@@ -115,6 +121,7 @@ struct Position {
 struct Register {
   std::string_view name;
   std::string_view type;
+  bool is_vector = false;
 };
 
 struct Label {

@@ -18,10 +18,10 @@ struct Scope {
   std::size_t depth = 0;
   std::unordered_map<std::string_view, std::pair<Kind, std::size_t>> names;
   // By name, or by the prefix of "%r<9>". A register gets its index when it is first used.
-  std::unordered_map<std::string_view, std::string_view> register_types;
-  std::unordered_map<std::string_view, std::pair<std::string_view, std::int64_t>> register_ranges;
+  std::unordered_map<std::string_view, Register> register_types;
+  std::unordered_map<std::string_view, std::pair<Register, std::int64_t>> register_ranges;
 
-  [[nodiscard]] std::optional<std::string_view> register_type(std::string_view name) const {
+  [[nodiscard]] std::optional<Register> register_type(std::string_view name) const {
     if (const auto single = register_types.find(name); single != register_types.end()) {
       return single->second;
     }
@@ -34,6 +34,10 @@ struct Scope {
     return std::nullopt;
   }
 };
+
+Register register_like(const Variable& variable) {
+  return {variable.name, variable.type, variable.is_vector};
+}
 
 Kind undeclared_kind(std::string_view word) {
   if (word.starts_with('%') || word == "WARP_SZ") {
@@ -104,10 +108,11 @@ class BodyParser {
     for (bool more = true; more; more = lexer_.accept(",")) {
       const auto variable = parse_declarator(lexer_, type);
       if (lexer_.accept("<")) {
-        scopes_[scope_].register_ranges[variable.name] = {variable.type, lexer_.integer()};
+        scopes_[scope_].register_ranges[variable.name] = {register_like(variable),
+                                                          lexer_.integer()};
         lexer_.expect(">");
       } else if (variable.space == ".reg") {
-        scopes_[scope_].register_types[variable.name] = variable.type;
+        scopes_[scope_].register_types[variable.name] = register_like(variable);
       } else {
         declare(variable);
       }
@@ -117,7 +122,7 @@ class BodyParser {
 
   void declare(const Variable& variable) {
     if (variable.space == ".reg") {
-      scopes_[scope_].register_types[variable.name] = variable.type;
+      scopes_[scope_].register_types[variable.name] = register_like(variable);
     } else {
       scopes_[scope_].names[variable.name] = {Kind::variable, function_.variables.size()};
     }
@@ -130,7 +135,7 @@ class BodyParser {
     if (lexer_.accept("@")) {
       instruction.guard = parse_term();
     }
-    instruction.opcode = lexer_.next();
+    instruction.opcode = lexer_.name();
     if (lexer_.accept(":")) {
       parse_label(instruction.opcode);
       return;
@@ -214,7 +219,7 @@ class BodyParser {
     const bool minus = lexer_.accept("-");
     const bool negated = lexer_.accept("!");
     const auto word = lexer_.peek();
-    if (word.empty() || (!is_word(word[0]) && word[0] != '%' && word[0] != '$')) {
+    if (!is_name(word)) {
       throw lexer_.error("expected an operand");
     }
     auto term = resolve(lexer_.next());
@@ -235,7 +240,7 @@ class BodyParser {
       }
       if (const auto type = scope.register_type(name)) {
         scope.names[name] = {Kind::reg, function_.registers.size()};
-        function_.registers.push_back({name, *type});
+        function_.registers.push_back({name, type->type, type->is_vector});
         return Term{.kind = Kind::reg, .index = function_.registers.size() - 1};
       }
       if (at == 0) {

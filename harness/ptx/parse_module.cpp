@@ -1,5 +1,6 @@
 #include "ptx/lexer.h"
 #include "ptx/module.h"
+#include "ptx/positions.h"
 #include "support/text.h"
 
 namespace twinptx::ptx {
@@ -20,9 +21,9 @@ std::string unquote(std::string_view token) {
 void parse_file(Lexer& lexer, Module& module) {
   const auto number = lexer.integer();
   auto& path = module.files[number];
-  path = unquote(lexer.next());
+  path = unquote(lexer.quoted());
   if (lexer.peek().starts_with('"')) {
-    const auto name = unquote(lexer.next());
+    const auto name = unquote(lexer.quoted());
     path = name.starts_with('/') ? name : path + "/" + name;
   }
   module.files_by_name.emplace(path.substr(path.rfind('/') + 1), number);
@@ -49,6 +50,9 @@ std::vector<Directive> parse_directives(Lexer& lexer) {
       lexer.statement();
       continue;
     }
+    if (is_one_of(lexer.peek(), {".entry", ".func"})) {
+      throw lexer.error("the declaration before this one is cut short");
+    }
     directives.push_back({.name = lexer.next()});
     for (bool more = parse_number(lexer.peek()).has_value(); more; more = lexer.accept(",")) {
       directives.back().values.push_back(lexer.integer());
@@ -57,13 +61,13 @@ std::vector<Directive> parse_directives(Lexer& lexer) {
   return directives;
 }
 
-void parse_declaration(Lexer& lexer, Module& module) {
-  Declaration function{.is_kernel = lexer.next() == ".entry"};
+void parse_declaration(Lexer& lexer, Module& module, Linkage linkage) {
+  Declaration function{.is_kernel = lexer.next() == ".entry", .linkage = linkage};
   if (lexer.accept(".attribute")) {
     parse_attributes(lexer);
   }
   function.results = parse_parameters(lexer);
-  function.name = lexer.next();
+  function.name = lexer.name();
   function.parameters = parse_parameters(lexer);
   function.directives = parse_directives(lexer);
   if (lexer.peek() == "{") {
@@ -76,12 +80,16 @@ void parse_declaration(Lexer& lexer, Module& module) {
   if (added) {
     module.functions.push_back(std::move(function));
   } else if (!function.body.empty()) {
+    if (!module.functions[entry->second].body.empty()) {
+      throw Lexer(module.text, function.name).error("this function is defined twice");
+    }
     module.functions[entry->second] = std::move(function);
   }
 }
 
-void parse_variables(Lexer& lexer, Module& module, bool is_extern) {
+void parse_variables(Lexer& lexer, Module& module, Linkage linkage, bool is_extern) {
   auto type = parse_variable_type(lexer);
+  type.linkage = linkage;
   type.is_extern = is_extern;
   for (bool more = true; more; more = lexer.accept(",")) {
     module.variables.push_back(parse_declarator(lexer, type));
@@ -91,21 +99,31 @@ void parse_variables(Lexer& lexer, Module& module, bool is_extern) {
 
 // ".alias a, b;" makes a another name of b.
 void parse_alias(Lexer& lexer, Module& module) {
-  const auto alias = lexer.next();
+  const auto alias = lexer.name();
   lexer.expect(",");
-  if (const auto target = module.function_index.find(lexer.next());
-      target != module.function_index.end()) {
-    module.function_index.insert_or_assign(alias, std::size_t{target->second});
+  const auto target = module.function_index.find(lexer.peek());
+  if (target == module.function_index.end()) {
+    throw lexer.error("expected the name of a function");
   }
+  module.function_index.insert_or_assign(alias, std::size_t{target->second});
+  lexer.statement();
+}
+
+Linkage parse_linkage(Lexer& lexer) {
+  if (lexer.accept(".weak") || lexer.accept(".common")) {
+    return Linkage::weak;
+  }
+  return lexer.accept(".visible") ? Linkage::visible : Linkage::internal;
 }
 
 void parse_item(Lexer& lexer, Module& module) {
+  const auto linkage = parse_linkage(lexer);
   const bool is_extern = lexer.accept(".extern");
   const auto token = lexer.peek();
   if (token == ".entry" || token == ".func") {
-    parse_declaration(lexer, module);
+    parse_declaration(lexer, module, linkage);
   } else if (is_state_space(token)) {
-    parse_variables(lexer, module, is_extern);
+    parse_variables(lexer, module, linkage, is_extern);
   } else if (lexer.accept(".file")) {
     parse_file(lexer, module);
   } else if (lexer.accept(".section")) {
@@ -116,24 +134,32 @@ void parse_item(Lexer& lexer, Module& module) {
     lexer.statement();
   } else if (lexer.accept(".address_size")) {
     lexer.integer();
-  } else if (token == ".loc") {
-    lexer.rest_of_line();
-  } else if (is_one_of(token, {".visible", ".weak", ".common", ";"})) {
-    lexer.next();
-  } else {
+  } else if (lexer.accept(".loc")) {
+    std::vector<Position> unused;
+    PositionReader(module, unused).read(lexer.rest_of_line());
+  } else if (!lexer.accept(";")) {
     throw lexer.error("expected a declaration");
   }
+}
+
+// A fatbin pads its PTX with zeros. Anywhere else they stand where text was lost.
+std::string_view without_padding(std::string_view text) {
+  const auto end = std::min(text.find('\0'), text.size());
+  if (!std::ranges::all_of(text.substr(end), [](char c) { return c == '\0' || is_space(c); })) {
+    throw Lexer(text, text.substr(end, 0)).error("the text holds a zero byte");
+  }
+  return text.substr(0, end);
 }
 
 }  // namespace
 
 Module parse_module(std::string_view text) {
   Module module{.text = text};
-  Lexer lexer(text, text);
+  Lexer lexer(text, without_padding(text));
   lexer.expect(".version");
   module.version = lexer.next();
   lexer.expect(".target");
-  module.target = lexer.next();
+  module.target = lexer.name();
   while (lexer.accept(",")) {
     const auto option = lexer.next();
     module.target = option.starts_with("sm_") ? option : module.target;

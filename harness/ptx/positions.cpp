@@ -66,16 +66,25 @@ void PositionReader::read(std::string_view arguments) {
   Lexer lexer(module_.text, arguments);
   const auto read_point = [&] { return Point{lexer.integer(), lexer.integer(), lexer.integer()}; };
   const auto point = read_point();
+  std::optional<Point> call;
+  while (lexer.accept(",")) {
+    if (lexer.accept("inlined_at")) {
+      call = read_point();
+    } else {
+      lexer.up_to({",", ";", ""});
+    }
+  }
+  lexer.accept(";");
+  if (!lexer.peek().empty()) {
+    throw lexer.error("a .loc must have its line to itself");
+  }
   is_borrowed_ = point[1] == 0;
   if (is_borrowed_) {
     return;  // Code of no line in particular stays with the line before it.
   }
   int caller = read_comment_chain(after(arguments, "//"));
-  while (!lexer.peek().empty()) {
-    if (lexer.next() == "inlined_at") {
-      const auto call = read_point();
-      caller = latest_.contains(call) ? latest_[call] : add(call, -1);
-    }
+  if (call) {
+    caller = latest_.contains(*call) ? latest_[*call] : add(*call, -1);
   }
   current_ = add(point, caller);
 }

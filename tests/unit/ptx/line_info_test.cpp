@@ -50,9 +50,9 @@ TEST(LineChains, CodeWithoutAUserLineTakesItsNeighbours) {
 
 TEST(LineInfo, RemovalLeavesOnlyTheCode) {
   EXPECT_EQ(
-      without_line_info(
-          "\t.loc\t1 2 3\n$L__func_begin0:\n$L__tmp1:\n.local .b8 a;\n$L__BB0_1:\n"
-          "\t.file\t1 \"a\"\n.section .debug_str\n{\n.b8 0\n}\n.section .debug_loc { }\nret;"),
+      without_line_info("\t.loc\t1 2 3\n$L__func_begin0:\n$L__tmp1:\n.local .b8 a;\n$L__BB0_1:\n"
+                        "\t.file\t1 \"a\"\n.section .debug_str\n{\n.b8 0\n}\n.section .debug_loc { "
+                        "} // none\nret;"),
       ".local .b8 a;\n$L__BB0_1:\nret;\n");
 }
 

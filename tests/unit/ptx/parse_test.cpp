@@ -165,6 +165,30 @@ TEST(PtxParser, BadInputIsRefusedWithItsLine) {
   EXPECT_THAT(error_of(kernel_with(".local .b8 a[99999999][99999999];")), HasSubstr("too large"));
 }
 
+TEST(PtxParser, DamageNeverPassesForFewerKernels) {
+  const auto damaged = [](std::string_view item) { return error_of(kernel_with("ret;", item)); };
+  EXPECT_THAT(damaged(".entry a() {} /* "), HasSubstr("line 4: this comment is never closed"));
+  EXPECT_THAT(damaged(std::string("// .globl a\0\0\0", 14)),
+              HasSubstr("line 4: the text holds a zero"));
+  EXPECT_THAT(damaged(".entry k() {}"), HasSubstr("line 5: this function is defined twice"));
+  EXPECT_THAT(damaged(".global .u32 n = 1 .entry a() {};"), HasSubstr("expected ';'"));
+  EXPECT_THAT(damaged(".pragma \"x\" .entry a() {};"), HasSubstr("expected ';'"));
+  EXPECT_THAT(damaged(".global .u32"), HasSubstr("cut short"));
+  EXPECT_THAT(damaged(".entry a()"), HasSubstr("cut short"));
+  EXPECT_THAT(damaged(".file 1 \"a.cu .entry a() {}"), HasSubstr("expected a string"));
+  EXPECT_THAT(damaged(".loc 1 2 3 .entry a() {}"), HasSubstr("line to itself"));
+  EXPECT_THAT(damaged(".func a(); .alias a, gone;"), HasSubstr("name of a function"));
+  EXPECT_THAT(error_of(kernel_with("") + ".visible"), HasSubstr("expected a declaration"));
+  EXPECT_EQ(error_of(kernel_with(".pragma \"a;b\"; /**/") + std::string(3, '\0')), "no error");
+}
+
+TEST(PtxParser, DamageNeverPassesForOtherCode) {
+  for (const auto* body : {".loc 1 2 3 trap;", "mov.b32 %r1, 0f3F80;", "mov.b32 %r1, 08;",
+                           "mov.b64 %rd1, 18446744073709551616;", "= %r1;"}) {
+    EXPECT_THAT(error_of(kernel_with(body)), HasSubstr("PTX line 7")) << body;
+  }
+}
+
 TEST(PtxParser, DeepNestingIsRefused) {
   const auto scopes = std::string(300, '{') + std::string(300, '}');
   EXPECT_THAT(error_of(kernel_with(scopes)), HasSubstr("more than 256 deep"));
