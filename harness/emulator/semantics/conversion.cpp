@@ -4,7 +4,7 @@
 
 #include "emulator/semantics/binding.h"
 #include "emulator/semantics/float_bits.h"
-#include "emulator/semantics/number_format.h"
+#include "emulator/semantics/half.h"
 
 namespace twinptx::emulator::semantics {
 namespace {
@@ -202,29 +202,9 @@ S32 nearest(From a) {
 
 float whole_nearest(float a) { return canonical(std::rint(a)); }
 
-// Scaling by 2^112 moves the exponent's bias, and is right for subnormals too.
-float widen_f16(U16 a) {
-  const U32 magnitude = (a & 0x7fffU) << 13;
-  const U32 finite = bits_of(std::bit_cast<float>(magnitude) * 0x1p112F);
-  const U32 infinite = magnitude >= 0x0f800000 ? magnitude | 0x7f800000 : 0;
-  return canonical(std::bit_cast<float>(finite | infinite | (a & 0x8000U) << 16));
-}
-
-U32 widen_bf16(U16 a) { return U32{a} << 16; }
-
-// Adding 0.5 leaves a subnormal result, rounded, in the low bits.
-U32 narrow_to_f16(U32 a) {
-  const U32 size = a & 0x7fffffff;
-  const U32 subnormal = bits_of(std::bit_cast<float>(size) + 0.5F) - bits_of(0.5F);
-  const U32 normal = std::min((size - (112 << 23) + 0xfff + (size >> 13 & 1)) >> 13, 0x7c00U);
-  const U32 is_subnormal = 0 - U32{size < 113 << 23};
-  const U32 number = (subnormal & is_subnormal) | (normal & ~is_subnormal) | (a >> 16 & 0x8000);
-  const U32 is_nan = 0 - U32{size > 0x7f800000};
-  return (number & ~is_nan) | (0x7fff & is_nan);
-}
-
-U32 narrow_to_bf16(U32 a) {
-  return (a & 0x7fffffff) > 0x7f800000 ? 0x7fff : (a + 0x7fff + (a >> 16 & 1)) >> 16;
+template <U32 (*narrow)(U32)>
+U32 narrow_two(U32 upper, U32 lower) {
+  return narrow(upper) << 16 | narrow(lower);
 }
 
 }  // namespace conversion
@@ -253,6 +233,10 @@ void add_conversion_rows(Table& table) {
   table.hot<widen_bf16>("cvt", ".f32.bf16");
   table.add("cvt.rn", ".f16.f32", vectorised<narrow_to_f16>(), carriers_of<U16 (*)(float)>);
   table.add("cvt.rn", ".bf16.f32", vectorised<narrow_to_bf16>(), carriers_of<U16 (*)(float)>);
+  table.add("cvt.rn", ".f16x2.f32", vectorised<narrow_two<narrow_to_f16>>(),
+            carriers_of<U32 (*)(float, float)>);
+  table.add("cvt.rn", ".bf16x2.f32", vectorised<narrow_two<narrow_to_bf16>>(),
+            carriers_of<U32 (*)(float, float)>);
   table.rare<cast<float, S64>>("cvt.rn", ".f32.s64");
   table.rare<cast<float, U64>>("cvt.rn", ".f32.u64");
   table.rare<cast<double, U32>>("cvt.rn", ".f64.u32");

@@ -1,9 +1,39 @@
 // f16 and bf16 arithmetic, alone or in pairs (PTX ISA 9.7.4).
 #pragma once
 
+#include <algorithm>
+
+#include "emulator/semantics/float_bits.h"
 #include "emulator/semantics/number_format.h"
 
 namespace twinptx::emulator::semantics {
+
+// These four have no branches, so that loops over them vectorise.
+
+// Scaling by 2^112 moves the exponent's bias, and is right for subnormals too.
+inline float widen_f16(U16 a) {
+  const U32 magnitude = (a & 0x7fffU) << 13;
+  const U32 finite = bits_of(std::bit_cast<float>(magnitude) * 0x1p112F);
+  const U32 infinite = magnitude >= 0x0f800000 ? magnitude | 0x7f800000 : 0;
+  return canonical(std::bit_cast<float>(finite | infinite | (a & 0x8000U) << 16));
+}
+
+inline U32 widen_bf16(U16 a) { return U32{a} << 16; }
+
+// Adding 0.5 leaves a subnormal result, rounded, in the low bits.
+inline U32 narrow_to_f16(U32 a) {
+  const U32 size = a & 0x7fffffff;
+  const U32 subnormal = bits_of(std::bit_cast<float>(size) + 0.5F) - bits_of(0.5F);
+  const U32 normal = std::min((size - (112 << 23) + 0xfff + (size >> 13 & 1)) >> 13, 0x7c00U);
+  const U32 is_subnormal = 0 - U32{size < 113 << 23};
+  const U32 number = (subnormal & is_subnormal) | (normal & ~is_subnormal) | (a >> 16 & 0x8000);
+  const U32 is_nan = 0 - U32{size > 0x7f800000};
+  return (number & ~is_nan) | (0x7fff & is_nan);
+}
+
+inline U32 narrow_to_bf16(U32 a) {
+  return (a & 0x7fffffff) > 0x7f800000 ? 0x7fff : (a + 0x7fff + (a >> 16 & 1)) >> 16;
+}
 
 struct HalfForm {
   enum class Kind : U8 { add, sub, mul, fma, neg, abs, min, max, tanh, ex2 };

@@ -15,18 +15,32 @@ namespace matrix {
 
 struct Fragment {
   Type type;
-  FragmentLayout layout;
-  bool by_column = false;      // as B is kept, so that both factors of a dot product are contiguous
-  std::size_t first_slot = 0;  // in Operation::list
+  std::size_t elements = 0;              // of the matrix
+  std::vector<std::uint16_t> positions;  // in the matrix, for each element of each lane
+  Format format;                         // of a float
+  std::size_t first_slot = 0;            // in Operation::list
 
   unsigned register_bits() const { return std::max(type.bits, 32U); }
-  std::size_t per_lane() const { return layout.elements.size() / warp_size; }
+  std::size_t per_lane() const { return positions.size() / warp_size; }
   std::size_t registers() const { return per_lane() * type.bits / register_bits(); }
   std::size_t position(unsigned lane, std::size_t index) const {
-    const auto [row, column] = layout.elements[lane * per_lane() + index];
-    return by_column ? column * layout.rows + row : row * layout.columns + column;
+    return positions[index * warp_size + lane];
   }
 };
+
+// B is kept by column, so that both factors of a dot product are contiguous.
+Fragment fragment_of(const Type& type, const FragmentLayout& layout, bool by_column,
+                     std::size_t first_slot) {
+  Fragment fragment{
+      type, std::size_t{layout.rows} * layout.columns, {}, format_of(type), first_slot};
+  const auto per_lane = layout.elements.size() / warp_size;
+  for (std::size_t at = 0; at < layout.elements.size(); ++at) {
+    const auto [row, column] = layout.elements[at % warp_size * per_lane + at / warp_size];
+    fragment.positions.push_back(by_column ? column * layout.rows + row
+                                           : row * layout.columns + column);
+  }
+  return fragment;
+}
 
 // All that an opcode decides.
 struct Plan {
@@ -41,7 +55,7 @@ struct Plan {
 using Elements = std::vector<U64>;
 
 Elements gather(const Fragment& fragment, const Operation& operation, const Word* frame) {
-  Elements elements(std::size_t{fragment.layout.rows} * fragment.layout.columns);
+  Elements elements(fragment.elements);
   const unsigned bits = fragment.type.bits;
   // Backwards, since a GPU reads the first copy of an element that is held twice.
   for (auto index = fragment.per_lane(); index-- > 0;) {
@@ -57,11 +71,12 @@ Elements gather(const Fragment& fragment, const Operation& operation, const Word
 
 void scatter(const Fragment& fragment, const Elements& elements, const Operation& operation,
              Word* frame, Mask mask) {
+  const auto registers = fragment.registers();
   for_each_lane(mask, [&](unsigned lane) {
     const auto element = [&](std::size_t index) {
       return elements[fragment.position(lane, index)];
     };
-    for (std::size_t at = 0; at < fragment.registers(); ++at) {
+    for (std::size_t at = 0; at < registers; ++at) {
       const Slot slot = operation.list[fragment.first_slot + at];
       if (fragment.type.bits == 64) {
         write_lane(frame, slot, lane, element(at));
@@ -78,9 +93,12 @@ void scatter(const Fragment& fragment, const Elements& elements, const Operation
 template <class T, class Dot>
 void accumulate(Shape shape, const std::vector<T>& a, const std::vector<T>& b, Elements& c,
                 const Dot& dot) {
-  for (std::size_t at = 0; at < c.size(); ++at) {
-    c[at] = dot(std::span(a).subspan(at / shape.n * shape.k, shape.k),
-                std::span(b).subspan(at % shape.n * shape.k, shape.k), c[at]);
+  for (std::size_t row = 0; row < shape.m; ++row) {
+    for (std::size_t column = 0; column < shape.n; ++column) {
+      auto& sum = c[row * shape.n + column];
+      sum = dot(std::span(a).subspan(row * shape.k, shape.k),
+                std::span(b).subspan(column * shape.k, shape.k), sum);
+    }
   }
 }
 
@@ -111,8 +129,8 @@ U64 double_dot(std::span<const U64> a, std::span<const U64> b, U64 c) {
 // If either C or D is f32, so are the sums between them.
 U64 narrow_float_dot(const Plan& plan, std::span<const Factor> a, std::span<const Factor> b,
                      U64 c) {
-  const auto result = format_of(plan.fragments[0].type);
-  const auto addend = format_of(plan.fragments[3].type);
+  const auto result = plan.fragments[0].format;
+  const auto addend = plan.fragments[3].format;
   const auto format = result == addend ? result : f32_format;
   U64 sum = addend == format ? c : encode(format, decode(addend, c));
   for (std::size_t at = 0; at < a.size(); at += plan.step) {
@@ -125,7 +143,7 @@ U64 narrow_float_dot(const Plan& plan, std::span<const Factor> a, std::span<cons
 // sm_90 multiplies 8-bit floats as f16: the low half of each register, then the high half, and C
 // is added last.
 U64 byte_float_dot(const Plan& plan, std::span<const Factor> a, std::span<const Factor> b, U64 c) {
-  const auto format = format_of(plan.fragments[0].type);
+  const auto format = plan.fragments[0].format;
   U64 sum = 0;
   for (const std::size_t first : {0, 2}) {
     std::array<Factor, 16> left;
@@ -136,7 +154,7 @@ U64 byte_float_dot(const Plan& plan, std::span<const Factor> a, std::span<const 
     }
     sum = fused_dot_product(left, right, factor_of(format, sum), format);
   }
-  return encode(format, decode(format, sum) + decode(format_of(plan.fragments[3].type), c));
+  return encode(format, decode(format, sum) + decode(plan.fragments[3].format, c));
 }
 
 std::vector<Factor> factors(const Type& type, const Elements& elements) {
@@ -199,7 +217,8 @@ std::optional<Plan> make_plan(Opcode opcode) {
   if (!shape || !opcode.modifiers.empty() || !types_agree(types)) {
     return std::nullopt;
   }
-  if (types[1].is_float() && types[1].bits == 8 && shape->k != 32) {
+  if (types[1].name == ".f32" || types[2].name == ".f32" ||
+      (types[1].is_float() && types[1].bits == 8 && shape->k != 32)) {
     return std::nullopt;
   }
   plan.shape = *shape;
@@ -210,7 +229,7 @@ std::optional<Plan> make_plan(Opcode opcode) {
     if (!layout) {
       return std::nullopt;
     }
-    plan.fragments[at] = {types[at], std::move(*layout), roles[at] == Matrix::b, slot};
+    plan.fragments[at] = fragment_of(types[at], *layout, roles[at] == Matrix::b, slot);
     slot += plan.fragments[at].registers();
   }
   return plan;

@@ -61,14 +61,15 @@ double decode(Format format, U64 bits) {
 }
 
 U64 encode(Format format, double value, Rounding rounding) {
-  // Most results are normal and round to nearest, which takes one addition.
+  // Most results are normal and round to nearest or toward zero, which takes one addition.
   const U64 size = std::bit_cast<U64>(value) & f64_format.nan();
   const U64 rebased = size - (static_cast<U64>(1022 + format.least_exponent()) << 52);
   const unsigned dropped = 52 - format.fraction_bits;
-  if (rounding == Rounding::nearest_even && dropped > 0 && rebased >> 52 != 0 &&
+  if (rounding <= Rounding::toward_zero && dropped > 0 && rebased >> 52 != 0 &&
       rebased >> dropped < format.largest()) {
+    const U64 half = low_bits(dropped - 1) + (rebased >> dropped & 1);
     return (std::signbit(value) ? format.sign() : 0) |
-           (rebased + low_bits(dropped - 1) + (rebased >> dropped & 1)) >> dropped;
+           (rebased + (rounding == Rounding::nearest_even ? half : 0)) >> dropped;
   }
   if (std::isnan(value)) {
     return format.nan();

@@ -4,12 +4,42 @@
 #include <cmath>
 
 namespace twinptx::emulator::semantics {
+namespace {
+
+constexpr int exponent_of_zero = -1000;  // it takes no part in the alignment
+constexpr int exponent_beyond_finite = 10000;
+
+using FourInts [[gnu::vector_size(16)]] = S32;
+using FourFloats [[gnu::vector_size(16)]] = float;
+
+struct FourFactors {
+  FourFloats significands;
+  FourInts exponents;
+};
+
+FourFactors four_from(const Factor* first) {
+  std::array<FourInts, 2> words;
+  std::memcpy(words.data(), first, sizeof words);
+  return {std::bit_cast<FourFloats>(__builtin_shufflevector(words[0], words[1], 0, 2, 4, 6)),
+          __builtin_shufflevector(words[0], words[1], 1, 3, 5, 7)};
+}
+
+double two_to_the(int exponent) {
+  return std::bit_cast<double>(static_cast<U64>(1023 + std::max(exponent, -1000)) << 52);
+}
+
+}  // namespace
 
 Factor factor_of(Format format, U64 bits) {
-  constexpr int no_exponent = -1000;  // a zero takes no part in the alignment
-  const auto field = static_cast<int>((bits & format.nan()) >> format.fraction_bits);
-  const double value = decode(format, bits);
-  return {value, value == 0 ? no_exponent : std::max(field, 1) - 1 + format.least_exponent()};
+  const U64 magnitude = bits & format.nan();
+  if (magnitude > format.largest()) {
+    return {static_cast<float>(decode(format, bits)), exponent_beyond_finite};
+  }
+  const auto field = static_cast<int>(magnitude >> format.fraction_bits);
+  const auto fraction = static_cast<U32>(magnitude << (23 - format.fraction_bits) & low_bits(23));
+  const float size = std::bit_cast<float>(0x3f800000 | fraction) - (field == 0 ? 1.0F : 0.0F);
+  return {std::bit_cast<float>(std::bit_cast<U32>(size) | U32{(bits & format.sign()) != 0} << 31),
+          magnitude == 0 ? exponent_of_zero : std::max(field, 1) - 1 + format.least_exponent()};
 }
 
 // Products are exact and not normalised. All terms are aligned to the largest exponent and cut off
@@ -18,21 +48,33 @@ Factor factor_of(Format format, U64 bits) {
 U64 fused_dot_product(std::span<const Factor> a, std::span<const Factor> b, Factor c,
                       Format result) {
   constexpr int kept_bits = 25;
-  int largest = std::max(c.exponent, result == f16_format ? -21 : -133);
-  double plain_sum = c.value;
-  for (std::size_t at = 0; at < a.size(); ++at) {
-    largest = std::max(largest, a[at].exponent + b[at].exponent);
-    plain_sum += a[at].value * b[at].value;
+  std::array<FourFactors, 4> room;
+  const auto products = std::span(room).first(a.size() / 4);
+  FourInts highest = FourInts{} + std::max(c.exponent, result == f16_format ? -21 : -133);
+  for (std::size_t at = 0; at < products.size(); ++at) {
+    const auto x = four_from(&a[4 * at]);
+    const auto y = four_from(&b[4 * at]);
+    products[at] = {x.significands * y.significands, x.exponents + y.exponents};
+    highest = products[at].exponents > highest ? products[at].exponents : highest;
   }
-  if (!std::isfinite(plain_sum)) {
-    return encode(result, plain_sum);
+  const int largest =
+      std::max(std::max(+highest[0], +highest[1]), std::max(+highest[2], +highest[3]));
+  if (largest > exponent_beyond_finite / 2) {
+    FourFloats sums{c.significand};
+    for (const auto& product : products) {
+      sums += product.significands;
+    }
+    return encode(result, sums[0] + sums[1] + sums[2] + sums[3]);
   }
-  const auto scale = std::bit_cast<double>(static_cast<U64>(1023 + kept_bits - largest) << 52);
-  auto sum = static_cast<S64>(c.value * scale);
-  for (std::size_t at = 0; at < a.size(); ++at) {
-    sum += static_cast<S64>(a[at].value * b[at].value * scale);
+  FourInts sums{};
+  for (const auto& [significands, exponents] : products) {
+    const FourInts field = exponents + (127 + kept_bits - largest);
+    const auto scales = std::bit_cast<FourFloats>((field & (field > 64)) << 23);
+    sums += __builtin_convertvector(significands * scales, FourInts);
   }
-  const double value = static_cast<double>(sum) / scale;
+  const S64 sum = static_cast<S64>(c.significand * two_to_the(c.exponent + kept_bits - largest)) +
+                  sums[0] + sums[1] + sums[2] + sums[3];
+  const double value = static_cast<double>(sum) * two_to_the(largest - kept_bits);
   const bool truncates = result == f32_format && std::abs(value) < 0x1p128;
   const U64 bits =
       encode(result, value, truncates ? Rounding::toward_zero : Rounding::nearest_even);
