@@ -17,7 +17,7 @@ target_compile_definitions(twinptx_toolchain PRIVATE
   TWINPTX_LIBRARY_DIR="${PROJECT_BINARY_DIR}/lib/twinptx")
 
 twinptx_module(sass USES model)
-twinptx_module(emulator USES ptx)
+twinptx_module(emulator USES ptx LINKS twinptx_dep::lz4)
 # Calls within the emulator may be inlined, and no vector in them crosses a library's boundary.
 target_compile_options(twinptx_emulator PRIVATE -fno-semantic-interposition -Wno-psabi)
 # One unity file per folder, so that a change to the core does not rebuild the instruction set.

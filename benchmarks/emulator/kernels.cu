@@ -1,5 +1,8 @@
 // The kernels of the emulator's benchmark. Each takes two inputs, an output and a size.
 
+#include <cuda_fp16.h>
+#include <mma.h>
+
 constexpr int tile = 16;
 
 __device__ inline unsigned global_thread() { return blockIdx.x * blockDim.x + threadIdx.x; }
@@ -85,5 +88,62 @@ extern "C" __global__ void bytes_in_place(const float* /*a*/, const float* /*b*/
                                           unsigned n) {
   if (const unsigned i = global_thread(); i < 4 * n) {
     c[i] ^= 1;
+  }
+}
+
+extern "C" __global__ void half_pairs(const float* a, const float* b, float* c, unsigned n) {
+  if (const unsigned i = global_thread(); i < n) {
+    const __half2 x = __floats2half2_rn(a[i], b[i]);
+    __half2 sum = x;
+    for (int step = 0; step < 64; ++step) {
+      sum = __hfma2(x, x, sum);
+    }
+    c[i] = __low2float(sum) + __high2float(sum);
+  }
+}
+
+// The first warp of each block multiplies.
+extern "C" __global__ void tensor_product(const float* a, const float* b, float* c, unsigned n) {
+  namespace wmma = nvcuda::wmma;
+  __shared__ __align__(32) __half tiles[2][tile][tile];
+  wmma::fragment<wmma::matrix_a, tile, tile, tile, __half, wmma::row_major> left;
+  wmma::fragment<wmma::matrix_b, tile, tile, tile, __half, wmma::row_major> right;
+  wmma::fragment<wmma::accumulator, tile, tile, tile, float> sums;
+  wmma::fill_fragment(sums, 0);
+  const unsigned row = blockIdx.y * tile;
+  const unsigned column = blockIdx.x * tile;
+  for (unsigned start = 0; start < n; start += tile) {
+    tiles[0][threadIdx.y][threadIdx.x] = a[(row + threadIdx.y) * n + start + threadIdx.x];
+    tiles[1][threadIdx.y][threadIdx.x] = b[(start + threadIdx.y) * n + column + threadIdx.x];
+    __syncthreads();
+    if (threadIdx.y < 2) {
+      wmma::load_matrix_sync(left, tiles[0][0], tile);
+      wmma::load_matrix_sync(right, tiles[1][0], tile);
+      wmma::mma_sync(sums, left, right, sums);
+    }
+    __syncthreads();
+  }
+  if (threadIdx.y < 2) {
+    wmma::store_matrix_sync(c + row * n + column, sums, n, wmma::mem_row_major);
+  }
+}
+
+// These two are measured only for memory.
+
+extern "C" __global__ void byte_stencil(const float* /*a*/, const float* /*b*/, unsigned char* c,
+                                        unsigned n) {
+  if (const unsigned i = global_thread(); i > 0 && i + 1 < 4 * n) {
+    if (c[i - 1] + c[i] + c[i + 1] == n) {
+      c[i] = 0;
+    }
+  }
+}
+
+extern "C" __global__ void fenced_flags(const float* /*a*/, volatile float* b, float* c,
+                                        unsigned n) {
+  if (const unsigned i = global_thread(); i < n) {
+    c[i] = 1;
+    __threadfence();
+    b[i] = 1;
   }
 }

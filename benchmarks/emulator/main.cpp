@@ -40,7 +40,9 @@ class Emulated {
     arguments_.size = workload.size;
     const auto side = workload.size / 16;
     const auto blocks = (workload.size * workload.threads_per_element + 255) / 256;
-    launch_ = {.kernel = device_.find_kernel(device_.load_module(ptx), workload.kernel).value(),
+    const auto module = device_.load_module(ptx);
+    first_kernel_ = device_.find_kernel(module, workload.after);
+    launch_ = {.kernel = device_.find_kernel(module, workload.kernel).value(),
                .grid = workload.is_square ? Dim3{side, side, 1} : Dim3{blocks, 1, 1},
                .block = workload.is_square ? Dim3{16, 16, 1} : Dim3{256, 1, 1},
                .parameters = std::as_bytes(std::span(&arguments_, 1))};
@@ -48,6 +50,11 @@ class Emulated {
 
   // With a wait, after which the race check has to build its shadow memory afresh.
   void run() {
+    if (first_kernel_) {
+      auto first = launch_;
+      first.kernel = *first_kernel_;
+      device_.launch(first);
+    }
     device_.launch(launch_);
     device_.synchronize();
     for (const auto& finding : device_.findings()) {
@@ -65,6 +72,7 @@ class Emulated {
     std::uint32_t size;
   } arguments_{};
   Launch launch_;
+  std::optional<KernelHandle> first_kernel_;
 };
 
 template <class Body>
@@ -124,18 +132,17 @@ void report_memory(const std::string& ptx, Workload workload) {
 }
 
 void report(const std::string& ptx, std::string_view only) {
-  if (only.empty()) {
-    fmt::print("kernel          allocated MB  emulator's MB  shadow / touched\n");
-    for (const auto& workload : workloads()) {
-      if (workload.kernel == "saxpy" || workload.kernel == "stencil" ||
-          workload.threads_per_element > 1) {
-        report_memory(ptx, workload);
-      }
+  const auto is_chosen = [&](const Workload& each) { return only.empty() || only == each.kernel; };
+  fmt::print("kernel          allocated MB  emulator's MB  shadow / touched\n");
+  for (const auto& workload : workloads()) {
+    if (is_chosen(workload) && (workload.kernel == "saxpy" || workload.kernel == "stencil" ||
+                                workload.threads_per_element > 1 || workload.host == nullptr)) {
+      report_memory(ptx, workload);
     }
   }
   fmt::print("\nkernel            host ms  no races ms    / host    races ms    / no races\n");
   for (const auto& workload : workloads()) {
-    if (only.empty() || only == workload.kernel) {
+    if (is_chosen(workload) && workload.host != nullptr) {
       report_speed(ptx, workload);
     }
   }

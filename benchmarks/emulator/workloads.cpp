@@ -69,6 +69,18 @@ void bytes_in_place(const float* /*a*/, const float* /*b*/, float* c, Size n) {
   }
 }
 
+void half_pairs(const float* a, const float* b, float* c, Size n) {
+  for (Size i = 0; i < n; ++i) {
+    float x = a[i];
+    float y = b[i];
+    for (int step = 0; step < 64; ++step) {
+      x += a[i] * a[i];
+      y += b[i] * b[i];
+    }
+    c[i] = x + y;
+  }
+}
+
 }  // namespace
 
 std::span<const Workload> workloads() {
@@ -83,6 +95,10 @@ std::span<const Workload> workloads() {
       Workload{"histogram", 2'000'000, false, 1, histogram},
       Workload{"collatz", 100'000, false, 1, collatz},
       Workload{"bytes_in_place", 2'000'000, false, 1, bytes_in_place, 4},
+      Workload{"half_pairs", 100'000, false, 3, half_pairs},
+      Workload{"tensor_product", 400, true, 3, product},
+      Workload{"byte_stencil", 1'000'000, false, 1, nullptr, 4, "bytes_in_place"},
+      Workload{"fenced_flags", 100'000, false, 2},
   };
   return all;
 }

@@ -46,13 +46,17 @@ void note_write(Warp& warp, const Span& span, const Site& site) {
 
 void observe(Warp& warp, const Span& span, const Site& site, const StoredValues* values) {
   auto& grid = *warp.grid;
-  if (span.buffer == nullptr || span.buffer->read_only) {
+  if (span.buffer == nullptr || span.buffer == &grid.parameters) {
     return;
   }
-  warp.strayed |= warp.awaited & span.lanes;
   if (grid.machine.settings.check_races) {
     check_races(warp, span, site, values);
   }
+  if (span.buffer->read_only) {
+    return;
+  }
+  warp.strayed |= warp.awaited & span.lanes;
+  warp.block->looks += site.steers ? 1 : 0;
   if (site.reads && !span.buffer->written.complete()) {
     check_written(warp, span, site);
   }
@@ -63,7 +67,7 @@ void observe(Warp& warp, const Span& span, const Site& site, const StoredValues*
   if (site.is_tested && site.scope != Scope::none) {
     note_poll(warp);
   }
-  if (grid.random && warp.block->watch.idle_turns < 4 && (*grid.random)() % 4 == 0) {
+  if (grid.random && warp.block->idle.samples <= 4 && (*grid.random)() % 4 == 0) {
     warp.interrupted = true;
   }
 }
@@ -100,6 +104,8 @@ Site& access_site(Decoder& decoder, Direction direction, std::size_t bytes) {
   const auto use = decoder.use_of_result();
   site.is_used = use.is_read;
   site.is_tested = use.is_tested;
+  site.steers = use.steers;
+  site.reach = decoder.has(".global") ? Reach::global : Reach::any;
   // The first guess of a compare-and-swap loop may be stale: the swap checks it.
   if (direction == Direction::update || use.is_compared || site.acquires || site.releases ||
       site.is_volatile || decoder.has(".relaxed")) {

@@ -7,6 +7,13 @@
 
 namespace twinptx::emulator {
 
+inline bool reaches(const Site& site, Address address) {
+  const bool is_shared = in_window(address, shared_window);
+  return site.reach == Reach::any ||
+         (site.reach == Reach::shared ? is_shared
+                                      : !is_shared && !in_window(address, local_window));
+}
+
 // Null for local memory and for addresses that belong to nothing.
 Buffer* find_buffer(Warp& warp, Address address);
 Address address_of_lane(const Warp& warp, const Word* frame, const Pointer& pointer, unsigned lane);

@@ -99,6 +99,7 @@ struct Code {
   std::deque<std::vector<Slot>> slot_lists;
   std::deque<LanePattern> patterns;
   std::vector<Word> initial_frame;  // zeros and constants
+  std::vector<SlotRange> steering;  // the registers that decide where its lanes go
   std::vector<LocalVariable> parameters;
   std::vector<LocalVariable> results;
   std::vector<LocalVariable> locals;  // all, by offset

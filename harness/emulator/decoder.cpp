@@ -10,60 +10,6 @@
 namespace twinptx::emulator {
 namespace {
 
-using FamilyDecoder = void (*)(Decoder&);
-
-void decode_hint(Decoder& /*decoder*/) {}
-
-FamilyDecoder family_of(const ptx::Instruction& instruction) {
-  static const std::unordered_map<std::string_view, FamilyDecoder> families{
-      {"activemask", decode_active_mask},
-      {"alloca", decode_stack_change},
-      {"applypriority", decode_hint},
-      {"atom", decode_atomic},
-      {"bar", decode_barrier},
-      {"barrier", decode_barrier},
-      {"bra", decode_branch},
-      {"brkpt", decode_trap},
-      {"brx", decode_branch},
-      {"call", decode_call},
-      {"cp", decode_async_copy},
-      {"createpolicy", decode_hint},
-      {"cvta", decode_convert_address},
-      {"discard", decode_hint},
-      {"elect", decode_elect},
-      {"exit", [](Decoder& decoder) { decoder.emit(Flow::exit); }},
-      {"fence", decode_fence},
-      {"griddepcontrol", decode_hint},  // launches never overlap here
-      {"isspacep", decode_is_space},
-      {"ld", decode_load},
-      {"ldmatrix", decode_matrix_move},
-      {"ldu", decode_load},
-      {"match", decode_match},
-      {"mbarrier", decode_mbarrier},
-      {"membar", decode_fence},
-      {"nanosleep", decode_sleep},
-      {"pmevent", decode_hint},
-      {"prefetch", decode_hint},
-      {"prefetchu", decode_hint},
-      {"red", decode_atomic},
-      {"redux", decode_reduce},
-      {"ret", [](Decoder& decoder) { decoder.emit(Flow::leave); }},
-      {"shfl", decode_shuffle},
-      {"st", decode_store},
-      {"stackrestore", decode_stack_change},
-      {"stacksave", decode_stack_change},
-      {"stmatrix", decode_matrix_move},
-      {"trap", decode_trap},
-      {"vote", decode_vote},
-  };
-  const auto base = ptx::base_opcode(instruction);
-  if (base == "wmma" && !ptx::has_modifier(instruction, ".mma")) {
-    return decode_fragment_move;
-  }
-  const auto family = families.find(base);
-  return family == families.end() ? nullptr : family->second;
-}
-
 ptx::Body contracted_body(const Settings& settings, const Routine& routine,
                           std::vector<std::size_t>& fused) {
   auto body = ptx::load_body(routine.module->syntax, *routine.declaration, settings.system_folders);
@@ -94,9 +40,9 @@ Decoder::Decoder(Program& program, const Routine& routine)
     : program_(program),
       routine_(routine),
       body_(contracted_body(program.settings(), routine, fused_)),
-      slots_(body_),
-      user_positions_(program.settings().system_folders),
-      uses_(register_uses(body_.function)) {}
+      uses_(register_uses(body_.function)),
+      slots_(body_, uses_),
+      user_positions_(program.settings().system_folders) {}
 
 std::unique_ptr<Code> Decoder::decode() && {
   lay_out_variables();
@@ -126,6 +72,7 @@ std::unique_ptr<Code> Decoder::decode() && {
   first_steps.back() = code_->steps.size();
   add_unguarded(Flow::leave, 0);
   link(first_steps);
+  code_->steering = slots_.steering();
   code_->initial_frame = std::move(slots_).initial_frame();
   return std::move(code_);
 }
@@ -164,9 +111,12 @@ void Decoder::decode_instruction(std::size_t index) {
 }
 
 void Decoder::decode_parts() {
-  if (const auto family = family_of(*instruction_)) {
-    family(*this);
-  } else if (const auto operation = bind_operation(*instruction_, *this)) {
+  check_operands();
+  if (!decode_in_family(*this)) {
+    const auto operation = bind_operation(*instruction_, *this);
+    if (!operation) {
+      throw Error("this instruction is not known");
+    }
     emit(*operation);
     const auto base = ptx::base_opcode(*instruction_);
     const bool fuses = base == "fma" || (base == "mad" && type().starts_with(".f")) ||
@@ -174,8 +124,6 @@ void Decoder::decode_parts() {
     code_->steps.back().marks =
         (operation->approximate ? program_.approximation_mark(instruction_->opcode) : 0) |
         (fuses ? mark_contracted : 0);
-  } else {
-    throw Error("this instruction is not known");
   }
   for (const auto& operation : afterwards_) {
     emit(operation);
@@ -292,7 +240,7 @@ RegisterUse Decoder::use_of_result() const {
   RegisterUse use;
   ptx::for_each_written_register(*instruction_, [&](std::size_t index) {
     use = {use.is_read || uses_[index].is_read, use.is_tested || uses_[index].is_tested,
-           use.is_compared || uses_[index].is_compared};
+           use.is_compared || uses_[index].is_compared, use.steers || uses_[index].steers};
   });
   return use;
 }

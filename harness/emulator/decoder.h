@@ -78,6 +78,8 @@ class Decoder final : public Operands {
   const ptx::Position* library_entry();
   void follow_library_code();
   void link(const std::vector<std::size_t>& first_steps);
+  void check_operands() const;
+  [[nodiscard]] std::uint64_t offset_of(const ptx::Term& term) const;
   Pointer address_of(const ptx::Term& term);
   Slot address_value(const ptx::Term& term, std::string_view type);
   Slot register_source(const ptx::Term& term, std::string_view type);
@@ -88,9 +90,9 @@ class Decoder final : public Operands {
   const Routine& routine_;
   std::vector<std::size_t> fused_;
   ptx::Body body_;
+  std::vector<RegisterUse> uses_;
   Slots slots_;
   ptx::UserPositions user_positions_;
-  std::vector<RegisterUse> uses_;
   std::unique_ptr<Code> code_ = std::make_unique<Code>();
   std::vector<Pointer> variables_;
   const ptx::Instruction* instruction_ = nullptr;
@@ -102,6 +104,9 @@ class Decoder final : public Operands {
 
 // For a form of a known instruction that the emulator lacks.
 Error unknown_form();
+
+// False for an instruction that only computes, or is not known.
+bool decode_in_family(Decoder& decoder);
 
 void decode_load(Decoder& decoder);
 void decode_store(Decoder& decoder);
@@ -126,8 +131,8 @@ void decode_reduce(Decoder& decoder);
 void decode_elect(Decoder& decoder);
 void decode_active_mask(Decoder& decoder);
 
-// Fills `slot`, of 32 or 64 bits, with a special register. Empty if it is not known.
-Action read_special(std::string_view name, Slot slot, bool wide);
+// Fills `slot` with a special register. Empty if it is not known.
+Action read_special(std::string_view name, Slot slot, std::string_view type);
 // vprintf, malloc and their kin. Empty for any other name.
 Action system_call(std::string_view name, const Call& call, Site& site);
 

@@ -75,7 +75,15 @@ Device::~Device() = default;
 
 Settings& Device::settings() { return machine_->settings; }
 
-ModuleHandle Device::load_module(std::string ptx) { return machine_->program.load(std::move(ptx)); }
+ModuleHandle Device::load_module(std::string ptx) {
+  std::vector<std::string> units;
+  units.push_back(std::move(ptx));
+  return link_modules(std::move(units)).front();
+}
+
+std::vector<ModuleHandle> Device::link_modules(std::vector<std::string> units) {
+  return machine_->program.load(std::move(units));
+}
 
 std::optional<KernelHandle> Device::find_kernel(ModuleHandle module, std::string_view symbol) {
   return machine_->program.find_kernel(machine_->program.module(module), symbol);

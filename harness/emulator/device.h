@@ -89,6 +89,7 @@ struct KernelInfo {
   std::uint32_t local_bytes = 0;             // of the kernel's own frame
   std::optional<std::uint32_t> max_threads;  // .maxntid
   std::optional<Dim3> required_block;        // .reqntid
+  std::uint32_t cluster_blocks = 0;          // .reqnctapercluster
 };
 
 // Any number names a stream, and all are independent: the runtime expresses the default stream's
@@ -141,9 +142,10 @@ class Device {
   // May be changed between launches, except for the checks and `contract`.
   Settings& settings();
 
-  // Lays out and initialises the variables. Functions are decoded when they are first needed, and
-  // `.extern` names are sought in the other modules.
+  // Lays out and initialises the variables. Functions are decoded when they are first needed.
   ModuleHandle load_module(std::string ptx);
+  // Likewise for the units of one device link, which share their `.extern` and `.weak` names.
+  std::vector<ModuleHandle> link_modules(std::vector<std::string> units);
   std::optional<KernelHandle> find_kernel(ModuleHandle module, std::string_view symbol);
   const KernelInfo& kernel_info(KernelHandle kernel);
   // A __device__, __constant__ or __managed__ variable, or null.

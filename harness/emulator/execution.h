@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "emulator/code.h"
+#include "emulator/cycle_watch.h"
 #include "emulator/machine.h"
 #include "emulator/octets.h"
 #include "emulator/races/ordering.h"
@@ -98,14 +99,6 @@ struct Barrier {
   std::optional<Knowledge> knowledge;  // if not all threads wait at it
 };
 
-// Notices that a block comes back to an earlier state while memory stays the same.
-struct CycleWatch {
-  std::uint64_t progress = 0;
-  std::uint64_t idle_turns = 0;
-  std::uint64_t state = 0;
-  bool stuck = false;
-};
-
 struct ThreadBlock {
   std::uint64_t number = 0;  // x varies fastest
   Dim3 index{};
@@ -113,7 +106,10 @@ struct ThreadBlock {
   Mask live_warps = 0;  // bit i is warp i
   std::array<Barrier, 16> barriers;
   std::vector<std::unique_ptr<Buffer>> shared;  // the variables that it has touched
-  CycleWatch watch;
+  std::uint64_t looks = 0;  // reads of memory or of the clock on which its branches may depend
+  CycleWatch idle;          // while Grid::progress stays the same
+  CycleWatch blind;         // while `looks` does
+  std::uint64_t loops_when_watched = 0;  // of all its warps, when `blind` last looked
   BlockOrder order;
 };
 
@@ -122,7 +118,6 @@ struct Grid {
   const Launch& launch;
   const LoadedKernel& kernel;
   const Code& code;
-  std::uint64_t blocks;
   Buffer parameters;
   Address workspace = 0;  // of a cooperative launch
   std::array<std::vector<Word>, 3> thread_indices;
@@ -140,8 +135,6 @@ struct Stop : std::exception {
   explicit Stop(Fault cause) : fault(cause) {}
   Fault fault;
 };
-
-inline constexpr std::int64_t loops_per_turn = 1 << 14;
 
 // A thread that keeps looking at flags while memory stays the same is waiting for another.
 inline void note_poll(Warp& warp) {

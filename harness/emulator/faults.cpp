@@ -174,6 +174,15 @@ void stop_at_bad_access(Warp& warp, const Site& site, unsigned lane, Address add
                   .message = fmt::format("{} at {}", describe_access(warp, site, lane), place),
                   .hint = hint_for_address(cause)};
   const auto* buffer = find_buffer(warp, address);
+  if (!reaches(site, address) && (buffer != nullptr || cause == "local")) {
+    const bool global = site.reach == Reach::global;
+    finding.cause = "address-space";
+    finding.message +=
+        fmt::format(", and `{}` reaches only {} memory", site.opcode, global ? "global" : "shared");
+    finding.hint = "pass a pointer to that kind of memory, or use a plain access";
+    stop_launch(warp, global ? Fault::illegal_address : Fault::illegal_instruction, "out-of-bounds",
+                std::move(finding));
+  }
   if (address % site.bytes != 0 && (buffer != nullptr || cause == "local")) {
     finding.message += fmt::format(", an address that is no multiple of {}", site.bytes);
     finding.hint = "align the data, or access it through a narrower type";
@@ -195,6 +204,18 @@ void stop_runaway(Warp& warp, unsigned lane) {
       .hint = "if the loop does end, raise the loop limit"};
   list_waits(finding, waits_of({&warp.block, 1}));
   stop_launch(warp, Fault::deadlock, "deadlock", std::move(finding));
+}
+
+void stop_endless_loop(ThreadBlock& block) {
+  const auto waits = waits_of(std::array{&block});
+  const auto loop = std::ranges::find(waits, "in a loop", &Wait::what);
+  Finding finding{.cause = "runaway-loop",
+                  .message = fmt::format("{} never leaves this loop: all that decides its branches "
+                                         "has come back to the same values",
+                                         loop->first_thread),
+                  .hint = "check the loop's condition and its step"};
+  list_waits(finding, waits);
+  stop_at(*block.warps.front().grid, loop->site, Fault::deadlock, "deadlock", std::move(finding));
 }
 
 void stop_deadlock(std::span<ThreadBlock* const> blocks, bool blocks_remain) {

@@ -18,6 +18,7 @@ Dim3 position_in(const Dim3& size, std::uint64_t number);
 [[noreturn, gnu::noinline]] void stop_at_bad_access(Warp& warp, const Site& site, unsigned lane,
                                                     Address address);
 [[noreturn]] void stop_runaway(Warp& warp, unsigned lane);
+[[noreturn]] void stop_endless_loop(ThreadBlock& block);
 // No thread of these blocks can go on, or they only repeat themselves.
 [[noreturn]] void stop_deadlock(std::span<ThreadBlock* const> blocks, bool blocks_remain);
 

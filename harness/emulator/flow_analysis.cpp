@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "ptx/instruction.h"
+#include "support/text.h"
 
 namespace twinptx::emulator {
 namespace {
@@ -37,6 +38,17 @@ std::vector<Visit> reverse_postorder(const ControlFlow& flow) {
   }
   std::ranges::reverse(order);
   return order;
+}
+
+// Whether its operands reach more than its own result and a plain store to memory that is checked.
+bool passes_operands_on(const ptx::Instruction& instruction) {
+  const auto base = ptx::base_opcode(instruction);
+  if (base == "st") {
+    return !ptx::has_modifier(instruction, ".global") && !ptx::has_modifier(instruction, ".shared");
+  }
+  return !ptx::writes_first_operand(instruction) || ptx::has_modifier(instruction, ".cc") ||
+         is_one_of(base, {"alloca", "atom", "bar", "barrier", "call", "elect", "match", "mbarrier",
+                          "redux", "shfl", "vote"});
 }
 
 class UseFinder {
@@ -103,14 +115,19 @@ std::vector<RegisterUse> register_uses(const ptx::Function& function) {
   for (const auto& instruction : function.instructions) {
     const auto opcode = instruction.opcode;
     const bool leaves = opcode.starts_with("st.param") || opcode.starts_with("bar");
+    const bool steers = passes_operands_on(instruction);
     ptx::for_each_read(instruction, [&](const ptx::Term& term) {
       finder.mark(term, &RegisterUse::is_read, [](const ptx::Instruction&) { return false; });
       if (leaves) {
         finder.mark(term, &RegisterUse::is_tested, any);
       }
+      if (steers) {
+        finder.mark(term, &RegisterUse::steers, any);
+      }
     });
     if (instruction.guard) {
       finder.mark(*instruction.guard, &RegisterUse::is_tested, any);
+      finder.mark(*instruction.guard, &RegisterUse::steers, any);
     }
     if (const auto* expected = ptx::single_term(instruction, 2);
         expected != nullptr && ptx::has_modifier(instruction, ".cas")) {

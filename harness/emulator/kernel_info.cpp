@@ -76,6 +76,8 @@ KernelInfo describe_kernel(const ptx::Module& module, const ptx::Declaration& ke
       info.max_threads = size[0] * size[1] * size[2];
     } else if (directive.name == ".reqntid") {
       info.required_block = size;
+    } else if (directive.name == ".reqnctapercluster") {
+      info.cluster_blocks = size[0] * size[1] * size[2];
     }
   }
   return info;

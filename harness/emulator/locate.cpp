@@ -223,7 +223,7 @@ TWINPTX_VECTOR_CODE void locate(Span& span, Warp& warp, const Word* frame, const
     size = local->bytes;
     span.data = warp.stacks.data() + local->offset;
   }
-  if (offset + site.bytes > size || (address & (site.bytes - 1)) != 0) {
+  if (offset + site.bytes > size || (address & (site.bytes - 1)) != 0 || !reaches(site, address)) {
     stop_at_bad_access(warp, site, lane, address);
   }
   span.origin = offset > span_reach ? offset - span_reach : 0;

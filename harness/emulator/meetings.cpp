@@ -2,6 +2,7 @@
 // Threads that have exited are never waited for.
 #include "emulator/execution.h"
 #include "emulator/faults.h"
+#include "support/text.h"
 
 namespace twinptx::emulator {
 namespace {
@@ -62,7 +63,8 @@ void check_same_barrier(Warp& warp) {
   for (const auto& group : warp.groups) {
     const auto* other = group.step->site;
     // Only bar.sync and the .aligned forms ask that a warp's lanes run the same instruction.
-    if (other->location != site->location && other->opcode.starts_with("bar.")) {
+    if (other->location != site->location &&
+        (other->opcode.starts_with("bar.") || contains(other->opcode, ".aligned"))) {
       warp.grid->machine.findings.add(
           "deadlock", Severity::warning, warp.grid->kernel.info.name, site, other, [&] {
             return Finding{

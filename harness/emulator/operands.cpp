@@ -16,9 +16,8 @@ constexpr std::uint32_t local_gap = 16;
 
 template <class To, class From>
 void resize_row(const Operation& operation, Word* frame, Mask mask) {
-  for_each_lane(mask, [&](unsigned lane) {
-    write_lane(frame, operation.slots[0], lane,
-               static_cast<To>(read_lane<From>(frame, operation.slots[1], lane)));
+  write_row<To>(frame, operation.slots[0], mask, [frame, from = operation.slots[1]](unsigned lane) {
+    return read_lane<From>(frame, from, lane);
   });
 }
 
@@ -55,7 +54,7 @@ void Decoder::lay_out_variables() {
     if (is_parameter && declaration.is_kernel) {
       variables_.push_back({.offset = kernel_parameters[index].offset, .window = parameter_window});
     } else if (variable.space == ".shared") {
-      const auto address = program_.shared_address(module(), declaration.name, variable);
+      const auto address = program_.shared_address(variable);
       variables_.push_back({.offset = address - shared_window, .window = shared_window});
     } else if (is_one_of(variable.space, {".local", ".param"})) {
       const auto alignment = std::clamp<std::uint64_t>(variable.alignment, 1, 4096);
@@ -103,7 +102,8 @@ Pointer Decoder::pointer(std::size_t index, Address window) {
     throw Error("operand {} is no address", index + 1);
   }
   // The address of a function's parameter is a local one (PTX ISA 5.1.6.4).
-  const bool on_stack = window == parameter_window && !routine_.declaration->is_kernel;
+  const bool on_stack =
+      window == parameter_window && !routine_.declaration->is_kernel && !has(".param::entry");
   Pointer pointer{.window = on_stack ? local_window : window};
   if (base.kind == TermKind::reg) {
     const auto words = slot_words(function().registers[base.index].type);
@@ -123,11 +123,37 @@ Pointer Decoder::pointer(std::size_t index, Address window) {
   return pointer;
 }
 
+// Refuses the forms that would otherwise be read as a plain register.
+void Decoder::check_operands() const {
+  const bool selects = instruction_->opcode.starts_with('v');  // the video instructions
+  for (const auto& operand : instruction_->operands) {
+    for (const auto& term : operand.terms) {
+      const auto* declared =
+          term.kind == TermKind::reg ? &function().registers[term.index] : nullptr;
+      if (declared != nullptr && declared->is_vector) {
+        throw Error("{} is a vector register", declared->name);
+      }
+      if (declared != nullptr && term.text != declared->name && !selects) {
+        throw Error("it takes no operand such as {}", term.text);
+      }
+      if (operand.offset != 0 && operand.form != ptx::Operand::Form::address &&
+          (declared != nullptr || term.text.starts_with('%'))) {
+        throw Error("{} has an offset, and is no address", term.text);
+      }
+    }
+  }
+}
+
+std::uint64_t Decoder::offset_of(const ptx::Term& term) const {
+  const auto& operands = instruction_->operands;
+  const auto found =
+      std::ranges::find(operands, &term, [](const auto& each) { return each.terms.data(); });
+  return found == operands.end() ? 0 : static_cast<std::uint64_t>(found->offset);
+}
+
 Slot Decoder::address_value(const ptx::Term& term, std::string_view type) {
   auto address = address_of(term);
-  for (const auto& candidate : instruction_->operands) {
-    address.offset += candidate.terms.data() == &term ? candidate.offset : 0;
-  }
+  address.offset += offset_of(term);
   if (address.base == Pointer::Base::none) {
     return constant(address.offset, type);
   }
@@ -160,19 +186,16 @@ Slot Decoder::register_source(const ptx::Term& term, std::string_view type) {
 
 Slot Decoder::special_source(const ptx::Term& term, std::string_view type) {
   if (term.text == "WARP_SZ") {
-    return constant(warp_size, type);
+    return constant(warp_size + offset_of(term), type);
   }
   // cooperative_groups keeps the barriers of large tiles in the block's reserved shared memory.
   if (term.text == "%reserved_smem_offset_1") {
-    const ptx::Variable reserved{.name = "reserved_by_cuda", .bytes = 1024};
-    return constant(program_.shared_address(module(), {}, reserved) - shared_window, type);
-  }
-  if (term.text == "%is_explicit_cluster") {
-    return constant(0, type);
+    static const ptx::Variable reserved{.name = "reserved_by_cuda", .bytes = 1024};
+    return constant(program_.shared_address(reserved) - shared_window, type);
   }
   const auto slot = slots_.temporary(slot_words(type));
-  auto action = read_special(term.text, slot, slot_words(type) > warp_size);
-  if (!action || type == ".pred") {
+  auto action = read_special(term.text, slot, type);
+  if (!action) {
     throw Error("the register {} is not known", term.text);
   }
   emit(std::move(action));

@@ -43,8 +43,7 @@ class Operands {
   virtual const Slot* keep(std::span<const Slot> slots) = 0;
 };
 
-// Nothing if the instruction, or one of its modifiers, is not known here. This includes `mov` with
-// its packing forms; the decoder keeps for itself only the `mov` of an address.
+// Nothing if the instruction, or one of its modifiers, is not known here.
 std::optional<Operation> bind_operation(const ptx::Instruction& instruction, Operands& operands);
 
 // The new contents of memory after `atom` or `red`, for one element of a vector. Values are

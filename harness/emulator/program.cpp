@@ -26,72 +26,82 @@ Address address_in_space(Address generic) {
   return generic >= shared_window && generic < function_window ? generic & 0xffff'ffff : generic;
 }
 
-ModuleHandle Program::load(std::string text) {
+std::vector<ModuleHandle> Program::load(std::vector<std::string> units) {
+  std::vector<ModuleHandle> handles;
+  std::vector<LoadedModule*> modules;
+  for (auto& text : units) {
+    handles.push_back(static_cast<ModuleHandle>(modules_.size()));
+    modules.push_back(&add_module(std::move(text)));
+  }
+  link_names(modules);
+  for (const auto* module : modules) {
+    add_variables(*module);
+  }
+  for (const auto* module : modules) {
+    initialize_variables(*module);
+  }
+  return handles;
+}
+
+LoadedModule& Program::add_module(std::string text) {
   auto& module = modules_.emplace_back();
   module.text = std::move(text);
   module.syntax = ptx::parse_module(module.text);
-  module.first_routine = routines_.size();
+  const auto first = routines_.size();
   for (const auto& declaration : module.syntax.functions) {
     routines_.push_back(
         {&module, &declaration, function_window + routine_spacing * routines_.size()});
   }
-  add_variables(module);
-  return static_cast<ModuleHandle>(modules_.size() - 1);
+  for (const auto& [name, index] : module.syntax.function_index) {
+    module.routines[name] = &routines_[first + index];
+  }
+  for (const auto& variable : module.syntax.variables) {
+    auto*& known = module.variables[variable.name];
+    known = known == nullptr || known->is_extern ? &variable : known;
+  }
+  return module;
 }
 
-void Program::add_variables(LoadedModule& module) {
-  std::vector<const ptx::Variable*> defined;
+void Program::add_variables(const LoadedModule& module) {
   for (const auto& variable : module.syntax.variables) {
-    module.variables.emplace(variable.name, &variable);
-    if (!variable.is_extern && is_one_of(variable.space, {".global", ".const"})) {
+    if (module.variables.at(variable.name) == &variable && !variable.is_extern &&
+        is_one_of(variable.space, {".global", ".const"})) {
       const auto bytes = variable.bytes > 0
                              ? static_cast<std::uint64_t>(variable.bytes)
                              : initial_bytes(variable, [](auto) { return Address{0}; }).size();
-      module.buffers[variable.name] =
-          &memory_.add_variable(variable.name, bytes, memory_kind(variable));
-      defined.push_back(&variable);
+      buffers_[&variable] = &memory_.add_variable(variable.name, bytes, memory_kind(variable));
     }
   }
-  for (const auto* variable : defined) {
-    const auto& buffer = *module.buffers[variable->name];
-    const auto bytes =
-        initial_bytes(*variable, [&](std::string_view name) { return address_of(module, name); });
-    std::memcpy(buffer.data, bytes.data(), std::min(bytes.size(), buffer.bytes));
+}
+
+void Program::initialize_variables(const LoadedModule& module) {
+  for (const auto& variable : module.syntax.variables) {
+    if (const auto own = buffers_.find(&variable); own != buffers_.end()) {
+      const auto bytes =
+          initial_bytes(variable, [&](std::string_view name) { return address_of(module, name); });
+      std::memcpy(own->second->data, bytes.data(), std::min(bytes.size(), own->second->bytes));
+    }
   }
 }
 
 std::optional<KernelHandle> Program::find_kernel(LoadedModule& module, std::string_view symbol) {
-  auto* routine = find_routine(module, symbol);
+  auto* routine = module.find_routine(symbol);
   if (routine == nullptr || !routine->declaration->is_kernel ||
       routine->declaration->body.empty()) {
     return std::nullopt;
   }
   if (!kernel_handles_.contains(routine)) {
-    kernels_.push_back({describe_kernel(module.syntax, *routine->declaration), routine});
+    kernels_.push_back({describe_kernel(routine->module->syntax, *routine->declaration), routine});
     kernel_handles_[routine] = static_cast<KernelHandle>(kernels_.size() - 1);
   }
   return kernel_handles_[routine];
 }
 
 Buffer* Program::find_variable(const LoadedModule& module, std::string_view name) {
-  if (const auto own = module.buffers.find(name); own != module.buffers.end()) {
-    return own->second;
-  }
-  if (module.variables.contains(name)) {
-    for (const auto& other : modules_) {
-      if (const auto found = other.buffers.find(name); found != other.buffers.end()) {
-        return found->second;
-      }
-    }
-  }
-  return nullptr;
-}
-
-Routine* Program::find_routine(const LoadedModule& module, std::string_view name) {
-  const auto found = module.syntax.function_index.find(name);
-  return found == module.syntax.function_index.end()
-             ? nullptr
-             : &routines_[module.first_routine + found->second];
+  const auto variable = module.variables.find(name);
+  const auto buffer =
+      variable == module.variables.end() ? buffers_.end() : buffers_.find(variable->second);
+  return buffer == buffers_.end() ? nullptr : buffer->second;
 }
 
 Routine* Program::routine_at(Address address) {
@@ -103,42 +113,34 @@ Routine* Program::routine_at(Address address) {
 Address Program::address_of(const LoadedModule& module, std::string_view name) {
   if (const auto variable = module.variables.find(name);
       variable != module.variables.end() && variable->second->space == ".shared") {
-    return shared_address(module, {}, *variable->second);
+    return shared_address(*variable->second);
   }
   if (const auto* buffer = find_variable(module, name)) {
     return buffer->address;
   }
-  if (const auto* routine = find_routine(module, name)) {
+  if (const auto* routine = module.find_routine(name)) {
     return routine->address;
   }
   throw Error("no PTX of the program defines {}", name);
 }
 
 const Code& Program::code_of(Routine& routine) {
-  if (routine.code) {
-    return *routine.code;
+  if (routine.declaration->body.empty()) {
+    throw Error("the emulator cannot call {}, which no PTX of the program defines",
+                canonical_name(routine.declaration->name).name);
   }
-  if (!routine.declaration->body.empty()) {
+  if (!routine.code) {
     routine.code = decode(*this, routine);
     routine.code->number = decoded_++;
-    return *routine.code;
   }
-  for (const auto& other : modules_) {
-    auto* definition = find_routine(other, routine.declaration->name);
-    if (definition != nullptr && !definition->declaration->body.empty()) {
-      return code_of(*definition);
-    }
-  }
-  throw Error("the emulator cannot call {}, which no PTX of the program defines",
-              canonical_name(routine.declaration->name).name);
+  return *routine.code;
 }
 
-Address Program::shared_address(const LoadedModule& module, std::string_view owner,
-                                const ptx::Variable& variable) {
+Address Program::shared_address(const ptx::Variable& variable) {
   if (variable.is_extern && variable.bytes == 0) {
     return dynamic_shared_address;
   }
-  auto& address = shared_addresses_[{&module, owner, variable.name}];
+  auto& address = shared_addresses_[variable.name.data()];
   if (address == 0) {
     const auto bytes = static_cast<std::uint64_t>(variable.bytes);
     if (bytes > 1 << 20 || next_shared_address_ > shared_window + (Address{1} << 31)) {

@@ -22,10 +22,18 @@ struct Routine {
 struct LoadedModule {
   std::string text;
   ptx::Module syntax;
+  // What each name at file scope stands for, which may be another module's definition.
   std::unordered_map<std::string_view, const ptx::Variable*> variables;
-  std::unordered_map<std::string_view, Buffer*> buffers;
-  std::size_t first_routine = 0;
+  std::unordered_map<std::string_view, Routine*> routines;
+
+  [[nodiscard]] Routine* find_routine(std::string_view name) const {
+    const auto found = routines.find(name);
+    return found == routines.end() ? nullptr : found->second;
+  }
 };
+
+// Points each name that a module declares, or defines weakly, at the one definition that counts.
+void link_names(std::span<LoadedModule* const> modules);
 
 struct LoadedKernel {
   KernelInfo info;
@@ -40,7 +48,7 @@ class Program {
  public:
   Program(const Settings& settings, Memory& memory) : settings_(settings), memory_(memory) {}
 
-  ModuleHandle load(std::string text);
+  std::vector<ModuleHandle> load(std::vector<std::string> units);
   LoadedModule& module(ModuleHandle handle) {
     return modules_.at(static_cast<std::size_t>(handle));
   }
@@ -50,16 +58,13 @@ class Program {
   }
 
   Buffer* find_variable(const LoadedModule& module, std::string_view name);
-  Routine* find_routine(const LoadedModule& module, std::string_view name);
   Routine* routine_at(Address address);
   // Of a variable or function at file scope. Throws Error if there is none.
   Address address_of(const LoadedModule& module, std::string_view name);
   // Throws Error if no module defines it.
   const Code& code_of(Routine& routine);
 
-  // `owner` is the function that declares it, or empty.
-  Address shared_address(const LoadedModule& module, std::string_view owner,
-                         const ptx::Variable& variable);
+  Address shared_address(const ptx::Variable& variable);
   // The last static shared variable that starts at or before `address`, or null.
   [[nodiscard]] const Allocation* shared_variable_before(Address address) const;
 
@@ -71,7 +76,9 @@ class Program {
   [[nodiscard]] const Settings& settings() const { return settings_; }
 
  private:
-  void add_variables(LoadedModule& module);
+  LoadedModule& add_module(std::string text);
+  void add_variables(const LoadedModule& module);
+  void initialize_variables(const LoadedModule& module);
 
   const Settings& settings_;
   Memory& memory_;
@@ -79,8 +86,9 @@ class Program {
   std::deque<Routine> routines_;
   std::deque<LoadedKernel> kernels_;
   std::map<const Routine*, KernelHandle> kernel_handles_;
-  std::map<std::tuple<const LoadedModule*, std::string_view, std::string_view>, Address>
-      shared_addresses_;
+  std::unordered_map<const ptx::Variable*, Buffer*> buffers_;
+  // By where the name stands in its declaration: inner scopes may use one name several times.
+  std::unordered_map<const char*, Address> shared_addresses_;
   std::map<Address, Allocation> shared_variables_;
   Address next_shared_address_ = shared_window + (1 << 20);
   std::set<Location> locations_;

@@ -22,6 +22,11 @@ using Word = std::uint32_t;
 using Slot = std::uint32_t;
 using Mask = std::uint32_t;  // bit i is lane i
 
+struct SlotRange {
+  Slot first = 0;
+  unsigned words = 0;
+};
+
 inline constexpr unsigned warp_size = 32;
 inline constexpr Mask all_lanes = ~Mask{0};
 

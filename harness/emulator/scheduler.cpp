@@ -19,30 +19,14 @@ constexpr std::size_t most_resident_warps = 132 * 64;
 // counts on earlier blocks having started.
 constexpr std::uint64_t shuffled_blocks = 256;
 
+// The backward branches that a warp takes before it lets others run.
+constexpr std::int64_t loops_per_turn = 1 << 14;
+constexpr std::int64_t loops_per_short_turn = 8;
+
 // A look at a flag while memory stays the same counts as this many rounds of a loop.
 constexpr std::uint64_t idle_poll_weight = 10;
 
 std::uint64_t volume(const Dim3& size) { return std::uint64_t{size[0]} * size[1] * size[2]; }
-
-template <class T>
-std::uint64_t hash_bytes(const std::vector<T>& values, std::uint64_t seed) {
-  return hash64({reinterpret_cast<const char*>(values.data()), values.size() * sizeof(T)}, seed);
-}
-
-std::uint64_t state_hash(const ThreadBlock& block) {
-  std::uint64_t hash = 0;
-  for (const auto& warp : block.warps) {
-    for (const auto& group : warp.groups) {
-      hash = hash_combine(hash, reinterpret_cast<std::uintptr_t>(group.step) + group.yielded);
-      hash = hash_combine(hash, group.lanes);
-    }
-    for (const auto& activation : warp.activations) {
-      hash = hash_bytes(activation->lines, hash);
-    }
-    hash = hash_bytes(warp.stacks, hash);
-  }
-  return hash;
-}
 
 bool can_run(const Warp& warp) {
   return std::ranges::find(warp.groups, Group::State::ready, &Group::state) != warp.groups.end();
@@ -95,8 +79,10 @@ class Scheduler {
   void relieve(bool idle) {
     const auto count = resident_.size();
     const bool stuck = std::ranges::all_of(resident_, [&](const ThreadBlock* block) {
-      return block->watch.stuck && block->watch.progress == grid_.progress;
+      return block->idle.repeats_in(grid_.progress);
     });
+    // With no flag to wait for, the blocks to come are most likely stuck too.
+    turn_ = stuck && grid_.polls == 0 ? loops_per_short_turn : turn_;
     if (stuck || (idle && polled_) || (stalled_rounds_ % 16 == 0 && (polled_ || count < 8))) {
       admit(2 * count);
     }
@@ -142,7 +128,8 @@ class Scheduler {
     block.warps.resize(warps_);
     block.live_warps = all_lanes >> (32 - warps_);
     block.barriers = {};
-    block.watch = {};
+    block.idle = block.blind = {};
+    block.loops_when_watched = 0;
     for (auto& buffer : block.shared) {
       std::memset(buffer->data, 0, buffer->bytes);
       if (grid_.machine.settings.check_uninitialized) {
@@ -163,21 +150,21 @@ class Scheduler {
     if (block.live_warps == 0) {
       end_block_order(block);
       spare_.push_back(&block);
+      turn_ = loops_per_turn;
     }
     return block.live_warps == 0;
   }
 
   // Lets each warp run until it has used up its turn or waits for one that has.
   void take_turn(ThreadBlock& block) {
-    auto& watch = block.watch;
-    if (watch.stuck && watch.progress == grid_.progress) {
+    if (block.idle.repeats_in(grid_.progress)) {
       return;
     }
     // The oldest warp gets as long a turn as all others together, so that a runaway loop reaches
     // the limit in one warp and not in each of them.
     bool leads = &block == resident_.front() && stalled_rounds_ > 16 && !polled_;
     for (auto& warp : block.warps) {
-      warp.turn = loops_per_turn * static_cast<std::int64_t>(leads ? resident_.size() * warps_ : 1);
+      warp.turn = turn_ * static_cast<std::int64_t>(leads ? resident_.size() * warps_ : 1);
       warp.interrupted = false;
       leads = leads && !can_run(warp);
     }
@@ -202,14 +189,19 @@ class Scheduler {
     if (std::ranges::none_of(block.warps, can_run)) {
       stop_deadlock(std::array{&block}, false);
     }
-    auto& watch = block.watch;
-    if (watch.progress != grid_.progress) {
-      watch = {.progress = grid_.progress};
-    } else if (++watch.idle_turns >= 8) {
-      // Brent's method: compare with the state at the last power of two.
-      const auto state = state_hash(block);
-      watch.stuck = state == watch.state;
-      watch.state = std::has_single_bit(watch.idle_turns) ? state : watch.state;
+    std::uint64_t loops = 0;
+    for (const auto& warp : block.warps) {
+      loops += warp.loops;
+    }
+    // Sampling costs little beside this many loops, and much beside one short turn.
+    const bool ran_long = loops - block.loops_when_watched >= loops_per_turn / 2;
+    block.idle.sample(block, grid_.progress, ran_long ? 0 : 7);
+    if (ran_long) {
+      block.loops_when_watched = loops;
+      block.blind.sample(block, block.looks, 0);
+      if (block.blind.repeats) {
+        stop_endless_loop(block);
+      }
     }
   }
 
@@ -232,6 +224,7 @@ class Scheduler {
   std::uint64_t started_ = 0;
   std::uint64_t stalled_rounds_ = 0;
   std::uint64_t stalled_polls_ = 0;
+  std::int64_t turn_ = loops_per_turn;
   bool polled_ = false;  // in the last round
   std::deque<ThreadBlock> storage_;
   std::vector<ThreadBlock*> resident_;
@@ -257,7 +250,7 @@ LaunchResult run_grid(Machine& machine, const Launch& launch) {
     throw Error("kernel {} cannot run in blocks of {} threads", kernel.info.name,
                 volume(launch.block));
   }
-  Grid grid{machine, launch, kernel, machine.program.code_of(*kernel.routine), volume(launch.grid)};
+  Grid grid{machine, launch, kernel, machine.program.code_of(*kernel.routine)};
   grid.parameters.address = parameter_window;
   grid.parameters.bytes = kernel.info.parameter_bytes;
   grid.parameters.read_only = true;

@@ -45,23 +45,20 @@ unsigned slot_words(std::string_view type) {
 std::uint64_t constant_bits(const ptx::Term& term, std::string_view type) {
   using Kind = ptx::Term::Kind;
   const auto bits = static_cast<std::uint64_t>(term.value);
-  const auto as_double = [&] {
-    if (term.kind == Kind::f32) {
-      return static_cast<double>(std::bit_cast<float>(static_cast<std::uint32_t>(bits)));
-    }
-    return term.kind == Kind::f64 ? std::bit_cast<double>(bits) : static_cast<double>(term.value);
-  };
-  if (type == ".f32" && term.kind != Kind::f32) {
-    return std::bit_cast<std::uint32_t>(static_cast<float>(as_double()));
+  const auto number =
+      term.kind == Kind::f64 ? std::bit_cast<double>(bits) : static_cast<double>(term.value);
+  if ((type == ".f32" && term.kind != Kind::f32) || (type == ".b32" && term.kind == Kind::f64)) {
+    return std::bit_cast<std::uint32_t>(static_cast<float>(number));
   }
-  if (type == ".f64" && term.kind != Kind::f64) {
-    return std::bit_cast<std::uint64_t>(as_double());
+  if (type == ".f64" && term.kind == Kind::integer) {
+    return std::bit_cast<std::uint64_t>(number);
   }
-  return bits;
+  return bits;  // ptxas 13.0 does not convert a "0f" constant for .f64, though the ISA says so
 }
 
-Slots::Slots(const ptx::Body& body)
+Slots::Slots(const ptx::Body& body, const std::vector<RegisterUse>& uses)
     : function_(body.function),
+      uses_(uses),
       registers_(function_.registers.size()),
       dying_(function_.instructions.size()) {
   constant(1, 1);
@@ -89,21 +86,32 @@ Slot Slots::add(unsigned words) {
   return next_predicate_++;
 }
 
-Slot Slots::reuse_or_add(unsigned words) {
-  auto& spare = free_[words];
+Slot Slots::add(Pool pool) {
+  const auto slot = add(pool.words);
+  if (pool.steers) {
+    steering_.push_back({slot, pool.words});
+  }
+  return slot;
+}
+
+Slot Slots::reuse_or_add(Pool pool) {
+  auto& spare = free_[pool];
   if (spare.empty()) {
-    return add(words);
+    return add(pool);
   }
   const auto slot = spare.back();
   spare.pop_back();
   return slot;
 }
 
+Slots::Pool Slots::pool_of(std::size_t index) const {
+  return {slot_words(function_.registers[index].type), uses_[index].steers};
+}
+
 Slot Slots::of_register(std::size_t index) {
   auto& slot = registers_[index];
   if (!slot) {
-    const auto words = slot_words(function_.registers[index].type);
-    slot = is_short_lived_[index] ? reuse_or_add(words) : add(words);
+    slot = is_short_lived_[index] ? reuse_or_add(pool_of(index)) : add(pool_of(index));
   }
   return *slot;
 }
@@ -125,24 +133,24 @@ Slot Slots::constant(std::uint64_t bits, unsigned words) {
 }
 
 Slot Slots::temporary(unsigned words) {
-  return temporaries_.emplace_back(words, reuse_or_add(words)).second;
+  return temporaries_.emplace_back(words, reuse_or_add({words, false})).second;
 }
 
 Slot Slots::carry() {
   if (!carry_) {
-    carry_ = add(1);
+    carry_ = add({1, true});
   }
   return *carry_;
 }
 
 void Slots::end_instruction(std::size_t instruction) {
   for (const auto& [words, slot] : temporaries_) {
-    free_[words].push_back(slot);
+    free_[{words, false}].push_back(slot);
   }
   temporaries_.clear();
   for (const auto index : dying_[instruction]) {
     if (registers_[index]) {
-      free_[slot_words(function_.registers[index].type)].push_back(*registers_[index]);
+      free_[pool_of(index)].push_back(*registers_[index]);
     }
   }
 }

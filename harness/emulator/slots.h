@@ -6,6 +6,7 @@
 #include <optional>
 #include <vector>
 
+#include "emulator/flow_analysis.h"
 #include "emulator/rows.h"
 #include "ptx/kernel.h"
 
@@ -18,7 +19,7 @@ std::uint64_t constant_bits(const ptx::Term& term, std::string_view type);
 
 class Slots {
  public:
-  explicit Slots(const ptx::Body& body);
+  Slots(const ptx::Body& body, const std::vector<RegisterUse>& uses);
 
   Slot of_register(std::size_t index);
   Slot constant(std::uint64_t bits, unsigned words);
@@ -26,20 +27,33 @@ class Slots {
   Slot temporary(unsigned words);
   Slot carry();
   void end_instruction(std::size_t instruction);
+  // The slots of the registers that steer, which no others share.
+  [[nodiscard]] const std::vector<SlotRange>& steering() const { return steering_; }
   std::vector<Word> initial_frame() && { return std::move(frame_); }
 
  private:
+  struct Pool {
+    unsigned words;
+    bool steers;
+
+    auto operator<=>(const Pool&) const = default;
+  };
+
   Slot add(unsigned words);
-  Slot reuse_or_add(unsigned words);
+  Slot add(Pool pool);
+  Slot reuse_or_add(Pool pool);
+  [[nodiscard]] Pool pool_of(std::size_t index) const;
 
   const ptx::Function& function_;
+  const std::vector<RegisterUse>& uses_;
+  std::vector<SlotRange> steering_;
   std::vector<Word> frame_;
   Slot next_predicate_ = 0;
   std::vector<std::optional<Slot>> registers_;
   std::vector<bool> is_short_lived_;
   std::vector<std::vector<std::size_t>> dying_;  // registers, by instruction
   std::map<std::pair<std::uint64_t, unsigned>, Slot> constants_;
-  std::map<unsigned, std::vector<Slot>> free_;
+  std::map<Pool, std::vector<Slot>> free_;
   std::vector<std::pair<unsigned, Slot>> temporaries_;
   std::optional<Slot> carry_;
 };

@@ -1,6 +1,7 @@
 // cp.async (PTX ISA 9.7.9.25). The bytes are read at once and arrive as late as PTX allows, so a
 // missing wait shows.
 #include "emulator/access.h"
+#include "emulator/faults.h"
 #include "emulator/races/race_check.h"
 
 namespace twinptx::emulator {
@@ -31,6 +32,9 @@ void start_copy(const CopyInstruction& instruction, Warp& warp, const Word* fram
     const bool ignored = (frame[instruction.ignore] & lane_bit(lane)) != 0;
     const auto size = ignored ? 0 : read_lane<Word>(frame, instruction.size, lane);
     whole |= size >= copy.site->bytes ? lane_bit(lane) : 0;
+    if (size != 0 && source(lane) % copy.site->bytes != 0) {
+      stop_at_bad_access(warp, *instruction.load, lane, source(lane));
+    }
     for (unsigned at = 0; size < copy.site->bytes && at < size; ++at) {
       copy.data[lane][at] = read_byte(warp, *instruction.load_byte, lane, source(lane) + at);
     }
@@ -63,9 +67,11 @@ void decode_copy_start(Decoder& decoder) {
   if (!decoder.term(2).is_constant() || bytes > sizeof(AsyncCopy::data) / warp_size) {
     throw unknown_form();
   }
+  auto& store = access_site(decoder, Direction::write, bytes);
+  store.reach = Reach::shared;
   CopyInstruction copy{decoder.pointer(0, shared_window),
                        decoder.pointer(1, 0),
-                       &access_site(decoder, Direction::write, bytes),
+                       &store,
                        &access_site(decoder, Direction::read, bytes),
                        &access_site(decoder, Direction::read, 1),
                        decoder.constant(bytes, ".u32"),

@@ -79,6 +79,7 @@ using CounterChange = std::function<void(ArrivalCounter& counter, Word* frame, u
 void emit_counter_change(Decoder& decoder, std::size_t address, Direction direction,
                          CounterChange change) {
   auto& site = access_site(decoder, direction, sizeof(ArrivalCounter));
+  site.reach = Reach::shared;
   if (direction != Direction::write) {
     site.scope = Scope::block;
     site.is_used = site.is_tested = !site.writes;
@@ -143,8 +144,7 @@ void decode_atomic(Decoder& decoder) {
                 .compares = decoder.has(".cas"),
                 .bytes = std::min(bytes, 8U)};
   const auto& values = decoder.operand(address + 1).terms;
-  if ((atomic.function == nullptr && bytes != 16) || decoder.has(".async") ||
-      values.size() > (bytes == 16 ? 1 : 8) ||
+  if ((atomic.function == nullptr && bytes != 16) || values.size() > (bytes == 16 ? 1 : 8) ||
       (address == 1 && decoder.operand(0).terms.size() != values.size())) {
     throw unknown_form();
   }
@@ -175,6 +175,9 @@ void decode_fence(Decoder& decoder) {
   if (decoder.has(".proxy") || decoder.has(".mbarrier_init")) {
     return;
   }
+  if (decoder.has(".sync_restrict")) {
+    throw Error("fences that order only shared memory are not emulated");
+  }
   auto& site = decoder.new_site();
   site.scope = decoder.has(".cta") || decoder.has(".cluster") ? Scope::block : Scope::device;
   site.acquires = !decoder.has(".release");
@@ -185,9 +188,6 @@ void decode_fence(Decoder& decoder) {
 }
 
 void decode_mbarrier(Decoder& decoder) {
-  if (decoder.has(".expect_tx") || decoder.has(".complete_tx")) {
-    throw unknown_form();
-  }
   if (decoder.has(".init")) {
     emit_counter_change(decoder, 0, Direction::write,
                         [count = decoder.source(1, ".u32")](auto& counter, Word* frame, auto lane) {

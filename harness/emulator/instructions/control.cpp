@@ -55,7 +55,7 @@ void decode_call(Decoder& decoder) {
   if (target.kind == ptx::Term::Kind::reg) {
     call.target = decoder.source(target, ".u64");
   } else {
-    call.callee = decoder.program().find_routine(decoder.module(), target.text);
+    call.callee = decoder.module().find_routine(target.text);
     if (call.callee == nullptr) {
       throw Error("{} is not declared", target.text);
     }

@@ -19,8 +19,7 @@ Elements elements_of(const Decoder& decoder, std::size_t operand, const SlotOf& 
   const auto& terms = decoder.operand(operand).terms;
   const auto bytes = static_cast<unsigned>(ptx::type_bytes(type));
   Elements elements{.bytes = std::min(bytes, 8U), .is_signed = type.starts_with(".s")};
-  if (terms.size() * std::max(bytes / 8, 1U) > elements.slots.size() || decoder.has(".async") ||
-      decoder.has(".bulk")) {
+  if (terms.size() * std::max(bytes / 8, 1U) > elements.slots.size()) {
     throw unknown_form();
   }
   for (const auto& term : terms) {

@@ -3,7 +3,7 @@
 // Which lane's register holds an element is no business of the program, so for the race check the
 // warp makes the access as one: it comes after all that its lanes did before, and before the rest.
 #include "emulator/access.h"
-#include "ptx/lexer.h"
+#include "emulator/faults.h"
 
 namespace twinptx::emulator {
 namespace {
@@ -68,14 +68,42 @@ struct FragmentMove {
   Slot stride = 0;
   bool by_columns = false;
   std::size_t register_bytes = 0;
-  const Site* site = nullptr;  // of one element, or one byte of smaller ones
+  const Site* site = nullptr;   // of one element, or one byte of smaller ones
+  bool by_whole_lines = false;  // ptxas makes an ldmatrix of it
 };
+
+// The ISA asks for lines that start at multiples of 16 bytes or more. An H200 faults only where
+// one of its own accesses is misaligned, and otherwise may move other elements.
+void check_line_alignment(const FragmentMove& move, Warp& warp, unsigned lane, Address start,
+                          std::uint64_t stride_bytes) {
+  const auto& [rows, columns, bits, elements] = move.layout;
+  const auto needed = std::min((move.by_columns ? rows : columns) * bits / 8, 16U);
+  if ((start | stride_bytes) % needed == 0) {
+    return;
+  }
+  Finding finding{
+      .cause = "matrix",
+      .message = fmt::format("{} runs `{}` on a matrix whose address {:#x} and stride of {} bytes "
+                             "are not both multiples of {}",
+                             describe_thread(warp, lane), move.site->opcode,
+                             address_in_space(start), stride_bytes, needed),
+      .hint = "align the matrix to 32 bytes, and pad its lines to a multiple of 16 bytes"};
+  const bool moves_pairs = bits >= 16 && elements.size() > warp_size &&
+                           (move.by_columns ? elements[1].row - elements[0].row
+                                            : elements[1].column - elements[0].column) == 1;
+  if (move.by_whole_lines || (moves_pairs && start % (bits / 4) != 0)) {
+    stop_launch(warp, Fault::misaligned_address, "misaligned", std::move(finding));
+  }
+  warp.grid->machine.findings.add("misaligned", Severity::warning, warp.grid->kernel.info.name,
+                                  move.site, nullptr, [&] { return finding; });
+}
 
 void move_fragment(const FragmentMove& move, Warp& warp, Word* frame, Mask mask) {
   const std::size_t bits = move.layout.element_bits;
   const auto per_lane = move.layout.elements.size() / warp_size;
   const auto start = address_of_lane(warp, frame, move.matrix, first_lane(mask));
   const std::uint64_t stride = read_lane<Word>(frame, move.stride, first_lane(mask));
+  check_line_alignment(move, warp, first_lane(mask), start, stride * bits / 8);
   for (std::size_t at = 0; at < per_lane; at += std::max<std::size_t>(8 / bits, 1)) {
     const auto address = [&](std::size_t lane) {
       const auto [row, column] = move.layout.elements[lane * per_lane + at];
@@ -94,8 +122,10 @@ void decode_matrix_move(Decoder& decoder) {
   const bool loads = decoder.instruction().opcode.starts_with("ld");
   const auto direction = loads ? Direction::read : Direction::write;
   const bool transposes = decoder.has(".trans");
+  auto& row_site = access_site(decoder, direction, 16);
+  row_site.reach = Reach::shared;
   const MatrixMove move{decoder.pointer(loads ? 1 : 0), fragment_slots(decoder, loads, ".b32"),
-                        transposes, &access_site(decoder, direction, 16),
+                        transposes, &row_site,
                         &access_site(decoder, direction, transposes ? 2 : 4)};
   if (!decoder.has(".m8n8") || !decoder.has(".b16") || move.slots.empty() ||
       move.slots.size() > 4) {
@@ -124,7 +154,9 @@ void decode_fragment_move(Decoder& decoder) {
       by_columns,
       wide ? 8U : 4U,
       &access_site(decoder, loads ? Direction::read : Direction::write,
-                   std::max(layout->element_bits / 8, 1U))};
+                   std::max(layout->element_bits / 8, 1U)),
+      decoder.has(".shared") && layout->element_bits == 16 &&
+          (decoder.has(".a") || decoder.has(".b"))};
   if (layout->elements.size() * layout->element_bits !=
       move.slots.size() * move.register_bytes * 8 * warp_size) {
     throw unknown_form();

@@ -17,28 +17,40 @@ std::uint64_t always(Warp& /*warp*/, std::size_t /*axis*/) {
 std::uint64_t block_index(Warp& warp, std::size_t axis) { return warp.block->index[axis]; }
 std::uint64_t grid_size(Warp& warp, std::size_t axis) { return warp.grid->launch.grid[axis]; }
 
+template <WarpValue value>
+std::uint64_t unclustered(Warp& warp, std::size_t axis) {
+  if (const auto blocks = warp.grid->kernel.info.cluster_blocks; blocks > 1) {
+    throw Error("it asks for its place in a cluster of {} blocks, and clusters are not emulated",
+                blocks)
+        .hint("run this kernel on a GPU");
+  }
+  return value(warp, axis);
+}
+
 // Each look takes a microsecond at 1 GHz, so that a kernel which waits for the clock soon ends.
 std::uint64_t read_clock(Warp& warp, std::size_t /*axis*/) {
   ++warp.grid->progress;
+  ++warp.block->looks;
   warp.grid->marks |= warp.grid->machine.program.approximation_mark("%clock");
   return warp.grid->machine.nanoseconds += 1000;
 }
 
 std::uint64_t read_clock_high(Warp& warp, std::size_t axis) { return read_clock(warp, axis) >> 32; }
 
+// The tables are never destroyed: the destructor of a static object may launch a kernel.
 WarpValue warp_value(std::string_view name) {
   using Axis = std::size_t;
   using Value = std::uint64_t;
-  static const std::unordered_map<std::string_view, WarpValue> values{
+  static const auto& values = *new std::unordered_map<std::string_view, WarpValue>{
       {"%ntid", [](Warp& warp, Axis axis) -> Value { return warp.grid->launch.block[axis]; }},
       {"%ctaid", block_index},
       {"%nctaid", grid_size},
-      {"%clusterid", block_index},
-      {"%nclusterid", grid_size},
-      {"%cluster_ctaid", always<0>},
-      {"%cluster_nctaid", always<1>},
-      {"%cluster_ctarank", always<0>},
-      {"%cluster_nctarank", always<1>},
+      {"%clusterid", unclustered<block_index>},
+      {"%nclusterid", unclustered<grid_size>},
+      {"%cluster_ctaid", unclustered<always<0>>},
+      {"%cluster_nctaid", unclustered<always<1>>},
+      {"%cluster_ctarank", unclustered<always<0>>},
+      {"%cluster_nctarank", unclustered<always<1>>},
       {"%warpid", [](Warp& warp, Axis) -> Value { return warp.index; }},
       {"%nwarpid", always<64>},
       {"%smid",
@@ -69,7 +81,7 @@ WarpValue warp_value(std::string_view name) {
 }
 
 LaneValue lane_value(std::string_view name) {
-  static const std::unordered_map<std::string_view, LaneValue> values{
+  static const auto& values = *new std::unordered_map<std::string_view, LaneValue>{
       {"%laneid", [](unsigned lane) { return lane; }},
       {"%lanemask_eq", lane_bit},
       {"%lanemask_lt", [](unsigned lane) { return ~(all_lanes << lane); }},
@@ -83,27 +95,33 @@ LaneValue lane_value(std::string_view name) {
 
 }  // namespace
 
-// The slot is a temporary, so it does no harm to write the lanes outside the mask too.
-Action read_special(std::string_view name, Slot slot, bool wide) {
+// Only the lanes in the mask are written: for the others, the slot may hold a live register.
+Action read_special(std::string_view name, Slot slot, std::string_view type) {
+  if (name == "%is_explicit_cluster" && type == ".pred") {
+    return [=](Warp& warp, Word* frame, Mask mask) {
+      write_predicate(frame, slot, mask,
+                      warp.grid->kernel.info.cluster_blocks != 0 ? all_lanes : 0);
+    };
+  }
+  const bool wide = slot_words(type) > warp_size;
   const auto base = before(name, ".");
   const auto axis = std::string_view("xyz").find(after(name, "."));
-  if (axis > 2) {
+  if (axis > 2 || type == ".pred") {
     return {};
   }
   if (const auto value = warp_value(base)) {
-    return [=](Warp& warp, Word* frame, Mask) {
-      fill_row(frame, slot, all_lanes, value(warp, axis), wide);
+    return [=](Warp& warp, Word* frame, Mask mask) {
+      fill_row(frame, slot, mask, value(warp, axis), wide);
     };
   }
   if (base == "%tid" && !wide) {
-    return [=](Warp& warp, Word* frame, Mask) {
-      std::memcpy(frame + slot,
-                  &warp.grid->thread_indices[axis][std::size_t{warp.index} * warp_size],
-                  warp_size * sizeof(Word));
+    return [=](Warp& warp, Word* frame, Mask mask) {
+      const auto* indices = &warp.grid->thread_indices[axis][std::size_t{warp.index} * warp_size];
+      write_row<Word>(frame, slot, mask, [indices](std::size_t lane) { return indices[lane]; });
     };
   }
   if (const auto value = lane_value(base); value != nullptr && !wide) {
-    return [=](Warp&, Word* frame, Mask) { write_row<Word>(frame, slot, all_lanes, value); };
+    return [=](Warp&, Word* frame, Mask mask) { write_row<Word>(frame, slot, mask, value); };
   }
   return {};
 }

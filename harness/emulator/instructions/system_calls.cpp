@@ -158,6 +158,7 @@ void call_assert(const Caller& caller) {
 }
 
 void call_malloc(const Caller& caller) {
+  ++caller.warp.block->looks;
   const auto* buffer =
       caller.warp.grid->machine.memory.allocate(caller.argument(0), MemoryKind::heap);
   caller.give(buffer == nullptr ? 0 : buffer->address);
@@ -184,7 +185,7 @@ void call_free(const Caller& caller) {
 }  // namespace
 
 Action system_call(std::string_view name, const Call& call, Site& site) {
-  static const std::unordered_map<std::string_view, void (*)(const Caller&)> functions{
+  const std::unordered_map<std::string_view, void (*)(const Caller&)> functions{
       {"vprintf", call_printf},
       {"__assertfail", call_assert},
       {"malloc", call_malloc},

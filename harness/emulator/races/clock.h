@@ -17,14 +17,21 @@ namespace twinptx::emulator {
 using Time = std::uint32_t;
 using LaneTimes = std::array<Time, warp_size>;
 
+// Stands for the keys that agree with `key` above their last `height` digits. A node with one child
+// is left out, so a clock that knows of one warp is one node.
+struct ClockNode {
+  std::uint64_t key = 0;
+  unsigned height = 0;
+};
+
 class Clock {
  public:
   // In place of a warp's index: all warps of the block.
   static constexpr unsigned every_warp = 32;
 
   Clock() = default;
-  // Knows of one warp. Clocks that meet must agree in `blocks`, the size of the grid.
-  Clock(std::uint64_t blocks, std::uint64_t block, unsigned warp, const LaneTimes& times);
+  // Knows of one warp.
+  Clock(std::uint64_t block, unsigned warp, const LaneTimes& times);
 
   explicit operator bool() const { return root_ != nullptr; }
   bool operator==(const Clock&) const = default;
@@ -41,8 +48,7 @@ class Clock {
  private:
   void merge(const Clock& other);
 
-  std::shared_ptr<const void> root_;
-  unsigned height_ = 0;
+  std::shared_ptr<const ClockNode> root_;
 };
 
 }  // namespace twinptx::emulator

@@ -122,6 +122,7 @@ void History::collect(const Grid& grid) {
       for (const auto index : plane->pages()) {
         mark_events(plane->page(index), in_use.data());
       }
+      plane->visit_packed_pages([&](auto cells) { mark_events(cells, in_use.data()); });
     }
   }
   recent_ = {};

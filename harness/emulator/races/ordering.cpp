@@ -25,8 +25,7 @@ LaneTimes times_of(Mask lanes, Time time) {
 }
 
 Clock clock_of(const Warp& warp, unsigned index, const LaneTimes& times) {
-  return times == LaneTimes{} ? Clock()
-                              : Clock(warp.grid->blocks, warp.block->number, index, times);
+  return times == LaneTimes{} ? Clock() : Clock(warp.block->number, index, times);
 }
 
 std::vector<ThreadOrder>& threads_of(Warp& warp) {

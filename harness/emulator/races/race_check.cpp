@@ -79,6 +79,9 @@ void check_races(Warp& warp, const Span& span, const Site& site, const StoredVal
   } else {
     shadow.has_block_scope = shadow.has_block_scope || site.scope == Scope::block;
     check_transfers(warp, span, site, values);
+    if (shadow.cell_shift == 0) {
+      shadow.make_ready(span);
+    }
   }
   const auto conflicts = conflicting_planes(site, shadow);
   if (!defers || (conflicts & shadow.used_planes) != 0) {

@@ -1,14 +1,38 @@
 #include "emulator/races/shadow.h"
 
+#include <lz4.h>
 #include <sys/mman.h>
 
 #include <algorithm>
+#include <numeric>
 
 #include "emulator/memory.h"
 #include "emulator/races/history.h"
 #include "support/error.h"
 
 namespace twinptx::emulator {
+namespace {
+
+using PageCells = std::array<Cell, Plane::page_cells>;
+constexpr int page_bytes = sizeof(PageCells);
+
+// The differences of neighbouring cells repeat, where the cells do not. Empty if that gains little.
+std::string compressed(std::span<const Cell> cells) {
+  PageCells steps;
+  std::adjacent_difference(cells.begin(), cells.end(), steps.begin());
+  std::array<char, page_bytes / 2> text;
+  const int size = LZ4_compress_default(reinterpret_cast<const char*>(steps.data()), text.data(),
+                                        page_bytes, text.size());
+  return {text.data(), static_cast<std::size_t>(size)};
+}
+
+void decompress(const std::string& text, std::span<Cell> cells) {
+  LZ4_decompress_safe(text.data(), reinterpret_cast<char*>(cells.data()),
+                      static_cast<int>(text.size()), page_bytes);
+  std::partial_sum(cells.begin(), cells.end(), cells.begin());
+}
+
+}  // namespace
 
 Plane::Plane(std::uint64_t cells, std::uint64_t& used_bytes)
     : count_(cells), used_bytes_(used_bytes) {
@@ -25,6 +49,9 @@ Plane::Plane(std::uint64_t cells, std::uint64_t& used_bytes)
 Plane::~Plane() {
   for (const auto index : pages_) {
     used_bytes_ -= page(index).size_bytes();
+  }
+  for (const auto& text : packed_) {
+    used_bytes_ -= text.size();
   }
   if (is_mapped()) {
     munmap(cells_, bytes());
@@ -54,23 +81,57 @@ void Plane::add_page(std::uint64_t index) {
   used_bytes_ += page(index).size_bytes();
 }
 
+bool Plane::free_page(std::uint64_t index) {
+  if (madvise(page(index).data(), page_bytes, MADV_DONTNEED) != 0) {
+    return false;
+  }
+  touched_[index] = 0;
+  used_bytes_ -= page_bytes;
+  return true;
+}
+
 void Plane::free_empty_pages() {
-  static const std::array<Cell, page_cells> empty{};
+  static const PageCells empty{};
   std::erase_if(pages_, [&](std::uint64_t index) {
-    const auto cells = page(index);
-    if (!is_mapped() || cells.size() < page_cells ||
-        std::memcmp(cells.data(), empty.data(), sizeof empty) != 0 ||
-        madvise(cells.data(), cells.size_bytes(), MADV_DONTNEED) != 0) {
+    return is_mapped() && std::ranges::equal(page(index), empty) && free_page(index);
+  });
+}
+
+void Plane::pack_pages() {
+  packed_.resize(count_ / page_cells + 1);
+  std::erase_if(pages_, [&](std::uint64_t index) {
+    auto text = is_mapped() && page(index).size() == page_cells ? compressed(page(index)) : "";
+    if (text.empty() || !free_page(index)) {
       return false;
     }
-    touched_[index] = 0;
-    used_bytes_ -= cells.size_bytes();
+    used_bytes_ += text.size();
+    packed_[index] = std::move(text);
     return true;
   });
 }
 
+void Plane::unpack_page(std::uint64_t index) {
+  const auto text = std::exchange(packed_[index], {});
+  used_bytes_ -= text.size();
+  add_page(index);
+  decompress(text, page(index));
+}
+
+void Plane::visit_packed_pages(const std::function<void(std::span<const Cell>)>& visit) const {
+  PageCells cells;
+  for (const auto& text : packed_) {
+    if (!text.empty()) {
+      decompress(text, cells);
+      visit(cells);
+    }
+  }
+}
+
 Shadow::Shadow(History& history, const Buffer& buffer)
-    : skew(buffer.address % 32), history_(history), bytes_(buffer.bytes + skew) {}
+    : skew(buffer.address % 32),
+      history_(history),
+      bytes_(buffer.bytes + skew),
+      most_pages_(std::max<std::uint64_t>(bytes_ / Plane::page_cells * 17 / 16, 256)) {}
 
 Shadow::~Shadow() { history_.remove(*this); }
 
@@ -98,6 +159,40 @@ void Shadow::narrow_to(unsigned shift) {
     }
     used_planes &= planes[index] ? ~0U : ~(1U << index);
   }
+}
+
+void Shadow::make_ready(const Span& span) {
+  if (++accesses_ % 64 == 0) {
+    pack_if_crowded();
+  }
+  for (const auto& each : planes) {
+    for (unsigned lane = 0; has_packed_ && each && lane < warp_size;
+         lane += span.shape == Span::Shape::scattered ? 1 : warp_size - 1) {
+      each->unpack(span.offset(lane) + skew);
+    }
+  }
+}
+
+void Shadow::pack_if_crowded() {
+  std::uint64_t pages = 0;
+  for (const auto& each : planes) {
+    pages += each ? each->pages().size() : 0;
+  }
+  if (pages <= most_pages_) {
+    return;
+  }
+  // Accesses that jump about would unpack the pages as fast as they are packed.
+  if (accesses_ < 8 * pages) {
+    most_pages_ *= 2;
+    return;
+  }
+  for (const auto& each : planes) {
+    if (each) {
+      each->pack_pages();
+    }
+  }
+  has_packed_ = true;
+  accesses_ = 0;
 }
 
 void Shadow::add_work(const Work& work) {

@@ -2,11 +2,13 @@
 //
 // A cell stands for as many bytes as the narrowest access to the buffer. Each kind of access has
 // two planes of cells, for two threads that are not ordered with each other. A plane appears when
-// it is first needed, and only its pages that are written take memory.
+// it is first needed, and only its pages that are written take memory. With a cell for each
+// byte, pages are compressed once they outgrow one plane, and restored when they are next needed.
 #pragma once
 
 #include <array>
 #include <memory>
+#include <string>
 #include <vector>
 
 #include "emulator/races/clock.h"
@@ -56,7 +58,18 @@ class Plane {
   [[nodiscard]] std::span<Cell> page(std::uint64_t index) const;
   void free_empty_pages();
 
+  // A packed page counts as not touched, and is not among pages(), until it is unpacked.
+  void pack_pages();
+  void unpack(std::uint64_t cell) {
+    if (!packed_.empty() && !packed_[cell / page_cells].empty()) {
+      unpack_page(cell / page_cells);
+    }
+  }
+  void visit_packed_pages(const std::function<void(std::span<const Cell>)>& visit) const;
+
  private:
+  void unpack_page(std::uint64_t index);
+  bool free_page(std::uint64_t index);
   [[gnu::noinline]] void add_page(std::uint64_t index);
   [[nodiscard]] bool is_mapped() const;
   [[nodiscard]] std::uint64_t bytes() const;
@@ -66,6 +79,7 @@ class Plane {
   Cell* cells_ = nullptr;
   std::uint8_t* touched_ = nullptr;  // by page, after the cells
   std::vector<std::uint64_t> pages_;
+  std::vector<std::string> packed_;  // by page, once any has been packed
 };
 
 // A copy, fill or stream-ordered free.
@@ -96,6 +110,8 @@ class Shadow {
   Plane& plane(unsigned index) { return planes[index] ? *planes[index] : add_plane(index); }
   // Splits the cells, if they are wider than 2^shift bytes.
   void narrow_to(unsigned shift);
+  // Comes before each access to cells of one byte.
+  void make_ready(const Span& span);
   // Notes that `work` has accessed the buffer.
   void add_work(const Work& work);
 
@@ -116,8 +132,13 @@ class Shadow {
  private:
   [[gnu::noinline]] Plane& add_plane(unsigned index);
 
+  void pack_if_crowded();
+
   History& history_;
   std::uint64_t bytes_;
+  std::uint64_t most_pages_;    // that may be unpacked
+  std::uint64_t accesses_ = 0;  // since pages were last packed
+  bool has_packed_ = false;
 };
 
 }  // namespace twinptx::emulator

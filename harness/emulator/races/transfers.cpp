@@ -7,12 +7,13 @@ namespace {
 
 using Changes = std::function<bool(std::uint64_t, std::uint64_t)>;
 
-void check_plane(Machine& machine, const Buffer& buffer, const Plane& plane,
-                 const Transfer& transfer, const Changes& changes) {
+void check_plane(Machine& machine, const Buffer& buffer, Plane& plane, const Transfer& transfer,
+                 const Changes& changes) {
   const auto& shadow = *buffer.shadow;
   const auto last = (transfer.end - 1 + shadow.skew) >> shadow.cell_shift;
   Cell previous = 0;
   for (auto at = (transfer.first + shadow.skew) >> shadow.cell_shift; at <= last; ++at) {
+    plane.unpack(at);
     if (!plane.is_touched(at)) {
       at |= Plane::page_cells - 1;
       continue;

@@ -58,7 +58,7 @@ Bound Binding::bind(Run run, std::span<const std::string_view> types, U64 detail
   Operation operation{.run = run, .detail = detail};
   for (std::size_t at = 0; at < types.size(); ++at) {
     const auto* term = ptx::single_term(instruction, at);
-    if (term == nullptr || instruction.operands[at].offset != 0) {
+    if (term == nullptr || (instruction.operands[at].offset != 0 && opcode.base != "mov")) {
       return std::nullopt;
     }
     operation.slots.at(at) =

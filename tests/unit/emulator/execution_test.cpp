@@ -74,6 +74,100 @@ TEST(Execution, InitialValuesHoldNumbersAndAddresses) {
   EXPECT_THAT(run.words(1), ElementsAre(-42));
 }
 
+// The words are those that ptxas 13.0 puts in the cubin.
+TEST(Execution, InitialValuesAreThoseOfPtxas) {
+  const auto words = [](const std::string& declaration) {
+    Device device({});
+    const auto* variable = device.find_variable(
+        device.load_module(".version 8.5 .target sm_90 .global " + declaration + ";"), "a");
+    std::vector<std::uint32_t> values(variable->bytes / 4);
+    std::memcpy(values.data(), variable->data, variable->bytes);
+    return values;
+  };
+  EXPECT_THAT(words(".u32 a[3] = {2*3, (1+2)<<1, ~0}"), ElementsAre(6, 6, 0xffffffff));
+  EXPECT_THAT(words(".u32 a[3][2] = {{1}, {2, 3}, {4}}"), ElementsAre(1, 2, 3, 4, 0, 0));
+  EXPECT_THAT(words(".b32 a = 1.5"), ElementsAre(0x3fc00000));
+  EXPECT_THAT(words(".f64 a = 0f3FC00000"), ElementsAre(0x3fc00000, 0));
+  EXPECT_THAT(words(".b128 a = 5"), ElementsAre(5, 0, 0, 0));
+  EXPECT_THROW(words(".f32 a = 1.0+2.0"), Error);
+}
+
+TEST(Execution, LinkedUnitsShareTheirWeakAndExternalNamesOnly) {
+  const std::string common = R"(.version 8.5 .target sm_90
+    .weak .global .u32 count; .global .u32 own; .weak .shared .u32 tile;)";
+  Device device({});
+  const auto units = device.link_modules({common + R"(
+    .extern .global .u32 later; .global .u64 pointer = later; .extern .func add();
+    .entry k() { .reg .b64 %rd; st.shared.u32 [tile], 5; call add;
+                 ld.u64 %rd, [pointer]; red.add.u32 [%rd], 1; })",
+                                          common + ".func add() { trap; }", common + R"(
+    .visible .global .u32 later = 8;
+    .visible .func add() { .reg .b32 %r; ld.shared.u32 %r, [tile]; red.add.u32 [count], %r; })"});
+  device.launch({.kernel = *device.find_kernel(units[0], "k")});
+  EXPECT_THAT(device.findings(), IsEmpty());
+  EXPECT_EQ(*device.find_variable(units[0], "count")->data, std::byte{5});
+  EXPECT_EQ(*device.find_variable(units[2], "later")->data, std::byte{9});
+  EXPECT_NE(device.find_variable(units[0], "own"), device.find_variable(units[1], "own"));
+  EXPECT_EQ(*device.find_variable(device.load_module(common), "count")->data, std::byte{0});
+}
+
+TEST(Execution, SharedVariablesOfOneNameInTwoScopesAreTwo) {
+  KernelRun run(R"(
+    { .shared .u32 s; st.shared.u32 [s], 1; mov.u32 %r1, s; } { .shared .u32 s; st.shared.u32 [s], 2; }
+    ld.shared.u32 %out, [%r1]; DONE)",
+                {.threads = 1});
+  EXPECT_THAT(run.words(1), ElementsAre(1));
+}
+
+TEST(Execution, SpecialRegisterLeavesTheRegistersOfWaitingLanesAlone) {
+  for (const std::string name : {"%tid.x", "%ntid.x", "%laneid"}) {
+    KernelRun run(R"(
+      setp.eq.u32 %p0, %t, 1; @%p0 bra other;
+      mov.u32 %r1, 77; bar.warp.sync 3; st.u32 [%mine], %r1; ret;
+      other: st.u32 [%mine], )" +
+                      name + "; bar.warp.sync 3;",
+                  {.threads = 2});
+    EXPECT_THAT(run.words(1), ElementsAre(77)) << name;
+  }
+}
+
+TEST(Execution, OffsetsOfNamesCount) {
+  KernelRun run(R"(
+    mov.u64 %rd0, pair+4; ld.u32 %r1, [%rd0]; add.u32 %r1, %r1, %t;
+    shfl.sync.idx.b32 %out, %r1, WARP_SZ-1, 31, -1; DONE)",
+                {.declarations = ".global .u32 pair[2] = {100, 200};"});
+  EXPECT_THAT(run.words(1), ElementsAre(231));
+}
+
+TEST(Execution, FormThatIsNotEmulatedStopsTheLaunchByName) {
+  for (const auto& [body, name] : std::vector<std::pair<std::string, std::string>>{
+           {".reg .v2 .u32 v; mov.u32 v.y, 1;", "v is a vector register"},
+           {".reg .v2 .u32 v<2>; ld.v2.u32 v1, [%data];", "v1 is a vector register"},
+           {"st.u32 [%mine], %t+4;", "%t has an offset"},
+           {"add.s32 %r1, -%t, 1;", "-%t"},
+           {"ld.novel.u32 %r1, [%mine];", "modifier .novel"},
+           {"atom.add.novel.u32 %r1, [%mine], 1;", "modifier .novel"},
+           {"st.async.u32 [%mine], 1;", "modifier .async"},
+           {"mbarrier.arrive.expect_tx.b64 _, [%data], 4;", "modifier .expect_tx"},
+           {"fence.release.sync_restrict::shared::cta.cluster;", "only shared memory"}}) {
+    EXPECT_THAT([text = body] { KernelRun{text}; }, testing::ThrowsMessage<Error>(HasSubstr(name)));
+  }
+}
+
+TEST(Execution, KernelInClustersMayNotAskForItsPlace) {
+  const auto run = [](const std::string& name) {
+    Device device({});
+    const auto module = device.load_module(
+        ".version 8.5 .target sm_90 .entry k() .explicitcluster "
+        ".reqnctapercluster 2, 1, 1 { .reg .b32 %r; mov.u32 %r, " +
+        name + "; }");
+    device.launch({.kernel = *device.find_kernel(module, "k"), .grid = {2, 1, 1}});
+  };
+  EXPECT_NO_THROW(run("%ctaid.x"));
+  EXPECT_THAT([&] { run("%cluster_ctarank"); },
+              testing::ThrowsMessage<Error>(HasSubstr("a cluster of 2 blocks")));
+}
+
 TEST(Execution, OneGenericLoadReachesThreeSpaces) {
   KernelRun run(R"(
     .shared .u32 s; .local .u32 l; .reg .b64 %s, %l;

@@ -39,6 +39,45 @@ TEST(Faults, EachSpaceHasBounds) {
   }
 }
 
+// An H200 faults on these, and not on a generic atomic in local memory.
+TEST(Faults, InstructionReachesOnlyItsOwnSpace) {
+  const auto findings = [](const std::string& body) {
+    return KernelRun(
+               ".shared .u64 s; .local .u64 l; cvta.shared.u64 %rd0, s; cvta.local.u64 %rd1, l;" +
+               body)
+        .findings();
+  };
+  for (const auto* body :
+       {"ld.global.nc.u32 %r1, [%rd0];", "st.global.u32 [%rd1], 1;",
+        "mbarrier.init.b64 [%data], 32;", "ldmatrix.sync.aligned.m8n8.x1.b16 {%r1}, [%data];"}) {
+    EXPECT_THAT(findings(body), ElementsAre(StartsWith("out-of-bounds/address-space"))) << body;
+  }
+  EXPECT_THAT(findings("atom.add.u32 %r1, [%rd1], 1;"), IsEmpty());
+}
+
+TEST(Faults, MatrixMustBeAlignedAsTheGpuNeedsIt) {
+  const auto outcome = [](const std::string& body) {
+    KernelRun run(".shared .align 32 .b8 s[1024];" +
+                      replace_all(body, "R", "{%r1, %r2, %r3, %r4, %r5, %r6, %r7, %r8}"),
+                  {.settings = {.check_uninitialized = false}});
+    return std::pair(run.result.fault, run.findings().size());
+  };
+  const std::string load = "wmma.load.a.sync.aligned.row.m16n16k16";
+  const std::string store = "wmma.store.d.sync.aligned.row.m16n16k16.f32";
+  EXPECT_THAT(outcome(load + ".shared.f16 R, [s+16], 24;"), testing::Pair(Fault::none, 0));
+  EXPECT_THAT(outcome(load + ".shared.f16 R, [s], 20;"),
+              testing::Pair(Fault::misaligned_address, 1));
+  EXPECT_THAT(outcome(load + ".global.f16 R, [%data], 20;"), testing::Pair(Fault::none, 1));
+  EXPECT_THAT(outcome(store + " [%data+8], R, 16;"), testing::Pair(Fault::none, 1));
+  EXPECT_THAT(outcome(store + " [%data+4], R, 16;"), testing::Pair(Fault::misaligned_address, 1));
+}
+
+TEST(Faults, PartialAsynchronousCopyMustBeAligned) {
+  KernelRun run("cp.async.cg.shared.global [dynamic], [%data+4], 16, 8;",
+                {.threads = 1, .declarations = ".extern .shared .b8 dynamic[];"});
+  EXPECT_EQ(run.result.fault, Fault::misaligned_address);
+}
+
 TEST(Faults, BoundsHoldForAnInstructionThatHasRunWithinThem) {
   EXPECT_THAT(KernelRun("ld.u32 %r1, [%mine+4];", {.blocks = 32}).findings(),
               ElementsAre(HasSubstr("thread 31 of block 31 reads 4 bytes at offset 4096")));
@@ -105,6 +144,33 @@ TEST(Faults, WaitWithATimeOutIsNoDeadlock) {
     mov.u32 %r2, 0; wait: ld.volatile.u32 %r1, [%data]; add.u32 %r2, %r2, 1; add.u32 %r1, %r1, %r2;
     setp.lt.u32 %p0, %r1, 2000; @%p0 bra wait;)");
   EXPECT_THAT(run.findings(), IsEmpty());
+}
+
+TEST(Faults, LoopWhoseConditionRepeatsIsFoundWhateverElseItChanges) {
+  const auto findings = [](const std::string& step) {
+    return KernelRun(".local .u32 l; mov.u32 %r1, 0; mov.u32 %r2, 0; again: add.u32 %r2, %r2, 1;" +
+                         step + "setp.eq.u32 %p0, %r1, 0; @%p0 bra again;",
+                     {.threads = 1, .settings = {.check_races = false, .loop_limit = 200'000}})
+        .findings();
+  };
+  EXPECT_THAT(findings("st.global.u32 [%mine], %r2;"),
+              ElementsAre(HasSubstr("never leaves this loop")));
+  EXPECT_THAT(findings("ld.volatile.u32 %r1, [%data];"),
+              ElementsAre(StartsWith("deadlock/endless-wait")));
+  // These end, although their condition stays the same for long.
+  for (const auto* step :
+       {"shr.u32 %r3, %r2, 16; st.global.u32 [%mine], %r3; ld.global.u32 %r1, [%mine];",
+        "shr.u32 %r3, %r2, 16; st.local.u32 [l], %r3; ld.local.u32 %r1, [l];",
+        "add.cc.u32 %r3, %r2, -65536; addc.u32 %r1, 0, 0;"}) {
+    EXPECT_THAT(findings(step), IsEmpty()) << step;
+  }
+}
+
+TEST(Faults, EndlessLoopOverPlainLoadsIsFoundWithinFourTurns) {
+  KernelRun run(
+      "again: ld.u32 %r1, [%data]; add.u32 %r2, %r2, 1; setp.eq.u32 %p0, %r1, 0; @%p0 bra again;",
+      {.blocks = 200, .threads = 1, .settings = {.check_races = false, .loop_limit = 1 << 16}});
+  EXPECT_THAT(run.findings(), ElementsAre(StartsWith("deadlock/endless-wait")));
 }
 
 TEST(Faults, LoopLimitIsAdjustable) {

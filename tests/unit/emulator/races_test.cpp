@@ -1,5 +1,8 @@
 // What a race's report says, and the cases that compiled code cannot pin down. tests/races holds
 // the twins in CUDA C++.
+#include <map>
+#include <random>
+
 #include "emulator/races/clock.h"
 #include "unit/emulator/kernel_run.h"
 
@@ -106,6 +109,45 @@ TEST(Races, TransfersRaceOnlyWhereTheyOverlap) {
                                     "bytes), and cudaFreeAsync writes it")));
 }
 
+TEST(Races, CopyToConstantMemoryRacesWithAKernelThatReadsIt) {
+  for (const Stream stream : {0, 1}) {
+    KernelRun run("ld.const.u32 %r1, [scale];", {.declarations = ".const .u32 scale;"});
+    run.device.fill(run.device.allocations().front()->address, 1, 4, stream);
+    EXPECT_EQ(run.findings().size(), stream);
+  }
+}
+
+// Three planes of bytes would take 12 times the data, and the limit allows 8.
+TEST(Races, CellsOfBytesStayWithinEightTimesTheDataAndForgetNothing) {
+  constexpr std::uint32_t bytes = 256 << 10;
+  Device device({.shadow_limit_bytes = 8 * bytes});
+  const auto module = device.load_module(replace_all(
+      R"(.version 8.5 .target sm_90
+    .entry write(PLACE st.u8 [%rd], 1; }
+    .entry read(PLACE xor.b64 %other, %rd, 32; ld.u8 %r, [%rd]; ld.u8 %r, [%other]; })",
+      "PLACE", R"(.param .u64 data) { .reg .b32 %r; .reg .b64 %rd, %other; ld.param.u64 %rd, [data];
+    mad.lo.u32 %r, %ctaid.x, %ntid.x, %tid.x; mad.wide.u32 %rd, %r, 1, %rd;)"));
+  const auto data = device.allocate(bytes, MemoryKind::device)->address;
+  const auto launch = [&](std::string_view name, std::uint32_t blocks, Stream stream) {
+    device.launch({.kernel = *device.find_kernel(module, name),
+                   .grid = {blocks, 1, 1},
+                   .block = {1024, 1, 1},
+                   .parameters = std::as_bytes(std::span(&data, 1)),
+                   .stream = stream});
+  };
+  launch("write", bytes / 1024, 0);
+  launch("read", bytes / 1024, 0);
+  EXPECT_THAT(device.findings(), IsEmpty());
+  launch("read", 1, 1);
+  device.fill(data + 5000, 2, 1, 2);
+  std::string messages;
+  for (const auto& finding : device.findings()) {
+    messages += finding.message;
+  }
+  EXPECT_THAT(messages, HasSubstr("thread 0 of block 0 of kernel write writes it"));
+  EXPECT_THAT(messages, HasSubstr("thread 904 of block 4 writes offset 5000"));
+}
+
 TEST(Races, ArrivalCounterOrdersItsThreads) {
   const auto findings = [](const std::string& wait) {
     return KernelRun(
@@ -150,13 +192,33 @@ TEST(Clock, ChainOfJoinsSharesItsNodes) {
   const auto before = Clock::total_bytes();
   std::vector<Clock> chain(blocks + 1);
   for (std::uint64_t block = 0; block < blocks; ++block) {
-    chain[block + 1] = Clock(blocks, block, 3, {0, static_cast<Time>(block + 1)});
+    chain[block + 1] = Clock(block, 3, {0, static_cast<Time>(block + 1)});
     chain[block + 1].join(chain[block]);
   }
   EXPECT_EQ(chain[100].time_of(99, 3, 1), 100);
   EXPECT_EQ(chain[100].time_of(99, 3, 0), 0);
   EXPECT_EQ(chain[100].time_of(100, 3, 1), 0);
-  EXPECT_LT(Clock::total_bytes() - before, blocks * 2048);
+  EXPECT_LT(Clock::total_bytes() - before, blocks * 1024);
+}
+
+TEST(Clock, JoinKeepsTheLatestTimeOfEachThreadInAnyOrder) {
+  std::minstd_rand random(1);
+  std::map<std::pair<std::uint64_t, unsigned>, Time> expected;
+  std::vector<Clock> clocks;
+  for (int at = 0; at < 500; ++at) {
+    const std::uint64_t block = random() >> random() % 32;
+    const unsigned warp = random() % 32;
+    const Time time = random();
+    expected[{block, warp}] = std::max(expected[{block, warp}], time);
+    clocks.emplace_back(block, warp, LaneTimes{time});
+  }
+  for (; clocks.size() > 1; clocks.pop_back()) {
+    clocks[random() % (clocks.size() - 1)].join(clocks.back());
+  }
+  for (const auto& [key, time] : expected) {
+    EXPECT_EQ(clocks[0].time_of(key.first, key.second, 0), time);
+    EXPECT_EQ(clocks[0].time_of(key.first + (std::uint64_t{1} << 31), key.second, 0), 0);
+  }
 }
 
 }  // namespace
