@@ -192,10 +192,13 @@ TEST(Run, ManagedVariablesAndSeparateCompilationWork) {
   const Stage stage;
   stage.write("main.cu", R"(
     __managed__ int total = 40;
+    template <class T> __device__ T in_both;
     __device__ int two();
-    __global__ void add() { total += two(); }
+    __global__ void add() { in_both<int> = 2; total += two(); }
     int main() { add<<<1, 1>>>(); cudaDeviceSynchronize(); return total; })");
-  stage.write("two.cu", "__device__ int two() { return 2; }");
+  stage.write("two.cu", R"(
+    template <class T> __device__ T in_both;
+    __device__ int two() { return in_both<int>; })");
   stage.tool({TWINPTX_NVCC, "-rdc=true", "-arch=sm_80", "-cudart=shared", "main.cu", "two.cu"});
   const auto run = stage.start("run", {"a.out"});
   EXPECT_THAT(run, EndsWithStatus(42));

@@ -96,10 +96,16 @@ void with_registry(Body body) {
 const std::vector<Modules::Module>& Modules::load(const Binary& binary) {
   const auto [entry, is_new] = modules_.try_emplace(&binary);
   if (is_new) {
+    std::vector<std::string> texts;
+    std::vector<int> capabilities;
     for (const auto& unit : units_of(binary)) {
       if (const auto* code = best_code(unit, binary::CodeKind::ptx)) {
-        entry->second.push_back({device_.load_module(binary::unpack(*code)), capability_of(*code)});
+        texts.push_back(binary::unpack(*code));
+        capabilities.push_back(capability_of(*code));
       }
+    }
+    for (std::size_t at = 0; const auto handle : device_.link_modules(std::move(texts))) {
+      entry->second.push_back({handle, capabilities[at++]});
     }
     for (const auto& [pointer, name] : binary.managed) {
       const auto* const variable = find_variable(binary, name);
