@@ -234,6 +234,9 @@ void stop_deadlock(std::span<ThreadBlock* const> blocks, bool blocks_remain) {
     finding.hint = blocks_remain
                        ? "wait only for blocks that have started, or use a cooperative launch"
                        : "have another thread end the wait, through an atomic or volatile flag";
+    if (grid.polls == 0) {
+      finding.hint = "check the loop's condition and its step, or " + finding.hint;
+    }
   } else if (collective != waits.end()) {
     culprit = &*collective;
     reason = "its mask names lanes that wait elsewhere, or with another mask";
