@@ -1,5 +1,6 @@
 # One executable per folder of unit/, which is named after the module that it tests.
 file(GLOB unit_folders CONFIGURE_DEPENDS LIST_DIRECTORIES true unit/*)
+add_custom_target(unit_tests)
 foreach(folder IN LISTS unit_folders)
   cmake_path(GET folder FILENAME module)
   file(GLOB sources CONFIGURE_DEPENDS "${folder}/*.cpp")
@@ -12,6 +13,7 @@ foreach(folder IN LISTS unit_folders)
   set_target_properties(${module}_test PROPERTIES
     RUNTIME_OUTPUT_DIRECTORY "${CMAKE_CURRENT_BINARY_DIR}")
   twinptx_target_defaults(${module}_test)
+  add_dependencies(unit_tests ${module}_test)
   add_test(NAME unit.${module} COMMAND ${module}_test)
 endforeach()
 

@@ -142,13 +142,17 @@ test_help_builds_nothing() {
   done
 }
 
-test_ci_fails_if_the_tests_or_the_linters_do() {
+test_ci_fails_if_the_tests_the_sanitizers_or_the_linters_do() {
   mock "$tree/scripts/lint"
   run 0 .ci/run
   called '^cmake .*-DTWINPTX_WERROR=ON'
+  called '^cmake .*-fsanitize=address,undefined'
+  called '^ctest .*build/sanitize '
   mock ctest 'exit 8'
   run 8 .ci/run
   called '^lint'
+  mock ctest '[[ $* != *build/sanitize* ]]'
+  run 1 .ci/run
   mock ctest
   mock "$tree/scripts/lint" 'exit 1'
   run 1 .ci/run
