@@ -1,8 +1,8 @@
 # Built only by tests/fuzz/run, with clang and the sanitizers. Of the project module it takes only
 # the parser, which saves building everything below that.
 set(project "${PROJECT_SOURCE_DIR}/harness/project")
-add_executable(twinptx_fuzz EXCLUDE_FROM_ALL
-  targets.cpp "${project}/compile_database.cpp" "${project}/shown_path.cpp")
+add_executable(twinptx_fuzz EXCLUDE_FROM_ALL targets.cpp
+  "${project}/compile_database.cpp" "${project}/database_command.cpp" "${project}/shown_path.cpp")
 target_link_libraries(twinptx_fuzz PRIVATE twinptx_binary twinptx_golden twinptx_ptx twinptx_results
   twinptx_sass twinptx_toolchain nlohmann_json::nlohmann_json)
 target_link_options(twinptx_fuzz PRIVATE -fsanitize=fuzzer)
