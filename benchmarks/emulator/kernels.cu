@@ -124,7 +124,7 @@ extern "C" __global__ void tensor_product(const float* a, const float* b, float*
     __syncthreads();
   }
   if (threadIdx.y < 2) {
-    wmma::store_matrix_sync(c + row * n + column, sums, n, wmma::mem_row_major);
+    wmma::store_matrix_sync(&c[row * n + column], sums, n, wmma::mem_row_major);
   }
 }
 

@@ -185,7 +185,7 @@ class Scheduler {
     }
   }
 
-  void watch_for_deadlock(ThreadBlock& block) {
+  void watch_for_deadlock(ThreadBlock& block) const {
     if (std::ranges::none_of(block.warps, can_run)) {
       stop_deadlock(std::array{&block}, false);
     }

@@ -57,8 +57,7 @@ U64 fused_dot_product(std::span<const Factor> a, std::span<const Factor> b, Fact
     products[at] = {x.significands * y.significands, x.exponents + y.exponents};
     highest = products[at].exponents > highest ? products[at].exponents : highest;
   }
-  const int largest =
-      std::max(std::max(+highest[0], +highest[1]), std::max(+highest[2], +highest[3]));
+  const int largest = std::max({+highest[0], +highest[1], +highest[2], +highest[3]});
   if (largest > exponent_beyond_finite / 2) {
     FourFloats sums{c.significand};
     for (const auto& product : products) {

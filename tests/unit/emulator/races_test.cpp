@@ -1,9 +1,9 @@
 // What a race's report says, and the cases that compiled code cannot pin down. tests/races holds
 // the twins in CUDA C++.
 #include <map>
-#include <random>
 
 #include "emulator/races/clock.h"
+#include "support/hash.h"
 #include "unit/emulator/kernel_run.h"
 
 namespace twinptx::emulator {
@@ -120,7 +120,7 @@ TEST(Races, CopyToConstantMemoryRacesWithAKernelThatReadsIt) {
 // Three planes of bytes would take 12 times the data, and the limit allows 8.
 TEST(Races, CellsOfBytesStayWithinEightTimesTheDataAndForgetNothing) {
   constexpr std::uint32_t bytes = 256 << 10;
-  Device device({.shadow_limit_bytes = 8 * bytes});
+  Device device({.shadow_limit_bytes = std::uint64_t{8} * bytes});
   const auto module = device.load_module(replace_all(
       R"(.version 8.5 .target sm_90
     .entry write(PLACE st.u8 [%rd], 1; }
@@ -202,11 +202,11 @@ TEST(Clock, ChainOfJoinsSharesItsNodes) {
 }
 
 TEST(Clock, JoinKeepsTheLatestTimeOfEachThreadInAnyOrder) {
-  std::minstd_rand random(1);
+  auto random = [count = 0]() mutable { return hash_combine(0, ++count) >> 33; };
   std::map<std::pair<std::uint64_t, unsigned>, Time> expected;
   std::vector<Clock> clocks;
   for (int at = 0; at < 500; ++at) {
-    const std::uint64_t block = random() >> random() % 32;
+    const std::uint64_t block = random() >> at % 32;
     const unsigned warp = random() % 32;
     const Time time = random();
     expected[{block, warp}] = std::max(expected[{block, warp}], time);
