@@ -9,30 +9,13 @@
 #include "project/shown_path.h"
 #include "project/variants.h"
 #include "support/error.h"
+#include "support/json_depth.h"
 #include "support/shell_words.h"
 
 namespace twinptx::project {
 namespace {
 
 using toolchain::Family;
-
-constexpr int deepest_json = 64;
-
-// nlohmann's parser has no such limit, and takes far more memory for a bracket than for text.
-bool nests_too_deep(std::string_view text) {
-  int depth = 0;
-  bool in_string = false;
-  for (std::size_t at = 0; at < text.size() && depth <= deepest_json; ++at) {
-    const char c = text[at];
-    in_string = in_string != (c == '"');
-    if (in_string) {
-      at += c == '\\' ? 1 : 0;
-    } else {
-      depth += static_cast<int>(c == '[' || c == '{') - static_cast<int>(c == ']' || c == '}');
-    }
-  }
-  return depth > deepest_json;
-}
 
 // CMake and bear write a path's bytes as they are, and the parser takes only UTF-8. So each byte
 // above 0x7F passes through it as a private-use character, from U+10FF80.
@@ -115,7 +98,11 @@ bool has_response_file(const Strings& words) {
 std::optional<Unit> read_entry(const nlohmann::json& entry, const fs::path& database) {
   const auto start = database.parent_path() / text_of(entry.at("directory"));
   const auto source = start / text_of(entry.at("file"));
-  const auto command = find_compile(words_of(entry), start, source);
+  const auto words = words_of(entry);
+  if (words.empty() && source.extension() == ".cu") {
+    throw Error("its command is empty");
+  }
+  const auto command = find_compile(words, start, source);
   const auto family = family_of(command);
   const bool is_cuda = compiles_cuda(command.words, source);
   // -x cu may stand in a response file. With -E, it is nvcc's own preprocessing as bear sees it.
@@ -161,10 +148,8 @@ std::vector<Unit> parse_compile_database(std::string_view text, const fs::path& 
     return Error("{} is not a usable compile database{}: {}", shown_path(file),
                  number == 0 ? "" : fmt::format(", at entry {}", number), what);
   };
-  if (nests_too_deep(text)) {
-    throw problem(fmt::format("it nests more than {} deep", deepest_json));
-  }
   try {
+    require_shallow_json(text);
     const auto entries = nlohmann::json::parse(with_bytes_hidden(text));
     for (const auto& entry : entries.get_ref<const nlohmann::json::array_t&>()) {
       ++number;

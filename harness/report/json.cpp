@@ -6,6 +6,7 @@
 
 #include "report/json_keys.h"
 #include "support/error.h"
+#include "support/json_depth.h"
 #include "support/text.h"
 
 namespace twinptx::report {
@@ -227,24 +228,8 @@ class JsonReader {
   std::size_t index_;
 };
 
-// The parser copies objects recursively as they grow, so deep nesting would overflow the stack.
-void require_shallow(std::string_view text) {
-  constexpr int deepest = 64;
-  int depth = 0;
-  bool in_string = false;
-  for (std::size_t at = 0; at < text.size(); ++at) {
-    const char c = text[at];
-    at += in_string && c == '\\' ? 1 : 0;
-    in_string = in_string != (c == '"');
-    depth -= !in_string && (c == ']' || c == '}') ? 1 : 0;
-    if (!in_string && (c == '[' || c == '{') && ++depth > deepest) {
-      throw Error("it nests more than {} deep", deepest);
-    }
-  }
-}
-
 Json parse_json(std::string_view text) {
-  require_shallow(text);
+  require_shallow_json(text);
   try {
     return Json::parse(text);
   } catch (const Json::exception& error) {

@@ -102,6 +102,9 @@ constexpr FlagRow rows[] = {
   {"", value, ignored, "-MJ {}"},
   {"", value, ignored, "--cuda-path={}"},
   {"", value, ignored, "--ptxas-path={}"},
+  // These would take back the architecture that twinptx asks for.
+  {"", value, ignored, "--no-cuda-gpu-arch={}"},
+  {"", value, ignored, "--no-offload-arch={}"},
   {"", value, ignored, "--cuda-include-ptx={}"},
   {"", value, ignored, "--no-cuda-include-ptx={}"},
   {"", value, ignored, "-Xcuda-fatbinary {}"},

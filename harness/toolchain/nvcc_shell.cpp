@@ -1,5 +1,7 @@
 #include "toolchain/nvcc_shell.h"
 
+#include <iconv.h>
+
 #include "support/error.h"
 #include "support/shell_words.h"
 #include "toolchain/flag_table.h"
@@ -10,6 +12,21 @@ namespace {
 bool is_safe_in_quotes(const std::string& text) {
   return text.find_first_of("$`\"\\\n") == std::string::npos;
 }
+
+// In line information, nvcc writes a question mark for each byte that is not UTF-8.
+bool is_utf8(std::string text) {
+  auto* converter = iconv_open("UTF-8", "UTF-8");
+  auto copy = text;
+  char* from = text.data();
+  char* to = copy.data();
+  auto left = text.size();
+  auto room = left;
+  iconv(converter, &from, &left, &to, &room);
+  iconv_close(converter);
+  return left == 0;
+}
+
+bool passes_unharmed(const std::string& path) { return is_safe_in_quotes(path) && is_utf8(path); }
 
 bool is_plain_word(const std::string& word) { return quote_command({word}) == word; }
 
@@ -46,11 +63,12 @@ std::string NvccShield::option(const std::string& option) {
   const std::string value(after(option, "="));
   const auto* row = find_nvcc_flag(name.substr(std::min(name.find_first_not_of('-'), name.size())));
   if (row != nullptr && row->takes == Takes::paths && fs::path(value).is_absolute()) {
-    if (is_safe_in_quotes(value) && value.find_first_of("',") == std::string::npos) {
+    if (passes_unharmed(value) && value.find_first_of("',") == std::string::npos) {
       return option;
     }
     const fs::path path(value);
-    const bool in_folder = is_file(path) && is_plain_word(path.filename());
+    const bool in_folder =
+        is_file(path) && is_plain_word(path.filename()) && is_utf8(path.filename());
     return fmt::format("{}={}", name,
                        in_folder ? link_to(path.parent_path()) / path.filename() : link_to(path));
   }
@@ -73,14 +91,16 @@ std::string NvccShield::option(const std::string& option) {
 Strings NvccShield::source(const fs::path& source, bool for_object) {
   // nvcc also hands on the path behind a link. It names an object's parts after the source, and
   // fatbinary splits those names at commas.
-  if (is_safe_in_quotes(source) && is_safe_in_quotes(real_path(source)) &&
+  if (passes_unharmed(source) && is_safe_in_quotes(real_path(source)) &&
       !(for_object && contains(source.filename().native(), ","))) {
     return {source};
   }
   // So a plain file includes the source. A quotation mark in its own name would reach the PTX
   // unescaped; under another name it needs help to find its neighbours.
   const auto folder = link_to(source.parent_path());
-  const bool keeps_name = source.filename().native().find_first_of("\"\\>\n") == std::string::npos;
+  const bool keeps_name =
+      source.filename().native().find_first_of("\"\\>\n") == std::string::npos &&
+      is_utf8(source.filename());
   const auto wrapper = scratch_ / "source.cu";
   write_file(wrapper, fmt::format("#include <{}>\n",
                                   keeps_name ? folder / source.filename() : link_to(source)));

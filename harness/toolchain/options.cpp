@@ -95,7 +95,8 @@ void add_flag(const Flag& flag, const Compiler& compiler, Options& options) {
   } else if (flag.row->role == Role::ptxas_options) {
     append(options.ptxas, split_command(flag.value));
     append(options.ptxas_given, split_command(flag.value));
-  } else if (flag.row->role == Role::unsupported) {
+  } else if (flag.row->role == Role::unsupported ||
+             (flag.row->role == Role::architecture && contains(flag.value, "lto_"))) {
     add_unique(options.untranslated, join(flag.words, " "));
   } else if (flag.row->role == Role::host_options) {
     for (const auto& word : split_command(flag.value)) {

@@ -86,6 +86,7 @@ TEST(CompileDatabase, DamageIsRefusedWithItsPlace) {
   for (const auto& [text, problem] :
        std::map<std::string, std::string>{{"{}", "not a list"},
                                           {R"([{"file": "k.cu"}])", "entry 1"},
+                                          {"[" + database_entry("") + "]", "is empty"},
                                           {"[\n{", "line 2"},
                                           {std::string(99, '['), "64 deep"}}) {
     EXPECT_THAT([&] { parse_compile_database(text, "/p/db.json"); },

@@ -203,7 +203,7 @@ TEST(NvccShield, AwkwardPathsAreReplacedByLinksAndRevealedAgain) {
   const TempFolder scratch;
   NvccShield shield(scratch.path());
   EXPECT_EQ(shield.option("--include-path=/with space/é"), "--include-path=/with space/é");
-  for (const auto* path : {"/d$(echo X)", "/`x`", "/a,b", "/it's", "/a\"b"}) {
+  for (const auto* path : {"/d$(echo X)", "/`x`", "/a,b", "/it's", "/a\"b", "/caf\xE9"}) {
     const auto option = shield.option(fmt::format("--include-path={}", path));
     EXPECT_EQ(fs::read_symlink(after(option, "=")), path);
     EXPECT_EQ(shield.reveal(option), fmt::format("--include-path={}", path));

@@ -81,7 +81,8 @@ TEST(Flags, TranslatesForNvcc) {
            {"-iquote q -isystem s -include config.h",
             "--include-path=/p/q --system-include=/p/s --pre-include=config.h"},
            {"-O2 -Xarch_host -fPIC", "--compiler-options=-O2 --compiler-options=-fPIC"},
-           {"-x cuda --cuda-path=/c --cuda-gpu-arch=sm_80 -Wall -Wno-x -g -c -oa.o -MD -MT a -MF "
+           {"--no-offload-arch=all -x cuda --cuda-path=/c --cuda-gpu-arch=sm_80 -Wall -Wno-x -g -c "
+            "-oa.o -MD -MT a -MF "
             "a.d",
             ""}}) {
     EXPECT_EQ(for_nvcc(line), expected) << line;
@@ -114,6 +115,7 @@ TEST(Flags, ACompilerKeepsItsOwnFlags) {
 TEST(Flags, LinkTimeOptimisationIsReportedForBoth) {
   for (const auto target : {nvcc, clang}) {
     EXPECT_THAT(translate("-dlto -lto", nvcc, target).untranslated, ElementsAre("-dlto", "-lto"));
+    EXPECT_THAT(translate("-arch=lto_80", nvcc, target).untranslated, ElementsAre("-arch=lto_80"));
     EXPECT_THAT(translate("-foffload-lto=thin", clang, target).untranslated,
                 ElementsAre("-foffload-lto=thin"));
   }
