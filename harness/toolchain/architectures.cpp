@@ -26,7 +26,10 @@ std::vector<ArchitecturePair> architecture_pairs(const Flags& flags) {
   };
   // With -code, the last -arch only names the PTX.
   const bool has_code = std::ranges::any_of(flags, is_code);
-  const auto arch = std::find_if(flags.rbegin(), flags.rend(), is_arch);
+  std::string_view last_arch;
+  for (const auto& flag : flags) {
+    last_arch = is_arch(flag) ? flag.value : last_arch;
+  }
   std::vector<ArchitecturePair> pairs;
   for (const auto& flag : flags) {
     if (flag.row == nullptr || flag.row->role != Role::architecture ||
@@ -34,7 +37,7 @@ std::vector<ArchitecturePair> architecture_pairs(const Flags& flags) {
       continue;
     }
     const std::string_view value = flag.value;
-    const auto ptx = is_code(flag) && arch != flags.rend() ? arch->value : after(value, "arch=");
+    const auto ptx = is_code(flag) ? last_arch : after(value, "arch=");
     const auto codes = contains(value, "code=") ? before(after(value, "code="), ",arch=") : value;
     for (const auto& code : architectures_in(codes)) {
       pairs.push_back({code, ptx.empty() ? code : architectures_in(before(ptx, ","))[0]});
