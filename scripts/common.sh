@@ -42,14 +42,14 @@ configure() {
   quietly configure cmake -S "$root" -B "$build" "$@"
 }
 
-# build_sanitized NAME FLAGS TARGET: builds in build/NAME, under AddressSanitizer and UBSan.
+# build_sanitized NAME FLAGS TARGET...: builds in build/NAME, under AddressSanitizer and UBSan.
 build_sanitized() {
   "$root/scripts/setup" --quiet --sanitize || exit 2
   quietly "$1-configure" cmake -S "$root" -B "$build/$1" -G Ninja \
     -DCMAKE_BUILD_TYPE=Debug -DCMAKE_CXX_FLAGS_DEBUG= \
     -DCMAKE_CXX_COMPILER=clang++-22 -DCMAKE_CXX_SCAN_FOR_MODULES=OFF \
     -DCMAKE_CXX_FLAGS="$2 -w -D_GLIBCXX_ASSERTIONS -fsanitize=address,undefined -fno-sanitize-recover=all"
-  quietly "$1-build" cmake --build "$build/$1" --target "$3"
+  quietly "$1-build" cmake --build "$build/$1" --target "${@:3}"
   # LLVM's demangler is not instrumented, so containers that it touches would seem to overflow.
   export ASAN_OPTIONS=detect_container_overflow=0
 }

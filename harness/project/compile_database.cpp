@@ -7,7 +7,6 @@
 
 #include "project/database_command.h"
 #include "project/shown_path.h"
-#include "project/variants.h"
 #include "support/error.h"
 #include "support/json_depth.h"
 #include "support/shell_words.h"
@@ -114,7 +113,7 @@ std::optional<Unit> read_entry(const nlohmann::json& entry, const fs::path& data
             .written_for = family.value_or(Family::nvcc)};
   try {
     auto flags = toolchain::parse_flags(command.words, unit.written_for, command.directory);
-    if (!is_cuda && !compiles_cuda(flag_words(flags), source)) {
+    if (!is_cuda && !compiles_cuda(toolchain::flag_words(flags), source)) {
       return std::nullopt;
     }
     unit.flags = code_flags(std::move(flags), unit, command.directory);

@@ -87,6 +87,9 @@ RunResult run(const RunOptions& options, Session& session) {
   } else if (ran.journal.launches == 0 && ran.outcome.status == 0) {
     report.not_checked.emplace_back("any kernel, as the program launched none");
   }
+  if (ran.outcome.status != 0 && !failure) {
+    report.remarks.push_back(fmt::format("The program itself {}.", describe_ending(ran.outcome)));
+  }
   report.cases.push_back(result);
   finish_execution_report(session, report);
   return {std::move(report), ran.outcome.status};

@@ -102,23 +102,10 @@ std::vector<Variant> find_variants(Session& session) {
   return request.base.empty() ? variants : with_base_twins(variants, session);
 }
 
-Strings flag_words(const toolchain::Flags& flags) {
-  Strings words;
-  const Strings* last = nullptr;
-  for (const auto& flag : flags) {
-    // Each item of a list is a flag of its own, with the words of the whole list.
-    if (last == nullptr || *last != flag.words) {
-      append(words, flag.words);
-    }
-    last = &flag.words;
-  }
-  return words;
-}
-
 VariantInfo variant_info(const Variant& variant) {
   const auto& compiler = variant.compiler;
   return {variant.name, std::string(family_name(compiler.family)), compiler.version.text(),
-          compiler.toolkit.version.text(), flag_words(variant.own_flags)};
+          compiler.toolkit.version.text(), toolchain::flag_words(variant.own_flags)};
 }
 
 toolchain::Job make_job(const Unit& source, const Variant& variant, Strings archs) {

@@ -37,9 +37,6 @@ std::vector<Variant> find_variants(Session& session);
 
 toolchain::Flags shared_flags(const Session& session);
 
-// The flags as they were written.
-Strings flag_words(const toolchain::Flags& flags);
-
 VariantInfo variant_info(const Variant& variant);
 
 toolchain::Job make_job(const Unit& source, const Variant& variant, Strings archs);

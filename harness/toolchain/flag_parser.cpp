@@ -256,4 +256,17 @@ Flags parse_flags(const Strings& words, Family spelling, const fs::path& directo
   return std::move(parser).finish();
 }
 
+Strings flag_words(const Flags& flags) {
+  Strings words;
+  const Strings* last = nullptr;
+  for (const auto& flag : flags) {
+    // Each item of a list is a flag of its own, with the words of the whole list.
+    if (last == nullptr || *last != flag.words) {
+      append(words, flag.words);
+    }
+    last = &flag.words;
+  }
+  return words;
+}
+
 }  // namespace twinptx::toolchain

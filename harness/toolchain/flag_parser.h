@@ -24,4 +24,7 @@ using Flags = std::vector<Flag>;
 // clang itself would misread: -use_fast_math as -u se_fast_math.
 Flags parse_flags(const Strings& words, Family spelling, const fs::path& directory);
 
+// The flags as they were written.
+Strings flag_words(const Flags& flags);
+
 }  // namespace twinptx::toolchain

@@ -1,5 +1,5 @@
-# Built only by tests/fuzz/run, with clang and the sanitizers. Of the project module it takes only
-# the parser, which saves building everything below that.
+# Built only with clang and the sanitizers: by tests/fuzz/run, and by scripts/sanitize to keep it
+# linking. Of the project module it takes only the parser, which saves building all below that.
 set(project "${PROJECT_SOURCE_DIR}/harness/project")
 add_executable(twinptx_fuzz EXCLUDE_FROM_ALL targets.cpp
   "${project}/compile_database.cpp" "${project}/database_command.cpp" "${project}/shown_path.cpp")
