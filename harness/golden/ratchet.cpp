@@ -10,23 +10,25 @@ Value register_ceiling(const KernelFacts& facts) {
   return facts.registers ? Value((*facts.registers + 7) / 8 * 8) : std::nullopt;
 }
 
-// Widths come from the PTX, so that a golden needs no disassembler.
-template <bool is_store, bool widest>
-Value global_bits(const KernelFacts& facts) {
-  Value bits;
-  for (const auto& [access, count] : facts.ptx_accesses.value_or(AccessCounts{})) {
-    if (access.space == Space::global && access.is_store == is_store &&
-        (!bits || (access.bits > *bits) == widest)) {
-      bits = access.bits;
-    }
-  }
-  return bits;
-}
-
 Value has_generic_accesses(const KernelFacts& facts) {
   const auto is_generic = [](const auto& entry) { return entry.first.space == Space::generic; };
   return facts.ptx_accesses ? Value(std::ranges::any_of(*facts.ptx_accesses, is_generic))
                             : std::nullopt;
+}
+
+// Widths come from the PTX, so that a golden needs no disassembler. Those that also count generic
+// accesses are left out where there are none, since they would repeat the others.
+template <bool is_store, bool widest, bool with_generic = false>
+Value global_bits(const KernelFacts& facts) {
+  Value bits;
+  for (const auto& [access, count] : facts.ptx_accesses.value_or(AccessCounts{})) {
+    const bool counts =
+        access.space == Space::global || (with_generic && access.space == Space::generic);
+    if (counts && access.is_store == is_store && (!bits || (access.bits > *bits) == widest)) {
+      bits = access.bits;
+    }
+  }
+  return !with_generic || has_generic_accesses(facts) == 1 ? bits : std::nullopt;
 }
 
 template <auto member>
@@ -60,6 +62,11 @@ constexpr FactRow fact_rows[] = {
     {"widest_load_bits", global_bits<false, true>, "loads", false, true},
     {"narrowest_store_bits", global_bits<true, false>, "stores", false, true},
     {"widest_store_bits", global_bits<true, true>, "stores", false, true},
+    {"narrowest_load_bits_with_generic", global_bits<false, false, true>, "all loads", false, true},
+    {"widest_load_bits_with_generic", global_bits<false, true, true>, "all loads", false, true},
+    {"narrowest_store_bits_with_generic", global_bits<true, false, true>, "all stores", false,
+     true},
+    {"widest_store_bits_with_generic", global_bits<true, true, true>, "all stores", false, true},
     {"has_generic_accesses", has_generic_accesses, "ptx"},
     {"has_fp64", trait<&Traits::fp64>, "ptx"},
     {"has_calls", trait<&Traits::calls>, "ptx"},
@@ -117,7 +124,8 @@ Drift compare_facts(const FactValues& golden, const FactValues& now) {
   Drift drift;
   for (const auto& row : fact_rows) {
     const auto before = lookup(golden, row.name);
-    const auto after = lookup(now, row.name);
+    const auto after =
+        lookup(now, now.contains(row.name) ? row.name : twinptx::before(row.name, "_with_generic"));
     if (before && !after && !row.may_be_absent) {
       drift.worse.push_back(fmt::format("{} {} to unknown", row.name, *before));
     } else if (!before && after > 0 && row.more_is_worse && row.group != "stack") {

@@ -144,5 +144,16 @@ TEST(Check, FilterStillMissesTheKernelsOfADeletedSource) {
               AllOf(HasSubstr("# compiler: nvcc"), HasSubstr("other |"), Not(HasSubstr("copy_b"))));
 }
 
+TEST(Check, ProjectOfFormatVersionOneStillGates) {
+  const Workspace work;
+  fs::copy(project_root / "tests/fixtures/version_1", work.path(), fs::copy_options::recursive);
+  EXPECT_THAT(work.run({"check", "--exact"}), EndsWithStatus(0));
+  work.write("k.ptx",
+             replace_all(work.read("k.ptx"), "v2.u32 [%rd2], {%r2, %r1}", "u32 [%rd2], %r2"));
+  const auto run = work.run({"check"});
+  EXPECT_THAT(run, EndsWithStatus(1));
+  EXPECT_THAT(run.out, HasSubstr("widest_store_bits 64 to 32"));
+}
+
 }  // namespace
 }  // namespace twinptx::test

@@ -75,6 +75,17 @@ TEST(Ratchet, NarrowerIsWorseAndUnknownIsNoPass) {
   EXPECT_THAT(drift_of({.stack_bytes = 0}, {}).worse, ElementsAre("stack_bytes 0 to unknown"));
 }
 
+TEST(Ratchet, GenericLoadMayNotNarrowEvenIfItBecomesGlobal) {
+  const auto loads = [](Space space, int bits) {
+    return KernelFacts{.ptx_accesses = AccessCounts{{{space, false, bits}, 1}}};
+  };
+  for (const auto space : {Space::generic, Space::global}) {
+    EXPECT_THAT(drift_of(loads(Space::generic, 128), loads(space, 32)).worse,
+                testing::Contains("widest_load_bits_with_generic 128 to 32"));
+    EXPECT_THAT(drift_of(loads(Space::generic, 128), loads(space, 128)).worse, IsEmpty());
+  }
+}
+
 TEST(Ratchet, CostThatTheGoldenDidNotKnowIsNotAccepted) {
   EXPECT_THAT(drift_of({}, {.spill_store_bytes = 8}).worse,
               ElementsAre("spill_store_bytes unknown to 8"));
