@@ -208,7 +208,20 @@ void read_sections(TableReader& top, Config& config) {
   top.tables("budget", [&](TableReader& table) { config.budgets.push_back(read_budget(table)); });
 }
 
+// toml++ 3.3 limits the nesting of values, but recurses without bound on a key like a.b.c.
+void require_shallow_keys(std::string_view text, const fs::path& file) {
+  constexpr int most_dots = 5000;
+  int dots = 0;
+  for (const char c : text) {
+    dots = c == '\n' || c == ',' ? 0 : dots + static_cast<int>(c == '.');
+    if (dots > most_dots) {
+      throw Error("{}: a key nests more than {} deep", shown_path(file), most_dots);
+    }
+  }
+}
+
 toml::table parse_toml(std::string_view text, const fs::path& file) {
+  require_shallow_keys(text, file);
   try {
     return toml::parse(text);
   } catch (const toml::parse_error& error) {

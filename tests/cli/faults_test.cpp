@@ -14,20 +14,13 @@ using testing::HasSubstr;
 using testing::Not;
 using testing::SizeIs;
 
-// Runs a shell script in which $0 is twinptx.
-Run in_shell(const Workspace& work, const std::string& script) {
-  return {run_process({{"bash", "-c", script, TWINPTX_PROGRAM}, work.path(), work.environment}),
-          nullptr};
-}
-
 TEST(Faults, OutputThatIsLostIsNoPass) {
   const Workspace work;
   work.write("k.ptx", ptx_source("k"));
   ASSERT_THAT(work.run({"compare", "k.ptx"}), EndsWithStatus(0));
-  EXPECT_THAT(in_shell(work, "$0 compare k.ptx >/dev/full"), EndsWithStatus(2));
+  EXPECT_THAT(work.shell("$0 compare k.ptx >/dev/full"), EndsWithStatus(2));
   EXPECT_THAT(work.run({"compare", "k.ptx", "--out", "json=/dev/full"}), EndsWithStatus(2));
-  EXPECT_THAT(in_shell(work, "exec 3> >(true); wait $!; $0 compare k.ptx >&3"),
-              Not(EndsWithStatus(0)));
+  EXPECT_THAT(work.shell("exec 3> >(true); wait $!; $0 compare k.ptx >&3"), Not(EndsWithStatus(0)));
 }
 
 TEST(Faults, GoldenInConflictSaysSoAndAnUpdateMendsIt) {
@@ -84,7 +77,7 @@ std::vector<bool> updated_before(int signal) {
   write_sources("add.s32");
   EXPECT_THAT(work.run({"check", "a.ptx", "b.ptx", "c.ptx", "--update"}), EndsWithStatus(0));
   write_sources("xor.b32");
-  const auto run = in_shell(work, fmt::format(R"(cd ptx-golden/*/sm_90
+  const auto run = work.shell(fmt::format(R"(cd ptx-golden/*/sm_90
       mv b.ptx.ptx kept && mkfifo b.ptx.ptx
       (cd ../../.. && exec $0 check ?.ptx --update) &
       until grep -q xor a.ptx.ptx || ! kill -0 $!; do sleep 0.01; done
@@ -92,7 +85,7 @@ std::vector<bool> updated_before(int signal) {
       (({0} == 9)) || cat b.ptx.ptx >kept
       mv kept b.ptx.ptx
       wait $!)",
-                                              signal));
+                                          signal));
   EXPECT_THAT(run, EndsWithStatus(128 + signal));
   std::vector<bool> is_new;
   for (const auto* name : {"a.ptx", "b.ptx", "c.ptx"}) {
@@ -120,10 +113,9 @@ TEST(Faults, UpdateThatCannotWriteOrIsKilledLeavesWholeGoldens) {
   work.write("k.ptx", ptx_source("k", "xor.b32"));
   ASSERT_THAT(work.run({"compare", "k.ptx"}), EndsWithStatus(0));
   // Past the limit a write fails as on a full disk, or with SIGXFSZ kills in the middle of it.
-  EXPECT_THAT(in_shell(work, "trap '' XFSZ; ulimit -f 0; $0 check k.ptx --update"),
-              EndsWithStatus(2));
+  EXPECT_THAT(work.shell("trap '' XFSZ; ulimit -f 0; $0 check k.ptx --update"), EndsWithStatus(2));
   EXPECT_EQ(work.read_all("ptx-golden"), goldens);
-  EXPECT_THAT(in_shell(work, "ulimit -c 0 -f 0; $0 check k.ptx --update"), Not(EndsWithStatus(0)));
+  EXPECT_THAT(work.shell("ulimit -c 0 -f 0; $0 check k.ptx --update"), Not(EndsWithStatus(0)));
   EXPECT_THAT(work.read_all("ptx-golden"), testing::IsSupersetOf(goldens));
 }
 

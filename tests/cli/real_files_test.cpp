@@ -42,7 +42,7 @@ TEST(RealFiles, ReadOnlyTreeAndCacheAreCheckedAndAnUpdateSaysWhyItCannot) {
   // Otherwise permissions mean nothing to the programs that root starts.
   prctl(PR_CAPBSET_DROP, CAP_DAC_OVERRIDE);
   Workspace work;
-  work.write("k.cu", indexed_source);
+  work.write("k.cu", clean_source);
   const Strings check{"check", "k.cu", "--with", "clang"};
   const Strings update{"check", "k.cu", "--with", "clang", "--update", "--", "-DNEW"};
   ASSERT_THAT(work.run({"check", "k.cu", "--with", "clang", "--update"}), EndsWithStatus(0));

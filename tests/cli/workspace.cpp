@@ -64,6 +64,10 @@ Run Workspace::report(Strings arguments, const fs::path& from) const {
   return result;
 }
 
+Run Workspace::shell(const std::string& script) const {
+  return {run_process({{"bash", "-c", script, TWINPTX_PROGRAM}, path(), environment}), nullptr};
+}
+
 void Workspace::tool(const Strings& arguments) const {
   run_checked({arguments, path(), environment});
 }

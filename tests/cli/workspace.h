@@ -37,6 +37,8 @@ class Workspace {
   [[nodiscard]] Run run(const Strings& arguments, const fs::path& from = ".") const;
   // Like run, with --out json.
   [[nodiscard]] Run report(Strings arguments, const fs::path& from = ".") const;
+  // A script for bash, in which $0 is twinptx.
+  [[nodiscard]] Run shell(const std::string& script) const;
   // Any other program. Throws unless it succeeds.
   void tool(const Strings& arguments) const;
   // As `twinptx doctor --has` takes it.
