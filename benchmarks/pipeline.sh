@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Usage: benchmarks/pipeline.sh [compile|library|scaling|diff]...
+# Usage: benchmarks/pipeline.sh [compile|library|scaling|diff|inputs]...
 #
 # Times twinptx's own work against a peer or a baseline in the same run, and prints the ratios.
 # Needs a Release build, GNU time and cuobjdump. JOBS sets -j, and ROUNDS the number of rounds, of
@@ -102,36 +102,92 @@ write_ptx() {
   }'
 }
 
-# Files of 500 kernels, since ptxas takes many minutes over 10,000 in one. It runs once beforehand,
-# so that only twinptx's own work is timed.
-time_scaling() {
-  local kernels file
+# tenfold TITLE SIZE PREPARE ARGUMENT...: times twinptx in a folder that `PREPARE SIZE` fills, and in
+# one for ten times that size. A first run leaves the tools' work in the cache.
+tenfold() {
+  local title=$1 small=$2 prepare=$3 size
+  shift 3
+  for size in "$small" $((10 * small)); do
+    mkdir "$size" && cd "$size"
+    "$prepare" "$size"
+    "$twinptx" "$@" >/dev/null || die "$title failed"
+    for _ in $(seq "$rounds"); do measure "../$size" "$twinptx" "$@"; done
+    cd .. && rm -r "$size"
+  done
+  ratio "$title" $((10 * small)) "$small"
+  rm "$small.times" $((10 * small)).times
+}
+
+# Files of 500 kernels, since ptxas takes many minutes over 10,000 in one.
+write_library() {
+  local file
   write_ptx 500 10 >unit.ptx
-  "$twinptx" compare unit.ptx >/dev/null
-  for kernels in 1000 10000; do
-    mkdir "$kernels"
-    for file in $(seq $((kernels / 500))); do cp unit.ptx "$kernels/$file.ptx"; done
-    for _ in $(seq "$rounds"); do
-      measure "$kernels" "$twinptx" compare "$kernels"/*.ptx -j "$jobs" --out json=report.json
-    done
-  done
-  ratio "10,000 kernels / 1,000 kernels" 10000 1000
+  for file in $(seq $(($1 / 500))); do cp unit.ptx "$file.ptx"; done
+  printf 'sources = [%s]\n' "$(seq -f '"%g.ptx",' $(($1 / 500)))" >twinptx.toml
 }
 
-time_diff() {
-  local count
-  for count in 10000 100000; do
-    write_ptx 1 "$count" >a.ptx
-    write_ptx 1 "$count" 5000 >b.ptx
-    for _ in $(seq "$rounds"); do cold "diff_$count" "$twinptx" diff a.ptx b.ptx; done
-  done
-  ratio "diff of 100,000 / 10,000 instructions" diff_100000 diff_10000
+write_goldens() { write_library "$1" && "$twinptx" check --update --out json=saved.json >/dev/null; }
+
+time_scaling() {
+  tenfold "compare of 10,000 / 1,000 kernels" 1000 write_library compare -j "$jobs" --out json=out
+  tenfold "check --exact of 10,000 / 1,000 kernels" 1000 write_goldens check -j "$jobs" --exact
+  tenfold "report of 10,000 / 1,000 kernels" 1000 write_goldens report saved.json
 }
 
-if (($# == 0)); then set -- compile library scaling diff; fi
+write_edited_pair() { write_ptx 1 "$1" >a.ptx && write_ptx 1 "$1" 5000 >b.ptx; }
+
+time_diff() { tenfold "diff of 100,000 / 10,000 instructions" 10000 write_edited_pair diff a.ptx b.ptx; }
+
+# A kernel of 1,000 instructions has 26 kB.
+write_megabytes() { write_ptx $(($1 * 1000 / 26)) 1000 >a.ptx; }
+
+write_archive() {
+  write_sources
+  nvcc -c -arch=sm_90 src/1.cu -o member.o
+  yes member.o | head -n "$1" | xargs ar qcS a.a || (($? == 141))
+}
+
+write_database() {
+  write_sources
+  jq -n --argjson count "$1" '[range($count) | {directory: ".", file: "src/\(.).cu",
+    command: ("nvcc -c src/\(.).cu" + " -Iinclude -DNAME=1 -O3" * 20)}]' >compile_commands.json
+}
+
+write_response_file() {
+  write_sources
+  seq -f '-DNAME_%g' "$1" >flags.rsp
+  echo '[{"directory": ".", "file": "src/1.cu", "command": "nvcc -c src/1.cu"},
+    {"directory": ".", "file": "src/2.cu", "command": "nvcc -optf flags.rsp -c src/2.cu"}]' \
+    >compile_commands.json
+}
+
+write_results() {
+  local side
+  echo '#include <twinptx/case.cuh>
+    __global__ void touch(float* v) { v[threadIdx.x] = 1; }
+    TWINPTX_CASE(big, c) {
+      auto v = c.random<float>('"$1"' * 250000);
+      touch<<<1, 32>>>(v.data());
+      c.output("v", v, twinptx::ulps(1));
+    }' >big.cu
+  for side in nvcc clang; do
+    "$twinptx" cc --with "$side" big.cu -o big.o && "$twinptx" cc --with "$side" big.o -o big
+    TWINPTX_RESULTS=$PWD/$side "$twinptx" run --no-races ./big >/dev/null
+  done
+}
+
+time_inputs() {
+  tenfold "diff of 250 / 25 MB of PTX with itself" 25 write_megabytes diff a.ptx a.ptx -j "$jobs"
+  tenfold "archive of 2,000 / 200 objects" 200 write_archive compare --facts-only a.a -j "$jobs"
+  tenfold "database of 20,000 / 2,000 entries" 2000 write_database compare . src/1.cu
+  tenfold "response file of 200,000 / 20,000 flags" 20000 write_response_file compare . src/1.cu
+  tenfold "results of 400 / 40 MB" 40 write_results crosscheck nvcc clang
+}
+
+if (($# == 0)); then set -- compile library scaling diff inputs; fi
 for part; do
   case $part in
-    compile | library | scaling | diff) "time_$part" ;;
+    compile | library | scaling | diff | inputs) "time_$part" ;;
     -h | --help) usage ;;
     *) die "unknown part $part; see --help" ;;
   esac

@@ -19,6 +19,7 @@ jobs:
       - uses: mamba-org/setup-micromamba@v2
       - run: git config --global --add safe.directory "$GITHUB_WORKSPACE"
       - run: .ci/run
+      - run: tests/mutation/run
 
   matrix:
     strategy:

@@ -10,13 +10,14 @@ constexpr std::string_view facts_magic = "# twinptx facts ";
 constexpr std::string_view listing_magic = "// twinptx listing ";
 constexpr std::string_view kernel_marker = "// kernel: ";
 
-// The lines of a sound file, the first included.
+// The lines of a sound file, the first included, less any blanks that an editor left at their ends.
 std::vector<std::string_view> checked_lines(std::string_view text, std::string_view magic) {
   auto lines = split_lines(text);
   for (std::size_t at = 0; at < lines.size(); ++at) {
     if (is_one_of(lines[at].substr(0, 7), {"<<<<<<<", "=======", ">>>>>>>", "|||||||"})) {
       throw Error("line {}: it holds merge-conflict markers", at + 1);
     }
+    lines[at] = lines[at].substr(0, lines[at].find_last_not_of(" \t") + 1);
   }
   const auto version =
       text.starts_with(magic) ? parse_integer(trim(after(lines[0], magic))) : std::nullopt;
@@ -72,7 +73,7 @@ void parse_facts(std::string_view text, Golden& golden) {
   for (std::size_t at = 1; at < lines.size(); ++at) {
     if (lines[at].starts_with('#')) {
       golden.header.emplace_back(trim(lines[at].substr(1)));
-    } else if (!trim(lines[at]).empty()) {
+    } else if (!lines[at].empty()) {
       parse_fact(lines[at], at + 1, golden);
     }
   }

@@ -29,7 +29,7 @@ Golden random_golden() {
 TEST(GoldenProperty, RoundTripsWithAnyLineEnd) {
   EXPECT_TRUE(rc::check([] {
     const auto written = random_golden();
-    const auto line_end = *rc::gen::element<std::string>("\n", "\r\n");
+    const auto line_end = *rc::gen::element<std::string>("\n", "\r\n", " \n\t\n");
     Golden read;
     parse_facts(replace_all(format_facts(written), "\n", line_end), read);
     parse_listings(replace_all(format_listings(written), "\n", line_end), read);
