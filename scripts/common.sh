@@ -61,7 +61,8 @@ prepare_program() {
   (
     mkdir -p "$build" && exec 9>"$build/.lock" && flock 9 || exit
     "$root/scripts/setup" --check --tests 2>/dev/null || export TWINPTX_WITHOUT_TESTS=1
-    [[ -x $twinptx ]] || say "Building twinptx, which takes a few minutes the first time"
+    [[ -x $twinptx ]] ||
+      say "Building twinptx, which takes a few minutes the first time; see $build/build.log"
     if ! build_is_ours || [[ ! -e $build/build.ninja && ! -e $build/Makefile ]]; then
       configure || exit
     fi

@@ -49,6 +49,7 @@ constexpr std::array command_table{
                "  twinptx init\n  twinptx init src/ --arch sm_80 --arch sm_90 -- -Iinclude",
                declare_init},
     CommandRow{"run", "Run a CUDA program on the emulator, with memory and race checks",
+               "  twinptx run [OPTION...] PROGRAM [ARG...]\n"
                "  twinptx run app.cu 1024 -- -Iinclude    options, the program, its arguments\n"
                "  twinptx run --with clang --seed 2 app.cu\n"
                "  twinptx run --no-races build/app        linked with -cudart shared",

@@ -32,6 +32,19 @@ void split_program_words(Strings words, project::Request& request, Strings& argu
   }
 }
 
+// They belong to the program, which would mostly ignore them without a word.
+void warn_of_misplaced_options(const Strings& arguments) {
+  for (std::size_t at = 0; at + 1 < arguments.size(); ++at) {
+    const auto& value = arguments[at + 1];
+    if ((arguments[at] == "--with" && (contains(value, "nvcc") || contains(value, "clang"))) ||
+        (arguments[at] == "--out" && is_in(before(value, "="), output_formats()))) {
+      print_to_log(stderr, fmt::format("twinptx: note: `{} {}` goes to the program; twinptx's own "
+                                       "options stand before it\n",
+                                       arguments[at], value));
+    }
+  }
+}
+
 }  // namespace
 
 void add_run_options(CLI::App& app, project::RunOptions& options) {
@@ -58,9 +71,11 @@ Action declare_run(CLI::App& app, Invocation& invocation) {
   add_run_options(app, *options);
   add_build_options(app, invocation);
   add_report_options(app, invocation);
+  app.get_option("--with")->description("The one variant that builds a source (default: nvcc)");
   invocation.shares_stdout = true;
   return [&app, &invocation, options] {
     split_program_words(app.remaining(), invocation.request, options->arguments);
+    warn_of_misplaced_options(options->arguments);
     int program_status = 0;
     const int status = run_and_deliver(invocation, "run", [&](project::Session& session) {
       auto result = project::run(*options, session);

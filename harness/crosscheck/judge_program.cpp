@@ -127,9 +127,9 @@ class ProgramJudge {
   void report_idleness() {
     is_complete_ = result_.elements > 0;
     if (result_.outputs == 0) {
-      report_.failures.push_back({check_.name, "",
-                                  "the program launched no kernel, so nothing was compared",
-                                  "if it needs arguments, pass them with --arg"});
+      report_.failures.push_back(
+          {check_.name, "", "the program launched no kernel, so nothing was compared",
+           "it needs a TWINPTX_CASE, or a main that launches one; --arg passes arguments"});
     } else if (!is_complete_ && !has_error_) {
       report_.failures.push_back({check_.name, "",
                                   "no kernel changed device memory, so nothing was compared",

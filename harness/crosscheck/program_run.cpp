@@ -197,6 +197,17 @@ void report_journal(const Program& program, const Journal& journal, Report& repo
     finding.variant = program.variant;
     report.findings.push_back(std::move(finding));
   }
+  // Only a warning, since the program may have made the call to see it fail.
+  for (const auto& overrun : journal.refusals.overruns) {
+    report.findings.push_back({.rule = "out-of-bounds",
+                               .severity = Severity::warning,
+                               .source = program.name,
+                               .variant = program.variant,
+                               .location = {program.name},
+                               .cause = "host-call",
+                               .message = overrun + ", so the runtime refused it",
+                               .hint = "correct the size, and check what the call returns"});
+  }
   append(report.watched_kernels, journal.watched_kernels);
   for (const auto& launch : journal.refusals.all) {
     add_unique(report.not_checked, "the runtime refused a launch of " + launch);

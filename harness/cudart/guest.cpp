@@ -76,9 +76,12 @@ void update_refusals(const std::function<void(Refusals&)>& change) {
   static std::mutex mutex;
   static auto* const refusals = new Refusals;
   const std::scoped_lock lock(mutex);
-  const std::pair before(refusals->all.size(), refusals->unread.size());
+  const auto sizes = [] {
+    return std::tuple(refusals->all.size(), refusals->unread.size(), refusals->overruns.size());
+  };
+  const auto before = sizes();
   change(*refusals);
-  if (before != std::pair(refusals->all.size(), refusals->unread.size())) {
+  if (before != sizes()) {
     guarded([] { write_refusals(journal_folder(), *refusals); });
   }
 }
@@ -126,6 +129,15 @@ void stop_program(const std::exception& error) {
   }
   std::fflush(stdout);
   _exit(2);
+}
+
+void note_overrun(const std::string& what) {
+  constexpr std::size_t most_kept = 10;
+  update_refusals([&](Refusals& refusals) {
+    if (refusals.overruns.size() < most_kept) {
+      add_unique(refusals.overruns, what);
+    }
+  });
 }
 
 void note_refused_launch(const std::string& what, bool silent) {

@@ -24,6 +24,9 @@ std::string calling_library_function();
 // address that it touched.
 void record_crashes(std::string (*explain)(std::uint64_t address));
 
+// A copy or fill that left its allocation. The program gets an error code, and may well ignore it.
+void note_overrun(const std::string& what);
+
 // <<<>>> returns nothing, so a launch that it made is `silent` until the program asks for the last
 // error. `what` is "kernel: reason".
 void note_refused_launch(const std::string& what, bool silent);

@@ -6,6 +6,7 @@
 
 #include "diff/align.h"
 #include "diff/causes.h"
+#include "diff/memory_order.h"
 #include "diff/source_rows.h"
 #include "diff/verdict.h"
 #include "support/hash.h"
@@ -118,7 +119,8 @@ std::vector<Hunk> make_hunks(const std::vector<Step>& steps, const Listing& left
 }  // namespace
 
 KernelDiff diff_listings(const Listing& left, const Listing& right, Level level) {
-  KernelDiff diff{.level = level, .verdict = judge(left, right)};
+  KernelDiff diff{
+      .level = level, .code = left.is_sass ? "SASS" : "PTX", .verdict = judge(left, right)};
   if (level == Level::lines) {
     diff.rows = source_rows(left, right);
   }
@@ -133,6 +135,8 @@ KernelDiff diff_listings(const Listing& left, const Listing& right, Level level)
   }
   if (diff.verdict == Verdict::changed) {
     diff.causes = name_causes(left, right);
+  } else if (!keeps_memory_order(left, right)) {
+    diff.causes = {"an access crosses a store or a barrier"};
   }
   return diff;
 }

@@ -44,6 +44,7 @@ struct KernelDiff {
   std::string left;  // the names of the two sides
   std::string right;
   Level level = Level::ptx;
+  std::string code;  // what was compared, "PTX" or "SASS", which the lines level leaves open
   Verdict verdict = Verdict::identical;
   int added = 0;
   int removed = 0;

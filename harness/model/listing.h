@@ -34,6 +34,7 @@ struct Listing {
   std::vector<ListingLine> lines;
   std::vector<Location> locations;
   int name_count = 0;
+  bool is_sass = false;
 
   [[nodiscard]] Location location_of(const ListingLine& line) const {
     return line.location < 0 ? Location{} : locations[static_cast<std::size_t>(line.location)];

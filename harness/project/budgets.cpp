@@ -4,6 +4,7 @@
 #include <array>
 
 #include "project/selection.h"
+#include "project/shown_path.h"
 #include "project/source_policy.h"
 
 namespace twinptx::project {
@@ -55,11 +56,18 @@ void require_subject(const Selector& selector, const Session& session, Report& r
     return selects({selector.kernels, selector.sources}, {kernel.name, kernel.source}, config,
                    report);
   };
-  if (session.is_whole_project && has_looked_for("budget", session, report) &&
-      is_in_run(selector, config, report) && std::ranges::none_of(report.kernels, is_subject)) {
+  if (!has_looked_for("budget", session, report) || !is_in_run(selector, config, report) ||
+      std::ranges::any_of(report.kernels, is_subject)) {
+    return;
+  }
+  if (session.covers_project()) {
     report.findings.push_back(config_finding("budget", {}, selector, config));
     report.findings.back().message = "no kernel matches this budget";
     report.findings.back().hint = "correct its `kernel` or `source`, or remove it";
+  } else {
+    report.not_checked.push_back(
+        fmt::format("the budget at {}:{}, which matches no kernel of these inputs",
+                    shown_path(config.file), selector.line));
   }
 }
 

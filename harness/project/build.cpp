@@ -12,6 +12,16 @@
 namespace twinptx::project {
 namespace {
 
+std::string hint_for(const Error& error) {
+  const auto complaint = before(after(error.what(), "fatal error: "), "\n");
+  const bool lacks_header =
+      complaint.ends_with("No such file or directory") || complaint.ends_with("file not found");
+  return lacks_header
+             ? "name the header's folder behind --, as in `-- -Iinclude`, or in `flags` of "
+               "twinptx.toml; or give the build folder as the input"
+             : error.hint();
+}
+
 class Builder {
  public:
   Builder(const Plan& plan, Session& session, const std::function<void(const Built&)>& use)
@@ -44,7 +54,7 @@ class Builder {
     } catch (const Error& error) {
       const std::scoped_lock lock(mutex_);
       failures_[built.target].push_back(
-          {unit_name(*built.unit), std::string(variant), error.what(), error.hint()});
+          {unit_name(*built.unit), std::string(variant), error.what(), hint_for(error)});
     }
   }
 

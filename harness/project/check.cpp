@@ -147,14 +147,18 @@ Report check(const CheckOptions& options, Session& session) {
   require_distinct_keys(snapshots);
   coverage = coverage_of(snapshots, std::move(coverage));
   if (options.update) {
-    report.remarks.push_back(report.failures.empty() ? update_goldens(snapshots, coverage)
-                                                     : "No golden was written or removed.");
+    append(report.remarks, report.failures.empty() ? update_goldens(snapshots, coverage)
+                                                   : Strings{"No golden was written or removed."});
   }
   apply_expectations(session, report);
   if (!options.update || report.failures.empty()) {
     hold_against_goldens(snapshots, coverage, options.exact, report);
   }
   apply_judgements(session, report);
+  if (options.update && report.failures.empty() &&
+      std::ranges::count(report.findings, Severity::error, &Finding::severity) > 0) {
+    report.remarks.emplace_back("No golden can accept these errors, so `twinptx check` will fail.");
+  }
   return report;
 }
 

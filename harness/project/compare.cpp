@@ -21,7 +21,7 @@ std::vector<KernelDiff> same_family_verdicts(const Built& built, const Examined&
                                         ptx_listing(b, *members[right], ptx::Numbering::original),
                                         Level::ptx);
         diffs.push_back({name, unit_name(*built.unit), built.arch, a.variant.name, b.variant.name,
-                         diff.level, diff.verdict, diff.added, diff.removed,
+                         diff.level, diff.code, diff.verdict, diff.added, diff.removed,
                          std::move(diff.causes)});
       }
     }

@@ -1,5 +1,7 @@
 #include "project/directives.h"
 
+#include <strings.h>
+
 #include <limits>
 
 #include "analysis/rules.h"
@@ -82,10 +84,24 @@ Directive parse_directive(std::string_view text) {
   return (verb == "waive" ? parse_waiver : parse_assertion)(trim(after(text, " ")));
 }
 
+// "twinptx assert x" or "TwinPTX: assert x" would otherwise be a comment that guards nothing.
+bool is_misspelt_assertion(std::string_view body) {
+  constexpr std::string_view name = "twinptx";
+  if (body.size() <= name.size() || strncasecmp(body.data(), name.data(), name.size()) != 0) {
+    return false;
+  }
+  const auto rest = trim(body.substr(name.size()));
+  return !body.starts_with("twinptx:") &&
+         trim(rest.substr(rest.starts_with(':') ? 1 : 0)).starts_with("assert ");
+}
+
 // What follows "twinptx:" in a comment that starts with it. "twinptx::" is the namespace.
 std::optional<std::string_view> directive_text(std::string_view comment) {
   const auto body =
       trim(comment.substr(std::min(comment.find_first_not_of("/*!"), comment.size())));
+  if (is_misspelt_assertion(body)) {
+    throw Error("an assertion starts with exactly `twinptx: assert`");
+  }
   if (!body.starts_with("twinptx:") || body.starts_with("twinptx::")) {
     return std::nullopt;
   }
@@ -96,7 +112,7 @@ std::optional<std::string_view> directive_text(std::string_view comment) {
 
 std::vector<Directive> parse_directives(std::string_view text, const std::string& name) {
   std::vector<Directive> directives;
-  if (!contains(text, "twinptx:")) {
+  if (!contains(text, "twinptx:") && !contains(text, "assert ")) {
     return directives;
   }
   const analysis::SourceFile file{std::string(text)};

@@ -70,7 +70,7 @@ void apply_expectation(const Expectation& expectation, const Session& session, R
       fail(place, fmt::format("the expected `{}` finding is gone", expectation.rule));
     }
   }
-  if (!exists && !places.empty() && !rule.is_run_time && session.is_whole_project &&
+  if (!exists && !places.empty() && !rule.is_run_time && session.covers_project() &&
       session.request.kernels.empty() && !report.shard && report.failures.empty()) {
     fail({}, fmt::format("no kernel matches {}, of which `{}` is expected",
                          prose_list(selector.kernels), expectation.rule));

@@ -81,8 +81,8 @@ class Gate {
     for (const auto& key : leftovers.unvisited) {
       add(place(key), Severity::warning, "unvisited",
           "this source has a golden, but it is not among the inputs");
-      added_.back().hint = fmt::format("add it to them, or delete {}.facts and .ptx",
-                                       shown_path(coverage_.folder / key.stem()));
+      added_.back().hint = fmt::format("add it to them, or delete {}/*/*/{}.facts and .ptx",
+                                       shown_path(coverage_.folder), key.source);
     }
   }
 

@@ -85,7 +85,7 @@ Strings first_sources(const Strings& inputs) {
 void write_first_config(const Request& request) {
   if (fs::exists("twinptx.toml")) {
     throw Error("there is a twinptx.toml here already")
-        .hint("`twinptx check --update` writes its goldens");
+        .hint("edit it and run `twinptx check --update`, or delete it to start again");
   }
   const auto sources = first_sources(request.inputs);
   // A wrong input, compiler or architecture leaves no config behind.

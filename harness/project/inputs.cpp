@@ -16,6 +16,9 @@
 namespace twinptx::project {
 namespace {
 
+constexpr std::string_view database_hint =
+    "configure the project with -DCMAKE_EXPORT_COMPILE_COMMANDS=ON";
+
 bool is_source_file(const fs::path& path) {
   return is_one_of(path.extension().string(), {".cu", ".cuh", ".cpp", ".cc", ".cxx"});
 }
@@ -33,7 +36,7 @@ void find_sources(const fs::path& folder, std::set<fs::path>& visited, std::vect
     throw Error("cannot read the folder {}: {}", shown_path(folder), errno_text());
   }
   for (const auto& entry : list_folder(folder)) {
-    if (entry.filename().string().starts_with('.')) {
+    if (entry.filename().string().starts_with('.') || entry.filename() == "CMakeFiles") {
       continue;
     }
     if (is_folder(entry) && !is_build_folder(entry)) {
@@ -50,9 +53,7 @@ std::vector<Unit> units_of_folder(const fs::path& folder) {
   find_sources(folder, visited, units);
   if (units.empty()) {
     throw Error("this folder holds no .cu file and no compile_commands.json")
-        .hint(is_file(folder / "CMakeCache.txt")
-                  ? "configure it with -DCMAKE_EXPORT_COMPILE_COMMANDS=ON"
-                  : "");
+        .hint(is_file(folder / "CMakeCache.txt") ? std::string(database_hint) : "");
   }
   return units;
 }
@@ -76,7 +77,8 @@ std::vector<Unit> ready_made_units(const fs::path& path) {
 
 std::vector<Unit> units_of(const fs::path& path, const std::vector<Unit>& entries) {
   if (!is_folder(path) && !is_file(path)) {
-    throw Error("{}", fs::exists(path) ? "this is not a regular file" : "no such file or folder");
+    throw Error("{}", fs::exists(path) ? "this is not a regular file" : "no such file or folder")
+        .hint(path.filename() == "compile_commands.json" ? std::string(database_hint) : "");
   }
   std::vector<Unit> selected;
   std::ranges::copy_if(entries, std::back_inserter(selected), [&](const Unit& entry) {

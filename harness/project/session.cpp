@@ -1,5 +1,6 @@
 #include "project/session.h"
 
+#include "project/inputs.h"
 #include "project/variants.h"
 #include "support/parallel.h"
 
@@ -41,5 +42,17 @@ Session::Session(Request asked)
       is_whole_project(asked.inputs.empty()),
       request(with_settings(std::move(asked), config)),
       runner(request.jobs, std::chrono::seconds(request.timeout_seconds)) {}
+
+bool Session::covers_project() const {
+  const auto is_covered = [&](const fs::path& source) {
+    return std::ranges::any_of(request.inputs, [&](const std::string& input) {
+      // A folder above a compile database does not stand for it.
+      return database_of(source) ? database_of(source) == database_of(input)
+                                 : path_within(real_path(source), real_path(input)).has_value();
+    });
+  };
+  return is_whole_project ||
+         (!config.sources.empty() && std::ranges::all_of(config.sources, is_covered));
+}
 
 }  // namespace twinptx::project

@@ -15,6 +15,9 @@ struct Session {
   // input above the current folder. Its settings stand in for those that the request lacks.
   explicit Session(Request asked);
 
+  // Whether the inputs hold all of the config's sources, given or not.
+  [[nodiscard]] bool covers_project() const;
+
   Config config;
   bool is_whole_project;  // no input was given, so the config's sources are taken
   Request request;        // less the config's flags and architectures, which have their own rules

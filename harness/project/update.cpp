@@ -1,5 +1,6 @@
 #include "project/update.h"
 
+#include "golden/ratchet.h"
 #include "project/pairing.h"
 #include "project/shown_path.h"
 #include "support/interrupt.h"
@@ -21,9 +22,29 @@ void keep_other_kernels(Snapshot& snapshot, const Coverage& coverage) {
   merged.listings.merge(old.listings);
 }
 
+Strings regressions_in(const Snapshot& now, const Coverage& coverage) {
+  golden::Golden old;
+  try {
+    old = golden::read_golden(coverage.folder, now.key, false).value_or(old);
+  } catch (const Error&) {
+    return {};  // an update is how a damaged golden is mended
+  }
+  Strings lines;
+  for (const auto& [kernel, facts] : now.golden.facts) {
+    const auto worse = old.facts.contains(kernel)
+                           ? golden::compare_facts(old.facts.at(kernel), facts).worse
+                           : Strings{};
+    if (!worse.empty()) {
+      lines.push_back(fmt::format("Accepted as worse: {} under {} for {}: {}.", kernel, now.variant,
+                                  now.key.arch, join(worse, ", ")));
+    }
+  }
+  return lines;
+}
+
 }  // namespace
 
-std::string update_goldens(std::vector<Snapshot> snapshots, const Coverage& coverage) {
+Strings update_goldens(std::vector<Snapshot> snapshots, const Coverage& coverage) {
   for (const auto& [variant, shelf] : coverage.shelves) {
     for (const auto& arch : coverage.archs) {
       for (const auto& key : find_leftovers(shelf, arch, coverage).gone) {
@@ -31,7 +52,9 @@ std::string update_goldens(std::vector<Snapshot> snapshots, const Coverage& cove
       }
     }
   }
+  Strings remarks;
   for (auto& snapshot : snapshots) {
+    append(remarks, regressions_in(snapshot, coverage));
     if (!coverage.kernel_globs.empty()) {
       keep_other_kernels(snapshot, coverage);
     }
@@ -48,8 +71,14 @@ std::string update_goldens(std::vector<Snapshot> snapshots, const Coverage& cove
       ++(golden::write_golden(coverage.folder, key, golden) ? written : unchanged);
     }
   }
-  return fmt::format("Goldens in {}: {} written, {} unchanged, {} removed.",
-                     shown_path(coverage.folder), written, unchanged, removed);
+  constexpr std::size_t most_named = 20;
+  if (const auto count = remarks.size(); count > most_named) {
+    remarks.resize(most_named);
+    remarks.back() = fmt::format("Accepted as worse: {} more.", count - most_named + 1);
+  }
+  remarks.push_back(fmt::format("Goldens in {}: {} written, {} unchanged, {} removed.",
+                                shown_path(coverage.folder), written, unchanged, removed));
+  return remarks;
 }
 
 }  // namespace twinptx::project

@@ -8,7 +8,7 @@
 
 namespace twinptx::project {
 
-// Returns a line that says what was written and removed.
-std::string update_goldens(std::vector<Snapshot> snapshots, const Coverage& coverage);
+// Returns lines that say which kernels got worse, and what was written and removed.
+Strings update_goldens(std::vector<Snapshot> snapshots, const Coverage& coverage);
 
 }  // namespace twinptx::project

@@ -5,6 +5,7 @@
 #include "support/error.h"
 #include "support/shell_words.h"
 #include "support/suggest.h"
+#include "toolchain/nvcc_shell.h"
 
 namespace twinptx::project {
 namespace {
@@ -123,9 +124,7 @@ toolchain::Job make_job(const Unit& source, const Variant& variant, Strings arch
   }
   auto options = toolchain::make_options(flags, source.written_for, variant.compiler);
   if (variant.compiler.family == Family::nvcc) {
-    toolchain::add_ptxas_share(
-        environment_value("NVCC_PREPEND_FLAGS") + " " + environment_value("NVCC_APPEND_FLAGS"),
-        variant.compiler, options);
+    toolchain::add_ptxas_share(toolchain::flags_from_environment(), variant.compiler, options);
   }
   return {variant.base ? variant.base->find(source.path).value_or(source.path) : source.path,
           variant.compiler, std::move(options), std::move(archs)};

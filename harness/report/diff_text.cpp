@@ -39,6 +39,17 @@ void write_side_by_side(Page& page, const Hunk& hunk, std::size_t width) {
 }
 
 void write_hunks(Page& page, const KernelDiff& diff, const std::string& name, const View& view) {
+  const auto is_renamed = [](const Hunk& hunk) {
+    return std::ranges::any_of(hunk.lines, [](const DiffLine& line) {
+      return line.mark == ' ' && line.left != line.right;
+    });
+  };
+  if (!view.side_by_side && std::ranges::any_of(diff.hunks, is_renamed)) {
+    page.line(
+        fmt::format("Unmarked lines have the register names of {}; --side-by-side shows both.",
+                    diff.left),
+        Ink::faint);
+  }
   page.line("--- " + diff.left, Ink::red).line("+++ " + diff.right, Ink::green);
   for (const auto& hunk : diff.hunks) {
     const auto count_without = [&](char mark) {
@@ -118,9 +129,10 @@ std::string verdict_text(const KernelDiff& diff) {
 
 void write_diff(Page& page, const KernelDiff& diff, const std::string& name, const View& view) {
   const bool has_body = diff.verdict > Verdict::renamed || (view.all && !diff.rows.empty());
+  const auto code = diff.level == Level::lines && !diff.code.empty() ? ", in " + diff.code : "";
   (has_body ? page.gap() : page)
       .put(name, Ink::bold)
-      .put(fmt::format("  {}  {} to {}  ", diff.arch, diff.left, diff.right), Ink::faint);
+      .put(fmt::format("  {}  {} to {}{}  ", diff.arch, diff.left, diff.right, code), Ink::faint);
   page.line(verdict_text(diff), diff.verdict == Verdict::changed ? Ink::yellow : Ink::green);
   if (has_body && diff.level == Level::lines) {
     write_rows(page, diff, view);

@@ -110,12 +110,12 @@ void keys(auto& io, Is<SourceRow> auto& row) {
 }
 
 void keys(auto& io, Is<KernelDiff> auto& diff) {
-  auto& [kernel, source, arch, left, right, level, verdict, added, removed, causes, hunks, rows] =
-      diff;
+  auto& [kernel, source, arch, left, right, level, code, verdict, added, removed, causes, hunks,
+         rows] = diff;
   io.key("kernel", kernel).key("source", source).key("arch", arch);
   io.key("left", left).key("right", right).key("level", level).required("verdict", verdict);
   io.key("added", added).key("removed", removed).key("causes", causes);
-  io.key("hunks", hunks).key("rows", rows);
+  io.key("hunks", hunks).key("rows", rows).key("code", code);
 }
 
 void keys(auto& io, Is<VariantInfo> auto& variant) {

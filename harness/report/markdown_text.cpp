@@ -34,6 +34,19 @@ std::string markdown_word(std::string_view word) {
   return escaped;
 }
 
+// "__launch_bounds__(256, 2)" is one word, so that it becomes one span of code.
+Strings words_of(std::string_view text) {
+  Strings words;
+  for (const auto part : split(text, ' ')) {
+    if (!words.empty() && contains(words.back(), "__(") && !contains(words.back(), ")")) {
+      words.back() += fmt::format(" {}", part);
+    } else {
+      words.emplace_back(part);
+    }
+  }
+  return words;
+}
+
 }  // namespace
 
 std::string markdown_code(std::string_view text) {
@@ -54,7 +67,7 @@ std::string markdown_prose(std::string_view text) {
   };
   for (std::size_t at = 0; at < parts.size(); ++at) {
     Strings words;
-    std::ranges::transform(split(parts[at], ' '), std::back_inserter(words), markdown_word);
+    std::ranges::transform(words_of(parts[at]), std::back_inserter(words), markdown_word);
     add(at % 2 == 1 ? markdown_code(parts[at]) : join(words, " "));
   }
   return prose;

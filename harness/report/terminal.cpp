@@ -156,7 +156,14 @@ void write_total(Page& page, const Report& report, const Outline& outline) {
     page.put(fmt::format("{}: ", outcome), outcome == "PASSED" ? Ink::green : Ink::red);
   }
   page.put(scope_text(report, outline), Ink::bold);
-  page.put(report.command == "diff" ? "" : "; " + severities_text(report));
+  if (report.command != "diff") {
+    // One finding on the screen may stand for several in the total.
+    const bool is_shared =
+        std::ranges::any_of(finding_groups(report, Lines::together), [](const FindingGroup& group) {
+          return group.first().severity != Severity::note && group.variants.size() > 1;
+        });
+    page.put("; " + severities_text(report) + (is_shared ? ", counted per variant" : ""));
+  }
   page.line(report.failures.empty()
                 ? ""
                 : fmt::format("; {} not checked", count_of(std::ssize(report.failures), "part")),
@@ -191,6 +198,11 @@ std::string to_text(const Report& report, const View& view) {
     page.line(remark);
   }
   write_limits(page, report, view);
+  const auto hidden = std::ranges::count_if(
+      report.findings, [&](const Finding& finding) { return !is_shown(finding, report, view); });
+  if (hidden > 0) {
+    page.line(fmt::format("--all also shows {}.", count_of(hidden, "more note")), Ink::faint);
+  }
   write_total(page, report, outline);
   return std::move(page).finish();
 }

@@ -17,7 +17,7 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Orders, capability, seed, check_races, loop_l
                                    system_folders, traced, kernels_allocate, last_launch,
                                    watched_region, watched_offset)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Stop, message, hint, stack, signal)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Refusals, all, unread)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Refusals, all, unread, overruns)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Related, location, label)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Finding, rule, severity, kernel, location, variables, related,
                                    cause, message, details, hint, library, accepted)
@@ -115,6 +115,7 @@ Journal read_journal(const fs::path& folder) {
       const auto refusals = read_scratch<Refusals>(file);
       append(journal.refusals.all, refusals.all);
       append(journal.refusals.unread, refusals.unread);
+      append(journal.refusals.overruns, refusals.overruns);
     } else if (name.starts_with("stop-")) {
       add_stop(journal, read_scratch<Stop>(file), folder / replace_all(name, "stop-", "emulator-"));
     }

@@ -54,7 +54,8 @@ struct Stop {
 // Each is "kernel: reason".
 struct Refusals {
   Strings all;
-  Strings unread;  // made with <<<>>>, and the program has not asked for the last error since
+  Strings unread;    // made with <<<>>>, and the program has not asked for the last error since
+  Strings overruns;  // not launches, but copies and fills that left their allocation; in words
 };
 
 struct Journal {

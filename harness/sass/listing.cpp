@@ -188,7 +188,7 @@ class KernelBuilder {
   }
 
   std::string_view symbol_;
-  Listing listing_;
+  Listing listing_{.is_sass = true};
   int location_ = -1;
   Interner<Location> locations_;
   Interner<std::pair<std::string, int>> names_;

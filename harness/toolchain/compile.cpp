@@ -184,10 +184,10 @@ Product watched(Strings parts, const std::vector<fs::path>& dependencies, const 
   if (!std::ranges::all_of(dependencies, is_file)) {
     return {.parts = std::move(parts), .reusable = false};
   }
-  auto [places, reads_clock] = retrace_header_search(dependencies, job);
+  auto [places, is_open_ended] = retrace_header_search(dependencies, job);
   append(places, files_named_by(job.options.compiler));
   append(places, files_named_by(job.options.ptxas));
-  return {std::move(parts), std::move(places), !reads_clock};
+  return {std::move(parts), std::move(places), !is_open_ended};
 }
 
 // Parts: the output, the messages, the portability errors, and the dependencies as a make rule.

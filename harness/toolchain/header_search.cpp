@@ -35,6 +35,23 @@ bool names_clock(std::string_view text) {
          contains(text, "__TIMESTAMP__");
 }
 
+// In a #define the operand is a parameter, and sought_headers() finds that macro's uses.
+bool probes_through_macro(std::string_view text) {
+  return contains(text, "__has_include") &&
+         std::ranges::any_of(split_lines(text), [](std::string_view line) {
+           const bool defines = contains(before(line, "__has_include"), "define ");
+           for (auto rest = after(line, "__has_include"); !defines && !rest.empty();
+                rest = after(rest, "__has_include")) {
+             const auto call = trim(rest.substr(rest.starts_with("_next") ? 5 : 0));
+             const auto operand = trim(after(call, "("));
+             if (call.starts_with('(') && !operand.starts_with('<') && !operand.starts_with('"')) {
+               return true;
+             }
+           }
+           return false;
+         });
+}
+
 class Places {
  public:
   void add(fs::path folder, const fs::path& name) {
@@ -80,7 +97,7 @@ std::vector<fs::path> early_folders(const Job& job) {
 HeaderSearch retrace_header_search(const std::vector<fs::path>& files, const Job& job) {
   const auto folders = early_folders(job);
   const auto system = system_folders(job);
-  bool reads_clock = std::ranges::any_of(job.options.compiler, names_clock);
+  bool is_open_ended = std::ranges::any_of(job.options.compiler, names_clock);
   Places places;
   std::set<std::string> names;
   std::set<std::string> probes;
@@ -89,7 +106,8 @@ HeaderSearch retrace_header_search(const std::vector<fs::path>& files, const Job
     const auto holds_file = [&](const std::string& folder) {
       return path_within(file.lexically_normal(), folder).has_value();
     };
-    reads_clock = reads_clock || (names_clock(text) && std::ranges::none_of(system, holds_file));
+    is_open_ended = is_open_ended || (std::ranges::none_of(system, holds_file) &&
+                                      (names_clock(text) || probes_through_macro(text)));
     places.add(file, "");
     for (const auto& [name, is_quoted, is_probe] : sought_headers(text)) {
       (is_probe ? probes : names).emplace(name);
@@ -111,7 +129,7 @@ HeaderSearch retrace_header_search(const std::vector<fs::path>& files, const Job
   places.add({toolkit, toolkit / "cccl", "/usr/local/include", "/usr/include",
               "/usr/include/x86_64-linux-gnu"},
              probes);
-  return {places.list(), reads_clock};
+  return {places.list(), is_open_ended};
 }
 
 }  // namespace twinptx::toolchain

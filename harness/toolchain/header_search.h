@@ -12,7 +12,9 @@ struct HeaderSearch {
   // The files themselves, and each place where a new one would hide a header or satisfy
   // __has_include. A missing folder stands for all that could be in it.
   std::vector<fs::path> places;
-  bool reads_clock = false;  // the user's code has __DATE__ or its kin
+  // The user's code depends on more than these: it has __DATE__ or its kin, or it probes for a
+  // header that a macro names.
+  bool is_open_ended = false;
 };
 
 // The include folders that come before the compiler's own.

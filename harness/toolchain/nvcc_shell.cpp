@@ -3,6 +3,7 @@
 #include <iconv.h>
 
 #include "support/error.h"
+#include "support/process.h"
 #include "support/shell_words.h"
 #include "toolchain/flag_table.h"
 
@@ -113,6 +114,19 @@ std::string NvccShield::reveal(std::string text, bool escape) const {
         text, link, escape ? replace_all(replace_all(target, "\\", "\\\\"), "\"", "\\\"") : target);
   }
   return text;
+}
+
+std::string flags_from_environment() {
+  std::string flags;
+  for (const auto* name : {"NVCC_PREPEND_FLAGS", "NVCC_APPEND_FLAGS"}) {
+    const auto value = environment_value(name);
+    if (value.find_first_of("`;&|") != std::string::npos || contains(value, "$(") ||
+        contains(value, "<(") || contains(value, ">(")) {
+      refuse(fmt::format("{}={}", name, value));
+    }
+    flags += value + " ";
+  }
+  return flags;
 }
 
 std::string require_plain_word(std::string word) {

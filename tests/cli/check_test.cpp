@@ -153,6 +153,21 @@ TEST(Check, ProjectOfFormatVersionOneStillGates) {
   const auto run = work.run({"check"});
   EXPECT_THAT(run, EndsWithStatus(1));
   EXPECT_THAT(run.out, HasSubstr("widest_store_bits 64 to 32"));
+  EXPECT_THAT(work.run({"check", "--update"}).out, HasSubstr("Accepted as worse: gather"));
+}
+
+TEST(Check, BudgetThatMeetsNoKernelIsNeverSilent) {
+  const Workspace work;
+  work.write("a.ptx", ptx_source("a"));
+  work.write("b.ptx", ptx_source("b"));
+  work.write("twinptx.toml",
+             "sources = ['a.ptx', 'b.ptx']\n[[budget]]\nkernel = 'c'\nregisters = 1");
+  const auto update = work.run({"check", "--update"});
+  EXPECT_THAT(update, EndsWithStatus(0));
+  EXPECT_THAT(update.out, HasSubstr("`twinptx check` will fail"));
+  EXPECT_THAT(work.run({"check", "b.ptx", "a.ptx"}), EndsWithStatus(1));
+  EXPECT_THAT(work.run({"check", "a.ptx"}).out,
+              HasSubstr("not checked: the budget at twinptx.toml:2"));
 }
 
 }  // namespace

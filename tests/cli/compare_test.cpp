@@ -97,6 +97,9 @@ TEST(Compare, BadInputEndsWithOneMessage) {
   work.write("empty.cu", "__device__ int f() { return 1; }");
   work.write("broken/twinptx.toml", "arch = 'sm_90'\n\nwith = [1]\n");
   work.write("broken/k.cu", clean_source);
+  work.write("lost.cu", "#include <lost.cuh>");
+  work.write("build/CMakeCache.txt", "");
+  work.write("build/CMakeFiles/CMakeCUDACompilerId.cu", "");
   for (const auto& [arguments, message] : std::vector<std::pair<Strings, std::string>>{
            {{"compare", "missing.cu"}, "missing.cu: no such file"},
            {{"compare", "empty.cu", "--with", "no-such-compiler"},
@@ -104,6 +107,9 @@ TEST(Compare, BadInputEndsWithOneMessage) {
            {{"compare", "empty.cu", "--arch", "sm_12"}, "no architecture `sm_12`"},
            {{"compare", "empty.cu", "--with", "nvcc"}, "empty.cu: this file has no kernel"},
            {{"compare", "k.ptx", "--kernel", "other"}, "no kernel matches other"},
+           {{"compare", "lost.cu", "--with", "nvcc"}, "-- -Iinclude"},
+           {{"compare", "lost.cu", "--with", "clang"}, "-- -Iinclude"},
+           {{"compare", "build"}, "-DCMAKE_EXPORT_COMPILE_COMMANDS=ON"},
            {{"compare", "broken/k.cu"}, "broken/twinptx.toml:3: with must be"},
            {{"compare", "empty.cu", "--flags", "clnag=-O2"}, "no variant is named `clnag`"},
            {{"compare", "k.ptx", "--out", "jsno=x"}, "no output format"},
@@ -194,7 +200,10 @@ __global__ void bands(const int* in, const int* w, long long* out, int rows) {
 TEST(Compare, RepeatStartsNoCompiler) {
   const Workspace work;
   work.write("k.cu", clean_source);
-  work.write("nvcc", "#!/bin/sh\necho >>\"$(dirname \"$0\")/calls\"\nexec \"$REAL_NVCC\" \"$@\"\n");
+  // A wrapper is asked anew which compiler it stands for.
+  work.write("nvcc", R"sh(#!/bin/sh
+    case $1 in --version | --dryrun) ;; *) echo "$*" >>"$(dirname "$0")/calls" ;; esac
+    exec "$REAL_NVCC" "$@")sh");
   fs::permissions(work.path() / "nvcc", fs::perms::owner_all);
   auto counted = Workspace();
   counted.environment["REAL_NVCC"] = TWINPTX_NVCC;

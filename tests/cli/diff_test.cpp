@@ -41,6 +41,7 @@ TEST(Diff, AcrossCompilersShowsTheSourceWithEachSidesOperations) {
   const auto run = work.report({"diff", "k.cu"});
   ASSERT_THAT(run, EndsWithStatus(0));
   EXPECT_EQ(run.report["diffs"][0]["level"], "lines");
+  EXPECT_THAT(run.out, HasSubstr("nvcc to clang, in SASS"));
   EXPECT_THAT(run.report["diffs"][0]["causes"].dump(), HasSubstr("narrower loads"));
   EXPECT_THAT(run.out, ContainsRegex("2 +out.threadIdx.x. = .*LDG.*128.*2 LDG.*64"));
 }

@@ -130,6 +130,10 @@ TEST(Inputs, NameWithShellSyntaxIsBuiltAndNeverRun) {
   const auto macro = work.run({"compare", source, "--with", "nvcc", "--", "-DA=$(touch ran)"});
   EXPECT_THAT(macro, EndsWithStatus(2));
   EXPECT_THAT(macro.out + macro.err, testing::HasSubstr("shell syntax"));
+  const auto inherited =
+      work.shell(R"sh(NVCC_APPEND_FLAGS='-DA=$(touch ran)' "$0" compare . --with nvcc)sh");
+  EXPECT_THAT(inherited, EndsWithStatus(2));
+  EXPECT_THAT(inherited.out + inherited.err, testing::HasSubstr("shell syntax"));
   EXPECT_FALSE(fs::exists(work.path() / "ran"));
 }
 

@@ -87,6 +87,8 @@ TEST(Run, NoWayOfEndingHidesAnything) {
   for (const auto& [words, status, message] : std::vector<std::tuple<Strings, int, std::string>>{
            {{scenes, "idle"}, 2, "made no CUDA call"},
            {{scenes, "query"}, 0, "not checked: any kernel"},
+           {{scenes, "overfill"}, 0, "800 bytes at offset 0 leaves its allocation of 400"},
+           {{scenes, "query", "--with", "clang"}, 0, "`--with clang` goes to the program"},
            {{scenes, "refused"}, 2, "never noticed that the runtime refused a launch of store"},
            {{scenes, "noticed"}, 0, "not checked: the runtime refused a launch of store"},
            {{"--replays=0", scenes, "end", "quit"}, 1, "data-race"},

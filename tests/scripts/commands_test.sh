@@ -12,6 +12,7 @@ fake_cmake() {
   echo "without tests: ${TWINPTX_WITHOUT_TESTS-no}" >>"$CALLS"
   echo "cmake's chatter"
   if [[ $1 == -S ]]; then
+    mkdir -p "$4"
     echo "CMAKE_HOME_DIRECTORY:INTERNAL=$2" >"$4/CMakeCache.txt"
     touch "$4/build.ninja"
   fi

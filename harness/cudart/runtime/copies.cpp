@@ -41,7 +41,12 @@ bool is_reachable(const Box& box, const cudaExtent& size, bool may_be_plain) {
   }
   using Wide = unsigned __int128;
   const auto span = (Wide{size.depth - 1} * box.slice_bytes) + (Wide{size.height - 1} * box.pitch);
-  return span + size.width <= home->address + home->bytes - box.start;
+  const bool fits = span + size.width <= home->address + home->bytes - box.start;
+  if (!fits) {
+    note_overrun(fmt::format("a copy or fill of {} bytes at offset {} leaves its allocation of {}",
+                             span + size.width, box.start - home->address, home->bytes));
+  }
+  return fits;
 }
 
 // Stops at the first row for which `body` returns false.

@@ -85,7 +85,7 @@ __global__ void shift(int* values) {
 }
 __global__ void overrun(int* out) { out[threadIdx.x + 1] = 1; }  // overrun
 __global__ void spin(int* out) {
-  for (unsigned i = 0; i != 1; i += 2) {
+  for (unsigned long long i = 0; i < 1ULL << 62; ++i) {
     atomicAdd(out, 1);
   }
 }
@@ -198,6 +198,12 @@ int main(int argc, char** argv) {
   // Members of std::string are in the testkit too, and must not pull it in.
   const auto scene = std::string(argc > 1 ? argv[1] : "") + "";
   if (scene == "idle") {
+    return 0;
+  }
+  if (scene == "overfill") {
+    void* bytes = nullptr;
+    cudaMalloc(&bytes, 400);
+    cudaMemset(bytes, 0, 800);
     return 0;
   }
   if (scene == "query") {

@@ -47,6 +47,16 @@ TEST(Verdict, AnotherOrderIsARescheduling) {
             Verdict::rescheduled);
 }
 
+TEST(Verdict, ReschedulingSaysWhenAnAccessCrossesAStoreOrABarrier) {
+  EXPECT_THAT(diff_of(first + second + difference, second + first + difference).causes,
+              testing::IsEmpty());
+  for (const std::string effect : {"st.global.u32 [%rd1+8], %r5;\n", "bar.sync 0;\n"}) {
+    const auto diff = diff_of(first + effect, effect + first);
+    EXPECT_EQ(diff.verdict, Verdict::rescheduled);
+    EXPECT_THAT(diff.causes, ElementsAre("an access crosses a store or a barrier"));
+  }
+}
+
 TEST(Verdict, SwappedOperandsAreAChangeOfOneLine) {
   const auto diff = diff_of(first + second + difference,
                             first + second + replace_all(difference, "%r1, %r2", "%r2, %r1"));

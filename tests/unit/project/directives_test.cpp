@@ -44,5 +44,12 @@ TEST(Directives, MistakeIsRefusedWithItsLine) {
   }
 }
 
+TEST(Directives, AssertionThatIsNearlyOneIsRefusedAndProseIsNot) {
+  for (const auto* start : {"twinptx assert", "TwinPTX: assert", "twinptx : assert"}) {
+    EXPECT_THROW(parse_directives(fmt::format("// {} registers <= 2", start), "k.cu"), Error);
+  }
+  EXPECT_TRUE(parse_directives("// twinptx asserts this, and we assert it too", "k.cu").empty());
+}
+
 }  // namespace
 }  // namespace twinptx::project

@@ -119,6 +119,7 @@ TEST(Markdown, UsersTextMakesNoMarkup) {
             R"(`x<1>` in &lt;b\> \*a\* \_b\_ c_d \[e\](f))");
   EXPECT_EQ(markdown_prose("ask @octocat, one ` tick\n- line"),
             R"(ask `@octocat,` one \` tick - line)");
+  EXPECT_EQ(markdown_prose("use __launch_bounds__(1, 2) now"), "use `__launch_bounds__(1, 2)` now");
   EXPECT_EQ(markdown_prose("`a``b`"), "`a` `b`");
   EXPECT_EQ(markdown_block("```", "text"), "````text\n```\n````\n");
   EXPECT_EQ(markdown_row({"`a|b`", "c"}), "| `a\\|b` | c |\n");

@@ -103,6 +103,16 @@ TEST_F(FakeTools, SourceThatReadsTheClockIsNeverTakenAsUnchanged) {
   EXPECT_TRUE(recompiles());
 }
 
+TEST_F(FakeTools, ProbeForAHeaderThatAMacroNamesIsNeverTakenAsUnchanged) {
+  install("cc", working);
+  write_file(folder / "inc/a.h", "#if defined(__has_include)\n#define HAS(x) __has_include(x)\n");
+  EXPECT_TRUE(recompiles());
+  EXPECT_FALSE(recompiles());
+  write_file(folder / "inc/a.h", "#if __has_include(<a.h>) && __has_include (TUNING)\n");
+  EXPECT_TRUE(recompiles());
+  EXPECT_TRUE(recompiles());
+}
+
 TEST_F(FakeTools, HeaderReplacedDuringTheCompileIsNotTrustedThoughItsDateIsOld) {
   write_file(folder / "older.h", "not what was read");
   install("cc",
