@@ -8,7 +8,7 @@
 #include "project/database_command.h"
 #include "project/shown_path.h"
 #include "support/error.h"
-#include "support/json_depth.h"
+#include "support/json_shape.h"
 #include "support/shell_words.h"
 
 namespace twinptx::project {
@@ -148,7 +148,7 @@ std::vector<Unit> parse_compile_database(std::string_view text, const fs::path& 
                  number == 0 ? "" : fmt::format(", at entry {}", number), what);
   };
   try {
-    require_shallow_json(text);
+    check_json_shape(text);
     const auto entries = nlohmann::json::parse(with_bytes_hidden(text));
     for (const auto& entry : entries.get_ref<const nlohmann::json::array_t&>()) {
       ++number;

@@ -75,6 +75,7 @@ auto read_record(const fs::path& path, Convert convert) {
 CaseRecord case_from(const Json& json) {
   auto record = json.get<CaseRecord>();
   record.timings = json.value("timings", record.timings);
+  record.early_outputs = json.value("early_outputs", record.early_outputs);
   for (const auto& output : record.outputs) {
     if (const auto problem = tolerance_problem(output.type, output.tolerance); !problem.empty()) {
       throw Error("{}", problem);
@@ -111,6 +112,9 @@ void write_case(const CaseRecord& record) {
   Json json = record;
   if (!record.timings.empty()) {
     json["timings"] = record.timings;
+  }
+  if (!record.early_outputs.empty()) {
+    json["early_outputs"] = record.early_outputs;
   }
   write_record(record.folder / "case.json", std::move(json));
 }

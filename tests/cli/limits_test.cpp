@@ -44,5 +44,12 @@ TEST(Limits, NestingThatIsTooDeepIsRefused) {
   expect_refusal(work, "compare k.cu --flags nvcc=--options-file=loop.rsp", "deep");
 }
 
+TEST(Limits, LargeJsonThatIsCutShortIsRefusedUnparsed) {
+  const Workspace work;
+  work.write("cut.json", R"([{"file": ")" + std::string(5'000'000, ']'));
+  expect_refusal(work, "compare cut.json", "cut short");
+  expect_refusal(work, "report cut.json", "cut short");
+}
+
 }  // namespace
 }  // namespace twinptx::test

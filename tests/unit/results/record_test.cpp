@@ -77,7 +77,7 @@ TEST_F(VersionOneResults, AreRefusedWhenDamaged) {
   expect_refusal(folder / "run.json", R"("schema": 1)", R"("schema": 2)", "format version 2");
   expect_refusal(folder / "run.json", R"("cases": 1)", R"("cases": -1)", "cases/1/case.json");
   expect_refusal(folder / "run.json", R"("schema": 1)", R"("schema": 1.5)", "format version 1.5");
-  expect_refusal(case_file, "[]", std::string(100'000, '['), "32 levels");
+  expect_refusal(case_file, "[]", std::string(100'000, '['), "32 deep");
   expect_refusal(case_file, "[]", std::string(3'000'000, ','), "3000000 values");
   expect_refusal(case_file, "]}", "", "case.json");
   expect_refusal(case_file, "passed", "fine", "\"fine\" is not a status");
