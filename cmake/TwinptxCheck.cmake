@@ -8,6 +8,7 @@ include_guard(GLOBAL)
 
 # Runs when the whole project has been read, so that a later target_sources counts too.
 function(_twinptx_list_cuda_sources target)
+  _twinptx_require_testing(${target})
   get_target_property(sources ${target} SOURCES)
   get_target_property(folder ${target} SOURCE_DIR)
   set(paths "")
@@ -65,6 +66,8 @@ function(twinptx_check target)
   set(check twinptx::twinptx check ${inputs} ${arg_GOLDEN} ${arg_WITH} ${arg_ARCH})
   add_test(NAME ${target}.check COMMAND ${check} -- ${arg_FLAGS}
            WORKING_DIRECTORY "${PROJECT_SOURCE_DIR}" COMMAND_EXPAND_LISTS)
+  set_tests_properties(${target}.check PROPERTIES ENVIRONMENT
+    "TWINPTX_UPDATE_COMMAND=cmake --build ${CMAKE_BINARY_DIR} --target ${target}_update_goldens")
   add_custom_target(${target}_update_goldens COMMAND ${check} --update -- ${arg_FLAGS}
                     WORKING_DIRECTORY "${PROJECT_SOURCE_DIR}" VERBATIM COMMAND_EXPAND_LISTS USES_TERMINAL)
 endfunction()

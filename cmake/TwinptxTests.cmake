@@ -18,6 +18,14 @@ if(NOT DEFINED TWINPTX_TEST_ARCH)
 endif()
 set(TWINPTX_TEST_VARIANTS nvcc clang CACHE STRING "Default variants of test binaries")
 
+# Runs when the whole project has been read. Without enable_testing(), ctest finds no test and passes.
+function(_twinptx_require_testing name)
+  if(NOT CMAKE_TESTING_ENABLED AND NOT DEFINED BUILD_TESTING)
+    message(WARNING "twinptx: ctest will not see the tests of ${name}: call enable_testing() in the "
+                    "top CMakeLists.txt")
+  endif()
+endfunction()
+
 # Adds the commands that build `binary`. Reads the arguments of twinptx_add_tests.
 function(_twinptx_test_binary binary variant)
   list(TRANSFORM arg_ARCH PREPEND "--arch=" OUTPUT_VARIABLE archs)
@@ -71,4 +79,6 @@ function(twinptx_add_tests)
   add_custom_target(${arg_NAME} ALL DEPENDS ${binaries} SOURCES ${arg_SOURCES})
   set_target_properties(${arg_NAME} PROPERTIES TWINPTX_WITH "${arg_WITH}" TWINPTX_FLAGS "${arg_FLAGS}")
   add_test(NAME ${arg_NAME}.crosscheck COMMAND twinptx::twinptx crosscheck ${binaries})
+  cmake_language(EVAL CODE "cmake_language(DEFER DIRECTORY [[${CMAKE_SOURCE_DIR}]]
+                                           CALL _twinptx_require_testing ${arg_NAME})")
 endfunction()

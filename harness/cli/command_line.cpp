@@ -78,16 +78,32 @@ Strings option_names(const CLI::App& app) {
   return names;
 }
 
+Strings commands_with(std::string_view option) {
+  Strings names;
+  for (const auto& command : command_table) {
+    Invocation invocation;
+    CLI::App app;
+    command.declare(app, invocation);
+    if (is_in(option, option_names(app))) {
+      names.emplace_back(command.name);
+    }
+  }
+  return names;
+}
+
 Error usage_error(const CLI::ParseError& error, const CLI::App& app) {
   const auto extras = app.remaining();
   if (extras.empty() || !extras.front().starts_with('-')) {
     return Error("{}", error.what()).hint(fmt::format("see `{} --help`", app.get_name()));
   }
-  const auto suggestion = suggest_choice(before(extras.front(), "="), option_names(app));
-  return Error("{} has no option {}", app.get_name(), extras.front())
-      .hint(suggestion.ends_with('?')
-                ? suggestion
-                : fmt::format("compiler flags go behind --; see `{} --help`", app.get_name()));
+  const auto option = before(extras.front(), "=");
+  auto hint = suggest_choice(option, option_names(app));
+  if (const auto others = commands_with(option); !others.empty()) {
+    hint = "it is an option of " + prose_list(others);
+  } else if (!hint.ends_with('?')) {
+    hint = fmt::format("compiler flags go behind --; see `{} --help`", app.get_name());
+  }
+  return Error("{} has no option {}", app.get_name(), extras.front()).hint(hint);
 }
 
 int run_command(const CommandRow& command, Strings arguments) {

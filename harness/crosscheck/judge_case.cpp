@@ -64,6 +64,11 @@ class CaseJudge {
       report_.not_checked.push_back(
           fmt::format("case {} passed, but recorded no values to compare", known_.name));
     }
+    for (const auto& name : known_.early_outputs) {
+      report_.not_checked.push_back(
+          fmt::format("output \"{}\" of case {}, which is an input recorded before any launch",
+                      name, known_.name));
+    }
     result_.name = known_.name;
     for (const auto& side : finished) {
       add_approximations(result_, side.record->approximations);

@@ -61,7 +61,10 @@ void report_unfinished(const TestRun& run, const std::string& name, Report& repo
     const auto why = first->reason.empty() ? "the test binary ended first" : first->reason;
     report.failures.push_back({run.input, name,
                                fmt::format("{} could not run, starting with {}: {}",
-                                           count_of(count, "case"), first->name, why)});
+                                           count_of(count, "case"), first->name, why),
+                               why.starts_with("no usable GPU")
+                                   ? "with no GPU, start a test binary through `twinptx run`"
+                                   : ""});
   }
 }
 

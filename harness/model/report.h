@@ -48,7 +48,11 @@ struct Failure {
 struct Shard {
   int index = 1;  // from 1
   int count = 1;
-  std::string job;  // a digest that the pieces of one job share
+  std::string job;                        // a digest that the pieces of one job share
+  std::string commit;                     // of the checkout; empty if unknown
+  std::vector<std::string> kernel_globs;  // each must match a kernel in some shard
+  // About entries of the config that met nothing here. They hold if every shard has them.
+  std::vector<Finding> unmatched;
 };
 
 struct Report {

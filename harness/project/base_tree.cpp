@@ -41,20 +41,61 @@ Command git_in(const fs::path& copy, const fs::path& work_tree, const Strings& a
   return command;
 }
 
-// Submodules are not in the commit, so those of the working tree stand in.
-void write_copy(const std::string& id, const fs::path& work_tree, const fs::path& copy,
-                toolchain::Runner& runner) {
+struct Submodule {
+  fs::path name;  // from the top of the working tree
+  std::string commit;
+  std::string objects;  // git's folder of them; empty if that lacks the commit
+};
+
+std::string objects_holding(const std::string& commit, const fs::path& folder,
+                            toolchain::Runner& runner) {
+  if (!fs::exists(folder / ".git") ||
+      runner.run({{"git", "cat-file", "-e", commit + "^{tree}"}, folder}).status != 0) {
+    return "";
+  }
+  const auto path = runner.check({{"git", "rev-parse", "--git-path", "objects"}, folder}).out;
+  return folder / before(path, "\n");
+}
+
+// Each comes before those within it.
+void find_submodules(const std::string& id, const fs::path& work_tree, const fs::path& below,
+                     toolchain::Runner& runner, std::vector<Submodule>& found) {
+  const auto listing = runner.check({{"git", "ls-tree", "-r", "-z", id}, work_tree / below}).out;
+  for (const auto entry : split(listing, '\0')) {
+    if (entry.starts_with("160000 commit ")) {
+      const auto name = below / after(entry, "\t");
+      const std::string commit(before(after(entry, "commit "), "\t"));
+      found.push_back({name, commit, objects_holding(commit, work_tree / name, runner)});
+      if (!found.back().objects.empty()) {
+        find_submodules(commit, work_tree, name, runner, found);
+      }
+    }
+  }
+}
+
+// The submodules' files join the commit's own in one index.
+void write_copy(const std::string& id, const std::vector<Submodule>& submodules,
+                const fs::path& work_tree, const fs::path& copy, toolchain::Runner& runner) {
+  Strings stores;
   const auto git = [&](const Strings& arguments) {
-    return runner.check(git_in(copy, work_tree, arguments)).out;
+    auto command = git_in(copy, work_tree, arguments);
+    command.environment["GIT_ALTERNATE_OBJECT_DIRECTORIES"] = join(stores, ":");
+    runner.check(command);
   };
   fs::create_directories(copy / "tree");
   git({"read-tree", id});
+  for (const auto& [name, commit, objects] : submodules) {
+    git({"update-index", "--force-remove", "--", name});
+    if (!objects.empty()) {
+      stores.push_back(
+          fmt::format("\"{}\"", replace_all(replace_all(objects, "\\", "\\\\"), "\"", "\\\"")));
+      git({"read-tree", fmt::format("--prefix={}/", name), commit});
+    }
+  }
   git({"checkout-index", "--all", "--force", "--index"});
-  const auto listing = git({"ls-files", "--stage", "-z"});
-  for (const auto entry : split(listing, '\0')) {
-    if (const std::string name(after(entry, "\t")); entry.starts_with("160000 ")) {
-      git({"update-index", "--force-remove", "--", name});
-      fs::remove(copy / "tree" / name);
+  for (const auto& [name, commit, objects] : submodules) {
+    if (objects.empty()) {
+      fs::create_directories((copy / "tree" / name).parent_path());
       fs::create_directory_symlink(work_tree / name, copy / "tree" / name);
     }
   }
@@ -83,15 +124,31 @@ std::optional<fs::path> BaseTree::find(const fs::path& path) const {
   return inside && (is_file(twin) || is_folder(twin)) ? std::optional(twin) : std::nullopt;
 }
 
+std::string current_commit(toolchain::Runner& runner) {
+  return find_program("git", path_folders())
+             ? std::string(
+                   trim(runner.run({{"git", "rev-parse", "--verify", "--quiet", "HEAD"}}).out))
+             : "";
+}
+
 BaseTree export_base_tree(const std::string& revision, const fs::path& input,
                           toolchain::Runner& runner) {
   BaseTree base{revision, find_work_tree(input, runner)};
   const auto id = find_tree_id(base, runner);
   const auto trees = real_path(runner.cache().folder() / "trees");
-  const auto copy = trees / digest(fmt::format("{} of {}", id, base.work_tree));
+  std::vector<Submodule> submodules;
+  find_submodules(id, base.work_tree, "", runner, submodules);
+  auto key = fmt::format("{} of {}", id, base.work_tree);
+  for (const auto& [name, commit, objects] : submodules) {
+    key += fmt::format("\n{} from {}", name, objects);
+    if (objects.empty() && !list_folder(base.work_tree / name).empty()) {
+      base.stand_ins.push_back(name);
+    }
+  }
+  const auto copy = trees / digest(key);
   if (!is_intact(copy, base.work_tree, runner)) {
     const auto draft = fmt::format("{}.{:x}", copy, std::random_device()());
-    write_copy(id, base.work_tree, draft, runner);
+    write_copy(id, submodules, base.work_tree, draft, runner);
     // Another run may have made it in the meantime, and be using it.
     if (!is_intact(copy, base.work_tree, runner)) {
       fs::remove_all(copy);

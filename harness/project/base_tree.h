@@ -5,6 +5,7 @@
 #include <string>
 
 #include "support/files.h"
+#include "support/text.h"
 #include "toolchain/runner.h"
 
 namespace twinptx::project {
@@ -13,10 +14,15 @@ struct BaseTree {
   std::string revision;  // as the user wrote it
   fs::path work_tree;
   fs::path copy;  // in the cache folder, named after its contents, so that its compiles are cached
+  Strings
+      stand_ins;  // submodules whose commit is not here, and for which the working tree's stand in
 
   // The commit's version of a file or folder of the working tree, if it has one.
   [[nodiscard]] std::optional<fs::path> find(const fs::path& path) const;
 };
+
+// The commit that is checked out in the current folder; empty outside a repository, or without git.
+std::string current_commit(toolchain::Runner& runner);
 
 // The repository is the one that holds `input`, or else the current folder.
 BaseTree export_base_tree(const std::string& revision, const fs::path& input,

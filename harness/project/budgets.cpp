@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 
+#include "project/pairing.h"
 #include "project/selection.h"
 #include "project/shown_path.h"
 #include "project/source_policy.h"
@@ -51,23 +52,34 @@ void apply_budget(const Budget& budget, const Place& place, const KernelFacts& f
 
 // A budget that a renaming has left behind guards nothing.
 void require_subject(const Selector& selector, const Session& session, Report& report) {
-  const auto& config = session.config;
-  const auto is_subject = [&](const KernelReport& kernel) {
-    return selects({selector.kernels, selector.sources}, {kernel.name, kernel.source}, config,
-                   report);
-  };
-  if (!has_looked_for("budget", session, report) || !is_in_run(selector, config, report) ||
-      std::ranges::any_of(report.kernels, is_subject)) {
+  if (!has_looked_for("budget", session, report)) {
     return;
   }
-  if (session.covers_project()) {
-    report.findings.push_back(config_finding("budget", {}, selector, config));
-    report.findings.back().message = "no kernel matches this budget";
-    report.findings.back().hint = "correct its `kernel` or `source`, or remove it";
-  } else {
+  const auto& config = session.config;
+  const auto entry = fmt::format("budget at {}:{}", shown_path(config.file), selector.line);
+  Strings subjects;
+  for (const auto& kernel : report.kernels) {
+    if (selects({selector.kernels, selector.sources}, {kernel.name, kernel.source}, config,
+                report)) {
+      subjects.push_back(kernel.name);
+    }
+  }
+  if (!is_in_run(selector, config, report)) {
+    report.remarks.push_back(
+        fmt::format("The {} is for no variant or architecture of this run.", entry));
+  } else if (subjects.empty() && session.covers_project()) {
+    auto finding = config_finding("budget", {}, selector, config);
+    finding.message = "no kernel matches this budget";
+    finding.hint = "correct its `kernel` or `source`, or remove it";
+    add_unmatched(std::move(finding), report);
+  } else if (report.shard) {
+    return;
+  } else if (subjects.empty()) {
     report.not_checked.push_back(
-        fmt::format("the budget at {}:{}, which matches no kernel of these inputs",
-                    shown_path(config.file), selector.line));
+        fmt::format("the {}, which matches no kernel of these inputs", entry));
+  } else if (const auto unmet = unmet_globs(selector.kernels, subjects); !unmet.empty()) {
+    report.not_checked.push_back(
+        fmt::format("the {} for {}, which matches no kernel", entry, prose_list(unmet)));
   }
 }
 

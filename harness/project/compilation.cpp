@@ -88,6 +88,12 @@ std::shared_ptr<Compilation> compile_source(const Unit& unit, const Variant& var
       Compilation{.variant = variant, .arch = arch, .job = make_job(unit, variant, {arch})});
   auto compiled = toolchain::compile_ptx(compilation->job, session.runner);
   compilation->system_folders = toolchain::system_folders(compilation->job);
+  std::ranges::copy_if(
+      compiled.dependencies, std::back_inserter(compilation->headers), [&](const fs::path& file) {
+        return std::ranges::none_of(compilation->system_folders, [&](const std::string& folder) {
+          return path_within(file.lexically_normal(), folder).has_value();
+        });
+      });
   compilation->portability_errors = std::move(compiled.portability_errors);
   adopt_ptx(*compilation, std::move(compiled.output));
   return compilation;

@@ -21,6 +21,7 @@ struct Compilation {
   toolchain::Job job;  // with no source for ready-made code
   Strings system_folders;
   std::string portability_errors;
+  std::vector<fs::path> headers;  // all that the compiler read, but for those in system folders
 
   Image image;
   std::optional<ptx::Module> module;

@@ -133,8 +133,12 @@ std::string read_rule(TableReader& table) {
 }
 
 Selector read_selector(TableReader& table) {
-  return {table.texts("kernel"),   table.texts("source"), table.texts("variant"),
-          table.texts("compiler"), table.texts("arch"),   table.line()};
+  return {table.texts("kernel"),
+          table.texts("source"),
+          table.texts("variant"),
+          table.texts("compiler"),
+          real_architectures(table.texts("arch")),
+          table.line()};
 }
 
 void check_compilers(const Strings& globs, const TableReader& table) {

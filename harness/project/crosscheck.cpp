@@ -22,7 +22,9 @@ Report run_and_judge(const std::vector<TestBinary>& binaries, const LaunchOption
     runs.push_back(is_folder(binary.path)
                        ? load_test_run(binary.path)
                        : run_test_binary(binary, scratch / std::to_string(runs.size()), launch));
-    select_cases(runs.back().record, request);
+    std::erase_if(runs.back().record.cases, [&](const CaseRecord& entry) {
+      return !kernel_matches(request.kernels, entry.name);
+    });
   }
   return judge_runs(runs);
 }
@@ -133,7 +135,14 @@ Report crosscheck_sources(const RunOptions& options, Session& session) {
 Report crosscheck(const RunOptions& options, Session& session) {
   auto report = are_ready_tests(session.request.inputs) ? crosscheck_ready_made(options, session)
                                                         : crosscheck_sources(options, session);
-  finish_execution_report(session, report);
+  Strings cases;
+  std::ranges::transform(report.cases, std::back_inserter(cases), &CaseResult::name);
+  if (const auto unmet = unmet_globs(session.request.kernels, cases);
+      !unmet.empty() && session.request.kernels != session.config.kernels) {
+    report.failures.push_back({.message = "no case matches " + prose_list(unmet),
+                               .hint = "here --kernel takes a glob over the names of cases"});
+  }
+  finish_execution_report(options, session, report);
   return report;
 }
 

@@ -53,6 +53,9 @@ Report diff_variants(const Plan& plan, std::optional<Level> level, Session& sess
            for (std::size_t at = 0; is_new && at < built.compilations.size(); ++at) {
              parts[built.target].push_back(
                  diff_sides({session.request.base}, side(at), Level::ptx, session));
+             for (auto& finding : parts[built.target].back().findings) {
+               finding.hint = "if the file was renamed, diff it against a copy of the old one";
+             }
            }
            for (const auto& [left, right] : is_new ? decltype(pairs){} : pairs) {
              parts[built.target].push_back(diff_sides(side(left), side(right), level, session));

@@ -108,6 +108,22 @@ std::optional<std::string_view> directive_text(std::string_view comment) {
   return trim(before(after(body, ":"), "*/"));
 }
 
+// The comment itself, or else each line of a block that is plainly a directive.
+std::vector<analysis::SourceToken> candidates_in(const analysis::SourceToken& comment) {
+  std::vector<analysis::SourceToken> lines;
+  int number = comment.line;
+  for (const auto line : split_lines(comment.text)) {
+    const auto body = line.substr(std::min(line.find_first_not_of(" \t/*!"), line.size()));
+    if (body.starts_with("twinptx: assert ") || body.starts_with("twinptx: waive ")) {
+      lines.push_back({body, number});
+    }
+    ++number;
+  }
+  return lines.empty() || (lines.size() == 1 && lines[0].line == comment.line)
+             ? std::vector{comment}
+             : lines;
+}
+
 }  // namespace
 
 std::vector<Directive> parse_directives(std::string_view text, const std::string& name) {
@@ -116,12 +132,17 @@ std::vector<Directive> parse_directives(std::string_view text, const std::string
     return directives;
   }
   const analysis::SourceFile file{std::string(text)};
-  for (const auto& [comment, line] : file.comments()) {
+  std::vector<analysis::SourceToken> comments;
+  for (const auto& comment : file.comments()) {
+    append(comments, candidates_in(comment));
+  }
+  for (const auto& [comment, line] : comments) {
     try {
       if (const auto words = directive_text(comment)) {
         auto& directive = directives.emplace_back(parse_directive(*words));
         directive.line = line;
         std::tie(directive.first_line, directive.last_line) = file.construct_from(line);
+        directive.has_body = contains(file.line(directive.last_line), "}");
       }
     } catch (const Error& error) {
       throw Error("{}:{}: {}", name, line, error.what()).hint(error.hint());

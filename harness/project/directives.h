@@ -25,8 +25,9 @@ struct Directive {
   int line = 0;
   int first_line = 0;  // of the code that it is about
   int last_line = 0;
-  Strings compilers;  // empty for all
-  std::string rule;   // of a waiver
+  bool has_body = false;  // that code is no mere declaration
+  Strings compilers;      // empty for all
+  std::string rule;       // of a waiver
   std::string reason;
   std::vector<Claim> claims;  // of an assertion
 };

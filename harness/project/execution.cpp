@@ -97,7 +97,10 @@ Tolerance parse_tolerance(std::string_view text) {
   return tolerance;
 }
 
-void finish_execution_report(const Session& session, Report& report) {
+void finish_execution_report(const RunOptions& options, const Session& session, Report& report) {
+  if (options.no_races) {
+    report.not_checked.emplace_back("races (--no-races)");
+  }
   for (auto& finding : report.findings) {
     finding.source_line = text_at(finding.location);
     finding.source = shown_path(finding.source);

@@ -29,6 +29,6 @@ LaunchOptions launch_options(const RunOptions& options, const Backend& backend, 
 Tolerance parse_tolerance(std::string_view text);
 
 // Adds source lines, applies the config, and fails what still needs a GPU.
-void finish_execution_report(const Session& session, Report& report);
+void finish_execution_report(const RunOptions& options, const Session& session, Report& report);
 
 }  // namespace twinptx::project

@@ -52,11 +52,11 @@ void apply_expectation(const Expectation& expectation, const Session& session, R
   const auto& config = session.config;
   const auto& selector = expectation.selector;
   const auto met = accept_expected(expectation, config, report);
-  const auto fail = [&](const Place& place, std::string message) {
-    auto& finding =
-        report.findings.emplace_back(config_finding("expectation", place, selector, config));
+  const auto unmet = [&](const Place& place, std::string message) {
+    auto finding = config_finding("expectation", place, selector, config);
     finding.message = std::move(message);
     finding.hint = "if that is as it should be, narrow or remove this entry";
+    return finding;
   };
   const auto& rule = *analysis::find_rule(expectation.rule);
   const auto places = places_for(rule, report, session.request);
@@ -67,13 +67,15 @@ void apply_expectation(const Expectation& expectation, const Session& session, R
   for (const auto& place : places) {
     exists = exists || selects({selector.kernels, selector.sources}, place, config, report);
     if (can_show && !met.contains(place) && selects(selector, place, config, report)) {
-      fail(place, fmt::format("the expected `{}` finding is gone", expectation.rule));
+      report.findings.push_back(
+          unmet(place, fmt::format("the expected `{}` finding is gone", expectation.rule)));
     }
   }
   if (!exists && !places.empty() && !rule.is_run_time && session.covers_project() &&
-      session.request.kernels.empty() && !report.shard && report.failures.empty()) {
-    fail({}, fmt::format("no kernel matches {}, of which `{}` is expected",
-                         prose_list(selector.kernels), expectation.rule));
+      session.request.kernels.empty() && report.failures.empty()) {
+    add_unmatched(unmet({}, fmt::format("no kernel matches {}, of which `{}` is expected",
+                                        prose_list(selector.kernels), expectation.rule)),
+                  report);
   }
 }
 

@@ -5,12 +5,16 @@
 #include "project/selection.h"
 #include "project/shown_path.h"
 #include "support/error.h"
+#include "support/process.h"
 
 namespace twinptx::project {
 namespace {
 
-constexpr std::string_view update_hint =
-    "if this is intended, run `twinptx check --update` and commit the result";
+// twinptx_check() of CMake names its own target.
+std::string update_command() {
+  const auto named = environment_value("TWINPTX_UPDATE_COMMAND");
+  return named.empty() ? "twinptx check --update" : named;
+}
 
 class Gate {
  public:
@@ -41,7 +45,7 @@ class Gate {
           {shown_path(coverage_.folder), variant,
            fmt::format("there is no golden of {} for {}", shelf ? wanted.name() : wanted.compiler,
                        arch),
-           "write the first ones with `twinptx check --update`, and commit them"});
+           fmt::format("write the first ones with `{}`, and commit them", update_command())});
       return std::nullopt;
     }
     if (shelf != wanted) {
@@ -134,7 +138,7 @@ class Gate {
       add(place, Severity::error, "listing", "its PTX is not that of its golden (--exact)");
     } else if (!drift.better.empty()) {
       add(place, Severity::note, "better", "better than its golden: " + join(drift.better, ", "));
-      added_.back().hint = "keep the gain with `twinptx check --update`";
+      added_.back().hint = fmt::format("keep the gain with `{}`", update_command());
     }
   }
 
@@ -148,7 +152,8 @@ class Gate {
                       .location = {place.source},
                       .cause = std::move(cause),
                       .message = std::move(message),
-                      .hint = std::string(update_hint)});
+                      .hint = fmt::format("if this is intended, run `{}` and commit the result",
+                                          update_command())});
   }
 
   const Coverage& coverage_;

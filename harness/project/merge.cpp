@@ -6,56 +6,10 @@
 #include "project/across_jobs.h"
 #include "project/policy.h"
 #include "project/shard.h"
+#include "project/sharded_jobs.h"
 
 namespace twinptx::project {
 namespace {
-
-// "2", "2 and 5", "2, 3, 4 and 90 more"
-std::string missing_indices(const std::set<int>& present, int count) {
-  constexpr std::size_t most_named = 10;
-  Strings names;
-  for (std::int64_t index = 1; index <= count && names.size() < most_named; ++index) {
-    if (!present.contains(static_cast<int>(index))) {
-      names.push_back(std::to_string(index));
-    }
-  }
-  if (const auto more = count - std::ssize(present) - std::ssize(names); more > 0) {
-    names.push_back(fmt::format("{} more", more));
-  }
-  return prose_list(names);
-}
-
-std::vector<Failure> missing_shards(const std::vector<SavedReport>& pieces) {
-  struct Job {
-    std::string first_file;
-    std::set<int> indices;
-    bool has_results = false;
-  };
-  std::map<std::tuple<std::string, std::string, int>, Job> jobs;
-  for (const auto& [name, report] : pieces) {
-    if (const auto& shard = report.shard) {
-      auto& job = jobs.try_emplace({report.command, shard->job, shard->count}, name).first->second;
-      job.indices.insert(shard->index);
-      job.has_results |= !report.kernels.empty() || !report.failures.empty();
-    }
-  }
-  std::vector<Failure> failures;
-  for (const auto& [key, job] : jobs) {
-    const int count = std::get<int>(key);
-    if (const auto missing = count - std::ssize(job.indices); missing > 0) {
-      failures.push_back(
-          {.message = fmt::format("shard{} {} of {} {} missing from the job of {}",
-                                  missing == 1 ? "" : "s", missing_indices(job.indices, count),
-                                  count, missing == 1 ? "is" : "are", job.first_file),
-           .hint = "give the report of every shard; all must have had the same inputs, "
-                   "compilers and architectures"});
-    } else if (!job.has_results) {
-      failures.push_back(
-          {.message = fmt::format("no shard of the job of {} found a kernel", job.first_file)});
-    }
-  }
-  return failures;
-}
 
 void rename_variants(Report& report, const std::map<std::string, std::string>& names) {
   const auto rename = [&](std::string& name) {
@@ -196,8 +150,9 @@ Report merge_reports(std::vector<SavedReport> pieces, const Session& session) {
   if (pieces.size() == 1 && !pieces[0].report.shard) {
     return std::move(pieces[0].report);
   }
+  auto whole = judge_sharded_jobs(pieces);
   Report merged{.command = pieces.empty() ? "report" : pieces[0].report.command,
-                .failures = missing_shards(pieces)};
+                .failures = std::move(whole.failures)};
   tell_variants_apart(pieces);
   JobCoverage coverage;
   for (auto& [name, report] : pieces) {
@@ -210,6 +165,7 @@ Report merge_reports(std::vector<SavedReport> pieces, const Session& session) {
   unite_kernels(pieces, merged);
   unite_lists(pieces, merged);
   Report found{.variants = merged.variants, .findings = compare_across_jobs(coverage, merged)};
+  append(found.findings, whole.findings);
   apply_judgements(session, found);
   append(merged.findings, found.findings);
   std::ranges::stable_sort(merged.findings, is_worse);

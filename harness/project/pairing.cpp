@@ -145,4 +145,12 @@ bool kernel_matches(const Strings& globs, const std::string& name) {
   });
 }
 
+Strings unmet_globs(Strings globs, const Strings& names) {
+  std::erase_if(globs, [&](const std::string& glob) {
+    return std::ranges::any_of(names,
+                               [&](const auto& name) { return kernel_matches({glob}, name); });
+  });
+  return globs;
+}
+
 }  // namespace twinptx::project

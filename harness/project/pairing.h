@@ -27,5 +27,7 @@ std::vector<Pairing> pair_kernels(const std::vector<std::vector<PairingCandidate
 // Whether a glob matches the name, or the name less its parameters, template arguments or
 // namespaces. An empty list matches every kernel.
 bool kernel_matches(const Strings& globs, const std::string& name);
+// Those that match none of the names.
+Strings unmet_globs(Strings globs, const Strings& names);
 
 }  // namespace twinptx::project

@@ -4,6 +4,7 @@
 #include <map>
 
 #include "project/ready_made.h"
+#include "project/selection.h"
 #include "project/shard.h"
 #include "project/shown_path.h"
 #include "support/error.h"
@@ -12,16 +13,6 @@
 
 namespace twinptx::project {
 namespace {
-
-// "90" and "compute_90" mean "sm_90".
-Strings real_architectures(const Strings& names) {
-  Strings archs;
-  for (const auto& name : names) {
-    const auto number = name.starts_with("compute_") ? after(name, "_") : name;
-    add_unique(archs, leading_integer(number) ? fmt::format("sm_{}", number) : name);
-  }
-  return archs;
-}
 
 // nvcc's "all" is every plain architecture, and "all-major" the first of each generation.
 Strings expand_architecture(const std::string& arch, Plan& plan, toolchain::Runner& runner) {
@@ -111,6 +102,34 @@ void report_coverage(const std::string& name, const FileCoverage& file, Plan& pl
   }
 }
 
+void report_base_limits(const BaseTree& base, Plan& plan) {
+  for (const auto& name : base.stand_ins) {
+    plan.not_checked.push_back(
+        fmt::format("the submodule {} at {}: that commit of it is not here, so the working tree's "
+                    "stands in",
+                    name, base.revision));
+  }
+  for (const auto& unit : plan.inputs.units) {
+    if (unit.is_source() && !base.find(unit.path)) {
+      add_unique(plan.not_checked, fmt::format("{} against {}, which has no such file",
+                                               shown_path(unit.path), base.revision));
+    }
+  }
+  for (const auto& scope : plan.inputs.scopes) {
+    const auto old = base.find(scope).value_or("");
+    for (const auto& unit : is_folder(old) ? read_inputs({old}).units : std::vector<Unit>{}) {
+      if (const auto inside = path_within(unit.path, old); inside && !is_file(scope / *inside)) {
+        add_unique(plan.not_checked, fmt::format("{}, which only {} has",
+                                                 shown_path(scope / *inside), base.revision));
+      }
+    }
+  }
+  if (plan.inputs.has_database) {
+    plan.not_checked.push_back(fmt::format(
+        "changes of flags: {} is built with those of today's compile database", base.revision));
+  }
+}
+
 }  // namespace
 
 Strings requested_architectures(const Session& session) {
@@ -133,6 +152,9 @@ Plan make_plan(const Strings& input_names, Session& session) {
   if (std::ranges::any_of(units, &Unit::is_source)) {
     plan.variants = find_variants(session);
     require_requested_architectures(plan, session);
+    if (const auto& base = plan.variants.front().base) {
+      report_base_limits(*base, plan);
+    }
   }
   std::map<fs::path, FileCoverage> files;
   for (std::size_t index = 0; index < units.size(); ++index) {
@@ -147,7 +169,7 @@ Plan make_plan(const Strings& input_names, Session& session) {
   for (const auto& [path, file] : files) {
     report_coverage(shown_path(path), file, plan);
   }
-  keep_own_shard(plan, session.request);
+  keep_own_shard(plan, session);
   return plan;
 }
 

@@ -22,8 +22,9 @@ void apply_waiver(const Waiver& waiver, const Session& session, Report& report) 
   }
   if (!is_used && session.is_whole_project && has_looked_for(waiver.rule, session, report) &&
       is_in_run(waiver.selector, session.config, report)) {
-    report.findings.push_back(
-        stale_waiver_finding(waiver.rule, {shown_path(session.config.file), waiver.selector.line}));
+    add_unmatched(
+        stale_waiver_finding(waiver.rule, {shown_path(session.config.file), waiver.selector.line}),
+        report);
   }
 }
 

@@ -16,8 +16,9 @@ using toolchain::Family;
 struct FlagRemedy {
   Family spelling;
   std::string_view flags;
-  std::string_view rules;  // that it might cure
-  bool for_all = false;    // it helps only if every variant gets it
+  std::string_view rules;   // that it might cure
+  bool for_all = false;     // it helps only if every variant gets it
+  bool translates = false;  // so that the other compiler can take it too
 };
 
 constexpr std::array<FlagRemedy, 5> flag_remedies{{
@@ -25,8 +26,8 @@ constexpr std::array<FlagRemedy, 5> flag_remedies{{
     {Family::clang, "-fgpu-inline-threshold=100000",
      "call local-memory param-copy generic-address lost-readonly"},
     {Family::clang, "-mllvm -nvvm-reflect-add=__CUDA_PREC_SQRT=1", "precision"},
-    {Family::nvcc, "-fmad=false", "precision", true},
-    {Family::nvcc, "-maxrregcount=255", "register-spill"},
+    {Family::nvcc, "-fmad=false", "precision", true, true},
+    {Family::nvcc, "-maxrregcount=255", "register-spill", false, true},
 }};
 
 // The target's variants with one change.
@@ -78,7 +79,7 @@ void add_trials(std::size_t side, const Built& built,
     const auto might_cure = [&](const std::string& rule) {
       return is_in(rule, split(remedy.rules, ' '));
     };
-    if ((remedy.for_all || remedy.spelling == variant.compiler.family) &&
+    if ((remedy.translates || remedy.spelling == variant.compiler.family) &&
         std::ranges::any_of(rules, might_cure)) {
       trials.push_back(flag_trial(remedy, side, built));
     }
@@ -174,6 +175,19 @@ std::vector<toolchain::Compiler> spare_compilers(toolchain::Runner& runner) {
     compilers.push_back(compiler);
   }
   return compilers;
+}
+
+std::string remedies_summary(const std::vector<Finding>& findings) {
+  std::int64_t tried = 0;
+  std::int64_t cured = 0;
+  for (const auto& finding : findings) {
+    tried += is_curable(finding, finding.variant) ? 1 : 0;
+    cured += finding.remedies.empty() ? 0 : 1;
+  }
+  return tried == 0
+             ? "--suggest had no finding to work on."
+             : fmt::format("--suggest found a flag or an installed compiler that cures {} of {}.",
+                           cured, count_of(tried, "finding"));
 }
 
 void try_remedies(const Built& built, const std::vector<toolchain::Compiler>& compilers,

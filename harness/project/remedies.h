@@ -14,4 +14,7 @@ std::vector<toolchain::Compiler> spare_compilers(toolchain::Runner& runner);
 void try_remedies(const Built& built, const std::vector<toolchain::Compiler>& compilers,
                   Examined& examined, Session& session);
 
+// One sentence, so that a search which found nothing is seen to have run.
+std::string remedies_summary(const std::vector<Finding>& findings);
+
 }  // namespace twinptx::project

@@ -91,7 +91,7 @@ RunResult run(const RunOptions& options, Session& session) {
     report.remarks.push_back(fmt::format("The program itself {}.", describe_ending(ran.outcome)));
   }
   report.cases.push_back(result);
-  finish_execution_report(session, report);
+  finish_execution_report(options, session, report);
   return {std::move(report), ran.outcome.status};
 }
 

@@ -26,6 +26,15 @@ bool source_matches(const Strings& globs, const std::string& source, const Confi
 
 }  // namespace
 
+Strings real_architectures(const Strings& names) {
+  Strings archs;
+  for (const auto& name : names) {
+    const auto number = name.starts_with("compute_") ? after(name, "_") : name;
+    add_unique(archs, leading_integer(number) ? fmt::format("sm_{}", number) : name);
+  }
+  return archs;
+}
+
 Place place_of(const Finding& finding) {
   return {finding.kernel, finding.source, finding.arch, finding.variant};
 }
@@ -79,6 +88,10 @@ Finding config_finding(std::string rule, const Place& place, const Selector& ent
                                   .arch = place.arch,
                                   .variant = place.variant,
                                   .location = {shown_path(config.file), entry.line}});
+}
+
+void add_unmatched(Finding finding, Report& report) {
+  (report.shard ? report.shard->unmatched : report.findings).push_back(std::move(finding));
 }
 
 }  // namespace twinptx::project

@@ -19,6 +19,9 @@ struct Place {
   auto operator<=>(const Place&) const = default;
 };
 
+// "90" and "compute_90" mean "sm_90".
+Strings real_architectures(const Strings& names);
+
 Place place_of(const Finding& finding);
 
 bool selects(const Selector& selector, const Place& place, const Config& config,
@@ -30,6 +33,9 @@ bool is_in_run(const Selector& selector, const Config& config, const Report& rep
 // A finding about `place`, at the entry's line.
 Finding config_finding(std::string rule, const Place& place, const Selector& entry,
                        const Config& config);
+
+// For an entry that met nothing. In a shard it waits for the merge, as another may meet something.
+void add_unmatched(Finding finding, Report& report);
 
 // The variants of a base commit, "nvcc@HEAD", are not held to today's config.
 bool is_of_base(const std::string& variant, const Request& request);

@@ -18,12 +18,18 @@ struct Session {
   // Whether the inputs hold all of the config's sources, given or not.
   [[nodiscard]] bool covers_project() const;
 
+  // The config's globs are for the whole project, so a part of it need not meet each.
+  [[nodiscard]] bool needs_each_glob() const {
+    return is_whole_project || request.kernels != config.kernels;
+  }
+
   Config config;
   bool is_whole_project;  // no input was given, so the config's sources are taken
   Request request;        // less the config's flags and architectures, which have their own rules
   toolchain::Runner runner;
-  std::set<std::string>
-      source_files;  // the user's own that gave device code, as a report shows them
+  // The user's own files, as a report shows them: those that gave device code, and all headers.
+  std::set<std::string> source_files;
+  std::set<std::string> headers;
 };
 
 }  // namespace twinptx::project

@@ -46,12 +46,15 @@ bool needs_device_link(const Unit& unit, const Plan& plan) {
 }  // namespace
 
 // Units are dealt out in turn. Relocatable ones are linked with each other, so all go to the first.
-void keep_own_shard(Plan& plan, const Request& request) {
+void keep_own_shard(Plan& plan, Session& session) {
+  const auto& request = session.request;
   if (request.shard.empty()) {
     return;
   }
   auto& shard = plan.shard.emplace(parse_shard(request.shard));
   shard.job = job_digest(plan, request);
+  shard.commit = current_commit(session.runner);
+  shard.kernel_globs = session.needs_each_glob() ? request.kernels : Strings{};
   std::map<std::size_t, int> owners;  // by unit, from 0
   int turn = 0;
   for (const auto& target : plan.targets) {

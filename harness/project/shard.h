@@ -8,7 +8,7 @@
 namespace twinptx::project {
 
 // Drops the targets of the other shards. Does nothing unless the request names a shard.
-void keep_own_shard(Plan& plan, const Request& request);
+void keep_own_shard(Plan& plan, Session& session);
 
 // The line in a shard's `not_checked`, which merging takes out again.
 std::string shard_limit(const Shard& shard);

@@ -24,6 +24,7 @@ struct FileContents {
   std::multimap<int, const KernelReport*> kernels;
   std::multimap<int, Finding*>
       findings;  // at their own lines, their related ones and their kernel's
+  bool gave_code = true;
 };
 
 template <class Item>
@@ -57,6 +58,9 @@ std::map<std::string, FileContents> contents_by_file(const Session& session, Rep
         files[file].findings.emplace(line, &finding);
       }
     }
+  }
+  for (const auto& name : session.headers) {
+    files.try_emplace(name, FileContents{.gave_code = false});
   }
   return files;
 }
@@ -120,11 +124,11 @@ void apply_assertion(const Directive& assertion, const Location& location, const
     }
   }
   // A template in a header may be instantiated by a file that this run was not given.
-  if (kernels.empty() && has_looked_for("assertion", session, report)) {
+  if (kernels.empty() && !report.shard && has_looked_for("assertion", session, report)) {
     added.push_back(
         assertion_finding(location, "this assertion is about no kernel that was built"));
     added.back().severity = Severity::warning;
-    added.back().hint = "put it directly above a __global__ function";
+    added.back().hint = "put it directly above the definition of a __global__ function";
   }
 }
 
@@ -132,7 +136,7 @@ void apply_assertion(const Directive& assertion, const Location& location, const
 
 bool has_looked_for(const std::string& rule, const Session& session, const Report& report) {
   return !report.kernels.empty() && report.failures.empty() && session.request.kernels.empty() &&
-         !report.shard && !session.request.facts_only && !analysis::find_rule(rule)->is_run_time &&
+         !session.request.facts_only && !analysis::find_rule(rule)->is_run_time &&
          !is_one_of(rule, {"slowdown", "stale-waiver"}) &&
          (rule != "golden" || report.command == "check");
 }
@@ -153,13 +157,17 @@ void apply_directives(const Session& session, Report& report) {
     } catch (const Error& error) {
       report.failures.push_back({.message = error.what(), .hint = error.hint()});
     }
+    // Its functions are not used here, but an assertion on a declaration is never checked at all.
+    std::erase_if(directives, [&](const Directive& directive) {
+      return !file.gave_code && (directive.has_body || !directive.rule.empty());
+    });
     for (const auto& directive : directives) {
       const auto is_named = [&](const VariantInfo& variant) {
         return compiler_matches(directive.compilers, variant);
       };
       if (directive.rule.empty()) {
         apply_assertion(directive, {name, directive.line}, file, session, report, added);
-      } else if (!apply_source_waiver(directive, file, report) &&
+      } else if (!apply_source_waiver(directive, file, report) && !report.shard &&
                  has_looked_for(directive.rule, session, report) &&
                  std::ranges::any_of(report.variants, is_named)) {
         added.push_back(stale_waiver_finding(directive.rule, {name, directive.line}));

@@ -17,6 +17,7 @@ struct TargetOutcome {
   std::vector<KernelDiff> diffs;
   std::vector<Finding> portability;
   std::vector<fs::path> files;
+  std::vector<fs::path> headers;
   std::vector<KernelCode> listings;
   bool lacks_kernels = false;
 };
@@ -61,6 +62,18 @@ void add_files_without_kernels(const Plan& plan, const std::vector<TargetOutcome
   }
 }
 
+// They may be meant for another job of a matrix, or be misspelt.
+void remark_on_idle_flags(const Plan& plan, const Config& config, Report& report) {
+  for (const auto& [name, flags] : config.variant_flags) {
+    const auto is_it = [&](const std::string& with) { return before(with, "=") == name; };
+    if (!plan.variants.empty() && std::ranges::count(plan.variants, name, &Variant::name) == 0 &&
+        std::ranges::none_of(config.with, is_it) && !is_one_of(name, {"nvcc", "clang"})) {
+      report.remarks.push_back(
+          fmt::format("The config has flags for `{}`, which is no variant of this run.", name));
+    }
+  }
+}
+
 void merge_outcomes(std::vector<TargetOutcome> outcomes, Report& report) {
   const auto move_to = [](auto& from, auto& to) {
     std::ranges::move(from, std::back_inserter(to));
@@ -97,13 +110,8 @@ void require_kernels(const Strings& found, const Session& session, Report& repor
   if (!report.failures.empty() || report.shard) {
     return;
   }
-  // The config's globs are for the whole project, so a part of it need not meet each.
-  const bool is_each_needed = session.is_whole_project || globs != session.config.kernels;
-  Strings unmet;
-  std::ranges::copy_if(globs, std::back_inserter(unmet), [&](const std::string& glob) {
-    const auto matches = [&](const std::string& name) { return kernel_matches({glob}, name); };
-    return found.empty() || (is_each_needed && std::ranges::none_of(found, matches));
-  });
+  const auto unmet =
+      found.empty() || session.needs_each_glob() ? unmet_globs(globs, found) : Strings{};
   if (!unmet.empty()) {
     report.failures.push_back(
         {.message = "no kernel matches " + prose_list(unmet),
@@ -134,6 +142,7 @@ Report survey(std::string command, const Plan& plan, Session& session, const Ins
              append(outcome.portability,
                     portability_findings(*compilation, unit_name(*built.unit)));
              append(outcome.files, user_files(*compilation));
+             append(outcome.headers, compilation->headers);
            }
            outcome.lacks_kernels = lacks_kernels(built);
            outcomes[built.target] = std::move(outcome);
@@ -142,6 +151,9 @@ Report survey(std::string command, const Plan& plan, Session& session, const Ins
   for (const auto& outcome : outcomes) {
     for (const auto& file : outcome.files) {
       session.source_files.insert(shown_file(file, plan.variants));
+    }
+    for (const auto& file : outcome.headers) {
+      session.headers.insert(shown_file(file.lexically_normal(), plan.variants));
     }
   }
   merge_outcomes(std::move(outcomes), report);
@@ -157,6 +169,10 @@ Report survey(std::string command, const Plan& plan, Session& session, const Ins
     add_excerpts(report, plan.variants);
   }
   require_kernels(names, session, report);
+  remark_on_idle_flags(plan, session.config, report);
+  if (request.suggest) {
+    report.remarks.push_back(remedies_summary(report.findings));
+  }
   if (request.facts_only) {
     report.not_checked.emplace_back(facts_only_limit);
   }

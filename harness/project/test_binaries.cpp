@@ -3,7 +3,6 @@
 #include <mutex>
 
 #include "analysis/source_file.h"
-#include "project/pairing.h"
 #include "project/shown_path.h"
 #include "support/parallel.h"
 #include "toolchain/link.h"
@@ -169,12 +168,6 @@ std::vector<TestBinary> build_test_binaries(const Plan& plan, const fs::path& fo
     link_variant(plan, plan.variants[i], objects[i], binaries[i].path, session);
   });
   return binaries;
-}
-
-void select_cases(RunRecord& record, const Request& request) {
-  std::erase_if(record.cases, [&](const CaseRecord& entry) {
-    return !kernel_matches(request.kernels, entry.name);
-  });
 }
 
 }  // namespace twinptx::project

@@ -31,7 +31,4 @@ Plan plan_tests(const std::string& card_arch, Session& session);
 std::vector<TestBinary> build_test_binaries(const Plan& plan, const fs::path& folder,
                                             Session& session);
 
-// Drops the cases whose names --kernel does not match.
-void select_cases(RunRecord& record, const Request& request);
-
 }  // namespace twinptx::project

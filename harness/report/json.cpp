@@ -6,7 +6,7 @@
 
 #include "report/json_keys.h"
 #include "support/error.h"
-#include "support/json_depth.h"
+#include "support/json_shape.h"
 #include "support/text.h"
 
 namespace twinptx::report {
@@ -229,7 +229,7 @@ class JsonReader {
 };
 
 Json parse_json(std::string_view text) {
-  require_shallow_json(text);
+  check_json_shape(text);
   try {
     return Json::parse(text);
   } catch (const Json::exception& error) {

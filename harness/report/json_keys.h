@@ -151,8 +151,9 @@ void keys(auto& io, Is<Failure> auto& failure) {
 }
 
 void keys(auto& io, Is<Shard> auto& shard) {
-  auto& [index, count, job] = shard;
-  io.required("index", index).required("count", count).key("job", job);
+  auto& [index, count, job, commit, kernel_globs, unmatched] = shard;
+  io.required("index", index).required("count", count).key("job", job).key("commit", commit);
+  io.key("kernel_globs", kernel_globs).key("unmatched", unmatched);
 }
 
 void keys(auto& io, Is<Excerpt> auto& excerpt) {

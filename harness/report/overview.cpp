@@ -33,7 +33,8 @@ std::string subjects_text(const Report& report) {
 std::string related_text(const Finding& finding) {
   constexpr std::size_t most_named = 4;
   Strings parts;
-  for (const auto& [location, label] : finding.related) {
+  for (const auto& [location, labels] : finding.related) {
+    const auto label = replace_all(labels, "; ", " and ");
     if (location != finding.location) {
       parts.push_back(location.file == finding.location.file
                           ? fmt::format("{} on line {}", label, location.line)
@@ -162,7 +163,11 @@ Strings limits_of(const Report& report) {
   }
   // A failure may well be the same gap, and is not counted twice.
   for (const auto& result : report.cases) {
-    if (is_undecided(result) && report.failures.empty()) {
+    const auto tells_why = [&](const std::string& limit) {
+      return limit.starts_with(fmt::format("case {} ", result.name));
+    };
+    if (is_undecided(result) && report.failures.empty() &&
+        std::ranges::none_of(report.not_checked, tells_why)) {
       limits.push_back(fmt::format("case {}: {}", result.name, result.verdict));
     }
   }

@@ -1,30 +1,13 @@
 #include "results/json_types.h"
 
+#include "support/json_shape.h"
+
 namespace twinptx {
 namespace {
 
 constexpr std::uint64_t max_json_bytes = 32 << 20;
-constexpr int max_json_depth = 32;
-// Each costs about 100 bytes of memory. No file of ours that is small enough has as many.
-constexpr int max_json_values = 3'000'000;
-
-void check_shape(std::string_view text) {
-  int depth = 0;
-  int values = 0;
-  bool in_string = false;
-  for (std::size_t at = 0; at < text.size(); ++at) {
-    const char c = text[at];
-    in_string = in_string != (c == '"');
-    at += in_string && c == '\\' ? 1 : 0;
-    depth += !in_string && (c == '[' || c == '{') ? 1 : 0;
-    depth -= !in_string && (c == ']' || c == '}') ? 1 : 0;
-    values += !in_string && (c == ',' || c == '[' || c == '{') ? 1 : 0;
-    if (depth > max_json_depth || values > max_json_values) {
-      throw Error("it is damaged, or past the limit of {} levels or {} values", max_json_depth,
-                  max_json_values);
-    }
-  }
-}
+// A value costs about 100 bytes of memory. No file of ours that is small enough has as many.
+constexpr JsonLimits json_limits{.depth = 32, .values = 3'000'000};
 
 }  // namespace
 
@@ -33,7 +16,7 @@ Json parse_json_file(const fs::path& path) {
     throw Error("it is larger than the limit of {} MiB", max_json_bytes >> 20);
   }
   const auto text = read_text(path);
-  check_shape(text);
+  check_json_shape(text, json_limits);
   return Json::parse(text);
 }
 

@@ -67,6 +67,7 @@ struct CaseRecord {
   std::vector<FailureRecord> failures;
   std::vector<InputRecord> inputs;
   std::vector<OutputRecord> outputs;
+  std::vector<std::string> early_outputs;  // equal to an input, and recorded before any launch
   std::vector<TimingRecord> timings;
   std::vector<std::string> approximations;  // opcodes whose bits on a GPU the emulator lacks
   fs::path folder;                          // where it lies; not stored

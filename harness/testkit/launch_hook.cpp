@@ -5,16 +5,20 @@
 
 #include <dlfcn.h>
 
+#include <atomic>
+
 namespace twinptx {
 namespace {
 
 thread_local LaunchObserver* launch_observer = nullptr;
+std::atomic<std::uint64_t> launches{0};
 
 template <class... Arguments>
 cudaError_t pass_on(void* real, const void* kernel, cudaStream_t stream, Arguments... arguments) {
   if (real == nullptr) {
     return cudaErrorSharedObjectSymbolNotFound;
   }
+  ++launches;
   if (launch_observer != nullptr) {
     launch_observer->before_launch(kernel, stream);
   }
@@ -28,6 +32,8 @@ cudaError_t pass_on(void* real, const void* kernel, cudaStream_t stream, Argumen
 }  // namespace
 
 void observe_launches(LaunchObserver* observer) { launch_observer = observer; }
+
+std::uint64_t launch_count() { return launches; }
 
 }  // namespace twinptx
 

@@ -1,8 +1,10 @@
-// Lets the stopwatch see kernel launches. A test binary defines the runtime's launch functions
+// Lets the testkit see kernel launches. A test binary defines the runtime's launch functions
 // itself, and they pass each call on to the real ones.
 #pragma once
 
 #include <cuda_runtime_api.h>
+
+#include <cstdint>
 
 namespace twinptx {
 
@@ -15,5 +17,8 @@ class LaunchObserver {
 
 // For launches from the calling thread. Null for none.
 void observe_launches(LaunchObserver* observer);
+
+// From all threads so far. Those of graphs, the driver and closed libraries are not seen.
+std::uint64_t launch_count();
 
 }  // namespace twinptx

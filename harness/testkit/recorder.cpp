@@ -7,6 +7,7 @@
 #include "support/hash.h"
 #include "support/process.h"
 #include "support/text.h"
+#include "testkit/launch_hook.h"
 #include "testkit/stopwatch.h"
 
 // The variant's name, compiler and version. twinptx defines this when it links a test binary.
@@ -105,6 +106,10 @@ void Recorder::add_input(const ArrayRecord& array, std::string_view bytes) {
 void Recorder::add_output(const OutputRecord& output, std::string_view bytes) {
   if (!results_.empty() && samples_wanted() == 0) {
     current_->outputs.push_back(output);
+    if (launch_count() == earlier_launches_ && !bytes.empty() &&
+        std::ranges::count(current_->inputs, digest(bytes), &InputRecord::digest) > 0) {
+      add_unique(current_->early_outputs, output.name);
+    }
     store([&] { write_output(*current_, current_->outputs.size() - 1, bytes); });
   }
 }
@@ -155,7 +160,9 @@ void Recorder::OnTestStart(const testing::TestInfo& test) {
   current_->status = TestStatus::running;
   current_->inputs.clear();
   current_->outputs.clear();
+  current_->early_outputs.clear();
   current_->timings.clear();
+  earlier_launches_ = launch_count();
   generator_.seed(hash64(current_->name));
   save(*current_);
 }

@@ -48,6 +48,7 @@ class Recorder : public testing::EmptyTestEventListener {
   RunRecord run_;
   std::map<const testing::TestInfo*, std::size_t> case_indices_;
   CaseRecord* current_ = nullptr;
+  std::uint64_t earlier_launches_ = 0;  // before the running test
   std::mt19937_64 generator_;
 };
 

@@ -46,5 +46,33 @@ __global__ void sum(const float4* in, float* out) { float4 v = *in; *out = v.x +
   EXPECT_THAT(run.out, HasSubstr("this waiver meets no `fp64` finding"));
 }
 
+TEST(SourceComments, AssertionInABlockCountsAndOneAtADeclarationIsPointedOut) {
+  const Workspace work;
+  work.write("k.cuh", "// twinptx: assert registers <= 99\n__global__ void k(int* v);\n");
+  work.write("k.cu", R"(#include "k.cuh"
+    /** Doubles a value.
+     * twinptx: assert registers <= 2
+     */
+    __global__ void k(int* v) { v[threadIdx.x] *= 2; })");
+  const auto run = work.report({"compare", "k.cu", "--with", "nvcc"});
+  EXPECT_THAT(run.findings({{"rule", "assertion"}, {"severity", "error"}, {"line", 3}}), SizeIs(1));
+  EXPECT_THAT(run.findings({{"rule", "assertion"}, {"file", "k.cuh"}}), SizeIs(1));
+}
+
+TEST(Config, EntryThatDoesNothingSaysSo) {
+  const Workspace work;
+  work.write("k.cu", clean_source);
+  work.write("twinptx.toml", R"(sources = 'k.cu'
+    variant_flags = {clnag = '-O0'}
+    budget = [{arch = '90', registers = 2},
+              {variant = 'nvcc-13.0', registers = 2},
+              {kernel = ['scale', 'sacle'], registers = 99}])");
+  const auto run = work.run({"compare", "--with", "nvcc"});
+  EXPECT_THAT(run, EndsWithStatus(1));
+  EXPECT_THAT(run.out, testing::AllOf(HasSubstr("flags for `clnag`"),
+                                      HasSubstr("twinptx.toml:4 is for no variant"),
+                                      HasSubstr("twinptx.toml:5 for sacle")));
+}
+
 }  // namespace
 }  // namespace twinptx::test

@@ -109,6 +109,7 @@ TEST(Compare, BadInputEndsWithOneMessage) {
            {{"compare", "k.ptx", "--kernel", "other"}, "no kernel matches other"},
            {{"compare", "lost.cu", "--with", "nvcc"}, "-- -Iinclude"},
            {{"compare", "lost.cu", "--with", "clang"}, "-- -Iinclude"},
+           {{"check", "k.ptx", "--base", "HEAD"}, "an option of compare and diff"},
            {{"compare", "build"}, "-DCMAKE_EXPORT_COMPILE_COMMANDS=ON"},
            {{"compare", "broken/k.cu"}, "broken/twinptx.toml:3: with must be"},
            {{"compare", "empty.cu", "--flags", "clnag=-O2"}, "no variant is named `clnag`"},
@@ -177,6 +178,40 @@ TEST(Compare, BaseLeavesTheTreeAndTheIndexAlone) {
   // The copy of the commit is in the cache, where anything may happen to it.
   fs::remove(list_folder(cache / "trees").at(0) / "tree/include/body.cuh");
   EXPECT_EQ(work.report(compare).report, run.report);
+}
+
+TEST(Compare, BaseHasItsOwnSubmodulesAndSaysWhatItLacks) {
+  const Workspace work;
+  work.write("src/k.cu", "#include \"../lib:a/inner/body.cuh\"\n");
+  work.write("src/old.cu", clean_source);
+  work.write("lib:a/inner/body.cuh",
+             "__global__ void count(const int* in, int* out) { *out = *in; }");
+  const std::string commit_all =
+      R"(for folder in lib:a/inner lib:a .; do (cd $folder && git init -q &&
+    git add -A && git -c user.name=t -c user.email=t@example.invalid commit -qm next) || exit; done)";
+  ASSERT_THAT(work.shell(commit_all), EndsWithStatus(0));
+  work.write("lib:a/inner/body.cuh", indexed_source);
+  fs::rename(work.path() / "src/old.cu", work.path() / "src/new.cu");
+  ASSERT_THAT(work.shell(commit_all), EndsWithStatus(0));
+  const Strings compare{"compare", "src", "--with", "nvcc", "--base", "HEAD~1"};
+  const auto run = work.report(compare);
+  EXPECT_EQ(run.facts("count", "nvcc@HEAD~1")["frame_bytes"], 0);
+  EXPECT_EQ(run.facts("count", "nvcc")["frame_bytes"], 256);
+  EXPECT_EQ(run.report["not_checked"], (Json{"src/new.cu against HEAD~1, which has no such file",
+                                             "src/old.cu, which only HEAD~1 has"}));
+  fs::remove_all(work.path() / "lib:a/inner/.git");
+  EXPECT_THAT(work.run(compare).out, HasSubstr("not checked: the submodule lib:a/inner at HEAD~1"));
+}
+
+TEST(Compare, SuggestLiftsARegisterCapUnderEitherCompiler) {
+  const Workspace work;
+  work.write("k.cu", R"(__global__ void k(volatile int* v) {
+    int held[60];
+    _Pragma("unroll") for (int i = 0; i < 60; ++i) held[i] = v[i];
+    _Pragma("unroll") for (int i = 0; i < 60; ++i) v[i] = held[59 - i];
+  })");
+  EXPECT_THAT(work.run({"compare", "k.cu", "--suggest", "--", "-maxrregcount=32"}).out,
+              HasSubstr("cures 2 of 2 findings"));
 }
 
 TEST(Compare, SuggestListsOnlyWhatWorked) {

@@ -47,6 +47,11 @@ TEST_F(CrosscheckCommand, TakesBinariesAndResultsFolders) {
   EXPECT_THAT(both({"--kernel", "agr*"}), EndsWithStatus(0));
   EXPECT_THAT(both({"--arg", "--gtest_filter=*agrees"}), EndsWithStatus(0));
   EXPECT_THAT(both({"--kernel", "none"}), EndsWithStatus(2));
+  EXPECT_THAT(both({"--kernel", "agrees", "--kernel", "none"}).err,
+              HasSubstr("no case matches none"));
+  EXPECT_THAT(both({"--no-races"}).out,
+              AllOf(HasSubstr("not checked: races"),
+                    HasSubstr("agrees, which is an input recorded before any launch")));
 
   work.tool({"env", "TWINPTX_RESULTS=a", "./nvcc_test"});
   work.tool({"env", "TWINPTX_RESULTS=b", "./clang_test"});

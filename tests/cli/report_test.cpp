@@ -110,6 +110,38 @@ TEST(Shards, TogetherAreTheWholeRun) {
   EXPECT_THAT(run_shard(work, {"compare"}, 5, 4), EndsWithStatus(2));
 }
 
+TEST(Shards, TogetherKnowWhatMetNothingAndWhetherTheyAreOfOneCommit) {
+  const Workspace work;
+  work.write("a.ptx", ptx_source("a"));
+  work.write("b.ptx", ptx_source("b"));
+  const auto merged = [&](std::string_view options, std::string_view between = "") {
+    return work.shell(
+        fmt::format("$0 compare {0} --shard 1/2 --out json=1.json >log; {1}\n"
+                    "$0 compare {0} --shard 2/2 --out json=2.json >log\n"
+                    "$0 report 1.json 2.json",
+                    options, between));
+  };
+  const auto budget_for = [&](std::string_view kernel) {
+    work.write(
+        "twinptx.toml",
+        fmt::format("sources = ['a.ptx', 'b.ptx']\n[[budget]]\nkernel = '{}'\nregisters = 99",
+                    kernel));
+  };
+  budget_for("c");
+  const auto misspelt = merged("");
+  EXPECT_THAT(misspelt, EndsWithStatus(1));
+  EXPECT_THAT(misspelt.out, HasSubstr("no kernel matches this budget"));
+  budget_for("b");
+  EXPECT_THAT(merged(""), EndsWithStatus(0));
+  EXPECT_THAT(merged("--kernel a --kernel b"), EndsWithStatus(0));
+  EXPECT_THAT(merged("--kernel a --kernel c"), EndsWithStatus(2));
+  const std::string commit =
+      "git -c user.name=t -c user.email=t@example.invalid commit -q --allow-empty -m next";
+  ASSERT_THAT(work.shell("git init -q && " + commit), EndsWithStatus(0));
+  EXPECT_THAT(merged(""), EndsWithStatus(0));
+  EXPECT_THAT(merged("", commit).err, HasSubstr("different commits"));
+}
+
 TEST(Shards, LeaveEachOthersGoldensAlone) {
   const Workspace work;
   work.write("src/a.cu", clean_source);

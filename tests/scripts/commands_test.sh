@@ -58,6 +58,13 @@ test_file_with_nothing_to_run_gets_a_line_on_cases() {
   never_called '^twinptx crosscheck'
 }
 
+test_compile_database_is_not_said_to_have_no_main() {
+  mkdir project && cp cases.cu project && touch project/compile_commands.json
+  run 0 scripts/compare project
+  said 'NOT checked for project: a compile database.*twinptx crosscheck'
+  never_called '^twinptx crosscheck'
+}
+
 test_no_value_of_an_option_is_taken_for_an_input() {
   cp cases.cu ./-k.cu
   run 0 scripts/compare --base HEAD --timeout 9 -k.cu

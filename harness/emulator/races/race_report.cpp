@@ -155,9 +155,9 @@ Diagnosis diagnose(const LaneAccess& access, Cell earlier) {
     return {"between-warps", "no __syncthreads() comes between them",
             "put __syncthreads() between the two accesses, or use atomics"};
   }
-  return {
-      "between-lanes", "they are lanes of one warp, and no __syncwarp() comes between them",
-      "put __syncwarp() or __syncthreads() between the two accesses, or use shuffles or atomics"};
+  return {"between-lanes", "they are lanes of one warp, and no __syncwarp() comes between them",
+          "put __syncthreads() between the two accesses, or use atomics; if no other warp shares "
+          "the data, __syncwarp() or a shuffle will do"};
 }
 
 // Two things that hold on GPUs, that PTX does not promise, and that the toolkit's libraries use.

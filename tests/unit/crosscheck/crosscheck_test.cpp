@@ -178,11 +178,13 @@ TEST_F(Crosscheck, ARunThatDiesBeforeMainLeavesNoEarlierOne) {
 
 TEST_F(Crosscheck, WhatWasNotCheckedIsSaid) {
   const auto report = check({"agrees", "records_nothing", "writes_nothing", "DISABLED_large"});
-  EXPECT_THAT(report.not_checked,
-              ElementsAre("case DISABLED_large did not run: it is disabled",
-                          "case records_nothing passed, but recorded no values to compare",
-                          "nothing wrote to output \"x\" of case writes_nothing",
-                          "case writes_nothing passed, but recorded no values to compare"));
+  EXPECT_THAT(
+      report.not_checked,
+      ElementsAre("case DISABLED_large did not run: it is disabled",
+                  "output \"x\" of case agrees, which is an input recorded before any launch",
+                  "case records_nothing passed, but recorded no values to compare",
+                  "nothing wrote to output \"x\" of case writes_nothing",
+                  "case writes_nothing passed, but recorded no values to compare"));
   EXPECT_THAT(report.findings, IsEmpty());
 }
 
