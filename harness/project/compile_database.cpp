@@ -111,7 +111,13 @@ std::optional<Unit> read_entry(const nlohmann::json& entry, const fs::path& data
   }
   Unit unit{.path = real_path(source.parent_path()) / source.filename(),
             .written_for = family.value_or(Family::nvcc)};
+  const auto names_source = [&](const std::string& word) {
+    return contains(word, source.filename().string());
+  };
   try {
+    if (!family && !has_response_file(command.words) && std::ranges::none_of(words, names_source)) {
+      throw Error("its command names neither a compiler nor the file, so the flags are unknown");
+    }
     auto flags = toolchain::parse_flags(command.words, unit.written_for, command.directory);
     if (!is_cuda && !compiles_cuda(toolchain::flag_words(flags), source)) {
       return std::nullopt;

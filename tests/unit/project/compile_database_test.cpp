@@ -94,6 +94,15 @@ TEST(CompileDatabase, DamageIsRefusedWithItsPlace) {
   }
 }
 
+TEST(CompileDatabase, CommandThatHidesItsCompileIsNotTakenForOneWithNoFlags) {
+  const auto problem_of = [](const char* command) {
+    return parse_compile_database("[" + database_entry(command) + "]", "/p/db.json").at(0).problem;
+  };
+  EXPECT_THAT(problem_of("sh build.sh"), testing::HasSubstr("flags are unknown"));
+  EXPECT_THAT(problem_of("make -s k.o"), testing::HasSubstr("flags are unknown"));
+  EXPECT_EQ(problem_of("wrapper k.cu"), "");
+}
+
 TEST(Inputs, EntryThatCannotBeUsedFailsAlone) {
   const TempFolder folder;
   write_file(
