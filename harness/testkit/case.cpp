@@ -270,6 +270,7 @@ void Case::compare(std::string_view name, detail::Span device, detail::Span refe
     fail_test(site, fmt::format("\"{}\" has {} elements and its CPU reference has {}", name,
                                 device.size, reference.size));
   }
+  recorder_.add_reference(name);
   const auto result = compare_arrays(device.type, tolerance, {"got", fetch(device, site)},
                                      {"expected", bytes_of(reference)});
   if (result.outside > 0) {

@@ -103,10 +103,15 @@ void Recorder::add_input(const ArrayRecord& array, std::string_view bytes) {
   }
 }
 
+void Recorder::add_reference(std::string_view name) {
+  add_unique(referenced_, std::string(name));
+  std::erase(current_->early_outputs, name);
+}
+
 void Recorder::add_output(const OutputRecord& output, std::string_view bytes) {
   if (!results_.empty() && samples_wanted() == 0) {
     current_->outputs.push_back(output);
-    if (launch_count() == earlier_launches_ && !bytes.empty() &&
+    if (launch_count() == earlier_launches_ && !bytes.empty() && !is_in(output.name, referenced_) &&
         std::ranges::count(current_->inputs, digest(bytes), &InputRecord::digest) > 0) {
       add_unique(current_->early_outputs, output.name);
     }
@@ -161,6 +166,7 @@ void Recorder::OnTestStart(const testing::TestInfo& test) {
   current_->inputs.clear();
   current_->outputs.clear();
   current_->early_outputs.clear();
+  referenced_.clear();
   current_->timings.clear();
   earlier_launches_ = launch_count();
   generator_.seed(hash64(current_->name));

@@ -26,6 +26,7 @@ class Recorder : public testing::EmptyTestEventListener {
   std::mt19937_64& generator() { return generator_; }
 
   void add_input(const ArrayRecord& array, std::string_view bytes);
+  void add_reference(std::string_view name);  // the buffer of this name was held to one
   void add_output(const OutputRecord& output, std::string_view bytes);
   void add_timing(TimingRecord timing) { current_->timings.push_back(std::move(timing)); }
   [[nodiscard]] bool has_timings() const { return !current_->timings.empty(); }
@@ -49,6 +50,7 @@ class Recorder : public testing::EmptyTestEventListener {
   std::map<const testing::TestInfo*, std::size_t> case_indices_;
   CaseRecord* current_ = nullptr;
   std::uint64_t earlier_launches_ = 0;  // before the running test
+  std::vector<std::string> referenced_;
   std::mt19937_64 generator_;
 };
 

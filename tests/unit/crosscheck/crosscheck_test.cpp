@@ -188,6 +188,10 @@ TEST_F(Crosscheck, WhatWasNotCheckedIsSaid) {
   EXPECT_THAT(report.findings, IsEmpty());
 }
 
+TEST_F(Crosscheck, UntouchedInputThatHasAReferenceWasChecked) {
+  EXPECT_THAT(check({"meant_to_stay"}).not_checked, IsEmpty());
+}
+
 TEST_F(Crosscheck, TwoCasesOfOneNameAreRefused) {
   auto doubled = run("good", {"agrees"});
   doubled.record.cases.push_back(doubled.record.cases.at(0));
