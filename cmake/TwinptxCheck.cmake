@@ -66,8 +66,10 @@ function(twinptx_check target)
   set(check twinptx::twinptx check ${inputs} ${arg_GOLDEN} ${arg_WITH} ${arg_ARCH})
   add_test(NAME ${target}.check COMMAND ${check} -- ${arg_FLAGS}
            WORKING_DIRECTORY "${PROJECT_SOURCE_DIR}" COMMAND_EXPAND_LISTS)
+  # The gate's hint names the target, in a form that can be pasted into a shell.
+  string(REPLACE "'" "'\\''" folder "${CMAKE_BINARY_DIR}")
   set_tests_properties(${target}.check PROPERTIES ENVIRONMENT
-    "TWINPTX_UPDATE_COMMAND=cmake --build ${CMAKE_BINARY_DIR} --target ${target}_update_goldens")
+    "TWINPTX_UPDATE_COMMAND=cmake --build '${folder}' --target ${target}_update_goldens")
   add_custom_target(${target}_update_goldens COMMAND ${check} --update -- ${arg_FLAGS}
                     WORKING_DIRECTORY "${PROJECT_SOURCE_DIR}" VERBATIM COMMAND_EXPAND_LISTS USES_TERMINAL)
 endfunction()

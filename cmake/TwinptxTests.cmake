@@ -20,7 +20,7 @@ set(TWINPTX_TEST_VARIANTS nvcc clang CACHE STRING "Default variants of test bina
 
 # Runs when the whole project has been read. Without enable_testing(), ctest finds no test and passes.
 function(_twinptx_require_testing name)
-  if(NOT CMAKE_TESTING_ENABLED AND NOT DEFINED BUILD_TESTING)
+  if(NOT CMAKE_TESTING_ENABLED AND (BUILD_TESTING OR NOT DEFINED BUILD_TESTING))
     message(WARNING "twinptx: ctest will not see the tests of ${name}: call enable_testing() in the "
                     "top CMakeLists.txt")
   endif()

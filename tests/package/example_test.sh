@@ -44,6 +44,7 @@ if ctest --test-dir build --output-on-failure -R saxpy.check >failure.log; then
 fi
 grep -F 'saxpy.cu:9: error: registers spill to local memory' failure.log
 grep -F '__launch_bounds__(256, 8) allows 32 registers' failure.log
+grep -F "/build' --target saxpy_update_goldens" failure.log
 
 cmake --build build --target saxpy_update_goldens
 ctest --test-dir build --output-on-failure -R saxpy.check
@@ -52,3 +53,8 @@ ctest --test-dir build --output-on-failure -R saxpy.check
 touch late.cu
 cmake -B build -DLATE=ON
 ctest --test-dir build --show-only --verbose -R saxpy.check | grep -F late.cu
+
+# Without enable_testing(), ctest would find nothing and pass.
+if cmake -B build 2>&1 | grep -F 'enable_testing'; then exit 1; fi
+sed -i '/^enable_testing/d' CMakeLists.txt
+cmake -B build 2>&1 | grep -F 'ctest will not see the tests of saxpy'
