@@ -26,6 +26,12 @@ prepare() {
   write build/CMakeCache.txt "TWINPTX_NVCC:FILEPATH=$MACHINE/cuda/bin/nvcc"
 }
 
+test_one_tracked_file_deep_in_the_tree_is_found() {
+  git -C "$tree" add harness
+  run 0 scripts/lint "$tree/harness/support/text.h"
+  called '^clang-tidy-22 .*Unity/support.cxx$'
+}
+
 test_every_source_is_checked_once() {
   write tests/fuzz/unbuilt.cpp
   write kernels/copy.cu
