@@ -74,7 +74,7 @@ twinptx_target_defaults(twinptx)
 # `twinptx cc` links test binaries against it.
 add_dependencies(twinptx twinptx_testkit)
 
-add_subdirectory(cudart)
+add_subdirectory(runtime)
 add_dependencies(twinptx twinptx_libraries)
 
 # These mostly wait for tools and move strings about, and -O2 would only slow a cold build.

@@ -1,7 +1,7 @@
 // The runtime's functions that the tracer stands in front of, through LD_PRELOAD. Each calls the
 // runtime's own and tells the Tracer.
 
-#include "cudart/tracer/recorder.h"
+#include "runtime/tracer/recorder.h"
 
 namespace twinptx::cudart {
 namespace {

@@ -1,7 +1,7 @@
 // What a kernel needs of the device, and how many of its blocks fit.
 #pragma once
 
-#include "cudart/runtime/runtime.h"
+#include "runtime/cudart/runtime.h"
 
 namespace twinptx::cudart {
 

@@ -1,7 +1,7 @@
 // What the calls that allocate memory share with others.
 #pragma once
 
-#include "cudart/runtime/runtime.h"
+#include "runtime/cudart/runtime.h"
 
 namespace twinptx::cudart {
 

@@ -1,8 +1,8 @@
 // Where CUDA 12 and 13 give one name different meanings. This file is compiled once for each.
 
-#include "cudart/runtime/memory.h"
-#include "cudart/runtime/properties.h"
-#include "cudart/runtime/runtime.h"
+#include "runtime/cudart/memory.h"
+#include "runtime/cudart/properties.h"
+#include "runtime/cudart/runtime.h"
 
 namespace twinptx::cudart {
 

@@ -1,8 +1,8 @@
-#include "cudart/runtime/kernels.h"
+#include "runtime/cudart/kernels.h"
 
 #include <cuda_occupancy.h>
 
-#include "cudart/runtime/properties.h"
+#include "runtime/cudart/properties.h"
 
 namespace twinptx::cudart {
 namespace {

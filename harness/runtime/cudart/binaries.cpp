@@ -1,10 +1,10 @@
-#include "cudart/runtime/binaries.h"
+#include "runtime/cudart/binaries.h"
 
 #include "binary/cubin.h"
 #include "binary/fatbin.h"
-#include "cudart/runtime/properties.h"
-#include "cudart/runtime/runtime.h"
 #include "model/symbol_name.h"
+#include "runtime/cudart/properties.h"
+#include "runtime/cudart/runtime.h"
 #include "support/byte_reader.h"
 
 namespace twinptx::cudart {

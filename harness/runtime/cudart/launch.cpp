@@ -2,9 +2,9 @@
 
 #include <cstring>
 
-#include "cudart/runtime/kernels.h"
-#include "cudart/runtime/properties.h"
 #include "model/symbol_name.h"
+#include "runtime/cudart/kernels.h"
+#include "runtime/cudart/properties.h"
 
 namespace twinptx::cudart {
 namespace {

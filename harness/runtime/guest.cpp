@@ -1,4 +1,4 @@
-#include "cudart/guest.h"
+#include "runtime/guest.h"
 
 #include <dlfcn.h>
 #include <execinfo.h>

@@ -1,4 +1,4 @@
-#include "cudart/tracer/recorder.h"
+#include "runtime/tracer/recorder.h"
 
 #include <unistd.h>
 

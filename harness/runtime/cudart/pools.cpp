@@ -1,6 +1,6 @@
 // Stream-ordered memory and its pools.
 
-#include "cudart/runtime/memory.h"
+#include "runtime/cudart/memory.h"
 
 namespace twinptx::cudart {
 namespace {

@@ -11,10 +11,10 @@
 #include <memory>
 #include <mutex>
 
-#include "cudart/guest.h"
-#include "cudart/runtime/binaries.h"
-#include "cudart/runtime/streams.h"
 #include "emulator/device.h"
+#include "runtime/cudart/binaries.h"
+#include "runtime/cudart/streams.h"
+#include "runtime/guest.h"
 
 namespace twinptx::cudart {
 

@@ -1,11 +1,11 @@
 // Every name that NVIDIA's runtime exports, so that any program loads. These definitions are weak:
-// one is used only where runtime/ has none, and then it ends the program by name.
+// one is used only where the rest of cudart/ has none, and then it ends the program by name.
 
 #include <cstdint>
 #include <utility>
 
-#include "cudart/guest.h"
-#include "cudart/runtime/streams.h"
+#include "runtime/cudart/streams.h"
+#include "runtime/guest.h"
 
 namespace twinptx::cudart {
 namespace {

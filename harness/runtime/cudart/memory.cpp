@@ -1,6 +1,6 @@
-#include "cudart/runtime/memory.h"
+#include "runtime/cudart/memory.h"
 
-#include "cudart/runtime/runtime.h"
+#include "runtime/cudart/runtime.h"
 
 namespace twinptx::cudart {
 namespace {

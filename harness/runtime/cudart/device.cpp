@@ -3,8 +3,8 @@
 #include <bit>
 #include <cstdio>
 
-#include "cudart/runtime/properties.h"
-#include "cudart/runtime/runtime.h"
+#include "runtime/cudart/properties.h"
+#include "runtime/cudart/runtime.h"
 
 namespace twinptx::cudart {
 namespace {

@@ -1,7 +1,7 @@
 // A libcuda.so.1 that ends the program by name. Whatever reaches for the driver, such as cuBLAS or
 // a statically linked runtime, has gone past the emulator, and must not fail quietly.
 
-#include "cudart/guest.h"
+#include "runtime/guest.h"
 
 namespace twinptx::cudart {
 namespace {

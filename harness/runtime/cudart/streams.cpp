@@ -1,6 +1,6 @@
-#include "cudart/runtime/streams.h"
+#include "runtime/cudart/streams.h"
 
-#include "cudart/runtime/runtime.h"
+#include "runtime/cudart/runtime.h"
 
 namespace twinptx::cudart {
 namespace {

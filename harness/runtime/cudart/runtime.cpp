@@ -1,9 +1,9 @@
-#include "cudart/runtime/runtime.h"
+#include "runtime/cudart/runtime.h"
 
 #include <cstdio>
 
-#include "cudart/runtime/properties.h"
 #include "results/emulator_hooks.h"
+#include "runtime/cudart/properties.h"
 
 namespace twinptx::cudart {
 namespace {

@@ -1,6 +1,6 @@
 // Copies and fills, of one to three dimensions, and those that name a variable.
 
-#include "cudart/runtime/runtime.h"
+#include "runtime/cudart/runtime.h"
 
 namespace twinptx::cudart {
 namespace {

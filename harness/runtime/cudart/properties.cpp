@@ -1,8 +1,8 @@
-#include "cudart/runtime/properties.h"
+#include "runtime/cudart/properties.h"
 
 #include <cstring>
 
-#include "cudart/runtime/runtime.h"
+#include "runtime/cudart/runtime.h"
 
 namespace twinptx::cudart {
 namespace {

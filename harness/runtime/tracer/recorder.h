@@ -10,9 +10,9 @@
 #include <mutex>
 #include <optional>
 
-#include "cudart/guest.h"
 #include "results/emulator_hooks.h"
 #include "results/trace.h"
+#include "runtime/guest.h"
 
 namespace twinptx::cudart {
 

@@ -1,6 +1,6 @@
 // The last error of each thread, and the names and texts of error codes.
 
-#include "cudart/runtime/runtime.h"
+#include "runtime/cudart/runtime.h"
 
 namespace twinptx::cudart {
 namespace {
