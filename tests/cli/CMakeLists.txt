@@ -16,3 +16,15 @@ add_dependencies(command_line_test twinptx host_device)
 
 include(GoogleTest)
 gtest_discover_tests(command_line_test TEST_PREFIX cli. DISCOVERY_MODE PRE_TEST)
+
+# Each text file in a command's folder is a test. Those in programs/ are what a GPU printed.
+file(GLOB text_tests CONFIGURE_DEPENDS RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}" */*.txt)
+list(FILTER text_tests EXCLUDE REGEX "^programs/")
+foreach(file IN LISTS text_tests)
+  string(REGEX REPLACE "^(.*)/(.*)\\.txt$" "cli.\\1.\\2" name "${file}")
+  add_test(NAME ${name} WORKING_DIRECTORY "${PROJECT_SOURCE_DIR}"
+    COMMAND "${CMAKE_CURRENT_SOURCE_DIR}/runner" --program $<TARGET_FILE:twinptx> tests/cli/${file})
+  set_tests_properties(${name} PROPERTIES SKIP_RETURN_CODE 77
+    ENVIRONMENT "TWINPTX_CACHE=${PROJECT_BINARY_DIR}/cache;NVCC=${TWINPTX_NVCC}")
+endforeach()
+add_test(NAME cli.runner COMMAND "${CMAKE_CURRENT_SOURCE_DIR}/runner_test.sh")

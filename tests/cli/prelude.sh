@@ -1,0 +1,27 @@
+# shellcheck shell=bash
+# What the shell of every text test starts with.
+
+set -o pipefail
+unset GITHUB_ACTIONS TWINPTX_UPDATE_COMMAND
+export GIT_CONFIG_GLOBAL=/dev/null GIT_CONFIG_SYSTEM=/dev/null
+export GIT_{AUTHOR,COMMITTER}_NAME=test GIT_{AUTHOR,COMMITTER}_EMAIL=test@example.invalid
+
+# ptx KERNEL...: prints a module, which needs only ptxas and so is far quicker than a CUDA source.
+# Each kernel stores its thread's id plus 7.
+ptx() {
+  local kernel
+  printf '%s\n' '.version 8.0' '.target sm_90' '.address_size 64'
+  for kernel; do
+    cat <<END
+.visible .entry $kernel(.param .u64 out) {
+  .reg .b32 %r<3>;
+  .reg .b64 %rd<2>;
+  ld.param.u64 %rd1, [out];
+  mov.u32 %r1, %tid.x;
+  add.s32 %r2, %r1, 7;
+  st.global.u32 [%rd1], %r2;
+  ret;
+}
+END
+  done
+}
