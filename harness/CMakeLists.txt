@@ -20,12 +20,18 @@ twinptx_module(sass USES model)
 twinptx_module(emulator USES ptx LINKS twinptx_dep::lz4)
 # Calls within the emulator may be inlined, and no vector in them crosses a library's boundary.
 target_compile_options(twinptx_emulator PRIVATE -fno-semantic-interposition -Wno-psabi)
-# One unity file per folder, so that a change to the core does not rebuild the instruction set.
+# One unity file per layer, so that a change to the checks does not rebuild the instruction set.
 set_target_properties(twinptx_emulator PROPERTIES UNITY_BUILD_MODE GROUP)
 get_target_property(sources twinptx_emulator SOURCES)
 foreach(source IN LISTS sources)
-  string(REGEX REPLACE ".*/([^/]+)/[^/]+$" "\\1" folder "${source}")
-  set_source_files_properties("${source}" PROPERTIES UNITY_GROUP ${folder})
+  file(RELATIVE_PATH path "${CMAKE_CURRENT_SOURCE_DIR}/emulator" "${source}")
+  set(layer checks)
+  if(path MATCHES "^(semantics|ptx/operations)/")
+    set(layer semantics)
+  elseif(path MATCHES "^(core|ptx)/")
+    set(layer ${CMAKE_MATCH_1})
+  endif()
+  set_source_files_properties("${source}" PROPERTIES UNITY_GROUP ${layer})
 endforeach()
 
 twinptx_module(results USES model LINKS nlohmann_json::nlohmann_json twinptx_dep::cuda)

@@ -3,7 +3,7 @@
 #include <cfenv>
 #include <cstring>
 
-#include "emulator/races/race_check.h"
+#include "emulator/checks/races/race_check.h"
 
 namespace twinptx::emulator {
 namespace {

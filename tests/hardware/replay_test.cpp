@@ -4,7 +4,7 @@
 #include <cmath>
 
 #include "emulator/device.h"
-#include "emulator/semantics/number_format.h"
+#include "emulator/ptx/operations/opcode.h"
 #include "hardware/expressions.h"
 #include "hardware/recording.h"
 #include "support/process.h"

@@ -2,7 +2,7 @@
 
 #include <cstdlib>
 
-namespace twinptx::emulator {
+namespace twinptx::emulator::semantics {
 
 bool use_avx2() {
 #ifdef __x86_64__
@@ -15,7 +15,6 @@ bool use_avx2() {
 #endif
 }
 
-namespace semantics {
 namespace {
 
 // For each word of a row, its lane's bit.
@@ -50,5 +49,4 @@ template <std::size_t words_per_lane>
   wide ? blend_words<2>(to, from, mask) : blend_words<1>(to, from, mask);
 }
 
-}  // namespace semantics
-}  // namespace twinptx::emulator
+}  // namespace twinptx::emulator::semantics

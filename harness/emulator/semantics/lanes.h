@@ -11,7 +11,7 @@
 #include <type_traits>
 #include <utility>
 
-#include "emulator/operation.h"
+#include "emulator/core/operation.h"
 
 #ifdef __x86_64__
 #define TWINPTX_AVX2 gnu::target("avx2,fma")
@@ -31,6 +31,9 @@ using S32 = std::int32_t;
 using S64 = std::int64_t;
 __extension__ using U128 = unsigned __int128;
 __extension__ using S128 = __int128;
+
+// Whether to run the loops that were compiled for AVX2 and FMA.
+bool use_avx2();
 
 using Run = decltype(Operation::run);
 

@@ -29,19 +29,6 @@ U64 shift_and_round(U64 significand, int shift, bool negative, Rounding rounding
 
 }  // namespace
 
-Format format_of(const Type& type) {
-  switch (type.bits) {
-    case 8:
-      return type.name.starts_with(".e4") ? e4m3_format : e5m2_format;
-    case 16:
-      return type.name.starts_with(".bf") ? bf16_format : f16_format;
-    case 32:
-      return type.name == ".tf32" ? tf32_format : f32_format;
-    default:
-      return f64_format;
-  }
-}
-
 double decode(Format format, U64 bits) {
   if (format == f64_format) {
     return std::bit_cast<double>(bits);

@@ -2,7 +2,6 @@
 #pragma once
 
 #include "emulator/semantics/lanes.h"
-#include "emulator/semantics/opcode.h"
 
 namespace twinptx::emulator::semantics {
 
@@ -38,9 +37,6 @@ inline constexpr Format bf16_format{8, 7};
 inline constexpr Format tf32_format{8, 10};  // a register holds it as an f32
 inline constexpr Format f32_format{8, 23};
 inline constexpr Format f64_format{11, 52};
-
-// Of one element of a floating-point type.
-Format format_of(const Type& type);
 
 // Ignores the bits above the format. A NaN keeps its sign and payload.
 double decode(Format format, U64 bits);

@@ -2,13 +2,14 @@
 // the twins in CUDA C++.
 #include <map>
 
-#include "emulator/races/clock.h"
+#include "emulator/checks/races/vector_clock.h"
 #include "support/hash.h"
 #include "unit/emulator/kernel_run.h"
 
 namespace twinptx::emulator {
 namespace {
 
+using Clock = VectorClock;
 using testing::ElementsAre;
 using testing::HasSubstr;
 using testing::IsEmpty;

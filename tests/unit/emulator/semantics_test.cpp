@@ -1,7 +1,7 @@
 // What recordings cannot show. Results are checked against a GPU in tests/hardware.
 #include <gmock/gmock.h>
 
-#include "emulator/operation.h"
+#include "emulator/ptx/operation.h"
 #include "support/text.h"
 
 namespace twinptx::emulator {

@@ -1,0 +1,45 @@
+#include "emulator/core/cycle_watch.h"
+
+#include "emulator/core/execution.h"
+#include "support/hash.h"
+
+namespace twinptx::emulator {
+namespace {
+
+std::uint64_t hash_bytes(const void* data, std::size_t bytes, std::uint64_t seed) {
+  return hash64({static_cast<const char*>(data), bytes}, seed);
+}
+
+std::uint64_t state_hash(const ThreadBlock& block) {
+  std::uint64_t hash = 0;
+  for (const auto& warp : block.warps) {
+    for (const auto& group : warp.groups) {
+      hash = hash_combine(hash, reinterpret_cast<std::uintptr_t>(group.pc) + group.yielded);
+      hash = hash_combine(hash, group.lanes);
+    }
+    for (const auto& activation : warp.activations) {
+      hash = hash_combine(hash, reinterpret_cast<std::uintptr_t>(activation->call));
+      for (const auto& [first, words] : activation->code->control_slots) {
+        hash = hash_bytes(activation->frame() + first, words * sizeof(Word), hash);
+      }
+    }
+    hash = hash_bytes(warp.stacks.data(), warp.stacks.size(), hash);
+  }
+  return hash;
+}
+
+}  // namespace
+
+// Brent's method: compare with the state at the last power of two.
+void CycleDetector::sample(const ThreadBlock& block, std::uint64_t now, std::uint64_t skipped) {
+  if (epoch != now) {
+    *this = {.epoch = now};
+  }
+  if (++samples > skipped) {
+    const auto latest = state_hash(block);
+    repeats = latest == state;
+    state = std::has_single_bit(samples) ? latest : state;
+  }
+}
+
+}  // namespace twinptx::emulator

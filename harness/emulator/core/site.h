@@ -1,0 +1,37 @@
+// What the checks know about one instruction of the program.
+#pragma once
+
+#include <cstdint>
+#include <string_view>
+
+#include "model/location.h"
+
+namespace twinptx::emulator {
+
+// The threads for which an access is atomic, or a fence has effect. There is one device and a
+// cluster is one block, so .sys is .gpu and .cluster is .cta.
+enum class Scope : std::uint8_t { none, block, device };
+
+// The memory that an instruction can reach, whatever its address says.
+enum class Reach : std::uint8_t { any, global, shared };
+
+struct Site {
+  std::uint32_t number = 0;  // in Program::site
+  std::uint8_t bytes = 0;    // that one lane accesses: a power of two
+  Scope scope = Scope::none;
+  Reach reach = Reach::any;
+  bool reads = false;
+  bool writes = false;
+  bool acquires = false;
+  bool releases = false;
+  bool is_volatile = false;
+  bool is_used = false;          // some instruction takes what it reads
+  bool is_tested = false;        // what it reads decides a branch, as when waiting for a flag
+  bool affects_control = false;  // a branch may depend on what it reads, by whatever way
+  bool counts = false;           // an atomic add, increment or decrement
+  bool in_library = false;  // in a system header, and more than an intrinsic that the user called
+  const Location* location = nullptr;
+  std::string_view opcode;
+};
+
+}  // namespace twinptx::emulator

@@ -1,0 +1,140 @@
+// Turns a function's instructions into ops. instructions/ holds one decoder for each family of
+// instructions that does more than compute.
+#pragma once
+
+#include <memory>
+
+#include "emulator/ptx/flow_analysis.h"
+#include "emulator/ptx/operation.h"
+#include "emulator/ptx/program.h"
+#include "emulator/ptx/slots.h"
+#include "support/error.h"
+
+namespace twinptx::emulator {
+
+// An instruction that cannot be decoded becomes a op that throws Error when it is reached.
+std::unique_ptr<Code> decode(Program& program, const LoadedFunction& function);
+
+// An operand in brackets. Its generic address is window + base + offset.
+struct AddressOperand {
+  enum class Base : std::uint8_t {
+    none,
+    frame,        // where the function's part of the stack starts
+    row32,        // the sum with the offset wraps at 32 bits
+    row64_as_32,  // likewise
+    row64,
+  };
+  Base base = Base::none;
+  Slot slot = 0;
+  std::uint64_t offset = 0;
+  Address window = 0;
+  LanePattern* pattern = nullptr;  // if the base is a row
+};
+
+// The window of the state space that a modifier names; 0 for global and generic addresses.
+Address window_of(const ptx::Instruction& instruction);
+
+class Decoder final : public Operands {
+ public:
+  Decoder(Program& program, const LoadedFunction& function);
+  std::unique_ptr<Code> decode() &&;
+
+  Slot source(const ptx::Term& term, std::string_view type) override;
+  Slot destination(const ptx::Term& term, std::string_view type) override;
+  Slot constant(std::uint64_t bits, std::string_view type) override;
+  Slot carry() override { return slots_.carry(); }
+  const Slot* keep(std::span<const Slot> slots) override;
+
+  // These refer to the instruction that is being decoded, and throw Error if it has no such part.
+  [[nodiscard]] const ptx::Instruction& instruction() const { return *instruction_; }
+  [[nodiscard]] bool has(std::string_view modifier) const;
+  [[nodiscard]] std::string_view type() const;
+  [[nodiscard]] const ptx::Operand& operand(std::size_t index) const;
+  [[nodiscard]] const ptx::Term& term(std::size_t index) const;
+  Slot source(std::size_t index, std::string_view type) { return source(term(index), type); }
+  Slot destination(std::size_t index, std::string_view type) {
+    return destination(term(index), type);
+  }
+  AddressOperand pointer(std::size_t index, Address window);
+  // The same, in the instruction's own state space.
+  AddressOperand pointer(std::size_t index) { return pointer(index, window_of(*instruction_)); }
+  [[nodiscard]] LocalVariable local_variable(const ptx::Term& term) const;
+  [[nodiscard]] RegisterUse use_of_result() const;
+  Site& new_site();
+
+  MicroOp& emit(Flow flow, std::size_t target = 0);
+  void emit(Action action) { emit(Flow::act).action = std::move(action); }
+  void emit(const Collective& collective, Action action = {});
+  void emit(const Operation& operation);
+
+  Code& code() { return *code_; }
+  Program& program() { return program_; }
+  [[nodiscard]] const LoadedModule& module() const { return *loaded_.module; }
+  [[nodiscard]] const ptx::Function& function() const { return body_.function; }
+
+ private:
+  void lay_out_variables();
+  void decode_instruction(std::size_t index);
+  void decode_parts();
+  const ptx::Position* library_entry();
+  void follow_library_code();
+  void link(const std::vector<std::size_t>& first_ops);
+  void check_operands() const;
+  [[nodiscard]] std::uint64_t offset_of(const ptx::Term& term) const;
+  AddressOperand address_of(const ptx::Term& term);
+  Slot address_value(const ptx::Term& term, std::string_view type);
+  Slot register_source(const ptx::Term& term, std::string_view type);
+  Slot special_source(const ptx::Term& term, std::string_view type);
+  MicroOp& add_op(Flow flow);
+
+  Program& program_;
+  const LoadedFunction& loaded_;
+  std::vector<std::size_t> fused_;
+  ptx::Body body_;
+  std::vector<RegisterUse> uses_;
+  Slots slots_;
+  ptx::UserPositions user_positions_;
+  std::unique_ptr<Code> code_ = std::make_unique<Code>();
+  std::vector<AddressOperand> variables_;
+  const ptx::Instruction* instruction_ = nullptr;
+  std::size_t index_ = 0;
+  Site* site_ = nullptr;
+  bool in_library_ = false;
+  std::vector<Operation> afterwards_;
+};
+
+// For a form of a known instruction that the emulator lacks.
+Error unknown_form();
+
+// False for an instruction that only computes, or is not known.
+bool decode_in_family(Decoder& decoder);
+
+void decode_load(Decoder& decoder);
+void decode_store(Decoder& decoder);
+void decode_atomic(Decoder& decoder);
+void decode_fence(Decoder& decoder);
+void decode_mbarrier(Decoder& decoder);
+void decode_async_copy(Decoder& decoder);
+void decode_matrix_move(Decoder& decoder);
+void decode_fragment_move(Decoder& decoder);
+void decode_convert_address(Decoder& decoder);
+void decode_is_space(Decoder& decoder);
+void decode_stack_change(Decoder& decoder);
+void decode_branch(Decoder& decoder);
+void decode_call(Decoder& decoder);
+void decode_trap(Decoder& decoder);
+void decode_sleep(Decoder& decoder);
+void decode_barrier(Decoder& decoder);
+void decode_shuffle(Decoder& decoder);
+void decode_vote(Decoder& decoder);
+void decode_match(Decoder& decoder);
+void decode_reduce(Decoder& decoder);
+void decode_elect(Decoder& decoder);
+void decode_active_mask(Decoder& decoder);
+
+// Fills `slot` with a special register. Empty if it is not known.
+Action read_special(std::string_view name, Slot slot, std::string_view type);
+// vprintf, malloc and their kin. Empty for any other name.
+Action system_call(std::string_view name, const Call& call, Site& site);
+
+}  // namespace twinptx::emulator

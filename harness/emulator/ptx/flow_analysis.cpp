@@ -1,0 +1,143 @@
+#include "emulator/ptx/flow_analysis.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "ptx/instruction.h"
+#include "support/text.h"
+
+namespace twinptx::emulator {
+namespace {
+
+struct Visit {
+  std::size_t block;
+  std::size_t parent;
+};
+
+std::vector<Visit> reverse_postorder(const ControlFlow& flow) {
+  std::vector<Visit> order;
+  std::vector<bool> seen(flow.blocks.size());
+  std::vector<std::pair<Visit, std::vector<std::size_t>>> path;
+  const auto enter = [&](std::size_t block, std::size_t parent) {
+    seen[block] = true;
+    path.emplace_back(Visit{block, parent}, flow.blocks[block].successors);
+    std::ranges::sort(path.back().second);
+  };
+  for (enter(0, 0); !path.empty();) {
+    auto& [visit, successors] = path.back();
+    if (successors.empty()) {
+      order.push_back(visit);
+      path.pop_back();
+      continue;
+    }
+    const auto next = successors.back();
+    successors.pop_back();
+    if (!seen[next]) {
+      enter(next, visit.block);
+    }
+  }
+  std::ranges::reverse(order);
+  return order;
+}
+
+// Whether its operands reach more than its own result and a plain store to memory that is checked.
+bool passes_operands_on(const ptx::Instruction& instruction) {
+  const auto base = ptx::base_opcode(instruction);
+  if (base == "st") {
+    return !ptx::has_modifier(instruction, ".global") && !ptx::has_modifier(instruction, ".shared");
+  }
+  return !ptx::writes_first_operand(instruction) || ptx::has_modifier(instruction, ".cc") ||
+         is_one_of(base, {"alloca", "atom", "bar", "barrier", "call", "elect", "match", "mbarrier",
+                          "redux", "shfl", "vote"});
+}
+
+class UseFinder {
+ public:
+  explicit UseFinder(const ptx::Function& function)
+      : writers_(function.registers.size()), uses_(function.registers.size()) {
+    for (const auto& instruction : function.instructions) {
+      ptx::for_each_written_register(
+          instruction, [&](std::size_t index) { writers_[index].push_back(&instruction); });
+    }
+  }
+
+  // StatusFlags the register, and those whose values reach it through instructions that `passes`
+  // accepts.
+  void mark(const ptx::Term& term, bool RegisterUse::* use,
+            bool (*passes)(const ptx::Instruction&)) {
+    const auto add = [&](const ptx::Term& source) {
+      if (source.kind == ptx::Term::Kind::reg && !std::exchange(uses_[source.index].*use, true)) {
+        pending_.push_back(source.index);
+      }
+    };
+    for (add(term); !pending_.empty();) {
+      const auto index = pending_.back();
+      pending_.pop_back();
+      for (const auto* writer : writers_[index]) {
+        if (passes(*writer)) {
+          ptx::for_each_read(*writer, add);
+        }
+      }
+    }
+  }
+  std::vector<RegisterUse> uses() && { return std::move(uses_); }
+
+ private:
+  std::vector<std::vector<const ptx::Instruction*>> writers_;
+  std::vector<RegisterUse> uses_;
+  std::vector<std::size_t> pending_;
+};
+
+}  // namespace
+
+std::vector<std::size_t> reconvergent_order(const ControlFlow& flow) {
+  if (flow.blocks.empty()) {
+    return {};
+  }
+  // A block's key is the ranks of the headers of its loops, outermost first, and then its own.
+  std::vector<std::vector<std::size_t>> keys(flow.blocks.size());
+  std::vector<std::size_t> order;
+  for (const auto& [block, parent] : reverse_postorder(flow)) {
+    const bool is_header = std::cmp_equal(flow.blocks[block].loop, block);
+    const auto outer_loops = static_cast<std::size_t>(flow.blocks[block].loop_depth) - is_header;
+    auto key = keys[parent];
+    key.resize(std::min(key.size(), outer_loops));
+    key.push_back(order.size());
+    keys[block] = std::move(key);
+    order.push_back(block);
+  }
+  std::ranges::sort(order, [&](std::size_t a, std::size_t b) { return keys[a] < keys[b]; });
+  return order;
+}
+
+std::vector<RegisterUse> register_uses(const ptx::Function& function) {
+  UseFinder finder(function);
+  const auto any = [](const ptx::Instruction&) { return true; };
+  for (const auto& instruction : function.instructions) {
+    const auto opcode = instruction.opcode;
+    const bool leaves = opcode.starts_with("st.param") || opcode.starts_with("bar");
+    const bool affects_control = passes_operands_on(instruction);
+    ptx::for_each_read(instruction, [&](const ptx::Term& term) {
+      finder.mark(term, &RegisterUse::is_read, [](const ptx::Instruction&) { return false; });
+      if (leaves) {
+        finder.mark(term, &RegisterUse::is_tested, any);
+      }
+      if (affects_control) {
+        finder.mark(term, &RegisterUse::affects_control, any);
+      }
+    });
+    if (instruction.guard) {
+      finder.mark(*instruction.guard, &RegisterUse::is_tested, any);
+      finder.mark(*instruction.guard, &RegisterUse::affects_control, any);
+    }
+    if (const auto* expected = ptx::single_term(instruction, 2);
+        expected != nullptr && ptx::has_modifier(instruction, ".cas")) {
+      finder.mark(*expected, &RegisterUse::is_compared, [](const ptx::Instruction& writer) {
+        return writer.opcode.starts_with("mov") || writer.opcode.starts_with("cvt.");
+      });
+    }
+  }
+  return std::move(finder).uses();
+}
+
+}  // namespace twinptx::emulator

@@ -1,0 +1,205 @@
+// The functions that the driver supplies: vprintf, __assertfail, malloc and free (PTX Writer's
+// Guide to Interoperability, "System Calls").
+#include <cstdio>
+
+#include "emulator/core/access.h"
+#include "emulator/core/faults.h"
+#include "support/text.h"
+
+namespace twinptx::emulator {
+namespace {
+
+constexpr int widest_field = 1 << 16;
+
+// One thread's view of a call.
+struct Caller {
+  Warp& warp;
+  const Call& call;
+  const Site& site;  // reads one byte
+  unsigned lane;
+
+  [[nodiscard]] std::byte* place_of(const LocalVariable& variable) const {
+    return warp.stack(lane) + warp.activation->local_base + variable.offset;
+  }
+  [[nodiscard]] std::uint64_t argument(std::size_t index) const {
+    std::uint64_t value = 0;
+    if (index < call.arguments.size()) {
+      const auto& variable = call.arguments[index];
+      std::memcpy(&value, place_of(variable), std::min<std::size_t>(variable.bytes, sizeof value));
+    }
+    return value;
+  }
+  void give(std::uint64_t value) const {
+    for (const auto& result : call.results) {
+      std::memcpy(place_of(result), &value, std::min<std::size_t>(result.bytes, sizeof value));
+    }
+  }
+  [[nodiscard]] std::uint64_t number_at(Address address, unsigned bytes) const {
+    std::uint64_t value = 0;
+    for (unsigned at = 0; at < bytes; ++at) {
+      value |= std::to_integer<std::uint64_t>(read_byte(warp, site, lane, address + at)) << 8 * at;
+    }
+    return value;
+  }
+  [[nodiscard]] std::string text_at(Address address,
+                                    std::size_t longest = std::string::npos) const {
+    std::string text;
+    while (text.size() < longest) {
+      const auto character = static_cast<char>(number_at(address + text.size(), 1));
+      if (character == 0) {
+        break;
+      }
+      text += character;
+    }
+    return text;
+  }
+  void print(std::string_view text) const {
+    if (const auto& sink = warp.grid->machine.settings.print) {
+      sink(text);
+    }
+  }
+};
+
+class Formatter {
+ public:
+  explicit Formatter(const Caller& caller) : caller_(caller), next_(caller.argument(1)) {}
+
+  std::string format(std::string_view rest) {
+    std::string text;
+    while (true) {
+      text += before(rest, "%");
+      rest = after(rest, "%");
+      const auto end = rest.find_first_not_of("-+ #0123456789.*hlzjt");
+      if (end == std::string_view::npos) {
+        return text;
+      }
+      text += convert(rest.substr(0, end), rest[end]);
+      rest.remove_prefix(end + 1);
+    }
+  }
+  [[nodiscard]] unsigned arguments() const { return arguments_; }
+
+ private:
+  std::uint64_t take(unsigned bytes) {
+    ++arguments_;
+    next_ = round_up(next_, bytes) + bytes;
+    return caller_.number_at(next_ - bytes, bytes);
+  }
+
+  template <class T>
+  static std::string print(const std::string& specification, T value) {
+    // The C library, and not fmt: its spelling of %a, %p and NaN is the one that users expect.
+    const int size = std::snprintf(nullptr, 0, specification.c_str(), value);
+    std::string text(std::clamp(size, 0, widest_field), '\0');
+    std::snprintf(text.data(), text.size() + 1, specification.c_str(), value);
+    return text;
+  }
+
+  std::string convert(std::string_view options, char conversion) {
+    std::string head = "%";
+    for (const char option : options.substr(0, options.find_first_of("hlzjt"))) {
+      head += option == '*' ? std::to_string(static_cast<int>(take(4))) : std::string(1, option);
+    }
+    if (contains("diouxX", {&conversion, 1})) {
+      if (options.find_first_of("lzjt") != std::string_view::npos) {
+        return print(head + "ll" + conversion, static_cast<unsigned long long>(take(8)));
+      }
+      head.append(std::min<std::size_t>(std::ranges::count(options, 'h'), 2), 'h');
+      return print(head + conversion, static_cast<unsigned>(take(4)));
+    }
+    if (contains("aAeEfFgG", {&conversion, 1})) {
+      return print(head + conversion, std::bit_cast<double>(take(8)));
+    }
+    switch (conversion) {
+      case 'c':
+        return print(head + 'c', static_cast<int>(take(4)));
+      case 'p':
+        return print(head + 'p', reinterpret_cast<void*>(take(8)));
+      case 's': {
+        const auto address = take(8);
+        const auto longest = leading_integer<std::size_t>(after(head, ".")).value_or(widest_field);
+        return print(head + 's',
+                     (address == 0 ? "(null)" : caller_.text_at(address, longest)).c_str());
+      }
+      default:
+        return conversion == '%' ? "%" : fmt::format("%{}{}", options, conversion);
+    }
+  }
+
+  const Caller& caller_;
+  Address next_;
+  unsigned arguments_ = 0;
+};
+
+void call_printf(const Caller& caller) {
+  if (caller.argument(0) == 0) {
+    caller.give(all_lanes);
+    return;
+  }
+  Formatter formatter(caller);
+  caller.print(formatter.format(caller.text_at(caller.argument(0))));
+  caller.give(formatter.arguments());
+}
+
+void call_assert(const Caller& caller) {
+  auto& warp = caller.warp;
+  const auto condition = caller.text_at(caller.argument(0));
+  const auto thread = position_in(warp.grid->launch.block, warp.index * warp_size + caller.lane);
+  if (const auto& sink = warp.grid->machine.settings.print_error) {
+    sink(fmt::format("{}:{}: {}: block: [{}], thread: [{}] Assertion `{}` failed.\n",
+                     caller.text_at(caller.argument(1)), caller.argument(2),
+                     caller.text_at(caller.argument(3)), join(warp.block->index, ","),
+                     join(thread, ","), condition));
+  }
+  stop_launch(warp, Fault::assertion, "kernel-abort",
+              {.cause = "assertion",
+               .message = fmt::format("the assertion `{}` fails in {}", condition,
+                                      describe_thread(warp, caller.lane))});
+}
+
+void call_malloc(const Caller& caller) {
+  ++caller.warp.block->branch_inputs;
+  const auto* buffer =
+      caller.warp.grid->machine.memory.allocate(caller.argument(0), MemoryKind::heap);
+  caller.give(buffer == nullptr ? 0 : buffer->address);
+}
+
+void call_free(const Caller& caller) {
+  auto& memory = caller.warp.grid->machine.memory;
+  const auto address = caller.argument(0);
+  if (const auto* buffer = memory.starting_at(address);
+      buffer != nullptr && buffer->kind == MemoryKind::heap) {
+    memory.release(*buffer);
+    ++caller.warp.grid->progress;
+  } else if (address != 0) {
+    stop_launch(
+        caller.warp, Fault::illegal_address, "out-of-bounds",
+        {.cause = "invalid-free",
+         .message = fmt::format(
+             "{} frees address {:#x}, which {}", describe_thread(caller.warp, caller.lane), address,
+             memory.find_freed(address) != nullptr ? "has been freed before"
+                                                   : "malloc in a kernel did not return")});
+  }
+}
+
+}  // namespace
+
+Action system_call(std::string_view name, const Call& call, Site& site) {
+  const std::unordered_map<std::string_view, void (*)(const Caller&)> functions{
+      {"vprintf", call_printf},
+      {"__assertfail", call_assert},
+      {"malloc", call_malloc},
+      {"free", call_free},
+  };
+  const auto found = functions.find(name);
+  if (found == functions.end()) {
+    return {};
+  }
+  site.bytes = 1;
+  site.reads = true;
+  return [function = found->second, call, &site](Warp& warp, Word*, Mask mask) {
+    for_each_lane(mask, [&](unsigned lane) { function({warp, call, site, lane}); });
+  };
+}
+
+}  // namespace twinptx::emulator
