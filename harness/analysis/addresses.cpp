@@ -26,7 +26,7 @@ std::optional<LinearValue> linear_product(LinearValue a, LinearValue b) {
 }
 
 bool is_integer_operation(const ptx::Instruction& instruction) {
-  return !contains(instruction.opcode, ".f") && !ptx::has_modifier(instruction, ".hi") &&
+  return !contains(instruction.spelling, ".f") && !ptx::has_modifier(instruction, ".hi") &&
          !instruction.guard;
 }
 

@@ -26,7 +26,7 @@ void measure_ptx(const ptx::Kernel& kernel, KernelFacts& facts) {
   facts.traits.emplace();
   for (const auto& body : kernel.bodies) {
     for (const auto& variable : body.function.variables) {
-      *facts.depot_bytes += variable.space == ".local" ? variable.bytes : 0;
+      *facts.depot_bytes += variable.space == ptx::StateSpace::local ? variable.bytes : 0;
     }
     for (const auto& instruction : body.function.instructions) {
       measure_instruction(instruction, facts);
@@ -59,14 +59,14 @@ std::string unlinked_callees(const Build& build) {
 }  // namespace
 
 bool is_fp64_arithmetic(const ptx::Instruction& instruction) {
-  return instruction.opcode.ends_with(".f64") &&
+  return instruction.spelling.ends_with(".f64") &&
          is_one_of(ptx::base_opcode(instruction), {"add", "sub", "mul", "fma", "mad", "div", "sqrt",
                                                    "rsqrt", "rcp", "min", "max", "setp"});
 }
 
 bool is_wide_division(const ptx::Instruction& instruction) {
   const auto* divisor = ptx::single_term(instruction, 2);
-  return is_one_of(instruction.opcode, {"div.s64", "div.u64", "rem.s64", "rem.u64"}) &&
+  return is_one_of(instruction.spelling, {"div.s64", "div.u64", "rem.s64", "rem.u64"}) &&
          divisor != nullptr && !divisor->is_constant();
 }
 

@@ -73,7 +73,7 @@ StackPointers find_stack_pointers(const Dataflow& flow) {
   StackPointers pointers;
   for (const auto& variable : flow.body->function.variables) {
     pointers.of_variable.emplace_back();
-    if (variable.space == ".local") {
+    if (variable.space == ptx::StateSpace::local) {
       pointers.of_variable.back() = {true, {{pointers.depot_bytes, 0}}, pointers.depot_bytes};
       pointers.depot_bytes += variable.bytes;
     }

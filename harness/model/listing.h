@@ -23,11 +23,14 @@ struct ListingLine {
   std::string opcode;  // with modifiers; empty for labels and declarations
   std::vector<NameUse> names;
   std::optional<Access> access;
-  bool readonly = false;  // a load through the non-coherent cache
+  bool readonly = false;   // a load through the non-coherent cache
+  bool is_strong = false;  // a SASS access that is volatile, or has a memory order
   bool guarded = false;
   int location = -1;  // in Listing::locations
   int block = 0;
   int loop_depth = 0;
+
+  [[nodiscard]] bool is_instruction() const { return !opcode.empty(); }
 };
 
 struct Listing {

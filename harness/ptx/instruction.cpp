@@ -1,6 +1,6 @@
 #include "ptx/instruction.h"
 
-#include <array>
+#include <cassert>
 
 #include "ptx/lexer.h"
 #include "support/text.h"
@@ -8,26 +8,26 @@
 namespace twinptx::ptx {
 namespace {
 
-Space access_space(const Instruction& instruction) {
-  constexpr std::array<std::pair<std::string_view, Space>, 5> spaces{{
-      {".global", Space::global},
-      {".param", Space::param},
-      {".shared", Space::shared},
-      {".local", Space::local},
-      {".const", Space::constant},
-  }};
-  for (const auto& [modifier, space] : spaces) {
-    if (has_modifier(instruction, modifier)) {
-      return space;
-    }
+Space access_space(StateSpace space) {
+  switch (space) {
+    case StateSpace::global:
+      return Space::global;
+    case StateSpace::param:
+      return Space::param;
+    case StateSpace::shared:
+      return Space::shared;
+    case StateSpace::local:
+      return Space::local;
+    case StateSpace::constant:
+      return Space::constant;
+    default:
+      return Space::generic;
   }
-  return Space::generic;
 }
 
 Jump jump_of(const Function& function, const Instruction& instruction) {
-  const auto base = base_opcode(instruction);
   Jump jump;
-  if (!is_one_of(base, {"bra", "brx", "ret", "exit", "trap"})) {
+  if (class_of(instruction.opcode) != OpcodeClass::jump) {
     return jump;
   }
   jump.falls_through = instruction.guard.has_value();
@@ -45,12 +45,12 @@ Jump jump_of(const Function& function, const Instruction& instruction) {
 }  // namespace
 
 std::string_view base_opcode(const Instruction& instruction) {
-  const auto opcode = instruction.opcode;
+  const auto opcode = instruction.spelling;
   return {opcode.begin(), std::ranges::find_if_not(opcode, is_word)};
 }
 
 bool has_modifier(const Instruction& instruction, std::string_view modifier) {
-  const auto opcode = instruction.opcode;
+  const auto opcode = instruction.spelling;
   for (auto at = opcode.find(modifier); at != std::string_view::npos;
        at = opcode.find(modifier, at + 1)) {
     if (const auto end = at + modifier.size(); end == opcode.size() || !is_word(opcode[end])) {
@@ -61,23 +61,27 @@ bool has_modifier(const Instruction& instruction, std::string_view modifier) {
 }
 
 std::string_view last_modifier(const Instruction& instruction) {
-  const auto dot = instruction.opcode.rfind('.');
-  return dot == std::string_view::npos ? "" : instruction.opcode.substr(dot);
+  const auto dot = instruction.spelling.rfind('.');
+  return dot == std::string_view::npos ? "" : instruction.spelling.substr(dot);
 }
+
+int type_bytes(std::string_view type) { return type_bytes(find_type(type)); }
 
 bool writes_first_operand(const Instruction& instruction) {
   if (instruction.operands.empty() || instruction.operands[0].form == Operand::Form::address) {
     return false;
   }
-  const auto base = base_opcode(instruction);
-  if (base == "call") {
+  if (const auto role = first_operand_of(instruction.opcode); role != FirstOperand::varies) {
+    return role == FirstOperand::result;
+  }
+  if (instruction.opcode == Opcode::call) {
     return instruction.operands[0].form == Operand::Form::list;
   }
-  if (base == "bar" || base == "barrier") {
-    return has_modifier(instruction, ".red");
+  if (instruction.opcode == Opcode::tcgen05) {
+    return !instruction.has(Modifier::dealloc);
   }
-  return !is_one_of(base, {"bra", "brx", "nanosleep", "stackrestore"}) &&
-         !instruction.opcode.starts_with("tcgen05.dealloc");
+  assert(class_of(instruction.opcode) == OpcodeClass::barrier);
+  return instruction.has(Modifier::red);
 }
 
 const Term* single_term(const Instruction& instruction, std::size_t index) {
@@ -93,25 +97,21 @@ const Operand* address_operand(const Instruction& instruction) {
 }
 
 std::optional<Access> memory_access(const Instruction& instruction) {
-  const auto base = base_opcode(instruction);
-  if (!is_one_of(base, {"ld", "st", "ldu"}) || address_operand(instruction) == nullptr) {
+  if (!instruction.is_any({Opcode::ld, Opcode::st, Opcode::ldu}) ||
+      address_operand(instruction) == nullptr) {
     return std::nullopt;
   }
-  int bits = 8;
-  for (auto rest = instruction.opcode.substr(base.size()); !rest.empty();) {
-    const auto modifier = rest.substr(0, rest.find('.', 1));
-    rest.remove_prefix(modifier.size());
-    const auto word = trim(modifier);
-    const int factor = is_one_of(word, {".v2", ".v4", ".v8"}) ? word[2] - '0' : type_bytes(word);
-    bits = std::min(bits * std::max(factor, 1), 4096);
-  }
-  return Access{access_space(instruction), base == "st", bits};
+  const int element_bytes = std::max(type_bytes(instruction.last_type()), 1);
+  return Access{.space = access_space(instruction.space),
+                .is_store = instruction.opcode == Opcode::st,
+                .bits = 8 * element_bytes * instruction.vector_width};
 }
 
 const Term* call_target(const Instruction& instruction) {
-  return base_opcode(instruction) == "call"
-             ? single_term(instruction, writes_first_operand(instruction) ? 1 : 0)
-             : nullptr;
+  if (instruction.opcode != Opcode::call) {
+    return nullptr;
+  }
+  return single_term(instruction, writes_first_operand(instruction) ? 1 : 0);
 }
 
 ControlFlow control_flow(const Function& function) {

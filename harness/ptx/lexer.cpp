@@ -228,19 +228,8 @@ std::optional<Term> parse_number(std::string_view word) {
   }
 }
 
-int type_bytes(std::string_view type) {
-  if (type.starts_with(".bf") || type.starts_with(".tf")) {
-    type.remove_prefix(1);
-  } else if (type.size() < 3 || !contains("busf", type.substr(1, 1))) {
-    return 0;
-  }
-  const int bits = leading_integer<std::uint8_t>(type.substr(2)).value_or(0);
-  return bits / 8 * (type.ends_with("x2") ? 2 : 1);
-}
-
 bool is_state_space(std::string_view token) {
-  return is_one_of(token.substr(0, token.find('.', 1)),
-                   {".reg", ".param", ".local", ".shared", ".global", ".const", ".tex"});
+  return find_state_space(token.substr(0, token.find('.', 1))) != StateSpace::generic;
 }
 
 std::vector<std::string_view> parse_attributes(Lexer& lexer) {
@@ -254,7 +243,7 @@ std::vector<std::string_view> parse_attributes(Lexer& lexer) {
 }
 
 Variable parse_variable_type(Lexer& lexer) {
-  Variable variable{.space = lexer.modifier()};
+  Variable variable{.space = find_state_space(lexer.modifier())};
   std::int64_t lanes = 1;
   bool describes_pointee = false;
   while (lexer.peek().starts_with('.')) {
@@ -267,10 +256,10 @@ Variable parse_variable_type(Lexer& lexer) {
       variable.alignment = describes_pointee ? variable.alignment : alignment;
     } else if (word == ".attribute") {
       variable.is_managed = is_in(".managed", parse_attributes(lexer));
-    } else if (is_one_of(word, {".v2", ".v4", ".v8"})) {
-      lanes = word[2] - '0';
-    } else if (variable.type.empty()) {
-      variable.type = word;
+    } else if (const auto width = vector_width_of(find_modifier(word)); width > 1) {
+      lanes = width;
+    } else if (variable.type == Type::none) {
+      variable.type = find_type(word);
     }
     describes_pointee = describes_pointee || word == ".ptr";
   }

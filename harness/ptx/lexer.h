@@ -53,7 +53,6 @@ bool is_name(std::string_view token);
 // A decimal, hexadecimal, octal or binary integer, or a float. Nothing if `word` is no number.
 std::optional<Term> parse_number(std::string_view word);
 
-// The size of ".u32" and its kin; 0 if it is no type.
 int type_bytes(std::string_view type);
 
 bool is_state_space(std::string_view token);

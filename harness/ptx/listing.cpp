@@ -24,9 +24,9 @@ std::string label_text(std::string_view name) {
 
 // Moves care only for size: nvcc writes ld.f32 or ld.u32 where clang 22 writes ld.b32.
 std::string opcode_shape(const Instruction& instruction, std::string opcode) {
-  const auto type = last_modifier(instruction);
-  const bool moves = is_one_of(base_opcode(instruction), {"ld", "st", "mov", "selp"});
-  if (moves && type_bytes(type) > 0 && (type[1] == 'u' || type[1] == 'f')) {
+  const auto type = name_of(instruction.last_type());
+  const bool moves = instruction.is_any({Opcode::ld, Opcode::st, Opcode::mov, Opcode::selp});
+  if (moves && opcode.ends_with(type) && (type.starts_with(".u") || type.starts_with(".f"))) {
     opcode[opcode.size() - type.size() + 1] = 'b';
   }
   return opcode;
@@ -43,7 +43,7 @@ std::set<const Term*> assertion_lines(const Function& function) {
     const auto* address = address_operand(instruction);
     if (const auto* target = call_target(instruction); target && target->text == "__assertfail") {
       terms.insert(third);
-    } else if (base_opcode(instruction) == "mov" && to && from && from->is_constant()) {
+    } else if (instruction.opcode == Opcode::mov && to && from && from->is_constant()) {
       constants[to->index] = from;
     } else if (address != nullptr && from != nullptr && address->terms[0].text == "param2") {
       third = from->is_constant() ? from : constants[from->index];
@@ -90,8 +90,9 @@ class Lowering {
     }
     for (std::size_t at = 0; at < function_->variables.size(); ++at) {
       const auto& variable = function_->variables[at];
-      if (variable.space != ".param" || at < declaration.parameters.size()) {
-        add_text(fmt::format("{} .b8 {}[{}]", variable.space, variable_text(at), variable.bytes));
+      if (variable.space != StateSpace::param || at < declaration.parameters.size()) {
+        add_text(fmt::format("{} .b8 {}[{}]", name_of(variable.space), variable_text(at),
+                             variable.bytes));
       }
     }
     for (const auto& directive : declaration.directives) {
@@ -133,13 +134,13 @@ class Lowering {
 
   void add_instruction(const Body& body, std::size_t at) {
     const auto& instruction = function_->instructions[at];
-    std::string opcode(instruction.opcode);
+    std::string opcode(instruction.spelling);
     std::erase_if(opcode, is_space);
     const auto access = memory_access(instruction);
     listing_.lines.push_back({
         .opcode = opcode,
         .access = access && access->space != Space::param ? access : std::nullopt,
-        .readonly = has_modifier(instruction, ".nc"),
+        .readonly = instruction.has(Modifier::nc),
         .guarded = instruction.guard.has_value(),
         .location = location_id(body, at),
         .block = first_block_ + static_cast<int>(body.flow.block_of[at]),
@@ -225,7 +226,7 @@ class Lowering {
     const auto name = function_->registers[term.index].name;
     const auto prefix = without_number(name);
     const int number = mention(term.index, prefix, {.written = written});
-    write(term.text.starts_with('-') ? "-" : "");
+    write(term.minus ? "-" : "");
     write(
         numbering_ == Numbering::original ? std::string(name) : fmt::format("{}{}", prefix, number),
         "%");

@@ -13,6 +13,9 @@
 #include <unordered_map>
 #include <vector>
 
+#include "ptx/mnemonic.h"
+#include "ptx/special_register.h"
+
 namespace twinptx::ptx {
 
 // Where several linked modules define one name, the definition of the highest kind is taken.
@@ -20,8 +23,8 @@ enum class Linkage : std::uint8_t { internal, weak, visible };
 
 struct Variable {
   std::string_view name;
-  std::string_view space;  // ".global", ".shared", ".local", ".const", ".param" or ".reg"
-  std::string_view type;   // ".b8"
+  StateSpace space = StateSpace::generic;
+  Type type = Type::none;
   std::int64_t bytes = 0;  // 0 for an array of open size
   std::int64_t alignment = 0;
   bool is_array = false;
@@ -69,7 +72,7 @@ struct Module {
 struct Term {
   enum class Kind : std::uint8_t {
     reg,       // `index` is in Function::registers
-    special,   // %tid.x and its kin
+    special,   // `special` and `axis` say which
     variable,  // `index` is in Function::variables
     label,     // `index` is in Function::labels
     symbol,    // a variable or function at file scope, or a call prototype
@@ -80,6 +83,9 @@ struct Term {
   };
   Kind kind = Kind::integer;
   bool negated = false;  // !%p
+  bool minus = false;    // -%r, which only vmad takes
+  SpecialRegister special = SpecialRegister::unknown;
+  std::uint8_t axis = 0;  // 0 to 2 for ".x" to ".z"; 0 if it has none
   std::size_t index = 0;
   std::int64_t value = 0;
   std::string_view text;
@@ -102,8 +108,7 @@ struct Operand {
   std::int64_t offset = 0;  // of an address, or of "symbol+4"
 };
 
-struct Instruction {
-  std::string_view opcode;  // with its modifiers: "ld.global.v4.u32"
+struct Instruction : Mnemonic {
   std::optional<Term> guard;
   std::vector<Operand> operands;
   int position = -1;              // in Function::positions
@@ -120,7 +125,7 @@ struct Position {
 
 struct Register {
   std::string_view name;
-  std::string_view type;
+  Type type = Type::none;
   bool is_vector = false;
 };
 

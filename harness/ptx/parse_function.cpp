@@ -39,11 +39,22 @@ Register register_like(const Variable& variable) {
   return {variable.name, variable.type, variable.is_vector};
 }
 
-Kind undeclared_kind(std::string_view word) {
-  if (word.starts_with('%') || word == "WARP_SZ") {
-    return Kind::special;
+// "%tid.x". A component that the register cannot have makes it unknown.
+Term special_term(std::string_view word) {
+  const auto axis = std::string_view("xyz").find(after(word, "."));
+  if (axis == std::string_view::npos) {
+    return {.kind = Kind::special};
   }
-  return word == "_" ? Kind::sink : Kind::symbol;
+  return {.kind = Kind::special,
+          .special = find_special_register(before(word, ".")),
+          .axis = static_cast<std::uint8_t>(axis)};
+}
+
+Term undeclared_term(std::string_view word) {
+  if (word.starts_with('%') || word == "WARP_SZ") {
+    return special_term(word);
+  }
+  return {.kind = word == "_" ? Kind::sink : Kind::symbol};
 }
 
 class BodyParser {
@@ -111,7 +122,7 @@ class BodyParser {
         scopes_[scope_].register_ranges[variable.name] = {register_like(variable),
                                                           lexer_.integer()};
         lexer_.expect(">");
-      } else if (variable.space == ".reg") {
+      } else if (variable.space == StateSpace::reg) {
         scopes_[scope_].register_types[variable.name] = register_like(variable);
       } else {
         declare(variable);
@@ -121,7 +132,7 @@ class BodyParser {
   }
 
   void declare(const Variable& variable) {
-    if (variable.space == ".reg") {
+    if (variable.space == StateSpace::reg) {
       scopes_[scope_].register_types[variable.name] = register_like(variable);
     } else {
       scopes_[scope_].names[variable.name] = {Kind::variable, function_.variables.size()};
@@ -130,22 +141,23 @@ class BodyParser {
   }
 
   void parse_instruction_or_label() {
-    Instruction instruction{.position = positions_.current(),
-                            .borrows_position = positions_.is_borrowed()};
+    std::optional<Term> guard;
     if (lexer_.accept("@")) {
-      instruction.guard = parse_term();
+      guard = parse_term();
     }
-    instruction.opcode = lexer_.name();
+    auto spelling = lexer_.name();
     if (lexer_.accept(":")) {
-      parse_label(instruction.opcode);
+      parse_label(spelling);
       return;
     }
     // Inline assembly may put blanks before a modifier.
     while (lexer_.peek().starts_with('.')) {
-      instruction.opcode = {instruction.opcode.begin(), lexer_.next().end()};
+      spelling = {spelling.begin(), lexer_.next().end()};
     }
+    Instruction instruction{
+        parse_mnemonic(spelling), guard, {}, positions_.current(), positions_.is_borrowed()};
     for (bool more = lexer_.peek() != ";"; more; more = lexer_.accept(",")) {
-      instruction.operands.push_back(parse_operand(instruction.opcode.starts_with("call")));
+      instruction.operands.push_back(parse_operand(instruction.opcode == Opcode::call));
     }
     lexer_.expect(";");
     function_.instructions.push_back(std::move(instruction));
@@ -224,6 +236,7 @@ class BodyParser {
     }
     auto term = resolve(lexer_.next());
     term.negated = negated;
+    term.minus = minus;
     term.text = minus ? std::string_view(first.begin(), word.end()) : word;
     return term;
   }
@@ -244,7 +257,7 @@ class BodyParser {
         return Term{.kind = Kind::reg, .index = function_.registers.size() - 1};
       }
       if (at == 0) {
-        return Term{.kind = undeclared_kind(word)};
+        return undeclared_term(word);
       }
     }
   }
@@ -270,8 +283,7 @@ class BodyParser {
   void resolve_labels() {
     for (std::size_t at = 0; at < function_.instructions.size(); ++at) {
       auto& instruction = function_.instructions[at];
-      if (is_one_of(before(instruction.opcode, "."), {"bra", "brx"}) &&
-          !instruction.operands.empty()) {
+      if (instruction.is_any({Opcode::bra, Opcode::brx}) && !instruction.operands.empty()) {
         for (auto& term : instruction.operands.back().terms) {
           term.index = require_label(term.text, scope_of_[at]);
           term.kind = Kind::label;

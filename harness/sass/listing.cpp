@@ -72,6 +72,7 @@ class KernelBuilder {
     // "@!PT" never runs; ptxas pads with such loads.
     line.access = line.text.starts_with("@!PT") ? std::nullopt : memory_access(line.opcode);
     line.readonly = contains(line.opcode, ".CONSTANT");
+    line.is_strong = contains(line.opcode, ".STRONG");
     write(line.opcode, line.opcode);
     if (const auto operands = trim(after(text, " ")); !operands.empty()) {
       write_operands(split(operands, ','));

@@ -13,8 +13,8 @@ constexpr std::uint8_t born_double = 2;  // loaded as one, from memory or a para
 constexpr std::int64_t reduction_scale = 0x3BF921FB54442D19;
 
 bool is_widening(const ptx::Instruction& instruction) {
-  return ptx::base_opcode(instruction) == "cvt" && contains(instruction.opcode, ".f64.") &&
-         !instruction.opcode.ends_with(".f64");
+  return ptx::base_opcode(instruction) == "cvt" && contains(instruction.spelling, ".f64.") &&
+         !instruction.spelling.ends_with(".f64");
 }
 
 Marks double_kinds(const Dataflow& flow) {
@@ -23,14 +23,14 @@ Marks double_kinds(const Dataflow& flow) {
         if (const auto* address = ptx::address_operand(instruction)) {
           const bool is_result = address->terms[0].text.starts_with("retval");
           const bool is_table = (marks_of(flow.origins, *address) & from_library_table) != 0;
-          return instruction.opcode.ends_with("64") && !is_result && !is_table ? born_double : 0;
+          return instruction.spelling.ends_with("64") && !is_result && !is_table ? born_double : 0;
         }
         if (is_widening(instruction)) {
           return widened;
         }
         const bool narrows =
-            ptx::base_opcode(instruction) == "cvt" && !contains(instruction.opcode, ".f64.");
-        return narrows || !instruction.opcode.ends_with("64") ||
+            ptx::base_opcode(instruction) == "cvt" && !contains(instruction.spelling, ".f64.");
+        return narrows || !instruction.spelling.ends_with("64") ||
                        ptx::base_opcode(instruction) == "setp"
                    ? 0
                    : read;
@@ -47,7 +47,7 @@ bool is_reduction_step(const ptx::Instruction& instruction) {
 bool stores_widened_values(const Dataflow& flow, const Marks& kinds) {
   return std::ranges::any_of(flow.instructions(), [&](const ptx::Instruction& instruction) {
     const bool writes = is_one_of(ptx::base_opcode(instruction), {"st", "atom", "red"}) &&
-                        instruction.opcode.ends_with("64");
+                        instruction.spelling.ends_with("64");
     return writes && !ptx::has_modifier(instruction, ".local") &&
            !ptx::has_modifier(instruction, ".param") &&
            (marks_of(kinds, instruction.operands.back()) & widened) != 0;
@@ -101,7 +101,7 @@ Findings check_fp64(const Build& build, const Subject& subject) {
     has_floats =
         has_floats ||
         std::ranges::any_of(flow.instructions(), [](const ptx::Instruction& instruction) {
-          return contains(instruction.opcode, ".f32") || contains(instruction.opcode, "f16");
+          return contains(instruction.spelling, ".f32") || contains(instruction.spelling, "f16");
         });
   }
   auto lines = find_sites(build, [&](const Site& site) {

@@ -9,12 +9,12 @@ namespace {
 
 bool is_float_operation(const ptx::Instruction& instruction,
                         std::initializer_list<std::string_view> bases) {
-  return (instruction.opcode.ends_with(".f32") || instruction.opcode.ends_with(".f64")) &&
+  return (instruction.spelling.ends_with(".f32") || instruction.spelling.ends_with(".f64")) &&
          is_one_of(ptx::base_opcode(instruction), bases);
 }
 
 bool is_approximate(const ptx::Instruction& instruction) {
-  return instruction.opcode.ends_with(".f32") &&
+  return instruction.spelling.ends_with(".f32") &&
          (ptx::has_modifier(instruction, ".approx") || ptx::has_modifier(instruction, ".full"));
 }
 
@@ -57,7 +57,7 @@ void compare_approximations(const Build& build, const Build& rival, Findings& fi
        })) {
     std::set<std::string_view> opcodes;
     for (const auto& site : line.second) {
-      opcodes.insert(site.instruction().opcode);
+      opcodes.insert(site.instruction().spelling);
     }
     for (const auto opcode : opcodes) {
       const auto base = before(opcode, ".");
@@ -83,7 +83,7 @@ bool flushes_to_zero(const Build& build, bool flushes) {
                       [&](const Site& site) {
                         const auto& instruction = site.instruction();
                         return is_float_operation(instruction, {"add", "sub", "mul", "fma"}) &&
-                               instruction.opcode.ends_with(".f32") &&
+                               instruction.spelling.ends_with(".f32") &&
                                ptx::has_modifier(instruction, ".ftz") == kind;
                       })
         .size();

@@ -102,7 +102,7 @@ void Decoder::decode_instruction(std::size_t index) {
     decode_parts();
   } catch (const Error& error) {
     code_->ops.resize(first_op);
-    emit([opcode = instruction_->opcode, reason = std::string(error.what())](Warp&, Word*, Mask) {
+    emit([opcode = instruction_->spelling, reason = std::string(error.what())](Warp&, Word*, Mask) {
       throw Error("the emulator cannot run `{}`: {}", opcode, reason)
           .hint("run this kernel on a GPU");
     });
@@ -123,7 +123,7 @@ void Decoder::decode_parts() {
     const bool fuses = base == "fma" || (base == "mad" && type().starts_with(".f")) ||
                        std::ranges::binary_search(fused_, index_);
     code_->ops.back().status =
-        (operation->approximate ? program_.approximation_flag(instruction_->opcode) : 0) |
+        (operation->approximate ? program_.approximation_flag(instruction_->spelling) : 0) |
         (fuses ? status_contracted : 0);
   }
   for (const auto& operation : afterwards_) {
@@ -169,7 +169,7 @@ Site& Decoder::new_site() {
     const auto& innermost = positions[static_cast<std::size_t>(instruction_->position)];
     location = {fs::path(innermost.file).lexically_normal(), innermost.line};
   }
-  site_ = &program_.add_site(location, instruction_->opcode);
+  site_ = &program_.add_site(location, instruction_->spelling);
   site_->in_library = in_library_;
   return *site_;
 }
@@ -177,7 +177,8 @@ Site& Decoder::new_site() {
 MicroOp& Decoder::add_op(Flow flow) {
   MicroOp op{.flow = flow};
   if (const auto& guard = instruction_->guard) {
-    if (guard->kind != ptx::Term::Kind::reg || function().registers[guard->index].type != ".pred") {
+    if (guard->kind != ptx::Term::Kind::reg ||
+        function().registers[guard->index].type != ptx::Type::pred) {
       throw Error("the guard {} in {} is no predicate", guard->text, loaded_.declaration->name);
     }
     op.guard = slots_.of_register(guard->index);
@@ -213,7 +214,7 @@ bool Decoder::has(std::string_view modifier) const {
 
 // Inline assembly may put the type before other modifiers, as in "atom.u32.add".
 std::string_view Decoder::type() const {
-  for (auto rest = instruction_->opcode; contains(rest, ".");
+  for (auto rest = instruction_->spelling; contains(rest, ".");
        rest = rest.substr(0, rest.rfind('.'))) {
     const auto modifier = trim(rest.substr(rest.rfind('.')));
     if (modifier == ".pred" || ptx::type_bytes(modifier) > 0) {

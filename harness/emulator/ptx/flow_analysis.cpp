@@ -114,7 +114,7 @@ std::vector<RegisterUse> register_uses(const ptx::Function& function) {
   UseFinder finder(function);
   const auto any = [](const ptx::Instruction&) { return true; };
   for (const auto& instruction : function.instructions) {
-    const auto opcode = instruction.opcode;
+    const auto opcode = instruction.spelling;
     const bool leaves = opcode.starts_with("st.param") || opcode.starts_with("bar");
     const bool affects_control = passes_operands_on(instruction);
     ptx::for_each_read(instruction, [&](const ptx::Term& term) {
@@ -133,7 +133,7 @@ std::vector<RegisterUse> register_uses(const ptx::Function& function) {
     if (const auto* expected = ptx::single_term(instruction, 2);
         expected != nullptr && ptx::has_modifier(instruction, ".cas")) {
       finder.mark(*expected, &RegisterUse::is_compared, [](const ptx::Instruction& writer) {
-        return writer.opcode.starts_with("mov") || writer.opcode.starts_with("cvt.");
+        return writer.spelling.starts_with("mov") || writer.spelling.starts_with("cvt.");
       });
     }
   }

@@ -46,7 +46,7 @@ std::string initial_bytes(const ptx::Variable& variable, const AddressOf& addres
   // Texture and sampler references have no size, and fields in place of values.
   while (width > 0 && !lexer.peek().empty()) {
     if (!lexer.accept(",") && !lexer.accept("{") && !lexer.accept("}")) {
-      const auto value = initial_element(lexer, variable.type, address_of);
+      const auto value = initial_element(lexer, name_of(variable.type), address_of);
       bytes.append(reinterpret_cast<const char*>(&value), std::min(width, 8));
       bytes.append(std::max(width - 8, 0), '\0');
     }

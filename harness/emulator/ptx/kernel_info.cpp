@@ -15,7 +15,7 @@ std::uint32_t place_after(std::uint32_t used, const ptx::Variable& variable) {
 std::uint32_t bytes_in_space(const std::vector<ptx::Variable>& variables, std::string_view space) {
   std::uint32_t used = 0;
   for (const auto& variable : variables) {
-    if (variable.space == space && variable.bytes > 0) {
+    if (name_of(variable.space) == space && variable.bytes > 0) {
       used = place_after(used, variable) + static_cast<std::uint32_t>(variable.bytes);
     }
   }

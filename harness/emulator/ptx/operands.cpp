@@ -53,10 +53,11 @@ void Decoder::lay_out_variables() {
     const bool is_parameter = index < declaration.parameters.size();
     if (is_parameter && declaration.is_kernel) {
       variables_.push_back({.offset = kernel_parameters[index].offset, .window = parameter_window});
-    } else if (variable.space == ".shared") {
+    } else if (variable.space == ptx::StateSpace::shared) {
       const auto address = program_.shared_address(variable);
       variables_.push_back({.offset = address - shared_window, .window = shared_window});
-    } else if (is_one_of(variable.space, {".local", ".param"})) {
+    } else if (variable.space == ptx::StateSpace::local ||
+               variable.space == ptx::StateSpace::param) {
       const auto alignment = std::clamp<std::uint64_t>(variable.alignment, 1, 4096);
       const auto offset = round_up(code_->local_bytes, alignment);
       if (offset + variable.bytes > 1 << 30) {
@@ -68,13 +69,13 @@ void Decoder::lay_out_variables() {
           {.base = AddressOperand::Base::frame, .offset = offset, .window = local_window});
       code_->locals.push_back(local);
       code_->local_bytes =
-          local.offset + local.bytes + (variable.space == ".local" ? local_gap : 0);
+          local.offset + local.bytes + (variable.space == ptx::StateSpace::local ? local_gap : 0);
       code_->local_alignment = std::max(code_->local_alignment, static_cast<Word>(alignment));
       if (index < declaration.parameters.size() + declaration.results.size()) {
         (is_parameter ? code_->parameters : code_->results).push_back(local);
       }
     } else {
-      throw Error("the emulator cannot place the {} variable {} of {}", variable.space,
+      throw Error("the emulator cannot place the {} variable {} of {}", name_of(variable.space),
                   variable.name, declaration.name);
     }
   }
@@ -107,7 +108,7 @@ AddressOperand Decoder::pointer(std::size_t index, Address window) {
       window == parameter_window && !loaded_.declaration->is_kernel && !has(".param::entry");
   AddressOperand pointer{.window = on_stack ? local_window : window};
   if (base.kind == TermKind::reg) {
-    const auto words = slot_words(function().registers[base.index].type);
+    const auto words = slot_words(name_of(function().registers[base.index].type));
     if (words != warp_size && words != wide_words) {
       throw mismatch(base, "address");
     }
@@ -126,7 +127,7 @@ AddressOperand Decoder::pointer(std::size_t index, Address window) {
 
 // Refuses the forms that would otherwise be read as a plain register.
 void Decoder::check_operands() const {
-  const bool selects = instruction_->opcode.starts_with('v');  // the video instructions
+  const bool selects = instruction_->spelling.starts_with('v');  // the video instructions
   for (const auto& operand : instruction_->operands) {
     for (const auto& term : operand.terms) {
       const auto* declared =
@@ -171,7 +172,7 @@ Slot Decoder::address_value(const ptx::Term& term, std::string_view type) {
 
 Slot Decoder::register_source(const ptx::Term& term, std::string_view type) {
   const auto slot = slots_.of_register(term.index);
-  const auto has_words = slot_words(function().registers[term.index].type);
+  const auto has_words = slot_words(name_of(function().registers[term.index].type));
   const auto words = slot_words(type);
   if (has_words == words && !term.negated) {
     return slot;
@@ -232,7 +233,7 @@ Slot Decoder::destination(const ptx::Term& term, std::string_view type) {
     throw mismatch(term, type);
   }
   const auto slot = slots_.of_register(term.index);
-  const auto has_words = slot_words(function().registers[term.index].type);
+  const auto has_words = slot_words(name_of(function().registers[term.index].type));
   if (has_words == words) {
     return slot;
   }

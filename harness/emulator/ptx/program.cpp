@@ -14,7 +14,7 @@ constexpr Address function_spacing = 16;
 constexpr Address shared_gap = 1 << 16;
 
 MemoryKind memory_kind(const ptx::Variable& variable) {
-  if (variable.space == ".const") {
+  if (variable.space == ptx::StateSpace::constant) {
     return MemoryKind::constant;
   }
   return variable.is_managed ? MemoryKind::managed : MemoryKind::variable;
@@ -65,7 +65,7 @@ LoadedModule& Program::add_module(std::string text) {
 void Program::add_variables(const LoadedModule& module) {
   for (const auto& variable : module.syntax.variables) {
     if (module.variables.at(variable.name) == &variable && !variable.is_extern &&
-        is_one_of(variable.space, {".global", ".const"})) {
+        is_one_of(name_of(variable.space), {".global", ".const"})) {
       const auto bytes = variable.bytes > 0
                              ? static_cast<std::uint64_t>(variable.bytes)
                              : initial_bytes(variable, [](auto) { return Address{0}; }).size();
@@ -113,7 +113,7 @@ LoadedFunction* Program::function_at(Address address) {
 
 Address Program::address_of(const LoadedModule& module, std::string_view name) {
   if (const auto variable = module.variables.find(name);
-      variable != module.variables.end() && variable->second->space == ".shared") {
+      variable != module.variables.end() && variable->second->space == ptx::StateSpace::shared) {
     return shared_address(*variable->second);
   }
   if (const auto* buffer = find_variable(module, name)) {

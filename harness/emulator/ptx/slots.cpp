@@ -66,7 +66,7 @@ Slots::Slots(const ptx::Body& body, const std::vector<RegisterUse>& uses)
     const auto index = is_short_lived_.size();
     // A guard is not among the mentions, so predicates keep their word.
     is_short_lived_.push_back(lifetime.block && !lifetime.escapes &&
-                              function_.registers[index].type != ".pred");
+                              function_.registers[index].type != ptx::Type::pred);
     if (is_short_lived_.back()) {
       dying_[lifetime.last].push_back(index);
     }
@@ -105,7 +105,7 @@ Slot Slots::reuse_or_add(Pool pool) {
 }
 
 Slots::Pool Slots::pool_of(std::size_t index) const {
-  return {slot_words(function_.registers[index].type), uses_[index].affects_control};
+  return {slot_words(name_of(function_.registers[index].type)), uses_[index].affects_control};
 }
 
 Slot Slots::of_register(std::size_t index) {

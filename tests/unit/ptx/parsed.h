@@ -10,6 +10,11 @@
 
 namespace twinptx::ptx {
 
+// Lets a test name an opcode as PTX spells it.
+inline bool operator==(Opcode opcode, std::string_view spelling) {
+  return opcode != Opcode::unknown && opcode == find_opcode(spelling);
+}
+
 inline std::string file_with(std::string_view items) {
   return fmt::format(".version 8.5\n.target sm_90\n.address_size 64\n{}\n", items);
 }

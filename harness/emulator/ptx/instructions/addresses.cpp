@@ -59,7 +59,7 @@ void decode_is_space(Decoder& decoder) {
 }
 
 void decode_stack_change(Decoder& decoder) {
-  const auto opcode = decoder.instruction().opcode;
+  const auto opcode = decoder.instruction().spelling;
   if (opcode.starts_with("alloca")) {
     decode_alloca(decoder);
   } else if (opcode.starts_with("stacksave")) {

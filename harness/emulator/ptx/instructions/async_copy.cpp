@@ -79,7 +79,7 @@ void decode_copy_start(Decoder& decoder) {
   if (decoder.instruction().operands.size() > (decoder.has(".L2::cache_hint") ? 4 : 3)) {
     const auto& term = decoder.term(3);
     if (term.kind == ptx::Term::Kind::reg &&
-        decoder.function().registers[term.index].type == ".pred") {
+        decoder.function().registers[term.index].type == ptx::Type::pred) {
       copy.ignore = decoder.source(term, ".pred");
     } else {
       copy.size = decoder.source(term, ".u32");

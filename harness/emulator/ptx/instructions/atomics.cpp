@@ -194,7 +194,7 @@ void decode_mbarrier(Decoder& decoder) {
                           const auto expected = read_lane<Word>(frame, count, lane);
                           counter = {expected, expected, 0};
                         });
-  } else if (decoder.instruction().opcode.starts_with("cp.")) {
+  } else if (decoder.instruction().spelling.starts_with("cp.")) {
     emit_counter_change(decoder, 0, Direction::update,
                         [arrives = decoder.has(".noinc")](auto& counter, Word*, unsigned) {
                           count_arrivals(counter, arrives ? 1 : 0);

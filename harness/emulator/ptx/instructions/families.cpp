@@ -106,7 +106,7 @@ bool decode_in_family(Decoder& decoder) {
     return false;
   }
   family->decode(decoder);  // first, since it may have a better reason to refuse
-  for (const auto modifier : semantics::Opcode(decoder.instruction().opcode).modifiers) {
+  for (const auto modifier : semantics::Opcode(decoder.instruction().spelling).modifiers) {
     if (!knows(*family, modifier)) {
       throw Error("the modifier {} is not known", modifier);
     }

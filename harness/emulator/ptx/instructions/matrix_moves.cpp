@@ -120,7 +120,7 @@ void move_fragment(const FragmentMove& move, Warp& warp, Word* frame, Mask mask)
 }  // namespace
 
 void decode_matrix_move(Decoder& decoder) {
-  const bool loads = decoder.instruction().opcode.starts_with("ld");
+  const bool loads = decoder.instruction().spelling.starts_with("ld");
   const auto direction = loads ? Direction::read : Direction::write;
   const bool transposes = decoder.has(".trans");
   auto& row_site = access_site(decoder, direction, 16);

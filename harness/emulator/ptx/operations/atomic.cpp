@@ -99,7 +99,7 @@ constexpr Row rows[] = {
 }  // namespace semantics
 
 AtomicFunction atomic_function(const ptx::Instruction& instruction) {
-  const semantics::Opcode opcode(instruction.opcode);
+  const semantics::Opcode opcode(instruction.spelling);
   for (const auto& row : semantics::atomic::rows) {
     if (opcode.types.size() == 1 && is_in(row.operation, opcode.modifiers) &&
         is_in(opcode.types[0].name, split(row.types, ' '))) {

@@ -102,7 +102,7 @@ const Table& opcode_table() {
 }  // namespace semantics
 
 std::optional<Operation> bind_operation(const ptx::Instruction& instruction, Operands& operands) {
-  semantics::Binding binding{instruction, operands, semantics::Opcode(instruction.opcode)};
+  semantics::Binding binding{instruction, operands, semantics::Opcode(instruction.spelling)};
   auto operation = semantics::bind_any(binding);
   if (operation &&
       (ptx::has_modifier(instruction, ".approx") || ptx::has_modifier(instruction, ".full"))) {

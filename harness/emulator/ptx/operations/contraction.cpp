@@ -37,7 +37,7 @@ std::string flavour_of(const Instruction& instruction, Names bases) {
   if (!is_in(ptx::base_opcode(instruction), bases) || !has_plain_operands(instruction, 3)) {
     return {};
   }
-  Opcode opcode(instruction.opcode);
+  Opcode opcode(instruction.spelling);
   const bool ftz = opcode.take(".ftz");
   if (opcode.base != "mul") {
     opcode.take(".sat");
@@ -193,7 +193,8 @@ class Fuser {
       for (const std::string_view name : {"%left_factor", "%right_factor"}) {
         results.terms.push_back(
             {.kind = Term::Kind::reg, .index = function_.registers.size(), .text = name});
-        function_.registers.push_back({name, Opcode(multiply.opcode).types[0].carrier()});
+        function_.registers.push_back(
+            {name, ptx::find_type(Opcode(multiply.spelling).types[0].carrier())});
       }
     }
     return results.terms;
@@ -213,9 +214,9 @@ class Fuser {
                     {.terms = {factors[2]}},
                     sum.operands[on_right ? 1 : 2],
                     {.terms = {signs}}};
-    sum.opcode =
+    static_cast<ptx::Mnemonic&>(sum) = ptx::parse_mnemonic(
         lasting((ptx::has_modifier(sum, ".sat") ? "fma.negating.rn.sat" : "fma.negating.rn") +
-                product.flavour);
+                product.flavour));
   }
 
   ptx::Function& function_;

@@ -84,7 +84,7 @@ std::optional<FragmentLayout> layout_of(Shape shape, Matrix matrix, const Type& 
 }  // namespace semantics
 
 std::optional<FragmentLayout> fragment_layout(const ptx::Instruction& instruction) {
-  semantics::Opcode opcode(instruction.opcode);
+  semantics::Opcode opcode(instruction.spelling);
   const auto shape = semantics::take_shape(opcode);
   const auto matrix = opcode.take_one({".a", ".b", ".c", ".d"});
   if (!shape || !matrix || opcode.types.size() != 1) {
