@@ -4,14 +4,16 @@
 #include <string>
 #include <string_view>
 
+#include "model/platform.h"
+
 namespace twinptx {
 
 struct Backend {
-  std::string name;    // "gpu" or "cpu"
+  OpenEnum<BackendKind> name;
   std::string device;  // "NVIDIA H100 80GB HBM3"
   std::string arch;    // "sm_90"
 
-  [[nodiscard]] bool is_emulator() const { return name == "cpu"; }
+  [[nodiscard]] bool is_emulator() const { return name == BackendKind::cpu; }
 };
 
 // The one that the runtime gives a program that does not choose. Throws just the reason if there

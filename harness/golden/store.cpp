@@ -5,15 +5,15 @@
 namespace twinptx::golden {
 namespace {
 
-std::optional<Shelf> parse_shelf(std::string_view name) {
+std::optional<VariantFolder> parse_variant_folder(std::string_view name) {
   const auto version = before(after(name, "-"), "-");
   const auto major = parse_integer<std::uint16_t>(before(version, "."));
   const auto minor = parse_integer<std::uint16_t>(after(version, "."));
   if (!major || !minor) {
     return std::nullopt;
   }
-  return Shelf{std::string(before(name, "-")), *major, *minor,
-               std::string(after(after(name, "-"), "-"))};
+  return VariantFolder{std::string(before(name, "-")), *major, *minor,
+                       std::string(after(after(name, "-"), "-"))};
 }
 
 fs::path golden_file(const fs::path& folder, const Key& key, std::string_view extension) {
@@ -47,29 +47,31 @@ bool write_if_changed(const fs::path& file, const std::string& text) {
 
 }  // namespace
 
-std::string Shelf::name() const {
+std::string VariantFolder::name() const {
   return fmt::format("{}-{}.{}{}{}", compiler, major, minor, variant.empty() ? "" : "-", variant);
 }
 
-std::string Key::stem() const { return fs::path(shelf.name()) / arch / source; }
+std::string Key::stem() const { return fs::path(variant_folder.name()) / arch / source; }
 
-std::optional<Shelf> nearest_shelf(const fs::path& folder, const Shelf& wanted,
-                                   const std::string& arch) {
-  std::vector<Shelf> shelves;
+std::optional<VariantFolder> nearest_variant_folder(const fs::path& folder,
+                                                    const VariantFolder& wanted,
+                                                    const std::string& arch) {
+  std::vector<VariantFolder> candidates;
   for (const auto& entry : list_folder(folder)) {
-    const auto shelf = parse_shelf(entry.filename().string());
-    if (shelf && shelf->compiler == wanted.compiler && shelf->variant == wanted.variant &&
-        !list_folder(entry / arch).empty()) {
-      shelves.push_back(*shelf);
+    const auto variant_folder = parse_variant_folder(entry.filename().string());
+    if (variant_folder && variant_folder->compiler == wanted.compiler &&
+        variant_folder->variant == wanted.variant && !list_folder(entry / arch).empty()) {
+      candidates.push_back(*variant_folder);
     }
   }
-  if (shelves.empty()) {
+  if (candidates.empty()) {
     return std::nullopt;
   }
   // Of two that are equally near, the older is what an upgrade started from.
-  return std::ranges::min(shelves, {}, [&](const Shelf& shelf) {
-    return std::pair(std::abs((shelf.major - wanted.major) * 100 + shelf.minor - wanted.minor),
-                     shelf);
+  return std::ranges::min(candidates, {}, [&](const VariantFolder& variant_folder) {
+    return std::pair(
+        std::abs((variant_folder.major - wanted.major) * 100 + variant_folder.minor - wanted.minor),
+        variant_folder);
   });
 }
 
@@ -126,9 +128,9 @@ bool remove_golden(const fs::path& folder, const Key& key) {
   return removed;
 }
 
-std::vector<fs::path> list_sources(const fs::path& folder, const Shelf& shelf,
+std::vector<fs::path> list_sources(const fs::path& folder, const VariantFolder& variant_folder,
                                    const std::string& arch) {
-  const auto top = folder / shelf.name() / arch;
+  const auto top = folder / variant_folder.name() / arch;
   std::vector<fs::path> sources;
   std::error_code absent;
   for (const auto& entry : fs::recursive_directory_iterator(top, absent)) {

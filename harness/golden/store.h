@@ -12,18 +12,18 @@
 namespace twinptx::golden {
 
 // One variant's folder.
-struct Shelf {
+struct VariantFolder {
   std::string compiler;
   int major = 0;
   int minor = 0;
   std::string variant;  // empty unless the variant has a name of its own
 
-  auto operator<=>(const Shelf&) const = default;
+  auto operator<=>(const VariantFolder&) const = default;
   [[nodiscard]] std::string name() const;
 };
 
 struct Key {
-  Shelf shelf;
+  VariantFolder variant_folder;
   std::string arch;
   fs::path source;  // relative
 
@@ -32,9 +32,10 @@ struct Key {
   [[nodiscard]] std::string stem() const;
 };
 
-// The shelf of that version if it has any golden for `arch`, else the nearest one that has.
-std::optional<Shelf> nearest_shelf(const fs::path& folder, const Shelf& wanted,
-                                   const std::string& arch);
+// The folder of that version if it has any golden for `arch`, else the nearest one that has.
+std::optional<VariantFolder> nearest_variant_folder(const fs::path& folder,
+                                                    const VariantFolder& wanted,
+                                                    const std::string& arch);
 
 // Nothing if there is no such golden. Listings are read only on request.
 std::optional<Golden> read_golden(const fs::path& folder, const Key& key, bool with_listings);
@@ -48,7 +49,7 @@ bool write_golden(const fs::path& folder, const Key& key, const Golden& golden);
 // Returns whether there was one. Also removes the folders that this leaves empty.
 bool remove_golden(const fs::path& folder, const Key& key);
 // The sources that have a golden here. Files that twinptx did not write are left out.
-std::vector<fs::path> list_sources(const fs::path& folder, const Shelf& shelf,
+std::vector<fs::path> list_sources(const fs::path& folder, const VariantFolder& variant_folder,
                                    const std::string& arch);
 
 }  // namespace twinptx::golden

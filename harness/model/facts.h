@@ -1,53 +1,32 @@
-// What is measured about one kernel under one variant. An empty optional is unknown, not zero.
+// What is measured about one kernel under one variant. The table of facts is facts.def.
 #pragma once
 
-#include <compare>
 #include <cstdint>
-#include <map>
+#include <initializer_list>
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
+#include <vector>
+
+#include "model/access.h"
+#include "model/rule.h"
 
 namespace twinptx {
 
-enum class Space : std::uint8_t { global, shared, local, generic, constant, param };
+// Empty is unknown, not zero.
+using Figure = std::optional<std::int64_t>;
 
-std::string_view space_name(Space space);
-
-struct Access {
-  Space space = Space::generic;
-  bool is_store = false;
-  int bits = 0;
-
-  auto operator<=>(const Access&) const = default;
-};
-
-// Static counts: they grow with unrolling, so fewer is not better.
-using AccessCounts = std::map<Access, int>;
-
-// Whether the kernel, or a function that it calls, holds such a PTX instruction.
 struct Traits {
-  bool fp64 = false;
-  bool calls = false;
-  bool wide_division = false;
-  bool readonly_loads = false;
+#define TWINPTX_TRAIT(name, member, ...) bool member = false;
+#include "model/facts.def"
 
   bool operator==(const Traits&) const = default;
 };
 
 struct KernelFacts {
-  std::optional<std::int64_t> registers;
-  std::optional<std::int64_t> frame_bytes;
-  std::optional<std::int64_t> stack_bytes;  // with callees; unknown under recursion
-  std::optional<std::int64_t> spill_store_bytes;
-  std::optional<std::int64_t> spill_load_bytes;
-  std::optional<std::int64_t> shared_bytes;  // static
-  std::optional<std::int64_t> depot_bytes;   // local memory in the PTX, which ptxas may remove
-  std::optional<std::int64_t> launch_bound_threads;
-  std::optional<std::int64_t> register_cap;
-  std::optional<std::int64_t> block_threads;  // what the occupancy was computed for
-  std::optional<std::int64_t> blocks_per_sm;
-  std::optional<std::int64_t> occupancy_percent;
+#define TWINPTX_FIGURE(name, ...) Figure name;
+#include "model/facts.def"
   std::optional<AccessCounts> ptx_accesses;
   std::optional<AccessCounts> sass_accesses;
   std::optional<Traits> traits;
@@ -55,5 +34,57 @@ struct KernelFacts {
 
   bool operator==(const KernelFacts&) const = default;
 };
+
+enum class Fact : std::uint8_t {
+#define TWINPTX_FACT(name) name,
+#include "model/facts.def"
+};
+
+std::span<const std::string_view> enum_names(Fact);
+
+enum class Worse : std::uint8_t { neither, more, less };
+
+enum class FactGates : std::uint8_t { none, goldens, budgets, both };
+
+// Facts that goldens have held together since format 1, so that a golden has all of a group or
+// none.
+enum class FactGroup : std::uint8_t {
+  none,
+  cubin,  // in every golden
+  spills,
+  ptx,
+  loads,
+  stores,
+  generic_loads,
+  generic_stores,
+};
+
+struct FactInfo {
+  Fact fact;
+  Worse worse = Worse::neither;
+  FactGates gates = FactGates::none;
+  std::string_view label;  // the title of its column, in lower case; empty if it has none
+  std::string_view unit;   // follows a value in that column
+  bool is_hazard = false;  // anything above 0 deserves a look
+  std::initializer_list<Rule> excuses;  // a kernel within its budget may break these rules
+  FactGroup group = FactGroup::none;
+  bool may_be_absent = false;    // a kernel can lack it, which is no loss against a golden
+  std::optional<Fact> fallback;  // is held against a golden's value when this fact is absent
+};
+
+std::span<const FactInfo> fact_table();
+const FactInfo& fact_info(Fact fact);
+
+// A trait is 0 or 1.
+Figure fact_value(const KernelFacts& facts, Fact fact);
+
+// Whether `value` is past `limit`, in the direction that is worse for this fact.
+bool is_past(Fact fact, std::int64_t value, std::int64_t limit);
+
+// The facts that each part of twinptx uses, in the order in which it lists them.
+std::vector<Fact> facts_in_goldens();
+std::vector<Fact> facts_in_budgets();
+std::vector<Fact> facts_in_assertions();
+std::vector<Fact> facts_in_views();
 
 }  // namespace twinptx

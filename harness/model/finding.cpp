@@ -1,26 +1,102 @@
 #include "model/finding.h"
 
-#include <array>
+#include <cassert>
 #include <tuple>
+
+#include "support/text.h"
 
 namespace twinptx {
 namespace {
 
-constexpr std::array<std::string_view, 3> severity_names{"note", "warning", "error"};
+// Stored reports are recognised by these openings, so they are permanent.
+constexpr std::pair<AcceptedBy, std::string_view> accepted_openings[] = {
+    {AcceptedBy::waiver, "waived"},
+    {AcceptedBy::expectation, "expected"},
+    {AcceptedBy::golden, "the golden accepts it"},
+    {AcceptedBy::base_commit, "this is the base commit"},
+};
+
+std::string accepted_text(AcceptedBy by, std::string_view reason) {
+  Strings parts;
+  for (const auto& [kind, opening] : accepted_openings) {
+    if (kind == by) {
+      parts.emplace_back(opening);
+    }
+  }
+  if (!reason.empty()) {
+    parts.emplace_back(reason);
+  }
+  return join(parts, ": ");
+}
+
+std::string placeholder_value(std::string_view placeholder, const Finding& finding) {
+  if (placeholder == "variables") {
+    return prose_list(finding.variables);
+  }
+  if (placeholder == "bytes") {
+    return std::to_string(finding.bytes);
+  }
+  assert(placeholder.starts_with("count:") && "rules.def has an unknown placeholder");
+  return count_of(finding.bytes, after(placeholder, ":"));
+}
+
+std::string fill_placeholders(std::string_view pattern, const Finding& finding) {
+  std::string text;
+  while (contains(pattern, "{")) {
+    text += before(pattern, "{");
+    pattern = after(pattern, "{");
+    text += placeholder_value(before(pattern, "}"), finding);
+    pattern = after(pattern, "}");
+  }
+  text += pattern;
+  return text;
+}
+
+Sentences sentences_of(const Finding& finding) {
+  if (!finding.values.empty()) {
+    return finding.values.sentences(finding);
+  }
+  const auto& info = rule_info(finding.rule);
+  assert(!info.message.empty() && "a finding needs values, or a message in rules.def");
+  return {.message = fill_placeholders(info.message, finding),
+          .hint = fill_placeholders(info.hint, finding)};
+}
 
 }  // namespace
 
-std::string_view severity_name(Severity severity) {
-  return severity_names.at(static_cast<std::size_t>(severity));
+std::string_view severity_name(Severity severity) { return name_of(severity); }
+
+std::optional<Severity> parse_severity(std::string_view name) { return parse_name<Severity>(name); }
+
+void write_sentences(Finding& finding) {
+  auto sentences = sentences_of(finding);
+  finding.message = std::move(sentences.message);
+  finding.details = std::move(sentences.details);
+  finding.hint = std::move(sentences.hint);
 }
 
-std::optional<Severity> parse_severity(std::string_view name) {
-  for (const auto severity : {Severity::note, Severity::warning, Severity::error}) {
-    if (severity_name(severity) == name) {
-      return severity;
+Finding make_finding(Finding finding) {
+  assert(finding.rule != Rule::none);
+  finding.severity = rule_info(finding.rule).severity;
+  write_sentences(finding);
+  return finding;
+}
+
+void accept(Finding& finding, AcceptedBy by, std::string_view reason) {
+  if (finding.severity != Severity::note) {
+    finding.severity = Severity::note;
+    finding.accepted = accepted_text(by, reason);
+    finding.accepted_by = by;
+  }
+}
+
+AcceptedBy stored_accepted_by(std::string_view accepted) {
+  for (const auto& [kind, opening] : accepted_openings) {
+    if (accepted.starts_with(opening)) {
+      return kind;
     }
   }
-  return std::nullopt;
+  return AcceptedBy::other;
 }
 
 void accept(Finding& finding, std::string reason) {
@@ -32,10 +108,13 @@ void accept(Finding& finding, std::string reason) {
 
 bool is_worse(const Finding& a, const Finding& b) {
   const auto weight = [](const Finding& f) { return std::tie(f.severity, f.loop_depth, f.bytes); };
-  const auto place = [](const Finding& f) {
-    return std::tie(f.source, f.kernel, f.location, f.rule, f.arch);
-  };
-  return weight(a) != weight(b) ? weight(a) > weight(b) : place(a) < place(b);
+  if (weight(a) != weight(b)) {
+    return weight(a) > weight(b);
+  }
+  const auto rule_a = name_of(a.rule);
+  const auto rule_b = name_of(b.rule);
+  return std::tie(a.source, a.kernel, a.location, rule_a, a.arch) <
+         std::tie(b.source, b.kernel, b.location, rule_b, b.arch);
 }
 
 }  // namespace twinptx

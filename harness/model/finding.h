@@ -7,11 +7,11 @@
 #include <string_view>
 #include <vector>
 
+#include "model/finding_values.h"
 #include "model/location.h"
+#include "model/rule.h"
 
 namespace twinptx {
-
-enum class Severity : std::uint8_t { note, warning, error };
 
 std::string_view severity_name(Severity severity);
 std::optional<Severity> parse_severity(std::string_view name);
@@ -28,8 +28,11 @@ struct FrameSlot {
   Location declared;
 };
 
+// What made a finding a note. `other` is the rule itself, a budget, or nothing.
+enum class AcceptedBy : std::uint8_t { other, waiver, expectation, golden, base_commit };
+
 struct Finding {
-  std::string rule;
+  OpenEnum<Rule> rule;
   Severity severity = Severity::note;
   std::string kernel;  // or the name of a test case; empty if the finding is about a whole source
   std::string source;
@@ -41,21 +44,34 @@ struct Finding {
   bool inferred = false;  // the names in `variables` do not come from the compiler
   std::vector<Related> related;
   std::vector<FrameSlot> slots;
-  std::string cause;  // a kebab-case kind within the rule
+  OpenEnum<Cause> cause;
+  FindingValues values;  // empty in a finding that was read from a file
+  // Only write_sentences assigns these three, and no code decides anything by them.
   std::string message;
-  std::vector<std::string> details;  // further lines of the message
+  std::vector<std::string> details;
   std::string hint;
   std::vector<std::string> avoided_by;  // variants without this finding
   std::vector<std::string> remedies;    // each was tried, and worked
   std::string measured;                 // what `twinptx bench` found the kernel to lose
   std::string library;                  // the library function that the cost belongs to
   std::string accepted;                 // why a golden, waiver or expectation made it a note
+  AcceptedBy accepted_by = AcceptedBy::other;
   int loop_depth = 0;
   std::int64_t bytes = 0;
 };
 
+// Fills `message`, `details` and `hint` from the values or, with none, from the rule's row.
+void write_sentences(Finding& finding);
+
+// The finding with its sentences, and with the default severity of its rule.
+Finding make_finding(Finding finding);
+
 // Makes it a note, and says why. One that is a note already keeps its own reason.
+void accept(Finding& finding, AcceptedBy by, std::string_view reason = "");
 void accept(Finding& finding, std::string reason);
+
+// A stored report keeps only `accepted`, from which this gets the kind back.
+AcceptedBy stored_accepted_by(std::string_view accepted);
 
 // The order of a report: by severity, then loop depth, then bytes.
 bool is_worse(const Finding& a, const Finding& b);

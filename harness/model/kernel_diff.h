@@ -6,6 +6,7 @@
 #include <string_view>
 #include <vector>
 
+#include "model/enum_names.h"
 #include "model/location.h"
 
 namespace twinptx {
@@ -13,8 +14,18 @@ namespace twinptx {
 enum class Level : std::uint8_t { lines, ptx, sass };
 enum class Verdict : std::uint8_t { identical, renamed, rescheduled, changed };
 
-std::string_view level_name(Level level);
-std::string_view verdict_name(Verdict verdict);
+inline std::span<const std::string_view> enum_names(Level /*unused*/) {
+  static constexpr std::string_view names[] = {"lines", "ptx", "sass"};
+  return names;
+}
+
+inline std::span<const std::string_view> enum_names(Verdict /*unused*/) {
+  static constexpr std::string_view names[] = {"identical", "renamed", "rescheduled", "changed"};
+  return names;
+}
+
+inline std::string_view level_name(Level level) { return name_of(level); }
+inline std::string_view verdict_name(Verdict verdict) { return name_of(verdict); }
 
 struct DiffLine {
   char mark = ' ';  // ' ' on both sides, '-' on the left only, '+' on the right only

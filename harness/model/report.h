@@ -8,16 +8,19 @@
 
 #include "model/case_result.h"
 #include "model/facts.h"
+#include "model/failure.h"
 #include "model/finding.h"
 #include "model/kernel_code.h"
 #include "model/kernel_diff.h"
+#include "model/limit.h"
+#include "model/platform.h"
 #include "model/timing.h"
 
 namespace twinptx {
 
 struct VariantInfo {
   std::string name;
-  std::string compiler;  // "nvcc" or "clang"; empty for ready-made code
+  OpenEnum<CompilerFamily> compiler;
   std::string version;
   std::string ptxas_version;
   std::vector<std::string> flags;  // those of this variant alone
@@ -36,14 +39,6 @@ struct KernelReport {
   Location location;  // where its body starts, if that is in the user's code
 };
 
-// A part of the job that was asked for and not done. Any one makes the exit status 2.
-struct Failure {
-  std::string source;
-  std::string variant;
-  std::string message;
-  std::string hint;
-};
-
 // One of the pieces into which --shard cuts a job.
 struct Shard {
   int index = 1;  // from 1
@@ -55,8 +50,17 @@ struct Shard {
   std::vector<Finding> unmatched;
 };
 
+// The commands that give a report. `report` is that of a merger of different ones.
+enum class Subcommand : std::uint8_t { none, compare, check, diff, crosscheck, run, bench, report };
+
+inline std::span<const std::string_view> enum_names(Subcommand /*unused*/) {
+  static constexpr std::string_view names[] = {"",           "compare", "check", "diff",
+                                               "crosscheck", "run",     "bench", "report"};
+  return names;
+}
+
 struct Report {
-  std::string command;
+  OpenEnum<Subcommand> command;
   std::vector<VariantInfo> variants;
   std::vector<KernelReport> kernels;
   std::vector<Finding> findings;
@@ -65,8 +69,8 @@ struct Report {
   std::vector<Timing> timings;
   std::vector<std::string> watched_kernels;  // those that ran under all of the emulator's checks
   std::vector<Failure> failures;
-  std::vector<std::string> not_checked;  // limits of this run that do not change the status
-  std::vector<std::string> remarks;      // such as which goldens were used or written
+  Limits not_checked;
+  std::vector<std::string> remarks;  // such as which goldens were used or written
   std::optional<Shard> shard;
   // A file's path within its repository, where the report calls the file something else.
   std::map<std::string, std::string> repository_paths;

@@ -6,9 +6,19 @@
 #include <string>
 #include <vector>
 
+#include "model/enum_names.h"
 #include "model/location.h"
 
 namespace twinptx {
+
+// Against the first variant, which is the baseline.
+enum class TimingVerdict : std::uint8_t { none, baseline, same, faster, slower, too_noisy };
+
+inline std::span<const std::string_view> enum_names(TimingVerdict /*unused*/) {
+  static constexpr std::string_view names[] = {"",       "baseline", "same",
+                                               "faster", "slower",   "too-noisy"};
+  return names;
+}
 
 struct VariantTiming {
   std::string variant;
@@ -18,7 +28,7 @@ struct VariantTiming {
   std::optional<double> gb_per_s;        // bytes read plus bytes written
   std::optional<double> memcpy_percent;  // of the rate of cudaMemcpy in the same processes
   double time_ratio = 1;                 // to the first variant's median
-  std::string verdict;                   // "baseline", "same", "faster", "slower" or "too-noisy"
+  OpenEnum<TimingVerdict> verdict;
 };
 
 struct Timing {

@@ -37,7 +37,7 @@ fs::path source_root(const fs::path& golden_folder, const Config& config, const 
   return is_folder(first) ? first : first.parent_path();
 }
 
-golden::Shelf shelf_of(const Variant& variant) {
+golden::VariantFolder shelf_of(const Variant& variant) {
   const auto& compiler = variant.compiler;
   if (variant.name == prebuilt_variant && compiler.program.empty()) {
     return {std::string(prebuilt_variant)};
@@ -111,7 +111,7 @@ void require_distinct_keys(const std::vector<Snapshot>& snapshots) {
 
 Coverage coverage_of(const std::vector<Snapshot>& snapshots, Coverage coverage) {
   for (const auto& snapshot : snapshots) {
-    coverage.shelves[snapshot.variant] = snapshot.key.shelf;
+    coverage.shelves[snapshot.variant] = snapshot.key.variant_folder;
     add_unique(coverage.archs, snapshot.key.arch);
   }
   return coverage;

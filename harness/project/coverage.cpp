@@ -22,7 +22,7 @@ fs::path file_of(const fs::path& source) {
 
 }  // namespace
 
-Leftovers find_leftovers(const golden::Shelf& shelf, const std::string& arch,
+Leftovers find_leftovers(const golden::VariantFolder& shelf, const std::string& arch,
                          const Coverage& coverage) {
   std::set<fs::path> built_files;
   std::ranges::transform(coverage.sources, std::inserter(built_files, built_files.end()), file_of);

@@ -37,9 +37,9 @@ class Gate {
   }
 
  private:
-  std::optional<golden::Shelf> choose_shelf(const std::string& variant, const golden::Shelf& wanted,
+  std::optional<golden::VariantFolder> choose_shelf(const std::string& variant, const golden::VariantFolder& wanted,
                                             const std::string& arch) {
-    auto shelf = golden::nearest_shelf(coverage_.folder, wanted, arch);
+    auto shelf = golden::nearest_variant_folder(coverage_.folder, wanted, arch);
     if (!shelf || (exact_ && shelf != wanted)) {
       report_.failures.push_back(
           {shown_path(coverage_.folder), variant,
@@ -58,7 +58,7 @@ class Gate {
     return shelf;
   }
 
-  void check_shelf(const std::string& variant, const golden::Shelf& shelf, const std::string& arch,
+  void check_shelf(const std::string& variant, const golden::VariantFolder& shelf, const std::string& arch,
                    const std::vector<Snapshot>& snapshots) {
     for (const auto& snapshot : snapshots) {
       if (snapshot.variant == variant && snapshot.key.arch == arch) {

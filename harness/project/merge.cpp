@@ -103,9 +103,8 @@ void unite_lists(std::vector<SavedReport>& pieces, Report& merged) {
   unite(pieces, merged, &Report::failures,
         [](const Failure& f) { return key_from(f.source, f.variant, f.message); });
   unite(pieces, merged, &Report::variants, [](const VariantInfo& v) { return v.name; });
-  for (const auto list : {&Report::not_checked, &Report::remarks}) {
-    unite(pieces, merged, list, std::identity{});
-  }
+  unite(pieces, merged, &Report::not_checked, [](const Limit& limit) { return limit.text(); });
+  unite(pieces, merged, &Report::remarks, std::identity{});
   for (auto& [name, report] : pieces) {
     append(merged.cases, report.cases);
     append(merged.timings, report.timings);

@@ -22,7 +22,7 @@ struct Plan {
   Inputs inputs;                  // its failures include units that have no target
   std::vector<Variant> variants;  // none if everything is ready-made
   std::vector<Target> targets;
-  Strings not_checked;
+  Limits not_checked;
   bool needs_cubins = true;
   std::optional<Shard> shard;  // if set, `targets` are those of this shard alone
 

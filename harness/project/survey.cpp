@@ -174,7 +174,7 @@ Report survey(std::string command, const Plan& plan, Session& session, const Ins
     report.remarks.push_back(remedies_summary(report.findings));
   }
   if (request.facts_only) {
-    report.not_checked.emplace_back(facts_only_limit);
+    report.not_checked.push_back(Limit::facts_only());
   }
   return report;
 }

@@ -20,7 +20,7 @@ Plan plan_sources(const std::string& card_arch, Session& session);
 struct Executables {
   std::optional<Plan> tests;   // all sources with cases
   std::vector<Plan> programs;  // one for each other source with a main, which is its first unit
-  Strings not_checked;
+  Limits not_checked;
 };
 Executables divide_sources(const Plan& plan);
 

@@ -16,12 +16,6 @@ using Json = nlohmann::ordered_json;
 
 constexpr int schema_version = 1;
 
-// Each enumeration's last value, and its names.
-auto spelling(Severity /*unused*/) { return std::pair(Severity::error, &severity_name); }
-auto spelling(Level /*unused*/) { return std::pair(Level::sass, &level_name); }
-auto spelling(Verdict /*unused*/) { return std::pair(Verdict::changed, &verdict_name); }
-auto spelling(Space /*unused*/) { return std::pair(Space::param, &space_name); }
-
 // Source lines need not be UTF-8.
 std::string dump(const Json& json, int indent) {
   return json.dump(indent, ' ', false, Json::error_handler_t::replace);
@@ -32,7 +26,7 @@ class JsonWriter {
   template <class T>
   static Json write(const T& value) {
     if constexpr (std::is_enum_v<T>) {
-      return spelling(value).second(value);
+      return name_of(value);
     } else if constexpr (std::is_aggregate_v<T>) {
       JsonWriter writer;
       keys(writer, value);
@@ -41,6 +35,11 @@ class JsonWriter {
       return value;
     }
   }
+  template <class Enum>
+  static Json write(const OpenEnum<Enum>& value) {
+    return name_of(value);
+  }
+  static Json write(const Limit& limit) { return limit.text(); }
   static Json write(char mark) { return std::string(1, mark); }
   template <class T>
   static Json write(const std::optional<T>& value) {
@@ -138,10 +137,9 @@ class JsonReader {
   template <class T>
   void read(T& value) const {
     if constexpr (std::is_enum_v<T>) {
-      const auto [last, name_of] = spelling(value);
-      for (value = T{}; name_of(value) != text(); value = T(static_cast<int>(value) + 1)) {
-        expect(value != last, "a known name");
-      }
+      const auto known = parse_name<T>(text());
+      expect(known.has_value(), "a known name");
+      value = *known;
     } else if constexpr (std::is_integral_v<T>) {
       const bool fits =
           json_.is_number_unsigned()
@@ -154,6 +152,10 @@ class JsonReader {
     }
   }
   void read(std::string& value) const { value = text(); }
+  template <class Enum>
+  void read(OpenEnum<Enum>& value) const {
+    value = OpenEnum<Enum>::from_name(text());
+  }
   void read(char& mark) const {
     expect(is_one_of(text(), {" ", "+", "-"}), "a space, + or -");
     mark = text()[0];
@@ -177,6 +179,11 @@ class JsonReader {
     for (std::size_t at = 0; at < items.size(); ++at) {
       JsonReader(json_[at], this, "", at).read(items[at]);
     }
+  }
+  void read(Limits& limits) const {
+    Strings texts;
+    read(texts);
+    limits.assign(texts.begin(), texts.end());
   }
   void read(AccessCounts& counts) const {
     std::vector<AccessRow> rows;
@@ -237,6 +244,19 @@ Json parse_json(std::string_view text) {
   }
 }
 
+// Schema 1 has no keys for these kinds, only the words that were made of them.
+void recognise_kinds(Report& report) {
+  for (auto& finding : report.findings) {
+    finding.accepted_by = stored_accepted_by(finding.accepted);
+  }
+  for (auto& failure : report.failures) {
+    failure.kind = stored_failure_kind(failure.message);
+  }
+  for (auto& limit : report.not_checked) {
+    limit = Limit::from_stored(limit.text(), report.cases);
+  }
+}
+
 }  // namespace
 
 std::string to_json(const Report& report) { return dump(report_json(report, ""), 1) + "\n"; }
@@ -252,6 +272,7 @@ Report from_json(std::string_view text) {
   }
   Report report;
   reader.read(report);
+  recognise_kinds(report);
   if (const auto& shard = report.shard;
       shard && (shard->index < 1 || shard->index > shard->count)) {
     throw Error("there is no shard {} of {}", shard->index, shard->count);

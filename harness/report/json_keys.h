@@ -1,7 +1,7 @@
 // The keys of the JSON report, once for both its writer and its reader.
 //
 // Each function first names every member of its struct, so a new member does not compile until it
-// is here. Give it a key here and in docs/report.schema.json.
+// is here. Give it a key here and in docs/report.schema.json. Facts take theirs from facts.def.
 //
 //   io.key       a value that older reports may lack
 //   io.required  one without which a report is refused
@@ -39,23 +39,16 @@ void keys(auto& io, Is<Location> auto& location) {
 }
 
 void keys(auto& io, Is<Traits> auto& traits) {
-  auto& [fp64, calls, wide_division, readonly_loads] = traits;
-  io.key("fp64", fp64).key("calls", calls);
-  io.key("wide_division", wide_division).key("readonly_loads", readonly_loads);
+#define TWINPTX_TRAIT(name, member, ...) io.key(#member, traits.member);
+#include "model/facts.def"
 }
 
 void keys(auto& io, Is<VariantFacts> auto& own) {
-  auto& [registers, frame, stack, spill_stores, spill_loads, shared, depot, launch_bound,
-         register_cap, block_threads, blocks_per_sm, occupancy, ptx_accesses, sass_accesses, traits,
-         incomplete] = own.facts;
-  io.key("registers", registers).key("frame_bytes", frame).key("stack_bytes", stack);
-  io.key("spill_store_bytes", spill_stores).key("spill_load_bytes", spill_loads);
-  io.key("shared_bytes", shared).key("depot_bytes", depot);
-  io.key("launch_bound_threads", launch_bound).key("register_cap", register_cap);
-  io.key("block_threads", block_threads).key("blocks_per_sm", blocks_per_sm);
-  io.key("occupancy_percent", occupancy);
-  io.key("ptx_accesses", ptx_accesses).key("sass_accesses", sass_accesses);
-  io.key("traits", traits).nullable("incomplete", incomplete);
+  auto& facts = own.facts;
+#define TWINPTX_FIGURE(name, ...) io.key(#name, facts.name);
+#include "model/facts.def"
+  io.key("ptx_accesses", facts.ptx_accesses).key("sass_accesses", facts.sass_accesses);
+  io.key("traits", facts.traits).nullable("incomplete", facts.incomplete);
 }
 
 void keys(auto& io, Is<KernelReport> auto& kernel) {
@@ -77,10 +70,11 @@ void keys(auto& io, Is<FrameSlot> auto& slot) {
   io.key("bytes", bytes).key("variables", variables);
 }
 
+// `values` and `accepted_by` are stored only as the words that are made of them.
 void keys(auto& io, Is<Finding> auto& finding) {
   auto& [rule, severity, kernel, source, arch, variant, location, source_line, variables, inferred,
-         related, slots, cause, message, details, hint, avoided_by, remedies, measured, library,
-         accepted, loop_depth, bytes] = finding;
+         related, slots, cause, values, message, details, hint, avoided_by, remedies, measured,
+         library, accepted, accepted_by, loop_depth, bytes] = finding;
   io.required("rule", rule).required("severity", severity);
   io.nullable("kernel", kernel).nullable("source", source);
   io.nullable("arch", arch).nullable("variant", variant);
@@ -145,7 +139,7 @@ void keys(auto& io, Is<Timing> auto& timing) {
 }
 
 void keys(auto& io, Is<Failure> auto& failure) {
-  auto& [source, variant, message, hint] = failure;
+  auto& [source, variant, message, hint, kind] = failure;
   io.nullable("source", source).nullable("variant", variant);
   io.key("message", message).key("hint", hint);
 }

@@ -88,10 +88,11 @@ void add_finding_tests(const Report& report, JunitSuites& suites) {
   const auto names = short_names(report);
   for (const auto& f : report.findings) {
     const bool is_of_case = !report.cases.empty() && suites["cases"].contains(f.kernel);
-    auto& test = is_of_case
-                     ? suites["cases"][f.kernel]
-                     : suites[f.source.empty() ? "twinptx" : f.source]
-                             [test_name(f.kernel.empty() ? f.rule : f.kernel, f.variant, f.arch)];
+    auto& test =
+        is_of_case
+            ? suites["cases"][f.kernel]
+            : suites[f.source.empty() ? "twinptx" : f.source][test_name(
+                  f.kernel.empty() ? std::string(name_of(f.rule)) : f.kernel, f.variant, f.arch)];
     const auto place = location_text(place_in_source(f));
     (f.severity == Severity::error ? test.text : test.output) +=
         fmt::format("{}{}: [{}] {}\n\n", place.empty() ? "" : place + ": ",

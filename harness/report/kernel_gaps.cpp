@@ -6,9 +6,9 @@ namespace twinptx::report {
 
 KernelGaps::KernelGaps(const Report& report) {
   for (const auto& limit : report.not_checked) {
-    rules_ = limit.starts_with("the rules") ? limit : rules_;
+    rules_ = limit.starts_with("the rules") ? limit.text() : rules_;
   }
-  for (const auto& [source, variant, message, hint] : report.failures) {
+  for (const auto& [source, variant, message, hint, kind] : report.failures) {
     // Its source is the folder of goldens, and no kernel of the variant was held against one.
     const bool lacks_goldens = message.starts_with("there is no golden");
     if (lacks_goldens || !source.empty()) {

@@ -151,7 +151,7 @@ bool is_undecided(const CaseResult& result) {
 }
 
 Strings limits_of(const Report& report) {
-  auto limits = report.not_checked;
+  Strings limits(report.not_checked.begin(), report.not_checked.end());
   const auto names = short_names(report);
   for (const auto& kernel : report.kernels) {
     for (const auto& [variant, facts] : kernel.variants) {

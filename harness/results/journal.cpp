@@ -13,6 +13,16 @@
 
 namespace twinptx {
 
+template <class Enum>
+void to_json(nlohmann::json& json, const OpenEnum<Enum>& value) {
+  json = name_of(value);
+}
+
+template <class Enum>
+void from_json(const nlohmann::json& json, OpenEnum<Enum>& value) {
+  value = OpenEnum<Enum>::from_name(json.get<std::string>());
+}
+
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Orders, capability, seed, check_races, loop_limit,
                                    system_folders, traced, kernels_allocate, last_launch,
                                    watched_region, watched_offset)

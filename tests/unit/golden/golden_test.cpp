@@ -115,6 +115,8 @@ TEST(Ratchet, OneFindingMoreThanTheDebtIsNotAccepted) {
 }
 
 TEST(GoldenStore, NearestVersionIsOfTheSameCompilerAndVariant) {
+  using Shelf = VariantFolder;
+  const auto nearest_shelf = nearest_variant_folder;
   const TempFolder folder;
   for (const Shelf& shelf :
        {Shelf{"clang", 19, 1}, {"clang", 23, 1}, {"clang", 22, 1, "fast"}, {"nvcc", 22, 1}}) {

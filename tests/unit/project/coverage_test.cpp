@@ -10,7 +10,7 @@ using testing::IsEmpty;
 
 // Every source has a golden. Those whose names hold "deleted" have no file.
 // Returns the gone ones, and then the unvisited ones with a question mark.
-Strings leftovers_of(const Strings& sources, Coverage coverage, const golden::Shelf& shelf) {
+Strings leftovers_of(const Strings& sources, Coverage coverage, const golden::VariantFolder& shelf) {
   const TempFolder root;
   coverage.root = root.path();
   coverage.folder = root / "goldens";
@@ -34,7 +34,7 @@ Strings leftovers_of(const Strings& sources, Coverage coverage, const golden::Sh
   return names;
 }
 
-const golden::Shelf nvcc_shelf{"nvcc", 13, 0};
+const golden::VariantFolder nvcc_shelf{"nvcc", 13, 0};
 
 TEST(Coverage, FolderMissesOnlyWhatItsSearchWouldHaveFound) {
   EXPECT_THAT(leftovers_of({"src/a.cu", "src/deleted.cu", "src/named.cpp", "src/.gen/b.cu",

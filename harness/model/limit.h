@@ -1,0 +1,50 @@
+// Something that a run left unchecked, and which does not change its status.
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "model/case_result.h"
+
+namespace twinptx {
+
+// TEMPORARY: it is a std::string too, until no code uses it as one.
+class Limit : public std::string {
+ public:
+  enum class Kind : std::uint8_t {
+    other,
+    facts_only,    // no rule ran
+    other_shards,  // the rest of the job, which merging makes good
+    of_case,       // says why a case has no verdict
+  };
+
+  // Of the kind `other`. The text reads on from "not checked: ".
+  Limit(std::string text) : std::string(std::move(text)) {}
+  Limit(const char* text) : std::string(text) {}
+
+  static Limit facts_only();
+  static Limit other_shards(int index, int count);
+  // `what` reads on from "case NAME ".
+  static Limit of_case(const std::string& name, std::string_view what);
+
+  // A stored report keeps only the text, from which this gets the kind back.
+  static Limit from_stored(std::string text, const std::vector<CaseResult>& cases);
+
+  [[nodiscard]] Kind kind() const { return kind_; }
+  [[nodiscard]] const std::string& text() const { return *this; }
+  [[nodiscard]] bool is_of_case(const std::string& name) const {
+    return kind_ == Kind::of_case && case_name_ == name;
+  }
+
+ private:
+  Limit(Kind kind, std::string text) : std::string(std::move(text)), kind_(kind) {}
+
+  Kind kind_ = Kind::other;
+  std::string case_name_;
+};
+
+using Limits = std::vector<Limit>;
+
+}  // namespace twinptx

@@ -1,0 +1,65 @@
+#include "model/rule.h"
+
+namespace twinptx {
+namespace {
+
+// Indexed by Rule.
+constexpr RuleInfo rule_rows[] = {
+    {},
+#define TWINPTX_RULE(name, id, its_severity, its_origin, ...) \
+  {.rule = Rule::name,                                        \
+   .severity = Severity::its_severity,                        \
+   .origin = RuleOrigin::its_origin,                          \
+   __VA_ARGS__},
+#include "model/rules.def"
+};
+
+}  // namespace
+
+std::span<const std::string_view> enum_names(Severity /*unused*/) {
+  static constexpr std::string_view names[] = {"note", "warning", "error"};
+  return names;
+}
+
+std::span<const std::string_view> enum_names(Rule /*unused*/) {
+  static constexpr std::string_view names[] = {
+      "",
+#define TWINPTX_RULE(name, id, ...) id,
+#include "model/rules.def"
+  };
+  return names;
+}
+
+std::span<const std::string_view> enum_names(Cause /*unused*/) {
+  static constexpr std::string_view names[] = {
+      "",
+#define TWINPTX_CAUSE(name, id) id,
+#include "model/causes.def"
+  };
+  return names;
+}
+
+std::span<const RuleInfo> rule_table() { return std::span(rule_rows).subspan(1); }
+
+const RuleInfo& rule_info(Rule rule) {
+  const auto index = static_cast<std::size_t>(rule);
+  assert(index < std::size(rule_rows));
+  return rule_rows[index];
+}
+
+std::optional<Rule> parse_rule(std::string_view id) {
+  if (id.empty()) {
+    return std::nullopt;
+  }
+  return parse_name<Rule>(id);
+}
+
+std::vector<std::string> rule_ids() {
+  std::vector<std::string> ids;
+  for (const auto& info : rule_table()) {
+    ids.emplace_back(name_of(info.rule));
+  }
+  return ids;
+}
+
+}  // namespace twinptx

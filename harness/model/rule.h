@@ -1,0 +1,66 @@
+// The rules and the causes of findings. Their tables are rules.def and causes.def.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "model/enum_names.h"
+
+namespace twinptx {
+
+enum class Severity : std::uint8_t { note, warning, error };
+
+enum class Rule : std::uint8_t {
+  none,
+#define TWINPTX_RULE(name, ...) name,
+#include "model/rules.def"
+};
+
+enum class Cause : std::uint8_t {
+  none,
+#define TWINPTX_CAUSE(name, id) name,
+#include "model/causes.def"
+};
+
+std::span<const std::string_view> enum_names(Severity);
+std::span<const std::string_view> enum_names(Rule);
+std::span<const std::string_view> enum_names(Cause);
+
+enum class RuleOrigin : std::uint8_t { elsewhere, checked, run_time };
+
+// What is fetched for a kernel with a finding, before the rules run on it a second time.
+struct SecondLook {
+  bool sass = false;
+  bool names = false;  // of local variables, from a debug build
+};
+
+struct RuleInfo {
+  Rule rule = Rule::none;
+  Severity severity = Severity::warning;
+  RuleOrigin origin = RuleOrigin::elsewhere;
+  SecondLook wants;
+  // It holds one variant's instructions against another's, so saved reports cannot give it.
+  bool needs_rival_code = false;
+  // For findings without values. These placeholders stand for members of the finding:
+  //   {variables}   `variables`, as "a, b and c"
+  //   {bytes}       `bytes`, as a bare number
+  //   {count:NOUN}  `bytes` and the noun, as "1 line" or "2 lines"
+  std::string_view message;
+  std::string_view hint;
+};
+
+// In the order of the table, without Rule::none.
+std::span<const RuleInfo> rule_table();
+
+// Rule::none, which a rule of a later version converts to, has the defaults of RuleInfo.
+const RuleInfo& rule_info(Rule rule);
+
+// Never gives Rule::none.
+std::optional<Rule> parse_rule(std::string_view id);
+std::vector<std::string> rule_ids();
+
+}  // namespace twinptx
