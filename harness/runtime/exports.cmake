@@ -2,6 +2,8 @@
 
 # Sets `out` to the functions that a shared library exports, or to none if it is missing.
 function(twinptx_exported_names out library)
+  # find_library does not search if its variable is set, be it by a parent directory.
+  unset(path)
   find_library(path NAMES ${library} HINTS ${cuda_prefixes} PATH_SUFFIXES lib lib64 lib/stubs
                lib64/stubs NO_DEFAULT_PATH NO_CACHE)
   set(names "")
