@@ -1,5 +1,6 @@
 # One executable per folder of unit/, which is named after the module that it tests.
 file(GLOB unit_folders CONFIGURE_DEPENDS LIST_DIRECTORIES true unit/*)
+list(FILTER unit_folders EXCLUDE REGEX "\\.h$")
 add_custom_target(unit_tests)
 foreach(folder IN LISTS unit_folders)
   cmake_path(GET folder FILENAME module)
