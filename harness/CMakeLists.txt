@@ -66,10 +66,15 @@ twinptx_embed("${page_scripts}" generated/page_script.inc)
 twinptx_embed("${CMAKE_CURRENT_SOURCE_DIR}/report/html/page.css" generated/page_style.inc)
 twinptx_embed("${PROJECT_SOURCE_DIR}/docs/rules.md" generated/rules_page.inc)
 
-twinptx_module(project USES analysis bench crosscheck diff golden sass toolchain
+twinptx_module(project USES analysis golden)
+twinptx_module(policy USES project)
+twinptx_module(workspace USES binary crosscheck toolchain policy
                LINKS nlohmann_json::nlohmann_json twinptx_dep::toml)
+twinptx_module(pipeline USES analysis bench diff policy sass workspace)
+twinptx_module(experiments USES pipeline)
+twinptx_module(commands USES experiments report)
 
-twinptx_module(cli USES project report LINKS twinptx_dep::cli11)
+twinptx_module(cli USES commands LINKS twinptx_dep::cli11)
 # Nothing here is hot, and optimising CLI11 would add half a minute to every cold build.
 target_compile_options(twinptx_cli PRIVATE -O0)
 target_compile_definitions(twinptx_cli PRIVATE TWINPTX_VERSION="${PROJECT_VERSION}")
@@ -84,6 +89,7 @@ add_subdirectory(runtime)
 add_dependencies(twinptx twinptx_libraries)
 
 # These mostly wait for tools and move strings about, and -O2 would only slow a cold build.
-foreach(module IN ITEMS toolchain crosscheck bench golden report project)
+foreach(module IN ITEMS toolchain crosscheck bench golden report policy workspace pipeline
+                        experiments commands)
   target_compile_options(twinptx_${module} PRIVATE $<$<NOT:$<CONFIG:Debug>>:-O1>)
 endforeach()

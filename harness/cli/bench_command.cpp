@@ -1,13 +1,13 @@
 #include <memory>
 
 #include "cli/commands.h"
-#include "project/bench.h"
+#include "commands/bench.h"
 #include "support/error.h"
 
 namespace twinptx::cli {
 
 Action declare_bench(CLI::App& app, Invocation& invocation) {
-  const auto options = std::make_shared<project::BenchOptions>();
+  const auto options = std::make_shared<commands::BenchOptions>();
   add_shared_options(app, invocation);
   app.get_option("INPUT")->description("Sources with cases or their folders, or test binaries");
   app.get_option("--kernel")->description("Only timings whose case or kernel matches");
@@ -23,11 +23,11 @@ Action declare_bench(CLI::App& app, Invocation& invocation) {
       ->option_text("RATIO");
   add_repeatable(app, "--arg", options->arguments, "X", "An argument for each test binary");
   return [&invocation, options] {
-    return run_and_deliver(invocation, "bench", [&](project::Session& session) {
+    return run_and_deliver(invocation, "bench", [&](const Workspace& workspace) {
       if (options->max_slowdown && !(*options->max_slowdown > 0)) {
         throw Error("--max-slowdown takes a ratio above 0, such as 1.1");
       }
-      return project::bench(*options, session);
+      return commands::bench(*options, workspace);
     });
   };
 }

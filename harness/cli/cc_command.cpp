@@ -2,12 +2,12 @@
 
 #include "cli/commands.h"
 #include "cli/terminal.h"
-#include "project/compile_command.h"
+#include "commands/cc.h"
 
 namespace twinptx::cli {
 
 Action declare_cc(CLI::App& app, Invocation& invocation) {
-  const auto options = std::make_shared<project::CcOptions>();
+  const auto options = std::make_shared<commands::CcOptions>();
   app.add_option("INPUT", invocation.request.inputs,
                  "One source, or the objects and libraries to link")
       ->option_text("...");
@@ -18,9 +18,9 @@ Action declare_cc(CLI::App& app, Invocation& invocation) {
   app.add_option("--depfile", options->depfile, "Write the headers that were read, as a make rule")
       ->option_text("FILE");
   return [&invocation, options] {
-    project::Session session(invocation.request);
-    print(stderr, project::compile_or_link(*options, session));
-    session.runner.cache().trim();
+    const auto workspace = open_workspace(invocation.request);
+    print(stderr, commands::compile_or_link(*options, workspace));
+    workspace.runner->cache().trim();
     return status_clean;
   };
 }

@@ -2,9 +2,9 @@
 #include <memory>
 
 #include "cli/commands.h"
-#include "project/check.h"
-#include "project/compare.h"
-#include "project/diff_inputs.h"
+#include "commands/check.h"
+#include "commands/compare.h"
+#include "commands/diff.h"
 
 namespace twinptx::cli {
 namespace {
@@ -38,7 +38,7 @@ Action declare_compare(CLI::App& app, Invocation& invocation) {
   app.add_flag("--facts-only", invocation.request.facts_only,
                "Only the figures: no rules and no disassembly")
       ->excludes(add_suggest_option(app, invocation));
-  return [&] { return run_and_deliver(invocation, "compare", project::compare); };
+  return [&] { return run_and_deliver(invocation, "compare", commands::compare); };
 }
 
 Action declare_diff(CLI::App& app, Invocation& invocation) {
@@ -55,14 +55,14 @@ Action declare_diff(CLI::App& app, Invocation& invocation) {
     for (const auto each : {Level::lines, Level::ptx, Level::sass}) {
       level = level_name(each) == *level_text ? each : level;
     }
-    return run_and_deliver(invocation, "diff", [&](project::Session& session) {
-      return project::diff_inputs(level, session);
+    return run_and_deliver(invocation, "diff", [&](const Workspace& workspace) {
+      return commands::diff(level, workspace);
     });
   };
 }
 
 Action declare_check(CLI::App& app, Invocation& invocation) {
-  const auto options = std::make_shared<project::CheckOptions>();
+  const auto options = std::make_shared<commands::CheckOptions>();
   add_shared_options(app, invocation);
   add_suggest_option(app, invocation);
   add_survey_options(app, invocation);
@@ -71,8 +71,8 @@ Action declare_check(CLI::App& app, Invocation& invocation) {
   app.add_flag("--update", options->update, "Rewrite the goldens from what is built now");
   app.add_flag("--exact", options->exact, "Also fail on any change of the normalised PTX");
   return [&invocation, options] {
-    const int status = run_and_deliver(invocation, "check", [&](project::Session& session) {
-      return project::check(*options, session);
+    const int status = run_and_deliver(invocation, "check", [&](const Workspace& workspace) {
+      return commands::check(*options, workspace);
     });
     return options->update && status == status_findings ? status_clean : status;
   };

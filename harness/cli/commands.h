@@ -4,7 +4,7 @@
 #include <functional>
 
 #include "cli/invocation.h"
-#include "project/execution.h"
+#include "pipeline/programs/launch.h"
 
 namespace twinptx::cli {
 
@@ -23,6 +23,6 @@ Action declare_doctor(CLI::App& app, Invocation& invocation);
 Action declare_cc(CLI::App& app, Invocation& invocation);
 
 // --on, and the emulator's options.
-void add_run_options(CLI::App& app, project::RunOptions& options);
+void add_run_options(CLI::App& app, pipeline::RunOptions& options);
 
 }  // namespace twinptx::cli

@@ -1,12 +1,12 @@
 #include <memory>
 
 #include "cli/commands.h"
-#include "project/crosscheck.h"
+#include "commands/crosscheck.h"
 
 namespace twinptx::cli {
 
 Action declare_crosscheck(CLI::App& app, Invocation& invocation) {
-  const auto options = std::make_shared<project::RunOptions>();
+  const auto options = std::make_shared<pipeline::RunOptions>();
   add_shared_options(app, invocation);
   app.get_option("INPUT")->description(
       "Sources with cases or a main, their folders, executables, or results folders");
@@ -17,8 +17,8 @@ Action declare_crosscheck(CLI::App& app, Invocation& invocation) {
                  "For floating-point values of whole programs, such as ulps=2 (default: none)")
       ->option_text("ulps=N,relative=X,absolute=X");
   return [&invocation, options] {
-    return run_and_deliver(invocation, "crosscheck", [&](project::Session& session) {
-      return project::crosscheck(*options, session);
+    return run_and_deliver(invocation, "crosscheck", [&](const Workspace& workspace) {
+      return commands::crosscheck(*options, workspace);
     });
   };
 }

@@ -4,13 +4,13 @@
 
 #include "cli/commands.h"
 #include "cli/terminal.h"
-#include "project/doctor.h"
+#include "commands/doctor.h"
 #include "report/page.h"
 
 namespace twinptx::cli {
 namespace {
 
-std::string diagnoses_text(const std::vector<project::Diagnosis>& diagnoses) {
+std::string diagnoses_text(const std::vector<commands::Diagnosis>& diagnoses) {
   using report::Ink;
   constexpr std::array<std::pair<std::string_view, Ink>, 3> marks{
       {{"ok", Ink::green}, {"note", Ink::yellow}, {"error", Ink::red}}};
@@ -35,14 +35,14 @@ Action declare_doctor(CLI::App& app, Invocation& invocation) {
   app.add_option("--has", *wanted, "Print nothing; the status is 0 if this is there and 1 if not")
       ->option_text("gpu|nvdisasm|COMPILER");
   return [&invocation, wanted] {
-    project::Session session(invocation.request);
+    const auto workspace = open_workspace(invocation.request);
     if (!wanted->empty()) {
-      return project::machine_has(*wanted, session) ? status_clean : status_findings;
+      return commands::machine_has(*wanted, workspace) ? status_clean : status_findings;
     }
-    const auto diagnoses = project::diagnose(session);
+    const auto diagnoses = commands::diagnose(workspace);
     print(stdout, diagnoses_text(diagnoses));
     const bool is_broken =
-        std::ranges::count(diagnoses, project::Health::broken, &project::Diagnosis::health) > 0;
+        std::ranges::count(diagnoses, commands::Health::broken, &commands::Diagnosis::health) > 0;
     return is_broken ? status_failed : status_clean;
   };
 }

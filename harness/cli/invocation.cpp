@@ -4,7 +4,7 @@
 
 #include "cli/outputs.h"
 #include "cli/terminal.h"
-#include "project/kernel_code.h"
+#include "pipeline/reading_aids.h"
 #include "support/error.h"
 
 namespace twinptx::cli {
@@ -14,9 +14,10 @@ int status_of(const Report& report) {
   if (!report.failures.empty()) {
     return status_failed;
   }
-  return std::ranges::count(report.findings, Severity::error, &Finding::severity) > 0
-             ? status_findings
-             : status_clean;
+  if (std::ranges::count(report.findings, Severity::error, &Finding::severity) > 0) {
+    return status_findings;
+  }
+  return status_clean;
 }
 
 bool is_only_failures(const Report& report) {
@@ -72,7 +73,7 @@ void add_report_options(CLI::App& app, Invocation& invocation) {
 }
 
 int run_and_deliver(Invocation& invocation, const std::string& command,
-                    const std::function<Report(project::Session&)>& work) {
+                    const std::function<Report(const Workspace&)>& work) {
   auto outputs = parse_outputs(invocation.outputs);
   Report report{.command = command};
   try {
@@ -80,16 +81,18 @@ int run_and_deliver(Invocation& invocation, const std::string& command,
     if (!invocation.shares_stdout) {
       invocation.request.progress = [&](auto... step) { progress.show(step...); };
     }
-    project::Session session(invocation.request);
+    auto workspace = open_workspace(invocation.request);
     // Saved reports are whole as they are, and the config's outputs may be the very files read.
     const bool is_new = command != "report";
-    outputs = outputs.empty() && is_new ? checked_outputs(session.config.outputs) : outputs;
-    session.request.listings |= shows_listings(outputs) && !session.request.facts_only;
-    report = work(session);
-    if (is_new) {
-      project::add_reading_aids(report, session.request);
+    if (outputs.empty() && is_new) {
+      outputs = checked_outputs(workspace.config.outputs);
     }
-    session.runner.cache().trim();
+    workspace.request.listings |= shows_listings(outputs) && !workspace.request.facts_only;
+    report = work(workspace);
+    if (is_new) {
+      pipeline::add_reading_aids(report, workspace.request);
+    }
+    workspace.runner->cache().trim();
   } catch (const Error& error) {
     report.failures.push_back({.message = error.what(), .hint = error.hint()});
   } catch (const std::bad_alloc&) {

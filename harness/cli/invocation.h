@@ -8,13 +8,15 @@
 
 #include "cli/command_line.h"
 #include "model/report.h"
-#include "project/session.h"
 #include "report/terminal.h"
+#include "workspace/workspace.h"
 
 namespace twinptx::cli {
 
+using workspace::Workspace;
+
 struct Invocation {
-  project::Request request;
+  workspace::Request request;
   Strings outputs;  // "FORMAT=PATH"
   report::View view;
   // The standard output is a program's. The report goes to stderr, and only if it has news.
@@ -34,10 +36,10 @@ void add_report_options(CLI::App& app, Invocation& invocation);
 // The inputs, --kernel, and the build and report options.
 void add_shared_options(CLI::App& app, Invocation& invocation);
 
-// Opens a session, runs `work` under a progress line, then prints and writes its report. Whatever
+// Opens a workspace, runs `work` under a progress line, then prints and writes its report. Whatever
 // stops `work` is a failure in the report, so that no older report stays in its place. Returns the
 // exit status.
 int run_and_deliver(Invocation& invocation, const std::string& command,
-                    const std::function<Report(project::Session&)>& work);
+                    const std::function<Report(const Workspace&)>& work);
 
 }  // namespace twinptx::cli

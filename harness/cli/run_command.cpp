@@ -2,14 +2,14 @@
 
 #include "cli/commands.h"
 #include "cli/outputs.h"
-#include "project/run.h"
+#include "commands/run.h"
 
 namespace twinptx::cli {
 namespace {
 
 // `words` start at the program, or at a "--" that brings compiler flags or only ends the options.
 // Behind a source, "--" brings compiler flags too. An executable gets every word.
-void split_program_words(Strings words, project::Request& request, Strings& arguments) {
+void split_program_words(Strings words, workspace::Request& request, Strings& arguments) {
   const auto is_source = [](const std::string& word) { return word.ends_with(".cu"); };
   if (words.size() > 1 && words[0] == "--") {
     const auto program =
@@ -47,7 +47,7 @@ void warn_of_misplaced_options(const Strings& arguments) {
 
 }  // namespace
 
-void add_run_options(CLI::App& app, project::RunOptions& options) {
+void add_run_options(CLI::App& app, pipeline::RunOptions& options) {
   app.add_option("--on", options.on, fmt::format("What runs the kernels (default: {})", options.on))
       ->check(CLI::IsMember({"auto", "gpu", "cpu"}))
       ->option_text("auto|gpu|cpu");
@@ -66,7 +66,7 @@ void add_run_options(CLI::App& app, project::RunOptions& options) {
 }
 
 Action declare_run(CLI::App& app, Invocation& invocation) {
-  const auto options = std::make_shared<project::RunOptions>(project::RunOptions{.on = "cpu"});
+  const auto options = std::make_shared<pipeline::RunOptions>(pipeline::RunOptions{.on = "cpu"});
   app.prefix_command();
   add_run_options(app, *options);
   add_build_options(app, invocation);
@@ -77,8 +77,8 @@ Action declare_run(CLI::App& app, Invocation& invocation) {
     split_program_words(app.remaining(), invocation.request, options->arguments);
     warn_of_misplaced_options(options->arguments);
     int program_status = 0;
-    const int status = run_and_deliver(invocation, "run", [&](project::Session& session) {
-      auto result = project::run(*options, session);
+    const int status = run_and_deliver(invocation, "run", [&](const Workspace& workspace) {
+      auto result = commands::run(*options, workspace);
       program_status = result.program_status;
       return std::move(result.report);
     });

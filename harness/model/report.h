@@ -18,6 +18,9 @@
 
 namespace twinptx {
 
+// The name under which ready-made code is reported.
+inline constexpr std::string_view prebuilt_variant = "prebuilt";
+
 struct VariantInfo {
   std::string name;
   OpenEnum<CompilerFamily> compiler;

@@ -7,7 +7,7 @@
 #include "analysis/rules.h"
 #include "analysis/source_file.h"
 #include "golden/ratchet.h"
-#include "project/selection.h"
+#include "model/selector.h"
 #include "support/error.h"
 #include "support/suggest.h"
 

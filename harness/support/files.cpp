@@ -137,6 +137,14 @@ std::optional<fs::path> path_within(const fs::path& path, const fs::path& folder
   return relative;
 }
 
+std::string shown_path(const fs::path& path) {
+  const auto here = fs::current_path();
+  if (!path.is_absolute() || !here.has_relative_path()) {
+    return path;
+  }
+  return path_within(path.lexically_normal(), here).value_or(path);
+}
+
 std::vector<fs::path> list_folder(const fs::path& folder) {
   std::error_code ignored;
   std::vector<fs::path> entries(fs::directory_iterator(folder, ignored), fs::directory_iterator{});

@@ -32,6 +32,8 @@ bool is_folder(const fs::path& path);
 fs::path real_path(const fs::path& path);
 // `path` relative to `folder` if it lies inside. Both must be absolute and normal.
 std::optional<fs::path> path_within(const fs::path& path, const fs::path& folder);
+// How reports show a path: relative to the current folder if it lies in that, else as it is.
+std::string shown_path(const fs::path& path);
 // The entries of a folder, sorted; none if it cannot be read.
 std::vector<fs::path> list_folder(const fs::path& folder);
 

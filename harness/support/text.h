@@ -42,6 +42,11 @@ void append(std::vector<T>& to, const std::vector<T>& more) {
   to.insert(to.end(), more.begin(), more.end());
 }
 
+template <class T>
+void append(std::vector<T>& to, std::vector<T>&& more) {
+  to.insert(to.end(), std::make_move_iterator(more.begin()), std::make_move_iterator(more.end()));
+}
+
 // For short lists that keep their order of arrival.
 template <class T, class Value>
 void add_unique(std::vector<T>& to, const Value& value) {

@@ -48,6 +48,18 @@ std::vector<ArchitecturePair> architecture_pairs(const Flags& flags) {
 
 }  // namespace
 
+Strings real_architectures(const Strings& names) {
+  Strings archs;
+  for (const auto& name : names) {
+    std::string_view number = name;
+    if (name.starts_with("compute_")) {
+      number = after(name, "_");
+    }
+    add_unique(archs, leading_integer(number) ? fmt::format("sm_{}", number) : name);
+  }
+  return archs;
+}
+
 Strings flag_architectures(const Flags& flags) {
   Strings archs;
   for (const auto& pair : architecture_pairs(flags)) {

@@ -11,7 +11,10 @@ namespace twinptx::toolchain {
 // Those that code is built for, as "sm_90a". "all" and "native" are left as they are.
 Strings flag_architectures(const Flags& flags);
 
-// For each of those, the architecture of its PTX, which sets __CUDA_ARCH__. With
+// "90" and "compute_90" mean "sm_90". Each is listed once.
+Strings real_architectures(const Strings& names);
+
+// For each of flag_architectures, the architecture of its PTX, which sets __CUDA_ARCH__. With
 // arch=compute_80,code=sm_86, that of "sm_86" is "sm_80".
 std::map<std::string, std::string> ptx_architectures(const Flags& flags);
 

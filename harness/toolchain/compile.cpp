@@ -276,6 +276,11 @@ Compiled compile_object(const Job& job, Runner& runner) {
   return compile(job, Goal::object, runner);
 }
 
+bool lacks_header(const Error& error) {
+  const auto complaint = before(after(error.what(), "fatal error: "), "\n");
+  return complaint.ends_with("No such file or directory") || complaint.ends_with("file not found");
+}
+
 Strings system_folders(const Job& job) {
   const auto& compiler = job.compiler;
   // Links such as /usr/local/cuda are not resolved in line information.

@@ -31,6 +31,9 @@ Compiled compile_debug_ptx(const Job& job, Runner& runner);
 // A host object with SASS and PTX. Its host code and its PTX have line information.
 Compiled compile_object(const Job& job, Runner& runner);
 
+// Whether a compile failed because the compiler did not find a header.
+bool lacks_header(const Error& error);
+
 // The folders of headers that are not the user's.
 Strings system_folders(const Job& job);
 

@@ -86,6 +86,8 @@ std::string link_cubins(const std::vector<std::string_view>& cubins, const Toolk
   return run_tool(arguments, cubins, ".cubin", runner)[0];
 }
 
+bool is_refusal_of_nvlink(const Error& error) { return contains(error.what(), "nvlink error"); }
+
 std::string disassemble(std::string_view cubin, const std::vector<std::size_t>& symbols,
                         const fs::path& nvdisasm, Runner& runner) {
   return run_tool({nvdisasm, "-c", "-g", "-fun", join(symbols, ",")}, {cubin}, ".cubin", runner)[0];

@@ -21,6 +21,9 @@ Image assemble(std::string_view ptx, const Toolkit& toolkit, const std::string& 
 std::string link_cubins(const std::vector<std::string_view>& cubins, const Toolkit& toolkit,
                         const std::string& arch, Runner& runner);
 
+// Whether link_cubins failed because of its input, and not by a crash or a hang.
+bool is_refusal_of_nvlink(const Error& error);
+
 // Runs nvdisasm on the kernels with these symbol indices.
 std::string disassemble(std::string_view cubin, const std::vector<std::size_t>& symbols,
                         const fs::path& nvdisasm, Runner& runner);

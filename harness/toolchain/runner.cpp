@@ -3,10 +3,10 @@
 namespace twinptx::toolchain {
 
 Runner::Runner(int jobs, std::chrono::seconds timeout)
-    : jobs_(jobs),
-      timeout_(timeout),
+    : timeout_(timeout),
       free_jobs_(jobs),
-      cache_(default_cache_folder(), default_cache_cap()) {}
+      cache_(default_cache_folder(), default_cache_cap()),
+      pool_(jobs) {}
 
 Outcome Runner::run(Command command) {
   command.timeout = timeout_;

@@ -1,4 +1,4 @@
-// What all uses of external tools share: the cache, the -j limit and the time limit.
+// What all uses of external tools share: the cache, the threads, and the limits on jobs and time.
 #pragma once
 
 #include <chrono>
@@ -6,6 +6,7 @@
 #include <mutex>
 
 #include "support/process.h"
+#include "support/thread_pool.h"
 #include "toolchain/cache.h"
 
 namespace twinptx::toolchain {
@@ -14,22 +15,23 @@ class Runner {
  public:
   Runner(int jobs, std::chrono::seconds timeout);
 
-  // Waits for a free job, so parallel loops may nest. Messages come in the C locale.
+  // Waits for a free job. Messages come in the C locale.
   Outcome run(Command command);
   // Like run, and a status other than 0 throws.
   Outcome check(const Command& command);
 
   Cache& cache() { return cache_; }
-  [[nodiscard]] int jobs() const { return jobs_; }
+  // Has a thread for each job.
+  ThreadPool& pool() { return pool_; }
 
  private:
-  int jobs_;
   std::chrono::seconds timeout_;
   // No std::counting_semaphore: that of libstdc++ 12 can miss a release (GCC bug 104928).
   int free_jobs_;
   std::mutex mutex_;
   std::condition_variable freed_;
   Cache cache_;
+  ThreadPool pool_;
 };
 
 }  // namespace twinptx::toolchain

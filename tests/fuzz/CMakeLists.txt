@@ -1,8 +1,8 @@
 # Built only with clang and the sanitizers: by tests/fuzz/run, and by scripts/sanitize to keep it
-# linking. Of the project module it takes only the parser, which saves building all below that.
-set(project "${PROJECT_SOURCE_DIR}/harness/project")
+# linking. Of `workspace` it takes only the parser, which saves building all below that.
+set(workspace "${PROJECT_SOURCE_DIR}/harness/workspace")
 add_executable(twinptx_fuzz EXCLUDE_FROM_ALL targets.cpp
-  "${project}/compile_database.cpp" "${project}/database_command.cpp" "${project}/shown_path.cpp")
+  "${workspace}/compile_database.cpp" "${workspace}/database_command.cpp")
 target_link_libraries(twinptx_fuzz PRIVATE twinptx_binary twinptx_golden twinptx_ptx twinptx_results
   twinptx_sass twinptx_toolchain nlohmann_json::nlohmann_json)
 target_link_options(twinptx_fuzz PRIVATE -fsanitize=fuzzer)

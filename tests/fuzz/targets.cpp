@@ -10,7 +10,6 @@
 #include "binary/ptxas_log.h"
 #include "golden/format.h"
 #include "model/symbol_name.h"
-#include "project/compile_database.h"
 #include "ptx/line_info.h"
 #include "ptx/listing.h"
 #include "results/record.h"
@@ -20,6 +19,7 @@
 #include "toolchain/depfile.h"
 #include "toolchain/nvcc_words.h"
 #include "toolchain/options.h"
+#include "workspace/compile_database.h"
 
 namespace twinptx {
 namespace {
@@ -102,7 +102,7 @@ const std::map<std::string, void (*)(std::string_view)> targets{
     {"tool-output", fuzz_tool_output},
     {"flags", fuzz_flags},
     {"database",
-     [](std::string_view text) { project::parse_compile_database(text, "/nonexistent/db"); }},
+     [](std::string_view text) { workspace::parse_compile_database(text, "/nonexistent/db"); }},
     {"golden", fuzz_golden},
     {"results", fuzz_results},
 };

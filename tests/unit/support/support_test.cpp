@@ -1,13 +1,14 @@
 #include <gmock/gmock.h>
 
 #include <atomic>
+#include <set>
 
 #include "support/byte_reader.h"
 #include "support/files.h"
-#include "support/parallel.h"
 #include "support/process.h"
 #include "support/shell_words.h"
 #include "support/text.h"
+#include "support/thread_pool.h"
 
 namespace twinptx {
 namespace {
@@ -75,11 +76,61 @@ TEST(Process, HungProgramIsStopped) {
   EXPECT_NE(outcome.status, 0);
 }
 
+void parallel_for(std::size_t count, int threads, const ThreadPool::Body& body) {
+  ThreadPool(threads).parallel_for(count, body);
+}
+
 TEST(Parallel, VisitsEveryIndexAndPassesOnExceptions) {
   std::atomic<std::size_t> sum = 0;
   parallel_for(100, 4, [&](std::size_t index) { sum += index; });
   EXPECT_EQ(sum, 4950U);
   EXPECT_THROW(parallel_for(9, 4, [](std::size_t) { throw Error("no"); }), Error);
+}
+
+TEST(Parallel, NestedLoopsShareTheSameFewThreads) {
+  ThreadPool pool(3);
+  std::mutex mutex;
+  std::set<std::thread::id> threads;
+  int visits = 0;
+  const auto visit = [&](std::size_t) {
+    std::this_thread::yield();
+    const std::scoped_lock lock(mutex);
+    threads.insert(std::this_thread::get_id());
+    ++visits;
+  };
+  pool.parallel_for(20, [&](std::size_t) {
+    pool.parallel_for(10, [&](std::size_t) { pool.parallel_for(5, visit); });
+  });
+  EXPECT_EQ(visits, 1000);
+  EXPECT_LE(threads.size(), 3U);
+}
+
+TEST(Parallel, InnerLoopGetsTheThreadsThatTheOuterLeavesFree) {
+  ThreadPool pool(2);
+  std::atomic<int> started = 0;
+  std::atomic<int> met = 0;
+  const auto wait_for_the_other = [&](std::size_t) {
+    ++started;
+    const auto limit = std::chrono::steady_clock::now() + std::chrono::seconds(30);
+    while (started < 2 && std::chrono::steady_clock::now() < limit) {
+      std::this_thread::yield();
+    }
+    met += static_cast<int>(started == 2);
+  };
+  pool.parallel_for(1, [&](std::size_t) { pool.parallel_for(2, wait_for_the_other); });
+  EXPECT_EQ(met, 2);
+}
+
+TEST(Parallel, ExceptionInAnInnerLoopStopsItAndLeavesThePoolUsable) {
+  ThreadPool pool(1);
+  int visits = 0;
+  const auto fail = [&](std::size_t) {
+    ++visits;
+    throw Error("no");
+  };
+  EXPECT_THROW(pool.parallel_for(3, [&](std::size_t) { pool.parallel_for(3, fail); }), Error);
+  pool.parallel_for(2, [&](std::size_t) { ++visits; });
+  EXPECT_EQ(visits, 3);
 }
 
 TEST(ByteReader, ReadPastTheEndThrows) {

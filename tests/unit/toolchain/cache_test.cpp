@@ -3,7 +3,7 @@
 #include <gmock/gmock.h>
 
 #include "support/error.h"
-#include "support/parallel.h"
+#include "support/thread_pool.h"
 
 namespace twinptx::toolchain {
 namespace {
@@ -109,7 +109,7 @@ TEST_F(CacheTest, CapRemovesWhatWasUsedLongestAgoAndNothingForeign) {
 }
 
 TEST_F(CacheTest, ConcurrentRunsThatTrimNeverSeeAWrongEntry) {
-  parallel_for(200, 4, [&](std::size_t index) {
+  ThreadPool(4).parallel_for(200, [&](std::size_t index) {
     Cache cache(folder / "cache", 3000);
     const Strings expected{std::string(1000, static_cast<char>('a' + index % 5))};
     EXPECT_EQ(cache.get(expected, [&] { return Product{expected}; }), expected);

@@ -3,7 +3,7 @@
 
 #include <gmock/gmock.h>
 
-#include "support/parallel.h"
+#include "support/thread_pool.h"
 #include "toolchain/depfile.h"
 #include "toolchain/device_tools.h"
 #include "toolchain/nvcc_shell.h"
@@ -189,7 +189,8 @@ TEST_F(FakeTools, PtxOfANewerToolkitGetsAHint) {
 TEST_F(FakeTools, RunnerKeepsToItsJobLimit) {
   install("alone", R"(mkdir "$here/lock" && sleep 0.05 && rmdir "$here/lock")");
   Runner runner(1, std::chrono::seconds(60));
-  parallel_for(4, 4, [&](std::size_t) { EXPECT_EQ(runner.run({{folder / "alone"}}).status, 0); });
+  ThreadPool(4).parallel_for(
+      4, [&](std::size_t) { EXPECT_EQ(runner.run({{folder / "alone"}}).status, 0); });
 }
 
 TEST_F(FakeTools, CompilerIsIdentifiedByWhatItPrints) {

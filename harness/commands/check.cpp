@@ -1,0 +1,54 @@
+#include "commands/check.h"
+
+#include <algorithm>
+
+#include "experiments/suggest.h"
+#include "pipeline/scope.h"
+#include "pipeline/snapshots.h"
+#include "pipeline/survey.h"
+#include "policy/expectations.h"
+#include "policy/goldens/gate.h"
+#include "policy/goldens/update.h"
+
+namespace twinptx::commands {
+
+Report check(const CheckOptions& options, const Workspace& workspace) {
+  const auto plan = make_plan(workspace.request.inputs, workspace);
+  if (plan.targets.empty()) {
+    return start_report("check", plan);
+  }
+
+  pipeline::SnapshotRecorder recorder(options.golden, plan, workspace);
+  const experiments::Suggester suggester(workspace);
+  auto [report, files] =
+      pipeline::survey("check", plan, workspace,
+                       [&](const pipeline::EvaluatedTarget& target, pipeline::Examined& examined) {
+                         suggester.add_remedies(target, examined);
+                         recorder.record(target, examined);
+                       });
+  suggester.add_summary(report);
+  const auto [snapshots, coverage] = std::move(recorder).finish();
+
+  const bool has_failures = !report.failures.empty();
+  if (options.update && has_failures) {
+    report.remarks.emplace_back("No golden was written or removed.");
+  } else if (options.update) {
+    append(report.remarks, policy::update_goldens(snapshots, coverage));
+  }
+
+  const auto scope = pipeline::scope_of(workspace, std::move(files));
+  policy::apply_expectations(scope, report);
+  if (!options.update || !has_failures) {
+    policy::hold_against_goldens(snapshots, coverage, options.exact, report);
+  }
+  policy::apply_judgements(scope, report);
+
+  const bool has_errors =
+      std::ranges::count(report.findings, Severity::error, &Finding::severity) > 0;
+  if (options.update && report.failures.empty() && has_errors) {
+    report.remarks.emplace_back("No golden can accept these errors, so `twinptx check` will fail.");
+  }
+  return std::move(report);
+}
+
+}  // namespace twinptx::commands

@@ -1,0 +1,79 @@
+#include "commands/crosscheck.h"
+
+#include "crosscheck/test_run.h"
+#include "experiments/contraction.h"
+#include "model/selector.h"
+#include "pipeline/programs/link.h"
+#include "pipeline/programs/results.h"
+#include "workspace/executables.h"
+
+namespace twinptx::commands {
+namespace {
+
+void crosscheck_executable(const workspace::Plan& plan, const RunOptions& options,
+                           const LaunchOptions& launch, const Workspace& workspace,
+                           Report& report) {
+  const TempFolder folder;
+  auto builds = pipeline::build_programs(plan, folder.path(), workspace);
+  // Only the linker knows for sure: cases may come from a header, or be plain GoogleTest tests.
+  if (is_test_binary(builds[0].path)) {
+    append_report(report, pipeline::compare_cases(builds, launch, workspace.request));
+    return;
+  }
+  const auto name = unit_name(plan.inputs.units[0]);
+  for (auto& build : builds) {
+    build.name = name;
+  }
+  const TempFolder unfused;
+  auto check = program_check(name, builds, options, launch, workspace);
+  check.without_contraction = experiments::without_contraction(plan, unfused.path(), workspace);
+  workspace.request.progress(0, 1, "running " + name);
+  judge_program(check, report);
+}
+
+Report crosscheck_sources(const RunOptions& options, const Workspace& workspace) {
+  const auto backend = choose_backend(options.on);
+  const auto sources = make_program_plan(backend.arch, workspace);
+  if (sources.variants.size() < 2) {
+    throw Error("the cross-check needs two variants or more")
+        .hint("give --with twice, or not at all");
+  }
+  const auto executables = divide_sources(sources);
+  if (!executables.tests && executables.programs.empty()) {
+    throw Error("no source has a test case or a main")
+        .hint("add a TWINPTX_CASE: see docs/cases.md");
+  }
+  const auto launch = launch_options(options, backend, sources, workspace);
+  auto report = start_report("crosscheck", sources);
+  append(report.not_checked, executables.not_checked);
+  if (executables.tests) {
+    crosscheck_executable(*executables.tests, options, launch, workspace, report);
+  }
+  for (const auto& program : executables.programs) {
+    crosscheck_executable(program, options, launch, workspace, report);
+  }
+  return report;
+}
+
+}  // namespace
+
+Report crosscheck(const RunOptions& options, const Workspace& workspace) {
+  Report report;
+  if (workspace::are_ready_tests(workspace.request.inputs)) {
+    report = compare_ready_made(options, workspace);
+  } else {
+    report = crosscheck_sources(options, workspace);
+  }
+
+  Strings cases;
+  std::ranges::transform(report.cases, std::back_inserter(cases), &CaseResult::name);
+  const auto unmet = unmet_globs(workspace.request.kernels, cases);
+  if (!unmet.empty() && has_own_globs(workspace)) {
+    report.failures.push_back({.message = "no case matches " + prose_list(unmet),
+                               .hint = "here --kernel takes a glob over the names of cases"});
+  }
+  finish_execution_report(options, workspace, report);
+  return report;
+}
+
+}  // namespace twinptx::commands

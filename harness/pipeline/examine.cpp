@@ -1,0 +1,236 @@
+#include "pipeline/examine.h"
+
+#include <algorithm>
+#include <mutex>
+
+#include "analysis/measure.h"
+#include "analysis/rules.h"
+#include "model/selector.h"
+#include "pipeline/evidence.h"
+#include "support/error.h"
+#include "support/interrupt.h"
+
+namespace twinptx::pipeline {
+namespace {
+
+// What is wanted of one evaluation for the second look, and then what was fetched.
+struct SideEvidence {
+  std::vector<std::size_t> to_disassemble;
+  bool wants_names = false;
+  std::map<std::string, Listing> sass;
+  std::optional<DebugInfo> debug;
+  Strings not_checked;
+};
+
+class Examiner {
+ public:
+  Examiner(const EvaluatedTarget& target, const Depth& depth, const Workspace& workspace)
+      : target_(target), depth_(depth), workspace_(workspace), evidence_(target.sides.size()) {}
+
+  Examined run() && {
+    find_pairings();
+    const auto count = result_.pairings.size();
+    result_.kernels.resize(count);
+    findings_.resize(count);
+    workspace_.pool().parallel_for(count, [&](std::size_t kernel) { run_rules_on(kernel); });
+    const auto flagged = choose_evidence();
+    workspace_.pool().parallel_for(2 * target_.sides.size(), [&](std::size_t task) {
+      const auto side = task / 2;
+      if (task % 2 == 0) {
+        add_sass(side);
+      } else {
+        add_names(side);
+      }
+    });
+    for (std::size_t side = 0; side < target_.sides.size() && !flagged.empty(); ++side) {
+      read_sources(target_.sides[side], sources_);
+      append(result_.not_checked, evidence_[side].not_checked);
+    }
+    workspace_.pool().parallel_for(flagged.size(),
+                                   [&](std::size_t at) { run_rules_on(flagged[at]); });
+    for (std::size_t kernel = 0; kernel < count; ++kernel) {
+      collect_findings(kernel);
+    }
+    return std::move(result_);
+  }
+
+ private:
+  void find_pairings() {
+    std::vector<std::vector<PairingCandidate>> candidates;
+    for (const auto& evaluation : target_.sides) {
+      candidates.push_back(pairing_candidates(evaluation, ""));
+    }
+    result_.pairings = pair_kernels(candidates);
+    std::erase_if(result_.pairings, [&](const Pairing& pairing) {
+      return !kernel_matches(workspace_.request.kernels, pairing.name);
+    });
+  }
+
+  [[nodiscard]] analysis::Build make_build(std::size_t side, std::size_t index) const {
+    const auto& evaluation = target_.sides[side];
+    const auto& kernel = evaluation.kernels()[index];
+    const auto& log = evaluation.machine->log;
+    const auto& evidence = evidence_[side];
+    const auto sass = evidence.sass.find(std::string(kernel.symbol));
+    analysis::Build build{.variant = evaluation.variant.name,
+                          .cubin = &evaluation.machine->cubin,
+                          .binary = &kernel,
+                          .log = log ? &*log : nullptr,
+                          .sass = sass == evidence.sass.end() ? nullptr : &sass->second,
+                          .debug = evidence.debug ? &*evidence.debug : nullptr};
+    if (const auto* entry = evaluation.entry_of(kernel)) {
+      std::vector<const ptx::Module*> linked;
+      linked.reserve(evaluation.linked.size());
+      for (const auto& other : evaluation.linked) {
+        linked.push_back(&other->ptx->module);
+      }
+      build.set_ptx(
+          ptx::load_kernel(evaluation.ptx->module, *entry, evaluation.system_folders, linked));
+    }
+    build.facts = analysis::measure(build, target_.arch);
+    return build;
+  }
+
+  // Uses whatever evidence has been fetched so far.
+  void run_rules_on(std::size_t kernel) {
+    throw_if_interrupted();
+    const auto& pairing = result_.pairings[kernel];
+    auto& report = result_.kernels[kernel] = {pairing.name, source_, target_.arch};
+    analysis::Subject subject{.sources = &sources_};
+    for (std::size_t side = 0; side < target_.sides.size(); ++side) {
+      if (const auto index = pairing.members[side]) {
+        const auto& build = subject.builds.emplace_back(make_build(side, *index));
+        report.variants.push_back({build.variant, build.facts});
+        // The last side is never the base commit's.
+        report.location = analysis::is_library_kernel(build) ? Location{} : build.location();
+      }
+    }
+    if (depth_.rules) {
+      findings_[kernel] = analysis::run_rules(subject);
+    }
+  }
+
+  // Returns the kernels that get a second look.
+  std::vector<std::size_t> choose_evidence() {
+    std::vector<std::size_t> flagged;
+    for (std::size_t kernel = 0; kernel < findings_.size(); ++kernel) {
+      if (depth_.all_sass || !findings_[kernel].empty()) {
+        flagged.push_back(kernel);
+        choose_evidence(kernel);
+      }
+    }
+    return flagged;
+  }
+
+  // Rules compare the variants' SASS, so all are disassembled if one is.
+  void choose_evidence(std::size_t kernel) {
+    const auto wants = [&](bool analysis::Evidence::* kind, const std::string* variant) {
+      return std::ranges::any_of(findings_[kernel], [&](const Finding& finding) {
+        return finding.severity != Severity::note &&
+               analysis::find_rule(finding.rule)->wants.*kind &&
+               (variant == nullptr || finding.variant == *variant);
+      });
+    };
+    const bool wants_sass = depth_.all_sass || wants(&analysis::Evidence::sass, nullptr);
+    for (std::size_t side = 0; side < target_.sides.size(); ++side) {
+      if (const auto index = result_.pairings[kernel].members[side]; index && wants_sass) {
+        evidence_[side].to_disassemble.push_back(*index);
+      }
+      evidence_[side].wants_names |=
+          depth_.names && wants(&analysis::Evidence::names, &target_.sides[side].variant.name);
+    }
+  }
+
+  void add_sass(std::size_t side) {
+    const auto& evaluation = target_.sides[side];
+    auto& evidence = evidence_[side];
+    if (evidence.to_disassemble.empty()) {
+      return;
+    }
+    if (const auto nvdisasm = find_nvdisasm(evaluation, workspace_)) {
+      evidence.sass = fetch_sass(evaluation, evidence.to_disassemble, depth_.rules, *nvdisasm,
+                                 *workspace_.runner);
+    } else {
+      add_limit(side,
+                "SASS, since nvdisasm was not found (scripts/setup installs it): memory "
+                "operations are those of the PTX, which ptxas may still merge or remove");
+    }
+  }
+
+  void add_names(std::size_t side) {
+    const auto& evaluation = target_.sides[side];
+    try {
+      if (evidence_[side].wants_names && !evaluation.is_ready_made()) {
+        evidence_[side].debug = fetch_names(evaluation, *workspace_.runner);
+      }
+    } catch (const Error& error) {
+      add_limit(side, fmt::format("variable names in {} under {}, since its debug build failed: {}",
+                                  source_, evaluation.variant.name, before(error.what(), "\n")));
+    }
+  }
+
+  void add_limit(std::size_t side, std::string text) {
+    const std::scoped_lock lock(mutex_);
+    evidence_[side].not_checked.push_back(std::move(text));
+  }
+
+  void collect_findings(std::size_t kernel) {
+    const auto& pairing = result_.pairings[kernel];
+    Strings present;
+    Strings missing;
+    for (std::size_t side = 0; side < target_.sides.size(); ++side) {
+      auto& names = pairing.members[side] ? present : missing;
+      names.push_back(target_.sides[side].variant.name);
+    }
+    if (!missing.empty()) {
+      findings_[kernel].push_back(unpaired_finding(present, missing));
+    }
+    for (auto& finding : findings_[kernel]) {
+      finding.kernel = pairing.name;
+      finding.source = source_;
+      finding.arch = target_.arch;
+      if (finding.location.file.empty()) {
+        finding.location.file = target_.unit->path;
+      }
+      result_.findings.push_back(std::move(finding));
+    }
+  }
+
+  const EvaluatedTarget& target_;
+  Depth depth_;
+  const Workspace& workspace_;
+  std::string source_ = unit_name(*target_.unit);
+  std::vector<SideEvidence> evidence_;        // by side
+  std::vector<analysis::Findings> findings_;  // by kernel
+  analysis::SourceFiles sources_;
+  Examined result_;
+  std::mutex mutex_;
+};
+
+}  // namespace
+
+std::vector<PairingCandidate> pairing_candidates(const Evaluation& evaluation,
+                                                 const std::string& unit) {
+  std::vector<PairingCandidate> candidates;
+  candidates.reserve(evaluation.kernels().size());
+  for (const auto& kernel : evaluation.kernels()) {
+    candidates.push_back({canonical_name(kernel.symbol), unit});
+  }
+  return candidates;
+}
+
+Finding unpaired_finding(const Strings& present, const Strings& missing) {
+  return analysis::with_severity(
+      {.rule = "unpaired-kernel",
+       .variant = present.front(),
+       .message = fmt::format("this kernel is in {} but not in {}", prose_list(present),
+                              prose_list(missing)),
+       .hint = "if both should have it, look for an #if on the compiler, or for a template "
+               "that only one of them instantiates"});
+}
+
+Examined examine(const EvaluatedTarget& target, const Depth& depth, const Workspace& workspace) {
+  return Examiner(target, depth, workspace).run();
+}
+
+}  // namespace twinptx::pipeline

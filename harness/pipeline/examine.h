@@ -1,0 +1,37 @@
+// Pairs the kernels of one evaluated target, measures them and runs the rules. It takes all
+// variants at once, since a rule may hold one against another.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "model/report.h"
+#include "pipeline/pairing.h"
+#include "pipeline/targets.h"
+
+namespace twinptx::pipeline {
+
+struct Depth {
+  bool rules = true;
+  bool names = true;      // find the variables behind local memory
+  bool all_sass = false;  // disassemble also the kernels that have nothing to confirm
+};
+
+struct Examined {
+  std::vector<Pairing> pairings;      // their members index each side's kernels()
+  std::vector<KernelReport> kernels;  // one for each pairing
+  std::vector<Finding> findings;      // with absolute paths
+  std::vector<KernelDiff> diffs;      // for a command to add
+  Strings not_checked;
+};
+
+// Only the kernels that --kernel selects.
+Examined examine(const EvaluatedTarget& target, const Depth& depth, const Workspace& workspace);
+
+std::vector<PairingCandidate> pairing_candidates(const Evaluation& evaluation,
+                                                 const std::string& unit);
+
+// For a kernel that the sides in `missing` lack.
+Finding unpaired_finding(const Strings& present, const Strings& missing);
+
+}  // namespace twinptx::pipeline

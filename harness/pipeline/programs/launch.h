@@ -1,0 +1,31 @@
+// What `run` and `crosscheck` share: how programs are started, and how their report is finished.
+#pragma once
+
+#include <twinptx/values.h>
+
+#include <optional>
+
+#include "crosscheck/backend.h"
+#include "crosscheck/program_run.h"
+#include "pipeline/evaluate.h"
+
+namespace twinptx::pipeline {
+
+struct RunOptions {
+  std::string on = "auto";
+  Strings arguments;  // for the program
+  bool no_races = false;
+  std::uint64_t seed = 0;
+  int other_schedules = LaunchOptions{}.other_schedules;
+  std::uint64_t loop_limit = 0;  // these two fall back on the config
+  std::string tolerance;
+};
+
+// `plan` is empty for ready-made programs.
+LaunchOptions launch_options(const RunOptions& options, const Backend& backend, const Plan& plan,
+                             const Workspace& workspace);
+
+// Adds source lines, applies the config, and fails what still needs a GPU.
+void finish_execution_report(const RunOptions& options, const Workspace& workspace, Report& report);
+
+}  // namespace twinptx::pipeline

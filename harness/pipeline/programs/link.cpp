@@ -1,0 +1,71 @@
+#include "pipeline/programs/link.h"
+
+#include <mutex>
+
+#include "toolchain/link.h"
+
+namespace twinptx::pipeline {
+namespace {
+
+Strings planned_architectures(const Plan& plan) {
+  Strings archs;
+  for (const auto& target : plan.targets) {
+    add_unique(archs, target.arch);
+  }
+  return archs;
+}
+
+// By variant, and then by unit.
+std::vector<std::vector<fs::path>> build_objects(const Plan& plan, const Strings& archs,
+                                                 const fs::path& folder,
+                                                 const Workspace& workspace) {
+  const auto& units = plan.inputs.units;
+  const auto& variants = plan.variants;
+  const std::size_t total = variants.size() * units.size();
+  std::vector objects(variants.size(), std::vector<fs::path>(units.size()));
+  std::mutex mutex;
+  std::size_t done = 0;
+  workspace.pool().parallel_for(total, [&](std::size_t index) {
+    const std::size_t variant = index % variants.size();
+    const std::size_t unit = index / variants.size();
+    const auto evaluation =
+        evaluate(units[unit], variants[variant], archs, Stage::object, workspace);
+    objects[variant][unit] = folder / fmt::format("{}.o", index);
+    write_file(objects[variant][unit], evaluation.compiled.output);
+    const std::scoped_lock lock(mutex);
+    workspace.request.progress(++done, total, unit_name(units[unit]));
+  });
+  return objects;
+}
+
+}  // namespace
+
+std::vector<Program> build_programs(const Plan& plan, const fs::path& folder,
+                                    const Workspace& workspace) {
+  const auto archs = planned_architectures(plan);
+  const auto objects = build_objects(plan, archs, folder, workspace);
+  std::vector<Program> programs(plan.variants.size());
+  workspace.pool().parallel_for(programs.size(), [&](std::size_t at) {
+    const auto& variant = plan.variants[at];
+    programs[at] = {folder / fmt::format("test_{}", at), variant.name, variant.name};
+    link_program(objects[at], plan.inputs.units, variant, archs, programs[at].path,
+                 *workspace.runner);
+  });
+  return programs;
+}
+
+void link_program(const std::vector<fs::path>& objects, const std::vector<Unit>& units,
+                  const Variant& variant, const Strings& archs, const fs::path& output,
+                  toolchain::Runner& runner) {
+  toolchain::LinkJob link{variant.name, variant.compiler, objects, variant.shared_flags};
+  append(link.flags, variant.own_flags);
+  const auto is_relocatable = [&](const Unit& unit) {
+    return make_job(unit, variant, archs).options.relocatable;
+  };
+  if (std::ranges::any_of(units, is_relocatable)) {
+    link.device_link_archs = archs;
+  }
+  toolchain::link_test_binary(link, output, runner);
+}
+
+}  // namespace twinptx::pipeline

@@ -1,0 +1,116 @@
+#include "pipeline/programs/results.h"
+
+#include <cmath>
+#include <set>
+
+#include "crosscheck/judge_runs.h"
+#include "model/selector.h"
+
+namespace twinptx::pipeline {
+namespace {
+
+std::optional<double> parse_limit(std::string_view text) {
+  double limit = -1;
+  const auto* const end = std::to_address(text.end());
+  if (std::from_chars(text.data(), end, limit).ptr != end || !std::isfinite(limit) || limit < 0) {
+    return std::nullopt;
+  }
+  return limit;
+}
+
+Tolerance parse_tolerance_part(std::string_view part) {
+  const auto name = trim(before(part, "="));
+  const auto number = trim(after(part, "="));
+  const auto limit = parse_limit(number);
+  if (limit && name == "relative") {
+    return relative(*limit);
+  }
+  if (limit && name == "absolute") {
+    return absolute(*limit);
+  }
+  if (const auto steps = parse_integer(number); limit && steps && name == "ulps") {
+    return ulps(*steps);
+  }
+  throw Error("`{}` is not a tolerance", part)
+      .hint("give ulps=2, relative=1e-5 or absolute=1e-7, or several with commas between");
+}
+
+// "ulps=2,relative=1e-5,absolute=1e-7", or any part of that. Empty text demands equal bits.
+Tolerance parse_tolerance(std::string_view text) {
+  Tolerance tolerance;
+  if (!text.empty()) {
+    for (const auto part : split(text, ',')) {
+      tolerance = tolerance | parse_tolerance_part(part);
+    }
+  }
+  return tolerance;
+}
+
+void require_one_for_each_variant(const Strings& inputs) {
+  if (inputs.size() < 2) {
+    throw Error("the cross-check needs an executable or a results folder for each of two variants");
+  }
+  std::set<fs::path> folders;
+  for (const auto& input : inputs) {
+    if (is_folder(input) && !folders.insert(real_path(input)).second) {
+      throw Error("{} was given twice, and results always agree with themselves", input);
+    }
+  }
+}
+
+}  // namespace
+
+// They run one after another, as they share one device.
+Report compare_cases(const std::vector<Program>& binaries, const LaunchOptions& launch,
+                     const workspace::Request& request) {
+  const TempFolder scratch;
+  std::vector<TestRun> runs;
+  for (const auto& binary : binaries) {
+    request.progress(runs.size(), binaries.size(), "running " + binary.name);
+    if (is_folder(binary.path)) {
+      runs.push_back(load_test_run(binary.path));
+    } else {
+      runs.push_back(run_test_binary(binary, scratch / std::to_string(runs.size()), launch));
+    }
+    std::erase_if(runs.back().record.cases, [&](const CaseRecord& entry) {
+      return !kernel_matches(request.kernels, entry.name);
+    });
+  }
+  return judge_runs(runs);
+}
+
+ProgramCheck program_check(std::string name, std::vector<Program> builds, const RunOptions& options,
+                           const LaunchOptions& launch, const Workspace& workspace) {
+  if (has_own_globs(workspace)) {
+    throw Error("--kernel chooses cases, and a whole program has none")
+        .hint("leave it out: every launch is compared");
+  }
+  const auto& tolerance =
+      options.tolerance.empty() ? workspace.config.tolerance : options.tolerance;
+  return {std::move(name), std::move(builds), launch, parse_tolerance(tolerance)};
+}
+
+Report compare_ready_made(const RunOptions& options, const Workspace& workspace) {
+  const auto& inputs = workspace.request.inputs;
+  require_one_for_each_variant(inputs);
+  std::vector<Program> programs;
+  Report report{.command = "crosscheck"};
+  for (const auto& input : inputs) {
+    programs.push_back({input, input, input});
+    report.variants.push_back({input});
+  }
+  LaunchOptions launch;
+  if (!std::ranges::all_of(inputs, is_folder)) {
+    launch = launch_options(options, choose_backend(options.on), {}, workspace);
+  }
+  const auto has_cases = [](const std::string& input) {
+    return is_folder(input) || is_test_binary(input);
+  };
+  if (std::ranges::any_of(inputs, has_cases)) {
+    return compare_cases(programs, launch, workspace.request);
+  }
+  judge_program(program_check(inputs[0], programs, options, launch, workspace), report);
+  return report;
+}
+
+}  // namespace twinptx::pipeline

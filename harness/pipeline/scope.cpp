@@ -1,0 +1,17 @@
+#include "pipeline/scope.h"
+
+namespace twinptx::pipeline {
+
+policy::Scope scope_of(const workspace::Workspace& workspace, policy::UserFiles files) {
+  const auto& request = workspace.request;
+  return {.policy = workspace.config.policy,
+          .config_file = workspace.config.file,
+          .files = std::move(files),
+          .is_whole_project = workspace.is_whole_project,
+          .covers_project = covers_project(workspace),
+          .has_all_kernels = request.kernels.empty(),
+          .ran_rules = !request.facts_only,
+          .base = request.base};
+}
+
+}  // namespace twinptx::pipeline

@@ -1,0 +1,149 @@
+#include "pipeline/snapshots.h"
+
+#include <algorithm>
+#include <cassert>
+
+#include "golden/ratchet.h"
+#include "pipeline/listings.h"
+#include "support/error.h"
+
+namespace twinptx::pipeline {
+namespace {
+
+using policy::Snapshot;
+
+fs::path golden_folder(const fs::path& given, const workspace::Config& config) {
+  if (!given.empty()) {
+    return real_path(given);
+  }
+  if (!config.golden.empty()) {
+    return real_path(config.golden);
+  }
+  return real_path(config.folder() / "ptx-golden");
+}
+
+// Goldens name their sources from here, so that they hold wherever the checkout is and whichever
+// folder the command runs in.
+fs::path source_root(const fs::path& golden_folder, const workspace::Config& config,
+                     const Plan& plan) {
+  for (const auto& folder : {config.folder(), golden_folder.parent_path(), fs::current_path()}) {
+    if (folder.has_relative_path() && std::ranges::any_of(plan.inputs.units, [&](const Unit& unit) {
+          return path_within(unit.path, folder).has_value();
+        })) {
+      return folder;
+    }
+  }
+  const auto& inputs = plan.inputs;
+  const auto& first = inputs.scopes.empty() ? inputs.units.front().path : inputs.scopes.front();
+  return is_folder(first) ? first : first.parent_path();
+}
+
+golden::VariantFolder shelf_of(const Variant& variant) {
+  const auto& compiler = variant.compiler;
+  if (variant.name == prebuilt_variant && compiler.program.empty()) {
+    return {std::string(prebuilt_variant)};
+  }
+  const auto family = std::string(family_name(compiler.family));
+  const bool is_named = variant.has_own_name && variant.name != family;
+  return {family, compiler.version.major, compiler.version.minor, is_named ? variant.name : ""};
+}
+
+// Flags that hold a path would tie the golden to a machine.
+Strings golden_header(const Evaluation& evaluation) {
+  const auto& job = evaluation.job;
+  if (evaluation.is_ready_made()) {
+    return {"compiler: unknown, the code was ready-made"};
+  }
+  Strings flags;
+  for (const auto& flag : job.options.compiler) {
+    flags.push_back(contains(flag, "/") ? "PATH" : flag);
+  }
+  append(flags, job.options.ptxas);
+  return {
+      fmt::format("compiler: {} {}", family_name(job.compiler.family), job.compiler.version.text()),
+      "ptxas: " + job.compiler.toolkit.version.text(),
+      "flags: " + (flags.empty() ? "none" : join(flags, " "))};
+}
+
+fs::path golden_source(const Unit& unit, const fs::path& root) {
+  return path_within(unit.path, root).value_or(unit.path.filename()).string() + unit.label;
+}
+
+Snapshot take_snapshot(const EvaluatedTarget& target, std::size_t side, Examined& examined,
+                       const fs::path& root) {
+  const auto& evaluation = target.sides[side];
+  const auto& unit = *target.unit;
+  const auto& variant = evaluation.variant.name;
+  Snapshot snapshot{unit_name(unit),
+                    variant,
+                    {shelf_of(evaluation.variant), target.arch, golden_source(unit, root)},
+                    {golden_header(evaluation)}};
+  std::map<std::string_view, std::vector<Finding*>> findings;
+  for (auto& finding : examined.findings) {
+    if (finding.variant == variant) {
+      findings[finding.kernel].push_back(&finding);
+    }
+  }
+  for (std::size_t at = 0; at < examined.kernels.size(); ++at) {
+    const auto& [name, members] = examined.pairings[at];
+    if (const auto index = members[side]) {
+      const auto& facts =
+          std::ranges::find(examined.kernels[at].variants, variant, &VariantFacts::variant)->facts;
+      snapshot.golden.facts[name] = golden::golden_facts(facts, findings[name]);
+      if (evaluation.entry_of(evaluation.kernels()[*index]) != nullptr) {
+        snapshot.golden.listings[name] =
+            golden::listing_text(ptx_listing(evaluation, *index, ptx::Numbering::canonical));
+      }
+    }
+  }
+  return snapshot;
+}
+
+void require_distinct_keys(const std::vector<Snapshot>& snapshots) {
+  std::map<golden::Key, const Snapshot*> owners;
+  for (const auto& snapshot : snapshots) {
+    if (const auto [owner, added] = owners.emplace(snapshot.key, &snapshot); !added) {
+      throw Error("{} under {} and {} under {} would share the golden {}", owner->second->source,
+                  owner->second->variant, snapshot.source, snapshot.variant, snapshot.key.stem())
+          .hint("give each variant a name, and put twinptx.toml in a folder above all sources");
+    }
+  }
+}
+
+}  // namespace
+
+SnapshotRecorder::SnapshotRecorder(const fs::path& folder, const Plan& plan,
+                                   const Workspace& workspace)
+    : coverage_{.folder = golden_folder(folder, workspace.config),
+                .scopes = plan.inputs.scopes,
+                .kernel_globs = workspace.request.kernels,
+                .has_database = plan.inputs.has_database,
+                .is_whole_project = workspace.is_whole_project || plan.inputs.scopes.empty()},
+      by_target_(plan.targets.size()) {
+  assert(!plan.targets.empty());
+  coverage_.root = source_root(coverage_.folder, workspace.config, plan);
+  for (const auto& unit : plan.inputs.units) {
+    coverage_.sources.insert(golden_source(unit, coverage_.root));
+  }
+}
+
+void SnapshotRecorder::record(const EvaluatedTarget& target, Examined& examined) {
+  for (std::size_t side = 0; side < target.sides.size(); ++side) {
+    by_target_[target.index].push_back(take_snapshot(target, side, examined, coverage_.root));
+  }
+}
+
+policy::Snapshots SnapshotRecorder::finish() && {
+  std::vector<Snapshot> all;
+  for (auto& snapshots : by_target_) {
+    append(all, std::move(snapshots));
+  }
+  require_distinct_keys(all);
+  for (const auto& snapshot : all) {
+    coverage_.shelves[snapshot.variant] = snapshot.key.variant_folder;
+    add_unique(coverage_.archs, snapshot.key.arch);
+  }
+  return {std::move(all), std::move(coverage_)};
+}
+
+}  // namespace twinptx::pipeline

@@ -1,0 +1,201 @@
+#include "pipeline/survey.h"
+
+#include <algorithm>
+#include <map>
+#include <set>
+
+#include "model/selector.h"
+#include "pipeline/evidence.h"
+#include "pipeline/kernel_code.h"
+#include "pipeline/portability.h"
+#include "pipeline/reading_aids.h"
+
+namespace twinptx::pipeline {
+namespace {
+
+using Variants = std::vector<Variant>;
+
+// What is kept of a target once its code is dropped.
+struct TargetSummary {
+  Examined examined;
+  std::vector<Finding> portability;
+  std::vector<fs::path> files;
+  std::vector<fs::path> headers;
+  std::vector<KernelCode> listings;
+  bool lacks_kernels = false;
+};
+
+// A library's units and the parts of a relocatable program may well have none.
+bool lacks_kernels(const EvaluatedTarget& target) {
+  return target.unit->is_named && target.is_complete &&
+         std::ranges::all_of(target.sides, [](const Evaluation& side) {
+           return side.kernels().empty() && !side.job.options.relocatable;
+         });
+}
+
+TargetSummary summarise(const EvaluatedTarget& target, const Plan& plan, const Workspace& workspace,
+                        const Inspector& inspect) {
+  const auto& request = workspace.request;
+  const Depth depth{.rules = !request.facts_only, .all_sass = request.all && !request.facts_only};
+  TargetSummary summary{examine(target, depth, workspace)};
+  if (inspect) {
+    inspect(target, summary.examined);
+  }
+  if (request.listings) {
+    summary.listings = kernel_code(target, summary.examined, plan.variants, workspace);
+  }
+  summary.examined.pairings.clear();
+  for (const auto& side : target.sides) {
+    append(summary.portability, portability_findings(side, unit_name(*target.unit)));
+    append(summary.files, user_files(side));
+    append(summary.headers, user_headers(side));
+  }
+  summary.lacks_kernels = lacks_kernels(target);
+  return summary;
+}
+
+void fail_files_without_kernels(const Plan& plan, const std::vector<TargetSummary>& summaries,
+                                Report& report) {
+  std::map<fs::path, bool> has_kernels;
+  for (std::size_t at = 0; at < summaries.size(); ++at) {
+    has_kernels[plan.unit_of(plan.targets[at]).path] |= !summaries[at].lacks_kernels;
+  }
+  for (const auto& [path, has_any] : has_kernels) {
+    if (!has_any) {
+      report.failures.push_back({shown_path(path), "", "this file has no kernel",
+                                 "a __global__ template counts only once it is instantiated"});
+    }
+  }
+}
+
+policy::UserFiles files_of(const std::vector<TargetSummary>& summaries, const Variants& variants) {
+  policy::UserFiles files;
+  for (const auto& summary : summaries) {
+    for (const auto& file : summary.files) {
+      files.with_code.insert(shown_file(file, variants));
+    }
+    for (const auto& file : summary.headers) {
+      files.headers.insert(shown_file(file.lexically_normal(), variants));
+    }
+  }
+  return files;
+}
+
+void add_summaries(std::vector<TargetSummary> summaries, Report& report) {
+  std::set<std::tuple<std::string, std::string, std::string>> portability;
+  for (auto& summary : summaries) {
+    append(report.kernels, std::move(summary.examined.kernels));
+    append(report.findings, std::move(summary.examined.findings));
+    append(report.diffs, std::move(summary.examined.diffs));
+    append(report.listings, std::move(summary.listings));
+    for (const auto& limit : summary.examined.not_checked) {
+      add_unique(report.not_checked, limit);
+    }
+    for (const auto& finding : summary.portability) {
+      const bool is_new =
+          portability.emplace(finding.source, finding.variant, finding.message).second;
+      if (is_new) {
+        report.findings.push_back(finding);
+      }
+    }
+  }
+}
+
+void shorten_paths(Report& report, const Variants& variants) {
+  const auto shorten = [&](Location& location) {
+    location.file = shown_file(location.file, variants);
+  };
+  for (auto& kernel : report.kernels) {
+    shorten(kernel.location);
+  }
+  for (auto& finding : report.findings) {
+    shorten(finding.location);
+    for (auto& related : finding.related) {
+      shorten(related.location);
+    }
+    for (auto& slot : finding.slots) {
+      shorten(slot.declared);
+    }
+  }
+}
+
+// But for a kernel that only the base has, which is news about the working tree.
+void accept_base_findings(Report& report, const Variants& variants) {
+  for (auto& finding : report.findings) {
+    const auto variant = std::ranges::find(variants, finding.variant, &Variant::name);
+    if (variant != variants.end() && variant->base && finding.rule != "unpaired-kernel") {
+      accept(finding, "this is the base commit");
+    }
+  }
+}
+
+// They may be meant for another job of a matrix, or be misspelt.
+void remark_on_idle_flags(const Variants& variants, const workspace::Config& config,
+                          Report& report) {
+  if (variants.empty()) {
+    return;
+  }
+  Strings known{"nvcc", "clang"};
+  for (const auto& variant : variants) {
+    known.push_back(variant.name);
+  }
+  for (const auto& with : config.with) {
+    known.emplace_back(before(with, "="));
+  }
+  for (const auto& [name, flags] : config.variant_flags) {
+    if (!is_in(name, known)) {
+      report.remarks.push_back(
+          fmt::format("The config has flags for `{}`, which is no variant of this run.", name));
+    }
+  }
+}
+
+}  // namespace
+
+void require_kernels(const Strings& found, const Workspace& workspace, Report& report) {
+  if (!report.failures.empty() || report.shard) {
+    return;
+  }
+  Strings unmet;
+  if (found.empty() || needs_each_glob(workspace)) {
+    unmet = unmet_globs(workspace.request.kernels, found);
+  }
+  if (!unmet.empty()) {
+    report.failures.push_back(
+        {.message = "no kernel matches " + prose_list(unmet),
+         .hint = "--kernel takes a glob over demangled names, as in 'copy*'"});
+  } else if (found.empty()) {
+    report.failures.push_back({.message = "the inputs hold no kernel"});
+  }
+}
+
+Survey survey(std::string command, const Plan& plan, const Workspace& workspace,
+              const Inspector& inspect) {
+  std::vector<TargetSummary> summaries(plan.targets.size());
+  const auto failures =
+      evaluate_targets(plan, Stage::cubin, workspace, [&](const EvaluatedTarget& target) {
+        summaries[target.index] = summarise(target, plan, workspace, inspect);
+      });
+
+  Survey result{start_report(std::move(command), plan), files_of(summaries, plan.variants)};
+  auto& report = result.report;
+  append(report.failures, failures);
+  fail_files_without_kernels(plan, summaries, report);
+  add_summaries(std::move(summaries), report);
+  shorten_paths(report, plan.variants);
+  accept_base_findings(report, plan.variants);
+  if (workspace.request.listings) {
+    add_excerpts(report, plan.variants);
+  }
+
+  Strings names;
+  std::ranges::transform(report.kernels, std::back_inserter(names), &KernelReport::name);
+  require_kernels(names, workspace, report);
+  remark_on_idle_flags(plan.variants, workspace.config, report);
+  if (workspace.request.facts_only) {
+    report.not_checked.push_back(Limit::facts_only());
+  }
+  return result;
+}
+
+}  // namespace twinptx::pipeline

@@ -1,0 +1,28 @@
+// From a plan to a report of facts and findings.
+#pragma once
+
+#include <functional>
+
+#include "pipeline/examine.h"
+#include "policy/scope.h"
+
+namespace twinptx::pipeline {
+
+inline constexpr std::string_view facts_only_limit = "the rules (--facts-only)";
+
+struct Survey {
+  Report report;  // its findings have their default severities
+  policy::UserFiles files;
+};
+
+// Called from several threads, while a target's code is still in memory.
+using Inspector = std::function<void(const EvaluatedTarget&, Examined&)>;
+
+// Evaluates and examines every target.
+Survey survey(std::string command, const Plan& plan, const Workspace& workspace,
+              const Inspector& inspect = {});
+
+// Adds a failure if nothing failed, and yet no kernel was found or a glob of --kernel met none.
+void require_kernels(const Strings& found, const Workspace& workspace, Report& report);
+
+}  // namespace twinptx::pipeline

@@ -1,0 +1,48 @@
+// What a run of `check` built, and what that says about the goldens of sources that it did not.
+#pragma once
+
+#include <map>
+#include <set>
+#include <string>
+#include <vector>
+
+#include "golden/format.h"
+#include "golden/store.h"
+
+namespace twinptx::policy {
+
+// One source for one architecture under one variant, as it is today.
+struct Snapshot {
+  std::string source;  // as the report shows it
+  std::string variant;
+  golden::Key key;
+  golden::Golden golden;
+};
+
+struct Coverage {
+  fs::path folder;                               // of the goldens
+  fs::path root;                                 // which their sources are relative to
+  std::map<std::string, golden::VariantFolder> shelves;  // by variant
+  Strings archs;
+  std::vector<fs::path> scopes;  // the files and folders that were given
+  std::set<fs::path> sources;    // that this or another shard built, as goldens name them
+  Strings kernel_globs;
+  bool has_database = false;
+  bool is_whole_project = false;
+};
+
+struct Snapshots {
+  std::vector<Snapshot> all;
+  Coverage coverage;
+};
+
+// The goldens of sources that were not built.
+struct Leftovers {
+  std::vector<golden::Key> gone;       // the run looked for the source, and it is not there
+  std::vector<golden::Key> unvisited;  // the source may be there, but is no part of the project
+};
+
+Leftovers find_leftovers(const golden::VariantFolder& shelf, const std::string& arch,
+                         const Coverage& coverage);
+
+}  // namespace twinptx::policy

@@ -1,0 +1,173 @@
+#include "policy/goldens/gate.h"
+
+#include "golden/ratchet.h"
+#include "model/selector.h"
+#include "policy/selection.h"
+#include "support/error.h"
+#include "support/process.h"
+
+namespace twinptx::policy {
+namespace {
+
+// twinptx_check() of CMake names its own target.
+std::string update_command() {
+  const auto named = environment_value("TWINPTX_UPDATE_COMMAND");
+  return named.empty() ? "twinptx check --update" : named;
+}
+
+class Gate {
+ public:
+  Gate(const Coverage& coverage, bool exact, Report& report)
+      : coverage_(coverage), exact_(exact), report_(report) {
+    for (auto& finding : report.findings) {
+      findings_[place_of(finding)].push_back(&finding);
+    }
+  }
+
+  void run(const std::vector<Snapshot>& snapshots) {
+    for (const auto& [variant, wanted] : coverage_.shelves) {
+      for (const auto& arch : coverage_.archs) {
+        if (const auto shelf = choose_shelf(variant, wanted, arch)) {
+          check_shelf(variant, *shelf, arch, snapshots);
+        }
+      }
+    }
+    append(report_.findings, added_);
+  }
+
+ private:
+  std::optional<golden::VariantFolder> choose_shelf(const std::string& variant, const golden::VariantFolder& wanted,
+                                            const std::string& arch) {
+    auto shelf = golden::nearest_variant_folder(coverage_.folder, wanted, arch);
+    if (!shelf || (exact_ && shelf != wanted)) {
+      report_.failures.push_back(
+          {shown_path(coverage_.folder), variant,
+           fmt::format("there is no golden of {} for {}", shelf ? wanted.name() : wanted.compiler,
+                       arch),
+           fmt::format("write the first ones with `{}`, and commit them", update_command())});
+      return std::nullopt;
+    }
+    if (shelf != wanted) {
+      add_unique(
+          report_.remarks,
+          fmt::format(
+              "There is no golden of {}, so its facts were held against the nearest version, {}.",
+              wanted.name(), shelf->name()));
+    }
+    return shelf;
+  }
+
+  void check_shelf(const std::string& variant, const golden::VariantFolder& shelf, const std::string& arch,
+                   const std::vector<Snapshot>& snapshots) {
+    for (const auto& snapshot : snapshots) {
+      if (snapshot.variant == variant && snapshot.key.arch == arch) {
+        check_source(snapshot, {shelf, arch, snapshot.key.source});
+      }
+    }
+    // An input that could not be read has no sources to show for it.
+    if (!has_failed_inputs_) {
+      check_leftovers(variant, find_leftovers(shelf, arch, coverage_));
+    }
+  }
+
+  void check_leftovers(const std::string& variant, const Leftovers& leftovers) {
+    const auto place = [&](const golden::Key& key) {
+      return Place{"", shown_path(coverage_.root / key.source), key.arch, variant};
+    };
+    for (const auto& key : leftovers.gone) {
+      if (coverage_.kernel_globs.empty()) {
+        add(place(key), Severity::error, "vanished", "this source has a golden, but it is gone");
+      } else {
+        check_source({place(key).source, variant, key}, key);
+      }
+    }
+    for (const auto& key : leftovers.unvisited) {
+      add(place(key), Severity::warning, "unvisited",
+          "this source has a golden, but it is not among the inputs");
+      added_.back().hint = fmt::format("add it to them, or delete {}/*/*/{}.facts and .ptx",
+                                       shown_path(coverage_.folder), key.source);
+    }
+  }
+
+  void check_source(const Snapshot& now, const golden::Key& key) {
+    const auto golden = golden::read_golden(coverage_.folder, key, exact_);
+    Place place{"", now.source, now.key.arch, now.variant};
+    if (!golden) {
+      if (!now.golden.facts.empty()) {
+        add(place, Severity::error, "missing", "this source has no golden");
+      }
+      return;
+    }
+    for (const auto& [kernel, facts] : golden->facts) {
+      if (!now.golden.facts.contains(kernel) && kernel_matches(coverage_.kernel_globs, kernel)) {
+        place.kernel = kernel;
+        add(place, Severity::error, "vanished", "this kernel has a golden, but it is gone");
+      }
+    }
+    Strings unknown;
+    for (const auto& [kernel, facts] : now.golden.facts) {
+      place.kernel = kernel;
+      if (!golden->facts.contains(kernel)) {
+        unknown.push_back(kernel);
+        add(place, exact_ ? Severity::error : Severity::warning, "new",
+            "this kernel has no golden yet");
+      } else if (const auto lost = golden::lost_facts(golden->facts.at(kernel), facts);
+                 !lost.empty()) {
+        throw golden::damaged(coverage_.folder, key,
+                              fmt::format("it lacks {} of {}", prose_list(lost), kernel));
+      } else {
+        check_kernel(place, *golden, now.golden);
+      }
+    }
+    golden::require_unlisted(coverage_.folder, key, unknown);
+  }
+
+  void check_kernel(const Place& place, const golden::Golden& golden, const golden::Golden& now) {
+    const auto& old_facts = golden.facts.at(place.kernel);
+    const auto& new_facts = now.facts.at(place.kernel);
+    golden::accept_known_findings(old_facts, new_facts, findings_[place]);
+    const auto drift = golden::compare_facts(old_facts, new_facts);
+    const auto listing = [&](const golden::Golden& of) {
+      const auto found = of.listings.find(place.kernel);
+      return found == of.listings.end() ? "" : found->second;
+    };
+    if (!drift.worse.empty()) {
+      add(place, Severity::error, "worse", "worse than its golden: " + join(drift.worse, ", "));
+    } else if (exact_ && listing(golden) != listing(now)) {
+      add(place, Severity::error, "listing", "its PTX is not that of its golden (--exact)");
+    } else if (!drift.better.empty()) {
+      add(place, Severity::note, "better", "better than its golden: " + join(drift.better, ", "));
+      added_.back().hint = fmt::format("keep the gain with `{}`", update_command());
+    }
+  }
+
+  void add(const Place& place, Severity severity, std::string cause, std::string message) {
+    added_.push_back({.rule = "golden",
+                      .severity = severity,
+                      .kernel = place.kernel,
+                      .source = place.source,
+                      .arch = place.arch,
+                      .variant = place.variant,
+                      .location = {place.source},
+                      .cause = std::move(cause),
+                      .message = std::move(message),
+                      .hint = fmt::format("if this is intended, run `{}` and commit the result",
+                                          update_command())});
+  }
+
+  const Coverage& coverage_;
+  bool exact_;
+  Report& report_;
+  bool has_failed_inputs_ = !report_.failures.empty();
+  std::map<Place, std::vector<Finding*>> findings_;
+  std::vector<Finding> added_;
+};
+
+}  // namespace
+
+void hold_against_goldens(const std::vector<Snapshot>& snapshots, const Coverage& coverage,
+                          bool exact, Report& report) {
+  Gate(coverage, exact, report).run(snapshots);
+}
+
+}  // namespace twinptx::policy

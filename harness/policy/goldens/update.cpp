@@ -1,0 +1,83 @@
+#include "policy/goldens/update.h"
+
+#include "golden/ratchet.h"
+#include "model/selector.h"
+#include "support/interrupt.h"
+
+namespace twinptx::policy {
+namespace {
+
+// Under --kernel, the other kernels keep what they have.
+void keep_other_kernels(Snapshot& snapshot, const Coverage& coverage) {
+  auto old = golden::read_golden(coverage.folder, snapshot.key, true).value_or(golden::Golden{});
+  const auto was_looked_at = [&](const auto& entry) {
+    return kernel_matches(coverage.kernel_globs, entry.first);
+  };
+  std::erase_if(old.facts, was_looked_at);
+  std::erase_if(old.listings, was_looked_at);
+  auto& merged = snapshot.golden;
+  merged.header = merged.header.empty() ? old.header : merged.header;
+  merged.facts.merge(old.facts);
+  merged.listings.merge(old.listings);
+}
+
+Strings regressions_in(const Snapshot& now, const Coverage& coverage) {
+  golden::Golden old;
+  try {
+    old = golden::read_golden(coverage.folder, now.key, false).value_or(old);
+  } catch (const Error&) {
+    return {};  // an update is how a damaged golden is mended
+  }
+  Strings lines;
+  for (const auto& [kernel, facts] : now.golden.facts) {
+    const auto worse = old.facts.contains(kernel)
+                           ? golden::compare_facts(old.facts.at(kernel), facts).worse
+                           : Strings{};
+    if (!worse.empty()) {
+      lines.push_back(fmt::format("Accepted as worse: {} under {} for {}: {}.", kernel, now.variant,
+                                  now.key.arch, join(worse, ", ")));
+    }
+  }
+  return lines;
+}
+
+}  // namespace
+
+Strings update_goldens(std::vector<Snapshot> snapshots, const Coverage& coverage) {
+  for (const auto& [variant, shelf] : coverage.shelves) {
+    for (const auto& arch : coverage.archs) {
+      for (const auto& key : find_leftovers(shelf, arch, coverage).gone) {
+        snapshots.push_back({.key = key});
+      }
+    }
+  }
+  Strings remarks;
+  for (auto& snapshot : snapshots) {
+    append(remarks, regressions_in(snapshot, coverage));
+    if (!coverage.kernel_globs.empty()) {
+      keep_other_kernels(snapshot, coverage);
+    }
+  }
+  // From here on Ctrl-C waits, so that it leaves either all of the old goldens or all of the new.
+  throw_if_interrupted();
+  int written = 0;
+  int unchanged = 0;
+  int removed = 0;
+  for (const auto& [source, variant, key, golden] : snapshots) {
+    if (golden.facts.empty()) {
+      removed += golden::remove_golden(coverage.folder, key) ? 1 : 0;
+    } else {
+      ++(golden::write_golden(coverage.folder, key, golden) ? written : unchanged);
+    }
+  }
+  constexpr std::size_t most_named = 20;
+  if (const auto count = remarks.size(); count > most_named) {
+    remarks.resize(most_named);
+    remarks.back() = fmt::format("Accepted as worse: {} more.", count - most_named + 1);
+  }
+  remarks.push_back(fmt::format("Goldens in {}: {} written, {} unchanged, {} removed.",
+                                shown_path(coverage.folder), written, unchanged, removed));
+  return remarks;
+}
+
+}  // namespace twinptx::policy

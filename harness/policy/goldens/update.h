@@ -1,0 +1,14 @@
+// `twinptx check --update`: rewrites the goldens of what was just built.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "policy/goldens/coverage.h"
+
+namespace twinptx::policy {
+
+// Returns lines that say which kernels got worse, and what was written and removed.
+Strings update_goldens(std::vector<Snapshot> snapshots, const Coverage& coverage);
+
+}  // namespace twinptx::policy

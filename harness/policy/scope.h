@@ -1,0 +1,30 @@
+// What a run looked at, and whose decisions apply to it. An entry that meets nothing is stale only
+// if the run could have met it.
+#pragma once
+
+#include <set>
+#include <string>
+
+#include "model/policy.h"
+#include "support/files.h"
+
+namespace twinptx::policy {
+
+// The user's own files, as a report shows them.
+struct UserFiles {
+  std::set<std::string> with_code;  // those that gave device code
+  std::set<std::string> headers;    // all that were read
+};
+
+struct Scope {
+  Policy policy;
+  fs::path config_file;  // empty if there is none
+  UserFiles files;
+  bool is_whole_project = false;  // no input was given, so the config's sources were taken
+  bool covers_project = false;    // the inputs hold all of those, given or not
+  bool has_all_kernels = true;    // no glob chose among them
+  bool ran_rules = true;
+  std::string base;  // the revision of --base
+};
+
+}  // namespace twinptx::policy

@@ -1,0 +1,23 @@
+// Finds the compile within a command of a compile database. Nothing is expanded or run.
+#pragma once
+
+#include <optional>
+
+#include "support/files.h"
+#include "toolchain/compiler.h"
+
+namespace twinptx::workspace {
+
+struct DatabaseCommand {
+  std::optional<toolchain::Family> family;  // nothing if the compiler's name does not give it away
+  fs::path directory;
+  Strings words;  // without the compiler and the launchers before it
+};
+
+// Of "mkdir -p o && cd sub && ccache nvcc -c k.cu > log", gives nvcc, sub and "-c k.cu".
+DatabaseCommand find_compile(Strings words, fs::path directory, const fs::path& source);
+
+// A source, an object or a library.
+bool is_compiler_input(const std::string& word);
+
+}  // namespace twinptx::workspace

@@ -1,0 +1,103 @@
+#include "workspace/executables.h"
+
+#include "analysis/source_file.h"
+#include "crosscheck/test_run.h"
+#include "support/error.h"
+
+namespace twinptx::workspace {
+namespace {
+
+bool is_ready_test(const std::string& input) {
+  if (is_folder(input)) {
+    return is_results_folder(input);
+  }
+  if (!is_file(input)) {
+    throw Error("{}: no such file or folder", input);
+  }
+  return MappedFile(input).bytes().starts_with("\177ELF");
+}
+
+bool has_cases(const Unit& unit) {
+  const auto text = read_text(unit.path);
+  return contains(text, "TWINPTX_CASE") || contains(text, "TWINPTX_BENCHMARK") ||
+         contains(text, "twinptx::Case");
+}
+
+bool defines_main(const Unit& unit) {
+  const analysis::SourceFile source(read_text(unit.path));
+  const auto is_head = [](std::span<const analysis::SourceToken> words) {
+    return is_one_of(words[0].text, {"int", "auto"}) && words[1].text == "main" &&
+           words[2].text == "(";
+  };
+  for (auto rest = source.tokens(); rest.size() >= 3; rest = rest.subspan(1)) {
+    if (is_head(rest)) {
+      return true;
+    }
+  }
+  return false;
+}
+
+Plan with_units(Plan plan, std::vector<Unit> units) {
+  plan.inputs.units = std::move(units);
+  std::erase_if(plan.targets,
+                [&](auto& target) { return target.unit >= plan.inputs.units.size(); });
+  return plan;
+}
+
+}  // namespace
+
+bool are_ready_tests(const Strings& inputs) {
+  const auto ready = std::ranges::count_if(inputs, is_ready_test);
+  if (ready > 0 && ready < std::ssize(inputs)) {
+    throw Error("sources cannot be mixed with test binaries or results folders");
+  }
+  return ready > 0;
+}
+
+Executables divide_sources(const Plan& plan) {
+  std::vector<Unit> cases;
+  std::vector<Unit> mains;
+  std::vector<Unit> others;
+  for (const auto& unit : plan.inputs.units) {
+    if (has_cases(unit)) {
+      cases.push_back(unit);
+    } else if (defines_main(unit)) {
+      mains.push_back(unit);
+    } else {
+      others.push_back(unit);
+    }
+  }
+  Executables executables;
+  // A folder with one main and no case is one program. In any other, the files may be unrelated.
+  if (mains.size() != 1 || !cases.empty()) {
+    if (const auto count = std::erase_if(others, [](const Unit& unit) { return !unit.is_named; })) {
+      executables.not_checked.push_back(
+          fmt::format("{} with no case", count_of(static_cast<std::int64_t>(count), "source")));
+    }
+  }
+  for (const auto& main : mains) {
+    std::vector units{main};
+    append(units, others);
+    executables.programs.push_back(with_units(plan, units));
+  }
+  if (!cases.empty() || (mains.empty() && !others.empty())) {
+    append(cases, others);
+    executables.tests = with_units(plan, cases);
+  }
+  return executables;
+}
+
+Plan plan_tests(const std::string& gpu_arch, const Workspace& workspace) {
+  auto executables = divide_sources(make_program_plan(gpu_arch, workspace));
+  if (!executables.tests) {
+    throw Error("no source has a test case").hint("add a TWINPTX_CASE: see docs/cases.md");
+  }
+  append(executables.tests->not_checked, executables.not_checked);
+  for (const auto& program : executables.programs) {
+    executables.tests->not_checked.push_back(unit_name(program.inputs.units[0]) +
+                                             ", which has no case");
+  }
+  return *executables.tests;
+}
+
+}  // namespace twinptx::workspace

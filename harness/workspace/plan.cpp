@@ -1,0 +1,238 @@
+#include "workspace/plan.h"
+
+#include <algorithm>
+#include <map>
+
+#include "support/error.h"
+#include "toolchain/architectures.h"
+#include "toolchain/device_tools.h"
+#include "workspace/ready_made.h"
+#include "workspace/shard.h"
+
+namespace twinptx::workspace {
+namespace {
+
+// nvcc's "all" is every plain architecture, and "all-major" the first of each generation.
+Strings expand_architecture(const std::string& arch, Plan& plan, toolchain::Runner& runner) {
+  if (arch == "native") {
+    add_unique(plan.not_checked,
+               fmt::format("the architecture `native`, which depends on the machine: {} stands in "
+                           "for it unless --arch is given",
+                           default_architecture));
+    return {std::string(default_architecture)};
+  }
+  if (!is_one_of(arch, {"all", "all-major"})) {
+    return {arch};
+  }
+  auto archs = toolchain::supported_architectures(plan.variants.front().compiler.toolkit, runner);
+  std::erase_if(archs, [&, oldest = archs.at(0)](const std::string& each) {
+    return !is_digit(each.back()) || (arch == "all-major" && each.back() != '0' && each != oldest);
+  });
+  return archs;
+}
+
+Strings source_architectures(const Unit& unit, Plan& plan, const Workspace& workspace) {
+  auto asked = requested_architectures(workspace);
+  if (asked.empty()) {
+    asked = toolchain::flag_architectures(unit.flags);
+  }
+  if (asked.empty()) {
+    asked.emplace_back(default_architecture);
+  }
+  Strings archs;
+  for (const auto& name : asked) {
+    for (const auto& arch : expand_architecture(name, plan, *workspace.runner)) {
+      add_unique(archs, arch);
+    }
+  }
+  return archs;
+}
+
+void require_requested_architectures(Plan& plan, const Workspace& workspace) {
+  for (const auto& name : requested_architectures(workspace)) {
+    for (const auto& arch : expand_architecture(name, plan, *workspace.runner)) {
+      for (const auto& variant : plan.variants) {
+        require_architecture(arch, variant.compiler.toolkit, *workspace.runner);
+      }
+    }
+  }
+}
+
+// What one ready-made file holds, and what of it is looked at.
+struct FileCoverage {
+  Strings held;
+  Strings chosen;
+  Strings only_as_ptx;
+  std::map<std::string, int> units_without;
+};
+
+void add_ready_made_targets(std::size_t index, const Request& request, Plan& plan,
+                            FileCoverage& file) {
+  const auto& code = plan.inputs.units[index].code;
+  const auto held = held_architectures(code);
+  const bool has_cubins =
+      std::ranges::count(code, binary::CodeKind::cubin, &binary::DeviceCode::kind) > 0;
+  const auto wanted = request.archs.empty() ? held : toolchain::real_architectures(request.archs);
+  for (const auto& arch : wanted) {
+    const auto chosen = choose_code(code, arch);
+    if (chosen.cubin == nullptr && chosen.ptx == nullptr) {
+      ++file.units_without[arch];
+    } else if (chosen.cubin == nullptr && has_cubins && request.facts_only) {
+      add_unique(file.only_as_ptx, arch);
+    } else {
+      plan.targets.push_back({index, arch});
+      add_unique(file.chosen, arch);
+    }
+  }
+  for (const auto& arch : held) {
+    add_unique(file.held, arch);
+  }
+}
+
+void report_coverage(const std::string& name, const FileCoverage& file, Plan& plan) {
+  if (!file.only_as_ptx.empty()) {
+    plan.not_checked.push_back(fmt::format("{} for {} where it holds only PTX (--facts-only)", name,
+                                           prose_list(file.only_as_ptx)));
+  }
+  for (const auto& [arch, count] : file.units_without) {
+    if (is_in(arch, file.chosen)) {
+      plan.not_checked.push_back(
+          fmt::format("{} of {}, with no code for {}", count_of(count, "unit"), name, arch));
+    } else {
+      plan.inputs.failures.push_back({name, "",
+                                      fmt::format("it holds no PTX or cubin for {}", arch),
+                                      "it has code for " + prose_list(file.held)});
+    }
+  }
+}
+
+void report_deleted_sources(const BaseTree& base, const fs::path& scope, Plan& plan) {
+  const auto old_scope = base.find(scope);
+  if (!old_scope || !is_folder(*old_scope)) {
+    return;
+  }
+  for (const auto& unit : read_inputs({*old_scope}).units) {
+    const auto inside = path_within(unit.path, *old_scope);
+    if (inside && !is_file(scope / *inside)) {
+      add_unique(plan.not_checked,
+                 fmt::format("{}, which only {} has", shown_path(scope / *inside), base.revision));
+    }
+  }
+}
+
+void report_base_limits(const BaseTree& base, Plan& plan) {
+  for (const auto& name : base.missing_submodules) {
+    plan.not_checked.push_back(
+        fmt::format("the submodule {} at {}: that commit of it is not here, so the working tree's "
+                    "stands in",
+                    name, base.revision));
+  }
+  for (const auto& unit : plan.inputs.units) {
+    if (unit.is_source() && !base.find(unit.path)) {
+      add_unique(plan.not_checked, fmt::format("{} against {}, which has no such file",
+                                               shown_path(unit.path), base.revision));
+    }
+  }
+  for (const auto& scope : plan.inputs.scopes) {
+    report_deleted_sources(base, scope, plan);
+  }
+  if (plan.inputs.has_database) {
+    plan.not_checked.push_back(fmt::format(
+        "changes of flags: {} is built with those of today's compile database", base.revision));
+  }
+}
+
+}  // namespace
+
+Strings requested_architectures(const Workspace& workspace) {
+  auto archs = workspace.request.archs;
+  if (archs.empty()) {
+    archs = toolchain::flag_architectures(shared_flags(workspace));
+  }
+  if (archs.empty()) {
+    archs = workspace.config.archs;
+  }
+  return toolchain::real_architectures(archs);
+}
+
+Strings requested_or_default_architectures(const Workspace& workspace) {
+  auto archs = requested_architectures(workspace);
+  if (archs.empty()) {
+    archs.emplace_back(default_architecture);
+  }
+  return archs;
+}
+
+void require_architecture(const std::string& arch, const toolchain::Toolkit& toolkit,
+                          toolchain::Runner& runner) {
+  if (const auto known = toolchain::supported_architectures(toolkit, runner); !is_in(arch, known)) {
+    throw Error("CUDA {} knows no architecture `{}`", toolkit.version.text(), arch)
+        .hint("give --arch one of " + join(known, ", "));
+  }
+}
+
+Plan make_plan(const Strings& input_names, const Workspace& workspace) {
+  Plan plan{read_inputs(input_names)};
+  const auto& units = plan.inputs.units;
+  if (std::ranges::any_of(units, &Unit::is_source)) {
+    plan.variants = find_variants(workspace);
+    require_requested_architectures(plan, workspace);
+    if (const auto* base = base_of(plan.variants)) {
+      report_base_limits(*base, plan);
+    }
+  }
+  std::map<fs::path, FileCoverage> files;
+  for (std::size_t index = 0; index < units.size(); ++index) {
+    if (!units[index].is_source()) {
+      add_ready_made_targets(index, workspace.request, plan, files[units[index].path]);
+      continue;
+    }
+    for (const auto& arch : source_architectures(units[index], plan, workspace)) {
+      plan.targets.push_back({index, arch});
+    }
+  }
+  for (const auto& [path, file] : files) {
+    report_coverage(shown_path(path), file, plan);
+  }
+  keep_own_shard(plan, workspace);
+  return plan;
+}
+
+Plan make_program_plan(const std::string& gpu_arch, const Workspace& workspace) {
+  Plan plan{read_inputs(workspace.request.inputs)};
+  require_readable(plan.inputs);
+  for (const auto& unit : plan.inputs.units) {
+    if (!unit.is_source()) {
+      throw Error("{} is not a source, a test binary or a results folder", shown_path(unit.path));
+    }
+  }
+  plan.variants = find_variants(workspace);
+  // The config's architectures are those of its goldens, and need not run here.
+  Strings archs{gpu_arch};
+  if (!workspace.request.archs.empty()) {
+    archs = requested_architectures(workspace);
+  }
+  for (const auto& arch : archs) {
+    for (const auto& variant : plan.variants) {
+      require_architecture(arch, variant.compiler.toolkit, *workspace.runner);
+    }
+    for (std::size_t unit = 0; unit < plan.inputs.units.size(); ++unit) {
+      plan.targets.push_back({unit, arch});
+    }
+  }
+  return plan;
+}
+
+Report start_report(std::string command, const Plan& plan) {
+  Report report{.command = std::move(command),
+                .failures = plan.inputs.failures,
+                .not_checked = plan.not_checked,
+                .shard = plan.shard};
+  std::ranges::transform(plan.variants, std::back_inserter(report.variants), variant_info);
+  if (!std::ranges::all_of(plan.inputs.units, &Unit::is_source)) {
+    report.variants.push_back({.name = std::string(prebuilt_variant)});
+  }
+  return report;
+}
+
+}  // namespace twinptx::workspace

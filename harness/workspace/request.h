@@ -1,0 +1,36 @@
+// What the user asked for, in the words of the command line.
+#pragma once
+
+#include <cstddef>
+#include <functional>
+#include <string>
+#include <string_view>
+
+#include "support/files.h"
+#include "support/text.h"
+
+namespace twinptx::workspace {
+
+// Called from several threads, one at a time.
+using Progress = std::function<void(std::size_t done, std::size_t total, std::string_view what)>;
+
+struct Request {
+  Strings inputs;
+  Strings with;  // "[NAME=]COMPILER"
+  Strings archs;
+  Strings kernels;        // globs
+  Strings variant_flags;  // "NAME=FLAGS"
+  Strings flags;          // what follows "--"
+  std::string base;       // a git revision
+  std::string shard;      // "I/N"
+  fs::path config;        // empty to look for one
+  int jobs = 0;           // 0 for one a processor
+  int timeout_seconds = 1800;
+  bool all = false;
+  bool suggest = false;
+  bool facts_only = false;
+  bool listings = false;  // keep code and source text in the report
+  Progress progress = [](std::size_t, std::size_t, std::string_view) {};
+};
+
+}  // namespace twinptx::workspace

@@ -1,0 +1,183 @@
+#include "workspace/variants.h"
+
+#include <algorithm>
+#include <cassert>
+
+#include "support/error.h"
+#include "support/shell_words.h"
+#include "support/suggest.h"
+#include "toolchain/nvcc_shell.h"
+
+namespace twinptx::workspace {
+namespace {
+
+using toolchain::Family;
+
+// A name becomes part of a golden's folder.
+void require_variant_name(const std::string& name) {
+  const auto is_allowed = [](char c) { return is_word(c) || contains("-+.", {&c, 1}); };
+  if (name.empty() || !std::ranges::all_of(name, is_allowed)) {
+    throw Error("`{}` cannot be the name of a variant", name)
+        .hint("use letters, digits and _ - + . only");
+  }
+}
+
+toolchain::Flags own_flags(const Variant& variant, const Workspace& workspace) {
+  const auto family = variant.compiler.family;
+  toolchain::Flags flags;
+  if (const auto entry = workspace.config.variant_flags.find(variant.name);
+      entry != workspace.config.variant_flags.end()) {
+    flags = toolchain::parse_flags(entry->second, family, workspace.config.folder());
+  }
+  for (const auto& setting : workspace.request.variant_flags) {
+    if (before(setting, "=") == variant.name) {
+      append(flags, toolchain::parse_flags(split_command(after(setting, "=")), family,
+                                           fs::current_path()));
+    }
+  }
+  return flags;
+}
+
+Variant find_variant(const std::string& with, const Workspace& workspace) {
+  Variant variant{.name = std::string(before(with, "=")), .has_own_name = contains(with, "=")};
+  if (variant.has_own_name) {
+    require_variant_name(variant.name);
+  }
+  variant.compiler = toolchain::find_compiler(compiler_spec(with), *workspace.runner);
+  variant.shared_flags = shared_flags(workspace);
+  variant.own_flags = own_flags(variant, workspace);
+  return variant;
+}
+
+void require_known_names(const Strings& settings, const Strings& names) {
+  for (const auto& setting : settings) {
+    if (!contains(setting, "=") || !is_in(before(setting, "="), names)) {
+      throw Error("--flags takes NAME=FLAGS, and no variant is named `{}`", before(setting, "="))
+          .hint(suggest_choice(before(setting, "="), names));
+    }
+  }
+}
+
+std::vector<Variant> with_base_twins(const std::vector<Variant>& variants,
+                                     const Workspace& workspace) {
+  const auto& inputs = workspace.request.inputs;
+  const auto base = export_base_tree(workspace.request.base, inputs.empty() ? "." : inputs.front(),
+                                     *workspace.runner);
+  std::vector<Variant> all;
+  for (const auto& variant : variants) {
+    all.push_back(variant);
+    all.back().name += "@" + base.revision;
+    all.back().base = base;
+    all.push_back(variant);
+  }
+  return all;
+}
+
+// What the commit lacks, such as generated headers, comes from the working tree.
+void move_paths_to_base(const BaseTree& base, toolchain::Flags& flags) {
+  using toolchain::Takes;
+  for (auto& flag : flags) {
+    if (flag.row != nullptr &&
+        (flag.row->takes == Takes::path || flag.row->takes == Takes::paths)) {
+      flag.value = base.find(flag.value).value_or(flag.value);
+    }
+  }
+}
+
+}  // namespace
+
+toolchain::Flags shared_flags(const Workspace& workspace) {
+  auto flags =
+      toolchain::parse_flags(workspace.config.flags, Family::nvcc, workspace.config.folder());
+  append(flags, toolchain::parse_flags(workspace.request.flags, Family::nvcc, fs::current_path()));
+  return flags;
+}
+
+Strings requested_variants(const Request& request) {
+  if (request.with.empty()) {
+    return {"nvcc", "clang"};
+  }
+  return request.with;
+}
+
+std::string compiler_spec(const std::string& with) {
+  return contains(with, "=") ? std::string(after(with, "=")) : with;
+}
+
+std::vector<Variant> find_variants(const Workspace& workspace) {
+  const auto& request = workspace.request;
+  std::vector<Variant> variants;
+  Strings names;
+  for (const auto& with : requested_variants(request)) {
+    variants.push_back(find_variant(with, workspace));
+    if (is_in(variants.back().name, names)) {
+      throw Error("two variants are named `{}`", variants.back().name)
+          .hint("name them, as in --with old=nvcc --with new=nvcc");
+    }
+    names.push_back(variants.back().name);
+  }
+  require_known_names(request.variant_flags, names);
+  if (!request.base.empty()) {
+    return with_base_twins(variants, workspace);
+  }
+  return variants;
+}
+
+Variant ready_made_variant() { return {.name = std::string(prebuilt_variant)}; }
+
+VariantInfo variant_info(const Variant& variant) {
+  const auto& compiler = variant.compiler;
+  return {variant.name, std::string(family_name(compiler.family)), compiler.version.text(),
+          compiler.toolkit.version.text(), toolchain::flag_words(variant.own_flags)};
+}
+
+toolchain::Job make_job(const Unit& source, const Variant& variant, Strings archs) {
+  assert(source.is_source());
+  auto path = source.path;
+  auto flags = source.flags;
+  append(flags, variant.shared_flags);
+  append(flags, variant.own_flags);
+  if (variant.base) {
+    path = variant.base->find(path).value_or(path);
+    move_paths_to_base(*variant.base, flags);
+  }
+  auto options = toolchain::make_options(flags, source.written_for, variant.compiler);
+  if (variant.compiler.family == Family::nvcc) {
+    toolchain::add_ptxas_share(toolchain::flags_from_environment(), variant.compiler, options);
+  }
+  return {path, variant.compiler, std::move(options), std::move(archs)};
+}
+
+bool has_unit(const Variant& variant, const Unit& source) {
+  return !variant.base || variant.base->find(source.path);
+}
+
+std::string shown_file(const std::string& file, const std::vector<Variant>& variants) {
+  if (file.empty()) {
+    return file;
+  }
+  const auto* base = base_of(variants);
+  if (base != nullptr && file.starts_with('/')) {
+    if (const auto inside = path_within(file, base->copy)) {
+      return fmt::format("{}:{}", base->revision, *inside);
+    }
+  }
+  return shown_path(file);
+}
+
+fs::path file_behind(const std::string& shown, const std::vector<Variant>& variants) {
+  const auto* base = base_of(variants);
+  if (base != nullptr && shown.starts_with(base->revision + ":")) {
+    return base->copy / shown.substr(base->revision.size() + 1);
+  }
+  return shown;
+}
+
+const BaseTree* base_of(const std::vector<Variant>& variants) {
+  if (variants.empty() || !variants.front().base) {
+    return nullptr;
+  }
+  return &*variants.front().base;
+}
+
+}  // namespace twinptx::workspace
