@@ -13,6 +13,7 @@ dependencies:
   - cuda-nvdisasm
   - libcurand-dev
   - clangxx=22
+  - libclang13=22
   - gxx=13
   - binutils
   - cmake

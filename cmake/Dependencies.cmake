@@ -6,9 +6,10 @@ find_package(fmt REQUIRED)
 find_package(nlohmann_json REQUIRED)
 find_package(GTest REQUIRED)
 
-# Defines the imported target twinptx_dep::<name> from a header and, optionally, a library.
+# Defines the imported target twinptx_dep::<name> from a header and, optionally, a library. NEEDS
+# names the static libraries beside it that it calls, in link order.
 function(twinptx_dependency name)
-  cmake_parse_arguments(arg "" "HEADER;LIBRARY;PACKAGE" "PREFIXES" ${ARGN})
+  cmake_parse_arguments(arg "" "HEADER;LIBRARY;PACKAGE" "NEEDS;PREFIXES" ${ARGN})
   find_path(TWINPTX_${name}_INCLUDE "${arg_HEADER}" HINTS ${arg_PREFIXES} PATH_SUFFIXES include)
   set(library "")
   if(arg_LIBRARY)
@@ -21,7 +22,9 @@ function(twinptx_dependency name)
   endif()
   add_library(twinptx_dep::${name} INTERFACE IMPORTED)
   target_include_directories(twinptx_dep::${name} INTERFACE "${TWINPTX_${name}_INCLUDE}")
-  target_link_libraries(twinptx_dep::${name} INTERFACE ${library})
+  cmake_path(GET library PARENT_PATH folder)
+  list(TRANSFORM arg_NEEDS REPLACE ".+" "${folder}/lib\\0.a")
+  target_link_libraries(twinptx_dep::${name} INTERFACE ${library} ${arg_NEEDS})
 endfunction()
 
 set(TWINPTX_TOOLCHAINS "${PROJECT_SOURCE_DIR}/.toolchains" CACHE PATH
@@ -44,6 +47,12 @@ list(SORT llvm_prefixes COMPARE NATURAL ORDER DESCENDING)
 twinptx_dependency(cuda HEADER cuda_occupancy.h PREFIXES ${cuda_prefixes} PACKAGE "the CUDA toolkit")
 twinptx_dependency(demangle HEADER llvm/Demangle/Demangle.h LIBRARY LLVMDemangle
                    PREFIXES ${llvm_prefixes} PACKAGE llvm-22-dev)
+# The lexer is linked. Of libclang only the C header is used: the library is loaded at run time.
+twinptx_dependency(clang HEADER clang/Lex/Lexer.h LIBRARY clangLex
+                   NEEDS clangBasic LLVMTargetParser LLVMSupport LLVMDemangle
+                   PREFIXES ${llvm_prefixes} PACKAGE libclang-22-dev)
+# The lexer's object files refer to the whole preprocessor, which a raw lexer never calls.
+target_link_options(twinptx_dep::clang INTERFACE LINKER:--gc-sections)
 twinptx_dependency(cli11 HEADER CLI/CLI.hpp PACKAGE libcli11-dev)
 twinptx_dependency(toml HEADER toml++/toml.h PACKAGE libtomlplusplus-dev)
 twinptx_dependency(myers HEADER llvm/Transforms/Utils/LongestCommonSequence.h

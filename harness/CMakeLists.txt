@@ -16,6 +16,12 @@ target_compile_definitions(twinptx_toolchain PRIVATE
   TWINPTX_TOOLCHAINS="${TWINPTX_TOOLCHAINS}" TWINPTX_CUDA_ROOT="${TWINPTX_CUDA_ROOT}"
   TWINPTX_LIBRARY_DIR="${PROJECT_BINARY_DIR}/lib/twinptx")
 
+twinptx_module(source USES toolchain LINKS twinptx_dep::clang ${CMAKE_DL_LIBS})
+# One unity file, and apart from it the one source that includes clang's C++ headers.
+set_target_properties(twinptx_source PROPERTIES UNITY_BUILD_BATCH_SIZE 0)
+set_source_files_properties(source/lexer.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+target_compile_options(twinptx_source PRIVATE $<$<NOT:$<CONFIG:Debug>>:-O1>)
+
 twinptx_module(sass USES model)
 twinptx_module(emulator USES ptx LINKS twinptx_dep::lz4)
 # Calls within the emulator may be inlined, and no vector in them crosses a library's boundary.
@@ -52,7 +58,7 @@ target_compile_definitions(twinptx_toolchain PRIVATE
 twinptx_module(bench USES results)
 twinptx_module(crosscheck USES results binary toolchain LINKS twinptx_dep::cuda ${CMAKE_DL_LIBS})
 
-twinptx_module(analysis USES ptx binary LINKS twinptx_dep::cuda)
+twinptx_module(analysis USES ptx binary source LINKS twinptx_dep::cuda)
 twinptx_module(diff USES model LINKS twinptx_dep::myers)
 twinptx_module(golden USES model)
 twinptx_module(report USES model LINKS nlohmann_json::nlohmann_json)

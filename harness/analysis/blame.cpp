@@ -42,7 +42,7 @@ bool is_in_scope(const DeclaredVariable& variable, const Location& location,
   const auto file = sources.find(location.file);
   return location.file == variable.location.file && file != sources.end() &&
          location.line >= variable.function_line &&
-         location.line <= file->second.function_end(variable.function_line);
+         location.line <= source::function_end(file->second, variable.function_line);
 }
 
 bool lives_per_thread(const DeclaredVariable& variable, const SourceFiles& sources) {
@@ -66,8 +66,8 @@ int plausibility(const DeclaredVariable& variable, const StackSlot& slot,
   for (const auto& [location, is_store] : witnesses) {
     if (is_in_scope(variable, location, sources)) {
       in_scope = true;
-      const auto names =
-          location.line >= variable.location.line ? names_at(sources, location) : StatementNames{};
+      const auto names = location.line >= variable.location.line ? names_at(sources, location)
+                                                                 : source::StatementNames{};
       is_passed = is_passed || is_in(variable.name, names.passed);
       mentions += is_in(variable.name, names.all) ? 1 : 0;
       mentions += is_in(variable.name, is_store ? names.assigned : names.loaded) ? 2 : 0;

@@ -9,7 +9,8 @@ std::pair<Location, Strings> blame_pointer(const Location& location, bool is_sto
   const auto names = names_at(sources, location);
   const auto& pointers = is_store ? names.stored : names.loaded;
   for (const auto& name : pointers) {
-    if (const auto line = sources.at(location.file).local_declaration(name, location.line)) {
+    if (const auto line =
+            source::local_declaration(sources.at(location.file), name, location.line)) {
       return {{location.file, *line}, {name}};
     }
   }

@@ -64,17 +64,12 @@ void add_avoiding_variants(Finding& finding, const Findings& all, const Subject&
   }
 }
 
-// Compilers place a function at its opening brace, which may be lines below its name.
 Location kernel_head(const Build& build, const SourceFiles& sources) {
-  constexpr int most_lines = 20;
-  auto start = build.location();
-  for (auto head = start; head.line > std::max(start.line - most_lines, 0); --head.line) {
-    const auto text = source_line(sources, head);
-    if (contains(before(text, "//"), "__global__")) {
-      return head;
-    }
+  auto head = build.location();
+  if (const auto file = sources.find(head.file); file != sources.end()) {
+    head.line = source::kernel_head(file->second, head.line).value_or(head.line);
   }
-  return start;
+  return head;
 }
 
 void complete(Finding& finding, const Rule& rule, const Build& build, const Subject& subject) {

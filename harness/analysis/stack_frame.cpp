@@ -98,7 +98,7 @@ Location touch_location(const Site& touch, const StackSlot& slot, const SourceFi
     return touch.location();
   }
   const auto& variable = slot.variables[0];
-  const int last = sources.at(variable.location.file).function_end(variable.function_line);
+  const int last = source::function_end(sources.at(variable.location.file), variable.function_line);
   for (auto at = variable.location; ++at.line <= last;) {
     const auto names = names_at(sources, at);
     if (is_in(variable.name, touch_label(touch) == "written" ? names.stored : names.loaded)) {

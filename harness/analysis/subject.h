@@ -9,15 +9,18 @@
 #include <vector>
 
 #include "analysis/dataflow.h"
-#include "analysis/source_file.h"
 #include "binary/cubin.h"
 #include "binary/ptxas_log.h"
 #include "model/debug_info.h"
 #include "model/finding.h"
 #include "model/listing.h"
 #include "ptx/kernel.h"
+#include "source/navigation.h"
+#include "source/statement_names.h"
 
 namespace twinptx::analysis {
+
+using source::SourceFiles;
 
 // The pointers are null where that evidence is missing, and their targets outlive the Build.
 struct Build {

@@ -159,7 +159,7 @@ std::vector<fs::path> user_files(const Evaluation& evaluation) {
   return files;
 }
 
-void read_sources(const Evaluation& evaluation, analysis::SourceFiles& sources) {
+void read_sources(const Evaluation& evaluation, source::SourceFiles& sources) {
   for (const auto& path : user_files(evaluation)) {
     if (!sources.contains(path)) {
       sources.try_emplace(path, read_text(path));

@@ -6,10 +6,10 @@
 #include <string>
 #include <vector>
 
-#include "analysis/source_file.h"
 #include "model/debug_info.h"
 #include "model/listing.h"
 #include "pipeline/evaluate.h"
+#include "source/source_file.h"
 
 namespace twinptx::pipeline {
 
@@ -29,6 +29,6 @@ DebugInfo fetch_names(const Evaluation& evaluation, toolchain::Runner& runner);
 std::vector<fs::path> user_files(const Evaluation& evaluation);
 
 // Adds the text of those.
-void read_sources(const Evaluation& evaluation, analysis::SourceFiles& sources);
+void read_sources(const Evaluation& evaluation, source::SourceFiles& sources);
 
 }  // namespace twinptx::pipeline

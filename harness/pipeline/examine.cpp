@@ -202,7 +202,7 @@ class Examiner {
   std::string source_ = unit_name(*target_.unit);
   std::vector<SideEvidence> evidence_;        // by side
   std::vector<analysis::Findings> findings_;  // by kernel
-  analysis::SourceFiles sources_;
+  source::SourceFiles sources_;
   Examined result_;
   std::mutex mutex_;
 };

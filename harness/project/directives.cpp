@@ -5,9 +5,9 @@
 #include <limits>
 
 #include "analysis/rules.h"
-#include "analysis/source_file.h"
 #include "golden/ratchet.h"
 #include "model/selector.h"
+#include "source/extent.h"
 #include "support/error.h"
 #include "support/suggest.h"
 
@@ -109,13 +109,13 @@ std::optional<std::string_view> directive_text(std::string_view comment) {
 }
 
 // The comment itself, or else each line of a block that is plainly a directive.
-std::vector<analysis::SourceToken> candidates_in(const analysis::SourceToken& comment) {
-  std::vector<analysis::SourceToken> lines;
+std::vector<source::Comment> candidates_in(const source::Comment& comment) {
+  std::vector<source::Comment> lines;
   int number = comment.line;
   for (const auto line : split_lines(comment.text)) {
     const auto body = line.substr(std::min(line.find_first_not_of(" \t/*!"), line.size()));
     if (body.starts_with("twinptx: assert ") || body.starts_with("twinptx: waive ")) {
-      lines.push_back({body, number});
+      lines.push_back({body, number, comment.is_disabled});
     }
     ++number;
   }
@@ -131,18 +131,23 @@ std::vector<Directive> parse_directives(std::string_view text, const std::string
   if (!contains(text, "twinptx:") && !contains(text, "assert ")) {
     return directives;
   }
-  const analysis::SourceFile file{std::string(text)};
-  std::vector<analysis::SourceToken> comments;
+  const source::SourceFile file{std::string(text)};
+  std::vector<source::Comment> comments;
   for (const auto& comment : file.comments()) {
     append(comments, candidates_in(comment));
   }
-  for (const auto& [comment, line] : comments) {
+  const source::BuildContext context;
+  source::ExtentFinder extents(file, context);
+  for (const auto& comment : comments) {
+    const int line = comment.line;
     try {
-      if (const auto words = directive_text(comment)) {
+      if (const auto words = directive_text(comment.text)) {
         auto& directive = directives.emplace_back(parse_directive(*words));
         directive.line = line;
-        std::tie(directive.first_line, directive.last_line) = file.construct_from(line);
-        directive.has_body = contains(file.line(directive.last_line), "}");
+        const auto extent = extents.covered_by(comment);
+        directive.first_line = extent.first_line;
+        directive.last_line = extent.last_line;
+        directive.has_body = extent.has_body;
       }
     } catch (const Error& error) {
       throw Error("{}:{}: {}", name, line, error.what()).hint(error.hint());

@@ -1,7 +1,9 @@
 #include "toolchain/compile.h"
 
 #include "support/hash.h"
+#include "support/shell_words.h"
 #include "toolchain/depfile.h"
+#include "toolchain/flag_table.h"
 #include "toolchain/header_search.h"
 #include "toolchain/nvcc_shell.h"
 #include "toolchain/resources.h"
@@ -123,6 +125,24 @@ Strings clang_arguments(const Job& job, Goal goal) {
     append(arguments, {"-isystem", root / "include/cccl"});
   }
   arguments.push_back(job.source);
+  return arguments;
+}
+
+// Those of nvcc's options that decide what text is compiled, in clang's spelling.
+Strings preprocessor_arguments(const Strings& nvcc_options) {
+  Strings arguments;
+  for (const auto& option : nvcc_options) {
+    const auto name = after(before(option, "="), "--");
+    const auto value = after(option, "=");
+    if (name == "compiler-options" && host_effect(value) == HostEffect::language) {
+      arguments.emplace_back(value);
+    } else if (is_one_of(name, {"define-macro", "undefine-macro", "include-path", "system-include",
+                                "pre-include", "std"})) {
+      for (const auto& word : split_command(find_nvcc_flag(name)->clang)) {
+        arguments.push_back(replace_all(word, "{}", value));
+      }
+    }
+  }
   return arguments;
 }
 
@@ -279,6 +299,21 @@ Compiled compile_object(const Job& job, Runner& runner) {
 bool lacks_header(const Error& error) {
   const auto complaint = before(after(error.what(), "fatal error: "), "\n");
   return complaint.ends_with("No such file or directory") || complaint.ends_with("file not found");
+}
+
+Strings libclang_arguments(const Job& job, const Compiler& clang, bool with_compat_header) {
+  Job parse = job;
+  parse.compiler.family = Family::clang;
+  parse.archs = {job.archs.at(0)};
+  if (job.compiler.family == Family::nvcc) {
+    parse.options.compiler = preprocessor_arguments(job.options.compiler);
+  }
+  auto arguments = clang_arguments(parse, Goal::ptx);
+  append(arguments, {"-resource-dir", clang.own_headers, "-ferror-limit=0"});
+  if (with_compat_header) {
+    append(arguments, compat_arguments());
+  }
+  return arguments;
 }
 
 Strings system_folders(const Job& job) {

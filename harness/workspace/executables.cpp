@@ -1,7 +1,7 @@
 #include "workspace/executables.h"
 
-#include "analysis/source_file.h"
 #include "crosscheck/test_run.h"
+#include "source/entry_points.h"
 #include "support/error.h"
 
 namespace twinptx::workspace {
@@ -24,17 +24,7 @@ bool has_cases(const Unit& unit) {
 }
 
 bool defines_main(const Unit& unit) {
-  const analysis::SourceFile source(read_text(unit.path));
-  const auto is_head = [](std::span<const analysis::SourceToken> words) {
-    return is_one_of(words[0].text, {"int", "auto"}) && words[1].text == "main" &&
-           words[2].text == "(";
-  };
-  for (auto rest = source.tokens(); rest.size() >= 3; rest = rest.subspan(1)) {
-    if (is_head(rest)) {
-      return true;
-    }
-  }
-  return false;
+  return source::defines_main(source::SourceFile(read_text(unit.path)));
 }
 
 Plan with_units(Plan plan, std::vector<Unit> units) {

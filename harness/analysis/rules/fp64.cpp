@@ -54,10 +54,11 @@ bool stores_widened_values(const Dataflow& flow, const Marks& kinds) {
   });
 }
 
-bool asks_for_double(const StatementNames& names, const Location& location,
+bool asks_for_double(const source::StatementNames& names, const Location& location,
                      const SourceFiles& sources) {
   return is_in("double", names.all) || std::ranges::any_of(names.all, [&](const std::string& name) {
-           const auto line = sources.at(location.file).local_declaration(name, location.line);
+           const auto line =
+               source::local_declaration(sources.at(location.file), name, location.line);
            return line && is_in("double", names_at(sources, {location.file, *line}).all);
          });
 }

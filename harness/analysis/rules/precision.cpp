@@ -37,7 +37,7 @@ void add_precision_finding(Findings& findings, const SitesByLine::value_type& li
   }
 }
 
-std::optional<std::string> only_math_function(const StatementNames& names) {
+std::optional<std::string> only_math_function(const source::StatementNames& names) {
   Strings functions;
   std::ranges::copy_if(names.all, std::back_inserter(functions), [](const std::string& name) {
     return is_one_of(name.ends_with('f') ? name.substr(0, name.size() - 1) : name,
@@ -164,7 +164,7 @@ Findings check_precision(const Build& build, const Subject& subject) {
   // A statement with no sum of its own has those of a math function, which are the library's.
   std::erase_if(findings, [&](const Finding& finding) {
     const auto names = names_at(*subject.sources, finding.location);
-    return finding.cause == "contraction" && !names.all.empty() && !names.adds;
+    return finding.cause == "contraction" && !names.all.empty() && !names.may_add;
   });
   for (auto& finding : findings) {
     if (finding.cause == "contraction" &&

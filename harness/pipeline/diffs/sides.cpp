@@ -194,7 +194,7 @@ class SideDiffer {
     diff.left = sides_[0]->name;
     diff.right = sides_[1]->name;
     for (auto& row : diff.rows) {
-      row.text = analysis::source_line(sources_, row.location);
+      row.text = source::source_line(sources_, row.location);
     }
     return diff;
   }
@@ -204,7 +204,7 @@ class SideDiffer {
   Level level_;
   const Workspace& workspace_;
   bool has_sass_ = false;
-  analysis::SourceFiles sources_;
+  source::SourceFiles sources_;
   Report report_;
 };
 

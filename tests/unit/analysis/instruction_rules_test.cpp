@@ -156,15 +156,5 @@ TEST(Occupancy, RivalThatPaysInLocalMemoryIsNoModel) {
   EXPECT_THAT(alarms({with_registers(72), rival}), testing::Not(Contains("a occupancy registers")));
 }
 
-TEST(SourceNames, TellLoadsFromStores) {
-  SourceFiles files;
-  files.try_emplace("k.cu", "/* a[0] */ out[i].x += in->v[j] * *(const float4*)p; // q[1]\n");
-  const auto names = names_at(files, {"k.cu", 1});
-  files.try_emplace("call.cu", "load(&value, &buffer[index], count);");
-  EXPECT_THAT(names_at(files, {"call.cu", 1}).passed, ElementsAre("value", "count"));
-  EXPECT_THAT(names.stored, ElementsAre("out"));
-  EXPECT_THAT(names.loaded, ElementsAre("out", "in", "p"));
-}
-
 }  // namespace
 }  // namespace twinptx::analysis

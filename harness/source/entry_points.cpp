@@ -1,0 +1,45 @@
+#include "source/entry_points.h"
+
+#include "support/text.h"
+
+namespace twinptx::source {
+namespace {
+
+using Pattern = bool (*)(Tokens rest);
+
+bool occurs_in(Tokens tokens, Pattern starts_with) {
+  for (auto rest = tokens; !rest.empty(); rest = rest.subspan(1)) {
+    if (starts_with(rest)) {
+      return true;
+    }
+  }
+  return false;
+}
+
+bool occurs_in(const SourceFile& file, Pattern starts_with) {
+  const auto occurs_in_macro = [&](const PreprocessorLine& line) {
+    return line.name == "define" && !line.arguments.empty() &&
+           occurs_in(Tokens(line.arguments).subspan(1), starts_with);
+  };
+  return occurs_in(file.tokens(), starts_with) ||
+         std::ranges::any_of(file.preprocessor_lines(), occurs_in_macro);
+}
+
+bool starts_main(Tokens rest) {
+  return rest.size() >= 3 && is_one_of(rest[0].text, {"int", "auto"}) && rest[1].text == "main" &&
+         rest[2].text == "(";
+}
+
+bool starts_test(Tokens rest) {
+  return rest.size() >= 2 &&
+         is_one_of(rest[0].text, {"TWINPTX_CASE", "TEST", "TEST_F", "TEST_P"}) &&
+         rest[1].text == "(";
+}
+
+}  // namespace
+
+bool defines_main(const SourceFile& file) { return occurs_in(file, starts_main); }
+
+bool defines_tests(const SourceFile& file) { return occurs_in(file, starts_test); }
+
+}  // namespace twinptx::source

@@ -1,0 +1,63 @@
+#include "source/libclang.h"
+
+#include <dlfcn.h>
+
+namespace twinptx::source {
+
+std::optional<fs::path> find_libclang(const toolchain::Compiler& clang) {
+  // Its own headers are in PREFIX/lib/clang/VERSION. Debian names the library libclang-22.so.1, and
+  // conda-forge libclang.so.13.
+  const auto folder = clang.own_headers.parent_path().parent_path();
+  const auto debian_name = fmt::format("libclang-{}.so", clang.version.major);
+  for (const auto& file : list_folder(folder)) {
+    const auto name = file.filename().string();
+    if ((name.starts_with("libclang.so") || name.starts_with(debian_name)) && is_file(file)) {
+      return real_path(file);
+    }
+  }
+  return std::nullopt;
+}
+
+std::optional<Libclang> load_libclang(const fs::path& library) {
+  void* const handle = dlopen(library.c_str(), RTLD_LAZY | RTLD_LOCAL);
+  if (handle == nullptr) {
+    return std::nullopt;
+  }
+  bool is_complete = true;
+  const auto bind = [&]<class Function>(Function& function, const char* name) {
+    function = reinterpret_cast<Function>(dlsym(handle, name));
+    is_complete = is_complete && function != nullptr;
+  };
+  Libclang api;
+  bind(api.create_index, "clang_createIndex");
+  bind(api.dispose_index, "clang_disposeIndex");
+  bind(api.parse_unit, "clang_parseTranslationUnit");
+  bind(api.dispose_unit, "clang_disposeTranslationUnit");
+  bind(api.unit_cursor, "clang_getTranslationUnitCursor");
+  bind(api.visit_inclusions, "clang_getInclusions");
+  bind(api.visit_children, "clang_visitChildren");
+  bind(api.is_declaration, "clang_isDeclaration");
+  bind(api.is_statement, "clang_isStatement");
+  bind(api.cursor_extent, "clang_getCursorExtent");
+  bind(api.cursor_location, "clang_getCursorLocation");
+  bind(api.range_start, "clang_getRangeStart");
+  bind(api.range_end, "clang_getRangeEnd");
+  bind(api.expansion_location, "clang_getExpansionLocation");
+  bind(api.file_location, "clang_getFileLocation");
+  bind(api.find_file, "clang_getFile");
+  bind(api.is_same_file, "clang_File_isEqual");
+  bind(api.file_name, "clang_getFileName");
+  bind(api.string_text, "clang_getCString");
+  bind(api.dispose_string, "clang_disposeString");
+  bind(api.diagnostic_count, "clang_getNumDiagnostics");
+  bind(api.diagnostic, "clang_getDiagnostic");
+  bind(api.diagnostic_severity, "clang_getDiagnosticSeverity");
+  bind(api.diagnostic_location, "clang_getDiagnosticLocation");
+  bind(api.dispose_diagnostic, "clang_disposeDiagnostic");
+  if (!is_complete) {
+    return std::nullopt;
+  }
+  return api;
+}
+
+}  // namespace twinptx::source

@@ -1,0 +1,49 @@
+// The few functions of libclang's C API that are used. The library is loaded at run time, since
+// twinptx also serves machines that have only nvcc, and since loading it takes longer than most
+// runs.
+#pragma once
+
+#include <clang-c/Index.h>
+
+#include <optional>
+
+#include "support/files.h"
+#include "toolchain/compiler.h"
+
+namespace twinptx::source {
+
+struct Libclang {
+  decltype(&clang_createIndex) create_index = nullptr;
+  decltype(&clang_disposeIndex) dispose_index = nullptr;
+  decltype(&clang_parseTranslationUnit) parse_unit = nullptr;
+  decltype(&clang_disposeTranslationUnit) dispose_unit = nullptr;
+  decltype(&clang_getTranslationUnitCursor) unit_cursor = nullptr;
+  decltype(&clang_getInclusions) visit_inclusions = nullptr;
+  decltype(&clang_visitChildren) visit_children = nullptr;
+  decltype(&clang_isDeclaration) is_declaration = nullptr;
+  decltype(&clang_isStatement) is_statement = nullptr;
+  decltype(&clang_getCursorExtent) cursor_extent = nullptr;
+  decltype(&clang_getCursorLocation) cursor_location = nullptr;
+  decltype(&clang_getRangeStart) range_start = nullptr;
+  decltype(&clang_getRangeEnd) range_end = nullptr;
+  decltype(&clang_getExpansionLocation) expansion_location = nullptr;
+  decltype(&clang_getFileLocation) file_location = nullptr;
+  decltype(&clang_getFile) find_file = nullptr;
+  decltype(&clang_File_isEqual) is_same_file = nullptr;
+  decltype(&clang_getFileName) file_name = nullptr;
+  decltype(&clang_getCString) string_text = nullptr;
+  decltype(&clang_disposeString) dispose_string = nullptr;
+  decltype(&clang_getNumDiagnostics) diagnostic_count = nullptr;
+  decltype(&clang_getDiagnostic) diagnostic = nullptr;
+  decltype(&clang_getDiagnosticSeverity) diagnostic_severity = nullptr;
+  decltype(&clang_getDiagnosticLocation) diagnostic_location = nullptr;
+  decltype(&clang_disposeDiagnostic) dispose_diagnostic = nullptr;
+};
+
+// The library that was installed with this clang, if any.
+std::optional<fs::path> find_libclang(const toolchain::Compiler& clang);
+
+// Nothing if it cannot be loaded, or lacks a function. It is never unloaded.
+std::optional<Libclang> load_libclang(const fs::path& library);
+
+}  // namespace twinptx::source

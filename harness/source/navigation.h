@@ -1,0 +1,25 @@
+// Finds the code around a line that a compiler named. It goes by tokens alone, so macros can
+// mislead it: what it finds serves to word and place a finding, and never to waive one.
+#pragma once
+
+#include <optional>
+#include <string_view>
+
+#include "source/source_file.h"
+
+namespace twinptx::source {
+
+// The tokens of every statement that touches the line.
+Tokens statement_at(const SourceFile& file, int line);
+
+// The last line of the function that starts on this one.
+int function_end(const SourceFile& file, int line);
+
+// Compilers place a function at its opening brace, which may be lines below its name. This is the
+// nearest line with `__global__`, at that one or a little above it.
+std::optional<int> kernel_head(const SourceFile& file, int line);
+
+// Where `name` was last declared with an initializer, up to `line` and in the same function.
+std::optional<int> local_declaration(const SourceFile& file, std::string_view name, int line);
+
+}  // namespace twinptx::source

@@ -1,0 +1,195 @@
+#include "source/syntax_tree.h"
+
+#include <cassert>
+
+#include "source/libclang.h"
+#include "toolchain/header_search.h"
+
+namespace twinptx::source {
+namespace {
+
+// Owns one parse of a source, and answers for one file of it.
+class TranslationUnit {
+ public:
+  TranslationUnit(const Libclang& api, const Strings& arguments, const fs::path& file)
+      : api_(api), index_(api.create_index(0, 0)) {
+    std::vector<const char*> words;
+    for (const auto& argument : arguments) {
+      words.push_back(argument.c_str());
+    }
+    unit_ = api.parse_unit(index_, nullptr, words.data(), static_cast<int>(words.size()), nullptr,
+                           0, CXTranslationUnit_None);
+    if (unit_ != nullptr) {
+      file_ = api.find_file(unit_, file.c_str());
+    }
+  }
+  TranslationUnit(const TranslationUnit&) = delete;
+  TranslationUnit& operator=(const TranslationUnit&) = delete;
+  ~TranslationUnit() {
+    api_.dispose_unit(unit_);
+    api_.dispose_index(index_);
+  }
+
+  // clang drops the code around an error, and all that follows a fatal one.
+  [[nodiscard]] bool has_whole_file() const {
+    if (file_ == nullptr) {
+      return false;
+    }
+    for (unsigned at = 0; at < api_.diagnostic_count(unit_); ++at) {
+      auto* const diagnostic = api_.diagnostic(unit_, at);
+      const auto severity = api_.diagnostic_severity(diagnostic);
+      const bool is_in_file = expansion_line(api_.diagnostic_location(diagnostic)) > 0;
+      api_.dispose_diagnostic(diagnostic);
+      if (severity == CXDiagnostic_Fatal || (severity == CXDiagnostic_Error && is_in_file)) {
+        return false;
+      }
+    }
+    return true;
+  }
+
+  std::vector<SyntaxNode> nodes() {
+    assert(file_ != nullptr);
+    const auto visit = [](CXCursor cursor, CXCursor parent, CXClientData self) {
+      return static_cast<TranslationUnit*>(self)->add_node(cursor, parent);
+    };
+    api_.visit_children(api_.unit_cursor(unit_), visit, this);
+    return std::exchange(nodes_, {});
+  }
+
+  std::vector<fs::path> files_read() {
+    assert(unit_ != nullptr);
+    const auto visit = [](CXFile file, CXSourceLocation*, unsigned, CXClientData self) {
+      static_cast<TranslationUnit*>(self)->add_file(file);
+    };
+    api_.visit_inclusions(unit_, visit, this);
+    return std::exchange(files_, {});
+  }
+
+ private:
+  using Resolver = decltype(Libclang::expansion_location);
+
+  // 0 outside the file.
+  [[nodiscard]] int line_of(CXSourceLocation location, Resolver resolve) const {
+    CXFile file = nullptr;
+    unsigned line = 0;
+    resolve(location, &file, &line, nullptr, nullptr);
+    return api_.is_same_file(file, file_) ? static_cast<int>(line) : 0;
+  }
+
+  // Code that a macro made is placed at the macro's name.
+  [[nodiscard]] int expansion_line(CXSourceLocation location) const {
+    return line_of(location, api_.expansion_location);
+  }
+
+  CXChildVisitResult add_node(CXCursor cursor, CXCursor parent) {
+    const auto range = api_.cursor_extent(cursor);
+    const int first_line = expansion_line(api_.range_start(range));
+    if (first_line == 0) {
+      // A header may be included in the middle of a namespace.
+      const bool is_scope =
+          cursor.kind == CXCursor_Namespace || cursor.kind == CXCursor_LinkageSpec;
+      return is_scope ? CXChildVisit_Recurse : CXChildVisit_Continue;
+    }
+    const int last_line = std::max(first_line, line_of(api_.range_end(range), api_.file_location));
+    if (api_.is_declaration(cursor.kind)) {
+      nodes_.push_back({first_line, expansion_line(api_.cursor_location(cursor)), last_line});
+    } else if (api_.is_statement(cursor.kind) || api_.is_statement(parent.kind)) {
+      nodes_.push_back({first_line, first_line, last_line});
+    }
+    return CXChildVisit_Recurse;
+  }
+
+  void add_file(CXFile file) {
+    const auto name = api_.file_name(file);
+    files_.push_back(fs::absolute(api_.string_text(name)));
+    api_.dispose_string(name);
+  }
+
+  const Libclang& api_;
+  CXIndex index_;
+  CXTranslationUnit unit_ = nullptr;
+  CXFile file_ = nullptr;
+  std::vector<SyntaxNode> nodes_;
+  std::vector<fs::path> files_;
+};
+
+// In the cache, each node is a line of three numbers.
+std::string format_nodes(const std::vector<SyntaxNode>& nodes) {
+  std::string text;
+  for (const auto& node : nodes) {
+    text += fmt::format("{} {} {}\n", node.first_line, node.name_line, node.last_line);
+  }
+  return text;
+}
+
+std::vector<SyntaxNode> read_nodes(std::string_view text) {
+  const auto number = [](std::string_view digits) {
+    return leading_integer<int>(digits).value_or(0);
+  };
+  std::vector<SyntaxNode> nodes;
+  for (const auto line : split_lines(text)) {
+    const auto rest = after(line, " ");
+    nodes.push_back({number(line), number(rest), number(after(rest, " "))});
+  }
+  return nodes;
+}
+
+struct Parser {
+  toolchain::Compiler clang;
+  fs::path library;
+};
+
+// The same one serves every job, so that no process holds two versions of LLVM.
+std::optional<Parser> find_parser(toolchain::Runner& runner) {
+  try {
+    for (auto& clang : toolchain::installed_compilers(toolchain::Family::clang, runner)) {
+      if (auto library = find_libclang(clang)) {
+        return Parser{std::move(clang), std::move(*library)};
+      }
+    }
+  } catch (const Error&) {
+    // A broken clang must not fail a run that asked only for nvcc.
+    return std::nullopt;
+  }
+  return std::nullopt;
+}
+
+toolchain::Product run_parser(const Parser& parser, const fs::path& file,
+                              const toolchain::Job& job) {
+  if (const auto api = load_libclang(parser.library)) {
+    for (const bool with_compat : {false, true}) {
+      const auto arguments = toolchain::libclang_arguments(job, parser.clang, with_compat);
+      TranslationUnit unit(*api, arguments, file);
+      if (unit.has_whole_file()) {
+        auto search = toolchain::retrace_header_search(unit.files_read(), job);
+        return {{format_nodes(unit.nodes())}, std::move(search.places), !search.is_open_ended};
+      }
+    }
+  }
+  return {.parts = {""}, .reusable = false};
+}
+
+}  // namespace
+
+std::vector<SyntaxNode> parse_syntax_nodes(const fs::path& file, const toolchain::Job& job,
+                                           toolchain::Runner& runner) {
+  const auto parser = find_parser(runner);
+  if (!parser) {
+    return {};
+  }
+  Strings key{"syntax nodes", fs::absolute(file), toolchain::file_stamp(parser->library)};
+  append(key, toolchain::libclang_arguments(job, parser->clang, false));
+  std::ranges::copy(toolchain::early_folders(job), std::back_inserter(key));
+  const auto parts = runner.cache().get(key, [&] { return run_parser(*parser, file, job); });
+  return read_nodes(parts.at(0));
+}
+
+BuildContext build_context(const fs::path& file, const toolchain::Job& job,
+                           std::vector<fs::path> headers, toolchain::Runner& runner) {
+  // A header may rely on a macro of the source that includes it.
+  add_unique(headers, job.source);
+  return {std::move(headers),
+          [file, job, &runner] { return parse_syntax_nodes(file, job, runner); }};
+}
+
+}  // namespace twinptx::source
