@@ -74,7 +74,7 @@ twinptx_embed("${PROJECT_SOURCE_DIR}/docs/rules.md" generated/rules_page.inc)
 
 twinptx_module(project USES analysis golden)
 twinptx_module(policy USES project)
-twinptx_module(workspace USES binary crosscheck toolchain policy
+twinptx_module(workspace USES binary crosscheck toolchain
                LINKS nlohmann_json::nlohmann_json twinptx_dep::toml)
 twinptx_module(pipeline USES analysis bench diff policy sass workspace)
 twinptx_module(experiments USES pipeline)

@@ -23,7 +23,7 @@ Action declare_bench(CLI::App& app, Invocation& invocation) {
       ->option_text("RATIO");
   add_repeatable(app, "--arg", options->arguments, "X", "An argument for each test binary");
   return [&invocation, options] {
-    return run_and_deliver(invocation, "bench", [&](const Workspace& workspace) {
+    return run_and_deliver(invocation, Subcommand::bench, [&](const Workspace& workspace) {
       if (options->max_slowdown && !(*options->max_slowdown > 0)) {
         throw Error("--max-slowdown takes a ratio above 0, such as 1.1");
       }

@@ -38,7 +38,7 @@ Action declare_compare(CLI::App& app, Invocation& invocation) {
   app.add_flag("--facts-only", invocation.request.facts_only,
                "Only the figures: no rules and no disassembly")
       ->excludes(add_suggest_option(app, invocation));
-  return [&] { return run_and_deliver(invocation, "compare", commands::compare); };
+  return [&] { return run_and_deliver(invocation, Subcommand::compare, commands::compare); };
 }
 
 Action declare_diff(CLI::App& app, Invocation& invocation) {
@@ -55,7 +55,7 @@ Action declare_diff(CLI::App& app, Invocation& invocation) {
     for (const auto each : {Level::lines, Level::ptx, Level::sass}) {
       level = level_name(each) == *level_text ? each : level;
     }
-    return run_and_deliver(invocation, "diff", [&](const Workspace& workspace) {
+    return run_and_deliver(invocation, Subcommand::diff, [&](const Workspace& workspace) {
       return commands::diff(level, workspace);
     });
   };
@@ -71,9 +71,9 @@ Action declare_check(CLI::App& app, Invocation& invocation) {
   app.add_flag("--update", options->update, "Rewrite the goldens from what is built now");
   app.add_flag("--exact", options->exact, "Also fail on any change of the normalised PTX");
   return [&invocation, options] {
-    const int status = run_and_deliver(invocation, "check", [&](const Workspace& workspace) {
-      return commands::check(*options, workspace);
-    });
+    const int status = run_and_deliver(
+        invocation, Subcommand::check,
+        [&](const Workspace& workspace) { return commands::check(*options, workspace); });
     return options->update && status == status_findings ? status_clean : status;
   };
 }

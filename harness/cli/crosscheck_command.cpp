@@ -17,7 +17,7 @@ Action declare_crosscheck(CLI::App& app, Invocation& invocation) {
                  "For floating-point values of whole programs, such as ulps=2 (default: none)")
       ->option_text("ulps=N,relative=X,absolute=X");
   return [&invocation, options] {
-    return run_and_deliver(invocation, "crosscheck", [&](const Workspace& workspace) {
+    return run_and_deliver(invocation, Subcommand::crosscheck, [&](const Workspace& workspace) {
       return commands::crosscheck(*options, workspace);
     });
   };

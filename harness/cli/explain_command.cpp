@@ -1,9 +1,9 @@
 // `twinptx explain` prints a section of docs/rules.md, which the build embeds.
 #include <memory>
 
-#include "analysis/rules.h"
 #include "cli/commands.h"
 #include "cli/terminal.h"
+#include "model/finding.h"
 #include "report/rule_help.h"
 #include "support/error.h"
 #include "support/suggest.h"
@@ -12,18 +12,18 @@ namespace twinptx::cli {
 namespace {
 
 std::string rule_section(std::string_view id) {
-  const auto* rule = analysis::find_rule(id);
-  if (rule == nullptr) {
-    throw Error("there is no rule `{}`", id).hint(suggest_choice(id, analysis::rule_ids()));
+  const auto rule = parse_rule(id);
+  if (!rule) {
+    throw Error("there is no rule `{}`", id).hint(suggest_choice(id, rule_ids()));
   }
-  return fmt::format("{} ({} by default)\n\n{}\n", id, severity_name(rule->severity),
+  return fmt::format("{} ({} by default)\n\n{}\n", id, severity_name(rule_info(*rule).severity),
                      report::rule_help(id));
 }
 
 std::string rule_list() {
   std::string text;
-  for (const auto& rule : analysis::all_rules()) {
-    text += fmt::format("{:20}{}\n", rule.id, severity_name(rule.severity));
+  for (const auto& info : rule_table()) {
+    text += fmt::format("{:20}{}\n", name_of(info.rule), severity_name(info.severity));
   }
   return text;
 }

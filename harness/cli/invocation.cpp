@@ -72,7 +72,7 @@ void add_report_options(CLI::App& app, Invocation& invocation) {
                              join(output_formats(), ", ")));
 }
 
-int run_and_deliver(Invocation& invocation, const std::string& command,
+int run_and_deliver(Invocation& invocation, Subcommand command,
                     const std::function<Report(const Workspace&)>& work) {
   auto outputs = parse_outputs(invocation.outputs);
   Report report{.command = command};
@@ -83,7 +83,7 @@ int run_and_deliver(Invocation& invocation, const std::string& command,
     }
     auto workspace = open_workspace(invocation.request);
     // Saved reports are whole as they are, and the config's outputs may be the very files read.
-    const bool is_new = command != "report";
+    const bool is_new = command != Subcommand::report;
     if (outputs.empty() && is_new) {
       outputs = checked_outputs(workspace.config.outputs);
     }

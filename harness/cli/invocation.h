@@ -39,7 +39,7 @@ void add_shared_options(CLI::App& app, Invocation& invocation);
 // Opens a workspace, runs `work` under a progress line, then prints and writes its report. Whatever
 // stops `work` is a failure in the report, so that no older report stays in its place. Returns the
 // exit status.
-int run_and_deliver(Invocation& invocation, const std::string& command,
+int run_and_deliver(Invocation& invocation, Subcommand command,
                     const std::function<Report(const Workspace&)>& work);
 
 }  // namespace twinptx::cli

@@ -10,7 +10,7 @@ Action declare_report(CLI::App& app, Invocation& invocation) {
       ->option_text("FILE");
   add_report_options(app, invocation);
   return [&invocation, files] {
-    return run_and_deliver(invocation, "report", [&](const Workspace& workspace) {
+    return run_and_deliver(invocation, Subcommand::report, [&](const Workspace& workspace) {
       return commands::merge_saved_reports(*files, workspace);
     });
   };

@@ -77,11 +77,12 @@ Action declare_run(CLI::App& app, Invocation& invocation) {
     split_program_words(app.remaining(), invocation.request, options->arguments);
     warn_of_misplaced_options(options->arguments);
     int program_status = 0;
-    const int status = run_and_deliver(invocation, "run", [&](const Workspace& workspace) {
-      auto result = commands::run(*options, workspace);
-      program_status = result.program_status;
-      return std::move(result.report);
-    });
+    const int status =
+        run_and_deliver(invocation, Subcommand::run, [&](const Workspace& workspace) {
+          auto result = commands::run(*options, workspace);
+          program_status = result.program_status;
+          return std::move(result.report);
+        });
     return status == status_clean ? program_status : status;
   };
 }

@@ -31,7 +31,7 @@ Report bench_binaries(const BenchOptions& options, const workspace::Request& req
   const auto gpu = gpu_to_time_on();
   auto variants = run_rounds(binaries, options, request);
   pipeline::use_recorded_names(variants);
-  Report report{.command = "bench"};
+  Report report{.command = Subcommand::bench};
   for (const auto& [name, rounds] : variants) {
     report.variants.push_back({name, rounds[0].compiler, rounds[0].version});
   }
@@ -49,7 +49,7 @@ void add_code_findings(const workspace::Plan& plan, Workspace workspace, Report&
   if (kernels.empty()) {
     return;
   }
-  auto [code, files] = pipeline::survey("bench", plan, workspace);
+  auto [code, files] = pipeline::survey(Subcommand::bench, plan, workspace);
   policy::apply_judgements(pipeline::scope_of(workspace, std::move(files)), code);
   for (auto& finding : code.findings) {
     finding.severity = std::min(finding.severity, Severity::warning);
@@ -58,7 +58,7 @@ void add_code_findings(const workspace::Plan& plan, Workspace workspace, Report&
   report.kernels = std::move(code.kernels);
   append(report.findings, code.findings);
   for (const auto& failure : code.failures) {
-    report.not_checked.push_back(fmt::format("the code: {}", before(failure.message, "\n")));
+    report.not_checked.emplace_back(fmt::format("the code: {}", before(failure.message, "\n")));
   }
 }
 
@@ -74,7 +74,7 @@ Report bench(const BenchOptions& options, const Workspace& workspace) {
   const auto plan = plan_tests(gpu.arch, workspace);
   const TempFolder folder;
   const auto binaries = pipeline::build_programs(plan, folder.path(), workspace);
-  auto report = start_report("bench", plan);
+  auto report = start_report(Subcommand::bench, plan);
   judge_timings(run_rounds(binaries, options, workspace.request), gpu.device, options.max_slowdown,
                 report);
   policy::apply_judgements(pipeline::scope_of(workspace, {}), report);

@@ -15,13 +15,13 @@ namespace twinptx::commands {
 Report check(const CheckOptions& options, const Workspace& workspace) {
   const auto plan = make_plan(workspace.request.inputs, workspace);
   if (plan.targets.empty()) {
-    return start_report("check", plan);
+    return start_report(Subcommand::check, plan);
   }
 
   pipeline::SnapshotRecorder recorder(options.golden, plan, workspace);
   const experiments::Suggester suggester(workspace);
   auto [report, files] =
-      pipeline::survey("check", plan, workspace,
+      pipeline::survey(Subcommand::check, plan, workspace,
                        [&](const pipeline::EvaluatedTarget& target, pipeline::Examined& examined) {
                          suggester.add_remedies(target, examined);
                          recorder.record(target, examined);

@@ -13,7 +13,7 @@ Report compare(const Workspace& workspace) {
 
   const experiments::Suggester suggester(workspace);
   auto [report, files] =
-      pipeline::survey("compare", plan, workspace,
+      pipeline::survey(Subcommand::compare, plan, workspace,
                        [&](const pipeline::EvaluatedTarget& target, pipeline::Examined& examined) {
                          suggester.add_remedies(target, examined);
                          examined.diffs = same_family_verdicts(target, examined.pairings);

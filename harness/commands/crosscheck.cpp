@@ -44,7 +44,7 @@ Report crosscheck_sources(const RunOptions& options, const Workspace& workspace)
         .hint("add a TWINPTX_CASE: see docs/cases.md");
   }
   const auto launch = launch_options(options, backend, sources, workspace);
-  auto report = start_report("crosscheck", sources);
+  auto report = start_report(Subcommand::crosscheck, sources);
   append(report.not_checked, executables.not_checked);
   if (executables.tests) {
     crosscheck_executable(*executables.tests, options, launch, workspace, report);

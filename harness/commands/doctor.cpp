@@ -30,7 +30,7 @@ Diagnosis probe(std::string topic, Health if_it_fails, const Probe& describe) {
 }
 
 std::string describe_compiler(const toolchain::Compiler& compiler) {
-  auto text = fmt::format("{} {} at {}", family_name(compiler.family), compiler.version.text(),
+  auto text = fmt::format("{} {} at {}", name_of(compiler.family), compiler.version.text(),
                           compiler.program);
   if (compiler.family == Family::clang) {
     text += ", with CUDA " + compiler.toolkit.version.text();

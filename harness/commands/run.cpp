@@ -29,7 +29,7 @@ RunResult run(const RunOptions& options, const Workspace& workspace) {
     program.variant = plan.variants[0].name;
   }
 
-  RunResult result{start_report("run", plan)};
+  RunResult result{start_report(Subcommand::run, plan)};
   const auto launch = launch_options(options, backend, plan, workspace);
   result.program_status = pipeline::run_with_checks(program, backend, launch, result.report);
   finish_execution_report(options, workspace, result.report);

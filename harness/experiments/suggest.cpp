@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <array>
 
-#include "analysis/rules.h"
 #include "support/error.h"
 #include "support/shell_words.h"
 
@@ -19,18 +18,22 @@ using workspace::Workspace;
 struct FlagRemedy {
   Family spelling;
   std::string_view flags;
-  std::string_view rules;   // that it might cure
+  std::vector<Rule> rules;  // that it might cure
   bool for_all = false;     // it helps only if every variant gets it
   bool translates = false;  // so that the other compiler can take it too
 };
 
-constexpr std::array<FlagRemedy, 5> flag_remedies{{
-    {Family::clang, "-mllvm -unroll-threshold=3000", "local-memory param-copy narrow-access"},
-    {Family::clang, "-fgpu-inline-threshold=100000",
-     "call local-memory param-copy generic-address lost-readonly"},
-    {Family::clang, "-mllvm -nvvm-reflect-add=__CUDA_PREC_SQRT=1", "precision"},
-    {Family::nvcc, "-fmad=false", "precision", true, true},
-    {Family::nvcc, "-maxrregcount=255", "register-spill", false, true},
+const std::array<FlagRemedy, 5> flag_remedies{{
+    {Family::clang,
+     "-mllvm -unroll-threshold=3000",
+     {Rule::local_memory, Rule::param_copy, Rule::narrow_access}},
+    {Family::clang,
+     "-fgpu-inline-threshold=100000",
+     {Rule::call, Rule::local_memory, Rule::param_copy, Rule::generic_address,
+      Rule::lost_readonly}},
+    {Family::clang, "-mllvm -nvvm-reflect-add=__CUDA_PREC_SQRT=1", {Rule::precision}},
+    {Family::nvcc, "-fmad=false", {Rule::precision}, true, true},
+    {Family::nvcc, "-maxrregcount=255", {Rule::register_spill}, false, true},
 }};
 
 // The target's variants with one change.
@@ -43,7 +46,7 @@ struct Trial {
 
 bool is_curable(const Finding& finding, const std::string& variant) {
   return finding.variant == variant && finding.severity != Severity::note &&
-         analysis::find_rule(finding.rule)->check != nullptr;
+         rule_info(finding.rule).origin == RuleOrigin::checked;
 }
 
 Trial flag_trial(const FlagRemedy& remedy, std::size_t side, const EvaluatedTarget& target) {
@@ -60,7 +63,7 @@ Trial flag_trial(const FlagRemedy& remedy, std::size_t side, const EvaluatedTarg
 
 Trial compiler_trial(const toolchain::Compiler& compiler, std::size_t side,
                      const EvaluatedTarget& target) {
-  Trial trial{side, fmt::format("{} {}", family_name(compiler.family), compiler.version.major)};
+  Trial trial{side, fmt::format("{} {}", name_of(compiler.family), compiler.version.major)};
   if (compiler.family == Family::nvcc) {
     trial.label += fmt::format(".{}", compiler.version.minor);
   }
@@ -73,16 +76,14 @@ void add_trials(std::size_t side, const EvaluatedTarget& target,
                 const std::vector<toolchain::Compiler>& compilers, const Examined& examined,
                 std::vector<Trial>& trials) {
   const auto& variant = target.sides[side].variant;
-  Strings rules;
+  std::vector<Rule> rules;
   for (const auto& finding : examined.findings) {
     if (is_curable(finding, variant.name) && !variant.base) {
-      add_unique(rules, finding.rule);
+      add_unique(rules, static_cast<Rule>(finding.rule));
     }
   }
   for (const auto& remedy : flag_remedies) {
-    const auto might_cure = [&](const std::string& rule) {
-      return is_in(rule, split(remedy.rules, ' '));
-    };
+    const auto might_cure = [&](Rule rule) { return is_in(rule, remedy.rules); };
     if ((remedy.translates || remedy.spelling == variant.compiler.family) &&
         std::ranges::any_of(rules, might_cure)) {
       trials.push_back(flag_trial(remedy, side, target));
@@ -125,12 +126,12 @@ const KernelFacts* facts_behind(const Finding& finding, const Examined& examined
 // Local memory that only went from one rule to another is not cured, nor is a difference that only
 // went to the other variant.
 bool persists(const Finding& finding, const Examined& outcome) {
-  const auto is_stack = [](const Finding& f) { return analysis::find_rule(f.rule)->wants.names; };
+  const auto is_stack = [](const Finding& f) { return rule_info(f.rule).wants.names; };
   return std::ranges::any_of(outcome.findings, [&](const Finding& other) {
     const bool same_kind = other.rule == finding.rule || (is_stack(other) && is_stack(finding));
-    const bool same_place = finding.rule != "precision" || other.cause == finding.cause;
+    const bool same_place = finding.rule != Rule::precision || other.cause == finding.cause;
     return other.kernel == finding.kernel && other.severity != Severity::note && same_kind &&
-           same_place && (other.variant == finding.variant || finding.rule == "precision");
+           same_place && (other.variant == finding.variant || finding.rule == Rule::precision);
   });
 }
 

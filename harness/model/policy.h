@@ -14,24 +14,24 @@ namespace twinptx {
 
 struct Waiver {
   Selector selector;
-  std::string rule;
+  Rule rule = Rule::none;
   std::string reason;
 };
 
 struct Expectation {
   Selector selector;
-  std::string rule;
+  Rule rule = Rule::none;
   std::string reason;
   Strings against;  // compilers, one of which must be in the run for the finding to show
 };
 
 struct Budget {
   Selector selector;
-  std::map<std::string, std::int64_t> limits;  // by the name of a fact
+  std::vector<std::pair<Fact, std::int64_t>> limits;  // sorted by the facts' names
 };
 
 struct Policy {
-  std::map<std::string, std::optional<Severity>> severities;  // nothing turns a rule off
+  std::map<Rule, std::optional<Severity>> severities;  // nothing turns a rule off
   std::vector<Waiver> waivers;
   std::vector<Expectation> expectations;
   std::vector<Budget> budgets;

@@ -49,7 +49,7 @@ Strings unmet_globs(Strings globs, const Strings& names) {
 }
 
 bool compiler_matches(const Strings& globs, const VariantInfo& variant) {
-  const auto label = fmt::format("{}-{}", variant.compiler, variant.version);
+  const auto label = fmt::format("{}-{}", name_of(variant.compiler), variant.version);
   return globs.empty() || std::ranges::any_of(globs, [&](const std::string& glob) {
            return glob_matches(glob, label) || glob_matches(glob + "[-.]*", label);
          });

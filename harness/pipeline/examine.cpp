@@ -1,6 +1,7 @@
 #include "pipeline/examine.h"
 
 #include <algorithm>
+#include <cassert>
 #include <mutex>
 
 #include "analysis/measure.h"
@@ -19,7 +20,7 @@ struct SideEvidence {
   bool wants_names = false;
   std::map<std::string, Listing> sass;
   std::optional<DebugInfo> debug;
-  Strings not_checked;
+  Limits not_checked;
 };
 
 class Examiner {
@@ -122,22 +123,25 @@ class Examiner {
     return flagged;
   }
 
-  // Rules compare the variants' SASS, so all are disassembled if one is.
   void choose_evidence(std::size_t kernel) {
-    const auto wants = [&](bool analysis::Evidence::* kind, const std::string* variant) {
-      return std::ranges::any_of(findings_[kernel], [&](const Finding& finding) {
-        return finding.severity != Severity::note &&
-               analysis::find_rule(finding.rule)->wants.*kind &&
-               (variant == nullptr || finding.variant == *variant);
-      });
-    };
-    const bool wants_sass = depth_.all_sass || wants(&analysis::Evidence::sass, nullptr);
+    bool wants_sass = depth_.all_sass;
+    Strings wanting_names;  // variants
+    for (const auto& finding : findings_[kernel]) {
+      if (finding.severity == Severity::note) {
+        continue;
+      }
+      const auto& wants = rule_info(finding.rule).wants;
+      wants_sass |= wants.sass;
+      if (wants.names && depth_.names) {
+        add_unique(wanting_names, finding.variant);
+      }
+    }
+    // Rules compare the variants' SASS, so all are disassembled if one is.
     for (std::size_t side = 0; side < target_.sides.size(); ++side) {
       if (const auto index = result_.pairings[kernel].members[side]; index && wants_sass) {
         evidence_[side].to_disassemble.push_back(*index);
       }
-      evidence_[side].wants_names |=
-          depth_.names && wants(&analysis::Evidence::names, &target_.sides[side].variant.name);
+      evidence_[side].wants_names |= is_in(target_.sides[side].variant.name, wanting_names);
     }
   }
 
@@ -171,7 +175,7 @@ class Examiner {
 
   void add_limit(std::size_t side, std::string text) {
     const std::scoped_lock lock(mutex_);
-    evidence_[side].not_checked.push_back(std::move(text));
+    evidence_[side].not_checked.emplace_back(std::move(text));
   }
 
   void collect_findings(std::size_t kernel) {
@@ -183,7 +187,7 @@ class Examiner {
       names.push_back(target_.sides[side].variant.name);
     }
     if (!missing.empty()) {
-      findings_[kernel].push_back(unpaired_finding(present, missing));
+      findings_[kernel].push_back(unpaired_finding({present, missing}));
     }
     for (auto& finding : findings_[kernel]) {
       finding.kernel = pairing.name;
@@ -219,14 +223,11 @@ std::vector<PairingCandidate> pairing_candidates(const Evaluation& evaluation,
   return candidates;
 }
 
-Finding unpaired_finding(const Strings& present, const Strings& missing) {
-  return analysis::with_severity(
-      {.rule = "unpaired-kernel",
-       .variant = present.front(),
-       .message = fmt::format("this kernel is in {} but not in {}", prose_list(present),
-                              prose_list(missing)),
-       .hint = "if both should have it, look for an #if on the compiler, or for a template "
-               "that only one of them instantiates"});
+Finding unpaired_finding(findings::UnpairedKernel kernel) {
+  assert(!kernel.present.empty() && !kernel.missing.empty());
+  auto variant = kernel.present.front();
+  return make_finding(
+      {.rule = Rule::unpaired_kernel, .variant = std::move(variant), .values = std::move(kernel)});
 }
 
 Examined examine(const EvaluatedTarget& target, const Depth& depth, const Workspace& workspace) {

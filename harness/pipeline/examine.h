@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "model/findings/builds.h"
 #include "model/report.h"
 #include "pipeline/pairing.h"
 #include "pipeline/targets.h"
@@ -22,7 +23,7 @@ struct Examined {
   std::vector<KernelReport> kernels;  // one for each pairing
   std::vector<Finding> findings;      // with absolute paths
   std::vector<KernelDiff> diffs;      // for a command to add
-  Strings not_checked;
+  Limits not_checked;
 };
 
 // Only the kernels that --kernel selects.
@@ -31,7 +32,6 @@ Examined examine(const EvaluatedTarget& target, const Depth& depth, const Worksp
 std::vector<PairingCandidate> pairing_candidates(const Evaluation& evaluation,
                                                  const std::string& unit);
 
-// For a kernel that the sides in `missing` lack.
-Finding unpaired_finding(const Strings& present, const Strings& missing);
+Finding unpaired_finding(findings::UnpairedKernel kernel);
 
 }  // namespace twinptx::pipeline

@@ -3,30 +3,31 @@
 #include <algorithm>
 #include <array>
 
-#include "analysis/rules.h"
+#include "model/findings/builds.h"
 
 namespace twinptx::pipeline {
 namespace {
 
-struct Gap {
-  std::string_view sign;  // in clang's message
-  std::string_view need;
-};
+using findings::PortabilityGap;
 
-// The first that matches counts.
-constexpr std::array<Gap, 8> portability_gaps{{
-    {"'__ld", "its own definitions of the cache-hint loads and stores, in inline PTX"},
-    {"'__st", "its own definitions of the cache-hint loads and stores, in inline PTX"},
-    {"'__nv_", "its own definitions of nvcc's built-in functions"},
-    {"'__NV_", "its own definitions of nvcc's built-in functions"},
-    {"'omp.h'", "clang's omp.h (Debian: libomp-dev)"},
-    {"'register'", "-Wno-register"},
-    {"narrow", "explicit casts in braced initializers, or -Wno-c++11-narrowing"},
-    {"", "standard headers and std:: names, where nvcc declares host functions unasked"},
+// What in clang's message gives a gap away. The first that matches counts.
+constexpr std::array<std::pair<std::string_view, PortabilityGap>, 7> signs_of_gaps{{
+    {"'__ld", PortabilityGap::cache_hints},
+    {"'__st", PortabilityGap::cache_hints},
+    {"'__nv_", PortabilityGap::builtins},
+    {"'__NV_", PortabilityGap::builtins},
+    {"'omp.h'", PortabilityGap::openmp_header},
+    {"'register'", PortabilityGap::register_keyword},
+    {"narrow", PortabilityGap::narrowing},
 }};
 
-Finding portability_finding(const Evaluation& evaluation) {
-  return analysis::with_severity({.rule = "portability", .variant = evaluation.variant.name});
+PortabilityGap gap_behind(std::string_view clang_error) {
+  for (const auto& [sign, gap] : signs_of_gaps) {
+    if (contains(clang_error, sign)) {
+      return gap;
+    }
+  }
+  return PortabilityGap::host_declarations;
 }
 
 // "/src/k.cu:12:3"
@@ -42,43 +43,38 @@ Location diagnostic_location(std::string_view prefix) {
 
 Finding code_finding(const Evaluation& evaluation, const std::string& source) {
   constexpr std::size_t most_shown = 6;
-  auto finding = portability_finding(evaluation);
-  finding.source = source;
-  finding.cause = "compatibility-header";
-  finding.message = "clang builds this file only through twinptx's compatibility header";
-  Strings needs;
+  findings::NeedsCompatibilityHeader values;
+  Location location;
   for (const auto line : split_lines(evaluation.compiled.portability_errors)) {
-    const auto message = before(after(line, " error: "), "; did you mean");
-    if (message.empty() || message.starts_with("too many errors")) {
+    const auto error = before(after(line, " error: "), "; did you mean");
+    if (error.empty() || error.starts_with("too many errors")) {
       continue;
     }
-    if (finding.details.empty()) {
-      finding.location = diagnostic_location(before(before(line, ": error: "), ": fatal error: "));
+    if (values.errors.empty()) {
+      location = diagnostic_location(before(before(line, ": error: "), ": fatal error: "));
     }
-    if (finding.details.size() < most_shown) {
-      add_unique(finding.details, fmt::format("without it: {}", message));
+    if (values.errors.size() < most_shown) {
+      add_unique(values.errors, error);
     }
-    add_unique(needs, std::ranges::find_if(portability_gaps, [&](const Gap& gap) {
-                        return contains(message, gap.sign);
-                      })->need);
+    add_unique(values.gaps, gap_behind(error));
   }
-  finding.hint = "a real clang build would need " + join(needs, "; and ");
-  return finding;
+  return make_finding({.rule = Rule::portability,
+                       .source = source,
+                       .variant = evaluation.variant.name,
+                       .location = location,
+                       .cause = Cause::compatibility_header,
+                       .values = std::move(values)});
 }
 
 Finding flags_finding(const Evaluation& evaluation) {
-  Strings flags;
+  findings::UntranslatedFlags values{evaluation.job.compiler.label()};
   for (const auto& flag : evaluation.job.options.untranslated) {
-    add_unique(flags, flag);
+    add_unique(values.flags, flag);
   }
-  auto finding = portability_finding(evaluation);
-  finding.cause = "untranslated-flag";
-  finding.message = fmt::format("{} has no equivalent of {}, and built without {}",
-                                evaluation.job.compiler.label(), prose_list(flags),
-                                flags.size() == 1 ? "it" : "them");
-  finding.hint = fmt::format("if that changes device code, give what it needs with --flags {}=...",
-                             before(finding.variant, "@"));
-  return finding;
+  return make_finding({.rule = Rule::portability,
+                       .variant = evaluation.variant.name,
+                       .cause = Cause::untranslated_flag,
+                       .values = std::move(values)});
 }
 
 }  // namespace

@@ -38,12 +38,12 @@ fs::path source_root(const fs::path& golden_folder, const workspace::Config& con
   return is_folder(first) ? first : first.parent_path();
 }
 
-golden::VariantFolder shelf_of(const Variant& variant) {
+golden::VariantFolder variant_folder_of(const Variant& variant) {
   const auto& compiler = variant.compiler;
   if (variant.name == prebuilt_variant && compiler.program.empty()) {
     return {std::string(prebuilt_variant)};
   }
-  const auto family = std::string(family_name(compiler.family));
+  const auto family = std::string(name_of(compiler.family));
   const bool is_named = variant.has_own_name && variant.name != family;
   return {family, compiler.version.major, compiler.version.minor, is_named ? variant.name : ""};
 }
@@ -59,10 +59,9 @@ Strings golden_header(const Evaluation& evaluation) {
     flags.push_back(contains(flag, "/") ? "PATH" : flag);
   }
   append(flags, job.options.ptxas);
-  return {
-      fmt::format("compiler: {} {}", family_name(job.compiler.family), job.compiler.version.text()),
-      "ptxas: " + job.compiler.toolkit.version.text(),
-      "flags: " + (flags.empty() ? "none" : join(flags, " "))};
+  return {fmt::format("compiler: {} {}", name_of(job.compiler.family), job.compiler.version.text()),
+          "ptxas: " + job.compiler.toolkit.version.text(),
+          "flags: " + (flags.empty() ? "none" : join(flags, " "))};
 }
 
 fs::path golden_source(const Unit& unit, const fs::path& root) {
@@ -76,7 +75,7 @@ Snapshot take_snapshot(const EvaluatedTarget& target, std::size_t side, Examined
   const auto& variant = evaluation.variant.name;
   Snapshot snapshot{unit_name(unit),
                     variant,
-                    {shelf_of(evaluation.variant), target.arch, golden_source(unit, root)},
+                    {variant_folder_of(evaluation.variant), target.arch, golden_source(unit, root)},
                     {golden_header(evaluation)}};
   std::map<std::string_view, std::vector<Finding*>> findings;
   for (auto& finding : examined.findings) {
@@ -140,7 +139,7 @@ policy::Snapshots SnapshotRecorder::finish() && {
   }
   require_distinct_keys(all);
   for (const auto& snapshot : all) {
-    coverage_.shelves[snapshot.variant] = snapshot.key.variant_folder;
+    coverage_.variant_folders[snapshot.variant] = snapshot.key.variant_folder;
     add_unique(coverage_.archs, snapshot.key.arch);
   }
   return {std::move(all), std::move(coverage_)};

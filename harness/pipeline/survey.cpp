@@ -123,8 +123,8 @@ void shorten_paths(Report& report, const Variants& variants) {
 void accept_base_findings(Report& report, const Variants& variants) {
   for (auto& finding : report.findings) {
     const auto variant = std::ranges::find(variants, finding.variant, &Variant::name);
-    if (variant != variants.end() && variant->base && finding.rule != "unpaired-kernel") {
-      accept(finding, "this is the base commit");
+    if (variant != variants.end() && variant->base && finding.rule != Rule::unpaired_kernel) {
+      accept(finding, AcceptedBy::base_commit);
     }
   }
 }
@@ -169,7 +169,7 @@ void require_kernels(const Strings& found, const Workspace& workspace, Report& r
   }
 }
 
-Survey survey(std::string command, const Plan& plan, const Workspace& workspace,
+Survey survey(Subcommand command, const Plan& plan, const Workspace& workspace,
               const Inspector& inspect) {
   std::vector<TargetSummary> summaries(plan.targets.size());
   const auto failures =
@@ -177,7 +177,7 @@ Survey survey(std::string command, const Plan& plan, const Workspace& workspace,
         summaries[target.index] = summarise(target, plan, workspace, inspect);
       });
 
-  Survey result{start_report(std::move(command), plan), files_of(summaries, plan.variants)};
+  Survey result{start_report(command, plan), files_of(summaries, plan.variants)};
   auto& report = result.report;
   append(report.failures, failures);
   fail_files_without_kernels(plan, summaries, report);

@@ -8,8 +8,6 @@
 
 namespace twinptx::pipeline {
 
-inline constexpr std::string_view facts_only_limit = "the rules (--facts-only)";
-
 struct Survey {
   Report report;  // its findings have their default severities
   policy::UserFiles files;
@@ -19,7 +17,7 @@ struct Survey {
 using Inspector = std::function<void(const EvaluatedTarget&, Examined&)>;
 
 // Evaluates and examines every target.
-Survey survey(std::string command, const Plan& plan, const Workspace& workspace,
+Survey survey(Subcommand command, const Plan& plan, const Workspace& workspace,
               const Inspector& inspect = {});
 
 // Adds a failure if nothing failed, and yet no kernel was found or a glob of --kernel met none.

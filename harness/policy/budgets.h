@@ -6,9 +6,6 @@
 
 namespace twinptx::policy {
 
-// The facts that a budget can limit.
-Strings budget_facts();
-
 // A kernel past a limit gets a `budget` error, and one within it is excused from that cost's rules.
 void apply_budgets(const Scope& scope, Report& report);
 

@@ -4,8 +4,7 @@
 #include <map>
 #include <set>
 
-#include "analysis/rules.h"
-#include "golden/ratchet.h"
+#include "model/findings/decisions.h"
 #include "policy/selection.h"
 #include "project/directives.h"
 #include "support/error.h"
@@ -16,17 +15,11 @@ namespace {
 using project::Directive;
 using project::parse_directives;
 
-bool is_under(const Directive& directive, const std::string& variant, const Report& report) {
-  const auto info = std::ranges::find(report.variants, variant, &VariantInfo::name);
-  return compiler_matches(directive.compilers,
-                          info == report.variants.end() ? VariantInfo{} : *info);
-}
-
 // The part of a report that lies in one file, by line.
 struct FileContents {
   std::multimap<int, const KernelReport*> kernels;
-  std::multimap<int, Finding*>
-      findings;  // at their own lines, their related ones and their kernel's
+  // At their own lines, their related ones and their kernel's.
+  std::multimap<int, Finding*> findings;
   bool gave_code = true;
 };
 
@@ -53,7 +46,7 @@ std::map<std::string, FileContents> contents_by_file(const Scope& scope, Report&
   for (auto& finding : report.findings) {
     std::vector places{finding.location, heads[{finding.kernel, finding.source, finding.arch}]};
     // Either end of a race may carry the waiver.
-    if (analysis::find_rule(finding.rule)->is_run_time) {
+    if (rule_info(finding.rule).origin == RuleOrigin::run_time) {
       std::ranges::transform(finding.related, std::back_inserter(places), &Related::location);
     }
     for (const auto& [file, line] : places) {
@@ -68,49 +61,15 @@ std::map<std::string, FileContents> contents_by_file(const Scope& scope, Report&
   return files;
 }
 
-// Returns whether it met a finding.
-bool apply_source_waiver(const Directive& waiver, const FileContents& file, const Report& report) {
-  bool is_used = false;
-  for (auto* finding : covered_by(waiver, file.findings)) {
-    if (finding->rule == waiver.rule && is_under(waiver, finding->variant, report)) {
-      is_used = true;
-      accept(*finding, "waived: " + waiver.reason);
-    }
-  }
-  return is_used;
-}
-
-std::optional<std::int64_t> claimed_fact(const KernelFacts& facts, const std::string& name) {
-  if (!facts.incomplete.empty()) {
-    return std::nullopt;
-  }
-  if (name == "registers" || name == "occupancy_percent") {
-    return name == "registers" ? facts.registers : facts.occupancy_percent;
-  }
-  const auto values = golden::golden_facts(facts, {});
-  return values.contains(name) ? std::optional(values.at(name)) : std::nullopt;
-}
-
-Finding assertion_finding(Location location, std::string message) {
-  return analysis::with_severity({.rule = "assertion",
-                                  .location = std::move(location),
-                                  .message = std::move(message),
-                                  .hint = "change the kernel, or the comment"});
-}
-
 // What cannot be shown to hold does not hold.
-void check_claims(const Directive& assertion, const Location& location, const KernelReport& kernel,
-                  const VariantFacts& variant, std::vector<Finding>& added) {
+void check_claims(const Directive& assertion, const Location& location, const Place& place,
+                  const KernelFacts& facts, std::vector<Finding>& added) {
   for (const auto& claim : assertion.claims) {
-    const auto value = claimed_fact(variant.facts, claim.fact);
+    const auto fact = *parse_name<Fact>(claim.fact);
+    const auto value = facts.incomplete.empty() ? fact_value(facts, fact) : std::nullopt;
     if (!value || *value < claim.least || *value > claim.most) {
-      auto& finding = added.emplace_back(assertion_finding(
-          location, fmt::format("`{}` does not hold: {} is {}", claim.text, claim.fact,
-                                value ? std::to_string(*value) : "unknown")));
-      finding.kernel = kernel.name;
-      finding.source = kernel.source;
-      finding.arch = kernel.arch;
-      finding.variant = variant.variant;
+      const findings::BrokenAssertion values{claim.text, fact, value};
+      added.push_back(finding_at(Rule::assertion, place, location, values));
     }
   }
 }
@@ -119,18 +78,46 @@ void apply_assertion(const Directive& assertion, const Location& location, const
                      const Scope& scope, const Report& report, std::vector<Finding>& added) {
   const auto kernels = covered_by(assertion, file.kernels);
   for (const auto* kernel : kernels) {
-    for (const auto& variant : kernel->variants) {
-      if (is_under(assertion, variant.variant, report) && !is_of_base(variant.variant, scope)) {
-        check_claims(assertion, location, *kernel, variant, added);
+    for (const auto& [variant, facts] : kernel->variants) {
+      if (is_built_by(assertion.compilers, variant, report) && !is_of_base(variant, scope)) {
+        const Place place{kernel->name, kernel->source, kernel->arch, variant};
+        check_claims(assertion, location, place, facts, added);
       }
     }
   }
   // A template in a header may be instantiated by a file that this run was not given.
-  if (kernels.empty() && !report.shard && has_looked_for("assertion", scope, report)) {
-    added.push_back(
-        assertion_finding(location, "this assertion is about no kernel that was built"));
+  if (kernels.empty() && !report.shard && has_looked_for(Rule::assertion, scope, report)) {
+    added.push_back(finding_at(Rule::assertion, {}, location, findings::UnmatchedAssertion{}));
     added.back().severity = Severity::warning;
-    added.back().hint = "put it directly above the definition of a __global__ function";
+  }
+}
+
+void apply_source_waiver(const Directive& waiver, const Location& location,
+                         const FileContents& file, const Scope& scope, const Report& report,
+                         std::vector<Finding>& added) {
+  const auto rule = *parse_rule(waiver.rule);
+  bool is_used = false;
+  for (auto* finding : covered_by(waiver, file.findings)) {
+    if (finding->rule == rule && is_built_by(waiver.compilers, finding->variant, report)) {
+      is_used = true;
+      accept(*finding, AcceptedBy::waiver, waiver.reason);
+    }
+  }
+  if (!is_used && !report.shard && has_looked_for(rule, scope, report) &&
+      has_compiler(waiver.compilers, report)) {
+    added.push_back(finding_at(Rule::stale_waiver, {}, location, findings::StaleWaiver{rule}));
+  }
+}
+
+std::vector<Directive> read_directives(const std::string& name, Report& report) {
+  if (!is_file(name)) {
+    return {};
+  }
+  try {
+    return parse_directives(read_text(name), name);
+  } catch (const Error& error) {
+    report.failures.push_back({.message = error.what(), .hint = error.hint()});
+    return {};
   }
 }
 
@@ -139,26 +126,17 @@ void apply_assertion(const Directive& assertion, const Location& location, const
 void apply_directives(const Scope& scope, Report& report) {
   std::vector<Finding> added;
   for (const auto& [name, file] : contents_by_file(scope, report)) {
-    std::vector<Directive> directives;
-    try {
-      directives = is_file(name) ? parse_directives(read_text(name), name) : directives;
-    } catch (const Error& error) {
-      report.failures.push_back({.message = error.what(), .hint = error.hint()});
-    }
+    auto directives = read_directives(name, report);
     // Its functions are not used here, but an assertion on a declaration is never checked at all.
     std::erase_if(directives, [&](const Directive& directive) {
       return !file.gave_code && (directive.has_body || !directive.rule.empty());
     });
     for (const auto& directive : directives) {
-      const auto is_named = [&](const VariantInfo& variant) {
-        return compiler_matches(directive.compilers, variant);
-      };
+      const Location location{name, directive.line};
       if (directive.rule.empty()) {
-        apply_assertion(directive, {name, directive.line}, file, scope, report, added);
-      } else if (!apply_source_waiver(directive, file, report) && !report.shard &&
-                 has_looked_for(directive.rule, scope, report) &&
-                 std::ranges::any_of(report.variants, is_named)) {
-        added.push_back(stale_waiver_finding(directive.rule, {name, directive.line}));
+        apply_assertion(directive, location, file, scope, report, added);
+      } else {
+        apply_source_waiver(directive, location, file, scope, report, added);
       }
     }
   }

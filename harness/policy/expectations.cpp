@@ -3,29 +3,34 @@
 #include <algorithm>
 #include <set>
 
-#include "analysis/rules.h"
+#include "model/findings/decisions.h"
 #include "policy/selection.h"
 
 namespace twinptx::policy {
 namespace {
 
-// A run-time finding may be about several variants at once, so a case's place names none.
-std::vector<Place> places_for(const analysis::Rule& rule, const Report& report,
-                              const Scope& scope) {
+bool is_run_time(Rule rule) { return rule_info(rule).origin == RuleOrigin::run_time; }
+
+// Where a finding of this rule could have been raised. A run-time finding may be about several
+// variants at once, so a case's place names none.
+std::vector<Place> places_for(Rule rule, const Report& report, const Scope& scope) {
   std::vector<Place> places;
-  if (is_one_of(rule.id, {"result-mismatch", "needs-gpu"})) {
+  if (rule == Rule::result_mismatch || rule == Rule::needs_gpu) {
     for (const auto& result : report.cases) {
       places.push_back({.kernel = result.name});
     }
-  } else if (rule.is_run_time) {
-    for (const auto& name :
-         std::set(report.watched_kernels.begin(), report.watched_kernels.end())) {
+    return places;
+  }
+  if (is_run_time(rule)) {
+    const std::set names(report.watched_kernels.begin(), report.watched_kernels.end());
+    for (const auto& name : names) {
       places.push_back({.kernel = name});
     }
+    return places;
   }
   for (const auto& kernel : report.kernels) {
     for (const auto& [variant, facts] : kernel.variants) {
-      if (!rule.is_run_time && !is_of_base(variant, scope)) {
+      if (!is_of_base(variant, scope)) {
         places.push_back({kernel.name, kernel.source, kernel.arch, variant});
       }
     }
@@ -33,16 +38,18 @@ std::vector<Place> places_for(const analysis::Rule& rule, const Report& report,
   return places;
 }
 
+// Returns the places that have the finding.
 std::set<Place> accept_expected(const Expectation& expectation, const Scope& scope,
                                 Report& report) {
-  const bool is_run_time = analysis::find_rule(expectation.rule)->is_run_time;
   std::set<Place> met;
   for (auto& finding : report.findings) {
-    if (finding.rule == expectation.rule &&
-        (finding.severity != Severity::note || finding.accepted.starts_with("expected")) &&
+    const bool counts =
+        finding.severity != Severity::note || finding.accepted_by == AcceptedBy::expectation;
+    if (finding.rule == expectation.rule && counts &&
         selects(expectation.selector, place_of(finding), scope, report)) {
-      accept(finding, expectation.reason.empty() ? "expected" : "expected: " + expectation.reason);
-      met.insert(is_run_time ? Place{.kernel = finding.kernel} : place_of(finding));
+      accept(finding, AcceptedBy::expectation, expectation.reason);
+      met.insert(is_run_time(expectation.rule) ? Place{.kernel = finding.kernel}
+                                               : place_of(finding));
     }
   }
   return met;
@@ -50,41 +57,37 @@ std::set<Place> accept_expected(const Expectation& expectation, const Scope& sco
 
 void apply_expectation(const Expectation& expectation, const Scope& scope, Report& report) {
   const auto& selector = expectation.selector;
+  const auto rule = expectation.rule;
+  const auto entry = entry_location(selector, scope);
   const auto met = accept_expected(expectation, scope, report);
-  const auto unmet = [&](const Place& place, std::string message) {
-    auto finding = config_finding("expectation", place, selector, scope);
-    finding.message = std::move(message);
-    finding.hint = "if that is as it should be, narrow or remove this entry";
-    return finding;
-  };
-  const auto& rule = *analysis::find_rule(expectation.rule);
   const auto places = places_for(rule, report, scope);
-  const bool can_show = std::ranges::any_of(report.variants, [&](const VariantInfo& variant) {
-    return compiler_matches(expectation.against, variant);
-  });
-  bool exists = false;
+  const bool can_show = has_compiler(expectation.against, report);
   for (const auto& place : places) {
-    exists = exists || selects({selector.kernels, selector.sources}, place, scope, report);
     if (can_show && !met.contains(place) && selects(selector, place, scope, report)) {
       report.findings.push_back(
-          unmet(place, fmt::format("the expected `{}` finding is gone", expectation.rule)));
+          finding_at(Rule::expectation, place, entry, findings::MissingExpectedFinding{rule}));
     }
   }
-  if (!exists && !places.empty() && !rule.is_run_time && scope.covers_project &&
-      scope.has_all_kernels && report.failures.empty()) {
-    add_unmatched(unmet({}, fmt::format("no kernel matches {}, of which `{}` is expected",
-                                        prose_list(selector.kernels), expectation.rule)),
-                  report);
+
+  const bool saw_all_kernels = !places.empty() && !is_run_time(rule) && scope.covers_project &&
+                               scope.has_all_kernels && report.failures.empty();
+  const auto is_its_kernel = [&](const Place& place) {
+    return selects({selector.kernels, selector.sources}, place, scope, report);
+  };
+  if (saw_all_kernels && std::ranges::none_of(places, is_its_kernel)) {
+    const findings::UnmatchedExpectation values{rule, selector.kernels};
+    add_unmatched(finding_at(Rule::expectation, {}, entry, values), report);
   }
 }
 
 }  // namespace
 
 void apply_expectations(const Scope& scope, Report& report) {
+  if (!scope.ran_rules) {
+    return;
+  }
   for (const auto& expectation : scope.policy.expectations) {
-    if (scope.ran_rules) {
-      apply_expectation(expectation, scope, report);
-    }
+    apply_expectation(expectation, scope, report);
   }
 }
 
@@ -93,9 +96,9 @@ void remark_on_expected(Report& report) {
   Strings kernels;
   Strings rules;
   for (const auto& finding : report.findings) {
-    if (finding.accepted.starts_with("expected")) {
+    if (finding.accepted_by == AcceptedBy::expectation) {
       add_unique(kernels, finding.kernel);
-      add_unique(rules, finding.rule);
+      add_unique(rules, name_of(finding.rule));
     }
   }
   if (kernels.empty()) {

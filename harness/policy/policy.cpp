@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "model/findings/decisions.h"
 #include "policy/budgets.h"
 #include "policy/directives.h"
 #include "policy/expectations.h"
@@ -15,25 +16,26 @@ void apply_waiver(const Waiver& waiver, const Scope& scope, Report& report) {
   for (auto& finding : report.findings) {
     if (finding.rule == waiver.rule && selects(waiver.selector, place_of(finding), scope, report)) {
       is_used = true;
-      accept(finding, "waived: " + waiver.reason);
+      accept(finding, AcceptedBy::waiver, waiver.reason);
     }
   }
   if (!is_used && scope.is_whole_project && has_looked_for(waiver.rule, scope, report) &&
       is_in_run(waiver.selector, scope, report)) {
-    add_unmatched(
-        stale_waiver_finding(waiver.rule, {shown_path(scope.config_file), waiver.selector.line}),
-        report);
+    add_unmatched(finding_at(Rule::stale_waiver, {}, entry_location(waiver.selector, scope),
+                             findings::StaleWaiver{waiver.rule}),
+                  report);
   }
 }
 
-void apply_severities(const Scope& scope, Report& report) {
+void apply_severities(const Policy& policy, Report& report) {
   std::erase_if(report.findings, [&](const Finding& finding) {
-    return scope.policy.severities.contains(finding.rule) &&
-           !scope.policy.severities.at(finding.rule);
+    const auto setting = policy.severities.find(finding.rule);
+    return setting != policy.severities.end() && !setting->second;
   });
   for (auto& finding : report.findings) {
-    if (finding.severity != Severity::note && scope.policy.severities.contains(finding.rule)) {
-      finding.severity = scope.policy.severities.at(finding.rule).value_or(Severity::note);
+    const auto setting = policy.severities.find(finding.rule);
+    if (setting != policy.severities.end() && finding.severity != Severity::note) {
+      finding.severity = *setting->second;
     }
   }
 }
@@ -46,7 +48,7 @@ void apply_judgements(const Scope& scope, Report& report) {
   for (const auto& waiver : scope.policy.waivers) {
     apply_waiver(waiver, scope, report);
   }
-  apply_severities(scope, report);
+  apply_severities(scope.policy, report);
   std::ranges::stable_sort(report.findings, is_worse);
 }
 

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "analysis/rules.h"
 #include "support/error.h"
 
 namespace twinptx::policy {
@@ -33,14 +32,23 @@ bool is_of_base(const std::string& variant, const Scope& scope) {
   return !scope.base.empty() && variant.ends_with("@" + scope.base);
 }
 
+bool is_built_by(const Strings& compilers, const std::string& variant, const Report& report) {
+  const auto info = std::ranges::find(report.variants, variant, &VariantInfo::name);
+  return compiler_matches(compilers, info == report.variants.end() ? VariantInfo{} : *info);
+}
+
+bool has_compiler(const Strings& compilers, const Report& report) {
+  return std::ranges::any_of(report.variants, [&](const VariantInfo& variant) {
+    return compiler_matches(compilers, variant);
+  });
+}
+
 bool selects(const Selector& selector, const Place& place, const Scope& scope,
              const Report& report) {
-  const auto variant = std::ranges::find(report.variants, place.variant, &VariantInfo::name);
   return any_glob_matches(selector.archs, place.arch) &&
          any_glob_matches(selector.variants, place.variant) &&
          kernel_matches(selector.kernels, place.kernel) &&
-         compiler_matches(selector.compilers,
-                          variant == report.variants.end() ? VariantInfo{} : *variant) &&
+         is_built_by(selector.compilers, place.variant, report) &&
          (selector.sources.empty() ||
           (!place.source.empty() && source_matches(selector.sources, place.source, scope)));
 }
@@ -54,28 +62,31 @@ bool is_in_run(const Selector& selector, const Scope& scope, const Report& repor
   });
 }
 
-Finding config_finding(std::string rule, const Place& place, const Selector& entry,
-                       const Scope& scope) {
-  return analysis::with_severity({.rule = std::move(rule),
-                                  .kernel = place.kernel,
-                                  .source = place.source,
-                                  .arch = place.arch,
-                                  .variant = place.variant,
-                                  .location = {shown_path(scope.config_file), entry.line}});
+Location entry_location(const Selector& entry, const Scope& scope) {
+  return {shown_path(scope.config_file), entry.line};
 }
 
-bool has_looked_for(const std::string& rule, const Scope& scope, const Report& report) {
-  return !report.kernels.empty() && report.failures.empty() && scope.has_all_kernels &&
-         scope.ran_rules && !analysis::find_rule(rule)->is_run_time &&
-         !is_one_of(rule, {"slowdown", "stale-waiver"}) &&
-         (rule != "golden" || report.command == "check");
+Finding finding_at(Rule rule, const Place& place, Location location, FindingValues values,
+                   Cause cause) {
+  return make_finding({.rule = rule,
+                       .kernel = place.kernel,
+                       .source = place.source,
+                       .arch = place.arch,
+                       .variant = place.variant,
+                       .location = std::move(location),
+                       .cause = cause,
+                       .values = std::move(values)});
 }
 
-Finding stale_waiver_finding(const std::string& rule, Location location) {
-  return analysis::with_severity({.rule = "stale-waiver",
-                                  .location = std::move(location),
-                                  .message = fmt::format("this waiver meets no `{}` finding", rule),
-                                  .hint = "remove it, or name the compilers that need it"});
+bool has_looked_for(Rule rule, const Scope& scope, const Report& report) {
+  const bool saw_all_code = !report.kernels.empty() && report.failures.empty() &&
+                            scope.has_all_kernels && scope.ran_rules;
+  if (rule == Rule::golden) {
+    return saw_all_code && report.command == Subcommand::check;
+  }
+  const bool shows_in_code = rule_info(rule).origin != RuleOrigin::run_time &&
+                             rule != Rule::slowdown && rule != Rule::stale_waiver;
+  return saw_all_code && shows_in_code;
 }
 
 void add_unmatched(Finding finding, Report& report) {

@@ -4,8 +4,7 @@
 #include <string>
 
 #include "model/report.h"
-#include "workspace/config.h"
-#include "workspace/request.h"
+#include "policy/scope.h"
 
 namespace twinptx::policy {
 
@@ -21,21 +20,25 @@ struct Place {
 
 Place place_of(const Finding& finding);
 
+// Both take globs as compiler_matches does: for one of the report's variants, and for any.
+bool is_built_by(const Strings& compilers, const std::string& variant, const Report& report);
+bool has_compiler(const Strings& compilers, const Report& report);
+
 bool selects(const Selector& selector, const Place& place, const Scope& scope,
              const Report& report);
 
 // Whether the run has a variant and an architecture that the entry is about.
 bool is_in_run(const Selector& selector, const Scope& scope, const Report& report);
 
-// A finding about `place`, at the entry's line.
-Finding config_finding(std::string rule, const Place& place, const Selector& entry,
-                       const Scope& scope);
+Location entry_location(const Selector& entry, const Scope& scope);
+
+// With the default severity of its rule.
+Finding finding_at(Rule rule, const Place& place, Location location, FindingValues values,
+                   Cause cause = Cause::none);
 
 // Whether this run could have raised a finding of `rule` for every kernel that it built, so that a
 // waiver which met none is known to be stale.
-bool has_looked_for(const std::string& rule, const Scope& scope, const Report& report);
-
-Finding stale_waiver_finding(const std::string& rule, Location location);
+bool has_looked_for(Rule rule, const Scope& scope, const Report& report);
 
 // For an entry that met nothing. In a shard it waits for the merge, as another may meet something.
 void add_unmatched(Finding finding, Report& report);

@@ -191,10 +191,8 @@ fs::path Toolkit::library_folder() const {
   return root / (is_folder(root / "lib64") ? "lib64" : "lib");
 }
 
-std::string_view family_name(Family family) { return family == Family::nvcc ? "nvcc" : "clang"; }
-
 std::string Compiler::label() const {
-  return fmt::format("{}-{}.{}", family_name(family), version.major, version.minor);
+  return fmt::format("{}-{}.{}", name_of(family), version.major, version.minor);
 }
 
 std::vector<Compiler> installed_compilers(Family family, Runner& runner) {

@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "model/platform.h"
 #include "toolchain/runner.h"
 
 namespace twinptx::toolchain {
@@ -30,9 +31,8 @@ struct Toolkit {
   [[nodiscard]] fs::path library_folder() const;
 };
 
-enum class Family : std::uint8_t { nvcc, clang };
-
-std::string_view family_name(Family family);
+// Of a compiler that was found, so never `none`.
+using Family = CompilerFamily;
 
 struct Compiler {
   Family family = Family::nvcc;

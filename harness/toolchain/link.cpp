@@ -19,7 +19,7 @@ std::string string_literal(std::string_view text) {
 // Read by testkit/recorder.cpp.
 std::string variant_stamp(const LinkJob& job) {
   return fmt::format("extern \"C\" const char* const twinptx_variant[] = {{{}, {}, {}}};\n",
-                     string_literal(job.variant), string_literal(family_name(job.compiler.family)),
+                     string_literal(job.variant), string_literal(name_of(job.compiler.family)),
                      string_literal(job.compiler.version.text()));
 }
 

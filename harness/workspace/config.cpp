@@ -4,8 +4,6 @@
 
 #include <algorithm>
 
-#include "analysis/rules.h"
-#include "policy/budgets.h"
 #include "support/error.h"
 #include "support/shell_words.h"
 #include "support/suggest.h"
@@ -130,20 +128,21 @@ class TableReader {
   Strings known_;
 };
 
-void require_rule(const std::string& id, const toml::node& node, const TableReader& table) {
-  if (analysis::find_rule(id) == nullptr) {
+Rule require_rule(const std::string& id, const toml::node& node, const TableReader& table) {
+  const auto rule = parse_rule(id);
+  if (!rule) {
     throw table.problem(node, fmt::format("unknown rule `{}`", id))
-        .hint(suggest_choice(id, analysis::rule_ids()));
+        .hint(suggest_choice(id, rule_ids()));
   }
+  return *rule;
 }
 
-std::string read_rule(TableReader& table) {
+Rule read_rule(TableReader& table) {
   const auto* node = table.take("rule");
   if (node == nullptr) {
     throw table.problem("this entry needs a rule");
   }
-  require_rule(table.text("rule"), *node, table);
-  return table.text("rule");
+  return require_rule(table.text("rule"), *node, table);
 }
 
 Selector read_selector(TableReader& table) {
@@ -185,11 +184,12 @@ Expectation read_expectation(TableReader& table) {
 Budget read_budget(TableReader& table) {
   Budget budget{read_selector(table)};
   check_compilers(budget.selector.compilers, table);
-  for (const auto& fact : policy::budget_facts()) {
-    if (const auto limit = table.number(fact)) {
-      budget.limits[fact] = *limit;
+  for (const auto fact : facts_in_budgets()) {
+    if (const auto limit = table.number(std::string(name_of(fact)))) {
+      budget.limits.emplace_back(fact, *limit);
     }
   }
+  std::ranges::sort(budget.limits, {}, [](const auto& limit) { return name_of(limit.first); });
   table.finish();
   if (budget.limits.empty()) {
     throw table.problem("a budget needs a limit, such as registers = 64");
@@ -199,9 +199,10 @@ Budget read_budget(TableReader& table) {
 
 void read_severities(TableReader& table, Config& config) {
   for (const auto& id : table.keys()) {
-    require_rule(id, *table.take(id), table);
-    config.policy.severities[id] = parse_severity(table.text(id));
-    if (!config.policy.severities[id] && table.text(id) != "off") {
+    const auto rule = require_rule(id, *table.take(id), table);
+    const auto severity = parse_severity(table.text(id));
+    config.policy.severities[rule] = severity;
+    if (!severity && table.text(id) != "off") {
       throw table.problem(*table.take(id), "a severity is error, warning, note or off");
     }
   }

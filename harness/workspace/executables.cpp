@@ -61,7 +61,7 @@ Executables divide_sources(const Plan& plan) {
   // A folder with one main and no case is one program. In any other, the files may be unrelated.
   if (mains.size() != 1 || !cases.empty()) {
     if (const auto count = std::erase_if(others, [](const Unit& unit) { return !unit.is_named; })) {
-      executables.not_checked.push_back(
+      executables.not_checked.emplace_back(
           fmt::format("{} with no case", count_of(static_cast<std::int64_t>(count), "source")));
     }
   }
@@ -84,8 +84,8 @@ Plan plan_tests(const std::string& gpu_arch, const Workspace& workspace) {
   }
   append(executables.tests->not_checked, executables.not_checked);
   for (const auto& program : executables.programs) {
-    executables.tests->not_checked.push_back(unit_name(program.inputs.units[0]) +
-                                             ", which has no case");
+    executables.tests->not_checked.emplace_back(unit_name(program.inputs.units[0]) +
+                                                ", which has no case");
   }
   return *executables.tests;
 }

@@ -91,12 +91,12 @@ void add_ready_made_targets(std::size_t index, const Request& request, Plan& pla
 
 void report_coverage(const std::string& name, const FileCoverage& file, Plan& plan) {
   if (!file.only_as_ptx.empty()) {
-    plan.not_checked.push_back(fmt::format("{} for {} where it holds only PTX (--facts-only)", name,
-                                           prose_list(file.only_as_ptx)));
+    plan.not_checked.emplace_back(fmt::format("{} for {} where it holds only PTX (--facts-only)",
+                                              name, prose_list(file.only_as_ptx)));
   }
   for (const auto& [arch, count] : file.units_without) {
     if (is_in(arch, file.chosen)) {
-      plan.not_checked.push_back(
+      plan.not_checked.emplace_back(
           fmt::format("{} of {}, with no code for {}", count_of(count, "unit"), name, arch));
     } else {
       plan.inputs.failures.push_back({name, "",
@@ -122,7 +122,7 @@ void report_deleted_sources(const BaseTree& base, const fs::path& scope, Plan& p
 
 void report_base_limits(const BaseTree& base, Plan& plan) {
   for (const auto& name : base.missing_submodules) {
-    plan.not_checked.push_back(
+    plan.not_checked.emplace_back(
         fmt::format("the submodule {} at {}: that commit of it is not here, so the working tree's "
                     "stands in",
                     name, base.revision));
@@ -137,7 +137,7 @@ void report_base_limits(const BaseTree& base, Plan& plan) {
     report_deleted_sources(base, scope, plan);
   }
   if (plan.inputs.has_database) {
-    plan.not_checked.push_back(fmt::format(
+    plan.not_checked.emplace_back(fmt::format(
         "changes of flags: {} is built with those of today's compile database", base.revision));
   }
 }
@@ -223,8 +223,8 @@ Plan make_program_plan(const std::string& gpu_arch, const Workspace& workspace) 
   return plan;
 }
 
-Report start_report(std::string command, const Plan& plan) {
-  Report report{.command = std::move(command),
+Report start_report(Subcommand command, const Plan& plan) {
+  Report report{.command = command,
                 .failures = plan.inputs.failures,
                 .not_checked = plan.not_checked,
                 .shard = plan.shard};

@@ -38,7 +38,7 @@ Plan make_plan(const Strings& input_names, const Workspace& workspace);
 Plan make_program_plan(const std::string& gpu_arch, const Workspace& workspace);
 
 // A report that holds the plan's variants, failures and limits.
-Report start_report(std::string command, const Plan& plan);
+Report start_report(Subcommand command, const Plan& plan);
 
 // What --arch, the flags behind "--" or the config asks for, in that order. May be empty.
 Strings requested_architectures(const Workspace& workspace);

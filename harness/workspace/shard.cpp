@@ -24,7 +24,7 @@ std::string job_digest(const Plan& plan, const Request& request) {
   Strings parts = request.kernels;
   for (const auto& variant : plan.variants) {
     const auto info = variant_info(variant);
-    append(parts, {info.name, info.compiler, info.version});
+    append(parts, {info.name, std::string(name_of(info.compiler)), info.version});
   }
   for (const auto& target : plan.targets) {
     const auto& unit = plan.unit_of(target);
@@ -73,13 +73,8 @@ void keep_own_shard(Plan& plan, const Workspace& workspace) {
   std::erase_if(plan.targets,
                 [&](const Target& target) { return owners[target.unit] + 1 != shard.index; });
   if (shard.count > 1) {
-    plan.not_checked.push_back(shard_limit(shard));
+    plan.not_checked.push_back(Limit::other_shards(shard.index, shard.count));
   }
-}
-
-std::string shard_limit(const Shard& shard) {
-  return fmt::format("all but shard {} of {}: `twinptx report` merges the shards", shard.index,
-                     shard.count);
 }
 
 }  // namespace twinptx::workspace

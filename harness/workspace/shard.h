@@ -10,7 +10,4 @@ namespace twinptx::workspace {
 // Drops the targets of the other shards. Does nothing unless the request names a shard.
 void keep_own_shard(Plan& plan, const Workspace& workspace);
 
-// The line in a shard's `not_checked`, which merging takes out again.
-std::string shard_limit(const Shard& shard);
-
 }  // namespace twinptx::workspace

@@ -127,8 +127,8 @@ Variant ready_made_variant() { return {.name = std::string(prebuilt_variant)}; }
 
 VariantInfo variant_info(const Variant& variant) {
   const auto& compiler = variant.compiler;
-  return {variant.name, std::string(family_name(compiler.family)), compiler.version.text(),
-          compiler.toolkit.version.text(), toolchain::flag_words(variant.own_flags)};
+  return {variant.name, compiler.family, compiler.version.text(), compiler.toolkit.version.text(),
+          toolchain::flag_words(variant.own_flags)};
 }
 
 toolchain::Job make_job(const Unit& source, const Variant& variant, Strings archs) {

@@ -40,11 +40,8 @@ DiffSide side_of(const Evaluation& evaluation, const Unit& unit) {
 std::vector<Report> diff_new_file(const EvaluatedTarget& target, const Workspace& workspace) {
   std::vector<Report> parts;
   for (const auto& side : target.sides) {
-    parts.push_back(
-        diff_sides({workspace.request.base}, side_of(side, *target.unit), Level::ptx, workspace));
-    for (auto& finding : parts.back().findings) {
-      finding.hint = "if the file was renamed, diff it against a copy of the old one";
-    }
+    const DiffSide base{.name = workspace.request.base, .lacks_file = true};
+    parts.push_back(diff_sides(base, side_of(side, *target.unit), Level::ptx, workspace));
   }
   return parts;
 }
@@ -98,8 +95,8 @@ std::vector<std::pair<std::string, std::string>> architecture_pairs(const PartsB
 }
 
 Report start_joint_report(const Plan& left, const Plan& right) {
-  auto report = start_report("diff", left);
-  const auto second = start_report("diff", right);
+  auto report = start_report(Subcommand::diff, left);
+  const auto second = start_report(Subcommand::diff, right);
   append(report.failures, second.failures);
   append(report.not_checked, second.not_checked);
   for (const auto& variant : second.variants) {
@@ -138,7 +135,7 @@ Report diff_variants(const Plan& plan, std::optional<Level> level, const Workspa
           by_target[target.index] = diff_new_file(target, workspace);
         }
       });
-  auto report = start_report("diff", plan);
+  auto report = start_report(Subcommand::diff, plan);
   append(report.failures, failures);
   for (auto& parts : by_target) {
     for (auto& part : parts) {

@@ -128,8 +128,11 @@ class SideDiffer {
       }
       const std::size_t side = pair.members[0] ? 0 : 1;
       const auto& part = *entry_of(pair, side).part;
-      auto& finding = report_.findings.emplace_back(
-          unpaired_finding({sides_.at(side)->name}, {sides_.at(1 - side)->name}));
+      const auto& other = *sides_.at(1 - side);
+      auto& finding =
+          report_.findings.emplace_back(unpaired_finding({.present = {sides_.at(side)->name},
+                                                          .missing = {other.name},
+                                                          .is_of_new_file = other.lacks_file}));
       finding.kernel = pair.name;
       finding.source = part.source;
       finding.location.file = part.source;

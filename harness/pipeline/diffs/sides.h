@@ -20,6 +20,7 @@ struct DiffPart {
 struct DiffSide {
   std::string name;
   std::vector<DiffPart> parts;
+  bool lacks_file = false;  // it is a base commit, which is older than the source
 };
 
 // Returns the diffs, and findings for kernels with no partner. With no `level`, it is `lines`

@@ -3,14 +3,22 @@
 #include <algorithm>
 
 #include "analysis/rules.h"
-#include "pipeline/survey.h"
+#include "pipeline/examine.h"
 #include "policy/selection.h"
 
 namespace twinptx::pipeline {
 namespace {
 
-// These hold one variant's instructions against another's.
-const Strings rules_of_one_job{"narrow-access", "lost-readonly", "precision"};
+// "narrow-access, lost-readonly and precision"
+std::string rules_that_need_rival_code() {
+  Strings ids;
+  for (const auto& info : rule_table()) {
+    if (info.needs_rival_code) {
+      ids.emplace_back(name_of(info.rule));
+    }
+  }
+  return prose_list(ids);
+}
 
 class JobComparer {
  public:
@@ -50,8 +58,9 @@ class JobComparer {
     return old_[{kernel.name, kernel.source, kernel.arch, variant}];
   }
 
-  bool has_finding(const KernelReport& kernel, const std::string& variant, std::string_view rule) {
-    return std::ranges::count(old_of(kernel, variant), rule, &Finding::rule) > 0;
+  bool has_finding(const KernelReport& kernel, const std::string& variant, Rule rule) {
+    return std::ranges::any_of(old_of(kernel, variant),
+                               [&](const Finding* old) { return old->rule == rule; });
   }
 
   void add(const KernelReport& kernel, Finding finding) {
@@ -74,16 +83,17 @@ class JobComparer {
       return !present.empty() && !coverage_.met.contains({present.front(), variant});
     });
     if (is_news) {
-      add(kernel, unpaired_finding(present, missing));
+      add(kernel, unpaired_finding({present, missing}));
     }
   }
 
   void add_avoiding(const KernelReport& kernel, const std::string& own, const std::string& other) {
     for (auto* finding : old_of(kernel, own)) {
-      const auto* rule = analysis::find_rule(finding->rule);
-      if (finding->severity != Severity::note && rule != nullptr && rule->check != nullptr &&
-          !is_in(rule->id, rules_of_one_job) && rule->id != "occupancy" &&
-          !has_finding(kernel, other, rule->id)) {
+      const auto& info = rule_info(finding->rule);
+      const bool stands_alone = info.origin == RuleOrigin::checked && !info.needs_rival_code &&
+                                info.rule != Rule::occupancy;
+      if (finding->severity != Severity::note && stands_alone &&
+          !has_finding(kernel, other, info.rule)) {
         add_unique(finding->avoided_by, other);
       }
     }
@@ -116,7 +126,8 @@ class JobComparer {
 }  // namespace
 
 void JobCoverage::add(const Report& report) {
-  if (report.kernels.empty() || is_in(facts_only_limit, report.not_checked)) {
+  if (report.kernels.empty() ||
+      std::ranges::count(report.not_checked, Limit::Kind::facts_only, &Limit::kind) > 0) {
     return;
   }
   for (const auto& left : report.variants) {
@@ -141,7 +152,7 @@ std::vector<Finding> compare_across_jobs(const JobCoverage& coverage, Report& me
     add_unique(merged.not_checked,
                fmt::format("{} between variants of different jobs, since these rules need the code "
                            "of both",
-                           prose_list(rules_of_one_job)));
+                           rules_that_need_rival_code()));
   }
   return std::move(comparer).finish();
 }

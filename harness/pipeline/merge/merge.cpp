@@ -6,7 +6,6 @@
 #include "pipeline/merge/across_jobs.h"
 #include "pipeline/merge/sharded_jobs.h"
 #include "policy/policy.h"
-#include "workspace/shard.h"
 
 namespace twinptx::pipeline {
 namespace {
@@ -44,12 +43,12 @@ void rename_variants(Report& report, const std::map<std::string, std::string>& n
 void tell_variants_apart(std::vector<SavedReport>& pieces) {
   using Identity = std::tuple<std::string, std::string, std::string, Strings>;
   const auto identity = [](const VariantInfo& v) {
-    return Identity{v.version, v.compiler, v.ptxas_version, v.flags};
+    return Identity{v.version, name_of(v.compiler), v.ptxas_version, v.flags};
   };
   std::map<std::string, std::set<Identity>> meanings;
   for (const auto& piece : pieces) {
     for (const auto& variant : piece.report.variants) {
-      if (!variant.compiler.empty()) {
+      if (!name_of(variant.compiler).empty()) {
         meanings[variant.name].insert(identity(variant));
       }
     }
@@ -94,8 +93,8 @@ std::string key_from(const Parts&... parts) {
 
 void unite_lists(std::vector<SavedReport>& pieces, Report& merged) {
   unite(pieces, merged, &Report::findings, [](const Finding& f) {
-    return key_from(f.rule, severity_name(f.severity), f.kernel, f.source, f.arch, f.variant,
-                    f.location.file, f.location.line, f.message);
+    return key_from(name_of(f.rule), severity_name(f.severity), f.kernel, f.source, f.arch,
+                    f.variant, f.location.file, f.location.line, f.message);
   });
   unite(pieces, merged, &Report::diffs, [](const KernelDiff& d) {
     return key_from(d.kernel, d.source, d.arch, d.left, d.right, level_name(d.level),
@@ -155,17 +154,18 @@ Report merge_reports(std::vector<SavedReport> pieces, const policy::Scope& scope
     return std::move(pieces[0].report);
   }
   auto whole = judge_sharded_jobs(pieces);
-  Report merged{.command = pieces.empty() ? "report" : pieces[0].report.command,
-                .failures = std::move(whole.failures)};
+  Report merged{.command = Subcommand::report, .failures = std::move(whole.failures)};
+  if (!pieces.empty()) {
+    merged.command = pieces[0].report.command;
+  }
   tell_variants_apart(pieces);
   JobCoverage coverage;
   for (auto& [name, report] : pieces) {
     if (report.command != merged.command) {
-      merged.command = "report";
+      merged.command = Subcommand::report;
     }
-    if (report.shard) {
-      std::erase(report.not_checked, workspace::shard_limit(*report.shard));
-    }
+    std::erase_if(report.not_checked,
+                  [](const Limit& limit) { return limit.kind() == Limit::Kind::other_shards; });
     coverage.add(report);
   }
   unite_kernels(pieces, merged);

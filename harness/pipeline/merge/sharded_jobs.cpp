@@ -88,7 +88,9 @@ Report judge_sharded_jobs(const std::vector<SavedReport>& pieces) {
   for (const auto& [name, report] : pieces) {
     if (const auto& shard = report.shard) {
       const auto entry =
-          jobs.try_emplace({report.command, shard->job, shard->count}, name, shard->count).first;
+          jobs.try_emplace({std::string(name_of(report.command)), shard->job, shard->count}, name,
+                           shard->count)
+              .first;
       add_shard(report, *shard, entry->second);
     }
   }

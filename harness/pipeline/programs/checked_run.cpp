@@ -56,12 +56,13 @@ int run_with_checks(const Program& program, const Backend& backend, LaunchOption
   add_replay_seeds(program, launch, ran.journal);
 
   report_journal(program, ran.journal, report);
-  CaseResult result{program.name, backend.name, ran.journal.faulted ? "faulted" : "finished"};
+  CaseResult result{program.name, std::string(name_of(backend.name)),
+                    ran.journal.faulted ? CaseVerdict::faulted : CaseVerdict::finished};
   add_approximations(result, ran.journal.approximations);
   result.outputs = ran.journal.launches;
   if (failure) {
     report.failures.push_back(*failure);
-    result.verdict = "stopped";
+    result.verdict = CaseVerdict::stopped;
   } else if (!launch.emulated) {
     report.not_checked.emplace_back("memory and races, which only the emulator checks");
   } else if (ran.journal.launches == 0 && ran.outcome.status == 0) {

@@ -100,7 +100,7 @@ void finish_execution_report(const RunOptions& options, const Workspace& workspa
   }
   policy::apply_policy(scope_of(workspace, {}), report);
   for (const auto& finding : report.findings) {
-    if (finding.rule == "needs-gpu" && finding.severity != Severity::note) {
+    if (finding.rule == Rule::needs_gpu && finding.severity != Severity::note) {
       report.failures.push_back({finding.source, finding.variant,
                                  fmt::format("{} needs a GPU to be decided", finding.kernel)});
     }

@@ -94,7 +94,7 @@ Report compare_ready_made(const RunOptions& options, const Workspace& workspace)
   const auto& inputs = workspace.request.inputs;
   require_one_for_each_variant(inputs);
   std::vector<Program> programs;
-  Report report{.command = "crosscheck"};
+  Report report{.command = Subcommand::crosscheck};
   for (const auto& input : inputs) {
     programs.push_back({input, input, input});
     report.variants.push_back({input});

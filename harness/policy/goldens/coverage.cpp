@@ -22,14 +22,14 @@ fs::path file_of(const fs::path& source) {
 
 }  // namespace
 
-Leftovers find_leftovers(const golden::VariantFolder& shelf, const std::string& arch,
+Leftovers find_leftovers(const golden::VariantFolder& variant_folder, const std::string& arch,
                          const Coverage& coverage) {
   std::set<fs::path> built_files;
   std::ranges::transform(coverage.sources, std::inserter(built_files, built_files.end()), file_of);
   // Ready-made files come and go with builds, and no compile database lists them.
-  const bool is_source = shelf.compiler != prebuilt_variant;
+  const bool is_source = variant_folder.compiler != prebuilt_variant;
   Leftovers leftovers;
-  for (const auto& source : golden::list_sources(coverage.folder, shelf, arch)) {
+  for (const auto& source : golden::list_sources(coverage.folder, variant_folder, arch)) {
     if (coverage.sources.contains(source)) {
       continue;
     }
@@ -38,12 +38,13 @@ Leftovers find_leftovers(const golden::VariantFolder& shelf, const std::string& 
       return path_within(file, scope).has_value();
     });
     // The search of a folder passes over some files that are there, such as k.cpp.
-    const bool is_missed = is_file(file) ? is_in_scope && is_source && coverage.has_database
-                                         : is_in_scope || (is_source && coverage.is_whole_project);
+    const bool left_database = is_in_scope && is_source && coverage.has_database;
+    const bool was_looked_for = is_in_scope || (is_source && coverage.is_whole_project);
+    const bool is_missed = is_file(file) ? left_database : was_looked_for;
     if (is_missed || built_files.contains(file_of(source))) {
-      leftovers.gone.push_back({shelf, arch, source});
+      leftovers.gone.push_back({variant_folder, arch, source});
     } else if (coverage.is_whole_project) {
-      leftovers.unvisited.push_back({shelf, arch, source});
+      leftovers.unvisited.push_back({variant_folder, arch, source});
     }
   }
   return leftovers;

@@ -20,9 +20,9 @@ struct Snapshot {
 };
 
 struct Coverage {
-  fs::path folder;                               // of the goldens
-  fs::path root;                                 // which their sources are relative to
-  std::map<std::string, golden::VariantFolder> shelves;  // by variant
+  fs::path folder;  // of the goldens
+  fs::path root;    // which their sources are relative to
+  std::map<std::string, golden::VariantFolder> variant_folders;  // by variant
   Strings archs;
   std::vector<fs::path> scopes;  // the files and folders that were given
   std::set<fs::path> sources;    // that this or another shard built, as goldens name them
@@ -42,7 +42,7 @@ struct Leftovers {
   std::vector<golden::Key> unvisited;  // the source may be there, but is no part of the project
 };
 
-Leftovers find_leftovers(const golden::VariantFolder& shelf, const std::string& arch,
+Leftovers find_leftovers(const golden::VariantFolder& variant_folder, const std::string& arch,
                          const Coverage& coverage);
 
 }  // namespace twinptx::policy

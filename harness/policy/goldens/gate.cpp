@@ -1,6 +1,7 @@
 #include "policy/goldens/gate.h"
 
 #include "golden/ratchet.h"
+#include "model/findings/goldens.h"
 #include "model/selector.h"
 #include "policy/selection.h"
 #include "support/error.h"
@@ -25,10 +26,10 @@ class Gate {
   }
 
   void run(const std::vector<Snapshot>& snapshots) {
-    for (const auto& [variant, wanted] : coverage_.shelves) {
+    for (const auto& [variant, wanted] : coverage_.variant_folders) {
       for (const auto& arch : coverage_.archs) {
-        if (const auto shelf = choose_shelf(variant, wanted, arch)) {
-          check_shelf(variant, *shelf, arch, snapshots);
+        if (const auto folder = choose_folder(variant, wanted, arch)) {
+          check_folder(variant, *folder, arch, snapshots);
         }
       }
     }
@@ -36,37 +37,36 @@ class Gate {
   }
 
  private:
-  std::optional<golden::VariantFolder> choose_shelf(const std::string& variant, const golden::VariantFolder& wanted,
-                                            const std::string& arch) {
-    auto shelf = golden::nearest_variant_folder(coverage_.folder, wanted, arch);
-    if (!shelf || (exact_ && shelf != wanted)) {
-      report_.failures.push_back(
-          {shown_path(coverage_.folder), variant,
-           fmt::format("there is no golden of {} for {}", shelf ? wanted.name() : wanted.compiler,
-                       arch),
-           fmt::format("write the first ones with `{}`, and commit them", update_command())});
+  std::optional<golden::VariantFolder> choose_folder(const std::string& variant,
+                                                     const golden::VariantFolder& wanted,
+                                                     const std::string& arch) {
+    auto folder = golden::nearest_variant_folder(coverage_.folder, wanted, arch);
+    if (!folder || (exact_ && folder != wanted)) {
+      const auto compiler = folder ? wanted.name() : wanted.compiler;
+      report_.failures.push_back(make_failure(
+          NoGoldens{shown_path(coverage_.folder), variant, compiler, arch, update_command()}));
       return std::nullopt;
     }
-    if (shelf != wanted) {
+    if (folder != wanted) {
       add_unique(
           report_.remarks,
           fmt::format(
               "There is no golden of {}, so its facts were held against the nearest version, {}.",
-              wanted.name(), shelf->name()));
+              wanted.name(), folder->name()));
     }
-    return shelf;
+    return folder;
   }
 
-  void check_shelf(const std::string& variant, const golden::VariantFolder& shelf, const std::string& arch,
-                   const std::vector<Snapshot>& snapshots) {
+  void check_folder(const std::string& variant, const golden::VariantFolder& folder,
+                    const std::string& arch, const std::vector<Snapshot>& snapshots) {
     for (const auto& snapshot : snapshots) {
       if (snapshot.variant == variant && snapshot.key.arch == arch) {
-        check_source(snapshot, {shelf, arch, snapshot.key.source});
+        check_source(snapshot, {folder, arch, snapshot.key.source});
       }
     }
     // An input that could not be read has no sources to show for it.
     if (!has_failed_inputs_) {
-      check_leftovers(variant, find_leftovers(shelf, arch, coverage_));
+      check_leftovers(variant, find_leftovers(folder, arch, coverage_));
     }
   }
 
@@ -76,16 +76,16 @@ class Gate {
     };
     for (const auto& key : leftovers.gone) {
       if (coverage_.kernel_globs.empty()) {
-        add(place(key), Severity::error, "vanished", "this source has a golden, but it is gone");
+        add(place(key), Severity::error, Cause::vanished);
       } else {
         check_source({place(key).source, variant, key}, key);
       }
     }
     for (const auto& key : leftovers.unvisited) {
-      add(place(key), Severity::warning, "unvisited",
-          "this source has a golden, but it is not among the inputs");
-      added_.back().hint = fmt::format("add it to them, or delete {}/*/*/{}.facts and .ptx",
-                                       shown_path(coverage_.folder), key.source);
+      const auto at = place(key);
+      const findings::UnvisitedGolden values{shown_path(coverage_.folder), key.source};
+      added_.push_back(finding_at(Rule::golden, at, {at.source}, values, Cause::unvisited));
+      added_.back().severity = Severity::warning;
     }
   }
 
@@ -94,14 +94,14 @@ class Gate {
     Place place{"", now.source, now.key.arch, now.variant};
     if (!golden) {
       if (!now.golden.facts.empty()) {
-        add(place, Severity::error, "missing", "this source has no golden");
+        add(place, Severity::error, Cause::missing);
       }
       return;
     }
     for (const auto& [kernel, facts] : golden->facts) {
       if (!now.golden.facts.contains(kernel) && kernel_matches(coverage_.kernel_globs, kernel)) {
         place.kernel = kernel;
-        add(place, Severity::error, "vanished", "this kernel has a golden, but it is gone");
+        add(place, Severity::error, Cause::vanished);
       }
     }
     Strings unknown;
@@ -109,8 +109,7 @@ class Gate {
       place.kernel = kernel;
       if (!golden->facts.contains(kernel)) {
         unknown.push_back(kernel);
-        add(place, exact_ ? Severity::error : Severity::warning, "new",
-            "this kernel has no golden yet");
+        add(place, exact_ ? Severity::error : Severity::warning, Cause::new_kernel);
       } else if (const auto lost = golden::lost_facts(golden->facts.at(kernel), facts);
                  !lost.empty()) {
         throw golden::damaged(coverage_.folder, key,
@@ -132,27 +131,18 @@ class Gate {
       return found == of.listings.end() ? "" : found->second;
     };
     if (!drift.worse.empty()) {
-      add(place, Severity::error, "worse", "worse than its golden: " + join(drift.worse, ", "));
+      add(place, Severity::error, Cause::worse, drift.worse);
     } else if (exact_ && listing(golden) != listing(now)) {
-      add(place, Severity::error, "listing", "its PTX is not that of its golden (--exact)");
+      add(place, Severity::error, Cause::listing);
     } else if (!drift.better.empty()) {
-      add(place, Severity::note, "better", "better than its golden: " + join(drift.better, ", "));
-      added_.back().hint = fmt::format("keep the gain with `{}`", update_command());
+      add(place, Severity::note, Cause::better, drift.better);
     }
   }
 
-  void add(const Place& place, Severity severity, std::string cause, std::string message) {
-    added_.push_back({.rule = "golden",
-                      .severity = severity,
-                      .kernel = place.kernel,
-                      .source = place.source,
-                      .arch = place.arch,
-                      .variant = place.variant,
-                      .location = {place.source},
-                      .cause = std::move(cause),
-                      .message = std::move(message),
-                      .hint = fmt::format("if this is intended, run `{}` and commit the result",
-                                          update_command())});
+  void add(const Place& place, Severity severity, Cause cause, Strings changes = {}) {
+    const findings::GoldenDifference values{update_command(), std::move(changes)};
+    added_.push_back(finding_at(Rule::golden, place, {place.source}, values, cause));
+    added_.back().severity = severity;
   }
 
   const Coverage& coverage_;

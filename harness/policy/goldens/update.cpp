@@ -16,7 +16,9 @@ void keep_other_kernels(Snapshot& snapshot, const Coverage& coverage) {
   std::erase_if(old.facts, was_looked_at);
   std::erase_if(old.listings, was_looked_at);
   auto& merged = snapshot.golden;
-  merged.header = merged.header.empty() ? old.header : merged.header;
+  if (merged.header.empty()) {
+    merged.header = old.header;
+  }
   merged.facts.merge(old.facts);
   merged.listings.merge(old.listings);
 }
@@ -30,9 +32,10 @@ Strings regressions_in(const Snapshot& now, const Coverage& coverage) {
   }
   Strings lines;
   for (const auto& [kernel, facts] : now.golden.facts) {
-    const auto worse = old.facts.contains(kernel)
-                           ? golden::compare_facts(old.facts.at(kernel), facts).worse
-                           : Strings{};
+    if (!old.facts.contains(kernel)) {
+      continue;
+    }
+    const auto worse = golden::compare_facts(old.facts.at(kernel), facts).worse;
     if (!worse.empty()) {
       lines.push_back(fmt::format("Accepted as worse: {} under {} for {}: {}.", kernel, now.variant,
                                   now.key.arch, join(worse, ", ")));
@@ -44,9 +47,9 @@ Strings regressions_in(const Snapshot& now, const Coverage& coverage) {
 }  // namespace
 
 Strings update_goldens(std::vector<Snapshot> snapshots, const Coverage& coverage) {
-  for (const auto& [variant, shelf] : coverage.shelves) {
+  for (const auto& [variant, variant_folder] : coverage.variant_folders) {
     for (const auto& arch : coverage.archs) {
-      for (const auto& key : find_leftovers(shelf, arch, coverage).gone) {
+      for (const auto& key : find_leftovers(variant_folder, arch, coverage).gone) {
         snapshots.push_back({.key = key});
       }
     }
@@ -65,9 +68,13 @@ Strings update_goldens(std::vector<Snapshot> snapshots, const Coverage& coverage
   int removed = 0;
   for (const auto& [source, variant, key, golden] : snapshots) {
     if (golden.facts.empty()) {
-      removed += golden::remove_golden(coverage.folder, key) ? 1 : 0;
+      if (golden::remove_golden(coverage.folder, key)) {
+        ++removed;
+      }
+    } else if (golden::write_golden(coverage.folder, key, golden)) {
+      ++written;
     } else {
-      ++(golden::write_golden(coverage.folder, key, golden) ? written : unchanged);
+      ++unchanged;
     }
   }
   constexpr std::size_t most_named = 20;

@@ -2,7 +2,7 @@
 
 #include <gmock/gmock.h>
 
-#include "workspace/shard.h"
+#include "unit/named_as_text.h"
 
 namespace twinptx::pipeline {
 namespace {
@@ -21,8 +21,8 @@ SavedReport job_of(const std::string& variant, const std::string& version,
                           .blocks_per_sm = blocks,
                           .occupancy_percent = blocks * 25 / 2};
   return {variant + ".json",
-          {.command = "check",
-           .variants = {{variant, variant, version}},
+          {.command = Subcommand::check,
+           .variants = {{variant, *parse_name<CompilerFamily>(variant), version}},
            .kernels = {{"walk", "k.cu", "sm_90", {{variant, facts}}}}}};
 }
 
@@ -30,12 +30,12 @@ SavedReport shard_of(int index, int count, const std::string& job = "job") {
   auto piece = job_of("nvcc", "13.0");
   piece.report.kernels[0].source = fmt::format("{}.cu", index);
   piece.report.shard = {index, count, job};
-  piece.report.not_checked = {workspace::shard_limit(*piece.report.shard)};
+  piece.report.not_checked = {Limit::other_shards(index, count)};
   return piece;
 }
 
 Finding spill_under(const std::string& variant) {
-  return {"register-spill", Severity::error, "walk", "k.cu", "sm_90", variant};
+  return {Rule::register_spill, Severity::error, "walk", "k.cu", "sm_90", variant};
 }
 
 Report merged_from(std::vector<SavedReport> pieces, Policy policy = {}) {
@@ -96,7 +96,7 @@ TEST(Merge, OneVariantWithTwoSetsOfFiguresFails) {
 
 TEST(Merge, OccupancyIsComparedAcrossJobsUnderTheConfig) {
   const std::vector pieces{job_of("nvcc", "13.0"), job_of("clang", "22", 4)};
-  const auto merged = merged_from(pieces, {.severities = {{"occupancy", Severity::error}}});
+  const auto merged = merged_from(pieces, {.severities = {{Rule::occupancy, Severity::error}}});
   ASSERT_EQ(merged.findings.size(), 1);
   EXPECT_THAT(merged.findings[0].message, HasSubstr("to 50% from nvcc's 100%"));
   EXPECT_EQ(merged.findings[0].severity, Severity::error);

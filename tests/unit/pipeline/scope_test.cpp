@@ -15,18 +15,19 @@ Strings judged(const std::string& config) {
   write_file(folder / "twinptx.toml", config);
   const auto workspace = workspace::open_workspace({.config = folder / "twinptx.toml"});
   const std::string source = folder / "src/k.cu";
-  Report report{
-      .variants = {{"nvcc", "nvcc", "13.0.88"}, {"clang", "clang", "22.1.8"}},
-      .kernels = {{"ns::copy<int>",
-                   source,
-                   "sm_90",
-                   {{"nvcc", {.frame_bytes = 0}}, {"clang", {.frame_bytes = 192}}}}},
-      .findings = {{"local-memory", Severity::error, "ns::copy<int>", source, "sm_90", "clang"}}};
+  Report report{.variants = {{"nvcc", CompilerFamily::nvcc, "13.0.88"},
+                             {"clang", CompilerFamily::clang, "22.1.8"}},
+                .kernels = {{"ns::copy<int>",
+                             source,
+                             "sm_90",
+                             {{"nvcc", {.frame_bytes = 0}}, {"clang", {.frame_bytes = 192}}}}},
+                .findings = {{Rule::local_memory, Severity::error, "ns::copy<int>", source, "sm_90",
+                              "clang"}}};
   policy::apply_policy(scope_of(workspace, {}), report);
   Strings lines;
   for (const auto& finding : report.findings) {
-    lines.emplace_back(trim(
-        fmt::format("{} {} {}", finding.rule, severity_name(finding.severity), finding.variant)));
+    lines.emplace_back(trim(fmt::format("{} {} {}", name_of(finding.rule),
+                                        severity_name(finding.severity), finding.variant)));
   }
   lines.resize(lines.size() + report.failures.size(), "failure");
   return lines;

@@ -17,7 +17,7 @@ std::string database_entry(std::string_view command, std::string_view file = "k.
 Strings units_in(const Strings& entries) {
   Strings units;
   for (const auto& unit : parse_compile_database("[" + join(entries, ",") + "]", "/p/db.json")) {
-    Strings words{std::string(family_name(unit.written_for)), unit.path};
+    Strings words{std::string(name_of(unit.written_for)), unit.path};
     append(words, flag_words(unit.flags));
     units.push_back(quote_command(words));
   }
