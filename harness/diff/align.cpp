@@ -19,8 +19,9 @@ using Anchor = std::pair<std::size_t, std::size_t>;
 
 constexpr std::size_t longest_piece = 500;
 constexpr std::size_t anchor_length = 6;
+constexpr std::size_t repeated = ~std::size_t{0};
 
-// By the hash of a run, where it starts, or npos if it occurs more than once.
+// By the hash of a run, where it starts, or `repeated`.
 std::unordered_map<std::uint64_t, std::size_t> unique_runs(Sequence sequence) {
   std::unordered_map<std::uint64_t, std::size_t> runs;
   for (std::size_t at = 0; at + anchor_length <= sequence.size(); ++at) {
@@ -29,7 +30,9 @@ std::unordered_map<std::uint64_t, std::size_t> unique_runs(Sequence sequence) {
       hash = hash_combine(hash, element);
     }
     const auto [run, added] = runs.emplace(hash, at);
-    run->second = added ? at : std::string::npos;
+    if (!added) {
+      run->second = repeated;
+    }
   }
   return runs;
 }
@@ -45,15 +48,19 @@ Anchor find_cut(Sequence left, Sequence right) {
   std::vector<Anchor> anchors;
   for (const auto& [hash, at] : unique_runs(left)) {
     const auto other = right_runs.find(hash);
+    if (at == repeated || other == right_runs.end() || other->second == repeated) {
+      continue;
+    }
     // Cuts near the ends would make the recursion as deep as the input is long.
-    if (at != std::string::npos && other != right_runs.end() &&
-        other->second != std::string::npos &&
-        gap(at + other->second, middle.first + middle.second) <
-            (left.size() + right.size()) * 2 / 5) {
+    const auto from_middle = gap(at + other->second, middle.first + middle.second);
+    if (from_middle < (left.size() + right.size()) * 2 / 5) {
       anchors.emplace_back(at, other->second);
     }
   }
-  return anchors.empty() ? middle : std::ranges::min(anchors, {}, distance);
+  if (anchors.empty()) {
+    return middle;
+  }
+  return std::ranges::min(anchors, {}, distance);
 }
 
 void align_exactly(Sequence left, Sequence right, Anchor origin, std::vector<int>& partners) {
@@ -96,7 +103,7 @@ void align_range(Sequence left, Sequence right, Anchor origin, std::vector<int>&
 
 std::vector<int> align(const std::vector<std::uint64_t>& left,
                        const std::vector<std::uint64_t>& right) {
-  std::vector<int> partners(left.size(), -1);
+  std::vector<int> partners(left.size(), no_partner);
   align_range(left, right, {0, 0}, partners);
   return partners;
 }

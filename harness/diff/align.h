@@ -6,7 +6,9 @@
 
 namespace twinptx::diff {
 
-// For each element of `left`, the index of its equal partner in `right`, or -1. Partners ascend.
+inline constexpr int no_partner = -1;
+
+// For each element of `left`, the index of its equal partner in `right`. Partners ascend.
 std::vector<int> align(const std::vector<std::uint64_t>& left,
                        const std::vector<std::uint64_t>& right);
 

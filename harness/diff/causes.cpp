@@ -10,10 +10,11 @@ struct Traffic {
   std::int64_t bits = 0;
 };
 
-struct Profile {
+// Static counts over one listing.
+struct Totals {
   Traffic loads;  // global and generic
   Traffic stores;
-  Traffic shared;
+  Traffic shared;  // and constant
   Traffic local;
   std::int64_t instructions = 0;
   std::int64_t calls = 0;
@@ -21,31 +22,34 @@ struct Profile {
   std::map<std::string_view, std::int64_t> opcodes;
 };
 
-Traffic& traffic_of(Profile& profile, const Access& access) {
+Traffic& traffic_of(Totals& totals, const Access& access) {
   if (access.space == Space::local) {
-    return profile.local;
+    return totals.local;
   }
   if (access.space == Space::shared || access.space == Space::constant) {
-    return profile.shared;
+    return totals.shared;
   }
-  return access.is_store ? profile.stores : profile.loads;
+  return access.is_store ? totals.stores : totals.loads;
 }
 
-Profile profile_of(const Listing& listing) {
-  Profile profile;
+Totals totals_of(const Listing& listing) {
+  Totals totals;
   for (const auto& line : listing.lines) {
     if (line.access) {
-      auto& traffic = traffic_of(profile, *line.access);
-      traffic = {traffic.count + 1, traffic.bits + line.access->bits};
+      auto& traffic = traffic_of(totals, *line.access);
+      ++traffic.count;
+      traffic.bits += line.access->bits;
     }
-    if (!line.opcode.empty()) {
-      ++profile.instructions;
-      ++profile.opcodes[before(line.guarded ? after(line.shape, " ") : line.shape, " ")];
-      profile.calls += is_one_of(before(line.opcode, "."), {"call", "CALL"}) ? 1 : 0;
-      profile.has_loop = profile.has_loop || line.loop_depth > 0;
+    if (line.is_instruction()) {
+      ++totals.instructions;
+      ++totals.opcodes[line.opcode];
+      if (line.is_call) {
+        ++totals.calls;
+      }
+      totals.has_loop = totals.has_loop || line.loop_depth > 0;
     }
   }
-  return profile;
+  return totals;
 }
 
 // By a fifth or more on average, since unrolling alone shifts the mix a little.
@@ -53,15 +57,21 @@ bool is_narrower(const Traffic& a, const Traffic& b) {
   return a.count > 0 && b.count > 0 && 5 * a.bits * b.count <= 4 * b.bits * a.count;
 }
 
+std::int64_t bits_moved(const Totals& totals) {
+  return totals.loads.bits + totals.stores.bits + totals.shared.bits;
+}
+
 // The same work in far less code, around a loop.
-bool is_less_unrolled(const Profile& a, const Profile& b) {
-  const auto moved = [](const Profile& p) { return p.loads.bits + p.stores.bits + p.shared.bits; };
-  return a.has_loop && a.instructions < b.instructions &&
-         ((moved(a) > 0 && 2 * moved(a) <= moved(b)) || 2 * a.instructions <= b.instructions);
+bool is_less_unrolled(const Totals& a, const Totals& b) {
+  if (!a.has_loop || a.instructions >= b.instructions) {
+    return false;
+  }
+  const bool moves_half = bits_moved(a) > 0 && 2 * bits_moved(a) <= bits_moved(b);
+  return moves_half || 2 * a.instructions <= b.instructions;
 }
 
 // "-1 add.f32, +1 sub.f32": the largest changes in the instruction mix.
-std::string mix_change(const Profile& left, const Profile& right) {
+std::string mix_change(const Totals& left, const Totals& right) {
   constexpr std::size_t most_shown = 4;
   auto change = right.opcodes;
   for (const auto& [opcode, count] : left.opcodes) {
@@ -72,22 +82,28 @@ std::string mix_change(const Profile& left, const Profile& right) {
   std::ranges::stable_sort(ranked, {}, [](const auto& entry) {
     return std::pair(-std::abs(entry.second), entry.second);
   });
+  if (ranked.empty()) {
+    return "other operands";
+  }
   Strings parts;
   for (const auto& [opcode, count] : ranked) {
-    parts.push_back(parts.size() < most_shown ? fmt::format("{:+} {}", count, opcode) : "...");
+    if (parts.size() == most_shown) {
+      parts.emplace_back("...");
+      break;
+    }
+    parts.push_back(fmt::format("{:+} {}", count, opcode));
   }
-  parts.resize(std::min(parts.size(), most_shown + 1));
-  return parts.empty() ? "other operands"
-                       : fmt::format("other instructions ({})", join(parts, ", "));
+  return fmt::format("other instructions ({})", join(parts, ", "));
 }
 
 }  // namespace
 
 Strings name_causes(const Listing& left, const Listing& right) {
-  const auto a = profile_of(left);
-  const auto b = profile_of(right);
+  const auto a = totals_of(left);
+  const auto b = totals_of(right);
   const std::initializer_list<std::pair<bool, const char*>> signs{
-      {b.local.bits > a.local.bits, a.local.bits == 0 ? "new local traffic" : "more local traffic"},
+      {b.local.bits > 0 && a.local.bits == 0, "new local traffic"},
+      {b.local.bits > a.local.bits && a.local.bits > 0, "more local traffic"},
       {b.local.bits < a.local.bits, "less local traffic"},
       {is_narrower(b.loads, a.loads), "narrower loads"},
       {is_narrower(a.loads, b.loads), "wider loads"},
@@ -104,7 +120,10 @@ Strings name_causes(const Listing& left, const Listing& right) {
       causes.emplace_back(cause);
     }
   }
-  return causes.empty() ? Strings{mix_change(a, b)} : causes;
+  if (causes.empty()) {
+    causes.push_back(mix_change(a, b));
+  }
+  return causes;
 }
 
 }  // namespace twinptx::diff

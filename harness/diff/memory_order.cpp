@@ -1,8 +1,7 @@
 #include "diff/memory_order.h"
 
-#include "diff/verdict.h"
+#include "diff/values.h"
 #include "support/hash.h"
-#include "support/text.h"
 
 namespace twinptx::diff {
 namespace {
@@ -14,12 +13,6 @@ bool touches_common_memory(const ListingLine& line) {
           line.access->space == Space::generic);
 }
 
-bool is_atomic_or_barrier(const ListingLine& line) {
-  return is_one_of(before(line.opcode, "."),
-                   {"atom", "red", "bar", "barrier", "membar", "fence", "ATOM", "ATOMG", "ATOMS",
-                    "RED", "REDG", "BAR", "MEMBAR"});
-}
-
 // Sums, so that loads may pass each other and names do not count.
 std::uint64_t memory_order_hash(const Listing& listing) {
   const auto values = follow_values(listing);
@@ -28,9 +21,13 @@ std::uint64_t memory_order_hash(const Listing& listing) {
   for (std::size_t at = 0; at < listing.lines.size(); ++at) {
     const auto& line = listing.lines[at];
     const bool is_access = touches_common_memory(line);
-    const bool has_effect = is_atomic_or_barrier(line) || (is_access && line.access->is_store);
-    total += is_access || has_effect ? hash_combine(values.hashes[at], effects) : 0;
-    effects += has_effect ? values.hashes[at] : 0;
+    const bool has_effect = line.synchronizes || (is_access && line.access->is_store);
+    if (is_access || has_effect) {
+      total += hash_combine(values.hashes[at], effects);
+    }
+    if (has_effect) {
+      effects += values.hashes[at];
+    }
   }
   return total;
 }

@@ -7,30 +7,17 @@
 namespace twinptx::diff {
 namespace {
 
-// Memory accesses sort first.
-using Operations = std::map<std::pair<bool, std::string>, int>;
-
-// "LDG.128" for LDG.E.128, "ld.global.128" for ld.global.v4.u32, and "IMAD" for IMAD.WIDE.U32.
-std::string operation_name(const ListingLine& line) {
-  const std::string base(before(line.opcode, "."));
-  if (!line.access) {
-    const bool has_telling_modifier = base == "MUFU" || contains(line.opcode, ".approx");
-    if (line.opcode.starts_with("IMAD.MOV")) {
-      return "MOV";
-    }
-    return has_telling_modifier ? line.opcode
-                                : base + (line.opcode.ends_with(".f64") ? ".f64" : "");
-  }
-  const bool is_ptx = base[0] >= 'a';
-  const auto space = is_ptx ? fmt::format(".{}", space_name(line.access->space)) : "";
-  const auto* readonly = is_ptx ? ".nc" : ".CONSTANT";
-  return fmt::format("{}{}.{}{}", base, space, line.access->bits, line.readonly ? readonly : "");
-}
+// How often each operation occurs. The key's flag is false for memory accesses, so they sort first.
+using Operations = std::map<std::pair<bool, std::string_view>, int>;
 
 std::string summary(const Operations& operations) {
   Strings parts;
-  for (const auto& [operation, count] : operations) {
-    parts.push_back(count == 1 ? operation.second : fmt::format("{} {}", count, operation.second));
+  for (const auto& [key, count] : operations) {
+    if (count == 1) {
+      parts.emplace_back(key.second);
+    } else {
+      parts.push_back(fmt::format("{} {}", count, key.second));
+    }
   }
   return join(parts, ", ");
 }
@@ -39,18 +26,19 @@ void add_side(const Listing& listing, std::string SourceRow::* side,
               std::map<Location, SourceRow>& rows) {
   std::map<int, std::pair<Operations, int>> by_location;
   for (const auto& line : listing.lines) {
-    if (!line.opcode.empty()) {
+    if (line.is_instruction()) {
       auto& [operations, depth] = by_location[line.location];
-      ++operations[{!line.access, operation_name(line)}];
+      ++operations[{!line.access, line.operation}];
       depth = std::max(depth, line.loop_depth);
     }
   }
   for (const auto& [id, found] : by_location) {
+    const auto& [operations, depth] = found;
     const auto location = listing.location_of({.location = id});
     auto& row = rows[location];
     row.location = location;
-    row.loop_depth = std::max(row.loop_depth, found.second);
-    row.*side = summary(found.first);
+    row.loop_depth = std::max(row.loop_depth, depth);
+    row.*side = summary(operations);
   }
 }
 

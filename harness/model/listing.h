@@ -19,12 +19,16 @@ struct NameUse {
 
 struct ListingLine {
   std::string text;
-  std::string shape;   // the text less register and label numbers, and spellings that mean the same
-  std::string opcode;  // with modifiers; empty for labels and declarations
+  std::string shape;  // the text less register and label numbers, and spellings that mean the same
+  // These two are for counting and showing, and are empty for labels and declarations.
+  std::string opcode;     // with its modifiers, as in `shape`: "ld.global.v4.b32"
+  std::string operation;  // with only those that tell of its cost: "ld.global.128"
   std::vector<NameUse> names;
   std::optional<Access> access;
   bool readonly = false;   // a load through the non-coherent cache
   bool is_strong = false;  // a SASS access that is volatile, or has a memory order
+  bool is_call = false;
+  bool synchronizes = false;  // an atomic, a barrier or a fence
   bool guarded = false;
   int location = -1;  // in Listing::locations
   int block = 0;

@@ -1,7 +1,6 @@
 #include "ptx/constant.h"
 
-#include <algorithm>
-#include <array>
+#include <cassert>
 
 #include "support/text.h"
 
@@ -18,89 +17,138 @@ struct Value {
   [[nodiscard]] std::int64_t as_signed() const { return static_cast<std::int64_t>(bits); }
 };
 
-struct Operator {
+enum class Operator : std::uint8_t {
+  logical_or,
+  logical_and,
+  bit_or,
+  bit_xor,
+  bit_and,
+  equal,
+  not_equal,
+  shift_left,
+  shift_right,
+  less_or_equal,
+  greater_or_equal,
+  less,
+  greater,
+  plus,
+  minus,
+  times,
+  divide,
+  remainder,
+};
+
+struct OperatorRow {
   std::string_view marks;
+  Operator operation;
   int precedence;
 };
 
 // One that is the start of another comes after it.
-constexpr std::array<Operator, 18> operators{{
-    {"||", 1},
-    {"&&", 2},
-    {"|", 3},
-    {"^", 4},
-    {"&", 5},
-    {"==", 6},
-    {"!=", 6},
-    {"<<", 8},
-    {">>", 8},
-    {"<=", 7},
-    {">=", 7},
-    {"<", 7},
-    {">", 7},
-    {"+", 9},
-    {"-", 9},
-    {"*", 10},
-    {"/", 10},
-    {"%", 10},
-}};
+constexpr OperatorRow operators[] = {
+    {"||", Operator::logical_or, 1},
+    {"&&", Operator::logical_and, 2},
+    {"|", Operator::bit_or, 3},
+    {"^", Operator::bit_xor, 4},
+    {"&", Operator::bit_and, 5},
+    {"==", Operator::equal, 6},
+    {"!=", Operator::not_equal, 6},
+    {"<<", Operator::shift_left, 8},
+    {">>", Operator::shift_right, 8},
+    {"<=", Operator::less_or_equal, 7},
+    {">=", Operator::greater_or_equal, 7},
+    {"<", Operator::less, 7},
+    {">", Operator::greater, 7},
+    {"+", Operator::plus, 9},
+    {"-", Operator::minus, 9},
+    {"*", Operator::times, 10},
+    {"/", Operator::divide, 10},
+    {"%", Operator::remainder, 10},
+};
 
-Value truth(bool holds) { return {holds ? 1U : 0U}; }
+Value truth(bool holds) { return {static_cast<std::uint64_t>(holds)}; }
 
-std::optional<Value> compare(std::string_view marks, Value a, Value b) {
-  const auto order =
-      a.is_unsigned || b.is_unsigned ? a.bits <=> b.bits : a.as_signed() <=> b.as_signed();
-  if (marks == "&&" || marks == "||") {
-    return truth(marks == "&&" ? a.bits != 0 && b.bits != 0 : (a.bits | b.bits) != 0);
+bool is_less(Value a, Value b) {
+  if (a.is_unsigned || b.is_unsigned) {
+    return a.bits < b.bits;
   }
-  if (marks == "==" || marks == "!=") {
-    return truth(std::is_eq(order) == (marks == "=="));
-  }
-  if (marks == "<" || marks == ">=") {
-    return truth(std::is_lt(order) == (marks == "<"));
-  }
-  if (marks == ">" || marks == "<=") {
-    return truth(std::is_gt(order) == (marks == ">"));
-  }
-  return std::nullopt;
+  return a.as_signed() < b.as_signed();
 }
 
-// The divisor is not 0.
-Value apply(std::string_view marks, Value a, Value b) {
-  if (const auto result = compare(marks, a, b)) {
-    return *result;
+Value quotient(Value a, Value b) {
+  assert(b.bits != 0);
+  if (a.is_unsigned || b.is_unsigned) {
+    return {a.bits / b.bits, true};
   }
+  if (b.as_signed() == -1) {  // the host would trap on the least integer
+    return {0 - a.bits};
+  }
+  return {static_cast<std::uint64_t>(a.as_signed() / b.as_signed())};
+}
+
+Value shifted_right(Value a, Value b) {
+  if (a.is_unsigned) {
+    return {a.bits >> b.bits % 64, true};
+  }
+  return {static_cast<std::uint64_t>(a.as_signed() >> b.bits % 64)};
+}
+
+Value negative(Value value) {
+  if (value.kind == Term::Kind::integer) {
+    value.bits = 0 - value.bits;
+  } else if (value.kind == Term::Kind::f32) {
+    value.bits ^= std::uint64_t{1} << 31;
+  } else {
+    value.bits ^= std::uint64_t{1} << 63;
+  }
+  return value;
+}
+
+Value apply(Operator operation, Value a, Value b) {
   const bool is_unsigned = a.is_unsigned || b.is_unsigned;
-  const auto shift = b.bits % 64;
-  switch (marks[0]) {
-    case '+':
-      return {a.bits + b.bits, is_unsigned};
-    case '-':
-      return {a.bits - b.bits, is_unsigned};
-    case '*':
-      return {a.bits * b.bits, is_unsigned};
-    case '/':
-      if (is_unsigned) {
-        return {a.bits / b.bits, true};
-      }
-      return {b.as_signed() == -1 ? 0 - a.bits
-                                  : static_cast<std::uint64_t>(a.as_signed() / b.as_signed())};
-    case '%':
-      return {a.bits % b.bits};  // Unlike C, PTX takes both operands as unsigned.
-    case '<':
-      return {a.bits << shift, a.is_unsigned};
-    case '>':
-      return {a.is_unsigned ? a.bits >> shift : static_cast<std::uint64_t>(a.as_signed() >> shift),
-              a.is_unsigned};
-    case '&':
-      return {a.bits & b.bits, is_unsigned};
-    case '|':
+  switch (operation) {
+    case Operator::logical_or:
+      return truth(a.bits != 0 || b.bits != 0);
+    case Operator::logical_and:
+      return truth(a.bits != 0 && b.bits != 0);
+    case Operator::bit_or:
       return {a.bits | b.bits, is_unsigned};
-    default:
+    case Operator::bit_xor:
       return {a.bits ^ b.bits, is_unsigned};
+    case Operator::bit_and:
+      return {a.bits & b.bits, is_unsigned};
+    case Operator::equal:
+      return truth(a.bits == b.bits);
+    case Operator::not_equal:
+      return truth(a.bits != b.bits);
+    case Operator::shift_left:
+      return {a.bits << b.bits % 64, a.is_unsigned};
+    case Operator::shift_right:
+      return shifted_right(a, b);
+    case Operator::less_or_equal:
+      return truth(!is_less(b, a));
+    case Operator::greater_or_equal:
+      return truth(!is_less(a, b));
+    case Operator::less:
+      return truth(is_less(a, b));
+    case Operator::greater:
+      return truth(is_less(b, a));
+    case Operator::plus:
+      return {a.bits + b.bits, is_unsigned};
+    case Operator::minus:
+      return {a.bits - b.bits, is_unsigned};
+    case Operator::times:
+      return {a.bits * b.bits, is_unsigned};
+    case Operator::divide:
+      return quotient(a, b);
+    case Operator::remainder:
+      break;
   }
+  assert(b.bits != 0);
+  return {a.bits % b.bits};  // Unlike C, PTX takes both operands as unsigned.
 }
 
+// Precedence climbing. `depth` bounds the recursion.
 class ConstantParser {
  public:
   explicit ConstantParser(Lexer& lexer) : lexer_(lexer) {}
@@ -113,8 +161,8 @@ class ConstantParser {
     const auto first = integer(conditional(depth + 1));
     lexer_.expect(":");
     const auto second = integer(conditional(depth + 1));
-    return {condition.bits != 0 ? first.bits : second.bits,
-            first.is_unsigned || second.is_unsigned};
+    const auto chosen = condition.bits != 0 ? first : second;
+    return {chosen.bits, first.is_unsigned || second.is_unsigned};
   }
 
  private:
@@ -125,24 +173,33 @@ class ConstantParser {
     return value;
   }
 
-  const Operator* accept_operator(int lowest_precedence) {
+  const OperatorRow* accept_operator(int lowest_precedence) {
     if (is_one_of(lexer_.peek(), {",", ";", "]", "}"})) {
       return nullptr;
     }
-    const auto* found = std::ranges::find_if(
-        operators, [&](const Operator& row) { return Lexer(lexer_).accept_marks(row.marks); });
-    const bool binds = found != operators.end() && found->precedence >= lowest_precedence;
-    return binds && lexer_.accept_marks(found->marks) ? found : nullptr;
+    for (const auto& row : operators) {
+      if (!Lexer(lexer_).accept_marks(row.marks)) {
+        continue;
+      }
+      if (row.precedence < lowest_precedence) {
+        return nullptr;
+      }
+      lexer_.accept_marks(row.marks);
+      return &row;
+    }
+    return nullptr;
   }
 
   Value binary(int lowest_precedence, int depth) {
     auto left = unary(depth);
     while (const auto* found = accept_operator(lowest_precedence)) {
       const auto right = integer(binary(found->precedence + 1, depth + 1));
-      if (right.bits == 0 && is_one_of(found->marks, {"/", "%"})) {
+      const bool divides =
+          found->operation == Operator::divide || found->operation == Operator::remainder;
+      if (divides && right.bits == 0) {
         throw lexer_.error("a constant is divided by zero");
       }
-      left = apply(found->marks, integer(left), right);
+      left = apply(found->operation, integer(left), right);
     }
     return left;
   }
@@ -152,10 +209,7 @@ class ConstantParser {
       throw lexer_.error(fmt::format("an expression nests more than {} deep", deepest_expression));
     }
     if (lexer_.accept("-")) {
-      auto value = unary(depth + 1);
-      const auto sign = std::uint64_t{1} << (value.kind == Term::Kind::f32 ? 31 : 63);
-      value.bits = value.kind == Term::Kind::integer ? 0 - value.bits : value.bits ^ sign;
-      return value;
+      return negative(unary(depth + 1));
     }
     if (lexer_.accept("+")) {
       return unary(depth + 1);
@@ -166,7 +220,10 @@ class ConstantParser {
     if (lexer_.accept("~")) {
       return {~integer(unary(depth + 1)).bits, true};
     }
-    return lexer_.accept("(") ? parenthesised(depth) : literal();
+    if (lexer_.accept("(")) {
+      return parenthesised(depth);
+    }
+    return literal();
   }
 
   Value parenthesised(int depth) {

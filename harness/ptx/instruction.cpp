@@ -33,8 +33,7 @@ Jump jump_of(const Function& function, const Instruction& instruction) {
   jump.falls_through = instruction.guard.has_value();
   for_each_read(instruction, [&](const Term& term) {
     if (term.kind == Term::Kind::label) {
-      const auto& list = function.labels[term.index].branches;
-      for (const auto label : list.empty() ? std::vector{term.index} : list) {
+      for (const auto label : branch_targets(function, term)) {
         jump.targets.push_back(function.labels[label].instruction);
       }
     }
@@ -86,14 +85,20 @@ bool writes_first_operand(const Instruction& instruction) {
 
 const Term* single_term(const Instruction& instruction, std::size_t index) {
   const auto& operands = instruction.operands;
-  const bool single = index < operands.size() && operands[index].form == Operand::Form::single;
-  return single ? operands[index].terms.data() : nullptr;
+  if (index >= operands.size() || operands[index].form != Operand::Form::single) {
+    return nullptr;
+  }
+  assert(!operands[index].terms.empty());
+  return &operands[index].terms.front();
 }
 
 const Operand* address_operand(const Instruction& instruction) {
-  const auto found =
-      std::ranges::find(instruction.operands, Operand::Form::address, &Operand::form);
-  return found == instruction.operands.end() ? nullptr : &*found;
+  for (const auto& operand : instruction.operands) {
+    if (operand.form == Operand::Form::address) {
+      return &operand;
+    }
+  }
+  return nullptr;
 }
 
 std::optional<Access> memory_access(const Instruction& instruction) {
@@ -112,6 +117,15 @@ const Term* call_target(const Instruction& instruction) {
     return nullptr;
   }
   return single_term(instruction, writes_first_operand(instruction) ? 1 : 0);
+}
+
+std::vector<std::size_t> branch_targets(const Function& function, const Term& label) {
+  assert(label.kind == Term::Kind::label);
+  const auto& list = function.labels[label.index].branches;
+  if (list.empty()) {
+    return {label.index};
+  }
+  return list;
 }
 
 ControlFlow control_flow(const Function& function) {

@@ -49,6 +49,8 @@ const Operand* address_operand(const Instruction& instruction);
 std::optional<Access> memory_access(const Instruction& instruction);
 // The function that a call names, or the register that holds it.
 const Term* call_target(const Instruction& instruction);
+// The label itself, or those of the .branchtargets list that it names, in Function::labels.
+std::vector<std::size_t> branch_targets(const Function& function, const Term& label);
 
 ControlFlow control_flow(const Function& function);
 

@@ -29,7 +29,10 @@ std::optional<Definition> find_definition(std::string_view name, const Module* o
 
 const Position* Body::user_position(std::size_t instruction) const {
   const int index = user_positions[instruction];
-  return index < 0 ? nullptr : &function.positions[static_cast<std::size_t>(index)];
+  if (index < 0) {
+    return nullptr;
+  }
+  return &function.positions[static_cast<std::size_t>(index)];
 }
 
 Location Body::location(std::size_t instruction) const {
@@ -47,10 +50,12 @@ Body load_body(const Module& module, const Declaration& function, const SystemFo
   int last = -1;
   for (const auto& instruction : body.function.instructions) {
     const int position = user.innermost(body.function.positions, instruction.position);
-    if (last < 0 && position >= 0) {
-      std::ranges::fill(body.user_positions, position);
+    if (position >= 0) {
+      if (last < 0) {  // the instructions before the first position take that one
+        std::ranges::fill(body.user_positions, position);
+      }
+      last = position;
     }
-    last = position < 0 ? last : position;
     body.user_positions.push_back(last);
   }
   return body;

@@ -2,7 +2,6 @@
 
 #include <bit>
 
-#include "ptx/constant.h"
 #include "support/text.h"
 
 namespace twinptx::ptx {
@@ -13,7 +12,10 @@ bool is_token_character(char c) { return is_word(c) || c == '.' || c == '$' || c
 std::size_t string_length(std::string_view text) {
   std::size_t at = 1;
   while (at < text.size() && text[at] != '"' && text[at] != '\n') {
-    at += text[at] == '\\' ? 2 : 1;
+    if (text[at] == '\\') {
+      ++at;
+    }
+    ++at;
   }
   return std::min(at + 1, text.size());
 }
@@ -46,7 +48,10 @@ std::size_t comment_length(std::string_view text) {
   }
   if (text.starts_with("/*")) {
     const auto end = text.find("*/", 2);
-    return end == std::string_view::npos ? text.size() : end + 2;
+    if (end == std::string_view::npos) {
+      return text.size();
+    }
+    return end + 2;
   }
   return 0;
 }
@@ -62,16 +67,38 @@ std::optional<Term> number_term(Term::Kind kind, std::string_view word,
 std::optional<std::uint64_t> decimal_float_bits(std::string_view word) {
   double value = 0;
   const auto [end, error] = std::from_chars(word.begin(), word.end(), value);
-  return error == std::errc{} && end == word.end() && word.find_first_of(".eE") < word.size()
-             ? std::optional(std::bit_cast<std::uint64_t>(value))
-             : std::nullopt;
+  const bool looks_like_float = word.find_first_of(".eE") != std::string_view::npos;
+  if (error != std::errc{} || end != word.end() || !looks_like_float) {
+    return std::nullopt;
+  }
+  return std::bit_cast<std::uint64_t>(value);
+}
+
+// "0f3F800000" and "0d3FF0000000000000" spell out every digit.
+std::optional<std::uint64_t> hexadecimal_float_bits(std::string_view word, std::size_t digits) {
+  if (word.size() != 2 + digits) {
+    return std::nullopt;
+  }
+  return parse_integer<std::uint64_t>(word.substr(2), 16);
+}
+
+// The letter of "0x" and its kin, in lower case, or 0.
+char radix_letter(std::string_view digits) {
+  if (digits.size() <= 2 || digits[0] != '0') {
+    return 0;
+  }
+  return static_cast<char>(digits[1] | 0x20);
 }
 
 }  // namespace
 
 void Lexer::skip_blanks() {
   while (!rest_.empty()) {
-    const auto length = is_space(rest_[0]) ? 1 : comment_length(rest_);
+    if (is_space(rest_[0])) {
+      rest_.remove_prefix(1);
+      continue;
+    }
+    const auto length = comment_length(rest_);
     if (length == 0) {
       return;
     }
@@ -108,9 +135,11 @@ bool Lexer::accept(std::string_view token) {
 
 bool Lexer::accept_marks(std::string_view marks) {
   skip_blanks();
-  const bool found = rest_.starts_with(marks);
-  rest_.remove_prefix(found ? marks.size() : 0);
-  return found;
+  if (!rest_.starts_with(marks)) {
+    return false;
+  }
+  rest_.remove_prefix(marks.size());
+  return true;
 }
 
 std::string_view Lexer::modifier() {
@@ -162,9 +191,10 @@ std::string_view Lexer::braces() {
   int depth = 0;
   for (std::size_t at = 0; at < rest_.size(); ++at) {
     const char c = rest_[at];
-    if (c == '/' || c == '"') {
-      const auto tail = rest_.substr(at);
-      at += std::max<std::size_t>(c == '/' ? comment_length(tail) : string_length(tail), 1) - 1;
+    if (c == '/') {
+      at += std::max<std::size_t>(comment_length(rest_.substr(at)), 1) - 1;
+    } else if (c == '"') {
+      at += string_length(rest_.substr(at)) - 1;
     } else if (c == '{') {
       ++depth;
     } else if (c == '}' && --depth == 0) {
@@ -197,8 +227,10 @@ std::string_view Lexer::statement() {
 Error Lexer::error(std::string_view problem) const {
   const auto line = 1 + std::count(file_.begin(), rest_.begin(), '\n');
   const auto nearby = trim(before(rest_.substr(0, 60), "\n"));
-  return Error("PTX line {}: {}{}", line, problem,
-               nearby.empty() ? "" : fmt::format(" at: {}", nearby));
+  if (nearby.empty()) {
+    return Error("PTX line {}: {}", line, problem);
+  }
+  return Error("PTX line {}: {} at: {}", line, problem, nearby);
 }
 
 bool is_name(std::string_view token) {
@@ -210,81 +242,27 @@ std::optional<Term> parse_number(std::string_view word) {
   if (word.empty() || !is_digit(word[0])) {
     return std::nullopt;
   }
-  const auto digits = word.ends_with('U') ? word.substr(0, word.size() - 1) : word;
-  const auto tail = [&](int base) { return parse_integer<std::uint64_t>(digits.substr(2), base); };
-  switch (word[0] == '0' && digits.size() > 2 ? word[1] | 0x20 : 0) {
+  auto digits = word;
+  if (digits.ends_with('U')) {
+    digits.remove_suffix(1);
+  }
+  switch (radix_letter(digits)) {
     case 'f':
-      return number_term(Kind::f32, word, word.size() == 10 ? tail(16) : std::nullopt);
+      return number_term(Kind::f32, word, hexadecimal_float_bits(word, 8));
     case 'd':
-      return number_term(Kind::f64, word, word.size() == 18 ? tail(16) : std::nullopt);
+      return number_term(Kind::f64, word, hexadecimal_float_bits(word, 16));
     case 'x':
-      return number_term(Kind::integer, word, tail(16));
+      return number_term(Kind::integer, word, parse_integer<std::uint64_t>(digits.substr(2), 16));
     case 'b':
-      return number_term(Kind::integer, word, tail(2));
+      return number_term(Kind::integer, word, parse_integer<std::uint64_t>(digits.substr(2), 2));
     default:
-      const auto whole = parse_integer<std::uint64_t>(digits, word[0] == '0' ? 8 : 10);
-      return whole ? number_term(Kind::integer, word, whole)
-                   : number_term(Kind::f64, word, decimal_float_bits(word));
+      break;
   }
-}
-
-bool is_state_space(std::string_view token) {
-  return find_state_space(token.substr(0, token.find('.', 1))) != StateSpace::generic;
-}
-
-std::vector<std::string_view> parse_attributes(Lexer& lexer) {
-  std::vector<std::string_view> words;
-  lexer.expect("(");
-  for (int depth = 1; depth > 0;) {
-    words.push_back(lexer.next());
-    depth += static_cast<int>(words.back() == "(") - static_cast<int>(words.back() == ")");
+  const int base = word[0] == '0' ? 8 : 10;
+  if (const auto whole = parse_integer<std::uint64_t>(digits, base)) {
+    return number_term(Kind::integer, word, whole);
   }
-  return words;
-}
-
-Variable parse_variable_type(Lexer& lexer) {
-  Variable variable{.space = find_state_space(lexer.modifier())};
-  std::int64_t lanes = 1;
-  bool describes_pointee = false;
-  while (lexer.peek().starts_with('.')) {
-    const auto word = lexer.modifier();
-    if (word == ".entry" || word == ".func") {
-      throw lexer.error("the declaration before this one is cut short");
-    }
-    if (word == ".align") {
-      const auto alignment = lexer.integer();
-      variable.alignment = describes_pointee ? variable.alignment : alignment;
-    } else if (word == ".attribute") {
-      variable.is_managed = is_in(".managed", parse_attributes(lexer));
-    } else if (const auto width = vector_width_of(find_modifier(word)); width > 1) {
-      lanes = width;
-    } else if (variable.type == Type::none) {
-      variable.type = find_type(word);
-    }
-    describes_pointee = describes_pointee || word == ".ptr";
-  }
-  variable.is_vector = lanes > 1;
-  variable.bytes = type_bytes(variable.type) * lanes;
-  variable.alignment = variable.alignment > 0 ? variable.alignment : variable.bytes;
-  return variable;
-}
-
-Variable parse_declarator(Lexer& lexer, Variable type) {
-  constexpr std::int64_t largest_variable = std::int64_t{1} << 48;
-  type.name = lexer.name();
-  while (lexer.accept("[")) {
-    const auto count = lexer.peek() == "]" ? 0 : parse_integer_expression(lexer);
-    if (count < 0 || count > largest_variable / std::max<std::int64_t>(type.bytes, 1)) {
-      throw lexer.error("an array is too large");
-    }
-    type.bytes *= count;
-    type.is_array = true;
-    lexer.expect("]");
-  }
-  if (lexer.accept("=")) {
-    type.initializer = lexer.peek() == "{" ? lexer.braces() : lexer.up_to({";", ","});
-  }
-  return type;
+  return number_term(Kind::f64, word, decimal_float_bits(word));
 }
 
 }  // namespace twinptx::ptx

@@ -1,4 +1,4 @@
-// The tokens of PTX, and the declarations that occur both in and outside of functions.
+// The tokens of PTX.
 #pragma once
 
 #include <string>
@@ -54,13 +54,5 @@ bool is_name(std::string_view token);
 std::optional<Term> parse_number(std::string_view word);
 
 int type_bytes(std::string_view type);
-
-bool is_state_space(std::string_view token);
-// The tokens in the parentheses after ".attribute".
-std::vector<std::string_view> parse_attributes(Lexer& lexer);
-// The words before a variable's name, from its state space on.
-Variable parse_variable_type(Lexer& lexer);
-// A name, its array bounds and its initializer.
-Variable parse_declarator(Lexer& lexer, Variable type);
 
 }  // namespace twinptx::ptx

@@ -56,7 +56,9 @@ void append_data(std::string& assembly, std::string_view line) {
   }
   assembly += directive->second;
   for (const auto item : split(line.substr(directive->first.size()), ',')) {
-    assembly.append(parse_integer(trim(item)) ? trim(item) : "0").push_back(',');
+    const auto value = trim(item);
+    const bool is_address = !parse_integer(value);
+    assembly.append(is_address ? "0" : value).push_back(',');
   }
   assembly.back() = '\n';
 }
@@ -64,8 +66,10 @@ void append_data(std::string& assembly, std::string_view line) {
 }  // namespace
 
 std::string without_line_info(std::string_view text) {
-  return is_debug_build(text) ? std::string(text)
-                              : rewrite_line_info(text, [](std::string_view) { return ""; });
+  if (is_debug_build(text)) {
+    return std::string(text);
+  }
+  return rewrite_line_info(text, [](std::string_view) { return ""; });
 }
 
 UserLines with_user_lines(const Module& module, const SystemFolders& folders) {

@@ -1,5 +1,6 @@
 #include "ptx/listing.h"
 
+#include <cassert>
 #include <map>
 #include <set>
 
@@ -18,8 +19,11 @@ std::string_view without_number(std::string_view name) {
 
 // "$L__BB3_2" holds the function's place in its file, 3.
 std::string label_text(std::string_view name) {
-  return std::string(name.starts_with("$L__BB") ? "$L" + std::string(after(name.substr(6), "_"))
-                                                : name);
+  constexpr std::string_view block_prefix = "$L__BB";
+  if (!name.starts_with(block_prefix)) {
+    return std::string(name);
+  }
+  return fmt::format("$L{}", after(name.substr(block_prefix.size()), "_"));
 }
 
 // Moves care only for size: nvcc writes ld.f32 or ld.u32 where clang 22 writes ld.b32.
@@ -30,6 +34,62 @@ std::string opcode_shape(const Instruction& instruction, std::string opcode) {
     opcode[opcode.size() - type.size() + 1] = 'b';
   }
   return opcode;
+}
+
+// "ld.global.128" for ld.global.v4.u32, and "mad" for mad.lo.s32.
+std::string operation_name(const Instruction& instruction, const ListingLine& line) {
+  std::string name(opcode_spelling(instruction));
+  if (line.access) {
+    name.append(".").append(space_name(line.access->space));
+    name.append(".").append(std::to_string(line.access->bits));
+    if (line.readonly) {
+      name += ".nc";
+    }
+  } else if (instruction.has(Modifier::approx)) {
+    name = line.opcode;
+  } else if (instruction.last_type() == Type::f64) {
+    name += ".f64";
+  }
+  return name;
+}
+
+// What a line says of its instruction, apart from its operands and its place.
+ListingLine classify(const Instruction& instruction, const std::string& spelling) {
+  const auto opcode_class = class_of(instruction.opcode);
+  ListingLine line{
+      .opcode = opcode_shape(instruction, spelling),
+      .readonly = instruction.has(Modifier::nc),
+      .is_call = instruction.opcode == Opcode::call,
+      .synchronizes = opcode_class == OpcodeClass::atomic || opcode_class == OpcodeClass::barrier ||
+                      opcode_class == OpcodeClass::fence,
+      .guarded = instruction.guard.has_value(),
+  };
+  if (instruction.space != StateSpace::param) {
+    line.access = memory_access(instruction);
+  }
+  line.operation = operation_name(instruction, line);
+  return line;
+}
+
+struct Punctuation {
+  std::string_view open;
+  std::string_view separator;
+  std::string_view close;
+};
+
+Punctuation punctuation_of(Operand::Form form) {
+  switch (form) {
+    case Operand::Form::address:
+      return {"[", ", ", "]"};
+    case Operand::Form::vector:
+      return {"{", ", ", "}"};
+    case Operand::Form::list:
+      return {"(", ", ", ")"};
+    case Operand::Form::pair:
+      return {"", "|", ""};
+    default:
+      return {};
+  }
 }
 
 // assert passes __LINE__ as the third argument; a listing must not change when lines move.
@@ -58,7 +118,7 @@ class Lowering {
 
   void add(const Body& body) {
     function_ = &body.function;
-    hidden_ = assertion_lines(body.function);
+    assertion_lines_ = assertion_lines(body.function);
     add_header();
     const auto labels = used_labels();
     for (std::size_t at = 0; at <= function_->instructions.size(); ++at) {
@@ -109,7 +169,7 @@ class Lowering {
     for (const auto& instruction : function_->instructions) {
       for_each_read(instruction, [&](const Term& term) {
         if (term.kind == Term::Kind::label) {
-          const auto targets = branch_targets(term.index);
+          const auto targets = branch_targets(*function_, term);
           used.insert(targets.begin(), targets.end());
         }
       });
@@ -121,11 +181,6 @@ class Lowering {
     return by_instruction;
   }
 
-  [[nodiscard]] std::vector<std::size_t> branch_targets(std::size_t label) const {
-    const auto& list = function_->labels[label].branches;
-    return list.empty() ? std::vector{label} : list;
-  }
-
   void add_label(std::size_t label) {
     listing_.lines.push_back({.block = first_block_});
     write_label(label, true);
@@ -134,25 +189,19 @@ class Lowering {
 
   void add_instruction(const Body& body, std::size_t at) {
     const auto& instruction = function_->instructions[at];
-    std::string opcode(instruction.spelling);
-    std::erase_if(opcode, is_space);
-    const auto access = memory_access(instruction);
-    listing_.lines.push_back({
-        .opcode = opcode,
-        .access = access && access->space != Space::param ? access : std::nullopt,
-        .readonly = instruction.has(Modifier::nc),
-        .guarded = instruction.guard.has_value(),
-        .location = location_id(body, at),
-        .block = first_block_ + static_cast<int>(body.flow.block_of[at]),
-        .loop_depth = body.flow.block_at(at).loop_depth,
-    });
-    listing_.lines.back().names.reserve(instruction.operands.size());
+    std::string spelling(instruction.spelling);
+    std::erase_if(spelling, is_space);
+    auto& line = listing_.lines.emplace_back(classify(instruction, spelling));
+    line.location = location_id(body, at);
+    line.block = first_block_ + static_cast<int>(body.flow.block_of[at]);
+    line.loop_depth = body.flow.block_at(at).loop_depth;
+    line.names.reserve(instruction.operands.size());
     if (instruction.guard) {
       write("@");
       write_term(*instruction.guard, false);
       write(" ");
     }
-    write(opcode, opcode_shape(instruction, opcode));
+    write(spelling, line.opcode);
     for (std::size_t index = 0; index < instruction.operands.size(); ++index) {
       write(index == 0 ? " " : ", ");
       write_operand(instruction.operands[index], index == 0 && writes_first_operand(instruction));
@@ -163,7 +212,10 @@ class Lowering {
     const auto* position = body.user_position(at);
     if (position != last_position_) {
       last_position_ = position;
-      last_location_ = position == nullptr ? -1 : locations_(body.location(at));
+      last_location_ = -1;
+      if (position != nullptr) {
+        last_location_ = locations_(body.location(at));
+      }
     }
     return last_location_;
   }
@@ -175,32 +227,30 @@ class Lowering {
   }
 
   void write_operand(const Operand& operand, bool written) {
-    static constexpr std::array<std::string_view, 5> brackets{"", "[]", "{}", "()", ""};
-    const auto pair = brackets.at(static_cast<std::size_t>(operand.form));
-    write(pair.substr(0, 1));
+    const auto [open, separator, close] = punctuation_of(operand.form);
+    write(open);
     for (const auto& term : operand.terms) {
       if (&term != operand.terms.data()) {
-        write(operand.form == Operand::Form::pair ? "|" : ", ");
+        write(separator);
       }
       write_term(term, written);
     }
     if (operand.offset != 0) {
       write(fmt::format("{:+}", operand.offset));
     }
-    write(pair.substr(pair.size() / 2));
+    write(close);
   }
 
   void write_term(const Term& term, bool written) {
-    write(term.negated ? "!" : "");
-    if (hidden_.contains(&term)) {
+    if (term.negated) {
+      write("!");
+    }
+    if (assertion_lines_.contains(&term)) {
       write("__LINE__");
     } else if (term.kind == Term::Kind::reg) {
       write_register(term, written);
     } else if (term.kind == Term::Kind::label) {
-      for (const auto label : branch_targets(term.index)) {
-        write(listing_.lines.back().text.ends_with(' ') ? "" : " ");
-        write_label(label, false);
-      }
+      write_branch_targets(term);
     } else if (term.kind == Term::Kind::variable) {
       write(variable_text(term.index));
     } else if (term.kind == Term::Kind::symbol) {
@@ -212,6 +262,15 @@ class Lowering {
     }
   }
 
+  void write_branch_targets(const Term& term) {
+    for (const auto label : branch_targets(*function_, term)) {
+      if (!listing_.lines.back().text.ends_with(' ')) {
+        write(" ");
+      }
+      write_label(label, false);
+    }
+  }
+
   // Returns the number that the name has among those of its prefix.
   int mention(std::size_t index, std::string_view prefix, NameUse use) {
     use.id = names_({function_, use.is_label, index});
@@ -219,6 +278,7 @@ class Lowering {
     if (std::cmp_equal(use.id, numbers_.size())) {
       numbers_.push_back(++counters_[prefix]);
     }
+    assert(std::cmp_less(use.id, numbers_.size()));
     return numbers_[static_cast<std::size_t>(use.id)];
   }
 
@@ -226,18 +286,24 @@ class Lowering {
     const auto name = function_->registers[term.index].name;
     const auto prefix = without_number(name);
     const int number = mention(term.index, prefix, {.written = written});
-    write(term.minus ? "-" : "");
-    write(
-        numbering_ == Numbering::original ? std::string(name) : fmt::format("{}{}", prefix, number),
-        "%");
+    if (term.minus) {
+      write("-");
+    }
+    if (numbering_ == Numbering::original) {
+      write(name, "%");
+    } else {
+      write(fmt::format("{}{}", prefix, number), "%");
+    }
     write(after(term.text, name));
   }
 
   void write_label(std::size_t label, bool written) {
     const int number = mention(label, "$L", {.written = written, .is_label = true});
-    write(numbering_ == Numbering::original ? label_text(function_->labels[label].name)
-                                            : fmt::format("$L{}", number),
-          "$L");
+    if (numbering_ == Numbering::original) {
+      write(label_text(function_->labels[label].name), "$L");
+    } else {
+      write(fmt::format("$L{}", number), "$L");
+    }
   }
 
   std::string variable_text(std::size_t index) {
@@ -245,7 +311,10 @@ class Lowering {
     if (index < function_->declaration->parameters.size()) {
       return fmt::format("param_{}", index);
     }
-    return name.starts_with("__local_depot") ? "depot" : symbol_text(name);
+    if (name.starts_with("__local_depot")) {
+      return "depot";
+    }
+    return symbol_text(name);
   }
 
   // String literals, constant tables and call prototypes are numbered through the whole file.
@@ -256,9 +325,11 @@ class Lowering {
     }
     const auto [known, added] = symbols_.try_emplace(symbol);
     if (added) {
+      known->second = canonical_name(symbol).name;
       // A __shared__ variable is qualified by its kernel's whole signature.
-      const auto name = canonical_name(symbol).name;
-      known->second = symbol.starts_with("_ZZ") ? unqualified_name(name) : name;
+      if (symbol.starts_with("_ZZ")) {
+        known->second = std::string(unqualified_name(known->second));
+      }
     }
     return known->second;
   }
@@ -266,7 +337,7 @@ class Lowering {
   Numbering numbering_;
   Listing listing_;
   const Function* function_ = nullptr;
-  std::set<const Term*> hidden_;
+  std::set<const Term*> assertion_lines_;
   int first_block_ = 0;
   const Position* last_position_ = nullptr;
   int last_location_ = -1;

@@ -1,6 +1,10 @@
+// Reads the body of one function: its declarations, labels and instructions (PTX ISA 4.3).
+#include <cassert>
+
 #include "ptx/constant.h"
 #include "ptx/lexer.h"
 #include "ptx/module.h"
+#include "ptx/parse_variable.h"
 #include "ptx/positions.h"
 #include "support/text.h"
 
@@ -33,6 +37,13 @@ struct Scope {
     }
     return std::nullopt;
   }
+};
+
+// "name: .branchtargets a, b;", whose labels may be defined later.
+struct BranchList {
+  std::size_t label = 0;
+  std::size_t scope = 0;
+  std::string_view names;
 };
 
 Register register_like(const Variable& variable) {
@@ -156,10 +167,7 @@ class BodyParser {
     }
     Instruction instruction{
         parse_mnemonic(spelling), guard, {}, positions_.current(), positions_.is_borrowed()};
-    for (bool more = lexer_.peek() != ";"; more; more = lexer_.accept(",")) {
-      instruction.operands.push_back(parse_operand(instruction.opcode == Opcode::call));
-    }
-    lexer_.expect(";");
+    instruction.operands = parse_operands(instruction.opcode == Opcode::call);
     function_.instructions.push_back(std::move(instruction));
     scope_of_.push_back(scope_);
   }
@@ -170,10 +178,21 @@ class BodyParser {
       return;
     }
     if (lexer_.accept(".branchtargets")) {
-      branch_lists_.emplace_back(function_.labels.size(), scope_, lexer_.statement());
+      branch_lists_.push_back({function_.labels.size(), scope_, lexer_.statement()});
     }
     scopes_[scope_].names[name] = {Kind::label, function_.labels.size()};
     function_.labels.push_back({name, function_.instructions.size()});
+  }
+
+  // They are gathered apart, so that an instruction makes one allocation of just the right size.
+  std::vector<Operand> parse_operands(bool of_call) {
+    gathered_operands_.clear();
+    for (bool more = lexer_.peek() != ";"; more; more = lexer_.accept(",")) {
+      gathered_operands_.push_back(parse_operand(of_call));
+    }
+    lexer_.expect(";");
+    return {std::move_iterator(gathered_operands_.begin()),
+            std::move_iterator(gathered_operands_.end())};
   }
 
   Operand parse_operand(bool of_call) {
@@ -189,7 +208,9 @@ class BodyParser {
       operand.offset = parse_offset();
     }
     if (lexer_.accept("|")) {
-      operand.form = operand.form == Form::single ? Form::pair : operand.form;
+      if (operand.form == Form::single) {
+        operand.form = Form::pair;
+      }
       operand.terms.push_back(parse_term());
     }
     return operand;
@@ -220,7 +241,10 @@ class BodyParser {
 
   // "+4", "+-8" or "-2*4".
   std::int64_t parse_offset() {
-    return is_one_of(lexer_.peek(), {"+", "-"}) ? parse_integer_expression(lexer_) : 0;
+    if (!is_one_of(lexer_.peek(), {"+", "-"})) {
+      return 0;
+    }
+    return parse_integer_expression(lexer_);
   }
 
   Term parse_term() {
@@ -237,7 +261,10 @@ class BodyParser {
     auto term = resolve(lexer_.next());
     term.negated = negated;
     term.minus = minus;
-    term.text = minus ? std::string_view(first.begin(), word.end()) : word;
+    term.text = word;
+    if (minus) {
+      term.text = {first.begin(), word.end()};
+    }
     return term;
   }
 
@@ -281,6 +308,7 @@ class BodyParser {
   }
 
   void resolve_labels() {
+    assert(scope_of_.size() == function_.instructions.size());
     for (std::size_t at = 0; at < function_.instructions.size(); ++at) {
       auto& instruction = function_.instructions[at];
       if (instruction.is_any({Opcode::bra, Opcode::brx}) && !instruction.operands.empty()) {
@@ -303,7 +331,8 @@ class BodyParser {
   std::vector<Scope> scopes_{1};  // the first holds the parameters
   std::size_t scope_ = 0;
   std::vector<std::size_t> scope_of_;  // by instruction
-  std::vector<std::tuple<std::size_t, std::size_t, std::string_view>> branch_lists_;
+  std::vector<BranchList> branch_lists_;
+  std::vector<Operand> gathered_operands_;
 };
 
 }  // namespace

@@ -1,5 +1,6 @@
 #include "ptx/lexer.h"
 #include "ptx/module.h"
+#include "ptx/parse_variable.h"
 #include "ptx/positions.h"
 #include "support/text.h"
 
@@ -10,10 +11,14 @@ namespace {
 std::string unquote(std::string_view token) {
   std::string text;
   for (std::size_t at = 1; at + 1 < token.size(); ++at) {
-    const bool escapes = token[at] == '\\';
-    const auto code = escapes ? parse_integer<int>(token.substr(++at, 3), 8) : std::nullopt;
-    text += code ? static_cast<char>(*code) : token[at];
-    at += code ? 2 : 0;
+    if (token[at] != '\\') {
+      text += token[at];
+    } else if (const auto code = parse_integer<int>(token.substr(at + 1, 3), 8)) {
+      text += static_cast<char>(*code);
+      at += 3;
+    } else {
+      text += token[++at];
+    }
   }
   return text;
 }
@@ -22,6 +27,7 @@ void parse_file(Lexer& lexer, Module& module) {
   const auto number = lexer.integer();
   auto& path = module.files[number];
   path = unquote(lexer.quoted());
+  // With two strings, the first is a folder.
   if (lexer.peek().starts_with('"')) {
     const auto name = unquote(lexer.quoted());
     path = name.starts_with('/') ? name : path + "/" + name;
@@ -113,7 +119,10 @@ Linkage parse_linkage(Lexer& lexer) {
   if (lexer.accept(".weak") || lexer.accept(".common")) {
     return Linkage::weak;
   }
-  return lexer.accept(".visible") ? Linkage::visible : Linkage::internal;
+  if (lexer.accept(".visible")) {
+    return Linkage::visible;
+  }
+  return Linkage::internal;
 }
 
 void parse_item(Lexer& lexer, Module& module) {
@@ -161,8 +170,9 @@ Module parse_module(std::string_view text) {
   lexer.expect(".target");
   module.target = lexer.name();
   while (lexer.accept(",")) {
-    const auto option = lexer.next();
-    module.target = option.starts_with("sm_") ? option : module.target;
+    if (const auto option = lexer.next(); option.starts_with("sm_")) {
+      module.target = option;
+    }
   }
   while (!lexer.peek().empty()) {
     parse_item(lexer, module);

@@ -1,5 +1,6 @@
 #include "ptx/positions.h"
 
+#include <cassert>
 #include <filesystem>
 
 #include "ptx/lexer.h"
@@ -11,8 +12,10 @@ namespace {
 // Removes a final ":123" from `text`, and returns the number.
 std::optional<std::int64_t> pop_number(std::string_view& text) {
   const auto colon = text.rfind(':');
-  const auto number =
-      colon == std::string_view::npos ? std::nullopt : parse_integer(text.substr(colon + 1));
+  if (colon == std::string_view::npos) {
+    return std::nullopt;
+  }
+  const auto number = parse_integer(text.substr(colon + 1));
   if (number) {
     text = text.substr(0, colon);
   }
@@ -42,9 +45,14 @@ int PositionReader::add(std::string_view file, std::int64_t line, std::int64_t c
 }
 
 int PositionReader::add(const Point& point, int inlined_at) {
-  const auto file = module_.files.find(point[0]);
-  const auto name = file == module_.files.end() ? std::string_view() : file->second;
-  return latest_[point] = add(name, point[1], point[2], inlined_at);
+  const auto [file_number, line, column] = point;
+  std::string_view file;
+  if (const auto known = module_.files.find(file_number); known != module_.files.end()) {
+    file = known->second;
+  }
+  const int position = add(file, line, column, inlined_at);
+  latest_[point] = position;
+  return position;
 }
 
 int PositionReader::read_comment_chain(std::string_view comment) {
@@ -55,8 +63,10 @@ int PositionReader::read_comment_chain(std::string_view comment) {
     // A column of 0 is left out.
     const auto last = pop_number(place);
     const auto line = pop_number(place);
-    if (last) {
-      caller = add(full_path(module_, place), line.value_or(*last), line ? *last : 0, caller);
+    if (line) {
+      caller = add(full_path(module_, place), *line, *last, caller);
+    } else if (last) {
+      caller = add(full_path(module_, place), *last, 0, caller);
     }
   }
   return caller;
@@ -83,8 +93,10 @@ void PositionReader::read(std::string_view arguments) {
     return;  // Code of no line in particular stays with the line before it.
   }
   int caller = read_comment_chain(after(arguments, "//"));
-  if (call) {
-    caller = latest_.contains(*call) ? latest_[*call] : add(*call, -1);
+  if (call && latest_.contains(*call)) {
+    caller = latest_.at(*call);
+  } else if (call) {
+    caller = add(*call, -1);
   }
   current_ = add(point, caller);
 }
@@ -101,12 +113,21 @@ bool UserPositions::is_users(const Position& position) {
 }
 
 int UserPositions::innermost(const std::vector<Position>& positions, int from) {
+  if (from < 0) {
+    return -1;
+  }
   for (auto at = innermost_.size(); std::cmp_less_equal(at, from); ++at) {
     const int caller = positions[at].inlined_at;
-    const int above = caller < 0 ? -1 : innermost_[static_cast<std::size_t>(caller)];
-    innermost_.push_back(is_users(positions[at]) ? static_cast<int>(at) : above);
+    assert(std::cmp_less(caller, at));
+    int found = -1;
+    if (is_users(positions[at])) {
+      found = static_cast<int>(at);
+    } else if (caller >= 0) {
+      found = innermost_[static_cast<std::size_t>(caller)];
+    }
+    innermost_.push_back(found);
   }
-  return from < 0 ? -1 : innermost_[static_cast<std::size_t>(from)];
+  return innermost_[static_cast<std::size_t>(from)];
 }
 
 }  // namespace twinptx::ptx

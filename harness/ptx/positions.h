@@ -27,7 +27,7 @@ class PositionReader {
   [[nodiscard]] bool is_borrowed() const { return is_borrowed_; }
 
  private:
-  using Point = std::array<std::int64_t, 3>;
+  using Point = std::array<std::int64_t, 3>;  // file, line and column
 
   int add(std::string_view file, std::int64_t line, std::int64_t column, int inlined_at);
   int add(const Point& point, int inlined_at);

@@ -1,11 +1,5 @@
-// Lowers the text of `nvdisasm -c -g` to one Listing per kernel:
-//
-//   .section .text.k,"ax",@progbits
-//   //## File "0", line 12
-//   .L_x_3:
-//           /*0040*/   @P0 LDG.E.128 R4, desc[UR4][R2.64+0x10] ;
-//
-// A callee that was compiled for the kernel follows it in the same section.
+// Lowers SASS to one Listing per kernel: no addresses, padding or reuse flags, and no label whose
+// number depends on other kernels.
 #pragma once
 
 #include <map>
@@ -17,7 +11,8 @@
 
 namespace twinptx::sass {
 
-// By symbol. A file name that is a number is looked up in `files`.
+// Takes the text that sass/section.h describes, and gives the listings by symbol. A file name that
+// is a number is looked up in `files`.
 std::map<std::string, Listing> parse_disassembly(std::string_view text,
                                                  const std::vector<std::string>& files);
 

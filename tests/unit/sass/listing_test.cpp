@@ -3,7 +3,7 @@
 
 #include <gmock/gmock.h>
 
-#include "sass/opcodes.h"
+#include "sass/mnemonic.h"
 #include "support/error.h"
 #include "support/text.h"
 
@@ -23,6 +23,10 @@ std::string section(std::string_view symbol, const Strings& lines) {
 
 Listing parse(const Strings& lines) {
   return parse_disassembly(section("k", lines), {"/src/k.cu"}).at("k");
+}
+
+std::optional<Access> memory_access(std::string_view spelling) {
+  return sass::memory_access(parse_mnemonic(spelling));
 }
 
 template <class T>

@@ -1,0 +1,52 @@
+#include "sass/section.h"
+
+#include "support/interner.h"
+#include "support/text.h"
+
+namespace twinptx::sass {
+namespace {
+
+Location parse_location(std::string_view line, const std::vector<std::string>& files) {
+  const auto file = before(after(line, "File \""), "\", line ");
+  Location location{std::string(file), leading_integer<int>(after(line, "\", line ")).value_or(0)};
+  const auto index = parse_integer<std::size_t>(file.substr(file.rfind('/') + 1));
+  if (index && *index < files.size()) {
+    location.file = files[*index];
+  }
+  return location;
+}
+
+}  // namespace
+
+std::vector<std::string_view> split_sections(std::string_view text) {
+  constexpr std::string_view marker = ".section\t.text.";
+  std::vector<std::string_view> sections;
+  for (text = after(text, marker); !text.empty(); text = after(text, marker)) {
+    sections.push_back(before(text, marker));
+    text.remove_prefix(sections.back().size());
+  }
+  return sections;
+}
+
+Section parse_section(std::string_view text, const std::vector<std::string>& files) {
+  Section section{.symbol = before(text, ",")};
+  Interner<Location> locations;
+  int location = -1;
+  const auto lines = split_lines(text);
+  section.instructions.reserve(lines.size());
+  for (const auto raw : lines) {
+    const auto line = trim(raw);
+    if (line.starts_with("//## File")) {
+      location = locations(parse_location(line, files));
+    } else if (line.starts_with("/*") && contains(line, ";")) {
+      section.instructions.push_back(parse_instruction(line));
+      section.instructions.back().location = location;
+    } else if (line.ends_with(':')) {
+      section.labels.push_back({line.substr(0, line.size() - 1), section.instructions.size()});
+    }
+  }
+  section.locations = locations.values();
+  return section;
+}
+
+}  // namespace twinptx::sass
