@@ -1,71 +1,96 @@
 #include "emulator/device.h"
 
-#include <cfenv>
 #include <cstring>
 
-#include "emulator/checks/races/race_check.h"
+#include "emulator/checks/bounds.h"
+#include "emulator/checks/initialization.h"
+#include "emulator/checks/races/race_detector.h"
+#include "emulator/checks/store_tracker.h"
+#include "emulator/core/scheduler.h"
+#include "emulator/core/stream_order.h"
+#include "emulator/ptx/loader.h"
+#include "support/error.h"
 
 namespace twinptx::emulator {
+
+// Puts the core, the front end and the checks together.
+struct Machine {
+  explicit Machine(Settings chosen) : settings(std::move(chosen)) {
+    worker.listeners.add(bounds);
+    if (settings.check_races) {
+      worker.listeners.add(races);
+    }
+    if (settings.check_uninitialized) {
+      worker.listeners.add(initialization);
+    }
+    if (settings.track_stores) {
+      worker.listeners.add(stores);
+    }
+  }
+
+  Settings settings;
+  StreamOrder streams;
+  Program program;
+  Worker worker;
+
+  BoundsCheck bounds;
+  RaceDetector races{settings, program, streams, worker.findings};
+  InitializationCheck initialization;
+  StoreTracker stores;
+
+  Memory memory{settings};  // after the checks, which must outlive its buffers
+  Loader loader{settings, memory, program};
+  std::uint64_t launches = 0;
+  Buffer* grid_workspace = nullptr;
+};
+
 namespace {
 
-// One side of a copy or fill.
-struct HostRange {
-  Buffer* buffer = nullptr;  // null for plain host memory
-  std::uint64_t offset = 0;
-  std::byte* data = nullptr;
-};
-
-std::optional<HostRange> find_range(Memory& memory, Address address, std::uint64_t bytes) {
-  auto* buffer = memory.find(address);
-  if (buffer == nullptr) {
-    const bool on_host = address != 0 && (address < shared_window || address >= windows_end);
-    return on_host ? std::optional(HostRange{.data = reinterpret_cast<std::byte*>(address)})
-                   : std::nullopt;
+// Nothing if the range leaves its allocation, or is device memory that is not allocated.
+std::optional<Transfer::Side> find_side(Memory& memory, Address address, std::uint64_t bytes) {
+  if (auto* buffer = memory.find(address)) {
+    const auto offset = address - buffer->address;
+    if (bytes > buffer->bytes - offset) {
+      return std::nullopt;
+    }
+    return Transfer::Side{buffer, offset, buffer->data + offset};
   }
-  const auto offset = address - buffer->address;
-  if (bytes > buffer->bytes - offset) {
+  if (address == 0 || (address >= shared_window && address < windows_end)) {
     return std::nullopt;
   }
-  return HostRange{buffer, offset, buffer->data + offset};
+  return Transfer::Side{.data = reinterpret_cast<std::byte*>(address)};
 }
 
-// `new_byte` gives what a write leaves at each distance from the start. It is empty for a read.
-void check_range(Machine& machine, const HostRange& range, Transfer transfer, std::uint64_t bytes,
-                 const std::function<std::byte(std::uint64_t)>& new_byte) {
-  if (range.buffer == nullptr || !machine.settings.check_races) {
-    return;
+void begin_transfer(Machine& machine, Stream stream, const Transfer& transfer) {
+  machine.streams.begin(stream);
+  for (auto* listener : machine.worker.listeners.all()) {
+    listener->on_transfer(transfer);
   }
-  transfer.first = range.offset;
-  transfer.end = range.offset + bytes;
-  transfer.writes = new_byte != nullptr;
-  check_transfer(machine, *range.buffer, transfer, [&](std::uint64_t offset, std::uint64_t count) {
-    for (auto at = offset - range.offset; count-- > 0; ++at) {
-      if (range.data[at] != new_byte(at)) {
-        return true;
-      }
-    }
-    return false;
-  });
 }
 
-// Instructions use the host's floating-point unit, whose modes the program may have changed.
-class DefaultFloatModes {
- public:
-  DefaultFloatModes() {
-    std::fegetenv(&saved_);
-    std::fesetenv(FE_DFL_ENV);
+void announce_host_wait(Machine& machine) {
+  for (auto* listener : machine.worker.listeners.all()) {
+    listener->on_host_wait();
   }
-  DefaultFloatModes(const DefaultFloatModes&) = delete;
-  DefaultFloatModes& operator=(const DefaultFloatModes&) = delete;
-  ~DefaultFloatModes() { std::fesetenv(&saved_); }
+}
 
- private:
-  std::fenv_t saved_{};
-};
-
+// Variables stay for as long as the device does.
 Buffer* releasable(Memory& memory, Address address) {
   auto* buffer = memory.starting_at(address);
-  return buffer != nullptr && buffer->name.empty() ? buffer : nullptr;
+  if (buffer == nullptr || !buffer->name.empty()) {
+    return nullptr;
+  }
+  return buffer;
+}
+
+// cooperative_groups finds its grid barrier in a workspace that the driver provides.
+Address cleared_grid_workspace(Machine& machine) {
+  auto*& workspace = machine.grid_workspace;
+  if (workspace == nullptr) {
+    workspace = &machine.memory.add_variable("grid workspace", 8, MemoryKind::variable);
+  }
+  std::memset(workspace->data, 0, workspace->bytes);
+  return workspace->address;
 }
 
 }  // namespace
@@ -82,11 +107,11 @@ ModuleHandle Device::load_module(std::string ptx) {
 }
 
 std::vector<ModuleHandle> Device::link_modules(std::vector<std::string> units) {
-  return machine_->program.load(std::move(units));
+  return machine_->loader.load(std::move(units));
 }
 
 std::optional<KernelHandle> Device::find_kernel(ModuleHandle module, std::string_view symbol) {
-  return machine_->program.find_kernel(machine_->program.module(module), symbol);
+  return machine_->loader.find_kernel(machine_->loader.module(module), symbol);
 }
 
 const KernelInfo& Device::kernel_info(KernelHandle kernel) {
@@ -94,11 +119,17 @@ const KernelInfo& Device::kernel_info(KernelHandle kernel) {
 }
 
 const Allocation* Device::find_variable(ModuleHandle module, std::string_view symbol) {
-  return machine_->program.find_variable(machine_->program.module(module), symbol);
+  return machine_->loader.find_variable(machine_->loader.module(module), symbol);
 }
 
 const Allocation* Device::allocate(std::uint64_t bytes, MemoryKind kind) {
-  return machine_->memory.allocate(bytes, kind);
+  auto* buffer = machine_->memory.allocate(bytes, kind);
+  if (buffer != nullptr) {
+    for (auto* listener : machine_->worker.listeners.all()) {
+      listener->on_allocate(*buffer);
+    }
+  }
+  return buffer;
 }
 
 const Allocation* Device::register_host(void* pointer, std::uint64_t bytes) {
@@ -114,11 +145,11 @@ bool Device::release(Address address) {
 }
 
 bool Device::release_async(Address address, Stream stream) {
-  if (auto* buffer = releasable(machine_->memory, address);
-      buffer != nullptr && buffer->bytes > 0) {
-    check_range(*machine_, {buffer, 0, buffer->data},
-                {.work = machine_->streams.begin(stream), .name = "cudaFreeAsync"}, buffer->bytes,
-                [&](std::uint64_t at) { return ~buffer->data[at]; });
+  auto* buffer = releasable(machine_->memory, address);
+  if (buffer != nullptr && buffer->bytes > 0) {
+    begin_transfer(
+        *machine_, stream,
+        {.kind = TransferKind::free, .bytes = buffer->bytes, .to = {buffer, 0, buffer->data}});
   }
   return release(address);
 }
@@ -128,53 +159,55 @@ const Allocation* Device::find_allocation(Address address) {
 }
 
 std::vector<const Allocation*> Device::allocations() {
-  auto buffers = machine_->memory.buffers();
-  std::erase(buffers, machine_->grid_workspace);
-  return {buffers.begin(), buffers.end()};
+  auto live = machine_->memory.allocations();
+  std::erase(live, machine_->grid_workspace);
+  return live;
 }
 
 std::uint64_t Device::allocated_bytes() { return machine_->memory.allocated_bytes(); }
 
 bool Device::copy(Address to, Address from, std::uint64_t bytes, Stream stream) {
-  const auto target = find_range(machine_->memory, to, bytes);
-  const auto source = find_range(machine_->memory, from, bytes);
-  if (bytes == 0 || !target || !source) {
-    return bytes == 0;
+  if (bytes == 0) {
+    return true;
   }
-  const Transfer transfer{.work = machine_->streams.begin(stream), .name = "a copy"};
-  check_range(*machine_, *source, transfer, bytes, {});
-  check_range(*machine_, *target, transfer, bytes,
-              [&](std::uint64_t at) { return source->data[at]; });
+  const auto target = find_side(machine_->memory, to, bytes);
+  const auto source = find_side(machine_->memory, from, bytes);
+  if (!target || !source) {
+    return false;
+  }
+  begin_transfer(*machine_, stream,
+                 {.kind = TransferKind::copy, .bytes = bytes, .to = *target, .from = *source});
   std::memmove(target->data, source->data, bytes);
-  if (auto* buffer = target->buffer) {
-    if (source->buffer != nullptr) {
-      buffer->written.copy(target->offset, source->buffer->written, source->offset, bytes);
-    } else {
-      buffer->written.set(target->offset, bytes);
-    }
-    buffer->stores.set(target->offset, bytes, nullptr);
-  }
   return true;
 }
 
 bool Device::fill(Address to, std::uint8_t value, std::uint64_t bytes, Stream stream) {
-  const auto target = find_range(machine_->memory, to, bytes);
-  if (bytes == 0 || !target) {
-    return bytes == 0;
+  if (bytes == 0) {
+    return true;
   }
-  check_range(*machine_, *target, {.work = machine_->streams.begin(stream), .name = "a memset"},
-              bytes, [&](std::uint64_t) { return std::byte{value}; });
+  const auto target = find_side(machine_->memory, to, bytes);
+  if (!target) {
+    return false;
+  }
+  begin_transfer(
+      *machine_, stream,
+      {.kind = TransferKind::fill, .bytes = bytes, .to = *target, .value = std::byte{value}});
   std::memset(target->data, value, bytes);
-  if (auto* buffer = target->buffer) {
-    buffer->written.set(target->offset, bytes);
-    buffer->stores.set(target->offset, bytes, nullptr);
-  }
   return true;
 }
 
 LaunchResult Device::launch(const Launch& launch) {
-  const DefaultFloatModes modes;
-  return run_grid(*machine_, launch);
+  auto& machine = *machine_;
+  const auto& kernel = machine.program.kernel(launch.kernel);
+  if (const auto threads = volume(launch.block); threads == 0 || threads > most_block_threads) {
+    throw Error("kernel {} cannot run in blocks of {} threads", kernel.info.name, threads);
+  }
+  Grid grid{machine.settings, machine.program, machine.memory, launch, kernel, ++machine.launches};
+  if (launch.cooperative) {
+    grid.workspace = cleared_grid_workspace(machine);
+  }
+  machine.streams.begin(launch.stream);
+  return run_grid(grid, machine.worker);
 }
 
 Event Device::record(Stream stream) { return machine_->streams.record(stream); }
@@ -183,32 +216,35 @@ void Device::wait(Stream stream, const Event& event) { machine_->streams.wait(st
 
 void Device::synchronize(const Event& event) {
   machine_->streams.synchronize(event);
-  machine_->history.forget_finished();
+  announce_host_wait(*machine_);
 }
 
 void Device::synchronize() {
   machine_->streams.synchronize();
-  machine_->history.forget_finished();
+  announce_host_wait(*machine_);
 }
 
 std::vector<bool> Device::written(Address address, std::uint64_t bytes) {
-  std::vector<bool> flags(bytes, true);
-  const auto range = find_range(machine_->memory, address, bytes);
-  if (range && range->buffer != nullptr && !range->buffer->written.all(range->offset, bytes)) {
-    for (std::uint64_t at = 0; at < bytes; ++at) {
-      flags[at] = range->buffer->written.any(range->offset + at, 1);
-    }
+  const auto side = find_side(machine_->memory, address, bytes);
+  if (side && side->buffer != nullptr) {
+    return written_flags(*side->buffer, side->offset, bytes);
   }
-  return flags;
+  std::vector<bool> on_host(bytes, true);
+  return on_host;
 }
 
 std::optional<Location> Device::last_store(Address address) {
   const auto* buffer = machine_->memory.find(address);
-  const auto number =
-      buffer == nullptr ? std::nullopt : buffer->stores.site_number(address - buffer->address);
-  return number ? std::optional(*machine_->program.site(*number).location) : std::nullopt;
+  if (buffer == nullptr) {
+    return std::nullopt;
+  }
+  const auto site = last_store_site(*buffer, address - buffer->address);
+  if (!site) {
+    return std::nullopt;
+  }
+  return *machine_->program.site(*site).location;
 }
 
-std::vector<Finding> Device::findings() { return machine_->findings.all(); }
+std::vector<Finding> Device::findings() { return machine_->worker.findings.all(); }
 
 }  // namespace twinptx::emulator

@@ -2,8 +2,7 @@
 
 #include <algorithm>
 #include <bit>
-
-#include "support/error.h"
+#include <cassert>
 
 namespace twinptx::emulator {
 namespace {
@@ -24,18 +23,10 @@ bool every_word(std::uint64_t offset, std::uint64_t count, const Visit& visit) {
 
 }  // namespace
 
-void* allocate_zeros(std::uint64_t bytes) {
-  void* memory = std::calloc(std::max<std::uint64_t>(bytes, 1), 1);
-  if (memory == nullptr) {
-    throw Error("this machine has no room for {} more bytes of the emulator's memory", bytes);
-  }
-  return memory;
-}
-
-void WrittenBytes::forget(std::uint64_t bytes) {
-  bits_.reset(static_cast<std::uint64_t*>(allocate_zeros((bytes + 63) / 64 * 8)));
-  size_ = missing_ = bytes;
-}
+WrittenBytes::WrittenBytes(std::uint64_t bytes)
+    : bits_(static_cast<std::uint64_t*>(allocate_zeros((bytes + 63) / 64 * 8))),
+      size_(bytes),
+      missing_(bytes) {}
 
 bool WrittenBytes::any(std::uint64_t offset, std::uint64_t bytes) const {
   return complete() || !every_word(offset, bytes, [&](std::uint64_t word, std::uint64_t bits) {
@@ -51,7 +42,8 @@ bool WrittenBytes::all(std::uint64_t offset, std::uint64_t bytes) const {
 
 void WrittenBytes::set(std::uint64_t offset, std::uint64_t bytes) {
   if (complete() || bytes == size_) {
-    *this = {};
+    missing_ = 0;
+    bits_.reset();
     return;
   }
   missing_ -= bytes;
@@ -69,6 +61,7 @@ void WrittenBytes::set(std::uint64_t offset, std::uint64_t bytes) {
 
 void WrittenBytes::copy(std::uint64_t offset, const WrittenBytes& source,
                         std::uint64_t source_offset, std::uint64_t bytes) {
+  assert(bytes > 0 && offset + bytes <= size_);
   if (complete() || source.all(source_offset, bytes)) {
     set(offset, bytes);
   } else if (source.any(source_offset, bytes)) {

@@ -2,22 +2,19 @@
 #pragma once
 
 #include <cstdint>
-#include <cstdlib>
 #include <memory>
+
+#include "emulator/checks/places.h"
+#include "emulator/core/buffer.h"
 
 namespace twinptx::emulator {
 
-struct FreeMemory {
-  void operator()(void* pointer) const { std::free(pointer); }
-};
-
-// Zeros whose pages take memory only once they are touched. Throws Error if there is no room.
-void* allocate_zeros(std::uint64_t bytes);
-
-class WrittenBytes {
+class WrittenBytes final : public Attachment {
  public:
-  // Until this is called, everything counts as written.
-  void forget(std::uint64_t bytes);
+  static constexpr auto place = written_bytes_place;
+
+  explicit WrittenBytes(std::uint64_t bytes);
+
   [[nodiscard]] bool complete() const { return missing_ == 0; }
   [[nodiscard]] bool any(std::uint64_t offset, std::uint64_t bytes) const;
   [[nodiscard]] bool all(std::uint64_t offset, std::uint64_t bytes) const;

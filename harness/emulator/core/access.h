@@ -1,39 +1,58 @@
-// The path of every memory access by a kernel: find the buffer, check, then touch the bytes.
+// The path of every memory access by a kernel. A front end's load, store or atomic goes:
+//
+//   for_each_access(warp, frame, operand, site, mask, [&](const WarpAccess& access) {
+//     observe(warp, access, site);
+//     ... touch the bytes at access.at(lane) ...
+//   });
 #pragma once
 
-#include "emulator/core/execution.h"
-#include "emulator/core/warp_access.h"
-#include "emulator/ptx/decoder.h"
+#include "emulator/core/simd.h"
+#include "emulator/core/worker.h"
 
 namespace twinptx::emulator {
 
+// Whether the instruction can reach the memory in which the address lies.
 inline bool reaches(const Site& site, Address address) {
-  const bool is_shared = in_window(address, shared_window);
-  return site.reach == Reach::any ||
-         (site.reach == Reach::shared ? is_shared
-                                      : !is_shared && !in_window(address, local_window));
+  if (site.reach == Reach::any) {
+    return true;
+  }
+  if (in_window(address, shared_window)) {
+    return site.reach == Reach::shared;
+  }
+  return site.reach == Reach::global && !in_window(address, local_window);
 }
 
-// Null for local memory and for addresses that belong to nothing.
-Buffer* find_buffer(Warp& warp, Address address);
-Address address_of_lane(const Warp& warp, const Word* frame, const AddressOperand& pointer,
+Address address_of_lane(const Warp& warp, const Word* frame, const AddressOperand& operand,
                         unsigned lane);
 
 // Finds the buffer of the first of `lanes`, and which of the others access it too. Stops the launch
 // if that first access is out of bounds or misaligned.
-void locate(WarpAccess& access, Warp& warp, const Word* frame, const AddressOperand& pointer,
+void locate(WarpAccess& access, Warp& warp, const Word* frame, const AddressOperand& operand,
             const Site& site, Mask lanes);
 
-// The checks for races and unwritten bytes. Comes before the access itself.
-void observe(Warp& warp, const WarpAccess& access, const Site& site,
-             const StoredValues* values = nullptr);
+// Tells the listeners, and ends the launch with the fault that a GPU would give.
+[[noreturn, gnu::noinline]] void stop_at_bad_access(Warp& warp, const Site& site, unsigned lane,
+                                                    Address address);
 
+// The part of `observe` for memory that other threads can reach.
+void observe_visible(Warp& warp, const WarpAccess& access, const Site& site,
+                     const StoredValues* values);
+
+// Tells the listeners and the scheduler. Comes before the access itself.
+inline void observe(Warp& warp, const WarpAccess& access, const Site& site,
+                    const StoredValues* values = nullptr) {
+  if (access.buffer != nullptr && access.buffer != &warp.worker->parameters) {
+    observe_visible(warp, access, site, values);
+  }
+}
+
+// Visits the lanes' accesses, buffer by buffer.
 template <class Visit>
-void for_each_access(Warp& warp, const Word* frame, const AddressOperand& pointer, const Site& site,
+void for_each_access(Warp& warp, const Word* frame, const AddressOperand& operand, const Site& site,
                      Mask lanes, const Visit& visit) {
   WarpAccess access;
   for (; lanes != 0; lanes &= ~access.lanes) {
-    locate(access, warp, frame, pointer, site, lanes);
+    locate(access, warp, frame, operand, site, lanes);
     visit(access);
   }
 }
@@ -41,7 +60,7 @@ void for_each_access(Warp& warp, const Word* frame, const AddressOperand& pointe
 // For lanes that may access one address, where the order decides the result.
 template <class Visit>
 void for_each_lane_in_turn(Warp& warp, Mask lanes, const Visit& visit) {
-  auto& random = warp.grid->random;
+  auto& random = warp.worker->random;
   const auto start = random ? (*random)() % warp_size : 0;
   for_each_lane(std::rotr(lanes, static_cast<int>(start)),
                 [&](unsigned lane) { visit((lane + start) % warp_size); });
@@ -57,9 +76,8 @@ class LaneAddresses {
 
   template <class Visit>
   void for_each_access(Warp& warp, const Site& site, Mask lanes, const Visit& visit) const {
-    emulator::for_each_access(warp, row_.data(),
-                              {.base = AddressOperand::Base::row64, .pattern = &warp.grid->pattern},
-                              site, lanes, visit);
+    emulator::for_each_access(warp, row_.data(), {.base = AddressOperand::Base::row64}, site, lanes,
+                              visit);
   }
 
  private:
@@ -73,12 +91,14 @@ class LaneBytes final : public StoredValues {
       : first_(static_cast<std::byte*>(first)), stride_(stride), site_(site) {}
 
   void get(unsigned lane, std::byte* bytes) const override {
-    std::memcpy(bytes, first_ + lane * stride_, site_.bytes);
+    std::memcpy(bytes, of_lane(lane), site_.bytes);
   }
   // The site's checked load into these bytes, or store from them.
   void move(Warp& warp, Mask lanes, const LaneAddresses& addresses) const;
 
  private:
+  [[nodiscard]] std::byte* of_lane(unsigned lane) const { return first_ + lane * stride_; }
+
   std::byte* first_;
   std::size_t stride_;
   const Site& site_;
@@ -87,8 +107,11 @@ class LaneBytes final : public StoredValues {
 // One lane's checked read. The site's width is one byte.
 std::byte read_byte(Warp& warp, const Site& site, unsigned lane, Address address);
 
-// A site for the instruction being decoded, with the order and scope that its modifiers give.
-enum class Direction : std::uint8_t { read, write, update };
-Site& access_site(Decoder& decoder, Direction direction, std::size_t bytes);
+// Accesses take effect at once and in order, so a fence only tells the listeners.
+inline void run_fence(Warp& warp, Mask lanes, const Site& site) {
+  for (auto* listener : warp.worker->listeners.of_synchronization()) {
+    listener->on_fence(warp, lanes, site);
+  }
+}
 
 }  // namespace twinptx::emulator

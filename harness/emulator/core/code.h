@@ -1,20 +1,26 @@
-// A PTX function, decoded for execution by one warp at a time.
+// A function, decoded for execution by one warp at a time. This is what a front end gives the core.
+//
+// An instruction becomes one or more micro-ops. The core interprets only their `flow`: what they
+// compute, load or store is behind a function pointer. Code never changes once it is decoded, so
+// any number of workers may run it at once.
 #pragma once
 
 #include <deque>
 #include <functional>
+#include <span>
 #include <vector>
 
 #include "emulator/core/operation.h"
 #include "emulator/core/site.h"
-#include "emulator/core/warp_access.h"
 
 namespace twinptx::emulator {
 
+class DeviceFunction;
+struct LaneGroup;
 struct Warp;
-struct LoadedFunction;
 
-// Does one instruction for the lanes in `mask`, which is never empty.
+// Does one instruction for the lanes in `mask`, which is never empty. All that it changes must
+// belong to the warp, its block or its worker, or be the memory that the instruction addresses.
 using Action = std::function<void(Warp& warp, Word* frame, Mask mask)>;
 
 // A variable in a function's part of the stack. Call parameters live there too.
@@ -24,60 +30,60 @@ struct LocalVariable {
 };
 
 struct Call {
-  LoadedFunction* callee = nullptr;  // null if `target` holds its address
+  const DeviceFunction* callee = nullptr;  // null if `target` holds its address
   Slot target = 0;
   std::vector<LocalVariable> arguments;
   std::vector<LocalVariable> results;
 };
 
+struct JumpTable {
+  Slot index = 0;
+  std::vector<std::uint32_t> targets;
+};
+
+// Passes values among the lanes of a collective, as a shuffle or a vote does. Each group may stand
+// at another instruction, with registers of its own.
+using Exchange = void (*)(Warp& warp, std::span<const LaneGroup> groups);
+
 // An instruction at which lanes wait for each other.
 struct Collective {
   enum class Kind : std::uint8_t {
-    shuffle_up,
-    shuffle_down,
-    shuffle_xor,
-    shuffle_index,
-    vote_all,
-    vote_any,
-    vote_uniform,
-    ballot,
-    match_any,
-    match_all,
-    reduce,
-    elect,
-    warp_barrier,
-    whole_warp,  // the op's action runs once every lane stands at it
-    barrier,     // this and those below are barriers of the block
+    exchange,      // waits for the lanes that have the same mask and the same `exchange`
+    warp_barrier,  // __syncwarp
+    whole_warp,    // the micro-op's action runs once every lane stands at this very one
+    barrier,       // this and those below are barriers of the block
     barrier_arrive,
     barrier_count,
     barrier_and,
     barrier_or,
   };
   Kind kind = Kind::warp_barrier;
+  Exchange exchange = nullptr;
   Slot members = 0;  // the mask of lanes, or the barrier's number
-  Slot a = 0;
-  Slot b = 0;  // a barrier's thread count
+  Slot a = 0;        // a barrier's vote
+  Slot b = 0;        // a barrier's thread count
   Slot c = 0;
-  Slot value = 0;
+  Slot value = 0;  // the results
   Slot predicate = 0;
-  bool wide = false;  // `a` has 64 bits
-  Word (*combine)(Word, Word) = nullptr;
+  bool wide = false;     // `a` has 64 bits
+  bool aligned = false;  // a barrier that all lanes of a warp must reach by one instruction
 
   [[nodiscard]] bool is_barrier() const { return kind >= Kind::barrier; }
 };
 
 enum class Flow : std::uint8_t {
-  compute,
-  act,
+  compute,  // runs `operation`
+  act,      // runs `action`
   branch,
   branch_indexed,
   call,
-  leave,
-  exit,
-  collective
+  leave,  // returns from the function
+  exit,   // ends the thread
+  collective,
 };
 
-// What a op adds to the LaunchResult. The other bits come from Program::approximation_flag.
+// Sticky flags that running a micro-op raises for the LaunchResult. The other bits come from
+// Program::approximation_flag.
 using StatusFlags = std::uint64_t;
 inline constexpr StatusFlags status_contracted = 1;
 
@@ -93,20 +99,14 @@ struct MicroOp {
   const Site* site = nullptr;  // null for `compute`
 };
 
-struct JumpTable {
-  Slot index = 0;
-  std::vector<std::uint32_t> targets;
-};
-
 struct Code {
-  std::size_t number = 0;  // from 0, within the program
-  // Ordered so that running the lanes at the lowest op first lets diverged lanes meet again.
+  // Ordered so that running the lanes with the lowest program counter first lets diverged lanes
+  // reconverge. The last one is a `leave`.
   std::vector<MicroOp> ops;
   std::vector<JumpTable> jump_tables;
   std::vector<Call> calls;
   std::vector<Collective> collectives;
   std::deque<std::vector<Slot>> slot_lists;
-  std::deque<LanePattern> patterns;
   std::vector<Word> initial_frame;       // zeros and constants
   std::vector<SlotRange> control_slots;  // the registers that decide where its lanes go
   std::vector<LocalVariable> parameters;
@@ -114,6 +114,10 @@ struct Code {
   std::vector<LocalVariable> locals;  // all, by offset
   std::uint32_t local_bytes = 0;
   std::uint32_t local_alignment = 16;
+
+  // Program fills in these two.
+  std::size_t number = 0;     // from 0, in the order of decoding
+  std::size_t sites_end = 0;  // all its sites have a lower number
 };
 
 }  // namespace twinptx::emulator

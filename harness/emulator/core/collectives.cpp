@@ -1,195 +1,138 @@
-// Waiting: for other lanes at a collective, and for other warps at a barrier (PTX ISA 9.7.13).
-// Threads that have exited are never waited for.
-#include "emulator/core/execution.h"
+#include "emulator/core/collectives.h"
+
+#include <cassert>
+
+#include "emulator/core/barriers.h"
 #include "emulator/core/faults.h"
-#include "support/text.h"
 
 namespace twinptx::emulator {
 namespace {
 
-using CollectiveKind = Collective::Kind;
-
-bool wait_for_each_other(const LaneGroup& a, const LaneGroup& b) {
-  if (b.state != LaneGroup::State::waiting || a.members != b.members) {
+bool are_partners(const LaneGroup& group, const LaneGroup& other) {
+  if (other.state != LaneGroup::State::waiting || group.members != other.members) {
     return false;
   }
-  if (a.collective().kind == CollectiveKind::whole_warp) {
-    return a.activation == b.activation && a.pc == b.pc;
+  const auto& collective = group.collective();
+  if (collective.kind == Collective::Kind::whole_warp) {
+    return group.activation == other.activation && group.pc == other.pc;
   }
-  return a.collective().kind == b.collective().kind &&
-         a.collective().combine == b.collective().combine;
+  return collective.kind == other.collective().kind &&
+         collective.exchange == other.collective().exchange;
 }
 
-void resume(LaneGroup& group) { group = {group.activation, group.pc + 1, group.lanes}; }
-
-void finish_barrier(ThreadBlock& block, unsigned number) {
-  const auto barrier = std::exchange(block.barriers[number], {});
-  if (!barrier.clocks && block.warps.front().grid->machine.settings.check_races) {
-    order_block(block);
+// A lane that simply exits is excused. One that works on first was meant to take part.
+void check_absent_lanes(Warp& warp, const LaneGroup& group) {
+  const auto absent = group.members & warp.bypassing & ~warp.live;
+  if (absent == 0 || group.pc->site->in_library) {
+    return;
   }
-  for_each_lane(barrier.waiting, [&](unsigned index) {
-    if (barrier.clocks) {
-      acquire_from_barrier(block.warps[index], *barrier.clocks);
-    }
-    for (auto& group : block.warps[index].groups) {
-      const auto& collective = group.collective();
-      auto* frame = group.activation->frame();
-      if (collective.kind == CollectiveKind::barrier_count) {
-        fill_row(frame, collective.value, group.lanes, barrier.votes, false);
-      } else if (collective.kind != CollectiveKind::barrier) {
-        const auto needed = collective.kind == CollectiveKind::barrier_and ? barrier.voters : 1;
-        write_predicate(frame, collective.value, group.lanes,
-                        barrier.votes >= needed ? all_lanes : 0);
-      }
-      resume(group);
-    }
+  report(warp, Rule::collective_mask, Severity::warning, *group.pc->site, [&] {
+    return Finding{
+        .cause = Cause::absent_lane,
+        .values = findings::AbsentLanes{call_of(warp, group, first_lane(group.lanes)), absent}};
   });
 }
 
-bool is_for_all(const ThreadBlock& block, const Barrier& barrier) {
-  return barrier.expected == 0 || barrier.expected == block.warps.size();
-}
-
-void resolve_barrier(ThreadBlock& block, unsigned number) {
-  const auto& barrier = block.barriers[number];
-
-  if (is_for_all(block, barrier) ? (block.live_warps & ~barrier.arrived) == 0
-                                 : barrier.arrivals >= barrier.expected) {
-    finish_barrier(block, number);
-  }
-}
-
-void check_same_barrier(Warp& warp) {
-  const auto& first = warp.groups.front();
-  const auto* site = first.pc->site;
-  for (const auto& group : warp.groups) {
-    const auto* other = group.pc->site;
-    // Only bar.sync and the .aligned forms ask that a warp's lanes run the same instruction.
-    if (other->location != site->location &&
-        (other->opcode.starts_with("bar.") || contains(other->opcode, ".aligned"))) {
-      warp.grid->machine.findings.add(
-          "deadlock", Severity::warning, warp.grid->kernel.info.name, site, other, [&] {
-            return Finding{
-                .related = {{*other->location,
-                             describe_thread(warp, first_lane(group.lanes)) + " waits here"}},
-                .cause = "divergent-barrier",
-                .message =
-                    fmt::format("{} waits at this barrier, and other lanes of its warp at {}",
-                                describe_thread(warp, first_lane(first.lanes)), describe(*other)),
-                .hint = "move __syncthreads() out of code that only some threads run"};
-          });
+// `lanes` are those of all the groups.
+void run_collective(Warp& warp, std::span<const LaneGroup> groups, Mask lanes) {
+  const auto& first = groups.front();
+  const auto& collective = first.collective();
+  check_absent_lanes(warp, first);
+  if (collective.kind == Collective::Kind::exchange) {
+    collective.exchange(warp, groups);
+    for (auto* listener : warp.worker->listeners.of_synchronization()) {
+      listener->on_exchange(warp, lanes, *first.pc->site);
     }
+  } else if (collective.kind == Collective::Kind::whole_warp) {
+    warp.pc = first.pc;
+    warp.activation = first.activation;
+    first.pc->action(warp, first.frame(), lanes);
+    warp.worker->status |= first.pc->status;
+  } else {
+    assert(collective.kind == Collective::Kind::warp_barrier);
+    synchronize_lanes(warp, lanes);
   }
 }
 
-// If some warps take no part in a barrier, or do not wait at it, it needs clocks.
-void order_arrival(Warp& warp, Barrier& barrier) {
-  if (!barrier.clocks) {
-    barrier.clocks.emplace();
-    for_each_lane(barrier.waiting, [&](unsigned index) {
-      release_to_barrier(warp.block->warps[index], *barrier.clocks);
-    });
-  }
-  release_to_barrier(warp, *barrier.clocks);
-}
-
-// All of the warp's groups stand at the same barrier.
-void arrive(Warp& warp) {
-  check_same_barrier(warp);
-  const auto number = warp.groups.front().members;
-  auto& barrier = warp.block->barriers[number];
-  ++barrier.arrivals;
-  barrier.arrived |= lane_bit(warp.index);
-  for (auto& group : warp.groups) {
-    const auto& collective = group.collective();
-    const auto* frame = group.activation->frame();
-    barrier.expected = read_lane<Word>(frame, collective.b, first_lane(group.lanes)) / warp_size;
-    if (collective.kind == CollectiveKind::barrier_arrive) {
-      resume(group);
-      continue;
-    }
-    if (collective.kind != CollectiveKind::barrier) {
-      barrier.voters += std::popcount(group.lanes);
-      barrier.votes += std::popcount(group.lanes & frame[collective.a]);
-    }
-    barrier.waiting |= lane_bit(warp.index);
-    group.state = LaneGroup::State::arrived;
-  }
-  const bool waits = (barrier.waiting & lane_bit(warp.index)) != 0;
-  if (warp.grid->machine.settings.check_races &&
-      (barrier.clocks || !waits || !is_for_all(*warp.block, barrier))) {
-    order_arrival(warp, barrier);
-  }
-  resolve_barrier(*warp.block, number);
-}
-
-// Returns the lanes that it still waits for.
-Mask resolve_collective(Warp& warp, const LaneGroup group) {
-  Mask missing = group.collective().is_barrier() ? warp.live : group.members & warp.live;
-  for (const auto& other : warp.groups) {
-    missing &= wait_for_each_other(group, other) ? ~other.lanes : all_lanes;
-  }
-  if (missing != 0) {
-    return group.collective().is_barrier() ? 0 : missing;
-  }
-  if (group.collective().is_barrier()) {
-    arrive(warp);
-    return 0;
-  }
-  std::array<LaneGroup, warp_size> parties;
+// Takes a copy of the group, which it resumes along with its partners.
+[[gnu::noinline]] void run_with_partners(Warp& warp, const LaneGroup group) {
+  std::array<LaneGroup, warp_size> partners;
   std::size_t count = 0;
+  Mask lanes = 0;
   for (auto& other : warp.groups) {
-    if (wait_for_each_other(group, other)) {
-      parties[count++] = other;
-      resume(other);
+    if (are_partners(group, other)) {
+      partners[count++] = other;
+      lanes |= other.lanes;
+      other.resume();
     }
   }
-  run_collective(warp, {parties.data(), count});
-  return 0;
+  run_collective(warp, {partners.data(), count}, lanes);
 }
 
-void check_members(Warp& warp, const LaneGroup& group) {
-  if (group.collective().is_barrier()) {
-    if (group.members >= warp.block->barriers.size()) {
-      stop_launch(
-          warp, Fault::illegal_instruction, "out-of-bounds",
-          {.cause = "barrier-number",
-           .message = fmt::format("{} waits at barrier {}, and a block has only 16",
-                                  describe_thread(warp, first_lane(group.lanes)), group.members)});
+// Those of `lanes` that do not wait with the group.
+Mask missing_lanes(const Warp& warp, const LaneGroup& group, Mask lanes) {
+  for (const auto& other : warp.groups) {
+    if (are_partners(group, other)) {
+      lanes &= ~other.lanes;
     }
-  } else if (const auto outside = group.lanes & ~group.members; outside != 0) {
-    stop_launch(warp, Fault::illegal_instruction, "collective-mask",
-                {.cause = "lane-not-in-mask",
-                 .message = fmt::format("{} runs `{}` with the mask {:#010x}, which leaves out its "
-                                        "own lane {}",
-                                        describe_thread(warp, first_lane(outside)),
-                                        group.pc->site->opcode, group.members, first_lane(outside)),
-                 .hint = "name every lane that runs the call in its mask"});
   }
+  return lanes;
+}
+
+[[noreturn, gnu::noinline]] void stop_at_bad_members(Warp& warp, const LaneGroup& group) {
+  if (group.collective().is_barrier()) {
+    const auto thread = thread_of(warp, first_lane(group.lanes));
+    stop_launch(warp, Fault::illegal_instruction,
+                {.rule = Rule::out_of_bounds,
+                 .cause = Cause::barrier_number,
+                 .values = findings::InvalidBarrierNumber{thread, group.members}});
+  }
+  const auto lane = first_lane(group.lanes & ~group.members);
+  stop_launch(warp, Fault::illegal_instruction,
+              {.rule = Rule::collective_mask,
+               .cause = Cause::lane_not_in_mask,
+               .values = findings::LaneNotInMask{call_of(warp, group, lane), lane}});
+}
+
+bool has_valid_members(const LaneGroup& group) {
+  if (group.collective().is_barrier()) {
+    return group.members < barrier_count;
+  }
+  return (group.lanes & ~group.members) == 0;
 }
 
 }  // namespace
 
 bool run_collective_alone(Warp& warp, LaneGroup group) {
   const auto& collective = group.collective();
-  const auto* frame = group.activation->frame();
+  if (collective.is_barrier()) {
+    return false;
+  }
+  const auto* frame = group.frame();
   group.members = read_lane<Word>(frame, collective.members, first_lane(group.lanes));
-  if (collective.is_barrier() || (group.members & warp.live) != group.lanes ||
+  if ((group.members & warp.live) != group.lanes ||
       lanes_holding(frame, collective.members, group.lanes, group.members) != group.lanes) {
     return false;
   }
-  run_collective(warp, {&group, 1});
+  run_collective(warp, {&group, 1}, group.lanes);
   return true;
 }
 
+// The lanes may give different masks, and each mask gets a group of its own.
 void wait_at_collective(Warp& warp, const LaneGroup& group) {
   const auto slot = group.collective().members;
-  const auto* frame = group.activation->frame();
-  for (Mask pending = group.lanes; pending != 0; pending &= ~warp.groups.back().lanes) {
-    const auto members = read_lane<Word>(frame, slot, first_lane(pending));
-    warp.groups.push_back({group.activation, group.pc, lanes_holding(frame, slot, pending, members),
-                           LaneGroup::State::waiting, false, members});
-    check_members(warp, warp.groups.back());
+  for (Mask pending = group.lanes; pending != 0;) {
+    const auto members = read_lane<Word>(group.frame(), slot, first_lane(pending));
+    const LaneGroup part{.activation = group.activation,
+                         .pc = group.pc,
+                         .lanes = lanes_holding(group.frame(), slot, pending, members),
+                         .state = LaneGroup::State::waiting,
+                         .members = members};
+    warp.groups.push_back(part);
+    if (!has_valid_members(part)) {
+      stop_at_bad_members(warp, part);
+    }
+    pending &= ~part.lanes;
   }
   resolve_collectives(warp);
 }
@@ -197,18 +140,42 @@ void wait_at_collective(Warp& warp, const LaneGroup& group) {
 void resolve_collectives(Warp& warp) {
   Mask awaited = 0;
   for (const auto& group : warp.groups) {
-    awaited |= group.state == LaneGroup::State::waiting ? resolve_collective(warp, group) : 0;
+    if (group.state != LaneGroup::State::waiting) {
+      continue;
+    }
+    if (group.collective().is_barrier()) {
+      if (missing_lanes(warp, group, warp.live) == 0) {
+        arrive_at_barrier(warp);
+      }
+      continue;
+    }
+    const auto missing = missing_lanes(warp, group, group.members & warp.live);
+    if (missing == 0) {
+      run_with_partners(warp, group);
+    }
+    awaited |= missing;
   }
   warp.awaited = awaited;
   warp.bypassing &= awaited | ~warp.live;
 }
 
-void resolve_barriers(ThreadBlock& block) {
-  for (unsigned number = 0; number < block.barriers.size(); ++number) {
-    if (block.barriers[number].arrivals != 0) {
-      resolve_barrier(block, number);
-    }
+void synchronize_lanes(Warp& warp, Mask lanes) {
+  for (auto* listener : warp.worker->listeners.of_synchronization()) {
+    listener->on_warp_barrier(warp, lanes);
   }
+}
+
+// It is an error if the source has gone on to other work, and so was meant to take part.
+void report_absent_source(Warp& warp, const LaneGroup& group, unsigned lane, unsigned source) {
+  const auto& site = *group.pc->site;
+  if (site.in_library) {
+    return;
+  }
+  const bool bypassed = (warp.bypassing & lane_bit(source)) != 0;
+  report(warp, Rule::collective_mask, bypassed ? Severity::error : Severity::warning, site, [&] {
+    return Finding{.cause = Cause::absent_source,
+                   .values = findings::AbsentShuffleSource{call_of(warp, group, lane), source}};
+  });
 }
 
 }  // namespace twinptx::emulator

@@ -1,28 +1,38 @@
-// Findings about what a running thread does, other than races.
+// How a running thread gets a finding, and how a fault ends its launch.
 #pragma once
 
-#include <span>
+#include <exception>
 
-#include "emulator/core/execution.h"
+#include "emulator/core/worker.h"
+#include "model/findings/kernel_faults.h"
+#include "model/findings/synchronization.h"
 
 namespace twinptx::emulator {
 
-// "thread 5 of block (2,1)", for positions that count with x varying fastest.
-std::string describe_thread(std::uint64_t thread, const Dim3& block_size, std::uint64_t block,
-                            const Dim3& grid_size);
-std::string describe_thread(const Warp& warp, unsigned lane);
-Dim3 position_in(const Dim3& size, std::uint64_t number);
+// Unwinds from a fault to run_grid. Its finding has been added.
+struct LaunchStopped : std::exception {
+  explicit LaunchStopped(Fault cause) : fault(cause) {}
+  Fault fault;
+};
 
-// Adds an error at the warp's running op, and ends the launch.
-[[noreturn]] void stop_launch(Warp& warp, Fault fault, std::string_view rule, Finding finding);
-[[noreturn, gnu::noinline]] void stop_at_bad_access(Warp& warp, const Site& site, unsigned lane,
-                                                    Address address);
-[[noreturn]] void stop_runaway(Warp& warp, unsigned lane);
-[[noreturn]] void stop_endless_loop(ThreadBlock& block);
-// No thread of these blocks can go on, or they only repeat themselves.
-[[noreturn]] void stop_deadlock(std::span<ThreadBlock* const> blocks, bool blocks_remain);
+// The emulator's state, as the values of findings hold it.
+findings::GpuThread thread_of(const Warp& warp, unsigned lane);
+findings::GpuInstruction instruction_of(const Site& site);
+findings::GpuAccessKind access_kind_of(const Site& site);
+findings::ThreadAccess access_of(const Warp& warp, unsigned lane, const Site& site);
+findings::GpuBuffer buffer_of(const Allocation& allocation);
+findings::CollectiveCall call_of(const Warp& warp, const LaneGroup& group, unsigned lane);
 
-void report_uninitialized(Warp& warp, const Site& site, unsigned lane, const Buffer& buffer,
-                          std::uint64_t offset);
+// Adds a finding at a site, and the launch goes on. See Findings::add for `make`.
+template <class Make>
+void report(Warp& warp, Rule rule, Severity severity, const Site& site, const Make& make) {
+  warp.worker->findings.add({rule, severity, warp.grid->kernel.info.name, &site}, make);
+}
+
+// Adds an error at the warp's running micro-op, with the calls that led there. `finding` has a
+// rule, a cause and values.
+void report_fault(Warp& warp, Finding finding);
+// The same, and it ends the launch.
+[[noreturn]] void stop_launch(Warp& warp, Fault fault, Finding finding);
 
 }  // namespace twinptx::emulator

@@ -1,43 +1,55 @@
 #include "emulator/core/findings.h"
 
-#include <fmt/format.h>
-
 #include <algorithm>
+#include <cassert>
+
+#include "model/findings/emulation.h"
 
 namespace twinptx::emulator {
 namespace {
 
 // Locations are interned. Without one, each instruction stands for itself.
 std::uintptr_t line_identity(const Site* site) {
-  return site != nullptr && site->location->line > 0
-             ? reinterpret_cast<std::uintptr_t>(site->location)
-             : reinterpret_cast<std::uintptr_t>(site);
+  if (site != nullptr && site->location->line > 0) {
+    return reinterpret_cast<std::uintptr_t>(site->location);
+  }
+  return reinterpret_cast<std::uintptr_t>(site);
 }
 
 }  // namespace
 
-Findings::Entry& Findings::entry_of(std::string_view rule, std::string_view kernel,
-                                    const Site* site, const Site* other) {
-  const auto [low, high] = std::minmax({line_identity(site), line_identity(other)});
-  const auto [entry, added] = indices_.try_emplace({low, high, rule, kernel}, entries_.size());
-  return added ? entries_.emplace_back() : entries_[entry->second];
+Finding Findings::completed(Finding finding, const Occurrence& occurrence) {
+  assert(occurrence.rule != Rule::none && !finding.values.empty());
+  finding.rule = occurrence.rule;
+  finding.severity = occurrence.severity;
+  finding.kernel = occurrence.kernel;
+  if (occurrence.site != nullptr) {
+    finding.location = *occurrence.site->location;
+  }
+  return finding;
+}
+
+Findings::Entry& Findings::entry_of(const Occurrence& occurrence) {
+  const auto [low, high] =
+      std::minmax({line_identity(occurrence.site), line_identity(occurrence.other)});
+  const auto [known, is_new] =
+      indices_.try_emplace({low, high, occurrence.rule, occurrence.kernel}, entries_.size());
+  if (is_new) {
+    entries_.emplace_back();
+  }
+  return entries_[known->second];
 }
 
 std::vector<Finding> Findings::all() const {
   std::vector<Finding> findings;
-  for (const auto& [finding, count] : entries_) {
-    findings.push_back(finding);
-    if (count > 1) {
-      findings.back().message += fmt::format(" ({} times)", count);
+  for (const auto& entry : entries_) {
+    auto& finding = findings.emplace_back(entry.finding);
+    if (entry.count > 1) {
+      finding.values = findings::RepeatedFinding{std::move(finding.values), entry.count};
     }
+    write_sentences(finding);
   }
   return findings;
-}
-
-std::string describe(const Site& site) {
-  const auto& [file, line] = *site.location;
-  return line == 0 ? fmt::format("`{}`", site.opcode)
-                   : fmt::format("{}:{}", file.substr(file.rfind('/') + 1), line);
 }
 
 }  // namespace twinptx::emulator

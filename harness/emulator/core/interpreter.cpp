@@ -1,12 +1,17 @@
-// Runs the groups of one warp: the deepest call first, and within it the lowest op.
-#include "emulator/core/execution.h"
+#include "emulator/core/interpreter.h"
+
+#include <algorithm>
+#include <cassert>
+
+#include "emulator/core/calls.h"
+#include "emulator/core/collectives.h"
+#include "emulator/core/deadlock.h"
 #include "emulator/core/faults.h"
 
 namespace twinptx::emulator {
 namespace {
 
-bool is_ready(const LaneGroup& group) { return group.state == LaneGroup::State::ready; }
-
+// The deepest call first, and within it the lowest program counter.
 bool runs_before(const LaneGroup& a, const LaneGroup& b) {
   if (a.yielded != b.yielded) {
     return b.yielded;
@@ -17,92 +22,97 @@ bool runs_before(const LaneGroup& a, const LaneGroup& b) {
   return a.activation == b.activation && a.pc < b.pc;
 }
 
-// The group to run, and the op at which it would catch up with another.
-struct Choice {
-  LaneGroup group;
-  const MicroOp* next_other = nullptr;
-};
-
-std::optional<Choice> take_next_group(std::vector<LaneGroup>& groups) {
+// Null if none is ready.
+const LaneGroup* best_group(const std::vector<LaneGroup>& groups) {
   const LaneGroup* best = nullptr;
   for (const auto& group : groups) {
-    best = is_ready(group) && (best == nullptr || runs_before(group, *best)) ? &group : best;
+    if (group.is_ready() && (best == nullptr || runs_before(group, *best))) {
+      best = &group;
+    }
   }
-  if (best == nullptr) {
-    return std::nullopt;
-  }
-  Choice choice{*best, best->activation->code->ops.data() + best->activation->code->ops.size()};
-  auto& [chosen, next_other] = choice;
+  return best;
+}
+
+// Takes `chosen` out of the groups, and merges into it all that stand at the same place. Returns
+// the micro-op at which it would catch up with another, or else the end of its code.
+const MicroOp* take_and_reconverge(std::vector<LaneGroup>& groups, LaneGroup& chosen) {
+  const auto* reconvergence = std::to_address(chosen.activation->code->ops.end());
   auto kept = groups.begin();
   for (auto& group : groups) {
-    const bool comparable = is_ready(group) && group.activation == chosen.activation;
+    const bool comparable = group.is_ready() && group.activation == chosen.activation;
     if (comparable && group.pc == chosen.pc) {
       chosen.lanes |= group.lanes;
       continue;
     }
     if (comparable && group.pc > chosen.pc) {
-      next_other = std::min(next_other, group.pc);
+      reconvergence = std::min(reconvergence, group.pc);
     }
-    group.yielded = group.yielded && !chosen.yielded;  // once all have yielded, start afresh
+    if (chosen.yielded) {
+      group.yielded = false;  // all have yielded, so they start afresh
+    }
     *kept++ = group;
   }
   groups.erase(kept, groups.end());
   chosen.yielded = false;
-  return choice;
+  return reconvergence;
 }
 
-void add_group(Warp& warp, const LaneGroup& like, const MicroOp* op, Mask lanes) {
-  if (lanes != 0) {
-    warp.groups.push_back({like.activation, op, lanes});
-  }
-}
+bool time_slice_is_over(const Warp& warp) { return warp.time_slice <= 1; }
 
-void count_loop(Warp& warp, const MicroOp* op, Mask lanes) {
-  if (++warp.loops > warp.grid->machine.settings.loop_limit) {
-    warp.pc = op;
+bool should_yield(const Warp& warp) { return time_slice_is_over(warp) || warp.idle_polls >= 2; }
+
+// For a backward branch or a call.
+void count_loop(Warp& warp, const MicroOp* pc, Mask lanes) {
+  if (++warp.loops > warp.grid->settings.loop_limit) {
+    warp.pc = pc;
     stop_runaway(warp, first_lane(lanes));
   }
-  --warp.turn;
+  --warp.time_slice;
+}
+
+// Other lanes of the warp go first: one of them may hold the lock that these wait for.
+void yield(Warp& warp, LaneGroup& group) {
+  group.yielded = true;
+  warp.idle_polls = 0;
+  const bool all_have_yielded = std::ranges::none_of(
+      warp.groups, [](const LaneGroup& other) { return other.is_ready() && !other.yielded; });
+  if (all_have_yielded || time_slice_is_over(warp)) {
+    warp.preempted = true;
+  }
 }
 
 void jump(Warp& warp, const LaneGroup& group, std::uint32_t target) {
   const auto* destination = &group.activation->code->ops[target];
-  add_group(warp, group, destination, group.lanes);
+  warp.groups.push_back({group.activation, destination, group.lanes});
   if (destination > group.pc) {
     return;
   }
   if (should_yield(warp)) {
-    // Other lanes of the warp go first: one of them may hold the lock that these wait for.
-    warp.groups.back().yielded = true;
-    warp.idle_polls = 0;
-    warp.interrupted = warp.interrupted || warp.turn <= 1 ||
-                       std::ranges::none_of(warp.groups, [](const LaneGroup& other) {
-                         return is_ready(other) && !other.yielded;
-                       });
+    yield(warp, warp.groups.back());
   }
   count_loop(warp, group.pc, group.lanes);
 }
 
-void jump_indexed(Warp& warp, LaneGroup group) {
+[[gnu::noinline]] void jump_indexed(Warp& warp, const LaneGroup& group) {
   const auto& table = group.activation->code->jump_tables[group.pc->target];
-  const auto* frame = group.activation->frame();
-  for (Mask pending = group.lanes; pending != 0; pending &= ~group.lanes) {
-    const auto index = read_lane<Word>(frame, table.index, first_lane(pending));
+  for (Mask pending = group.lanes; pending != 0;) {
+    const auto lane = first_lane(pending);
+    const auto index = read_lane<Word>(group.frame(), table.index, lane);
     if (index >= table.targets.size()) {
-      stop_launch(warp, Fault::illegal_instruction, "out-of-bounds",
-                  {.cause = "jump-table",
-                   .message = fmt::format("{} takes entry {} of a jump table of {}",
-                                          describe_thread(warp, first_lane(pending)), index,
-                                          table.targets.size())});
+      stop_launch(warp, Fault::illegal_instruction,
+                  {.rule = Rule::out_of_bounds,
+                   .cause = Cause::jump_table,
+                   .values = findings::InvalidJumpIndex{thread_of(warp, lane), index,
+                                                        table.targets.size()}});
     }
-    group.lanes = lanes_holding(frame, table.index, pending, index);
-    jump(warp, group, table.targets[index]);
+    const auto lanes = lanes_holding(group.frame(), table.index, pending, index);
+    jump(warp, {group.activation, group.pc, lanes}, table.targets[index]);
+    pending &= ~lanes;
   }
 }
 
-// For the ops that move lanes to other groups. The guard holds in all of the group's lanes.
-void transfer(Warp& warp, const LaneGroup& group) {
-  warp.pc = group.pc;
+// For the micro-ops that move lanes to other groups. The guard holds in all of the group's lanes.
+void transfer_control(Warp& warp, const LaneGroup& group) {
   switch (group.pc->flow) {
     case Flow::branch:
       jump(warp, group, group.pc->target);
@@ -121,67 +131,75 @@ void transfer(Warp& warp, const LaneGroup& group) {
       exit_threads(warp, group);
       break;
     default:
+      assert(group.pc->flow == Flow::collective);
       wait_at_collective(warp, group);
       break;
   }
 }
 
-void run_group(Warp& warp, const LaneGroup& group, const MicroOp* const next_other) {
+// The inner loop of the emulator. It runs for as long as the group's lanes stay together.
+void run_group(Warp& warp, const LaneGroup& group, const MicroOp* const reconvergence) {
   warp.activation = group.activation;
-  Word* const frame = group.activation->frame();
+  Word* const frame = group.frame();
   const MicroOp* const ops = group.activation->code->ops.data();
   const Mask lanes = group.lanes;
-  const MicroOp* op = group.pc;
+  const MicroOp* pc = group.pc;
   StatusFlags status = 0;
-  Mask moving = 0;
-  while (op < next_other) {
-    const Mask mask = lanes & (frame[op->guard] ^ op->guard_flip);
+  Mask leaving = 0;
+  while (pc < reconvergence) {
+    const Mask mask = lanes & (frame[pc->guard] ^ pc->guard_flip);
     if (mask == 0) {
-      ++op;
+      ++pc;
       continue;
     }
-    status |= op->status;
-    if (op->flow == Flow::compute) [[likely]] {
-      op->operation.run(op->operation, frame, mask);
-      ++op;
+    status |= pc->status;
+    if (pc->flow == Flow::compute) [[likely]] {
+      pc->operation.run(pc->operation, frame, mask);
+      ++pc;
       continue;
     }
-    warp.pc = op;
-    if (op->flow == Flow::act) {
-      op->action(warp, frame, mask);
-      ++op;
-      if (warp.interrupted) {
+    warp.pc = pc;
+    if (pc->flow == Flow::act) {
+      pc->action(warp, frame, mask);
+      ++pc;
+      if (warp.preempted) {
         break;
       }
-    } else if (op->flow == Flow::branch && mask == lanes && !should_yield(warp)) {
-      if (ops + op->target <= op) {
-        count_loop(warp, op, lanes);
+    } else if (pc->flow == Flow::branch && mask == lanes && !should_yield(warp)) {
+      if (ops + pc->target <= pc) {
+        count_loop(warp, pc, lanes);
       }
-      op = ops + op->target;
-    } else if (op->flow == Flow::collective &&
-               run_collective_alone(warp, {group.activation, op, mask})) {
-      ++op;
+      pc = ops + pc->target;
+    } else if (pc->flow == Flow::collective &&
+               run_collective_alone(warp, {group.activation, pc, mask})) {
+      ++pc;
     } else {
-      moving = mask;
+      leaving = mask;
       break;
     }
   }
-  warp.grid->status |= status;
-  add_group(warp, group, moving == 0 ? op : op + 1, lanes & ~moving);
-  if (moving != 0) {
-    transfer(warp, {group.activation, op, moving});
+  warp.worker->status |= status;
+  if (leaving == 0) {
+    warp.groups.push_back({group.activation, pc, lanes});
+    return;
   }
+  if (leaving != lanes) {
+    warp.groups.push_back({group.activation, pc + 1, lanes & ~leaving});
+  }
+  transfer_control(warp, {group.activation, pc, leaving});
 }
 
 }  // namespace
 
 void run_warp(Warp& warp) {
-  for (warp.interrupted = false; !warp.interrupted;) {
-    const auto choice = take_next_group(warp.groups);
-    if (!choice) {
+  while (!warp.preempted) {
+    const auto* best = best_group(warp.groups);
+    if (best == nullptr) {
       return;
     }
-    run_group(warp, choice->group, choice->next_other);
+    auto group = *best;
+    const auto* reconvergence = take_and_reconverge(warp.groups, group);
+    run_group(warp, group, reconvergence);
   }
 }
 

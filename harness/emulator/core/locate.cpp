@@ -1,24 +1,28 @@
-// From the addresses of a warp's lanes to the bytes of one buffer.
+// Address translation: from the addresses of a warp's lanes to the bytes of one buffer.
+//
+// The first lane chooses the buffer. The others are then tested against its bounds eight at a time,
+// by their distance from the first, and those that fail are left for an access of their own.
 #include "emulator/core/access.h"
 #include "emulator/core/faults.h"
 
 namespace twinptx::emulator {
 namespace {
 
-// Offsets within a access stay below twice this, so that they fit 32 bits.
+using AddressBase = AddressOperand::Base;
+
+// Offsets within an access stay below twice this, so that they fit 32 bits.
 constexpr std::uint64_t access_reach = 1 << 30;
 
-// The offsets that a access may hold, and that of its first lane.
-struct Bounds {
-  Word first;
-  Word highest;
-  Word bytes;
+// As offsets from WarpAccess::origin.
+struct LaneBounds {
+  Word first;    // where the first lane is
+  Word highest;  // where a lane may be at most
+  Word bytes;    // of one lane
 };
 
 // The low and the high halves of eight addresses.
-std::pair<U32x8, U32x8> address_halves(const Word* row, AddressOperand::Base base,
-                                       std::size_t lane) {
-  if (base == AddressOperand::Base::row32) {
+std::pair<U32x8, U32x8> address_halves(const Word* row, AddressBase base, std::size_t lane) {
+  if (base == AddressBase::row32) {
     return {load_u32x8(row + lane), U32x8{}};
   }
   const auto a = load_u32x8(row + 2 * lane);
@@ -27,64 +31,74 @@ std::pair<U32x8, U32x8> address_halves(const Word* row, AddressOperand::Base bas
           __builtin_shufflevector(a, b, 1, 3, 5, 7, 9, 11, 13, 15)};
 }
 
-// Leaves out the lanes that are elsewhere or misaligned, and those beyond a multiple of 4 GiB:
-// they get a access of their own.
-template <AddressOperand::Base base>
-void place_each_lane(WarpAccess& access, const Word* row, Bounds bounds) {
-  const auto first = first_lane(access.lanes);
-  const Word first_low = row[base == AddressOperand::Base::row32 ? first : 2 * first];
+WarpAccess::Shape shape_of(bool spread, bool gaps) {
+  if (!spread) {
+    return WarpAccess::Shape::uniform;
+  }
+  return gaps ? WarpAccess::Shape::scattered : WarpAccess::Shape::contiguous;
+}
+
+// Leaves out the lanes that are elsewhere or misaligned, and those beyond a multiple of 4 GiB.
+template <AddressBase base>
+void place_each_lane(WarpAccess& access, const Word* row, LaneBounds bounds) {
+  constexpr unsigned lane_words = base == AddressBase::row32 ? 1 : 2;
+  const auto* first = row + std::size_t{lane_words} * first_lane(access.lanes);
+  const Word first_low = first[0];
   const Mask absent = ~access.lanes;
   U32x8 inside{};
+  // These are not zero if the lanes have different addresses, or do not follow each other.
   U32x8 spread{};
   U32x8 gaps{};
   U32x8 vector_spread{};
   U32x8 vector_gaps{};
   for_each_vector([&](unsigned lane) {
     const auto [low, high] = address_halves(row, base, lane);
-    auto step = low - first_low;
-    auto wrong = (step & (bounds.bytes - 1)) | (absent & vector_bits << lane) |
-                 where(step + bounds.first > bounds.highest);
-    if (base == AddressOperand::Base::row64) {
-      // The sign of `step` must be that of the whole difference.
-      wrong |= (high ^ row[2 * first + 1]) | ((step ^ where(low < first_low)) >> 31);
+    auto distance = low - first_low;
+    auto wrong = (distance & (bounds.bytes - 1)) | (absent & vector_bits << lane) |
+                 where(distance + bounds.first > bounds.highest);
+    if (base == AddressBase::row64) {
+      // The sign of `distance` must be that of the whole difference.
+      wrong |= (high ^ first[1]) | ((distance ^ where(low < first_low)) >> 31);
     }
     const auto good = where(wrong == 0);
-    step &= good;
-    store_u32x8(&access.offsets[lane], step + bounds.first);
+    distance &= good;
+    store_u32x8(&access.offsets[lane], distance + bounds.first);
     inside |= good & vector_bits << lane;
-    spread |= step;
-    gaps |= step ^ (vector_indices + lane) * bounds.bytes;
-    const auto vector_step = step - __builtin_shufflevector(step, step, 0, 0, 0, 0, 0, 0, 0, 0);
-    vector_spread |= vector_step;
-    vector_gaps |= vector_step ^ vector_indices * bounds.bytes;
+    spread |= distance;
+    gaps |= distance ^ (vector_indices + lane) * bounds.bytes;
+    const auto within_vector =
+        distance - __builtin_shufflevector(distance, distance, 0, 0, 0, 0, 0, 0, 0, 0);
+    vector_spread |= within_vector;
+    vector_gaps |= within_vector ^ vector_indices * bounds.bytes;
   });
   access.lanes = or_of_lanes(inside);
-  const auto flaws = or_of_lanes((where(spread != 0) & 1) | (where(gaps != 0) & 2) |
-                                 (where(vector_spread != 0) & 4) | (where(vector_gaps != 0) & 8));
-  const auto shape = [&](Word bits) {
-    const bool follow = (bits & 2) == 0 && access.lanes == all_lanes;
-    const auto varied = follow ? WarpAccess::Shape::contiguous : WarpAccess::Shape::scattered;
-    return (bits & 1) == 0 ? WarpAccess::Shape::uniform : varied;
-  };
-  access.shape = shape(flaws);
-  access.vector_shape = shape(flaws >> 2);
+  // One bit for each of the four, since a reduction over lanes is dear.
+  const auto bits = or_of_lanes((where(spread != 0) & 1) | (where(gaps != 0) & 2) |
+                                (where(vector_spread != 0) & 4) | (where(vector_gaps != 0) & 8));
+  const bool partial = access.lanes != all_lanes;
+  access.shape = shape_of((bits & 1) != 0, partial || (bits & 2) != 0);
+  access.vector_shape = shape_of((bits & 4) != 0, partial || (bits & 8) != 0);
 }
 
-template <AddressOperand::Base base>
-bool place_by_pattern(WarpAccess& access, const Word* row, Bounds bounds,
+// False if the lanes do not lie as the pattern says, or if it would reach out of bounds.
+template <AddressBase base>
+bool place_by_pattern(WarpAccess& access, const Word* row, LaneBounds bounds,
                       const LanePattern& pattern) {
-  if (pattern.below > bounds.first || pattern.above > bounds.highest - bounds.first ||
-      (base == AddressOperand::Base::row64 &&
-       (pattern.below > row[0] || pattern.above > ~row[0]))) {
+  if (pattern.below > bounds.first || pattern.above > bounds.highest - bounds.first) {
     return false;
+  }
+  if (base == AddressBase::row64 && (pattern.below > row[0] || pattern.above > ~row[0])) {
+    return false;  // the high halves would differ
   }
   U32x8 different{};
   for_each_vector([&, first_low = row[0], first_high = row[1]](unsigned lane) {
     const auto [low, high] = address_halves(row, base, lane);
-    const auto step = load_u32x8(&pattern.steps[lane]);
-    different |= (low ^ (step + first_low)) |
-                 (base == AddressOperand::Base::row64 ? high ^ first_high : U32x8{});
-    store_u32x8(&access.offsets[lane], step + bounds.first);
+    const auto distance = load_u32x8(&pattern.distances[lane]);
+    different |= low ^ (distance + first_low);
+    if (base == AddressBase::row64) {
+      different |= high ^ first_high;
+    }
+    store_u32x8(&access.offsets[lane], distance + bounds.first);
   });
   access.shape = pattern.shape;
   access.vector_shape = pattern.vector_shape;
@@ -100,7 +114,7 @@ void learn_pattern(const WarpAccess& access, LanePattern& pattern) {
     highest = std::max(highest, offset);
   }
   for_each_vector([&](unsigned lane) {
-    store_u32x8(&pattern.steps[lane], load_u32x8(&access.offsets[lane]) - first);
+    store_u32x8(&pattern.distances[lane], load_u32x8(&access.offsets[lane]) - first);
   });
   pattern.below = first - lowest;
   pattern.above = highest - first;
@@ -108,34 +122,46 @@ void learn_pattern(const WarpAccess& access, LanePattern& pattern) {
   pattern.vector_shape = access.vector_shape;
 }
 
-template <AddressOperand::Base base>
-void place_lanes(WarpAccess& access, const Word* row, Bounds bounds, LanePattern& pattern) {
-  if (access.lanes != all_lanes || !place_by_pattern<base>(access, row, bounds, pattern)) {
-    place_each_lane<base>(access, row, bounds);
-    if (access.lanes == all_lanes) {
-      learn_pattern(access, pattern);
-    }
+template <AddressBase base>
+void place_row(WarpAccess& access, const Word* row, LaneBounds bounds, LanePattern& pattern) {
+  if (access.lanes == all_lanes && place_by_pattern<base>(access, row, bounds, pattern)) {
+    return;
+  }
+  place_each_lane<base>(access, row, bounds);
+  if (access.lanes == all_lanes) {
+    learn_pattern(access, pattern);
   }
 }
 
-void place(WarpAccess& access, const Word* frame, const AddressOperand& pointer, Bounds bounds) {
-  using Base = AddressOperand::Base;
-  const auto* row = frame + pointer.slot;
-  switch (pointer.base) {
-    case Base::row32:
-      place_lanes<Base::row32>(access, row, bounds, *pointer.pattern);
+void place_lanes(WarpAccess& access, const Word* frame, const AddressOperand& operand,
+                 LaneBounds bounds, Worker& worker, const Site& site) {
+  const auto* row = frame + operand.slot;
+  switch (operand.base) {
+    case AddressBase::row32:
+      place_row<AddressBase::row32>(access, row, bounds, worker.patterns[site.number]);
       break;
-    case Base::row64_as_32:
-      place_lanes<Base::row64_as_32>(access, row, bounds, *pointer.pattern);
+    case AddressBase::row64_as_32:
+      place_row<AddressBase::row64_as_32>(access, row, bounds, worker.patterns[site.number]);
       break;
-    case Base::row64:
-      place_lanes<Base::row64>(access, row, bounds, *pointer.pattern);
+    case AddressBase::row64:
+      place_row<AddressBase::row64>(access, row, bounds, worker.patterns[site.number]);
       break;
     default:
       for_each_vector(
           [&](unsigned lane) { store_u32x8(&access.offsets[lane], U32x8{} + bounds.first); });
-      access.shape = access.vector_shape = WarpAccess::Shape::uniform;
+      access.shape = WarpAccess::Shape::uniform;
+      access.vector_shape = WarpAccess::Shape::uniform;
   }
+}
+
+// One local address is another place in each lane's stack.
+void spread_over_stacks(WarpAccess& access, Word stack_bytes) {
+  access.shape = WarpAccess::Shape::scattered;
+  access.vector_shape = WarpAccess::Shape::scattered;
+  for_each_vector([&](unsigned lane) {
+    const auto stacks = (vector_indices + lane) * stack_bytes;
+    store_u32x8(&access.offsets[lane], load_u32x8(&access.offsets[lane]) + stacks);
+  });
 }
 
 // The variable on the stack that holds `offset`, with its offset from the stack's start.
@@ -156,11 +182,13 @@ std::optional<LocalVariable> find_local(const Activation* activation, std::uint3
   return LocalVariable{base + std::prev(next)->offset, std::prev(next)->bytes};
 }
 
+// A block gets its copy of a shared variable when it first touches it.
 [[gnu::noinline]] Buffer* add_shared_buffer(Warp& warp, Address address) {
-  const auto& machine = warp.grid->machine;
   const Allocation dynamic{dynamic_shared_address, warp.grid->launch.dynamic_shared_bytes};
-  const auto* variable = machine.program.shared_variable_before(address);
-  variable = variable != nullptr ? variable : &dynamic;
+  const auto* variable = warp.grid->program.shared_variable_before(address);
+  if (variable == nullptr) {
+    variable = &dynamic;
+  }
   if (address - variable->address >= variable->bytes) {
     return nullptr;
   }
@@ -168,14 +196,13 @@ std::optional<LocalVariable> find_local(const Activation* activation, std::uint3
   static_cast<Allocation&>(buffer) = *variable;
   buffer.own_zeros();
   buffer.is_shared = true;
-  if (machine.settings.check_uninitialized) {
-    buffer.written.forget(buffer.bytes);
+  for (auto* listener : warp.worker->listeners.all()) {
+    listener->on_allocate(buffer);
   }
   return &buffer;
 }
 
-}  // namespace
-
+// Null for local memory and for addresses that belong to nothing.
 Buffer* find_buffer(Warp& warp, Address address) {
   if (in_window(address, shared_window)) {
     for (const auto& buffer : warp.block->shared) {
@@ -185,63 +212,105 @@ Buffer* find_buffer(Warp& warp, Address address) {
     }
     return add_shared_buffer(warp, address);
   }
-  auto& grid = *warp.grid;
-  return grid.parameters.holds(address) ? &grid.parameters : grid.machine.memory.find(address);
+  auto& worker = *warp.worker;
+  if (worker.parameters.holds(address)) {
+    return &worker.parameters;
+  }
+  return worker.buffers.find(warp.grid->memory, address);
 }
 
-Address address_of_lane(const Warp& warp, const Word* frame, const AddressOperand& pointer,
+findings::AccessProblem problem_of(const Site& site, Address address, const Buffer* buffer) {
+  if (buffer == nullptr && !in_window(address, local_window)) {
+    return findings::AccessProblem::out_of_bounds;
+  }
+  if (!reaches(site, address)) {
+    return site.reach == Reach::global ? findings::AccessProblem::not_global
+                                       : findings::AccessProblem::not_shared;
+  }
+  if (address % site.bytes != 0) {
+    return findings::AccessProblem::misaligned;
+  }
+  if (buffer != nullptr && buffer->read_only && site.writes) {
+    return findings::AccessProblem::read_only;
+  }
+  return findings::AccessProblem::out_of_bounds;
+}
+
+Fault fault_of(findings::AccessProblem problem) {
+  switch (problem) {
+    case findings::AccessProblem::not_shared:
+      return Fault::illegal_instruction;
+    case findings::AccessProblem::misaligned:
+      return Fault::misaligned_address;
+    default:
+      return Fault::illegal_address;
+  }
+}
+
+}  // namespace
+
+void stop_at_bad_access(Warp& warp, const Site& site, unsigned lane, Address address) {
+  const auto* buffer = find_buffer(warp, address);
+  const BadAccess access{site, lane, address, buffer, problem_of(site, address, buffer)};
+  for (auto* listener : warp.worker->listeners.all()) {
+    listener->on_bad_access(warp, access);
+  }
+  throw LaunchStopped(fault_of(access.problem));
+}
+
+Address address_of_lane(const Warp& warp, const Word* frame, const AddressOperand& operand,
                         unsigned lane) {
   const auto narrow = [&](std::uint64_t base) {
-    return pointer.window + static_cast<Word>(base + pointer.offset);
+    return operand.window + static_cast<Word>(base + operand.offset);
   };
-  switch (pointer.base) {
-    case AddressOperand::Base::frame:
+  switch (operand.base) {
+    case AddressBase::frame:
       return narrow(warp.activation->local_base);
-    case AddressOperand::Base::row32:
-      return narrow(read_lane<Word>(frame, pointer.slot, lane));
-    case AddressOperand::Base::row64_as_32:
-      return narrow(read_lane<Address>(frame, pointer.slot, lane));
-    case AddressOperand::Base::row64:
-      return read_lane<Address>(frame, pointer.slot, lane) + pointer.offset;
+    case AddressBase::row32:
+      return narrow(read_lane<Word>(frame, operand.slot, lane));
+    case AddressBase::row64_as_32:
+      return narrow(read_lane<Address>(frame, operand.slot, lane));
+    case AddressBase::row64:
+      return read_lane<Address>(frame, operand.slot, lane) + operand.offset;
     default:
-      return pointer.window + pointer.offset;
+      return operand.window + operand.offset;
   }
 }
 
 TWINPTX_VECTOR_CODE void locate(WarpAccess& access, Warp& warp, const Word* frame,
-                                const AddressOperand& pointer, const Site& site, Mask lanes) {
+                                const AddressOperand& operand, const Site& site, Mask lanes) {
   const auto lane = first_lane(lanes);
-  const auto address = address_of_lane(warp, frame, pointer, lane);
-  std::uint64_t offset = 0;
-  std::uint64_t size = 0;
+  const auto address = address_of_lane(warp, frame, operand, lane);
   const bool is_local = in_window(address, local_window);
-  access.buffer = is_local ? nullptr : find_buffer(warp, address);
-  if (access.buffer != nullptr) {
-    offset = address - access.buffer->address;
-    size = site.writes && access.buffer->read_only ? 0 : access.buffer->bytes;
-    access.data = access.buffer->data;
-  } else if (const auto local = is_local ? find_local(warp.activation, static_cast<Word>(address))
-                                         : std::nullopt) {
-    offset = static_cast<Word>(address) - local->offset;
-    size = local->bytes;
-    access.data = warp.stacks.data() + local->offset;
+  std::uint64_t offset = 0;
+  std::uint64_t size = 0;  // stays 0 where nothing may be accessed
+  access.buffer = nullptr;
+  if (is_local) {
+    if (const auto local = find_local(warp.activation, static_cast<Word>(address))) {
+      offset = static_cast<Word>(address) - local->offset;
+      size = local->bytes;
+      access.data = warp.stacks.data() + local->offset;
+    }
+  } else if (auto* buffer = find_buffer(warp, address);
+             buffer != nullptr && !(buffer->read_only && site.writes)) {
+    offset = address - buffer->address;
+    size = buffer->bytes;
+    access.buffer = buffer;
+    access.data = buffer->data;
   }
   if (offset + site.bytes > size || (address & (site.bytes - 1)) != 0 || !reaches(site, address)) {
     stop_at_bad_access(warp, site, lane, address);
   }
-  access.origin = offset > access_reach ? offset - access_reach : 0;
+  access.origin = offset - std::min(offset, access_reach);
   access.data += access.origin;
   access.lanes = lanes;
   const auto highest = std::min(size - site.bytes - access.origin, 2 * access_reach - 1);
-  place(access, frame, pointer,
-        {static_cast<Word>(offset - access.origin), static_cast<Word>(highest), site.bytes});
+  const LaneBounds bounds{.first = static_cast<Word>(offset - access.origin),
+                          .highest = static_cast<Word>(highest),
+                          .bytes = site.bytes};
+  place_lanes(access, frame, operand, bounds, *warp.worker, site);
   if (is_local) {
-    access.shape = access.vector_shape = WarpAccess::Shape::scattered;
-    const auto stride = warp.stack_bytes;
-    for_each_vector([&](unsigned at) {
-      store_u32x8(&access.offsets[at],
-                  load_u32x8(&access.offsets[at]) + (vector_indices + at) * stride);
-    });
+    spread_over_stacks(access, warp.stack_bytes);
   }
 }
 

@@ -3,10 +3,9 @@
 #include <sys/mman.h>
 
 #include <algorithm>
+#include <cassert>
 
-#include "model/symbol_name.h"
 #include "support/error.h"
-#include "support/text.h"
 
 namespace twinptx::emulator {
 namespace {
@@ -45,54 +44,17 @@ std::shared_ptr<void> map_host_memory(std::uint64_t bytes) {
 
 }  // namespace
 
-void StoreSites::set(std::uint64_t offset, std::uint64_t bytes, const Site* site) {
-  if (site == nullptr && pages_.empty()) {
-    return;
+void* allocate_zeros(std::uint64_t bytes) {
+  void* memory = std::calloc(std::max<std::uint64_t>(bytes, 1), 1);
+  if (memory == nullptr) {
+    throw Error("this machine has no room for {} more bytes of the emulator's memory", bytes);
   }
-  while (bytes > 0) {
-    const auto count = std::min(bytes, page_bytes - offset % page_bytes);
-    if (site != nullptr || pages_.contains(offset / page_bytes)) {
-      std::fill_n(&pages_[offset / page_bytes][offset % page_bytes], count,
-                  site == nullptr ? 0 : site->number + 1);
-    }
-    offset += count;
-    bytes -= count;
-  }
-}
-
-std::optional<std::uint32_t> StoreSites::site_number(std::uint64_t offset) const {
-  const auto page = pages_.find(offset / page_bytes);
-  const auto entry = page == pages_.end() ? 0 : page->second[offset % page_bytes];
-  return entry == 0 ? std::nullopt : std::optional(entry - 1);
+  return memory;
 }
 
 void Buffer::own_zeros() {
   storage = {allocate_zeros(bytes), FreeMemory()};
   data = static_cast<std::byte*>(storage.get());
-}
-
-std::string variable_name(const Allocation& allocation) {
-  const auto name = canonical_name(allocation.name).name;
-  const auto scope = name.rfind("::");
-  return scope == std::string::npos ? name : name.substr(scope + 2);
-}
-
-std::string describe(const Allocation& allocation) {
-  std::string what;
-  if (in_window(allocation.address, parameter_window)) {
-    what = "the kernel's parameters";
-  } else if (in_window(allocation.address, shared_window)) {
-    what = allocation.name.empty() ? "dynamic shared memory"
-                                   : "shared variable " + variable_name(allocation);
-  } else if (!allocation.name.empty()) {
-    what = "variable " + variable_name(allocation);
-  } else if (allocation.number != 0) {
-    what = fmt::format("allocation {}", allocation.number);
-  } else {
-    what = "memory from malloc";
-  }
-  return fmt::format("{} ({})", what,
-                     count_of(static_cast<std::int64_t>(allocation.bytes), "byte"));
 }
 
 Address Memory::reserve(std::uint64_t bytes, MemoryKind kind) {
@@ -117,42 +79,50 @@ Buffer& Memory::insert(Address address, std::uint64_t bytes, MemoryKind kind) {
 
 Buffer* Memory::create(std::uint64_t bytes, MemoryKind kind) {
   const bool on_host = kind == MemoryKind::managed || kind == MemoryKind::pinned;
-  auto storage = on_host ? map_host_memory(bytes)
-                         : std::shared_ptr<void>(std::calloc(bytes + 1, 1), FreeMemory());
+  std::shared_ptr<void> storage;
+  if (on_host) {
+    storage = map_host_memory(bytes);
+  } else {
+    storage = {std::calloc(bytes + 1, 1), FreeMemory()};
+  }
   if (!storage) {
     return nullptr;
   }
-  auto& buffer = insert(on_host ? reinterpret_cast<Address>(storage.get()) : reserve(bytes, kind),
-                        bytes, kind);
+  const auto address = on_host ? reinterpret_cast<Address>(storage.get()) : reserve(bytes, kind);
+  auto& buffer = insert(address, bytes, kind);
   buffer.data = static_cast<std::byte*>(storage.get());
   buffer.storage = std::move(storage);
   return &buffer;
 }
 
-std::uint64_t* Memory::usage_of(const Allocation& allocation) {
-  if (allocation.kind == MemoryKind::registered || !allocation.name.empty()) {
-    return nullptr;
-  }
-  return allocation.kind == MemoryKind::heap ? &heap_bytes_ : &allocated_bytes_;
+std::uint64_t& Memory::usage_of(MemoryKind kind) {
+  return kind == MemoryKind::heap ? heap_bytes_ : allocated_bytes_;
 }
 
 Buffer* Memory::allocate(std::uint64_t bytes, MemoryKind kind) {
+  assert(kind != MemoryKind::registered);
   const bool on_heap = kind == MemoryKind::heap;
-  auto& used = *usage_of({.kind = kind});
   const auto limit = on_heap ? settings_.heap_bytes : settings_.memory_limit_bytes;
-  auto* buffer = bytes > limit || used > limit - bytes ? nullptr : create(bytes, kind);
-  if (buffer != nullptr) {
-    used += bytes;
-    buffer->number = on_heap ? 0 : ++numbers_;
-    if (settings_.check_uninitialized && (on_heap || kind == MemoryKind::device)) {
-      buffer->written.forget(bytes);
-    }
+  auto& used = usage_of(kind);
+  if (bytes > limit || used > limit - bytes) {
+    return nullptr;
+  }
+  auto* buffer = create(bytes, kind);
+  if (buffer == nullptr) {
+    return nullptr;
+  }
+  used += bytes;
+  if (!on_heap) {
+    buffer->number = ++numbers_;
   }
   return buffer;
 }
 
 Buffer& Memory::add_variable(std::string_view name, std::uint64_t bytes, MemoryKind kind) {
-  auto* buffer = bytes > settings_.memory_limit_bytes ? nullptr : create(bytes, kind);
+  Buffer* buffer = nullptr;
+  if (bytes <= settings_.memory_limit_bytes) {
+    buffer = create(bytes, kind);
+  }
   if (buffer == nullptr) {
     throw Error("there is no room for the variable {} of {} bytes", name, bytes);
   }
@@ -174,19 +144,22 @@ Buffer* Memory::register_host(void* pointer, std::uint64_t bytes) {
 }
 
 void Memory::release(const Buffer& buffer) {
-  if (auto* used = usage_of(buffer)) {
-    *used -= buffer.bytes;
+  assert(starting_at(buffer.address) == &buffer && buffer.name.empty());
+  if (buffer.kind != MemoryKind::registered) {
+    usage_of(buffer.kind) -= buffer.bytes;
   }
   freed_.push_front(buffer);
   freed_.resize(std::min(freed_.size(), remembered_frees));
-  recent_ = {};
   live_.erase(freed_.front().address);
 }
 
-Buffer* Memory::search(Address address) {
+Buffer* Memory::find(Address address) {
   const auto next = live_.upper_bound(address);
-  auto* buffer = next == live_.begin() ? nullptr : &std::prev(next)->second.buffer;
-  return buffer != nullptr && buffer->holds(address) ? buffer : nullptr;
+  if (next == live_.begin()) {
+    return nullptr;
+  }
+  auto& buffer = std::prev(next)->second.buffer;
+  return buffer.holds(address) ? &buffer : nullptr;
 }
 
 Buffer* Memory::starting_at(Address address) {
@@ -195,13 +168,22 @@ Buffer* Memory::starting_at(Address address) {
 }
 
 const Allocation* Memory::nearest(Address address) const {
-  const auto next = live_.upper_bound(address);
-  const Allocation* above = next == live_.end() ? nullptr : &next->second.buffer;
-  const Allocation* below = next == live_.begin() ? nullptr : &std::prev(next)->second.buffer;
-  if (below == nullptr || above == nullptr) {
-    return below == nullptr ? above : below;
+  if (live_.empty()) {
+    return nullptr;
   }
-  return address - below->address < below->bytes + (above->address - address) ? below : above;
+  const auto next = live_.upper_bound(address);
+  if (next == live_.begin()) {
+    return &next->second.buffer;
+  }
+  const auto& below = std::prev(next)->second.buffer;
+  if (next == live_.end()) {
+    return &below;
+  }
+  const auto& above = next->second.buffer;
+  if (address - below.address < below.bytes + (above.address - address)) {
+    return &below;
+  }
+  return &above;
 }
 
 const Allocation* Memory::find_freed(Address address) const {
@@ -210,17 +192,17 @@ const Allocation* Memory::find_freed(Address address) const {
   return found == freed_.end() ? nullptr : &*found;
 }
 
-std::vector<Buffer*> Memory::buffers() {
-  std::map<std::uint64_t, Buffer*> by_age;
-  for (auto& [address, entry] : live_) {
+std::vector<const Allocation*> Memory::allocations() const {
+  std::map<std::uint64_t, const Allocation*> by_age;
+  for (const auto& [address, entry] : live_) {
     by_age[entry.age] = &entry.buffer;
   }
-  std::vector<Buffer*> buffers;
-  buffers.reserve(by_age.size());
-  for (const auto& [age, buffer] : by_age) {
-    buffers.push_back(buffer);
+  std::vector<const Allocation*> oldest_first;
+  oldest_first.reserve(by_age.size());
+  for (const auto& [age, allocation] : by_age) {
+    oldest_first.push_back(allocation);
   }
-  return buffers;
+  return oldest_first;
 }
 
 }  // namespace twinptx::emulator

@@ -29,6 +29,7 @@ struct SlotRange {
 
 inline constexpr unsigned warp_size = 32;
 inline constexpr Mask all_lanes = ~Mask{0};
+inline constexpr unsigned row_alignment_words = 16;
 
 // T has 4 or 8 bytes.
 template <class T>
@@ -51,6 +52,52 @@ template <class Visit>
 void for_each_lane(Mask mask, const Visit& visit) {
   for (; mask != 0; mask &= mask - 1) {
     visit(static_cast<unsigned>(std::countr_zero(mask)));
+  }
+}
+
+inline unsigned first_lane(Mask mask) { return static_cast<unsigned>(std::countr_zero(mask)); }
+inline Mask lane_bit(unsigned lane) { return Mask{1} << lane; }
+
+// The lanes in `mask` whose value in the row is `value`.
+template <class T>
+Mask lanes_holding(const Word* frame, Slot slot, Mask mask, T value) {
+  T difference = 0;
+  for (unsigned lane = 0; lane < warp_size; ++lane) {
+    difference |= read_lane<T>(frame, slot, lane) ^ value;
+  }
+  if (difference != 0) {
+    for_each_lane(mask, [&](unsigned lane) {
+      if (read_lane<T>(frame, slot, lane) != value) {
+        mask &= ~lane_bit(lane);
+      }
+    });
+  }
+  return mask;
+}
+
+// Sets each lane in `mask` to value(lane).
+template <class T, class Value>
+[[gnu::always_inline]] inline void write_row(Word* frame, Slot slot, Mask mask,
+                                             const Value& value) {
+  if (mask == all_lanes) {
+#ifndef __clang__
+#pragma GCC ivdep  // rows are the same or disjoint
+#endif
+    for (std::size_t lane = 0; lane < warp_size; ++lane) {
+      const auto result = static_cast<T>(+value(lane));
+      std::memcpy(frame + slot + lane * (sizeof result / 4), &result, sizeof result);
+    }
+  } else {
+    for_each_lane(
+        mask, [&](unsigned lane) { write_lane(frame, slot, lane, static_cast<T>(+value(lane))); });
+  }
+}
+
+inline void fill_row(Word* frame, Slot slot, Mask mask, std::uint64_t value, bool wide) {
+  if (wide) {
+    write_row<std::uint64_t>(frame, slot, mask, [value](unsigned) { return value; });
+  } else {
+    write_row<Word>(frame, slot, mask, [value](unsigned) { return value; });
   }
 }
 

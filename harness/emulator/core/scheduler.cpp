@@ -1,13 +1,14 @@
-// Decides which blocks are resident and whose turn it is.
-//
-// One block runs to its end before the next starts, which keeps memory small. More become resident
-// only while the present ones seem to wait for something, up to what a large GPU would hold.
+#include "emulator/core/scheduler.h"
+
+#include <algorithm>
+#include <cassert>
 #include <numeric>
 
-#include "emulator/core/execution.h"
+#include "emulator/core/calls.h"
+#include "emulator/core/deadlock.h"
 #include "emulator/core/faults.h"
+#include "emulator/core/interpreter.h"
 #include "support/error.h"
-#include "support/hash.h"
 
 namespace twinptx::emulator {
 namespace {
@@ -15,101 +16,110 @@ namespace {
 // An H100 has 132 multiprocessors, each for 32 blocks or 64 warps.
 constexpr std::size_t most_resident_blocks = 132 * 32;
 constexpr std::size_t most_resident_warps = 132 * 64;
+constexpr std::size_t resident_blocks_under_seed = 4;
 // A seed permutes blocks only within runs of this many, which all fit at once: a look-back scan
 // counts on earlier blocks having started.
 constexpr std::uint64_t shuffled_blocks = 256;
 
-// The backward branches that a warp takes before it lets others run.
-constexpr std::int64_t loops_per_turn = 1 << 14;
-constexpr std::int64_t loops_per_short_turn = 8;
+// In backward branches and calls.
+constexpr std::int64_t long_time_slice = 1 << 14;
+constexpr std::int64_t short_time_slice = 8;
 
-// A look at a flag while memory stays the same counts as this many rounds of a loop.
+// Blocks that have run for this many rounds without ending may wait for one that has not started.
+constexpr std::uint64_t patient_rounds = 16;
+// With no sign of polling, that suspicion admits more only while fewer than these are resident.
+constexpr std::size_t few_blocks = 8;
+// A poll of a flag while memory stays the same counts as this many iterations of a loop.
 constexpr std::uint64_t idle_poll_weight = 10;
 
-std::uint64_t volume(const Dim3& size) { return std::uint64_t{size[0]} * size[1] * size[2]; }
+bool can_run(const Warp& warp) { return std::ranges::any_of(warp.groups, &LaneGroup::is_ready); }
 
-bool can_run(const Warp& warp) {
-  return std::ranges::find(warp.groups, LaneGroup::State::ready, &LaneGroup::state) !=
-         warp.groups.end();
+bool has_ended(const ThreadBlock* block) { return block->live_warps == 0; }
+
+// Says which kernel and line met what the emulator cannot do.
+void run_in_context(Warp& warp) {
+  try {
+    run_warp(warp);
+  } catch (const Error& error) {
+    std::string place;
+    if (const auto& [file, line] = *warp.pc->site->location; line != 0) {
+      place = fmt::format("{}:{}: ", file, line);
+    }
+    throw Error("{}in kernel {}: {}", place, warp.grid->kernel.info.name, error.what())
+        .hint(error.hint());
+  }
 }
 
 class Scheduler {
  public:
-  explicit Scheduler(Grid& grid)
+  Scheduler(const Grid& grid, Worker& worker, const Code& code)
       : grid_(grid),
+        worker_(worker),
+        code_(code),
         threads_(static_cast<unsigned>(volume(grid.launch.block))),
         warps_((threads_ + warp_size - 1) / warp_size),
         blocks_(volume(grid.launch.grid)),
-        capacity_(grid.launch.cooperative
-                      ? blocks_
-                      : std::min(most_resident_blocks, most_resident_warps / warps_)) {
-    for (unsigned thread = 0; thread < warps_ * warp_size; ++thread) {
-      const auto index = position_in(grid.launch.block, thread);
-      for (std::size_t axis = 0; axis < index.size(); ++axis) {
-        grid.thread_indices[axis].push_back(index[axis]);
-      }
-    }
-  }
+        capacity_(std::min(most_resident_blocks, most_resident_warps / warps_)) {}
 
   void run() {
-    const std::size_t usual = grid_.random ? 4 : 1;
-    for (admit(grid_.launch.cooperative ? capacity_ : usual); !resident_.empty(); admit(usual)) {
-      const auto progress = grid_.progress;
-      const auto polls = grid_.polls;
-      const auto count = resident_.size();
-      for (auto* block : resident_) {
-        take_turn(*block);
-      }
-      std::erase_if(resident_, [&](ThreadBlock* block) { return retire(*block); });
-      if (!grid_.random) {
-        grid_.order.ended_blocks = resident_.empty() ? started_ : resident_.front()->number;
-      }
-      stalled_rounds_ = resident_.size() == count ? stalled_rounds_ + 1 : 0;
-      polled_ = grid_.polls != polls;
-      const bool idle = grid_.progress == progress;
-      const auto weight = (grid_.polls - polls) * (idle ? idle_poll_weight : 1);
-      stalled_polls_ = stalled_rounds_ > 0 ? stalled_polls_ + weight : 0;
-      if (stalled_rounds_ > 0) {
-        relieve(idle);
-      }
+    if (grid_.launch.cooperative) {
+      capacity_ = blocks_;
+      admit(capacity_);
+    }
+    const std::size_t usual = worker_.random ? resident_blocks_under_seed : 1;
+    for (admit(usual); !resident_.empty(); admit(usual)) {
+      run_round();
     }
   }
 
  private:
-  // No block has ended in this round.
-  void relieve(bool idle) {
+  void run_round() {
+    const auto progress_before = worker_.progress;
+    const auto polls_before = worker_.polls;
+    for (auto* block : resident_) {
+      run_block(*block);
+    }
+    const auto polls = worker_.polls - polls_before;
+    polled_ = polls != 0;
+    if (retire_ended_blocks()) {
+      stalled_rounds_ = 0;
+      stalled_polls_ = 0;
+      return;
+    }
+    const bool idle = worker_.progress == progress_before;
+    ++stalled_rounds_;
+    stalled_polls_ += idle ? polls * idle_poll_weight : polls;
+    relieve_stall(idle);
+  }
+
+  // No block has ended in this round. `idle` says that nothing was written either.
+  void relieve_stall(bool idle) {
     const auto count = resident_.size();
-    const bool stuck = std::ranges::all_of(resident_, [&](const ThreadBlock* block) {
-      return block->idle.repeats_in(grid_.progress);
-    });
-    // With no flag to wait for, the blocks to come are most likely stuck too.
-    turn_ = stuck && grid_.polls == 0 ? loops_per_short_turn : turn_;
-    if (stuck || (idle && polled_) || (stalled_rounds_ % 16 == 0 && (polled_ || count < 8))) {
+    const bool livelocked =
+        std::ranges::all_of(resident_, [&](const ThreadBlock* block) { return spins(*block); });
+    // With no flag to wait for, the blocks to come will most likely spin too.
+    if (livelocked && worker_.polls == 0) {
+      time_slice_ = short_time_slice;
+    }
+    const bool overdue = stalled_rounds_ % patient_rounds == 0 && (polled_ || count < few_blocks);
+    if (livelocked || (idle && polled_) || overdue) {
       admit(2 * count);
     }
-    if (stuck && resident_.size() == count) {
+    if (livelocked && resident_.size() == count) {
       stop_deadlock(resident_, started_ < blocks_);
     }
-    // Waits that count their rounds never repeat a state, and their turns are short.
-    if (stalled_polls_ > grid_.machine.settings.loop_limit) {
-      auto& warp = *std::ranges::find_if(resident_.front()->warps, can_run);
-      stop_runaway(warp, first_lane(warp.live));
+    // Waits that count their iterations never repeat a state, and they yield long before the limit.
+    if (stalled_polls_ > grid_.settings.loop_limit) {
+      auto& warps = resident_.front()->warps;
+      const auto warp = std::ranges::find_if(warps, can_run);
+      assert(warp != warps.end());
+      stop_runaway(*warp, first_lane(warp->live));
     }
   }
 
-  std::uint64_t next_block_number() {
-    const auto place = started_++;
-    if (!grid_.random) {
-      return place;
-    }
-    if (place % shuffled_blocks == 0) {
-      shuffled_.resize(std::min(shuffled_blocks, blocks_ - place));
-      std::iota(shuffled_.begin(), shuffled_.end(), place);
-      for (std::size_t at = 1; at < shuffled_.size(); ++at) {
-        std::swap(shuffled_[at], shuffled_[(*grid_.random)() % (at + 1)]);
-      }
-    }
-    return shuffled_[place % shuffled_blocks];
+  // It is proven to repeat itself until some other block makes progress.
+  [[nodiscard]] bool spins(const ThreadBlock& block) const {
+    return block.spinning.repeats_in(worker_.progress);
   }
 
   void admit(std::size_t wanted) {
@@ -123,67 +133,126 @@ class Scheduler {
     }
   }
 
-  void start(ThreadBlock& block) {
-    block.number = next_block_number();
-    block.index = position_in(grid_.launch.grid, block.number);
-    block.warps.resize(warps_);
-    block.live_warps = all_lanes >> (32 - warps_);
-    block.barriers = {};
-    block.idle = block.endless_loop = {};
-    block.loops_when_watched = 0;
-    for (auto& buffer : block.shared) {
-      std::memset(buffer->data, 0, buffer->bytes);
-      if (grid_.machine.settings.check_uninitialized) {
-        buffer->written.forget(buffer->bytes);
+  std::uint64_t next_block_number() {
+    const auto place = started_++;
+    if (!worker_.random) {
+      return place;
+    }
+    // Fisher and Yates by hand, since std::shuffle differs between standard libraries.
+    if (place % shuffled_blocks == 0) {
+      shuffled_.resize(std::min(shuffled_blocks, blocks_ - place));
+      std::iota(shuffled_.begin(), shuffled_.end(), place);
+      for (std::size_t at = 1; at < shuffled_.size(); ++at) {
+        std::swap(shuffled_[at], shuffled_[(*worker_.random)() % (at + 1)]);
       }
     }
+    return shuffled_[place % shuffled_blocks];
+  }
+
+  // `block` is new, or has ended and keeps its memory.
+  void start(ThreadBlock& block) {
+    assert(has_ended(&block));
+    block.number = next_block_number();
+    block.index = findings::position_in(grid_.launch.grid, block.number);
+    block.warps.resize(warps_);
+    block.live_warps = all_lanes >> (warp_size - warps_);
+    block.barriers = {};
+    block.spinning = {};
+    block.endless_loop = {};
+    block.loops_when_sampled = 0;
     for (unsigned index = 0; index < warps_; ++index) {
-      auto& warp = block.warps[index];
-      warp.block = &block;
-      warp.grid = &grid_;
-      warp.index = index;
-      warp.live = all_lanes >> (warp_size - std::min(warp_size, threads_ - index * warp_size));
-      start_kernel(warp);
+      start_warp(block, index);
+    }
+    for (auto* listener : worker_.listeners.all()) {
+      listener->on_block_begin(block);
+    }
+    for (auto& buffer : block.shared) {
+      std::memset(buffer->data, 0, buffer->bytes);
+      for (auto* listener : worker_.listeners.all()) {
+        listener->on_allocate(*buffer);
+      }
     }
   }
 
-  bool retire(ThreadBlock& block) {
-    if (block.live_warps == 0) {
-      end_block_order(block);
-      spare_.push_back(&block);
-      turn_ = loops_per_turn;
-    }
-    return block.live_warps == 0;
+  void start_warp(ThreadBlock& block, unsigned index) {
+    const auto lanes = std::min(warp_size, threads_ - index * warp_size);
+    auto& warp = block.warps[index];
+    warp.block = &block;
+    warp.worker = &worker_;
+    warp.grid = &grid_;
+    warp.index = index;
+    warp.live = all_lanes >> (warp_size - lanes);
+    start_kernel(warp, code_);
   }
 
-  // Lets each warp run until it has used up its turn or waits for one that has.
-  void take_turn(ThreadBlock& block) {
-    if (block.idle.repeats_in(grid_.progress)) {
+  // Returns whether any had ended.
+  bool retire_ended_blocks() {
+    const auto first_retired = spare_.size();
+    std::ranges::copy_if(resident_, std::back_inserter(spare_), has_ended);
+    if (std::erase_if(resident_, has_ended) == 0) {
+      return false;
+    }
+    time_slice_ = long_time_slice;
+    // Only without a seed are the resident blocks in the order of their numbers.
+    if (!worker_.random) {
+      worker_.ended_blocks = resident_.empty() ? started_ : resident_.front()->number;
+    }
+    for (auto* block : std::span(spare_).subspan(first_retired)) {
+      for (auto* listener : worker_.listeners.all()) {
+        listener->on_block_end(*block);
+      }
+    }
+    return true;
+  }
+
+  // Lets each warp run until it has used up its time slice or waits for one that has.
+  void run_block(ThreadBlock& block) {
+    if (spins(block)) {
       return;
     }
-    // The oldest warp gets as long a turn as all others together, so that a runaway loop reaches
-    // the limit in one warp and not in each of them.
-    bool leads = &block == resident_.front() && stalled_rounds_ > 16 && !polled_;
-    for (auto& warp : block.warps) {
-      warp.turn = turn_ * static_cast<std::int64_t>(leads ? resident_.size() * warps_ : 1);
-      warp.interrupted = false;
-      leads = leads && !can_run(warp);
-    }
-    const auto first = grid_.random ? (*grid_.random)() : 0;
-    for (bool ran = true; ran;) {
-      ran = false;
-      for (unsigned at = 0; at < warps_; ++at) {
-        auto& warp =
-            block.warps[first == 0 ? at : (first + (first & 64 ? at : warps_ - at)) % warps_];
-        if (!warp.interrupted && can_run(warp)) {
+    give_time_slices(block);
+    const auto rotation = worker_.random ? (*worker_.random)() : 0;
+    for (bool any_ran = true; any_ran;) {
+      any_ran = false;
+      for (unsigned turn = 0; turn < warps_; ++turn) {
+        auto& warp = block.warps[warp_in_turn(turn, rotation)];
+        if (!warp.preempted && can_run(warp)) {
           run_in_context(warp);
-          ran = true;
+          any_ran = true;
         }
       }
     }
-    if (block.live_warps != 0) {
+    if (!has_ended(&block)) {
       watch_for_deadlock(block);
     }
+  }
+
+  void give_time_slices(ThreadBlock& block) const {
+    for (auto& warp : block.warps) {
+      warp.time_slice = time_slice_;
+      warp.preempted = false;
+    }
+    // The oldest warp gets as long a slice as all others together, so that a runaway loop reaches
+    // the limit in one warp and not in each of them.
+    if (&block == resident_.front() && stalled_rounds_ > patient_rounds && !polled_) {
+      for (auto& warp : block.warps) {
+        warp.time_slice *= static_cast<std::int64_t>(resident_.size() * warps_);
+        if (can_run(warp)) {
+          break;
+        }
+      }
+    }
+  }
+
+  // A random `rotation` gives the first warp, and one of its bits the direction.
+  [[nodiscard]] std::size_t warp_in_turn(unsigned turn, std::uint64_t rotation) const {
+    if (rotation == 0) {
+      return turn;
+    }
+    if ((rotation & 64) != 0) {
+      return (rotation + turn) % warps_;
+    }
+    return (rotation + warps_ - turn) % warps_;
   }
 
   void watch_for_deadlock(ThreadBlock& block) const {
@@ -194,88 +263,53 @@ class Scheduler {
     for (const auto& warp : block.warps) {
       loops += warp.loops;
     }
-    // Sampling costs little beside this many loops, and much beside one short turn.
-    const bool ran_long = loops - block.loops_when_watched >= loops_per_turn / 2;
-    block.idle.sample(block, grid_.progress, ran_long ? 0 : 7);
-    if (ran_long) {
-      block.loops_when_watched = loops;
-      block.endless_loop.sample(block, block.branch_inputs, 0);
-      if (block.endless_loop.repeats) {
-        stop_endless_loop(block);
-      }
+    // Sampling costs little beside this many loops, and much beside one short round.
+    if (loops - block.loops_when_sampled < long_time_slice / 2) {
+      constexpr std::uint64_t rounds_before_sampling = 7;
+      block.spinning.sample(block, worker_.progress, rounds_before_sampling);
+      return;
+    }
+    block.loops_when_sampled = loops;
+    block.spinning.sample(block, worker_.progress, 0);
+    block.endless_loop.sample(block, block.branch_inputs, 0);
+    if (block.endless_loop.repeats) {
+      stop_endless_loop(block);
     }
   }
 
-  void run_in_context(Warp& warp) const {
-    try {
-      run_warp(warp);
-    } catch (const Error& error) {
-      const auto& [file, line] = *warp.pc->site->location;
-      throw Error("{}in kernel {}: {}", line == 0 ? "" : fmt::format("{}:{}: ", file, line),
-                  grid_.kernel.info.name, error.what())
-          .hint(error.hint());
-    }
-  }
-
-  Grid& grid_;
-  unsigned threads_;
+  const Grid& grid_;
+  Worker& worker_;
+  const Code& code_;
+  unsigned threads_;  // of one block, like the next
   unsigned warps_;
   std::uint64_t blocks_;
   std::size_t capacity_;
   std::uint64_t started_ = 0;
-  std::uint64_t stalled_rounds_ = 0;
+  std::uint64_t stalled_rounds_ = 0;  // since a block last ended, like the next
   std::uint64_t stalled_polls_ = 0;
-  std::int64_t turn_ = loops_per_turn;
+  std::int64_t time_slice_ = long_time_slice;
   bool polled_ = false;  // in the last round
   std::deque<ThreadBlock> storage_;
-  std::vector<ThreadBlock*> resident_;
+  std::vector<ThreadBlock*> resident_;  // oldest first
   std::vector<ThreadBlock*> spare_;
   std::vector<std::uint64_t> shuffled_;
 };
 
-// cooperative_groups finds its grid barrier in a workspace that the driver provides.
-Address grid_workspace(Machine& machine) {
-  if (machine.grid_workspace == nullptr) {
-    machine.grid_workspace =
-        &machine.memory.add_variable("grid workspace", 8, MemoryKind::variable);
-  }
-  std::memset(machine.grid_workspace->data, 0, machine.grid_workspace->bytes);
-  return machine.grid_workspace->address;
-}
-
 }  // namespace
 
-LaunchResult run_grid(Machine& machine, const Launch& launch) {
-  auto& kernel = machine.program.kernel(launch.kernel);
-  if (volume(launch.block) == 0 || volume(launch.block) > 1024) {
-    throw Error("kernel {} cannot run in blocks of {} threads", kernel.info.name,
-                volume(launch.block));
-  }
-  Grid grid{machine, launch, kernel, machine.program.code_of(*kernel.function)};
-  grid.parameters.address = parameter_window;
-  grid.parameters.bytes = kernel.info.parameter_bytes;
-  grid.parameters.read_only = true;
-  grid.parameters.own_zeros();
-  std::copy_n(launch.parameters.begin(), std::min(launch.parameters.size(), grid.parameters.bytes),
-              grid.parameters.data);
-  grid.workspace = launch.cooperative ? grid_workspace(machine) : 0;
-  ++machine.launches;
-  if (machine.settings.seed != 0) {
-    grid.random.emplace(hash_combine(machine.settings.seed, machine.launches));
-  }
-  const auto work = machine.streams.begin(launch.stream);
-  if (machine.settings.check_races) {
-    machine.history.begin_launch({work, &kernel.info, launch.grid, launch.block});
-  }
+LaunchResult run_grid(const Grid& grid, Worker& worker) {
+  assert(volume(grid.launch.block) > 0 && volume(grid.launch.block) <= most_block_threads);
+  const auto& code = grid.program.code_of(*grid.kernel.function);
+  const LaunchScope scope(grid, worker);
   LaunchResult result;
   try {
-    Scheduler(grid).run();
-  } catch (const Stop& stop) {
-    result.fault = stop.fault;
+    Scheduler(grid, worker, code).run();
+  } catch (const LaunchStopped& stopped) {
+    result.fault = stopped.fault;
   }
-  result.approximations = machine.program.approximations(grid.status);
+  result.approximations = grid.program.approximations(worker.status);
   result.approximate = !result.approximations.empty();
-  result.contracted = (grid.status & status_contracted) != 0;
+  result.contracted = (worker.status & status_contracted) != 0;
   return result;
 }
 

@@ -1,4 +1,4 @@
-// Eight lanes in one vector, for the loops of the memory path that compilers do not vectorise
+// Eight lanes in one SIMD vector, for the loops of the memory path that compilers do not vectorise
 // by themselves.
 #pragma once
 

@@ -1,4 +1,5 @@
-// What the checks know about one instruction of the program.
+// What the core and the checks know about one instruction of the program, whatever its instruction
+// set. A front end fills it in while it decodes, and it never changes afterwards.
 #pragma once
 
 #include <cstdint>
@@ -26,12 +27,15 @@ struct Site {
   bool releases = false;
   bool is_volatile = false;
   bool is_used = false;          // some instruction takes what it reads
-  bool is_tested = false;        // what it reads decides a branch, as when waiting for a flag
+  bool is_tested = false;        // what it reads decides a branch, as when polling a flag
   bool affects_control = false;  // a branch may depend on what it reads, by whatever way
   bool counts = false;           // an atomic add, increment or decrement
   bool in_library = false;  // in a system header, and more than an intrinsic that the user called
-  const Location* location = nullptr;
-  std::string_view opcode;
+  const Location* location = nullptr;  // sites on one line share it
+  std::string_view opcode;             // only to be shown
+
+  // PTX's word for an atomic or volatile access (PTX ISA 8.4).
+  [[nodiscard]] bool is_strong() const { return scope != Scope::none; }
 };
 
 }  // namespace twinptx::emulator

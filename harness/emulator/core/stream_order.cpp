@@ -25,12 +25,11 @@ std::size_t StreamOrder::queue_of(Stream stream) {
   return queue;
 }
 
-Work StreamOrder::begin(Stream stream) {
+void StreamOrder::begin(Stream stream) {
   current_ = {queue_of(stream), current_.number + 1};
   auto& clock = clocks_[current_.queue].clock;
   clock.resize(queues_.size());
   clock[current_.queue] = current_.number;
-  return current_;
 }
 
 bool StreamOrder::precedes_current(const Work& earlier) const {
@@ -45,7 +44,9 @@ std::uint64_t StreamOrder::settled() const {
   auto number = current_.number - 1;
   for (std::size_t queue = 0; queue < clocks_.size(); ++queue) {
     const auto seen = latest_of(clocks_[current_.queue], queue);
-    number = seen < latest_of(clocks_[queue], queue) ? std::min(number, seen) : number;
+    if (seen < latest_of(clocks_[queue], queue)) {
+      number = std::min(number, seen);
+    }
   }
   return number;
 }

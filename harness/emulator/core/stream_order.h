@@ -1,4 +1,6 @@
 // Which launches, copies and fills are ordered by streams, events and waits of the host.
+//
+// Each stream has a vector clock with an entry for every stream, and an Event is a copy of one.
 #pragma once
 
 #include <cstdint>
@@ -6,8 +8,11 @@
 #include <vector>
 
 #include "emulator/device.h"
+#include "model/findings/races.h"
 
 namespace twinptx::emulator {
+
+using findings::TransferKind;
 
 // One launch, copy or fill.
 struct Work {
@@ -17,7 +22,9 @@ struct Work {
 
 class StreamOrder {
  public:
-  Work begin(Stream stream);
+  void begin(Stream stream);
+  // The work that began last.
+  [[nodiscard]] const Work& current() const { return current_; }
   // Whether `earlier` ends before the work that began last.
   [[nodiscard]] bool precedes_current(const Work& earlier) const;
   // Whether the host has waited for it.

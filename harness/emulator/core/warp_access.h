@@ -5,6 +5,7 @@
 #include <cstddef>
 
 #include "emulator/core/rows.h"
+#include "emulator/device.h"
 
 namespace twinptx::emulator {
 
@@ -27,16 +28,47 @@ struct WarpAccess {
 
   [[nodiscard]] std::byte* at(unsigned lane) const { return data + offsets[lane]; }
   [[nodiscard]] std::uint64_t offset(unsigned lane) const { return origin + offsets[lane]; }
+
+  // Calls visit(offset, bytes) for ranges of the buffer that together are all that it touches.
+  template <class Visit>
+  void for_each_range(unsigned lane_bytes, const Visit& visit) const {
+    switch (shape) {
+      case Shape::uniform:
+        visit(offset(0), lane_bytes);
+        break;
+      case Shape::contiguous:
+        visit(offset(0), lane_bytes * warp_size);
+        break;
+      case Shape::scattered:
+        for_each_lane(lanes, [&](unsigned lane) { visit(offset(lane), lane_bytes); });
+        break;
+    }
+  }
 };
 
-// How the 32 addresses of an instruction lay to each other when it last ran. They mostly do so
+// How the 32 addresses of a site lay to each other when a worker last ran it. They mostly do so
 // again, and then the bounds need checking only at the two ends.
 struct LanePattern {
-  alignas(32) std::array<std::uint32_t, warp_size> steps{};  // from lane 0
-  std::uint32_t below = 0;                                   // how far they reach on each side
+  alignas(32) std::array<std::uint32_t, warp_size> distances{};  // from lane 0
+  std::uint32_t below = 0;                                       // how far they reach on each side
   std::uint32_t above = 0;
   WarpAccess::Shape shape = WarpAccess::Shape::uniform;
   WarpAccess::Shape vector_shape = WarpAccess::Shape::uniform;
+};
+
+// A memory operand. Its generic address is window + base + offset.
+struct AddressOperand {
+  enum class Base : std::uint8_t {
+    none,
+    frame,        // where the function's part of the stack starts
+    row32,        // the sum with the offset wraps at 32 bits
+    row64_as_32,  // likewise
+    row64,
+  };
+  Base base = Base::none;
+  Slot slot = 0;
+  std::uint64_t offset = 0;
+  Address window = 0;
 };
 
 // What the lanes of a store are about to write.

@@ -33,17 +33,14 @@ bool wraps_instructions(std::string_view file) {
 
 Error unknown_form() { return Error("this form is not known"); }
 
-std::unique_ptr<Code> decode(Program& program, const LoadedFunction& function) {
-  return Decoder(program, function).decode();
-}
-
-Decoder::Decoder(Program& program, const LoadedFunction& function)
-    : program_(program),
+Decoder::Decoder(Loader& loader, const LoadedFunction& function)
+    : loader_(loader),
+      program_(loader.program()),
       loaded_(function),
-      body_(contracted_body(program.settings(), function, fused_)),
+      body_(contracted_body(loader.settings(), function, fused_)),
       uses_(register_uses(body_.function)),
       slots_(body_, uses_),
-      user_positions_(program.settings().system_folders) {}
+      user_positions_(loader.settings().system_folders) {}
 
 std::unique_ptr<Code> Decoder::decode() && {
   lay_out_variables();

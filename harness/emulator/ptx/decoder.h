@@ -1,42 +1,25 @@
-// Turns a function's instructions into ops. instructions/ holds one decoder for each family of
-// instructions that does more than compute.
+// Turns a function's instructions into micro-ops. instructions/ holds one decoder for each family
+// of instructions that does more than compute.
 #pragma once
 
 #include <memory>
 
+#include "emulator/core/warp_access.h"
 #include "emulator/ptx/flow_analysis.h"
+#include "emulator/ptx/loader.h"
 #include "emulator/ptx/operation.h"
-#include "emulator/ptx/program.h"
 #include "emulator/ptx/slots.h"
 #include "support/error.h"
 
 namespace twinptx::emulator {
-
-// An instruction that cannot be decoded becomes a op that throws Error when it is reached.
-std::unique_ptr<Code> decode(Program& program, const LoadedFunction& function);
-
-// An operand in brackets. Its generic address is window + base + offset.
-struct AddressOperand {
-  enum class Base : std::uint8_t {
-    none,
-    frame,        // where the function's part of the stack starts
-    row32,        // the sum with the offset wraps at 32 bits
-    row64_as_32,  // likewise
-    row64,
-  };
-  Base base = Base::none;
-  Slot slot = 0;
-  std::uint64_t offset = 0;
-  Address window = 0;
-  LanePattern* pattern = nullptr;  // if the base is a row
-};
 
 // The window of the state space that a modifier names; 0 for global and generic addresses.
 Address window_of(const ptx::Instruction& instruction);
 
 class Decoder final : public Operands {
  public:
-  Decoder(Program& program, const LoadedFunction& function);
+  Decoder(Loader& loader, const LoadedFunction& function);
+  // An instruction that cannot be decoded becomes a micro-op that throws Error when it is reached.
   std::unique_ptr<Code> decode() &&;
 
   Slot source(const ptx::Term& term, std::string_view type) override;
@@ -68,7 +51,6 @@ class Decoder final : public Operands {
   void emit(const Operation& operation);
 
   Code& code() { return *code_; }
-  Program& program() { return program_; }
   [[nodiscard]] const LoadedModule& module() const { return *loaded_.module; }
   [[nodiscard]] const ptx::Function& function() const { return body_.function; }
 
@@ -87,6 +69,7 @@ class Decoder final : public Operands {
   Slot special_source(const ptx::Term& term, std::string_view type);
   MicroOp& add_op(Flow flow);
 
+  Loader& loader_;
   Program& program_;
   const LoadedFunction& loaded_;
   std::vector<std::size_t> fused_;
@@ -105,6 +88,10 @@ class Decoder final : public Operands {
 
 // For a form of a known instruction that the emulator lacks.
 Error unknown_form();
+
+// A site for the instruction being decoded, with the order and scope that its modifiers give.
+enum class Direction : std::uint8_t { read, write, update };
+Site& access_site(Decoder& decoder, Direction direction, std::size_t bytes);
 
 // False for an instruction that only computes, or is not known.
 bool decode_in_family(Decoder& decoder);
@@ -134,6 +121,8 @@ void decode_active_mask(Decoder& decoder);
 
 // Fills `slot` with a special register. Empty if it is not known.
 Action read_special(std::string_view name, Slot slot, std::string_view type);
+// Its value depends on time, which passes otherwise on a GPU.
+bool is_clock(std::string_view name);
 // vprintf, malloc and their kin. Empty for any other name.
 Action system_call(std::string_view name, const Call& call, Site& site);
 

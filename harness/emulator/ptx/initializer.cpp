@@ -3,7 +3,7 @@
 // elements in order, and does not pad an inner list that is short as the ISA says.
 #include <bit>
 
-#include "emulator/ptx/program.h"
+#include "emulator/ptx/loader.h"
 #include "emulator/ptx/slots.h"
 #include "ptx/constant.h"
 #include "support/text.h"

@@ -1,5 +1,5 @@
 // What a runtime must know about a kernel before it can launch it.
-#include "emulator/ptx/program.h"
+#include "emulator/ptx/loader.h"
 #include "model/symbol_name.h"
 #include "ptx/instruction.h"
 #include "ptx/kernel.h"

@@ -1,5 +1,5 @@
 // Resolves names among the units of a device link (PTX ISA 11.6).
-#include "emulator/ptx/program.h"
+#include "emulator/ptx/loader.h"
 
 namespace twinptx::emulator {
 namespace {

@@ -54,7 +54,7 @@ void Decoder::lay_out_variables() {
     if (is_parameter && declaration.is_kernel) {
       variables_.push_back({.offset = kernel_parameters[index].offset, .window = parameter_window});
     } else if (variable.space == ptx::StateSpace::shared) {
-      const auto address = program_.shared_address(variable);
+      const auto address = loader_.shared_address(variable);
       variables_.push_back({.offset = address - shared_window, .window = shared_window});
     } else if (variable.space == ptx::StateSpace::local ||
                variable.space == ptx::StateSpace::param) {
@@ -94,7 +94,7 @@ AddressOperand Decoder::address_of(const ptx::Term& term) {
   if (term.kind == TermKind::variable) {
     return variables_[term.index];
   }
-  const auto generic = program_.address_of(module(), term.text);
+  const auto generic = loader_.address_of(module(), term.text);
   return {.offset = address_in_space(generic), .window = generic - address_in_space(generic)};
 }
 
@@ -113,7 +113,6 @@ AddressOperand Decoder::pointer(std::size_t index, Address window) {
       throw mismatch(base, "address");
     }
     pointer.slot = slots_.of_register(base.index);
-    pointer.pattern = &code_->patterns.emplace_back();
     const auto wide = window == 0 ? AddressOperand::Base::row64 : AddressOperand::Base::row64_as_32;
     pointer.base = words == warp_size ? AddressOperand::Base::row32 : wide;
   } else if (base.kind == TermKind::integer) {
@@ -193,7 +192,7 @@ Slot Decoder::special_source(const ptx::Term& term, std::string_view type) {
   // cooperative_groups keeps the barriers of large tiles in the block's reserved shared memory.
   if (term.text == "%reserved_smem_offset_1") {
     static const ptx::Variable reserved{.name = "reserved_by_cuda", .bytes = 1024};
-    return constant(program_.shared_address(reserved) - shared_window, type);
+    return constant(loader_.shared_address(reserved) - shared_window, type);
   }
   const auto slot = slots_.temporary(slot_words(type));
   auto action = read_special(term.text, slot, type);
@@ -201,6 +200,9 @@ Slot Decoder::special_source(const ptx::Term& term, std::string_view type) {
     throw Error("the register {} is not known", term.text);
   }
   emit(std::move(action));
+  if (is_clock(term.text)) {
+    code_->ops.back().status = program_.approximation_flag("%clock");
+  }
   return slot;
 }
 

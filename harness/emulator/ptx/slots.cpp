@@ -7,8 +7,6 @@
 namespace twinptx::emulator {
 namespace {
 
-constexpr unsigned aligned_words = 16;
-
 struct Lifetime {
   std::optional<std::size_t> block;
   std::size_t last = 0;
@@ -79,9 +77,9 @@ Slot Slots::add(unsigned words) {
     frame_.resize(end + words);
     return end;
   }
-  if (next_predicate_ % aligned_words == 0) {
+  if (next_predicate_ % row_alignment_words == 0) {
     next_predicate_ = end;
-    frame_.resize(end + aligned_words);
+    frame_.resize(end + row_alignment_words);
   }
   return next_predicate_++;
 }

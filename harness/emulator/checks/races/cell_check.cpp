@@ -1,11 +1,19 @@
-// Compares one access with the cells of a shadow, and enters it there.
-#include "emulator/checks/races/race_check.h"
+#include "emulator/checks/races/cell_check.h"
+
+#include <algorithm>
+
 #include "emulator/checks/races/race_report.h"
+#include "emulator/core/simd.h"
 
 namespace twinptx::emulator {
 namespace {
 
 using CellRow = std::array<ShadowCell, warp_size>;
+
+// After this many different epochs in a row of cells, looking for lanes that share one is in vain.
+constexpr unsigned most_grouped_epochs = 3;
+
+Mask lowest_lane(Mask lanes) { return lanes & -lanes; }
 
 // How the accesses in a row of cells stand to the lanes that now come to them.
 struct Relation {
@@ -15,126 +23,149 @@ struct Relation {
   Mask never_ordered = 0;  // before any access that this launch has yet to make
 };
 
-// Works on whole rows: the lanes of one access mostly find one or two earlier events.
+// Works on whole rows: the lanes of one access mostly find one or two earlier epochs.
 class AccessCheck {
  public:
-  AccessCheck(Warp& warp, const WarpAccess& access, const Site& site, Time time)
-      : warp_(warp),
-        access_(access),
-        site_(site),
-        history_(warp.grid->machine.history),
-        shadow_(*access.buffer->shadow),
-        event_{site.number, warp.index, time, static_cast<Word>(warp.block->number),
+  AccessCheck(const CheckedAccess& access, Time time)
+      : access_(access),
+        where_(access.where),
+        site_(access.site),
+        warp_(access.warp),
+        history_(access.state.history),
+        shadow_(access.shadow),
+        epoch_{site_.number, warp_.index, time, static_cast<Word>(warp_.block->number),
                static_cast<Word>(history_.current().work.number)},
-        parts_(site.bytes >> shadow_.cell_shift) {
+        parts_(site_.bytes >> shadow_.cell_shift) {
     const auto shift = shadow_.cell_shift;
-    const auto start = access.origin + shadow_.skew;
+    const auto start = where_.origin + shadow_.skew;
     const auto rest = static_cast<Word>(start & ((1U << shift) - 1));
     base_ = start >> shift;
     for_each_vector([&](unsigned lane) {
-      store_u32x8(&indices_[lane], (load_u32x8(&access.offsets[lane]) + rest) >> shift);
+      store_u32x8(&indices_[lane], (load_u32x8(&where_.offsets[lane]) + rest) >> shift);
     });
-    has_runs_ = access.vector_shape == WarpAccess::Shape::contiguous && parts_ == 1;
-    is_run_ = has_runs_ && access.shape == WarpAccess::Shape::contiguous;
+    has_runs_ = where_.vector_shape == WarpAccess::Shape::contiguous && parts_ == 1;
+    is_run_ = has_runs_ && where_.shape == WarpAccess::Shape::contiguous;
   }
 
-  void run(unsigned conflicts, bool remembers, const StoredValues* values) {
-    values_ = values;
+  void run(PlaneSet conflicts, bool records) {
     for (unsigned part = 0; part < parts_; ++part, ++base_) {
       for_each_lane(conflicts & shadow_.used_planes, [&](unsigned plane) { check(plane); });
-      if (remembers) {
-        remember();
+      if (records) {
+        record();
       }
     }
   }
 
  private:
+  [[nodiscard]] std::uint64_t cell_of(unsigned lane) const { return base_ + indices_[lane]; }
+
   // Reading a page that is not there would cost a page fault, and writing it a second one.
   void gather(const Plane& plane, CellRow& row) const {
-    const auto is_there = [&](unsigned lane) { return plane.is_touched(base_ + indices_[lane]); };
+    const auto is_there = [&](unsigned lane) { return plane.is_touched(cell_of(lane)); };
     const ShadowCell* const cells = plane.cells() + base_;
     for_each_vector([&](unsigned lane) {
       const auto cell = [&](unsigned at) {
         return is_there(lane + at) ? cells[indices_[lane + at]] : 0;
       };
-      if (access_.vector_shape == WarpAccess::Shape::uniform) {
-        store_u32x8(&row[lane], U32x8{} + cell(0));
-      } else if (has_runs_) {
-        store_u32x8(&row[lane], is_there(lane) || is_there(lane + vector_lanes - 1)
-                                    ? load_u32x8(cells + indices_[lane])
-                                    : U32x8{});
-      } else {
-        store_u32x8(&row[lane],
-                    U32x8{cell(0), cell(1), cell(2), cell(3), cell(4), cell(5), cell(6), cell(7)});
+      U32x8 gathered{};
+      if (where_.vector_shape == WarpAccess::Shape::uniform) {
+        gathered += cell(0);
+      } else if (!has_runs_) {
+        gathered = U32x8{cell(0), cell(1), cell(2), cell(3), cell(4), cell(5), cell(6), cell(7)};
+      } else if (is_there(lane) || is_there(lane + vector_lanes - 1)) {
+        gathered = load_u32x8(cells + indices_[lane]);
       }
+      store_u32x8(&row[lane], gathered);
     });
   }
 
-  void relate_event(const CellRow& row, Mask lanes, Relation& relation) const {
-    const auto& event = history_.event(row[first_lane(lanes)]);
-    const bool same_launch = event.work == event_.work;
-    const bool same_block = same_launch && event.block == event_.block;
-    const bool same_warp = same_block && event.warp == event_.warp;
-    const auto& order = warp_.order;
-    if (same_block
-            ? event.time < warp_.block->order.floor || (same_warp && event.time < order.floor)
-            : access_.buffer->is_shared || (!same_launch && history_.precedes_launch(event))) {
-      return;
+  // Those of `lanes` whose earlier access no vector clock or lane floor covers.
+  [[nodiscard]] Mask not_acquired(const Epoch& epoch, const CellRow& row, Mask lanes) const {
+    for_each_lane(lanes, [&](unsigned lane) {
+      if (has_acquired(warp_, lane, epoch.of_lane(lane_of(row[lane])))) {
+        lanes &= ~lane_bit(lane);
+      }
+    });
+    return lanes;
+  }
+
+  // The happens-before test, cheapest case first. The cells of `lanes` have one epoch.
+  void relate_epoch(const CellRow& row, Mask lanes, Relation& relation) const {
+    const auto& epoch = history_.epoch_of(row[first_lane(lanes)]);
+    const auto& block = *warp_.block;
+    const bool same_launch = epoch.work == epoch_.work;
+    const bool same_block = same_launch && epoch.block == epoch_.block;
+    const bool same_warp = same_block && epoch.warp == epoch_.warp;
+    if (same_block) {
+      if (epoch.time < block.floor || (same_warp && epoch.time < warp_.floor)) {
+        return;  // a barrier lies between
+      }
+    } else if (where_.buffer->is_shared) {
+      return;  // it was another block's copy of the variable
+    } else if (!same_launch && history_.precedes_launch(epoch)) {
+      return;  // streams order the launches
     }
-    if (same_warp) {
+    if (same_warp) {  // a thread never races with itself
       lanes &= lanes_where([&](unsigned lane) {
         return load_u32x8(&row[lane]) % warp_size != vector_indices + lane;
       });
     }
-    if (same_launch && (!order.threads.empty() || (same_warp && !order.lane_floors.empty()) ||
-                        warp_.block->order.common.acquired)) {
-      for_each_lane(lanes, [&](unsigned lane) {
-        const bool known =
-            has_acquired(warp_, lane, event.block, event.warp, row[lane] % warp_size, event.time);
-        lanes &= known ? ~lane_bit(lane) : all_lanes;
-      });
+    const bool may_have_acquired = !warp_.threads.empty() ||
+                                   (same_warp && !warp_.lane_floors.empty()) ||
+                                   block.common.acquired;
+    if (same_launch && may_have_acquired) {
+      lanes = not_acquired(epoch, row, lanes);
     }
-    const auto& grid = warp_.grid->order;
     relation.unordered |= lanes;
-    relation.other_warp |= same_warp ? 0 : lanes;
-    relation.other_block |= same_block ? 0 : lanes;
-    relation.never_ordered |=
-        same_launch && event.block < grid.ended_blocks && !grid.any_release ? lanes : 0;
+    if (!same_warp) {
+      relation.other_warp |= lanes;
+    }
+    if (!same_block) {
+      relation.other_block |= lanes;
+    }
+    if (same_launch && epoch.block < block.launch->ended_blocks && !block.launch->any_release) {
+      relation.never_ordered |= lanes;
+    }
   }
 
+  // Fills `row` too, if the plane is in use.
   Relation relate(unsigned plane, Mask lanes, CellRow& row) const {
     Relation relation;
-    if ((shadow_.used_planes & 1U << plane) == 0) {
+    if ((shadow_.used_planes & one_plane(plane)) == 0) {
       return relation;
     }
     gather(*shadow_.planes[plane], row);
-    for (unsigned events = 0; lanes != 0; ++events) {
+    for (unsigned epochs = 0; lanes != 0; ++epochs) {
       const auto first = row[first_lane(lanes)];
-      const auto alike = events < 3 ? lanes & lanes_where([&](unsigned lane) {
-                                        return (load_u32x8(&row[lane]) ^ first) / warp_size == 0;
-                                      })
-                                    : lanes & -lanes;
+      const auto has_that_epoch = [&](unsigned lane) {
+        return (load_u32x8(&row[lane]) ^ first) / warp_size == 0;
+      };
+      Mask alike = lowest_lane(lanes);
+      if (epochs < most_grouped_epochs) {
+        alike = lanes & lanes_where(has_that_epoch);
+      }
       if (first != 0) {
-        relate_event(row, alike, relation);
+        relate_epoch(row, alike, relation);
       }
       lanes &= ~alike;
     }
     return relation;
   }
 
+  // A wide access finds the same race in each of its cells, and that counts once.
   [[gnu::noinline]] void report(unsigned lane, ShadowCell earlier, bool in_this_access) {
-    if ((reported_ & lane_bit(lane)) != 0 &&
-        reported_sites_[lane] == history_.event(earlier).site) {
+    const Word site = history_.epoch_of(earlier).site;
+    if ((reported_ & lane_bit(lane)) != 0 && reported_sites_[lane] == site) {
       return;
     }
     reported_ |= lane_bit(lane);
-    reported_sites_[lane] = history_.event(earlier).site;
-    judge_race({warp_, access_, site_, lane, values_}, earlier, in_this_access);
+    reported_sites_[lane] = site;
+    judge_race(access_, lane, earlier, in_this_access);
   }
 
   void check(unsigned plane) {
     CellRow row;
-    const auto relation = relate(plane, access_.lanes, row);
+    const auto relation = relate(plane, where_.lanes, row);
     for_each_lane(relation.unordered, [&](unsigned lane) { report(lane, row[lane], false); });
     if (plane == plain_writes) {
       unordered_writes_ = relation.unordered;
@@ -142,39 +173,54 @@ class AccessCheck {
   }
 
   Plane& use(unsigned plane) {
-    shadow_.used_planes |= 1U << plane;
+    shadow_.used_planes |= one_plane(plane);
     return shadow_.plane(plane);
+  }
+
+  [[nodiscard]] bool overlaps_earlier_vector(unsigned lane) const {
+    for (unsigned other = 0; other < lane; other += vector_lanes) {
+      if (indices_[lane] - indices_[other] + vector_lanes - 1 < 2 * vector_lanes - 1) {
+        return true;
+      }
+    }
+    return false;
+  }
+
+  // Stores eight cells at a time. Returns the lanes that must go one by one, as their runs overlap.
+  Mask store_runs(Plane& plane, ShadowCell first, Mask lanes) {
+    const auto base = base_;
+    ShadowCell* const cells = plane.cells() + base;
+    Mask pending = lanes;
+    for_each_vector([&](unsigned lane) {
+      if (!is_run_ && overlaps_earlier_vector(lane)) {
+        return;
+      }
+      auto* run = cells + indices_[lane];
+      plane.touch(base + indices_[lane]);
+      plane.touch(base + indices_[lane] + vector_lanes - 1);
+      U32x8 stored = first + lane + vector_indices;
+      if (lanes != all_lanes) {
+        stored = (lanes & vector_bits << lane) != 0 ? stored : load_u32x8(run);
+      }
+      store_u32x8(run, stored);
+      pending &= ~(0xffU << lane);
+    });
+    return pending;
   }
 
   // Returns the lanes whose cell another lane has taken first.
   Mask store(unsigned index, Mask lanes) {
     auto& plane = use(index);
+    const auto first = history_.add(epoch_);
+    const Mask pending = has_runs_ ? store_runs(plane, first, lanes) : lanes;
     const auto base = base_;
     ShadowCell* const cells = plane.cells() + base;
-    const auto first = history_.add(event_);
     Mask late = 0;
-    Mask pending = lanes;
-    if (has_runs_) {
-      for_each_vector([&](unsigned lane) {
-        auto* run = cells + indices_[lane];
-        // Vectors may overlap each other, and then the lanes go one by one.
-        if (!is_run_ && overlaps_earlier_vector(lane)) {
-          return;
-        }
-        plane.touch(base + indices_[lane]);
-        plane.touch(base + indices_[lane] + vector_lanes - 1);
-        const auto kept = lanes == all_lanes ? U32x8{} : load_u32x8(run);
-        store_u32x8(run, (lanes & vector_bits << lane) != 0 ? first + lane + vector_indices : kept);
-        pending &= ~(0xffU << lane);
-      });
-    }
     for_each_lane(pending, [&](unsigned lane) {
       auto& cell = cells[indices_[lane]];
       if (!plane.is_touched(base + indices_[lane])) {
         plane.touch(base + indices_[lane]);
-      } else if (const auto other = cell ^ first; other < warp_size && other != lane &&
-                                                  (lanes & lane_bit(other)) != 0 &&
-                                                  indices_[other] == indices_[lane]) {
+      } else if (is_taken_by(cell ^ first, lane, lanes)) {
         late |= lane_bit(lane);
         return;
       }
@@ -183,109 +229,111 @@ class AccessCheck {
     return late;
   }
 
-  [[nodiscard]] bool overlaps_earlier_vector(unsigned lane) const {
-    bool overlaps = false;
-    for (unsigned other = 0; other < lane; other += vector_lanes) {
-      overlaps =
-          overlaps || indices_[lane] - indices_[other] + vector_lanes - 1 < 2 * vector_lanes - 1;
-    }
-    return overlaps;
+  // `other` is below 32 only if the cell has this epoch, which an earlier turn of a loop shares.
+  [[nodiscard]] bool is_taken_by(Word other, unsigned lane, Mask lanes) const {
+    return other < warp_size && other != lane && (lanes & lane_bit(other)) != 0 &&
+           indices_[other] == indices_[lane];
   }
 
-  void clear(unsigned planes) {
+  void clear(PlaneSet planes) {
     for_each_lane(planes & shadow_.used_planes, [&](unsigned index) {
       const auto& plane = *shadow_.planes[index];
       ShadowCell* const cells = plane.cells() + base_;
-      if (is_run_ && plane.is_touched(base_ + indices_[0]) &&
-          plane.is_touched(base_ + indices_[warp_size - 1])) {
+      if (is_run_ && plane.is_touched(cell_of(0)) && plane.is_touched(cell_of(warp_size - 1))) {
         std::fill_n(cells + indices_[0], warp_size, 0);
         return;
       }
-      for_each_lane(access_.lanes, [&](unsigned lane) {
-        if (plane.is_touched(base_ + indices_[lane])) {
+      for_each_lane(where_.lanes, [&](unsigned lane) {
+        if (plane.is_touched(cell_of(lane))) {
           cells[indices_[lane]] = 0;
         }
       });
     });
   }
 
+  // A plain write replaces all that came before: what follows it in order follows those too.
+  //
   // The second plane keeps a write that raced with the latest one: if the two stored one value, a
   // later store of another makes it an error after all.
-  void remember_write() {
+  void record_write() {
     for_each_lane(unordered_writes_, [&](unsigned lane) {
-      const auto at = base_ + indices_[lane];
+      const auto at = cell_of(lane);
       auto& second = use(plain_writes + 1);
       second.touch(at);
       second.cells()[at] = shadow_.planes[plain_writes]->cells()[at];
     });
-    clear(~plane_pair(plain_writes));
-    if (const auto late = store(plain_writes, access_.lanes); late != 0) {
+    clear(~both_planes(plain_writes));
+    if (const auto late = store(plain_writes, where_.lanes); late != 0) {
       for_each_lane(late, [&](unsigned lane) {
-        report(lane, shadow_.planes[plain_writes]->cells()[base_ + indices_[lane]], true);
+        report(lane, shadow_.planes[plain_writes]->cells()[cell_of(lane)], true);
       });
       store(plain_writes + 1, late & ~unordered_writes_);
     }
   }
 
   // Of many unordered accesses, two stay: the oldest, and one as far from it as possible.
-  void remember_among(unsigned index, Mask lanes) {
+  void record_among(unsigned index, Mask lanes) {
     CellRow row;
     const auto first = relate(index, lanes, row);
-    const auto ordered = lanes & ~first.unordered;
-    lanes = (first.unordered & ~first.never_ordered) | (ordered != 0 ? store(index, ordered) : 0);
-    if (lanes != 0) {
-      const auto second = relate(index + 1, lanes, row);
-      lanes &=
-          ~((second.other_warp & ~first.other_warp) | (second.other_block & ~first.other_block));
+    Mask for_second = first.unordered & ~first.never_ordered;
+    if (const auto ordered = lanes & ~first.unordered; ordered != 0) {
+      for_second |= store(index, ordered);
     }
-    if (lanes != 0) {
-      store(index + 1, lanes);
+    if (for_second == 0) {
+      return;
+    }
+    const auto second = relate(index + 1, for_second, row);
+    const auto already_farther =
+        (second.other_warp & ~first.other_warp) | (second.other_block & ~first.other_block);
+    for_second &= ~already_farther;
+    if (for_second != 0) {
+      store(index + 1, for_second);
     }
   }
 
-  void remember() {
-    if (site_.scope == Scope::none && site_.writes) {
-      remember_write();
+  void record() {
+    if (!site_.is_strong() && site_.writes) {
+      record_write();
       return;
     }
-    auto lanes = access_.lanes;
-    if (access_.shape == WarpAccess::Shape::uniform) {
-      lanes = (lanes & -lanes) | std::bit_floor(lanes);
+    auto lanes = where_.lanes;
+    if (where_.shape == WarpAccess::Shape::uniform) {
+      lanes = lowest_lane(lanes) | std::bit_floor(lanes);  // only two can stay
     }
-    if (site_.scope == Scope::none) {
-      remember_among(plain_reads, lanes);
+    if (!site_.is_strong()) {
+      record_among(plain_reads, lanes);
       return;
     }
-    // Whatever follows a thread's look at a flag or ticket also follows the writes that it saw.
-    if (site_.writes ? site_.is_used : site_.is_tested) {
-      clear(plane_pair(strong_writes));
+    // Whatever follows a thread's read of a flag or ticket also follows the writes that it saw.
+    const bool depends_on_value = site_.writes ? site_.is_used : site_.is_tested;
+    if (depends_on_value) {
+      clear(both_planes(strong_writes));
     }
-    remember_among(site_.writes ? strong_writes : strong_reads, lanes);
+    record_among(site_.writes ? strong_writes : strong_reads, lanes);
   }
 
-  Warp& warp_;
-  const WarpAccess& access_;
+  const CheckedAccess& access_;
+  const WarpAccess& where_;
   const Site& site_;
+  const WarpOrder& warp_;
   History& history_;
   Shadow& shadow_;
-  AccessEvent event_;
-  unsigned parts_;
-  const StoredValues* values_ = nullptr;
-  std::uint64_t base_ = 0;
-  bool is_run_ = false;    // the lanes' cells follow each other
-  bool has_runs_ = false;  // those of each vector do
+  Epoch epoch_;
+  unsigned parts_;          // the cells of one lane
+  std::uint64_t base_ = 0;  // moves from part to part
+  bool is_run_ = false;     // the lanes' cells follow each other
+  bool has_runs_ = false;   // those of each eight lanes do
   Mask unordered_writes_ = 0;
   Mask reported_ = 0;
-  alignas(32) std::array<Word, warp_size> indices_;  // from base_
+  alignas(32) std::array<Word, warp_size> indices_;  // of each lane's cell, from base_
   std::array<Word, warp_size> reported_sites_;
 };
 
 }  // namespace
 
-TWINPTX_VECTOR_CODE void check_cells(Warp& warp, const WarpAccess& access, const Site& site,
-                                     Time time, unsigned conflicts, bool remembers,
-                                     const StoredValues* values) {
-  AccessCheck(warp, access, site, time).run(conflicts, remembers, values);
+TWINPTX_VECTOR_CODE void check_cells(const CheckedAccess& access, Time time, PlaneSet conflicts,
+                                     bool records) {
+  AccessCheck(access, time).run(conflicts, records);
 }
 
 }  // namespace twinptx::emulator

@@ -1,9 +1,19 @@
 // Which accesses of a launch happen before which (PTX ISA chapter 8, "Causality order").
 //
-// Barriers only move a floor: all accesses from before it precede every thread of the block or
-// warp. Clocks are made only for fences, release and acquire, and barriers among some warps.
+// Barriers only raise a floor: all accesses from before it precede every thread of the block or
+// warp. Vector clocks are made only for fences, release and acquire, and barriers among some warps.
+//
+// A flag orders two threads in four steps, each of which passes a clock on:
+//
+//   writer:  data = 1;  __threadfence();   its past goes to ThreadClocks::fenced
+//            flag = 1;                     from there to the Release of that address
+//   reader:  while (flag == 0) {}          from there to ThreadClocks::observed
+//            __threadfence();  use(data);  from there to ThreadClocks::acquired
+//
+// A store with release semantics does the first two at once, and an acquiring load the last two.
 #pragma once
 
+#include <map>
 #include <unordered_map>
 #include <vector>
 
@@ -13,8 +23,7 @@
 
 namespace twinptx::emulator {
 
-struct Warp;
-struct ThreadBlock;
+struct BlockOrder;
 
 // `device` holds for threads of any block, `block` for those of the same one.
 struct ScopedClocks {
@@ -34,63 +43,88 @@ struct ThreadClocks {
   void join(const ThreadClocks& other);
 };
 
-struct ThreadOrder : ThreadClocks {
+struct ThreadOrder {
+  ThreadClocks clocks;
   // When it last fenced, if its own earlier accesses are not yet in `fenced`.
   Time block_fence = 0;
   Time device_fence = 0;
 };
 
 struct WarpOrder {
+  BlockOrder* block = nullptr;
+  unsigned index = 0;
   Time floor = 0;
   std::vector<LaneTimes> lane_floors;  // by lane, after a __syncwarp of some lanes; else empty
-  std::vector<ThreadOrder> threads;    // by lane, once one knows more than its block; else empty
+  std::vector<ThreadOrder> threads;    // by lane, once one has clocks of its own; else empty
 };
 
 // What has been released to an address.
 struct Release {
   VectorClock device;
-  std::vector<std::pair<std::uint64_t, VectorClock>> blocks;  // for the resident ones
+  std::vector<std::pair<std::uint64_t, VectorClock>> blocks;  // for the resident ones, by number
 };
-using Releases = std::unordered_map<std::uint64_t, Release>;
+using Releases = std::unordered_map<Address, Release>;
+
+struct LaunchOrder {
+  Releases releases;  // in global memory
+  bool any_release = false;
+  std::uint64_t ended_blocks = 0;  // all blocks with a lower number have ended
+  // The latest with block scope. These two only explain a race.
+  const Site* block_fence = nullptr;
+  const Site* block_flag = nullptr;
+};
 
 struct BlockOrder {
+  LaunchOrder* launch = nullptr;
+  std::uint64_t number = 0;
+  std::vector<WarpOrder> warps;
   Time now = 1;
   Time floor = 0;
   ThreadClocks common;      // of all its threads
   VectorClock floor_clock;  // `floor` as a clock, once that has been needed
   Releases shared_releases;
-  std::vector<std::uint64_t> global_releases;  // addresses with an entry for this block
-  // These two only explain a race.
-  const Site* flag_read = nullptr;
-  const Site* fence = nullptr;
+  std::vector<Address> global_releases;  // those with an entry for this block
+  // By number, the unfinished barriers that not all warps wait at, with what they have been given.
+  std::map<unsigned, ThreadClocks> partial_barriers;
+  bool has_fenced = false;
+  const Site* flag_read = nullptr;  // the latest; it only explains a race
 };
 
-struct GridOrder {
-  Releases releases;
-  bool any_release = false;
-  std::uint64_t ended_blocks = 0;  // all blocks with a lower number have ended
-  // These two only explain a race.
-  const Site* block_fence = nullptr;
-  const Site* block_flag = nullptr;
+// `block` is new, or has ended.
+void begin_block(BlockOrder& block, LaunchOrder& launch, std::uint64_t number, std::size_t warps);
+void end_block(BlockOrder& block);
+
+// One thread of the launch at one time.
+struct ThreadTime {
+  std::uint64_t block = 0;
+  unsigned warp = 0;
+  unsigned lane = 0;
+  Time time = 0;
 };
 
-// Whether what a lane of another warp, or of this one, did at `time` precedes this lane by way of
-// a fence or a partial barrier.
-[[gnu::noinline]] bool has_acquired(const Warp& warp, unsigned lane, std::uint64_t block,
-                                    unsigned other_warp, unsigned other_lane, Time time);
+inline bool covers(const VectorClock& clock, const ThreadTime& access) {
+  return access.time < clock.time_of(access.block, access.warp, access.lane);
+}
 
-void order_warp(Warp& warp, Mask lanes);
+// Whether an access precedes the lane by way of a fence or a partial barrier, and not of a floor.
+[[gnu::noinline]] bool has_acquired(const WarpOrder& warp, unsigned lane, ThreadTime access);
+// Whether it came with a flag that the lane has read, so that a fence would acquire it.
+bool has_observed(const WarpOrder& warp, unsigned lane, const ThreadTime& access);
+
+// Barriers within a warp: of all the lanes that have not exited, or of fewer.
+void order_whole_warp(WarpOrder& warp, Mask lanes);
+void order_some_lanes(WarpOrder& warp, Mask lanes);
 // Passes on what the lanes have acquired, without ordering their own accesses.
-void share_clocks(Warp& warp, Mask lanes);
-// A barrier at which all the threads of the block wait.
-void order_block(ThreadBlock& block);
-// The two halves of any other barrier.
-void release_to_barrier(Warp& warp, ThreadClocks& barrier);
-void acquire_from_barrier(Warp& warp, const ThreadClocks& barrier);
+void share_clocks(WarpOrder& warp, Mask lanes);
 
-void order_fence(Warp& warp, Mask lanes, const Site& site);
+// A barrier at which all the threads of the block wait.
+void order_whole_block(BlockOrder& block);
+// The two halves of any other barrier. Bit i of `waiting` is warp i.
+void release_to_barrier(WarpOrder& warp, unsigned number);
+void acquire_from_barrier(BlockOrder& block, unsigned number, Mask waiting);
+
+void order_fence(WarpOrder& warp, Mask lanes, const Site& site);
 // For an atomic or volatile access, after it has been checked.
-void order_access(Warp& warp, const WarpAccess& access, const Site& site);
-void end_block_order(ThreadBlock& block);
+void order_strong_access(WarpOrder& warp, const WarpAccess& access, const Site& site);
 
 }  // namespace twinptx::emulator

@@ -1,25 +1,26 @@
-// The events that shadow cells refer to, and the launches that they belong to. It forgets what no
-// later access can race with, and keeps the race check within its memory limit.
+// The table of epochs that shadow cells refer to, and the launches that they belong to. It forgets
+// what no later access can race with, and keeps the race detector within its memory limit by a
+// mark-and-sweep collection of the epochs that no cell names any more.
 #pragma once
 
 #include <map>
 #include <unordered_map>
 
+#include "emulator/checks/races/happens_before.h"
 #include "emulator/checks/races/shadow.h"
 
 namespace twinptx::emulator {
 
-struct Grid;
-
 // One warp's execution of one instruction, or several with no synchronisation in between.
-struct AccessEvent {
+struct Epoch {
   std::uint32_t site : 27 = 0;
   std::uint32_t warp : 5 = 0;
   Time time = 0;
   std::uint32_t block = 0;
-  std::uint32_t work = 0;  // 0 is before everything
+  std::uint32_t work = 0;  // the number of its launch; 0 is before everything
 
-  bool operator==(const AccessEvent&) const = default;
+  bool operator==(const Epoch&) const = default;
+  [[nodiscard]] ThreadTime of_lane(unsigned lane) const { return {block, warp, lane, time}; }
 };
 
 struct LaunchRecord {
@@ -33,62 +34,74 @@ class History {
  public:
   History(const Settings& settings, const StreamOrder& streams)
       : settings_(settings), streams_(streams) {}
+  History(const History&) = delete;
+  History& operator=(const History&) = delete;
 
   void begin_launch(const LaunchRecord& launch);
   [[nodiscard]] const LaunchRecord& current() const { return current_; }
-  [[nodiscard]] const LaunchRecord& launch_of(const AccessEvent& event) const {
-    return launches_.at(event.work);
+  [[nodiscard]] bool is_current(const Epoch& epoch) const {
+    return epoch.work == current_.work.number;
   }
-  // For an event of another launch than the current one.
-  [[nodiscard]] bool precedes_launch(const AccessEvent& event) const {
-    return event.work <= settled_ || streams_.precedes_current(launch_of(event).work);
+  [[nodiscard]] const LaunchRecord& launch_of(const Epoch& epoch) const {
+    return launches_.at(epoch.work);
+  }
+  // For an epoch of another launch than the current one.
+  [[nodiscard]] bool precedes_launch(const Epoch& epoch) const {
+    return epoch.work <= settled_ || streams_.precedes_current(launch_of(epoch).work);
   }
 
   // The cell of its lane 0.
-  ShadowCell add(const AccessEvent& event) {
-    auto& recent = recent_[event.site % recent_.size()];
-    if (events_[recent] != event) {
-      recent = new_event();
-      events_[recent] = event;
+  ShadowCell add(const Epoch& epoch) {
+    auto& recent = recent_[epoch.site % recent_.size()];
+    if (epochs_[recent] != epoch) {
+      recent = new_epoch();
+      epochs_[recent] = epoch;
     }
     return recent * warp_size;
   }
-  [[nodiscard]] const AccessEvent& event(ShadowCell cell) const {
-    return events_[cell / warp_size];
-  }
+  [[nodiscard]] const Epoch& epoch_of(ShadowCell cell) const { return epochs_[cell / warp_size]; }
 
-  Shadow& shadow_of(Buffer& buffer);
+  // Adds one if it has none.
+  Shadow& shadow_of(Buffer& buffer) {
+    if (auto* shadow = buffer.attachments.find<Shadow>()) {
+      return *shadow;
+    }
+    return add_shadow(buffer);
+  }
   void remove(const Shadow& shadow) { shadows_.erase(&shadow); }
   void note_narrow_cells() { has_narrow_cells_ = true; }
   std::uint64_t& plane_bytes() { return plane_bytes_; }
 
   // Call it between accesses. Throws Error at the limit.
-  void keep_within_limit(const Grid& grid) {
+  void keep_within_limit(const LaunchOrder& launch) {
     if (--checks_until_review_ == 0) [[unlikely]] {
-      review(grid);
+      review(launch);
     }
   }
   // Drops the shadows of buffers whose work the host has waited for.
   void forget_finished();
 
  private:
-  [[gnu::noinline]] std::uint32_t new_event();
-  [[nodiscard]] std::uint64_t used_bytes(const Grid& grid) const;
-  [[gnu::noinline]] void review(const Grid& grid);
-  void collect(const Grid& grid);
+  [[gnu::noinline]] Shadow& add_shadow(Buffer& buffer);
+  [[gnu::noinline]] std::uint32_t new_epoch();
+  [[nodiscard]] std::uint64_t live_epochs() const { return epochs_.size() - free_epochs_.size(); }
+  [[nodiscard]] std::uint64_t used_bytes(const LaunchOrder& launch) const;
+  [[nodiscard]] bool has_grown_much(std::uint64_t used) const;
+  [[gnu::noinline]] void review(const LaunchOrder& launch);
+  void collect(const LaunchOrder& launch);
 
   const Settings& settings_;
   const StreamOrder& streams_;
   std::map<std::uint64_t, LaunchRecord> launches_;
   LaunchRecord current_;
-  std::uint64_t settled_ = 0;
-  std::vector<AccessEvent> events_{1};
-  std::vector<std::uint32_t> free_events_;
-  std::array<std::uint32_t, 64> recent_{};
+  std::uint64_t settled_ = 0;     // all work up to this number precedes the current launch
+  std::vector<Epoch> epochs_{1};  // the first stands for no access
+  std::vector<std::uint32_t> free_epochs_;
+  std::array<std::uint32_t, 64> recent_{};  // by site, so that a loop adds its epoch once
   std::unordered_map<const Shadow*, Buffer*> shadows_;
   std::uint64_t plane_bytes_ = 0;
-  std::uint64_t bytes_kept_ = 0;  // by the last collection
-  std::uint64_t events_kept_ = 0;
+  std::uint64_t bytes_kept_ = 0;  // by the last collection, like the next
+  std::uint64_t epochs_kept_ = 0;
   bool has_narrow_cells_ = false;
   unsigned checks_until_review_ = 1;
 };

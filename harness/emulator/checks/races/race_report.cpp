@@ -1,247 +1,210 @@
 #include "emulator/checks/races/race_report.h"
 
 #include "emulator/core/faults.h"
+#include "model/findings/races.h"
 
 namespace twinptx::emulator {
 namespace {
 
-struct Diagnosis {
-  std::string cause;
-  std::string reason;
-  std::string hint;
-};
+constexpr std::size_t widest_access_bytes = 32;
 
-// One side of a race.
-struct Party {
-  std::string who;
-  std::string_view verb;
-  const Site* site = nullptr;  // null for a transfer
-};
-
-std::string_view verb_of(const Site& site) {
-  if (site.writes && site.reads) {
-    return "atomically updates";
-  }
-  return site.writes ? "writes" : "reads";
-}
-
-Party party_of(const LaneAccess& access) {
-  return {describe_thread(access.warp, access.lane), verb_of(access.site), &access.site};
-}
-
-Party party_of(const Machine& machine, ShadowCell cell, bool names_kernel) {
-  const auto& event = machine.history.event(cell);
-  const auto& launch = machine.history.launch_of(event);
-  const auto& site = machine.program.site(event.site);
-  return {describe_thread(event.warp * warp_size + cell % warp_size, launch.block, event.block,
-                          launch.grid) +
-              (names_kernel ? " of kernel " + launch.kernel->name : ""),
-          verb_of(site), &site};
-}
-
-Party party_of(const Transfer& transfer) {
-  return {std::string(transfer.name), transfer.writes ? "writes" : "reads"};
-}
-
-Diagnosis between_streams() {
+findings::RacingAccess racing_thread(const LaunchRecord& launch, const ThreadTime& thread,
+                                     const Site& site) {
   return {
-      "between-streams", "they run in different streams, and no event orders them",
-      "record an event after the first and make the other stream wait for it, or use one stream"};
+      .kind = access_kind_of(site),
+      .thread = {thread.warp * warp_size + thread.lane, thread.block, launch.block, launch.grid},
+      .instruction = instruction_of(site)};
 }
 
-Finding race_finding(const Buffer& buffer, std::uint64_t offset, const Party& one,
-                     const Party& other, Diagnosis diagnosis, bool same_value) {
-  Finding finding{
-      .cause = same_value ? "same-value" : std::move(diagnosis.cause),
-      .message = fmt::format(
-          "{} {} offset {} of {}, and {} {} {}{}: {}", one.who, one.verb, offset, describe(buffer),
-          other.who, other.verb, same_value ? "the same value there" : "it",
-          other.site == nullptr ? "" : " at " + describe(*other.site), diagnosis.reason),
-      .hint = same_value ? "let only one of them store it" : std::move(diagnosis.hint)};
-  if (other.site != nullptr) {
-    finding.related.push_back(
-        {*other.site->location, fmt::format("{} {} it here", other.who, other.verb)});
-  }
-  if (!buffer.name.empty()) {
-    finding.variables.push_back(variable_name(buffer));
+findings::RacingAccess racing_access(const CheckedAccess& access, unsigned lane) {
+  return racing_thread(access.state.history.current(),
+                       {access.warp.block->number, access.warp.index, lane}, access.site);
+}
+
+findings::RacingAccess racing_access(const RaceState& state, ShadowCell cell) {
+  const auto& epoch = state.history.epoch_of(cell);
+  return racing_thread(state.history.launch_of(epoch), epoch.of_lane(lane_of(cell)),
+                       state.program.site(epoch.site));
+}
+
+findings::RacingAccess racing_access(const TransferRecord& transfer) {
+  return {.kind = transfer.writes ? findings::GpuAccessKind::write : findings::GpuAccessKind::read,
+          .transfer = transfer.kind};
+}
+
+// Its diagnosis is that they are in different streams, unless it is given another.
+findings::DataRace race_of_lane(const CheckedAccess& access, unsigned lane,
+                                findings::RacingAccess other, bool same_value) {
+  return {.buffer = buffer_of(*access.where.buffer),
+          .offset = access.where.offset(lane),
+          .access = racing_access(access, lane),
+          .other = std::move(other),
+          .same_value = same_value};
+}
+
+findings::DataRace race_in(const TransferOverlap& overlap, findings::RacingAccess access,
+                           findings::RacingAccess other) {
+  return {.buffer = buffer_of(overlap.buffer),
+          .offset = overlap.offset,
+          .access = std::move(access),
+          .other = std::move(other),
+          .same_value = overlap.same_value};
+}
+
+Finding race_finding(const findings::DataRace& race) {
+  Finding finding{.related = related_places(race), .cause = cause_of(race), .values = race};
+  if (!race.buffer.name.empty()) {
+    finding.variables.push_back(race.buffer.name);
   }
   return finding;
 }
 
-Severity severity_of(bool harmless) { return harmless ? Severity::warning : Severity::error; }
+Findings::Occurrence race_occurrence(bool harmless, std::string_view kernel, const Site* site,
+                                     const Site* other = nullptr) {
+  return {Rule::data_race, harmless ? Severity::warning : Severity::error, kernel, site, other};
+}
+
+std::string_view running_kernel(const CheckedAccess& access) {
+  return access.state.history.current().kernel->name;
+}
 
 // Whether a store leaves what the earlier one wrote: in memory, or in another lane of this access.
-bool stores_same_value(const LaneAccess& access, std::optional<unsigned> other_lane) {
+bool stores_same_value(const CheckedAccess& access, unsigned lane,
+                       std::optional<unsigned> other_lane) {
   if (access.values == nullptr) {
     return false;
   }
-  std::array<std::byte, 32> mine{};
-  std::array<std::byte, 32> theirs{};
-  access.values->get(access.lane, mine.data());
+  std::array<std::byte, widest_access_bytes> mine{};
+  std::array<std::byte, widest_access_bytes> theirs{};
+  access.values->get(lane, mine.data());
   if (other_lane) {
     access.values->get(*other_lane, theirs.data());
   } else {
-    std::memcpy(theirs.data(), access.whole.at(access.lane), access.site.bytes);
+    std::memcpy(theirs.data(), access.where.at(lane), access.site.bytes);
   }
   return mine == theirs;
 }
 
-// Whether the earlier access came with a flag that this thread has read, but not acquired.
-bool was_observed(const LaneAccess& access, const AccessEvent& event, unsigned lane) {
-  const auto holds = [&](const ThreadClocks& clocks) {
-    return event.time < std::max(clocks.observed.block.time_of(event.block, event.warp, lane),
-                                 clocks.observed.device.time_of(event.block, event.warp, lane));
-  };
-  const auto& threads = access.warp.order.threads;
-  return holds(access.warp.block->order.common) ||
-         (!threads.empty() && holds(threads[access.lane]));
+// The block has polled a flag, so that is how the two were meant to be ordered.
+findings::RaceDiagnosis diagnose_flag(const WarpOrder& warp, unsigned lane,
+                                      const ThreadTime& earlier) {
+  const auto& block = *warp.block;
+  const auto& launch = *block.launch;
+  const bool same_block = earlier.block == block.number;
+  if (!same_block && launch.block_fence != nullptr) {
+    return {findings::RaceReason::block_scope_fence, instruction_of(*launch.block_fence)};
+  }
+  if (!same_block && launch.block_flag != nullptr) {
+    return {findings::RaceReason::block_scope_flag, instruction_of(*launch.block_flag)};
+  }
+  if (has_observed(warp, lane, earlier)) {
+    return {findings::RaceReason::missing_acquire, instruction_of(*block.flag_read), same_block};
+  }
+  return {findings::RaceReason::missing_release, instruction_of(*block.flag_read), same_block};
 }
 
-// The block has looked at a flag, so that is how it was meant to be ordered.
-Diagnosis diagnose_flag(const LaneAccess& access, const AccessEvent& event, unsigned lane) {
-  const auto& grid = access.warp.grid->order;
-  const auto flag = describe(*access.warp.block->order.flag_read);
-  const bool same_block = event.block == access.warp.block->number;
-  const auto* fence = same_block ? "__threadfence_block()" : "__threadfence()";
-  if (!same_block && grid.block_fence != nullptr) {
-    return {
-        "fence-scope",
-        fmt::format("they are in different blocks, and the fence at {} orders only its own block",
-                    describe(*grid.block_fence)),
-        "use __threadfence() on both sides of the flag"};
+// For two threads of one launch.
+findings::RaceDiagnosis diagnose(const CheckedAccess& access, unsigned lane,
+                                 const ThreadTime& earlier, const Site& other) {
+  const auto& block = *access.warp.block;
+  if (access.site.is_strong() && other.is_strong()) {
+    return {findings::RaceReason::block_scope_access};
   }
-  if (!same_block && grid.block_flag != nullptr) {
-    return {"atomic-scope",
-            fmt::format("they are in different blocks, and the atomic at {} has block scope",
-                        describe(*grid.block_flag)),
-            "give the flag's atomics device scope"};
+  if (access.site.is_strong() || other.is_strong()) {
+    return {findings::RaceReason::plain_and_atomic};
   }
-  if (was_observed(access, event, lane)) {
-    return {"missing-fence", fmt::format("no fence follows the read of the flag at {}", flag),
-            fmt::format("put {} after that read, or make it an acquire", fence)};
+  if (block.flag_read != nullptr && !block.flag_read->in_library) {
+    return diagnose_flag(access.warp, lane, earlier);
   }
-  return {"missing-fence",
-          fmt::format("no fence puts the earlier access before the flag that is read at {}", flag),
-          fmt::format("put {} before the flag is set, or make that a release; threads that do not "
-                      "set or read the flag themselves need __syncthreads() as well",
-                      fence)};
-}
-
-Diagnosis diagnose(const LaneAccess& access, ShadowCell earlier) {
-  const auto& machine = access.warp.grid->machine;
-  const auto& event = machine.history.event(earlier);
-  const auto& other = machine.program.site(event.site);
-  const bool strong = access.site.scope != Scope::none;
-  if (event.work != machine.history.current().work.number) {
-    return between_streams();
+  if (earlier.block != block.number) {
+    return {findings::RaceReason::between_blocks};
   }
-  if (strong && other.scope != Scope::none) {
-    return {"atomic-scope", "they are in different blocks, and an atomic has only block scope",
-            "use atomics of device scope, such as atomicAdd for atomicAdd_block"};
+  if (earlier.warp != access.warp.index) {
+    return {findings::RaceReason::between_warps};
   }
-  if (strong || other.scope != Scope::none) {
-    return {"plain-and-atomic", "one of them is a plain access, and nothing orders the two",
-            "make both accesses atomic, or put a barrier between them"};
-  }
-  if (access.warp.block->order.flag_read != nullptr &&
-      !access.warp.block->order.flag_read->in_library) {
-    return diagnose_flag(access, event, earlier % warp_size);
-  }
-  if (event.block != access.warp.block->number) {
-    return {"between-blocks", "nothing orders different blocks, and __syncthreads() cannot",
-            "give each element to one block, use two launches or a grid sync, or use atomics"};
-  }
-  if (event.warp != access.warp.index) {
-    return {"between-warps", "no __syncthreads() comes between them",
-            "put __syncthreads() between the two accesses, or use atomics"};
-  }
-  return {"between-lanes", "they are lanes of one warp, and no __syncwarp() comes between them",
-          "put __syncthreads() between the two accesses, or use atomics; if no other warp shares "
-          "the data, __syncwarp() or a shuffle will do"};
+  return {findings::RaceReason::between_lanes};
 }
 
 // Two things that hold on GPUs, that PTX does not promise, and that the toolkit's libraries use.
-bool is_library_idiom(const LaneAccess& access, const AccessEvent& event, const Site& other) {
+bool is_library_idiom(const CheckedAccess& access, const Epoch& earlier, const Site& other) {
   const auto& block = *access.warp.block;
   if (!access.site.in_library || !other.in_library) {
     return false;
   }
   // The lanes of a warp stay together.
-  if (event.block == block.number) {
-    return event.warp == access.warp.index;
+  if (earlier.block == block.number) {
+    return earlier.warp == access.warp.index;
   }
   // A compaction in place overwrites the input of earlier blocks, at an offset that it cannot know
   // before they have read it.
-  const auto* flag = block.order.flag_read;
-  return !other.writes && event.block < block.number && flag != nullptr && flag->in_library &&
-         !flag->writes;
+  const auto* flag = block.flag_read;
+  const bool has_looked_back = flag != nullptr && flag->in_library && !flag->writes;
+  return has_looked_back && !other.writes && earlier.block < block.number;
 }
 
 }  // namespace
 
-void judge_race(const LaneAccess& access, ShadowCell earlier, bool in_this_access) {
-  auto& grid = *access.warp.grid;
-  auto& machine = grid.machine;
-  const auto& event = machine.history.event(earlier);
+void judge_race(const CheckedAccess& access, unsigned lane, ShadowCell earlier,
+                bool in_this_access) {
+  auto& state = access.state;
+  const auto& epoch = state.history.epoch_of(earlier);
   const auto& site = access.site;
-  const auto& other = machine.program.site(event.site);
-  const bool same_launch = event.work == machine.history.current().work.number;
-  if (same_launch && is_library_idiom(access, event, other)) {
+  const auto& other = state.program.site(epoch.site);
+  const bool same_launch = state.history.is_current(epoch);
+  if (same_launch && is_library_idiom(access, epoch, other)) {
     return;
   }
-  const auto needed =
-      same_launch && event.block == access.warp.block->number ? Scope::block : Scope::device;
-  // PTX calls these "morally strong": no race, though their order is left to chance.
-  const bool both_strong = std::min(site.scope, other.scope) >= needed;
+  const bool same_block = same_launch && epoch.block == access.warp.block->number;
+  const auto needed_scope = same_block ? Scope::block : Scope::device;
+  // PTX's term for a pair that is no race, though its order is left to chance.
+  const bool morally_strong = std::min(site.scope, other.scope) >= needed_scope;
   const bool volatile_data =
       carries_volatile_data(site) && carries_volatile_data(other) && site.writes != other.writes;
-  if (both_strong && !volatile_data) {
+  if (morally_strong && !volatile_data) {
     return;
   }
+  std::optional<unsigned> other_lane;
+  if (in_this_access) {
+    other_lane = lane_of(earlier);
+  }
   const bool same_value =
-      other.writes && !other.reads &&
-      stores_same_value(access, in_this_access ? std::optional(earlier % warp_size) : std::nullopt);
-  machine.findings.add(
-      "data-race", severity_of(same_value || both_strong), grid.kernel.info.name, &site, &other,
-      [&] {
-        return race_finding(
-            *access.whole.buffer, access.whole.offset(access.lane), party_of(access),
-            party_of(machine, earlier, !same_launch),
-            both_strong ? Diagnosis{"volatile-data",
-                                    "both are volatile, but nothing decides which comes first",
-                                    "put __syncwarp(), __syncthreads(), or a flag with fences "
-                                    "between the two"}
-                        : diagnose(access, earlier),
-            same_value);
-      });
+      other.writes && !other.reads && stores_same_value(access, lane, other_lane);
+  const bool harmless = same_value || morally_strong;
+  state.findings.add(race_occurrence(harmless, running_kernel(access), &site, &other), [&] {
+    auto race = race_of_lane(access, lane, racing_access(state, earlier), same_value);
+    if (!same_launch) {
+      race.other.other_kernel = state.history.launch_of(epoch).kernel->name;
+    }
+    if (morally_strong) {
+      race.diagnosis = {findings::RaceReason::volatile_data};
+    } else if (same_launch) {
+      race.diagnosis = diagnose(access, lane, epoch.of_lane(lane_of(earlier)), other);
+    }
+    return race_finding(race);
+  });
 }
 
-void report_race_with_transfer(const LaneAccess& access, const Transfer& earlier) {
-  auto& grid = *access.warp.grid;
-  const bool same_value = earlier.writes && stores_same_value(access, std::nullopt);
-  grid.machine.findings.add(
-      "data-race", severity_of(same_value), grid.kernel.info.name, &access.site, nullptr, [&] {
-        return race_finding(*access.whole.buffer, access.whole.offset(access.lane),
-                            party_of(access), party_of(earlier), between_streams(), same_value);
-      });
+void report_race(const CheckedAccess& access, unsigned lane, const TransferRecord& earlier) {
+  const bool same_value = earlier.writes && stores_same_value(access, lane, std::nullopt);
+  access.state.findings.add(race_occurrence(same_value, running_kernel(access), &access.site), [&] {
+    return race_finding(race_of_lane(access, lane, racing_access(earlier), same_value));
+  });
 }
 
-void report_race_with_launch(Machine& machine, const Buffer& buffer, std::uint64_t offset,
-                             const Transfer& transfer, ShadowCell earlier, bool same_value) {
-  const auto& event = machine.history.event(earlier);
-  machine.findings.add("data-race", severity_of(same_value),
-                       machine.history.launch_of(event).kernel->name,
-                       &machine.program.site(event.site), nullptr, [&] {
-                         return race_finding(buffer, offset, party_of(machine, earlier, false),
-                                             party_of(transfer), between_streams(), same_value);
-                       });
+// The finding stands at the kernel's line, since a transfer has none.
+void report_race(RaceState& state, const TransferOverlap& overlap, ShadowCell earlier) {
+  const auto& epoch = state.history.epoch_of(earlier);
+  const auto& kernel = state.history.launch_of(epoch).kernel->name;
+  const auto& site = state.program.site(epoch.site);
+  state.findings.add(race_occurrence(overlap.same_value, kernel, &site), [&] {
+    return race_finding(
+        race_in(overlap, racing_access(state, earlier), racing_access(overlap.transfer)));
+  });
 }
 
-void report_race_of_transfers(Machine& machine, const Buffer& buffer, std::uint64_t offset,
-                              const Transfer& transfer, const Transfer& earlier, bool same_value) {
-  machine.findings.add("data-race", severity_of(same_value), "", nullptr, nullptr, [&] {
-    return race_finding(buffer, offset, party_of(transfer), party_of(earlier), between_streams(),
-                        same_value);
+void report_race(RaceState& state, const TransferOverlap& overlap, const TransferRecord& earlier) {
+  state.findings.add(race_occurrence(overlap.same_value, "", nullptr), [&] {
+    return race_finding(race_in(overlap, racing_access(overlap.transfer), racing_access(earlier)));
   });
 }
 

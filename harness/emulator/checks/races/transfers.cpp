@@ -1,81 +1,160 @@
-// Races of copies, fills and stream-ordered frees with the work of other streams.
-#include "emulator/checks/races/race_check.h"
+#include "emulator/checks/races/transfers.h"
+
+#include <algorithm>
+#include <cassert>
+
 #include "emulator/checks/races/race_report.h"
 
 namespace twinptx::emulator {
 namespace {
 
-using Changes = std::function<bool(std::uint64_t, std::uint64_t)>;
+// Those that are not ordered before the work that began last.
+std::vector<TransferRecord> concurrent_transfers(const StreamOrder& streams, const Shadow& shadow) {
+  const auto is_ordered = [&](const TransferRecord& earlier) {
+    return streams.precedes_current(earlier.work);
+  };
+  std::vector<TransferRecord> concurrent;
+  for (const auto& queue : shadow.transfers) {
+    concurrent.insert(concurrent.end(), std::ranges::partition_point(queue, is_ordered),
+                      queue.end());
+  }
+  return concurrent;
+}
 
-void check_plane(Machine& machine, const Buffer& buffer, Plane& plane, const Transfer& transfer,
-                 const Changes& changes) {
-  const auto& shadow = *buffer.shadow;
-  const auto last = (transfer.end - 1 + shadow.skew) >> shadow.cell_shift;
-  ShadowCell previous = 0;
-  for (auto at = (transfer.first + shadow.skew) >> shadow.cell_shift; at <= last; ++at) {
-    plane.unpack(at);
-    if (!plane.is_touched(at)) {
-      at |= Plane::page_cells - 1;
+// The read or the write of one transfer.
+class TransferCheck {
+ public:
+  TransferCheck(RaceState& state, const Transfer& transfer, const Transfer::Side& side, bool writes)
+      : state_(state),
+        transfer_(transfer),
+        buffer_(*side.buffer),
+        shadow_(state.history.shadow_of(*side.buffer)),
+        record_{state.streams.current(), side.offset, side.offset + transfer.bytes, writes,
+                transfer.kind} {}
+
+  void run() {
+    const auto is_ordered = [&](const Work& work) { return state_.streams.precedes_current(work); };
+    if (!std::ranges::all_of(shadow_.works, is_ordered)) {
+      check_transfers();
+      check_kernels();
+    }
+    shadow_.add_transfer(record_);
+  }
+
+ private:
+  // Whether it writes what is there already, from one offset of the buffer up to another.
+  [[nodiscard]] bool writes_same_value(std::uint64_t first, std::uint64_t end) const {
+    if (!record_.writes || transfer_.kind == TransferKind::free) {
+      return false;
+    }
+    const std::span present(buffer_.data + first, end - first);
+    if (transfer_.kind == TransferKind::fill) {
+      return std::ranges::all_of(present, [&](std::byte byte) { return byte == transfer_.value; });
+    }
+    return std::equal(present.begin(), present.end(),
+                      transfer_.from.data + (first - record_.first));
+  }
+
+  void check_transfers() {
+    for (const auto& other : concurrent_transfers(state_.streams, shadow_)) {
+      const auto first = std::max(record_.first, other.first);
+      const auto end = std::min(record_.end, other.end);
+      if (first < end && (record_.writes || other.writes)) {
+        const bool same_value = other.writes && writes_same_value(first, end);
+        report_race(state_, {record_, buffer_, first, same_value}, other);
+      }
+    }
+  }
+
+  void check_kernels() {
+    constexpr PlaneSet writes = both_planes(plain_writes) | both_planes(strong_writes);
+    for (unsigned index = 0; index < plane_count; ++index) {
+      const bool conflicts = record_.writes || (writes & one_plane(index)) != 0;
+      if (conflicts && shadow_.planes[index]) {
+        check_plane(*shadow_.planes[index]);
+      }
+    }
+  }
+
+  void check_plane(Plane& plane) {
+    const auto last = (record_.end - 1 + shadow_.skew) >> shadow_.cell_shift;
+    ShadowCell previous = 0;
+    for (auto at = (record_.first + shadow_.skew) >> shadow_.cell_shift; at <= last; ++at) {
+      plane.unpack(at);
+      if (!plane.is_touched(at)) {
+        at |= Plane::page_cells - 1;  // on to the next page
+        continue;
+      }
+      // A wide access fills several cells, and counts once.
+      if (const auto cell = plane.cells()[at]; cell != 0 && cell != previous) {
+        previous = cell;
+        check_cell(at, cell);
+      }
+    }
+  }
+
+  void check_cell(std::uint64_t at, ShadowCell cell) {
+    const auto& epoch = state_.history.epoch_of(cell);
+    if (state_.streams.precedes_current(state_.history.launch_of(epoch).work)) {
+      return;
+    }
+    const auto start = (at << shadow_.cell_shift) - shadow_.skew;
+    const auto first = std::max(start, record_.first);
+    const auto end = std::min(start + (1U << shadow_.cell_shift), record_.end);
+    const bool same_value = state_.program.site(epoch.site).writes && writes_same_value(first, end);
+    report_race(state_, {record_, buffer_, first, same_value}, cell);
+  }
+
+  RaceState& state_;
+  const Transfer& transfer_;
+  const Buffer& buffer_;
+  Shadow& shadow_;
+  TransferRecord record_;
+};
+
+[[gnu::noinline]] void enter_launch(const RaceState& state, Shadow& shadow) {
+  const auto& work = state.history.current().work;
+  shadow.launch = work.number;
+  shadow.add_work(work);
+  shadow.concurrent_transfers = concurrent_transfers(state.streams, shadow);
+}
+
+[[gnu::noinline]] void check_concurrent_transfers(const CheckedAccess& access) {
+  const auto& where = access.where;
+  const auto bytes = access.site.bytes;
+  const auto [lowest, highest] = std::ranges::minmax(where.offsets);
+  for (const auto& transfer : access.shadow.concurrent_transfers) {
+    const bool conflicts = transfer.writes || access.site.writes;
+    if (!conflicts || !transfer.overlaps(where.origin + lowest, where.origin + highest + bytes)) {
       continue;
     }
-    const auto cell = plane.cells()[at];
-    if (cell == 0 || cell == std::exchange(previous, cell)) {
-      continue;
-    }
-    const auto& event = machine.history.event(cell);
-    if (machine.streams.precedes_current(machine.history.launch_of(event).work)) {
-      continue;
-    }
-    const auto start = (at << shadow.cell_shift) - shadow.skew;
-    const auto first = std::max(start, transfer.first);
-    const auto end = std::min(start + (1U << shadow.cell_shift), transfer.end);
-    const bool same_value =
-        transfer.writes && machine.program.site(event.site).writes && !changes(first, end - first);
-    report_race_with_launch(machine, buffer, first, transfer, cell, same_value);
+    for_each_lane(where.lanes, [&](unsigned lane) {
+      if (transfer.overlaps(where.offset(lane), where.offset(lane) + bytes)) {
+        report_race(access, lane, transfer);
+      }
+    });
   }
 }
 
 }  // namespace
 
-std::vector<Transfer> concurrent_transfers(const Machine& machine, const Shadow& shadow) {
-  std::vector<Transfer> concurrent;
-  for (const auto& queue : shadow.transfers) {
-    const auto first = std::ranges::partition_point(queue, [&](const Transfer& transfer) {
-      return machine.streams.precedes_current(transfer.work);
-    });
-    concurrent.insert(concurrent.end(), first, queue.end());
+void check_transfer(RaceState& state, const Transfer& transfer) {
+  assert(transfer.bytes > 0);
+  if (transfer.from.buffer != nullptr) {
+    TransferCheck(state, transfer, transfer.from, false).run();
   }
-  return concurrent;
+  if (transfer.to.buffer != nullptr) {
+    TransferCheck(state, transfer, transfer.to, true).run();
+  }
 }
 
-void check_transfer(Machine& machine, Buffer& buffer, const Transfer& transfer,
-                    const Changes& changes) {
-  auto& shadow = machine.history.shadow_of(buffer);
-  if (!std::ranges::all_of(
-          shadow.works, [&](const Work& work) { return machine.streams.precedes_current(work); })) {
-    for (const auto& other : concurrent_transfers(machine, shadow)) {
-      const auto first = std::max(transfer.first, other.first);
-      const auto end = std::min(transfer.end, other.end);
-      if (first < end && (transfer.writes || other.writes)) {
-        report_race_of_transfers(machine, buffer, first, transfer, other,
-                                 transfer.writes && other.writes && !changes(first, end - first));
-      }
-    }
-    for (unsigned index = 0; index < plane_count; ++index) {
-      const bool holds_writes = (index & ~1U) == plain_writes || (index & ~1U) == strong_writes;
-      if (shadow.planes[index] && (transfer.writes || holds_writes)) {
-        check_plane(machine, buffer, *shadow.planes[index], transfer, changes);
-      }
-    }
+void check_against_transfers(const CheckedAccess& access) {
+  if (access.shadow.launch != access.state.history.current().work.number) {
+    enter_launch(access.state, access.shadow);
   }
-  shadow.add_work(transfer.work);
-  shadow.transfers.resize(std::max(shadow.transfers.size(), transfer.work.queue + 1));
-  auto& queue = shadow.transfers[transfer.work.queue];
-  if (!queue.empty() && queue.back().first == transfer.first && queue.back().end == transfer.end &&
-      queue.back().writes == transfer.writes) {
-    queue.pop_back();
+  if (!access.shadow.concurrent_transfers.empty()) {
+    check_concurrent_transfers(access);
   }
-  queue.push_back(transfer);
 }
 
 }  // namespace twinptx::emulator

@@ -30,7 +30,7 @@ const Parts& parts_of(const ClockNode& node) {
   return static_cast<const Node<Parts>&>(node).parts;
 }
 
-bool covers(const ClockNode& node, std::uint64_t key) {
+bool spans(const ClockNode& node, std::uint64_t key) {
   return (node.key ^ key) >> digit_bits * node.height == 0;
 }
 
@@ -48,7 +48,10 @@ NodePointer join_parts(const NodePointer& a, const NodePointer& b, const Join& j
   if (joined == right) {
     return b;
   }
-  return joined == left ? a : std::make_shared<Node<Parts>>(*a, std::move(joined));
+  if (joined == left) {
+    return a;
+  }
+  return std::make_shared<Node<Parts>>(*a, std::move(joined));
 }
 
 NodePointer join_nodes(const NodePointer& a, const NodePointer& b);
@@ -74,24 +77,35 @@ NodePointer join_beside(const NodePointer& a, const NodePointer& b) {
 }
 
 NodePointer join_nodes(const NodePointer& a, const NodePointer& b) {
-  if (!a || !b || a == b) {
-    return a ? a : b;
+  if (!a) {
+    return b;
   }
-  if (!covers(*a, b->key) && !covers(*b, a->key)) {
+  if (!b || a == b) {
+    return a;
+  }
+  if (!spans(*a, b->key) && !spans(*b, a->key)) {
     return join_beside(a, b);
   }
-  if (a->height != b->height) {
-    return a->height > b->height ? join_below(a, b) : join_below(b, a);
+  if (a->height > b->height) {
+    return join_below(a, b);
   }
-  return a->height == 0 ? join_parts<LaneTimes>(a, b, [](Time x, Time y) { return std::max(x, y); })
-                        : join_parts<Children>(a, b, join_nodes);
+  if (a->height < b->height) {
+    return join_below(b, a);
+  }
+  if (a->height == 0) {
+    return join_parts<LaneTimes>(a, b, [](Time x, Time y) { return std::max(x, y); });
+  }
+  return join_parts<Children>(a, b, join_nodes);
 }
 
 Time find_time(const ClockNode* node, std::uint64_t key, unsigned lane) {
   while (node != nullptr && node->height > 0) {
     node = parts_of<Children>(*node)[child_for(*node, key)].get();
   }
-  return node != nullptr && node->key == key ? parts_of<LaneTimes>(*node)[lane] : 0;
+  if (node == nullptr || node->key != key) {
+    return 0;
+  }
+  return parts_of<LaneTimes>(*node)[lane];
 }
 
 }  // namespace

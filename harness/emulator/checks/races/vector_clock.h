@@ -1,8 +1,8 @@
 // A vector clock over the threads of a grid: for each, the time before which its accesses are known
 // to have happened.
 //
-// It is an immutable trie whose copies share their nodes. A lock or counter that passes through n
-// threads therefore costs n log n, where flat clocks would cost n squared.
+// It is a persistent radix trie, whose copies share their nodes. A lock or counter that passes
+// through n threads therefore costs n log n, where flat clocks would cost n squared.
 #pragma once
 
 #include <array>

@@ -1,5 +1,6 @@
 // cvta, isspacep and the instructions that change the stack (PTX ISA 9.7.9 and 9.7.17).
-#include "emulator/core/execution.h"
+#include "emulator/core/calls.h"
+#include "emulator/core/simd.h"
 #include "emulator/ptx/decoder.h"
 
 namespace twinptx::emulator {

@@ -1,8 +1,7 @@
-// cp.async (PTX ISA 9.7.9.25). The bytes are read at once and arrive as late as PTX allows, so a
-// missing wait shows.
-#include "emulator/checks/races/race_check.h"
+// cp.async (PTX ISA 9.7.9.25).
 #include "emulator/core/access.h"
-#include "emulator/core/faults.h"
+#include "emulator/core/async_copies.h"
+#include "emulator/ptx/decoder.h"
 
 namespace twinptx::emulator {
 namespace {
@@ -16,10 +15,6 @@ struct CopyInstruction {
   Slot size = 0;    // the bytes to read; the rest become zeros
   Slot ignore = 0;  // a predicate: read none
 };
-
-LaneAddresses targets_of(const AsyncCopy& copy) {
-  return {copy.lanes, [&](unsigned lane) { return copy.targets[lane]; }};
-}
 
 void start_copy(const CopyInstruction& instruction, Warp& warp, const Word* frame, Mask mask) {
   auto& copy = warp.copies.emplace_back(AsyncCopy{instruction.store, mask});
@@ -40,31 +35,12 @@ void start_copy(const CopyInstruction& instruction, Warp& warp, const Word* fram
     }
   });
   LaneBytes(&copy.data, sizeof copy.data[0], *instruction.load).move(warp, whole, {whole, source});
-  // The write may as well happen now, so it must not race with what came before.
-  const LaneBytes values(&copy.data, sizeof copy.data[0], *copy.site);
-  targets_of(copy).for_each_access(warp, *copy.site, mask, [&](const WarpAccess& access) {
-    if (access.buffer != nullptr && warp.grid->machine.settings.check_races) {
-      check_races(warp, access, *copy.site, &values);
-    }
-  });
-}
-
-// Completes all of a lane's batches but the latest `allowed`. With -1, the open one too.
-void complete_copies(Warp& warp, Mask lanes, std::int64_t allowed) {
-  for (auto& copy : warp.copies) {
-    Mask due = 0;
-    for_each_lane(lanes & copy.lanes, [&](unsigned lane) {
-      due |= std::cmp_greater(copy.commits[lane], allowed) ? lane_bit(lane) : 0;
-    });
-    LaneBytes(&copy.data, sizeof copy.data[0], *copy.site).move(warp, due, targets_of(copy));
-    copy.lanes &= ~due;
-  }
-  std::erase_if(warp.copies, [](const AsyncCopy& copy) { return copy.lanes == 0; });
+  start_async_copy(warp, copy);
 }
 
 void decode_copy_start(Decoder& decoder) {
   const auto bytes = static_cast<std::size_t>(decoder.term(2).value);
-  if (!decoder.term(2).is_constant() || bytes > sizeof(AsyncCopy::data) / warp_size) {
+  if (!decoder.term(2).is_constant() || bytes > AsyncCopy::most_bytes) {
     throw unknown_form();
   }
   auto& store = access_site(decoder, Direction::write, bytes);
@@ -90,21 +66,15 @@ void decode_copy_start(Decoder& decoder) {
 
 }  // namespace
 
-void finish_async_copies(Warp& warp, Mask lanes) { complete_copies(warp, lanes, -1); }
-
 void decode_async_copy(Decoder& decoder) {
   if (decoder.has(".bulk")) {
     throw Error("bulk and tensor copies (TMA) are not emulated");
   }
   if (decoder.has(".commit_group")) {
-    decoder.emit([](Warp& warp, Word*, Mask mask) {
-      for (auto& copy : warp.copies) {
-        for_each_lane(mask, [&](unsigned lane) { ++copy.commits[lane]; });
-      }
-    });
+    decoder.emit([](Warp& warp, Word*, Mask mask) { commit_async_copies(warp, mask); });
   } else if (decoder.has(".wait_group") || decoder.has(".wait_all") || decoder.has(".mbarrier")) {
     decoder.emit([allowed = decoder.has(".wait_group") ? decoder.term(0).value : -1](
-                     Warp& warp, Word*, Mask mask) { complete_copies(warp, mask, allowed); });
+                     Warp& warp, Word*, Mask mask) { wait_for_async_copies(warp, mask, allowed); });
     if (decoder.has(".mbarrier")) {
       decode_mbarrier(decoder);
     }

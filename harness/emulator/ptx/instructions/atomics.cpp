@@ -1,6 +1,6 @@
 // atom, red, fences and mbarrier objects (PTX ISA 9.7.13).
 #include "emulator/core/access.h"
-#include "emulator/core/faults.h"
+#include "emulator/ptx/decoder.h"
 #include "ptx/instruction.h"
 #include "ptx/lexer.h"
 
@@ -62,7 +62,7 @@ void run_atomic(const Atomic& atomic, Warp& warp, Word* frame, Mask mask) {
     observe(warp, access, *atomic.site);
     const bool shared = access.buffer != nullptr && access.buffer->is_shared;
     for_each_lane_in_turn(warp, access.lanes, [&](unsigned lane) {
-      warp.grid->progress += update_lane<T>(atomic, frame, lane, access.at(lane), shared) ? 1 : 0;
+      warp.worker->progress += update_lane<T>(atomic, frame, lane, access.at(lane), shared) ? 1 : 0;
     });
   });
 }
@@ -95,7 +95,7 @@ void emit_counter_change(Decoder& decoder, std::size_t address, Direction direct
         change(counter, frame, lane);
         std::memcpy(access.at(lane), &counter, sizeof counter);
       });
-      warp.grid->progress += site.writes ? 1 : 0;
+      warp.worker->progress += site.writes ? 1 : 0;
     });
   });
 }
@@ -182,9 +182,7 @@ void decode_fence(Decoder& decoder) {
   site.scope = decoder.has(".cta") || decoder.has(".cluster") ? Scope::block : Scope::device;
   site.acquires = !decoder.has(".release");
   site.releases = !decoder.has(".acquire");
-  if (decoder.program().settings().check_races) {
-    decoder.emit([&site](Warp& warp, Word*, Mask mask) { order_fence(warp, mask, site); });
-  }
+  decoder.emit([&site](Warp& warp, Word*, Mask mask) { run_fence(warp, mask, site); });
 }
 
 void decode_mbarrier(Decoder& decoder) {

@@ -55,11 +55,12 @@ void decode_call(Decoder& decoder) {
   if (target.kind == ptx::Term::Kind::reg) {
     call.target = decoder.source(target, ".u64");
   } else {
-    call.callee = decoder.module().find_function(target.text);
-    if (call.callee == nullptr) {
+    const auto* callee = decoder.module().find_function(target.text);
+    if (callee == nullptr) {
       throw Error("{} is not declared", target.text);
     }
-    if (call.callee->declaration->body.empty()) {
+    call.callee = callee;
+    if (callee->declaration->body.empty()) {
       if (auto action = system_call(target.text, call, decoder.new_site())) {
         decoder.emit(std::move(action));
         return;
@@ -72,16 +73,16 @@ void decode_call(Decoder& decoder) {
 
 void decode_trap(Decoder& decoder) {
   decoder.emit([](Warp& warp, Word*, Mask mask) {
-    stop_launch(
-        warp, Fault::trap, "kernel-abort",
-        {.cause = "trap",
-         .message = describe_thread(warp, first_lane(mask)) + " ends the kernel with a trap"});
+    stop_launch(warp, Fault::trap,
+                {.rule = Rule::kernel_abort,
+                 .cause = Cause::trap,
+                 .values = findings::KernelTrap{thread_of(warp, first_lane(mask))}});
   });
 }
 
 void decode_sleep(Decoder& decoder) {
   decoder.emit([time = decoder.source(0, ".u32")](Warp& warp, Word* frame, Mask mask) {
-    warp.grid->machine.nanoseconds += read_lane<Word>(frame, time, first_lane(mask));
+    warp.worker->nanoseconds += read_lane<Word>(frame, time, first_lane(mask));
     note_poll(warp);
   });
 }
@@ -102,6 +103,8 @@ void decode_barrier(Decoder& decoder) {
       .kind = barrier_kind(decoder),
       .members = decoder.source(number, ".u32"),
       .b = counted ? decoder.source(number + 1, ".u32") : decoder.constant(0, ".u32")};
+  // Only bar.sync and the .aligned forms ask that a warp's lanes run the same instruction.
+  collective.aligned = decoder.instruction().opcode == ptx::Opcode::bar || decoder.has(".aligned");
   if (reduces) {
     collective.a = decoder.source(operands - 1, ".pred");
     collective.value = decoder.destination(0, decoder.has(".popc") ? ".u32" : ".pred");

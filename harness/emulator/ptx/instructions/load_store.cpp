@@ -1,5 +1,6 @@
 // ld, ldu and st (PTX ISA 9.7.9).
 #include "emulator/core/access.h"
+#include "emulator/ptx/decoder.h"
 #include "ptx/lexer.h"
 
 namespace twinptx::emulator {
@@ -124,6 +125,30 @@ Action store_action(const AddressOperand& pointer, const Elements& elements, con
 }
 
 }  // namespace
+
+Site& access_site(Decoder& decoder, Direction direction, std::size_t bytes) {
+  if (!std::has_single_bit(bytes) || bytes > 32) {
+    throw unknown_form();
+  }
+  auto& site = decoder.new_site();
+  site.bytes = static_cast<std::uint8_t>(bytes);
+  site.reads = direction != Direction::write;
+  site.writes = direction != Direction::read;
+  site.acquires = decoder.has(".acquire") || decoder.has(".acq_rel");
+  site.releases = decoder.has(".release") || decoder.has(".acq_rel");
+  site.is_volatile = decoder.has(".volatile");
+  const auto use = decoder.use_of_result();
+  site.is_used = use.is_read;
+  site.is_tested = use.is_tested;
+  site.affects_control = use.affects_control;
+  site.reach = decoder.has(".global") ? Reach::global : Reach::any;
+  // The first guess of a compare-and-swap loop may be stale: the swap checks it.
+  if (direction == Direction::update || use.is_compared || site.acquires || site.releases ||
+      site.is_volatile || decoder.has(".relaxed")) {
+    site.scope = decoder.has(".cta") || decoder.has(".cluster") ? Scope::block : Scope::device;
+  }
+  return site;
+}
 
 void decode_load(Decoder& decoder) {
   const auto pointer = decoder.pointer(1);

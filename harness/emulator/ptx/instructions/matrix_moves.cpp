@@ -3,7 +3,9 @@
 // Which lane's register holds an element is no business of the program, so for the race check the
 // warp makes the access as one: it comes after all that its lanes did before, and before the rest.
 #include "emulator/core/access.h"
+#include "emulator/core/collectives.h"
 #include "emulator/core/faults.h"
+#include "emulator/ptx/decoder.h"
 
 namespace twinptx::emulator {
 namespace {
@@ -20,14 +22,9 @@ void emit_for_whole_warp(Decoder& decoder, Action action) {
   decoder.emit(
       {.kind = Collective::Kind::whole_warp, .members = decoder.constant(all_lanes, ".b32")},
       [move = std::move(action)](Warp& warp, Word* frame, Mask mask) {
-        const bool checks = warp.grid->machine.settings.check_races;
-        if (checks) {
-          order_warp(warp, mask);
-        }
+        synchronize_lanes(warp, mask);
         move(warp, frame, mask);
-        if (checks) {
-          order_warp(warp, mask);
-        }
+        synchronize_lanes(warp, mask);
       });
 }
 
@@ -82,21 +79,20 @@ void check_line_alignment(const FragmentMove& move, Warp& warp, unsigned lane, A
   if ((start | stride_bytes) % needed == 0) {
     return;
   }
-  Finding finding{
-      .cause = "matrix",
-      .message = fmt::format("{} runs `{}` on a matrix whose address {:#x} and stride of {} bytes "
-                             "are not both multiples of {}",
-                             describe_thread(warp, lane), move.site->opcode,
-                             address_in_space(start), stride_bytes, needed),
-      .hint = "align the matrix to 32 bytes, and pad its lines to a multiple of 16 bytes"};
+  Finding finding{.rule = Rule::misaligned,
+                  .cause = Cause::matrix,
+                  .values = findings::MisalignedMatrix{.thread = thread_of(warp, lane),
+                                                       .opcode = std::string(move.site->opcode),
+                                                       .address = address_in_space(start),
+                                                       .stride_bytes = stride_bytes,
+                                                       .alignment_bytes = needed}};
   const bool moves_pairs = bits >= 16 && elements.size() > warp_size &&
                            (move.by_columns ? elements[1].row - elements[0].row
                                             : elements[1].column - elements[0].column) == 1;
   if (move.by_whole_lines || (moves_pairs && start % (bits / 4) != 0)) {
-    stop_launch(warp, Fault::misaligned_address, "misaligned", std::move(finding));
+    stop_launch(warp, Fault::misaligned_address, std::move(finding));
   }
-  warp.grid->machine.findings.add("misaligned", Severity::warning, warp.grid->kernel.info.name,
-                                  move.site, nullptr, [&] { return finding; });
+  report(warp, Rule::misaligned, Severity::warning, *move.site, [&] { return finding; });
 }
 
 void move_fragment(const FragmentMove& move, Warp& warp, Word* frame, Mask mask) {

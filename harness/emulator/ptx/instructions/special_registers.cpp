@@ -1,5 +1,5 @@
 // Special registers (PTX ISA chapter 10). A cluster is one block.
-#include "emulator/core/execution.h"
+#include "emulator/core/worker.h"
 #include "emulator/ptx/decoder.h"
 #include "support/text.h"
 
@@ -29,10 +29,9 @@ std::uint64_t unclustered(Warp& warp, std::size_t axis) {
 
 // Each look takes a microsecond at 1 GHz, so that a kernel which waits for the clock soon ends.
 std::uint64_t read_clock(Warp& warp, std::size_t /*axis*/) {
-  ++warp.grid->progress;
+  ++warp.worker->progress;
   ++warp.block->branch_inputs;
-  warp.grid->status |= warp.grid->machine.program.approximation_flag("%clock");
-  return warp.grid->machine.nanoseconds += 1000;
+  return warp.worker->nanoseconds += 1000;
 }
 
 std::uint64_t read_clock_high(Warp& warp, std::size_t axis) { return read_clock(warp, axis) >> 32; }
@@ -55,11 +54,10 @@ WarpValue warp_value(std::string_view name) {
       {"%nwarpid", always<64>},
       {"%smid",
        [](Warp& warp, Axis) -> Value {
-         return warp.block->number % std::max(warp.grid->machine.settings.multiprocessors, 1U);
+         return warp.block->number % std::max(warp.grid->settings.multiprocessors, 1U);
        }},
-      {"%nsmid",
-       [](Warp& warp, Axis) -> Value { return warp.grid->machine.settings.multiprocessors; }},
-      {"%gridid", [](Warp& warp, Axis) -> Value { return warp.grid->machine.launches; }},
+      {"%nsmid", [](Warp& warp, Axis) -> Value { return warp.grid->settings.multiprocessors; }},
+      {"%gridid", [](Warp& warp, Axis) -> Value { return warp.grid->number; }},
       {"%clock", read_clock},
       {"%clock64", read_clock},
       {"%clock_hi", read_clock_high},
@@ -95,6 +93,11 @@ LaneValue lane_value(std::string_view name) {
 
 }  // namespace
 
+bool is_clock(std::string_view name) {
+  const auto value = warp_value(before(name, "."));
+  return value == read_clock || value == read_clock_high;
+}
+
 // Only the lanes in the mask are written: for the others, the slot may hold a live register.
 Action read_special(std::string_view name, Slot slot, std::string_view type) {
   if (name == "%is_explicit_cluster" && type == ".pred") {
@@ -116,7 +119,7 @@ Action read_special(std::string_view name, Slot slot, std::string_view type) {
   }
   if (base == "%tid" && !wide) {
     return [=](Warp& warp, Word* frame, Mask mask) {
-      const auto* indices = &warp.grid->thread_indices[axis][std::size_t{warp.index} * warp_size];
+      const auto* indices = &warp.worker->thread_indices[axis][std::size_t{warp.index} * warp_size];
       write_row<Word>(frame, slot, mask, [indices](std::size_t lane) { return indices[lane]; });
     };
   }

@@ -4,6 +4,8 @@
 
 #include "emulator/core/access.h"
 #include "emulator/core/faults.h"
+#include "emulator/core/heap.h"
+#include "emulator/ptx/decoder.h"
 #include "support/text.h"
 
 namespace twinptx::emulator {
@@ -54,7 +56,7 @@ struct Caller {
     return text;
   }
   void print(std::string_view text) const {
-    if (const auto& sink = warp.grid->machine.settings.print) {
+    if (const auto& sink = warp.grid->settings.print) {
       sink(text);
     }
   }
@@ -144,43 +146,25 @@ void call_printf(const Caller& caller) {
 void call_assert(const Caller& caller) {
   auto& warp = caller.warp;
   const auto condition = caller.text_at(caller.argument(0));
-  const auto thread = position_in(warp.grid->launch.block, warp.index * warp_size + caller.lane);
-  if (const auto& sink = warp.grid->machine.settings.print_error) {
+  const auto thread =
+      findings::position_in(warp.grid->launch.block, warp.index * warp_size + caller.lane);
+  if (const auto& sink = warp.grid->settings.print_error) {
     sink(fmt::format("{}:{}: {}: block: [{}], thread: [{}] Assertion `{}` failed.\n",
                      caller.text_at(caller.argument(1)), caller.argument(2),
                      caller.text_at(caller.argument(3)), join(warp.block->index, ","),
                      join(thread, ","), condition));
   }
-  stop_launch(warp, Fault::assertion, "kernel-abort",
-              {.cause = "assertion",
-               .message = fmt::format("the assertion `{}` fails in {}", condition,
-                                      describe_thread(warp, caller.lane))});
+  stop_launch(warp, Fault::assertion,
+              {.rule = Rule::kernel_abort,
+               .cause = Cause::assertion,
+               .values = findings::DeviceAssertion{thread_of(warp, caller.lane), condition}});
 }
 
 void call_malloc(const Caller& caller) {
-  ++caller.warp.block->branch_inputs;
-  const auto* buffer =
-      caller.warp.grid->machine.memory.allocate(caller.argument(0), MemoryKind::heap);
-  caller.give(buffer == nullptr ? 0 : buffer->address);
+  caller.give(heap_allocate(caller.warp, caller.argument(0)));
 }
 
-void call_free(const Caller& caller) {
-  auto& memory = caller.warp.grid->machine.memory;
-  const auto address = caller.argument(0);
-  if (const auto* buffer = memory.starting_at(address);
-      buffer != nullptr && buffer->kind == MemoryKind::heap) {
-    memory.release(*buffer);
-    ++caller.warp.grid->progress;
-  } else if (address != 0) {
-    stop_launch(
-        caller.warp, Fault::illegal_address, "out-of-bounds",
-        {.cause = "invalid-free",
-         .message = fmt::format(
-             "{} frees address {:#x}, which {}", describe_thread(caller.warp, caller.lane), address,
-             memory.find_freed(address) != nullptr ? "has been freed before"
-                                                   : "malloc in a kernel did not return")});
-  }
-}
+void call_free(const Caller& caller) { heap_free(caller.warp, caller.lane, caller.argument(0)); }
 
 }  // namespace
 

@@ -1,4 +1,4 @@
-#include "emulator/core/cycle_watch.h"
+#include "emulator/core/cycle_detector.h"
 
 #include "emulator/core/execution.h"
 #include "support/hash.h"
@@ -30,15 +30,17 @@ std::uint64_t state_hash(const ThreadBlock& block) {
 
 }  // namespace
 
-// Brent's method: compare with the state at the last power of two.
 void CycleDetector::sample(const ThreadBlock& block, std::uint64_t now, std::uint64_t skipped) {
-  if (epoch != now) {
-    *this = {.epoch = now};
+  if (generation != now) {
+    *this = {.generation = now};
   }
-  if (++samples > skipped) {
-    const auto latest = state_hash(block);
-    repeats = latest == state;
-    state = std::has_single_bit(samples) ? latest : state;
+  if (++samples <= skipped) {
+    return;
+  }
+  const auto state = state_hash(block);
+  repeats = state == checkpoint;
+  if (std::has_single_bit(samples)) {
+    checkpoint = state;
   }
 }
 

@@ -1,0 +1,185 @@
+#include "emulator/checks/races/race_detector.h"
+
+#include "emulator/checks/races/cell_check.h"
+#include "emulator/checks/races/race_report.h"
+#include "emulator/checks/races/transfers.h"
+#include "emulator/core/worker.h"
+
+namespace twinptx::emulator {
+namespace {
+
+constexpr std::size_t most_deferred_reads = 2048;
+
+struct AttachedOrder final : Attachment {
+  static constexpr auto place = block_order_place;
+  BlockOrder order;
+};
+
+BlockOrder& order_of(const ThreadBlock& block) {
+  return block.attachments.find<AttachedOrder>()->order;
+}
+
+WarpOrder& order_of(const Warp& warp) { return order_of(*warp.block).warps[warp.index]; }
+
+PlaneSet conflicting_planes(const Site& site, const Shadow& shadow) {
+  // Two atomics of device scope never race, so as a rule they need not be compared.
+  const bool conflicts_with_strong =
+      !site.is_strong() || shadow.has_block_scope || carries_volatile_data(site);
+  if (site.writes) {
+    const auto plain = both_planes(plain_writes) | both_planes(plain_reads);
+    if (conflicts_with_strong) {
+      return plain | both_planes(strong_writes) | both_planes(strong_reads);
+    }
+    return plain;
+  }
+  if (conflicts_with_strong) {
+    return one_plane(plain_writes) | both_planes(strong_writes);
+  }
+  return one_plane(plain_writes);
+}
+
+void check_against_shadow(const CheckedAccess& access, PlaneSet conflicts, bool records) {
+  access.state.history.keep_within_limit(access.state.launch);
+  check_cells(access, access.warp.block->now, conflicts, records);
+}
+
+// A barrier orders all earlier accesses to shared memory, so their cells need never be read again.
+void enter_barrier_interval(const BlockOrder& block, Shadow& shadow) {
+  if (const std::pair interval(block.number, block.floor); shadow.interval != interval) {
+    shadow.interval = interval;
+    shadow.used_planes = 0;
+    shadow.deferred_reads.clear();
+  }
+}
+
+void record_deferred_reads(RaceState& state, BlockOrder& block, Shadow& shadow) {
+  for (const auto& read : shadow.deferred_reads) {
+    const CheckedAccess access{state,       shadow,     block.warps[read.warp],
+                               read.access, *read.site, nullptr};
+    check_cells(access, read.time, 0, true);
+  }
+  shadow.deferred_reads.clear();
+}
+
+void check_shared_access(const CheckedAccess& access) {
+  auto& block = *access.warp.block;
+  auto& shadow = access.shadow;
+  const auto& site = access.site;
+  enter_barrier_interval(block, shadow);
+  if (site.writes || shadow.deferred_reads.size() == most_deferred_reads) {
+    record_deferred_reads(access.state, block, shadow);
+  }
+  const auto conflicts = conflicting_planes(site, shadow);
+  if (site.writes || site.is_strong()) {
+    check_against_shadow(access, conflicts, true);
+    return;
+  }
+  shadow.deferred_reads.emplace_back(access.where, &site, access.warp.index, block.now);
+  if ((conflicts & shadow.used_planes) != 0) {
+    check_against_shadow(access, conflicts, false);
+  }
+}
+
+void check_global_access(const CheckedAccess& access) {
+  auto& shadow = access.shadow;
+  if (access.site.scope == Scope::block) {
+    shadow.has_block_scope = true;
+  }
+  check_against_transfers(access);
+  if (shadow.cell_shift == 0) {
+    shadow.unpack_for(access.where);
+  }
+  check_against_shadow(access, conflicting_planes(access.site, shadow), true);
+}
+
+}  // namespace
+
+void RaceDetector::on_launch_begin(const Grid& grid) {
+  state_.history.begin_launch(
+      {state_.streams.current(), &grid.kernel.info, grid.launch.grid, grid.launch.block});
+}
+
+void RaceDetector::on_launch_end() { state_.launch = {}; }
+
+void RaceDetector::on_block_begin(ThreadBlock& block) {
+  if (block.attachments.find<AttachedOrder>() == nullptr) {
+    block.attachments.add<AttachedOrder>();
+  }
+  begin_block(order_of(block), state_.launch, block.number, block.warps.size());
+}
+
+void RaceDetector::on_block_end(ThreadBlock& block) {
+  end_block(order_of(block));
+  state_.launch.ended_blocks = block.warps.front().worker->ended_blocks;
+}
+
+void RaceDetector::on_transfer(const Transfer& transfer) { check_transfer(state_, transfer); }
+
+void RaceDetector::on_host_wait() { state_.history.forget_finished(); }
+
+void RaceDetector::on_access(Warp& warp, const WarpAccess& access, const Site& site,
+                             const StoredValues* values) {
+  auto& shadow = state_.history.shadow_of(*access.buffer);
+  if (site.bytes >> shadow.cell_shift == 0) {
+    shadow.narrow_to(static_cast<unsigned>(std::countr_zero(site.bytes)));
+  }
+  const CheckedAccess checked{state_, shadow, order_of(warp), access, site, values};
+  if (access.buffer->is_shared) {
+    check_shared_access(checked);
+  } else {
+    check_global_access(checked);
+  }
+  if (site.is_strong()) {
+    order_strong_access(checked.warp, access, site);
+  }
+}
+
+// The write may as well happen now, so it must not race with what came before.
+void RaceDetector::on_async_store(Warp& warp, const WarpAccess& access, const Site& site,
+                                  const StoredValues& values) {
+  on_access(warp, access, site, &values);
+}
+
+void RaceDetector::on_fence(Warp& warp, Mask lanes, const Site& site) {
+  order_fence(order_of(warp), lanes, site);
+}
+
+// cooperative_groups lets one lane acquire a flag, and tells the others with a shuffle.
+void RaceDetector::on_exchange(Warp& warp, Mask lanes, const Site& site) {
+  if (site.in_library) {
+    share_clocks(order_of(warp), lanes);
+  }
+}
+
+void RaceDetector::on_warp_barrier(Warp& warp, Mask lanes) {
+  if (lanes == warp.live) {
+    order_whole_warp(order_of(warp), lanes);
+  } else {
+    order_some_lanes(order_of(warp), lanes);
+  }
+}
+
+// A floor will do as long as every warp of the block is counted and waits. Else it takes clocks.
+void RaceDetector::on_barrier_arrive(Warp& warp, unsigned number) {
+  const auto& barrier = warp.block->barriers[number];
+  auto& block = order_of(*warp.block);
+  if (!block.partial_barriers.contains(number)) {
+    if (warp.block->is_block_wide(barrier) && (barrier.waiting & lane_bit(warp.index)) != 0) {
+      return;
+    }
+    for_each_lane(barrier.waiting,
+                  [&](unsigned index) { release_to_barrier(block.warps[index], number); });
+  }
+  release_to_barrier(block.warps[warp.index], number);
+}
+
+void RaceDetector::on_barrier_complete(ThreadBlock& block, unsigned number) {
+  auto& order = order_of(block);
+  if (order.partial_barriers.contains(number)) {
+    acquire_from_barrier(order, number, block.barriers[number].waiting);
+  } else {
+    order_whole_block(order);
+  }
+}
+
+}  // namespace twinptx::emulator

@@ -1,0 +1,26 @@
+// Generic addresses. Each state space is a window of them, which device.h lists.
+#pragma once
+
+#include "emulator/device.h"
+
+namespace twinptx::emulator {
+
+// All `extern __shared__` arrays are one variable with no name, whose size the launch gives.
+inline constexpr Address dynamic_shared_address = shared_window + (1 << 16);
+
+// For the four windows that 32-bit addresses reach.
+inline bool in_window(Address address, Address window) { return (address - window) >> 32 == 0; }
+
+// A generic address as its own state space sees it.
+inline Address address_in_space(Address generic) {
+  if (generic >= shared_window && generic < function_window) {
+    return generic & 0xffff'ffff;
+  }
+  return generic;
+}
+
+inline std::uint64_t round_up(std::uint64_t value, std::uint64_t multiple) {
+  return (value + multiple - 1) / multiple * multiple;
+}
+
+}  // namespace twinptx::emulator

@@ -1,0 +1,113 @@
+// The stream of events that checks listen to: what kernels and the host do to memory, and all that
+// orders it.
+//
+// The core runs a kernel the same way whoever listens. A listener changes nothing of the run, and
+// tells what it sees through the worker's Findings. One that is not added costs nothing.
+#pragma once
+
+#include <vector>
+
+#include "emulator/core/execution.h"
+#include "emulator/core/stream_order.h"
+#include "emulator/core/warp_access.h"
+#include "model/findings/kernel_faults.h"
+
+namespace twinptx::emulator {
+
+// One lane's access that cannot be made.
+struct BadAccess {
+  const Site& site;
+  unsigned lane = 0;
+  Address address = 0;
+  const Buffer* buffer = nullptr;  // that holds the address, if any does
+  findings::AccessProblem problem = findings::AccessProblem::out_of_bounds;
+};
+
+// A copy, fill or stream-ordered free that the host has asked for. It has at least one byte.
+struct Transfer {
+  struct Side {
+    Buffer* buffer = nullptr;  // null for plain host memory
+    std::uint64_t offset = 0;
+    std::byte* data = nullptr;  // at `offset`
+  };
+  TransferKind kind = TransferKind::copy;
+  std::uint64_t bytes = 0;
+  Side to;
+  Side from;          // of a copy
+  std::byte value{};  // of a fill
+};
+
+class Listener {
+ public:
+  // The frequent events are sent only to those who ask for them.
+  struct Topics {
+    bool accesses = false;
+    bool synchronization = false;
+  };
+
+  Listener() = default;
+  Listener(const Listener&) = delete;
+  Listener& operator=(const Listener&) = delete;
+  virtual ~Listener() = default;
+
+  [[nodiscard]] virtual Topics topics() const { return {}; }
+
+  // The end comes however the launch ends. Blocks that a fault cuts short get no end of their own.
+  virtual void on_launch_begin(const Grid& /*grid*/) {}
+  virtual void on_launch_end() {}
+  virtual void on_block_begin(ThreadBlock& /*block*/) {}
+  virtual void on_block_end(ThreadBlock& /*block*/) {}
+  // New memory from the host or from malloc in a kernel, or a block's copy of a shared variable.
+  virtual void on_allocate(Buffer& /*buffer*/) {}
+  // Comes before the bytes change.
+  virtual void on_transfer(const Transfer& /*transfer*/) {}
+  // The host has waited for some or all of the work so far.
+  virtual void on_host_wait() {}
+  // The launch ends right after it.
+  virtual void on_bad_access(Warp& /*warp*/, const BadAccess& /*access*/) {}
+
+  // Topics::accesses. They are in global, constant or shared memory and within bounds, and come
+  // before the bytes are touched. `values` is null unless it is a plain store.
+  virtual void on_access(Warp& /*warp*/, const WarpAccess& /*access*/, const Site& /*site*/,
+                         const StoredValues* /*values*/) {}
+  // An asynchronous copy has started, and may write from now on. on_access follows when it does.
+  virtual void on_async_store(Warp& /*warp*/, const WarpAccess& /*access*/, const Site& /*site*/,
+                              const StoredValues& /*values*/) {}
+
+  // Topics::synchronization.
+  virtual void on_fence(Warp& /*warp*/, Mask /*lanes*/, const Site& /*site*/) {}
+  // The lanes have passed values to each other, as by a shuffle or a vote.
+  virtual void on_exchange(Warp& /*warp*/, Mask /*lanes*/, const Site& /*site*/) {}
+  virtual void on_warp_barrier(Warp& /*warp*/, Mask /*lanes*/) {}
+  // In both, ThreadBlock::barriers[number] says which warps have arrived and which wait.
+  virtual void on_barrier_arrive(Warp& /*warp*/, unsigned /*number*/) {}
+  virtual void on_barrier_complete(ThreadBlock& /*block*/, unsigned /*number*/) {}
+};
+
+// They hear each event in the order in which they were added.
+class Listeners {
+ public:
+  using List = std::vector<Listener*>;
+
+  // The listener must outlive this.
+  void add(Listener& listener) {
+    all_.push_back(&listener);
+    if (listener.topics().accesses) {
+      of_accesses_.push_back(&listener);
+    }
+    if (listener.topics().synchronization) {
+      of_synchronization_.push_back(&listener);
+    }
+  }
+
+  [[nodiscard]] const List& all() const { return all_; }
+  [[nodiscard]] const List& of_accesses() const { return of_accesses_; }
+  [[nodiscard]] const List& of_synchronization() const { return of_synchronization_; }
+
+ private:
+  List all_;
+  List of_accesses_;
+  List of_synchronization_;
+};
+
+}  // namespace twinptx::emulator

@@ -1,0 +1,111 @@
+#include "emulator/core/program.h"
+
+#include <cassert>
+
+#include "support/error.h"
+#include "support/text.h"
+
+namespace twinptx::emulator {
+namespace {
+
+constexpr Address function_spacing = 16;
+constexpr Address shared_gap = 1 << 16;
+
+// One bit is status_contracted, and the last stands for all opcodes that come too late.
+constexpr std::size_t most_approximate_opcodes = 62;
+
+StatusFlags approximation_bit(std::size_t index) { return StatusFlags{2} << index; }
+
+}  // namespace
+
+void Program::add_function(std::unique_ptr<DeviceFunction> function) {
+  function->address_ = function_window + function_spacing * functions_.size();
+  functions_.push_back(std::move(function));
+}
+
+KernelHandle Program::add_kernel(LoadedKernel kernel) {
+  assert(kernel.function->is_kernel());
+  kernels_.push_back(std::move(kernel));
+  return static_cast<KernelHandle>(kernels_.size() - 1);
+}
+
+const DeviceFunction* Program::function_at(Address address) const {
+  const auto index = (address - function_window) / function_spacing;
+  if (index >= functions_.size() || functions_[index]->address() != address) {
+    return nullptr;
+  }
+  return functions_[index].get();
+}
+
+const Code& Program::decode_once(const DeviceFunction& function) const {
+  const std::scoped_lock lock(mutex_);
+  if (const auto* code = function.code_.load()) {
+    return *code;  // another worker was first
+  }
+  auto code = function.decode();
+  assert(!code->ops.empty() && code->ops.back().flow == Flow::leave);
+  assert(code->initial_frame.size() % row_alignment_words == 0);
+  assert(code->initial_frame.at(0) == all_lanes);
+  code->number = decoded_.size();
+  code->sites_end = sites_.size();
+  function.code_.store(code.get(), std::memory_order_release);
+  return *decoded_.emplace_back(std::move(code));
+}
+
+Site& Program::add_site(const Location& location, std::string_view opcode) {
+  const std::scoped_lock lock(mutex_);
+  const Site site{.number = static_cast<std::uint32_t>(sites_.size()),
+                  .location = &*locations_.insert(location).first,
+                  .opcode = opcode};
+  return *sites_.emplace_back(std::make_unique<Site>(site));
+}
+
+const Site& Program::site(std::uint32_t number) const {
+  const std::scoped_lock lock(mutex_);
+  assert(number < sites_.size());
+  return *sites_[number];
+}
+
+Address Program::add_shared_variable(std::string_view name, std::uint64_t bytes) {
+  const std::scoped_lock lock(mutex_);
+  if (bytes > 1 << 20 || next_shared_address_ > shared_window + (Address{1} << 31)) {
+    throw Error("there is no room for the shared variable {} of {} bytes", name, bytes);
+  }
+  const auto address = next_shared_address_;
+  next_shared_address_ += round_up(bytes, shared_gap) + shared_gap;
+  shared_variables_[address] = {.address = address, .bytes = bytes, .name = std::string(name)};
+  return address;
+}
+
+const Allocation* Program::shared_variable_before(Address address) const {
+  const std::scoped_lock lock(mutex_);
+  const auto next = shared_variables_.upper_bound(address);
+  if (next == shared_variables_.begin()) {
+    return nullptr;
+  }
+  return &std::prev(next)->second;
+}
+
+StatusFlags Program::approximation_flag(std::string_view opcode) {
+  const std::scoped_lock lock(mutex_);
+  auto& opcodes = approximate_opcodes_;
+  if (opcodes.size() >= most_approximate_opcodes && !is_in(opcode, opcodes)) {
+    opcode = "others";
+  }
+  add_unique(opcodes, opcode);
+  return approximation_bit(std::ranges::find(opcodes, opcode) - opcodes.begin());
+}
+
+std::vector<std::string> Program::approximations(StatusFlags status) const {
+  const std::scoped_lock lock(mutex_);
+  std::vector<std::string> opcodes;
+  for (std::size_t index = 0; index < approximate_opcodes_.size(); ++index) {
+    if ((status & approximation_bit(index)) != 0) {
+      opcodes.emplace_back(approximate_opcodes_[index]);
+    }
+  }
+  std::ranges::sort(opcodes);
+  return opcodes;
+}
+
+}  // namespace twinptx::emulator

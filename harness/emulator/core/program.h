@@ -1,0 +1,96 @@
+// The code that has been loaded onto a device, and where a front end meets the core.
+//
+// A front end derives from DeviceFunction for its instruction set, and adds its functions and
+// kernels here. Each function is decoded when it is first needed, since a library holds thousands
+// that a program never calls. Decoding adds sites and shared variables.
+//
+// Workers see a const Program, whose members may be called from several threads at once, even while
+// one of them decodes. Functions and kernels may be added only between launches.
+#pragma once
+
+#include <atomic>
+#include <deque>
+#include <map>
+#include <memory>
+#include <mutex>
+#include <set>
+
+#include "emulator/core/address_space.h"
+#include "emulator/core/code.h"
+
+namespace twinptx::emulator {
+
+class DeviceFunction {
+ public:
+  explicit DeviceFunction(bool is_kernel) : is_kernel_(is_kernel) {}
+  virtual ~DeviceFunction() = default;
+
+  [[nodiscard]] bool is_kernel() const { return is_kernel_; }
+  // What a pointer to it holds, once it has been added to a Program.
+  [[nodiscard]] Address address() const { return address_; }
+
+ private:
+  friend class Program;
+
+  // Never runs on two threads at once, even for different functions. Throws Error if the function
+  // cannot run at all. An instruction that is not known should throw only when it is reached.
+  [[nodiscard]] virtual std::unique_ptr<Code> decode() const = 0;
+
+  bool is_kernel_;
+  Address address_ = 0;
+  mutable std::atomic<const Code*> code_ = nullptr;
+};
+
+struct LoadedKernel {
+  KernelInfo info;
+  const DeviceFunction* function = nullptr;
+};
+
+class Program {
+ public:
+  // For front ends, when they load code.
+  void add_function(std::unique_ptr<DeviceFunction> function);
+  KernelHandle add_kernel(LoadedKernel kernel);
+
+  // For front ends, when they decode. The text of an opcode must outlive the Program.
+  Site& add_site(const Location& location, std::string_view opcode);
+  // The variable gets an address of its own in the window, whatever kernel uses it.
+  Address add_shared_variable(std::string_view name, std::uint64_t bytes);
+  // The flag that says that an instruction ran whose bits may differ on a GPU.
+  StatusFlags approximation_flag(std::string_view opcode);
+
+  [[nodiscard]] const LoadedKernel& kernel(KernelHandle handle) const {
+    return kernels_.at(static_cast<std::size_t>(handle));
+  }
+  // Null if none starts there.
+  [[nodiscard]] const DeviceFunction* function_at(Address address) const;
+  // Throws Error if it cannot be decoded.
+  [[nodiscard]] const Code& code_of(const DeviceFunction& function) const {
+    if (const auto* code = function.code_.load(std::memory_order_acquire)) {
+      return *code;
+    }
+    return decode_once(function);
+  }
+  [[nodiscard]] const Site& site(std::uint32_t number) const;
+  // The last static shared variable that starts at or before `address`, or null.
+  [[nodiscard]] const Allocation* shared_variable_before(Address address) const;
+  // The opcodes behind the flags, sorted.
+  [[nodiscard]] std::vector<std::string> approximations(StatusFlags status) const;
+
+ private:
+  const Code& decode_once(const DeviceFunction& function) const;
+
+  std::vector<std::unique_ptr<const DeviceFunction>> functions_;
+  std::deque<LoadedKernel> kernels_;
+
+  // Guards all below. Decoding holds it throughout, and takes it again for each site.
+  mutable std::recursive_mutex mutex_;
+  mutable std::vector<std::unique_ptr<const Code>> decoded_;
+  std::vector<std::unique_ptr<Site>> sites_;
+  std::set<Location> locations_;
+  std::map<Address, Allocation> shared_variables_;
+  Address next_shared_address_ = shared_window + (1 << 20);
+  std::vector<std::string_view> approximate_opcodes_;
+};
+
+}  // namespace twinptx::emulator

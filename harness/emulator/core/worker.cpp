@@ -1,0 +1,67 @@
+#include "emulator/core/worker.h"
+
+#include <algorithm>
+
+#include "model/findings/emulation.h"
+#include "support/hash.h"
+
+namespace twinptx::emulator {
+namespace {
+
+Buffer parameters_of(const Grid& grid) {
+  Buffer buffer;
+  buffer.address = parameter_window;
+  buffer.bytes = grid.kernel.info.parameter_bytes;
+  buffer.read_only = true;
+  buffer.own_zeros();
+  const auto given = grid.launch.parameters;
+  std::copy_n(given.begin(), std::min(given.size(), buffer.bytes), buffer.data);
+  return buffer;
+}
+
+// For whole warps, so that a row can be copied from them.
+void list_thread_indices(std::array<std::vector<Word>, 3>& indices, const Dim3& block) {
+  const auto threads = round_up(volume(block), warp_size);
+  for (auto& of_axis : indices) {
+    of_axis.resize(threads);
+  }
+  for (std::uint64_t thread = 0; thread < threads; ++thread) {
+    const auto position = findings::position_in(block, thread);
+    for (std::size_t axis = 0; axis < position.size(); ++axis) {
+      indices[axis][thread] = position[axis];
+    }
+  }
+}
+
+}  // namespace
+
+LaunchScope::LaunchScope(const Grid& grid, Worker& worker) : worker_(worker) {
+  worker.parameters = parameters_of(grid);
+  worker.buffers.clear();
+  list_thread_indices(worker.thread_indices, grid.launch.block);
+  worker.random.reset();
+  if (grid.settings.seed != 0) {
+    worker.random.emplace(hash_combine(grid.settings.seed, grid.number));
+  }
+  worker.status = 0;
+  worker.progress = 0;
+  worker.polls = 0;
+  worker.ended_blocks = 0;
+  for (auto* listener : worker.listeners.all()) {
+    listener->on_launch_begin(grid);
+  }
+  // Instructions use the host's floating-point unit, whose modes the program may have changed.
+  std::fegetenv(&saved_float_modes_);
+  std::fesetenv(FE_DFL_ENV);
+}
+
+LaunchScope::~LaunchScope() {
+  std::fesetenv(&saved_float_modes_);
+  for (auto* listener : worker_.listeners.all()) {
+    listener->on_launch_end();
+  }
+  // A register that is read before it is written must not see what an earlier launch left.
+  worker_.spare_activations.clear();
+}
+
+}  // namespace twinptx::emulator

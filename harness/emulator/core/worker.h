@@ -1,0 +1,77 @@
+// What running a launch takes: a Grid, which says what to run and is never changed, and a Worker,
+// which owns all that changes except the contents of global memory.
+//
+// Workers share nothing else, so each may run on a thread of its own.
+#pragma once
+
+#include <cfenv>
+#include <optional>
+#include <random>
+#include <utility>
+
+#include "emulator/core/execution.h"
+#include "emulator/core/findings.h"
+#include "emulator/core/listener.h"
+#include "emulator/core/memory.h"
+#include "emulator/core/program.h"
+
+namespace twinptx::emulator {
+
+inline constexpr std::uint64_t most_block_threads = 1024;
+
+inline std::uint64_t volume(const Dim3& size) { return std::uint64_t{size[0]} * size[1] * size[2]; }
+
+struct Grid {
+  const Settings& settings;
+  const Program& program;
+  Memory& memory;
+  const Launch& launch;
+  const LoadedKernel& kernel;
+  std::uint64_t number = 0;  // of the launch, from 1
+  Address workspace = 0;     // of a cooperative launch
+};
+
+struct Worker {
+  // These outlast a launch.
+  Listeners listeners;
+  Findings findings;
+  std::vector<LanePattern> patterns;  // by Site::number
+  std::uint64_t nanoseconds = 0;      // passes only when a kernel sleeps or reads a clock
+
+  // The rest starts afresh with each launch.
+  Buffer parameters;
+  BufferCache buffers;
+  std::array<std::vector<Word>, 3> thread_indices;  // by axis, and by thread of a block
+  std::vector<std::vector<std::unique_ptr<Activation>>> spare_activations;  // by Code::number
+  std::optional<std::minstd_rand> random;                                   // unless the seed is 0
+  StatusFlags status = 0;
+  std::uint64_t progress = 0;  // grows with whatever could end another thread's wait
+  std::uint64_t polls = 0;
+  std::uint64_t ended_blocks = 0;  // all blocks with a lower number have ended
+};
+
+// Readies a worker and its thread for a launch, and tells the listeners of its begin and end.
+class LaunchScope {
+ public:
+  LaunchScope(const Grid& grid, Worker& worker);
+  LaunchScope(const LaunchScope&) = delete;
+  LaunchScope& operator=(const LaunchScope&) = delete;
+  ~LaunchScope();
+
+ private:
+  Worker& worker_;
+  std::fenv_t saved_float_modes_{};
+};
+
+// A thread that keeps polling flags while memory stays the same is waiting for another.
+inline void note_poll(Warp& warp) {
+  auto& worker = *warp.worker;
+  if (std::exchange(warp.polled_at, worker.progress) == worker.progress) {
+    ++warp.idle_polls;
+  } else {
+    warp.idle_polls = 0;
+  }
+  ++worker.polls;
+}
+
+}  // namespace twinptx::emulator

@@ -1,0 +1,136 @@
+#include "emulator/ptx/loader.h"
+
+#include <cstring>
+
+#include "emulator/ptx/decoder.h"
+#include "model/symbol_name.h"
+#include "support/error.h"
+#include "support/text.h"
+
+namespace twinptx::emulator {
+namespace {
+
+MemoryKind memory_kind(const ptx::Variable& variable) {
+  if (variable.space == ptx::StateSpace::constant) {
+    return MemoryKind::constant;
+  }
+  return variable.is_managed ? MemoryKind::managed : MemoryKind::variable;
+}
+
+}  // namespace
+
+std::unique_ptr<Code> LoadedFunction::decode() const {
+  if (declaration->body.empty()) {
+    throw Error("the emulator cannot call {}, which no PTX of the program defines",
+                canonical_name(declaration->name).name);
+  }
+  return Decoder(loader_, *this).decode();
+}
+
+std::vector<ModuleHandle> Loader::load(std::vector<std::string> units) {
+  std::vector<ModuleHandle> handles;
+  std::vector<LoadedModule*> modules;
+  for (auto& text : units) {
+    handles.push_back(static_cast<ModuleHandle>(modules_.size()));
+    modules.push_back(&add_module(std::move(text)));
+  }
+  link_names(modules);
+  for (const auto* module : modules) {
+    add_variables(*module);
+  }
+  for (const auto* module : modules) {
+    initialize_variables(*module);
+  }
+  return handles;
+}
+
+LoadedModule& Loader::add_module(std::string text) {
+  auto& module = modules_.emplace_back();
+  module.text = std::move(text);
+  module.syntax = ptx::parse_module(module.text);
+  std::vector<LoadedFunction*> functions;
+  for (const auto& declaration : module.syntax.functions) {
+    auto function = std::make_unique<LoadedFunction>(*this, module, declaration);
+    functions.push_back(function.get());
+    program_.add_function(std::move(function));
+  }
+  for (const auto& [name, index] : module.syntax.function_index) {
+    module.functions[name] = functions[index];
+  }
+  for (const auto& variable : module.syntax.variables) {
+    auto*& known = module.variables[variable.name];
+    known = known == nullptr || known->is_extern ? &variable : known;
+  }
+  return module;
+}
+
+void Loader::add_variables(const LoadedModule& module) {
+  for (const auto& variable : module.syntax.variables) {
+    if (module.variables.at(variable.name) == &variable && !variable.is_extern &&
+        is_one_of(name_of(variable.space), {".global", ".const"})) {
+      const auto bytes = variable.bytes > 0
+                             ? static_cast<std::uint64_t>(variable.bytes)
+                             : initial_bytes(variable, [](auto) { return Address{0}; }).size();
+      buffers_[&variable] = &memory_.add_variable(variable.name, bytes, memory_kind(variable));
+    }
+  }
+}
+
+void Loader::initialize_variables(const LoadedModule& module) {
+  for (const auto& variable : module.syntax.variables) {
+    if (const auto own = buffers_.find(&variable); own != buffers_.end()) {
+      const auto bytes =
+          initial_bytes(variable, [&](std::string_view name) { return address_of(module, name); });
+      std::memcpy(own->second->data, bytes.data(), std::min(bytes.size(), own->second->bytes));
+    }
+  }
+}
+
+std::optional<KernelHandle> Loader::find_kernel(LoadedModule& module, std::string_view symbol) {
+  auto* function = module.find_function(symbol);
+  if (function == nullptr || !function->declaration->is_kernel ||
+      function->declaration->body.empty()) {
+    return std::nullopt;
+  }
+  if (!kernel_handles_.contains(function)) {
+    const auto handle = program_.add_kernel(
+        {describe_kernel(function->module->syntax, *function->declaration), function});
+    kernel_handles_[function] = handle;
+  }
+  return kernel_handles_[function];
+}
+
+Buffer* Loader::find_variable(const LoadedModule& module, std::string_view name) {
+  const auto variable = module.variables.find(name);
+  const auto buffer =
+      variable == module.variables.end() ? buffers_.end() : buffers_.find(variable->second);
+  return buffer == buffers_.end() ? nullptr : buffer->second;
+}
+
+Address Loader::address_of(const LoadedModule& module, std::string_view name) {
+  if (const auto variable = module.variables.find(name);
+      variable != module.variables.end() && variable->second->space == ptx::StateSpace::shared) {
+    return shared_address(*variable->second);
+  }
+  if (const auto* buffer = find_variable(module, name)) {
+    return buffer->address;
+  }
+  if (const auto* function = module.find_function(name)) {
+    return function->address();
+  }
+  throw Error("no PTX of the program defines {}", name);
+}
+
+Address Loader::shared_address(const ptx::Variable& variable) {
+  if (variable.is_extern && variable.bytes == 0) {
+    return dynamic_shared_address;
+  }
+  auto& address = shared_addresses_[variable.name.data()];
+  if (address == 0) {
+    address =
+        program_.add_shared_variable(variable.name, static_cast<std::uint64_t>(variable.bytes));
+  }
+  return address;
+}
+
+}  // namespace twinptx::emulator
