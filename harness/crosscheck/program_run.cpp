@@ -93,6 +93,10 @@ std::string place_text(const Stop& stop, const LaunchOptions& options) {
   return place.line > 0 ? fmt::format("{}:{}", place.file, place.line) : "";
 }
 
+std::string refusal_text(const RefusedLaunch& launch) {
+  return fmt::format("the runtime refused a launch of {}: {}", launch.kernel, launch.reason);
+}
+
 Failure failure_in(const Program& program, std::string message, std::string hint) {
   return {program.name, program.variant == program.name ? "" : program.variant, std::move(message),
           std::move(hint)};
@@ -167,12 +171,12 @@ std::optional<Failure> unfinished_part(const Program& program, const ProgramRun&
   if (!journal.cut_short.empty()) {
     return failure_in(program, "a process of the program " + journal.cut_short, "");
   }
-  if (!journal.refusals.unread.empty()) {
-    return failure_in(program,
-                      "the program never noticed that the runtime refused a launch of " +
-                          journal.refusals.unread[0],
-                      "check the launch's grid, block and shared memory; cudaGetLastError after "
-                      "<<<>>> tells of a refusal");
+  if (!journal.refusals.unread_launches.empty()) {
+    return failure_in(
+        program,
+        "the program never noticed that " + refusal_text(journal.refusals.unread_launches.front()),
+        "check the launch's grid, block and shared memory; cudaGetLastError after "
+        "<<<>>> tells of a refusal");
   }
   return std::nullopt;
 }
@@ -197,20 +201,21 @@ void report_journal(const Program& program, const Journal& journal, Report& repo
     finding.variant = program.variant;
     report.findings.push_back(std::move(finding));
   }
-  // Only a warning, since the program may have made the call to see it fail.
   for (const auto& overrun : journal.refusals.overruns) {
-    report.findings.push_back({.rule = "out-of-bounds",
-                               .severity = Severity::warning,
-                               .source = program.name,
-                               .variant = program.variant,
-                               .location = {program.name},
-                               .cause = "host-call",
-                               .message = overrun + ", so the runtime refused it",
-                               .hint = "correct the size, and check what the call returns"});
+    // Only a warning, since the program may have made the call to see it fail.
+    Finding finding{.rule = Rule::out_of_bounds,
+                    .severity = Severity::warning,
+                    .source = program.name,
+                    .variant = program.variant,
+                    .location = {program.name},
+                    .cause = twinptx::Cause::host_call,
+                    .values = overrun};
+    write_sentences(finding);
+    report.findings.push_back(std::move(finding));
   }
   append(report.watched_kernels, journal.watched_kernels);
-  for (const auto& launch : journal.refusals.all) {
-    add_unique(report.not_checked, "the runtime refused a launch of " + launch);
+  for (const auto& launch : journal.refusals.launches) {
+    add_unique(report.not_checked, refusal_text(launch));
   }
 }
 

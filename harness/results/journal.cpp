@@ -23,11 +23,29 @@ void from_json(const nlohmann::json& json, OpenEnum<Enum>& value) {
   value = OpenEnum<Enum>::from_name(json.get<std::string>());
 }
 
+namespace findings {
+
+// No number of the JSON library has 128 bits, so `bytes` goes as its two halves.
+// NOLINTBEGIN(misc-use-internal-linkage): the library finds these by their namespace
+void to_json(Json& json, const RefusedOverrun& overrun) {
+  json = {static_cast<std::uint64_t>(overrun.bytes >> 64),
+          static_cast<std::uint64_t>(overrun.bytes), overrun.offset, overrun.allocation_bytes};
+}
+
+void from_json(const Json& json, RefusedOverrun& overrun) {
+  const auto word = [&](std::size_t index) { return json.at(index).get<std::uint64_t>(); };
+  overrun = {(static_cast<unsigned __int128>(word(0)) << 64) | word(1), word(2), word(3)};
+}
+// NOLINTEND(misc-use-internal-linkage)
+
+}  // namespace findings
+
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Orders, capability, seed, check_races, loop_limit,
                                    system_folders, traced, kernels_allocate, last_launch,
                                    watched_region, watched_offset)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Stop, message, hint, stack, signal)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Refusals, all, unread, overruns)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(RefusedLaunch, kernel, reason)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Refusals, launches, unread_launches, overruns)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Related, location, label)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Finding, rule, severity, kernel, location, variables, related,
                                    cause, message, details, hint, library, accepted)
@@ -123,8 +141,8 @@ Journal read_journal(const fs::path& folder) {
       journal.cut_short = kernel.empty() ? journal.cut_short : "ended during kernel " + kernel;
     } else if (name.starts_with("refusals-")) {
       const auto refusals = read_scratch<Refusals>(file);
-      append(journal.refusals.all, refusals.all);
-      append(journal.refusals.unread, refusals.unread);
+      append(journal.refusals.launches, refusals.launches);
+      append(journal.refusals.unread_launches, refusals.unread_launches);
       append(journal.refusals.overruns, refusals.overruns);
     } else if (name.starts_with("stop-")) {
       add_stop(journal, read_scratch<Stop>(file), folder / replace_all(name, "stop-", "emulator-"));

@@ -4,7 +4,7 @@
 //   orders.json       from twinptx: how to run. A process that cannot write here removes it
 //   emulator-ID.json  from each process that loaded the emulator: what ran and what was found
 //   kernel-ID         the name of the kernel that is running, if any, up to a zero byte
-//   refusals-ID.json  the launches that the runtime refused
+//   refusals-ID.json  the launches, copies and fills that the runtime refused
 //   stop-ID.json      why a process could not go on
 //
 // Both sides come from one build, so this is no stored format.
@@ -16,6 +16,7 @@
 #include <vector>
 
 #include "model/finding.h"
+#include "model/findings/host_calls.h"
 #include "support/files.h"
 #include "support/text.h"
 
@@ -51,11 +52,19 @@ struct Stop {
   int signal = 0;  // of a crash in the program's host code, which is no limit of ours
 };
 
-// Each is "kernel: reason".
+struct RefusedLaunch {
+  std::string kernel;
+  std::string reason;  // the runtime's own words
+
+  bool operator==(const RefusedLaunch&) const = default;
+};
+
+// The calls that the runtime answered with an error. Repeats are left out.
 struct Refusals {
-  Strings all;
-  Strings unread;    // made with <<<>>>, and the program has not asked for the last error since
-  Strings overruns;  // not launches, but copies and fills that left their allocation; in words
+  std::vector<RefusedLaunch> launches;
+  // Those made with <<<>>>, if the program has not asked for the last error since.
+  std::vector<RefusedLaunch> unread_launches;
+  std::vector<findings::RefusedOverrun> overruns;
 };
 
 struct Journal {

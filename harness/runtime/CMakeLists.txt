@@ -1,30 +1,46 @@
-# The libraries that twinptx loads into a program. They lie in lib/twinptx, beside bin:
-#   emulator/libcudart.so.12 and .13   the stand-in runtime
-#   emulator/libcuda.so.1              ends a program that reaches for the driver
-#   libtwinptx_tracer.so               records device memory, on the emulator and on a GPU
+# The core, and the libraries that twinptx loads into a program. Those lie in lib/twinptx, beside bin:
+#   emulator/libcudart.so.12 and .13   cudart/: the CUDA runtime API, on the core
+#   emulator/libcuda.so.1              driver/: ends a program that reaches for the driver
+#   libtwinptx_tracer.so               tracer/: records device memory, on the emulator and on a GPU
 
 include(exports.cmake)
 
-add_library(twinptx_guest STATIC guest.cpp)
-target_link_libraries(twinptx_guest PUBLIC twinptx_results twinptx_dep::cuda ${CMAKE_DL_LIBS})
-target_include_directories(twinptx_guest SYSTEM PUBLIC "${CMAKE_CURRENT_BINARY_DIR}/generated")
-twinptx_target_defaults(twinptx_guest)
+# One unity file for each target. The emulator does the work; -O2 here would only slow a cold build.
+function(twinptx_runtime_defaults target)
+  twinptx_target_defaults(${target})
+  set_target_properties(${target} PROPERTIES UNITY_BUILD_BATCH_SIZE 0)
+  target_compile_options(${target} PRIVATE $<$<NOT:$<CONFIG:Debug>>:-O1>)
+endfunction()
+
+# It gets no path to CUDA's headers, and so cannot include one.
+file(GLOB sources CONFIGURE_DEPENDS core/*.cpp)
+add_library(twinptx_runtime STATIC ${sources})
+target_link_libraries(twinptx_runtime PUBLIC twinptx_emulator twinptx_binary)
+twinptx_runtime_defaults(twinptx_runtime)
+
+# What all the loaded libraries need: their orders, the program's stack, and a way to give up.
+file(GLOB sources CONFIGURE_DEPENDS common/*.cpp)
+add_library(twinptx_runtime_common STATIC ${sources})
+target_link_libraries(twinptx_runtime_common PUBLIC twinptx_results twinptx_dep::cuda ${CMAKE_DL_LIBS})
+target_include_directories(twinptx_runtime_common SYSTEM PUBLIC "${CMAKE_CURRENT_BINARY_DIR}/generated")
+twinptx_runtime_defaults(twinptx_runtime_common)
 
 file(GLOB sources CONFIGURE_DEPENDS cudart/*.cpp)
 list(FILTER sources EXCLUDE REGEX "/abi\\.cpp$")
 add_library(twinptx_cudart OBJECT ${sources})
-target_link_libraries(twinptx_cudart PUBLIC twinptx_guest twinptx_emulator twinptx_binary)
+target_link_libraries(twinptx_cudart PUBLIC twinptx_runtime_common twinptx_runtime)
+# Its weak definitions cannot share a translation unit with the real ones.
 set_source_files_properties(cudart/unsupported.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
-twinptx_target_defaults(twinptx_cudart)
+twinptx_runtime_defaults(twinptx_cudart)
 
 add_custom_target(twinptx_libraries)
 
 # Only CUDA's names are exported, under the symbol version `version`, and the library's own calls to
 # them stay inside it.
-function(twinptx_guest_library target file version)
+function(twinptx_loaded_library target file version)
   add_library(${target} MODULE ${ARGN})
-  target_link_libraries(${target} PRIVATE twinptx_guest)
-  twinptx_target_defaults(${target})
+  target_link_libraries(${target} PRIVATE twinptx_runtime_common)
+  twinptx_runtime_defaults(${target})
   cmake_path(GET file PARENT_PATH folder)
   cmake_path(GET file FILENAME name)
   set_target_properties(${target} PROPERTIES PREFIX "" SUFFIX "" OUTPUT_NAME ${name}
@@ -38,9 +54,10 @@ endfunction()
 
 foreach(major 12 13)
   set(name libcudart.so.${major})
-  twinptx_guest_library(twinptx_cudart${major} emulator/${name} ${name} cudart/abi.cpp)
+  twinptx_loaded_library(twinptx_cudart${major} emulator/${name} ${name} cudart/abi.cpp)
   target_link_libraries(twinptx_cudart${major} PRIVATE twinptx_cudart)
   target_compile_definitions(twinptx_cudart${major} PRIVATE TWINPTX_CUDA_MAJOR=${major})
 endforeach()
-twinptx_guest_library(twinptx_driver emulator/libcuda.so.1 "" driver/driver.cpp)
-twinptx_guest_library(twinptx_tracer libtwinptx_tracer.so "" tracer/interpose.cpp tracer/recorder.cpp)
+twinptx_loaded_library(twinptx_driver emulator/libcuda.so.1 "" driver/driver.cpp)
+file(GLOB sources CONFIGURE_DEPENDS tracer/*.cpp)
+twinptx_loaded_library(twinptx_tracer libtwinptx_tracer.so "" ${sources})

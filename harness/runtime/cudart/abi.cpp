@@ -1,23 +1,21 @@
 // Where CUDA 12 and 13 give one name different meanings. This file is compiled once for each.
 
-#include "runtime/cudart/memory.h"
-#include "runtime/cudart/properties.h"
-#include "runtime/cudart/runtime.h"
+#include "runtime/cudart/exports.h"
 
-namespace twinptx::cudart {
+namespace twinptx::runtime::cudart {
 
 const int abi_major = TWINPTX_CUDA_MAJOR;
 
 extern "C" {
 
 #if TWINPTX_CUDA_MAJOR == 12
-cudaError_t cudaGetDeviceProperties_v2(void* properties, int device) {
-  return get_properties(properties, device);
+cudaError_t cudaGetDeviceProperties_v2(void* properties, int ordinal) {
+  return get_properties(properties, ordinal);
 }
 
-cudaError_t cudaMemPrefetchAsync(const void* pointer, std::size_t bytes, int device,
+cudaError_t cudaMemPrefetchAsync(const void* pointer, std::size_t bytes, int ordinal,
                                  cudaStream_t stream) {
-  return prefetch(pointer, bytes, device, stream);
+  return prefetch(pointer, bytes, ordinal, stream);
 }
 
 cudaError_t cudaMemPrefetchAsync_v2(const void* pointer, std::size_t bytes, cudaMemLocation where,
@@ -25,8 +23,8 @@ cudaError_t cudaMemPrefetchAsync_v2(const void* pointer, std::size_t bytes, cuda
   return prefetch(pointer, bytes, where, stream);
 }
 #else
-cudaError_t cudaGetDeviceProperties(void* properties, int device) {
-  return get_properties(properties, device);
+cudaError_t cudaGetDeviceProperties(void* properties, int ordinal) {
+  return get_properties(properties, ordinal);
 }
 
 cudaError_t cudaMemPrefetchAsync(const void* pointer, std::size_t bytes, cudaMemLocation where,
@@ -36,4 +34,4 @@ cudaError_t cudaMemPrefetchAsync(const void* pointer, std::size_t bytes, cudaMem
 #endif
 
 }  // extern "C"
-}  // namespace twinptx::cudart
+}  // namespace twinptx::runtime::cudart

@@ -1,82 +1,112 @@
-// The last error of each thread, and the names and texts of error codes.
+#include "runtime/cudart/errors.h"
 
-#include "runtime/cudart/runtime.h"
+#include <algorithm>
+#include <optional>
+#include <utility>
 
-namespace twinptx::cudart {
+#include "runtime/common/refusals.h"
+#include "runtime/cudart/exports.h"
+
+namespace twinptx::runtime::cudart {
 namespace {
 
 thread_local cudaError_t last_error = cudaSuccess;
 
-struct ErrorText {
+struct ErrorRow {
   cudaError_t code;
-  const char* text;
+  const char* message;           // the real runtime's, since programs print and match these
+  std::optional<Status> status;  // none if the core never gives it
 };
 
-#define TWINPTX_EXPORT(name) {name, #name},
-constexpr ErrorText error_names[] = {
-#include "error_names.inc"
-};
-#undef TWINPTX_EXPORT
-
-// Programs print and match these, so they are the real runtime's.
-constexpr ErrorText error_messages[] = {
-    {cudaSuccess, "no error"},
-    {cudaErrorInvalidValue, "invalid argument"},
-    {cudaErrorMemoryAllocation, "out of memory"},
+constexpr ErrorRow error_table[] = {
+    {cudaSuccess, "no error", Status::success},
+    {cudaErrorInvalidValue, "invalid argument", Status::invalid_value},
+    {cudaErrorMemoryAllocation, "out of memory", Status::out_of_memory},
     {cudaErrorInitializationError, "initialization error"},
-    {cudaErrorDevicesUnavailable, "CUDA-capable device(s) is/are busy or unavailable"},
+    {cudaErrorDevicesUnavailable, "CUDA-capable device(s) is/are busy or unavailable",
+     Status::device_unavailable},
     {cudaErrorMissingConfiguration, "__global__ function call is not configured"},
-    {cudaErrorInvalidConfiguration, "invalid configuration argument"},
-    {cudaErrorInvalidPitchValue, "invalid pitch argument"},
+    {cudaErrorInvalidConfiguration, "invalid configuration argument",
+     Status::invalid_configuration},
+    {cudaErrorInvalidPitchValue, "invalid pitch argument", Status::invalid_pitch},
     {cudaErrorInvalidSymbol, "invalid device symbol"},
     {cudaErrorInvalidMemcpyDirection, "invalid copy direction for memcpy"},
     {cudaErrorInvalidDeviceFunction, "invalid device function"},
     {cudaErrorInvalidDevice, "invalid device ordinal"},
-    {cudaErrorUnsupportedLimit, "limit is not supported on this architecture"},
+    {cudaErrorUnsupportedLimit, "limit is not supported on this architecture",
+     Status::unsupported_limit},
     {cudaErrorPeerAccessUnsupported, "peer access is not supported between these two devices"},
-    {cudaErrorInvalidResourceHandle, "invalid resource handle"},
+    {cudaErrorInvalidResourceHandle, "invalid resource handle", Status::invalid_handle},
     {cudaErrorIllegalState, "the operation cannot be performed in the present state"},
     {cudaErrorNotReady, "device not ready"},
-    {cudaErrorIllegalAddress, "an illegal memory access was encountered"},
-    {cudaErrorLaunchOutOfResources, "too many resources requested for launch"},
-    {cudaErrorLaunchTimeout, "the launch timed out and was terminated"},
+    {cudaErrorIllegalAddress, "an illegal memory access was encountered", Status::illegal_address},
+    {cudaErrorLaunchOutOfResources, "too many resources requested for launch",
+     Status::out_of_registers},
+    {cudaErrorLaunchTimeout, "the launch timed out and was terminated", Status::deadlock},
     {cudaErrorPeerAccessAlreadyEnabled, "peer access is already enabled"},
     {cudaErrorPeerAccessNotEnabled, "peer access has not been enabled"},
-    {cudaErrorAssert, "device-side assert triggered"},
+    {cudaErrorAssert, "device-side assert triggered", Status::assertion},
     {cudaErrorHostMemoryAlreadyRegistered,
-     "part or all of the requested memory range is already mapped"},
-    {cudaErrorHostMemoryNotRegistered, "pointer does not correspond to a registered memory region"},
-    {cudaErrorHardwareStackError, "hardware stack error"},
-    {cudaErrorIllegalInstruction, "an illegal instruction was encountered"},
-    {cudaErrorMisalignedAddress, "misaligned address"},
+     "part or all of the requested memory range is already mapped", Status::already_registered},
+    {cudaErrorHostMemoryNotRegistered, "pointer does not correspond to a registered memory region",
+     Status::not_registered},
+    {cudaErrorHardwareStackError, "hardware stack error", Status::stack_overflow},
+    {cudaErrorIllegalInstruction, "an illegal instruction was encountered",
+     Status::illegal_instruction},
+    {cudaErrorMisalignedAddress, "misaligned address", Status::misaligned_address},
     {cudaErrorInvalidAddressSpace, "operation not supported on global/shared address space"},
     {cudaErrorInvalidPc, "invalid program counter"},
-    {cudaErrorLaunchFailure, "unspecified launch failure"},
-    {cudaErrorCooperativeLaunchTooLarge, "too many blocks in cooperative launch"},
-    {cudaErrorNotSupported, "operation not supported"},
+    {cudaErrorLaunchFailure, "unspecified launch failure", Status::trap},
+    {cudaErrorCooperativeLaunchTooLarge, "too many blocks in cooperative launch",
+     Status::cooperative_launch_too_large},
+    {cudaErrorNotSupported, "operation not supported", Status::not_supported},
     {cudaErrorUnknown, "unknown error"},
 };
 
-const char* text_of(std::span<const ErrorText> table, cudaError_t code, const char* otherwise) {
-  const auto found = std::ranges::find(table, code, &ErrorText::code);
-  return found == table.end() ? otherwise : found->text;
+constexpr bool each_status_has_one_row() {
+  for (int status = 0; status < status_count; ++status) {
+    if (std::ranges::count(error_table, static_cast<Status>(status), &ErrorRow::status) != 1) {
+      return false;
+    }
+  }
+  return true;
 }
+static_assert(each_status_has_one_row());
 
+// Of every code in the toolkit's header.
 const char* error_name(cudaError_t code) {
-  return text_of(error_names, code, "unrecognized error code");
+#define TWINPTX_EXPORT(name) \
+  if (code == (name)) {      \
+    return #name;            \
+  }
+#include "error_names.inc"
+#undef TWINPTX_EXPORT
+  return "unrecognized error code";
 }
 
 }  // namespace
 
-const char* error_message(cudaError_t code) {
-  return text_of(error_messages, code, error_name(code));
+cudaError_t error_of(Status status) {
+  // CUDA 13 does not tell a bad grid or block from other bad arguments.
+  if (status == Status::invalid_configuration && abi_major >= 13) {
+    return cudaErrorInvalidValue;
+  }
+  return std::ranges::find(error_table, status, &ErrorRow::status)->code;
 }
 
-cudaError_t remember(cudaError_t status) {
-  if (status != cudaSuccess) {
-    last_error = status;
+const char* error_message(cudaError_t code) {
+  const auto* const row = std::ranges::find(error_table, code, &ErrorRow::code);
+  if (row == std::end(error_table)) {
+    return error_name(code);
   }
-  return status;
+  return row->message;
+}
+
+cudaError_t set_last_error(cudaError_t code) {
+  if (code != cudaSuccess) {
+    last_error = code;
+  }
+  return code;
 }
 
 extern "C" {
@@ -96,4 +126,4 @@ const char* cudaGetErrorName(cudaError_t code) { return error_name(code); }
 const char* cudaGetErrorString(cudaError_t code) { return error_message(code); }
 
 }  // extern "C"
-}  // namespace twinptx::cudart
+}  // namespace twinptx::runtime::cudart

@@ -1,165 +1,173 @@
-// Stream-ordered memory and its pools.
+// The calls for stream-ordered memory and its pools.
 
-#include "runtime/cudart/memory.h"
+#include "runtime/cudart/calls.h"
+#include "support/error.h"
 
-namespace twinptx::cudart {
+namespace twinptx::runtime::cudart {
 namespace {
 
-cudaMemPool_t default_pool() {
-  static auto* const pool = static_cast<cudaMemPool_t>(pointer_to(new_handle()));
-  context().pools.try_emplace(pool);
-  return pool;
-}
-
-cudaMemPool_t current_pool() {
-  return context().pools.contains(context().chosen_pool) ? context().chosen_pool : default_pool();
-}
-
-// `body` takes the pool's attributes.
+// `body` takes the Device and the Pool.
 template <class Body>
-cudaError_t about_pool(cudaMemPool_t pool, Body body) {
-  return device_call([&](Context& context) {
-    return context.pools.contains(pool) ? body(context.pools[pool]) : cudaErrorInvalidValue;
+cudaError_t about_pool(cudaMemPool_t handle, Body body) {
+  return device_call([&](Device& device) {
+    auto* const pool = device.pools().find(id_of(handle));
+    if (pool == nullptr) {
+      return cudaErrorInvalidValue;
+    }
+    return body(device, *pool);
   });
 }
 
-// A pool holds nothing back, so what it has reserved is what is in use.
-void account(cudaMemPool_t pool, std::uint64_t added, std::uint64_t removed) {
-  if (const auto found = context().pools.find(pool); found != context().pools.end()) {
-    auto& values = found->second;
-    const auto used = values[cudaMemPoolAttrUsedMemCurrent] += added - removed;
-    values[cudaMemPoolAttrReservedMemCurrent] = used;
-    for (const auto high : {cudaMemPoolAttrUsedMemHigh, cudaMemPoolAttrReservedMemHigh}) {
-      values[high] = std::max(values[high], used);
-    }
+// The attributes that are ints. Null for any other.
+int* switch_of(Pool& pool, cudaMemPoolAttr which) {
+  switch (which) {
+    case cudaMemPoolReuseFollowEventDependencies:
+      return &pool.follow_event_dependencies;
+    case cudaMemPoolReuseAllowOpportunistic:
+      return &pool.allow_opportunistic_reuse;
+    case cudaMemPoolReuseAllowInternalDependencies:
+      return &pool.allow_internal_dependencies;
+    default:
+      return nullptr;
   }
 }
 
-// The switches of a pool are ints, and its sizes have 64 bits.
-bool is_switch(cudaMemPoolAttr which) { return which < cudaMemPoolAttrReleaseThreshold; }
-
-bool is_attribute(cudaMemPoolAttr which) {
-  return which >= cudaMemPoolReuseFollowEventDependencies && which <= cudaMemPoolAttrUsedMemHigh;
+// The attributes of 64 bits. Null for any other.
+std::uint64_t* size_of(Pool& pool, cudaMemPoolAttr which) {
+  switch (which) {
+    case cudaMemPoolAttrReleaseThreshold:
+      return &pool.release_threshold_bytes;
+    case cudaMemPoolAttrReservedMemCurrent:
+    case cudaMemPoolAttrUsedMemCurrent:
+      return &pool.used_bytes;
+    case cudaMemPoolAttrReservedMemHigh:
+      return &pool.most_reserved_bytes;
+    case cudaMemPoolAttrUsedMemHigh:
+      return &pool.most_used_bytes;
+    default:
+      return nullptr;
+  }
 }
 
-cudaError_t set_size(std::map<cudaMemPoolAttr, std::uint64_t>& values, cudaMemPoolAttr which,
-                     std::uint64_t bytes) {
+cudaError_t set_pool_attribute(Pool& pool, cudaMemPoolAttr which, const void* value) {
+  if (auto* const setting = switch_of(pool, which)) {
+    *setting = *static_cast<const int*>(value);
+    return cudaSuccess;
+  }
+  auto* const size = size_of(pool, which);
+  if (size == nullptr) {
+    return cudaErrorInvalidValue;
+  }
+  const auto bytes = *static_cast<const std::uint64_t*>(value);
   if (which == cudaMemPoolAttrReleaseThreshold) {
-    return answer(&values[which], bytes);
+    *size = bytes;
+    return cudaSuccess;
   }
-  // A high-water mark can only be reset.
+  // A high-water mark can only be reset, and the rest can only be read.
   const bool is_mark =
       which == cudaMemPoolAttrUsedMemHigh || which == cudaMemPoolAttrReservedMemHigh;
-  return is_mark && bytes == 0 ? answer(&values[which], values[cudaMemPoolAttrUsedMemCurrent])
-                               : cudaErrorInvalidValue;
+  if (!is_mark || bytes != 0) {
+    return cudaErrorInvalidValue;
+  }
+  *size = pool.used_bytes;
+  return cudaSuccess;
 }
 
 }  // namespace
-
-cudaError_t release_in_stream(Context& context, const void* pointer, emulator::Stream stream) {
-  if (const auto entry = context.pool_of.extract(address_of(pointer))) {
-    account(entry.mapped(), 0, context.device.find_allocation(entry.key())->bytes);
-  }
-  context.device.release_async(address_of(pointer), stream);
-  save_news();
-  return cudaSuccess;
-}
 
 extern "C" {
 
 cudaError_t cudaMallocFromPoolAsync(void** pointer, std::size_t bytes, cudaMemPool_t pool,
                                     cudaStream_t stream) {
-  return stream_call(stream, [&](Context& context, emulator::Stream) {
-    const auto status = context.pools.contains(pool)
-                            ? allocate(context, pointer, bytes, MemoryKind::device)
-                            : cudaErrorInvalidValue;
-    if (status == cudaSuccess && bytes > 0) {
-      context.pool_of[address_of(*pointer)] = pool;
-      account(pool, bytes, 0);
+  return stream_call(stream, [&](Device& device, StreamId) {
+    if (pointer == nullptr || device.pools().find(id_of(pool)) == nullptr) {
+      return cudaErrorInvalidValue;
     }
-    return status;
+    return store_allocation(pointer, device.memory().allocate_from(id_of(pool), bytes));
   });
 }
 
 cudaError_t cudaMallocAsync(void** pointer, std::size_t bytes, cudaStream_t stream) {
-  return device_call(
-      [&](Context&) { return cudaMallocFromPoolAsync(pointer, bytes, current_pool(), stream); });
+  return device_call([&](Device& device) {
+    auto* const pool = handle_of<cudaMemPool_t>(device.pools().current());
+    return cudaMallocFromPoolAsync(pointer, bytes, pool, stream);
+  });
 }
 
-cudaError_t cudaFreeAsync(void* pointer, cudaStream_t handle) {
-  return stream_call(handle, [&](Context& context, emulator::Stream stream) {
-    if (was_allocated(pointer, {MemoryKind::managed})) {
-      return cudaErrorNotSupported;
+cudaError_t cudaFreeAsync(void* pointer, cudaStream_t stream) {
+  return submit(stream, Free{address_of(pointer)});
+}
+
+cudaError_t cudaDeviceGetDefaultMemPool(cudaMemPool_t* pool, int ordinal) {
+  return device_call([&](Device& device) {
+    if (ordinal != 0) {
+      return cudaErrorInvalidDevice;
     }
-    if (pointer == nullptr || !was_allocated(pointer, {MemoryKind::device})) {
-      return valid_if(pointer == nullptr);
+    return store(pool, handle_of<cudaMemPool_t>(device.pools().default_pool()));
+  });
+}
+
+cudaError_t cudaDeviceGetMemPool(cudaMemPool_t* pool, int ordinal) {
+  return device_call([&](Device& device) {
+    if (ordinal != 0) {
+      return cudaErrorInvalidDevice;
     }
-    return release_in_stream(context, pointer, stream);
+    return store(pool, handle_of<cudaMemPool_t>(device.pools().current()));
   });
 }
 
-cudaError_t cudaDeviceGetDefaultMemPool(cudaMemPool_t* pool, int device) {
-  return device_call([&](Context&) {
-    return device == 0 ? answer(pool, default_pool()) : cudaErrorInvalidDevice;
-  });
-}
-
-cudaError_t cudaDeviceGetMemPool(cudaMemPool_t* pool, int device) {
-  return device_call([&](Context&) {
-    return device == 0 ? answer(pool, current_pool()) : cudaErrorInvalidDevice;
-  });
-}
-
-cudaError_t cudaDeviceSetMemPool(int device, cudaMemPool_t pool) {
-  return about_pool(pool, [&](auto&) {
-    return device == 0 ? answer(&context().chosen_pool, pool) : cudaErrorInvalidDevice;
+cudaError_t cudaDeviceSetMemPool(int ordinal, cudaMemPool_t pool) {
+  return about_pool(pool, [&](Device& device, Pool&) {
+    if (ordinal != 0) {
+      return cudaErrorInvalidDevice;
+    }
+    return error_of(device.pools().choose(id_of(pool)));
   });
 }
 
 cudaError_t cudaMemPoolCreate(cudaMemPool_t* pool, const cudaMemPoolProps* properties) {
-  return device_call([&](Context& context) {
-    if (properties != nullptr && properties->location.type != cudaMemLocationTypeDevice) {
-      throw Error("the emulator does not support cudaMemPoolCreate for memory off the device");
-    }
-    if (properties == nullptr || properties->allocType != cudaMemAllocationTypePinned ||
-        properties->location.id != 0) {
+  return device_call([&](Device& device) {
+    if (properties == nullptr) {
       return cudaErrorInvalidValue;
     }
-    auto* const handle = static_cast<cudaMemPool_t>(pointer_to(new_handle()));
-    return answer(pool, context.pools.try_emplace(handle).first->first);
+    if (properties->location.type != cudaMemLocationTypeDevice) {
+      throw Error("the emulator does not support cudaMemPoolCreate for memory off the device");
+    }
+    if (properties->allocType != cudaMemAllocationTypePinned || properties->location.id != 0) {
+      return cudaErrorInvalidValue;
+    }
+    return store(pool, handle_of<cudaMemPool_t>(device.pools().create()));
   });
 }
 
 cudaError_t cudaMemPoolDestroy(cudaMemPool_t pool) {
-  return device_call([&](Context& context) {
-    return valid_if(pool != default_pool() && context.pools.erase(pool) > 0);
-  });
+  return device_call([&](Device& device) { return error_of(device.pools().destroy(id_of(pool))); });
 }
 
 cudaError_t cudaMemPoolTrimTo(cudaMemPool_t pool) {
-  return about_pool(pool, [](auto&) { return cudaSuccess; });
+  return about_pool(pool, [](Device&, Pool&) { return cudaSuccess; });
 }
 
-cudaError_t cudaMemPoolSetAttribute(cudaMemPool_t pool, cudaMemPoolAttr which, void* value) {
-  return about_pool(pool, [&](auto& values) {
-    if (value == nullptr || !is_attribute(which)) {
+cudaError_t cudaMemPoolSetAttribute(cudaMemPool_t handle, cudaMemPoolAttr which, void* value) {
+  return about_pool(handle, [&](Device&, Pool& pool) {
+    if (value == nullptr) {
       return cudaErrorInvalidValue;
     }
-    return is_switch(which) ? answer(&values[which], *static_cast<int*>(value))
-                            : set_size(values, which, *static_cast<std::uint64_t*>(value));
+    return set_pool_attribute(pool, which, value);
   });
 }
 
-cudaError_t cudaMemPoolGetAttribute(cudaMemPool_t pool, cudaMemPoolAttr which, void* value) {
-  return about_pool(pool, [&](auto& values) {
-    if (!is_attribute(which)) {
-      return cudaErrorInvalidValue;
+cudaError_t cudaMemPoolGetAttribute(cudaMemPool_t handle, cudaMemPoolAttr which, void* value) {
+  return about_pool(handle, [&](Device&, Pool& pool) {
+    if (const auto* const setting = switch_of(pool, which)) {
+      return store(static_cast<int*>(value), *setting);
     }
-    return is_switch(which)
-               ? answer(static_cast<int*>(value), values.try_emplace(which, 1).first->second)
-               : answer(static_cast<std::uint64_t*>(value), values[which]);
+    if (const auto* const size = size_of(pool, which)) {
+      return store(static_cast<std::uint64_t*>(value), *size);
+    }
+    return cudaErrorInvalidValue;
   });
 }
 
 }  // extern "C"
-}  // namespace twinptx::cudart
+}  // namespace twinptx::runtime::cudart

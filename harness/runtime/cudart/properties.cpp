@@ -1,51 +1,35 @@
 #include "runtime/cudart/properties.h"
 
+#include <array>
 #include <cstring>
+#include <map>
 
-#include "runtime/cudart/runtime.h"
+#include "runtime/cudart/calls.h"
 
-namespace twinptx::cudart {
+namespace twinptx::runtime::cudart {
 namespace {
 
-// From the CUDA programming guide's table of compute capabilities.
-struct Generation {
-  int capability;
-  int threads;  // these three for each multiprocessor
-  int blocks;
-  int shared_kib;
-};
-
-constexpr Generation generations[] = {
-    {75, 1024, 16, 64},  {80, 2048, 32, 164}, {86, 1536, 16, 100},
-    {87, 1536, 16, 164}, {89, 1536, 24, 100}, {90, 2048, 32, 228},
-};
-
-std::map<cudaDeviceAttr, int> make_attributes(int capability) {
-  auto generation = generations[0];
-  for (const auto& row : generations) {
-    generation = row.capability <= capability ? row : generation;
-  }
-  const int reserved_bytes = capability >= 80 ? 1024 : 0;
+std::map<cudaDeviceAttr, int> make_attributes(const Properties& device) {
   std::map<cudaDeviceAttr, int> values{
-      {cudaDevAttrComputeCapabilityMajor, capability / 10},
-      {cudaDevAttrComputeCapabilityMinor, capability % 10},
-      {cudaDevAttrMultiProcessorCount, multiprocessors},
-      {cudaDevAttrMaxThreadsPerMultiProcessor, generation.threads},
-      {cudaDevAttrMaxBlocksPerMultiprocessor, generation.blocks},
-      {cudaDevAttrMaxSharedMemoryPerMultiprocessor, generation.shared_kib << 10},
-      {cudaDevAttrMaxSharedMemoryPerBlockOptin, (generation.shared_kib << 10) - reserved_bytes},
-      {cudaDevAttrReservedSharedMemoryPerBlock, reserved_bytes},
-      {cudaDevAttrMaxSharedMemoryPerBlock, 48 << 10},
-      {cudaDevAttrMaxRegistersPerBlock, 65536},
-      {cudaDevAttrMaxRegistersPerMultiprocessor, 65536},
-      {cudaDevAttrMaxThreadsPerBlock, 1024},
-      {cudaDevAttrMaxBlockDimX, 1024},
-      {cudaDevAttrMaxBlockDimY, 1024},
-      {cudaDevAttrMaxBlockDimZ, 64},
-      {cudaDevAttrMaxGridDimX, 0x7fffffff},
-      {cudaDevAttrMaxGridDimY, 65535},
-      {cudaDevAttrMaxGridDimZ, 65535},
-      {cudaDevAttrWarpSize, 32},
+      {cudaDevAttrComputeCapabilityMajor, device.capability / 10},
+      {cudaDevAttrComputeCapabilityMinor, device.capability % 10},
+      {cudaDevAttrMultiProcessorCount, device.multiprocessors},
+      {cudaDevAttrMaxThreadsPerMultiProcessor, device.threads_per_multiprocessor},
+      {cudaDevAttrMaxBlocksPerMultiprocessor, device.blocks_per_multiprocessor},
+      {cudaDevAttrMaxSharedMemoryPerMultiprocessor, device.shared_bytes_per_multiprocessor},
+      {cudaDevAttrMaxSharedMemoryPerBlockOptin, device.opt_in_shared_bytes_per_block},
+      {cudaDevAttrReservedSharedMemoryPerBlock, device.reserved_shared_bytes_per_block},
+      {cudaDevAttrMaxSharedMemoryPerBlock, device.shared_bytes_per_block},
+      {cudaDevAttrMaxRegistersPerBlock, device.registers_per_block},
+      {cudaDevAttrMaxRegistersPerMultiprocessor, device.registers_per_multiprocessor},
+      {cudaDevAttrMaxThreadsPerBlock, device.threads_per_block},
+      {cudaDevAttrMaxBlockDimX, device.max_block[0]},
+      {cudaDevAttrMaxBlockDimY, device.max_block[1]},
+      {cudaDevAttrMaxBlockDimZ, device.max_block[2]},
+      {cudaDevAttrMaxGridDimX, device.max_grid[0]},
+      {cudaDevAttrMaxGridDimY, device.max_grid[1]},
+      {cudaDevAttrMaxGridDimZ, device.max_grid[2]},
+      {cudaDevAttrWarpSize, device.warp_size},
       {cudaDevAttrTotalConstantMemory, 65536},
       {cudaDevAttrMaxPitch, 0x7fffffff},
       {cudaDevAttrTextureAlignment, 512},
@@ -78,79 +62,81 @@ class PropertyWriter {
 
   template <class T>
   void put(const T& value) {
-    size_ = (size_ + alignof(T) - 1) / alignof(T) * alignof(T);
-    std::memcpy(start_ + size_, &value, sizeof value);
-    size_ += sizeof value;
+    offset_ = (offset_ + alignof(T) - 1) / alignof(T) * alignof(T);
+    std::memcpy(start_ + offset_, &value, sizeof value);
+    offset_ += sizeof value;
   }
   void ints(std::initializer_list<cudaDeviceAttr> attributes) {
     for (const auto which : attributes) {
-      put(attribute(which));
+      put(device_attribute(which));
     }
   }
-  void size(cudaDeviceAttr which) { put(static_cast<std::size_t>(attribute(which))); }
+  void size_value(cudaDeviceAttr which) { put(static_cast<std::size_t>(device_attribute(which))); }
   void zeros(int count) {
     for (int i = 0; i < count; ++i) {
       put(0);
     }
   }
   // A member that CUDA 13 removed.
-  void old(cudaDeviceAttr which) {
+  void int_in_12(cudaDeviceAttr which) {
     if (abi_major == 12) {
-      put(attribute(which));
+      put(device_attribute(which));
     }
   }
 
  private:
   char* start_;
-  std::size_t size_ = 0;
+  std::size_t offset_ = 0;
 };
 
 void write_limits(PropertyWriter& out) {
   out.put(std::array<char, 256>{"twinptx emulator"});
   out.zeros(7);  // uuid and luid
-  out.put(context().device.settings().memory_limit_bytes);
-  out.size(cudaDevAttrMaxSharedMemoryPerBlock);
+  out.put(the_device().memory().total_bytes());
+  out.size_value(cudaDevAttrMaxSharedMemoryPerBlock);
   out.ints({cudaDevAttrMaxRegistersPerBlock, cudaDevAttrWarpSize});
-  out.size(cudaDevAttrMaxPitch);
+  out.size_value(cudaDevAttrMaxPitch);
   out.ints({cudaDevAttrMaxThreadsPerBlock, cudaDevAttrMaxBlockDimX, cudaDevAttrMaxBlockDimY,
             cudaDevAttrMaxBlockDimZ, cudaDevAttrMaxGridDimX, cudaDevAttrMaxGridDimY,
             cudaDevAttrMaxGridDimZ});
-  out.old(cudaDevAttrClockRate);
-  out.size(cudaDevAttrTotalConstantMemory);
+  out.int_in_12(cudaDevAttrClockRate);
+  out.size_value(cudaDevAttrTotalConstantMemory);
   out.ints({cudaDevAttrComputeCapabilityMajor, cudaDevAttrComputeCapabilityMinor});
-  out.size(cudaDevAttrTextureAlignment);
-  out.size(cudaDevAttrTexturePitchAlignment);
-  out.old(cudaDevAttrGpuOverlap);
+  out.size_value(cudaDevAttrTextureAlignment);
+  out.size_value(cudaDevAttrTexturePitchAlignment);
+  out.int_in_12(cudaDevAttrGpuOverlap);
   out.ints({cudaDevAttrMultiProcessorCount});
-  out.old(cudaDevAttrKernelExecTimeout);
+  out.int_in_12(cudaDevAttrKernelExecTimeout);
   out.ints({cudaDevAttrIntegrated, cudaDevAttrCanMapHostMemory});
-  out.old(cudaDevAttrComputeMode);
-  out.old(cudaDevAttrMaxTexture1DLinearWidth);
+  out.int_in_12(cudaDevAttrComputeMode);
+  out.int_in_12(cudaDevAttrMaxTexture1DLinearWidth);
   out.zeros(39);  // the other limits of textures and surfaces
-  out.size(cudaDevAttrSurfaceAlignment);
+  out.size_value(cudaDevAttrSurfaceAlignment);
 }
 
 void write_features(PropertyWriter& out) {
   out.ints({cudaDevAttrConcurrentKernels});
   out.zeros(5);  // ECC, PCI and TCC
   out.ints({cudaDevAttrAsyncEngineCount, cudaDevAttrUnifiedAddressing});
-  out.old(cudaDevAttrMemoryClockRate);
+  out.int_in_12(cudaDevAttrMemoryClockRate);
   out.ints({cudaDevAttrGlobalMemoryBusWidth, cudaDevAttrL2CacheSize,
             cudaDevAttrMaxPersistingL2CacheSize, cudaDevAttrMaxThreadsPerMultiProcessor,
             cudaDevAttrStreamPrioritiesSupported, cudaDevAttrGlobalL1CacheSupported,
             cudaDevAttrLocalL1CacheSupported});
-  out.size(cudaDevAttrMaxSharedMemoryPerMultiprocessor);
+  out.size_value(cudaDevAttrMaxSharedMemoryPerMultiprocessor);
   out.ints({cudaDevAttrMaxRegistersPerMultiprocessor, cudaDevAttrManagedMemory});
   out.zeros(3);  // boards with several GPUs, and native host atomics
-  out.old(cudaDevAttrSingleToDoublePrecisionPerfRatio);
+  out.int_in_12(cudaDevAttrSingleToDoublePrecisionPerfRatio);
   out.ints({cudaDevAttrPageableMemoryAccess, cudaDevAttrConcurrentManagedAccess,
             cudaDevAttrComputePreemptionSupported, cudaDevAttrCanUseHostPointerForRegisteredMem,
             cudaDevAttrCooperativeLaunch});
-  out.zeros(abi_major == 12 ? 1 : 0);  // cooperativeMultiDeviceLaunch
-  out.size(cudaDevAttrMaxSharedMemoryPerBlockOptin);
+  if (abi_major == 12) {
+    out.zeros(1);  // cooperativeMultiDeviceLaunch
+  }
+  out.size_value(cudaDevAttrMaxSharedMemoryPerBlockOptin);
   out.zeros(2);  // access to pageable and managed memory across the bus
   out.ints({cudaDevAttrMaxBlocksPerMultiprocessor, cudaDevAttrMaxAccessPolicyWindowSize});
-  out.size(cudaDevAttrReservedSharedMemoryPerBlock);
+  out.size_value(cudaDevAttrReservedSharedMemoryPerBlock);
   out.ints({cudaDevAttrHostRegisterSupported});
   out.zeros(3);
   out.ints({cudaDevAttrMemoryPoolsSupported});
@@ -159,16 +145,19 @@ void write_features(PropertyWriter& out) {
 
 }  // namespace
 
-int attribute(cudaDeviceAttr which) {
-  static const auto* const values = new std::map(make_attributes(orders().capability));
+int device_attribute(cudaDeviceAttr which) {
+  static const auto* const values = new std::map(make_attributes(the_device().properties()));
   const auto found = values->find(which);
   return found == values->end() ? 0 : found->second;
 }
 
-cudaError_t get_properties(void* properties, int device) {
+cudaError_t get_properties(void* properties, int ordinal) {
   return host_call([&] {
-    if (properties == nullptr || device != 0) {
-      return device != 0 ? cudaErrorInvalidDevice : cudaErrorInvalidValue;
+    if (ordinal != 0) {
+      return cudaErrorInvalidDevice;
+    }
+    if (properties == nullptr) {
+      return cudaErrorInvalidValue;
     }
     PropertyWriter out(properties);
     write_limits(out);
@@ -177,4 +166,4 @@ cudaError_t get_properties(void* properties, int device) {
   });
 }
 
-}  // namespace twinptx::cudart
+}  // namespace twinptx::runtime::cudart

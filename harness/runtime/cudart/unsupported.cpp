@@ -4,16 +4,10 @@
 #include <cstdint>
 #include <utility>
 
-#include "runtime/cudart/streams.h"
-#include "runtime/guest.h"
+#include "runtime/cudart/exports.h"
 
-namespace twinptx::cudart {
+namespace twinptx::runtime::cudart {
 namespace {
-
-[[noreturn]] void refuse_call(const char* name) {
-  stop_program(Error("the emulator does not support {}", name)
-                   .hint("run this program on a GPU; docs/emulator.md lists what is supported"));
-}
 
 // No runtime function takes a floating-point argument or more than fourteen words. In the System V
 // and Arm calling conventions, passing on that many words therefore passes on any call.
@@ -21,20 +15,20 @@ using Word = std::uintptr_t;
 #define TWINPTX_WORDS(T) T a, T b, T c, T d, T e, T f, T g, T h, T i, T j, T k, T l, T m, T n
 
 int with_thread_stream(void (*function)(), TWINPTX_WORDS(Word)) {
-  const bool before = std::exchange(default_is_per_thread, true);
+  const bool was_per_thread = std::exchange(default_is_per_thread, true);
   const int status = reinterpret_cast<int (*)(TWINPTX_WORDS(Word))>(function)(TWINPTX_WORDS());
-  default_is_per_thread = before;
+  default_is_per_thread = was_per_thread;
   return status;
 }
 
 }  // namespace
-}  // namespace twinptx::cudart
+}  // namespace twinptx::runtime::cudart
 
 #define TWINPTX_EXPORT(name) \
-  extern "C" [[gnu::weak]] void name() { twinptx::cudart::refuse_call(#name); }
+  extern "C" [[gnu::weak]] void name() { twinptx::runtime::cudart::refuse_call(#name); }
 // The names that `--default-stream per-thread` selects.
-#define TWINPTX_EXPORT_PER_THREAD(name, suffix)                        \
-  extern "C" int name##suffix(TWINPTX_WORDS(twinptx::cudart::Word)) {  \
-    return twinptx::cudart::with_thread_stream(name, TWINPTX_WORDS()); \
+#define TWINPTX_EXPORT_PER_THREAD(name, suffix)                                 \
+  extern "C" int name##suffix(TWINPTX_WORDS(twinptx::runtime::cudart::Word)) {  \
+    return twinptx::runtime::cudart::with_thread_stream(name, TWINPTX_WORDS()); \
   }
 #include "runtime_exports.inc"  // NOLINT(bugprone-reserved-identifier)

@@ -1,23 +1,31 @@
 // The runtime's functions that the tracer stands in front of, through LD_PRELOAD. Each calls the
 // runtime's own and tells the Tracer.
 
-#include "runtime/tracer/recorder.h"
+#include <utility>
 
-namespace twinptx::cudart {
+#include "runtime/common/host_stack.h"
+#include "runtime/common/refusals.h"
+#include "runtime/common/stop.h"
+#include "runtime/tracer/next_runtime.h"
+#include "runtime/tracer/tracer.h"
+#include "support/error.h"
+
+namespace twinptx::runtime::tracer {
 namespace {
 
 template <class Body>
 auto with_tracer(Body body) {
   return guarded([&] {
-    const std::scoped_lock lock(tracer().mutex);
-    return body(tracer());
+    const std::scoped_lock lock(the_tracer().mutex);
+    return body(the_tracer());
   });
 }
 
-cudaError_t allocated(cudaError_t status, void* const* pointer, std::size_t bytes,
-                      Residence residence) {
+// Returns `status`, which is that of the call that stored to `pointer`.
+cudaError_t note_allocation(cudaError_t status, void* const* pointer, std::size_t bytes,
+                            AllocationKind kind) {
   if (status == cudaSuccess && bytes > 0) {
-    with_tracer([&](Tracer& state) { state.add_allocation(*pointer, bytes, residence); });
+    with_tracer([&](Tracer& tracer) { tracer.memory().add_allocation(*pointer, bytes, kind); });
   }
   return status;
 }
@@ -25,10 +33,10 @@ cudaError_t allocated(cudaError_t status, void* const* pointer, std::size_t byte
 // Under the lock throughout, or another thread could get the same address in between.
 template <class... Arguments>
 cudaError_t free_with(const char* name, void* pointer, Arguments... arguments) {
-  return with_tracer([&](Tracer& state) {
+  return with_tracer([&](Tracer& tracer) {
     const auto status = call_runtime(name, pointer, arguments...);
     if (status == cudaSuccess) {
-      state.remove_allocation(pointer);
+      tracer.memory().remove_allocation(pointer);
     }
     return status;
   });
@@ -42,12 +50,23 @@ HostStack& chevron_site() {
 
 template <class... Arguments>
 cudaError_t launch_with(const char* name, LaunchCall call, Arguments... arguments) {
-  return with_tracer([&](Tracer& state) {
+  return with_tracer([&](Tracer& tracer) {
     call.has_chevrons = !chevron_site().empty();
-    auto site = call.has_chevrons ? std::exchange(chevron_site(), {}) : host_stack();
-    return state.trace_launch(call, std::move(site),
-                              [&] { return call_runtime(name, arguments...); });
+    if (call.has_chevrons) {
+      call.site = std::exchange(chevron_site(), {});
+    } else {
+      call.site = host_stack();
+    }
+    return tracer.trace_launch(std::move(call), [&] { return call_runtime(name, arguments...); });
   });
+}
+
+// With no `config` the call names no kernel, and so goes to the runtime untraced, to be refused.
+LaunchCall call_of(const cudaLaunchConfig_t* config, const void* function, void** arguments) {
+  if (config == nullptr) {
+    return {};
+  }
+  return {function, config->gridDim, config->blockDim, arguments};
 }
 
 [[noreturn]] void refuse_graph(const char* name) {
@@ -66,7 +85,7 @@ void __cudaRegisterFunction(void** module, const void* host, const char* device,
                             void* warp_size) {
   call_runtime<void>(__func__, module, host, device, name, limit, thread, block, block_size,
                      grid_size, warp_size);
-  with_tracer([&](Tracer& state) { state.add_kernel(host, name); });
+  with_tracer([&](Tracer& tracer) { tracer.add_kernel(host, name); });
 }
 
 void __cudaRegisterVar(void** module, const void* host, const char* device, const char* name,
@@ -74,7 +93,7 @@ void __cudaRegisterVar(void** module, const void* host, const char* device, cons
   call_runtime<void>(__func__, module, host, device, name, is_extern, bytes, is_constant,
                      is_global);
   if (is_extern == 0) {
-    with_tracer([&](Tracer& state) { state.add_variable(host, name, bytes, nullptr); });
+    with_tracer([&](Tracer& tracer) { tracer.memory().add_variable(host, name, bytes, nullptr); });
   }
 }
 
@@ -83,7 +102,7 @@ void __cudaRegisterManagedVar(void** module, const void* host, const char* devic
   call_runtime<void>(__func__, module, host, device, name, is_extern, bytes, is_constant,
                      is_global);
   if (is_extern == 0) {
-    with_tracer([&](Tracer& state) { state.add_variable(host, name, bytes, module); });
+    with_tracer([&](Tracer& tracer) { tracer.memory().add_variable(host, name, bytes, module); });
   }
 }
 
@@ -104,39 +123,46 @@ cudaError_t cudaPeekAtLastError() {
 }
 
 cudaError_t cudaMalloc(void** pointer, std::size_t bytes) {
-  return allocated(call_runtime(__func__, pointer, bytes), pointer, bytes, Residence::device);
+  return note_allocation(call_runtime(__func__, pointer, bytes), pointer, bytes,
+                         AllocationKind::device);
 }
 
 cudaError_t cudaMallocPitch(void** pointer, std::size_t* pitch, std::size_t width,
                             std::size_t height) {
   const auto status = call_runtime(__func__, pointer, pitch, width, height);
-  return status ? status : allocated(status, pointer, *pitch * height, Residence::device);
+  if (status != cudaSuccess) {
+    return status;
+  }
+  return note_allocation(status, pointer, *pitch * height, AllocationKind::device);
 }
 
-cudaError_t cudaMalloc3D(cudaPitchedPtr* box, cudaExtent size) {
-  const auto status = call_runtime(__func__, box, size);
-  return status ? status
-                : allocated(status, &box->ptr, box->pitch * size.height * size.depth,
-                            Residence::device);
+cudaError_t cudaMalloc3D(cudaPitchedPtr* array, cudaExtent size) {
+  const auto status = call_runtime(__func__, array, size);
+  if (status != cudaSuccess) {
+    return status;
+  }
+  const auto bytes = array->pitch * size.height * size.depth;
+  return note_allocation(status, &array->ptr, bytes, AllocationKind::device);
 }
 
 cudaError_t cudaMallocManaged(void** pointer, std::size_t bytes, unsigned flags) {
-  return allocated(call_runtime(__func__, pointer, bytes, flags), pointer, bytes,
-                   Residence::shared);
+  return note_allocation(call_runtime(__func__, pointer, bytes, flags), pointer, bytes,
+                         AllocationKind::host_visible);
 }
 
 cudaError_t cudaHostAlloc(void** pointer, std::size_t bytes, unsigned flags) {
-  return allocated(call_runtime(__func__, pointer, bytes, flags), pointer, bytes,
-                   Residence::shared);
+  return note_allocation(call_runtime(__func__, pointer, bytes, flags), pointer, bytes,
+                         AllocationKind::host_visible);
 }
 
 cudaError_t cudaMallocHost(void** pointer, std::size_t bytes) {
-  return allocated(call_runtime(__func__, pointer, bytes), pointer, bytes, Residence::shared);
+  return note_allocation(call_runtime(__func__, pointer, bytes), pointer, bytes,
+                         AllocationKind::host_visible);
 }
 
 cudaError_t cudaHostRegister(void* pointer, std::size_t bytes, unsigned flags) {
-  return allocated(call_runtime(__func__, pointer, bytes, flags), &pointer, bytes,
-                   Residence::existing);
+  return note_allocation(call_runtime(__func__, pointer, bytes, flags), &pointer, bytes,
+                         AllocationKind::registered);
 }
 
 cudaError_t cudaFree(void* pointer) { return free_with(__func__, pointer); }
@@ -144,21 +170,21 @@ cudaError_t cudaFreeHost(void* pointer) { return free_with(__func__, pointer); }
 cudaError_t cudaHostUnregister(void* pointer) { return free_with(__func__, pointer); }
 
 // A macro gives one body several names, such as those of `--default-stream per-thread`.
-#define TWINPTX_GET_KERNEL(name)                                                       \
-  cudaError_t name(const void** handle, const void* function) {                        \
-    const auto status = call_runtime(#name, handle, function);                         \
-    if (status == cudaSuccess) {                                                       \
-      with_tracer([&](Tracer& state) { state.add_kernel_handle(*handle, function); }); \
-    }                                                                                  \
-    return status;                                                                     \
+#define TWINPTX_GET_KERNEL(name)                                                         \
+  cudaError_t name(const void** handle, const void* function) {                          \
+    const auto status = call_runtime(#name, handle, function);                           \
+    if (status == cudaSuccess) {                                                         \
+      with_tracer([&](Tracer& tracer) { tracer.add_kernel_handle(*handle, function); }); \
+    }                                                                                    \
+    return status;                                                                       \
   }
 TWINPTX_GET_KERNEL(cudaGetKernel)
 TWINPTX_GET_KERNEL(__cudaGetKernel)
 
-#define TWINPTX_RESET(name)                                    \
-  cudaError_t name() {                                         \
-    with_tracer([](Tracer& state) { state.forget_memory(); }); \
-    return call_runtime(#name);                                \
+#define TWINPTX_RESET(name)                                            \
+  cudaError_t name() {                                                 \
+    with_tracer([](Tracer& tracer) { tracer.memory().remove_all(); }); \
+    return call_runtime(#name);                                        \
   }
 TWINPTX_RESET(cudaDeviceReset)
 TWINPTX_RESET(cudaThreadExit)
@@ -176,18 +202,17 @@ TWINPTX_RESET(cudaThreadExit)
   TWINPTX_LAUNCH(cudaLaunchCooperativeKernel##suffix)                                             \
   cudaError_t cudaLaunchKernelExC##suffix(const cudaLaunchConfig_t* config, const void* function, \
                                           void** arguments) {                                     \
-    const auto call = config ? LaunchCall{function, config->gridDim, config->blockDim, arguments} \
-                             : LaunchCall{};                                                      \
-    return launch_with(__func__, call, config, function, arguments);                              \
+    return launch_with(__func__, call_of(config, function, arguments), config, function,          \
+                       arguments);                                                                \
   }                                                                                               \
   cudaError_t cudaMallocAsync##suffix(void** pointer, std::size_t bytes, cudaStream_t stream) {   \
-    return allocated(call_runtime(__func__, pointer, bytes, stream), pointer, bytes,              \
-                     Residence::device);                                                          \
+    return note_allocation(call_runtime(__func__, pointer, bytes, stream), pointer, bytes,        \
+                           AllocationKind::device);                                               \
   }                                                                                               \
   cudaError_t cudaMallocFromPoolAsync##suffix(void** pointer, std::size_t bytes,                  \
                                               cudaMemPool_t pool, cudaStream_t stream) {          \
-    return allocated(call_runtime(__func__, pointer, bytes, pool, stream), pointer, bytes,        \
-                     Residence::device);                                                          \
+    return note_allocation(call_runtime(__func__, pointer, bytes, pool, stream), pointer, bytes,  \
+                           AllocationKind::device);                                               \
   }                                                                                               \
   cudaError_t cudaFreeAsync##suffix(void* pointer, cudaStream_t stream) {                         \
     return free_with(__func__, pointer, stream);                                                  \
@@ -202,4 +227,4 @@ TWINPTX_STREAM_CALLS(_ptsz)
 
 }  // extern "C"
 // NOLINTEND(bugprone-reserved-identifier)
-}  // namespace twinptx::cudart
+}  // namespace twinptx::runtime::tracer

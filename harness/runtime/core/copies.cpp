@@ -1,0 +1,148 @@
+// Copies and fills of one to three dimensions, and when they make the host wait.
+
+#include <algorithm>
+#include <cassert>
+
+#include "runtime/core/device.h"
+
+namespace twinptx::runtime {
+namespace {
+
+// From the first byte of the first row to the last byte of the last.
+unsigned __int128 spanned_bytes(const PitchedAddress& side, const Extent& extent) {
+  assert(!extent.empty());
+  using Wide = unsigned __int128;
+  return (Wide{extent.depth - 1} * side.slice_pitch) + (Wide{extent.height - 1} * side.row_pitch) +
+         extent.width_bytes;
+}
+
+// Stops at the first row for which `transfer` returns false.
+template <class Transfer>
+Status for_each_row(const Extent& extent, Transfer transfer) {
+  for (std::uint64_t z = 0; z < extent.depth; ++z) {
+    for (std::uint64_t y = 0; y < extent.height; ++y) {
+      if (!transfer(y, z)) {
+        return Status::invalid_value;
+      }
+    }
+  }
+  return Status::success;
+}
+
+// The "API synchronization behavior" of the runtime's manual, and where that leaves a choice, an
+// H200's: see tests/cli/programs/host_waits.cu.
+bool host_waits(MemoryType to, MemoryType from, CallMode mode) {
+  if (mode == CallMode::synchronous) {
+    return to != MemoryType::device || from != MemoryType::device;
+  }
+  const bool from_host = from == MemoryType::pageable || from == MemoryType::page_locked;
+  return to == MemoryType::pageable || (to == MemoryType::page_locked && from_host);
+}
+
+// cudaMemcpy from pageable memory waits for its stream, and returns with the data still on its way.
+// On an H200, a kernel in a non-blocking stream then read old data in 98 of 100 tries at 1 MiB, and
+// never at 64 KiB or less.
+bool outlasts_call(MemoryType to, MemoryType from, const Extent& extent) {
+  return to == MemoryType::device && from == MemoryType::pageable &&
+         extent.width_bytes * extent.height * extent.depth > 64 << 10;
+}
+
+}  // namespace
+
+// Whether the rows lie within one allocation, or, if they may, in the host's pageable memory.
+bool Device::can_reach(const PitchedAddress& side, const Extent& extent, bool on_device) {
+  const auto* const allocation = memory().find(side.start);
+  if (allocation == nullptr) {
+    return !on_device && side.start != 0;
+  }
+  const auto offset = side.start - allocation->address;
+  const auto bytes = spanned_bytes(side, extent);
+  if (bytes <= allocation->bytes - offset) {
+    return true;
+  }
+  if (options_.observers.overrun) {
+    options_.observers.overrun({bytes, offset, allocation->bytes});
+  }
+  return false;
+}
+
+Status Device::check_copy(const Copy& work) {
+  const auto& extent = work.extent;
+  if (extent.empty()) {
+    return Status::success;
+  }
+  if (extent.width_bytes > std::min(work.to.row_pitch, work.from.row_pitch)) {
+    return extent.height == 1 ? Status::invalid_value : Status::invalid_pitch;
+  }
+  if (!can_reach(work.to, extent, work.to_device) ||
+      !can_reach(work.from, extent, work.from_device)) {
+    return Status::invalid_value;
+  }
+  return Status::success;
+}
+
+Status Device::execute(StreamId stream, const Copy& work) {
+  if (const auto status = check_copy(work); status != Status::success || work.extent.empty()) {
+    return status;
+  }
+  return for_each_row(work.extent, [&](std::uint64_t y, std::uint64_t z) {
+    return context_->gpu.copy(work.to.row(y, z), work.from.row(y, z), work.extent.width_bytes,
+                              static_cast<emulator::Stream>(stream));
+  });
+}
+
+Status Device::execute(StreamId stream, const Fill& work) {
+  const auto& extent = work.extent;
+  if (extent.empty()) {
+    return Status::success;
+  }
+  const bool has_several_rows = extent.height > 1 || extent.depth > 1;
+  if (has_several_rows && extent.width_bytes > work.to.row_pitch) {
+    return Status::invalid_value;
+  }
+  if (!can_reach(work.to, extent, /*on_device=*/true)) {
+    return Status::invalid_value;
+  }
+  return for_each_row(extent, [&](std::uint64_t y, std::uint64_t z) {
+    return context_->gpu.fill(work.to.row(y, z), work.value, extent.width_bytes,
+                              static_cast<emulator::Stream>(stream));
+  });
+}
+
+Status Device::copy(StreamId stream, const Copy& work, CallMode mode) {
+  if (const auto status = enter(stream); status != Status::success) {
+    return status;
+  }
+  if (const auto status = check_copy(work); status != Status::success || work.extent.empty()) {
+    return status;
+  }
+  const auto earlier_work = streams().tail(stream);
+  if (const auto status = submit(stream, work); status != Status::success) {
+    return status;
+  }
+  const auto to = memory().type_of(work.to.start);
+  const auto from = memory().type_of(work.from.start);
+  if (!host_waits(to, from, mode)) {
+    return Status::success;
+  }
+  if (outlasts_call(to, from, work.extent)) {
+    context_->gpu.synchronize(earlier_work);
+  } else {
+    context_->gpu.synchronize(streams().tail(stream));
+  }
+  return report_fault();
+}
+
+Status Device::fill(StreamId stream, const Fill& work, CallMode mode) {
+  const auto status = submit(stream, work);
+  if (status != Status::success || work.extent.empty()) {
+    return status;
+  }
+  // The host waits only for memory that it can read itself, and does not learn of a fault by it.
+  if (mode == CallMode::synchronous && memory().type_of(work.to.start) != MemoryType::device) {
+    context_->gpu.synchronize(streams().tail(stream));
+  }
+  return Status::success;
+}
+
+}  // namespace twinptx::runtime

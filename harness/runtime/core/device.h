@@ -1,0 +1,157 @@
+// One emulated GPU, as CUDA's APIs present it: memory, modules, events, and streams of work.
+//
+//   Device device({});
+//   const auto module = device.modules().load(image);
+//   const auto* kernel = device.modules().find_kernel(module, "scale");
+//   const auto data = device.memory().allocate_device(1024).value;
+//   device.submit(legacy_stream, Fill{.to = {data}, .extent = {1024}});
+//   device.submit(legacy_stream, Launch{kernel->id, {.block = {256, 1, 1}}, bytes_of(data)});
+//   device.synchronize();
+//
+// A call that a GPU would refuse returns a Status, and a fault in a kernel is a Finding as well.
+// What the emulator cannot do throws Error. Which call gives which status was seen on an H200 under
+// CUDA 12.6 and 13.0: see tests/cli/programs/api_answers.cu.
+//
+// A Device shares nothing with another or with the process, and is not thread-safe.
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <optional>
+#include <vector>
+
+#include "emulator/device.h"
+#include "model/finding.h"
+#include "model/findings/host_calls.h"
+#include "runtime/core/events.h"
+#include "runtime/core/handles.h"
+#include "runtime/core/limits.h"
+#include "runtime/core/memory.h"
+#include "runtime/core/modules.h"
+#include "runtime/core/pools.h"
+#include "runtime/core/properties.h"
+#include "runtime/core/status.h"
+#include "runtime/core/streams.h"
+#include "runtime/core/work.h"
+
+namespace twinptx::runtime {
+
+// For an owner who must keep a record that survives a crash. Each may be empty.
+struct Observers {
+  std::function<void(const Kernel&)> kernel_starts;
+  std::function<void(const Kernel&, const emulator::LaunchResult&)> kernel_ended;
+  std::function<void(const findings::RefusedOverrun&)> overrun;
+};
+
+struct DeviceOptions {
+  int capability = 90;          // 10 * major + minor
+  emulator::Settings settings;  // but the count of multiprocessors is that of the Properties
+  // Programs size their grids by occupancy, and the variants of a comparison need the same grids.
+  bool use_nominal_registers = false;
+  // How many blocks of the launch fit on a multiprocessor, which limits a cooperative grid. The
+  // calculator is one of CUDA's headers. Without it, one block is taken to fit.
+  std::function<int(const Kernel&, const LaunchConfiguration&)> occupancy;
+  Observers observers;
+};
+
+// Settings that only bear on speed, in the API's own terms. They are kept for it to read back.
+struct Hints {
+  unsigned scheduling_flags = 0;
+  unsigned cache_preference = 0;
+};
+
+// Whether the name of the call ends in Async. Either kind may make the host wait, or not.
+enum class CallMode : std::uint8_t { synchronous, asynchronous };
+
+class Device {
+ public:
+  explicit Device(DeviceOptions options);
+  Device(const Device&) = delete;
+  Device& operator=(const Device&) = delete;
+  ~Device();
+
+  [[nodiscard]] const Properties& properties() const { return properties_; }
+
+  // A reset replaces these.
+  Memory& memory() { return context_->memory; }
+  Pools& pools() { return context_->pools; }
+  Modules& modules() { return context_->modules; }
+  Streams& streams() { return context_->streams; }
+  Events& events() { return context_->events; }
+  Limits& limits() { return context_->limits; }
+  Hints& hints() { return context_->hints; }
+
+  // Puts the item at the end of the stream, unless it is invalid. The status is never about how
+  // the work went: as on a GPU, the host learns of a fault when it waits. Launches that follow a
+  // fault are accepted, and do not run.
+  Status submit(StreamId stream, const Work& work);
+  // What `submit` would say to such a launch.
+  Status check_launch(const Kernel& kernel, const LaunchConfiguration& configuration);
+
+  // These submit, and then make the host wait if it would on a GPU.
+  Status copy(StreamId stream, const Copy& work, CallMode mode);
+  Status fill(StreamId stream, const Fill& work, CallMode mode);
+
+  // Each waits for the whole device, unless the memory is from a pool. The address 0 is no error.
+  Status free(Address address);  // device or managed
+  Status free_pinned(Address address);
+  Status unregister_host(Address address);
+
+  // The host waits: all later work is ordered after what it has waited for.
+  Status synchronize();
+  Status synchronize(StreamId stream);
+  Status synchronize(EventId event);
+
+  // What ended a kernel early, whether or not the host has waited since.
+  [[nodiscard]] Status fault() const { return fault_; }
+  // The fault, once a wait has returned it. From then on it is the answer to every call above that
+  // takes work, frees or waits, and an API should give it for its other calls too.
+  [[nodiscard]] Status sticky_error() const;
+  // Destroys all memory, modules, streams and events. It does not cure a fault.
+  void reset();
+
+  // Of all work so far, resets or not.
+  std::vector<Finding> findings();
+  // The line of the latest store by a kernel to this byte. Needs Settings::track_stores.
+  std::optional<Location> last_store(Address address);
+
+ private:
+  // What a reset takes away.
+  struct Context {
+    Context(const DeviceOptions& options, const Properties& properties, Handles& handles);
+
+    emulator::Device gpu;
+    Pools pools;
+    Memory memory;
+    Modules modules;
+    Streams streams;
+    Events events;
+    Limits limits;
+    Hints hints;
+  };
+
+  Status execute(StreamId stream, const Launch& work);
+  Status execute(StreamId stream, const Copy& work);
+  Status execute(StreamId stream, const Fill& work);
+  Status execute(StreamId stream, const Free& work);
+  Status execute(StreamId stream, const HostFunction& work);
+  Status execute(StreamId stream, const RecordEvent& work);
+  Status execute(StreamId stream, const WaitEvent& work);
+
+  Status enter(StreamId stream);
+  Status check_copy(const Copy& work);
+  bool can_reach(const PitchedAddress& side, const Extent& extent, bool on_device);
+  Status release(Address address, MemoryKind kind);
+  // What a call returns that has waited for the device.
+  Status report_fault();
+
+  DeviceOptions options_;
+  Properties properties_;
+  Handles handles_;
+  std::unique_ptr<Context> context_;
+  std::vector<Finding> findings_before_reset_;
+  Status fault_ = Status::success;
+  bool fault_is_reported_ = false;
+};
+
+}  // namespace twinptx::runtime

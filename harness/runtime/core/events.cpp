@@ -1,0 +1,38 @@
+#include "runtime/core/events.h"
+
+namespace twinptx::runtime {
+namespace {
+
+bool has_time(const Event* event) { return event != nullptr && event->is_timed && event->mark; }
+
+}  // namespace
+
+EventId Events::create(bool is_timed) {
+  const auto id = handles_.next<EventId>();
+  events_[id].is_timed = is_timed;
+  return id;
+}
+
+Status Events::destroy(EventId id) {
+  if (events_.erase(id) == 0) {
+    return Status::invalid_handle;
+  }
+  return Status::success;
+}
+
+Event* Events::find(EventId id) {
+  const auto entry = events_.find(id);
+  return entry == events_.end() ? nullptr : &entry->second;
+}
+
+Result<float> Events::elapsed_ms(EventId start, EventId end) {
+  const auto* const first = find(start);
+  const auto* const last = find(end);
+  if (!has_time(first) || !has_time(last)) {
+    return {Status::invalid_handle};
+  }
+  const std::chrono::duration<float, std::milli> elapsed = last->time - first->time;
+  return {Status::success, elapsed.count()};
+}
+
+}  // namespace twinptx::runtime

@@ -1,0 +1,38 @@
+// Events: marks in the order of a stream's work, which other streams and the host can wait for.
+#pragma once
+
+#include <chrono>
+#include <map>
+#include <optional>
+
+#include "emulator/device.h"
+#include "runtime/core/handles.h"
+#include "runtime/core/status.h"
+
+namespace twinptx::runtime {
+
+struct Event {
+  bool is_timed = true;
+  std::optional<emulator::Event> mark;  // none until it is recorded; waiting for that does nothing
+  std::chrono::steady_clock::time_point time;
+};
+
+class Events {
+ public:
+  explicit Events(Handles& handles) : handles_(handles) {}
+
+  EventId create(bool is_timed = true);
+  Status destroy(EventId id);
+  // Null unless the event is live.
+  Event* find(EventId id);
+
+  // The time that the emulator took, which says nothing of a GPU's. Both events must be timed, and
+  // have been recorded.
+  Result<float> elapsed_ms(EventId start, EventId end);
+
+ private:
+  Handles& handles_;
+  std::map<EventId, Event> events_;
+};
+
+}  // namespace twinptx::runtime

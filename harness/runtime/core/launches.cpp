@@ -1,0 +1,121 @@
+// Which launches a GPU accepts, and running one.
+
+#include <cassert>
+#include <utility>
+
+#include "runtime/core/device.h"
+
+namespace twinptx::runtime {
+namespace {
+
+std::uint64_t volume(const emulator::Dim3& size) {
+  return std::uint64_t{size[0]} * size[1] * size[2];
+}
+
+bool is_within(const emulator::Dim3& size, const std::array<int, 3>& limits) {
+  for (std::size_t axis = 0; axis < size.size(); ++axis) {
+    if (size[axis] == 0 || std::cmp_greater(size[axis], limits[axis])) {
+      return false;
+    }
+  }
+  return true;
+}
+
+bool suits_device(const LaunchConfiguration& launch, const Properties& device) {
+  return is_within(launch.grid, device.max_grid) && is_within(launch.block, device.max_block) &&
+         std::cmp_less_equal(volume(launch.block), device.threads_per_block);
+}
+
+bool suits_kernel(const LaunchConfiguration& launch, const Kernel& kernel) {
+  const auto& info = kernel.info;
+  if (info.max_threads && volume(launch.block) > *info.max_threads) {
+    return false;
+  }
+  if (info.required_block && launch.block != *info.required_block) {
+    return false;
+  }
+  return std::cmp_less_equal(launch.dynamic_shared_bytes, kernel.max_dynamic_shared_bytes);
+}
+
+Status status_of(emulator::Fault fault) {
+  switch (fault) {
+    case emulator::Fault::none:
+      return Status::success;
+    case emulator::Fault::illegal_address:
+      return Status::illegal_address;
+    case emulator::Fault::misaligned_address:
+      return Status::misaligned_address;
+    case emulator::Fault::illegal_instruction:
+      return Status::illegal_instruction;
+    case emulator::Fault::stack_overflow:
+      return Status::stack_overflow;
+    case emulator::Fault::assertion:
+      return Status::assertion;
+    case emulator::Fault::deadlock:
+      return Status::deadlock;
+    case emulator::Fault::trap:
+      break;
+  }
+  return Status::trap;
+}
+
+}  // namespace
+
+Status Device::check_launch(const Kernel& kernel, const LaunchConfiguration& configuration) {
+  if (!suits_device(configuration, properties_)) {
+    return Status::invalid_configuration;
+  }
+  if (!suits_kernel(configuration, kernel)) {
+    return Status::invalid_value;
+  }
+  // 256 threads fit whatever their registers, which spares most programs a look at their cubin.
+  const auto threads = static_cast<int>(volume(configuration.block));
+  if (threads > 256 && threads > modules().max_threads_by_registers(kernel)) {
+    return Status::out_of_registers;
+  }
+  if (configuration.cooperative) {
+    const int blocks_each = options_.occupancy ? options_.occupancy(kernel, configuration) : 1;
+    if (std::cmp_greater(volume(configuration.grid), blocks_each * properties_.multiprocessors)) {
+      return Status::cooperative_launch_too_large;
+    }
+  }
+  return Status::success;
+}
+
+Status Device::execute(StreamId stream, const Launch& work) {
+  const auto* const kernel = modules().find_kernel(work.kernel);
+  if (kernel == nullptr) {
+    return Status::invalid_handle;
+  }
+  const auto& configuration = work.configuration;
+  if (const auto status = check_launch(*kernel, configuration); status != Status::success) {
+    return status;
+  }
+  if (work.parameters.size() != kernel->info.parameter_bytes) {
+    return Status::invalid_value;
+  }
+  if (fault_ != Status::success) {
+    return Status::success;
+  }
+
+  const auto& observers = options_.observers;
+  if (observers.kernel_starts) {
+    observers.kernel_starts(*kernel);
+  }
+  assert(std::in_range<std::uint32_t>(configuration.dynamic_shared_bytes));
+  const auto result = context_->gpu.launch(
+      {.kernel = kernel->handle,
+       .grid = configuration.grid,
+       .block = configuration.block,
+       .dynamic_shared_bytes = static_cast<std::uint32_t>(configuration.dynamic_shared_bytes),
+       .parameters = work.parameters,
+       .stream = static_cast<emulator::Stream>(stream),
+       .cooperative = configuration.cooperative});
+  fault_ = status_of(result.fault);
+  if (observers.kernel_ended) {
+    observers.kernel_ended(*kernel, result);
+  }
+  return Status::success;
+}
+
+}  // namespace twinptx::runtime

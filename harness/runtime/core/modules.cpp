@@ -1,0 +1,165 @@
+#include "runtime/core/modules.h"
+
+#include <algorithm>
+#include <cassert>
+
+#include "binary/cubin.h"
+#include "support/text.h"
+
+namespace twinptx::runtime {
+namespace {
+
+int capability_of(const binary::DeviceCode& code) {
+  return leading_integer<int>(after(code.arch, "_")).value_or(0);
+}
+
+// The newest that a GPU of this capability could run, or else the oldest.
+const binary::DeviceCode* best_code(const binary::Fatbin& fatbin, binary::CodeKind kind,
+                                    int capability) {
+  const auto distance = [&](const binary::DeviceCode& code) {
+    const int ahead = capability_of(code) - capability;
+    return std::pair(ahead > 0, std::abs(ahead));
+  };
+  const binary::DeviceCode* best = nullptr;
+  for (const auto& code : fatbin) {
+    if (code.kind == kind && (best == nullptr || distance(code) < distance(*best))) {
+      best = &code;
+    }
+  }
+  return best;
+}
+
+std::map<std::string, int> register_counts(const binary::Fatbin& fatbin, int capability) {
+  const auto* const code = best_code(fatbin, binary::CodeKind::cubin, capability);
+  if (code == nullptr) {
+    return {};
+  }
+  const auto cubin = binary::unpack(*code);
+  std::map<std::string, int> counts;
+  for (const auto& kernel : binary::parse_cubin(cubin).kernels) {
+    if (kernel.facts.registers) {
+      counts.emplace(kernel.symbol, static_cast<int>(*kernel.facts.registers));
+    }
+  }
+  return counts;
+}
+
+}  // namespace
+
+ModuleId Modules::load(const ModuleImage& image) {
+  Module module{.linked = image.linked};
+  std::vector<std::string> texts;
+  for (const auto& unit : image.units) {
+    if (const auto* const code = best_code(unit, binary::CodeKind::ptx, properties_.capability)) {
+      texts.push_back(binary::unpack(*code));
+      module.units.push_back({.capability = capability_of(*code)});
+    }
+  }
+  const auto handles = gpu_.link_modules(std::move(texts));
+  assert(handles.size() == module.units.size());
+  for (std::size_t i = 0; i < handles.size(); ++i) {
+    module.units[i].handle = handles[i];
+  }
+  modules_.push_back(std::move(module));
+  return static_cast<ModuleId>(modules_.size() - 1);
+}
+
+Modules::Module& Modules::module_of(ModuleId id) {
+  return modules_.at(static_cast<std::size_t>(id));
+}
+
+bool Modules::has_ptx(ModuleId id) const {
+  return !modules_.at(static_cast<std::size_t>(id)).units.empty();
+}
+
+const Kernel& Modules::add_kernel(ModuleId id, const PtxUnit& unit, emulator::KernelHandle handle) {
+  const auto& info = gpu_.kernel_info(handle);
+  const int room = properties_.shared_bytes_per_block - static_cast<int>(info.shared_bytes);
+  kernels_.push_back({.id = static_cast<KernelId>(kernels_.size()),
+                      .module = id,
+                      .handle = handle,
+                      .info = info,
+                      .ptx_capability = unit.capability,
+                      .max_dynamic_shared_bytes = room});
+  return kernels_.back();
+}
+
+const Kernel* Modules::find_kernel(ModuleId id, std::string_view symbol) {
+  auto& module = module_of(id);
+  if (const auto known = module.kernels.find(symbol); known != module.kernels.end()) {
+    return find_kernel(known->second);
+  }
+  for (const auto& unit : module.units) {
+    if (const auto handle = gpu_.find_kernel(unit.handle, symbol)) {
+      const auto& kernel = add_kernel(id, unit, *handle);
+      module.kernels.emplace(symbol, kernel.id);
+      return &kernel;
+    }
+  }
+  return nullptr;
+}
+
+const Kernel* Modules::find_kernel(KernelId id) const {
+  const auto index = static_cast<std::size_t>(id);
+  return index < kernels_.size() ? &kernels_[index] : nullptr;
+}
+
+const emulator::Allocation* Modules::find_variable(ModuleId id, std::string_view symbol) {
+  for (const auto& unit : module_of(id).units) {
+    if (const auto* const variable = gpu_.find_variable(unit.handle, symbol)) {
+      return variable;
+    }
+  }
+  return nullptr;
+}
+
+Kernel& Modules::own(const Kernel& kernel) {
+  assert(find_kernel(kernel.id) == &kernel);
+  return kernels_[static_cast<std::size_t>(kernel.id)];
+}
+
+Status Modules::set_max_dynamic_shared_bytes(const Kernel& kernel, int bytes) {
+  const int room =
+      properties_.opt_in_shared_bytes_per_block - static_cast<int>(kernel.info.shared_bytes);
+  if (bytes < 0 || bytes > room) {
+    return Status::invalid_value;
+  }
+  own(kernel).max_dynamic_shared_bytes = bytes;
+  return Status::success;
+}
+
+Status Modules::set_carveout_percent(const Kernel& kernel, int percent) {
+  if (percent < -1 || percent > 100) {
+    return Status::invalid_value;
+  }
+  own(kernel).carveout_percent = percent;
+  return Status::success;
+}
+
+int Modules::registers(const Kernel& kernel) {
+  if (use_nominal_registers_) {
+    return nominal_registers;
+  }
+  auto& module = module_of(kernel.module);
+  if (!module.registers) {
+    module.registers = register_counts(module.linked, properties_.capability);
+  }
+  const auto count = module.registers->find(kernel.info.symbol);
+  if (count == module.registers->end()) {
+    return nominal_registers;
+  }
+  return count->second;
+}
+
+int Modules::max_threads_by_registers(const Kernel& kernel) {
+  // The register file has four partitions. Each holds whole warps, whose threads get their
+  // registers in steps of 8.
+  constexpr int partitions = 4;
+  constexpr int step = 8;
+  const int per_thread = std::max(step, (registers(kernel) + step - 1) / step * step);
+  const int per_warp = per_thread * properties_.warp_size;
+  const int warps = properties_.registers_per_block / partitions / per_warp * partitions;
+  return std::min(warps * properties_.warp_size, properties_.threads_per_block);
+}
+
+}  // namespace twinptx::runtime

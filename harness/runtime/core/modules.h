@@ -1,0 +1,88 @@
+// The device code that is loaded, with its kernels and variables.
+#pragma once
+
+#include <cstdint>
+#include <deque>
+#include <map>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "binary/fatbin.h"
+#include "emulator/device.h"
+#include "runtime/core/properties.h"
+#include "runtime/core/status.h"
+
+namespace twinptx::runtime {
+
+enum class ModuleId : std::uint32_t {};
+enum class KernelId : std::uint32_t {};
+
+// One translation unit, or several after a device link. The bytes that it views must outlive the
+// module.
+struct ModuleImage {
+  std::vector<binary::Fatbin> units;  // their PTX is what runs
+  binary::Fatbin linked;              // its cubin, if any, tells the kernels' registers
+};
+
+struct Kernel {
+  KernelId id{};
+  ModuleId module{};
+  emulator::KernelHandle handle{};
+  emulator::KernelInfo info;
+  int ptx_capability = 0;  // the architecture that its PTX was compiled for
+  int max_dynamic_shared_bytes = 0;
+  int carveout_percent = -1;  // how much of the L1 cache it wants as shared memory; -1 for any
+};
+
+class Modules {
+ public:
+  // With this many, registers never limit a launch or occupancy.
+  static constexpr int nominal_registers = 32;
+
+  Modules(emulator::Device& gpu, const Properties& properties, bool use_nominal_registers)
+      : gpu_(gpu), properties_(properties), use_nominal_registers_(use_nominal_registers) {}
+
+  // Takes the newest PTX of each unit that this GPU could run, or else the oldest, and gives the
+  // variables their initial values.
+  ModuleId load(const ModuleImage& image);
+  [[nodiscard]] bool has_ptx(ModuleId id) const;
+
+  // Null if there is no such thing. What they point to lasts until the device is reset.
+  const Kernel* find_kernel(ModuleId id, std::string_view symbol);
+  [[nodiscard]] const Kernel* find_kernel(KernelId id) const;
+  const emulator::Allocation* find_variable(ModuleId id, std::string_view symbol);
+
+  Status set_max_dynamic_shared_bytes(const Kernel& kernel, int bytes);
+  Status set_carveout_percent(const Kernel& kernel, int percent);
+
+  // What ptxas gave each thread, or the nominal count if the module's cubin does not say.
+  int registers(const Kernel& kernel);
+  // The largest block that the registers of a multiprocessor allow.
+  int max_threads_by_registers(const Kernel& kernel);
+
+ private:
+  struct PtxUnit {
+    emulator::ModuleHandle handle{};
+    int capability = 0;
+  };
+  struct Module {
+    std::vector<PtxUnit> units;
+    binary::Fatbin linked;
+    std::optional<std::map<std::string, int>> registers;   // by symbol; read at the first need
+    std::map<std::string, KernelId, std::less<>> kernels;  // those that were asked for
+  };
+
+  Module& module_of(ModuleId id);
+  Kernel& own(const Kernel& kernel);
+  const Kernel& add_kernel(ModuleId id, const PtxUnit& unit, emulator::KernelHandle handle);
+
+  emulator::Device& gpu_;
+  const Properties& properties_;
+  bool use_nominal_registers_;
+  std::vector<Module> modules_;
+  std::deque<Kernel> kernels_;
+};
+
+}  // namespace twinptx::runtime

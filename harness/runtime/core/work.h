@@ -1,0 +1,92 @@
+// The items that a stream queues. Each is a plain value that owns its arguments and names no
+// stream, so a sequence of them can be kept, and submitted again.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <functional>
+#include <variant>
+#include <vector>
+
+#include "emulator/device.h"
+#include "runtime/core/handles.h"
+#include "runtime/core/modules.h"
+#include "runtime/core/status.h"
+
+namespace twinptx::runtime {
+
+struct LaunchConfiguration {
+  emulator::Dim3 grid{1, 1, 1};
+  emulator::Dim3 block{1, 1, 1};
+  std::uint64_t dynamic_shared_bytes = 0;
+  bool cooperative = false;
+};
+
+struct Launch {
+  KernelId kernel{};
+  LaunchConfiguration configuration;
+  std::vector<std::byte> parameters;  // laid out as the kernel's KernelInfo says
+};
+
+struct Extent {
+  std::uint64_t width_bytes = 0;
+  std::uint64_t height = 1;
+  std::uint64_t depth = 1;
+
+  [[nodiscard]] bool empty() const { return width_bytes == 0 || height == 0 || depth == 0; }
+};
+
+// Where the rows of an Extent lie.
+struct PitchedAddress {
+  emulator::Address start = 0;
+  std::uint64_t row_pitch = 0;  // in bytes, as is the next
+  std::uint64_t slice_pitch = 0;
+
+  [[nodiscard]] emulator::Address row(std::uint64_t y, std::uint64_t z) const {
+    return start + (y * row_pitch) + (z * slice_pitch);
+  }
+};
+
+struct Copy {
+  PitchedAddress to;
+  PitchedAddress from;
+  Extent extent;
+  // A side that the caller says is on the device must be memory that CUDA knows, of any kind.
+  bool to_device = false;
+  bool from_device = false;
+};
+
+inline Copy linear_copy(emulator::Address to, emulator::Address from, std::uint64_t bytes) {
+  return {.to = {to, bytes}, .from = {from, bytes}, .extent = {bytes}};
+}
+
+// The target must be memory that CUDA knows.
+struct Fill {
+  PitchedAddress to;
+  Extent extent;
+  std::uint8_t value = 0;
+};
+
+// Of device memory, from a pool or not. Work that is not ordered before it races with it.
+struct Free {
+  emulator::Address address = 0;
+};
+
+// It may tell another thread that the stream is idle, so it counts as a wait of the host. It is
+// called after a fault too, and is told of it.
+struct HostFunction {
+  std::function<void(Status fault)> call;
+};
+
+struct RecordEvent {
+  EventId event{};
+};
+
+// For the latest record of the event before this item.
+struct WaitEvent {
+  EventId event{};
+};
+
+using Work = std::variant<Launch, Copy, Fill, Free, HostFunction, RecordEvent, WaitEvent>;
+
+}  // namespace twinptx::runtime

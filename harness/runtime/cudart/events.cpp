@@ -1,0 +1,79 @@
+// The calls that make, record and wait for events.
+
+#include "runtime/cudart/calls.h"
+
+namespace twinptx::runtime::cudart {
+namespace {
+
+// The one flag of recording and awaiting an event needs a capture, and none can begin.
+cudaError_t refuse_event_flags(unsigned flags) {
+  if (flags == cudaEventRecordExternal) {
+    return set_last_error(cudaErrorIllegalState);
+  }
+  return set_last_error(cudaErrorInvalidValue);
+}
+
+}  // namespace
+
+extern "C" {
+
+cudaError_t cudaEventCreateWithFlags(cudaEvent_t* event, unsigned flags) {
+  constexpr unsigned known = cudaEventBlockingSync | cudaEventDisableTiming | cudaEventInterprocess;
+  return device_call([&](Device& device) {
+    const bool is_timed = (flags & cudaEventDisableTiming) == 0;
+    const bool is_shared = (flags & cudaEventInterprocess) != 0;
+    if ((flags & ~known) != 0 || (is_shared && is_timed)) {
+      return cudaErrorInvalidValue;
+    }
+    return store(event, handle_of<cudaEvent_t>(device.events().create(is_timed)));
+  });
+}
+
+cudaError_t cudaEventCreate(cudaEvent_t* event) { return cudaEventCreateWithFlags(event, 0); }
+
+cudaError_t cudaEventDestroy(cudaEvent_t event) {
+  return device_call(
+      [&](Device& device) { return error_of(device.events().destroy(id_of(event))); });
+}
+
+cudaError_t cudaEventRecord(cudaEvent_t event, cudaStream_t stream) {
+  return submit(stream, RecordEvent{id_of(event)});
+}
+
+cudaError_t cudaEventRecordWithFlags(cudaEvent_t event, cudaStream_t stream, unsigned flags) {
+  if (flags != 0) {
+    return refuse_event_flags(flags);
+  }
+  return cudaEventRecord(event, stream);
+}
+
+cudaError_t cudaStreamWaitEvent(cudaStream_t stream, cudaEvent_t event, unsigned flags) {
+  if (flags != 0) {
+    return refuse_event_flags(flags);
+  }
+  return submit(stream, WaitEvent{id_of(event)});
+}
+
+cudaError_t cudaEventSynchronize(cudaEvent_t event) {
+  return device_call([&](Device& device) { return error_of(device.synchronize(id_of(event))); });
+}
+
+// An event is always complete, and a program that is told so may rely on it.
+cudaError_t cudaEventQuery(cudaEvent_t event) { return cudaEventSynchronize(event); }
+
+cudaError_t cudaEventElapsedTime(float* milliseconds, cudaEvent_t start, cudaEvent_t end) {
+  return device_call([&](Device& device) {
+    if (milliseconds == nullptr) {
+      return cudaErrorInvalidValue;
+    }
+    return store(milliseconds, device.events().elapsed_ms(id_of(start), id_of(end)));
+  });
+}
+
+// CUDA 12.8 and 12.9 call it by this name.
+cudaError_t cudaEventElapsedTime_v2(float* milliseconds, cudaEvent_t start, cudaEvent_t end) {
+  return cudaEventElapsedTime(milliseconds, start, end);
+}
+
+}  // extern "C"
+}  // namespace twinptx::runtime::cudart

@@ -1,0 +1,57 @@
+// What the testkit and the tracer, which run in the same process, may ask of the emulator.
+
+#include "results/emulator_hooks.h"
+#include "runtime/cudart/errors.h"
+#include "runtime/cudart/process.h"
+
+namespace twinptx::runtime::cudart {
+namespace {
+
+Strings take_approximations() {
+  const std::scoped_lock lock(process().mutex);
+  return process().journal.take_approximations();
+}
+
+char* contents_at(std::uint64_t address) {
+  const std::scoped_lock lock(process().mutex);
+  const auto* const allocation = the_device().memory().find(address);
+  if (allocation == nullptr) {
+    return nullptr;
+  }
+  return reinterpret_cast<char*>(allocation->data) + (address - allocation->address);
+}
+
+Location last_store_to(std::uint64_t address) {
+  const std::scoped_lock lock(process().mutex);
+  return the_device().last_store(address).value_or(Location{});
+}
+
+std::vector<AddressRange> opaque_ranges() {
+  const std::scoped_lock lock(process().mutex);
+  // No wider than needed, since integers that fall inside count as pointers.
+  std::vector<AddressRange> ranges{{emulator::heap_window, std::uint64_t{1} << 34}};
+  for (const auto window : {emulator::shared_window, emulator::local_window,
+                            emulator::parameter_window, emulator::function_window}) {
+    ranges.push_back({window, 1 << 24});
+  }
+  for (const auto* const variable : the_device().memory().variables()) {
+    ranges.push_back({variable->address, variable->bytes});
+  }
+  return ranges;
+}
+
+int fault_code() {
+  const std::scoped_lock lock(process().mutex);
+  return error_of(the_device().fault());
+}
+
+}  // namespace
+
+extern "C" const EmulatorHooks twinptx_emulator_hooks;
+const EmulatorHooks twinptx_emulator_hooks{.take_approximations = take_approximations,
+                                           .contents = contents_at,
+                                           .last_store = last_store_to,
+                                           .opaque_ranges = opaque_ranges,
+                                           .fault = fault_code};
+
+}  // namespace twinptx::runtime::cudart

@@ -1,0 +1,65 @@
+#include "runtime/cudart/journal_writer.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "runtime/common/orders.h"
+
+namespace twinptx::runtime::cudart {
+
+void JournalWriter::kernel_starts(const Kernel& kernel) {
+  running_kernel_ = kernel.info.name;
+  mark_running_kernel(journal_folder(), running_kernel_);
+}
+
+void JournalWriter::kernel_ended(const Kernel& kernel, const emulator::LaunchResult& result,
+                                 std::vector<Finding> findings) {
+  running_kernel_.clear();
+  ++journal_.launches;
+  journal_.faulted = result.fault != emulator::Fault::none;
+  journal_.contracted = journal_.contracted || result.contracted;
+  if (orders().check_races) {
+    add_unique(journal_.watched_kernels, kernel.info.name);
+  }
+  for (const auto& opcode : result.approximations) {
+    add_unique(journal_.approximations, opcode);
+    add_unique(new_approximations_, opcode);
+  }
+  // In this order, so that a process that is killed in between has not lost a finding silently.
+  save_if_changed(std::move(findings));
+  mark_running_kernel(journal_folder(), "");
+}
+
+void JournalWriter::save(std::vector<Finding> findings) {
+  journal_.findings = std::move(findings);
+  write_journal(journal_folder(), journal_);
+}
+
+void JournalWriter::save_if_changed(std::vector<Finding> findings) {
+  journal_.findings = std::move(findings);
+  const auto races = std::ranges::count_if(
+      journal_.findings, [](const Finding& each) { return each.rule == Rule::data_race; });
+  if (races != known_races_) {
+    known_races_ = races;
+    journal_.last_racy_launch = journal_.launches;
+  }
+  if (const auto now = summary(); now != saved_) {
+    saved_ = now;
+    write_journal(journal_folder(), journal_);
+  }
+}
+
+JournalWriter::Summary JournalWriter::summary() const {
+  return {.findings = journal_.findings.size(),
+          .errors = std::ranges::count(journal_.findings, Severity::error, &Finding::severity),
+          .approximations = journal_.approximations.size(),
+          .watched_kernels = journal_.watched_kernels.size(),
+          .called_runtime = journal_.called_runtime,
+          .launched = journal_.launches > 0,
+          .faulted = journal_.faulted,
+          .contracted = journal_.contracted};
+}
+
+Strings JournalWriter::take_approximations() { return std::exchange(new_approximations_, {}); }
+
+}  // namespace twinptx::runtime::cudart

@@ -1,0 +1,54 @@
+// Keeps this process's journal on disk up to date: after any call, the program may end without its
+// exit handlers.
+#pragma once
+
+#include <cstddef>
+#include <string>
+#include <vector>
+
+#include "results/journal.h"
+#include "runtime/core/device.h"
+
+namespace twinptx::runtime::cudart {
+
+// Each `findings` is all that the device has found so far.
+class JournalWriter {
+ public:
+  void note_first_call() { journal_.called_runtime = true; }
+  void kernel_starts(const Kernel& kernel);
+  void kernel_ended(const Kernel& kernel, const emulator::LaunchResult& result,
+                    std::vector<Finding> findings);
+
+  void save(std::vector<Finding> findings);
+  // Skips the write unless a verdict could depend on it. Mere counts wait for the next one.
+  void save_if_changed(std::vector<Finding> findings);
+
+  // Empty between launches.
+  [[nodiscard]] const std::string& running_kernel() const { return running_kernel_; }
+  // The approximate opcodes that ran since the last call.
+  Strings take_approximations();
+
+ private:
+  // What a verdict could depend on.
+  struct Summary {
+    std::size_t findings = 0;
+    std::ptrdiff_t errors = 0;  // a finding may begin as a warning and become an error
+    std::size_t approximations = 0;
+    std::size_t watched_kernels = 0;
+    bool called_runtime = false;
+    bool launched = false;
+    bool faulted = false;
+    bool contracted = false;
+
+    bool operator==(const Summary&) const = default;
+  };
+  [[nodiscard]] Summary summary() const;
+
+  Journal journal_;
+  Summary saved_;
+  std::ptrdiff_t known_races_ = 0;
+  Strings new_approximations_;
+  std::string running_kernel_;
+};
+
+}  // namespace twinptx::runtime::cudart

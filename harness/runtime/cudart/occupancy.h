@@ -1,0 +1,19 @@
+// What a kernel needs of the device, and how many of its blocks fit, by CUDA's own calculator.
+#pragma once
+
+#include <driver_types.h>
+
+#include <cstddef>
+#include <optional>
+
+#include "runtime/core/device.h"
+
+namespace twinptx::runtime::cudart {
+
+cudaFuncAttributes attributes_of(Device& device, const Kernel& kernel);
+
+// None if the calculator refuses the arguments, as it does a block of no threads.
+std::optional<int> blocks_per_multiprocessor(Device& device, const Kernel& kernel, int threads,
+                                             std::size_t dynamic_shared_bytes);
+
+}  // namespace twinptx::runtime::cudart

@@ -1,0 +1,120 @@
+#include "runtime/cudart/process.h"
+
+#include <unistd.h>
+
+#include <cstdio>
+
+#include "runtime/common/orders.h"
+#include "runtime/common/refusals.h"
+#include "runtime/common/stop.h"
+#include "runtime/cudart/occupancy.h"
+
+namespace twinptx::runtime::cudart {
+namespace {
+
+std::vector<Finding> all_findings() {
+  if (!process().device) {
+    return {};
+  }
+  return process().device->findings();
+}
+
+emulator::Settings emulator_settings() {
+  emulator::Settings settings{.seed = orders().seed,
+                              .check_races = orders().check_races,
+                              .track_stores = orders().watched_region != 0,
+                              .system_folders = orders().system_folders};
+  if (orders().loop_limit != 0) {
+    settings.loop_limit = orders().loop_limit;
+  }
+  settings.print = [](std::string_view text) { std::fwrite(text.data(), 1, text.size(), stdout); };
+  settings.print_error = [](std::string_view text) {
+    std::fwrite(text.data(), 1, text.size(), stderr);
+  };
+  return settings;
+}
+
+Observers journal_observers() {
+  Observers observers;
+  observers.kernel_starts = [](const Kernel& kernel) { process().journal.kernel_starts(kernel); };
+  observers.kernel_ended = [](const Kernel& kernel, const emulator::LaunchResult& result) {
+    process().journal.kernel_ended(kernel, result, all_findings());
+  };
+  observers.overrun = note_overrun;
+  return observers;
+}
+
+int occupancy_of_launch(const Kernel& kernel, const LaunchConfiguration& launch) {
+  const auto threads = static_cast<int>(launch.block[0] * launch.block[1] * launch.block[2]);
+  return blocks_per_multiprocessor(the_device(), kernel, threads, launch.dynamic_shared_bytes)
+      .value_or(0);
+}
+
+std::string describe_crash(std::uint64_t address) {
+  if (const auto& kernel = process().journal.running_kernel(); !kernel.empty()) {
+    return fmt::format(
+        "the emulator was running kernel {}; unless the program had damaged the "
+        "host's heap, this is a fault in twinptx",
+        kernel);
+  }
+  if (!process().device) {
+    return "";
+  }
+  const auto* const allocation = process().device->memory().find(address);
+  if (allocation == nullptr) {
+    return "";
+  }
+  auto name = allocation->name;
+  if (name.empty()) {
+    name = fmt::format("allocation {}", allocation->number);
+  }
+  return fmt::format("host code used a device pointer: offset {} of {}",
+                     address - allocation->address, name);
+}
+
+void save_journal_at_exit() {
+  // Asked before the lock is taken: in a forked child, a thread that is gone may hold it.
+  if (!is_forked()) {
+    const std::scoped_lock lock(process().mutex);
+    guarded([] { process().journal.save(all_findings()); });
+  }
+}
+
+}  // namespace
+
+Process& process() {
+  // Never destroyed: a program's own destructors still call the runtime.
+  static auto* const state = [] {
+    write_journal(journal_folder(), {});
+    record_crashes(describe_crash);
+    std::atexit(save_journal_at_exit);
+    return new Process;
+  }();
+  return *state;
+}
+
+Device& the_device() {
+  auto& device = process().device;
+  if (!device) {
+    device = std::make_unique<Device>(DeviceOptions{.capability = orders().capability,
+                                                    .settings = emulator_settings(),
+                                                    .use_nominal_registers = orders().traced,
+                                                    .occupancy = occupancy_of_launch,
+                                                    .observers = journal_observers()});
+  }
+  return *device;
+}
+
+void note_call() {
+  if (process().owner == 0) {
+    process().owner = getpid();
+    process().journal.note_first_call();
+    save_journal_if_changed();
+  }
+}
+
+bool is_forked() { return process().owner != getpid(); }
+
+void save_journal_if_changed() { process().journal.save_if_changed(all_findings()); }
+
+}  // namespace twinptx::runtime::cudart

@@ -1,0 +1,34 @@
+// All that the stand-in runtime keeps for the process: one Device, and what ties it to the program.
+#pragma once
+
+#include <sys/types.h>
+
+#include <memory>
+#include <mutex>
+
+#include "runtime/core/device.h"
+#include "runtime/cudart/journal_writer.h"
+#include "runtime/cudart/registry.h"
+
+namespace twinptx::runtime::cudart {
+
+struct Process {
+  std::recursive_mutex mutex;  // guards the rest
+  pid_t owner = 0;             // the process that made the first call
+  Registry registry;
+  std::unique_ptr<Device> device;  // null until a call needs it
+  JournalWriter journal;
+};
+
+Process& process();
+
+// The rest needs the lock.
+
+Device& the_device();
+// Every call but those that register code begins with this.
+void note_call();
+// The child of a process that has used CUDA cannot use it too.
+bool is_forked();
+void save_journal_if_changed();
+
+}  // namespace twinptx::runtime::cudart

@@ -1,0 +1,183 @@
+#include "runtime/cudart/registry.h"
+
+#include "model/symbol_name.h"
+#include "runtime/cudart/calls.h"
+#include "support/byte_reader.h"
+#include "support/error.h"
+
+namespace twinptx::runtime::cudart {
+namespace {
+
+// __fatBinC_Wrapper_t of the toolkit's fatbinary_section.h.
+struct FatbinWrapper {
+  std::uint32_t magic;
+  std::uint32_t version;  // 2 after a device link
+  const char* fatbin;
+  const char* const* inputs;  // version 2: the fatbins that went in, then null
+};
+
+binary::Fatbin fatbin_at(const char* start) {
+  const ByteReader header({start, 16}, "the fatbin");
+  if (!binary::is_fatbin(header.rest())) {
+    throw Error("the program registered device code that is no fatbin");
+  }
+  const auto header_bytes = header.at<std::uint16_t>(6);
+  const auto entry_bytes = header.at<std::uint64_t>(8);
+  return binary::parse_fatbins({start, header_bytes + entry_bytes}).at(0);
+}
+
+ModuleImage image_of(const Binary& binary) {
+  const auto& wrapper = *static_cast<const FatbinWrapper*>(binary.wrapper);
+  ModuleImage image{.linked = fatbin_at(wrapper.fatbin)};
+  if (wrapper.version != 2) {
+    image.units.push_back(image.linked);
+    return image;
+  }
+  // A device link leaves only a cubin, so the PTX is that of its inputs.
+  for (const auto* input = wrapper.inputs; *input != nullptr; ++input) {
+    image.units.push_back(fatbin_at(*input));
+  }
+  return image;
+}
+
+Error lacks_ptx(std::string_view symbol) {
+  return Error("the program holds no PTX for {}, and the emulator cannot run SASS",
+               canonical_name(symbol).name)
+      .hint(
+          "embed PTX: `-arch=sm_90` or `code=compute_90` with nvcc, `--cuda-include-ptx=all` "
+          "with clang");
+}
+
+const Allocation* variable_in(Modules& modules, ModuleId module, std::string_view symbol) {
+  if (!modules.has_ptx(module)) {
+    throw lacks_ptx(symbol);
+  }
+  return modules.find_variable(module, symbol);
+}
+
+// Loading also points the host at the binary's __managed__ variables.
+ModuleId load_once(Device& device, Binary& binary) {
+  if (binary.module) {
+    return *binary.module;
+  }
+  binary.module = device.modules().load(image_of(binary));
+  for (const auto& [pointer, symbol] : binary.managed) {
+    const auto* const variable = variable_in(device.modules(), *binary.module, symbol);
+    *pointer = variable ? pointer_to(variable->address) : nullptr;
+  }
+  return *binary.module;
+}
+
+Binary& binary_of(void** handle) { return *reinterpret_cast<Binary*>(handle); }
+
+// Unlike host_call, this does not count as a use of CUDA. `body` takes the Registry.
+template <class Body>
+auto registration_call(Body body) {
+  return guarded([&] {
+    const std::scoped_lock lock(process().mutex);
+    return body(process().registry);
+  });
+}
+
+}  // namespace
+
+Binary& Registry::add_binary(const void* wrapper) {
+  return binaries_.emplace_back(Binary{wrapper});
+}
+
+void Registry::add_kernel(Binary& binary, const void* host_function, const char* symbol) {
+  kernels_[host_function] = {&binary, symbol};
+}
+
+void Registry::add_variable(Binary& binary, const void* host_variable, const char* symbol) {
+  variables_[host_variable] = {&binary, symbol};
+}
+
+const Kernel* Registry::find_kernel(Device& device, const void* host_function) {
+  const auto entry = kernels_.find(host_function);
+  if (entry == kernels_.end()) {
+    return nullptr;
+  }
+  const auto& [binary, symbol] = entry->second;
+  const auto* const kernel = device.modules().find_kernel(load_once(device, *binary), symbol);
+  if (kernel == nullptr) {
+    throw lacks_ptx(symbol);
+  }
+  return kernel;
+}
+
+const Allocation* Registry::find_variable(Device& device, const void* host_variable) {
+  if (const auto entry = variables_.find(host_variable); entry != variables_.end()) {
+    const auto& [binary, symbol] = entry->second;
+    return variable_in(device.modules(), load_once(device, *binary), symbol);
+  }
+  // A __managed__ variable stands for itself.
+  const auto* const itself = device.memory().find(address_of(host_variable));
+  if (itself != nullptr && itself->kind == MemoryKind::managed && !itself->name.empty()) {
+    return itself;
+  }
+  return nullptr;
+}
+
+std::optional<std::string> Registry::kernel_name(const void* host_function) const {
+  const auto entry = kernels_.find(host_function);
+  if (entry == kernels_.end()) {
+    return std::nullopt;
+  }
+  return canonical_name(entry->second.name).name;
+}
+
+void Registry::reload(Device& device) {
+  for (auto& binary : binaries_) {
+    binary.module.reset();
+    // The program asks only once for the addresses of its __managed__ variables.
+    if (binary.has_managed_pointers) {
+      load_once(device, binary);
+    }
+  }
+}
+
+// Compilers generate the calls to these; see the toolkit's crt/host_runtime.h. Trailing parameters
+// that are of no use are left out.
+// NOLINTBEGIN(bugprone-reserved-identifier)
+extern "C" {
+
+void** __cudaRegisterFatBinary(const void* wrapper) {
+  return registration_call(
+      [&](Registry& registry) { return reinterpret_cast<void**>(&registry.add_binary(wrapper)); });
+}
+
+void __cudaRegisterFatBinaryEnd() {}
+void __cudaUnregisterFatBinary() {}
+void __cudaRegisterUnifiedTable() {}
+
+void __cudaRegisterFunction(void** handle, const void* host, const char* /*same*/,
+                            const char* symbol) {
+  registration_call(
+      [&](Registry& registry) { registry.add_kernel(binary_of(handle), host, symbol); });
+}
+
+void __cudaRegisterVar(void** handle, const void* host, const char* /*same*/, const char* symbol) {
+  registration_call(
+      [&](Registry& registry) { registry.add_variable(binary_of(handle), host, symbol); });
+}
+
+void __cudaRegisterManagedVar(void** handle, void** pointer, const char* /*same*/,
+                              const char* symbol) {
+  registration_call([&](Registry& registry) {
+    binary_of(handle).managed[pointer] = symbol;
+    registry.add_variable(binary_of(handle), static_cast<void*>(pointer), symbol);
+  });
+}
+
+char __cudaInitModule(void** handle) {
+  registration_call([&](Registry& /*registry*/) {
+    binary_of(handle).has_managed_pointers = true;
+    load_once(the_device(), binary_of(handle));
+  });
+  return 1;
+}
+
+}  // extern "C"
+// NOLINTEND(bugprone-reserved-identifier)
+}  // namespace twinptx::runtime::cudart

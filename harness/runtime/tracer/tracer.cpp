@@ -1,0 +1,169 @@
+#include "runtime/tracer/tracer.h"
+
+#include <unistd.h>
+
+#include <bit>
+#include <cassert>
+#include <utility>
+
+#include "model/symbol_name.h"
+#include "runtime/common/orders.h"
+#include "runtime/common/refusals.h"
+#include "runtime/common/stop.h"
+#include "runtime/tracer/next_runtime.h"
+
+namespace twinptx::runtime::tracer {
+namespace {
+
+// On a GPU these hold variables and the windows of shared and local memory too. Low addresses are
+// left out, since ordinary integers look like them.
+std::vector<AddressRange> high_mappings() {
+  std::vector<AddressRange> ranges;
+  std::ifstream maps("/proc/self/maps");
+  for (std::string line; std::getline(maps, line);) {
+    const auto start = parse_integer<std::uint64_t>(before(line, "-"), 16).value_or(0);
+    const auto end = parse_integer<std::uint64_t>(before(after(line, "-"), " "), 16).value_or(0);
+    const bool is_high = start >> 44 != 0;
+    const bool is_user_space = end >> 56 == 0;
+    if (is_high && is_user_space && end > start) {
+      ranges.push_back({start, end - start});
+    }
+  }
+  return ranges;
+}
+
+void save_opaque_ranges_at_exit() {
+  const std::scoped_lock lock(the_tracer().mutex);
+  guarded([] { the_tracer().save_opaque_ranges(); });
+}
+
+}  // namespace
+
+Tracer& the_tracer() {
+  // Never destroyed: a program's own destructors still call the runtime.
+  static auto* const tracer = [] {
+    std::atexit(save_opaque_ranges_at_exit);
+    return new Tracer;
+  }();
+  return *tracer;
+}
+
+const void* Tracer::function_behind(const void* handle) const {
+  const auto entry = handles_.find(handle);
+  return entry == handles_.end() ? handle : entry->second;
+}
+
+const std::vector<std::size_t>& Tracer::parameter_sizes(const void* function) {
+  const auto [entry, is_new] = parameter_sizes_.try_emplace(function);
+  auto& sizes = entry->second;
+  if (is_new) {
+    // No call tells how many there are; asking past the last one fails.
+    std::size_t offset = 0;
+    std::size_t bytes = 0;
+    while (call_runtime("cudaFuncGetParamInfo", function, sizes.size(), &offset, &bytes) ==
+           cudaSuccess) {
+      sizes.push_back(bytes);
+    }
+  }
+  return sizes;
+}
+
+std::vector<std::vector<std::uint8_t>> Tracer::copy_arguments(const void* function,
+                                                              void** arguments) {
+  const auto& sizes = parameter_sizes(function);
+  if (arguments == nullptr) {
+    return {};
+  }
+  std::vector<std::vector<std::uint8_t>> copies;
+  for (std::size_t i = 0; i < sizes.size(); ++i) {
+    const auto* const start = static_cast<const std::uint8_t*>(arguments[i]);
+    copies.emplace_back(start, start + sizes[i]);
+  }
+  return copies;
+}
+
+void Tracer::record_inputs(const void* function, void** arguments) {
+  // A forked child must not write on in its parent's trace. Making a second one throws.
+  if (writing_process_ != getpid()) {
+    writing_process_ = getpid();
+    writer_.emplace(journal_folder());
+  }
+  const LastErrorGuard guard;
+  if (!emulator_) {
+    require_success(call_runtime("cudaDeviceSynchronize"), "wait for the device");
+  }
+  memory_.locate_variables();
+  next_.arguments = copy_arguments(function, arguments);
+  append(next_.changed_by_host, memory_.write_changed_pages(*writer_));
+}
+
+// Returns the kernel's fault, if any.
+cudaError_t Tracer::await_kernel() {
+  // On the emulator the kernel has run, and waiting for it would hide races between streams.
+  if (emulator_) {
+    return static_cast<cudaError_t>(emulator_->fault());
+  }
+  return call_runtime("cudaDeviceSynchronize");
+}
+
+cudaError_t Tracer::trace_launch(LaunchCall call, const std::function<cudaError_t()>& start) {
+  const auto* const function = function_behind(call.function);
+  if (faulted_ || !symbols_.contains(function)) {
+    return start();
+  }
+  const auto& symbol = symbols_.at(function);
+  record_inputs(function, call.arguments);
+  if (const auto refusal = start(); refusal != cudaSuccess) {
+    note_refused_launch({canonical_name(symbol).name, error_string(refusal)}, call.has_chevrons);
+    return refusal;
+  }
+  next_.symbol = symbol;
+  next_.grid = {call.grid.x, call.grid.y, call.grid.z};
+  next_.block = {call.block.x, call.block.y, call.block.z};
+  next_.site = std::move(call.site);
+  finish_launch(await_kernel());
+  return cudaSuccess;
+}
+
+void Tracer::finish_launch(cudaError_t fault) {
+  assert(writer_.has_value());
+  faulted_ = fault != cudaSuccess;
+  if (faulted_) {
+    next_.fault = error_string(fault);
+  } else {
+    next_.changed_by_kernel = memory_.write_changed_pages(*writer_);
+  }
+  memory_.take_region_changes(next_);
+  ++launches_;
+  const bool is_last = launches_ == orders().last_launch;
+  if (emulator_) {
+    next_.approximations = emulator_->take_approximations();
+    if (const auto watched = memory_.region_address(orders().watched_region); is_last && watched) {
+      next_.watched_store = emulator_->last_store(*watched + orders().watched_offset);
+    }
+  }
+  // Now and then, in case the program dies before its exit handlers.
+  if (is_last || faulted_ || std::has_single_bit(static_cast<std::uint64_t>(launches_))) {
+    save_opaque_ranges();
+  }
+  writer_->add_launch(std::exchange(next_, {}));
+  if (is_last) {
+    _exit(0);
+  }
+}
+
+void Tracer::save_opaque_ranges() {
+  if (writing_process_ != getpid()) {
+    return;
+  }
+  auto ranges = high_mappings();
+  if (emulator_) {
+    append(ranges, emulator_->opaque_ranges());
+  } else if (orders().kernels_allocate) {
+    // No call tells where the kernels' heap is. An H200 under CUDA 13.0 has it in this range.
+    ranges.push_back({std::uint64_t{1} << 33, std::uint64_t{1} << 33});
+  }
+  writer_->set_opaque_ranges(ranges);
+}
+
+}  // namespace twinptx::runtime::tracer

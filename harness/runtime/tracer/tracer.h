@@ -1,0 +1,63 @@
+// Writes each launch of a program to the trace, with what changed in memory before and during it.
+#pragma once
+
+#include <driver_types.h>
+#include <sys/types.h>
+
+#include <functional>
+#include <map>
+#include <mutex>
+#include <optional>
+
+#include "results/emulator_hooks.h"
+#include "results/trace.h"
+#include "runtime/tracer/memory_watch.h"
+
+namespace twinptx::runtime::tracer {
+
+struct LaunchCall {
+  const void* function = nullptr;  // or a handle from cudaGetKernel
+  dim3 grid;
+  dim3 block;
+  void** arguments = nullptr;
+  bool has_chevrons = false;
+  HostStack site;
+};
+
+class Tracer {
+ public:
+  // All other members need this lock, which also keeps launches from several threads apart.
+  std::recursive_mutex mutex;
+
+  MemoryWatch& memory() { return memory_; }
+  void add_kernel(const void* function, const char* symbol) { symbols_[function] = symbol; }
+  void add_kernel_handle(const void* handle, const void* function) { handles_[handle] = function; }
+
+  // `start` makes the launch. One that the runtime refuses goes into the journal instead.
+  cudaError_t trace_launch(LaunchCall call, const std::function<cudaError_t()>& start);
+  void save_opaque_ranges();
+
+ private:
+  [[nodiscard]] const void* function_behind(const void* handle) const;
+  const std::vector<std::size_t>& parameter_sizes(const void* function);
+  std::vector<std::vector<std::uint8_t>> copy_arguments(const void* function, void** arguments);
+  void record_inputs(const void* function, void** arguments);
+  cudaError_t await_kernel();
+  void finish_launch(cudaError_t fault);
+
+  const EmulatorHooks* emulator_ = emulator_hooks();  // null on a GPU
+  MemoryWatch memory_{emulator_};
+  // A kernel is known by the address of its function on the host.
+  std::map<const void*, std::string> symbols_;
+  std::map<const void*, const void*> handles_;
+  std::map<const void*, std::vector<std::size_t>> parameter_sizes_;
+  std::optional<TraceWriter> writer_;
+  pid_t writing_process_ = 0;
+  TracedLaunch next_;  // it gathers the host's changes across launches that are refused
+  std::int64_t launches_ = 0;
+  bool faulted_ = false;
+};
+
+Tracer& the_tracer();
+
+}  // namespace twinptx::runtime::tracer
