@@ -12,13 +12,17 @@ void check_json_shape(std::string_view json, const JsonLimits& limits) {
   bool in_string = false;
   for (std::size_t at = 0; at < json.size(); ++at) {
     const char c = json[at];
-    at += in_string && c == '\\' ? 1 : 0;
+    if (in_string && c == '\\') {
+      ++at;
+    }
     in_string = in_string != (c == '"');
     if (in_string) {
       continue;
     }
     const bool opens = c == '[' || c == '{';
-    depth -= c == ']' || c == '}' ? 1 : 0;
+    if (c == ']' || c == '}') {
+      --depth;
+    }
     if (opens && ++depth > limits.depth) {
       throw Error("it nests more than {} deep", limits.depth);
     }

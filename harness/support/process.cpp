@@ -182,8 +182,12 @@ Outcome run_process(const Command& command) {
     outcome.timed_out = !done && command.timeout.count() > 0 && Clock::now() > deadline;
   }
   const int status = child.stop();
-  outcome.signal = WIFSIGNALED(status) ? WTERMSIG(status) : 0;
-  outcome.status = outcome.signal != 0 ? 128 + outcome.signal : WEXITSTATUS(status);
+  if (WIFSIGNALED(status)) {
+    outcome.signal = WTERMSIG(status);
+    outcome.status = 128 + outcome.signal;
+  } else {
+    outcome.status = WEXITSTATUS(status);
+  }
   return outcome;
 }
 
@@ -207,11 +211,17 @@ std::string describe_ending(const Outcome& outcome) {
 
 Error process_error(const Command& command, const Outcome& outcome) {
   constexpr std::size_t shown_bytes = 8000;
-  const auto words = trim(trim(outcome.err).empty() ? outcome.out : outcome.err);
-  return Error("{} {}\n$ {}\n{}{}", fs::path(command.arguments.front()).filename(),
-               describe_ending(outcome), quote_command(command.arguments),
-               words.empty() ? "(it printed nothing)" : words.substr(0, shown_bytes),
-               words.size() > shown_bytes ? "\n..." : "");
+  std::string words(trim(outcome.err));
+  if (words.empty()) {
+    words = trim(outcome.out);
+  }
+  if (words.empty()) {
+    words = "(it printed nothing)";
+  } else if (words.size() > shown_bytes) {
+    words = words.substr(0, shown_bytes) + "\n...";
+  }
+  return Error("{} {}\n$ {}\n{}", fs::path(command.arguments.front()).filename(),
+               describe_ending(outcome), quote_command(command.arguments), words);
 }
 
 std::string environment_value(const char* name) {

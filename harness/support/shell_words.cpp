@@ -9,7 +9,10 @@ std::string quote_word(const std::string& word) {
   const bool plain = !word.empty() && std::ranges::all_of(word, [](char c) {
     return is_word(c) || contains("-+=/.,:@%", {&c, 1});
   });
-  return plain ? word : "'" + replace_all(word, "'", "'\\''") + "'";
+  if (plain) {
+    return word;
+  }
+  return "'" + replace_all(word, "'", "'\\''") + "'";
 }
 
 // Appends the quoted text that starts at line[at], and returns the position of the closing quote.
@@ -53,7 +56,9 @@ Strings split_command(std::string_view line) {
     if (line[at] == '"' || line[at] == '\'') {
       at = read_quoted(line, at, words.back());
     } else {
-      at += line[at] == '\\' ? 1 : 0;
+      if (line[at] == '\\') {
+        ++at;
+      }
       words.back() += line.substr(at, 1);
     }
   }

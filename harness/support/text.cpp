@@ -64,8 +64,11 @@ std::string prose_list(const Strings& items) {
 }
 
 std::string count_of(std::int64_t count, std::string_view noun) {
+  if (count == 1) {
+    return fmt::format("1 {}", noun);
+  }
   const auto* plural = noun.ends_with('s') || noun.ends_with("ch") ? "es" : "s";
-  return fmt::format("{} {}{}", count, noun, count == 1 ? "" : plural);
+  return fmt::format("{} {}{}", count, noun, plural);
 }
 
 bool glob_matches(const std::string& pattern, const std::string& text) {

@@ -83,8 +83,10 @@ std::optional<T> parse_integer(std::string_view text, int base = 10) {
   T value{};
   const auto [end, error] =
       std::from_chars(std::to_address(text.begin()), std::to_address(text.end()), value, base);
-  return error == std::errc{} && end == std::to_address(text.end()) ? std::optional(value)
-                                                                    : std::nullopt;
+  if (error != std::errc{} || end != std::to_address(text.end())) {
+    return std::nullopt;
+  }
+  return value;
 }
 
 // The decimal digits that `text` starts with.

@@ -28,7 +28,9 @@ std::vector<ArchitecturePair> architecture_pairs(const Flags& flags) {
   const bool has_code = std::ranges::any_of(flags, is_code);
   std::string_view last_arch;
   for (const auto& flag : flags) {
-    last_arch = is_arch(flag) ? flag.value : last_arch;
+    if (is_arch(flag)) {
+      last_arch = flag.value;
+    }
   }
   std::vector<ArchitecturePair> pairs;
   for (const auto& flag : flags) {

@@ -75,9 +75,12 @@ Strings Cache::get(const Strings& key, const std::function<Product()>& make) {
 }
 
 std::optional<Strings> Cache::load(const fs::path& entry) {
+  if (!is_file(entry)) {
+    return std::nullopt;
+  }
   std::string text;
   try {
-    text = is_file(entry) ? read_file(entry) : "";
+    text = read_file(entry);
   } catch (const Error&) {
     return std::nullopt;  // Another run removed it.
   }

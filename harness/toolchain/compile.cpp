@@ -1,5 +1,7 @@
 #include "toolchain/compile.h"
 
+#include <cassert>
+
 #include "support/hash.h"
 #include "support/shell_words.h"
 #include "toolchain/depfile.h"
@@ -20,8 +22,10 @@ std::string ptx_architecture(const Job& job, const std::string& arch) {
   }
   // clang 22 knows no family, such as sm_100f.
   const auto& ptx = found->second;
-  const bool drops_family = job.compiler.family == Family::clang && ptx.ends_with('f');
-  return ptx.substr(0, ptx.size() - (drops_family ? 1 : 0));
+  if (job.compiler.family == Family::clang && ptx.ends_with('f')) {
+    return ptx.substr(0, ptx.size() - 1);
+  }
+  return ptx;
 }
 
 Strings nvcc_goal_arguments(const Job& job, Goal goal) {
@@ -169,13 +173,17 @@ Strings dependency_arguments(const Job& job, Goal goal, const std::string& file)
   return {"-MD", "-MF", file};
 }
 
-// What clang objected to, if the compatibility header could help.
-std::string clang_objections(const Outcome& outcome, const fs::path& output) {
+// clang's errors, if the compatibility header could help.
+std::string portability_errors_in(const Outcome& outcome, const fs::path& output) {
   if (outcome.status != 0) {
-    return outcome.signal == 0 && contains(outcome.err, "error: ") ? outcome.err : "";
+    const bool was_refused = outcome.signal == 0 && contains(outcome.err, "error: ");
+    return was_refused ? outcome.err : "";
+  }
+  if (!is_file(output)) {
+    return "";
   }
   // The toolkit declares these and only nvcc defines them, which ptxas would be the first to see.
-  const auto ptx = is_file(output) ? read_file(output) : "";
+  const auto ptx = read_file(output);
   for (const auto* name : {"__nv_bswap16", "__nv_bswap32", "__nv_bswap64"}) {
     if (contains(ptx, fmt::format("{}_impl", name))) {
       return fmt::format("clang: error: '{}' has no definition\n", name);
@@ -191,15 +199,18 @@ Command compiler_command(const Job& job, Goal goal, const TempFolder& scratch, N
     command.directory = scratch.path();
     command.environment["TMPDIR"] = ".";
   }
-  append(command.arguments, job.compiler.family == Family::clang
-                                ? clang_arguments(job, goal)
-                                : nvcc_arguments(job, goal, shield));
+  if (job.compiler.family == Family::clang) {
+    append(command.arguments, clang_arguments(job, goal));
+  } else {
+    append(command.arguments, nvcc_arguments(job, goal, shield));
+  }
   append(command.arguments, dependency_arguments(job, goal, scratch / "out.d"));
   append(command.arguments, {"-o", scratch / "out"});
   return command;
 }
 
-Product watched(Strings parts, const std::vector<fs::path>& dependencies, const Job& job) {
+Product cacheable_product(Strings parts, const std::vector<fs::path>& dependencies,
+                          const Job& job) {
   // Both compilers write a backslash in a header's name as a slash, so it cannot be watched.
   if (!std::ranges::all_of(dependencies, is_file)) {
     return {.parts = std::move(parts), .reusable = false};
@@ -216,14 +227,18 @@ Product run_compiler(const Job& job, Goal goal, Runner& runner) {
   NvccShield shield(scratch.path());
   auto command = compiler_command(job, goal, scratch, shield);
   auto outcome = runner.run(command);
-  const auto portability_errors =
-      job.compiler.family == Family::clang ? clang_objections(outcome, scratch / "out") : "";
+  std::string portability_errors;
+  if (job.compiler.family == Family::clang) {
+    portability_errors = portability_errors_in(outcome, scratch / "out");
+  }
   if (!portability_errors.empty()) {
     auto retry = command;
     append(retry.arguments, compat_arguments());
     outcome = runner.run(retry);
     // The simpler command is shown if the header made no difference.
-    command = before(portability_errors, "\n") == before(outcome.err, "\n") ? command : retry;
+    if (before(portability_errors, "\n") != before(outcome.err, "\n")) {
+      command = retry;
+    }
   }
   outcome.err = shield.reveal(outcome.err);
   if (outcome.status != 0) {
@@ -234,20 +249,30 @@ Product run_compiler(const Job& job, Goal goal, Runner& runner) {
                 job.source);
   }
   auto output = read_file(scratch / "out");
+  if (goal != Goal::object) {
+    output = shield.reveal(std::move(output), true);
+  }
   const auto dependencies = read_dependencies(job, scratch, shield);
   Strings parts{"", outcome.err, portability_errors, format_depfile("out", dependencies)};
-  parts[0] = goal == Goal::object ? std::move(output) : shield.reveal(std::move(output), true);
-  return watched(std::move(parts), dependencies, job);
+  parts[0] = std::move(output);
+  return cacheable_product(std::move(parts), dependencies, job);
 }
 
 // nvcc has it preprocess, and clang reads its standard library.
 fs::path host_compiler(const Job& job) {
   auto name = environment_value("NVCC_CCBIN");
-  name = name.empty() ? "gcc" : name;
-  for (const auto& option : job.options.compiler) {
-    name = option.starts_with("--compiler-bindir=") ? after(option, "=") : name;
+  if (name.empty()) {
+    name = "gcc";
   }
-  return is_folder(name) ? fs::path(name) / "gcc" : find_program(name, path_folders()).value_or("");
+  for (const auto& option : job.options.compiler) {
+    if (option.starts_with("--compiler-bindir=")) {
+      name = after(option, "=");
+    }
+  }
+  if (is_folder(name)) {
+    return fs::path(name) / "gcc";
+  }
+  return find_program(name, path_folders()).value_or("");
 }
 
 Strings cache_key(const Job& job, Goal goal) {
@@ -261,8 +286,11 @@ Strings cache_key(const Job& job, Goal goal) {
               job.compiler.identity,
               file_stamp(host_compiler(job)),
               testkit_include_folder()};
-  append(key, job.compiler.family == Family::clang ? clang_arguments(job, goal)
-                                                   : nvcc_goal_arguments(job, goal));
+  if (job.compiler.family == Family::clang) {
+    append(key, clang_arguments(job, goal));
+  } else {
+    append(key, nvcc_goal_arguments(job, goal));
+  }
   // An object passes through ptxas too.
   key.push_back(goal == Goal::object ? file_stamp(toolkit.bin / "ptxas") : "");
   for (const auto* name :
@@ -277,6 +305,7 @@ Strings cache_key(const Job& job, Goal goal) {
 }
 
 Compiled compile(const Job& job, Goal goal, Runner& runner) {
+  assert(job.compiler.family != Family::none && !job.archs.empty());
   auto parts =
       runner.cache().get(cache_key(job, goal), [&] { return run_compiler(job, goal, runner); });
   const auto files = parse_depfile(parts.at(3));

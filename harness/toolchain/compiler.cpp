@@ -1,5 +1,6 @@
 #include "toolchain/compiler.h"
 
+#include <cassert>
 #include <set>
 
 #include "toolchain/resources.h"
@@ -125,7 +126,8 @@ template <class Visit>
 std::optional<Compiler> first_compiler(Family family, Runner& runner, const Visit& visit) {
   std::set<fs::path> seen;
   std::optional<Error> broken;
-  for (const auto& program : family == Family::nvcc ? nvcc_programs() : clang_programs()) {
+  const auto programs = family == Family::nvcc ? nvcc_programs() : clang_programs();
+  for (const auto& program : programs) {
     try {
       if (seen.insert(real_path(program)).second) {
         if (auto compiler = identify(program, runner);
@@ -164,17 +166,22 @@ std::optional<Compiler> locate(const std::string& spec, Runner& runner) {
     const auto matches = [&](const Compiler& compiler) {
       return has_version(compiler, family->second);
     };
-    const auto preferred = first_compiler(family->first, runner, [&](const Compiler& compiler) {
+    auto found = first_compiler(family->first, runner, [&](const Compiler& compiler) {
       return matches(compiler) &&
              (compiler.family == Family::nvcc || compiler.version.major >= oldest_clang);
     });
-    if (auto found = preferred ? preferred : first_compiler(family->first, runner, matches)) {
+    if (!found) {
+      found = first_compiler(family->first, runner, matches);
+    }
+    if (found) {
       return found;
     }
   }
-  const auto program =
-      find_program(spec, contains(spec, "/") ? std::vector<fs::path>{""} : path_folders());
-  return program ? std::optional(identify(*program, runner)) : std::nullopt;
+  const auto folders = contains(spec, "/") ? std::vector<fs::path>{""} : path_folders();
+  if (const auto program = find_program(spec, folders)) {
+    return identify(*program, runner);
+  }
+  return std::nullopt;
 }
 
 }  // namespace
@@ -205,16 +212,22 @@ std::vector<Compiler> installed_compilers(Family family, Runner& runner) {
 }
 
 Compiler with_toolkit(Compiler clang, std::string_view cuda_version, Runner& runner) {
+  assert(clang.family == Family::clang);
   if (clang.version.major < oldest_clang) {
     throw Error("clang {} ({}) is too old for CUDA 12 and 13", clang.version.text(), clang.program)
         .hint("install clang 22 with scripts/setup");
   }
   std::optional<Version> too_new;
   const auto nvcc = first_compiler(Family::nvcc, runner, [&](const Compiler& candidate) {
+    if (!has_version(candidate, cuda_version)) {
+      return false;
+    }
     const bool usable =
         candidate.version.major < 13 || clang.version.major >= first_clang_for_cuda_13;
-    too_new = has_version(candidate, cuda_version) && !usable ? candidate.version : too_new;
-    return has_version(candidate, cuda_version) && usable;
+    if (!usable) {
+      too_new = candidate.version;
+    }
+    return usable;
   });
   if (!nvcc && too_new) {
     throw Error("clang {} is too old for CUDA {}: it needs a CUDA 12 toolkit", clang.version.text(),
@@ -244,9 +257,11 @@ Compiler find_compiler(const std::string& spec, Runner& runner) {
   if (compiler->family == Family::nvcc && names_cuda) {
     throw Error("{}: nvcc has its own toolkit", spec).hint("write nvcc-" + spec.substr(at + 1));
   }
-  return compiler->family == Family::nvcc
-             ? *compiler
-             : with_toolkit(*compiler, names_cuda ? spec.substr(at + 1) : "", runner);
+  if (compiler->family == Family::nvcc) {
+    return *compiler;
+  }
+  const auto cuda_version = names_cuda ? spec.substr(at + 1) : "";
+  return with_toolkit(*compiler, cuda_version, runner);
 }
 
 std::optional<fs::path> find_tool(const std::string& name, const Toolkit* toolkit) {

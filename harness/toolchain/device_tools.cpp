@@ -20,7 +20,10 @@ Strings run_tool(const Strings& arguments, const std::vector<std::string_view>& 
       write_file(scratch / command.arguments.back(), inputs[at]);
     }
     auto outcome = runner.check(command);
-    auto output = is_file(scratch / "out") ? read_file(scratch / "out") : std::move(outcome.out);
+    auto output = std::move(outcome.out);
+    if (is_file(scratch / "out")) {
+      output = read_file(scratch / "out");
+    }
     if (output.empty()) {
       throw Error("{} wrote no output, yet reported success", arguments[0]);
     }

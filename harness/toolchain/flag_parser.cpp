@@ -1,5 +1,6 @@
 #include "toolchain/flag_parser.h"
 
+#include <cassert>
 #include <deque>
 
 #include "support/shell_words.h"
@@ -15,7 +16,10 @@ constexpr std::uint64_t most_response_bytes = 4 << 20;
 // "-Wp,-DA,-UB" hands flags to the preprocessor. Those that write a make rule are of no interest.
 Strings preprocessor_words(std::string_view word) {
   const auto items = split(after(word, ","), ',');
-  return items[0].starts_with("-M") ? Strings() : Strings(items.begin(), items.end());
+  if (items[0].starts_with("-M")) {
+    return {};
+  }
+  return {items.begin(), items.end()};
 }
 
 bool is_front_end_diagnostic(std::string_view word) {
@@ -72,7 +76,9 @@ class FlagParser {
     }
     std::error_code absent;
     const auto bytes = fs::file_size(directory_ / file, absent);
-    response_bytes_ += absent ? 0 : bytes;
+    if (!absent) {
+      response_bytes_ += bytes;
+    }
     if (response_bytes_ > most_response_bytes) {
       throw Error("response files hold more than {} MiB, at {}", most_response_bytes >> 20, file);
     }
@@ -93,11 +99,15 @@ class FlagParser {
   }
 
   void add(Flag flag) {
+    assert(flag.row != nullptr && !flag.words.empty());
     if (is_path(flag)) {
       // A linked header finds its neighbours beside the link, and ccache goes by its link's name.
       const auto path = directory_ / flag.value;
-      flag.value =
-          is_file(path) ? real_path(path.parent_path()) / path.filename() : real_path(path);
+      if (is_file(path)) {
+        flag.value = real_path(path.parent_path()) / path.filename();
+      } else {
+        flag.value = real_path(path);
+      }
     }
     flags_.push_back(std::move(flag));
   }
@@ -117,8 +127,10 @@ class FlagParser {
 
   bool parse_clang(const std::string& word, Words& rest) {
     return std::ranges::any_of(flag_table(), [&](const FlagRow& row) {
-      return contains(row.clang, "{}") ? match_with_value(row, word, rest)
-                                       : match_whole(row, word, rest);
+      if (contains(row.clang, "{}")) {
+        return match_with_value(row, word, rest);
+      }
+      return match_whole(row, word, rest);
     });
   }
 
@@ -144,7 +156,8 @@ class FlagParser {
     }
     Flag flag{Family::clang, &row, long_name(row), word.substr(prefix.size()), {word}};
     if (flag.value.empty() && !prefix.ends_with('=')) {
-      flag.words.push_back(flag.value = take(rest, word));
+      flag.value = take(rest, word);
+      flag.words.push_back(flag.value);
     } else if (flag.value.starts_with('=') && contains(row.clang, " ")) {
       flag.value.erase(0, 1);
     }
@@ -168,7 +181,9 @@ class FlagParser {
   }
 
   bool parse_nvcc(std::string word, Words& rest, int depth) {
-    word = is_one_of(word, {"-dc", "--device-c"}) ? "-rdc=true" : word;
+    if (is_one_of(word, {"-dc", "--device-c"})) {
+      word = "-rdc=true";
+    }
     if (!word.starts_with('-') ||
         (spelling_ == Family::clang && host_effect(word) == HostEffect::none)) {
       return false;
@@ -187,7 +202,8 @@ class FlagParser {
       return false;
     }
     if (flag.row->takes != Takes::nothing && flag.value.empty() && !word.ends_with('=')) {
-      flag.words.push_back(flag.value = take(rest, word));
+      flag.value = take(rest, word);
+      flag.words.push_back(flag.value);
     }
     if (flag.name == "Xcudafe") {
       add_front_end_words(flag);
@@ -200,7 +216,9 @@ class FlagParser {
   // Most only silence a warning, but one such as --unsigned_chars changes device code.
   void add_front_end_words(Flag flag) {
     for (const auto& word : split_command(replace_all(flag.value, ",", " "))) {
-      in_diagnostic_ = word.starts_with('-') ? is_front_end_diagnostic(word) : in_diagnostic_;
+      if (word.starts_with('-')) {
+        in_diagnostic_ = is_front_end_diagnostic(word);
+      }
       if (!in_diagnostic_) {
         flag.value = word;
         add(flag);
@@ -237,7 +255,10 @@ class FlagParser {
   [[nodiscard]] Strings list_items(const Flag& flag) const {
     const auto path = directory_ / flag.value;
     const bool is_whole = flag.row->takes == Takes::paths && (is_folder(path) || is_file(path));
-    return is_whole ? Strings{flag.value} : split_nvcc_list(flag.value, *flag.row);
+    if (is_whole) {
+      return {flag.value};
+    }
+    return split_nvcc_list(flag.value, *flag.row);
   }
 
   Family spelling_;

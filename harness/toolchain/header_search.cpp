@@ -11,13 +11,18 @@ struct SoughtHeader {
   bool is_probe = false;
 };
 
+// What follows "include", less the rest of "include_next".
+std::string_view without_next(std::string_view rest) {
+  return rest.starts_with("_next") ? after(rest, "_next") : rest;
+}
+
 // "#include <a>", "#include_next <a>", "__has_include(<a>)" and macros such as "HAS_INCLUDE(<a>)".
 // One in a comment or a skipped branch only adds a place to watch.
 std::vector<SoughtHeader> sought_headers(std::string_view text) {
   std::vector<SoughtHeader> headers;
   for (const auto* word : {"include", "INCLUDE"}) {
     for (auto rest = after(text, word); !rest.empty(); rest = after(rest, word)) {
-      const auto line = rest.substr(rest.starts_with("_next") ? 5 : 0, 256);
+      const auto line = without_next(rest).substr(0, 256);
       const auto open = line.find_first_not_of(" \t(");
       if (open == std::string_view::npos || (line[open] != '<' && line[open] != '"')) {
         continue;
@@ -42,7 +47,7 @@ bool probes_through_macro(std::string_view text) {
            const bool defines = contains(before(line, "__has_include"), "define ");
            for (auto rest = after(line, "__has_include"); !defines && !rest.empty();
                 rest = after(rest, "__has_include")) {
-             const auto call = trim(rest.substr(rest.starts_with("_next") ? 5 : 0));
+             const auto call = trim(without_next(rest));
              const auto operand = trim(after(call, "("));
              if (call.starts_with('(') && !operand.starts_with('<') && !operand.starts_with('"')) {
                return true;
@@ -52,7 +57,8 @@ bool probes_through_macro(std::string_view text) {
          });
 }
 
-class Places {
+// The paths at which a new file or folder could change what the compiler reads.
+class WatchedPaths {
  public:
   void add(fs::path folder, const fs::path& name) {
     for (auto part = name.begin(); part != name.end() && has_folder(folder); ++part) {
@@ -74,7 +80,10 @@ class Places {
  private:
   bool has_folder(const std::string& path) {
     const auto [known, is_new] = folders_.try_emplace(path);
-    return known->second = is_new ? is_folder(path) : known->second;
+    if (is_new) {
+      known->second = is_folder(path);
+    }
+    return known->second;
   }
 
   std::set<std::string> places_;
@@ -98,7 +107,7 @@ HeaderSearch retrace_header_search(const std::vector<fs::path>& files, const Job
   const auto folders = early_folders(job);
   const auto system = system_folders(job);
   bool is_open_ended = std::ranges::any_of(job.options.compiler, names_clock);
-  Places places;
+  WatchedPaths places;
   std::set<std::string> names;
   std::set<std::string> probes;
   for (const auto& file : files) {
@@ -110,7 +119,8 @@ HeaderSearch retrace_header_search(const std::vector<fs::path>& files, const Job
                                       (names_clock(text) || probes_through_macro(text)));
     places.add(file, "");
     for (const auto& [name, is_quoted, is_probe] : sought_headers(text)) {
-      (is_probe ? probes : names).emplace(name);
+      auto& sought = is_probe ? probes : names;
+      sought.emplace(name);
       if (is_quoted) {
         places.add(file.parent_path(), name);
       }

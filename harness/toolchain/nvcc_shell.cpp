@@ -70,8 +70,10 @@ std::string NvccShield::option(const std::string& option) {
     const fs::path path(value);
     const bool in_folder =
         is_file(path) && is_plain_word(path.filename()) && is_utf8(path.filename());
-    return fmt::format("{}={}", name,
-                       in_folder ? link_to(path.parent_path()) / path.filename() : link_to(path));
+    if (in_folder) {
+      return fmt::format("{}={}", name, link_to(path.parent_path()) / path.filename());
+    }
+    return fmt::format("{}={}", name, link_to(path));
   }
   if (name == "--define-macro") {
     return fmt::format("{}={}", name, escape_macro(value));
@@ -103,15 +105,21 @@ Strings NvccShield::source(const fs::path& source, bool for_object) {
       source.filename().native().find_first_of("\"\\>\n") == std::string::npos &&
       is_utf8(source.filename());
   const auto wrapper = scratch_ / "source.cu";
-  write_file(wrapper, fmt::format("#include <{}>\n",
-                                  keeps_name ? folder / source.filename() : link_to(source)));
-  return keeps_name ? Strings{wrapper} : Strings{wrapper, fmt::format("--include-path={}", folder)};
+  if (keeps_name) {
+    write_file(wrapper, fmt::format("#include <{}>\n", folder / source.filename()));
+    return {wrapper};
+  }
+  write_file(wrapper, fmt::format("#include <{}>\n", link_to(source)));
+  return {wrapper, fmt::format("--include-path={}", folder)};
 }
 
 std::string NvccShield::reveal(std::string text, bool escape) const {
   for (const auto& [link, target] : links_) {
-    text = replace_all(
-        text, link, escape ? replace_all(replace_all(target, "\\", "\\\\"), "\"", "\\\"") : target);
+    std::string shown = target;
+    if (escape) {
+      shown = replace_all(replace_all(shown, "\\", "\\\\"), "\"", "\\\"");
+    }
+    text = replace_all(text, link, shown);
   }
   return text;
 }

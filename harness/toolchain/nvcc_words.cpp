@@ -31,7 +31,10 @@ Strings split_nvcc_list(std::string_view list, const FlagRow& row) {
       items.emplace_back();
     } else if (c != '"' || keep_quotes) {
       const bool escapes = c == '\\' && row.takes != Takes::paths && at + 1 < list.size();
-      items.back() += escapes ? list[++at] : c;
+      if (escapes) {
+        ++at;
+      }
+      items.back() += list[at];
     }
   }
   std::erase(items, "");
@@ -46,7 +49,10 @@ Strings split_options_file(std::string_view text) {
     if (is_space(text[at]) && !quoted) {
       words.emplace_back();
     } else {
-      words.back() += text[at] == '\\' && at + 1 < text.size() ? text[++at] : text[at];
+      if (text[at] == '\\' && at + 1 < text.size()) {
+        ++at;
+      }
+      words.back() += text[at];
     }
   }
   if (quoted) {

@@ -52,11 +52,31 @@ void add_unlisted(const Flag& flag, Family target, Options& options) {
   const bool is_hosts = host_effect(word) != HostEffect::unknown || word.starts_with("--W");
   // -Wno-... also turns off what clang counts as an error.
   const bool clang_needs_it = host_effect(word) != HostEffect::none || word.starts_with("-Wno-");
-  if (flag.spelling == target && (target == Family::clang ? clang_needs_it : !is_hosts)) {
+  const bool goes_to_compiler = target == Family::clang ? clang_needs_it : !is_hosts;
+  if (flag.spelling == target && goes_to_compiler) {
     options.compiler.push_back(word);
+  } else if (word.starts_with("--W")) {
+    add_host_flag(word.substr(1), flag.spelling, target, options);
   } else {
-    add_host_flag(word.starts_with("--W") ? word.substr(1) : word, flag.spelling, target, options);
+    add_host_flag(word, flag.spelling, target, options);
   }
+}
+
+// "--name" or "--name=value". A row with several names keeps the one that was written.
+std::string nvcc_spelling(const Flag& flag) {
+  const auto& row = *flag.row;
+  auto text = fmt::format("--{}", long_name_of(flag));
+  if (contains(row.nvcc, "|")) {
+    const auto* dashes = flag.words[0].starts_with("--") ? "--" : "-";
+    text = dashes + flag.name;
+  }
+  if (row.takes != Takes::nothing) {
+    text += '=';
+  }
+  if (flag.name == "std") {
+    return text + nvcc_standard(flag.value);
+  }
+  return text + flag.value;
 }
 
 void add_translated(const Flag& flag, const Compiler& compiler, Options& options) {
@@ -70,20 +90,17 @@ void add_translated(const Flag& flag, const Compiler& compiler, Options& options
   if (compiler.family == Family::clang) {
     append(options.compiler, fill(row.clang, flag.value));
   } else {
-    const auto value = flag.name == "std" ? nvcc_standard(flag.value) : flag.value;
-    const auto name = contains(row.nvcc, "|") ? flag.name : before(row.nvcc, " ");
-    const bool is_short = contains(row.nvcc, "|") && !flag.words[0].starts_with("--");
-    options.compiler.push_back(fmt::format("{}{}{}{}", is_short ? "-" : "--", name,
-                                           row.takes == Takes::nothing ? "" : "=", value));
+    options.compiler.push_back(nvcc_spelling(flag));
   }
   append(options.ptxas, fill(row.ptxas, flag.value));
 }
 
 void note_effects(const Flag& flag, Options& options) {
   const auto name = long_name_of(flag);
-  if (name == "include-path" || name == "system-include") {
-    (name == "include-path" ? options.include_folders : options.system_folders)
-        .emplace_back(flag.value);
+  if (name == "include-path") {
+    options.include_folders.emplace_back(flag.value);
+  } else if (name == "system-include") {
+    options.system_folders.emplace_back(flag.value);
   } else if (name == "relocatable-device-code") {
     options.relocatable = flag.value == "true";
   }
@@ -155,7 +172,9 @@ void add_flags(const Flags& flags, const Compiler& compiler, Options& options) {
     if (name == "use_fast_math" && compiler.family == Family::clang) {
       overrule_fast_math(choices, options.compiler);
     }
-    register_cap = name == "maxrregcount" ? "--maxrregcount=" + flag.value : register_cap;
+    if (name == "maxrregcount") {
+      register_cap = "--maxrregcount=" + flag.value;
+    }
   }
   // nvcc puts its own cap after those of -Xptxas, and ptxas takes the last.
   if (!register_cap.empty() && contains(join(options.ptxas_given, " "), "maxrregcount")) {
@@ -167,10 +186,10 @@ void add_flags(const Flags& flags, const Compiler& compiler, Options& options) {
 
 Options make_options(const Flags& flags, Family written_for, const Compiler& compiler) {
   Options options{.ptx_archs = ptx_architectures(flags)};
-  if (written_for != compiler.family) {
-    options.compiler = compiler.family == Family::clang
-                           ? Strings{"-O3"}
-                           : Strings{"--extended-lambda", "--expt-relaxed-constexpr"};
+  if (written_for == Family::nvcc && compiler.family == Family::clang) {
+    options.compiler = {"-O3"};
+  } else if (written_for == Family::clang && compiler.family == Family::nvcc) {
+    options.compiler = {"--extended-lambda", "--expt-relaxed-constexpr"};
   }
   add_flags(flags, compiler, options);
   if (is_in("-dopt=on", options.compiler) || is_in("--dopt=on", options.compiler)) {
