@@ -53,7 +53,9 @@ Action declare_diff(CLI::App& app, Invocation& invocation) {
   return [&invocation, level_text] {
     std::optional<Level> level;
     for (const auto each : {Level::lines, Level::ptx, Level::sass}) {
-      level = level_name(each) == *level_text ? each : level;
+      if (level_name(each) == *level_text) {
+        level = each;
+      }
     }
     return run_and_deliver(invocation, Subcommand::diff, [&](const Workspace& workspace) {
       return commands::diff(level, workspace);

@@ -117,10 +117,8 @@ int run_command(const CommandRow& command, Strings arguments) {
     invocation.request.flags.assign(dashes + 1, arguments.end());
     arguments.erase(dashes, arguments.end());
   }
-  // "--" cannot end the options here, so a file whose name starts with a dash is told by existing.
   for (auto& argument : arguments) {
-    if (argument.size() > 2 && argument[0] == '-' && argument[1] != '-' &&
-        !app.get_prefix_command() && (is_file(argument) || is_folder(argument))) {
+    if (!app.get_prefix_command() && is_path_with_dash(argument)) {
       argument.insert(0, "./");
     }
   }
@@ -161,6 +159,9 @@ int run_command_line(const Strings& arguments) {
   if (is_one_of(arguments[0], {"-h", "--help", "help", "--version"})) {
     print(stdout, arguments[0] == "--version" ? "twinptx " TWINPTX_VERSION "\n" : overview());
     return status_clean;
+  }
+  if (arguments[0] == "runnable") {
+    return run_runnable({arguments.begin() + 1, arguments.end()});
   }
   Strings names;
   for (const auto& command : command_table) {

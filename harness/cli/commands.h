@@ -25,4 +25,7 @@ Action declare_cc(CLI::App& app, Invocation& invocation);
 // --on, and the emulator's options.
 void add_run_options(CLI::App& app, pipeline::RunOptions& options);
 
+// For scripts/compare, and not listed by --help. Returns the exit status.
+int run_runnable(const Strings& words);
+
 }  // namespace twinptx::cli

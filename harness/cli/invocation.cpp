@@ -72,6 +72,10 @@ void add_report_options(CLI::App& app, Invocation& invocation) {
                              join(output_formats(), ", ")));
 }
 
+bool is_path_with_dash(const std::string& word) {
+  return word.size() > 2 && word[0] == '-' && word[1] != '-' && (is_file(word) || is_folder(word));
+}
+
 int run_and_deliver(Invocation& invocation, Subcommand command,
                     const std::function<Report(const Workspace&)>& work) {
   auto outputs = parse_outputs(invocation.outputs);

@@ -36,6 +36,9 @@ void add_report_options(CLI::App& app, Invocation& invocation);
 // The inputs, --kernel, and the build and report options.
 void add_shared_options(CLI::App& app, Invocation& invocation);
 
+// "--" cannot end the options, so a file whose name starts with a dash is told by existing.
+bool is_path_with_dash(const std::string& word);
+
 // Opens a workspace, runs `work` under a progress line, then prints and writes its report. Whatever
 // stops `work` is a failure in the report, so that no older report stays in its place. Returns the
 // exit status.

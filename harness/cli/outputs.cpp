@@ -81,8 +81,11 @@ bool shows_listings(const Outputs& outputs) {
 }
 
 void print_to_log(std::FILE* stream, std::string_view text) {
-  print(stream,
-        is_under_github_actions() ? report::without_workflow_commands(text) : std::string(text));
+  if (is_under_github_actions()) {
+    print(stream, report::without_workflow_commands(text));
+  } else {
+    print(stream, text);
+  }
 }
 
 void annotate(std::FILE* stream, const Report& report) {

@@ -12,8 +12,10 @@ namespace {
 void split_program_words(Strings words, workspace::Request& request, Strings& arguments) {
   const auto is_source = [](const std::string& word) { return word.ends_with(".cu"); };
   if (words.size() > 1 && words[0] == "--") {
-    const auto program =
-        words[1].starts_with('-') ? std::ranges::find_if(words, is_source) : words.begin() + 1;
+    auto program = words.begin() + 1;
+    if (program->starts_with('-')) {
+      program = std::ranges::find_if(words, is_source);
+    }
     request.flags.assign(words.begin() + 1, program);
     words.erase(words.begin(), program);
   }
@@ -26,7 +28,9 @@ void split_program_words(Strings words, workspace::Request& request, Strings& ar
   const auto end = is_source(words[0]) ? std::ranges::find(words, "--") : words.end();
   request.inputs = {words[0]};
   arguments.assign(words.begin() + 1, end);
-  request.flags.insert(request.flags.end(), end + (end == words.end() ? 0 : 1), words.end());
+  if (end != words.end()) {
+    request.flags.insert(request.flags.end(), end + 1, words.end());
+  }
   if (request.with.size() > 1) {
     throw Error("`twinptx run` takes one variant").hint("`twinptx crosscheck` compares several");
   }

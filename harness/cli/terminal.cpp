@@ -21,9 +21,10 @@ bool is_terminal(std::FILE* stream) {
 
 std::optional<std::size_t> columns_of(std::FILE* stream) {
   winsize size{};
-  return ioctl(fileno(stream), TIOCGWINSZ, &size) == 0 && size.ws_col > 0
-             ? std::optional(size.ws_col)
-             : std::nullopt;
+  if (ioctl(fileno(stream), TIOCGWINSZ, &size) != 0 || size.ws_col == 0) {
+    return std::nullopt;
+  }
+  return size.ws_col;
 }
 
 }  // namespace
@@ -34,8 +35,10 @@ bool uses_colour(std::FILE* stream) {
 
 std::optional<std::size_t> terminal_width() {
   constexpr std::size_t least_columns = 80;  // that three columns of a diff need
-  const auto columns = columns_of(stdout);
-  return columns ? std::optional(std::max(*columns, least_columns)) : std::nullopt;
+  if (const auto columns = columns_of(stdout)) {
+    return std::max(*columns, least_columns);
+  }
+  return std::nullopt;
 }
 
 void print(std::FILE* stream, std::string_view text) {

@@ -1,5 +1,6 @@
 foreach(name setup commands lint)
-  add_test(NAME scripts.${name} COMMAND bash "${CMAKE_CURRENT_SOURCE_DIR}/${name}_test.sh")
+  add_test(NAME scripts.${name} COMMAND bash "${CMAKE_CURRENT_SOURCE_DIR}/${name}_test.sh"
+                                        $<TARGET_FILE:twinptx>)
 endforeach()
 
 # It runs the build, so no other test may run beside it.

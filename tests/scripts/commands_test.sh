@@ -1,9 +1,14 @@
 #!/usr/bin/env bash
 # scripts/compare, scripts/diff-codegen, scripts/test and .ci/run, over a mock of the program.
+# Usage: commands_test.sh PROGRAM
 # shellcheck source=tests/scripts/machine.sh
 source "$(dirname "$0")/machine.sh"
 
+program=$1
+
+# What to run is the real program's decision.
 fake_twinptx() {
+  if [[ $1 == runnable ]]; then exec "$MACHINE/twinptx" "$@"; fi
   echo "in $PWD" >>"$CALLS"
   return "$(cat "$MACHINE/status-of-$1" 2>/dev/null)"
 }
@@ -22,7 +27,7 @@ fake_cmake() {
 ends() { echo "$2" >"$MACHINE/status-of-$1"; }
 
 prepare() {
-  use_real g++
+  ln -s "$program" "$MACHINE/twinptx"
   mock_with cmake fake_cmake
   mock_with "$tree/build/bin/twinptx" fake_twinptx
   ends compare 0 && ends crosscheck 0 && ends diff 0 && ends doctor 0
@@ -56,6 +61,25 @@ test_file_with_nothing_to_run_gets_a_line_on_cases() {
   called '^twinptx crosscheck cases.cu$'
   run 0 scripts/compare bare.cu
   never_called '^twinptx crosscheck'
+}
+
+test_helpers_of_a_program_are_run_with_it() {
+  mkdir -p app/lib
+  echo 'int main() {}' >app/main.cu
+  cp bare.cu app/lib/helper.cu
+  run 0 scripts/compare app
+  called '^twinptx crosscheck app/main.cu app/lib/helper.cu$'
+  run 0 scripts/compare app/main.cu bare.cu
+  called '^twinptx crosscheck app/main.cu bare.cu$'
+  never_said NOT
+}
+
+test_folder_of_several_programs_has_no_helpers() {
+  mkdir samples
+  echo 'int main() {}' | tee samples/a.cu >samples/b.cu
+  cp bare.cu samples
+  run 0 scripts/compare samples
+  called '^twinptx crosscheck samples/a.cu samples/b.cu$'
 }
 
 test_compile_database_is_not_said_to_have_no_main() {

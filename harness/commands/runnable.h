@@ -1,0 +1,16 @@
+// `twinptx runnable`: which sources among the inputs of a comparison can be run. scripts/compare
+// asks this, to go on from the code to the results.
+#pragma once
+
+#include "support/text.h"
+
+namespace twinptx::commands {
+
+struct Runnable {
+  Strings sources;  // for `twinptx crosscheck`
+  Strings notes;    // a line for each input whose results stay unchecked
+};
+
+Runnable find_runnable(const Strings& inputs);
+
+}  // namespace twinptx::commands
