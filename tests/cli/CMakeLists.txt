@@ -1,4 +1,4 @@
-# The program as a user runs it, with real compilers.
+# The program as a user runs it, with real compilers. What a text file cannot say is in C++.
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 add_executable(command_line_test ${sources})
 target_link_libraries(command_line_test PRIVATE
@@ -17,11 +17,12 @@ add_dependencies(command_line_test twinptx host_device)
 include(GoogleTest)
 gtest_discover_tests(command_line_test TEST_PREFIX cli. DISCOVERY_MODE PRE_TEST)
 
-# Each text file in a command's folder is a test. Those in programs/ are what a GPU printed.
-file(GLOB text_tests CONFIGURE_DEPENDS RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}" */*.txt)
-list(FILTER text_tests EXCLUDE REGEX "^programs/")
+# Each text file is a test, but for those in programs/, which hold what a GPU printed.
+file(GLOB_RECURSE text_tests CONFIGURE_DEPENDS RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}" *.txt)
+list(FILTER text_tests EXCLUDE REGEX "^programs/|^CMakeLists")
 foreach(file IN LISTS text_tests)
-  string(REGEX REPLACE "^(.*)/(.*)\\.txt$" "cli.\\1.\\2" name "${file}")
+  cmake_path(REMOVE_EXTENSION file OUTPUT_VARIABLE name)
+  string(REPLACE / . name "cli/${name}")
   add_test(NAME ${name} WORKING_DIRECTORY "${PROJECT_SOURCE_DIR}"
     COMMAND "${CMAKE_CURRENT_SOURCE_DIR}/runner" --program $<TARGET_FILE:twinptx> tests/cli/${file})
   set_tests_properties(${name} PROPERTIES SKIP_RETURN_CODE 77

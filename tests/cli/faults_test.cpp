@@ -8,7 +8,6 @@
 namespace twinptx::test {
 namespace {
 
-using testing::AllOf;
 using testing::ElementsAre;
 using testing::HasSubstr;
 using testing::Not;
@@ -21,34 +20,6 @@ TEST(Faults, OutputThatIsLostIsNoPass) {
   EXPECT_THAT(work.shell("$0 compare k.ptx >/dev/full"), EndsWithStatus(2));
   EXPECT_THAT(work.run({"compare", "k.ptx", "--out", "json=/dev/full"}), EndsWithStatus(2));
   EXPECT_THAT(work.shell("exec 3> >(true); wait $!; $0 compare k.ptx >&3"), Not(EndsWithStatus(0)));
-}
-
-TEST(Faults, GoldenInConflictSaysSoAndAnUpdateMendsIt) {
-  const Workspace work;
-  work.write("k.ptx", ptx_source("k"));
-  ASSERT_THAT(work.run({"check", "k.ptx", "--update"}), EndsWithStatus(0));
-  const auto goldens = work.read_all("ptx-golden");
-  const auto& [name, text] = *goldens.begin();
-  work.write("ptx-golden/" + name, "<<<<<<< ours\n" + text + "=======\n>>>>>>> theirs\n");
-  const auto run = work.run({"check", "k.ptx"});
-  EXPECT_THAT(run, EndsWithStatus(2));
-  EXPECT_THAT(run.err, AllOf(HasSubstr(name), HasSubstr("merge-conflict")));
-  EXPECT_THAT(work.run({"check", "k.ptx", "--update"}), EndsWithStatus(0));
-  EXPECT_EQ(work.read_all("ptx-golden"), goldens);
-}
-
-TEST(Faults, GoldenThatWasCutShortIsNoPass) {
-  const Workspace work;
-  work.write("k.ptx", ptx_source("one") + std::string(after(ptx_source("two"), "64\n")));
-  ASSERT_THAT(work.run({"check", "k.ptx", "--update"}), EndsWithStatus(0));
-  const auto [name, text] = *work.read_all("ptx-golden").begin();
-  for (const auto* end :
-       {"one | frame", "one | registers", "two | frame", "two | widest", "| wid"}) {
-    work.write("ptx-golden/" + name, before(text, end));
-    const auto run = work.run({"check", "k.ptx"});
-    EXPECT_THAT(run, EndsWithStatus(2)) << end;
-    EXPECT_THAT(run.err, HasSubstr(name));
-  }
 }
 
 TEST(Faults, DamagedCacheGivesTheResultOfAColdOne) {

@@ -25,3 +25,16 @@ ptx() {
 END
   done
 }
+
+# emulate run|crosscheck ARGUMENT...: that command on the emulator, with its JSON in report.json.
+# The config is the test's own, also for a program that lies in the project.
+emulate() {
+  local status
+  touch twinptx.toml
+  rm -f report.json
+  twinptx "$1" --config twinptx.toml --on cpu --out json=report.json "${@:2}"
+  status=$?
+  # However the run ends, it must leave a report.
+  jq empty report.json
+  return "$status"
+}

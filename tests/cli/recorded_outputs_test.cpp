@@ -2,7 +2,7 @@
 //
 //   TWINPTX_RECORD=1 ctest --test-dir build -R RecordedOutputs
 
-#include "cli/scenes.h"
+#include "cli/stage.h"
 #include "results/record.h"
 #include "support/hash.h"
 

@@ -42,9 +42,9 @@ $ cat in.txt
 | $ one
 |
 |   | two
-$ echo "$word $PWD $ROOT/docs nvcc 13.0.88" &&
+$ echo "$word $PWD $ROOT/docs $SCENES $(mktemp) nvcc 13.0.88" &&
 > printf oops >&2 && (exit 3) | cat
-| kept $WORK/a folder $ROOT/docs nvcc 13.0.x
+| kept $WORK/a folder $ROOT/docs $SCENES $TMPDIR/... nvcc 13.0.x
 ! oops
 \ no final newline
 status 3

@@ -1,9 +1,5 @@
 #include "cli/workspace.h"
 
-#include <algorithm>
-
-#include "support/error.h"
-
 namespace twinptx::test {
 namespace {
 
@@ -23,14 +19,6 @@ Json matching_items(const Json& items, const Json& wanted) {
 
 Json Run::findings(const Json& wanted) const {
   return matching_items(report.at("findings"), wanted);
-}
-
-Json Run::facts(const std::string& kernel, const std::string& variant) const {
-  const auto kernels = matching_items(report.at("kernels"), {{"name", kernel}});
-  if (kernels.size() != 1) {
-    throw Error("{} kernels are named {}:\n{}{}", kernels.size(), kernel, out, err);
-  }
-  return kernels[0].at("variants").at(variant);
 }
 
 void Workspace::write(const fs::path& name, std::string_view text) const {

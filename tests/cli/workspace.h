@@ -20,8 +20,6 @@ struct Run : Outcome {
 
   // The findings whose keys have all of these values.
   [[nodiscard]] Json findings(const Json& wanted) const;
-  // The facts of the one kernel with this name; throws if there is not exactly one.
-  [[nodiscard]] Json facts(const std::string& kernel, const std::string& variant) const;
 };
 
 inline void PrintTo(const Run& /*run*/, std::ostream* stream) { *stream << "a run"; }

@@ -1,5 +1,5 @@
-// One program that goes right or wrong in many ways; its argument picks one. Tests find a line by
-// the comment at its end. `__clang__` stands in for a compiler that changes the code's meaning.
+// One program that goes right or wrong in many ways; its argument picks one. `__clang__` stands in
+// for a compiler that changes the code's meaning. Expected output holds this file's line numbers.
 #include <sys/resource.h>
 #include <sys/time.h>
 #include <sys/wait.h>
@@ -57,7 +57,7 @@ __global__ void pad(Padded* out) {
 __global__ void point(int** out, int* numbers) { *out = numbers + DIFFERS(1, 2); }
 __global__ void slip(int, int* out) {
   const int value = threadIdx.x == 5 ? DIFFERS(50, 51) : 0;
-  out[threadIdx.x] = value;  // slip
+  out[threadIdx.x] = value;
 }
 __global__ void omit(int* out) {
   if (threadIdx.x != DIFFERS(99, 1)) {
@@ -71,7 +71,7 @@ __global__ void store(int* out, int value) { *out = value; }
 extern "C" __global__ void fuse(const float4* in, float2* out) {
   const float4 v = in[threadIdx.x];
   const float area = v.x * v.y;
-  out[threadIdx.x] = make_float2(area, area - v.z);  // fuse
+  out[threadIdx.x] = make_float2(area, area - v.z);
 }
 __global__ void root(float* values) { values[threadIdx.x] = sqrtf(threadIdx.x * threadIdx.x); }
 __global__ void arrive(int* order) {
@@ -80,10 +80,10 @@ __global__ void arrive(int* order) {
   }
 }
 __global__ void shift(int* values) {
-  const int next = values[(blockIdx.x + 1) % 16];  // racing read
-  values[blockIdx.x] = next + 1;                   // racing write
+  const int next = values[(blockIdx.x + 1) % 16];
+  values[blockIdx.x] = next + 1;
 }
-__global__ void overrun(int* out) { out[threadIdx.x + 1] = 1; }  // overrun
+__global__ void overrun(int* out) { out[threadIdx.x + 1] = 1; }
 __global__ void spin(int* out) {
   for (unsigned long long i = 0; i < 1ULL << 62; ++i) {
     atomicAdd(out, 1);
@@ -213,7 +213,7 @@ int main(int argc, char** argv) {
     rest<<<1, 1>>>();
     return 0;
   }
-  auto* const numbers = make<int>(64);  // numbers
+  auto* const numbers = make<int>(64);
   count_up<<<1, 32>>>(numbers);
   if (scene == "greet") {
     greet<<<1, 1>>>(numbers);
@@ -230,7 +230,7 @@ int main(int argc, char** argv) {
     point<<<1, 1>>>(make<int*>(1), numbers);
   }
   if (scene == "slip") {
-    slip<<<1, 32>>>(0, numbers + 8);  // slip launch
+    slip<<<1, 32>>>(0, numbers + 8);
     store<<<1, 1>>>(numbers, DIFFERS(1, 2));
   }
   if (scene == "omit") {
@@ -288,10 +288,10 @@ int main(int argc, char** argv) {
     end_badly(argv[2], numbers);
   }
   if (scene == "crash") {
-    return *numbers;  // crash
+    return *numbers;
   }
   if (scene == "graph") {
-    cudaStreamBeginCapture(nullptr, cudaStreamCaptureModeGlobal);  // graph
+    cudaStreamBeginCapture(nullptr, cudaStreamCaptureModeGlobal);
   }
   if (scene == "threads") {
     const auto work = [] {

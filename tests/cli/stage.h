@@ -1,4 +1,4 @@
-// The programs that the tests of `run` and `crosscheck` start.
+// A workspace that runs programs on the emulator.
 #pragma once
 
 #include "cli/workspace.h"
@@ -6,18 +6,10 @@
 namespace twinptx::test {
 
 inline const fs::path programs = project_root / "tests/cli/programs";
-inline const fs::path scenes = programs / "scenes.cu";
-
-// The line of scenes.cu that ends in this comment.
-inline int scene_line(std::string_view comment) {
-  const auto text = read_text(scenes);
-  const auto start = before(text, fmt::format("// {}\n", comment));
-  return static_cast<int>(std::ranges::count(start, '\n')) + 1;
-}
 
 // The project's own config stays out of it.
 struct Stage : Workspace {
-  explicit Stage(std::string_view config = "") { write("twinptx.toml", config); }
+  Stage() { write("twinptx.toml", ""); }
 
   // `options` may end with a program and its arguments.
   [[nodiscard]] Run start(const std::string& command, const Strings& options) const {
