@@ -21,10 +21,11 @@ if(NOT PROJECT_IS_TOP_LEVEL)
 endif()
 
 install(TARGETS twinptx twinptx_kernels EXPORT twinptx RUNTIME DESTINATION bin)
-install(DIRECTORY harness/testkit/include/ DESTINATION include)
+set(case_headers harness/testkit/include/twinptx/case.cuh harness/results/include/twinptx/values.h)
+install(FILES ${case_headers} DESTINATION include/twinptx)
 # The program keeps copies of its own: with the prefix /usr, -isystem /usr/include would break the
 # standard library's #include_next.
-install(DIRECTORY harness/testkit/include/ DESTINATION lib/twinptx/testkit)
+install(FILES ${case_headers} DESTINATION lib/twinptx/testkit/twinptx)
 install(DIRECTORY kernels/reverse/include/ DESTINATION lib/twinptx/kernels)
 install(DIRECTORY harness/toolchain/compat/ DESTINATION lib/twinptx/compat)
 install(DIRECTORY "${PROJECT_BINARY_DIR}/lib/twinptx/" DESTINATION lib/twinptx USE_SOURCE_PERMISSIONS)

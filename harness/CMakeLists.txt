@@ -42,9 +42,10 @@ endforeach()
 
 twinptx_module(results USES model LINKS nlohmann_json::nlohmann_json twinptx_dep::cuda)
 # <twinptx/values.h> is a part of the result format that users' sources include as well.
-target_include_directories(twinptx_results PUBLIC testkit/include)
+target_include_directories(twinptx_results PUBLIC results/include)
 
 twinptx_module(testkit USES results)
+target_include_directories(twinptx_testkit PUBLIC testkit/include)
 target_link_libraries(twinptx_testkit PUBLIC GTest::gtest twinptx_dep::cuda)
 set_source_files_properties(testkit/launch_hook.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 set(libraries twinptx_testkit twinptx_results twinptx_support GTest::gtest_main GTest::gtest)
