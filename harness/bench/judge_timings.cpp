@@ -1,10 +1,12 @@
 #include "bench/judge_timings.h"
 
 #include <algorithm>
+#include <cassert>
 #include <cmath>
 #include <map>
 #include <set>
 
+#include "model/findings/timings.h"
 #include "model/symbol_name.h"
 #include "support/text.h"
 
@@ -23,6 +25,7 @@ struct Quartiles {
 };
 
 Quartiles quartiles_of(std::vector<double> samples) {
+  assert(!samples.empty());
   std::ranges::sort(samples);
   const auto at = [&](double fraction) {
     const double place = fraction * static_cast<double>(samples.size() - 1);
@@ -40,33 +43,43 @@ bool is_surely_over(const Quartiles& a, const Quartiles& b, double factor) {
   return a.low > factor * b.high + resolution_us;
 }
 
-std::string verdict_of(const Quartiles& own, const Quartiles& baseline) {
-  const auto is_slower = [](const Quartiles& a, const Quartiles& b) {
-    return a.median > same_factor * b.median && is_surely_over(a, b, 1);
-  };
-  if (is_slower(own, baseline) || is_slower(baseline, own)) {
-    return own.median > baseline.median ? "slower" : "faster";
+bool is_slower(const Quartiles& a, const Quartiles& b) {
+  return a.median > same_factor * b.median && is_surely_over(a, b, 1);
+}
+
+bool is_steady(const Quartiles& time) { return time.high - time.low <= 0.05 * time.median; }
+
+TimingVerdict verdict_of(const Quartiles& own, const Quartiles& baseline) {
+  if (is_slower(own, baseline)) {
+    return TimingVerdict::slower;
   }
-  const auto is_steady = [](const Quartiles& q) { return q.high - q.low <= 0.05 * q.median; };
+  if (is_slower(baseline, own)) {
+    return TimingVerdict::faster;
+  }
   const auto [least, most] = std::minmax(own.median, baseline.median);
-  return most <= same_factor * least && is_steady(own) && is_steady(baseline) ? "same"
-                                                                              : "too-noisy";
+  if (most <= same_factor * least && is_steady(own) && is_steady(baseline)) {
+    return TimingVerdict::same;
+  }
+  return TimingVerdict::too_noisy;
 }
 
 // One timing's samples from all rounds.
-struct Pool {
+struct SamplePool {
   Timing timing;
   std::vector<TimingRecord> by_variant;
 };
 
-class Pools {
+class SamplePools {
  public:
-  explicit Pools(std::size_t variants) : variants_(variants) {}
+  explicit SamplePools(std::size_t variants) : variants_(variants) {}
 
   void add(std::size_t variant, const CaseRecord& record) {
     std::map<std::string, int> uses;
     for (const auto& timed : record.timings) {
-      auto name = timed.name.empty() ? canonical_name(timed.kernels.at(0)).name : timed.name;
+      auto name = timed.name;
+      if (name.empty()) {
+        name = canonical_name(timed.kernels.at(0)).name;
+      }
       if (const int use = ++uses[name]; use > 1) {
         name += fmt::format(" ({})", use);
       }
@@ -84,10 +97,10 @@ class Pools {
     }
   }
 
-  std::vector<Pool> in_order;
+  std::vector<SamplePool> in_order;
 
  private:
-  Pool& find(const CaseRecord& record, const std::string& name) {
+  SamplePool& find(const CaseRecord& record, const std::string& name) {
     const auto [at, is_new] = indices_.try_emplace({record.name, name}, in_order.size());
     if (is_new) {
       in_order.push_back({{.case_name = record.name, .name = name, .location = record.location},
@@ -120,27 +133,31 @@ VariantTiming variant_timing(const TimingRecord& own, const Quartiles& baseline)
   return result;
 }
 
-void gate_slowdown(const Pool& pool, std::size_t variant, double limit, Report& report) {
+void gate_slowdown(const SamplePool& pool, std::size_t variant, double limit, Report& report) {
   const auto& timing = pool.timing;
   const auto& own = timing.variants[variant];
   const auto time = quartiles_of(pool.by_variant[variant].samples_us);
   const auto baseline = quartiles_of(pool.by_variant[0].samples_us);
-  const auto what = fmt::format("\"{}\" takes {:.2f} times as long as under {}", timing.name,
-                                own.time_ratio, timing.variants[0].variant);
+  const findings::Slowdown slowdown{timing.name, timing.variants[0].variant, own.time_ratio, limit};
   if (is_surely_over(time, baseline, limit)) {
-    report.findings.push_back({.rule = "slowdown",
-                               .severity = Severity::error,
-                               .kernel = timing.case_name,
-                               .variant = own.variant,
-                               .location = timing.location,
-                               .message = fmt::format("{}, and the limit is {}", what, limit),
-                               .hint = "`twinptx diff` shows how the generated code differs"});
+    report.findings.push_back(make_finding({.rule = Rule::slowdown,
+                                            .kernel = timing.case_name,
+                                            .variant = own.variant,
+                                            .location = timing.location,
+                                            .values = slowdown}));
   } else if (time.high > limit * baseline.low) {
     report.failures.push_back(
         {timing.case_name, own.variant,
-         fmt::format("{}, but the samples are too noisy to hold that against {}", what, limit),
+         fmt::format("{}, but the samples are too noisy to hold that against {}",
+                     time_ratio_text(slowdown), limit),
          "use an idle GPU, a larger input or more --rounds"});
   }
+}
+
+std::string why_not_timed(const CaseRecord& record) {
+  const auto* what = record.status == TestStatus::failed ? "failed" : "could not run";
+  const auto& why = record.failures.empty() ? record.reason : record.failures[0].message;
+  return fmt::format("not timed, because it {}\n{}", what, why);
 }
 
 // Returns the names of the cases that failed or could not run.
@@ -150,12 +167,10 @@ std::set<std::string> report_broken_cases(const std::vector<TimedVariant>& varia
   for (const auto& variant : variants) {
     for (const auto& round : variant.rounds) {
       for (const auto& record : round.cases) {
-        const bool failed = record.status == TestStatus::failed;
-        if ((failed || record.status == TestStatus::pending) && broken.insert(record.name).second) {
-          const auto why = record.failures.empty() ? record.reason : record.failures[0].message;
-          report.failures.push_back({record.name, variant.name,
-                                     fmt::format("not timed, because it {}\n{}",
-                                                 failed ? "failed" : "could not run", why)});
+        const bool is_broken =
+            record.status == TestStatus::failed || record.status == TestStatus::pending;
+        if (is_broken && broken.insert(record.name).second) {
+          report.failures.push_back({record.name, variant.name, why_not_timed(record)});
         }
       }
     }
@@ -164,24 +179,28 @@ std::set<std::string> report_broken_cases(const std::vector<TimedVariant>& varia
 }
 
 // Says why, if the variants did not all do this work.
-bool is_comparable(const Pool& pool, const std::vector<TimedVariant>& variants, Report& report) {
+bool is_comparable(const SamplePool& pool, const std::vector<TimedVariant>& variants,
+                   Report& report) {
   for (std::size_t i = 0; i < variants.size(); ++i) {
     const auto& own = pool.by_variant[i];
-    if (own.samples_us.empty() || own.bytes != pool.by_variant[0].bytes) {
-      report.failures.push_back(
-          {pool.timing.case_name, variants[i].name,
-           fmt::format("\"{}\" {}", pool.timing.name,
-                       own.samples_us.empty() ? "was timed only under other variants"
-                                              : "states another number of bytes")});
-      return false;
+    std::string_view problem;
+    if (own.samples_us.empty()) {
+      problem = "was timed only under other variants";
+    } else if (own.bytes != pool.by_variant[0].bytes) {
+      problem = "states another number of bytes";
+    } else {
+      continue;
     }
+    report.failures.push_back({pool.timing.case_name, variants[i].name,
+                               fmt::format("\"{}\" {}", pool.timing.name, problem)});
+    return false;
   }
   return true;
 }
 
-Pools pool_samples(const std::vector<TimedVariant>& variants, Report& report) {
+SamplePools pool_samples(const std::vector<TimedVariant>& variants, Report& report) {
   const auto broken = report_broken_cases(variants, report);
-  Pools pools(variants.size());
+  SamplePools pools(variants.size());
   for (std::size_t i = 0; i < variants.size(); ++i) {
     for (const auto& round : variants[i].rounds) {
       for (const auto& record : round.cases) {
@@ -223,7 +242,7 @@ void judge_timings(const std::vector<TimedVariant>& variants, const std::string&
         gate_slowdown(pool, i, *max_slowdown, report);
       }
     }
-    timing.variants[0].verdict = "baseline";
+    timing.variants[0].verdict = TimingVerdict::baseline;
     report.timings.push_back(std::move(timing));
   }
   if (report.timings.empty() && report.failures.empty()) {

@@ -1,24 +1,9 @@
 #include "bench/measured_cost.h"
 
+#include "model/findings/timings.h"
 #include "support/text.h"
 
 namespace twinptx {
-namespace {
-
-// Only the first variant is held against the others, so one of the two must be it.
-std::string slowdown_text(const Timing& timing, const VariantTiming& own,
-                          const VariantTiming& other) {
-  const auto& verdict = own.verdict == "baseline" ? other.verdict : own.verdict;
-  const auto [least, most] = std::minmax(own.median_us, other.median_us);
-  auto text = fmt::format("{:.2f} times {} than {}", most / least,
-                          own.median_us > other.median_us ? "slower" : "faster", other.variant);
-  if (verdict == "same" || verdict == "too-noisy") {
-    text = (verdict == "same" ? "as fast as " : "too noisy to tell from ") + other.variant;
-  }
-  return fmt::format("{} in {}: {}", text, timing.case_name, timing.name);
-}
-
-}  // namespace
 
 std::string measured_cost(const Finding& finding, const std::vector<Timing>& timings) {
   std::string text;
@@ -33,11 +18,12 @@ std::string measured_cost(const Finding& finding, const std::vector<Timing>& tim
       continue;
     }
     for (const auto& other : timing.variants) {
-      const bool is_judged = own->verdict == "baseline" || other.verdict == "baseline";
+      const bool is_judged =
+          own->verdict == TimingVerdict::baseline || other.verdict == TimingVerdict::baseline;
       if (is_judged && is_in(other.variant, finding.avoided_by) &&
           own->median_us / other.median_us > worst) {
         worst = own->median_us / other.median_us;
-        text = slowdown_text(timing, *own, other);
+        text = findings::measured_text(timing, *own, other);
       }
     }
   }

@@ -1,5 +1,7 @@
 #include "crosscheck/approximations.h"
 
+#include "model/findings/cases.h"
+
 namespace twinptx {
 
 Strings only_in(Strings opcodes, const Strings& others) {
@@ -16,13 +18,9 @@ void add_approximations(CaseResult& result, const Strings& opcodes) {
 
 Finding needs_gpu_finding(const std::string& variant, const std::string& other,
                           const Strings& opcodes) {
-  return {.rule = "needs-gpu",
-          .severity = Severity::warning,
-          .variant = variant,
-          .message = fmt::format("this comparison needs a GPU: {} uses {} and {} does not", variant,
-                                 prose_list(opcodes), other),
-          .details = {"the results agree on the emulator, whose approximations are not a GPU's"},
-          .hint = "run it with `--on gpu`, call an exact function such as __fsqrt_rn, or waive it"};
+  return make_finding({.rule = Rule::needs_gpu,
+                       .variant = variant,
+                       .values = findings::NeedsGpu{variant, other, opcodes}});
 }
 
 }  // namespace twinptx

@@ -25,8 +25,10 @@ class Driver {
     if (const CUresult status = find<Function>(name)(arguments...); status != CUDA_SUCCESS) {
       const char* text = nullptr;
       find<decltype(cuGetErrorString)>("cuGetErrorString")(status, &text);
-      throw Error("{} gave error {} ({})", name, static_cast<int>(status),
-                  text == nullptr ? "unknown" : text);
+      if (text == nullptr) {
+        text = "unknown";
+      }
+      throw Error("{} gave error {} ({})", name, static_cast<int>(status), text);
     }
   }
 
@@ -57,7 +59,7 @@ Backend first_gpu() {
     driver.call<decltype(cuDeviceGetAttribute)>("cuDeviceGetAttribute", &value, which, device);
     return value;
   };
-  return {"gpu", name.data(),
+  return {BackendKind::gpu, name.data(),
           fmt::format("sm_{}{}", attribute(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR),
                       attribute(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR))};
 }
@@ -73,7 +75,7 @@ Backend choose_backend(std::string_view choice) {
           .hint("run it on a machine that has one, or on the emulator with --on cpu");
     }
   }
-  return {"cpu", "emulator", "sm_90"};
+  return {BackendKind::cpu, "emulator", "sm_90"};
 }
 
 }  // namespace twinptx

@@ -16,8 +16,11 @@ std::vector<std::string_view> parameter_texts(std::string_view list) {
   int depth = 0;
   std::size_t start = 1;
   for (std::size_t i = 0; i < list.size(); ++i) {
-    depth += contains("(<[{", list.substr(i, 1)) ? 1 : 0;
-    depth -= contains(")>]}", list.substr(i, 1)) ? 1 : 0;
+    if (contains("(<[{", list.substr(i, 1))) {
+      ++depth;
+    } else if (contains(")>]}", list.substr(i, 1))) {
+      --depth;
+    }
     if (i + 1 == list.size() || (depth == 1 && list[i] == ',')) {
       parameters.push_back(trim(list.substr(start, i - start)));
       start = i + 1;
@@ -46,25 +49,33 @@ std::optional<ElementType> pointee_type(std::string_view parameter) {
     name.pop_back();
   }
   const auto found = scalars.find(name);
-  return found == scalars.end() ? std::nullopt : parse_type_name(found->second);
+  if (found == scalars.end()) {
+    return std::nullopt;
+  }
+  return parse_type_name(found->second);
 }
 
 bool mostly_reads_as(ElementType type, std::string_view left, std::string_view right) {
-  const auto is_everyday = [&](std::string_view scalar) {
+  const auto is_plausible = [&](std::string_view scalar) {
     const auto size = std::abs(scalar_value(type, scalar));
     return size > 1e-20L && size < 1e20L;
   };
   constexpr std::size_t sample_bytes = 8192;
   std::size_t differing = 0;
-  std::size_t everyday = 0;
+  std::size_t plausible = 0;
   for (std::size_t at = 0; at < std::min(left.size(), sample_bytes); at += type.scalar_bytes) {
     const auto a = left.substr(at, type.scalar_bytes);
     const auto b = right.substr(at, type.scalar_bytes);
-    differing += a != b ? 1 : 0;
+    if (a == b) {
+      continue;
+    }
+    ++differing;
     // Cancellation may leave a zero on one side.
-    everyday += a != b && (is_everyday(a) || is_everyday(b)) ? 1 : 0;
+    if (is_plausible(a) || is_plausible(b)) {
+      ++plausible;
+    }
   }
-  return everyday * 10 >= differing * 9;
+  return plausible * 10 >= differing * 9;
 }
 
 }  // namespace

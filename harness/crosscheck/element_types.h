@@ -15,7 +15,7 @@ namespace twinptx {
 std::vector<std::optional<ElementType>> pointee_types(std::string_view kernel_symbol);
 
 // `left` and `right` are 8-byte words that differ. They count as float32 or float64 only if nearly
-// all are of an everyday size as such, and otherwise as int32.
+// all are of a plausible magnitude as such, and otherwise as int32.
 ElementType guess_type(std::string_view left, std::string_view right);
 
 }  // namespace twinptx

@@ -1,9 +1,12 @@
 #include "crosscheck/judge_program.h"
 
+#include <cassert>
+
 #include "crosscheck/approximations.h"
 #include "crosscheck/host_source.h"
 #include "crosscheck/mismatch.h"
 #include "crosscheck/replay.h"
+#include "model/findings/programs.h"
 #include "model/symbol_name.h"
 
 namespace twinptx {
@@ -17,22 +20,20 @@ class ProgramJudge {
     for (const auto& build : check_.builds) {
       start(build);
     }
-    for (std::size_t later = 1; is_complete_ && later < runs_.size(); ++later) {
-      // Agreement within a tolerance is not transitive, so every pair counts.
-      for (std::size_t earlier = 0; earlier < later && agree(earlier, later); ++earlier) {
+    if (is_complete_) {
+      compare_pairs();
+      for (std::size_t i = 0; i < runs_.size(); ++i) {
+        report_ending(check_.builds[i], runs_[i]);
       }
-    }
-    for (std::size_t i = 0; is_complete_ && i < runs_.size(); ++i) {
-      report_ending(check_.builds[i], runs_[i]);
     }
     for (std::size_t i = 0; is_complete_ && !has_mismatch_ && i < runs_.size(); ++i) {
       report_unfinished(check_.builds[i], runs_[i]);
     }
     if (is_complete_ && !has_mismatch_ && !has_failure_) {
-      report_idleness();
+      report_if_nothing_compared();
     }
     result_.name = check_.name;
-    result_.backend = check_.options.emulated ? "cpu" : "gpu";
+    result_.backend = name_of(check_.options.emulated ? BackendKind::cpu : BackendKind::gpu);
     result_.verdict = verdict();
     return result_;
   }
@@ -67,40 +68,66 @@ class ProgramJudge {
     }
   }
 
+  // Agreement within a tolerance is not transitive, so every pair counts.
+  void compare_pairs() {
+    for (std::size_t later = 1; later < runs_.size(); ++later) {
+      for (std::size_t earlier = 0; earlier < later; ++earlier) {
+        if (!agree(earlier, later)) {
+          break;
+        }
+      }
+    }
+  }
+
   bool agree(std::size_t left, std::size_t right) {
     TraceComparison comparison(runs_[left].folder, runs_[right].folder, check_.tolerance);
-    auto difference = comparison.next_difference();
+    const auto difference = comparison.next_difference();
     result_.outputs = std::max(result_.outputs, comparison.launches);
     result_.elements = std::max(result_.elements, comparison.changed_bytes);
     used_tolerance_ = used_tolerance_ || comparison.used_tolerance;
     for (const auto& what : comparison.not_checked) {
-      add_unique(report_.not_checked, fmt::format("{}: {}", check_.name, what));
+      add_unique(report_.not_checked, Limit(fmt::format("{}: {}", check_.name, what)));
     }
     if (difference) {
-      const bool both_failed = std::ranges::all_of(difference->launches, [](const auto& launch) {
-        return launch && !launch->fault.empty();
-      });
-      (both_failed ? has_failure_ : has_mismatch_) = true;
-      const bool fused = !check_.options.emulated || runs_[left].journal.contracted ||
-                         runs_[right].journal.contracted;
-      // The emulator has its own findings about faults.
-      if (!both_failed || !check_.options.emulated) {
-        report_.findings.push_back(explain_mismatch(
-            check_,
-            {{left, right}, {runs_[left].folder, runs_[right].folder}, *difference, fused}));
-      }
+      report_difference(left, right, *difference);
       return false;
     }
-    for (const auto& [side, symbol, site, opcodes] : comparison.approximations) {
-      auto finding = needs_gpu_finding(check_.builds[side == 0 ? left : right].variant,
-                                       check_.builds[side == 0 ? right : left].variant, opcodes);
-      finding.kernel = canonical_name(symbol).name;
-      finding.source = check_.name;
-      finding.location = host_location(site, check_.options.orders.system_folders);
-      report_.findings.push_back(std::move(finding));
-      needs_gpu_ = true;
+    for (const auto& approximation : comparison.approximations) {
+      report_approximation({left, right}, approximation);
     }
     return true;
+  }
+
+  void report_difference(std::size_t left, std::size_t right, const LaunchDifference& difference) {
+    const bool both_faulted = std::ranges::all_of(
+        difference.launches, [](const auto& launch) { return launch && !launch->fault.empty(); });
+    if (both_faulted) {
+      has_failure_ = true;
+    } else {
+      has_mismatch_ = true;
+    }
+    const bool is_emulated = check_.options.emulated;
+    if (both_faulted && is_emulated) {
+      return;  // the emulator has its own findings about faults
+    }
+    const bool saw_contraction = runs_[left].journal.contracted || runs_[right].journal.contracted;
+    const Mismatch mismatch{.builds = {left, right},
+                            .traces = {runs_[left].folder, runs_[right].folder},
+                            .difference = difference,
+                            .may_be_contraction = !is_emulated || saw_contraction};
+    report_.findings.push_back(explain_mismatch(check_, mismatch));
+  }
+
+  void report_approximation(std::array<std::size_t, 2> builds,
+                            const OneSidedApproximation& approximation) {
+    const auto& own = check_.builds[builds.at(approximation.side)];
+    const auto& other = check_.builds[builds.at(1 - approximation.side)];
+    auto finding = needs_gpu_finding(own.variant, other.variant, approximation.opcodes);
+    finding.kernel = canonical_name(approximation.symbol).name;
+    finding.source = check_.name;
+    finding.location = host_location(approximation.site, check_.options.orders.system_folders);
+    report_.findings.push_back(std::move(finding));
+    needs_gpu_ = true;
   }
 
   // Two variants may agree on a wrong answer, which the program's own check then finds.
@@ -109,22 +136,20 @@ class ProgramJudge {
       return;
     }
     has_failure_ = true;
-    const auto words = last_words(run, check_.options);
-    const auto printed = split_lines(after(words, "\n"));
-    report_.findings.push_back(
-        {.rule = "result-mismatch",
-         .severity = Severity::error,
-         .source = check_.name,
-         .variant = build.variant,
-         .location = run.journal.stop ? host_location(run.journal.stop->stack,
-                                                      check_.options.orders.system_folders)
-                                      : Location{},
-         .cause = "program-failed",
-         .message = fmt::format("under {}, the program {}", build.variant, before(words, "\n")),
-         .details = {printed.begin(), printed.end()}});
+    Location location;
+    if (const auto& stop = run.journal.stop) {
+      location = host_location(stop->stack, check_.options.orders.system_folders);
+    }
+    const findings::FailedProgram failed{build.variant, last_words(run, check_.options)};
+    report_.findings.push_back(make_finding({.rule = Rule::result_mismatch,
+                                             .source = check_.name,
+                                             .variant = build.variant,
+                                             .location = location,
+                                             .cause = Cause::program_failed,
+                                             .values = failed}));
   }
 
-  void report_idleness() {
+  void report_if_nothing_compared() {
     is_complete_ = result_.elements > 0;
     if (result_.outputs == 0) {
       report_.failures.push_back(
@@ -137,20 +162,23 @@ class ProgramJudge {
     }
   }
 
-  std::string verdict() const {
+  CaseVerdict verdict() const {
     if (has_mismatch_) {
-      return "mismatch";
+      return CaseVerdict::mismatch;
     }
     if (has_failure_) {
-      return "failed";
+      return CaseVerdict::failed;
     }
     if (!is_complete_) {
-      return "not-compared";
+      return CaseVerdict::not_compared;
     }
     if (needs_gpu_) {
-      return "needs-gpu";
+      return CaseVerdict::needs_gpu;
     }
-    return used_tolerance_ ? "within-tolerance" : "equal";
+    if (used_tolerance_) {
+      return CaseVerdict::within_tolerance;
+    }
+    return CaseVerdict::equal;
   }
 
   const ProgramCheck& check_;
@@ -169,6 +197,7 @@ class ProgramJudge {
 }  // namespace
 
 void judge_program(const ProgramCheck& check, Report& report) {
+  assert(check.builds.size() >= 2);
   report.cases.push_back(ProgramJudge(check, report).run());
 }
 

@@ -18,9 +18,11 @@ Strings run_names(const std::vector<TestRun>& runs) {
     recorded.push_back(run.record.variant);
     given.push_back(run.input);
   }
-  const bool is_usable =
-      !is_in("", recorded) && std::set(recorded.begin(), recorded.end()).size() == recorded.size();
-  return is_usable ? recorded : given;
+  const bool are_distinct = std::set(recorded.begin(), recorded.end()).size() == recorded.size();
+  if (are_distinct && !is_in("", recorded)) {
+    return recorded;
+  }
+  return given;
 }
 
 using SidesByCase = std::map<std::string, std::vector<CaseSide>>;
@@ -45,7 +47,7 @@ SidesByCase pair_cases(const std::vector<TestRun>& runs, const Strings& names) {
 }
 
 // An ordinary GoogleTest test that records nothing is of interest only when it goes wrong.
-bool is_bystander(const CaseSide& side) {
+bool is_irrelevant(const CaseSide& side) {
   return side.record == nullptr ||
          (!side.record->uses_recorder && side.record->status != TestStatus::failed);
 }
@@ -56,22 +58,24 @@ void report_unfinished(const TestRun& run, const std::string& name, Report& repo
   }
   const auto& cases = run.record.cases;
   const auto first = std::ranges::find(cases, TestStatus::pending, &CaseRecord::status);
-  if (first != cases.end()) {
-    const auto count = std::ranges::count(cases, TestStatus::pending, &CaseRecord::status);
-    const auto why = first->reason.empty() ? "the test binary ended first" : first->reason;
-    report.failures.push_back({run.input, name,
-                               fmt::format("{} could not run, starting with {}: {}",
-                                           count_of(count, "case"), first->name, why),
-                               why.starts_with("no usable GPU")
-                                   ? "with no GPU, start a test binary through `twinptx run`"
-                                   : ""});
+  if (first == cases.end()) {
+    return;
   }
+  const auto count = std::ranges::count(cases, TestStatus::pending, &CaseRecord::status);
+  const auto why = first->reason.empty() ? "the test binary ended first" : first->reason;
+  Failure failure{run.input, name,
+                  fmt::format("{} could not run, starting with {}: {}", count_of(count, "case"),
+                              first->name, why)};
+  if (first->obstacle == Obstacle::no_gpu) {
+    failure.hint = "with no GPU, start a test binary through `twinptx run`";
+  }
+  report.failures.push_back(std::move(failure));
 }
 
 std::string backends_of(const std::vector<TestRun>& runs) {
   Strings backends;
   for (const auto& run : runs) {
-    add_unique(backends, run.record.backend);
+    add_unique(backends, name_of(run.record.backend));
   }
   return prose_list(backends);
 }
@@ -80,7 +84,7 @@ std::string backends_of(const std::vector<TestRun>& runs) {
 
 Report judge_runs(const std::vector<TestRun>& runs) {
   assert(runs.size() >= 2);
-  Report report{.command = "crosscheck"};
+  Report report{.command = Subcommand::crosscheck};
   const auto names = run_names(runs);
   for (std::size_t i = 0; i < runs.size(); ++i) {
     report.variants.push_back({names[i], runs[i].record.compiler, runs[i].record.version});
@@ -88,7 +92,7 @@ Report judge_runs(const std::vector<TestRun>& runs) {
     report_unfinished(runs[i], names[i], report);
   }
   for (const auto& [name, sides] : pair_cases(runs, names)) {
-    if (!std::ranges::all_of(sides, is_bystander)) {
+    if (!std::ranges::all_of(sides, is_irrelevant)) {
       report.cases.push_back(judge_case(sides, report));
       report.cases.back().backend = backends_of(runs);
     }

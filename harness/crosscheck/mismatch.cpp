@@ -1,8 +1,11 @@
 #include "crosscheck/mismatch.h"
 
+#include <cassert>
+
 #include "crosscheck/approximations.h"
 #include "crosscheck/host_source.h"
 #include "crosscheck/replay.h"
+#include "model/findings/programs.h"
 #include "model/symbol_name.h"
 #include "results/array_compare.h"
 #include "results/scalars.h"
@@ -10,41 +13,32 @@
 namespace twinptx {
 namespace {
 
-struct Cause {
-  std::string id;
-  std::string text;
-  std::string hint;
+struct Diagnosis {
+  Cause cause = Cause::none;
+  findings::CauseEvidence evidence;
 };
 
-constexpr const char* tolerance_hint = "if so small a difference will do, pass --tolerance";
-
+// A side is 0 or 1: an index into the arrays of the Mismatch.
 class Explainer {
  public:
   Explainer(const ProgramCheck& check, const Mismatch& mismatch)
       : check_(check), mismatch_(mismatch), difference_(mismatch.difference) {}
 
   Finding run() && {
-    const auto& launch = *difference_.launches.at(difference_.launches[1] ? 1 : 0);
-    finding_ = {.rule = "result-mismatch",
-                .severity = Severity::error,
-                .kernel = canonical_name(launch.symbol).name,
+    const auto& blamed = launch(difference_.launches[1] ? 1 : 0);
+    finding_ = {.rule = Rule::result_mismatch,
+                .kernel = canonical_name(blamed.symbol).name,
                 .source = check_.name,
                 .variant = variant(1),
-                .location = place_of(launch.site)};
+                .location = place_of(blamed.site)};
     if (!difference_.memory) {
-      describe_course();
+      explain_launches();
     } else if (is_in(0U, difference_.memory->regions)) {
-      finding_.cause = "allocations-differ";
-      finding_.message = fmt::format("launch {} writes to {}, which only {} has made",
-                                     difference_.number, difference_.memory->region_name,
-                                     variant(difference_.memory->regions[0] == 0 ? 1 : 0));
-      finding_.hint = "allocations are paired in the order in which they are made";
+      explain_allocation(*difference_.memory);
     } else {
-      describe_values(*difference_.memory);
-      describe_places(*difference_.memory);
-      describe_cause(find_cause(*difference_.memory));
+      explain_memory(*difference_.memory);
     }
-    return std::move(finding_);
+    return make_finding(std::move(finding_));
   }
 
  private:
@@ -52,61 +46,72 @@ class Explainer {
     return check_.builds.at(mismatch_.builds.at(side));
   }
   const std::string& variant(std::size_t side) const { return program(side).variant; }
-  const TracedLaunch& launch(std::size_t side) const { return *difference_.launches.at(side); }
+  const TracedLaunch& launch(std::size_t side) const {
+    assert(difference_.launches.at(side));
+    return *difference_.launches.at(side);
+  }
   Location place_of(const HostStack& stack) const {
     return host_location(stack, check_.options.orders.system_folders);
   }
 
-  std::string course_text(std::size_t side) const {
+  findings::LaunchOutcome launch_outcome(std::size_t side) const {
     if (!difference_.launches.at(side)) {
-      return "the program ended before it";
+      return {};
     }
-    const auto& fault = launch(side).fault;
-    return canonical_name(launch(side).symbol).name +
-           (fault.empty() ? " ran" : " failed: " + fault);
+    return {canonical_name(launch(side).symbol).name, launch(side).fault};
   }
 
-  void describe_course() {
-    const auto faulted = [&](std::size_t side) {
-      return difference_.launches.at(side) && !launch(side).fault.empty();
-    };
-    finding_.cause = faulted(0) || faulted(1) ? "kernel-failed" : "launches-differ";
-    finding_.variant = variant(faulted(0) && !faulted(1) ? 0 : 1);
-    finding_.message = course_text(0) == course_text(1)
-                           ? fmt::format("launch {} fails under {} and {}", difference_.number,
-                                         variant(0), variant(1))
-                           : fmt::format("launch {} is the first that differs between {} and {}",
-                                         difference_.number, variant(0), variant(1));
-    for (const std::size_t side : {0, 1}) {
-      finding_.details.push_back(fmt::format("{}: {}", variant(side), course_text(side)));
+  void explain_launches() {
+    const findings::UnlikeLaunches unlike{
+        difference_.number, {variant(0), variant(1)}, launch_outcome(0), launch_outcome(1)};
+    const bool left_faulted = !unlike.left.fault.empty();
+    const bool right_faulted = !unlike.right.fault.empty();
+    finding_.cause = left_faulted || right_faulted ? Cause::kernel_failed : Cause::launches_differ;
+    if (left_faulted && !right_faulted) {
+      finding_.variant = variant(0);
     }
-    if (faulted(0) != faulted(1)) {
-      finding_.hint =
-          "look for undefined behaviour, or else suspect a miscompile: see `twinptx diff`";
-    }
+    finding_.values = unlike;
   }
 
-  void describe_values(const MemoryDifference& memory) {
-    const auto index = memory.offset_from_argument / memory.type.scalar_bytes;
-    finding_.message = fmt::format(
-        "launch {} is the first that differs between {} and {}: at offset {} of {}{}",
-        difference_.number, variant(0), variant(1), memory.offset, memory.region_name,
-        memory.argument.empty() ? "" : fmt::format(" ({}, element {})", memory.argument, index));
-    finding_.details = {
-        fmt::format("{}: {}", variant(0), memory.values[0]),
-        fmt::format("{}: {}", variant(1), memory.values[1]),
-        fmt::format("{} {}{}{}", count_of(memory.count, type_name(memory.type) + " element"),
-                    memory.count == 1 ? "differs" : "differ",
-                    check_.tolerance.bitwise || !is_floating(memory.type)
-                        ? ""
-                        : " by more than " + tolerance_text(check_.tolerance),
-                    memory.type_is_guessed ? "; the type is a guess from the bits" : "")};
-    if (memory.region_name.starts_with("variable ")) {
-      finding_.variables = {std::string(after(memory.region_name, " "))};
+  void explain_allocation(const MemoryDifference& memory) {
+    const std::size_t owner = memory.regions[0] == 0 ? 1 : 0;
+    finding_.cause = Cause::allocations_differ;
+    finding_.values =
+        findings::UnpairedAllocation{difference_.number, memory.region_name, variant(owner)};
+  }
+
+  void explain_memory(const MemoryDifference& memory) {
+    if (!memory.variable.empty()) {
+      finding_.variables = {memory.variable};
     }
-    if (launch(0).grid != launch(1).grid || launch(0).block != launch(1).block) {
-      finding_.details.emplace_back("the variants launched it with different grids or blocks");
+    add_places(memory);
+    const auto [cause, evidence] = diagnose(memory);
+    finding_.cause = cause;
+    if (cause == Cause::contraction) {
+      finding_.remedies = {"-fmad=false"};
     }
+    auto values = unequal_memory(memory);
+    values.evidence = evidence;
+    finding_.values = std::move(values);
+  }
+
+  findings::UnequalMemory unequal_memory(const MemoryDifference& memory) const {
+    findings::UnequalMemory values{
+        .launch = difference_.number,
+        .variants = {variant(0), variant(1)},
+        .region = memory.region_name,
+        .offset = memory.offset,
+        .argument = memory.argument,
+        .element = memory.offset_from_argument / memory.type.scalar_bytes,
+        .values = memory.values,
+        .count = static_cast<std::int64_t>(memory.count),
+        .type = type_name(memory.type),
+        .type_is_guessed = memory.type_is_guessed,
+        .shapes_differ = launch(0).grid != launch(1).grid || launch(0).block != launch(1).block};
+    if (!check_.tolerance.bitwise && is_floating(memory.type)) {
+      values.tolerance = tolerance_text(check_.tolerance);
+    }
+    return values;
   }
 
   Location store_of(std::size_t side, const MemoryDifference& memory) const {
@@ -114,18 +119,19 @@ class Explainer {
     options.orders.watched_region = memory.regions.at(side);
     options.orders.watched_offset = memory.offset;
     const Replay replay(program(side), options, difference_.number);
+    TraceReader trace(replay.folder());
     Location store;
-    for (TraceReader trace(replay.folder()); const auto traced = trace.next_launch();) {
+    while (const auto traced = trace.next_launch()) {
       store = traced->watched_store;
     }
     return store;
   }
 
   // The finding stands at the store if that is known, and else at the launch.
-  void describe_places(const MemoryDifference& memory) {
+  void add_places(const MemoryDifference& memory) {
     std::vector<Related> places;
-    for (const std::size_t side : {1, 0}) {
-      if (check_.options.emulated) {
+    if (check_.options.emulated) {
+      for (const std::size_t side : {1, 0}) {
         places.push_back({store_of(side, memory), "stored here under " + variant(side)});
       }
     }
@@ -141,36 +147,40 @@ class Explainer {
     }
   }
 
-  std::optional<Cause> schedule_cause(const MemoryDifference& memory) const {
-    std::optional<Cause> cause;
-    for (std::size_t side = 0; side < 2 && !cause; ++side) {
-      try_other_schedules(
-          program(side), check_.options, mismatch_.traces.at(side), difference_.number,
-          [&](std::uint64_t seed, const LaunchDifference& change) {
-            if (change.number == difference_.number && change.memory &&
-                change.memory->region_name == memory.region_name) {
-              cause = {
-                  "schedule",
-                  check_.options.emulated
-                      ? fmt::format("with --seed {}, {} itself gives another result", seed,
-                                    variant(side))
-                      : fmt::format("run again, {} itself gives another result", variant(side)),
-                  "look for a race, or for atomics whose order matters"};
-            }
-            return !cause;
-          });
-    }
-    return cause;
+  // A seed under which this side itself leaves other values in the same region.
+  std::optional<std::uint64_t> seed_that_changes(std::size_t side,
+                                                 const MemoryDifference& memory) const {
+    std::optional<std::uint64_t> found;
+    const auto keep_looking = [&](std::uint64_t seed, const LaunchDifference& change) {
+      if (change.number == difference_.number && change.memory &&
+          change.memory->region_name == memory.region_name) {
+        found = seed;
+      }
+      return !found;
+    };
+    try_other_schedules(program(side), check_.options, mismatch_.traces.at(side),
+                        difference_.number, keep_looking);
+    return found;
   }
 
-  std::optional<Cause> approximation_cause() const {
+  std::optional<Diagnosis> schedule_cause(const MemoryDifference& memory) const {
+    for (const std::size_t side : {0, 1}) {
+      if (const auto seed = seed_that_changes(side, memory)) {
+        Diagnosis diagnosis{Cause::schedule, {.variant = variant(side)}};
+        if (check_.options.emulated) {
+          diagnosis.evidence.seed = seed;  // a GPU takes no seed: it was only run again
+        }
+        return diagnosis;
+      }
+    }
+    return std::nullopt;
+  }
+
+  std::optional<Diagnosis> approximation_cause() const {
     for (const std::size_t side : {1, 0}) {
       const auto opcodes = only_in(launch(side).approximations, launch(1 - side).approximations);
       if (!opcodes.empty()) {
-        return Cause{"approximation",
-                     fmt::format("only {} uses {}", variant(side), prose_list(opcodes)),
-                     fmt::format("call the exact function, such as __fsqrt_rn or __fdiv_rn; {}",
-                                 tolerance_hint)};
+        return Diagnosis{Cause::approximation, {.variant = variant(side), .opcodes = opcodes}};
       }
     }
     return std::nullopt;
@@ -192,46 +202,29 @@ class Explainer {
     return comparison.launches == difference_.number;
   }
 
-  Cause find_cause(const MemoryDifference& memory) {
-    const auto fuse_hint =
-        fmt::format("write fmaf where you want one rounding, and __fmul_rn where you want two; {}",
-                    tolerance_hint);
-    if (auto cause = schedule_cause(memory)) {
-      return *cause;
+  Diagnosis diagnose(const MemoryDifference& memory) const {
+    if (auto diagnosis = schedule_cause(memory)) {
+      return *diagnosis;
     }
     // Whatever the type: a rounded value may have been converted, compared or hashed.
     if (mismatch_.may_be_contraction && check_.without_contraction &&
         agrees_without_contraction(memory)) {
-      finding_.remedies = {"-fmad=false"};
-      return {"contraction", "they fuse different multiplications and additions", fuse_hint};
+      return {Cause::contraction};
     }
-    if (auto cause = approximation_cause()) {
-      return *cause;
+    if (auto diagnosis = approximation_cause()) {
+      return *diagnosis;
     }
     if (!difference_.differing_input.empty()) {
-      return {"inputs-differ",
-              "the host gave them different values in " + difference_.differing_input,
-              "give random inputs a constant seed, and look at the host code that computes them"};
+      return {Cause::inputs_differ, {.input = difference_.differing_input}};
     }
     if (memory.is_rounding && !check_.without_contraction) {
-      return {"rounding", "the values are within a few ULP, as when compilers fuse differently",
-              fuse_hint};
+      return {Cause::rounding};
     }
     if (!check_.options.emulated) {
-      return {memory.is_rounding ? "rounding" : "values-differ", "",
-              "`--on cpu` finds the line of the store and the likely cause"};
+      const auto cause = memory.is_rounding ? Cause::rounding : Cause::values_differ;
+      return {cause, {.needs_emulator = true}};
     }
-    return {"suspected-miscompile", "neither rounding nor another schedule explains it",
-            "look for undefined behaviour first, then compare the code with `twinptx diff`"};
-  }
-
-  void describe_cause(const Cause& cause) {
-    finding_.cause = cause.id;
-    finding_.hint = cause.hint;
-    if (!cause.text.empty()) {
-      finding_.details.push_back(
-          fmt::format("likely cause: {}; {}", replace_all(cause.id, "-", " "), cause.text));
-    }
+    return {Cause::suspected_miscompile};
   }
 
   const ProgramCheck& check_;

@@ -37,6 +37,13 @@ std::set<pid_t> children_besides(const std::set<pid_t>& others) {
   return children;
 }
 
+// Waits for the child as `wait_options` say, and returns whether SIGKILL ended it.
+bool reap_if_killed(pid_t pid, int wait_options) {
+  int status = 0;
+  const bool has_ended = waitpid(pid, &status, wait_options) == pid;
+  return has_ended && WIFSIGNALED(status) && WTERMSIG(status) == SIGKILL;
+}
+
 }  // namespace
 
 Orphans::Orphans() : earlier_(children_besides({})) { prctl(PR_SET_CHILD_SUBREAPER, 1); }
@@ -54,12 +61,11 @@ int Orphans::stop(std::chrono::milliseconds grace) const {
   for (auto left = children_besides(spared); !left.empty(); left = children_besides(spared)) {
     const bool is_late = std::chrono::steady_clock::now() >= deadline;
     for (const auto pid : left) {
-      int status = 0;
       if (is_late && kill(pid, SIGKILL) != 0) {
         spared.insert(pid);  // it runs as another user
         ++killed;
-      } else if (waitpid(pid, &status, is_late ? 0 : WNOHANG) == pid) {
-        killed += WIFSIGNALED(status) && WTERMSIG(status) == SIGKILL ? 1 : 0;
+      } else if (reap_if_killed(pid, is_late ? 0 : WNOHANG)) {
+        ++killed;
       }
     }
     std::this_thread::sleep_for(std::chrono::milliseconds(5));

@@ -90,7 +90,10 @@ void inject_libraries(Command& command, const Program& program, const LaunchOpti
 
 std::string place_text(const Stop& stop, const LaunchOptions& options) {
   const auto place = host_location(stop.stack, options.orders.system_folders);
-  return place.line > 0 ? fmt::format("{}:{}", place.file, place.line) : "";
+  if (place.line <= 0) {
+    return "";
+  }
+  return fmt::format("{}:{}", place.file, place.line);
 }
 
 std::string refusal_text(const RefusedLaunch& launch) {
@@ -98,8 +101,36 @@ std::string refusal_text(const RefusedLaunch& launch) {
 }
 
 Failure failure_in(const Program& program, std::string message, std::string hint) {
-  return {program.name, program.variant == program.name ? "" : program.variant, std::move(message),
-          std::move(hint)};
+  Failure failure{.source = program.name, .message = std::move(message), .hint = std::move(hint)};
+  if (program.variant != program.name) {
+    failure.variant = program.variant;
+  }
+  return failure;
+}
+
+// " at k.cu:12: what it was doing", or as much of that as is known.
+std::string crash_text(const Stop& stop, const LaunchOptions& options) {
+  std::string text;
+  if (const auto place = place_text(stop, options); !place.empty()) {
+    text += " at " + place;
+  }
+  if (!stop.message.empty()) {
+    text += ": " + stop.message;
+  }
+  return text;
+}
+
+// From the standard error stream, or else from the standard output.
+std::string last_printed_lines(const Outcome& outcome) {
+  constexpr std::size_t shown_lines = 8;
+  auto lines = split_lines(trim(outcome.err));
+  if (lines.empty()) {
+    lines = split_lines(trim(outcome.out));
+  }
+  if (lines.size() > shown_lines) {
+    lines.erase(lines.begin(), lines.end() - shown_lines);
+  }
+  return join(lines, "\n");
 }
 
 }  // namespace
@@ -133,16 +164,9 @@ ProgramRun run_program(const Program& program, const fs::path& folder,
 std::string last_words(const ProgramRun& run, const LaunchOptions& options) {
   auto ending = describe_ending(run.outcome);
   if (const auto& stop = run.journal.stop; stop && stop->signal != 0 && run.outcome.signal != 0) {
-    const auto place = place_text(*stop, options);
-    ending +=
-        (place.empty() ? "" : " at " + place) + (stop->message.empty() ? "" : ": " + stop->message);
+    ending += crash_text(*stop, options);
   }
-  constexpr std::size_t shown_lines = 8;
-  auto lines = split_lines(trim(trim(run.outcome.err).empty() ? run.outcome.out : run.outcome.err));
-  if (lines.size() > shown_lines) {
-    lines.erase(lines.begin(), lines.end() - shown_lines);
-  }
-  return std::string(trim(ending + "\n" + join(lines, "\n")));
+  return std::string(trim(ending + "\n" + last_printed_lines(run.outcome)));
 }
 
 std::optional<Failure> unsupported_part(const Program& program, const ProgramRun& run,
@@ -152,10 +176,11 @@ std::optional<Failure> unsupported_part(const Program& program, const ProgramRun
     return std::nullopt;
   }
   const auto place = place_text(*stop, options);
-  return failure_in(program,
-                    stop->message + (place.empty() ? "\n(build with -g to see the line of the call)"
-                                                   : "\nin the call at " + place),
-                    stop->hint);
+  std::string where = "in the call at " + place;
+  if (place.empty()) {
+    where = "(build with -g to see the line of the call)";
+  }
+  return failure_in(program, stop->message + "\n" + where, stop->hint);
 }
 
 std::optional<Failure> unfinished_part(const Program& program, const ProgramRun& run) {
@@ -208,7 +233,7 @@ void report_journal(const Program& program, const Journal& journal, Report& repo
                     .source = program.name,
                     .variant = program.variant,
                     .location = {program.name},
-                    .cause = twinptx::Cause::host_call,
+                    .cause = Cause::host_call,
                     .values = overrun};
     write_sentences(finding);
     report.findings.push_back(std::move(finding));

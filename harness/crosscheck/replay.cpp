@@ -1,5 +1,6 @@
 #include "crosscheck/replay.h"
 
+#include "model/findings/programs.h"
 #include "model/symbol_name.h"
 
 namespace twinptx {
@@ -24,9 +25,12 @@ void try_other_schedules(
     TraceComparison comparison(trace, replay.folder(), {});
     while (const auto difference = comparison.next_difference()) {
       const auto& [ours, theirs] = difference->launches;
-      if (ours && theirs && difference->differing_input.empty() &&
-          (difference->memory || ours->fault != theirs->fault) &&
-          !body(other.orders.seed, *difference)) {
+      const bool had_same_inputs = ours && theirs && difference->differing_input.empty();
+      if (!had_same_inputs) {
+        continue;
+      }
+      const bool result_changed = difference->memory || ours->fault != theirs->fault;
+      if (result_changed && !body(other.orders.seed, *difference)) {
         return;
       }
     }
@@ -36,7 +40,7 @@ void try_other_schedules(
 void add_replay_seeds(const Program& program, const LaunchOptions& options, Journal& journal) {
   std::vector<Finding*> races;
   for (auto& finding : journal.findings) {
-    if (finding.rule == "data-race" && finding.severity == Severity::error) {
+    if (finding.rule == Rule::data_race && finding.severity == Severity::error) {
       races.push_back(&finding);
     }
   }
@@ -50,9 +54,9 @@ void add_replay_seeds(const Program& program, const LaunchOptions& options, Jour
     std::erase_if(races, [&](Finding* race) {
       const bool is_affected = race->kernel == canonical_name(change.launches[0]->symbol).name;
       if (is_affected) {
-        race->details.push_back(fmt::format(
-            "another schedule changes the result of launch {}: replay it with --seed {}",
-            change.number, seed));
+        const Sentences told{race->message, race->details, race->hint};
+        race->values = findings::RaceThatShows{told, change.number, seed};
+        write_sentences(*race);
       }
       return is_affected;
     });

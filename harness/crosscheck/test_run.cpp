@@ -14,7 +14,8 @@ bool has_case(const RunRecord& record, TestStatus status) {
 
 // Blames an early end on the case that was running. Any other failure has to show in a case too,
 // or it is the run's trouble: a crash at exit, say, or a failed global set-up.
-TestRun settle(std::string input, RunRecord record, bool ended_well, const std::string& ending) {
+TestRun blame_ending(std::string input, RunRecord record, bool ended_well,
+                     const std::string& ending) {
   const auto dying = std::ranges::find(record.cases, TestStatus::running, &CaseRecord::status);
   if (dying != record.cases.end()) {
     dying->status = TestStatus::failed;
@@ -25,45 +26,52 @@ TestRun settle(std::string input, RunRecord record, bool ended_well, const std::
       has_case(record, TestStatus::failed) || has_case(record, TestStatus::pending);
   const bool is_sound = (record.status == TestStatus::passed && ended_well) ||
                         (record.status == TestStatus::failed && explained);
-  auto trouble = is_sound ? "" : "outside any case, the test binary " + ending;
-  return {std::move(input), std::move(record), std::move(trouble)};
+  TestRun run{std::move(input), std::move(record)};
+  if (!is_sound) {
+    run.trouble = "outside any case, the test binary " + ending;
+  }
+  return run;
 }
 
-constexpr std::string_view beyond_emulator = "the emulator cannot run it";
+Error no_results_error(const TestBinary& binary, const ProgramRun& run,
+                       const std::optional<Failure>& unsupported) {
+  if (unsupported) {
+    return Error("{}: {}", binary.name, unsupported->message).hint(unsupported->hint);
+  }
+  if (run.outcome.status != 0) {
+    return process_error({.arguments = {binary.path}}, run.outcome);
+  }
+  return Error("{} ran no test case", binary.name).hint("add a TWINPTX_CASE: see docs/cases.md");
+}
 
 TestRun run_once(const TestBinary& binary, const fs::path& folder, LaunchOptions options) {
   const auto results = folder / "results";
   options.environment[results_variable] = results;
   auto run = run_program(binary, folder, options);
   const auto failure = unsupported_part(binary, run, options);
-  if (!holds_results(results) && failure) {
-    throw Error("{}: {}", binary.name, failure->message).hint(failure->hint);
-  }
-  if (!holds_results(results) && run.outcome.status != 0) {
-    throw process_error({.arguments = {binary.path}}, run.outcome);
-  }
   if (!holds_results(results)) {
-    throw Error("{} ran no test case", binary.name).hint("add a TWINPTX_CASE: see docs/cases.md");
+    throw no_results_error(binary, run, failure);
   }
   auto record = read_run(results);
   const auto last = std::ranges::find(record.cases, TestStatus::running, &CaseRecord::status);
   if (failure && last != record.cases.end()) {
     last->status = TestStatus::pending;
-    last->reason = beyond_emulator;
+    last->reason = "the emulator cannot run it";
+    last->obstacle = Obstacle::emulator;
     record.status = TestStatus::failed;
   }
   const auto variant = record.variant.empty() ? binary.name : record.variant;
-  auto settled =
-      settle(binary.name, std::move(record), run.outcome.status == 0, last_words(run, options));
+  auto result = blame_ending(binary.name, std::move(record), run.outcome.status == 0,
+                             last_words(run, options));
   add_replay_seeds(binary, options, run.journal);
-  report_journal({binary.path, "", variant}, run.journal, settled.emulator);
+  report_journal({binary.path, "", variant}, run.journal, result.emulator);
   if (failure) {
-    settled.emulator.failures.push_back(*failure);
+    result.emulator.failures.push_back(*failure);
   }
-  if (const auto unfinished = unfinished_part(binary, run); unfinished && settled.trouble.empty()) {
-    settled.trouble = unfinished->message;
+  if (const auto unfinished = unfinished_part(binary, run); unfinished && result.trouble.empty()) {
+    result.trouble = unfinished->message;
   }
-  return settled;
+  return result;
 }
 
 using PendingCases = std::map<std::string, CaseRecord*>;  // by GoogleTest's name
@@ -71,7 +79,7 @@ using PendingCases = std::map<std::string, CaseRecord*>;  // by GoogleTest's nam
 PendingCases pending_cases(RunRecord& record) {
   PendingCases pending;
   for (auto& entry : record.cases) {
-    if (entry.status == TestStatus::pending && entry.reason != beyond_emulator) {
+    if (entry.status == TestStatus::pending && entry.obstacle != Obstacle::emulator) {
       pending[entry.test] = &entry;
     }
   }
@@ -79,7 +87,8 @@ PendingCases pending_cases(RunRecord& record) {
 }
 
 // Through a file, because one argument holds at most 128 KiB.
-LaunchOptions selecting(const PendingCases& cases, const fs::path& file, LaunchOptions options) {
+LaunchOptions options_selecting(const PendingCases& cases, const fs::path& file,
+                                LaunchOptions options) {
   std::string filter = "--gtest_filter=";
   for (const auto& [test, entry] : cases) {
     filter += test + ":";
@@ -90,12 +99,12 @@ LaunchOptions selecting(const PendingCases& cases, const fs::path& file, LaunchO
 }
 
 // Returns whether any case got further.
-bool take_over(const PendingCases& pending, std::vector<CaseRecord>& later) {
+bool take_later_results(const PendingCases& pending, std::vector<CaseRecord>& later) {
   bool progressed = false;
   for (auto& entry : later) {
     if (const auto found = pending.find(entry.test); found != pending.end()) {
       progressed =
-          progressed || entry.status != TestStatus::pending || entry.reason == beyond_emulator;
+          progressed || entry.status != TestStatus::pending || entry.obstacle == Obstacle::emulator;
       *found->second = std::move(entry);
     }
   }
@@ -115,8 +124,8 @@ TestRun run_test_binary(const TestBinary& binary, const fs::path& scratch,
   for (int attempt = 1; worth_retrying && !pending_cases(run.record).empty(); ++attempt) {
     const auto pending = pending_cases(run.record);
     auto rest = run_once(binary, scratch / std::to_string(attempt),
-                         selecting(pending, scratch / "flags", options));
-    worth_retrying = take_over(pending, rest.record.cases);
+                         options_selecting(pending, scratch / "flags", options));
+    worth_retrying = take_later_results(pending, rest.record.cases);
     append_report(run.emulator, rest.emulator);
     if (run.trouble.empty()) {
       run.trouble = rest.trouble;
@@ -128,7 +137,7 @@ TestRun run_test_binary(const TestBinary& binary, const fs::path& scratch,
 TestRun load_test_run(const fs::path& results) {
   auto record = read_run(results);
   const std::string ending = record.status == TestStatus::running ? "stopped" : "failed";
-  return settle(results, std::move(record), true, ending);
+  return blame_ending(results, std::move(record), true, ending);
 }
 
 }  // namespace twinptx

@@ -1,11 +1,12 @@
 #include "crosscheck/trace_compare.h"
 
 #include <bit>
+#include <cassert>
 #include <cstring>
 
 #include "crosscheck/approximations.h"
 #include "crosscheck/element_types.h"
-#include "crosscheck/words.h"
+#include "crosscheck/word_masks.h"
 #include "model/symbol_name.h"
 #include "results/array_compare.h"
 #include "results/scalars.h"
@@ -37,13 +38,32 @@ std::string value_text(const TracedMemory& run, ElementType type, std::string_vi
                          run.region(places[0].region).name);
     }
   }
-  return is_poison(bytes) ? "never written" : scalar_text(type, bytes);
+  if (is_poison(bytes)) {
+    return "never written";
+  }
+  return scalar_text(type, bytes);
+}
+
+std::string pointer_name(const TracedLaunch& launch, std::size_t argument, std::size_t offset) {
+  if (launch.arguments[argument].size() == word_bytes) {
+    return fmt::format("argument {}", argument + 1);
+  }
+  return fmt::format("the pointer at byte {} of argument {}", offset, argument + 1);
+}
+
+// As it was before the changes.
+const char* old_page(const TracedMemory& run, const TracedMemory::OldPages& changes,
+                     TracedMemory::PageId page) {
+  if (const auto found = changes.find(page); found != changes.end()) {
+    return found->second;
+  }
+  return run.region(page.first).pages[page.second];
 }
 
 }  // namespace
 
 // The part of a region from where one argument points, up to where the next one does.
-struct TraceComparison::Stretch {
+struct TraceComparison::Slice {
   std::uint64_t start = 0;
   std::string argument;
   std::optional<ElementType> type;
@@ -89,64 +109,70 @@ std::map<std::string, std::set<std::uint64_t>> TraceComparison::changed_pages(
   return pages;
 }
 
-std::vector<TraceComparison::Stretch> TraceComparison::stretches_of(std::size_t region) const {
+std::vector<TraceComparison::Slice> TraceComparison::slices_of(std::size_t region) const {
   const auto& launch = runs_[0].launch();
   auto types = pointee_types(launch.symbol);
   types.resize(launch.arguments.size());
-  std::vector<Stretch> stretches(1);
+  std::vector<Slice> slices(1);
   for_each_argument_word(launch, [&](std::size_t index, std::size_t at, std::uint64_t pointer) {
     if (const auto places = runs_[0].places_of(pointer);
         !places.empty() && places[0].region == region) {
-      const bool is_whole = launch.arguments[index].size() == word_bytes;
-      stretches.push_back(
-          {places[0].offset,
-           is_whole ? fmt::format("argument {}", index + 1)
-                    : fmt::format("the pointer at byte {} of argument {}", at, index + 1),
-           types[index]});
+      slices.push_back({places[0].offset, pointer_name(launch, index, at), types[index]});
     }
   });
-  std::ranges::stable_sort(stretches, {}, &Stretch::start);
-  return stretches;
+  std::ranges::stable_sort(slices, {}, &Slice::start);
+  return slices;
 }
 
-std::vector<TraceComparison::Stretch> TraceComparison::differing_stretches(
-    const std::string& name, const std::set<std::uint64_t>& pages, const Changes& changes) {
-  const std::array numbers{runs_[0].region_named(name), runs_[1].region_named(name)};
-  const auto& left = runs_[0].region(numbers[0]);
-  const auto& right = runs_[1].region(numbers[1]);
-  const auto bytes = std::min(left.bytes, right.bytes);
-  std::vector<Stretch> stretches;
+bool TraceComparison::add_differing_words(std::array<std::size_t, 2> regions, std::uint64_t page,
+                                          const Changes& changes,
+                                          std::vector<Slice>& slices) const {
+  const auto& left = runs_[0].region(regions[0]);
+  const auto& right = runs_[1].region(regions[1]);
+  const std::array now{left.pages[page], right.pages[page]};
+  const std::array old{old_page(runs_[0], changes[0], {regions[0], page}),
+                       old_page(runs_[1], changes[1], {regions[1], page})};
+  const auto base = page * trace_page_bytes;
+  const auto bytes = std::min(trace_page_bytes, std::min(left.bytes, right.bytes) - base);
   bool has_padding = false;
-  for (const auto page : pages) {
-    if (page >= std::min(left.pages.size(), right.pages.size()) ||
-        std::memcmp(left.pages[page], right.pages[page], trace_page_bytes) == 0) {
+  for (std::uint64_t at = 0; at < bytes; at += word_bytes) {
+    const auto a = word_at(now[0], at);
+    const auto b = word_at(now[1], at);
+    const unsigned inside = (1U << std::min(word_bytes, bytes - at)) - 1;
+    const unsigned mask =
+        changed_and_unequal({a, b}, {word_at(old[0], at), word_at(old[1], at)}) & inside;
+    if (mask == 0 || is_same_pointer(a, b)) {
       continue;
     }
-    const std::array now{left.pages[page], right.pages[page]};
-    const auto earlier = [&](std::size_t side) {
-      const auto found = changes.at(side).find({numbers.at(side), page});
-      return found == changes.at(side).end() ? now.at(side) : found->second;
-    };
-    const std::array old{earlier(0), earlier(1)};
-    const auto base = page * trace_page_bytes;
-    for (std::uint64_t at = 0; at < std::min(trace_page_bytes, bytes - base); at += word_bytes) {
-      const auto a = word_at(now[0], at);
-      const auto b = word_at(now[1], at);
-      const unsigned inside = (1U << std::min(word_bytes, bytes - base - at)) - 1;
-      const unsigned mask =
-          changed_and_unequal({a, b}, {word_at(old[0], at), word_at(old[1], at)}) & inside;
-      if (mask == 0 || is_same_pointer(a, b)) {
-        continue;
-      }
-      if (stretches.empty()) {
-        stretches = stretches_of(numbers[0]);
-      }
-      const auto first = base + at + std::countr_zero(mask);
-      auto& stretch = std::ranges::upper_bound(stretches, first, {}, &Stretch::start)[-1];
-      // One compiler may store a struct member by member, and the other whole.
-      const unsigned padding = left.poisoned && !stretch.type ? padding_in(a) | padding_in(b) : 0;
-      has_padding = has_padding || (mask & padding) != 0;
-      stretch.add(base + at, mask & ~padding, {now[0] + at, now[1] + at});
+    if (slices.empty()) {
+      slices = slices_of(regions[0]);
+    }
+    const auto first_byte = base + at + std::countr_zero(mask);
+    const auto next = std::ranges::upper_bound(slices, first_byte, {}, &Slice::start);
+    assert(next != slices.begin() && "the first slice starts at 0");
+    auto& slice = *std::prev(next);
+    // One compiler may store a struct member by member, and the other whole.
+    unsigned padding = 0;
+    if (left.poisoned && !slice.type) {
+      padding = padding_in(a) | padding_in(b);
+    }
+    has_padding = has_padding || (mask & padding) != 0;
+    slice.add(base + at, mask & ~padding, {now[0] + at, now[1] + at});
+  }
+  return has_padding;
+}
+
+std::vector<TraceComparison::Slice> TraceComparison::differing_slices(
+    const std::string& name, const std::set<std::uint64_t>& pages, const Changes& changes) {
+  const std::array regions{runs_[0].region_named(name), runs_[1].region_named(name)};
+  const auto& left = runs_[0].region(regions[0]).pages;
+  const auto& right = runs_[1].region(regions[1]).pages;
+  std::vector<Slice> slices;
+  bool has_padding = false;
+  for (const auto page : pages) {
+    const bool is_in_both = page < std::min(left.size(), right.size());
+    if (is_in_both && std::memcmp(left[page], right[page], trace_page_bytes) != 0) {
+      has_padding |= add_differing_words(regions, page, changes, slices);
     }
   }
   if (has_padding) {
@@ -156,19 +182,23 @@ std::vector<TraceComparison::Stretch> TraceComparison::differing_stretches(
             "bytes of {} that look like the padding of a struct, and that only one variant wrote",
             name));
   }
-  std::erase_if(stretches, [](const Stretch& stretch) { return stretch.offsets.empty(); });
-  return stretches;
+  std::erase_if(slices, [](const Slice& slice) { return slice.offsets.empty(); });
+  return slices;
 }
 
-std::optional<MemoryDifference> TraceComparison::judge(Stretch& stretch) {
-  auto& [left, right] = stretch.words;
+std::optional<MemoryDifference> TraceComparison::judge(Slice& slice) {
+  auto& [left, right] = slice.words;
   const bool is_pointer = !runs_[0].places_of(word_at(left.data(), 0)).empty() ||
                           !runs_[1].places_of(word_at(right.data(), 0)).empty();
-  const auto type = is_pointer ? ElementType{Scalar::unsigned_int, word_bytes}
-                               : stretch.type.value_or(guess_type(left, right));
+  ElementType type{Scalar::unsigned_int, word_bytes};
+  if (!is_pointer) {
+    type = slice.type.value_or(guess_type(left, right));
+  }
   const auto width = type.scalar_bytes;
+  // Elements that no kernel changed do not count, so they are made equal.
   for (std::size_t at = 0; at < left.size(); at += width) {
-    if (((stretch.masks[at / word_bytes] >> (at % word_bytes)) & ((1U << width) - 1)) == 0) {
+    const unsigned changed = slice.masks[at / word_bytes] >> (at % word_bytes);
+    if ((changed & ((1U << width) - 1)) == 0) {
       right.replace(at, width, left, at, width);
     }
   }
@@ -186,12 +216,12 @@ std::optional<MemoryDifference> TraceComparison::judge(Stretch& stretch) {
   while (compare(at, width).outside == 0) {
     at += width;
   }
-  const auto offset = stretch.offsets[at / word_bytes] + (at % word_bytes);
+  const auto offset = slice.offsets[at / word_bytes] + (at % word_bytes);
   return MemoryDifference{.offset = offset,
-                          .argument = stretch.argument,
-                          .offset_from_argument = offset - std::min(offset, stretch.start),
+                          .argument = slice.argument,
+                          .offset_from_argument = offset - std::min(offset, slice.start),
                           .type = type,
-                          .type_is_guessed = !stretch.type && !is_pointer,
+                          .type_is_guessed = !slice.type && !is_pointer,
                           .values = {value_text(runs_[0], type, left.substr(at, width)),
                                      value_text(runs_[1], type, right.substr(at, width))},
                           .count = whole.outside,
@@ -202,7 +232,8 @@ std::optional<MemoryDifference> TraceComparison::compare_region(
     const std::string& name, const std::set<std::uint64_t>& pages, const Changes& changes) {
   const std::array numbers{runs_[0].region_named(name), runs_[1].region_named(name)};
   if (numbers[0] == 0 || numbers[1] == 0) {
-    if (name.starts_with("allocation")) {
+    const std::size_t owner = numbers[0] == 0 ? 1 : 0;
+    if (runs_.at(owner).region(numbers.at(owner)).symbol.empty()) {
       return MemoryDifference{.regions = numbers, .region_name = name};
     }
     add_unique(not_checked, name + ", which the host can see under one variant only");
@@ -210,19 +241,21 @@ std::optional<MemoryDifference> TraceComparison::compare_region(
   }
   if (runs_[0].region(numbers[0]).bytes != runs_[1].region(numbers[1]).bytes) {
     // Scratch space that is sized by occupancy, and so by registers.
+    const auto unequal_size = name + ", whose size differs between the variants";
     const bool is_laid_out_alike = runs_[0].launch().grid == runs_[1].launch().grid;
-    add_unique(not_checked, fmt::format("{}{}, whose size differs between the variants",
-                                        is_laid_out_alike ? "the end of " : "", name));
     if (!is_laid_out_alike) {
+      add_unique(not_checked, unequal_size);
       return std::nullopt;
     }
+    add_unique(not_checked, "the end of " + unequal_size);
   }
   changed_bytes += static_cast<std::int64_t>(
       std::min(pages.size() * trace_page_bytes, runs_[0].region(numbers[0]).bytes));
-  for (auto& stretch : differing_stretches(name, pages, changes)) {
-    if (auto difference = judge(stretch)) {
+  for (auto& slice : differing_slices(name, pages, changes)) {
+    if (auto difference = judge(slice)) {
       difference->regions = numbers;
       difference->region_name = name;
+      difference->variable = runs_[0].region(numbers[0]).variable;
       difference->allocation_site = runs_[0].region(numbers[0]).site;
       return difference;
     }
@@ -233,7 +266,7 @@ std::optional<MemoryDifference> TraceComparison::compare_region(
 void TraceComparison::note_host_changes(const Changes& changes) {
   for (const auto& [name, pages] : changed_pages(changes)) {
     if (runs_[0].region_named(name) != 0 && runs_[1].region_named(name) != 0 &&
-        !differing_stretches(name, pages, changes).empty()) {
+        !differing_slices(name, pages, changes).empty()) {
       differing_inputs_.insert(name);
     }
   }
@@ -252,15 +285,22 @@ void TraceComparison::note_approximations() {
   }
 }
 
+// True also where it cannot be told: larger arguments are structs, whose padding is garbage.
+bool TraceComparison::is_same_argument(const std::vector<std::uint8_t>& left,
+                                       const std::vector<std::uint8_t>& right) const {
+  const auto size = left.size();
+  const bool is_comparable = size > 1 && size <= word_bytes && size == right.size();
+  if (!is_comparable || left == right) {
+    return true;
+  }
+  return size == word_bytes && is_same_pointer(word_at(left.data(), 0), word_at(right.data(), 0));
+}
+
 std::string TraceComparison::differing_input() const {
   const auto& ours = runs_[0].launch().arguments;
   const auto& theirs = runs_[1].launch().arguments;
-  // Larger arguments are structs, whose padding is garbage.
   for (std::size_t i = 0; i < std::min(ours.size(), theirs.size()); ++i) {
-    const auto size = ours[i].size();
-    if (size > 1 && size <= word_bytes && size == theirs[i].size() && ours[i] != theirs[i] &&
-        (size != word_bytes ||
-         !is_same_pointer(word_at(ours[i].data(), 0), word_at(theirs[i].data(), 0)))) {
+    if (!is_same_argument(ours[i], theirs[i])) {
       return fmt::format("argument {}", i + 1);
     }
   }
@@ -268,7 +308,9 @@ std::string TraceComparison::differing_input() const {
   for_each_argument_word(runs_[0].launch(), [&](std::size_t, std::size_t, std::uint64_t pointer) {
     for (const auto& place : runs_[0].places_of(pointer)) {
       const auto& name = runs_[0].region(place.region).name;
-      found = found.empty() && differing_inputs_.contains(name) ? name : found;
+      if (found.empty() && differing_inputs_.contains(name)) {
+        found = name;
+      }
     }
   });
   return found;
@@ -277,30 +319,37 @@ std::string TraceComparison::differing_input() const {
 std::optional<LaunchDifference> TraceComparison::next_difference() {
   while (!ended_) {
     const std::array before{runs_[0].prepare_launch(), runs_[1].prepare_launch()};
-    const auto& left = runs_[0].launch();
-    const auto& right = runs_[1].launch();
-    const auto difference = [&](const std::optional<MemoryDifference>& memory) {
-      return LaunchDifference{launches,
-                              {before[0] ? std::optional(left) : std::nullopt,
-                               before[1] ? std::optional(right) : std::nullopt},
-                              memory,
-                              memory ? differing_input() : ""};
-    };
-    ended_ = !before[0] || !before[1] || !is_same_kernel(left, right) || !left.fault.empty() ||
-             !right.fault.empty();
     if (!before[0] && !before[1]) {
+      ended_ = true;
       break;
     }
+    const auto& left = runs_[0].launch();
+    const auto& right = runs_[1].launch();
+    const auto difference = [&] {
+      LaunchDifference found{.number = launches};
+      for (const std::size_t side : {0, 1}) {
+        if (before.at(side)) {
+          found.launches.at(side) = runs_.at(side).launch();
+        }
+      }
+      return found;
+    };
     ++launches;
+    const bool both_launched = before[0] && before[1];
+    ended_ = !both_launched || !is_same_kernel(left, right) || !left.fault.empty() ||
+             !right.fault.empty();
     if (ended_) {
-      return difference(std::nullopt);
+      return difference();
     }
     note_host_changes({*before[0], *before[1]});
     note_approximations();
     const Changes changes{runs_[0].finish_launch(), runs_[1].finish_launch()};
     for (const auto& [name, pages] : changed_pages(changes)) {
       if (const auto memory = compare_region(name, pages, changes)) {
-        return difference(memory);
+        auto found = difference();
+        found.memory = memory;
+        found.differing_input = differing_input();
+        return found;
       }
     }
   }

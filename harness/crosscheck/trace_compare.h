@@ -15,6 +15,7 @@ namespace twinptx {
 struct MemoryDifference {
   std::array<std::size_t, 2> regions{};  // its number in each run; 0 if a run has no such region
   std::string region_name;
+  std::string variable;  // if the region is one
   HostStack allocation_site;
   std::uint64_t offset = 0;  // of the first element that differs
   std::string argument;      // "argument 2", if one leads there
@@ -59,18 +60,22 @@ class TraceComparison {
 
  private:
   using Changes = std::array<TracedMemory::OldPages, 2>;
-  struct Stretch;
+  struct Slice;
 
   bool is_same_pointer(std::uint64_t left, std::uint64_t right) const;
   std::map<std::string, std::set<std::uint64_t>> changed_pages(const Changes& changes) const;
-  std::vector<Stretch> stretches_of(std::size_t region) const;
-  std::vector<Stretch> differing_stretches(const std::string& name,
-                                           const std::set<std::uint64_t>& pages,
-                                           const Changes& changes);
-  std::optional<MemoryDifference> judge(Stretch& stretch);
+  std::vector<Slice> slices_of(std::size_t region) const;
+  std::vector<Slice> differing_slices(const std::string& name, const std::set<std::uint64_t>& pages,
+                                      const Changes& changes);
+  // Adds the words of one page that differ. Returns whether any bytes were passed over as padding.
+  bool add_differing_words(std::array<std::size_t, 2> regions, std::uint64_t page,
+                           const Changes& changes, std::vector<Slice>& slices) const;
+  std::optional<MemoryDifference> judge(Slice& slice);
   std::optional<MemoryDifference> compare_region(const std::string& name,
                                                  const std::set<std::uint64_t>& pages,
                                                  const Changes& changes);
+  bool is_same_argument(const std::vector<std::uint8_t>& left,
+                        const std::vector<std::uint8_t>& right) const;
   void note_host_changes(const Changes& changes);
   void note_approximations();
   std::string differing_input() const;

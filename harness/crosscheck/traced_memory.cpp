@@ -19,19 +19,31 @@ void require_sound(bool condition) {
 
 TracedMemory::TracedMemory(const fs::path& folder) : reader_(folder) {}
 
+// Several translation units may each have a static variable of one name.
+std::string TracedMemory::unique_variable_name(const std::string& symbol) {
+  auto name = canonical_name(symbol).name;
+  if (const int copy = ++copies_[name]; copy > 1) {
+    name += fmt::format(" ({})", copy);
+  }
+  return name;
+}
+
 void TracedMemory::add_region(const TracedRegion& traced) {
   static const std::string poison(trace_page_bytes, poison_byte);
   static const std::string zeros(trace_page_bytes, '\0');
   require_sound(traced.bytes <= max_region_bytes);
-  const auto name = traced.symbol.empty() ? fmt::format("allocation {}", ++allocations_)
-                                          : "variable " + canonical_name(traced.symbol).name;
-  // Several translation units may each have a static variable of one name.
-  const int copy = ++copies_[name];
-  const auto unique = copy == 1 ? name : fmt::format("{} ({})", name, copy);
-  regions_.push_back({traced, unique,
-                      std::vector((traced.bytes + trace_page_bytes - 1) / trace_page_bytes,
-                                  (traced.poisoned ? poison : zeros).data())});
-  by_name_[unique] = regions_.size();
+  Region region{traced};
+  if (traced.symbol.empty()) {
+    region.name = fmt::format("allocation {}", ++allocations_);
+  } else {
+    region.variable = unique_variable_name(traced.symbol);
+    region.name = "variable " + region.variable;
+  }
+  const auto& first_contents = traced.poisoned ? poison : zeros;
+  region.pages.assign((traced.bytes + trace_page_bytes - 1) / trace_page_bytes,
+                      first_contents.data());
+  regions_.push_back(std::move(region));
+  by_name_[regions_.back().name] = regions_.size();
   by_address_.erase(by_address_.lower_bound(traced.address),
                     by_address_.lower_bound(traced.address + traced.bytes));
   by_address_[traced.address] = regions_.size();
@@ -71,7 +83,10 @@ TracedMemory::OldPages TracedMemory::finish_launch() { return apply(launch_.chan
 
 std::size_t TracedMemory::region_named(const std::string& name) const {
   const auto found = by_name_.find(name);
-  return found == by_name_.end() ? 0 : found->second;
+  if (found == by_name_.end()) {
+    return 0;
+  }
+  return found->second;
 }
 
 std::vector<TracedMemory::Place> TracedMemory::places_of(std::uint64_t pointer) const {

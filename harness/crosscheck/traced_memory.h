@@ -18,6 +18,7 @@ class TracedMemory {
   struct Region : TracedRegion {
     // The same for every variant: "allocation 3" or "variable table".
     std::string name;
+    std::string variable;            // "table"; empty for an allocation
     std::vector<const char*> pages;  // empty once it is freed
   };
 
@@ -44,6 +45,7 @@ class TracedMemory {
   [[nodiscard]] bool is_opaque_pointer(std::uint64_t pointer) const;
 
  private:
+  std::string unique_variable_name(const std::string& symbol);
   void add_region(const TracedRegion& traced);
   OldPages apply(const std::vector<PageRun>& runs);
 

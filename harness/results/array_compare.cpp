@@ -13,13 +13,13 @@ constexpr long double unbounded = std::numeric_limits<long double>::infinity();
 constexpr long double rounding_ulps = 16;
 
 // How far apart two scalars are.
-struct Gap {
+struct Distance {
   long double ulps = 0;
   long double absolute = 0;
   long double relative = 0;
 };
 
-Gap gap_between(ElementType type, std::string_view a, std::string_view b) {
+Distance distance_between(ElementType type, std::string_view a, std::string_view b) {
   if (!is_numeric(type)) {
     return {unbounded, unbounded, unbounded};
   }
@@ -37,35 +37,41 @@ Gap gap_between(ElementType type, std::string_view a, std::string_view b) {
           absolute / std::max(std::abs(x), std::abs(y))};
 }
 
-bool is_within(const Gap& gap, const Tolerance& limit) {
-  return !limit.bitwise && (gap.ulps <= limit.ulps || gap.absolute <= limit.absolute ||
-                            gap.relative <= limit.relative);
+bool is_within(const Distance& distance, const Tolerance& limit) {
+  return !limit.bitwise && (distance.ulps <= limit.ulps || distance.absolute <= limit.absolute ||
+                            distance.relative <= limit.relative);
 }
 
 // Orders mismatches: by how many times they exceed the nearest limit, or else by ULP.
-long double excess(const Gap& gap, const Tolerance& limit) {
+long double excess(const Distance& distance, const Tolerance& limit) {
   if (limit.absolute == 0 && limit.relative == 0) {
-    return gap.ulps;
+    return distance.ulps;
   }
   const auto times = [](long double error, long double bound) {
-    return bound > 0 ? error / bound : unbounded;
+    if (bound > 0) {
+      return error / bound;
+    }
+    return unbounded;
   };
-  return std::min({times(gap.ulps, limit.ulps), times(gap.absolute, limit.absolute),
-                   times(gap.relative, limit.relative)});
+  return std::min({times(distance.ulps, limit.ulps), times(distance.absolute, limit.absolute),
+                   times(distance.relative, limit.relative)});
 }
 
-std::string gap_text(ElementType type, const Gap& gap, bool both_nan) {
-  if (gap.ulps == unbounded) {
+std::string distance_text(ElementType type, const Distance& distance, bool both_nan) {
+  if (distance.ulps == unbounded) {
     return "";
   }
   if (!is_floating(type)) {
-    return fmt::format("; {:.0f} apart", gap.ulps);
+    return fmt::format("; {:.0f} apart", distance.ulps);
   }
-  if (gap.ulps == 0) {
-    return both_nan ? "; NaNs with different bits" : "; zeros of opposite sign";
+  if (distance.ulps == 0 && both_nan) {
+    return "; NaNs with different bits";
   }
-  return fmt::format("; {:.0f} ULP, absolute {:.3g}, relative {:.3g}", gap.ulps, gap.absolute,
-                     gap.relative);
+  if (distance.ulps == 0) {
+    return "; zeros of opposite sign";
+  }
+  return fmt::format("; {:.0f} ULP, absolute {:.3g}, relative {:.3g}", distance.ulps,
+                     distance.absolute, distance.relative);
 }
 
 // One pass over two arrays. Scalars are numbered through all lanes.
@@ -77,12 +83,12 @@ class ArrayScan {
   ArrayComparison run() && {
     const auto width = element_bytes(type_);
     result_.elements = left_.bytes.size() / width;
-    // Most stretches are equal, and memcmp passes over those at memory speed.
-    constexpr std::size_t stretch = 1024;
-    for (std::size_t start = 0; start < result_.elements; start += stretch) {
-      const auto end = std::min(start + stretch, result_.elements);
-      if (left_.bytes.substr(start * width, stretch * width) !=
-          right_.bytes.substr(start * width, stretch * width)) {
+    // Most chunks are equal, and memcmp passes over those at memory speed.
+    constexpr std::size_t chunk = 1024;
+    for (std::size_t start = 0; start < result_.elements; start += chunk) {
+      const auto end = std::min(start + chunk, result_.elements);
+      if (left_.bytes.substr(start * width, chunk * width) !=
+          right_.bytes.substr(start * width, chunk * width)) {
         for (auto element = start; element < end; ++element) {
           visit_element(element);
         }
@@ -107,30 +113,36 @@ class ArrayScan {
         continue;
       }
       unequal = true;
-      const auto gap = gap_between(type_, scalar(left_, index), scalar(right_, index));
-      if (!is_within(gap, tolerance_)) {
+      const auto distance = distance_between(type_, scalar(left_, index), scalar(right_, index));
+      if (!is_within(distance, tolerance_)) {
         outside = true;
-        note_mismatch(index, gap);
+        note_mismatch(index, distance);
       }
     }
-    result_.unequal += unequal ? 1 : 0;
-    result_.outside += outside ? 1 : 0;
+    if (unequal) {
+      ++result_.unequal;
+    }
+    if (outside) {
+      ++result_.outside;
+    }
   }
 
-  void note_mismatch(std::size_t index, const Gap& gap) {
+  void note_mismatch(std::size_t index, const Distance& distance) {
     first_ = std::min(first_, index);
-    most_ulps_ = std::max(most_ulps_, gap.ulps);
-    if (const auto times = excess(gap, tolerance_); times > worst_excess_) {
+    most_ulps_ = std::max(most_ulps_, distance.ulps);
+    if (const auto times = excess(distance, tolerance_); times > worst_excess_) {
       worst_excess_ = times;
       worst_ = index;
     }
   }
 
   void describe() {
-    result_.summary = fmt::format(
-        "{} of {} {}{}", result_.outside, count_of(result_.elements, type_name(type_) + " element"),
-        result_.outside == 1 ? "differs" : "differ",
-        tolerance_.bitwise ? "" : " by more than " + tolerance_text(tolerance_));
+    result_.summary = fmt::format("{} of {} {}", result_.outside,
+                                  count_of(result_.elements, type_name(type_) + " element"),
+                                  result_.outside == 1 ? "differs" : "differ");
+    if (!tolerance_.bitwise) {
+      result_.summary += " by more than " + tolerance_text(tolerance_);
+    }
     result_.details = {"first " + scalar_pair(first_), "worst " + scalar_pair(worst_)};
     result_.is_rounding = is_floating(type_) && most_ulps_ <= rounding_ulps;
   }
@@ -138,14 +150,20 @@ class ArrayScan {
   std::string scalar_pair(std::size_t index) const {
     const auto side = [&](const NamedBytes& array) {
       const auto bytes = scalar(array, index);
-      return fmt::format("{} {}{}", array.name, scalar_text(type_, bytes),
-                         is_poison(bytes) ? " [never written]" : "");
+      auto text = fmt::format("{} {}", array.name, scalar_text(type_, bytes));
+      if (is_poison(bytes)) {
+        text += " [never written]";
+      }
+      return text;
     };
-    const auto gap = gap_between(type_, scalar(left_, index), scalar(right_, index));
+    const auto distance = distance_between(type_, scalar(left_, index), scalar(right_, index));
     const bool is_nan = is_floating(type_) && std::isnan(scalar_value(type_, scalar(left_, index)));
-    const auto lane = type_.lanes == 1 ? "" : fmt::format(".{}", "xyzw"[index % type_.lanes]);
-    return fmt::format("[{}]{}: {}, {}{}", index / type_.lanes, lane, side(left_), side(right_),
-                       gap_text(type_, gap, is_nan));
+    auto place = fmt::format("[{}]", index / type_.lanes);
+    if (type_.lanes > 1) {
+      place += fmt::format(".{}", "xyzw"[index % type_.lanes]);
+    }
+    return fmt::format("{}: {}, {}{}", place, side(left_), side(right_),
+                       distance_text(type_, distance, is_nan));
   }
 
   ElementType type_;

@@ -13,16 +13,6 @@
 
 namespace twinptx {
 
-template <class Enum>
-void to_json(nlohmann::json& json, const OpenEnum<Enum>& value) {
-  json = name_of(value);
-}
-
-template <class Enum>
-void from_json(const nlohmann::json& json, OpenEnum<Enum>& value) {
-  value = OpenEnum<Enum>::from_name(json.get<std::string>());
-}
-
 namespace findings {
 
 // No number of the JSON library has 128 bits, so `bytes` goes as its two halves.
@@ -138,7 +128,9 @@ Journal read_journal(const fs::path& folder) {
       add_process(journal, read_scratch<Journal>(file));
     } else if (name.starts_with("kernel-")) {
       const std::string kernel(before(read_file(file), {"\0", 1}));
-      journal.cut_short = kernel.empty() ? journal.cut_short : "ended during kernel " + kernel;
+      if (!kernel.empty()) {
+        journal.cut_short = "ended during kernel " + kernel;
+      }
     } else if (name.starts_with("refusals-")) {
       const auto refusals = read_scratch<Refusals>(file);
       append(journal.refusals.launches, refusals.launches);

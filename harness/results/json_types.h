@@ -3,6 +3,7 @@
 
 #include <nlohmann/json.hpp>
 
+#include "model/enum_names.h"
 #include "model/location.h"
 #include "results/journal.h"
 #include "support/error.h"
@@ -10,6 +11,16 @@
 namespace twinptx {
 
 using Json = nlohmann::json;
+
+template <class Enum>
+void to_json(Json& json, const OpenEnum<Enum>& value) {
+  json = name_of(value);
+}
+
+template <class Enum>
+void from_json(const Json& json, OpenEnum<Enum>& value) {
+  value = OpenEnum<Enum>::from_name(json.get<std::string>());
+}
 
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Location, file, line)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(HostFrame, file, offset)

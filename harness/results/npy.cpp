@@ -12,16 +12,22 @@ namespace {
 std::string npy_descriptor(ElementType type) {
   // In the order of Scalar. NumPy has no bfloat16, so those are stored as their bits.
   constexpr std::string_view kinds = "Vbiufu";
-  const bool has_byte_order = is_numeric(type) && type.scalar_bytes > 1;
-  return fmt::format("{}{}{}", has_byte_order ? '<' : '|',
-                     kinds.at(static_cast<std::size_t>(type.scalar)), type.scalar_bytes);
+  char byte_order = '|';  // not applicable
+  if (is_numeric(type) && type.scalar_bytes > 1) {
+    byte_order = '<';
+  }
+  return fmt::format("{}{}{}", byte_order, kinds.at(static_cast<std::size_t>(type.scalar)),
+                     type.scalar_bytes);
 }
 
 std::string npy_header(const ArrayRecord& array) {
   constexpr std::string_view magic{"\x93NUMPY\x01\x00", 8};
-  auto text = fmt::format("{{'descr': '{}', 'fortran_order': False, 'shape': ({},{}), }}",
-                          npy_descriptor(array.type), array.elements,
-                          array.type.lanes == 1 ? "" : fmt::format(" {}", array.type.lanes));
+  auto shape = fmt::format("{},", array.elements);
+  if (array.type.lanes > 1) {
+    shape += fmt::format(" {}", array.type.lanes);
+  }
+  auto text = fmt::format("{{'descr': '{}', 'fortran_order': False, 'shape': ({}), }}",
+                          npy_descriptor(array.type), shape);
   text.append(63 - (magic.size() + 2 + text.size()) % 64, ' ').push_back('\n');
   return fmt::format("{}{}{}{}", magic, static_cast<char>(text.size() & 0xff),
                      static_cast<char>(text.size() >> 8), text);

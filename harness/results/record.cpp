@@ -1,32 +1,22 @@
 #include "results/record.h"
 
-#include <array>
-
 #include "results/array_compare.h"
 #include "results/json_types.h"
 #include "results/scalars.h"
 #include "support/error.h"
 
 namespace twinptx {
-namespace {
-
-constexpr std::array<std::string_view, 6> test_status_names{"pending", "running", "passed",
-                                                            "failed",  "skipped", "disabled"};
-
-}  // namespace
 
 // The JSON library finds these by argument-dependent lookup, so they stand in this namespace.
 // NOLINTBEGIN(misc-use-anonymous-namespace, misc-use-internal-linkage)
-static void to_json(Json& json, TestStatus status) {
-  json = test_status_names.at(static_cast<std::size_t>(status));
-}
+static void to_json(Json& json, TestStatus status) { json = name_of(status); }
 
 static void from_json(const Json& json, TestStatus& status) {
-  const auto* const found = std::ranges::find(test_status_names, json.get<std::string>());
-  if (found == test_status_names.end()) {
+  const auto parsed = parse_name<TestStatus>(json.get<std::string>());
+  if (!parsed) {
     throw Error("{} is not a status", json.dump());
   }
-  status = static_cast<TestStatus>(found - test_status_names.begin());
+  status = *parsed;
 }
 
 static void to_json(Json& json, const ElementType& type) { json = type_name(type); }
@@ -76,6 +66,9 @@ CaseRecord case_from(const Json& json) {
   auto record = json.get<CaseRecord>();
   record.timings = json.value("timings", record.timings);
   record.early_outputs = json.value("early_outputs", record.early_outputs);
+  if (record.reason.starts_with(no_gpu_opening)) {
+    record.obstacle = Obstacle::no_gpu;
+  }
   for (const auto& output : record.outputs) {
     if (const auto problem = tolerance_problem(output.type, output.tolerance); !problem.empty()) {
       throw Error("{}", problem);

@@ -16,6 +16,7 @@
 #include <vector>
 
 #include "model/location.h"
+#include "model/platform.h"
 #include "support/files.h"
 
 namespace twinptx {
@@ -27,6 +28,18 @@ inline constexpr const char* results_variable = "TWINPTX_RESULTS";
 inline constexpr const char* samples_variable = "TWINPTX_SAMPLES";
 
 enum class TestStatus : std::uint8_t { pending, running, passed, failed, skipped, disabled };
+
+inline std::span<const std::string_view> enum_names(TestStatus /*unused*/) {
+  static constexpr std::string_view names[] = {"pending", "running", "passed",
+                                               "failed",  "skipped", "disabled"};
+  return names;
+}
+
+// What kept a pending case from running.
+enum class Obstacle : std::uint8_t { other, no_gpu, emulator };
+
+// case.json has no key for the obstacle, so a reason that starts so is read as Obstacle::no_gpu.
+inline constexpr std::string_view no_gpu_opening = "no usable GPU";
 
 struct ArrayRecord {
   ElementType type;
@@ -62,7 +75,8 @@ struct CaseRecord {
   std::string test;  // GoogleTest's full name
   Location location;
   TestStatus status = TestStatus::pending;
-  std::string reason;  // why it was skipped, or is still pending
+  std::string reason;                   // why it was skipped, or is still pending
+  Obstacle obstacle = Obstacle::other;  // not stored
   bool uses_recorder = false;
   std::vector<FailureRecord> failures;
   std::vector<InputRecord> inputs;
@@ -75,9 +89,9 @@ struct CaseRecord {
 
 struct RunRecord {
   std::string variant;  // these three are empty unless twinptx linked the binary
-  std::string compiler;
+  OpenEnum<CompilerFamily> compiler;
   std::string version;
-  std::string backend;
+  OpenEnum<BackendKind> backend;
   TestStatus status = TestStatus::running;  // or passed or failed
   std::vector<CaseRecord> cases;
 };

@@ -5,6 +5,7 @@
 
 #include <array>
 #include <bit>
+#include <cassert>
 #include <cmath>
 #include <cstring>
 #include <limits>
@@ -46,15 +47,19 @@ double floating_value(ElementType type, std::uint64_t bits) {
     return std::bit_cast<float>(static_cast<std::uint32_t>(bits));
   }
   const auto narrow = static_cast<std::uint16_t>(bits);
-  return type.scalar == Scalar::bfloat ? __bfloat162float(__nv_bfloat16_raw{narrow})
-                                       : __half2float(__half_raw{narrow});
+  if (type.scalar == Scalar::bfloat) {
+    return __bfloat162float(__nv_bfloat16_raw{narrow});
+  }
+  return __half2float(__half_raw{narrow});
 }
 
 template <class Float>
 Float floor_to(long double value) {
   const auto nearest = static_cast<Float>(value);
-  return nearest > value ? std::nextafter(nearest, -std::numeric_limits<Float>::infinity())
-                         : nearest;
+  if (nearest > value) {
+    return std::nextafter(nearest, -std::numeric_limits<Float>::infinity());
+  }
+  return nearest;
 }
 
 // The shortest digits that give the value back.
@@ -63,8 +68,10 @@ std::string decimal_text(ElementType type, std::string_view scalar) {
     return fmt::format("{:.0f}", scalar_value(type, scalar));
   }
   const double value = floating_value(type, scalar_bits(scalar));
-  return type.scalar_bytes == sizeof(double) ? fmt::to_string(value)
-                                             : fmt::to_string(static_cast<float>(value));
+  if (type.scalar_bytes == sizeof(double)) {
+    return fmt::to_string(value);
+  }
+  return fmt::to_string(static_cast<float>(value));
 }
 
 std::string opaque_text(std::string_view bytes) {
@@ -73,7 +80,10 @@ std::string opaque_text(std::string_view bytes) {
   for (const char byte : bytes.substr(0, shown_bytes)) {
     text += fmt::format(" {:02x}", static_cast<unsigned char>(byte));
   }
-  return bytes.size() > shown_bytes ? text + " ..." : text;
+  if (bytes.size() > shown_bytes) {
+    return text + " ...";
+  }
+  return text;
 }
 
 }  // namespace
@@ -86,7 +96,10 @@ bool is_poison(std::string_view bytes) {
 std::string type_name(ElementType type) {
   for (const auto& row : named_scalars) {
     if (row.scalar == type.scalar && row.bytes == type.scalar_bytes) {
-      return type.lanes == 1 ? std::string(row.name) : fmt::format("{}x{}", row.name, type.lanes);
+      if (type.lanes == 1) {
+        return std::string(row.name);
+      }
+      return fmt::format("{}x{}", row.name, type.lanes);
     }
   }
   return fmt::format("bytes{}", element_bytes(type));
@@ -95,7 +108,10 @@ std::string type_name(ElementType type) {
 std::optional<ElementType> parse_type_name(std::string_view name) {
   if (name.starts_with("bytes")) {
     const auto bytes = parse_integer<std::uint32_t>(after(name, "bytes")).value_or(0);
-    return bytes == 0 ? std::nullopt : std::optional(ElementType{Scalar::opaque, bytes, 1});
+    if (bytes == 0) {
+      return std::nullopt;
+    }
+    return ElementType{Scalar::opaque, bytes, 1};
   }
   for (const auto& row : named_scalars) {
     for (std::size_t lanes = 1; lanes <= 4; ++lanes) {
@@ -109,6 +125,7 @@ std::optional<ElementType> parse_type_name(std::string_view name) {
 
 std::uint64_t scalar_bits(std::string_view scalar) {
   std::uint64_t bits = 0;
+  assert(scalar.size() <= sizeof bits);
   std::memcpy(&bits, scalar.data(), scalar.size());
   return bits;
 }
@@ -128,12 +145,19 @@ std::uint64_t scalar_rank(ElementType type, std::string_view scalar) {
   const auto bits = scalar_bits(scalar);
   const auto sign = sign_bit(type);
   if (is_floating(type)) {
-    return (bits & sign) ? sign - (bits ^ sign) : sign + bits;
+    if ((bits & sign) != 0) {
+      return sign - (bits ^ sign);
+    }
+    return sign + bits;
   }
-  return type.scalar == Scalar::signed_int ? bits ^ sign : bits;
+  if (type.scalar == Scalar::signed_int) {
+    return bits ^ sign;
+  }
+  return bits;
 }
 
 std::uint64_t round_down(ElementType type, long double value) {
+  assert(is_floating(type));
   if (type.scalar_bytes == sizeof(double)) {
     return std::bit_cast<std::uint64_t>(floor_to<double>(value));
   }
@@ -141,8 +165,10 @@ std::uint64_t round_down(ElementType type, long double value) {
   if (type.scalar_bytes == sizeof(float)) {
     return std::bit_cast<std::uint32_t>(single);
   }
-  return type.scalar == Scalar::bfloat ? __nv_bfloat16_raw(__float2bfloat16_rd(single)).x
-                                       : __half_raw(__float2half_rd(single)).x;
+  if (type.scalar == Scalar::bfloat) {
+    return __nv_bfloat16_raw(__float2bfloat16_rd(single)).x;
+  }
+  return __half_raw(__float2half_rd(single)).x;
 }
 
 std::string scalar_text(ElementType type, std::string_view scalar) {

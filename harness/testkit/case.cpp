@@ -45,7 +45,10 @@ void check_cuda(cudaError_t status, Site site, std::string_view what) {
 cudaError_t wait_for_device() {
   const auto running = cudaDeviceSynchronize();
   const auto launching = cudaGetLastError();
-  return running != cudaSuccess ? running : launching;
+  if (running != cudaSuccess) {
+    return running;
+  }
+  return launching;
 }
 
 void check_device(Site site) {
@@ -59,8 +62,8 @@ Recorder& recorder_with_device(Site site) {
   }
   int devices = 0;
   if (const auto status = cudaGetDeviceCount(&devices); status != cudaSuccess || devices == 0) {
-    const auto reason =
-        "no usable GPU: " + cuda_error_text(status == cudaSuccess ? cudaErrorNoDevice : status);
+    const auto error = status == cudaSuccess ? cudaErrorNoDevice : status;
+    const auto reason = fmt::format("{}: {}", no_gpu_opening, cuda_error_text(error));
     recorder->postpone(reason);
     skip_test(reason);
   }
@@ -153,10 +156,11 @@ void* detail::allocate_poisoned(std::size_t size, std::size_t element_bytes, Sit
   check_device(site);
   const auto what = fmt::format("allocating {} elements of {}", size,
                                 count_of(static_cast<std::int64_t>(element_bytes), "byte"));
-  const bool fits = size <= std::numeric_limits<std::size_t>::max() / element_bytes;
+  if (size > std::numeric_limits<std::size_t>::max() / element_bytes) {
+    check_cuda(cudaErrorMemoryAllocation, site, what);
+  }
   void* device = nullptr;
-  check_cuda(fits ? cudaMalloc(&device, size * element_bytes) : cudaErrorMemoryAllocation, site,
-             what);
+  check_cuda(cudaMalloc(&device, size * element_bytes), site, what);
   check_cuda(cudaMemset(device, static_cast<unsigned char>(poison_byte), size * element_bytes),
              site, what);
   // cudaMemset may return early, and the caller's kernel may be on a non-blocking stream.

@@ -53,8 +53,11 @@ FailureRecord failure_from(const testing::TestPartResult& part, const Location& 
     message.remove_prefix(heading.size());
   }
   // An exception has no place of its own.
-  return {part.file_name() ? Location{part.file_name(), part.line_number()} : test,
-          std::string(trim(message))};
+  FailureRecord failure{test, std::string(trim(message))};
+  if (part.file_name() != nullptr) {
+    failure.location = {part.file_name(), part.line_number()};
+  }
+  return failure;
 }
 
 void take_result(CaseRecord& record, const testing::TestResult& result) {
@@ -111,7 +114,9 @@ void Recorder::add_reference(std::string_view name) {
 void Recorder::add_output(const OutputRecord& output, std::string_view bytes) {
   if (!results_.empty() && samples_wanted() == 0) {
     current_->outputs.push_back(output);
-    if (launch_count() == earlier_launches_ && !bytes.empty() && !is_in(output.name, referenced_) &&
+    const bool is_unchecked =
+        launch_count() == earlier_launches_ && !bytes.empty() && !is_in(output.name, referenced_);
+    if (is_unchecked &&
         std::ranges::count(current_->inputs, digest(bytes), &InputRecord::digest) > 0) {
       add_unique(current_->early_outputs, output.name);
     }
@@ -132,9 +137,9 @@ void Recorder::OnTestProgramStart(const testing::UnitTest& tests) {
     store([&] { retract_run(results_); });
   }
   if (const char* const* stamp = twinptx_variant) {
-    run_ = {stamp[0], stamp[1], stamp[2]};
+    run_ = {stamp[0], OpenEnum<CompilerFamily>::from_name(stamp[1]), stamp[2]};
   }
-  run_.backend = emulator_hooks() ? "cpu" : "gpu";
+  run_.backend = emulator_hooks() ? BackendKind::cpu : BackendKind::gpu;
   for (int i = 0; i < tests.total_test_suite_count(); ++i) {
     const auto& suite = *tests.GetTestSuite(i);
     for (int j = 0; j < suite.total_test_count(); ++j) {

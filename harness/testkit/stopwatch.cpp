@@ -40,7 +40,9 @@ std::pair<char*, char*> copy_buffers(std::size_t bytes) {
     cudaFree(kept);
     kept_bytes = std::bit_ceil(bytes);
     kept = scratch_of(2 * kept_bytes).release();
-    kept_bytes = kept == nullptr ? 0 : kept_bytes;
+    if (kept == nullptr) {
+      kept_bytes = 0;
+    }
   }
   return {kept, kept + kept_bytes};
 }
@@ -48,7 +50,9 @@ std::pair<char*, char*> copy_buffers(std::size_t bytes) {
 class CacheFlush {
  public:
   CacheFlush() : bytes_(2 * cache_bytes()), scratch_(scratch_of(bytes_)) {
-    check_timing(scratch_ ? cudaSuccess : cudaErrorMemoryAllocation);
+    if (!scratch_) {
+      check_timing(cudaErrorMemoryAllocation);
+    }
   }
 
   // This also keeps the GPU busy while the host queues the work, so no sample holds that delay.
@@ -73,10 +77,10 @@ class CacheFlush {
 class Interval {
  public:
   Interval(const CacheFlush& flush, cudaStream_t stream) {
-    note(cudaEventCreate(&start_));
-    note(cudaEventCreate(&stop_));
-    note(flush.run(stream));
-    note(cudaEventRecord(start_, stream));
+    keep_first_error(cudaEventCreate(&start_));
+    keep_first_error(cudaEventCreate(&stop_));
+    keep_first_error(flush.run(stream));
+    keep_first_error(cudaEventRecord(start_, stream));
   }
   Interval(const Interval&) = delete;
   Interval& operator=(const Interval&) = delete;
@@ -85,7 +89,7 @@ class Interval {
     cudaEventDestroy(stop_);
   }
 
-  void stop(cudaStream_t stream) { note(cudaEventRecord(stop_, stream)); }
+  void stop(cudaStream_t stream) { keep_first_error(cudaEventRecord(stop_, stream)); }
 
   [[nodiscard]] double microseconds() const {
     float milliseconds = 0;
@@ -96,7 +100,11 @@ class Interval {
   }
 
  private:
-  void note(cudaError_t status) { status_ = status_ == cudaSuccess ? status : status_; }
+  void keep_first_error(cudaError_t status) {
+    if (status_ == cudaSuccess) {
+      status_ = status;
+    }
+  }
 
   cudaEvent_t start_ = nullptr;
   cudaEvent_t stop_ = nullptr;
@@ -108,7 +116,10 @@ std::string kernel_symbol(const void* kernel) {
   static auto* const get_name = reinterpret_cast<cudaError_t (*)(const char**, const void*)>(
       dlsym(RTLD_DEFAULT, "cudaFuncGetName"));
   const char* name = nullptr;
-  return get_name != nullptr && get_name(&name, kernel) == cudaSuccess ? name : "unnamed kernels";
+  if (get_name != nullptr && get_name(&name, kernel) == cudaSuccess) {
+    return name;
+  }
+  return "unnamed kernels";
 }
 
 // Notes the launches made during its life. With a `flush`, it times each too.
@@ -189,7 +200,9 @@ TimingRecord time_work(const std::function<void()>& work, std::size_t bytes) {
   // By 1 GiB a copy has reached its full rate.
   const std::size_t copied = std::min(bytes / 2, std::size_t{1} << 30);
   const auto [from, to] = copy_buffers(copied);
-  timing.memcpy_bytes = from == nullptr ? 0 : 2 * copied;
+  if (from != nullptr) {
+    timing.memcpy_bytes = 2 * copied;
+  }
   const auto copy = [&] {
     check_timing(cudaMemcpyAsync(to, from, copied, cudaMemcpyDeviceToDevice, stream));
   };

@@ -36,7 +36,7 @@ RunRecord run_round(const Program& binary, const BenchOptions& options,
   if (!run.trouble.empty()) {
     throw Error("{}: {}", binary.name, run.trouble);
   }
-  if (run.record.backend != "gpu") {
+  if (run.record.backend != BackendKind::gpu) {
     throw Error("{} ran on the emulator, whose times say nothing about a GPU", binary.name);
   }
   select_timings(run.record, request.kernels);

@@ -3,6 +3,7 @@
 #include <gmock/gmock.h>
 
 #include "bench/measured_cost.h"
+#include "unit/named_as_text.h"
 
 namespace twinptx {
 namespace {
@@ -30,7 +31,7 @@ Report judged(const Samples& a, const Samples& b, std::optional<double> limit = 
 }
 
 std::string verdict(const Samples& a, const Samples& b) {
-  return judged(a, b).timings.at(0).variants.at(1).verdict;
+  return std::string(name_of(judged(a, b).timings.at(0).variants.at(1).verdict));
 }
 
 TEST(Verdict, NeedsThreePercentAndSamplesApart) {

@@ -5,6 +5,7 @@
 #include "crosscheck/judge_runs.h"
 #include "support/error.h"
 #include "support/process.h"
+#include "unit/named_as_text.h"
 
 namespace twinptx {
 namespace {
@@ -50,7 +51,7 @@ class Crosscheck : public testing::Test {
 Strings verdicts(const Report& report) {
   Strings lines;
   for (const auto& result : report.cases) {
-    lines.push_back(result.name + " " + result.verdict);
+    lines.push_back(fmt::format("{} {}", result.name, name_of(result.verdict)));
   }
   return lines;
 }
@@ -154,7 +155,7 @@ TEST_F(Crosscheck, ComparingNothingIsNoPass) {
 
 TEST_F(Crosscheck, AWarningDoesNotExcuseComparingNothing) {
   auto warned = run("good", {"records_nothing"});
-  warned.emulator.findings = {{.rule = "uninitialized-read", .severity = Severity::warning}};
+  warned.emulator.findings = {{.rule = Rule::uninitialized_read, .severity = Severity::warning}};
   EXPECT_THAT(judge_runs({warned, warned}).failures, ElementsAre(failure("no case was compared")));
 }
 

@@ -22,7 +22,8 @@ inline std::uint64_t word_at(const void* bytes, std::size_t offset) {
 inline ByteMask unequal_bytes(std::uint64_t a, std::uint64_t b) {
   unsigned mask = 0;
   for (unsigned i = 0; i < word_bytes; ++i) {
-    mask |= (((a ^ b) >> (8 * i)) & 0xff) != 0 ? 1U << i : 0;
+    const auto byte_difference = ((a ^ b) >> (8 * i)) & 0xff;
+    mask |= static_cast<unsigned>(byte_difference != 0) << i;
   }
   return static_cast<ByteMask>(mask);
 }
