@@ -65,7 +65,7 @@ twinptx_module(golden USES model)
 twinptx_module(report USES model LINKS nlohmann_json::nlohmann_json)
 # One unity file, so that the JSON library is compiled once.
 set_target_properties(twinptx_report PROPERTIES UNITY_BUILD_BATCH_SIZE 0)
-set_source_files_properties(report/embedded.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+set_source_files_properties(report/common/embedded.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 target_compile_definitions(twinptx_report PRIVATE TWINPTX_VERSION="${PROJECT_VERSION}")
 target_include_directories(twinptx_report PRIVATE "${CMAKE_CURRENT_BINARY_DIR}/generated")
 file(GLOB page_scripts CONFIGURE_DEPENDS report/html/*.js)

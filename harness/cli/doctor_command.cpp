@@ -5,7 +5,7 @@
 #include "cli/commands.h"
 #include "cli/terminal.h"
 #include "commands/doctor.h"
-#include "report/page.h"
+#include "report/terminal/page.h"
 
 namespace twinptx::cli {
 namespace {

@@ -4,7 +4,7 @@
 #include "cli/commands.h"
 #include "cli/terminal.h"
 #include "model/finding.h"
-#include "report/rule_help.h"
+#include "report/common/rule_help.h"
 #include "support/error.h"
 #include "support/suggest.h"
 

@@ -8,7 +8,7 @@
 
 #include "cli/command_line.h"
 #include "model/report.h"
-#include "report/terminal.h"
+#include "report/terminal/terminal.h"
 #include "workspace/workspace.h"
 
 namespace twinptx::cli {

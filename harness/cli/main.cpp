@@ -3,7 +3,7 @@
 
 #include "cli/command_line.h"
 #include "cli/terminal.h"
-#include "report/terminal.h"
+#include "report/terminal/terminal.h"
 #include "support/error.h"
 #include "support/interrupt.h"
 

@@ -4,12 +4,12 @@
 #include <array>
 
 #include "cli/terminal.h"
-#include "report/github.h"
-#include "report/html.h"
-#include "report/json.h"
-#include "report/junit.h"
-#include "report/markdown.h"
-#include "report/sarif.h"
+#include "report/ci/github.h"
+#include "report/ci/junit.h"
+#include "report/ci/markdown.h"
+#include "report/ci/sarif.h"
+#include "report/html/html.h"
+#include "report/json/json.h"
 #include "support/error.h"
 #include "support/process.h"
 #include "support/suggest.h"

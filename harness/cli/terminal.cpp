@@ -5,7 +5,7 @@
 
 #include <algorithm>
 
-#include "report/page.h"
+#include "report/terminal/page.h"
 #include "support/descriptor.h"
 #include "support/error.h"
 #include "support/process.h"

@@ -2,7 +2,7 @@
 
 #include "pipeline/merge/merge.h"
 #include "pipeline/scope.h"
-#include "report/json.h"
+#include "report/json/json.h"
 #include "support/error.h"
 
 namespace twinptx::commands {

@@ -19,8 +19,10 @@ std::vector<std::string_view> checked_lines(std::string_view text, std::string_v
     }
     lines[at] = lines[at].substr(0, lines[at].find_last_not_of(" \t") + 1);
   }
-  const auto version =
-      text.starts_with(magic) ? parse_integer(trim(after(lines[0], magic))) : std::nullopt;
+  std::optional<std::int64_t> version;
+  if (text.starts_with(magic)) {
+    version = parse_integer(trim(after(lines[0], magic)));
+  }
   if (!version) {
     throw Error("line 1: it does not start with \"{}{}\"", magic, format_version);
   }
@@ -33,12 +35,16 @@ std::vector<std::string_view> checked_lines(std::string_view text, std::string_v
 
 void parse_fact(std::string_view line, std::size_t number, Golden& golden) {
   const auto bar = line.rfind(" | ");
-  const auto fact = bar == std::string_view::npos ? "" : trim(line.substr(bar + 3));
+  std::string_view fact;
+  if (bar != std::string_view::npos) {
+    fact = trim(line.substr(bar + 3));
+  }
   const auto value = parse_integer(after(fact, " "));
   if (!value) {
     throw Error("line {}: expected \"kernel | fact number\"", number);
   }
-  if (!golden.facts[std::string(line.substr(0, bar))].emplace(before(fact, " "), *value).second) {
+  auto& of_kernel = golden.facts[std::string(line.substr(0, bar))];
+  if (!of_kernel.emplace(before(fact, " "), *value).second) {
     throw Error("line {}: this fact is given twice", number);
   }
 }

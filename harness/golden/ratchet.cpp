@@ -1,120 +1,81 @@
 #include "golden/ratchet.h"
 
+#include <cassert>
+
 namespace twinptx::golden {
 namespace {
 
-using Value = std::optional<std::int64_t>;
-
-// Registers are allocated in steps of 8 a thread, so only a new step can cost anything.
-Value register_ceiling(const KernelFacts& facts) {
-  return facts.registers ? Value((*facts.registers + 7) / 8 * 8) : std::nullopt;
-}
-
-Value has_generic_accesses(const KernelFacts& facts) {
-  const auto is_generic = [](const auto& entry) { return entry.first.space == Space::generic; };
-  return facts.ptx_accesses ? Value(std::ranges::any_of(*facts.ptx_accesses, is_generic))
-                            : std::nullopt;
-}
-
-// Widths come from the PTX, so that a golden needs no disassembler. Those that also count generic
-// accesses are left out where there are none, since they would repeat the others.
-template <bool is_store, bool widest, bool with_generic = false>
-Value global_bits(const KernelFacts& facts) {
-  Value bits;
-  for (const auto& [access, count] : facts.ptx_accesses.value_or(AccessCounts{})) {
-    const bool counts =
-        access.space == Space::global || (with_generic && access.space == Space::generic);
-    if (counts && access.is_store == is_store && (!bits || (access.bits > *bits) == widest)) {
-      bits = access.bits;
-    }
-  }
-  return !with_generic || has_generic_accesses(facts) == 1 ? bits : std::nullopt;
-}
-
-template <auto member>
-Value figure(const KernelFacts& facts) {
-  return facts.*member;
-}
-
-template <auto member>
-Value trait(const KernelFacts& facts) {
-  return facts.traits ? Value((*facts.traits).*member) : std::nullopt;
-}
-
-struct FactRow {
-  std::string_view name;
-  Value (*value)(const KernelFacts&);
-  std::string_view group;  // a golden has all the facts of a group, or none
-  bool more_is_worse = true;
-  bool may_be_absent = false;
-};
-
-constexpr std::string_view always_known = "cubin";
-
-constexpr FactRow fact_rows[] = {
-    {"registers_at_most", register_ceiling, always_known},
-    {"frame_bytes", figure<&KernelFacts::frame_bytes>, always_known},
-    {"stack_bytes", figure<&KernelFacts::stack_bytes>, "stack"},
-    {"spill_store_bytes", figure<&KernelFacts::spill_store_bytes>, "ptxas"},
-    {"spill_load_bytes", figure<&KernelFacts::spill_load_bytes>, "ptxas"},
-    {"shared_bytes", figure<&KernelFacts::shared_bytes>, always_known},
-    {"narrowest_load_bits", global_bits<false, false>, "loads", false, true},
-    {"widest_load_bits", global_bits<false, true>, "loads", false, true},
-    {"narrowest_store_bits", global_bits<true, false>, "stores", false, true},
-    {"widest_store_bits", global_bits<true, true>, "stores", false, true},
-    {"narrowest_load_bits_with_generic", global_bits<false, false, true>, "all loads", false, true},
-    {"widest_load_bits_with_generic", global_bits<false, true, true>, "all loads", false, true},
-    {"narrowest_store_bits_with_generic", global_bits<true, false, true>, "all stores", false,
-     true},
-    {"widest_store_bits_with_generic", global_bits<true, true, true>, "all stores", false, true},
-    {"has_generic_accesses", has_generic_accesses, "ptx"},
-    {"has_fp64", trait<&Traits::fp64>, "ptx"},
-    {"has_calls", trait<&Traits::calls>, "ptx"},
-    {"has_64_bit_division", trait<&Traits::wide_division>, "ptx"},
-    {"has_readonly_loads", trait<&Traits::readonly_loads>, "ptx", false},
-};
-
-Value lookup(const FactValues& values, std::string_view name) {
+Figure lookup(const FactValues& values, std::string_view name) {
   const auto found = values.find(name);
-  return found == values.end() ? std::nullopt : Value(found->second);
+  if (found == values.end()) {
+    return std::nullopt;
+  }
+  return found->second;
 }
 
-std::string accepts_fact(const Finding& finding) { return "accepts." + finding.rule; }
+Figure lookup(const FactValues& values, Fact fact) { return lookup(values, name_of(fact)); }
+
+std::string debt_key(const Finding& finding) {
+  return fmt::format("accepts.{}", name_of(finding.rule));
+}
+
+// Whether the golden had every fact of this group when it was written.
+bool had_group(const FactValues& golden, FactGroup group) {
+  if (group == FactGroup::none) {
+    return false;
+  }
+  if (group == FactGroup::cubin) {
+    return true;
+  }
+  return std::ranges::any_of(fact_table(), [&](const FactInfo& info) {
+    return info.group == group && lookup(golden, info.fact);
+  });
+}
+
+FactChange change_of(Fact fact, const FactValues& golden, const FactValues& now) {
+  FactChange change{fact, lookup(golden, fact), lookup(now, fact)};
+  if (const auto fallback = fact_info(fact).fallback; !change.after && fallback) {
+    change.after = lookup(now, *fallback);
+  }
+  return change;
+}
+
+// For a fact that the golden or the kernel lacks.
+bool is_loss(const FactChange& change) {
+  assert(!change.before || !change.after);
+  const auto& info = fact_info(change.fact);
+  if (change.before) {
+    return !info.may_be_absent;
+  }
+  // A golden that could not know a cost accepts none of it. A fact of no group may be newer than
+  // the golden, or be a stack that recursion had hidden, and neither is a loss.
+  return info.group != FactGroup::none && info.worse == Worse::more && change.after > 0;
+}
 
 }  // namespace
 
 FactValues golden_facts(const KernelFacts& facts, const std::vector<Finding*>& findings) {
   FactValues values;
-  for (const auto& row : fact_rows) {
-    if (const auto value = row.value(facts)) {
-      values.emplace(row.name, *value);
+  for (const auto fact : facts_in_goldens()) {
+    if (const auto value = fact_value(facts, fact)) {
+      values.emplace(name_of(fact), *value);
     }
   }
   for (const auto* finding : findings) {
     if (finding->severity != Severity::note) {
-      ++values[accepts_fact(*finding)];
+      ++values[debt_key(*finding)];
     }
   }
   return values;
 }
 
-Strings fact_names() {
-  Strings names;
-  for (const auto& row : fact_rows) {
-    names.emplace_back(row.name);
-  }
-  return names;
-}
+Strings fact_names() { return names_of(facts_in_goldens()); }
 
-Strings lost_facts(const FactValues& golden, const FactValues& now) {
-  Strings lost;
-  for (const auto& row : fact_rows) {
-    const auto is_kept_sibling = [&](const FactRow& other) {
-      return other.group == row.group && golden.contains(other.name);
-    };
-    if (now.contains(row.name) && !golden.contains(row.name) &&
-        (row.group == always_known || std::ranges::any_of(fact_rows, is_kept_sibling))) {
-      lost.emplace_back(row.name);
+std::vector<Fact> lost_facts(const FactValues& golden, const FactValues& now) {
+  std::vector<Fact> lost;
+  for (const auto fact : facts_in_goldens()) {
+    if (lookup(now, fact) && !lookup(golden, fact) && had_group(golden, fact_info(fact).group)) {
+      lost.push_back(fact);
     }
   }
   return lost;
@@ -122,18 +83,16 @@ Strings lost_facts(const FactValues& golden, const FactValues& now) {
 
 Drift compare_facts(const FactValues& golden, const FactValues& now) {
   Drift drift;
-  for (const auto& row : fact_rows) {
-    const auto before = lookup(golden, row.name);
-    const auto after =
-        lookup(now, now.contains(row.name) ? row.name : twinptx::before(row.name, "_with_generic"));
-    if (before && !after && !row.may_be_absent) {
-      drift.worse.push_back(fmt::format("{} {} to unknown", row.name, *before));
-    } else if (!before && after > 0 && row.more_is_worse && row.group != "stack") {
-      // The golden accepts none of it. Only a stack that recursion had hidden is a gain.
-      drift.worse.push_back(fmt::format("{} unknown to {}", row.name, *after));
-    } else if (before && after && before != after) {
-      auto& list = (after > before) == row.more_is_worse ? drift.worse : drift.better;
-      list.push_back(fmt::format("{} {} to {}", row.name, *before, *after));
+  for (const auto fact : facts_in_goldens()) {
+    const auto change = change_of(fact, golden, now);
+    if (!change.before || !change.after) {
+      if (is_loss(change)) {
+        drift.worse.push_back(change);
+      }
+    } else if (is_past(fact, *change.after, *change.before)) {
+      drift.worse.push_back(change);
+    } else if (change.after != change.before) {
+      drift.better.push_back(change);
     }
   }
   return drift;
@@ -142,9 +101,9 @@ Drift compare_facts(const FactValues& golden, const FactValues& now) {
 void accept_known_findings(const FactValues& golden, const FactValues& now,
                            const std::vector<Finding*>& findings) {
   for (auto* finding : findings) {
-    const auto fact = accepts_fact(*finding);
-    if (lookup(now, fact) <= lookup(golden, fact).value_or(0)) {
-      accept(*finding, "the golden accepts it");
+    const auto key = debt_key(*finding);
+    if (lookup(now, key) <= lookup(golden, key).value_or(0)) {
+      accept(*finding, AcceptedBy::golden);
     }
   }
 }

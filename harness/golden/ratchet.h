@@ -1,11 +1,12 @@
-// Which facts a golden keeps, and which way is worse for each.
+// Holds a kernel's facts against its golden. model/facts.def says which facts a golden keeps, and
+// which way is worse for each.
 #pragma once
 
 #include <string>
 #include <vector>
 
 #include "golden/format.h"
-#include "model/facts.h"
+#include "model/fact_change.h"
 #include "model/finding.h"
 
 namespace twinptx::golden {
@@ -16,11 +17,11 @@ FactValues golden_facts(const KernelFacts& facts, const std::vector<Finding*>& f
 Strings fact_names();
 
 // Those of today's facts that a kernel's golden must have had when it was written, and lacks.
-Strings lost_facts(const FactValues& golden, const FactValues& now);
+std::vector<Fact> lost_facts(const FactValues& golden, const FactValues& now);
 
 struct Drift {
-  Strings worse;  // "frame_bytes 0 to 192"
-  Strings better;
+  std::vector<FactChange> worse;
+  std::vector<FactChange> better;
 };
 
 Drift compare_facts(const FactValues& golden, const FactValues& now);

@@ -48,7 +48,11 @@ bool write_if_changed(const fs::path& file, const std::string& text) {
 }  // namespace
 
 std::string VariantFolder::name() const {
-  return fmt::format("{}-{}.{}{}{}", compiler, major, minor, variant.empty() ? "" : "-", variant);
+  auto text = fmt::format("{}-{}.{}", compiler, major, minor);
+  if (!variant.empty()) {
+    text += "-" + variant;
+  }
+  return text;
 }
 
 std::string Key::stem() const { return fs::path(variant_folder.name()) / arch / source; }
@@ -58,20 +62,20 @@ std::optional<VariantFolder> nearest_variant_folder(const fs::path& folder,
                                                     const std::string& arch) {
   std::vector<VariantFolder> candidates;
   for (const auto& entry : list_folder(folder)) {
-    const auto variant_folder = parse_variant_folder(entry.filename().string());
-    if (variant_folder && variant_folder->compiler == wanted.compiler &&
-        variant_folder->variant == wanted.variant && !list_folder(entry / arch).empty()) {
-      candidates.push_back(*variant_folder);
+    const auto found = parse_variant_folder(entry.filename().string());
+    const bool is_alike =
+        found && found->compiler == wanted.compiler && found->variant == wanted.variant;
+    if (is_alike && !list_folder(entry / arch).empty()) {
+      candidates.push_back(*found);
     }
   }
   if (candidates.empty()) {
     return std::nullopt;
   }
   // Of two that are equally near, the older is what an upgrade started from.
-  return std::ranges::min(candidates, {}, [&](const VariantFolder& variant_folder) {
-    return std::pair(
-        std::abs((variant_folder.major - wanted.major) * 100 + variant_folder.minor - wanted.minor),
-        variant_folder);
+  return std::ranges::min(candidates, {}, [&](const VariantFolder& each) {
+    const int distance = std::abs((each.major - wanted.major) * 100 + each.minor - wanted.minor);
+    return std::pair(distance, each);
   });
 }
 

@@ -1,5 +1,6 @@
 #include "model/control_flow.h"
 
+#include <cassert>
 #include <numeric>
 #include <ranges>
 #include <utility>
@@ -10,19 +11,20 @@ namespace twinptx {
 namespace {
 
 ControlFlow split_into_blocks(const std::vector<Jump>& jumps) {
-  std::vector<bool> leads(jumps.size() + 1);
-  leads[0] = true;
+  std::vector<bool> is_leader(jumps.size() + 1);
+  is_leader[0] = true;
   for (std::size_t at = 0; at < jumps.size(); ++at) {
     for (const auto target : jumps[at].targets) {
-      leads[target] = true;
+      assert(target <= jumps.size());
+      is_leader[target] = true;
     }
     if (!jumps[at].targets.empty() || !jumps[at].falls_through) {
-      leads[at + 1] = true;
+      is_leader[at + 1] = true;
     }
   }
   ControlFlow flow;
   for (std::size_t at = 0; at < jumps.size(); ++at) {
-    if (leads[at]) {
+    if (is_leader[at]) {
       flow.blocks.push_back({.first = at});
     }
     flow.blocks.back().last = at + 1;
@@ -48,7 +50,7 @@ void link_blocks(ControlFlow& flow, const std::vector<Jump>& jumps) {
 // A depth-first walk: b descends from a if b's visit lies within a's.
 struct Walk {
   std::vector<std::size_t> preorder;
-  std::vector<std::pair<int, int>> visit;
+  std::vector<std::pair<int, int>> visit;  // the times of discovery and of finishing; 0 is not yet
   std::vector<std::vector<std::size_t>> predecessors;
   int clock = 0;
 
@@ -67,7 +69,8 @@ void walk_from(std::size_t root, const std::vector<Block>& blocks, Walk& walk) {
       path.emplace_back(block, 0);
     }
   };
-  for (enter(root); !path.empty();) {
+  enter(root);
+  while (!path.empty()) {
     auto& [block, next] = path.back();
     if (next == blocks[block].successors.size()) {
       walk.visit[block].second = ++walk.clock;
@@ -93,7 +96,8 @@ Walk walk_blocks(const std::vector<Block>& blocks) {
 // The header of the outermost loop found so far around `block`, or else the block itself.
 std::size_t outermost(std::vector<std::size_t>& merged_into, std::size_t block) {
   while (merged_into[block] != block) {
-    block = merged_into[block] = merged_into[merged_into[block]];
+    merged_into[block] = merged_into[merged_into[block]];  // path halving
+    block = merged_into[block];
   }
   return block;
 }
@@ -106,7 +110,8 @@ std::vector<std::optional<std::size_t>> find_loops(Walk& walk, std::vector<Block
   std::vector<std::size_t> merged_into(blocks.size());
   std::iota(merged_into.begin(), merged_into.end(), 0);
   for (const auto header : std::views::reverse(walk.preorder)) {
-    for (auto pending = std::exchange(walk.predecessors[header], {}); !pending.empty();) {
+    auto pending = std::exchange(walk.predecessors[header], {});
+    while (!pending.empty()) {
       const auto block = outermost(merged_into, pending.back());
       pending.pop_back();
       if (!walk.descends(block, header)) {
@@ -115,7 +120,8 @@ std::vector<std::optional<std::size_t>> find_loops(Walk& walk, std::vector<Block
       }
       blocks[header].loop = static_cast<int>(header);
       if (block != header) {
-        around[block] = merged_into[block] = header;
+        around[block] = header;
+        merged_into[block] = header;
         append(pending, walk.predecessors[block]);
       }
     }
@@ -128,11 +134,15 @@ void mark_loops(std::vector<Block>& blocks) {
   const auto around = find_loops(walk, blocks);
   for (const auto index : walk.preorder) {
     auto& block = blocks[index];
+    const auto enclosing = around[index];
+    if (enclosing) {
+      block.loop_depth = blocks[*enclosing].loop_depth;  // preorder has visited it already
+    }
     const bool is_header = block.loop >= 0;
-    block.loop_depth =
-        (around[index] ? blocks[*around[index]].loop_depth : 0) + (is_header ? 1 : 0);
-    if (around[index] && !is_header) {
-      block.loop = static_cast<int>(*around[index]);
+    if (is_header) {
+      ++block.loop_depth;
+    } else if (enclosing) {
+      block.loop = static_cast<int>(*enclosing);
     }
   }
 }

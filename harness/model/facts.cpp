@@ -97,6 +97,15 @@ std::vector<Fact> facts_in_assertions() {
   return facts;
 }
 
+std::vector<std::string> names_of(const std::vector<Fact>& facts) {
+  std::vector<std::string> names;
+  names.reserve(facts.size());
+  for (const auto fact : facts) {
+    names.emplace_back(name_of(fact));
+  }
+  return names;
+}
+
 std::vector<Fact> facts_in_views() {
   return facts_where([](const FactInfo& info) { return !info.label.empty(); });
 }

@@ -63,7 +63,7 @@ struct FactInfo {
   Fact fact;
   Worse worse = Worse::neither;
   FactGates gates = FactGates::none;
-  std::string_view label;  // the title of its column, in lower case; empty if it has none
+  std::string_view label;  // the title of its column, in lower case; only a figure can have one
   std::string_view unit;   // follows a value in that column
   bool is_hazard = false;  // anything above 0 deserves a look
   std::initializer_list<Rule> excuses;  // a kernel within its budget may break these rules
@@ -86,5 +86,7 @@ std::vector<Fact> facts_in_goldens();
 std::vector<Fact> facts_in_budgets();
 std::vector<Fact> facts_in_assertions();
 std::vector<Fact> facts_in_views();
+
+std::vector<std::string> names_of(const std::vector<Fact>& facts);
 
 }  // namespace twinptx

@@ -8,13 +8,23 @@
 namespace twinptx {
 namespace {
 
-// Stored reports are recognised by these openings, so they are permanent.
+// Stored reports are recognised by these words, so they are permanent.
 constexpr std::pair<AcceptedBy, std::string_view> accepted_openings[] = {
     {AcceptedBy::waiver, "waived"},
     {AcceptedBy::expectation, "expected"},
     {AcceptedBy::golden, "the golden accepts it"},
     {AcceptedBy::base_commit, "this is the base commit"},
 };
+
+constexpr std::string_view declaration_ending = " declared";
+
+Strings label_parts(std::string_view label) {
+  Strings parts;
+  for (const auto part : split(label, ';')) {
+    parts.emplace_back(trim(part));
+  }
+  return parts;
+}
 
 std::string accepted_text(AcceptedBy by, std::string_view reason) {
   Strings parts;
@@ -67,6 +77,32 @@ Sentences sentences_of(const Finding& finding) {
 std::string_view severity_name(Severity severity) { return name_of(severity); }
 
 std::optional<Severity> parse_severity(std::string_view name) { return parse_name<Severity>(name); }
+
+void add_use(Related& related, std::string_view use) {
+  if (related.label.empty()) {
+    related.label = use;
+  } else if (!is_in(use, label_parts(related.label))) {
+    related.label += fmt::format("; {}", use);
+  }
+}
+
+void add_declaration(Related& related, std::string_view variable) {
+  const auto part = fmt::format("`{}`{}", variable, declaration_ending);
+  add_use(related, part);
+  add_unique(related.declarations, part);
+}
+
+Strings uses_of(const Related& related) {
+  auto parts = label_parts(related.label);
+  std::erase_if(parts, [&](const std::string& part) { return is_in(part, related.declarations); });
+  return parts;
+}
+
+Strings stored_declarations(std::string_view label) {
+  auto parts = label_parts(label);
+  std::erase_if(parts, [](const std::string& part) { return !part.ends_with(declaration_ending); });
+  return parts;
+}
 
 void write_sentences(Finding& finding) {
   auto sentences = sentences_of(finding);

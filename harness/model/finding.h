@@ -18,8 +18,17 @@ std::optional<Severity> parse_severity(std::string_view name);
 
 struct Related {
   Location location;
-  std::string label;  // what happens there
+  std::string label;                      // what happens there; several things are joined by "; "
+  std::vector<std::string> declarations;  // those of them that only declare a variable
 };
+
+// Both add to the label, unless it says so already.
+void add_use(Related& related, std::string_view use);
+void add_declaration(Related& related, std::string_view variable);
+// The parts of the label that are no declarations.
+std::vector<std::string> uses_of(const Related& related);
+// A stored report keeps only the label, from which this gets the declarations back.
+std::vector<std::string> stored_declarations(std::string_view label);
 
 // A stretch of a kernel's stack frame.
 struct FrameSlot {

@@ -51,6 +51,9 @@ struct RuleInfo {
   //   {count:NOUN}  `bytes` and the noun, as "1 line" or "2 lines"
   std::string_view message;
   std::string_view hint;
+  // With the hint, these explain a rule that has no section in docs/rules.md.
+  std::string_view meaning;  // a sentence or two
+  std::string_view cost;     // reads on from "Cost: "
 };
 
 // In the order of the table, without Rule::none.

@@ -67,7 +67,10 @@ bool is_zero(std::string_view value) {
 void drop_final_zeros(std::string& text) {
   for (auto at = last_item(text); at > 0 && is_zero(trim(std::string_view(text).substr(at)));
        at = last_item(text)) {
-    text.resize(text[at - 1] == ',' ? at - 1 : at);
+    text.resize(at);
+    if (text.ends_with(',')) {
+      text.pop_back();
+    }
   }
 }
 
@@ -87,9 +90,12 @@ std::string canonical_text(std::string_view text) {
   return replace_all(result, "[abi:cxx11]", "");
 }
 
-std::string adopt(char* text) {
+std::string take_demangled(char* text) {
   const std::unique_ptr<char, decltype(&std::free)> owner(text, &std::free);
-  return text == nullptr ? "" : canonical_text(text);
+  if (text == nullptr) {
+    return "";
+  }
+  return canonical_text(text);
 }
 
 Strings template_arguments(std::string_view name) {
@@ -104,6 +110,18 @@ Strings template_arguments(std::string_view name) {
   return arguments;
 }
 
+// T is the first, T0 the second, and so on.
+std::optional<std::size_t> template_parameter_index(std::string_view word) {
+  if (word == "T") {
+    return 0;
+  }
+  const auto number = parse_integer<int>(word.substr(1));
+  if (!word.starts_with('T') || !number) {
+    return std::nullopt;
+  }
+  return static_cast<std::size_t>(*number) + 1;
+}
+
 // Only clang mangles a requires clause, and LLVM 22 then prints the template parameters that the
 // clause mentions as T, T0, T1 and so on.
 std::string with_template_arguments(std::string_view parameters, std::string_view name) {
@@ -111,9 +129,12 @@ std::string with_template_arguments(std::string_view parameters, std::string_vie
   std::string result;
   while (!parameters.empty()) {
     const auto word = take_word(parameters);
-    const auto number = word == "T" ? std::optional(-1) : parse_integer<int>(word.substr(1));
-    const auto index = static_cast<std::size_t>(number.value_or(0)) + 1;
-    result += word[0] == 'T' && number && index < arguments.size() ? arguments[index] : word;
+    const auto index = template_parameter_index(word);
+    if (index && *index < arguments.size()) {
+      result += arguments[*index];
+    } else {
+      result += word;
+    }
   }
   return result;
 }
@@ -164,10 +185,10 @@ SymbolName canonical_name(std::string_view symbol) {
     return {mangled, ""};
   }
   if (!demangler.isFunction()) {
-    return {adopt(demangler.finishDemangle(nullptr, nullptr)), ""};
+    return {take_demangled(demangler.finishDemangle(nullptr, nullptr)), ""};
   }
-  SymbolName result{adopt(demangler.getFunctionName(nullptr, nullptr)),
-                    adopt(demangler.getFunctionParameters(nullptr, nullptr))};
+  SymbolName result{take_demangled(demangler.getFunctionName(nullptr, nullptr)),
+                    take_demangled(demangler.getFunctionParameters(nullptr, nullptr))};
   if (contains(mangled, "Q")) {
     result.parameters = with_template_arguments(result.parameters, result.name);
   }
@@ -178,11 +199,17 @@ std::string unqualified_name(std::string_view name) {
   std::string last;
   int depth = 0;
   for (const char c : name) {
-    depth += c == '<' || c == '(' ? 1 : 0;
-    if (depth == 0) {
-      last = c == ':' ? "" : std::move(last) + c;
+    if (c == '<' || c == '(') {
+      ++depth;
+    } else if (depth > 0) {
+      if (c == '>' || c == ')') {
+        --depth;
+      }
+    } else if (c == ':') {
+      last.clear();
+    } else {
+      last += c;
     }
-    depth -= depth > 0 && (c == '>' || c == ')') ? 1 : 0;
   }
   return last;
 }

@@ -4,6 +4,7 @@
 #include <ostream>
 
 #include "model/enum_names.h"
+#include "model/fact_change.h"
 #include "model/limit.h"
 
 namespace twinptx {
@@ -12,6 +13,14 @@ template <class Enum>
 bool operator==(const OpenEnum<Enum>& value, const char* name) {
   return name_of(value) == name;
 }
+
+inline bool operator==(Fact fact, const std::string& name) { return name_of(fact) == name; }
+
+inline bool operator==(const FactChange& change, const char* text) {
+  return changes_text({change}) == text;
+}
+
+inline void PrintTo(const FactChange& change, std::ostream* out) { *out << changes_text({change}); }
 
 template <class Enum>
 void PrintTo(const OpenEnum<Enum>& value, std::ostream* out) {

@@ -1,5 +1,7 @@
 #include "model/findings/goldens.h"
 
+#include <fmt/format.h>
+
 namespace twinptx::findings {
 
 namespace {
@@ -14,9 +16,9 @@ std::string difference_message(const GoldenDifference& difference, const Finding
     case Cause::new_kernel:
       return "this kernel has no golden yet";
     case Cause::worse:
-      return "worse than its golden: " + join(difference.changes, ", ");
+      return "worse than its golden: " + changes_text(difference.changes);
     case Cause::better:
-      return "better than its golden: " + join(difference.changes, ", ");
+      return "better than its golden: " + changes_text(difference.changes);
     default:
       assert(finding.cause == Cause::listing);
       return "its PTX is not that of its golden (--exact)";

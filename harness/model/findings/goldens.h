@@ -1,14 +1,14 @@
 // Findings of the rule `golden`. Their cause says how the code and its golden differ.
 #pragma once
 
+#include "model/fact_change.h"
 #include "model/finding.h"
-#include "support/text.h"
 
 namespace twinptx::findings {
 
 struct GoldenDifference {
   std::string update_command;
-  Strings changes;  // for Cause::worse and Cause::better
+  std::vector<FactChange> changes;  // for Cause::worse and Cause::better
 };
 Sentences describe(const GoldenDifference& difference, const Finding& finding);
 

@@ -113,7 +113,7 @@ class Gate {
       } else if (const auto lost = golden::lost_facts(golden->facts.at(kernel), facts);
                  !lost.empty()) {
         throw golden::damaged(coverage_.folder, key,
-                              fmt::format("it lacks {} of {}", prose_list(lost), kernel));
+                              fmt::format("it lacks {} of {}", prose_list(names_of(lost)), kernel));
       } else {
         check_kernel(place, *golden, now.golden);
       }
@@ -139,7 +139,8 @@ class Gate {
     }
   }
 
-  void add(const Place& place, Severity severity, Cause cause, Strings changes = {}) {
+  void add(const Place& place, Severity severity, Cause cause,
+           std::vector<FactChange> changes = {}) {
     const findings::GoldenDifference values{update_command(), std::move(changes)};
     added_.push_back(finding_at(Rule::golden, place, {place.source}, values, cause));
     added_.back().severity = severity;

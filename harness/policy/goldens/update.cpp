@@ -38,7 +38,7 @@ Strings regressions_in(const Snapshot& now, const Coverage& coverage) {
     const auto worse = golden::compare_facts(old.facts.at(kernel), facts).worse;
     if (!worse.empty()) {
       lines.push_back(fmt::format("Accepted as worse: {} under {} for {}: {}.", kernel, now.variant,
-                                  now.key.arch, join(worse, ", ")));
+                                  now.key.arch, changes_text(worse)));
     }
   }
   return lines;

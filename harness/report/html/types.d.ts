@@ -8,12 +8,12 @@ interface Place {
   file: string | null;
   line: number | null;
 }
+/** It has every figure of facts.def. Those named here have a place of their own on the page. */
 interface Facts {
+  [key: string]: unknown;
   registers: Figure;
   frame_bytes: Figure;
   spill_store_bytes: Figure;
-  shared_bytes: Figure;
-  occupancy_percent: Figure;
   incomplete: string | null;
   ptx_accesses: Access[] | null;
   sass_accesses: Access[] | null;
@@ -126,6 +126,13 @@ interface Report {
   not_checked: string[];
   remarks: string[];
   excerpts: (Place & {lines: string[]})[];
+}
+
+/** A row of the table of a kernel's facts. */
+interface FigureRow {
+  key: string;
+  title: string;
+  unit: string;
 }
 
 // What the page works out.

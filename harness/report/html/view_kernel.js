@@ -1,13 +1,7 @@
 // The page of one kernel.
 
-/** @type {[string, (facts: Facts) => Figure, string][]} */
-const FIGURES = [
-  ['Registers', facts => facts.registers, ''],
-  ['Frame', facts => facts.frame_bytes, ' B'],
-  ['Spills', facts => facts.spill_store_bytes, ' B'],
-  ['Shared', facts => facts.shared_bytes, ' B'],
-  ['Occupancy', facts => facts.occupancy_percent, '%'],
-];
+/** @type {FigureRow[]} */
+const FIGURES = JSON.parse(all('#figures')[0].textContent || '');
 
 /** @param {Access[] | null} accesses */
 function accessesText(accesses) {
@@ -29,7 +23,8 @@ function accessesText(accesses) {
 function factsCard(row) {
   const columns = variantNames.map(variant => factsOf(row.kernel, variant));
   const inSass = columns.every(facts => !facts || facts.sass_accesses);
-  const figures = FIGURES.map(([title, figure, unit]) => {
+  const figures = FIGURES.map(({key, title, unit}) => {
+    const figure = (/** @type {Facts} */ facts) => /** @type {Figure} */ (facts[key]);
     const differs = new Set(columns.flatMap(facts => (facts ? [figure(facts)] : []))).size > 1;
     return [
       title,

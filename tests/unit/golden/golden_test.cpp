@@ -3,6 +3,7 @@
 #include "golden/ratchet.h"
 #include "golden/store.h"
 #include "support/error.h"
+#include "unit/named_as_text.h"
 
 namespace twinptx::golden {
 namespace {
@@ -104,8 +105,19 @@ TEST(Ratchet, FactIsLostOnlyIfItWasOnceWritten) {
   }
 }
 
+// Which is how a fact that is added to the table meets the goldens from before it.
+TEST(Ratchet, FactOfNoGroupThatTheGoldenLacksIsNeitherLostNorWorse) {
+  for (const auto fact : facts_in_goldens()) {
+    if (fact_info(fact).group == FactGroup::none) {
+      const FactValues now{{std::string(name_of(fact)), 64}};
+      EXPECT_THAT(lost_facts({}, now), IsEmpty());
+      EXPECT_THAT(compare_facts({}, now).worse, IsEmpty());
+    }
+  }
+}
+
 TEST(Ratchet, OneFindingMoreThanTheDebtIsNotAccepted) {
-  Finding one{.rule = "fp64", .severity = Severity::warning};
+  Finding one{.rule = Rule::fp64, .severity = Severity::warning};
   Finding two = one;
   const auto debt = golden_facts({}, {&one});
   accept_known_findings(debt, golden_facts({}, {&one, &two}), {&one, &two});

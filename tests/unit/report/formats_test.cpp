@@ -1,13 +1,13 @@
 #include <gmock/gmock.h>
 #include <nlohmann/json.hpp>
 
-#include "report/github.h"
-#include "report/html.h"
-#include "report/json.h"
-#include "report/junit.h"
-#include "report/markdown.h"
-#include "report/markdown_text.h"
-#include "report/sarif.h"
+#include "report/ci/github.h"
+#include "report/ci/junit.h"
+#include "report/ci/markdown.h"
+#include "report/ci/markdown_text.h"
+#include "report/ci/sarif.h"
+#include "report/html/html.h"
+#include "report/json/json.h"
 #include "support/error.h"
 #include "support/files.h"
 
@@ -30,10 +30,10 @@ Report kept_report() { return from_json(kept_text()); }
 const std::string awkward = "</script>|`]]>\x1b[31m\n::error::x %0A \xff {0} [a](1) @octocat";
 
 Report awkward_report() {
-  return {.command = "compare",
+  return {.command = Subcommand::compare,
           .variants = {{.name = awkward}},
           .kernels = {{awkward, awkward, awkward, {{awkward, {.registers = 8}}}}},
-          .findings = {{.rule = "fp64",
+          .findings = {{.rule = Rule::fp64,
                         .severity = Severity::error,
                         .kernel = awkward,
                         .source = awkward,
@@ -48,9 +48,9 @@ Report awkward_report() {
 }
 
 Report many_findings(int count) {
-  Report report{.command = "check"};
+  Report report{.command = Subcommand::check};
   for (int at = 0; at < count; ++at) {
-    report.findings.push_back({.rule = "fp64",
+    report.findings.push_back({.rule = Rule::fp64,
                                .severity = at + 1 < count ? Severity::warning : Severity::error,
                                .kernel = fmt::format("kernel_{}", at),
                                .location = {"k.cu", at + 1},
@@ -145,14 +145,23 @@ TEST(Markdown, FitsACommentWithTheWorstFirst) {
 }
 
 TEST(Markdown, PassWithLimitsIsNotGreen) {
+  struct Run {
+    std::string command;
+    Limits not_checked;
+  };
+  const auto to_markdown = [](const Run& run) {
+    return report::to_markdown(
+        {.command = OpenEnum<Subcommand>::from_name(run.command), .not_checked = run.not_checked});
+  };
   EXPECT_THAT(to_markdown({.command = "check"}), HasSubstr("✅"));
   EXPECT_THAT(to_markdown({.command = "check", .not_checked = {"SASS"}}),
               AllOf(Not(HasSubstr("✅")), HasSubstr("Not checked: SASS")));
 }
 
 TEST(Formats, WaivedCaseAndNoisyTimingAreNoCleanPass) {
-  for (const auto& report : {Report{.cases = {{.name = "c", .verdict = "needs-gpu"}}},
-                             Report{.timings = {{.variants = {{.verdict = "too-noisy"}}}}}}) {
+  for (const auto& report :
+       {Report{.cases = {{.name = "c", .verdict = CaseVerdict::needs_gpu}}},
+        Report{.timings = {{.variants = {{.verdict = TimingVerdict::too_noisy}}}}}}) {
     EXPECT_THAT(to_markdown(report), Not(HasSubstr("✅")));
     EXPECT_EQ(sarif_run(report)["invocations"][0]["toolExecutionNotifications"].size(), 1);
     EXPECT_THAT(to_annotations(report), HasSubstr("Not checked"));
@@ -163,6 +172,7 @@ TEST(Formats, WaivedCaseAndNoisyTimingAreNoCleanPass) {
 TEST(Formats, KernelThatMissedACheckIsNotClean) {
   const auto is_clean = [](Report report) {
     report.kernels = {{"k", "k.cu", "sm_90", {{"nvcc"}}}};
+    report = from_json(to_json(report));  // which gets the kinds of the gaps from their words
     const bool passes = contains(to_junit(report), R"(name="k [nvcc sm_90]"></testcase>)");
     EXPECT_NE(contains(to_html(report), R"("gap 0 nvcc")"), passes);
     return passes;
@@ -178,7 +188,7 @@ TEST(Formats, KernelThatMissedACheckIsNotClean) {
 TEST(Sarif, EveryResultIsInAFile) {
   const auto uri = [](const std::string& source) {
     const Report report{.kernels = {{"k", "first.cu"}},
-                        .findings = {{.rule = "portability", .source = source}}};
+                        .findings = {{.rule = Rule::portability, .source = source}}};
     return sarif_run(
         report)["results"][0]["locations"][0]["physicalLocation"]["artifactLocation"]["uri"];
   };

@@ -1,10 +1,10 @@
 #include <gmock/gmock.h>
 #include <nlohmann/json.hpp>
 
-#include "report/json.h"
-#include "report/page.h"
-#include "report/short_names.h"
-#include "report/terminal.h"
+#include "report/common/short_names.h"
+#include "report/json/json.h"
+#include "report/terminal/page.h"
+#include "report/terminal/terminal.h"
 
 namespace twinptx::report {
 namespace {
@@ -22,7 +22,7 @@ KernelReport kernel_with(const std::string& name, std::int64_t clang_registers) 
 }
 
 Finding finding_in(const std::string& kernel, Severity severity, int line = 3) {
-  return {.rule = "fp64",
+  return {.rule = Rule::fp64,
           .severity = severity,
           .kernel = kernel,
           .source = "k.cu",
@@ -34,7 +34,7 @@ Finding finding_in(const std::string& kernel, Severity severity, int line = 3) {
 
 Report comparison() {
   return {
-      .command = "compare",
+      .command = Subcommand::compare,
       .variants = {{.name = "nvcc"}, {.name = "clang"}},
       .kernels = {kernel_with("same", 32), kernel_with("differs", 40), kernel_with("faulty", 32)},
       .findings = {finding_in("faulty", Severity::error)}};
@@ -70,12 +70,13 @@ TEST(Terminal, SameFindingInAnotherKernelTakesOneLine) {
 }
 
 TEST(Terminal, FailureIsNeverAPass) {
-  const Report report{.command = "compare", .failures = {{.message = "it did not build"}}};
+  const Report report{.command = Subcommand::compare,
+                      .failures = {{.message = "it did not build"}}};
   EXPECT_THAT(to_text(report, {}), AllOf(HasSubstr("INCOMPLETE"), Not(HasSubstr("PASSED"))));
 }
 
 TEST(Terminal, GateSaysWhichFiguresAreIncomplete) {
-  Report report{.command = "check"};
+  Report report{.command = Subcommand::check};
   report.kernels.assign(9, {"k", "k.cu", "sm_90", {{"nvcc", {.incomplete = "f is not linked"}}}});
   EXPECT_THAT(to_text(report, {}),
               AllOf(HasSubstr("not checked: part of k under nvcc for sm_90: f is"),

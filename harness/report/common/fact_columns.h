@@ -1,0 +1,26 @@
+// The table of a kernel's facts, as every view shows it: a column for each fact that has a label in
+// facts.def, and one for the memory instructions.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "model/report.h"
+
+namespace twinptx::report {
+
+// The label with a capital.
+std::string fact_title(Fact fact);
+
+// "192 B", "0", or `unknown`.
+std::string fact_text(const KernelFacts& facts, Fact fact, std::string_view unknown);
+
+// SASS is the truth, but only kernels with something to confirm have it.
+bool shows_sass(const KernelReport& kernel);
+const std::optional<AccessCounts>& shown_accesses(const KernelFacts& facts, bool in_sass);
+
+// In a column's figure, or in the kinds of memory access.
+bool variants_differ(const KernelReport& kernel);
+
+}  // namespace twinptx::report

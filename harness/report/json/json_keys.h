@@ -1,0 +1,182 @@
+// The keys of the JSON report, once for both its writer and its reader.
+//
+// Each function first names every member of its struct, so a new member does not compile until it
+// is here. Give it a key here and in docs/report.schema.json. Facts take theirs from facts.def.
+// A member with no key is stored only as the words that were made of it: see recognise_kinds.
+//
+//   io.key       a value that older reports may lack
+//   io.required  one without which a report is refused
+//   io.nullable  null in place of an empty text or a line of 0
+//   io.keyed     a list as an object, under the names of its items
+#pragma once
+
+#include <concepts>
+#include <type_traits>
+
+#include "model/report.h"
+
+namespace twinptx::report {
+
+// Const for the writer, and not for the reader.
+template <class Given, class Wanted>
+concept Is = std::same_as<std::remove_const_t<Given>, Wanted>;
+
+// An entry of AccessCounts.
+struct AccessRow {
+  Space space = Space::generic;
+  std::string kind;  // "load" or "store"
+  int bits = 0;
+  int count = 0;
+};
+
+void keys(auto& io, Is<AccessRow> auto& row) {
+  auto& [space, kind, bits, count] = row;
+  io.required("space", space).required("kind", kind).key("bits", bits).key("count", count);
+}
+
+void keys(auto& io, Is<Location> auto& location) {
+  auto& [file, line] = location;
+  io.nullable("file", file).nullable("line", line);
+}
+
+void keys(auto& io, Is<Traits> auto& traits) {
+#define TWINPTX_TRAIT(name, member, ...) io.key(#member, traits.member);
+#include "model/facts.def"
+}
+
+void keys(auto& io, Is<VariantFacts> auto& own) {
+  auto& facts = own.facts;
+#define TWINPTX_FIGURE(name, ...) io.key(#name, facts.name);
+#include "model/facts.def"
+  io.key("ptx_accesses", facts.ptx_accesses).key("sass_accesses", facts.sass_accesses);
+  io.key("traits", facts.traits).nullable("incomplete", facts.incomplete);
+}
+
+void keys(auto& io, Is<KernelReport> auto& kernel) {
+  auto& [name, source, arch, variants, location] = kernel;
+  io.required("name", name).key("source", source).key("arch", arch);
+  keys(io, location);
+  io.keyed("variants", variants);
+}
+
+void keys(auto& io, Is<Related> auto& related) {
+  auto& [location, label, declarations] = related;
+  keys(io, location);
+  io.key("label", label);
+}
+
+void keys(auto& io, Is<FrameSlot> auto& slot) {
+  auto& [bytes, variables, declared] = slot;
+  keys(io, declared);
+  io.key("bytes", bytes).key("variables", variables);
+}
+
+void keys(auto& io, Is<Finding> auto& finding) {
+  auto& [rule, severity, kernel, source, arch, variant, location, source_line, variables, inferred,
+         related, slots, cause, values, message, details, hint, avoided_by, remedies, measured,
+         library, accepted, accepted_by, loop_depth, bytes] = finding;
+  io.required("rule", rule).required("severity", severity);
+  io.nullable("kernel", kernel).nullable("source", source);
+  io.nullable("arch", arch).nullable("variant", variant);
+  keys(io, location);
+  io.key("source_line", source_line).key("variables", variables).key("inferred", inferred);
+  io.key("related", related).key("slots", slots).nullable("cause", cause);
+  io.key("message", message).key("details", details).key("hint", hint);
+  io.key("avoided_by", avoided_by).key("remedies", remedies).nullable("measured", measured);
+  io.nullable("library", library).nullable("accepted", accepted);
+  io.key("loop_depth", loop_depth).key("bytes", bytes);
+}
+
+void keys(auto& io, Is<DiffLine> auto& line) {
+  auto& [mark, left, right] = line;
+  io.key("mark", mark).key("left", left).key("right", right);
+}
+
+void keys(auto& io, Is<Hunk> auto& hunk) {
+  auto& [left_start, right_start, lines] = hunk;
+  io.key("left_start", left_start).key("right_start", right_start).key("lines", lines);
+}
+
+void keys(auto& io, Is<SourceRow> auto& row) {
+  auto& [location, text, loop_depth, left, right] = row;
+  keys(io, location);
+  io.key("text", text).key("loop_depth", loop_depth).key("left", left).key("right", right);
+}
+
+void keys(auto& io, Is<KernelDiff> auto& diff) {
+  auto& [kernel, source, arch, left, right, level, code, verdict, added, removed, causes, hunks,
+         rows] = diff;
+  io.key("kernel", kernel).key("source", source).key("arch", arch);
+  io.key("left", left).key("right", right).key("level", level).required("verdict", verdict);
+  io.key("added", added).key("removed", removed).key("causes", causes);
+  io.key("hunks", hunks).key("rows", rows).key("code", code);
+}
+
+void keys(auto& io, Is<VariantInfo> auto& variant) {
+  auto& [name, compiler, version, ptxas_version, flags] = variant;
+  io.required("name", name).nullable("compiler", compiler).nullable("version", version);
+  io.nullable("ptxas_version", ptxas_version).key("flags", flags);
+}
+
+void keys(auto& io, Is<CaseResult> auto& result) {
+  auto& [name, backend, verdict, outputs, elements, approximations] = result;
+  io.required("name", name).key("backend", backend).required("verdict", verdict);
+  io.key("outputs", outputs).key("elements", elements).key("approximations", approximations);
+}
+
+void keys(auto& io, Is<VariantTiming> auto& own) {
+  auto& [variant, samples, median_us, spread, gb_per_s, memcpy_percent, time_ratio, verdict] = own;
+  io.key("samples", samples).key("median_us", median_us).key("spread_percent", spread);
+  io.key("gb_per_s", gb_per_s).key("memcpy_percent", memcpy_percent);
+  io.key("time_ratio", time_ratio).key("verdict", verdict);
+}
+
+void keys(auto& io, Is<Timing> auto& timing) {
+  auto& [case_name, name, kernels, location, device, bytes, variants] = timing;
+  io.key("case", case_name).key("name", name).key("kernels", kernels);
+  keys(io, location);
+  io.key("device", device).key("bytes", bytes).keyed("variants", variants);
+}
+
+void keys(auto& io, Is<Failure> auto& failure) {
+  auto& [source, variant, message, hint, kind] = failure;
+  io.nullable("source", source).nullable("variant", variant);
+  io.key("message", message).key("hint", hint);
+}
+
+void keys(auto& io, Is<Shard> auto& shard) {
+  auto& [index, count, job, commit, kernel_globs, unmatched] = shard;
+  io.required("index", index).required("count", count).key("job", job).key("commit", commit);
+  io.key("kernel_globs", kernel_globs).key("unmatched", unmatched);
+}
+
+void keys(auto& io, Is<Excerpt> auto& excerpt) {
+  auto& [start, lines] = excerpt;
+  keys(io, start);
+  io.key("lines", lines);
+}
+
+void keys(auto& io, Is<CodeText> auto& code) {
+  auto& [lines, places, locations] = code;
+  io.key("lines", lines).key("places", places).key("locations", locations);
+}
+
+void keys(auto& io, Is<KernelCode> auto& listing) {
+  auto& [kernel, source, arch, variant, ptx, sass] = listing;
+  io.key("kernel", kernel).key("source", source).key("arch", arch).key("variant", variant);
+  io.key("ptx", ptx).key("sass", sass);
+}
+
+// `watched_kernels` serves only the expectations, which are judged before a report is written.
+void keys(auto& io, Is<Report> auto& report) {
+  auto& [command, variants, kernels, findings, diffs, cases, timings, watched_kernels, failures,
+         not_checked, remarks, shard, repository_paths, excerpts, listings] = report;
+  io.key("command", command).key("variants", variants);
+  io.required("kernels", kernels).required("findings", findings);
+  io.key("diffs", diffs).key("cases", cases).key("timings", timings);
+  io.key("failures", failures).key("not_checked", not_checked).key("remarks", remarks);
+  io.key("shard", shard).key("repository_paths", repository_paths);
+  io.key("excerpts", excerpts).key("listings", listings);
+}
+
+}  // namespace twinptx::report

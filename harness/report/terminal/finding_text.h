@@ -1,0 +1,21 @@
+// Findings in the manner of compiler diagnostics.
+#pragma once
+
+#include <set>
+#include <tuple>
+#include <vector>
+
+#include "model/finding.h"
+#include "report/common/short_names.h"
+#include "report/terminal/page.h"
+
+namespace twinptx::report {
+
+using WrittenFindings = std::set<std::tuple<Location, std::string, std::string, Severity, Strings>>;
+
+// Findings that differ only in variant, architecture or line are written once.
+// One that is in `written`, as for another instance of a template, takes a single line.
+void write_findings(Page& page, const std::vector<const Finding*>& findings,
+                    const ShortNames& names, WrittenFindings& written);
+
+}  // namespace twinptx::report

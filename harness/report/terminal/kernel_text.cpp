@@ -1,0 +1,67 @@
+#include "report/terminal/kernel_text.h"
+
+#include "report/common/fact_columns.h"
+
+namespace twinptx::report {
+namespace {
+
+// "global 13 ld.128, 13 st.128; local 12 st.64"
+std::string accesses_text(const std::optional<AccessCounts>& counts) {
+  if (!counts) {
+    return "?";
+  }
+  if (counts->empty()) {
+    return "none";
+  }
+  std::map<Space, Strings> by_space;
+  for (const auto& [access, count] : *counts) {
+    by_space[access.space].push_back(
+        fmt::format("{} {}.{}", count, access.is_store ? "st" : "ld", access.bits));
+  }
+  Strings parts;
+  for (const auto& [space, items] : by_space) {
+    parts.push_back(fmt::format("{} {}", name_of(space), join(items, ", ")));
+  }
+  return join(parts, "; ");
+}
+
+std::vector<Cell> facts_heading(bool in_sass) {
+  std::vector<Cell> row(1);
+  for (const auto fact : facts_in_views()) {
+    row.push_back({std::string(fact_info(fact).label), Ink::faint, true});
+  }
+  const auto* code = in_sass ? "SASS" : "PTX";
+  row.push_back({fmt::format("memory operations by bits, in {}", code), Ink::faint});
+  return row;
+}
+
+std::vector<Cell> facts_row(const VariantFacts& own, bool in_sass) {
+  std::vector<Cell> row{{own.variant}};
+  for (const auto fact : facts_in_views()) {
+    Cell cell{.text = fact_text(own.facts, fact, "?"), .right_aligned = true};
+    if (fact_info(fact).is_hazard && fact_value(own.facts, fact) > 0) {
+      cell.ink = Ink::red;
+    }
+    row.push_back(std::move(cell));
+  }
+  row.push_back({accesses_text(shown_accesses(own.facts, in_sass))});
+  return row;
+}
+
+}  // namespace
+
+void write_facts(Page& page, const KernelReport& kernel) {
+  const bool in_sass = shows_sass(kernel);
+  std::vector<std::vector<Cell>> rows{facts_heading(in_sass)};
+  for (const auto& own : kernel.variants) {
+    rows.push_back(facts_row(own, in_sass));
+  }
+  page.table(rows, "  ");
+  for (const auto& [variant, facts] : kernel.variants) {
+    if (!facts.incomplete.empty()) {
+      page.line(fmt::format("  {} is incomplete: {}", variant, facts.incomplete), Ink::yellow);
+    }
+  }
+}
+
+}  // namespace twinptx::report
