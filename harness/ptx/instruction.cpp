@@ -2,7 +2,6 @@
 
 #include <cassert>
 
-#include "ptx/lexer.h"
 #include "support/text.h"
 
 namespace twinptx::ptx {
@@ -64,8 +63,6 @@ std::string_view last_modifier(const Instruction& instruction) {
   return dot == std::string_view::npos ? "" : instruction.spelling.substr(dot);
 }
 
-int type_bytes(std::string_view type) { return type_bytes(find_type(type)); }
-
 bool writes_first_operand(const Instruction& instruction) {
   if (instruction.operands.empty() || instruction.operands[0].form == Operand::Form::address) {
     return false;
@@ -90,6 +87,24 @@ const Term* single_term(const Instruction& instruction, std::size_t index) {
   }
   assert(!operands[index].terms.empty());
   return &operands[index].terms.front();
+}
+
+std::optional<Selector> selector_of(const Term& term) {
+  const auto text = after(term.text, ".");
+  if (text.empty()) {
+    return Selector{};
+  }
+  if (text.size() < 2 || (text[0] != 'b' && text[0] != 'h')) {
+    return std::nullopt;
+  }
+  Selector selector{.element_bits = text[0] == 'b' ? 8U : 16U};
+  for (const char digit : text.substr(1)) {
+    if (!is_digit(digit)) {
+      return std::nullopt;
+    }
+    selector.elements.push_back(static_cast<std::uint8_t>(digit - '0'));
+  }
+  return selector;
 }
 
 const Operand* address_operand(const Instruction& instruction) {

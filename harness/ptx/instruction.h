@@ -43,6 +43,15 @@ void for_each_written_register(const Instruction& instruction, const Visit& visi
 
 // Operand `index`, if it is a single term.
 const Term* single_term(const Instruction& instruction, std::size_t index);
+
+// The bytes or halves of a register that a video instruction takes: ".b31" of "%r1.b31".
+struct Selector {
+  unsigned element_bits = 32;
+  std::vector<std::uint8_t> elements;  // as written, the highest first; none for a plain register
+};
+// Nothing if what follows the term's dot is no selector.
+std::optional<Selector> selector_of(const Term& term);
+
 // The first operand in brackets.
 const Operand* address_operand(const Instruction& instruction);
 // A plain load or store. Atomics and asynchronous copies are neither.

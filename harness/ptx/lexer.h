@@ -53,6 +53,4 @@ bool is_name(std::string_view token);
 // A decimal, hexadecimal, octal or binary integer, or a float. Nothing if `word` is no number.
 std::optional<Term> parse_number(std::string_view word);
 
-int type_bytes(std::string_view type);
-
 }  // namespace twinptx::ptx

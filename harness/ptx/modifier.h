@@ -44,6 +44,7 @@ class Modifiers {
     }
     return other;
   }
+  constexpr Modifiers operator|(Modifier modifier) const { return *this | Modifiers{modifier}; }
   [[nodiscard]] constexpr Modifiers without(Modifiers other) const {
     for (std::size_t at = 0; at < words_.size(); ++at) {
       other.words_[at] = words_[at] & ~other.words_[at];

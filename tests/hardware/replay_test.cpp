@@ -4,7 +4,7 @@
 #include <cmath>
 
 #include "emulator/device.h"
-#include "emulator/ptx/operations/opcode.h"
+#include "emulator/ptx/operations/types.h"
 #include "hardware/expressions.h"
 #include "hardware/recording.h"
 #include "support/process.h"
@@ -63,7 +63,7 @@ class Emulated {
 // The emulator's own rounding may add one unit in the last place to the GPU's error.
 bool within(const Bound& bound, const Column& column, std::uint64_t ours, std::uint64_t gpu) {
   using namespace emulator::semantics;
-  const auto format = format_of(*find_type("." + column.type));
+  const auto format = emulator::operations::format_of(ptx::find_type("." + column.type));
   for (unsigned shift = 0; shift < column.bits * column.count; shift += column.bits) {
     const U64 a = ours >> shift & low_bits(column.bits);
     const U64 b = gpu >> shift & low_bits(column.bits);

@@ -13,8 +13,13 @@
 
 namespace twinptx::emulator {
 
-// The window of the state space that a modifier names; 0 for global and generic addresses.
-Address window_of(const ptx::Instruction& instruction);
+// 0 for global and generic addresses.
+Address window_of(StateSpace space);
+// The threads for which an atomic access or a fence has effect.
+Scope scope_of(const ptx::Instruction& instruction);
+
+// What an instruction does to memory.
+enum class Direction : std::uint8_t { read, write, update };
 
 class Decoder final : public Operands {
  public:
@@ -22,33 +27,41 @@ class Decoder final : public Operands {
   // An instruction that cannot be decoded becomes a micro-op that throws Error when it is reached.
   std::unique_ptr<Code> decode() &&;
 
-  Slot source(const ptx::Term& term, std::string_view type) override;
-  Slot destination(const ptx::Term& term, std::string_view type) override;
-  Slot constant(std::uint64_t bits, std::string_view type) override;
+  Slot source(const ptx::Term& term, Type type) override;
+  Slot destination(const ptx::Term& term, Type type) override;
+  Slot constant(std::uint64_t bits, Type type) override;
   Slot carry() override { return slots_.carry(); }
   const Slot* keep(std::span<const Slot> slots) override;
 
   // These refer to the instruction that is being decoded, and throw Error if it has no such part.
   [[nodiscard]] const ptx::Instruction& instruction() const { return *instruction_; }
-  [[nodiscard]] bool has(std::string_view modifier) const;
-  [[nodiscard]] std::string_view type() const;
+  [[nodiscard]] bool has(Modifier modifier) const { return instruction_->has(modifier); }
+  [[nodiscard]] Type type() const;
   [[nodiscard]] const ptx::Operand& operand(std::size_t index) const;
   [[nodiscard]] const ptx::Term& term(std::size_t index) const;
-  Slot source(std::size_t index, std::string_view type) { return source(term(index), type); }
-  Slot destination(std::size_t index, std::string_view type) {
-    return destination(term(index), type);
-  }
+  Slot source(std::size_t index, Type type) { return source(term(index), type); }
+  Slot destination(std::size_t index, Type type) { return destination(term(index), type); }
+  // Operand `index` if the instruction has it, and else the constant `fallback`.
+  Slot source_or(std::size_t index, std::uint64_t fallback, Type type);
+  // The destination of a load, or the source of a store.
+  Slot data_slot(const ptx::Term& term, Type type, Direction direction);
   AddressOperand pointer(std::size_t index, Address window);
   // The same, in the instruction's own state space.
-  AddressOperand pointer(std::size_t index) { return pointer(index, window_of(*instruction_)); }
+  AddressOperand pointer(std::size_t index) {
+    return pointer(index, window_of(instruction_->space));
+  }
   [[nodiscard]] LocalVariable local_variable(const ptx::Term& term) const;
   [[nodiscard]] RegisterUse use_of_result() const;
   Site& new_site();
+  // A new site, with the order and the scope that the modifiers give.
+  Site& access_site(Direction direction, std::size_t bytes);
 
   MicroOp& emit(Flow flow, std::size_t target = 0);
   void emit(Action action) { emit(Flow::act).action = std::move(action); }
   void emit(const Collective& collective, Action action = {});
   void emit(const Operation& operation);
+  // `action` runs once all lanes stand at this instruction.
+  void emit_for_whole_warp(Action action);
 
   Code& code() { return *code_; }
   [[nodiscard]] const LoadedModule& module() const { return *loaded_.module; }
@@ -56,23 +69,29 @@ class Decoder final : public Operands {
 
  private:
   void lay_out_variables();
+  LocalVariable add_to_stack(const ptx::Variable& variable);
+  void decode_block(const Block& block, std::size_t next_instruction,
+                    std::vector<std::size_t>& first_ops);
+  void add_unguarded(Flow flow, std::size_t target, const Location& location);
   void decode_instruction(std::size_t index);
   void decode_parts();
+  void decode_operation();
   const ptx::Position* library_entry();
+  Location site_location();
   void follow_library_code();
   void link(const std::vector<std::size_t>& first_ops);
   void check_operands() const;
+  void check_register(const ptx::Term& term) const;
   [[nodiscard]] std::uint64_t offset_of(const ptx::Term& term) const;
   AddressOperand address_of(const ptx::Term& term);
-  Slot address_value(const ptx::Term& term, std::string_view type);
-  Slot register_source(const ptx::Term& term, std::string_view type);
-  Slot special_source(const ptx::Term& term, std::string_view type);
+  Slot address_value(const ptx::Term& term, Type type);
+  Slot register_source(const ptx::Term& term, Type type);
+  Slot special_source(const ptx::Term& term, Type type);
   MicroOp& add_op(Flow flow);
 
   Loader& loader_;
   Program& program_;
   const LoadedFunction& loaded_;
-  std::vector<std::size_t> fused_;
   ptx::Body body_;
   std::vector<RegisterUse> uses_;
   Slots slots_;
@@ -83,15 +102,11 @@ class Decoder final : public Operands {
   std::size_t index_ = 0;
   Site* site_ = nullptr;
   bool in_library_ = false;
-  std::vector<Operation> afterwards_;
+  std::vector<Operation> widenings_;  // of results, to follow the instruction
 };
 
 // For a form of a known instruction that the emulator lacks.
 Error unknown_form();
-
-// A site for the instruction being decoded, with the order and scope that its modifiers give.
-enum class Direction : std::uint8_t { read, write, update };
-Site& access_site(Decoder& decoder, Direction direction, std::size_t bytes);
 
 // False for an instruction that only computes, or is not known.
 bool decode_in_family(Decoder& decoder);
@@ -106,8 +121,13 @@ void decode_matrix_move(Decoder& decoder);
 void decode_fragment_move(Decoder& decoder);
 void decode_convert_address(Decoder& decoder);
 void decode_is_space(Decoder& decoder);
-void decode_stack_change(Decoder& decoder);
+void decode_alloca(Decoder& decoder);
+void decode_stack_save(Decoder& decoder);
+void decode_stack_restore(Decoder& decoder);
 void decode_branch(Decoder& decoder);
+void decode_indexed_branch(Decoder& decoder);
+void decode_return(Decoder& decoder);
+void decode_exit(Decoder& decoder);
 void decode_call(Decoder& decoder);
 void decode_trap(Decoder& decoder);
 void decode_sleep(Decoder& decoder);
@@ -120,10 +140,8 @@ void decode_elect(Decoder& decoder);
 void decode_active_mask(Decoder& decoder);
 
 // Fills `slot` with a special register. Empty if it is not known.
-Action read_special(std::string_view name, Slot slot, std::string_view type);
+Action read_special(ptx::SpecialRegister special, std::size_t axis, Slot slot, Type type);
 // Its value depends on time, which passes otherwise on a GPU.
-bool is_clock(std::string_view name);
-// vprintf, malloc and their kin. Empty for any other name.
-Action system_call(std::string_view name, const Call& call, Site& site);
+bool is_clock(ptx::SpecialRegister special);
 
 }  // namespace twinptx::emulator

@@ -4,7 +4,6 @@
 #include <utility>
 
 #include "ptx/instruction.h"
-#include "support/text.h"
 
 namespace twinptx::emulator {
 namespace {
@@ -42,13 +41,20 @@ std::vector<Visit> reverse_postorder(const ControlFlow& flow) {
 
 // Whether its operands reach more than its own result and a plain store to memory that is checked.
 bool passes_operands_on(const ptx::Instruction& instruction) {
-  const auto base = ptx::base_opcode(instruction);
-  if (base == "st") {
-    return !ptx::has_modifier(instruction, ".global") && !ptx::has_modifier(instruction, ".shared");
+  if (instruction.opcode == Opcode::st) {
+    return instruction.space != StateSpace::global && instruction.space != StateSpace::shared;
   }
-  return !ptx::writes_first_operand(instruction) || ptx::has_modifier(instruction, ".cc") ||
-         is_one_of(base, {"alloca", "atom", "bar", "barrier", "call", "elect", "match", "mbarrier",
-                          "redux", "shfl", "vote"});
+  return !ptx::writes_first_operand(instruction) || instruction.has(Modifier::cc) ||
+         instruction.is_any({Opcode::alloca, Opcode::atom, Opcode::bar, Opcode::barrier,
+                             Opcode::call, Opcode::elect, Opcode::match, Opcode::mbarrier,
+                             Opcode::redux, Opcode::shfl, Opcode::vote});
+}
+
+// Its operands go to a callee, to the caller or to a barrier, where anything may test them.
+bool hands_operands_over(const ptx::Instruction& instruction) {
+  const bool stores_parameter =
+      instruction.opcode == Opcode::st && instruction.space == StateSpace::param;
+  return stores_parameter || class_of(instruction.opcode) == ptx::OpcodeClass::barrier;
 }
 
 class UseFinder {
@@ -114,8 +120,7 @@ std::vector<RegisterUse> register_uses(const ptx::Function& function) {
   UseFinder finder(function);
   const auto any = [](const ptx::Instruction&) { return true; };
   for (const auto& instruction : function.instructions) {
-    const auto opcode = instruction.spelling;
-    const bool leaves = opcode.starts_with("st.param") || opcode.starts_with("bar");
+    const bool leaves = hands_operands_over(instruction);
     const bool affects_control = passes_operands_on(instruction);
     ptx::for_each_read(instruction, [&](const ptx::Term& term) {
       finder.mark(term, &RegisterUse::is_read, [](const ptx::Instruction&) { return false; });
@@ -131,9 +136,9 @@ std::vector<RegisterUse> register_uses(const ptx::Function& function) {
       finder.mark(*instruction.guard, &RegisterUse::affects_control, any);
     }
     if (const auto* expected = ptx::single_term(instruction, 2);
-        expected != nullptr && ptx::has_modifier(instruction, ".cas")) {
+        expected != nullptr && instruction.has(Modifier::cas)) {
       finder.mark(*expected, &RegisterUse::is_compared, [](const ptx::Instruction& writer) {
-        return writer.spelling.starts_with("mov") || writer.spelling.starts_with("cvt.");
+        return writer.is_any({Opcode::mov, Opcode::cvt});
       });
     }
   }

@@ -3,6 +3,7 @@
 
 #include <vector>
 
+#include "emulator/ptx/names.h"
 #include "model/control_flow.h"
 #include "ptx/module.h"
 

@@ -13,26 +13,31 @@ namespace {
 
 using AddressOf = std::function<Address(std::string_view)>;
 
-std::uint64_t initial_value(ptx::Lexer& lexer, std::string_view type, const AddressOf& address_of) {
+std::uint64_t initial_value(ptx::Lexer& lexer, Type type, const AddressOf& address_of) {
   if (ptx::starts_constant(lexer) || lexer.peek() == "WARP_SZ") {
     return constant_bits(ptx::parse_constant(lexer), type);
   }
   const auto name = lexer.name();
   const bool is_generic = name == "generic" && lexer.accept("(");
-  const auto address = is_generic ? address_of(lexer.name()) : address_in_space(address_of(name));
+  Address address = 0;
   if (is_generic) {
+    address = address_of(lexer.name());
     lexer.expect(")");
+  } else {
+    address = address_in_space(address_of(name));
   }
-  return address + (is_one_of(lexer.peek(), {"+", "-"}) ? ptx::parse_integer_expression(lexer) : 0);
+  if (is_one_of(lexer.peek(), {"+", "-"})) {
+    address += ptx::parse_integer_expression(lexer);
+  }
+  return address;
 }
 
-std::uint64_t initial_element(ptx::Lexer& lexer, std::string_view type,
-                              const AddressOf& address_of) {
+std::uint64_t initial_element(ptx::Lexer& lexer, Type type, const AddressOf& address_of) {
   const auto value = initial_value(lexer, type, address_of);
   if (!lexer.accept("(")) {
     return value;
   }
-  const auto whole = initial_value(lexer, ".u64", address_of);
+  const auto whole = initial_value(lexer, Type::u64, address_of);
   lexer.expect(")");
   return (whole & value) >> (std::countr_zero(value) % 64);
 }
@@ -41,12 +46,12 @@ std::uint64_t initial_element(ptx::Lexer& lexer, std::string_view type,
 
 std::string initial_bytes(const ptx::Variable& variable, const AddressOf& address_of) {
   std::string bytes;
-  const int width = ptx::type_bytes(variable.type);
+  const int width = type_bytes(variable.type);
   ptx::Lexer lexer(variable.initializer, variable.initializer);
   // Texture and sampler references have no size, and fields in place of values.
   while (width > 0 && !lexer.peek().empty()) {
     if (!lexer.accept(",") && !lexer.accept("{") && !lexer.accept("}")) {
-      const auto value = initial_element(lexer, name_of(variable.type), address_of);
+      const auto value = initial_element(lexer, variable.type, address_of);
       bytes.append(reinterpret_cast<const char*>(&value), std::min(width, 8));
       bytes.append(std::max(width - 8, 0), '\0');
     }

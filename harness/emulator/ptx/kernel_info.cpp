@@ -12,10 +12,10 @@ std::uint32_t place_after(std::uint32_t used, const ptx::Variable& variable) {
       round_up(used, static_cast<std::uint64_t>(std::max<std::int64_t>(variable.alignment, 1))));
 }
 
-std::uint32_t bytes_in_space(const std::vector<ptx::Variable>& variables, std::string_view space) {
+std::uint32_t bytes_in_space(const std::vector<ptx::Variable>& variables, StateSpace space) {
   std::uint32_t used = 0;
   for (const auto& variable : variables) {
-    if (name_of(variable.space) == space && variable.bytes > 0) {
+    if (variable.space == space && variable.bytes > 0) {
       used = place_after(used, variable) + static_cast<std::uint32_t>(variable.bytes);
     }
   }
@@ -64,12 +64,13 @@ std::vector<KernelInfo::Parameter> parameter_layout(const ptx::Declaration& kern
 
 KernelInfo describe_kernel(const ptx::Module& module, const ptx::Declaration& kernel) {
   const auto loaded = ptx::load_kernel(module, kernel, {});
-  KernelInfo info{.symbol = std::string(kernel.name),
-                  .name = canonical_name(kernel.name).name,
-                  .parameters = parameter_layout(kernel),
-                  .parameter_bytes = bytes_in_space(kernel.parameters, ".param"),
-                  .shared_bytes = bytes_in_space(variables_used(module, loaded), ".shared"),
-                  .local_bytes = bytes_in_space(loaded.bodies[0].function.variables, ".local")};
+  KernelInfo info{
+      .symbol = std::string(kernel.name),
+      .name = canonical_name(kernel.name).name,
+      .parameters = parameter_layout(kernel),
+      .parameter_bytes = bytes_in_space(kernel.parameters, StateSpace::param),
+      .shared_bytes = bytes_in_space(variables_used(module, loaded), StateSpace::shared),
+      .local_bytes = bytes_in_space(loaded.bodies[0].function.variables, StateSpace::local)};
   for (const auto& directive : kernel.directives) {
     const auto size = dimensions_of(directive);
     if (directive.name == ".maxntid") {

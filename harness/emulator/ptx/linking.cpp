@@ -6,12 +6,17 @@ namespace {
 
 // Nothing for a mere declaration.
 std::optional<ptx::Linkage> linkage_of(const ptx::Variable* variable) {
-  return variable->is_extern ? std::nullopt : std::optional(variable->linkage);
+  if (variable->is_extern) {
+    return std::nullopt;
+  }
+  return variable->linkage;
 }
 
 std::optional<ptx::Linkage> linkage_of(const LoadedFunction* function) {
-  const auto& declaration = *function->declaration;
-  return declaration.body.empty() ? std::nullopt : std::optional(declaration.linkage);
+  if (function->declaration->body.empty()) {
+    return std::nullopt;
+  }
+  return function->declaration->linkage;
 }
 
 template <class Names>
@@ -20,12 +25,16 @@ void link_all(std::span<LoadedModule* const> modules, Names LoadedModule::* name
   for (const auto* module : modules) {
     for (const auto& [name, entity] : module->*names) {
       auto& best = chosen.try_emplace(name, entity).first->second;
-      best = linkage_of(entity) > linkage_of(best) ? entity : best;
+      if (linkage_of(entity) > linkage_of(best)) {
+        best = entity;
+      }
     }
   }
   for (auto* module : modules) {
     for (auto& [name, entity] : module->*names) {
-      entity = linkage_of(entity) == ptx::Linkage::internal ? entity : chosen.at(name);
+      if (linkage_of(entity) != ptx::Linkage::internal) {
+        entity = chosen.at(name);
+      }
     }
   }
 }

@@ -5,16 +5,26 @@
 #include "emulator/ptx/decoder.h"
 #include "model/symbol_name.h"
 #include "support/error.h"
-#include "support/text.h"
 
 namespace twinptx::emulator {
 namespace {
 
 MemoryKind memory_kind(const ptx::Variable& variable) {
-  if (variable.space == ptx::StateSpace::constant) {
+  if (variable.space == StateSpace::constant) {
     return MemoryKind::constant;
   }
-  return variable.is_managed ? MemoryKind::managed : MemoryKind::variable;
+  if (variable.is_managed) {
+    return MemoryKind::managed;
+  }
+  return MemoryKind::variable;
+}
+
+// An array of open size is as long as its initializer.
+std::uint64_t size_of(const ptx::Variable& variable) {
+  if (variable.bytes > 0) {
+    return static_cast<std::uint64_t>(variable.bytes);
+  }
+  return initial_bytes(variable, [](auto) { return Address{0}; }).size();
 }
 
 }  // namespace
@@ -59,19 +69,21 @@ LoadedModule& Loader::add_module(std::string text) {
   }
   for (const auto& variable : module.syntax.variables) {
     auto*& known = module.variables[variable.name];
-    known = known == nullptr || known->is_extern ? &variable : known;
+    if (known == nullptr || known->is_extern) {
+      known = &variable;
+    }
   }
   return module;
 }
 
 void Loader::add_variables(const LoadedModule& module) {
   for (const auto& variable : module.syntax.variables) {
-    if (module.variables.at(variable.name) == &variable && !variable.is_extern &&
-        is_one_of(name_of(variable.space), {".global", ".const"})) {
-      const auto bytes = variable.bytes > 0
-                             ? static_cast<std::uint64_t>(variable.bytes)
-                             : initial_bytes(variable, [](auto) { return Address{0}; }).size();
-      buffers_[&variable] = &memory_.add_variable(variable.name, bytes, memory_kind(variable));
+    const bool is_chosen = module.variables.at(variable.name) == &variable && !variable.is_extern;
+    const bool has_buffer =
+        variable.space == StateSpace::global || variable.space == StateSpace::constant;
+    if (is_chosen && has_buffer) {
+      buffers_[&variable] =
+          &memory_.add_variable(variable.name, size_of(variable), memory_kind(variable));
     }
   }
 }
@@ -102,14 +114,15 @@ std::optional<KernelHandle> Loader::find_kernel(LoadedModule& module, std::strin
 
 Buffer* Loader::find_variable(const LoadedModule& module, std::string_view name) {
   const auto variable = module.variables.find(name);
-  const auto buffer =
-      variable == module.variables.end() ? buffers_.end() : buffers_.find(variable->second);
-  return buffer == buffers_.end() ? nullptr : buffer->second;
+  if (variable == module.variables.end() || !buffers_.contains(variable->second)) {
+    return nullptr;
+  }
+  return buffers_.at(variable->second);
 }
 
 Address Loader::address_of(const LoadedModule& module, std::string_view name) {
   if (const auto variable = module.variables.find(name);
-      variable != module.variables.end() && variable->second->space == ptx::StateSpace::shared) {
+      variable != module.variables.end() && variable->second->space == StateSpace::shared) {
     return shared_address(*variable->second);
   }
   if (const auto* buffer = find_variable(module, name)) {

@@ -7,6 +7,7 @@
 
 #include "emulator/core/memory.h"
 #include "emulator/core/program.h"
+#include "emulator/ptx/names.h"
 #include "ptx/module.h"
 
 namespace twinptx::emulator {

@@ -1,30 +1,31 @@
 // What an instruction computes, apart from memory and control. operations/ implements this header.
 #pragma once
 
-#include <array>
 #include <cstdint>
 #include <optional>
 #include <span>
-#include <string_view>
 #include <vector>
 
 #include "emulator/core/operation.h"
+#include "emulator/ptx/names.h"
+#include "emulator/semantics/fragment.h"
+#include "emulator/semantics/memory/atomic_access.h"
 #include "ptx/module.h"
 
 namespace twinptx::emulator {
 
-// Gives slots to the operands of one instruction. Each `type` is a PTX type such as ".f32" or
-// ".pred". Throws Error for an operand that cannot have that type.
+// Gives slots to the operands of one instruction. Throws Error for an operand that cannot have the
+// type that is asked for.
 class Operands {
  public:
   virtual ~Operands() = default;
 
   // Takes any term: it converts a constant to `type`, applies '!', and narrows a 64-bit register.
-  // A selector, as in "%r1.b0", stays in term.text for the caller to read.
-  virtual Slot source(const ptx::Term& term, std::string_view type) = 0;
+  // A selector, as in "%r1.b0", is left for the caller to read.
+  virtual Slot source(const ptx::Term& term, Type type) = 0;
   // Takes a register or "_". A 64-bit register receives a narrower result extended by its type.
-  virtual Slot destination(const ptx::Term& term, std::string_view type) = 0;
-  virtual Slot constant(std::uint64_t bits, std::string_view type) = 0;
+  virtual Slot destination(const ptx::Term& term, Type type) = 0;
+  virtual Slot constant(std::uint64_t bits, Type type) = 0;
   // The flag of add.cc and its kin, laid out as a predicate.
   virtual Slot carry() = 0;
   // A copy that lives as long as the decoded function.
@@ -34,26 +35,11 @@ class Operands {
 // Nothing if the instruction, or one of its modifiers, is not known here.
 std::optional<Operation> bind_operation(const ptx::Instruction& instruction, Operands& operands);
 
-// The new contents of memory after `atom` or `red`, for one element of a vector. Values are
-// zero-extended, and only `cas` uses `c`. `shared` says which memory holds the element.
-using AtomicFunction = std::uint64_t (*)(std::uint64_t old, std::uint64_t b, std::uint64_t c,
-                                         bool shared);
-// Null if it is not known.
-AtomicFunction atomic_function(const ptx::Instruction& instruction);
+// What `atom` or `red` does to one element. Null if it is not known.
+semantics::AtomicFunction atomic_function(const ptx::Instruction& instruction);
 
-// Where `wmma.load` and `wmma.store` find the elements of a fragment.
-struct FragmentLayout {
-  struct Element {
-    std::uint8_t row = 0;  // in the matrix: A is m by k, B is k by n, C and D are m by n
-    std::uint8_t column = 0;
-  };
-  unsigned rows = 0;
-  unsigned columns = 0;
-  unsigned element_bits = 0;
-  // Lane by lane, and within a lane from the low bits of its first register upwards.
-  std::vector<Element> elements;
-};
-std::optional<FragmentLayout> fragment_layout(const ptx::Instruction& instruction);
+// Where `wmma.load` and `wmma.store` find the elements of a fragment. Nothing if it is not known.
+std::optional<semantics::FragmentLayout> fragment_layout(const ptx::Instruction& instruction);
 
 // Fuses `mul` into `add` and `sub` where ptxas does. Instructions keep their indices, and registers
 // may be added. Returns the indices of those that became an `fma`.

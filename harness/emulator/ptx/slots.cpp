@@ -1,7 +1,6 @@
 #include "emulator/ptx/slots.h"
 
 #include "ptx/instruction.h"
-#include "ptx/lexer.h"
 #include "support/error.h"
 
 namespace twinptx::emulator {
@@ -20,8 +19,9 @@ std::vector<Lifetime> register_lifetimes(const ptx::Body& body) {
     const auto mention = [&](std::size_t index, bool defines) {
       auto& lifetime = lifetimes[index];
       const auto block = body.flow.block_of[at];
-      lifetime = {block, at,
-                  lifetime.escapes || (lifetime.block ? *lifetime.block != block : !defines)};
+      const bool is_read_first = !lifetime.block && !defines;
+      const bool changes_block = lifetime.block && *lifetime.block != block;
+      lifetime = {block, at, lifetime.escapes || is_read_first || changes_block};
     };
     ptx::for_each_read(instruction, [&](const ptx::Term& term) {
       if (term.kind == ptx::Term::Kind::reg) {
@@ -36,19 +36,25 @@ std::vector<Lifetime> register_lifetimes(const ptx::Body& body) {
 
 }  // namespace
 
-unsigned slot_words(std::string_view type) {
-  return type == ".pred" ? 1 : warp_size * std::max(ptx::type_bytes(type) / 4, 1);
+unsigned slot_words(Type type) {
+  if (type == Type::pred) {
+    return 1;
+  }
+  return warp_size * std::max(type_bytes(type) / 4, 1);
 }
 
-std::uint64_t constant_bits(const ptx::Term& term, std::string_view type) {
+std::uint64_t constant_bits(const ptx::Term& term, Type type) {
   using Kind = ptx::Term::Kind;
   const auto bits = static_cast<std::uint64_t>(term.value);
-  const auto number =
-      term.kind == Kind::f64 ? std::bit_cast<double>(bits) : static_cast<double>(term.value);
-  if ((type == ".f32" && term.kind != Kind::f32) || (type == ".b32" && term.kind == Kind::f64)) {
+  auto number = static_cast<double>(term.value);
+  if (term.kind == Kind::f64) {
+    number = std::bit_cast<double>(bits);
+  }
+  if ((type == Type::f32 && term.kind != Kind::f32) ||
+      (type == Type::b32 && term.kind == Kind::f64)) {
     return std::bit_cast<std::uint32_t>(static_cast<float>(number));
   }
-  if (type == ".f64" && term.kind == Kind::integer) {
+  if (type == Type::f64 && term.kind == Kind::integer) {
     return std::bit_cast<std::uint64_t>(number);
   }
   return bits;  // ptxas 13.0 does not convert a "0f" constant for .f64, though the ISA says so
@@ -64,7 +70,7 @@ Slots::Slots(const ptx::Body& body, const std::vector<RegisterUse>& uses)
     const auto index = is_short_lived_.size();
     // A guard is not among the mentions, so predicates keep their word.
     is_short_lived_.push_back(lifetime.block && !lifetime.escapes &&
-                              function_.registers[index].type != ptx::Type::pred);
+                              function_.registers[index].type != Type::pred);
     if (is_short_lived_.back()) {
       dying_[lifetime.last].push_back(index);
     }
@@ -103,13 +109,15 @@ Slot Slots::reuse_or_add(Pool pool) {
 }
 
 Slots::Pool Slots::pool_of(std::size_t index) const {
-  return {slot_words(name_of(function_.registers[index].type)), uses_[index].affects_control};
+  return {slot_words(function_.registers[index].type), uses_[index].affects_control};
 }
 
 Slot Slots::of_register(std::size_t index) {
   auto& slot = registers_[index];
-  if (!slot) {
-    slot = is_short_lived_[index] ? reuse_or_add(pool_of(index)) : add(pool_of(index));
+  if (!slot && is_short_lived_[index]) {
+    slot = reuse_or_add(pool_of(index));
+  } else if (!slot) {
+    slot = add(pool_of(index));
   }
   return *slot;
 }

@@ -12,10 +12,13 @@
 
 namespace twinptx::emulator {
 
+// From the slot of a 128-bit register to the row of its upper halves.
+inline constexpr Slot upper_row_offset = 2 * warp_size;
+
 // The words of a slot for a PTX type.
-unsigned slot_words(std::string_view type);
+unsigned slot_words(Type type);
 // A constant's bits as a value of `type`.
-std::uint64_t constant_bits(const ptx::Term& term, std::string_view type);
+std::uint64_t constant_bits(const ptx::Term& term, Type type);
 
 class Slots {
  public:
@@ -27,7 +30,7 @@ class Slots {
   Slot temporary(unsigned words);
   Slot carry();
   void end_instruction(std::size_t instruction);
-  // The slots of the registers that steer, which no others share.
+  // The slots of the registers that affect control flow, which no others share.
   [[nodiscard]] const std::vector<SlotRange>& control_slots() const { return control_slots_; }
   std::vector<Word> initial_frame() && { return std::move(frame_); }
 

@@ -49,17 +49,17 @@ struct LaneInputs {
   std::array<Word, std::size_t{2} * warp_size> row{};
 };
 
-void give_value(const LaneGroup& group, Word value) {
+void write_value(const LaneGroup& group, Word value) {
   fill_row(group.frame(), group.collective().value, group.lanes, value, false);
 }
 
-void give_predicate(const LaneGroup& group, Mask value) {
+void write_group_predicate(const LaneGroup& group, Mask value) {
   write_predicate(group.frame(), group.collective().predicate, group.lanes, value);
 }
 
-void give_verdict(LaneGroups groups, bool holds) {
+void write_vote(LaneGroups groups, bool holds) {
   for (const auto& group : groups) {
-    give_predicate(group, holds ? all_lanes : 0);
+    write_group_predicate(group, holds ? all_lanes : 0);
   }
 }
 
@@ -122,7 +122,7 @@ void shuffle_lanes(Warp& warp, LaneGroups groups) {
       }
       frame[collective.value + lane] = inputs.row[source.value_or(lane)];
     });
-    give_predicate(group, in_segment);
+    write_group_predicate(group, in_segment);
   }
 }
 
@@ -133,7 +133,7 @@ void reduce_lanes(LaneGroups groups, Word (*combine)(Word, Word)) {
   for_each_lane(inputs.lanes & ~lane_bit(first),
                 [&](unsigned lane) { total = combine(total, inputs.row[lane]); });
   for (const auto& group : groups) {
-    give_value(group, total);
+    write_value(group, total);
   }
 }
 
@@ -162,20 +162,20 @@ void shuffle_index(Warp& warp, LaneGroups groups) {
 }
 
 void vote_all(Warp& /*warp*/, LaneGroups groups) {
-  give_verdict(groups, votes_of(groups) == lanes_of(groups));
+  write_vote(groups, votes_of(groups) == lanes_of(groups));
 }
 
-void vote_any(Warp& /*warp*/, LaneGroups groups) { give_verdict(groups, votes_of(groups) != 0); }
+void vote_any(Warp& /*warp*/, LaneGroups groups) { write_vote(groups, votes_of(groups) != 0); }
 
 void vote_uniform(Warp& /*warp*/, LaneGroups groups) {
   const auto votes = votes_of(groups);
-  give_verdict(groups, votes == 0 || votes == lanes_of(groups));
+  write_vote(groups, votes == 0 || votes == lanes_of(groups));
 }
 
 void vote_ballot(Warp& /*warp*/, LaneGroups groups) {
   const auto votes = votes_of(groups);
   for (const auto& group : groups) {
-    give_value(group, votes);
+    write_value(group, votes);
   }
 }
 
@@ -192,9 +192,9 @@ void match_all(Warp& /*warp*/, LaneGroups groups) {
   const LaneInputs inputs(groups);
   for (const auto& group : groups) {
     const auto alike = inputs.lanes_like(first_lane(inputs.lanes), group.collective().wide);
-    const Mask verdict = alike == inputs.lanes ? all_lanes : 0;
-    give_value(group, inputs.lanes & verdict);
-    give_predicate(group, verdict);
+    const Mask all_alike = alike == inputs.lanes ? all_lanes : 0;
+    write_value(group, inputs.lanes & all_alike);
+    write_group_predicate(group, all_alike);
   }
 }
 
@@ -233,8 +233,8 @@ void reduce_max_unsigned(Warp& /*warp*/, LaneGroups groups) {
 void elect_leader(Warp& /*warp*/, LaneGroups groups) {
   const auto leader = first_lane(lanes_of(groups));
   for (const auto& group : groups) {
-    give_value(group, leader);
-    give_predicate(group, lane_bit(leader));
+    write_value(group, leader);
+    write_group_predicate(group, lane_bit(leader));
   }
 }
 

@@ -1,16 +1,22 @@
 // What f32 and f64 instructions share: NaNs, flushing and saturation, without branches.
 #pragma once
 
+#include <cassert>
 #include <cfenv>
 #include <cmath>
 #include <limits>
 
 #include "emulator/semantics/lanes.h"
+#include "emulator/semantics/number_format.h"
 
 namespace twinptx::emulator::semantics {
 
-// For ".rn", ".rz", ".rm" and ".rp".
-inline constexpr int host_rounding[] = {FE_TONEAREST, FE_TOWARDZERO, FE_DOWNWARD, FE_UPWARD};
+// The host has no mode that rounds a tie away from zero.
+inline void set_host_rounding(Rounding rounding) {
+  constexpr int modes[] = {FE_TONEAREST, FE_TOWARDZERO, FE_DOWNWARD, FE_UPWARD};
+  assert(rounding != Rounding::nearest_away);
+  std::fesetround(modes[static_cast<std::size_t>(rounding)]);
+}
 
 template <class T>
 inline constexpr Cell<T> sign_bit = Cell<T>{1} << (width_of<T> - 1);

@@ -14,7 +14,10 @@ double sum_rounded_to_odd(double a, double b) {
   if (!std::isfinite(sum) || error == 0 || (bits_of(sum) & 1) != 0) {
     return sum;
   }
-  return std::bit_cast<double>((error > 0) == (sum > 0) ? bits_of(sum) + 1 : bits_of(sum) - 1);
+  if ((error > 0) == (sum > 0)) {
+    return std::bit_cast<double>(bits_of(sum) + 1);
+  }
+  return std::bit_cast<double>(bits_of(sum) - 1);
 }
 
 double half_extreme(double a, double b, const HalfForm& form) {
@@ -24,11 +27,15 @@ double half_extreme(double a, double b, const HalfForm& form) {
     b = std::abs(b);
   }
   const bool less = a < b || (a == b && std::signbit(a));
-  double chosen = less == (form.kind == HalfForm::Kind::min) ? a : b;
+  bool takes_a = less == (form.kind == HalfForm::Kind::min);
   if (std::isunordered(a, b)) {
-    chosen = std::isnan(a) == form.keep_nan ? a : b;
+    takes_a = std::isnan(a) == form.keep_nan;
   }
-  return form.xorsign && opposite ? -chosen : chosen;
+  const double chosen = takes_a ? a : b;
+  if (form.xorsign && opposite) {
+    return -chosen;
+  }
+  return chosen;
 }
 
 // Products of halves are exact in a double.
@@ -58,21 +65,28 @@ double half_value(double a, double b, double c, const HalfForm& form) {
 
 [[gnu::flatten]] U32 half_element(U32 a, U32 b, U32 c, const HalfForm& form) {
   const auto format = form.format;
-  const auto read = [&](U32 bits) { return decode(format, form.ftz ? format.flush(bits) : bits); };
-  double value = half_value(read(a), read(b), form.kind == HalfForm::Kind::fma ? read(c) : 0, form);
+  const auto read = [&](U32 bits) { return decode_operand(format, bits, form.ftz); };
+  const double addend = form.kind == HalfForm::Kind::fma ? read(c) : 0;
+  double value = half_value(read(a), read(b), addend, form);
   if (form.sat) {
     value = saturated_to_unit(value);
   } else if (form.relu && value <= 0) {
     value = 0;
   }
-  return static_cast<U32>(form.ftz ? encode_flushing(format, value) : encode(format, value));
+  if (form.ftz) {
+    return static_cast<U32>(encode_flushing(format, value));
+  }
+  return static_cast<U32>(encode(format, value));
 }
 
 }  // namespace
 
 U32 half_arithmetic(U32 a, U32 b, U32 c, const HalfForm& form) {
-  return half_element(a, b, c, form) |
-         (form.pair ? half_element(a >> 16, b >> 16, c >> 16, form) << 16 : 0);
+  U32 result = half_element(a, b, c, form);
+  if (form.pair) {
+    result |= half_element(a >> 16, b >> 16, c >> 16, form) << 16;
+  }
+  return result;
 }
 
 }  // namespace twinptx::emulator::semantics

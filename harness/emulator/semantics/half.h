@@ -50,4 +50,51 @@ struct HalfForm {
 // Operands that the kind does not have are ignored.
 U32 half_arithmetic(U32 a, U32 b, U32 c, const HalfForm& form);
 
+// Bit 0 of `signs` negates the product, and bit 1 negates c.
+inline U32 half_fma_negating(U32 a, U32 b, U32 c, U32 signs, const HalfForm& form) {
+  constexpr U32 both_signs = 0x80008000;
+  return half_arithmetic(a ^ (signs & 1) * both_signs, b, c ^ (signs >> 1) * both_signs, form);
+}
+
+// The same as half_arithmetic for an fma with no modifier, without branches. The product is exact
+// in Wide, and the sum is rounded to an odd f32.
+template <class Wide>
+[[gnu::always_inline]] inline U32 plain_fma(float a, float b, float c) {
+  const Wide product = Wide{a} * b;
+  const Wide sum = product + c;
+  const Wide from_c = sum - product;
+  const auto rounded = static_cast<float>(sum);
+  const Wide rest = (sum - rounded) + ((product - (sum - from_c)) + (c - from_c));
+  const Wide direction = rest * sum;
+  return (bits_of(rounded) - U32{direction < 0}) | U32{std::abs(direction) > 0};
+}
+
+struct PlainHalfForm {
+  U16 product_sign = 0;
+  U16 addend_sign = 0;
+  U32 kept = 0;  // the bits of the result: one half, or both
+};
+
+template <bool is_bf16>
+U32 plain_halves(U32 a, U32 b, U32 c, const PlainHalfForm& form) {
+  const auto element = [&](unsigned shift) {
+    const auto read = [&](U32 pair, U32 sign) {
+      const auto bits = static_cast<U16>(pair >> shift ^ sign);
+      if constexpr (is_bf16) {
+        return std::bit_cast<float>(widen_bf16(bits));
+      } else {
+        return widen_f16(bits);
+      }
+    };
+    const U32 sum = plain_fma<std::conditional_t<is_bf16, double, float>>(
+        read(a, form.product_sign), read(b, 0), read(c, form.addend_sign));
+    if constexpr (is_bf16) {
+      return narrow_to_bf16(sum) << shift;
+    } else {
+      return narrow_to_f16(sum) << shift;
+    }
+  };
+  return (element(0) | element(16)) & form.kept;
+}
+
 }  // namespace twinptx::emulator::semantics

@@ -42,11 +42,19 @@ template <std::size_t words_per_lane>
 }  // namespace
 
 [[gnu::noinline]] void blend(Word* to, const Word* from, Mask mask, bool wide) {
-  wide ? blend_words<2>(to, from, mask) : blend_words<1>(to, from, mask);
+  if (wide) {
+    blend_words<2>(to, from, mask);
+  } else {
+    blend_words<1>(to, from, mask);
+  }
 }
 
 [[TWINPTX_AVX2, gnu::noinline]] void blend_avx2(Word* to, const Word* from, Mask mask, bool wide) {
-  wide ? blend_words<2>(to, from, mask) : blend_words<1>(to, from, mask);
+  if (wide) {
+    blend_words<2>(to, from, mask);
+  } else {
+    blend_words<1>(to, from, mask);
+  }
 }
 
 }  // namespace twinptx::emulator::semantics

@@ -45,7 +45,7 @@ template <class T>
 using Cell = std::conditional_t<sizeof(T) == 8, U64, U32>;
 
 template <class T>
-inline constexpr std::size_t words_of = sizeof(T) == 8 ? 2 : 1;
+inline constexpr std::size_t words_of = sizeof(Cell<T>) / sizeof(Word);
 
 // `bits` is at most 64.
 constexpr U64 low_bits(unsigned bits) { return bits < 64 ? (U64{1} << bits) - 1 : ~U64{0}; }
@@ -53,7 +53,10 @@ constexpr U64 low_bits(unsigned bits) { return bits < 64 ? (U64{1} << bits) - 1 
 // The low `bits` of `value`, which are 1 to 64, as a number.
 constexpr S64 extended(U64 value, unsigned bits, bool is_signed) {
   const U64 high = value << (64 - bits);
-  return is_signed ? static_cast<S64>(high) >> (64 - bits) : static_cast<S64>(high >> (64 - bits));
+  if (is_signed) {
+    return static_cast<S64>(high) >> (64 - bits);
+  }
+  return static_cast<S64>(high >> (64 - bits));
 }
 
 // A table, since testing a lane's bit then needs no variable shift, which SSE2 lacks.
@@ -164,7 +167,7 @@ struct Lift<function, Result (*)(Parameters...), std::index_sequence<index...>> 
       const unsigned lane = std::countr_zero(mask);
       const Result result = function(sources[lane]...);
       if constexpr (std::is_same_v<Result, bool>) {
-        write_predicate(frame, destination, Mask{1} << lane, result ? all_lanes : 0);
+        write_predicate(frame, destination, Mask{1} << lane, 0 - Mask{result});
       } else {
         store_lane(frame + destination, lane, result);
       }

@@ -14,8 +14,11 @@ bool rounds_to_nearest(Rounding rounding) {
   return rounding == Rounding::nearest_even || rounding == Rounding::nearest_away;
 }
 
-// `shift` is positive.
+// significand / 2^shift, rounded.
 U64 shift_and_round(U64 significand, int shift, bool negative, Rounding rounding) {
+  if (shift <= 0) {
+    return significand << -shift;
+  }
   shift = std::min(shift, 66);
   const auto kept = static_cast<U64>(U128{significand} >> shift);
   const U128 rest = significand - (U128{kept} << shift);
@@ -33,14 +36,14 @@ double decode(Format format, U64 bits) {
   if (format == f64_format) {
     return std::bit_cast<double>(bits);
   }
-  const U64 sign = (bits & format.sign()) != 0 ? f64_format.sign() : 0;
+  const U64 sign = f64_format.sign_if((bits & format.sign()) != 0);
   const U64 magnitude = bits & format.nan();
   const U64 fraction = bits & low_bits(format.fraction_bits);
   if (magnitude > format.largest()) {
     return std::bit_cast<double>(sign | U64{0x7ff} << 52 | fraction << (52 - format.fraction_bits));
   }
   const U64 field = magnitude >> format.fraction_bits;
-  const U64 significand = field == 0 ? fraction : fraction | U64{1} << format.fraction_bits;
+  const U64 significand = fraction | U64{field != 0} << format.fraction_bits;
   const U64 scale =
       std::max<U64>(field, 1) + (1022 + format.least_exponent() - format.fraction_bits);
   return static_cast<double>(static_cast<S64>(significand)) *
@@ -54,20 +57,22 @@ U64 encode(Format format, double value, Rounding rounding) {
   const unsigned dropped = 52 - format.fraction_bits;
   if (rounding <= Rounding::toward_zero && dropped > 0 && rebased >> 52 != 0 &&
       rebased >> dropped < format.largest()) {
-    const U64 half = low_bits(dropped - 1) + (rebased >> dropped & 1);
-    return (std::signbit(value) ? format.sign() : 0) |
-           (rebased + (rounding == Rounding::nearest_even ? half : 0)) >> dropped;
+    U64 half = 0;
+    if (rounding == Rounding::nearest_even) {
+      half = low_bits(dropped - 1) + (rebased >> dropped & 1);
+    }
+    return format.sign_if(std::signbit(value)) | (rebased + half) >> dropped;
   }
   if (std::isnan(value)) {
     return format.nan();
   }
   const bool negative = std::signbit(value);
   if (std::isinf(value)) {
-    return (negative ? format.sign() : 0) | (format.largest() + 1);
+    return format.sign_if(negative) | (format.largest() + 1);
   }
   const auto bits = std::bit_cast<U64>(value);
   const int field = static_cast<int>(bits >> 52 & 0x7ff);
-  const U64 significand = (bits & low_bits(52)) | (field == 0 ? 0 : U64{1} << 52);
+  const U64 significand = (bits & low_bits(52)) | U64{field != 0} << 52;
   return encode_exact(format, negative, significand, std::max(field, 1) - 1075, rounding);
 }
 
@@ -75,19 +80,21 @@ U64 encode_flushing(Format format, double value, Rounding rounding) {
   const U64 bits = encode(format, value, rounding);
   const bool tiny =
       (encode(format, 2 * value, rounding) & format.nan()) >> format.fraction_bits < 2;
-  return tiny ? bits & format.sign() : bits;
+  if (tiny) {
+    return bits & format.sign();
+  }
+  return bits;
 }
 
 U64 encode_exact(Format format, bool negative, U64 significand, int exponent, Rounding rounding) {
-  const U64 sign = negative ? format.sign() : 0;
+  const U64 sign = format.sign_if(negative);
   if (significand == 0) {
     return sign;
   }
   const int leading =
       std::max(exponent + 63 - std::countl_zero(significand), format.least_exponent());
   const int shift = leading - format.fraction_bits - exponent;
-  const U64 rounded =
-      shift <= 0 ? significand << -shift : shift_and_round(significand, shift, negative, rounding);
+  const U64 rounded = shift_and_round(significand, shift, negative, rounding);
   // The leading bit adds one to the exponent field, and a carry out of the fraction another.
   const U64 magnitude =
       (static_cast<U64>(leading - format.least_exponent()) << format.fraction_bits) + rounded;

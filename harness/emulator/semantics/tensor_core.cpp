@@ -1,6 +1,7 @@
 #include "emulator/semantics/tensor_core.h"
 
 #include <algorithm>
+#include <cassert>
 #include <cmath>
 
 namespace twinptx::emulator::semantics {
@@ -37,9 +38,11 @@ Factor factor_of(Format format, U64 bits) {
   }
   const auto field = static_cast<int>(magnitude >> format.fraction_bits);
   const auto fraction = static_cast<U32>(magnitude << (23 - format.fraction_bits) & low_bits(23));
-  const float size = std::bit_cast<float>(0x3f800000 | fraction) - (field == 0 ? 1.0F : 0.0F);
-  return {std::bit_cast<float>(std::bit_cast<U32>(size) | U32{(bits & format.sign()) != 0} << 31),
-          magnitude == 0 ? exponent_of_zero : std::max(field, 1) - 1 + format.least_exponent()};
+  const float size = std::bit_cast<float>(0x3f800000 | fraction) - static_cast<float>(field == 0);
+  const U32 sign = U32{(bits & format.sign()) != 0} << 31;
+  const int exponent = std::max(field, 1) - 1 + format.least_exponent();
+  return {std::bit_cast<float>(std::bit_cast<U32>(size) | sign),
+          magnitude == 0 ? exponent_of_zero : exponent};
 }
 
 // Products are exact and not normalised. All terms are aligned to the largest exponent and cut off
@@ -49,8 +52,10 @@ U64 fused_dot_product(std::span<const Factor> a, std::span<const Factor> b, Fact
                       Format result) {
   constexpr int kept_bits = 25;
   std::array<FourFactors, 4> room;
+  assert(a.size() == b.size() && a.size() % 4 == 0 && a.size() / 4 <= room.size());
   const auto products = std::span(room).first(a.size() / 4);
-  FourInts highest = FourInts{} + std::max(c.exponent, result == f16_format ? -21 : -133);
+  const int least_alignment = result == f16_format ? -21 : -133;
+  FourInts highest = FourInts{} + std::max(c.exponent, least_alignment);
   for (std::size_t at = 0; at < products.size(); ++at) {
     const auto x = four_from(&a[4 * at]);
     const auto y = four_from(&b[4 * at]);
@@ -77,7 +82,10 @@ U64 fused_dot_product(std::span<const Factor> a, std::span<const Factor> b, Fact
   const bool truncates = result == f32_format && std::abs(value) < 0x1p128;
   const U64 bits =
       encode(result, value, truncates ? Rounding::toward_zero : Rounding::nearest_even);
-  return bits == result.sign() ? 0 : bits;
+  if (bits == result.sign()) {
+    return 0;
+  }
+  return bits;
 }
 
 }  // namespace twinptx::emulator::semantics

@@ -13,9 +13,9 @@ using testing::IsEmpty;
 // Every operand is the first row of the frame.
 class OneRow : public Operands {
  public:
-  Slot source(const ptx::Term& /*term*/, std::string_view /*type*/) override { return 0; }
-  Slot destination(const ptx::Term& /*term*/, std::string_view /*type*/) override { return 0; }
-  Slot constant(std::uint64_t /*bits*/, std::string_view /*type*/) override { return 0; }
+  Slot source(const ptx::Term& /*term*/, ptx::Type /*type*/) override { return 0; }
+  Slot destination(const ptx::Term& /*term*/, ptx::Type /*type*/) override { return 0; }
+  Slot constant(std::uint64_t /*bits*/, ptx::Type /*type*/) override { return 0; }
   Slot carry() override { return 0; }
   const Slot* keep(std::span<const Slot> slots) override {
     kept_.assign(slots.begin(), slots.end());

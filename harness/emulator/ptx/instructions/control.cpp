@@ -1,6 +1,7 @@
 // Branches, calls, barriers, trap and nanosleep (PTX ISA 9.7.12 and 9.7.13).
 #include "emulator/core/faults.h"
 #include "emulator/ptx/decoder.h"
+#include "emulator/semantics/system_calls.h"
 #include "ptx/instruction.h"
 
 namespace twinptx::emulator {
@@ -17,43 +18,60 @@ std::vector<LocalVariable> call_variables(const Decoder& decoder, std::size_t in
   return variables;
 }
 
+const ptx::Label& label_operand(const Decoder& decoder, std::size_t index) {
+  const auto& term = decoder.term(index);
+  if (term.kind != ptx::Term::Kind::label) {
+    throw unknown_form();
+  }
+  return decoder.function().labels[term.index];
+}
+
 Collective::Kind barrier_kind(const Decoder& decoder) {
-  if (decoder.has(".popc")) {
+  if (decoder.has(Modifier::popc)) {
     return Collective::Kind::barrier_count;
   }
-  if (decoder.has(".red")) {
-    return decoder.has(".and") ? Collective::Kind::barrier_and : Collective::Kind::barrier_or;
+  if (decoder.has(Modifier::red) && decoder.has(Modifier::bit_and)) {
+    return Collective::Kind::barrier_and;
   }
-  return decoder.has(".arrive") ? Collective::Kind::barrier_arrive : Collective::Kind::barrier;
+  if (decoder.has(Modifier::red)) {
+    return Collective::Kind::barrier_or;
+  }
+  if (decoder.has(Modifier::arrive)) {
+    return Collective::Kind::barrier_arrive;
+  }
+  return Collective::Kind::barrier;
 }
 
 }  // namespace
 
 void decode_branch(Decoder& decoder) {
-  const auto& labels = decoder.function().labels;
-  const bool indexed = decoder.has(".idx");
-  const auto& target = decoder.term(indexed ? 1 : 0);
-  if (target.kind != ptx::Term::Kind::label) {
+  decoder.emit(Flow::branch, label_operand(decoder, 0).instruction);
+}
+
+void decode_indexed_branch(Decoder& decoder) {
+  if (!decoder.has(Modifier::idx)) {
     throw unknown_form();
   }
-  if (!indexed) {
-    decoder.emit(Flow::branch, labels[target.index].instruction);
-    return;
-  }
-  JumpTable table{decoder.source(0, ".u32")};
-  for (const auto label : labels[target.index].branches) {
-    table.targets.push_back(static_cast<std::uint32_t>(labels[label].instruction));
+  const auto& list = label_operand(decoder, 1);
+  JumpTable table{decoder.source(0, Type::u32)};
+  for (const auto label : list.branches) {
+    table.targets.push_back(
+        static_cast<std::uint32_t>(decoder.function().labels[label].instruction));
   }
   decoder.emit(Flow::branch_indexed, decoder.code().jump_tables.size());
   decoder.code().jump_tables.push_back(std::move(table));
 }
+
+void decode_return(Decoder& decoder) { decoder.emit(Flow::leave); }
+
+void decode_exit(Decoder& decoder) { decoder.emit(Flow::exit); }
 
 void decode_call(Decoder& decoder) {
   const std::size_t at = ptx::writes_first_operand(decoder.instruction()) ? 1 : 0;
   const auto& target = decoder.term(at);
   Call call{.arguments = call_variables(decoder, at + 1), .results = call_variables(decoder, 0)};
   if (target.kind == ptx::Term::Kind::reg) {
-    call.target = decoder.source(target, ".u64");
+    call.target = decoder.source(target, Type::u64);
   } else {
     const auto* callee = decoder.module().find_function(target.text);
     if (callee == nullptr) {
@@ -61,7 +79,7 @@ void decode_call(Decoder& decoder) {
     }
     call.callee = callee;
     if (callee->declaration->body.empty()) {
-      if (auto action = system_call(target.text, call, decoder.new_site())) {
+      if (auto action = semantics::system_call(target.text, call, decoder.new_site())) {
         decoder.emit(std::move(action));
         return;
       }
@@ -81,33 +99,38 @@ void decode_trap(Decoder& decoder) {
 }
 
 void decode_sleep(Decoder& decoder) {
-  decoder.emit([time = decoder.source(0, ".u32")](Warp& warp, Word* frame, Mask mask) {
+  decoder.emit([time = decoder.source(0, Type::u32)](Warp& warp, Word* frame, Mask mask) {
     warp.worker->nanoseconds += read_lane<Word>(frame, time, first_lane(mask));
     note_poll(warp);
   });
 }
 
 void decode_barrier(Decoder& decoder) {
-  if (decoder.has(".cluster")) {
+  if (decoder.has(Modifier::cluster)) {
     throw Error("clusters are not emulated");
   }
-  if (decoder.has(".warp")) {
-    decoder.emit({.kind = Collective::Kind::warp_barrier, .members = decoder.source(0, ".b32")});
+  if (decoder.has(Modifier::warp)) {
+    decoder.emit({.kind = Collective::Kind::warp_barrier, .members = decoder.source(0, Type::b32)});
     return;
   }
-  const bool reduces = decoder.has(".red");
+  const bool reduces = decoder.has(Modifier::red);
+  // A reduction has its result before the barrier's number, and its predicate last.
   const std::size_t number = reduces ? 1 : 0;
   const auto operands = decoder.instruction().operands.size();
-  const bool counted = operands > (reduces ? 3U : 1U);
-  Collective collective{
-      .kind = barrier_kind(decoder),
-      .members = decoder.source(number, ".u32"),
-      .b = counted ? decoder.source(number + 1, ".u32") : decoder.constant(0, ".u32")};
+  Collective collective{.kind = barrier_kind(decoder),
+                        .members = decoder.source(number, Type::u32)};
+  const bool has_thread_count = operands > 2 * number + 1;
+  if (has_thread_count) {
+    collective.b = decoder.source(number + 1, Type::u32);
+  } else {
+    collective.b = decoder.constant(0, Type::u32);
+  }
   // Only bar.sync and the .aligned forms ask that a warp's lanes run the same instruction.
-  collective.aligned = decoder.instruction().opcode == ptx::Opcode::bar || decoder.has(".aligned");
+  collective.aligned =
+      decoder.instruction().opcode == Opcode::bar || decoder.has(Modifier::aligned);
   if (reduces) {
-    collective.a = decoder.source(operands - 1, ".pred");
-    collective.value = decoder.destination(0, decoder.has(".popc") ? ".u32" : ".pred");
+    collective.a = decoder.source(operands - 1, Type::pred);
+    collective.value = decoder.destination(0, decoder.has(Modifier::popc) ? Type::u32 : Type::pred);
   }
   decoder.emit(collective);
 }

@@ -1,115 +1,134 @@
 // The instructions that do more than compute: the decoder of each, and the modifiers that it knows.
 #include "emulator/ptx/decoder.h"
-#include "emulator/ptx/operations/opcode.h"
-#include "ptx/instruction.h"
-#include "support/text.h"
 
 namespace twinptx::emulator {
 namespace {
 
+constexpr Modifiers spaces{Modifier::global, Modifier::local,       Modifier::constant,
+                           Modifier::param,  Modifier::param_entry, Modifier::param_func,
+                           Modifier::shared, Modifier::shared_cta,  Modifier::shared_cluster};
+constexpr Modifiers orders{Modifier::weak,    Modifier::volatile_access,
+                           Modifier::mmio,    Modifier::relaxed,
+                           Modifier::acquire, Modifier::release,
+                           Modifier::acq_rel, Modifier::cta,
+                           Modifier::cluster, Modifier::gpu,
+                           Modifier::sys};
+constexpr Modifiers widths{Modifier::v2, Modifier::v4, Modifier::v8};
+constexpr Modifiers caches{Modifier::ca,      Modifier::cg,           Modifier::cs,
+                           Modifier::lu,      Modifier::cv,           Modifier::nc,
+                           Modifier::wb,      Modifier::wt,           Modifier::l1_hint,
+                           Modifier::l2_hint, Modifier::l2_cache_hint};
+constexpr Modifiers combinations{Modifier::add,     Modifier::min,    Modifier::max,
+                                 Modifier::bit_and, Modifier::bit_or, Modifier::bit_xor};
+
+constexpr Modifiers access_modifiers = spaces | orders | widths | caches;
+constexpr Modifiers atomic_modifiers =
+    access_modifiers | combinations |
+    Modifiers{Modifier::inc, Modifier::dec, Modifier::cas, Modifier::exch, Modifier::noftz};
+constexpr Modifiers barrier_modifiers{Modifier::cta,     Modifier::warp,   Modifier::sync,
+                                      Modifier::arrive,  Modifier::red,    Modifier::popc,
+                                      Modifier::bit_and, Modifier::bit_or, Modifier::aligned};
+constexpr Modifiers copy_modifiers =
+    spaces |
+    Modifiers{
+        Modifier::async,         Modifier::ca,           Modifier::cg,         Modifier::l2_hint,
+        Modifier::l2_cache_hint, Modifier::commit_group, Modifier::wait_group, Modifier::wait_all,
+        Modifier::mbarrier,      Modifier::arrive,       Modifier::noinc};
+constexpr Modifiers fence_modifiers = spaces | orders |
+                                      Modifiers{Modifier::sc,
+                                                Modifier::gl,
+                                                Modifier::proxy,
+                                                Modifier::alias,
+                                                Modifier::async,
+                                                Modifier::async_generic,
+                                                Modifier::tensormap_generic,
+                                                Modifier::mbarrier_init,
+                                                Modifier::sync_restrict};
+constexpr Modifiers mbarrier_modifiers =
+    spaces | orders |
+    Modifiers{Modifier::init,        Modifier::inval,       Modifier::arrive,
+              Modifier::arrive_drop, Modifier::no_complete, Modifier::test_wait,
+              Modifier::try_wait,    Modifier::parity,      Modifier::pending_count};
+constexpr Modifiers matrix_move_modifiers =
+    spaces | Modifiers{Modifier::sync, Modifier::aligned, Modifier::m8n8, Modifier::x1,
+                       Modifier::x2,   Modifier::x4,      Modifier::trans};
+constexpr Modifiers wmma_shapes{Modifier::m8n8k4,   Modifier::m8n8k32,  Modifier::m8n8k128,
+                                Modifier::m8n32k16, Modifier::m16n16k8, Modifier::m16n16k16,
+                                Modifier::m32n8k16};
+constexpr Modifiers fragment_move_modifiers =
+    spaces | wmma_shapes |
+    Modifiers{Modifier::load, Modifier::store, Modifier::a,       Modifier::b,   Modifier::c,
+              Modifier::d,    Modifier::sync,  Modifier::aligned, Modifier::row, Modifier::col};
+
 struct Family {
+  Opcode opcode;
   void (*decode)(Decoder&);
-  // Lists with blanks between. A name that ends in '*' stands for all that start so.
-  std::array<std::string_view, 4> modifiers{};
+  Modifiers known;
 };
 
-constexpr std::string_view spaces =
-    ".global .local .const .param .param::entry .param::func .shared .shared::cta .shared::cluster";
-constexpr std::string_view orders =
-    ".weak .volatile .mmio .relaxed .acquire .release .acq_rel .cta .cluster .gpu .sys";
-constexpr std::string_view widths_and_caches =
-    ".v2 .v4 .v8 .ca .cg .cs .lu .cv .nc .wb .wt .L1::* .L2::*";
+constexpr Family families[] = {
+    {Opcode::activemask, decode_active_mask},
+    {Opcode::alloca, decode_alloca, {Modifier::local}},
+    {Opcode::atom, decode_atomic, atomic_modifiers},
+    {Opcode::bar, decode_barrier, barrier_modifiers},
+    {Opcode::barrier, decode_barrier, barrier_modifiers},
+    {Opcode::bra, decode_branch, {Modifier::uni}},
+    {Opcode::brkpt, decode_trap},
+    {Opcode::brx, decode_indexed_branch, {Modifier::idx, Modifier::uni}},
+    {Opcode::call, decode_call, {Modifier::uni}},
+    {Opcode::cp, decode_async_copy, copy_modifiers},
+    {Opcode::cvta, decode_convert_address, spaces | Modifier::to},
+    {Opcode::elect, decode_elect, {Modifier::sync}},
+    {Opcode::exit, decode_exit},
+    {Opcode::fence, decode_fence, fence_modifiers},
+    {Opcode::isspacep, decode_is_space, spaces},
+    {Opcode::ld, decode_load, access_modifiers},
+    {Opcode::ldmatrix, decode_matrix_move, matrix_move_modifiers},
+    {Opcode::ldu, decode_load, access_modifiers},
+    {Opcode::match, decode_match, {Modifier::sync, Modifier::any, Modifier::all}},
+    {Opcode::mbarrier, decode_mbarrier, mbarrier_modifiers},
+    {Opcode::membar, decode_fence, fence_modifiers},
+    {Opcode::nanosleep, decode_sleep},
+    {Opcode::red, decode_atomic, atomic_modifiers},
+    {Opcode::redux, decode_reduce, combinations | Modifier::sync},
+    {Opcode::ret, decode_return, {Modifier::uni}},
+    {Opcode::shfl,
+     decode_shuffle,
+     {Modifier::sync, Modifier::up, Modifier::down, Modifier::bfly, Modifier::idx}},
+    {Opcode::st, decode_store, access_modifiers},
+    {Opcode::stackrestore, decode_stack_restore},
+    {Opcode::stacksave, decode_stack_save},
+    {Opcode::stmatrix, decode_matrix_move, matrix_move_modifiers},
+    {Opcode::trap, decode_trap},
+    {Opcode::vote,
+     decode_vote,
+     {Modifier::sync, Modifier::all, Modifier::any, Modifier::uni, Modifier::ballot}},
+    {Opcode::wmma, decode_fragment_move, fragment_move_modifiers},
+};
 
-const Family* family_of(const ptx::Instruction& instruction) {
-  constexpr Family hint{[](Decoder&) {}, {"*"}};
-  constexpr Family load{decode_load, {spaces, orders, widths_and_caches}};
-  constexpr Family atomic{decode_atomic,
-                          {spaces, orders, widths_and_caches,
-                           ".add .inc .dec .min .max .and .or .xor .cas .exch .noftz"}};
-  constexpr Family barrier{decode_barrier,
-                           {".cta .warp .sync .arrive .red .popc .and .or .aligned"}};
-  constexpr Family fence{decode_fence,
-                         {spaces, orders,
-                          ".sc .gl .proxy .alias .async .async::generic .tensormap::generic "
-                          ".mbarrier_init .sync_restrict::*"}};
-  constexpr Family matrix_move{decode_matrix_move,
-                               {spaces, ".sync .aligned .m8n8 .x1 .x2 .x4 .trans"}};
-  // Never destroyed: a program may launch a kernel from the destructor of a static object.
-  static const auto* const families = new std::unordered_map<std::string_view, Family>{
-      {"activemask", {decode_active_mask}},
-      {"alloca", {decode_stack_change, {".local"}}},
-      {"applypriority", hint},
-      {"atom", atomic},
-      {"bar", barrier},
-      {"barrier", barrier},
-      {"bra", {decode_branch, {".uni"}}},
-      {"brkpt", {decode_trap}},
-      {"brx", {decode_branch, {".idx .uni"}}},
-      {"call", {decode_call, {".uni"}}},
-      {"cp",
-       {decode_async_copy,
-        {spaces, ".async .ca .cg .L2::* .commit_group .wait_group .wait_all",
-         ".mbarrier .arrive .noinc"}}},
-      {"createpolicy", hint},
-      {"cvta", {decode_convert_address, {spaces, ".to"}}},
-      {"discard", hint},
-      {"elect", {decode_elect, {".sync"}}},
-      {"exit", {[](Decoder& decoder) { decoder.emit(Flow::exit); }}},
-      {"fence", fence},
-      {"griddepcontrol", hint},  // launches never overlap here
-      {"isspacep", {decode_is_space, {spaces}}},
-      {"ld", load},
-      {"ldmatrix", matrix_move},
-      {"ldu", load},
-      {"match", {decode_match, {".sync .any .all"}}},
-      {"mbarrier",
-       {decode_mbarrier,
-        {spaces, orders, ".init .inval .arrive .arrive_drop .noComplete",
-         ".test_wait .try_wait .parity .pending_count"}}},
-      {"membar", fence},
-      {"nanosleep", {decode_sleep}},
-      {"pmevent", hint},
-      {"prefetch", hint},
-      {"prefetchu", hint},
-      {"red", atomic},
-      {"redux", {decode_reduce, {".sync .add .min .max .and .or .xor"}}},
-      {"ret", {[](Decoder& decoder) { decoder.emit(Flow::leave); }, {".uni"}}},
-      {"shfl", {decode_shuffle, {".sync .up .down .bfly .idx"}}},
-      {"st", {decode_store, load.modifiers}},
-      {"stackrestore", {decode_stack_change}},
-      {"stacksave", {decode_stack_change}},
-      {"stmatrix", matrix_move},
-      {"trap", {decode_trap}},
-      {"vote", {decode_vote, {".sync .all .any .uni .ballot"}}},
-      {"wmma",
-       {decode_fragment_move,
-        {spaces, ".load .store .a .b .c .d .sync .aligned .row .col .m8n* .m16n* .m32n*"}}},
-  };
-  const auto family = families->find(ptx::base_opcode(instruction));
-  return family == families->end() || ptx::has_modifier(instruction, ".mma") ? nullptr
-                                                                             : &family->second;
-}
-
-bool knows(const Family& family, std::string_view modifier) {
-  return std::ranges::any_of(family.modifiers, [&](std::string_view list) {
-    return std::ranges::any_of(split(list, ' '), [&](std::string_view name) {
-      return name.ends_with('*') ? modifier.starts_with(before(name, "*")) : modifier == name;
-    });
-  });
+// These have no effect here, whatever their modifiers: there are no caches and no counters, and
+// launches never overlap.
+bool is_hint(const ptx::Instruction& instruction) {
+  return instruction.is_any({Opcode::applypriority, Opcode::createpolicy, Opcode::discard,
+                             Opcode::griddepcontrol, Opcode::pmevent, Opcode::prefetch,
+                             Opcode::prefetchu});
 }
 
 }  // namespace
 
 bool decode_in_family(Decoder& decoder) {
-  const auto* family = family_of(decoder.instruction());
-  if (family == nullptr) {
+  const auto& instruction = decoder.instruction();
+  if (is_hint(instruction)) {
+    return true;
+  }
+  const auto* const family = std::ranges::find(families, instruction.opcode, &Family::opcode);
+  // wmma.mma only computes.
+  if (family == std::end(families) || instruction.has(Modifier::mma)) {
     return false;
   }
   family->decode(decoder);  // first, since it may have a better reason to refuse
-  for (const auto modifier : semantics::Opcode(decoder.instruction().spelling).modifiers) {
-    if (!knows(*family, modifier)) {
-      throw Error("the modifier {} is not known", modifier);
-    }
+  if (const auto unknown = first_modifier_outside(instruction, family->known); !unknown.empty()) {
+    throw Error("the modifier {} is not known", unknown);
   }
   return true;
 }

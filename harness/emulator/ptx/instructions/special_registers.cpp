@@ -1,10 +1,13 @@
 // Special registers (PTX ISA chapter 10). A cluster is one block.
+#include <cassert>
+
 #include "emulator/core/worker.h"
 #include "emulator/ptx/decoder.h"
-#include "support/text.h"
 
 namespace twinptx::emulator {
 namespace {
+
+using ptx::SpecialRegister;
 
 using WarpValue = std::uint64_t (*)(Warp& warp, std::size_t axis);
 using LaneValue = Word (*)(unsigned lane);
@@ -36,94 +39,105 @@ std::uint64_t read_clock(Warp& warp, std::size_t /*axis*/) {
 
 std::uint64_t read_clock_high(Warp& warp, std::size_t axis) { return read_clock(warp, axis) >> 32; }
 
-// The tables are never destroyed: the destructor of a static object may launch a kernel.
-WarpValue warp_value(std::string_view name) {
-  using Axis = std::size_t;
-  using Value = std::uint64_t;
-  static const auto& values = *new std::unordered_map<std::string_view, WarpValue>{
-      {"%ntid", [](Warp& warp, Axis axis) -> Value { return warp.grid->launch.block[axis]; }},
-      {"%ctaid", block_index},
-      {"%nctaid", grid_size},
-      {"%clusterid", unclustered<block_index>},
-      {"%nclusterid", unclustered<grid_size>},
-      {"%cluster_ctaid", unclustered<always<0>>},
-      {"%cluster_nctaid", unclustered<always<1>>},
-      {"%cluster_ctarank", unclustered<always<0>>},
-      {"%cluster_nctarank", unclustered<always<1>>},
-      {"%warpid", [](Warp& warp, Axis) -> Value { return warp.index; }},
-      {"%nwarpid", always<64>},
-      {"%smid",
-       [](Warp& warp, Axis) -> Value {
-         return warp.block->number % std::max(warp.grid->settings.multiprocessors, 1U);
-       }},
-      {"%nsmid", [](Warp& warp, Axis) -> Value { return warp.grid->settings.multiprocessors; }},
-      {"%gridid", [](Warp& warp, Axis) -> Value { return warp.grid->number; }},
-      {"%clock", read_clock},
-      {"%clock64", read_clock},
-      {"%clock_hi", read_clock_high},
-      {"%globaltimer", read_clock},
-      {"%globaltimer_lo", read_clock},
-      {"%globaltimer_hi", read_clock_high},
-      {"%dynamic_smem_size",
-       [](Warp& warp, Axis) -> Value { return warp.grid->launch.dynamic_shared_bytes; }},
-      {"%total_smem_size",
-       [](Warp& warp, Axis) -> Value {
-         return warp.grid->launch.dynamic_shared_bytes + warp.grid->kernel.info.shared_bytes;
-       }},
-      {"%envreg0", always<0>},
-      {"%envreg1", [](Warp& warp, Axis) -> Value { return warp.grid->workspace >> 32; }},
-      {"%envreg2", [](Warp& warp, Axis) -> Value { return warp.grid->workspace & all_lanes; }},
-  };
-  const auto found = values.find(name);
-  return found == values.end() ? nullptr : found->second;
+constexpr std::pair<SpecialRegister, WarpValue> warp_values[] = {
+    {SpecialRegister::ntid,
+     [](Warp& warp, std::size_t axis) -> std::uint64_t { return warp.grid->launch.block[axis]; }},
+    {SpecialRegister::ctaid, block_index},
+    {SpecialRegister::nctaid, grid_size},
+    {SpecialRegister::clusterid, unclustered<block_index>},
+    {SpecialRegister::nclusterid, unclustered<grid_size>},
+    {SpecialRegister::cluster_ctaid, unclustered<always<0>>},
+    {SpecialRegister::cluster_nctaid, unclustered<always<1>>},
+    {SpecialRegister::cluster_ctarank, unclustered<always<0>>},
+    {SpecialRegister::cluster_nctarank, unclustered<always<1>>},
+    {SpecialRegister::warpid, [](Warp& warp, std::size_t) -> std::uint64_t { return warp.index; }},
+    {SpecialRegister::nwarpid, always<64>},
+    {SpecialRegister::smid,
+     [](Warp& warp, std::size_t) -> std::uint64_t {
+       return warp.block->number % std::max(warp.grid->settings.multiprocessors, 1U);
+     }},
+    {SpecialRegister::nsmid,
+     [](Warp& warp, std::size_t) -> std::uint64_t { return warp.grid->settings.multiprocessors; }},
+    {SpecialRegister::gridid,
+     [](Warp& warp, std::size_t) -> std::uint64_t { return warp.grid->number; }},
+    {SpecialRegister::clock, read_clock},
+    {SpecialRegister::clock64, read_clock},
+    {SpecialRegister::clock_hi, read_clock_high},
+    {SpecialRegister::globaltimer, read_clock},
+    {SpecialRegister::globaltimer_lo, read_clock},
+    {SpecialRegister::globaltimer_hi, read_clock_high},
+    {SpecialRegister::dynamic_smem_size,
+     [](Warp& warp, std::size_t) -> std::uint64_t {
+       return warp.grid->launch.dynamic_shared_bytes;
+     }},
+    {SpecialRegister::total_smem_size,
+     [](Warp& warp, std::size_t) -> std::uint64_t {
+       return warp.grid->launch.dynamic_shared_bytes + warp.grid->kernel.info.shared_bytes;
+     }},
+    {SpecialRegister::envreg0, always<0>},
+    {SpecialRegister::envreg1,
+     [](Warp& warp, std::size_t) -> std::uint64_t { return warp.grid->workspace >> 32; }},
+    {SpecialRegister::envreg2,
+     [](Warp& warp, std::size_t) -> std::uint64_t { return warp.grid->workspace & all_lanes; }},
+};
+
+constexpr std::pair<SpecialRegister, LaneValue> lane_values[] = {
+    {SpecialRegister::laneid, [](unsigned lane) { return lane; }},
+    {SpecialRegister::lanemask_eq, lane_bit},
+    {SpecialRegister::lanemask_lt, [](unsigned lane) { return ~(all_lanes << lane); }},
+    {SpecialRegister::lanemask_le, [](unsigned lane) { return ~(all_lanes << lane << 1); }},
+    {SpecialRegister::lanemask_ge, [](unsigned lane) { return all_lanes << lane; }},
+    {SpecialRegister::lanemask_gt, [](unsigned lane) { return all_lanes << lane << 1; }},
+};
+
+// Null if the table has no row for it.
+template <class Reader, std::size_t count>
+Reader reader_of(SpecialRegister special,
+                 const std::pair<SpecialRegister, Reader> (&table)[count]) {
+  for (const auto& [row, reader] : table) {
+    if (row == special) {
+      return reader;
+    }
+  }
+  return nullptr;
 }
 
-LaneValue lane_value(std::string_view name) {
-  static const auto& values = *new std::unordered_map<std::string_view, LaneValue>{
-      {"%laneid", [](unsigned lane) { return lane; }},
-      {"%lanemask_eq", lane_bit},
-      {"%lanemask_lt", [](unsigned lane) { return ~(all_lanes << lane); }},
-      {"%lanemask_le", [](unsigned lane) { return ~(all_lanes << lane << 1); }},
-      {"%lanemask_ge", [](unsigned lane) { return all_lanes << lane; }},
-      {"%lanemask_gt", [](unsigned lane) { return all_lanes << lane << 1; }},
+Action read_special_predicate(SpecialRegister special, Slot slot) {
+  if (special != SpecialRegister::is_explicit_cluster) {
+    return {};
+  }
+  return [=](Warp& warp, Word* frame, Mask mask) {
+    const bool has_clusters = warp.grid->kernel.info.cluster_blocks != 0;
+    write_predicate(frame, slot, mask, has_clusters ? all_lanes : 0);
   };
-  const auto found = values.find(name);
-  return found == values.end() ? nullptr : found->second;
 }
 
 }  // namespace
 
-bool is_clock(std::string_view name) {
-  const auto value = warp_value(before(name, "."));
+bool is_clock(SpecialRegister special) {
+  const auto value = reader_of(special, warp_values);
   return value == read_clock || value == read_clock_high;
 }
 
 // Only the lanes in the mask are written: for the others, the slot may hold a live register.
-Action read_special(std::string_view name, Slot slot, std::string_view type) {
-  if (name == "%is_explicit_cluster" && type == ".pred") {
-    return [=](Warp& warp, Word* frame, Mask mask) {
-      write_predicate(frame, slot, mask,
-                      warp.grid->kernel.info.cluster_blocks != 0 ? all_lanes : 0);
-    };
+Action read_special(SpecialRegister special, std::size_t axis, Slot slot, Type type) {
+  assert(axis < 3);
+  if (type == Type::pred) {
+    return read_special_predicate(special, slot);
   }
   const bool wide = slot_words(type) > warp_size;
-  const auto base = before(name, ".");
-  const auto axis = std::string_view("xyz").find(after(name, "."));
-  if (axis > 2 || type == ".pred") {
-    return {};
-  }
-  if (const auto value = warp_value(base)) {
+  if (const auto value = reader_of(special, warp_values)) {
     return [=](Warp& warp, Word* frame, Mask mask) {
       fill_row(frame, slot, mask, value(warp, axis), wide);
     };
   }
-  if (base == "%tid" && !wide) {
+  if (special == SpecialRegister::tid && !wide) {
     return [=](Warp& warp, Word* frame, Mask mask) {
       const auto* indices = &warp.worker->thread_indices[axis][std::size_t{warp.index} * warp_size];
       write_row<Word>(frame, slot, mask, [indices](std::size_t lane) { return indices[lane]; });
     };
   }
-  if (const auto value = lane_value(base); value != nullptr && !wide) {
+  if (const auto value = reader_of(special, lane_values); value != nullptr && !wide) {
     return [=](Warp&, Word* frame, Mask mask) { write_row<Word>(frame, slot, mask, value); };
   }
   return {};

@@ -1,111 +1,122 @@
 #include "emulator/ptx/operations/binding.h"
 
+#include <cassert>
+
 #include "ptx/instruction.h"
-#include "support/text.h"
 
 namespace twinptx::emulator {
-namespace semantics {
+namespace operations {
 namespace {
 
 using Binder = Bound (*)(Binding&);
 
-// For an opcode that is not in the table.
-Binder family_of(const Binding& binding) {
-  const auto& [base, modifiers, types] = binding.opcode;
-  constexpr std::pair<std::string_view, Binder> by_name[] = {
-      {"setp", bind_comparison}, {"set", bind_comparison}, {"cvt", bind_conversion},
-      {"mov", bind_packing},     {"lop3", bind_lop3},      {"slct", bind_slct},
-      {"mma", bind_mma},         {"wmma", bind_mma},       {"movmatrix", bind_movmatrix},
-  };
-  for (const auto& [name, binder] : by_name) {
-    if (base == name) {
-      return binder;
-    }
+// For an instruction that is not in the table. Null if it has none.
+Binder binder_of(const ptx::Instruction& instruction) {
+  switch (instruction.opcode) {
+    case Opcode::set:
+    case Opcode::setp:
+      return bind_comparison;
+    case Opcode::cvt:
+      return bind_conversion;
+    case Opcode::lop3:
+      return bind_lop3;
+    case Opcode::mma:
+    case Opcode::wmma:
+      return bind_mma;
+    case Opcode::mov:
+      return bind_packing;
+    case Opcode::movmatrix:
+      return bind_movmatrix;
+    case Opcode::slct:
+      return bind_slct;
+    default:
+      break;
   }
-  if (base.starts_with('v')) {
+  if (class_of(instruction.opcode) == ptx::OpcodeClass::video) {
     return bind_video;
   }
-  if (types.size() != 1) {
+  if (instruction.type_count != 1) {
     return nullptr;
   }
-  if (types[0].is_float()) {
-    return types[0].bits == 16 ? bind_half : bind_directed_float;
+  if (!is_float(instruction.types[0])) {
+    return bind_carry;
   }
-  return bind_carry;
+  if (element_bits(instruction.types[0]) == 16) {
+    return bind_half;
+  }
+  return bind_directed_float;
 }
 
+bool is_vector(const ptx::Operand& operand) { return operand.form == ptx::Operand::Form::vector; }
+
 Bound bind_any(Binding& binding) {
-  const auto is_vector = [](const auto& each) { return each.form == ptx::Operand::Form::vector; };
-  const auto& operands = binding.instruction.operands;
-  if (binding.opcode.base == "mul" && !operands.empty() && is_vector(operands[0])) {
+  const auto& instruction = binding.instruction;
+  const auto& operands = instruction.operands;
+  // The binders take a pair to have 32 bits at most.
+  if (instruction.has(Type::f32x2)) {
+    return std::nullopt;
+  }
+  if (instruction.opcode == Opcode::mul && !operands.empty() && is_vector(operands[0])) {
     return bind_kept_product(binding);
   }
-  const auto* row = opcode_table().find(binding.opcode);
+  const auto* row = opcode_table().find(instruction.opcode, binding.untaken, instruction.types);
   if (row != nullptr && std::ranges::none_of(operands, is_vector)) {
-    binding.opcode.modifiers.clear();
-    return binding.bind(row->run, row->types);
+    binding.untaken = {};
+    return binding.bind(row->run, row->operand_types);
   }
-  const auto binder = family_of(binding);
-  return binder == nullptr ? std::nullopt : binder(binding);
+  if (const auto binder = binder_of(instruction)) {
+    return binder(binding);
+  }
+  return std::nullopt;
 }
 
 }  // namespace
 
-Bound Binding::bind(Run run, std::span<const std::string_view> types, U64 detail) const {
-  if (!opcode.modifiers.empty() || instruction.operands.size() != types.size()) {
+bool Binding::take(Modifier modifier) {
+  const bool was_there = untaken.contains(modifier);
+  untaken.erase(modifier);
+  return was_there;
+}
+
+std::optional<Rounding> Binding::take_rounding() {
+  return take_one<Rounding>({{Modifier::rn, Rounding::nearest_even},
+                             {Modifier::rz, Rounding::toward_zero},
+                             {Modifier::rm, Rounding::down},
+                             {Modifier::rp, Rounding::up}});
+}
+
+Bound Binding::bind(Run run, std::span<const Type> types, U64 detail) const {
+  if (!untaken.empty() || instruction.operands.size() != types.size()) {
     return std::nullopt;
   }
   Operation operation{.run = run, .detail = detail};
+  assert(types.size() <= operation.slots.size());
   for (std::size_t at = 0; at < types.size(); ++at) {
     const auto* term = ptx::single_term(instruction, at);
-    if (term == nullptr || (instruction.operands[at].offset != 0 && opcode.base != "mov")) {
+    // Only mov takes "symbol+4".
+    const bool has_offset = instruction.operands[at].offset != 0;
+    if (term == nullptr || (has_offset && instruction.opcode != Opcode::mov)) {
       return std::nullopt;
     }
-    operation.slots.at(at) =
-        at == 0 ? operands.destination(*term, types[at]) : operands.source(*term, types[at]);
+    if (at == 0) {
+      operation.slots[at] = operands.destination(*term, types[at]);
+    } else {
+      operation.slots[at] = operands.source(*term, types[at]);
+    }
   }
   return operation;
 }
 
-Bound Binding::bind_alike(Run run, std::size_t count, std::string_view type, U64 detail) const {
+Bound Binding::bind_alike(Run run, std::size_t count, Type type, U64 detail) const {
   return bind(run, std::vector(count, type), detail);
 }
 
-void Table::add(std::string_view opcodes, std::string_view types, Run run,
-                std::span<const std::string_view> carriers) {
-  for (const auto opcode : split(opcodes, ' ')) {
-    const auto stem = Opcode(opcode).canonical();
-    for (const auto type : split(types, ' ')) {
-      rows_[stem + std::string(type)] = {run, carriers};
-    }
-  }
-}
-
-const Table::Row* Table::find(const Opcode& opcode) const {
-  const auto found = rows_.find(opcode.canonical());
-  return found == rows_.end() ? nullptr : &found->second;
-}
-
-const Table& opcode_table() {
-  // Never destroyed: a program may launch a kernel from the destructor of a static object.
-  static const Table* const table = [] {
-    auto* rows = new Table;
-    for (const auto add_rows : {add_integer_rows, add_bit_rows, add_float_rows,
-                                add_approximate_rows, add_move_rows, add_conversion_rows}) {
-      add_rows(*rows);
-    }
-    return rows;
-  }();
-  return *table;
-}
-
-}  // namespace semantics
+}  // namespace operations
 
 std::optional<Operation> bind_operation(const ptx::Instruction& instruction, Operands& operands) {
-  semantics::Binding binding{instruction, operands, semantics::Opcode(instruction.spelling)};
-  auto operation = semantics::bind_any(binding);
-  if (operation &&
-      (ptx::has_modifier(instruction, ".approx") || ptx::has_modifier(instruction, ".full"))) {
+  operations::Binding binding{instruction, operands};
+  auto operation = operations::bind_any(binding);
+  if (operation && (instruction.has(Modifier::approx) || instruction.has(Modifier::full))) {
     operation->approximate = true;
   }
   return operation;

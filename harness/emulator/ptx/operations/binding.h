@@ -1,85 +1,48 @@
-// How an instruction finds its Operation.
+// How a PTX instruction finds its Operation, among the functions of emulator/semantics.
 //
-// Most opcodes are a row of the Table, whose scalar function gives the operands' types. Families
-// with many modifiers or unusual operands have a binder instead.
+// Most instructions are a row of the Table. A family with many modifiers or unusual operands has a
+// binder instead, which takes the modifiers that it knows. One that is left refuses the
+// instruction.
 #pragma once
 
+#include <optional>
 #include <span>
-#include <string>
-#include <unordered_map>
+#include <utility>
 
 #include "emulator/ptx/operation.h"
-#include "emulator/ptx/operations/opcode.h"
-#include "emulator/semantics/lanes.h"
+#include "emulator/ptx/operations/table.h"
 
-namespace twinptx::emulator::semantics {
+namespace twinptx::emulator::operations {
 
+// Nothing if the instruction is refused.
 using Bound = std::optional<Operation>;
 
 struct Binding {
   const ptx::Instruction& instruction;
   Operands& operands;
-  Opcode opcode;  // a binder takes the modifiers that it knows
+  Modifiers untaken = instruction.modifiers;
+
+  // Whether it was there.
+  bool take(Modifier modifier);
+  // Takes the first of the choices that is there, and gives its meaning.
+  template <class T>
+  std::optional<T> take_one(std::initializer_list<std::pair<Modifier, T>> choices) {
+    for (const auto& [modifier, meaning] : choices) {
+      if (take(modifier)) {
+        return meaning;
+      }
+    }
+    return std::nullopt;
+  }
+  // Takes ".rn", ".rz", ".rm" or ".rp".
+  std::optional<Rounding> take_rounding();
 
   // Operand i goes to slot i, and operand 0 is the destination. Nothing unless there is one plain
-  // operand for each type, and no modifier is left.
-  Bound bind(Run run, std::span<const std::string_view> types, U64 detail = 0) const;
-  // The same, for an operation of `count` operands of one type.
-  Bound bind_alike(Run run, std::size_t count, std::string_view type, U64 detail = 0) const;
+  // operand for each type, and every modifier was taken.
+  Bound bind(Run run, std::span<const Type> types, U64 detail = 0) const;
+  // The same, for `count` operands of one type.
+  Bound bind_alike(Run run, std::size_t count, Type type, U64 detail = 0) const;
 };
-
-template <class T>
-constexpr std::string_view carrier_of() {
-  if constexpr (std::is_same_v<T, bool>) {
-    return ".pred";
-  } else if constexpr (std::is_floating_point_v<T>) {
-    return sizeof(T) == 4 ? ".f32" : ".f64";
-  } else {
-    constexpr std::string_view names[2][4] = {{".b8", ".b16", ".b32", ".b64"},
-                                              {".s8", ".s16", ".s32", ".s64"}};
-    return names[std::is_signed_v<T>][std::bit_width(sizeof(T)) - 1];
-  }
-}
-
-template <class Signature>
-inline constexpr int carriers_of = 0;
-template <class Result, class... Parameters>
-inline constexpr std::array<std::string_view, 1 + sizeof...(Parameters)>
-    carriers_of<Result (*)(Parameters...)>{carrier_of<Result>(), carrier_of<Parameters>()...};
-
-class Table {
- public:
-  struct Row {
-    Run run = nullptr;
-    std::span<const std::string_view> types;
-  };
-
-  // `opcodes` and `types` are lists, separated by blanks. Each opcode is added with each type.
-  void add(std::string_view opcodes, std::string_view types, Run run,
-           std::span<const std::string_view> carriers);
-  template <auto function>
-  void hot(std::string_view opcodes, std::string_view types) {
-    add(opcodes, types, vectorised<function>(), carriers_of<decltype(function)>);
-  }
-  template <auto function>
-  void rare(std::string_view opcodes, std::string_view types) {
-    add(opcodes, types, lane_by_lane<function>, carriers_of<decltype(function)>);
-  }
-
-  const Row* find(const Opcode& opcode) const;
-
- private:
-  std::unordered_map<std::string, Row> rows_;
-};
-
-const Table& opcode_table();
-
-void add_integer_rows(Table& table);
-void add_bit_rows(Table& table);
-void add_float_rows(Table& table);
-void add_approximate_rows(Table& table);
-void add_move_rows(Table& table);
-void add_conversion_rows(Table& table);
 
 Bound bind_carry(Binding& binding);
 Bound bind_comparison(Binding& binding);
@@ -94,4 +57,4 @@ Bound bind_packing(Binding& binding);
 Bound bind_slct(Binding& binding);
 Bound bind_video(Binding& binding);
 
-}  // namespace twinptx::emulator::semantics
+}  // namespace twinptx::emulator::operations

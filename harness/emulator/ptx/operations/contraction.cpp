@@ -8,16 +8,14 @@
 //   fma.negating.rn.f32 d, x, y, c, signs;   bit 0 of signs negates the product, and bit 1 c
 #include <algorithm>
 #include <map>
-#include <mutex>
-#include <set>
 
 #include "emulator/ptx/operations/binding.h"
 #include "emulator/ptx/operations/value_flow.h"
+#include "emulator/semantics/move.h"
 #include "ptx/instruction.h"
-#include "support/text.h"
 
 namespace twinptx::emulator {
-namespace semantics {
+namespace operations {
 namespace {
 namespace contraction {
 
@@ -31,39 +29,39 @@ bool has_plain_operands(const Instruction& instruction, std::size_t count) {
          });
 }
 
-// What must agree between a product and a sum, such as ".ftz.f32". Empty if the instruction is not
-// one of `bases`, or if it cannot be fused.
-std::string flavour_of(const Instruction& instruction, Names bases) {
-  if (!is_in(ptx::base_opcode(instruction), bases) || !has_plain_operands(instruction, 3)) {
-    return {};
+// What must agree between a product and a sum.
+struct Precision {
+  Type type = Type::none;
+  bool ftz = false;
+
+  bool operator==(const Precision&) const = default;
+};
+
+// Nothing if the instruction is not one of `opcodes`, or if it cannot be fused.
+std::optional<Precision> fusable_precision(const Instruction& instruction,
+                                           std::initializer_list<Opcode> opcodes) {
+  if (!instruction.is_any(opcodes) || !has_plain_operands(instruction, 3)) {
+    return std::nullopt;
   }
-  Opcode opcode(instruction.spelling);
-  const bool ftz = opcode.take(".ftz");
-  if (opcode.base != "mul") {
-    opcode.take(".sat");
+  auto hindrances = instruction.modifiers.without({Modifier::ftz});
+  if (instruction.opcode != Opcode::mul) {
+    hindrances.erase(Modifier::sat);
   }
-  const bool fusable =
-      opcode.modifiers.empty() && opcode.types.size() == 1 && opcode.types[0].is_float();
-  return fusable ? (ftz ? ".ftz" : "") + std::string(opcode.types[0].name) : "";
+  const auto type = instruction.types[0];
+  if (!hindrances.empty() || instruction.type_count != 1 || !is_float(type)) {
+    return std::nullopt;
+  }
+  return Precision{type, instruction.has(Modifier::ftz)};
 }
 
 bool is_copy(const Instruction& instruction) {
-  const auto base = ptx::base_opcode(instruction);
-  return has_plain_operands(instruction, 2) &&
-         (base == "mov" || (base == "neg" && contains(ptx::last_modifier(instruction), "f")));
-}
-
-// An Instruction only views its opcode. There are a few dozen of these at most.
-std::string_view lasting(std::string opcode) {
-  static std::mutex mutex;
-  static auto* const opcodes = new std::set<std::string>;
-  const std::scoped_lock lock(mutex);
-  return *opcodes->insert(std::move(opcode)).first;
+  const bool negates_float = instruction.opcode == Opcode::neg && is_float(instruction.last_type());
+  return has_plain_operands(instruction, 2) && (instruction.opcode == Opcode::mov || negates_float);
 }
 
 struct Product {
   std::size_t instruction = 0;
-  std::string flavour;
+  Precision precision;
   std::size_t uses = 0;
   bool is_addend = false;  // of an fma that was made here, so that it has to be rounded anyway
   bool keeps_factors = false;
@@ -80,8 +78,8 @@ class Fuser {
  public:
   explicit Fuser(ptx::Function& function) : function_(function), flow_(value_flow(function)) {
     for (std::size_t at = 0; at < function.instructions.size(); ++at) {
-      if (auto flavour = flavour_of(function.instructions[at], {"mul"}); !flavour.empty()) {
-        add_product({at, std::move(flavour)});
+      if (const auto precision = fusable_precision(function.instructions[at], {Opcode::mul})) {
+        add_product({at, *precision});
       }
     }
   }
@@ -128,10 +126,11 @@ class Fuser {
     }
     const auto& address = ptx::address_operand(instruction)->terms.front();
     const auto& declaration = *function_.declaration;
-    return access->space == Space::constant
-               ? address.kind == Term::Kind::symbol
-               : address.kind == Term::Kind::variable && declaration.is_kernel &&
-                     address.index < declaration.parameters.size();
+    if (access->space == Space::constant) {
+      return address.kind == Term::Kind::symbol;
+    }
+    return address.kind == Term::Kind::variable && declaration.is_kernel &&
+           address.index < declaration.parameters.size();
   }
 
   // Notes the product unless it has a use that cannot take it.
@@ -139,7 +138,8 @@ class Fuser {
     const auto& multiply = function_.instructions[product.instruction];
     const auto region_of = [&](std::size_t at) { return flow_.results[at].region; };
     const auto home = region_of(product.instruction);
-    const bool travels =
+    // ptxas moves a product into the block of its use only if a factor is a constant.
+    const bool can_sink =
         is_constant(ptx::single_term(multiply, 1)) || is_constant(ptx::single_term(multiply, 2));
     std::map<std::size_t, Candidate> sums;
     for (std::vector pending{std::pair(product.instruction, false)}; !pending.empty();) {
@@ -150,12 +150,14 @@ class Fuser {
       }
       for (const auto& [at, operand] : flow_.results[from].uses) {
         const auto& user = function_.instructions[at];
-        if (region_of(at) == region_of(from) ? at <= from : !travels || region_of(from) != home) {
+        const bool stays = region_of(at) == region_of(from);
+        const bool may_leave = can_sink && region_of(from) == home;
+        if ((stays && at <= from) || (!stays && !may_leave)) {
           return;
         }
         if (is_copy(user)) {
-          pending.emplace_back(at, negated != (ptx::base_opcode(user) == "neg"));
-        } else if (flavour_of(user, {"add", "sub"}) != product.flavour ||
+          pending.emplace_back(at, negated != (user.opcode == Opcode::neg));
+        } else if (fusable_precision(user, {Opcode::add, Opcode::sub}) != product.precision ||
                    !sums.emplace(at, Candidate{products_.size(), operand, negated}).second) {
           return;
         }
@@ -165,7 +167,7 @@ class Fuser {
       sums_[sum].push_back(candidate);
     }
     product.uses = sums.size();
-    products_.push_back(std::move(product));
+    products_.push_back(product);
   }
 
   // The product with fewer uses, or else the left one.
@@ -193,8 +195,7 @@ class Fuser {
       for (const std::string_view name : {"%left_factor", "%right_factor"}) {
         results.terms.push_back(
             {.kind = Term::Kind::reg, .index = function_.registers.size(), .text = name});
-        function_.registers.push_back(
-            {name, ptx::find_type(Opcode(multiply.spelling).types[0].carrier())});
+        function_.registers.push_back({name, operand_type(product.precision.type)});
       }
     }
     return results.terms;
@@ -204,19 +205,19 @@ class Fuser {
     auto& product = products_[candidate.product];
     auto& sum = function_.instructions[at];
     const auto& factors = kept_factors(product);
-    const bool subtracts = ptx::base_opcode(sum) == "sub";
+    const bool subtracts = sum.opcode == Opcode::sub;
     const bool on_right = candidate.operand == 2;
-    const Term signs{.value = (candidate.negated != (subtracts && on_right) ? 1 : 0) |
-                              (subtracts && !on_right ? 2 : 0),
-                     .text = "signs"};
+    const bool negates_product = candidate.negated != (subtracts && on_right);
+    const bool negates_addend = subtracts && !on_right;
+    const Term signs{.value = int{negates_product} | int{negates_addend} << 1, .text = "signs"};
+    const auto addend = sum.operands[on_right ? 1 : 2];
     sum.operands = {sum.operands[0],
                     {.terms = {factors[1]}},
                     {.terms = {factors[2]}},
-                    sum.operands[on_right ? 1 : 2],
+                    addend,
                     {.terms = {signs}}};
-    static_cast<ptx::Mnemonic&>(sum) = ptx::parse_mnemonic(
-        lasting((ptx::has_modifier(sum, ".sat") ? "fma.negating.rn.sat" : "fma.negating.rn") +
-                product.flavour));
+    sum.opcode = Opcode::fma;
+    sum.modifiers = sum.modifiers | Modifier::negating | Modifier::rn;
   }
 
   ptx::Function& function_;
@@ -241,28 +242,28 @@ void run_keeping_factors(const Operation& operation, Word* frame, Mask mask) {
 Bound bind_kept_product(Binding& binding) {
   auto plain = binding.instruction;
   auto& results = plain.operands[0];
-  if (results.terms.size() != 3 || binding.opcode.types.size() != 1) {
+  if (results.terms.size() != 3 || plain.type_count != 1) {
     return std::nullopt;
   }
   results.form = ptx::Operand::Form::single;
-  const auto type = binding.opcode.types[0];
+  const auto type = operand_type(plain.types[0]);
   auto operation = bind_operation(plain, binding.operands);
   if (operation) {
-    const std::array runs{opcode_table().find(Opcode(type.bits == 64 ? "mov.b64" : "mov.b32"))->run,
-                          operation->run};
+    const Run copy = element_bits(type) == 64 ? movement::copy<U64>() : movement::copy<U32>();
+    const std::array runs{copy, operation->run};
     operation->run = contraction::run_keeping_factors;
     operation->list =
         binding.operands.keep(std::bit_cast<std::array<Slot, sizeof runs / sizeof(Slot)>>(runs));
-    operation->slots[4] = binding.operands.destination(results.terms[1], type.carrier());
-    operation->slots[5] = binding.operands.destination(results.terms[2], type.carrier());
+    operation->slots[4] = binding.operands.destination(results.terms[1], type);
+    operation->slots[5] = binding.operands.destination(results.terms[2], type);
   }
   return operation;
 }
 
-}  // namespace semantics
+}  // namespace operations
 
 std::vector<std::size_t> contract(ptx::Function& function) {
-  return semantics::contraction::Fuser(function).fuse_all();
+  return operations::contraction::Fuser(function).fuse_all();
 }
 
 }  // namespace twinptx::emulator

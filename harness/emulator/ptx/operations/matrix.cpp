@@ -1,303 +1,214 @@
-// mma, wmma.mma and movmatrix (PTX ISA 9.7.14).
+// Binds mma, wmma.mma and movmatrix, and lays out the fragments of wmma (PTX ISA 9.7.14).
+#include "emulator/semantics/matrix.h"
+
 #include <algorithm>
-#include <map>
+#include <list>
 #include <mutex>
 
 #include "emulator/ptx/operations/binding.h"
-#include "emulator/ptx/operations/fragment.h"
-#include "emulator/semantics/float_bits.h"
-#include "emulator/semantics/tensor_core.h"
-#include "support/text.h"
 
-namespace twinptx::emulator::semantics {
+namespace twinptx::emulator {
+namespace operations {
 namespace {
-namespace matrix {
 
-struct Fragment {
-  Type type;
-  std::size_t elements = 0;              // of the matrix
-  std::vector<std::uint16_t> positions;  // in the matrix, for each element of each lane
-  Format format;                         // of a float
-  std::size_t first_slot = 0;            // in Operation::list
-
-  unsigned register_bits() const { return std::max(type.bits, 32U); }
-  std::size_t per_lane() const { return positions.size() / warp_size; }
-  std::size_t registers() const { return per_lane() * type.bits / register_bits(); }
-  std::size_t position(unsigned lane, std::size_t index) const {
-    return positions[index * warp_size + lane];
-  }
+constexpr std::pair<Modifier, Shape> matrix_shapes[] = {
+    {Modifier::m8n8k4, {8, 8, 4}},       {Modifier::m8n8k16, {8, 8, 16}},
+    {Modifier::m8n8k32, {8, 8, 32}},     {Modifier::m8n8k128, {8, 8, 128}},
+    {Modifier::m16n8k4, {16, 8, 4}},     {Modifier::m16n8k8, {16, 8, 8}},
+    {Modifier::m16n8k16, {16, 8, 16}},   {Modifier::m16n8k32, {16, 8, 32}},
+    {Modifier::m16n8k64, {16, 8, 64}},   {Modifier::m16n8k128, {16, 8, 128}},
+    {Modifier::m16n8k256, {16, 8, 256}}, {Modifier::m16n16k8, {16, 16, 8}},
+    {Modifier::m16n16k16, {16, 16, 16}}, {Modifier::m32n8k16, {32, 8, 16}},
+    {Modifier::m8n32k16, {8, 32, 16}},
 };
 
-// B is kept by column, so that both factors of a dot product are contiguous.
-Fragment fragment_of(const Type& type, const FragmentLayout& layout, bool by_column,
-                     std::size_t first_slot) {
-  Fragment fragment{
-      type, std::size_t{layout.rows} * layout.columns, {}, format_of(type), first_slot};
-  const auto per_lane = layout.elements.size() / warp_size;
-  for (std::size_t at = 0; at < layout.elements.size(); ++at) {
-    const auto [row, column] = layout.elements[at % warp_size * per_lane + at / warp_size];
-    fragment.positions.push_back(by_column ? column * layout.rows + row
-                                           : row * layout.columns + column);
-  }
-  return fragment;
-}
-
-// All that an opcode decides.
-struct Plan {
-  Shape shape;
-  std::array<Fragment, 4> fragments;  // D, A, B and C, as the operands are
-  unsigned step = 0;                  // how many products are added with one rounding
-  unsigned rounding = 0;              // of f64, in host_rounding
-  bool satfinite = false;
-  bool exclusive_or = false;  // single bits are combined with this, or else with `and`
-};
-
-using Elements = std::vector<U64>;
-
-Elements gather(const Fragment& fragment, const Operation& operation, const Word* frame) {
-  Elements elements(fragment.elements);
-  const unsigned bits = fragment.type.bits;
-  // Backwards, since a GPU reads the first copy of an element that is held twice.
-  for (auto index = fragment.per_lane(); index-- > 0;) {
-    const Slot slot = operation.list[fragment.first_slot + index * bits / fragment.register_bits()];
-    for (unsigned lane = 0; lane < warp_size; ++lane) {
-      elements[fragment.position(lane, index)] =
-          bits == 64 ? read_lane<U64>(frame, slot, lane)
-                     : read_lane<U32>(frame, slot, lane) >> index * bits % 32 & low_bits(bits);
+// Removes the shape from `modifiers`.
+std::optional<Shape> take_shape(Modifiers& modifiers) {
+  for (const auto& [modifier, shape] : matrix_shapes) {
+    if (modifiers.contains(modifier)) {
+      modifiers.erase(modifier);
+      return shape;
     }
   }
-  return elements;
+  return std::nullopt;
 }
 
-void scatter(const Fragment& fragment, const Elements& elements, const Operation& operation,
-             Word* frame, Mask mask) {
-  const auto registers = fragment.registers();
-  for_each_lane(mask, [&](unsigned lane) {
-    const auto element = [&](std::size_t index) {
-      return elements[fragment.position(lane, index)];
-    };
-    for (std::size_t at = 0; at < registers; ++at) {
-      const Slot slot = operation.list[fragment.first_slot + at];
-      if (fragment.type.bits == 64) {
-        write_lane(frame, slot, lane, element(at));
-      } else {
-        const U64 word =
-            fragment.type.bits == 16 ? element(2 * at) | element(2 * at + 1) << 16 : element(at);
-        write_lane(frame, slot, lane, static_cast<U32>(word));
-      }
-    }
-  });
-}
-
-// Replaces each element of c with dot(its row of a, its column of b, itself).
-template <class T, class Dot>
-void accumulate(Shape shape, const std::vector<T>& a, const std::vector<T>& b, Elements& c,
-                const Dot& dot) {
-  for (std::size_t row = 0; row < shape.m; ++row) {
-    for (std::size_t column = 0; column < shape.n; ++column) {
-      auto& sum = c[row * shape.n + column];
-      sum = dot(std::span(a).subspan(row * shape.k, shape.k),
-                std::span(b).subspan(column * shape.k, shape.k), sum);
-    }
+std::optional<FragmentLayout> layout_for(Opcode opcode, Shape shape, Matrix role, Type type) {
+  auto layout = layout_of(shape, role, element_bits(type));
+  // wmma's f16 operands keep the eight registers that Volta needed, and repeat their elements.
+  if (layout && opcode == Opcode::wmma && type == Type::f16 && role != Matrix::accumulator) {
+    return with_repeats(std::move(*layout), 16);
   }
+  return layout;
 }
 
-U64 integer_dot(const Plan& plan, std::span<const U64> a, std::span<const U64> b, U64 c) {
-  const auto& a_type = plan.fragments[1].type;
-  const auto& b_type = plan.fragments[2].type;
-  S64 sum = static_cast<S32>(c);
-  for (std::size_t at = 0; at < a.size(); ++at) {
-    const S64 x = extended(a[at], a_type.bits, a_type.is_signed());
-    const S64 y = extended(b[at], b_type.bits, b_type.is_signed());
-    sum += plan.exclusive_or ? x ^ y : x * y;
+matrix::ElementType element_type_of(Type type) {
+  matrix::ElementType element{element_bits(type), is_float(type), is_signed(type)};
+  if (element.is_float) {
+    element.format = format_of(type);
   }
-  using Limits = std::numeric_limits<S32>;
-  return static_cast<U32>(plan.satfinite ? std::clamp<S64>(sum, Limits::min(), Limits::max())
-                                         : sum);
+  return element;
 }
 
-U64 double_dot(std::span<const U64> a, std::span<const U64> b, U64 c) {
-  auto sum = std::bit_cast<double>(c);
-  for (std::size_t at = 0; at < a.size(); ++at) {
-    const auto x = std::bit_cast<double>(a[at]);
-    const auto y = std::bit_cast<double>(b[at]);
-    sum = propagated(std::fma(x, y, sum), y, sum, x);
+// Those of D, A, B and C. On f16, wmma names only the first and the last.
+ptx::Types matrix_types(const ptx::Instruction& instruction) {
+  if (instruction.opcode == Opcode::wmma && instruction.type_count == 2) {
+    return {instruction.types[0], Type::f16, Type::f16, instruction.types[1]};
   }
-  return bits_of(sum);
+  return instruction.types;
 }
 
-// If either C or D is f32, so are the sums between them.
-U64 narrow_float_dot(const Plan& plan, std::span<const Factor> a, std::span<const Factor> b,
-                     U64 c) {
-  const auto result = plan.fragments[0].format;
-  const auto addend = plan.fragments[3].format;
-  const auto format = result == addend ? result : f32_format;
-  U64 sum = addend == format ? c : encode(format, decode(addend, c));
-  for (std::size_t at = 0; at < a.size(); at += plan.step) {
-    sum = fused_dot_product(a.subspan(at, plan.step), b.subspan(at, plan.step),
-                            factor_of(format, sum), format);
+bool can_accumulate(Type sum, Type factor) {
+  if (!is_float(factor)) {
+    return sum == Type::s32;
   }
-  return result == format ? sum : encode(result, decode(format, sum));
-}
-
-// sm_90 multiplies 8-bit floats as f16: the low half of each register, then the high half, and C
-// is added last.
-U64 byte_float_dot(const Plan& plan, std::span<const Factor> a, std::span<const Factor> b, U64 c) {
-  const auto format = plan.fragments[0].format;
-  U64 sum = 0;
-  for (const std::size_t first : {0, 2}) {
-    std::array<Factor, 16> left;
-    std::array<Factor, 16> right;
-    for (std::size_t at = 0; at < left.size(); ++at) {
-      left[at] = a[at / 2 * 4 + first + at % 2];
-      right[at] = b[at / 2 * 4 + first + at % 2];
-    }
-    sum = fused_dot_product(left, right, factor_of(format, sum), format);
+  if (factor == Type::f64) {
+    return sum == Type::f64;
   }
-  return encode(format, decode(format, sum) + decode(plan.fragments[3].format, c));
+  return sum == Type::f16 || sum == Type::f32;
 }
 
-std::vector<Factor> factors(const Type& type, const Elements& elements) {
-  const auto format = format_of(type);
-  std::vector<Factor> result(elements.size());
-  std::ranges::transform(elements, result.begin(), [&](U64 bits) {
-    return type.bits == 8 ? factor_of(f16_format, encode(f16_format, decode(format, bits)))
-                          : factor_of(format, format == tf32_format ? bits >> 13 : bits);
-  });
-  return result;
-}
-
-void run_mma(const Operation& operation, Word* frame, Mask mask) {
-  const auto& plan = *from_detail<const Plan*>(operation.detail);
-  const auto& [d, a, b, c] = plan.fragments;
-  const auto left = gather(a, operation, frame);
-  const auto right = gather(b, operation, frame);
-  auto sums = gather(c, operation, frame);
-  if (!a.type.is_float()) {
-    accumulate(plan.shape, left, right, sums,
-               [&](auto... all) { return integer_dot(plan, all...); });
-  } else if (a.type.bits == 64) {
-    std::fesetround(host_rounding[plan.rounding]);
-    accumulate(plan.shape, left, right, sums, double_dot);
-    std::fesetround(FE_TONEAREST);
-  } else {
-    const auto dot = a.type.bits == 8 ? byte_float_dot : narrow_float_dot;
-    accumulate(plan.shape, factors(a.type, left), factors(b.type, right), sums,
-               [&](auto... all) { return dot(plan, all...); });
+bool can_multiply(const ptx::Types& types, Shape shape) {
+  const auto [d, a, b, c] = types;
+  const auto bits = element_bits(a);
+  if (!can_accumulate(d, a) || !can_accumulate(c, a) || bits != element_bits(b) ||
+      is_float(a) != is_float(b)) {
+    return false;
   }
-  scatter(d, sums, operation, frame, mask);
+  if (!is_float(a)) {
+    return bits <= 8;
+  }
+  return a != Type::f32 && b != Type::f32 && (bits != 8 || shape.k == 32);
 }
 
-bool types_agree(const std::vector<Type>& types) {
-  const auto is_sum = [&](const Type& type) {
-    if (!types[1].is_float()) {
-      return type.name == ".s32";
-    }
-    return types[1].bits == 64 ? type.name == ".f64" : is_one_of(type.name, {".f16", ".f32"});
-  };
-  return types.size() == 4 && is_sum(types[0]) && is_sum(types[3]) &&
-         types[1].bits == types[2].bits && types[1].is_float() == types[2].is_float() &&
-         (types[1].is_float() || types[1].bits <= 8);
-}
-
-std::optional<Plan> make_plan(Opcode opcode) {
-  const bool wmma = opcode.base == "wmma";
-  const auto shape = take_shape(opcode);
-  Plan plan{.rounding = opcode.take_one({".rn", ".rz", ".rm", ".rp"}).value_or(0),
-            .satfinite = opcode.take(".satfinite"),
-            .exclusive_or = opcode.take(".xor")};
+std::optional<matrix::Product> take_product(Binding& binding) {
+  const auto opcode = binding.instruction.opcode;
+  const auto types = matrix_types(binding.instruction);
+  const auto shape = take_shape(binding.untaken);
+  matrix::Product product{.rounding = binding.take_rounding().value_or(Rounding::nearest_even),
+                          .satfinite = binding.take(Modifier::satfinite),
+                          .exclusive_or = binding.take(Modifier::bit_xor)};
   // Only wmma.load cares for .row and .col. Volta's m8n8k4 on f16 does too, and has no layout here.
-  for (const auto* known : {".mma", ".sync", ".aligned", ".row", ".col", ".and", ".popc"}) {
-    opcode.take(known);
-  }
-  auto& types = opcode.types;
-  if (wmma && types.size() == 2) {
-    types.insert(types.begin() + 1, 2, *find_type(".f16"));
-  }
-  if (!shape || !opcode.modifiers.empty() || !types_agree(types)) {
+  constexpr Modifiers without_effect{Modifier::mma, Modifier::sync, Modifier::aligned,
+                                     Modifier::row, Modifier::col,  Modifier::bit_and,
+                                     Modifier::popc};
+  if (!shape || !binding.untaken.without(without_effect).empty() || !can_multiply(types, *shape)) {
     return std::nullopt;
   }
-  if (types[1].name == ".f32" || types[2].name == ".f32" ||
-      (types[1].is_float() && types[1].bits == 8 && shape->k != 32)) {
-    return std::nullopt;
-  }
-  plan.shape = *shape;
-  plan.step = std::min(shape->k, wmma && types[1].bits == 32 ? 4U : 16U);
+  product.shape = *shape;
+  const unsigned longest_step = opcode == Opcode::wmma && types[1] == Type::tf32 ? 4 : 16;
+  product.step = std::min(shape->k, longest_step);
   constexpr Matrix roles[] = {Matrix::accumulator, Matrix::a, Matrix::b, Matrix::accumulator};
-  for (std::size_t at = 0, slot = 0; at < 4; ++at) {
-    auto layout = layout_of(*shape, roles[at], types[at], wmma);
+  for (std::size_t at = 0, slot = 0; at < std::size(roles); ++at) {
+    const auto layout = layout_for(opcode, *shape, roles[at], types[at]);
     if (!layout) {
       return std::nullopt;
     }
-    plan.fragments[at] = fragment_of(types[at], *layout, roles[at] == Matrix::b, slot);
-    slot += plan.fragments[at].registers();
+    product.fragments[at] =
+        matrix::fragment_of(element_type_of(types[at]), *layout, roles[at] == Matrix::b, slot);
+    slot += product.fragments[at].registers();
   }
-  return plan;
+  return product;
 }
 
-// Plans are shared by all devices, and never destroyed. Null if the opcode is not known.
-const Plan* plan_for(const Opcode& opcode) {
+// Null if the instruction is not known. Products are shared by all devices, and never destroyed.
+const matrix::Product* product_for(Binding& binding) {
+  struct Known {
+    Opcode opcode;
+    Modifiers modifiers;
+    ptx::Types types;
+    matrix::Product product;
+  };
   static std::mutex mutex;
-  static auto* const plans = new std::map<std::string, std::optional<Plan>>;
+  static auto* const products = new std::list<Known>;
   const std::scoped_lock lock(mutex);
-  const auto [entry, fresh] = plans->try_emplace(opcode.canonical());
-  if (fresh) {
-    entry->second = make_plan(opcode);
+  const auto& instruction = binding.instruction;
+  for (const auto& known : *products) {
+    if (known.opcode == instruction.opcode && known.modifiers == instruction.modifiers &&
+        known.types == instruction.types) {
+      return &known.product;
+    }
   }
-  return entry->second ? &*entry->second : nullptr;
+  auto product = take_product(binding);
+  if (!product) {
+    return nullptr;
+  }
+  products->push_back(
+      {instruction.opcode, instruction.modifiers, instruction.types, std::move(*product)});
+  return &products->back().product;
 }
 
-// Lane 4r + p holds elements 2p and 2p + 1 of row r.
-void run_movmatrix(const Operation& operation, Word* frame, Mask mask) {
-  std::array<U32, warp_size> rows{};
-  std::memcpy(rows.data(), frame + operation.slots[1], sizeof rows);
-  for_each_lane(mask, [&](unsigned lane) {
-    const auto element = [&](unsigned row) {
-      return rows[4 * row + lane / 8] >> 16 * (lane / 4 % 2) & 0xffff;
-    };
-    write_lane(frame, operation.slots[0], lane,
-               element(lane % 4 * 2) | element(lane % 4 * 2 + 1) << 16);
-  });
+// Of the registers that hold a fragment.
+Type register_type(Type element) {
+  if (element_bits(element) < 32) {
+    return Type::b32;
+  }
+  return operand_type(element);
 }
 
-}  // namespace matrix
+std::optional<Matrix> matrix_named_by(const ptx::Instruction& instruction) {
+  if (instruction.has(Modifier::a)) {
+    return Matrix::a;
+  }
+  if (instruction.has(Modifier::b)) {
+    return Matrix::b;
+  }
+  if (instruction.has(Modifier::c) || instruction.has(Modifier::d)) {
+    return Matrix::accumulator;
+  }
+  return std::nullopt;
+}
+
 }  // namespace
 
 Bound bind_mma(Binding& binding) {
-  const auto* plan = matrix::plan_for(binding.opcode);
-  if (plan == nullptr || binding.instruction.operands.size() != 4) {
+  const auto& instruction = binding.instruction;
+  const auto* product = product_for(binding);
+  if (product == nullptr || instruction.operands.size() != product->fragments.size()) {
     return std::nullopt;
   }
+  const auto types = matrix_types(instruction);
   std::vector<Slot> slots;
-  for (std::size_t at = 0; at < 4; ++at) {
-    const auto& fragment = plan->fragments[at];
-    const auto& terms = binding.instruction.operands[at].terms;
-    if (terms.size() != fragment.registers()) {
+  for (std::size_t at = 0; at < product->fragments.size(); ++at) {
+    const auto& terms = instruction.operands[at].terms;
+    if (terms.size() != product->fragments[at].registers()) {
       return std::nullopt;
     }
-    const auto type = fragment.type.bits < 32 ? ".b32" : fragment.type.carrier();
     for (const auto& term : terms) {
-      slots.push_back(at == 0 ? binding.operands.destination(term, type)
-                              : binding.operands.source(term, type));
+      if (at == 0) {
+        slots.push_back(binding.operands.destination(term, register_type(types[at])));
+      } else {
+        slots.push_back(binding.operands.source(term, register_type(types[at])));
+      }
     }
   }
-  const auto& factor = plan->fragments[1].type;
-  return Operation{.run = matrix::run_mma,
+  return Operation{.run = matrix::run_product,
                    .list = binding.operands.keep(slots),
-                   .detail = to_detail(plan),
-                   .approximate = factor.is_float() && factor.bits < 64,
+                   .detail = to_detail(product),
+                   .approximate = is_float(types[1]) && types[1] != Type::f64,
                    .warp_wide = true};
 }
 
 Bound bind_movmatrix(Binding& binding) {
-  for (const auto* known : {".sync", ".aligned", ".m8n8", ".trans"}) {
-    binding.opcode.take(known);
-  }
-  auto operation = binding.bind_alike(matrix::run_movmatrix, 2, ".b32");
+  binding.untaken =
+      binding.untaken.without({Modifier::sync, Modifier::aligned, Modifier::m8n8, Modifier::trans});
+  auto operation = binding.bind_alike(matrix::run_transpose, 2, Type::b32);
   if (operation) {
     operation->warp_wide = true;
   }
   return operation;
 }
 
-}  // namespace twinptx::emulator::semantics
+}  // namespace operations
+
+std::optional<semantics::FragmentLayout> fragment_layout(const ptx::Instruction& instruction) {
+  auto modifiers = instruction.modifiers;
+  const auto shape = operations::take_shape(modifiers);
+  const auto role = operations::matrix_named_by(instruction);
+  if (!shape || !role || instruction.type_count != 1) {
+    return std::nullopt;
+  }
+  return operations::layout_for(instruction.opcode, *shape, *role, instruction.types[0]);
+}
+
+}  // namespace twinptx::emulator

@@ -2,23 +2,22 @@
 
 #include <unordered_map>
 
+#include "emulator/ptx/names.h"
 #include "ptx/instruction.h"
-#include "support/text.h"
 
-namespace twinptx::emulator::semantics {
+namespace twinptx::emulator::operations {
 namespace {
 
 // A call, or an instruction that ptxas turns into a fast path and a call of a slow one.
 bool splits_block(const ptx::Instruction& instruction) {
-  const auto base = ptx::base_opcode(instruction);
-  if (!is_one_of(base, {"div", "rem", "rcp", "sqrt", "rsqrt"})) {
-    return base == "call";
+  if (!instruction.is_any({Opcode::div, Opcode::rem, Opcode::rcp, Opcode::sqrt, Opcode::rsqrt})) {
+    return instruction.opcode == Opcode::call;
   }
-  const auto has = [&](std::string_view modifier) {
-    return ptx::has_modifier(instruction, modifier);
-  };
-  const auto type = ptx::last_modifier(instruction);
-  return type == ".f32" ? !has(".approx") && !has(".full") : type.ends_with("64") && !has(".ftz");
+  const auto type = instruction.last_type();
+  if (type == Type::f32) {
+    return !instruction.has(Modifier::approx) && !instruction.has(Modifier::full);
+  }
+  return element_bits(type) == 64 && !instruction.has(Modifier::ftz);
 }
 
 // ptxas joins a block to its only predecessor if that has no other successor.
@@ -33,10 +32,15 @@ void number_regions(const ptx::Function& function, const ControlFlow& graph, Val
   std::size_t regions = 0;
   for (std::size_t index = 0; index < graph.blocks.size(); ++index) {
     const auto& block = graph.blocks[index];
-    auto region = inherited[index] != 0 ? inherited[index] : ++regions;
+    auto region = inherited[index];
+    if (region == 0) {
+      region = ++regions;
+    }
     for (auto at = block.first; at < block.last; ++at) {
       flow.results[at].region = region;
-      region = splits_block(function.instructions[at]) ? ++regions : region;
+      if (splits_block(function.instructions[at])) {
+        region = ++regions;
+      }
     }
     if (block.successors.size() == 1 && predecessors[block.successors[0]] == 1 &&
         block.last > block.first && !function.instructions[block.last - 1].guard) {
@@ -50,7 +54,10 @@ void find_only_writers(const ptx::Function& function, ValueFlow& flow) {
   for (std::size_t at = 0; at < function.instructions.size(); ++at) {
     const auto& instruction = function.instructions[at];
     ptx::for_each_written_register(instruction, [&](std::size_t reg) {
-      flow.only_writer[reg] = written[reg] || instruction.guard ? std::nullopt : std::optional(at);
+      flow.only_writer[reg] = at;
+      if (written[reg] || instruction.guard) {
+        flow.only_writer[reg].reset();
+      }
       written[reg] = true;
     });
   }
@@ -91,8 +98,10 @@ class UseFinder {
     for (std::size_t operand = ptx::writes_first_operand(instruction);
          operand < instruction.operands.size(); ++operand) {
       for (const auto& term : instruction.operands[operand].terms) {
-        if (const auto writer =
-                term.kind == ptx::Term::Kind::reg ? writer_of(term.index) : std::nullopt) {
+        if (term.kind != ptx::Term::Kind::reg) {
+          continue;
+        }
+        if (const auto writer = writer_of(term.index)) {
           flow_.results[*writer].uses.push_back({at, operand});
         }
       }
@@ -136,4 +145,4 @@ ValueFlow value_flow(const ptx::Function& function) {
   return flow;
 }
 
-}  // namespace twinptx::emulator::semantics
+}  // namespace twinptx::emulator::operations

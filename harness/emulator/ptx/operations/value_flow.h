@@ -7,7 +7,7 @@
 
 #include "ptx/module.h"
 
-namespace twinptx::emulator::semantics {
+namespace twinptx::emulator::operations {
 
 struct ValueFlow {
   struct Use {
@@ -28,4 +28,4 @@ struct ValueFlow {
 
 ValueFlow value_flow(const ptx::Function& function);
 
-}  // namespace twinptx::emulator::semantics
+}  // namespace twinptx::emulator::operations

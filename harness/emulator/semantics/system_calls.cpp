@@ -1,14 +1,13 @@
-// The functions that the driver supplies: vprintf, __assertfail, malloc and free (PTX Writer's
-// Guide to Interoperability, "System Calls").
+#include "emulator/semantics/system_calls.h"
+
 #include <cstdio>
 
 #include "emulator/core/access.h"
 #include "emulator/core/faults.h"
 #include "emulator/core/heap.h"
-#include "emulator/ptx/decoder.h"
 #include "support/text.h"
 
-namespace twinptx::emulator {
+namespace twinptx::emulator::semantics {
 namespace {
 
 constexpr int widest_field = 1 << 16;
@@ -31,7 +30,7 @@ struct Caller {
     }
     return value;
   }
-  void give(std::uint64_t value) const {
+  void set_result(std::uint64_t value) const {
     for (const auto& result : call.results) {
       std::memcpy(place_of(result), &value, std::min<std::size_t>(result.bytes, sizeof value));
     }
@@ -62,6 +61,7 @@ struct Caller {
   }
 };
 
+// printf's conversions, on arguments that the caller has packed with their natural alignment.
 class Formatter {
  public:
   explicit Formatter(const Caller& caller) : caller_(caller), next_(caller.argument(1)) {}
@@ -88,6 +88,16 @@ class Formatter {
     return caller_.number_at(next_ - bytes, bytes);
   }
 
+  // Reads no further than the precision, as such a string need not end.
+  std::string take_string(std::string_view specification) {
+    const auto address = take(8);
+    if (address == 0) {
+      return "(null)";
+    }
+    const auto precision = leading_integer<std::size_t>(after(specification, "."));
+    return caller_.text_at(address, precision.value_or(widest_field));
+  }
+
   template <class T>
   static std::string print(const std::string& specification, T value) {
     // The C library, and not fmt: its spelling of %a, %p and NaN is the one that users expect.
@@ -100,7 +110,11 @@ class Formatter {
   std::string convert(std::string_view options, char conversion) {
     std::string head = "%";
     for (const char option : options.substr(0, options.find_first_of("hlzjt"))) {
-      head += option == '*' ? std::to_string(static_cast<int>(take(4))) : std::string(1, option);
+      if (option == '*') {
+        head += std::to_string(static_cast<int>(take(4)));
+      } else {
+        head += option;
+      }
     }
     if (contains("diouxX", {&conversion, 1})) {
       if (options.find_first_of("lzjt") != std::string_view::npos) {
@@ -117,14 +131,12 @@ class Formatter {
         return print(head + 'c', static_cast<int>(take(4)));
       case 'p':
         return print(head + 'p', reinterpret_cast<void*>(take(8)));
-      case 's': {
-        const auto address = take(8);
-        const auto longest = leading_integer<std::size_t>(after(head, ".")).value_or(widest_field);
-        return print(head + 's',
-                     (address == 0 ? "(null)" : caller_.text_at(address, longest)).c_str());
-      }
+      case 's':
+        return print(head + 's', take_string(head).c_str());
+      case '%':
+        return "%";
       default:
-        return conversion == '%' ? "%" : fmt::format("%{}{}", options, conversion);
+        return fmt::format("%{}{}", options, conversion);
     }
   }
 
@@ -135,12 +147,12 @@ class Formatter {
 
 void call_printf(const Caller& caller) {
   if (caller.argument(0) == 0) {
-    caller.give(all_lanes);
+    caller.set_result(all_lanes);
     return;
   }
   Formatter formatter(caller);
   caller.print(formatter.format(caller.text_at(caller.argument(0))));
-  caller.give(formatter.arguments());
+  caller.set_result(formatter.arguments());
 }
 
 void call_assert(const Caller& caller) {
@@ -161,29 +173,35 @@ void call_assert(const Caller& caller) {
 }
 
 void call_malloc(const Caller& caller) {
-  caller.give(heap_allocate(caller.warp, caller.argument(0)));
+  caller.set_result(heap_allocate(caller.warp, caller.argument(0)));
 }
 
 void call_free(const Caller& caller) { heap_free(caller.warp, caller.lane, caller.argument(0)); }
 
+struct SystemCall {
+  std::string_view name;
+  void (*run)(const Caller& caller);
+};
+
+constexpr SystemCall system_calls[] = {
+    {"vprintf", call_printf},
+    {"__assertfail", call_assert},
+    {"malloc", call_malloc},
+    {"free", call_free},
+};
+
 }  // namespace
 
 Action system_call(std::string_view name, const Call& call, Site& site) {
-  const std::unordered_map<std::string_view, void (*)(const Caller&)> functions{
-      {"vprintf", call_printf},
-      {"__assertfail", call_assert},
-      {"malloc", call_malloc},
-      {"free", call_free},
-  };
-  const auto found = functions.find(name);
-  if (found == functions.end()) {
+  const auto* const found = std::ranges::find(system_calls, name, &SystemCall::name);
+  if (found == std::end(system_calls)) {
     return {};
   }
   site.bytes = 1;
   site.reads = true;
-  return [function = found->second, call, &site](Warp& warp, Word*, Mask mask) {
+  return [function = found->run, call, &site](Warp& warp, Word*, Mask mask) {
     for_each_lane(mask, [&](unsigned lane) { function({warp, call, site, lane}); });
   };
 }
 
-}  // namespace twinptx::emulator
+}  // namespace twinptx::emulator::semantics

@@ -1,0 +1,105 @@
+// Where an instruction stands in the source, and what the checks are told about its access.
+#include <bit>
+
+#include "emulator/ptx/decoder.h"
+#include "support/files.h"
+#include "support/text.h"
+
+namespace twinptx::emulator {
+namespace {
+
+// Headers such as sm_30_intrinsics.hpp only give instructions a name in C++.
+bool wraps_instructions(std::string_view file) {
+  const auto name = file.substr(file.rfind('/') + 1);
+  return contains(name, "intrinsics") || name.starts_with("sm_") ||
+         name.starts_with("__clang_cuda_") || contains(file, "atomic") ||
+         contains(name, "_functions") || name.starts_with("cuda_fp") || name.starts_with("cuda_bf");
+}
+
+}  // namespace
+
+Scope scope_of(const ptx::Instruction& instruction) {
+  if (instruction.has(Modifier::cta) || instruction.has(Modifier::cluster)) {
+    return Scope::block;
+  }
+  return Scope::device;
+}
+
+// Of the inlined calls that lead to the instruction, the first that leaves the user's code.
+const ptx::Position* Decoder::library_entry() {
+  const ptx::Position* entry = nullptr;
+  for (int at = instruction_->position; at >= 0;) {
+    const auto& position = function().positions[static_cast<std::size_t>(at)];
+    if (user_positions_.is_users(position)) {
+      break;
+    }
+    if (position.line > 0) {
+      entry = &position;
+    }
+    at = position.inlined_at;
+  }
+  return entry;
+}
+
+// The PTX that clang 22 and older embed does not say where an intrinsic was inlined. It then counts
+// as a part of the code before it.
+void Decoder::follow_library_code() {
+  const auto* entry = library_entry();
+  const bool wraps = entry != nullptr && wraps_instructions(entry->file);
+  const bool has_line =
+      instruction_->position >= 0 &&
+      function().positions[static_cast<std::size_t>(instruction_->position)].line > 0;
+  if (has_line && (!wraps || entry->inlined_at >= 0)) {
+    in_library_ = entry != nullptr && !wraps;
+  }
+}
+
+// The user's line, or the library's own where no line of the user's led to the instruction.
+Location Decoder::site_location() {
+  auto location = body_.location(index_);
+  const auto* entry = library_entry();
+  if (entry == nullptr) {
+    return location;
+  }
+  const auto& positions = function().positions;
+  // In a library's own kernel, the last line of the user's code is only some functor's.
+  const bool in_library_kernel = entry->inlined_at < 0 && positions.front().line > 0 &&
+                                 !user_positions_.is_users(positions.front());
+  if (location.line != 0 && !in_library_kernel) {
+    return location;
+  }
+  const auto& innermost = positions[static_cast<std::size_t>(instruction_->position)];
+  return {fs::path(innermost.file).lexically_normal(), innermost.line};
+}
+
+Site& Decoder::new_site() {
+  site_ = &program_.add_site(site_location(), instruction_->spelling);
+  site_->in_library = in_library_;
+  return *site_;
+}
+
+Site& Decoder::access_site(Direction direction, std::size_t bytes) {
+  if (!std::has_single_bit(bytes) || bytes > 32) {
+    throw unknown_form();
+  }
+  auto& site = new_site();
+  site.bytes = static_cast<std::uint8_t>(bytes);
+  site.reads = direction != Direction::write;
+  site.writes = direction != Direction::read;
+  site.acquires = has(Modifier::acquire) || has(Modifier::acq_rel);
+  site.releases = has(Modifier::release) || has(Modifier::acq_rel);
+  site.is_volatile = has(Modifier::volatile_access);
+  const auto use = use_of_result();
+  site.is_used = use.is_read;
+  site.is_tested = use.is_tested;
+  site.affects_control = use.affects_control;
+  site.reach = has(Modifier::global) ? Reach::global : Reach::any;
+  // The first guess of a compare-and-swap loop may be stale: the swap checks it.
+  if (direction == Direction::update || use.is_compared || site.acquires || site.releases ||
+      site.is_volatile || has(Modifier::relaxed)) {
+    site.scope = scope_of(*instruction_);
+  }
+  return site;
+}
+
+}  // namespace twinptx::emulator

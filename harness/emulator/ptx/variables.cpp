@@ -1,0 +1,75 @@
+// Where a function's variables and parameters lie: in the parameter window, in shared memory, or in
+// the function's part of the stack.
+#include "emulator/core/execution.h"
+#include "emulator/ptx/decoder.h"
+
+namespace twinptx::emulator {
+namespace {
+
+// Unused bytes after each variable on the stack, in which a small overrun is noticed.
+constexpr std::uint32_t local_gap = 16;
+
+}  // namespace
+
+LocalVariable Decoder::add_to_stack(const ptx::Variable& variable) {
+  const auto alignment = std::clamp<std::uint64_t>(variable.alignment, 1, 4096);
+  const auto offset = round_up(code_->local_bytes, alignment);
+  if (offset + variable.bytes > 1 << 30) {
+    throw Error("the local variables of {} take more than 1 GiB", loaded_.declaration->name);
+  }
+  const LocalVariable local{static_cast<std::uint32_t>(offset),
+                            static_cast<std::uint32_t>(variable.bytes)};
+  code_->locals.push_back(local);
+  code_->local_bytes = local.offset + local.bytes;
+  if (variable.space == StateSpace::local) {
+    code_->local_bytes += local_gap;
+  }
+  code_->local_alignment = std::max(code_->local_alignment, static_cast<Word>(alignment));
+  return local;
+}
+
+void Decoder::lay_out_variables() {
+  const auto& declaration = *loaded_.declaration;
+  const auto kernel_parameters = parameter_layout(declaration);
+  for (const auto& variable : function().variables) {
+    const auto index = variables_.size();
+    const bool is_parameter = index < declaration.parameters.size();
+    if (is_parameter && declaration.is_kernel) {
+      variables_.push_back({.offset = kernel_parameters[index].offset, .window = parameter_window});
+    } else if (variable.space == StateSpace::shared) {
+      const auto address = loader_.shared_address(variable);
+      variables_.push_back({.offset = address - shared_window, .window = shared_window});
+    } else if (variable.space == StateSpace::local || variable.space == StateSpace::param) {
+      const auto local = add_to_stack(variable);
+      variables_.push_back(
+          {.base = AddressOperand::Base::frame, .offset = local.offset, .window = local_window});
+      if (is_parameter) {
+        code_->parameters.push_back(local);
+      } else if (index < declaration.parameters.size() + declaration.results.size()) {
+        code_->results.push_back(local);
+      }
+    } else {
+      throw Error("the emulator cannot place the {} variable {} of {}", name_of(variable.space),
+                  variable.name, declaration.name);
+    }
+  }
+}
+
+LocalVariable Decoder::local_variable(const ptx::Term& term) const {
+  if (term.kind != ptx::Term::Kind::variable ||
+      variables_[term.index].base != AddressOperand::Base::frame) {
+    throw Error("{} is no .param variable", term.text);
+  }
+  return {static_cast<std::uint32_t>(variables_[term.index].offset),
+          static_cast<std::uint32_t>(function().variables[term.index].bytes)};
+}
+
+AddressOperand Decoder::address_of(const ptx::Term& term) {
+  if (term.kind == ptx::Term::Kind::variable) {
+    return variables_[term.index];
+  }
+  const auto generic = loader_.address_of(module(), term.text);
+  return {.offset = address_in_space(generic), .window = generic - address_in_space(generic)};
+}
+
+}  // namespace twinptx::emulator

@@ -1,0 +1,19 @@
+// Conversions and tests of generic addresses, and changes to the end of the stack.
+#pragma once
+
+#include "emulator/core/address_space.h"
+#include "emulator/core/code.h"
+
+namespace twinptx::emulator::semantics {
+
+// Adds `distance` to the 64-bit address in `from`, wrapping.
+Operation move_address(Slot to, Slot from, Address distance);
+// Sets a predicate if the address lies in the window. The window 0 is global memory.
+Operation test_address(Slot predicate, Slot address, Address window);
+
+// All slots have 64 bits, and hold addresses within local memory.
+Action stack_allocate(Slot result, Slot size, std::uint64_t alignment);
+Action stack_save(Slot result);
+Action stack_restore(Slot saved);
+
+}  // namespace twinptx::emulator::semantics

@@ -1,0 +1,79 @@
+#include "emulator/semantics/memory/atomic_access.h"
+
+#include <cassert>
+
+#include "emulator/core/access.h"
+
+namespace twinptx::emulator::semantics {
+namespace {
+
+std::uint64_t read_element(const Word* frame, Slot slot, unsigned lane, unsigned bytes) {
+  if (bytes == 8) {
+    return read_lane<std::uint64_t>(frame, slot, lane);
+  }
+  return read_lane<Word>(frame, slot, lane) & (~Word{0} >> (32 - 8 * bytes));
+}
+
+// Returns whether memory changed.
+template <class T>
+bool update_lane(const AtomicAccess& atomic, Word* frame, unsigned lane, std::byte* memory,
+                 bool shared) {
+  constexpr unsigned bytes = sizeof(T);
+  std::array<std::uint64_t, AtomicAccess::most_elements> old;
+  std::array<std::uint64_t, AtomicAccess::most_elements> next;
+  bool matches = true;
+  for (std::size_t at = 0; at < atomic.elements.size(); ++at) {
+    const auto b = read_element(frame, atomic.elements[at].b, lane, bytes);
+    const auto c = read_element(frame, atomic.elements[at].c, lane, bytes);
+    T value;
+    std::memcpy(&value, memory + at * bytes, bytes);
+    old[at] = value;
+    if (atomic.function != nullptr) {
+      next[at] = atomic.function(old[at], b, c, shared);
+    } else {
+      next[at] = c;
+      matches = matches && (!atomic.compares || old[at] == b);
+    }
+  }
+  bool changed = false;
+  for (std::size_t at = 0; at < atomic.elements.size(); ++at) {
+    if (matches && old[at] != static_cast<T>(next[at])) {
+      std::memcpy(memory + at * bytes, &next[at], bytes);
+      changed = true;
+    }
+    if (const auto result = atomic.elements[at].result) {
+      fill_row(frame, *result, lane_bit(lane), old[at], bytes == 8);
+    }
+  }
+  return changed;
+}
+
+template <class T>
+void run_atomic(const AtomicAccess& atomic, Warp& warp, Word* frame, Mask mask) {
+  for_each_access(warp, frame, atomic.pointer, *atomic.site, mask, [&](const WarpAccess& access) {
+    observe(warp, access, *atomic.site);
+    const bool shared = access.buffer != nullptr && access.buffer->is_shared;
+    for_each_lane_in_turn(warp, access.lanes, [&](unsigned lane) {
+      if (update_lane<T>(atomic, frame, lane, access.at(lane), shared)) {
+        ++warp.worker->progress;
+      }
+    });
+  });
+}
+
+}  // namespace
+
+Action atomic_action(AtomicAccess atomic) {
+  assert(atomic.elements.size() <= AtomicAccess::most_elements);
+  auto run = run_atomic<Word>;
+  if (atomic.bytes == 2) {
+    run = run_atomic<std::uint16_t>;
+  } else if (atomic.bytes == 8) {
+    run = run_atomic<std::uint64_t>;
+  }
+  return [run, access = std::move(atomic)](Warp& warp, Word* frame, Mask mask) {
+    run(access, warp, frame, mask);
+  };
+}
+
+}  // namespace twinptx::emulator::semantics
