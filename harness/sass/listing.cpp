@@ -98,7 +98,6 @@ class Lowering {
     drop_padding();
     mark_blocks();
     listing_.locations = section_.locations;
-    listing_.name_count = names_.size();
     return std::move(listing_);
   }
 
@@ -121,6 +120,7 @@ class Lowering {
 
   void add_instruction(const Instruction& instruction) {
     add_line(classify(instruction), &instruction);
+    listing_.lines.back().names.reserve(instruction.operands.size() + 1);
     if (instruction.guard) {
       write("@");
       write_operand(*instruction.guard);
@@ -138,6 +138,19 @@ class Lowering {
     }
   }
 
+  // Names get their ids as they are first mentioned. `ids` is by number, with -1 for the others.
+  int name_id(std::vector<int>& ids, int number) {
+    assert(number >= 0);
+    const auto index = static_cast<std::size_t>(number);
+    if (index >= ids.size()) {
+      ids.resize(index + 1, -1);
+    }
+    if (ids[index] < 0) {
+      ids[index] = listing_.name_count++;
+    }
+    return ids[index];
+  }
+
   void write(std::string_view text) { write(text, text); }
   void write(std::string_view text, std::string_view shape) {
     listing_.lines.back().text += text;
@@ -146,8 +159,11 @@ class Lowering {
 
   // A reuse flag follows from the neighbouring instructions, and would make them differ too.
   void write_without_reuse(std::string_view text) {
-    for (; !text.empty(); text = after(text, ".reuse")) {
-      write(before(text, ".reuse"));
+    constexpr std::string_view flag = ".reuse";
+    while (!text.empty()) {
+      const auto kept = text.substr(0, text.find(flag));
+      write(kept);
+      text.remove_prefix(std::min(kept.size() + flag.size(), text.size()));
     }
   }
 
@@ -174,7 +190,8 @@ class Lowering {
       count = mention.is_pair ? 2 : operand.register_count;
     }
     for (int number = first; number < first + count; ++number) {
-      listing_.lines.back().names.push_back({names_({file, number}), operand.is_written});
+      listing_.lines.back().names.push_back(
+          {name_id(register_ids_[file], number), operand.is_written});
     }
   }
 
@@ -191,7 +208,7 @@ class Lowering {
   // nvdisasm numbers labels through the whole cubin.
   void write_label(std::string_view name, bool written) {
     const int number = labels_(name);
-    listing_.lines.back().names.push_back({names_({std::nullopt, number}), written, true});
+    listing_.lines.back().names.push_back({name_id(label_ids_, number), written, true});
     write(fmt::format(".L{}", number), ".L");
   }
 
@@ -235,8 +252,9 @@ class Lowering {
 
   const Section& section_;
   Listing listing_{.is_sass = true};
-  std::vector<const Instruction*> instructions_;                 // by line; null for a label
-  Interner<std::pair<std::optional<RegisterFile>, int>> names_;  // a label has no file
+  std::vector<const Instruction*> instructions_;  // by line; null for a label
+  std::map<RegisterFile, std::vector<int>> register_ids_;
+  std::vector<int> label_ids_;
   Interner<std::string_view> labels_;
 };
 

@@ -24,6 +24,14 @@ bool remove_prefix(std::string_view& text, std::string_view prefix) {
   return true;
 }
 
+bool remove_prefix(std::string_view& text, char mark) {
+  if (!text.starts_with(mark)) {
+    return false;
+  }
+  text.remove_prefix(1);
+  return true;
+}
+
 // Removes the letters and digits that `text` starts with, and returns them.
 std::string_view take_word(std::string_view& text) {
   const std::string_view word(text.begin(), std::ranges::find_if_not(text, is_word));
@@ -60,7 +68,7 @@ std::vector<Mention> find_mentions(std::string_view text) {
 
 // "0x10" or "-0x10".
 std::optional<std::int64_t> parse_hexadecimal(std::string_view text) {
-  const bool negative = remove_prefix(text, "-");
+  const bool negative = remove_prefix(text, '-');
   if (!remove_prefix(text, "0x")) {
     return std::nullopt;
   }
@@ -73,7 +81,7 @@ std::optional<std::int64_t> parse_hexadecimal(std::string_view text) {
 
 // "-0.5", "1.175494350822287508e-38" or "+INF". Not "+QNAN", which does not give its bits.
 std::optional<double> parse_real(std::string_view text) {
-  remove_prefix(text, "+");
+  remove_prefix(text, '+');
   double value = 0;
   const auto [end, error] = std::from_chars(text.begin(), text.end(), value);
   if (error != std::errc{} || end != text.end()) {
@@ -137,9 +145,9 @@ bool take_constant(std::string_view& text, Operand& operand) {
 // A register or a constant, with the signs around it.
 std::optional<Operand> parse_value(std::string_view text) {
   Operand operand;
-  operand.negated = remove_prefix(text, "-");
-  operand.inverted = remove_prefix(text, "~") || remove_prefix(text, "!");
-  operand.absolute = remove_prefix(text, "|");
+  operand.negated = remove_prefix(text, '-');
+  operand.inverted = remove_prefix(text, '~') || remove_prefix(text, '!');
+  operand.absolute = remove_prefix(text, '|');
   const auto word = take_word(text);
   operand.reg = parse_register(word);
   if (operand.reg) {
@@ -149,7 +157,7 @@ std::optional<Operand> parse_value(std::string_view text) {
   } else {
     return std::nullopt;
   }
-  if (operand.absolute && !remove_prefix(text, "|")) {
+  if (operand.absolute && !remove_prefix(text, '|')) {
     return std::nullopt;
   }
   if (!text.empty() && (!text.starts_with('.') || contains(text, "["))) {
@@ -186,7 +194,7 @@ std::string_view prefix_of(RegisterFile file) {
 
 std::optional<Register> parse_register(std::string_view word) {
   for (const auto& row : register_files) {
-    if (!word.starts_with(row.prefix)) {
+    if (!word.starts_with(row.prefix[0]) || !word.starts_with(row.prefix)) {
       continue;
     }
     const auto file = static_cast<RegisterFile>(&row - register_files);
