@@ -16,6 +16,7 @@
 
 namespace twinptx::runtime {
 
+// These count from 0 again after a reset, so an API must forget its own.
 enum class ModuleId : std::uint32_t {};
 enum class KernelId : std::uint32_t {};
 

@@ -88,14 +88,14 @@ cudaError_t cudaOccupancyMaxActiveBlocksPerMultiprocessorWithFlags(
 }
 
 cudaError_t cudaOccupancyAvailableDynamicSMemPerBlock(std::size_t* bytes, const void* function,
-                                                      int blocks, int threads) {
+                                                      int num_blocks, int block_size) {
   return kernel_call(function, [&](Device& device, const Kernel& kernel) {
     const auto input = calculator_input(device, kernel);
     if (bytes == nullptr) {
       return cudaErrorInvalidValue;
     }
     const auto status = cudaOccAvailableDynamicSMemPerBlock(bytes, &input.device, &input.kernel,
-                                                            &input.state, blocks, threads);
+                                                            &input.state, num_blocks, block_size);
     return valid_if(status == CUDA_OCC_SUCCESS);
   });
 }

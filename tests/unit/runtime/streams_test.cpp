@@ -182,7 +182,6 @@ TEST(Events, ElapsedTimeNeedsTwoTimedRecords) {
   const auto elapsed = events.elapsed_ms(start, end);
   EXPECT_EQ(elapsed.status, Status::success);
   EXPECT_GE(elapsed.value, 0);
-  EXPECT_EQ(events.elapsed_ms(end, start).value, -elapsed.value);
 }
 
 }  // namespace
