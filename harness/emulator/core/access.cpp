@@ -5,40 +5,18 @@
 namespace twinptx::emulator {
 namespace {
 
-// Under a seed, one access in this many ends the warp's turn, so that warps interleave.
+// Under a seed, one access in this many ends the warp's turn.
 constexpr unsigned accesses_per_preemption = 4;
 // That stops once the block has made no progress for this many rounds, since a spin that is cut at
 // random places never repeats a state.
 constexpr std::uint64_t most_idle_rounds_with_preemption = 4;
 
-// Keeps the counts by which the scheduler tells a thread that waits from one that works.
-void note_for_scheduler(Warp& warp, const WarpAccess& access, const Site& site) {
-  auto& worker = *warp.worker;
-  warp.bypassing |= warp.awaited & access.lanes;
-  if (site.affects_control) {
-    ++warp.block->branch_inputs;
-  }
-  if (!site.reads) {
-    ++worker.progress;  // an atomic counts only if it changes the value
-  }
-  if (site.is_tested && site.is_strong()) {
-    note_poll(warp);
-  }
-  if (worker.random && warp.block->spinning.samples <= most_idle_rounds_with_preemption &&
-      (*worker.random)() % accesses_per_preemption == 0) {
-    warp.preempted = true;
-  }
-}
-
 }  // namespace
 
-void observe_visible(Warp& warp, const WarpAccess& access, const Site& site,
-                     const StoredValues* values) {
-  if (!access.buffer->read_only) {
-    note_for_scheduler(warp, access, site);
-  }
-  for (auto* listener : warp.worker->listeners.of_accesses()) {
-    listener->on_access(warp, access, site, values);
+void preempt_at_random(Warp& warp) {
+  if (warp.block->spinning.samples <= most_idle_rounds_with_preemption &&
+      (*warp.worker->random)() % accesses_per_preemption == 0) {
+    warp.preempted = true;
   }
 }
 

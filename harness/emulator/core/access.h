@@ -34,15 +34,40 @@ void locate(WarpAccess& access, Warp& warp, const Word* frame, const AddressOper
 [[noreturn, gnu::noinline]] void stop_at_bad_access(Warp& warp, const Site& site, unsigned lane,
                                                     Address address);
 
-// The part of `observe` for memory that other threads can reach.
-void observe_visible(Warp& warp, const WarpAccess& access, const Site& site,
-                     const StoredValues* values);
+// Under a seed, ends the warp's turn now and then, so that warps interleave.
+void preempt_at_random(Warp& warp);
 
-// Tells the listeners and the scheduler. Comes before the access itself.
-inline void observe(Warp& warp, const WarpAccess& access, const Site& site,
-                    const StoredValues* values = nullptr) {
-  if (access.buffer != nullptr && access.buffer != &warp.worker->parameters) {
-    observe_visible(warp, access, site, values);
+// Keeps the counts by which the scheduler tells a thread that waits from one that works.
+[[gnu::always_inline]] inline void note_for_scheduler(Warp& warp, Mask lanes, const Site& site) {
+  warp.bypassing |= warp.awaited & lanes;
+  if (site.affects_control) {
+    ++warp.block->branch_inputs;
+  }
+  if (!site.reads) {
+    ++warp.worker->progress;  // an atomic counts only if it changes the value
+  }
+  if (site.is_strong() && site.is_tested) {
+    note_poll(warp);
+  }
+  if (warp.worker->random) {
+    preempt_at_random(warp);
+  }
+}
+
+// Tells the scheduler and the listeners, unless only this thread can reach the memory, or it holds
+// the kernel's parameters. Comes before the access itself. A call would cost as much as its body.
+[[gnu::always_inline]] inline void observe(Warp& warp, const WarpAccess& access, const Site& site,
+                                           const StoredValues* values = nullptr) {
+  if (access.buffer == nullptr) {
+    return;
+  }
+  if (!access.buffer->read_only) {
+    note_for_scheduler(warp, access.lanes, site);
+  } else if (access.buffer == &warp.worker->parameters) {
+    return;
+  }
+  for (auto* listener : warp.worker->listeners.of_accesses()) {
+    listener->on_access(warp, access, site, values);
   }
 }
 

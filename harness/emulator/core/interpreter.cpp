@@ -138,7 +138,8 @@ void transfer_control(Warp& warp, const LaneGroup& group) {
 }
 
 // The inner loop of the emulator. It runs for as long as the group's lanes stay together.
-void run_group(Warp& warp, const LaneGroup& group, const MicroOp* const reconvergence) {
+[[gnu::noinline]] void run_group(Warp& warp, const LaneGroup& group,
+                                 const MicroOp* const reconvergence) {
   warp.activation = group.activation;
   Word* const frame = group.frame();
   const MicroOp* const ops = group.activation->code->ops.data();

@@ -154,6 +154,21 @@ void place_lanes(WarpAccess& access, const Word* frame, const AddressOperand& op
   }
 }
 
+// Moves the origin to where the offsets fit 32 bits. `offset` is that of the first lane, in a
+// buffer of `size` bytes.
+LaneBounds choose_origin(WarpAccess& access, std::uint64_t offset, std::uint64_t size,
+                         const Site& site) {
+  auto highest = size - site.bytes;
+  access.origin = 0;
+  if (size > access_reach) [[unlikely]] {
+    access.origin = offset - std::min(offset, access_reach);
+    access.data += access.origin;
+    offset -= access.origin;
+    highest = std::min(highest - access.origin, 2 * access_reach - 1);
+  }
+  return {static_cast<Word>(offset), static_cast<Word>(highest), site.bytes};
+}
+
 // One local address is another place in each lane's stack.
 void spread_over_stacks(WarpAccess& access, Word stack_bytes) {
   access.shape = WarpAccess::Shape::scattered;
@@ -301,14 +316,9 @@ TWINPTX_VECTOR_CODE void locate(WarpAccess& access, Warp& warp, const Word* fram
   if (offset + site.bytes > size || (address & (site.bytes - 1)) != 0 || !reaches(site, address)) {
     stop_at_bad_access(warp, site, lane, address);
   }
-  access.origin = offset - std::min(offset, access_reach);
-  access.data += access.origin;
   access.lanes = lanes;
-  const auto highest = std::min(size - site.bytes - access.origin, 2 * access_reach - 1);
-  const LaneBounds bounds{.first = static_cast<Word>(offset - access.origin),
-                          .highest = static_cast<Word>(highest),
-                          .bytes = site.bytes};
-  place_lanes(access, frame, operand, bounds, *warp.worker, site);
+  place_lanes(access, frame, operand, choose_origin(access, offset, size, site), *warp.worker,
+              site);
   if (is_local) {
     spread_over_stacks(access, warp.stack_bytes);
   }

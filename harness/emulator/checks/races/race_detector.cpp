@@ -9,6 +9,7 @@ namespace twinptx::emulator {
 namespace {
 
 constexpr std::size_t most_deferred_reads = 2048;
+constexpr PlaneSet conflicts_of_plain_read = one_plane(plain_writes) | both_planes(strong_writes);
 
 struct AttachedOrder final : Attachment {
   static constexpr auto place = block_order_place;
@@ -33,7 +34,7 @@ PlaneSet conflicting_planes(const Site& site, const Shadow& shadow) {
     return plain;
   }
   if (conflicts_with_strong) {
-    return one_plane(plain_writes) | both_planes(strong_writes);
+    return conflicts_of_plain_read;
   }
   return one_plane(plain_writes);
 }
@@ -52,7 +53,7 @@ void enter_barrier_interval(const BlockOrder& block, Shadow& shadow) {
   }
 }
 
-void record_deferred_reads(RaceState& state, BlockOrder& block, Shadow& shadow) {
+[[gnu::noinline]] void record_deferred_reads(RaceState& state, BlockOrder& block, Shadow& shadow) {
   for (const auto& read : shadow.deferred_reads) {
     const CheckedAccess access{state,       shadow,     block.warps[read.warp],
                                read.access, *read.site, nullptr};
@@ -61,35 +62,20 @@ void record_deferred_reads(RaceState& state, BlockOrder& block, Shadow& shadow) 
   shadow.deferred_reads.clear();
 }
 
-void check_shared_access(const CheckedAccess& access) {
-  auto& block = *access.warp.block;
+[[gnu::noinline]] void check_and_record(const CheckedAccess& access) {
   auto& shadow = access.shadow;
   const auto& site = access.site;
-  enter_barrier_interval(block, shadow);
-  if (site.writes || shadow.deferred_reads.size() == most_deferred_reads) {
-    record_deferred_reads(access.state, block, shadow);
+  if (!access.where.buffer->is_shared) {
+    shadow.has_block_scope = shadow.has_block_scope || site.scope == Scope::block;
+    check_against_transfers(access);
+    if (shadow.cell_shift == 0) {
+      shadow.unpack_for(access.where);
+    }
   }
-  const auto conflicts = conflicting_planes(site, shadow);
-  if (site.writes || site.is_strong()) {
-    check_against_shadow(access, conflicts, true);
-    return;
+  check_against_shadow(access, conflicting_planes(site, shadow), true);
+  if (site.is_strong()) {
+    order_strong_access(access.warp, access.where, site);
   }
-  shadow.deferred_reads.emplace_back(access.where, &site, access.warp.index, block.now);
-  if ((conflicts & shadow.used_planes) != 0) {
-    check_against_shadow(access, conflicts, false);
-  }
-}
-
-void check_global_access(const CheckedAccess& access) {
-  auto& shadow = access.shadow;
-  if (access.site.scope == Scope::block) {
-    shadow.has_block_scope = true;
-  }
-  check_against_transfers(access);
-  if (shadow.cell_shift == 0) {
-    shadow.unpack_for(access.where);
-  }
-  check_against_shadow(access, conflicting_planes(access.site, shadow), true);
 }
 
 }  // namespace
@@ -123,14 +109,26 @@ void RaceDetector::on_access(Warp& warp, const WarpAccess& access, const Site& s
   if (site.bytes >> shadow.cell_shift == 0) {
     shadow.narrow_to(static_cast<unsigned>(std::countr_zero(site.bytes)));
   }
-  const CheckedAccess checked{state_, shadow, order_of(warp), access, site, values};
-  if (access.buffer->is_shared) {
-    check_shared_access(checked);
-  } else {
-    check_global_access(checked);
+  auto& block = order_of(*warp.block);
+  const auto checked = [&] {
+    return CheckedAccess{state_, shadow, block.warps[warp.index], access, site, values};
+  };
+  if (!access.buffer->is_shared) {
+    check_and_record(checked());
+    return;
   }
-  if (site.is_strong()) {
-    order_strong_access(checked.warp, access, site);
+  enter_barrier_interval(block, shadow);
+  if (site.writes || shadow.deferred_reads.size() == most_deferred_reads) {
+    record_deferred_reads(state_, block, shadow);
+  }
+  if (site.writes || site.is_strong()) {
+    check_and_record(checked());
+    return;
+  }
+  // A plain read of shared memory is entered in the cells only if a write follows.
+  shadow.deferred_reads.emplace_back(access, &site, warp.index, block.now);
+  if ((shadow.used_planes & conflicts_of_plain_read) != 0) {
+    check_against_shadow(checked(), conflicts_of_plain_read, false);
   }
 }
 

@@ -112,14 +112,26 @@ class TransferCheck {
   TransferRecord record_;
 };
 
-[[gnu::noinline]] void enter_launch(const RaceState& state, Shadow& shadow) {
+}  // namespace
+
+void check_transfer(RaceState& state, const Transfer& transfer) {
+  assert(transfer.bytes > 0);
+  if (transfer.from.buffer != nullptr) {
+    TransferCheck(state, transfer, transfer.from, false).run();
+  }
+  if (transfer.to.buffer != nullptr) {
+    TransferCheck(state, transfer, transfer.to, true).run();
+  }
+}
+
+void list_concurrent_transfers(const RaceState& state, Shadow& shadow) {
   const auto& work = state.history.current().work;
   shadow.launch = work.number;
   shadow.add_work(work);
   shadow.concurrent_transfers = concurrent_transfers(state.streams, shadow);
 }
 
-[[gnu::noinline]] void check_concurrent_transfers(const CheckedAccess& access) {
+void check_concurrent_transfers(const CheckedAccess& access) {
   const auto& where = access.where;
   const auto bytes = access.site.bytes;
   const auto [lowest, highest] = std::ranges::minmax(where.offsets);
@@ -133,27 +145,6 @@ class TransferCheck {
         report_race(access, lane, transfer);
       }
     });
-  }
-}
-
-}  // namespace
-
-void check_transfer(RaceState& state, const Transfer& transfer) {
-  assert(transfer.bytes > 0);
-  if (transfer.from.buffer != nullptr) {
-    TransferCheck(state, transfer, transfer.from, false).run();
-  }
-  if (transfer.to.buffer != nullptr) {
-    TransferCheck(state, transfer, transfer.to, true).run();
-  }
-}
-
-void check_against_transfers(const CheckedAccess& access) {
-  if (access.shadow.launch != access.state.history.current().work.number) {
-    enter_launch(access.state, access.shadow);
-  }
-  if (!access.shadow.concurrent_transfers.empty()) {
-    check_concurrent_transfers(access);
   }
 }
 

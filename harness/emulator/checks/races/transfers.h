@@ -11,7 +11,18 @@ namespace twinptx::emulator {
 // The transfer is the work that began last. Compares it with earlier ones and with kernels.
 void check_transfer(RaceState& state, const Transfer& transfer);
 
+// The two slow parts of the next.
+[[gnu::noinline]] void list_concurrent_transfers(const RaceState& state, Shadow& shadow);
+[[gnu::noinline]] void check_concurrent_transfers(const CheckedAccess& access);
+
 // Compares a kernel's access to global memory with the transfers that its launch may overlap.
-void check_against_transfers(const CheckedAccess& access);
+inline void check_against_transfers(const CheckedAccess& access) {
+  if (access.shadow.launch != access.state.history.current().work.number) {
+    list_concurrent_transfers(access.state, access.shadow);
+  }
+  if (!access.shadow.concurrent_transfers.empty()) {
+    check_concurrent_transfers(access);
+  }
+}
 
 }  // namespace twinptx::emulator
