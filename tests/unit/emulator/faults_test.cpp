@@ -1,3 +1,4 @@
+#include "model/findings/kernel_faults.h"
 #include "unit/emulator/kernel_run.h"
 
 namespace twinptx::emulator {
@@ -13,6 +14,16 @@ TEST(Faults, FirstThreadPastTheEndIsNamed) {
   EXPECT_EQ(run.result.fault, Fault::illegal_address);
   EXPECT_THAT(run.findings(), ElementsAre("out-of-bounds/global@1: thread 17 of block 1 writes 4 "
                                           "bytes at offset 4096 of allocation 1 (4096 bytes)"));
+}
+
+TEST(Faults, FindingHoldsItsValues) {
+  const auto finding = KernelRun("st.u32 [%mine+3900], 1;", {.blocks = 2}).device.findings().at(0);
+  const auto* invalid = finding.values.get_if<findings::InvalidAccess>();
+  ASSERT_NE(invalid, nullptr);
+  EXPECT_EQ(invalid->access.thread.thread, 17);
+  EXPECT_EQ(invalid->access.thread.block, 1);
+  EXPECT_EQ(invalid->place.offset, 4096);
+  EXPECT_EQ(invalid->place.buffer.number, 1);
 }
 
 TEST(Faults, EachSpaceHasBounds) {

@@ -1,5 +1,7 @@
 // What a race's report says, and the cases that compiled code cannot pin down. tests/races holds
 // the twins in CUDA C++.
+#include "model/findings/races.h"
+
 #include <map>
 
 #include "emulator/checks/races/vector_clock.h"
@@ -29,6 +31,19 @@ TEST(Races, ReportHasBothAccessesThePlaceAndACount) {
   EXPECT_EQ(finding.severity, Severity::error);
   EXPECT_EQ(finding.related.at(0).location, (Location{"/src/k.cu", 1}));
   EXPECT_THAT(finding.variables, ElementsAre("tile"));
+}
+
+TEST(Races, RepeatedFindingHoldsItsCountAndTheValuesOfTheFirst) {
+  const auto finding =
+      KernelRun("st.u32 [%data], %b;", {.blocks = 3, .threads = 1}).device.findings().at(0);
+  const auto* repeated = finding.values.get_if<findings::RepeatedFinding>();
+  ASSERT_NE(repeated, nullptr);
+  EXPECT_EQ(repeated->count, 2);
+  const auto* race = repeated->first.get_if<findings::DataRace>();
+  ASSERT_NE(race, nullptr);
+  EXPECT_EQ(race->diagnosis.reason, findings::RaceReason::between_blocks);
+  EXPECT_EQ(race->access.thread.block, 1);
+  EXPECT_EQ(race->other.thread.block, 0);
 }
 
 TEST(Races, StoresOfOneValueAreAWarningUntilOneDiffers) {
