@@ -71,4 +71,34 @@ test_only_lower_rows_may_be_included() {
   said 'unlisted is not in the table'
 }
 
+# Gives the tree an emulator whose layers keep to their rules.
+write_emulator() {
+  # shellcheck disable=SC2016 # Markdown's backquotes
+  echo '| 2 | `emulator` | |' >>"$tree/docs/architecture.md"
+  write harness/emulator/device.h '#include "emulator/checks/races/clock.h"' '#include "emulator/ptx/load.h"'
+  write harness/emulator/core/warp.h '#include "emulator/device.h"' '#include "support/text.h"'
+  write harness/emulator/checks/races/clock.h '#include "emulator/core/warp.h"'
+  write harness/emulator/ptx/load.h '#include "emulator/semantics/add.h"' '#include "ptx/module.h"'
+}
+
+test_emulator_layers_may_include_those_below() {
+  write_emulator
+  run 0 scripts/lint
+}
+
+test_emulator_core_knows_no_front_end_and_no_check() {
+  write_emulator
+  write harness/emulator/core/up.h '#include "emulator/ptx/load.h"' \
+    '#include "emulator/checks/races/clock.h"' '#include "ptx/module.h"' '#include "../checks/bounds.h"'
+  write harness/emulator/semantics/add.h '#include "sass/instruction.h"'
+  write harness/emulator/unlisted/new.h '#pragma once'
+  run 1 scripts/lint
+  said '^harness/emulator/core/up.h:1: .*emulator/core includes emulator/ptx'
+  said '^harness/emulator/core/up.h:2: .*emulator/core includes emulator/checks'
+  said '^harness/emulator/core/up.h:3: .*emulator/core includes ptx, but is not its front end'
+  said '^harness/emulator/core/up.h:4: .*a relative include'
+  said '^harness/emulator/semantics/add.h:1: .*includes sass'
+  said 'emulator/unlisted is not among the layers'
+}
+
 run_tests
