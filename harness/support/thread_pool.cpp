@@ -15,6 +15,7 @@ struct ThreadPool::Loop {
   std::size_t next = 0;
   std::size_t running = 0;
   std::exception_ptr failure;
+  std::size_t failed_index = 0;
 };
 
 ThreadPool::ThreadPool(int threads) : most_workers_(static_cast<std::size_t>(threads - 1)) {
@@ -74,8 +75,9 @@ void ThreadPool::run_next_index(Loop& loop, Lock& lock) {
     failure = std::current_exception();
   }
   lock.lock();
-  if (failure && !loop.failure) {
+  if (failure && (!loop.failure || index < loop.failed_index)) {
     loop.failure = failure;
+    loop.failed_index = index;
     loop.next = loop.count;
     open_loops_.remove(&loop);
   }

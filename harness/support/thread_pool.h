@@ -23,8 +23,8 @@ class ThreadPool {
   ThreadPool& operator=(const ThreadPool&) = delete;
   ~ThreadPool();
 
-  // Calls body(0) to body(count - 1). After an exception no further index starts, and the first
-  // exception is thrown again here. Call it from one thread, or from a body.
+  // Calls body(0) to body(count - 1). After an exception no further index starts, and that of the
+  // lowest index is thrown again here. Call it from one thread, or from a body.
   void parallel_for(std::size_t count, const Body& body);
 
  private:

@@ -121,6 +121,22 @@ TEST(Parallel, InnerLoopGetsTheThreadsThatTheOuterLeavesFree) {
   EXPECT_EQ(met, 2);
 }
 
+TEST(Parallel, ExceptionOfTheLowestIndexWinsEvenIfItComesLast) {
+  std::atomic<bool> second_has_thrown = false;
+  const auto fail = [&](std::size_t index) {
+    if (index == 0) {
+      second_has_thrown.wait(false);
+      std::this_thread::sleep_for(std::chrono::milliseconds(20));
+    } else {
+      second_has_thrown = true;
+      second_has_thrown.notify_one();
+    }
+    throw Error("index {}", index);
+  };
+  EXPECT_THAT([&] { parallel_for(2, 2, fail); },
+              testing::ThrowsMessage<Error>(testing::StrEq("index 0")));
+}
+
 TEST(Parallel, ExceptionInAnInnerLoopStopsItAndLeavesThePoolUsable) {
   ThreadPool pool(1);
   int visits = 0;
