@@ -9,6 +9,8 @@ set_source_files_properties(support/fmt_library.cpp PROPERTIES SKIP_UNITY_BUILD_
 twinptx_module(model USES support LINKS twinptx_dep::demangle)
 
 twinptx_module(ptx USES model)
+# One unity file, so that the lexer can be inlined into the parsers.
+set_target_properties(twinptx_ptx PROPERTIES UNITY_BUILD_BATCH_SIZE 0)
 twinptx_module(binary USES model LINKS twinptx_dep::zstd twinptx_dep::lz4)
 twinptx_module(toolchain USES model)
 target_compile_definitions(twinptx_toolchain PRIVATE

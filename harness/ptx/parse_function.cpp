@@ -6,6 +6,7 @@
 #include "ptx/module.h"
 #include "ptx/parse_variable.h"
 #include "ptx/positions.h"
+#include "ptx/scopes.h"
 #include "support/text.h"
 
 namespace twinptx::ptx {
@@ -16,39 +17,12 @@ using Form = Operand::Form;
 
 constexpr std::size_t deepest_scope = 256;
 
-// Inline assembly opens a scope, whose registers and labels may hide outer ones.
-struct Scope {
-  std::size_t parent = 0;
-  std::size_t depth = 0;
-  std::unordered_map<std::string_view, std::pair<Kind, std::size_t>> names;
-  // By name, or by the prefix of "%r<9>". A register gets its index when it is first used.
-  std::unordered_map<std::string_view, Register> register_types;
-  std::unordered_map<std::string_view, std::pair<Register, std::int64_t>> register_ranges;
-
-  [[nodiscard]] std::optional<Register> register_type(std::string_view name) const {
-    if (const auto single = register_types.find(name); single != register_types.end()) {
-      return single->second;
-    }
-    const auto digits = name.find_last_not_of("0123456789") + 1;
-    const auto range = register_ranges.find(name.substr(0, digits));
-    const auto number = parse_integer(name.substr(digits));
-    if (range != register_ranges.end() && number && *number < range->second.second) {
-      return range->second.first;
-    }
-    return std::nullopt;
-  }
-};
-
 // "name: .branchtargets a, b;", whose labels may be defined later.
 struct BranchList {
   std::size_t label = 0;
   std::size_t scope = 0;
   std::string_view names;
 };
-
-Register register_like(const Variable& variable) {
-  return {variable.name, variable.type, variable.is_vector};
-}
 
 // "%tid.x". A component that the register cannot have makes it unknown.
 Term special_term(std::string_view word) {
@@ -97,18 +71,17 @@ class BodyParser {
     } else if (lexer_.accept("{")) {
       open_scope();
     } else if (lexer_.accept("}")) {
-      scope_ = scopes_[scope_].parent;
+      scopes_.close();
     } else if (!lexer_.accept(";")) {
       parse_instruction_or_label();
     }
   }
 
   void open_scope() {
-    if (scopes_[scope_].depth == deepest_scope) {
+    if (scopes_.depth() == deepest_scope) {
       throw lexer_.error(fmt::format("braces nest more than {} deep", deepest_scope));
     }
-    scopes_.push_back({.parent = scope_, .depth = scopes_[scope_].depth + 1});
-    scope_ = scopes_.size() - 1;
+    scopes_.open();
   }
 
   void parse_directive(std::string_view token) {
@@ -130,11 +103,10 @@ class BodyParser {
     for (bool more = true; more; more = lexer_.accept(",")) {
       const auto variable = parse_declarator(lexer_, type);
       if (lexer_.accept("<")) {
-        scopes_[scope_].register_ranges[variable.name] = {register_like(variable),
-                                                          lexer_.integer()};
+        scopes_.declare_registers(variable, lexer_.integer());
         lexer_.expect(">");
       } else if (variable.space == StateSpace::reg) {
-        scopes_[scope_].register_types[variable.name] = register_like(variable);
+        scopes_.declare_register(variable);
       } else {
         declare(variable);
       }
@@ -144,9 +116,9 @@ class BodyParser {
 
   void declare(const Variable& variable) {
     if (variable.space == StateSpace::reg) {
-      scopes_[scope_].register_types[variable.name] = register_like(variable);
+      scopes_.declare_register(variable);
     } else {
-      scopes_[scope_].names[variable.name] = {Kind::variable, function_.variables.size()};
+      scopes_.declare_variable(variable.name, function_.variables.size());
     }
     function_.variables.push_back(variable);
   }
@@ -169,7 +141,7 @@ class BodyParser {
         parse_mnemonic(spelling), guard, {}, positions_.current(), positions_.is_borrowed()};
     instruction.operands = parse_operands(instruction.opcode == Opcode::call);
     function_.instructions.push_back(std::move(instruction));
-    scope_of_.push_back(scope_);
+    scope_of_.push_back(scopes_.current());
   }
 
   void parse_label(std::string_view name) {
@@ -178,9 +150,9 @@ class BodyParser {
       return;
     }
     if (lexer_.accept(".branchtargets")) {
-      branch_lists_.push_back({function_.labels.size(), scope_, lexer_.statement()});
+      branch_lists_.push_back({function_.labels.size(), scopes_.current(), lexer_.statement()});
     }
-    scopes_[scope_].names[name] = {Kind::label, function_.labels.size()};
+    scopes_.declare_label(name, function_.labels.size());
     function_.labels.push_back({name, function_.instructions.size()});
   }
 
@@ -270,37 +242,14 @@ class BodyParser {
 
   // "%r1.b0" selects a part of %r1.
   Term resolve(std::string_view word) {
-    const auto name = before(word, ".");
-    for (auto at = scope_;; at = scopes_[at].parent) {
-      auto& scope = scopes_[at];
-      if (const auto known = scope.names.find(name); known != scope.names.end()) {
-        // A label waits for resolve_labels: an inner scope may yet define one of that name.
-        const auto [kind, index] = known->second;
-        return Term{.kind = kind == Kind::label ? Kind::symbol : kind, .index = index};
-      }
-      if (const auto type = scope.register_type(name)) {
-        scope.names[name] = {Kind::reg, function_.registers.size()};
-        function_.registers.push_back({name, type->type, type->is_vector});
-        return Term{.kind = Kind::reg, .index = function_.registers.size() - 1};
-      }
-      if (at == 0) {
-        return undeclared_term(word);
-      }
+    if (const auto term = scopes_.find_operand(before(word, "."), function_.registers)) {
+      return *term;
     }
-  }
-
-  [[nodiscard]] std::optional<std::size_t> find_label(std::string_view name, std::size_t at) const {
-    for (; at != 0; at = scopes_[at].parent) {
-      const auto known = scopes_[at].names.find(name);
-      if (known != scopes_[at].names.end() && known->second.first == Kind::label) {
-        return known->second.second;
-      }
-    }
-    return std::nullopt;
+    return undeclared_term(word);
   }
 
   [[nodiscard]] std::size_t require_label(std::string_view name, std::size_t scope) const {
-    if (const auto label = find_label(name, scope)) {
+    if (const auto label = scopes_.find_label(name, scope)) {
       return *label;
     }
     throw Error("PTX function {} branches to the unknown label {}", function_.declaration->name,
@@ -328,8 +277,7 @@ class BodyParser {
   Lexer lexer_;
   Function function_;
   PositionReader positions_;
-  std::vector<Scope> scopes_{1};  // the first holds the parameters
-  std::size_t scope_ = 0;
+  Scopes scopes_;
   std::vector<std::size_t> scope_of_;  // by instruction
   std::vector<BranchList> branch_lists_;
   std::vector<Operand> gathered_operands_;

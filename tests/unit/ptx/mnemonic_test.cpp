@@ -60,5 +60,24 @@ TEST(Mnemonic, SpecialRegistersHaveAnAxis) {
   EXPECT_EQ(term(3).special, SpecialRegister::unknown);
 }
 
+TEST(Mnemonic, VideoOperandsHaveASignAndASelector) {
+  const Parsed parsed(kernel_with("vmad.u32.u32.u32 %r1, -%r2.b31, %r3.h1, %r4.x;"));
+  const auto term = [&](std::size_t index) { return *single_term(parsed.at(0), index); };
+  EXPECT_THAT(selector_of(term(0))->elements, testing::IsEmpty());
+  EXPECT_TRUE(term(1).minus);
+  EXPECT_THAT(selector_of(term(1))->elements, testing::ElementsAre(3, 1));
+  EXPECT_EQ(selector_of(term(2))->element_bits, 16U);
+  EXPECT_FALSE(selector_of(term(3)).has_value());
+}
+
+TEST(Mnemonic, VariablesAndRegistersHaveTypes) {
+  const Parsed parsed(kernel_with(".shared .v2 .f32 tile[4]; mov.u64 %rd1, tile;"));
+  const auto& tile = parsed.function().variables.at(1);
+  EXPECT_EQ(tile.space, StateSpace::shared);
+  EXPECT_EQ(tile.type, Type::f32);
+  EXPECT_EQ(tile.bytes, 32);
+  EXPECT_EQ(parsed.function().registers.at(0).type, Type::b64);
+}
+
 }  // namespace
 }  // namespace twinptx::ptx
