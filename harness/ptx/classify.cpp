@@ -19,7 +19,7 @@ std::string opcode_shape(const Instruction& instruction, std::string opcode) {
 std::string operation_name(const Instruction& instruction, const ListingLine& line) {
   std::string name(opcode_spelling(instruction));
   if (line.access) {
-    name.append(".").append(space_name(line.access->space));
+    name.append(".").append(name_of(line.access->space));
     name.append(".").append(std::to_string(line.access->bits));
     if (line.readonly) {
       name += ".nc";

@@ -22,8 +22,18 @@ inline double root(double a) {
   return std::sqrt(a);
 }
 inline double reciprocal_root(double a) { return 1 / root(a); }
-inline double sine(double a) { return std::isinf(a) ? not_a_number : std::sin(a); }
-inline double cosine(double a) { return std::isinf(a) ? not_a_number : std::cos(a); }
+inline double sine(double a) {
+  if (std::isinf(a)) {
+    return not_a_number;
+  }
+  return std::sin(a);
+}
+inline double cosine(double a) {
+  if (std::isinf(a)) {
+    return not_a_number;
+  }
+  return std::cos(a);
+}
 inline double power_of_two(double a) { return std::exp2(std::clamp(a, -200.0, 200.0)); }
 inline double hyperbolic_tangent(double a) { return std::tanh(a); }
 inline double logarithm(double a) {

@@ -15,18 +15,28 @@ U64 add(U64 old, U64 b, U64 /*c*/, bool /*shared*/) {
 }
 template <class T>
 U64 min(U64 old, U64 b, U64 /*c*/, bool /*shared*/) {
-  return static_cast<T>(b) < static_cast<T>(old) ? b : old;
+  return static_cast<Cell<T>>(std::min(static_cast<T>(old), static_cast<T>(b)));
 }
 template <class T>
 U64 max(U64 old, U64 b, U64 /*c*/, bool /*shared*/) {
-  return static_cast<T>(b) > static_cast<T>(old) ? b : old;
+  return static_cast<Cell<T>>(std::max(static_cast<T>(old), static_cast<T>(b)));
 }
 inline U64 bit_and(U64 old, U64 b, U64 /*c*/, bool /*shared*/) { return old & b; }
 inline U64 bit_or(U64 old, U64 b, U64 /*c*/, bool /*shared*/) { return old | b; }
 inline U64 bit_xor(U64 old, U64 b, U64 /*c*/, bool /*shared*/) { return old ^ b; }
 inline U64 exch(U64 /*old*/, U64 b, U64 /*c*/, bool /*shared*/) { return b; }
-inline U64 cas(U64 old, U64 b, U64 c, bool /*shared*/) { return old == b ? c : old; }
-inline U64 inc(U64 old, U64 b, U64 /*c*/, bool /*shared*/) { return old >= b ? 0 : old + 1; }
+inline U64 cas(U64 old, U64 b, U64 c, bool /*shared*/) {
+  if (old == b) {
+    return c;
+  }
+  return old;
+}
+inline U64 inc(U64 old, U64 b, U64 /*c*/, bool /*shared*/) {
+  if (old >= b) {
+    return 0;
+  }
+  return old + 1;
+}
 inline U64 dec(U64 old, U64 b, U64 /*c*/, bool /*shared*/) {
   if (old == 0 || old > b) {
     return b;

@@ -131,8 +131,11 @@ T szext(T a, U32 bits) {
 // The position of the set bit that is number `offset`, counting up or down from `base`.
 inline U32 fns(U32 mask, U32 base, S32 offset) {
   constexpr U32 not_found = ~U32{0};
+  if (offset == 0 && (shr(mask, base) & 1) == 0) {
+    return not_found;
+  }
   if (offset == 0) {
-    return (shr(mask, base) & 1) != 0 ? base : not_found;
+    return base;
   }
   const int step = offset > 0 ? 1 : -1;
   for (U32 at = base; at < 32; at += step) {

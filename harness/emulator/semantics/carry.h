@@ -29,7 +29,10 @@ U128 widened(T value, bool is_signed) {
 // flag is set when there was no borrow. Only an addc that follows can tell.
 template <class T>
 U128 sum_with_carry(Form form, T a, T b, T c, bool flag) {
-  const unsigned carry = form.carry_in ? flag : form.kind == Kind::sub;
+  unsigned carry = form.kind == Kind::sub;
+  if (form.carry_in) {
+    carry = flag;
+  }
   if (form.kind == Kind::add) {
     return U128{a} + b + carry;
   }

@@ -91,7 +91,7 @@ struct Loop {
 #pragma GCC unroll 4
     for (std::size_t lane = 0; lane < warp_size; ++lane) {
       test |= lane_bits[lane] &
-              (0 - Mask{holds(relation, flushed<ftz>(a[lane]), flushed<ftz>(b[lane]))});
+              in_all_lanes(holds(relation, flushed<ftz>(a[lane]), flushed<ftz>(b[lane])));
     }
     const auto form = from_detail<Form>(operation.detail);
     if (form.combine == Combine::none && form.output == Output::predicate) {
@@ -124,7 +124,11 @@ void run_on_halves(const Operation& operation, Word* frame, Mask mask) {
     return result;
   };
   const Mask first = test(0);
-  write_results(operation, frame, mask, first, form.pair ? test(16) : ~first);
+  Mask second = ~first;
+  if (form.pair) {
+    second = test(16);
+  }
+  write_results(operation, frame, mask, first, second);
 }
 
 template <class T>

@@ -73,11 +73,15 @@ U64 limited(U64 bits, const Form& form) {
 U64 from_integer(U64 bits, const Form& form) {
   const S64 narrow = extended(bits, form.from.bits(), form.from.is_signed());
   const bool negative = form.from.is_signed() && narrow < 0;
-  const S128 value = negative ? S128{narrow} : S128{static_cast<U64>(narrow)};
+  S128 value = static_cast<U64>(narrow);
+  auto magnitude = static_cast<U64>(narrow);
+  if (negative) {
+    value = narrow;
+    magnitude = 0 - magnitude;
+  }
   if (!form.to.is_float()) {
     return to_integer(value, form.to, form.sat);
   }
-  const auto magnitude = static_cast<U64>(negative ? -value : value);
   return limited(encode_exact(form.to.format(), negative, magnitude, 0, form.rounding), form);
 }
 
@@ -93,8 +97,11 @@ U64 from_float(U64 bits, const Form& form) {
   if (!form.to.is_float()) {
     return float_to_integer(value, form);
   }
+  if (std::isnan(value) && form.sat) {
+    return 0;
+  }
   if (std::isnan(value)) {
-    return form.sat ? 0 : converted_nan(value, form);
+    return converted_nan(value, form);
   }
   if (form.ftz && to == f32_format) {
     return limited(encode_flushing(to, value, form.rounding), form);

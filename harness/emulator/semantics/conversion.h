@@ -75,7 +75,10 @@ To truncated(From a) {
   if (std::isnan(a)) {
     return To{sizeof(From) == 8} << 31;
   }
-  return a > 0 ? Limits::max() : Limits::min();
+  if (a > 0) {
+    return Limits::max();
+  }
+  return Limits::min();
 }
 
 template <class From>

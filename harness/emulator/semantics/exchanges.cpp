@@ -4,6 +4,7 @@
 #include <optional>
 
 #include "emulator/core/collectives.h"
+#include "emulator/semantics/lanes.h"
 
 namespace twinptx::emulator::semantics {
 namespace {
@@ -59,7 +60,7 @@ void write_group_predicate(const LaneGroup& group, Mask value) {
 
 void write_vote(LaneGroups groups, bool holds) {
   for (const auto& group : groups) {
-    write_group_predicate(group, holds ? all_lanes : 0);
+    write_group_predicate(group, in_all_lanes(holds));
   }
 }
 
@@ -192,7 +193,7 @@ void match_all(Warp& /*warp*/, LaneGroups groups) {
   const LaneInputs inputs(groups);
   for (const auto& group : groups) {
     const auto alike = inputs.lanes_like(first_lane(inputs.lanes), group.collective().wide);
-    const Mask all_alike = alike == inputs.lanes ? all_lanes : 0;
+    const Mask all_alike = in_all_lanes(alike == inputs.lanes);
     write_value(group, inputs.lanes & all_alike);
     write_group_predicate(group, all_alike);
   }

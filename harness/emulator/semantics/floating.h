@@ -33,7 +33,8 @@ T unless_tiny(T value, T doubled) {
   constexpr T least = std::numeric_limits<T>::min();
   const bool borderline = ftz && std::abs(value) == least;
   const bool tiny = ftz && std::abs(doubled) < 2 * least;
-  return std::bit_cast<T>(borderline && tiny ? bits_of(value) & sign_bit<T> : bits_of(value));
+  const auto bits = bits_of(value);
+  return std::bit_cast<T>(borderline && tiny ? bits & sign_bit<T> : bits);
 }
 
 template <class T, bool ftz>

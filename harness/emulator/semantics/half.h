@@ -32,7 +32,9 @@ inline U32 narrow_to_f16(U32 a) {
 }
 
 inline U32 narrow_to_bf16(U32 a) {
-  return (a & 0x7fffffff) > 0x7f800000 ? 0x7fff : (a + 0x7fff + (a >> 16 & 1)) >> 16;
+  const bool is_nan = (a & 0x7fffffff) > 0x7f800000;
+  const U32 rounded = (a + 0x7fff + (a >> 16 & 1)) >> 16;
+  return is_nan ? 0x7fff : rounded;
 }
 
 struct HalfForm {

@@ -3,6 +3,9 @@
 // The function's signature says how slots are read and written: the result goes to slot 0 and
 // parameter i comes from slot i + 1. A bool is a predicate. A last parameter that is a reference is
 // the operation's `detail`.
+//
+// A function that is to vectorise computes both alternatives and then selects one with `?:`, as a
+// branch would keep the loop scalar.
 #pragma once
 
 #include <array>
@@ -49,6 +52,9 @@ inline constexpr std::size_t words_of = sizeof(Cell<T>) / sizeof(Word);
 
 // `bits` is at most 64.
 constexpr U64 low_bits(unsigned bits) { return bits < 64 ? (U64{1} << bits) - 1 : ~U64{0}; }
+
+// A predicate that is the same in every lane.
+constexpr Mask in_all_lanes(bool holds) { return 0 - Mask{holds}; }
 
 // The low `bits` of `value`, which are 1 to 64, as a number.
 constexpr S64 extended(U64 value, unsigned bits, bool is_signed) {
@@ -167,7 +173,7 @@ struct Lift<function, Result (*)(Parameters...), std::index_sequence<index...>> 
       const unsigned lane = std::countr_zero(mask);
       const Result result = function(sources[lane]...);
       if constexpr (std::is_same_v<Result, bool>) {
-        write_predicate(frame, destination, Mask{1} << lane, 0 - Mask{result});
+        write_predicate(frame, destination, Mask{1} << lane, in_all_lanes(result));
       } else {
         store_lane(frame + destination, lane, result);
       }
@@ -194,7 +200,10 @@ struct Lift<function, Result (*)(Parameters...), std::index_sequence<index...>> 
 
 template <auto function>
 Run vectorised() {
-  return use_avx2() ? Lift<function>::avx2 : Lift<function>::baseline;
+  if (use_avx2()) {
+    return Lift<function>::avx2;
+  }
+  return Lift<function>::baseline;
 }
 
 template <auto function>

@@ -174,7 +174,10 @@ void run_product(const Operation& operation, Word* frame, Mask mask) {
     accumulate(product.shape, left, right, sums, double_dot);
     set_host_rounding(Rounding::nearest_even);
   } else {
-    const auto dot = a.type.bits == 8 ? byte_float_dot : narrow_float_dot;
+    auto dot = narrow_float_dot;
+    if (a.type.bits == 8) {
+      dot = byte_float_dot;
+    }
     accumulate(product.shape, factors(a.type, left), factors(b.type, right), sums,
                [&](auto... all) { return dot(product, all...); });
   }

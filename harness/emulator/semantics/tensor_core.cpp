@@ -79,9 +79,11 @@ U64 fused_dot_product(std::span<const Factor> a, std::span<const Factor> b, Fact
   const S64 sum = static_cast<S64>(c.significand * two_to_the(c.exponent + kept_bits - largest)) +
                   sums[0] + sums[1] + sums[2] + sums[3];
   const double value = static_cast<double>(sum) * two_to_the(largest - kept_bits);
-  const bool truncates = result == f32_format && std::abs(value) < 0x1p128;
-  const U64 bits =
-      encode(result, value, truncates ? Rounding::toward_zero : Rounding::nearest_even);
+  auto rounding = Rounding::nearest_even;
+  if (result == f32_format && std::abs(value) < 0x1p128) {
+    rounding = Rounding::toward_zero;
+  }
+  const U64 bits = encode(result, value, rounding);
   if (bits == result.sign()) {
     return 0;
   }

@@ -1,6 +1,7 @@
 #include "emulator/semantics/memory/mbarrier.h"
 
 #include "emulator/core/access.h"
+#include "emulator/semantics/lanes.h"
 
 namespace twinptx::emulator::semantics {
 namespace {
@@ -41,10 +42,6 @@ void count_arrivals(ArrivalCounter& counter, Word count) {
   }
 }
 
-void write_phase_ended(Word* frame, Slot done, unsigned lane, bool ended) {
-  write_predicate(frame, done, lane_bit(lane), ended ? all_lanes : 0);
-}
-
 }  // namespace
 
 Action mbarrier_init(const MbarrierOperand& barrier, Slot count) {
@@ -74,14 +71,14 @@ Action mbarrier_arrive_for_copies(const MbarrierOperand& barrier, bool counts) {
 Action mbarrier_test_state(const MbarrierOperand& barrier, Slot done, Slot state) {
   return on_counter(barrier, [=](ArrivalCounter& counter, Word* frame, unsigned lane) {
     const Word phase = read_lane<ArrivalCounter>(frame, state, lane).phase;
-    write_phase_ended(frame, done, lane, phase != counter.phase);
+    write_predicate(frame, done, lane_bit(lane), in_all_lanes(phase != counter.phase));
   });
 }
 
 Action mbarrier_test_parity(const MbarrierOperand& barrier, Slot done, Slot parity) {
   return on_counter(barrier, [=](ArrivalCounter& counter, Word* frame, unsigned lane) {
     const Word phase = read_lane<Word>(frame, parity, lane) & 1;
-    write_phase_ended(frame, done, lane, phase != counter.phase);
+    write_predicate(frame, done, lane_bit(lane), in_all_lanes(phase != counter.phase));
   });
 }
 
