@@ -14,19 +14,28 @@ namespace {
 // Only comments and .version may precede .target.
 constexpr std::size_t longest_ptx_preamble = 1 << 20;
 
+// "sm_90" of the line ".target sm_90, debug". Empty if the text is no PTX.
+std::string ptx_target(std::string_view bytes) {
+  const auto preamble = bytes.substr(0, longest_ptx_preamble);
+  const auto text = preamble.substr(0, preamble.find('\0'));
+  for (auto rest = text; !rest.empty(); rest = after(rest, "\n")) {
+    const auto line = trim(before(rest, "\n"));
+    if (line.starts_with(".target")) {
+      const auto target = after(line, "sm_");
+      const std::string number(target.begin(), std::ranges::find_if_not(target, is_word));
+      return number.empty() ? "" : "sm_" + number;
+    }
+  }
+  return "";
+}
+
 // A bare cubin or PTX text names its own architecture.
 DeviceCode bare_code(std::string_view bytes) {
   if (is_cubin(bytes)) {
     return {CodeKind::cubin, parse_cubin(bytes).arch, bytes};
   }
-  const auto preamble = bytes.substr(0, longest_ptx_preamble);
-  for (auto rest = preamble.substr(0, preamble.find('\0')); !rest.empty();
-       rest = after(rest, "\n")) {
-    if (const auto line = trim(before(rest, "\n")); line.starts_with(".target")) {
-      const auto target = after(line, "sm_");
-      const std::string number(target.begin(), std::ranges::find_if_not(target, is_word));
-      return {number.empty() ? CodeKind::other : CodeKind::ptx, "sm_" + number, bytes};
-    }
+  if (auto arch = ptx_target(bytes); !arch.empty()) {
+    return {CodeKind::ptx, std::move(arch), bytes};
   }
   return {.payload = bytes};
 }
@@ -44,8 +53,9 @@ Fatbin parse_offload_binaries(std::string_view bytes) {
     const auto binary = rest.slice(0, rest.at<std::uint64_t>(8));
     const ByteReader reader(binary, "an offload binary");
     const auto entry = reader.at<std::uint64_t>(16);
-    code.push_back(bare_code(
-        reader.slice(reader.at<std::uint64_t>(entry + 24), reader.at<std::uint64_t>(entry + 32))));
+    const auto image_bytes = reader.at<std::uint64_t>(entry + 32);
+    const auto image_offset = reader.at<std::uint64_t>(entry + 24);
+    code.push_back(bare_code(reader.slice(image_offset, image_bytes)));
     bytes.remove_prefix(at + binary.size());
   }
   return code;
@@ -56,6 +66,18 @@ void refuse_host_lto(std::string_view symbols) {
   if (contains(symbols, "__cudaRegister")) {
     throw Error("the device code is within an object for link-time optimisation")
         .hint("pass the linked program or library, or build without -flto");
+  }
+}
+
+// For a file with no fatbin, which must not pass for one that has no device code.
+void refuse_hidden_device_code(const Elf& elf) {
+  for (const auto& section : elf.sections) {
+    if (section.name == ".nvFatBinSegment") {
+      throw Error("the file registers a fatbin that it does not hold: it is stripped or damaged");
+    }
+    if (section.name.starts_with(".gnu.lto_.symtab")) {
+      refuse_host_lto(section.bytes);
+    }
   }
 }
 
@@ -76,13 +98,8 @@ std::vector<Fatbin> fatbins_of_host_file(std::string_view bytes) {
   if (linked.empty() || elf.header.e_type == ET_REL) {
     append(linked, relocatable);
   }
-  for (const auto& section : linked.empty() ? elf.sections : std::vector<ElfSection>{}) {
-    if (section.name == ".nvFatBinSegment") {
-      throw Error("the file registers a fatbin that it does not hold: it is stripped or damaged");
-    }
-    if (section.name.starts_with(".gnu.lto_.symtab")) {
-      refuse_host_lto(section.bytes);
-    }
+  if (linked.empty()) {
+    refuse_hidden_device_code(elf);
   }
   return linked;
 }
@@ -106,22 +123,51 @@ std::vector<Fatbin> fatbins_of_member(std::string_view name, std::string_view by
     refuse_host_lto(bytes);
     return {};
   }
+  const auto extension = name.substr(std::min(name.rfind('.'), name.size()));
   const bool is_code = is_elf(bytes) || is_fatbin(bytes) || is_archive(bytes) ||
-                       is_one_of(name.substr(std::min(name.rfind('.'), name.size())),
-                                 {".o", ".ptx", ".cubin", ".fatbin"});
-  return is_code ? fatbins_of(bytes) : std::vector<Fatbin>{};
+                       is_one_of(extension, {".o", ".ptx", ".cubin", ".fatbin"});
+  if (!is_code) {
+    return {};
+  }
+  return fatbins_of(bytes);
 }
 
 // A unit has one cubin and one PTX for an architecture. A fatbin with more holds several units.
-std::vector<Fatbin> units_in(const std::vector<Fatbin>& fatbins) {
-  std::vector<Fatbin> units;
+std::vector<Fatbin> units_in(const Fatbin& fatbin) {
+  std::vector<Fatbin> units(1);
+  std::map<std::pair<CodeKind, std::string_view>, std::size_t> earlier_entries;
+  for (const auto& code : fatbin) {
+    std::size_t unit = 0;
+    if (code.kind != CodeKind::other) {
+      unit = earlier_entries[{code.kind, code.arch}]++;
+    }
+    units.resize(std::max(units.size(), unit + 1));
+    units[unit].push_back(code);
+  }
+  return units;
+}
+
+// By the label of the archive's member, which is empty for any other file.
+using UnitsByMember = std::map<std::string, std::vector<Fatbin>>;
+
+void add_units(const std::vector<Fatbin>& fatbins, std::vector<Fatbin>& units) {
   for (const auto& fatbin : fatbins) {
-    const auto first = units.size();
-    units.emplace_back();
-    std::map<std::pair<CodeKind, std::string_view>, std::size_t> seen;
-    for (const auto& code : fatbin) {
-      const auto at = first + (code.kind == CodeKind::other ? 0 : seen[{code.kind, code.arch}]++);
-      (at == units.size() ? units.emplace_back() : units[at]).push_back(code);
+    append(units, units_in(fatbin));
+  }
+}
+
+UnitsByMember units_of_archive(std::string_view bytes, const MemberReader& read_member) {
+  UnitsByMember units;
+  for (const auto& member : parse_archive(bytes)) {
+    if (member.is_elsewhere && !read_member) {
+      throw Error("a thin archive holds no code");
+    }
+    const auto contents = member.is_elsewhere ? read_member(member.name) : member.bytes;
+    const auto name = member.name.substr(member.name.rfind('/') + 1);
+    try {
+      add_units(fatbins_of_member(name, contents), units[fmt::format("({})", name)]);
+    } catch (const Error& error) {
+      throw Error("in its member {}: {}", name, error.what()).hint(error.hint());
     }
   }
   return units;
@@ -131,28 +177,20 @@ std::vector<Fatbin> units_in(const std::vector<Fatbin>& fatbins) {
 
 std::vector<EmbeddedUnit> find_device_code(std::string_view bytes,
                                            const MemberReader& read_member) {
-  std::map<std::string, std::vector<Fatbin>> by_member;
+  UnitsByMember by_member;
   if (is_archive(bytes)) {
-    for (const auto& member : parse_archive(bytes)) {
-      if (member.is_elsewhere && !read_member) {
-        throw Error("a thin archive holds no code");
-      }
-      const auto contents = member.is_elsewhere ? read_member(member.name) : member.bytes;
-      const auto name = member.name.substr(member.name.rfind('/') + 1);
-      try {
-        append(by_member[fmt::format("({})", name)], units_in(fatbins_of_member(name, contents)));
-      } catch (const Error& error) {
-        throw Error("in its member {}: {}", name, error.what()).hint(error.hint());
-      }
-    }
+    by_member = units_of_archive(bytes, read_member);
   } else {
-    by_member[""] = units_in(fatbins_of(bytes));
+    add_units(fatbins_of(bytes), by_member[""]);
   }
   std::vector<EmbeddedUnit> units;
   for (const auto& [member, fatbins] : by_member) {
     for (std::size_t at = 0; at < fatbins.size(); ++at) {
-      units.push_back(
-          {fatbins.size() == 1 ? member : fmt::format("{}#{}", member, at + 1), fatbins[at]});
+      auto label = member;
+      if (fatbins.size() > 1) {
+        label += fmt::format("#{}", at + 1);
+      }
+      units.push_back({label, fatbins[at]});
     }
   }
   return units;

@@ -1,5 +1,6 @@
 #include "binary/cubin.h"
 
+#include <cassert>
 #include <unordered_map>
 #include <unordered_set>
 
@@ -12,6 +13,9 @@ namespace {
 
 constexpr std::uint16_t cuda_machine = 190;
 constexpr std::uint8_t kernel_symbol_bit = 0x10;
+constexpr std::uint8_t format_with_payload = 4;  // and the last of the known ones
+constexpr std::uint32_t unknown_stack_size = 0xffffffff;
+constexpr std::uint16_t no_register_cap = 255;
 
 enum class Attribute : std::uint8_t {
   max_threads = 0x05,
@@ -43,55 +47,85 @@ const ElfSection* find_section(const Sections& sections, const std::string& name
   return found == sections.end() ? nullptr : found->second;
 }
 
-std::vector<Record> read_records(const ElfSection* section) {
-  std::vector<Record> records;
-  for (ByteReader reader(section ? section->bytes : "", "the cubin's information");
-       !reader.done();) {
-    const auto format = reader.read<std::uint8_t>();
-    if (format < 1 || format > 4) {
-      throw damaged_cubin(fmt::format("has a record of the unknown format {}", format));
-    }
-    const bool has_payload = format == 4;
-    Record record{reader.read<Attribute>(), reader.read<std::uint16_t>()};
-    for (ByteReader payload(reader.take(has_payload ? record.value : 0), "a record");
-         payload.rest().size() >= 4;) {
+Record read_record(ByteReader& reader) {
+  const auto format = reader.read<std::uint8_t>();
+  if (format < 1 || format > format_with_payload) {
+    throw damaged_cubin(fmt::format("has a record of the unknown format {}", format));
+  }
+  Record record{reader.read<Attribute>(), reader.read<std::uint16_t>()};
+  if (format == format_with_payload) {
+    ByteReader payload(reader.take(record.value), "a record");
+    while (payload.rest().size() >= sizeof(std::uint32_t)) {
       record.words.push_back(payload.read<std::uint32_t>());
     }
-    records.push_back(std::move(record));
+  }
+  return record;
+}
+
+// None if the section is missing.
+std::vector<Record> read_records(const ElfSection* section) {
+  std::vector<Record> records;
+  if (section == nullptr) {
+    return records;
+  }
+  for (ByteReader reader(section->bytes, "the cubin's information"); !reader.done();) {
+    records.push_back(read_record(reader));
   }
   return records;
 }
 
+// CUDA 13 moved the fields of e_flags.
+bool is_abi_8(const Elf& elf) { return elf.header.e_ident[EI_ABIVERSION] >= 8; }
+
 int arch_number(const Elf& elf) {
-  const bool is_abi_8 = elf.header.e_ident[EI_ABIVERSION] >= 8;
-  return static_cast<int>(elf.header.e_flags >> (is_abi_8 ? 8 : 0) & 0xff);
+  const int shift = is_abi_8(elf) ? 8 : 0;
+  return static_cast<int>((elf.header.e_flags >> shift) & 0xff);
 }
 
 // The "a" of sm_90a: a flag bit up to CUDA 12, and a record since.
 bool is_arch_specific(const Elf& elf, const Sections& sections) {
-  const auto bit = elf.header.e_ident[EI_ABIVERSION] >= 8 ? 0x8U : 0x800U;
+  const auto bit = is_abi_8(elf) ? 0x8U : 0x800U;
+  const auto says_so = [](const Record& record) {
+    return record.attribute == Attribute::arch_specific && record.value == 1;
+  };
   return (elf.header.e_flags & bit) != 0 ||
-         std::ranges::any_of(
-             read_records(find_section(sections, ".nv.compat")), [](const Record& record) {
-               return record.attribute == Attribute::arch_specific && record.value == 1;
-             });
+         std::ranges::any_of(read_records(find_section(sections, ".nv.compat")), says_so);
+}
+
+std::string arch_name(const Elf& elf, const Sections& sections) {
+  auto name = fmt::format("sm_{}", arch_number(elf));
+  if (is_arch_specific(elf, sections)) {
+    name += 'a';
+  }
+  return name;
+}
+
+// The annotations are pairs of {kind, code offset}.
+std::int64_t count_spill_sites(const std::vector<std::uint32_t>& annotations) {
+  constexpr std::uint32_t spill_or_refill = 1;
+  std::int64_t count = 0;
+  for (std::size_t at = 0; at + 1 < annotations.size(); at += 2) {
+    if (annotations[at] == spill_or_refill) {
+      ++count;
+    }
+  }
+  return count;
 }
 
 void read_kernel_record(const Record& record, const std::vector<ElfSymbol>& symbols,
                         CubinKernel& kernel) {
   const auto& words = record.words;
   const auto attribute = record.attribute;
-  if ((attribute == Attribute::max_threads || attribute == Attribute::required_threads) &&
-      words.size() == 3) {
+  const bool is_block_size =
+      attribute == Attribute::max_threads || attribute == Attribute::required_threads;
+  if (is_block_size && words.size() == 3) {
+    // The masks keep the product of damaged sizes from overflowing.
     kernel.facts.launch_bound_threads =
         std::int64_t{words[0] & 0xffff} * (words[1] & 0xffff) * (words[2] & 0xffff);
-  } else if (attribute == Attribute::register_cap && record.value < 255) {
+  } else if (attribute == Attribute::register_cap && record.value < no_register_cap) {
     kernel.facts.register_cap = record.value;
   } else if (attribute == Attribute::annotations) {
-    // Pairs of {kind, code offset}; kind 1 is a spill or refill.
-    for (std::size_t at = 0; at + 1 < words.size(); at += 2) {
-      kernel.spill_sites += words[at] == 1 ? 1 : 0;
-    }
+    kernel.spill_sites += count_spill_sites(words);
   } else if (attribute == Attribute::externs) {
     for (const auto index : words) {
       kernel.external_calls.push_back(index < symbols.size() ? symbols[index].name : "?");
@@ -101,40 +135,62 @@ void read_kernel_record(const Record& record, const std::vector<ElfSymbol>& symb
 
 // Records of {symbol, value}.
 void read_file_record(const Record& record, KernelFacts& facts) {
+  assert(record.words.size() == 2);
   const auto value = record.words[1];
   if (record.attribute == Attribute::register_count) {
     facts.registers = value;
   } else if (record.attribute == Attribute::frame_size) {
     facts.frame_bytes = value;
-  } else if (record.attribute == Attribute::stack_size && value != 0xffffffff) {
+  } else if (record.attribute == Attribute::stack_size && value != unknown_stack_size) {
     facts.stack_bytes = value;
   }
 }
 
-// From sm_90 on, a linked kernel's section includes the 1,024 bytes that the system reserves.
+// From sm_90 on, a linked kernel's section includes the bytes that the system reserves.
 std::int64_t shared_bytes(const Elf& elf, const ElfSection* section) {
-  const auto size = section ? static_cast<std::int64_t>(section->header.sh_size & 0xffffffff) : 0;
+  constexpr std::int64_t reserved_bytes = 1024;
+  if (section == nullptr) {
+    return 0;
+  }
+  const auto size = static_cast<std::int64_t>(section->header.sh_size & 0xffffffff);
   const bool has_reserve = arch_number(elf) >= 90 && elf.header.e_type != ET_REL;
-  return has_reserve && size >= 1024 ? size - 1024 : size;
+  if (has_reserve && size >= reserved_bytes) {
+    return size - reserved_bytes;
+  }
+  return size;
+}
+
+bool is_defined_kernel(const Elf64_Sym& symbol) {
+  return ELF64_ST_TYPE(symbol.st_info) == STT_FUNC && (symbol.st_other & kernel_symbol_bit) != 0 &&
+         symbol.st_shndx != SHN_UNDEF;
 }
 
 CubinKernel read_kernel(const Elf& elf, const Sections& sections,
                         const std::vector<ElfSymbol>& symbols, std::size_t index) {
   CubinKernel kernel{.symbol = symbols[index].name, .symbol_index = index};
-  const auto own = [&](std::string_view prefix) {
+  const auto own_section = [&](std::string_view prefix) {
     return find_section(sections, fmt::format("{}.{}", prefix, kernel.symbol));
   };
   for (const auto* prefix : {".text", ".nv.info"}) {
-    if (own(prefix) == nullptr || own(prefix)->bytes.empty()) {
+    if (own_section(prefix) == nullptr || own_section(prefix)->bytes.empty()) {
       throw damaged_cubin(fmt::format("has no {} for {}", prefix, kernel.symbol));
     }
   }
-  kernel.code = own(".text")->bytes;
-  kernel.facts.shared_bytes = shared_bytes(elf, own(".nv.shared"));
-  for (const auto& record : read_records(own(".nv.info"))) {
+  kernel.code = own_section(".text")->bytes;
+  kernel.facts.shared_bytes = shared_bytes(elf, own_section(".nv.shared"));
+  for (const auto& record : read_records(own_section(".nv.info"))) {
     read_kernel_record(record, symbols, kernel);
   }
   return kernel;
+}
+
+// The function whose code a section's header points to. Empty if there is none.
+std::string_view owning_function(const ElfSection& section, const Elf& elf) {
+  const auto code = section.header.sh_info;
+  if (code >= elf.sections.size()) {
+    return "";
+  }
+  return after(elf.sections[code].name, ".text.");
 }
 
 // Only a kernel has a bank of parameters, so one whose symbol was lost shows by that.
@@ -152,8 +208,7 @@ void require_all_kernels(const Cubin& cubin, const Elf& elf) {
       throw damaged_cubin(fmt::format("has no symbol for {}", after(section.name, bank)));
     }
     // Memory names the code that it belongs to twice: by index, and in its own name.
-    const auto code = section.header.sh_info;
-    const auto owner = code < elf.sections.size() ? after(elf.sections[code].name, ".text.") : "";
+    const auto owner = owning_function(section, elf);
     if (section.header.sh_type == SHT_NOBITS && symbols.contains(owner) &&
         !section.name.starts_with(".nv.local") && after(section.name, ".nv.shared.") != owner) {
       throw damaged_cubin(fmt::format("has memory of an unknown kind for {}", owner));
@@ -177,16 +232,13 @@ Cubin parse_cubin(std::string_view bytes) {
   for (const auto& section : elf.sections) {
     sections.emplace(section.name, &section);
   }
-  Cubin cubin{
-      .arch = fmt::format("sm_{}{}", arch_number(elf), is_arch_specific(elf, sections) ? "a" : ""),
-      .relocatable = elf.header.e_type == ET_REL};
+  Cubin cubin{.arch = arch_name(elf, sections), .relocatable = elf.header.e_type == ET_REL};
   const auto symbols = read_symbols(elf);
   std::unordered_map<std::size_t, std::size_t> kernel_of_symbol;
   for (std::size_t index = 0; index < symbols.size(); ++index) {
     const auto& [name, entry] = symbols[index];
     cubin.has_trigonometry = cubin.has_trigonometry || contains(name, "__cudart_i2opi");
-    if (ELF64_ST_TYPE(entry.st_info) == STT_FUNC && (entry.st_other & kernel_symbol_bit) != 0 &&
-        entry.st_shndx != SHN_UNDEF) {
+    if (is_defined_kernel(entry)) {
       kernel_of_symbol[index] = cubin.kernels.size();
       cubin.kernels.push_back(read_kernel(elf, sections, symbols, index));
     }

@@ -20,23 +20,36 @@ std::string_view arch_suffix(std::uint64_t flags) {
   if ((flags & arch_specific_flag) != 0) {
     return "a";
   }
-  return (flags & family_specific_flag) != 0 ? "f" : "";
+  if ((flags & family_specific_flag) != 0) {
+    return "f";
+  }
+  return "";
+}
+
+CodeKind code_kind(std::uint16_t kind) {
+  switch (kind) {
+    case 1:
+      return CodeKind::ptx;
+    case 2:
+      return CodeKind::cubin;
+    default:
+      return CodeKind::other;
+  }
 }
 
 DeviceCode read_entry(ByteReader& entries) {
-  const auto header_size = ByteReader(entries.rest(), "a fatbin entry").at<std::uint32_t>(4);
-  const ByteReader header(entries.take(header_size), "a fatbin entry's header");
-  const auto kind = header.at<std::uint16_t>(0);
+  const auto header_bytes = ByteReader(entries.rest(), "a fatbin entry").at<std::uint32_t>(4);
+  const ByteReader header(entries.take(header_bytes), "a fatbin entry's header");
+  const auto kind = code_kind(header.at<std::uint16_t>(0));
   const auto flags = header.at<std::uint64_t>(40);
-  DeviceCode code{.kind = kind == 1 ? CodeKind::ptx : CodeKind::other,
+  DeviceCode code{.kind = kind,
                   .arch = fmt::format("sm_{}{}", header.at<std::uint32_t>(28), arch_suffix(flags)),
                   .payload = entries.take(header.at<std::uint64_t>(8))};
-  code.kind = kind == 2 ? CodeKind::cubin : code.kind;
   // Code for link-time optimisation is packed in a way of its own.
-  if (code.kind != CodeKind::other && (flags & (lz4_flag | zstd_flag)) != 0) {
+  if (kind != CodeKind::other && (flags & (lz4_flag | zstd_flag)) != 0) {
+    const auto packed_bytes = header.at<std::uint32_t>(16);
     code.compression = (flags & zstd_flag) != 0 ? Compression::zstd : Compression::lz4;
-    code.payload =
-        ByteReader(code.payload, "a fatbin entry").slice(0, header.at<std::uint32_t>(16));
+    code.payload = ByteReader(code.payload, "a fatbin entry").slice(0, packed_bytes);
     code.plain_bytes = header.at<std::uint64_t>(56);
   }
   return code;
@@ -77,12 +90,27 @@ std::string unpack_zstd(std::string_view payload, std::uint64_t plain_bytes) {
 }
 
 std::string decompress(const DeviceCode& code) {
-  auto plain = code.compression == Compression::zstd ? unpack_zstd(code.payload, code.plain_bytes)
-                                                     : unpack_lz4(code.payload, code.plain_bytes);
+  if (code.compression == Compression::none) {
+    return std::string(code.payload);
+  }
+  const auto unpack_payload = code.compression == Compression::zstd ? unpack_zstd : unpack_lz4;
+  auto plain = unpack_payload(code.payload, code.plain_bytes);
   if (plain.empty() || plain.size() != code.plain_bytes) {
     throw Error("a compressed fatbin entry for {} is damaged", code.arch);
   }
   return plain;
+}
+
+// PTX is padded with NUL bytes, and a bare file may have a byte-order mark.
+void trim_ptx(std::string& text, std::string_view arch) {
+  constexpr std::string_view byte_order_mark = "\xEF\xBB\xBF";
+  text.resize(text.find_last_not_of('\0') + 1);
+  if (text.empty() || text.find('\0') != std::string::npos) {
+    throw Error("the PTX for {} is damaged: it is empty or holds NUL bytes", arch);
+  }
+  if (text.starts_with(byte_order_mark)) {
+    text.erase(0, byte_order_mark.size());
+  }
 }
 
 }  // namespace
@@ -115,13 +143,9 @@ std::string unpack(const DeviceCode& code) {
     throw Error("the code for {} has {} MiB; the limit is {} MiB", code.arch, size >> 20,
                 limit >> 20);
   }
-  auto plain = code.compression == Compression::none ? std::string(code.payload) : decompress(code);
+  auto plain = decompress(code);
   if (code.kind == CodeKind::ptx) {
-    plain.resize(plain.find_last_not_of('\0') + 1);
-    if (plain.empty() || plain.find('\0') != std::string::npos) {
-      throw Error("the PTX for {} is damaged: it is empty or holds NUL bytes", code.arch);
-    }
-    plain.erase(0, plain.starts_with("\xEF\xBB\xBF") ? 3 : 0);
+    trim_ptx(plain, code.arch);
   }
   return plain;
 }

@@ -15,25 +15,37 @@ std::int64_t figure_before(std::string_view line, std::string_view label) {
   throw Error("ptxas printed figures in a form that is not understood: {}", trim(line));
 }
 
+FunctionUsage read_usage(std::string_view line) {
+  return {.frame_bytes = figure_before(line, "bytes stack frame"),
+          .spill_store_bytes = figure_before(line, "bytes spill stores"),
+          .spill_load_bytes = figure_before(line, "bytes spill loads")};
+}
+
+const FunctionUsage* find_usage(const UsageByFunction& table, std::string_view function) {
+  const auto found = table.find(function);
+  return found == table.end() ? nullptr : &found->second;
+}
+
 }  // namespace
 
 const FunctionUsage* PtxasLog::find(std::string_view kernel, std::string_view function) const {
-  const auto own = by_kernel.find(kernel);
-  const auto& table =
-      own != by_kernel.end() && own->second.contains(function) ? own->second : functions;
-  const auto found = table.find(function);
-  return found == table.end() ? nullptr : &found->second;
+  if (const auto own = by_kernel.find(kernel); own != by_kernel.end()) {
+    if (const auto* usage = find_usage(own->second, function)) {
+      return usage;
+    }
+  }
+  return find_usage(functions, function);
 }
 
 PtxasLog parse_ptxas_log(std::string_view log) {
   PtxasLog result;
   std::string kernel;
-  std::string function;
+  std::string function;  // that the line before announced
   for (const auto line : split_lines(log)) {
     if (!function.empty()) {
-      result.by_kernel[kernel][function] = result.functions[function] = {
-          figure_before(line, "bytes stack frame"), figure_before(line, "bytes spill stores"),
-          figure_before(line, "bytes spill loads")};
+      const auto usage = read_usage(line);
+      result.functions[function] = usage;
+      result.by_kernel[kernel][function] = usage;
     } else if (contains(line, "Compiling entry function '")) {
       kernel = before(after(line, "'"), "'");
     }
