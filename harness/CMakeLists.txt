@@ -75,8 +75,7 @@ twinptx_embed("${page_scripts}" generated/page_script.inc)
 twinptx_embed("${CMAKE_CURRENT_SOURCE_DIR}/report/html/page.css" generated/page_style.inc)
 twinptx_embed("${PROJECT_SOURCE_DIR}/docs/rules.md" generated/rules_page.inc)
 
-twinptx_module(project USES analysis golden)
-twinptx_module(policy USES project)
+twinptx_module(policy USES golden source)
 twinptx_module(workspace USES binary crosscheck toolchain
                LINKS nlohmann_json::nlohmann_json twinptx_dep::toml)
 twinptx_module(pipeline USES analysis bench diff policy sass workspace)

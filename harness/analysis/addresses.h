@@ -1,5 +1,5 @@
-// What can be proved about the addresses of a PTX function: which are neighbours, and how well
-// they are aligned.
+// What can be proved about the addresses of a PTX function: which are neighbours (by
+// value numbering of affine expressions), and how well they are aligned (by known bits).
 #pragma once
 
 #include <cstdint>

@@ -1,40 +1,33 @@
 #include "analysis/blame.h"
 
-#include <filesystem>
+#include <cassert>
 #include <set>
 
 namespace twinptx::analysis {
 namespace {
 
-// A line on which a slot is touched, or through which the touching code was inlined.
-struct Witness {
+// A line on which a slot is used, or through which the code that uses it was inlined.
+struct UseLine {
   Location location;
   bool is_store = false;
 
-  auto operator<=>(const Witness&) const = default;
+  auto operator<=>(const UseLine&) const = default;
 };
 
-Location position_location(const ptx::Position& position) {
-  return {std::filesystem::path(position.file).lexically_normal(), position.line};
-}
-
-std::set<Witness> witnesses_of(const StackSlot& slot) {
+std::set<UseLine> use_lines_of(const StackSlot& slot) {
   const auto& body = *slot.flow->body;
-  std::set<std::pair<int, bool>> positions;
-  for (const auto& site : slot.touches) {
-    const bool is_store = ptx::base_opcode(site.instruction()) == "st" &&
-                          !ptx::has_modifier(site.instruction(), ".param");
-    for (int at = body.user_positions[site.index];
-         at >= 0 && positions.emplace(at, is_store).second;) {
-      at = body.function.positions[static_cast<std::size_t>(at)].inlined_at;
+  std::set<UseLine> lines{{function_location(body)}};
+  std::set<std::pair<int, bool>> visited;
+  for (const auto& use : slot.uses) {
+    const bool is_store = writes_slot(use);
+    int at = body.user_positions[use.index];
+    while (at >= 0 && visited.emplace(at, is_store).second) {
+      const auto& position = body.function.positions[static_cast<std::size_t>(at)];
+      lines.insert({location_of(position), is_store});
+      at = position.inlined_at;
     }
   }
-  std::set<Witness> witnesses{{function_location(body)}};
-  for (const auto& [at, is_store] : positions) {
-    witnesses.insert(
-        {position_location(body.function.positions[static_cast<std::size_t>(at)]), is_store});
-  }
-  return witnesses;
+  return lines;
 }
 
 bool is_in_scope(const DeclaredVariable& variable, const Location& location,
@@ -52,44 +45,76 @@ bool lives_per_thread(const DeclaredVariable& variable, const SourceFiles& sourc
          });
 }
 
-// 0 if the variable cannot be the one.
-int plausibility(const DeclaredVariable& variable, const StackSlot& slot,
-                 const std::set<Witness>& witnesses, const SourceFiles& sources) {
-  constexpr int most_padding = 15;
-  if (variable.is_pointer || variable.bytes == 0 || variable.bytes > slot.bytes ||
-      slot.bytes - variable.bytes > most_padding) {
-    return 0;
-  }
-  int mentions = 0;
+bool could_fill(const DeclaredVariable& variable, const StackSlot& slot) {
+  return !variable.is_pointer && variable.bytes != 0 && variable.bytes <= slot.bytes &&
+         slot.bytes - variable.bytes <= most_padding_bytes;
+}
+
+// What the lines that use a slot say of one variable.
+struct Mentions {
   bool in_scope = false;
   bool is_passed = false;
-  for (const auto& [location, is_store] : witnesses) {
-    if (is_in_scope(variable, location, sources)) {
-      in_scope = true;
-      const auto names = location.line >= variable.location.line ? names_at(sources, location)
-                                                                 : source::StatementNames{};
-      is_passed = is_passed || is_in(variable.name, names.passed);
-      mentions += is_in(variable.name, names.all) ? 1 : 0;
-      mentions += is_in(variable.name, is_store ? names.assigned : names.loaded) ? 2 : 0;
+  int lines = 0;  // that name it
+  int matching_accesses =
+      0;  // that write it where the slot is written, or read it where it is read
+};
+
+Mentions find_mentions(const DeclaredVariable& variable, const std::set<UseLine>& use_lines,
+                       const SourceFiles& sources) {
+  Mentions mentions;
+  for (const auto& [location, is_store] : use_lines) {
+    if (!is_in_scope(variable, location, sources)) {
+      continue;
+    }
+    mentions.in_scope = true;
+    if (location.line < variable.location.line) {
+      continue;
+    }
+    const auto names = names_at(sources, location);
+    mentions.is_passed = mentions.is_passed || is_in(variable.name, names.passed);
+    if (is_in(variable.name, names.all)) {
+      ++mentions.lines;
+    }
+    if (is_in(variable.name, is_store ? names.assigned : names.loaded)) {
+      ++mentions.matching_accesses;
     }
   }
-  // Scalars of the right size abound, so one counts only if it is handed on and its address
-  // escapes.
-  const bool possible = variable.is_aggregate || (is_passed && slot.escapes);
-  if (!in_scope || !possible || !lives_per_thread(variable, sources)) {
+  return mentions;
+}
+
+// 0 if the variable cannot be the one.
+int plausibility(const DeclaredVariable& variable, const StackSlot& slot,
+                 const std::set<UseLine>& use_lines, const SourceFiles& sources) {
+  if (!could_fill(variable, slot)) {
     return 0;
   }
-  return 1 + 4 * mentions + (variable.bytes == slot.bytes ? 6 : 0) +
-         (variable.is_parameter ? 0 : 2);
+  const auto mentions = find_mentions(variable, use_lines, sources);
+  // Scalars of the right size abound, so one counts only if it is handed on and its address
+  // escapes.
+  const bool needs_memory = variable.is_aggregate || (mentions.is_passed && slot.escapes);
+  if (!mentions.in_scope || !needs_memory || !lives_per_thread(variable, sources)) {
+    return 0;
+  }
+  int score = 1 + 4 * mentions.lines + 8 * mentions.matching_accesses;
+  if (variable.bytes == slot.bytes) {
+    score += 6;
+  }
+  if (!variable.is_parameter) {
+    score += 2;
+  }
+  return score;
 }
 
 // The likeliest variables first.
 std::vector<DeclaredVariable> candidates_for(const StackSlot& slot, const DebugInfo& debug,
                                              const SourceFiles& sources) {
-  const auto witnesses = witnesses_of(slot);
+  if (slot.cause == StackCause::library) {
+    return {};
+  }
+  const auto use_lines = use_lines_of(slot);
   std::multimap<int, DeclaredVariable, std::greater<>> ranked;
   for (const auto& variable : debug.variables) {
-    if (const int score = plausibility(variable, slot, witnesses, sources); score > 0) {
+    if (const int score = plausibility(variable, slot, use_lines, sources); score > 0) {
       ranked.emplace(score, variable);
     }
   }
@@ -100,13 +125,16 @@ std::vector<DeclaredVariable> candidates_for(const StackSlot& slot, const DebugI
   return candidates;
 }
 
-bool is_same_variable(const DeclaredVariable& a, const DeclaredVariable& b) {
-  return a.name == b.name && a.location == b.location;
+const DeclaredVariable* find_variable(const std::vector<DeclaredVariable>& variables,
+                                      const DeclaredVariable& sought) {
+  const auto found = std::ranges::find_if(variables, [&](const DeclaredVariable& variable) {
+    return variable.name == sought.name && variable.location == sought.location;
+  });
+  return found == variables.end() ? nullptr : &*found;
 }
 
 bool holds(const StackSlot& slot, const DeclaredVariable& variable) {
-  return std::ranges::any_of(slot.variables,
-                             [&](const auto& own) { return is_same_variable(own, variable); });
+  return find_variable(slot.variables, variable) != nullptr;
 }
 
 bool is_placed(const DeclaredVariable& variable, const std::vector<StackSlot>& slots) {
@@ -116,32 +144,53 @@ bool is_placed(const DeclaredVariable& variable, const std::vector<StackSlot>& s
 // clang also lists the pointers and references that lead to a slot, and a library's own names.
 void keep_owners(StackSlot& slot, const DebugInfo& debug, const SourceFiles& sources) {
   std::vector<DeclaredVariable> owners;
-  for (auto variable : slot.variables) {
-    const auto declared = std::ranges::find_if(
-        debug.variables, [&](const auto& d) { return is_same_variable(d, variable); });
-    variable = declared == debug.variables.end() ? variable : *declared;
-    const bool repeated =
-        std::ranges::any_of(owners, [&](const auto& o) { return is_same_variable(o, variable); });
-    if (!variable.is_pointer && !repeated && sources.contains(variable.location.file)) {
+  for (const auto& listed : slot.variables) {
+    // The frame layout has only names and lines. The types are in the DWARF.
+    const auto* typed = find_variable(debug.variables, listed);
+    const auto& variable = typed != nullptr ? *typed : listed;
+    const bool is_repeated = find_variable(owners, variable) != nullptr;
+    if (!variable.is_pointer && !is_repeated && sources.contains(variable.location.file)) {
       owners.push_back(variable);
     }
   }
   slot.variables = std::move(owners);
 }
 
+// A variable that has no slot yet is preferred, if it is as good. Otherwise the best is taken
+// again, since a function that is inlined twice has its variables twice.
+const DeclaredVariable& choose_variable(const std::vector<DeclaredVariable>& candidates,
+                                        const std::vector<StackSlot>& slots) {
+  assert(!candidates.empty());
+  const auto& best = candidates.front();
+  const auto unplaced = std::ranges::find_if(
+      candidates, [&](const DeclaredVariable& variable) { return !is_placed(variable, slots); });
+  if (unplaced != candidates.end() && unplaced->function_line == best.function_line &&
+      unplaced->bytes == best.bytes) {
+    return *unplaced;
+  }
+  return best;
+}
+
 // A local that is passed by value to an inlined function shares the slot of that parameter, and is
 // what the user can change.
 void put_argument_first(StackSlot& slot, const std::vector<DeclaredVariable>& candidates,
                         const SourceFiles& sources) {
-  const auto witnesses = witnesses_of(slot);
+  if (slot.variables.empty() || !slot.variables[0].is_parameter) {
+    return;
+  }
+  const auto& parameter = slot.variables[0];
+  const auto use_lines = use_lines_of(slot);
+  const auto is_mentioned = [&](const DeclaredVariable& variable) {
+    return std::ranges::any_of(use_lines, [&](const UseLine& line) {
+      return is_in(variable.name, names_at(sources, line.location).all);
+    });
+  };
   const auto argument = std::ranges::find_if(candidates, [&](const DeclaredVariable& variable) {
-    return !variable.is_parameter && variable.bytes == slot.variables[0].bytes &&
-           variable.function_line != slot.variables[0].function_line && !holds(slot, variable) &&
-           std::ranges::any_of(witnesses, [&](const Witness& w) {
-             return is_in(variable.name, names_at(sources, w.location).all);
-           });
+    return !variable.is_parameter && variable.bytes == parameter.bytes &&
+           variable.function_line != parameter.function_line && !holds(slot, variable) &&
+           is_mentioned(variable);
   });
-  if (slot.variables[0].is_parameter && argument != candidates.end()) {
+  if (argument != candidates.end()) {
     slot.variables.insert(slot.variables.begin(), *argument);
   }
 }
@@ -156,23 +205,13 @@ void name_slots(std::vector<StackSlot>& slots, const Build& build, const SourceF
     keep_owners(slot, *build.debug, sources);
   }
   for (auto& slot : slots) {
-    const auto candidates = slot.cause == StackCause::library
-                                ? std::vector<DeclaredVariable>{}
-                                : candidates_for(slot, *build.debug, sources);
+    const auto candidates = candidates_for(slot, *build.debug, sources);
     if (slot.variables.empty() && !candidates.empty()) {
-      // A function that is inlined twice has its variables twice, so a name may be taken again.
-      const auto unplaced =
-          std::ranges::find_if(candidates, [&](const auto& v) { return !is_placed(v, slots); });
-      const bool as_good = unplaced != candidates.end() &&
-                           unplaced->function_line == candidates[0].function_line &&
-                           unplaced->bytes == candidates[0].bytes;
-      slot.variables = {as_good ? *unplaced : candidates[0]};
+      slot.variables = {choose_variable(candidates, slots)};
       slot.inferred = true;
       slot.bytes = slot.variables[0].bytes;  // the rest is padding
     }
-    if (!slot.variables.empty()) {
-      put_argument_first(slot, candidates, sources);
-    }
+    put_argument_first(slot, candidates, sources);
   }
 }
 
@@ -182,23 +221,28 @@ std::optional<DeclaredVariable> largest_register_aggregate(const Build& build,
   if (build.debug == nullptr || !build.ptx) {
     return std::nullopt;
   }
-  std::set<Location> lines;
+  std::set<Location> kernel_lines;
   for (const auto& position : build.ptx->bodies.front().function.positions) {
-    lines.insert(position_location(position));
+    kernel_lines.insert(location_of(position));
   }
+  const auto is_in_kernel = [&](const DeclaredVariable& variable) {
+    const auto next = kernel_lines.lower_bound(variable.location);
+    return next != kernel_lines.end() && is_in_scope(variable, *next, sources);
+  };
   // Anything smaller is no likelier than the scalars around it; anything larger cannot fit.
-  constexpr std::int64_t least_bytes = 32;
+  std::int64_t least_bytes = 32;
   const auto most_bytes =
       4 * build.facts.registers.value_or(0) + build.facts.frame_bytes.value_or(0);
   std::optional<DeclaredVariable> largest;
   for (const auto& variable : build.debug->variables) {
-    const auto next = lines.lower_bound(variable.location);
-    if (variable.is_aggregate && !variable.is_parameter &&
-        variable.bytes >= (largest ? largest->bytes + 1 : least_bytes) &&
-        variable.bytes <= most_bytes && next != lines.end() &&
-        is_in_scope(variable, *next, sources) && lives_per_thread(variable, sources) &&
+    const bool is_local_aggregate = variable.is_aggregate && !variable.is_parameter;
+    if (!is_local_aggregate || variable.bytes < least_bytes || variable.bytes > most_bytes) {
+      continue;
+    }
+    if (is_in_kernel(variable) && lives_per_thread(variable, sources) &&
         !is_placed(variable, slots)) {
       largest = variable;
+      least_bytes = variable.bytes + 1;
     }
   }
   return largest;

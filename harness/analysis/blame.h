@@ -1,6 +1,6 @@
 // Puts names to local memory. clang's frame layout gives them outright. Otherwise they are
 // inferred: a declared variable must have the slot's size and be in scope where the slot is
-// touched, and the one that those lines mention most is taken.
+// used, and the one that those lines mention most is taken.
 #pragma once
 
 #include <optional>

@@ -3,35 +3,49 @@
 #include <deque>
 #include <numeric>
 
-#include "support/text.h"
-
 namespace twinptx::analysis {
 namespace {
 
 using ptx::Term;
 
+std::uint8_t origin_of_term(const Term& term) {
+  if (term.kind == Term::Kind::special) {
+    return ptx::differs_by_lane(term.special) ? from_thread : from_launch;
+  }
+  if (term.kind == Term::Kind::symbol && term.text.starts_with("__cudart_")) {
+    return from_library_table;
+  }
+  return 0;
+}
+
+// Those that the instruction adds to the origins of the registers that it reads.
 std::uint8_t own_origins(const ptx::Instruction& instruction) {
   std::uint8_t origins = 0;
-  ptx::for_each_read(instruction, [&](const Term& term) {
-    if (term.kind == Term::Kind::special) {
-      origins |= term.text.starts_with("%tid") || term.text.starts_with("%lane") ? from_thread
-                                                                                 : from_launch;
-    } else if (term.kind == Term::Kind::symbol && term.text.starts_with("__cudart_")) {
-      origins |= from_library_table;
-    }
-  });
+  ptx::for_each_read(instruction, [&](const Term& term) { origins |= origin_of_term(term); });
   if (ptx::address_operand(instruction) != nullptr) {
-    origins |= ptx::has_modifier(instruction, ".param") ? from_parameter : from_memory;
+    origins |= instruction.space == ptx::StateSpace::param ? from_parameter : from_memory;
   }
   return origins;
 }
 
+bool is_register(const Term* term) { return term != nullptr && term->kind == Term::Kind::reg; }
+
 }  // namespace
 
 const ptx::Instruction* Dataflow::only_writer(const Term* term) const {
-  const bool once =
-      term != nullptr && term->kind == Term::Kind::reg && writers[term->index].size() == 1;
-  return once ? &instructions()[writers[term->index][0]] : nullptr;
+  if (!is_register(term) || writers[term->index].size() != 1) {
+    return nullptr;
+  }
+  return &instructions()[writers[term->index][0]];
+}
+
+std::span<const std::size_t> Dataflow::readers_of_result(
+    const ptx::Instruction& instruction) const {
+  const auto* result = ptx::single_term(instruction, 0);
+  if (!is_register(result)) {
+    return {};
+  }
+  return readers[result->index];
 }
 
 Dataflow make_dataflow(const ptx::Body& body) {
@@ -54,7 +68,7 @@ Dataflow make_dataflow(const ptx::Body& body) {
   return flow;
 }
 
-void iterate(const Dataflow& flow, const std::function<bool(std::size_t)>& step) {
+void iterate_to_fixed_point(const Dataflow& flow, const std::function<bool(std::size_t)>& step) {
   std::deque<std::size_t> pending(flow.instructions().size());
   std::iota(pending.begin(), pending.end(), 0);
   std::vector<bool> is_pending(pending.size(), true);
@@ -79,7 +93,7 @@ Marks propagate(
     const Dataflow& flow,
     const std::function<std::uint8_t(const ptx::Instruction&, std::uint8_t)>& transfer) {
   Marks marks(flow.writers.size());
-  iterate(flow, [&](std::size_t at) {
+  iterate_to_fixed_point(flow, [&](std::size_t at) {
     const auto& instruction = flow.instructions()[at];
     const auto result = transfer(instruction, marks_read(marks, instruction));
     bool grew = false;
@@ -93,7 +107,7 @@ Marks propagate(
 }
 
 std::uint8_t marks_of(const Marks& marks, const Term* term) {
-  return term != nullptr && term->kind == Term::Kind::reg ? marks[term->index] : 0;
+  return is_register(term) ? marks[term->index] : 0;
 }
 
 std::uint8_t marks_of(const Marks& marks, const ptx::Operand& operand) {

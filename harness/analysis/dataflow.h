@@ -1,9 +1,11 @@
-// Where the values in a PTX function come from. Control flow is ignored: a register stands for
-// everything that is ever written to it, which is nearly exact, since most are written once.
+// Where the values in a PTX function come from: def-use chains, and a taint analysis over them.
+// It is flow-insensitive: a register stands for everything that is ever written to it, which is
+// nearly exact, since most are written once.
 #pragma once
 
 #include <cstdint>
 #include <functional>
+#include <span>
 #include <vector>
 
 #include "ptx/instruction.h"
@@ -20,7 +22,8 @@ enum Origin : std::uint8_t {
   from_library_table = 16,  // libdevice's digits of 2/pi and its coefficients
 };
 
-using Marks = std::vector<std::uint8_t>;  // by register
+// By register, a set of taint bits. What they mean is up to the analysis that propagates them.
+using Marks = std::vector<std::uint8_t>;
 
 struct Dataflow {
   const ptx::Body* body = nullptr;
@@ -33,13 +36,16 @@ struct Dataflow {
   }
   // The instruction that writes the term's register, if exactly one does.
   [[nodiscard]] const ptx::Instruction* only_writer(const ptx::Term* term) const;
+  // The instructions that read the register which this one writes.
+  [[nodiscard]] std::span<const std::size_t> readers_of_result(
+      const ptx::Instruction& instruction) const;
 };
 
 Dataflow make_dataflow(const ptx::Body& body);
 
-// Calls step(instruction) for every instruction, and again for the readers of its destinations
-// whenever it returns true.
-void iterate(const Dataflow& flow, const std::function<bool(std::size_t)>& step);
+// A worklist algorithm. Calls step(instruction) for every instruction, and again for the readers of
+// its destinations whenever it returns true.
+void iterate_to_fixed_point(const Dataflow& flow, const std::function<bool(std::size_t)>& step);
 
 // Marks every register. transfer(instruction, marks of what it reads) gives its destinations'
 // marks.

@@ -1,41 +1,36 @@
 #include "analysis/measure.h"
 
-#include "analysis/occupancy.h"
+#include <cassert>
+
+#include "analysis/facts.h"
 #include "model/symbol_name.h"
-#include "support/error.h"
 
 namespace twinptx::analysis {
 namespace {
 
-void measure_instruction(const ptx::Instruction& instruction, KernelFacts& facts) {
-  auto& traits = *facts.traits;
-  if (const auto access = ptx::memory_access(instruction);
-      access && access->space != Space::param) {
-    ++(*facts.ptx_accesses)[*access];
-    traits.readonly_loads = traits.readonly_loads || ptx::has_modifier(instruction, ".nc");
-  }
-  const auto* callee = ptx::call_target(instruction);
-  traits.calls = traits.calls || (callee != nullptr && !ptx::is_library_function(callee->text));
-  traits.fp64 = traits.fp64 || is_fp64_arithmetic(instruction);
-  traits.wide_division = traits.wide_division || is_wide_division(instruction);
+Traits measure_traits(const FactInputs& inputs) {
+  assert(inputs.build.ptx);
+  Traits traits;
+#define TWINPTX_TRAIT(name, member, ...) traits.member = measure_##name(inputs);
+#include "model/facts.def"
+  return traits;
 }
 
-void measure_ptx(const ptx::Kernel& kernel, KernelFacts& facts) {
-  facts.depot_bytes = 0;
-  facts.ptx_accesses.emplace();
-  facts.traits.emplace();
+AccessCounts count_ptx_accesses(const ptx::Kernel& kernel) {
+  AccessCounts counts;
   for (const auto& body : kernel.bodies) {
-    for (const auto& variable : body.function.variables) {
-      *facts.depot_bytes += variable.space == ptx::StateSpace::local ? variable.bytes : 0;
-    }
     for (const auto& instruction : body.function.instructions) {
-      measure_instruction(instruction, facts);
+      const auto access = ptx::memory_access(instruction);
+      if (access && access->space != Space::param) {
+        ++counts[*access];
+      }
     }
   }
+  return counts;
 }
 
 // Until the link, nobody knows what a callee adds to the registers and the stack.
-std::string unlinked_callees(const Build& build) {
+Strings unlinked_callees(const Build& build) {
   auto callees = build.binary->external_calls;
   if (build.ptx) {
     append(callees, build.ptx->external_calls);
@@ -49,48 +44,38 @@ std::string unlinked_callees(const Build& build) {
       add_unique(names, canonical_name(callee).name);
     }
   }
-  if (build.ptx && names.empty()) {
+  return names;
+}
+
+// Empty if the figures are complete.
+std::string why_incomplete(const Build& build) {
+  if (!build.cubin->relocatable) {
     return "";
   }
-  return fmt::format("relocatable code that was not linked; its figures leave out {}",
-                     names.empty() ? "any function that it calls" : prose_list(names));
+  const auto callees = unlinked_callees(build);
+  if (build.ptx && callees.empty()) {
+    return "";
+  }
+  const auto left_out = callees.empty() ? "any function that it calls" : prose_list(callees);
+  return "relocatable code that was not linked; its figures leave out " + left_out;
 }
 
 }  // namespace
 
-bool is_fp64_arithmetic(const ptx::Instruction& instruction) {
-  return instruction.spelling.ends_with(".f64") &&
-         is_one_of(ptx::base_opcode(instruction), {"add", "sub", "mul", "fma", "mad", "div", "sqrt",
-                                                   "rsqrt", "rcp", "min", "max", "setp"});
-}
-
-bool is_wide_division(const ptx::Instruction& instruction) {
-  const auto* divisor = ptx::single_term(instruction, 2);
-  return is_one_of(instruction.spelling, {"div.s64", "div.u64", "rem.s64", "rem.u64"}) &&
-         divisor != nullptr && !divisor->is_constant();
-}
-
 KernelFacts measure(const Build& build, std::string_view arch) {
-  auto facts = build.binary->facts;
-  const auto symbol = build.binary->symbol;
-  if (build.log != nullptr) {
-    const auto* usage = build.log->find(symbol, symbol);
-    if (usage == nullptr) {
-      throw Error("ptxas printed no figures for {}, or not in a form that is understood", symbol);
-    }
-    facts.spill_store_bytes = usage->spill_store_bytes;
-    facts.spill_load_bytes = usage->spill_load_bytes;
-  }
+  assert(build.cubin != nullptr && build.binary != nullptr);
+  KernelFacts facts;
+  const FactInputs inputs{build, arch, facts};
+#define TWINPTX_FIGURE(name, ...) facts.name = measure_##name(inputs);
+#include "model/facts.def"
   if (build.ptx) {
-    measure_ptx(*build.ptx, facts);
+    facts.traits = measure_traits(inputs);
+    facts.ptx_accesses = count_ptx_accesses(*build.ptx);
   }
   if (build.sass != nullptr) {
     facts.sass_accesses = count_accesses(*build.sass);
   }
-  if (build.cubin->relocatable) {
-    facts.incomplete = unlinked_callees(build);
-  }
-  add_occupancy(facts, arch);
+  facts.incomplete = why_incomplete(build);
   return facts;
 }
 

@@ -1,13 +1,20 @@
-#include "analysis/occupancy.h"
-
+// The facts of theoretical occupancy, by CUDA's own calculator and with no dynamic shared memory.
+// They stay unknown for an architecture that the calculator does not know.
 #include <cuda_occupancy.h>
 
 #include <array>
+#include <cassert>
 
+#include "analysis/facts.h"
 #include "support/text.h"
 
 namespace twinptx::analysis {
 namespace {
+
+constexpr int assumed_block_threads = 256;  // for kernels with no launch bound
+constexpr int most_block_threads = 1024;
+constexpr int most_registers = 256;
+constexpr int warp_threads = 32;
 
 struct Multiprocessor {
   int capability;
@@ -27,10 +34,11 @@ cudaOccDeviceProp device_properties(const Multiprocessor& sm) {
   cudaOccDeviceProp device;
   device.computeMajor = sm.capability / 10;
   device.computeMinor = sm.capability % 10;
-  device.maxThreadsPerBlock = 1024;
+  device.maxThreadsPerBlock = most_block_threads;
   device.maxThreadsPerMultiprocessor = sm.threads;
-  device.regsPerBlock = device.regsPerMultiprocessor = 65536;
-  device.warpSize = 32;
+  device.regsPerMultiprocessor = 65536;
+  device.regsPerBlock = device.regsPerMultiprocessor;
+  device.warpSize = warp_threads;
   device.numSms = 1;
   device.sharedMemPerBlock = std::size_t{48} * 1024;
   device.sharedMemPerMultiprocessor = sm.shared_kib * 1024;
@@ -40,31 +48,66 @@ cudaOccDeviceProp device_properties(const Multiprocessor& sm) {
   return device;
 }
 
-}  // namespace
+const Multiprocessor* find_multiprocessor(std::string_view arch) {
+  const int capability = leading_integer<int>(after(arch, "_")).value_or(0);
+  const auto* sm = std::ranges::find(multiprocessors, capability, &Multiprocessor::capability);
+  return sm == multiprocessors.end() ? nullptr : sm;
+}
 
-void add_occupancy(KernelFacts& facts, std::string_view arch) {
-  const auto* sm =
-      std::ranges::find(multiprocessors, leading_integer<int>(after(arch, "_")).value_or(0),
-                        &Multiprocessor::capability);
-  const auto threads = facts.launch_bound_threads.value_or(assumed_block_threads);
-  if (sm == multiprocessors.end() || !facts.registers || !facts.shared_bytes || threads < 1 ||
-      threads > 1024 || *facts.registers > 256) {
-    return;
+Figure resident_blocks(const FactInputs& inputs, std::int64_t block_threads) {
+  const auto* sm = find_multiprocessor(inputs.arch);
+  const auto& facts = inputs.earlier;
+  if (sm == nullptr || !facts.registers || !facts.shared_bytes) {
+    return std::nullopt;
+  }
+  // A damaged cubin can hold any figures.
+  if (block_threads < 1 || block_threads > most_block_threads ||
+      *facts.registers > most_registers) {
+    return std::nullopt;
   }
   const auto device = device_properties(*sm);
   cudaOccFuncAttributes kernel;
-  kernel.maxThreadsPerBlock = 1024;
+  kernel.maxThreadsPerBlock = most_block_threads;
   kernel.numRegs = static_cast<int>(*facts.registers);
   kernel.sharedSizeBytes = static_cast<std::size_t>(*facts.shared_bytes);
   const cudaOccDeviceState state;
   cudaOccResult result{};
-  if (cudaOccMaxActiveBlocksPerMultiprocessor(&result, &device, &kernel, &state,
-                                              static_cast<int>(threads), 0) == CUDA_OCC_SUCCESS) {
-    facts.block_threads = threads;
-    facts.blocks_per_sm = result.activeBlocksPerMultiprocessor;
-    facts.occupancy_percent =
-        (100 * *facts.blocks_per_sm * ((threads + 31) / 32 * 32) + sm->threads / 2) / sm->threads;
+  const auto status = cudaOccMaxActiveBlocksPerMultiprocessor(&result, &device, &kernel, &state,
+                                                              static_cast<int>(block_threads), 0);
+  if (status != CUDA_OCC_SUCCESS) {
+    return std::nullopt;
   }
+  return result.activeBlocksPerMultiprocessor;
+}
+
+}  // namespace
+
+// What the occupancy was computed for, so it is unknown if that is.
+Figure measure_block_threads(const FactInputs& inputs) {
+  const auto threads = inputs.earlier.launch_bound_threads.value_or(assumed_block_threads);
+  if (!resident_blocks(inputs, threads)) {
+    return std::nullopt;
+  }
+  return threads;
+}
+
+Figure measure_blocks_per_sm(const FactInputs& inputs) {
+  if (!inputs.earlier.block_threads) {
+    return std::nullopt;
+  }
+  return resident_blocks(inputs, *inputs.earlier.block_threads);
+}
+
+Figure measure_occupancy_percent(const FactInputs& inputs) {
+  const auto& facts = inputs.earlier;
+  if (!facts.blocks_per_sm) {
+    return std::nullopt;
+  }
+  const auto* sm = find_multiprocessor(inputs.arch);
+  assert(sm != nullptr && facts.block_threads);
+  const auto block_warps = (*facts.block_threads + warp_threads - 1) / warp_threads;
+  const auto resident_threads = *facts.blocks_per_sm * block_warps * warp_threads;
+  return (100 * resident_threads + sm->threads / 2) / sm->threads;  // rounded to the nearest
 }
 
 }  // namespace twinptx::analysis

@@ -22,12 +22,12 @@ std::pair<Location, Strings> blame_pointer(const Location& location, bool is_sto
 std::vector<Finding> findings_by_pointer(const SitesByLine& accesses, const SourceFiles& sources) {
   std::map<Location, Finding> by_origin;
   for (const auto& [location, sites] : accesses) {
-    const auto access = *ptx::memory_access(sites.front().instruction());
+    const auto access = sites.front().access();
     const auto [origin, names] = blame_pointer(location, access.is_store, sources);
     auto& finding = by_origin[origin];
     finding.location = origin;
     finding.inferred = true;
-    finding.loop_depth = std::max(finding.loop_depth, finding_at(location, sites).loop_depth);
+    finding.loop_depth = std::max(finding.loop_depth, deepest_loop(sites));
     finding.bytes += access.bits / 8;
     for (const auto& name : names) {
       add_unique(finding.variables, name);
@@ -42,12 +42,6 @@ std::vector<Finding> findings_by_pointer(const SitesByLine& accesses, const Sour
     findings.push_back(std::move(finding));
   }
   return findings;
-}
-
-std::string through_pointer(const Finding& finding) {
-  return finding.variables.empty()
-             ? ""
-             : fmt::format(" through `{}`", join(finding.variables, "` or `"));
 }
 
 }  // namespace twinptx::analysis

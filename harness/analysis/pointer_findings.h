@@ -11,7 +11,4 @@ namespace twinptx::analysis {
 // accesses are related lines.
 std::vector<Finding> findings_by_pointer(const SitesByLine& accesses, const SourceFiles& sources);
 
-// " through `p`", or nothing if the pointer has no name.
-std::string through_pointer(const Finding& finding);
-
 }  // namespace twinptx::analysis

@@ -1,64 +1,43 @@
 #include "analysis/rules.h"
 
+#include <cassert>
+
 #include "analysis/rules/checks.h"
+#include "model/symbol_name.h"
 
 namespace twinptx::analysis {
 namespace {
 
-constexpr Evidence sass_only{.sass = true};
-constexpr Evidence sass_and_names{.sass = true, .names = true};
-
-constexpr Rule run_time_rule(std::string_view id, Severity severity) {
-  return {.id = id, .severity = severity, .is_run_time = true};
+Findings call_check(Rule rule, const Build& build, const Subject& subject) {
+  switch (rule) {
+#define TWINPTX_CHECKED_RULE(name, ...) \
+  case Rule::name:                      \
+    return check_##name(build, subject);
+#include "model/rules.def"
+    default:
+      assert(false && "the rule is raised elsewhere");
+      return {};
+  }
 }
-
-constexpr Rule rule_table[] = {
-    {"local-memory", Severity::error, check_local_memory, sass_and_names},
-    {"param-copy", Severity::error, check_param_copy, sass_and_names},
-    {"register-spill", Severity::error, check_register_spill, sass_and_names},
-    {"narrow-access", Severity::warning, check_narrow_access, sass_only},
-    {"generic-address", Severity::warning, check_generic_address, sass_only},
-    {"lost-readonly", Severity::warning, check_lost_readonly, sass_only},
-    {"fp64", Severity::warning, check_fp64},
-    {"call", Severity::warning, check_call},
-    {"slow-division", Severity::warning, check_slow_division},
-    {"precision", Severity::warning, check_precision},
-    {"occupancy", Severity::warning, check_occupancy},
-    {"unpaired-kernel", Severity::warning},
-    {"portability", Severity::warning},
-    {"golden", Severity::error},
-    {"expectation", Severity::error},
-    {"budget", Severity::error},
-    {"assertion", Severity::error},
-    {"stale-waiver", Severity::warning},
-    {"slowdown", Severity::error},
-    run_time_rule("result-mismatch", Severity::error),
-    run_time_rule("needs-gpu", Severity::warning),
-    run_time_rule("data-race", Severity::error),
-    run_time_rule("out-of-bounds", Severity::error),
-    run_time_rule("misaligned", Severity::error),
-    run_time_rule("deadlock", Severity::error),
-    run_time_rule("collective-mask", Severity::error),
-    run_time_rule("kernel-abort", Severity::error),
-    run_time_rule("uninitialized-read", Severity::warning),
-};
 
 // Compilers blame one hazard on different lines, so an unnamed finding matches any of its rule.
 bool is_same_hazard(const Finding& a, const Finding& b) {
+  const bool both_on_stack = !a.slots.empty() && !b.slots.empty();
+  if ((a.rule != b.rule && !both_on_stack) || !b.library.empty()) {
+    return false;
+  }
   const bool shares_name =
       std::ranges::any_of(a.variables, [&](const auto& name) { return is_in(name, b.variables); });
-  const bool both_stack = !a.slots.empty() && !b.slots.empty();
-  return (a.rule == b.rule || both_stack) && b.library.empty() &&
-         (a.location == b.location || shares_name || a.variables.empty() || b.variables.empty());
+  return a.location == b.location || shares_name || a.variables.empty() || b.variables.empty();
 }
 
 void add_avoiding_variants(Finding& finding, const Findings& all, const Subject& subject) {
   for (const auto& build : subject.builds) {
-    const bool shares = std::ranges::any_of(all, [&](const Finding& other) {
+    const bool has_it = std::ranges::any_of(all, [&](const Finding& other) {
       return other.variant == build.variant && other.severity != Severity::note &&
              is_same_hazard(finding, other);
     });
-    if (!shares && finding.severity != Severity::note) {
+    if (!has_it) {
       finding.avoided_by.push_back(build.variant);
     }
   }
@@ -72,58 +51,63 @@ Location kernel_head(const Build& build, const SourceFiles& sources) {
   return head;
 }
 
-void complete(Finding& finding, const Rule& rule, const Build& build, const Subject& subject) {
-  finding.rule = rule.id;
-  finding.variant = build.variant;
-  finding.inferred = finding.inferred && !finding.variables.empty();
+// Its outermost namespace, such as "cub".
+std::string library_of_kernel(const Build& build) {
+  const auto name = canonical_name(build.binary->symbol).name;
+  if (!contains(before(name, "<"), "::")) {
+    return "a system header";
+  }
+  return std::string(before(name, "::"));
+}
+
+// The user cannot change a library's kernel, so what is found in one is a note with no line.
+void place_in_source(Finding& finding, const Build& build, const SourceFiles& sources) {
   if (is_library_kernel(build)) {
-    const auto name = canonical_name(build.binary->symbol).name;
-    const auto owner = contains(before(name, "<"), "::") ? before(name, "::") : "a system header";
-    finding.library = finding.library.empty() ? owner : finding.library;
+    if (finding.library.empty()) {
+      finding.library = library_of_kernel(build);
+    }
+    finding.severity = Severity::note;
     finding.related = {{build.location(), "defined"}};
     finding.location = {};
   } else if (finding.location.line == 0) {
-    finding.location = kernel_head(build, *subject.sources);
+    finding.location = kernel_head(build, sources);
   }
-  finding.severity =
-      finding.library.empty() && finding.accepted.empty() ? rule.severity : Severity::note;
-  finding.source_line = source_line(*subject.sources, finding.location);
+  finding.source_line = source_line(sources, finding.location);
 }
 
 }  // namespace
 
-std::span<const Rule> all_rules() { return rule_table; }
-
-Strings rule_ids() {
-  Strings ids;
-  for (const auto& rule : rule_table) {
-    ids.emplace_back(rule.id);
+Findings run_rule(Rule rule, const Build& build, const Subject& subject) {
+  auto findings = call_check(rule, build, subject);
+  for (auto& finding : findings) {
+    const bool is_excused = !finding.library.empty() || !finding.accepted.empty();
+    finding.rule = rule;
+    finding.severity = is_excused ? Severity::note : rule_info(rule).severity;
+    finding.variant = build.variant;
+    finding.inferred = finding.inferred && !finding.variables.empty();
+    write_sentences(finding);
   }
-  return ids;
-}
-
-const Rule* find_rule(std::string_view id) {
-  const auto* rule = std::ranges::find(rule_table, id, &Rule::id);
-  return rule == std::end(rule_table) ? nullptr : rule;
-}
-
-Finding with_severity(Finding finding) {
-  finding.severity = find_rule(finding.rule)->severity;
-  return finding;
+  return findings;
 }
 
 Findings run_rules(const Subject& subject) {
+  assert(subject.sources != nullptr);
   Findings findings;
   for (const auto& build : subject.builds) {
-    for (const auto& rule : rule_table) {
-      for (auto& finding : rule.check == nullptr ? Findings{} : rule.check(build, subject)) {
-        complete(finding, rule, build, subject);
+    for (const auto& info : rule_table()) {
+      if (info.origin != RuleOrigin::checked) {
+        continue;
+      }
+      for (auto& finding : run_rule(info.rule, build, subject)) {
+        place_in_source(finding, build, *subject.sources);
         findings.push_back(std::move(finding));
       }
     }
   }
   for (auto& finding : findings) {
-    add_avoiding_variants(finding, findings, subject);
+    if (finding.severity != Severity::note) {
+      add_avoiding_variants(finding, findings, subject);
+    }
   }
   return findings;
 }

@@ -1,5 +1,6 @@
 #include "analysis/stack_frame.h"
 
+#include <cassert>
 #include <set>
 
 #include "analysis/blame.h"
@@ -11,9 +12,11 @@ std::vector<StackSlot> depot_slots(const Build& build) {
   std::vector<StackSlot> slots;
   for (const auto& flow : build.flows) {
     const std::string symbol(flow.body->function.declaration->name);
-    const bool has_layout = build.debug != nullptr && build.debug->layouts.contains(symbol);
-    append(slots, find_stack_slots(flow, has_layout ? build.debug->layouts.at(symbol)
-                                                    : std::vector<LayoutSlot>{}));
+    std::vector<LayoutSlot> layout;
+    if (build.debug != nullptr && build.debug->layouts.contains(symbol)) {
+      layout = build.debug->layouts.at(symbol);
+    }
+    append(slots, find_stack_slots(flow, layout));
   }
   return slots;
 }
@@ -36,16 +39,18 @@ void keep_what_fits(std::vector<StackSlot> slots, const Build& build, StackFrame
   std::ranges::stable_sort(slots, std::greater{}, [](const StackSlot& slot) {
     return std::pair(slot.escapes, slot.bytes);
   });
-  std::map<const Dataflow*, std::int64_t> used;
+  constexpr std::int64_t slack_bytes = 8;  // ptxas may drop the padding of the last slot
+  std::map<const Dataflow*, std::int64_t> used_bytes;
   const bool only_spills = sass_only_spills(build);
   for (auto& slot : slots) {
-    const bool fits = used[slot.flow] + slot.bytes < frame.bytes + 8 && frame.bytes > 0;
+    const bool fits =
+        frame.bytes > 0 && used_bytes[slot.flow] + slot.bytes < frame.bytes + slack_bytes;
     if (fits && (slot.escapes || !only_spills)) {
-      used[slot.flow] += slot.bytes;
+      used_bytes[slot.flow] += slot.bytes;
       frame.other_bytes -= slot.bytes;
       frame.slots.push_back(std::move(slot));
-    } else {
-      frame.removed_bytes += slot.cause == StackCause::library ? 0 : slot.bytes;
+    } else if (slot.cause != StackCause::library) {
+      frame.removed_bytes += slot.bytes;
     }
   }
   frame.other_bytes = std::max<std::int64_t>(frame.other_bytes, 0);
@@ -53,11 +58,11 @@ void keep_what_fits(std::vector<StackSlot> slots, const Build& build, StackFrame
                     [](const StackSlot& slot) { return std::pair(slot.flow, slot.offset); });
 }
 
-std::string touch_label(const Site& site) {
-  if (ptx::has_modifier(site.instruction(), ".param")) {
-    return "passed by address";
+std::string_view use_label(const Site& use) {
+  if (writes_slot(use)) {
+    return "written";
   }
-  return ptx::base_opcode(site.instruction()) == "st" ? "written" : "read";
+  return use.instruction().space == ptx::StateSpace::param ? "passed by address" : "read";
 }
 
 void add_related(const std::vector<const StackSlot*>& slots, const SourceFiles& sources,
@@ -67,9 +72,8 @@ void add_related(const std::vector<const StackSlot*>& slots, const SourceFiles& 
     for (const auto& variable : slot->variables) {
       add_unique(labels[variable.location], fmt::format("`{}` declared", variable.name));
     }
-    for (const auto& site : slot->touches) {
-      add_unique(labels[touch_location(site, *slot, sources)], touch_label(site));
-      finding.loop_depth = std::max(finding.loop_depth, site.loop_depth());
+    for (const auto& use : slot->uses) {
+      add_unique(labels[use_location(use, *slot, sources)], use_label(use));
     }
   }
   for (const auto& [location, words] : labels) {
@@ -77,6 +81,37 @@ void add_related(const std::vector<const StackSlot*>& slots, const SourceFiles& 
       finding.related.push_back({location, join(words, "; ")});
     }
   }
+}
+
+// Its declaration, or for want of a name its first use that is to blame.
+Location slot_location(const StackSlot& slot) {
+  if (slot.variables.empty()) {
+    return slot.culprits.front().location();
+  }
+  return slot.variables.front().location;
+}
+
+FrameSlot reported_slot(const StackSlot& slot) {
+  FrameSlot reported{.bytes = slot.bytes};
+  if (!slot.variables.empty()) {
+    reported.declared = slot.variables.front().location;
+  }
+  for (const auto& variable : slot.variables) {
+    add_unique(reported.variables, variable.name);
+  }
+  return reported;
+}
+
+bool reaches_itself(const ptx::Kernel& kernel, std::size_t function) {
+  std::set<std::size_t> reached;
+  for (auto pending = kernel.bodies[function].callees; !pending.empty();) {
+    const auto callee = pending.back();
+    pending.pop_back();
+    if (reached.insert(callee).second) {
+      append(pending, kernel.bodies[callee].callees);
+    }
+  }
+  return reached.contains(function);
 }
 
 }  // namespace
@@ -92,70 +127,49 @@ StackFrame explain_stack(const Build& build, const SourceFiles& sources) {
   return frame;
 }
 
-Location touch_location(const Site& touch, const StackSlot& slot, const SourceFiles& sources) {
-  if (touch.has_own_line() || slot.variables.empty() ||
+Location use_location(const Site& use, const StackSlot& slot, const SourceFiles& sources) {
+  if (use.has_own_line() || slot.variables.empty() ||
       !sources.contains(slot.variables[0].location.file)) {
-    return touch.location();
+    return use.location();
   }
   const auto& variable = slot.variables[0];
   const int last = source::function_end(sources.at(variable.location.file), variable.function_line);
   for (auto at = variable.location; ++at.line <= last;) {
     const auto names = names_at(sources, at);
-    if (is_in(variable.name, touch_label(touch) == "written" ? names.stored : names.loaded)) {
+    if (is_in(variable.name, writes_slot(use) ? names.stored : names.loaded)) {
       return at;
     }
   }
   return {};
 }
 
-Finding slot_finding(const std::vector<const StackSlot*>& slots, const SourceFiles& sources) {
-  auto ordered = slots;
-  const auto place = [](const StackSlot* slot) {
-    return slot->variables.empty() ? slot->culprits.front().location()
-                                   : slot->variables.front().location;
-  };
-  std::ranges::stable_sort(ordered, {}, [&](const StackSlot* slot) {
-    return std::pair(slot->variables.empty(), place(slot));
+Finding slot_finding(std::vector<const StackSlot*> slots, const SourceFiles& sources) {
+  assert(!slots.empty());
+  std::ranges::stable_sort(slots, {}, [](const StackSlot* slot) {
+    return std::pair(slot->variables.empty(), slot_location(*slot));
   });
-  Finding finding{.location = place(ordered.front())};
-  for (const auto* slot : ordered) {
+  Finding finding{.location = slot_location(*slots.front())};
+  for (const auto* slot : slots) {
     finding.bytes += slot->bytes;
     finding.inferred = finding.inferred || slot->inferred;
-    finding.slots.push_back(
-        {.bytes = slot->bytes, .declared = slot->variables.empty() ? Location{} : place(slot)});
+    finding.loop_depth = std::max(finding.loop_depth, deepest_loop(slot->uses));
+    finding.slots.push_back(reported_slot(*slot));
     for (const auto& variable : slot->variables) {
-      add_unique(finding.slots.back().variables, variable.name);
       add_unique(finding.variables, variable.name);
     }
   }
-  add_related(ordered, sources, finding);
+  add_related(slots, sources, finding);
   return finding;
 }
 
-std::string describe_slots(const Finding& finding) {
-  const auto size = count_of(finding.bytes, "byte");
-  if (finding.slots.size() > 1) {
-    const auto named = std::ranges::none_of(
-        finding.slots, [](const FrameSlot& slot) { return slot.variables.empty(); });
-    return fmt::format("{} {} ({})", finding.slots.size(), named ? "variables" : "objects", size);
-  }
-  return finding.variables.empty() ? fmt::format("an unnamed object ({})", size)
-                                   : fmt::format("`{}` ({})", finding.variables[0], size);
-}
-
-std::vector<const ptx::Body*> recursive_functions(const ptx::Kernel& kernel) {
+std::vector<const ptx::Body*> recursive_functions(const Build& build) {
   std::vector<const ptx::Body*> recursive;
-  for (std::size_t start = 1; start < kernel.bodies.size(); ++start) {
-    std::set<std::size_t> reached;
-    for (auto pending = kernel.bodies[start].callees; !pending.empty();) {
-      const auto callee = pending.back();
-      pending.pop_back();
-      if (reached.insert(callee).second) {
-        append(pending, kernel.bodies[callee].callees);
-      }
-    }
-    if (reached.contains(start)) {
-      recursive.push_back(&kernel.bodies[start]);
+  if (!build.ptx) {
+    return recursive;
+  }
+  for (std::size_t callee = 1; callee < build.ptx->bodies.size(); ++callee) {
+    if (reaches_itself(*build.ptx, callee)) {
+      recursive.push_back(&build.ptx->bodies[callee]);
     }
   }
   return recursive;

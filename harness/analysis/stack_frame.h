@@ -18,17 +18,15 @@ struct StackFrame {
 
 StackFrame explain_stack(const Build& build, const SourceFiles& sources);
 
-// A finding about slots that share a cause: their variables, declarations and the lines that touch
-// them. The message is left to the rule.
-Finding slot_finding(const std::vector<const StackSlot*>& slots, const SourceFiles& sources);
+// A finding about slots that share a cause: their variables, declarations and the lines that use
+// them. The cause and the values are left to the rule.
+Finding slot_finding(std::vector<const StackSlot*> slots, const SourceFiles& sources);
 
-// Where a slot is touched. Code that the compiler moved has no line, and gets the first one that
-// reads or writes the slot's variable, or none.
-Location touch_location(const Site& touch, const StackSlot& slot, const SourceFiles& sources);
-// "`a` (64 bytes)", "12 variables (192 bytes)" or "an unnamed object (16 bytes)".
-std::string describe_slots(const Finding& finding);
+// Where a slot is used. Code that the compiler moved has no line, and gets the first one that reads
+// or writes the slot's variable, or none.
+Location use_location(const Site& use, const StackSlot& slot, const SourceFiles& sources);
 
-// The callees that can reach themselves.
-std::vector<const ptx::Body*> recursive_functions(const ptx::Kernel& kernel);
+// The callees that can reach themselves. None if there is no PTX to tell.
+std::vector<const ptx::Body*> recursive_functions(const Build& build);
 
 }  // namespace twinptx::analysis

@@ -1,4 +1,5 @@
-// Which registers of a PTX function point into its local depot.
+// A points-to analysis: which registers of a PTX function point into its local depot, the array
+// that holds all of its stack objects.
 //
 // Both compilers put the depot's address in %SPL, and its generic form in %SP. Each stack object
 // then starts as "add %rd, %SP or %SPL, offset"; that instruction is the object's root.

@@ -1,5 +1,6 @@
 #include "analysis/stack_slots.h"
 
+#include <cassert>
 #include <ranges>
 #include <set>
 
@@ -8,90 +9,114 @@
 namespace twinptx::analysis {
 namespace {
 
+// A load or store of a slot, or a store of its address.
 struct SlotUse {
   Site site;
-  std::size_t root = 0;
+  std::size_t root = 0;          // the instruction that made the pointer
   std::optional<Access> access;  // none where the address escapes
-  bool is_dynamic = false;
-  std::string_view callee;
+  bool is_dynamic = false;       // the offset is no constant
+  std::string_view callee;       // that gets the address
 };
 
-struct SlotDraft {
+struct UsedSlot {
   StackSlot slot;
   std::vector<SlotUse> uses;
 };
 
-using Drafts = std::map<std::int64_t, SlotDraft>;  // by offset
+// There is always one at offset 0.
+using SlotsByOffset = std::map<std::int64_t, UsedSlot>;
 
+// The layout comes from a debug build, whose frame need not be this one.
 bool layout_fits(const std::vector<LayoutSlot>& layout, const StackPointers& pointers) {
-  const auto inside_a_slot = [&](const StackRoot& root) {
+  if (layout.empty()) {
+    return false;
+  }
+  const auto padding = pointers.depot_bytes - (layout.back().offset + layout.back().bytes);
+  if (padding < 0 || padding > most_padding_bytes) {
+    return false;
+  }
+  const auto is_inside_a_slot = [&](const StackRoot& root) {
     return std::ranges::any_of(layout, [&](const LayoutSlot& slot) {
       return root.offset >= slot.offset && root.offset <= slot.offset + slot.bytes;
     });
   };
-  const auto slack =
-      layout.empty() ? -1 : pointers.depot_bytes - (layout.back().offset + layout.back().bytes);
-  return slack >= 0 && slack < 16 &&
-         std::ranges::all_of(
-             pointers.of_register,
-             [&](const StackPointer& pointer) {
-               return std::ranges::all_of(pointer.roots, inside_a_slot);
-             });
+  return std::ranges::all_of(pointers.of_register, [&](const StackPointer& pointer) {
+    return std::ranges::all_of(pointer.roots, is_inside_a_slot);
+  });
 }
 
-Drafts outline_slots(const StackPointers& pointers, const std::vector<LayoutSlot>& layout) {
-  Drafts drafts{{0, {}}};
-  if (layout_fits(layout, pointers)) {
-    for (const auto& slot : layout) {
-      auto& draft = drafts[slot.offset].slot;
-      draft.bytes = std::max(draft.bytes, slot.bytes);
-      append(draft.variables, slot.variables);
-    }
-    return drafts;
+SlotsByOffset slots_from_layout(const std::vector<LayoutSlot>& layout) {
+  SlotsByOffset slots{{0, {}}};
+  for (const auto& entry : layout) {
+    auto& slot = slots[entry.offset].slot;
+    slot.bytes = std::max(slot.bytes, entry.bytes);
+    append(slot.variables, entry.variables);
   }
+  return slots;
+}
+
+// Each root starts a slot, which reaches to the next.
+SlotsByOffset slots_from_roots(const StackPointers& pointers) {
+  SlotsByOffset slots{{0, {}}};
   for (const auto* list : {&pointers.of_register, &pointers.of_variable}) {
     for (const auto& pointer : *list) {
       for (const auto& root : pointer.roots) {
-        drafts[std::clamp<std::int64_t>(root.offset, 0, pointers.depot_bytes) %
-               pointers.depot_bytes];
+        if (root.offset > 0 && root.offset < pointers.depot_bytes) {
+          slots.try_emplace(root.offset);
+        }
       }
     }
   }
   auto end = pointers.depot_bytes;
-  for (auto& [offset, draft] : std::views::reverse(drafts)) {
-    draft.slot.bytes = std::exchange(end, offset) - offset;
+  for (auto& [offset, used] : std::views::reverse(slots)) {
+    used.slot.bytes = end - offset;
+    end = offset;
   }
-  return drafts;
+  return slots;
 }
 
-void add_use(Drafts& drafts, const StackPointer& pointer, std::int64_t displacement, SlotUse use) {
+void add_use(SlotsByOffset& slots, const StackPointer& pointer, std::int64_t displacement,
+             SlotUse use) {
+  assert(slots.contains(0));
   for (const auto& root : pointer.roots) {
-    const auto offset =
-        pointer.is_depot ? root.offset + static_cast<std::int32_t>(displacement) : root.offset;
+    // In "[%SP+16]", it is the displacement that chooses the slot.
+    auto offset = root.offset;
+    if (pointer.is_depot) {
+      offset += static_cast<std::int32_t>(displacement);
+    }
     use.root = root.instruction;
-    std::prev(drafts.upper_bound(std::max<std::int64_t>(offset, 0)))->second.uses.push_back(use);
+    std::prev(slots.upper_bound(std::max<std::int64_t>(offset, 0)))->second.uses.push_back(use);
   }
 }
 
-void collect_uses(const Dataflow& flow, const StackPointers& pointers, Drafts& drafts) {
+void add_access(const Site& site, const StackPointers& pointers, SlotsByOffset& slots) {
+  const auto& address = site.address();
+  if (const auto* pointer = pointers.find(address.terms.data())) {
+    // A pointer that is one of several constants is a choice between objects, and no index.
+    const bool is_choice = pointer->roots.front().offset != pointer->roots.back().offset;
+    add_use(slots, *pointer, address.offset,
+            {.site = site, .access = site.access(), .is_dynamic = !pointer->offset && !is_choice});
+  }
+}
+
+void add_escapes(const Site& store, const StackPointers& pointers, SlotsByOffset& slots) {
+  for (const auto& value : store.instruction().operands.back().terms) {
+    if (const auto* pointer = pointers.find(&value)) {
+      SlotUse use{.site = store};
+      if (store.access().space == Space::param) {
+        use.callee = callee_of_argument(*store.flow, store.index);
+      }
+      add_use(slots, *pointer, 0, use);
+    }
+  }
+}
+
+void collect_uses(const Dataflow& flow, const StackPointers& pointers, SlotsByOffset& slots) {
   for (Site site{&flow}; site.index < flow.instructions().size(); ++site.index) {
-    const auto& instruction = site.instruction();
-    const auto access = ptx::memory_access(instruction);
-    if (!access) {
-      continue;
-    }
-    const auto* address = ptx::address_operand(instruction);
-    if (const auto* pointer = pointers.find(address->terms.data())) {
-      // A pointer that is one of several constants is a choice between objects, and no index.
-      const bool is_choice = pointer->roots.front().offset != pointer->roots.back().offset;
-      add_use(drafts, *pointer, address->offset, {site, 0, access, !pointer->offset && !is_choice});
-    }
-    for (const auto& value :
-         access->is_store ? instruction.operands.back().terms : std::vector<ptx::Term>{}) {
-      if (const auto* pointer = pointers.find(&value)) {
-        const bool is_argument = access->space == Space::param;
-        add_use(drafts, *pointer, 0,
-                {.site = site, .callee = is_argument ? callee_of_argument(flow, site.index) : ""});
+    if (const auto access = ptx::memory_access(site.instruction())) {
+      add_access(site, pointers, slots);
+      if (access->is_store) {
+        add_escapes(site, pointers, slots);
       }
     }
   }
@@ -100,41 +125,48 @@ void collect_uses(const Dataflow& flow, const StackPointers& pointers, Drafts& d
 constexpr std::uint8_t parameter_address = 1;
 constexpr std::uint8_t parameter_bytes = 2;
 
+// PTX declares a parameter of class type as an array of bytes.
+bool is_class_parameter(const ptx::Term& term, const ptx::Function& function) {
+  return term.kind == ptx::Term::Kind::variable &&
+         term.index < function.declaration->parameters.size() &&
+         function.variables[term.index].is_array;
+}
+
 // Marks the values that are no more than pieces of a parameter of class type.
 Marks parameter_pieces(const Dataflow& flow) {
-  const auto& function = flow.body->function;
-  return propagate(
-      flow, [&](const ptx::Instruction& instruction, std::uint8_t read) -> std::uint8_t {
-        ptx::for_each_read(instruction, [&](const ptx::Term& term) {
-          const bool is_parameter = term.kind == ptx::Term::Kind::variable &&
-                                    term.index < function.declaration->parameters.size();
-          read |= is_parameter && function.variables[term.index].is_array ? parameter_address : 0;
-        });
-        const auto base = ptx::base_opcode(instruction);
-        if (base == "ld") {
-          return (read & parameter_address) != 0 ? parameter_bytes : 0;
-        }
-        const bool moves_bits =
-            is_one_of(base, {"mov", "cvt", "prmt", "shr", "shl", "bfe", "bfi", "or", "and"});
-        return moves_bits ? read : read & parameter_address;
-      });
+  const auto transfer = [&](const ptx::Instruction& instruction,
+                            std::uint8_t read) -> std::uint8_t {
+    using enum ptx::Opcode;
+    ptx::for_each_read(instruction, [&](const ptx::Term& term) {
+      if (is_class_parameter(term, flow.body->function)) {
+        read |= parameter_address;
+      }
+    });
+    if (instruction.opcode == ld) {
+      return (read & parameter_address) != 0 ? parameter_bytes : 0;
+    }
+    const bool only_moves_bits =
+        instruction.is_any({mov, cvt, prmt, shr, shl, bfe, bfi, bit_or, bit_and});
+    return only_moves_bits ? read : read & parameter_address;
+  };
+  return propagate(flow, transfer);
 }
 
-std::uint8_t stored_marks(const Marks& marks, const SlotUse& use) {
-  return use.access && use.access->is_store
-             ? marks_of(marks, use.site.instruction().operands.back())
-             : 0;
+bool stores_parameter_piece(const SlotUse& use, const Marks& pieces) {
+  return use.access && use.access->is_store &&
+         (marks_of(pieces, use.site.instruction().operands.back()) & parameter_bytes) != 0;
 }
 
-bool is_parameter_copy(const SlotDraft& draft, const Marks& pieces) {
-  std::int64_t copied = 0;
-  for (const auto& use : draft.uses) {
-    if ((stored_marks(pieces, use) & parameter_bytes) != 0) {
-      copied +=
-          use.is_dynamic && use.site.loop_depth() > 0 ? draft.slot.bytes : use.access->bits / 8;
+// Whether at least half of the slot is filled from a parameter.
+bool is_parameter_copy(const UsedSlot& used, const Marks& pieces) {
+  std::int64_t copied_bytes = 0;
+  for (const auto& use : used.uses) {
+    if (stores_parameter_piece(use, pieces)) {
+      const bool is_copy_loop = use.is_dynamic && use.site.loop_depth() > 0;
+      copied_bytes += is_copy_loop ? used.slot.bytes : use.access->bits / 8;
     }
   }
-  return 2 * copied >= draft.slot.bytes;
+  return 2 * copied_bytes >= used.slot.bytes;
 }
 
 // Whether the innermost loop around the access can end on a test of constants and counters alone.
@@ -142,67 +174,77 @@ bool is_indexed_by_counted_loop(const Site& site) {
   const auto& flow = *site.flow;
   const auto& blocks = flow.body->flow.blocks;
   const auto& own = flow.body->flow.block_at(site.index);
+  const auto is_outside_loop = [&](std::size_t block) {
+    return blocks[block].loop != own.loop && blocks[block].loop_depth <= own.loop_depth;
+  };
   const auto leaves_on_a_count = [&](const Block& block) {
     const auto& guard = flow.instructions()[block.last - 1].guard;
     return block.loop == own.loop && guard && marks_of(flow.origins, &*guard) == 0 &&
-           std::ranges::any_of(block.successors, [&](std::size_t next) {
-             return blocks[next].loop != own.loop && blocks[next].loop_depth <= own.loop_depth;
-           });
+           std::ranges::any_of(block.successors, is_outside_loop);
   };
-  return own.loop >= 0 && marks_of(flow.origins, *ptx::address_operand(site.instruction())) == 0 &&
+  return own.loop >= 0 && marks_of(flow.origins, site.address()) == 0 &&
          std::ranges::any_of(blocks, leaves_on_a_count);
 }
 
 // sinf, cosf and tanf reduce a large argument in a small loop that reads a table of libdevice's
 // and stores one word a turn.
 bool stores_reduction_digit(const SlotUse& use) {
+  constexpr std::size_t longest_loop = 31;
+  assert(use.access || !use.is_dynamic);
   const auto& flow = *use.site.flow;
   const auto& block = flow.body->flow.block_at(use.site.index);
+  const auto loop = std::span(flow.instructions()).subspan(block.first, block.last - block.first);
   const auto reads_table = [&](const ptx::Instruction& instruction) {
     const auto* address = ptx::address_operand(instruction);
-    return address != nullptr && ptx::has_modifier(instruction, ".nc") &&
+    return address != nullptr && instruction.has(ptx::Modifier::nc) &&
            marks_of(flow.origins, *address) == from_library_table;
   };
-  return use.is_dynamic && use.access->is_store && block.last - block.first < 32 &&
-         std::ranges::any_of(
-             std::span(flow.instructions()).subspan(block.first, block.last - block.first),
-             reads_table);
+  return use.is_dynamic && use.access->is_store && loop.size() <= longest_loop &&
+         std::ranges::any_of(loop, reads_table);
 }
 
-// clang may put a user's variable and a library's in one slot, which then is the user's.
-std::string owning_library(const SlotDraft& draft) {
-  const auto& flow = *draft.slot.flow;
-  if (const auto function = flow.body->function.declaration->name;
-      ptx::is_library_function(function)) {
+// Empty if the slot is the user's. So is one in which clang put both a user's variable and a
+// library's.
+std::string owning_library(const UsedSlot& used) {
+  const auto function = used.slot.flow->body->function.declaration->name;
+  if (ptx::is_library_function(function)) {
     return library_name(function);
   }
   std::string library;
   std::set<std::size_t> scratch_roots;
-  for (const auto& use : draft.uses) {
+  for (const auto& use : used.uses) {
     if (ptx::is_library_function(use.callee)) {
       library = library_name(use.callee);
     } else if (stores_reduction_digit(use)) {
-      library = library_name("__internal_trig");
+      library = trigonometry_library;
       scratch_roots.insert(use.root);
     }
   }
-  const bool is_users = std::ranges::any_of(draft.uses, [&](const SlotUse& use) {
-    return use.access ? use.is_dynamic && !scratch_roots.contains(use.root)
-                      : !ptx::is_library_function(use.callee);
-  });
-  return is_users ? "" : library;
+  const auto is_users = [&](const SlotUse& use) {
+    if (!use.access) {
+      return !ptx::is_library_function(use.callee);
+    }
+    return use.is_dynamic && !scratch_roots.contains(use.root);
+  };
+  return std::ranges::any_of(used.uses, is_users) ? "" : library;
 }
 
-void classify(SlotDraft& draft, const Marks& pieces) {
-  auto& slot = draft.slot;
-  for (const auto& use : draft.uses) {
-    slot.touches.push_back(use.site);
+StackCause cause_of(const SlotUse& use) {
+  if (!use.access) {
+    return StackCause::escaping_address;
+  }
+  if (!use.is_dynamic) {
+    return StackCause::aggregate_copy;
+  }
+  return is_indexed_by_counted_loop(use.site) ? StackCause::rolled_loop : StackCause::runtime_index;
+}
+
+void classify(UsedSlot& used, const Marks& pieces) {
+  auto& slot = used.slot;
+  for (const auto& use : used.uses) {
+    slot.uses.push_back(use.site);
     slot.escapes = slot.escapes || !use.access;
-    auto cause = use.access ? StackCause::aggregate_copy : StackCause::escaping_address;
-    if (use.is_dynamic) {
-      cause = is_indexed_by_counted_loop(use.site) ? StackCause::rolled_loop
-                                                   : StackCause::runtime_index;
-    }
+    const auto cause = cause_of(use);
     if (cause > slot.cause) {
       slot.cause = cause;
       slot.callee = use.callee;
@@ -212,10 +254,10 @@ void classify(SlotDraft& draft, const Marks& pieces) {
       slot.culprits.push_back(use.site);
     }
   }
-  if (auto library = owning_library(draft); !library.empty()) {
+  if (auto library = owning_library(used); !library.empty()) {
     slot.cause = StackCause::library;
     slot.callee = std::move(library);
-  } else if (is_parameter_copy(draft, pieces)) {
+  } else if (is_parameter_copy(used, pieces)) {
     slot.cause = StackCause::parameter_copy;
   }
 }
@@ -228,24 +270,32 @@ std::vector<StackSlot> find_stack_slots(const Dataflow& flow,
   if (pointers.depot_bytes == 0) {
     return {};
   }
-  auto drafts = outline_slots(pointers, layout);
-  collect_uses(flow, pointers, drafts);
+  auto by_offset =
+      layout_fits(layout, pointers) ? slots_from_layout(layout) : slots_from_roots(pointers);
+  collect_uses(flow, pointers, by_offset);
   const auto pieces = parameter_pieces(flow);
   std::vector<StackSlot> slots;
-  for (auto& [offset, draft] : drafts) {
-    draft.slot.flow = &flow;
-    draft.slot.offset = offset;
-    classify(draft, pieces);
-    if (!draft.uses.empty() && draft.slot.bytes > 0) {
-      slots.push_back(std::move(draft.slot));
+  for (auto& [offset, used] : by_offset) {
+    if (used.uses.empty() || used.slot.bytes <= 0) {
+      continue;
     }
+    used.slot.flow = &flow;
+    used.slot.offset = offset;
+    classify(used, pieces);
+    assert(!used.slot.culprits.empty());
+    slots.push_back(std::move(used.slot));
   }
   return slots;
 }
 
+bool writes_slot(const Site& use) {
+  const auto& instruction = use.instruction();
+  return instruction.opcode == ptx::Opcode::st && instruction.space != ptx::StateSpace::param;
+}
+
 std::string library_name(std::string_view symbol) {
   if (symbol.starts_with("__internal_trig")) {
-    return "sin, cos or tan";
+    return std::string(trigonometry_library);
   }
   if (symbol.starts_with("__internal_accurate_")) {
     return std::string(after(symbol, "accurate_"));
@@ -253,7 +303,10 @@ std::string library_name(std::string_view symbol) {
   if (symbol == "__assertfail") {
     return "assert";
   }
-  return std::string(symbol == "vprintf" ? "printf" : symbol);
+  if (symbol == "vprintf") {
+    return "printf";
+  }
+  return std::string(symbol);
 }
 
 }  // namespace twinptx::analysis

@@ -1,5 +1,6 @@
 #include "analysis/subject.h"
 
+#include <cassert>
 #include <filesystem>
 
 namespace twinptx::analysis {
@@ -12,14 +13,22 @@ void Build::set_ptx(ptx::Kernel kernel) {
 }
 
 Location Build::location() const {
-  return ptx ? function_location(ptx->bodies.front()) : Location{};
+  if (!ptx) {
+    return {};
+  }
+  return function_location(ptx->bodies.front());
+}
+
+bool has_user_lines(const ptx::Body& body) {
+  return !body.user_positions.empty() && body.user_positions[0] >= 0;
 }
 
 bool is_library_kernel(const Build& build) {
-  return build.location().line > 0 &&
-         std::ranges::all_of(build.ptx->bodies, [](const ptx::Body& body) {
-           return body.user_positions.empty() || body.user_positions[0] < 0;
-         });
+  return build.location().line > 0 && std::ranges::none_of(build.ptx->bodies, has_user_lines);
+}
+
+Location location_of(const ptx::Position& position) {
+  return {std::filesystem::path(position.file).lexically_normal(), position.line};
 }
 
 Location function_location(const ptx::Body& body) {
@@ -28,7 +37,19 @@ Location function_location(const ptx::Body& body) {
     return {};
   }
   // A caller always comes before what was inlined into it.
-  return {std::filesystem::path(positions.front().file).lexically_normal(), positions.front().line};
+  return location_of(positions.front());
+}
+
+Access Site::access() const {
+  const auto access = ptx::memory_access(instruction());
+  assert(access);
+  return *access;
+}
+
+const ptx::Operand& Site::address() const {
+  const auto* address = ptx::address_operand(instruction());
+  assert(address != nullptr);
+  return *address;
 }
 
 SitesByLine find_sites(const Build& build, const std::function<bool(const Site&)>& chosen) {
@@ -37,26 +58,34 @@ SitesByLine find_sites(const Build& build, const std::function<bool(const Site&)
     if (ptx::is_library_function(flow.body->function.declaration->name)) {
       continue;
     }
-    const ptx::Position* position = nullptr;
+    // Making a Location is slow, and neighbours mostly share one.
+    const ptx::Position* last_position = nullptr;
     std::vector<Site>* line = nullptr;
     for (Site site{&flow}; site.index < flow.instructions().size(); ++site.index) {
-      if (chosen(site)) {
-        const auto* here = flow.body->user_position(site.index);
-        const bool moved = std::exchange(position, here) != here;
-        line = line == nullptr || moved ? &sites[site.location()] : line;
-        line->push_back(site);
+      if (!chosen(site)) {
+        continue;
       }
+      const auto* position = flow.body->user_position(site.index);
+      if (line == nullptr || position != last_position) {
+        line = &sites[site.location()];
+        last_position = position;
+      }
+      line->push_back(site);
     }
   }
   return sites;
 }
 
-Finding finding_at(const Location& location, const std::vector<Site>& sites) {
-  Finding finding{.location = location};
+int deepest_loop(const std::vector<Site>& sites) {
+  int depth = 0;
   for (const auto& site : sites) {
-    finding.loop_depth = std::max(finding.loop_depth, site.loop_depth());
+    depth = std::max(depth, site.loop_depth());
   }
-  return finding;
+  return depth;
+}
+
+Finding finding_at(const Location& location, const std::vector<Site>& sites) {
+  return {.location = location, .loop_depth = deepest_loop(sites)};
 }
 
 std::optional<std::vector<const ListingLine*>> sass_accesses_at(const Build& build,
@@ -66,9 +95,10 @@ std::optional<std::vector<const ListingLine*>> sass_accesses_at(const Build& bui
   }
   const auto& known = build.sass->locations;
   const auto id = std::ranges::find(known, location) - known.begin();
+  const bool takes_all = known.empty() || location.line == 0;
   std::vector<const ListingLine*> lines;
   for (const auto& line : build.sass->lines) {
-    if (line.access && (known.empty() || location.line == 0 || line.location == id)) {
+    if (line.access && (takes_all || line.location == id)) {
       lines.push_back(&line);
     }
   }

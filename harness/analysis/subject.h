@@ -41,7 +41,7 @@ struct Build {
 
 struct Subject {
   std::vector<Build> builds;
-  const SourceFiles* sources = nullptr;  // never null
+  const SourceFiles* sources = nullptr;  // empty on the first run
 };
 
 // An instruction of a Build.
@@ -54,6 +54,9 @@ struct Site {
   // Code that was merged or moved has line 0, and location() is then that of its predecessor.
   [[nodiscard]] bool has_own_line() const { return !instruction().borrows_position; }
   [[nodiscard]] int loop_depth() const { return flow->body->flow.block_at(index).loop_depth; }
+  // These two are only for a load or a store.
+  [[nodiscard]] Access access() const;
+  [[nodiscard]] const ptx::Operand& address() const;
 };
 
 using SitesByLine = std::map<Location, std::vector<Site>>;
@@ -61,11 +64,17 @@ using SitesByLine = std::map<Location, std::vector<Site>>;
 // The chosen instructions of the kernel and of the user's functions that it calls.
 SitesByLine find_sites(const Build& build, const std::function<bool(const Site&)>& chosen);
 
+int deepest_loop(const std::vector<Site>& sites);
+
 // A finding at these instructions, with their deepest loop.
 Finding finding_at(const Location& location, const std::vector<Site>& sites);
 
+bool has_user_lines(const ptx::Body& body);
+
 // A kernel with no line of the user's, such as one of CUB's.
 bool is_library_kernel(const Build& build);
+
+Location location_of(const ptx::Position& position);
 
 // The line on which a function starts.
 Location function_location(const ptx::Body& body);

@@ -9,6 +9,7 @@
 #include "pipeline/kernel_code.h"
 #include "pipeline/portability.h"
 #include "pipeline/reading_aids.h"
+#include "source/syntax_tree.h"
 
 namespace twinptx::pipeline {
 namespace {
@@ -21,6 +22,7 @@ struct TargetSummary {
   std::vector<Finding> portability;
   std::vector<fs::path> files;
   std::vector<fs::path> headers;
+  std::shared_ptr<const source::BuildContext> build;  // null for ready-made code
   std::vector<KernelCode> listings;
   bool lacks_kernels = false;
 };
@@ -31,6 +33,14 @@ bool lacks_kernels(const EvaluatedTarget& target) {
          std::ranges::all_of(target.sides, [](const Evaluation& side) {
            return side.kernels().empty() && !side.job.options.relocatable;
          });
+}
+
+// Nothing is parsed until a comment needs it.
+source::BuildContext build_context(const Evaluation& evaluation, const Workspace& workspace) {
+  const auto parse = [job = evaluation.job, runner = workspace.runner](const fs::path& file) {
+    return source::parse_syntax_nodes(file, job, *runner);
+  };
+  return {user_headers(evaluation), parse};
 }
 
 TargetSummary summarise(const EvaluatedTarget& target, const Plan& plan, const Workspace& workspace,
@@ -49,6 +59,11 @@ TargetSummary summarise(const EvaluatedTarget& target, const Plan& plan, const W
     append(summary.portability, portability_findings(side, unit_name(*target.unit)));
     append(summary.files, user_files(side));
     append(summary.headers, user_headers(side));
+  }
+  // The last side is never the base commit's.
+  if (!target.sides.empty() && !target.sides.back().is_ready_made()) {
+    summary.build =
+        std::make_shared<source::BuildContext>(build_context(target.sides.back(), workspace));
   }
   summary.lacks_kernels = lacks_kernels(target);
   return summary;
@@ -75,7 +90,11 @@ policy::UserFiles files_of(const std::vector<TargetSummary>& summaries, const Va
       files.with_code.insert(shown_file(file, variants));
     }
     for (const auto& file : summary.headers) {
-      files.headers.insert(shown_file(file.lexically_normal(), variants));
+      const auto name = shown_file(file.lexically_normal(), variants);
+      files.headers.insert(name);
+      if (summary.build) {
+        files.builds.emplace(name, summary.build);
+      }
     }
   }
   return files;

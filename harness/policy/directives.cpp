@@ -6,14 +6,13 @@
 
 #include "model/findings/decisions.h"
 #include "policy/selection.h"
-#include "project/directives.h"
+#include "source/directives.h"
 #include "support/error.h"
 
 namespace twinptx::policy {
 namespace {
 
-using project::Directive;
-using project::parse_directives;
+using source::Directive;
 
 // The part of a report that lies in one file, by line.
 struct FileContents {
@@ -24,13 +23,17 @@ struct FileContents {
 };
 
 template <class Item>
-std::vector<Item> covered_by(const Directive& directive, const std::multimap<int, Item>& by_line) {
+std::vector<Item> on_lines(int first, int last, const std::multimap<int, Item>& by_line) {
   std::vector<Item> items;
-  for (auto at = by_line.lower_bound(directive.first_line);
-       at != by_line.end() && at->first <= directive.last_line; ++at) {
+  for (auto at = by_line.lower_bound(first); at != by_line.end() && at->first <= last; ++at) {
     items.push_back(at->second);
   }
   return items;
+}
+
+template <class Item>
+std::vector<Item> covered_by(const Directive& directive, const std::multimap<int, Item>& by_line) {
+  return on_lines(directive.first_line, directive.last_line, by_line);
 }
 
 std::map<std::string, FileContents> contents_by_file(const Scope& scope, Report& report) {
@@ -65,10 +68,9 @@ std::map<std::string, FileContents> contents_by_file(const Scope& scope, Report&
 void check_claims(const Directive& assertion, const Location& location, const Place& place,
                   const KernelFacts& facts, std::vector<Finding>& added) {
   for (const auto& claim : assertion.claims) {
-    const auto fact = *parse_name<Fact>(claim.fact);
-    const auto value = facts.incomplete.empty() ? fact_value(facts, fact) : std::nullopt;
+    const auto value = facts.incomplete.empty() ? fact_value(facts, claim.fact) : std::nullopt;
     if (!value || *value < claim.least || *value > claim.most) {
-      const findings::BrokenAssertion values{claim.text, fact, value};
+      const findings::BrokenAssertion values{claim.text, claim.fact, value};
       added.push_back(finding_at(Rule::assertion, place, location, values));
     }
   }
@@ -95,7 +97,7 @@ void apply_assertion(const Directive& assertion, const Location& location, const
 void apply_source_waiver(const Directive& waiver, const Location& location,
                          const FileContents& file, const Scope& scope, const Report& report,
                          std::vector<Finding>& added) {
-  const auto rule = *parse_rule(waiver.rule);
+  const auto rule = waiver.rule;
   bool is_used = false;
   for (auto* finding : covered_by(waiver, file.findings)) {
     if (finding->rule == rule && is_built_by(waiver.compilers, finding->variant, report)) {
@@ -109,12 +111,40 @@ void apply_source_waiver(const Directive& waiver, const Location& location,
   }
 }
 
-std::vector<Directive> read_directives(const std::string& name, Report& report) {
+// Whether it makes a difference that the end of a directive's code is not known.
+bool doubt_matters(const Directive& directive, const FileContents& file) {
+  if (!directive.farthest_line) {
+    return false;
+  }
+  const int first = directive.last_line + 1;
+  if (!directive.is_waiver()) {
+    return !on_lines(first, *directive.farthest_line, file.kernels).empty();
+  }
+  const auto could_be_waived = [&](const Finding* finding) {
+    return finding->rule == directive.rule && finding->severity != Severity::note;
+  };
+  return std::ranges::any_of(on_lines(first, *directive.farthest_line, file.findings),
+                             could_be_waived);
+}
+
+Limit unknown_extent(const std::string& name, const Directive& directive) {
+  return fmt::format(
+      "whether the comment at {}:{} reaches below line {}, since a macro or an #if hides where "
+      "its code ends, and libclang is missing or could not tell",
+      name, directive.line, directive.last_line);
+}
+
+std::vector<Directive> read_directives(const std::string& name, const UserFiles& files,
+                                       Report& report) {
   if (!is_file(name)) {
     return {};
   }
   try {
-    return parse_directives(read_text(name), name);
+    const auto build = files.builds.find(name);
+    if (build == files.builds.end()) {
+      return source::parse_directives(read_text(name), name);
+    }
+    return source::parse_directives(read_text(name), name, *build->second);
   } catch (const Error& error) {
     report.failures.push_back({.message = error.what(), .hint = error.hint()});
     return {};
@@ -126,17 +156,22 @@ std::vector<Directive> read_directives(const std::string& name, Report& report) 
 void apply_directives(const Scope& scope, Report& report) {
   std::vector<Finding> added;
   for (const auto& [name, file] : contents_by_file(scope, report)) {
-    auto directives = read_directives(name, report);
+    auto directives = read_directives(name, scope.files, report);
     // Its functions are not used here, but an assertion on a declaration is never checked at all.
     std::erase_if(directives, [&](const Directive& directive) {
-      return !file.gave_code && (directive.has_body || !directive.rule.empty());
+      return !file.gave_code && (directive.has_body || directive.is_waiver());
     });
     for (const auto& directive : directives) {
       const Location location{name, directive.line};
-      if (directive.rule.empty()) {
-        apply_assertion(directive, location, file, scope, report, added);
-      } else {
+      if (directive.is_waiver()) {
         apply_source_waiver(directive, location, file, scope, report, added);
+      } else {
+        apply_assertion(directive, location, file, scope, report, added);
+      }
+    }
+    for (const auto& directive : directives) {
+      if (doubt_matters(directive, file)) {
+        report.not_checked.push_back(unknown_extent(name, directive));
       }
     }
   }

@@ -2,10 +2,13 @@
 // if the run could have met it.
 #pragma once
 
+#include <map>
+#include <memory>
 #include <set>
 #include <string>
 
 #include "model/policy.h"
+#include "source/extent.h"
 #include "support/files.h"
 
 namespace twinptx::policy {
@@ -14,6 +17,8 @@ namespace twinptx::policy {
 struct UserFiles {
   std::set<std::string> with_code;  // those that gave device code
   std::set<std::string> headers;    // all that were read
+  // The first build that read each, which settles what its comments cover.
+  std::map<std::string, std::shared_ptr<const source::BuildContext>> builds;
 };
 
 struct Scope {

@@ -28,24 +28,21 @@ const PreprocessorLine* macro_with_statements_at(const SourceFile& file, int com
   return next->name == "define" && has_token(next->arguments, ";") ? &*next : nullptr;
 }
 
-// Readings need not be equal to agree. One range serves them all if, on each path, what it holds
-// beyond the statement is not compiled.
-std::optional<Extent> agreed_extent(const SourceFile& file, const std::set<Reading>& readings) {
-  assert(!readings.empty());
-  const int last_line = std::ranges::max(readings, {}, &Reading::last_line).last_line;
-  const bool agree = std::ranges::all_of(readings, [&](const Reading& reading) {
-    return reading.has_end && (reading.last_line == last_line || reading.next_line > last_line);
-  });
-  if (!agree) {
-    return std::nullopt;
+int farthest_end(const SourceFile& file, const std::set<Reading>& readings) {
+  int line = 0;
+  for (const auto& reading : readings) {
+    line = std::max(line, reading.has_end ? reading.last_line : file.line_count());
   }
-  return extent_of_lines(file, readings.begin()->first_line, last_line);
+  return line;
 }
 
-Extent narrowest_extent(const std::set<Reading>& readings) {
+// A waiver that covers too little fails a build, and one that covers too much hides a fault.
+Extent narrowest_extent(const SourceFile& file, const std::set<Reading>& readings) {
   assert(!readings.empty());
-  const int last_line = std::ranges::min(readings, {}, &Reading::last_line).last_line;
-  return {readings.begin()->first_line, last_line, true, false};
+  return {.first_line = readings.begin()->first_line,
+          .last_line = std::ranges::min(readings, {}, &Reading::last_line).last_line,
+          .has_body = true,
+          .farthest_line = farthest_end(file, readings)};
 }
 
 // A comment may also stand within the head of a function, as between `template` and `__global__`.
@@ -55,12 +52,36 @@ bool starts_on(const SyntaxNode& node, int line) {
 
 }  // namespace
 
-ExtentFinder::ExtentFinder(const SourceFile& file, const BuildContext& context)
-    : file_(file), context_(context) {
+ExtentFinder::ExtentFinder(const SourceFile& file, fs::path path, const BuildContext& context)
+    : file_(file), path_(std::move(path)), context_(context) {
   macros_.add_definitions(file);
-  for (const auto& path : context.headers) {
-    if (is_file(path)) {
-      macros_.add_definitions(headers_.emplace_back(read_text(path)));
+  for (const auto& header : context.headers) {
+    read_header(header);
+  }
+  if (context.headers.empty()) {
+    read_quoted_includes(file, path_);
+  }
+}
+
+// Null if it is missing, or was read before.
+const SourceFile* ExtentFinder::read_header(const fs::path& path) {
+  if (!is_file(path) || headers_.contains(real_path(path))) {
+    return nullptr;
+  }
+  const auto& header = headers_.try_emplace(real_path(path), read_text(path)).first->second;
+  macros_.add_definitions(header);
+  return &header;
+}
+
+void ExtentFinder::read_quoted_includes(const SourceFile& file, const fs::path& path) {
+  for (const auto& line : file.preprocessor_lines()) {
+    if (line.name != "include" || line.arguments.empty() ||
+        !line.arguments[0].text.starts_with('"')) {
+      continue;
+    }
+    const auto included = path.parent_path() / before(after(line.arguments[0].text, "\""), "\"");
+    if (const auto* header = read_header(included)) {
+      read_quoted_includes(*header, included);
     }
   }
 }
@@ -77,16 +98,16 @@ Extent ExtentFinder::covered_by(const Comment& comment) {
   if (readings.empty()) {
     return {line, line, false};
   }
-  if (const auto agreed = agreed_extent(file_, readings)) {
-    return *agreed;
+  if (readings_agree(readings)) {
+    return extent_of_lines(file_, readings.begin()->first_line, farthest_end(file_, readings));
   }
-  return ask_syntax_tree(readings, line).value_or(narrowest_extent(readings));
+  return ask_syntax_tree(readings, line).value_or(narrowest_extent(file_, readings));
 }
 
 std::optional<Extent> ExtentFinder::ask_syntax_tree(const std::set<Reading>& readings,
                                                     int comment_line) {
   if (!nodes_ && context_.parse) {
-    nodes_ = context_.parse();
+    nodes_ = context_.parse(path_);
   }
   if (!nodes_) {
     return std::nullopt;

@@ -2,7 +2,6 @@
 // below it. Tokens nearly always tell, and clang's syntax tree is asked only where they do not.
 #pragma once
 
-#include <deque>
 #include <functional>
 #include <optional>
 #include <vector>
@@ -18,8 +17,8 @@ struct Extent {
   int first_line = 0;
   int last_line = 0;
   bool has_body = false;  // the code is no mere declaration
-  // If not, the code may go on below `last_line`. It never ends above it.
-  bool is_certain = true;
+  // Set if the end is in doubt: the code then ends somewhere from `last_line` to this line.
+  std::optional<int> farthest_line;
 };
 
 // A statement or a declaration in a syntax tree.
@@ -29,26 +28,30 @@ struct SyntaxNode {
   int last_line = 0;
 };
 
-// What is known of the build that read a file. Both parts are optional, and are used on demand.
+// What is known of the build that read a file. Either part may be missing.
 struct BuildContext {
-  std::vector<fs::path> headers;  // the user's, for their macros
-  // The nodes that lie in the file, outer ones first. None if it could not be parsed.
-  std::function<std::vector<SyntaxNode>()> parse;
+  // The user's, for their macros. Without any, those that lie beside the file are sought.
+  std::vector<fs::path> headers;
+  // The nodes that lie in one file, outer ones first. None if it could not be parsed.
+  std::function<std::vector<SyntaxNode>(const fs::path& file)> parse;
 };
 
 class ExtentFinder {
  public:
-  // Reads the headers. Both arguments must outlive this object.
-  ExtentFinder(const SourceFile& file, const BuildContext& context);
+  // Reads the headers. The file and the context must outlive this object.
+  ExtentFinder(const SourceFile& file, fs::path path, const BuildContext& context);
 
   Extent covered_by(const Comment& comment);
 
  private:
+  const SourceFile* read_header(const fs::path& path);
+  void read_quoted_includes(const SourceFile& file, const fs::path& path);
   std::optional<Extent> ask_syntax_tree(const std::set<Reading>& readings, int comment_line);
 
   const SourceFile& file_;
+  fs::path path_;
   const BuildContext& context_;
-  std::deque<SourceFile> headers_;
+  SourceFiles headers_;
   Macros macros_;
   std::optional<std::vector<SyntaxNode>> nodes_;
 };

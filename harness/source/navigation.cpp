@@ -1,5 +1,6 @@
 #include "source/navigation.h"
 
+#include "source/readings.h"
 #include "support/text.h"
 
 namespace twinptx::source {
@@ -27,6 +28,58 @@ bool ends_in_type(Tokens tokens) {
   return !tokens.empty() && tokens.back().kind == TokenKind::word;
 }
 
+// "= {}" in a parameter list closes nothing.
+bool closes_body(Tokens tokens, std::size_t at) {
+  const bool goes_on = at + 1 < tokens.size() && is_one_of(tokens[at + 1].text, {",", "{"});
+  return tokens[at].text == "}" && !goes_on;
+}
+
+// By counting every brace, in all arms of conditionals and in no macro.
+int line_of_closing_brace(const SourceFile& file, int line) {
+  const auto tokens = file.tokens();
+  int depth = 0;
+  for (auto at = file.first_token_from(line); at < tokens.size(); ++at) {
+    if (tokens[at].text == "{") {
+      ++depth;
+    } else if (tokens[at].text == "}") {
+      --depth;
+    }
+    if (depth <= 0 && closes_body(tokens, at)) {
+      return tokens[at].line;
+    }
+  }
+  return file.line_count();
+}
+
+bool may_start_function(const Token& token) {
+  return is_one_of(token.text, {"__global__", "__device__"});
+}
+
+// The line of the last `__global__` among the tokens, from line `first` to line `last`, or 0.
+int last_global(Tokens tokens, int first, int last) {
+  int line = 0;
+  for (const auto& token : tokens) {
+    if (token.text == "__global__" && token.line >= first && token.line <= last) {
+      line = token.line;
+    }
+  }
+  return line;
+}
+
+// The tokens from the end of the declaration before to the end of the line.
+Tokens declaration_through(const SourceFile& file, int line) {
+  const auto tokens = file.tokens();
+  auto first = file.first_token_from(line);
+  const auto end = first + file.tokens_on(line).size();
+  for (; first > 0; --first) {
+    const bool is_in_head = first < tokens.size() && is_one_of(tokens[first].text, {")", ">"});
+    if (tokens[first - 1].text == ";" || (closes_body(tokens, first - 1) && !is_in_head)) {
+      break;
+    }
+  }
+  return tokens.subspan(first, end - first);
+}
+
 }  // namespace
 
 Tokens statement_at(const SourceFile& file, int line) {
@@ -49,41 +102,31 @@ Tokens statement_at(const SourceFile& file, int line) {
 }
 
 int function_end(const SourceFile& file, int line) {
-  const auto tokens = file.tokens();
-  int depth = 0;
-  for (auto at = file.first_token_from(line); at < tokens.size(); ++at) {
-    if (tokens[at].text == "{") {
-      ++depth;
-    } else if (tokens[at].text == "}") {
-      --depth;
-      // "= {}" in a parameter list closes nothing.
-      const bool goes_on = at + 1 < tokens.size() && is_one_of(tokens[at + 1].text, {",", "{"});
-      if (depth <= 0 && !goes_on) {
-        return tokens[at].line;
-      }
+  const int counted = line_of_closing_brace(file, line);
+  const auto first = file.first_token_from(line + 1);
+  const auto end = std::max(first, file.first_token_from(counted + 1));
+  if (std::ranges::none_of(file.tokens().subspan(first, end - first), may_start_function)) {
+    return counted;
+  }
+  // The count may have run on into the next function. Following each #if and macro takes longer.
+  Macros macros;
+  macros.add_definitions(file);
+  int last_line = counted;
+  for (const auto& reading : find_readings(file, line, macros)) {
+    if (reading.has_end && reading.next_line > reading.last_line) {
+      last_line = std::min(last_line, reading.last_line);
     }
   }
-  return file.line_count();
+  return last_line;
 }
 
 std::optional<int> kernel_head(const SourceFile& file, int line) {
   constexpr int most_lines = 20;
-  int head = 0;
-  const auto search = [&](Tokens tokens) {
-    for (const auto& token : tokens) {
-      if (token.text == "__global__" && token.line <= line && token.line > line - most_lines) {
-        head = std::max(head, token.line);
-      }
-    }
-  };
-  for (int above = 0; above < most_lines; ++above) {
-    search(file.tokens_on(line - above));
-  }
+  const int first = line - most_lines + 1;
+  int head = last_global(declaration_through(file, line), first, line);
   // The kernel may be made by a macro that is defined just above its use.
   for (const auto& preprocessor_line : file.preprocessor_lines()) {
-    if (preprocessor_line.first_line <= line && preprocessor_line.last_line > line - most_lines) {
-      search(preprocessor_line.arguments);
-    }
+    head = std::max(head, last_global(preprocessor_line.arguments, first, line));
   }
   if (head == 0) {
     return std::nullopt;
@@ -95,7 +138,7 @@ std::optional<int> local_declaration(const SourceFile& file, std::string_view na
   const auto end = file.first_token_from(line) + file.tokens_on(line).size();
   for (auto tokens = file.tokens().first(end); tokens.size() > 2;
        tokens = tokens.first(tokens.size() - 1)) {
-    if (is_one_of(tokens.back().text, {"__global__", "__device__"})) {
+    if (may_start_function(tokens.back())) {
       break;
     }
     const auto name_at = tokens.size() - 2;

@@ -1,5 +1,5 @@
-// Finds the code around a line that a compiler named. It goes by tokens alone, so macros can
-// mislead it: what it finds serves to word and place a finding, and never to waive one.
+// Finds the code around a line that a compiler named, to word and place a finding. It goes by the
+// tokens of one file, so the macros of others can mislead it.
 #pragma once
 
 #include <optional>
@@ -16,7 +16,7 @@ Tokens statement_at(const SourceFile& file, int line);
 int function_end(const SourceFile& file, int line);
 
 // Compilers place a function at its opening brace, which may be lines below its name. This is the
-// nearest line with `__global__`, at that one or a little above it.
+// line of its `__global__`, if that can be seen.
 std::optional<int> kernel_head(const SourceFile& file, int line);
 
 // Where `name` was last declared with an initializer, up to `line` and in the same function.

@@ -10,11 +10,25 @@
 namespace twinptx::source {
 namespace {
 
+constexpr int end_of_file = std::numeric_limits<int>::max();
+
 // The values of the conditions that a path has met, by Condition::test.
 using Choices = std::map<std::string, bool>;
 
-struct Path {
+// How much of the file is walked. Paths on which its brackets do not balance show only in all of
+// it.
+enum class Reach : std::uint8_t { statement, file };
+
+struct Progress {
   StatementScan scan;
+  std::optional<Reading> reading;  // once the statement is over
+  int open_brackets = 0;
+
+  auto operator<=>(const Progress&) const = default;
+};
+
+struct Path {
+  Progress progress;
   Choices choices;
 };
 
@@ -27,14 +41,14 @@ void merge_if_many(Paths& paths) {
   if (paths.size() <= most_paths) {
     return;
   }
-  std::map<StatementScan, Choices> merged;
+  std::map<Progress, Choices> merged;
   for (const auto& path : paths) {
-    auto& shared = merged.try_emplace(path.scan, path.choices).first->second;
+    auto& shared = merged.try_emplace(path.progress, path.choices).first->second;
     std::erase_if(shared, [&](const auto& choice) { return !is_in(choice, path.choices); });
   }
   paths.clear();
-  for (auto& [scan, choices] : merged) {
-    paths.push_back({scan, std::move(choices)});
+  for (auto& [progress, choices] : merged) {
+    paths.push_back({progress, std::move(choices)});
   }
 }
 
@@ -60,30 +74,32 @@ Paths enter_arm(Paths& waiting, const Condition& condition) {
   return entering;
 }
 
+Reading reading_of(const StatementScan& scan, int next_line) {
+  return {scan.first_line(), scan.last_line(), next_line, scan.may_end() && !scan.is_lost()};
+}
+
 class PathWalker {
  public:
-  PathWalker(const SourceFile& file, int line, Macros& macros)
-      : tokens_(file.tokens()), macros_(macros), paths_{{StatementScan(line)}} {
-    const auto& all = file.preprocessor_lines();
-    const auto below = std::ranges::upper_bound(all, line, {}, &PreprocessorLine::first_line);
-    preprocessor_lines_ = {below, all.end()};
-    next_token_ = file.first_token_from(line);
-  }
+  PathWalker(const SourceFile& file, int line, Reach reach, Macros& macros)
+      : file_(file), line_(line), reach_(reach), macros_(macros), paths_{{{StatementScan(line)}}} {}
 
   std::set<Reading> run() && {
-    while (next_token_ < tokens_.size() && (!paths_.empty() || has_parked_paths())) {
-      if (!preprocessor_lines_.empty() && preprocessor_lines_[0].next_token <= next_token_) {
-        follow(preprocessor_lines_[0]);
-        preprocessor_lines_ = preprocessor_lines_.subspan(1);
-      } else {
-        read_code();
-      }
+    const auto& lines = file_.preprocessor_lines();
+    const auto below = std::ranges::upper_bound(lines, line_, {}, &PreprocessorLine::first_line);
+    const auto start = file_.first_token_from(line_);
+    if (reach_ == Reach::file) {
+      walk(file_.tokens().first(start), {lines.begin(), below});
+      // The paths in other arms do not pass the comment.
+      open_.clear();
     }
+    next_token_ = start;
+    is_below_comment_ = true;
+    walk(file_.tokens(), {below, lines.end()});
     while (!open_.empty()) {
       close_conditional();
     }
     for (const auto& path : paths_) {
-      add_reading(path.scan, std::numeric_limits<int>::max());
+      add_reading_at_end(path.progress);
     }
     return std::move(readings_);
   }
@@ -95,10 +111,24 @@ class PathWalker {
     Paths done;     // with an earlier one
   };
 
-  [[nodiscard]] bool has_parked_paths() const {
-    return std::ranges::any_of(open_, [](const OpenConditional& conditional) {
+  [[nodiscard]] bool has_paths() const {
+    const auto holds_paths = [](const OpenConditional& conditional) {
       return !conditional.waiting.empty() || !conditional.done.empty();
-    });
+    };
+    return !paths_.empty() || std::ranges::any_of(open_, holds_paths);
+  }
+
+  void walk(Tokens tokens, std::span<const PreprocessorLine> lines) {
+    while (has_paths()) {
+      if (!lines.empty() && lines[0].next_token <= next_token_) {
+        follow(lines[0]);
+        lines = lines.subspan(1);
+      } else if (next_token_ < tokens.size()) {
+        read_code(tokens);
+      } else {
+        return;
+      }
+    }
   }
 
   void follow(const PreprocessorLine& line) {
@@ -130,7 +160,7 @@ class PathWalker {
     open_.pop_back();
     // A comment above `#if A` is about the code in it. Without A, it is not about what comes next.
     if (has_met_code_) {
-      std::erase_if(paths_, [](const Path& path) { return !path.scan.has_started(); });
+      std::erase_if(paths_, [](const Path& path) { return !path.progress.scan.has_started(); });
     }
     merge_if_many(paths_);
   }
@@ -142,61 +172,98 @@ class PathWalker {
     }
   }
 
-  void read_code() {
-    const auto at = next_token_++;
-    const auto& token = tokens_[at];
-    std::erase_if(paths_, [&](const Path& path) {
-      const bool is_over = path.scan.is_lost() || path.scan.ends_before(token);
-      if (is_over) {
-        add_reading(path.scan, token.line);
+  [[nodiscard]] bool is_scanning(const Progress& progress) const {
+    return is_below_comment_ && !progress.reading;
+  }
+
+  void finish_statements_before(const Token& token) {
+    for (auto& path : paths_) {
+      auto& progress = path.progress;
+      if (is_scanning(progress) && (progress.scan.is_lost() || progress.scan.ends_before(token))) {
+        progress.reading = reading_of(progress.scan, token.line);
+        if (reach_ == Reach::statement) {
+          readings_.insert(*progress.reading);
+        }
       }
-      return is_over;
-    });
+    }
+    if (reach_ == Reach::statement) {
+      std::erase_if(paths_, [](const Path& path) { return path.progress.reading.has_value(); });
+    }
+  }
+
+  void read_code(Tokens tokens) {
+    const auto at = next_token_++;
+    const auto& token = tokens[at];
+    finish_statements_before(token);
     if (paths_.empty()) {
       return;
     }
-    has_met_code_ = true;
-    if (const auto use = macros_.use_at(tokens_, at)) {
-      read_macro(token, *use);
+    has_met_code_ = is_below_comment_;
+    if (const auto use = macros_.use_at(tokens, at)) {
+      read_macro(token, use->effects, tokens[use->last_token].line);
+      next_token_ = use->last_token + 1;
       return;
     }
     for (auto& path : paths_) {
-      path.scan.take(token);
+      path.progress.open_brackets += depth_change(token);
+      if (is_scanning(path.progress)) {
+        path.progress.scan.take(token);
+      }
     }
   }
 
-  void read_macro(const Token& name, const MacroUse& use) {
+  void read_macro(const Token& name, const std::set<BracketEffect>& effects, int last_line) {
     for (const auto& path : std::exchange(paths_, {})) {
-      for (const auto& effect : use.effects) {
-        paths_.push_back(path);
-        paths_.back().scan.take(name, effect, tokens_[use.last_token].line);
+      for (const auto& effect : effects) {
+        auto& progress = paths_.emplace_back(path).progress;
+        progress.open_brackets += effect.depth_change;
+        if (is_scanning(progress)) {
+          progress.scan.take(name, effect, last_line);
+        }
       }
     }
     merge_if_many(paths_);
-    next_token_ = use.last_token + 1;
   }
 
-  void add_reading(const StatementScan& scan, int next_line) {
-    if (scan.has_started()) {
-      const bool has_end = scan.may_end() && !scan.is_lost();
-      readings_.insert({scan.first_line(), scan.last_line(), next_line, has_end});
+  void add_reading_at_end(const Progress& progress) {
+    const bool is_possible = reach_ == Reach::statement || progress.open_brackets == 0;
+    if (is_possible && progress.scan.has_started()) {
+      readings_.insert(progress.reading.value_or(reading_of(progress.scan, end_of_file)));
     }
   }
 
-  Tokens tokens_;
-  std::size_t next_token_ = 0;
-  std::span<const PreprocessorLine> preprocessor_lines_;  // those that are still to come
+  const SourceFile& file_;
+  int line_;
+  Reach reach_;
   Macros& macros_;
+  std::size_t next_token_ = 0;
   Paths paths_;  // those that pass through the present line
   std::vector<OpenConditional> open_;
-  bool has_met_code_ = false;
+  bool is_below_comment_ = false;
+  bool has_met_code_ = false;  // below the comment
   std::set<Reading> readings_;
 };
 
 }  // namespace
 
 std::set<Reading> find_readings(const SourceFile& file, int line, Macros& macros) {
-  return PathWalker(file, line, macros).run();
+  auto readings = PathWalker(file, line, Reach::statement, macros).run();
+  if (readings_agree(readings)) {
+    return readings;
+  }
+  // If no path balances, an unseen macro has a bracket, and nothing can be ruled out.
+  auto possible = PathWalker(file, line, Reach::file, macros).run();
+  return possible.empty() ? readings : possible;
+}
+
+bool readings_agree(const std::set<Reading>& readings) {
+  int last_line = 0;
+  for (const auto& reading : readings) {
+    last_line = std::max(last_line, reading.last_line);
+  }
+  return std::ranges::all_of(readings, [&](const Reading& reading) {
+    return reading.has_end && (reading.last_line == last_line || reading.next_line > last_line);
+  });
 }
 
 }  // namespace twinptx::source

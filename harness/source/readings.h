@@ -26,4 +26,8 @@ struct Reading {
 // Of the statement or function that starts on this line, or else below it. None if no code follows.
 std::set<Reading> find_readings(const SourceFile& file, int line, Macros& macros);
 
+// They need not be equal. One range of lines serves them all if, on each path, what that range
+// holds beyond the statement is not compiled.
+bool readings_agree(const std::set<Reading>& readings);
+
 }  // namespace twinptx::source

@@ -184,12 +184,4 @@ std::vector<SyntaxNode> parse_syntax_nodes(const fs::path& file, const toolchain
   return read_nodes(parts.at(0));
 }
 
-BuildContext build_context(const fs::path& file, const toolchain::Job& job,
-                           std::vector<fs::path> headers, toolchain::Runner& runner) {
-  // A header may rely on a macro of the source that includes it.
-  add_unique(headers, job.source);
-  return {std::move(headers),
-          [file, job, &runner] { return parse_syntax_nodes(file, job, runner); }};
-}
-
 }  // namespace twinptx::source

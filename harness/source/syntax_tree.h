@@ -14,9 +14,4 @@ namespace twinptx::source {
 std::vector<SyntaxNode> parse_syntax_nodes(const fs::path& file, const toolchain::Job& job,
                                            toolchain::Runner& runner);
 
-// For a file that `job` read, along with these headers of the user's. Nothing is parsed yet, and
-// the runner must outlive the result.
-BuildContext build_context(const fs::path& file, const toolchain::Job& job,
-                           std::vector<fs::path> headers, toolchain::Runner& runner);
-
 }  // namespace twinptx::source

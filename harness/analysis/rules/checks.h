@@ -1,20 +1,17 @@
-// The static rules, one in each file of this folder.
+// Declares check_NAME for each TWINPTX_CHECKED_RULE of model/rules.def.
+//
+// A check gives its findings about `build`, which is one of the subject's. It fills in what it
+// knows of a finding's place, variables, cause and values, and sets `library` or `accepted` to make
+// it a note. The rule, severity, variant and sentences are added afterwards, and a finding with no
+// place is put at the kernel's head.
 #pragma once
 
 #include "analysis/rules.h"
 
 namespace twinptx::analysis {
 
-Findings check_local_memory(const Build& build, const Subject& subject);
-Findings check_param_copy(const Build& build, const Subject& subject);
-Findings check_register_spill(const Build& build, const Subject& subject);
-Findings check_narrow_access(const Build& build, const Subject& subject);
-Findings check_generic_address(const Build& build, const Subject& subject);
-Findings check_lost_readonly(const Build& build, const Subject& subject);
-Findings check_fp64(const Build& build, const Subject& subject);
-Findings check_call(const Build& build, const Subject& subject);
-Findings check_slow_division(const Build& build, const Subject& subject);
-Findings check_precision(const Build& build, const Subject& subject);
-Findings check_occupancy(const Build& build, const Subject& subject);
+#define TWINPTX_CHECKED_RULE(name, ...) \
+  Findings check_##name(const Build& build, const Subject& subject);
+#include "model/rules.def"
 
 }  // namespace twinptx::analysis

@@ -1,7 +1,8 @@
 // fp64: float or integer values are widened to double, computed with, and narrowed again.
-#include "analysis/measure.h"
+#include "analysis/instruction_kinds.h"
 #include "analysis/rules/checks.h"
 #include "analysis/stack_slots.h"
+#include "model/findings/arithmetic.h"
 
 namespace twinptx::analysis {
 namespace {
@@ -12,29 +13,43 @@ constexpr std::uint8_t born_double = 2;  // loaded as one, from memory or a para
 // pi/2 over 2^64, by which sinf and cosf scale their reduced argument.
 constexpr std::int64_t reduction_scale = 0x3BF921FB54442D19;
 
-bool is_widening(const ptx::Instruction& instruction) {
-  return ptx::base_opcode(instruction) == "cvt" && contains(instruction.spelling, ".f64.") &&
-         !instruction.spelling.ends_with(".f64");
+bool has_64_bit_type(const ptx::Instruction& instruction) {
+  return ptx::element_bits(instruction.last_type()) == 64;
 }
 
+bool has_narrower_float(const ptx::Instruction& instruction) {
+  return std::ranges::any_of(instruction.types, [](ptx::Type type) {
+    return ptx::is_float(type) && (ptx::element_bits(type) == 16 || ptx::element_bits(type) == 32);
+  });
+}
+
+// What a callee returns, and libdevice's coefficients, say nothing of what the user meant.
+bool loads_users_double(const Dataflow& flow, const ptx::Instruction& instruction,
+                        const ptx::Operand& address) {
+  const bool is_result = address.terms[0].text.starts_with("retval");
+  const bool is_table = (marks_of(flow.origins, address) & from_library_table) != 0;
+  return has_64_bit_type(instruction) && !is_result && !is_table;
+}
+
+// Marks each 64-bit value as `widened`, `born_double` or both.
 Marks double_kinds(const Dataflow& flow) {
-  return propagate(
-      flow, [&](const ptx::Instruction& instruction, std::uint8_t read) -> std::uint8_t {
-        if (const auto* address = ptx::address_operand(instruction)) {
-          const bool is_result = address->terms[0].text.starts_with("retval");
-          const bool is_table = (marks_of(flow.origins, *address) & from_library_table) != 0;
-          return instruction.spelling.ends_with("64") && !is_result && !is_table ? born_double : 0;
-        }
-        if (is_widening(instruction)) {
-          return widened;
-        }
-        const bool narrows =
-            ptx::base_opcode(instruction) == "cvt" && !contains(instruction.spelling, ".f64.");
-        return narrows || !instruction.spelling.ends_with("64") ||
-                       ptx::base_opcode(instruction) == "setp"
-                   ? 0
-                   : read;
-      });
+  const auto transfer = [&](const ptx::Instruction& instruction,
+                            std::uint8_t read) -> std::uint8_t {
+    if (const auto* address = ptx::address_operand(instruction)) {
+      return loads_users_double(flow, instruction, *address) ? born_double : 0;
+    }
+    if (instruction.opcode == ptx::Opcode::cvt) {
+      if (instruction.types[0] != ptx::Type::f64) {
+        return 0;
+      }
+      return instruction.last_type() == ptx::Type::f64 ? read : widened;
+    }
+    if (instruction.opcode == ptx::Opcode::setp || !has_64_bit_type(instruction)) {
+      return 0;
+    }
+    return read;
+  };
+  return propagate(flow, transfer);
 }
 
 bool is_reduction_step(const ptx::Instruction& instruction) {
@@ -46,44 +61,58 @@ bool is_reduction_step(const ptx::Instruction& instruction) {
 // A kernel that writes its doubles out means them.
 bool stores_widened_values(const Dataflow& flow, const Marks& kinds) {
   return std::ranges::any_of(flow.instructions(), [&](const ptx::Instruction& instruction) {
-    const bool writes = is_one_of(ptx::base_opcode(instruction), {"st", "atom", "red"}) &&
-                        instruction.spelling.ends_with("64");
-    return writes && !ptx::has_modifier(instruction, ".local") &&
-           !ptx::has_modifier(instruction, ".param") &&
+    const bool writes = instruction.is_any({ptx::Opcode::st, ptx::Opcode::atom, ptx::Opcode::red});
+    const bool stays_in_thread =
+        instruction.space == ptx::StateSpace::local || instruction.space == ptx::StateSpace::param;
+    return writes && has_64_bit_type(instruction) && !stays_in_thread &&
+           !instruction.operands.empty() &&
            (marks_of(kinds, instruction.operands.back()) & widened) != 0;
   });
 }
 
+// Whether the statement has a `double`, or uses a local that was declared as one.
 bool asks_for_double(const source::StatementNames& names, const Location& location,
                      const SourceFiles& sources) {
-  return is_in("double", names.all) || std::ranges::any_of(names.all, [&](const std::string& name) {
-           const auto line =
-               source::local_declaration(sources.at(location.file), name, location.line);
-           return line && is_in("double", names_at(sources, {location.file, *line}).all);
-         });
+  const auto is_local_double = [&](const std::string& name) {
+    const auto line = source::local_declaration(sources.at(location.file), name, location.line);
+    return line && is_in("double", names_at(sources, {location.file, *line}).all);
+  };
+  return is_in("double", names.all) || std::ranges::any_of(names.all, is_local_double);
 }
 
 Finding fp64_finding(const Location& location, const std::vector<Site>& sites,
                      const SourceFiles& sources) {
   auto finding = finding_at(location, sites);
-  if (std::ranges::all_of(sites,
-                          [](const Site& site) { return is_reduction_step(site.instruction()); })) {
-    finding.library = library_name("__internal_trig");
-    finding.message =
-        fmt::format("{} uses double precision for very large arguments", finding.library);
+  if (std::ranges::all_of(sites, is_reduction_step, &Site::instruction)) {
+    finding.library = trigonometry_library;
+    finding.values = findings::LibraryFp64{finding.library};
     return finding;
   }
   const auto names = names_at(sources, location);
   finding.variables = names.assigned;
   finding.inferred = true;
   finding.bytes = std::ssize(sites);
-  finding.message = fmt::format("single-precision values are widened to double for {}",
-                                count_of(std::ssize(sites), "instruction"));
-  finding.hint =
-      "give literals an f suffix (0.5f), and call the float function (powf, expf) so that no "
-      "double overload is chosen";
-  finding.accepted = asks_for_double(names, location, sources) ? "the source asks for double" : "";
+  if (asks_for_double(names, location, sources)) {
+    finding.accepted = "the source asks for double";
+  }
   return finding;
+}
+
+// Arithmetic on widened values alone, in a kernel that has floats and writes no such double out.
+SitesByLine needless_doubles(const Build& build) {
+  std::map<const Dataflow*, Marks> kinds;
+  bool has_floats = false;
+  for (const auto& flow : build.flows) {
+    kinds[&flow] = double_kinds(flow);
+    if (stores_widened_values(flow, kinds[&flow])) {
+      return {};
+    }
+    has_floats = has_floats || std::ranges::any_of(flow.instructions(), has_narrower_float);
+  }
+  return find_sites(build, [&](const Site& site) {
+    return has_floats && is_fp64_arithmetic(site.instruction()) &&
+           marks_read(kinds[site.flow], site.instruction()) == widened;
+  });
 }
 
 }  // namespace
@@ -92,34 +121,19 @@ Findings check_fp64(const Build& build, const Subject& subject) {
   if (!build.facts.traits || !build.facts.traits->fp64) {
     return {};
   }
-  std::map<const Dataflow*, Marks> kinds;
-  bool has_floats = false;
-  for (const auto& flow : build.flows) {
-    kinds[&flow] = double_kinds(flow);
-    if (stores_widened_values(flow, kinds[&flow])) {
-      return {};
-    }
-    has_floats =
-        has_floats ||
-        std::ranges::any_of(flow.instructions(), [](const ptx::Instruction& instruction) {
-          return contains(instruction.spelling, ".f32") || contains(instruction.spelling, "f16");
-        });
-  }
-  auto lines = find_sites(build, [&](const Site& site) {
-    return has_floats && is_fp64_arithmetic(site.instruction()) &&
-           marks_read(kinds[site.flow], site.instruction()) == widened;
-  });
+  auto lines = needless_doubles(build);
+  // A line that was only borrowed from a neighbour is shown for want of any better.
   const auto is_guessed = [](const auto& line) {
     return std::ranges::none_of(line.second, &Site::has_own_line);
   };
   if (!std::ranges::all_of(lines, is_guessed)) {
     std::erase_if(lines, is_guessed);
   }
-  Findings findings;
+  Findings found;
   for (const auto& [location, sites] : lines) {
-    findings.push_back(fp64_finding(location, sites, *subject.sources));
+    found.push_back(fp64_finding(location, sites, *subject.sources));
   }
-  return findings;
+  return found;
 }
 
 }  // namespace twinptx::analysis

@@ -1,4 +1,8 @@
 // local-memory: a variable lives in the thread's stack frame instead of in registers.
+#include "model/findings/local_memory.h"
+
+#include <cassert>
+
 #include "analysis/rules/checks.h"
 #include "analysis/stack_frame.h"
 #include "model/symbol_name.h"
@@ -6,78 +10,94 @@
 namespace twinptx::analysis {
 namespace {
 
-struct CauseText {
-  std::string_view id;
-  std::string_view reason;
-  std::string_view hint;
-};
-
-// In the order of StackCause.
-constexpr std::array<CauseText, 4> cause_texts{{
-    {"aggregate-copy", "copied as a whole, which the compiler did through memory",
-     "copy member by member (such as make_uint4(v.x, v.y, v.z, v.w)) or use a scalar type such as "
-     "__int128; do not choose between two structs with ?:"},
-    {"rolled-loop", "indexed in a loop that was not unrolled",
-     "put #pragma unroll on that loop, so that every subscript is a constant"},
-    {"runtime-index", "indexed by a value that is only known at run time",
-     "make every subscript a constant (unroll to a fixed bound, or select with ?:), or move the "
-     "array to shared memory; declare a constant table static const"},
-    {"escaping-address", "its address escapes",
-     "mark the function that gets the address __forceinline__, or pass and return by value"},
-}};
+Cause reported_cause(StackCause cause) {
+  switch (cause) {
+    case StackCause::aggregate_copy:
+      return Cause::aggregate_copy;
+    case StackCause::rolled_loop:
+      return Cause::rolled_loop;
+    case StackCause::runtime_index:
+      return Cause::runtime_index;
+    case StackCause::escaping_address:
+      return Cause::escaping_address;
+    case StackCause::library:
+      return Cause::library;
+    case StackCause::parameter_copy:
+      break;
+  }
+  assert(false && "a copy of a parameter belongs to param-copy");
+  return Cause::none;
+}
 
 // Of the accesses that gave the cause, the first on a line that names the variable.
 int culprit_line(const StackSlot& slot, const SourceFiles& sources) {
   for (const auto& site : slot.culprits) {
-    const auto location = touch_location(site, slot, sources);
+    const auto location = use_location(site, slot, sources);
     if (!slot.variables.empty() && location != slot.variables[0].location &&
         is_in(slot.variables[0].name, names_at(sources, location).all)) {
       return location.line;
     }
   }
-  return touch_location(slot.culprits.front(), slot, sources).line;
+  return use_location(slot.culprits.front(), slot, sources).line;
 }
 
-Finding variable_finding(const std::vector<const StackSlot*>& slots, const SourceFiles& sources) {
+Finding group_finding(const std::vector<const StackSlot*>& slots, const SourceFiles& sources) {
   const auto& first = *slots.front();
-  const auto& text = cause_texts.at(static_cast<std::size_t>(first.cause));
   auto finding = slot_finding(slots, sources);
-  const auto callee =
-      first.callee.empty() ? "" : fmt::format(" to `{}`", canonical_name(first.callee).name);
-  const int line = culprit_line(first, sources);
-  const auto place = first.cause == StackCause::aggregate_copy || line == 0
-                         ? ""
-                         : fmt::format(" on line {}", line);
-  finding.cause = text.id;
-  finding.message = fmt::format("{} in local memory: {}{}{}", describe_slots(finding), text.reason,
-                                callee, place);
-  finding.hint = text.hint;
+  finding.cause = reported_cause(first.cause);
+  if (first.cause == StackCause::library) {
+    finding.library = first.callee;
+    finding.values = findings::LibraryStack{first.callee, finding.bytes};
+    return finding;
+  }
+  findings::StackVariables values;
+  if (!first.callee.empty()) {
+    values.callee = canonical_name(first.callee).name;
+  }
+  // In a copy, no access is more to blame than the others.
+  if (first.cause != StackCause::aggregate_copy) {
+    values.line = culprit_line(first, sources);
+  }
+  finding.values = values;
   return finding;
 }
 
-Finding library_stack_note(const std::vector<const StackSlot*>& slots, const SourceFiles& sources) {
-  auto finding = slot_finding(slots, sources);
-  finding.cause = "library";
-  finding.library = slots.front()->callee;
-  finding.message = fmt::format("{} of local memory belong to {}", count_of(finding.bytes, "byte"),
-                                finding.library);
-  return finding;
+// Slots of one cause with the same key make one finding. Copies come by the dozen and one change
+// fixes them all, so only the other causes are told apart by variable.
+std::string group_key(const StackSlot& slot) {
+  if (slot.cause == StackCause::aggregate_copy || slot.variables.empty()) {
+    return slot.callee;
+  }
+  return fmt::format("{} {}", slot.variables[0].location.line, slot.variables[0].name);
+}
+
+Findings slot_findings(const StackFrame& frame, const SourceFiles& sources) {
+  std::map<std::pair<StackCause, std::string>, std::vector<const StackSlot*>> groups;
+  for (const auto& slot : frame.slots) {
+    if (slot.cause != StackCause::parameter_copy) {
+      groups[{slot.cause, group_key(slot)}].push_back(&slot);
+    }
+  }
+  Findings found;
+  for (const auto& [key, slots] : groups) {
+    found.push_back(group_finding(slots, sources));
+  }
+  return found;
 }
 
 Finding recursion_finding(const ptx::Body& function, const Build& build) {
   const auto symbol = function.function.declaration->name;
-  const auto name = canonical_name(symbol).name;
-  const auto* usage = build.log ? build.log->find(build.binary->symbol, symbol) : nullptr;
-  Finding finding{.location = function_location(function),
-                  .variables = {unqualified_name(name)},
-                  .cause = "recursion"};
-  finding.bytes = usage ? usage->frame_bytes : 0;
-  finding.message = fmt::format(
-      "`{}` is recursive, so each level takes {} of local memory that the kernel's frame does not "
-      "show",
-      name, usage ? count_of(usage->frame_bytes, "byte") : "a frame");
-  finding.hint = "write it as a loop, or bound the depth with a template parameter";
-  return finding;
+  findings::RecursiveFunction values{canonical_name(symbol).name};
+  if (build.log != nullptr) {
+    if (const auto* usage = build.log->find(build.binary->symbol, symbol)) {
+      values.frame_bytes = usage->frame_bytes;
+    }
+  }
+  return {.location = function_location(function),
+          .variables = {unqualified_name(values.function)},
+          .cause = Cause::recursion,
+          .values = values,
+          .bytes = values.frame_bytes.value_or(0)};
 }
 
 // The library function that may own a frame that nothing else explains.
@@ -89,80 +109,53 @@ std::string possible_library(const Build& build) {
   if (const auto call = std::ranges::find_if(calls, ptx::is_system_call); call != calls.end()) {
     return library_name(*call);
   }
-  if (build.ptx) {
-    return build.ptx->bodies.size() > 1
-               ? library_name(build.ptx->bodies[1].function.declaration->name)
-               : "";
+  if (build.ptx && build.ptx->bodies.size() > 1) {
+    return library_name(build.ptx->bodies[1].function.declaration->name);
   }
   // Without PTX only the size tells: the scratch of sinf and of sin is at most 48 bytes.
-  return build.cubin->has_trigonometry && build.facts.frame_bytes <= 48
-             ? library_name("__internal_trig")
-             : "";
+  if (!build.ptx && build.cubin->has_trigonometry && build.facts.frame_bytes <= 48) {
+    return std::string(trigonometry_library);
+  }
+  return "";
 }
 
-Finding unexplained_finding(const StackFrame& frame, const Build& build) {
-  Finding finding{
-      .slots = {{.bytes = frame.other_bytes}}, .cause = "unexplained", .bytes = frame.other_bytes};
-  finding.library = possible_library(build);
-  const auto size = count_of(frame.other_bytes, "byte");
-  if (!finding.library.empty()) {
-    finding.message = fmt::format("{} of local memory are not explained, and probably belong to {}",
-                                  size, finding.library);
-  } else if (build.ptx) {
-    finding.message =
-        fmt::format("{} of local memory belong to no variable in this file's PTX", size);
-    finding.hint =
-        "they may hold a callee's frame, or registers saved around a call; inline the callee";
-  } else {
-    finding.message =
-        fmt::format("{} of local memory are not explained, since there is no PTX", size);
-    finding.hint = "give twinptx the source to see which variables they hold";
-  }
-  return finding;
+bool has_unexplained_bytes(const StackFrame& frame) {
+  const auto padding_bytes = frame.slots.empty() ? 0 : most_padding_bytes;
+  return !frame.spills && frame.other_bytes > padding_bytes;
 }
 
-Findings slot_findings(const StackFrame& frame, const SourceFiles& sources) {
-  // Copies come by the dozen, and one change fixes them all.
-  std::map<std::pair<StackCause, std::string>, std::vector<const StackSlot*>> groups;
-  for (const auto& slot : frame.slots) {
-    const bool alone = slot.cause != StackCause::aggregate_copy && !slot.variables.empty();
-    const auto key =
-        alone ? fmt::format("{} {}", slot.variables[0].location.line, slot.variables[0].name)
-              : slot.callee;
-    groups[{slot.cause, key}].push_back(&slot);
-  }
-  Findings findings;
-  for (const auto& [key, slots] : groups) {
-    if (key.first != StackCause::parameter_copy) {
-      findings.push_back(key.first == StackCause::library ? library_stack_note(slots, sources)
-                                                          : variable_finding(slots, sources));
-    }
-  }
-  return findings;
+Finding unexplained_finding(std::int64_t bytes, const Build& build) {
+  const auto library = possible_library(build);
+  return {.slots = {{.bytes = bytes}},
+          .cause = Cause::unexplained,
+          .values = findings::UnexplainedStack{bytes, library, build.ptx != nullptr},
+          .library = library,
+          .bytes = bytes};
 }
 
 }  // namespace
 
 Findings check_local_memory(const Build& build, const Subject& subject) {
   const auto frame = explain_stack(build, *subject.sources);
-  auto findings = slot_findings(frame, *subject.sources);
-  const auto recursive =
-      build.ptx ? recursive_functions(*build.ptx) : std::vector<const ptx::Body*>{};
+  auto found = slot_findings(frame, *subject.sources);
+  const auto recursive = recursive_functions(build);
   for (const auto* function : recursive) {
-    findings.push_back(recursion_finding(*function, build));
+    found.push_back(recursion_finding(*function, build));
   }
-  constexpr std::int64_t most_padding = 15;
-  if (!frame.spills && recursive.empty() &&
-      frame.other_bytes > (frame.slots.empty() ? 0 : most_padding)) {
-    findings.push_back(unexplained_finding(frame, build));
+  // Under recursion the cubin does not say how large the stack is, so no bytes can be accounted
+  // for.
+  if (!recursive.empty()) {
+    return found;
   }
-  if (frame.removed_bytes > 0 && recursive.empty()) {
-    findings.push_back({.cause = "removed-depot",
-                        .message = fmt::format("the PTX has {} of local memory",
-                                               count_of(frame.removed_bytes, "byte")),
-                        .accepted = "ptxas moved them to registers"});
+  if (has_unexplained_bytes(frame)) {
+    found.push_back(unexplained_finding(frame.other_bytes, build));
   }
-  return findings;
+  if (frame.removed_bytes > 0) {
+    found.push_back({.cause = Cause::removed_depot,
+                     .values = findings::RemovedDepot{frame.removed_bytes},
+                     .accepted = "ptxas moved them to registers"});
+  }
+  return found;
 }
 
 }  // namespace twinptx::analysis

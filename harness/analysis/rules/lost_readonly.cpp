@@ -1,6 +1,8 @@
 // lost-readonly: loads that another variant sends through the read-only cache take the plain path.
+#include "analysis/instruction_kinds.h"
 #include "analysis/pointer_findings.h"
 #include "analysis/rules/checks.h"
+#include "model/findings/loads_and_stores.h"
 
 namespace twinptx::analysis {
 namespace {
@@ -9,7 +11,7 @@ SitesByLine global_loads(const Build& build, bool readonly) {
   return find_sites(build, [&](const Site& site) {
     const auto access = ptx::memory_access(site.instruction());
     return access && access->space == Space::global && !access->is_store &&
-           ptx::has_modifier(site.instruction(), ".nc") == readonly;
+           is_readonly_load(site.instruction()) == readonly;
   });
 }
 
@@ -40,15 +42,11 @@ Findings check_lost_readonly(const Build& build, const Subject& subject) {
       }
     }
   }
-  auto findings = findings_by_pointer(lost, *subject.sources);
-  for (auto& finding : findings) {
-    finding.message = fmt::format("loads{} miss the read-only path that {} takes",
-                                  through_pointer(finding), rivals.front());
-    finding.hint =
-        "put const and __restrict__ on the kernel's own pointer parameter and load into a value, "
-        "or call __ldg";
+  auto found = findings_by_pointer(lost, *subject.sources);
+  for (auto& finding : found) {
+    finding.values = findings::LostReadonlyLoads{finding.variables, rivals.front()};
   }
-  return findings;
+  return found;
 }
 
 }  // namespace twinptx::analysis

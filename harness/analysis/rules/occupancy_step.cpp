@@ -1,60 +1,66 @@
 // occupancy: fewer blocks fit on a multiprocessor than under another variant.
+#include <cassert>
+
 #include "analysis/rules/checks.h"
+#include "model/findings/registers.h"
 
 namespace twinptx::analysis {
-
 namespace {
 
 // The variant with the most blocks. One that saves registers through local memory comes last.
-const Build* best_occupant(const Build& build, const Subject& subject) {
+const Build* rival_with_most_blocks(const Build& build, const Subject& subject) {
   const auto rank = [&](const Build& each) {
     return std::pair(each.facts.frame_bytes <= build.facts.frame_bytes, each.facts.blocks_per_sm);
   };
   const Build* best = nullptr;
   for (const auto& rival : subject.builds) {
-    if (rival.facts.block_threads == build.facts.block_threads && build.facts.blocks_per_sm &&
-        rival.facts.blocks_per_sm > build.facts.blocks_per_sm &&
-        (best == nullptr || rank(rival) > rank(*best))) {
+    const bool has_more_blocks = rival.facts.block_threads == build.facts.block_threads &&
+                                 rival.facts.blocks_per_sm > build.facts.blocks_per_sm;
+    if (has_more_blocks && (best == nullptr || rank(rival) > rank(*best))) {
       best = &rival;
     }
   }
   return best;
 }
 
+findings::Occupancy occupancy_of(const KernelFacts& facts, Cause cause) {
+  const auto& resource = cause == Cause::shared_memory ? facts.shared_bytes : facts.registers;
+  assert(resource && facts.blocks_per_sm && facts.occupancy_percent);
+  return {*resource, *facts.blocks_per_sm, *facts.occupancy_percent};
+}
+
 // Why the step is only a note, if it is.
-std::string occupancy_excuse(const KernelFacts& own, const Build& best) {
-  if (best.facts.frame_bytes > own.frame_bytes) {
-    return best.variant + " pays for its registers with local memory";
+std::string occupancy_excuse(const KernelFacts& own, const Build& rival) {
+  if (rival.facts.frame_bytes > own.frame_bytes) {
+    return rival.variant + " pays for its registers with local memory";
   }
-  const bool is_small = 4 * *own.blocks_per_sm > 3 * *best.facts.blocks_per_sm;
-  return is_small ? "under a quarter of the blocks are lost" : "";
+  if (4 * *own.blocks_per_sm > 3 * *rival.facts.blocks_per_sm) {
+    return "under a quarter of the blocks are lost";
+  }
+  return "";
 }
 
 }  // namespace
 
 Findings check_occupancy(const Build& build, const Subject& subject) {
   const auto& own = build.facts;
-  const auto* best = best_occupant(build, subject);
-  if (best == nullptr) {
+  const auto* rival = rival_with_most_blocks(build, subject);
+  if (!own.blocks_per_sm || rival == nullptr) {
     return {};
   }
-  const auto& other = best->facts;
+  const auto& other = rival->facts;
   const bool by_shared = own.shared_bytes > other.shared_bytes && own.registers <= other.registers;
-  const auto resource =
-      by_shared ? fmt::format("{} bytes of shared memory, against {},", *own.shared_bytes,
-                              *other.shared_bytes)
-                : fmt::format("{} registers, against {},", *own.registers, *other.registers);
-  Finding finding{.cause = by_shared ? "shared-memory" : "registers",
-                  .bytes = *other.occupancy_percent - *own.occupancy_percent};
-  finding.message =
-      fmt::format("{} lower occupancy to {}% from {}'s {}% at {} threads a block{}", resource,
-                  *own.occupancy_percent, best->variant, *other.occupancy_percent,
-                  *own.block_threads, own.launch_bound_threads ? "" : " (assumed)");
-  finding.hint =
-      fmt::format("if the kernel waits on memory, ask for the step with __launch_bounds__({}, {})",
-                  *own.block_threads, *other.blocks_per_sm);
-  finding.accepted = occupancy_excuse(own, *best);
-  return {finding};
+  const auto cause = by_shared ? Cause::shared_memory : Cause::registers;
+  assert(own.block_threads);
+  const findings::LowerOccupancy values{.own = occupancy_of(own, cause),
+                                        .rival = occupancy_of(other, cause),
+                                        .rival_variant = rival->variant,
+                                        .block_threads = *own.block_threads,
+                                        .is_block_assumed = !own.launch_bound_threads};
+  return {Finding{.cause = cause,
+                  .values = values,
+                  .accepted = occupancy_excuse(own, *rival),
+                  .bytes = values.rival.percent - values.own.percent}};
 }
 
 }  // namespace twinptx::analysis

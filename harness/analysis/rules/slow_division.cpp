@@ -1,5 +1,5 @@
 // slow-division: a 64-bit integer division by a run-time value, which is a software routine.
-#include "analysis/measure.h"
+#include "analysis/instruction_kinds.h"
 #include "analysis/rules/checks.h"
 
 namespace twinptx::analysis {
@@ -7,7 +7,7 @@ namespace {
 
 // The line of the first instruction that uses the result and has a line of its own in that file.
 int line_of_first_use(const Site& site, const std::string& file) {
-  for (const auto reader : site.flow->readers[site.instruction().operands[0].terms[0].index]) {
+  for (const auto reader : site.flow->readers_of_result(site.instruction())) {
     if (const auto location = Site{site.flow, reader}.location();
         reader > site.index && location.file == file) {
       return location.line;
@@ -21,9 +21,9 @@ int line_of_first_use(const Site& site, const std::string& file) {
 Location division_location(const Site& site, const SourceFiles& sources) {
   constexpr int farthest_lines = 50;
   auto location = site.location();
-  const int last = std::min(line_of_first_use(site, location.file), location.line + farthest_lines);
-  for (auto candidate = location; candidate.line <= std::max(last, location.line);
-       ++candidate.line) {
+  const int first_use = line_of_first_use(site, location.file);
+  const int last = std::clamp(first_use, location.line, location.line + farthest_lines);
+  for (auto candidate = location; candidate.line <= last; ++candidate.line) {
     if (names_at(sources, candidate).divides) {
       return candidate;
     }
@@ -38,9 +38,9 @@ bool counts_iterations(const Location& location, const SourceFiles& sources) {
 }
 
 SitesByLine wide_divisions(const Build& build, const SourceFiles& sources) {
+  const auto divides = [](const Site& site) { return is_wide_division(site.instruction()); };
   SitesByLine lines;
-  for (const auto& [location, sites] :
-       find_sites(build, [](const Site& site) { return is_wide_division(site.instruction()); })) {
+  for (const auto& [location, sites] : find_sites(build, divides)) {
     for (const auto& site : sites) {
       lines[division_location(site, sources)].push_back(site);
     }
@@ -60,7 +60,7 @@ Findings check_slow_division(const Build& build, const Subject& subject) {
   }
   Finding finding{.location = lines.begin()->first, .inferred = true};
   for (const auto& [location, sites] : lines) {
-    if (const int depth = finding_at(location, sites).loop_depth; depth > finding.loop_depth) {
+    if (const int depth = deepest_loop(sites); depth > finding.loop_depth) {
       finding.location = location;
       finding.loop_depth = depth;
     }
@@ -70,11 +70,6 @@ Findings check_slow_division(const Build& build, const Subject& subject) {
     finding.related.push_back({location, "divides"});
   }
   finding.bytes = std::ssize(lines);
-  finding.message = fmt::format("64-bit integer division by a run-time value on {}",
-                                count_of(std::ssize(lines), "line"));
-  finding.hint =
-      "divide 32-bit values where the sizes fit, make the divisor a constant, or pass a "
-      "precomputed multiplier";
   return {finding};
 }
 

@@ -107,13 +107,11 @@ class JobComparer {
              !facts.block_threads;
     };
     const analysis::Build build{.variant = own.variant, .facts = own.facts};
+    if (lacks_figures(build)) {
+      return;
+    }
     std::erase_if(strangers.builds, lacks_figures);
-    const auto& rule = *analysis::find_rule("occupancy");
-    for (auto& finding :
-         lacks_figures(build) ? analysis::Findings{} : rule.check(build, strangers)) {
-      finding.rule = rule.id;
-      finding.variant = own.variant;
-      finding.severity = finding.accepted.empty() ? rule.severity : Severity::note;
+    for (auto& finding : analysis::run_rule(Rule::occupancy, build, strangers)) {
       add(kernel, std::move(finding));
     }
   }

@@ -8,14 +8,16 @@ namespace twinptx::source {
 namespace {
 
 // What the comment `// here` covers, as "FIRST-LAST", with a "?" if that is in doubt.
-std::string covered(const std::string& text, const BuildContext& context = {}) {
+std::string covered(const std::string& text, const BuildContext& context = {},
+                    const fs::path& path = "k.cu") {
   const SourceFile file(text);
   const auto comment = std::ranges::find(file.comments(), "// here", &Comment::text);
   if (comment == file.comments().end()) {
     return "no comment";
   }
-  const auto extent = ExtentFinder(file, context).covered_by(*comment);
-  return fmt::format("{}-{}{}", extent.first_line, extent.last_line, extent.is_certain ? "" : "?");
+  const auto extent = ExtentFinder(file, path, context).covered_by(*comment);
+  return fmt::format("{}-{}{}", extent.first_line, extent.last_line,
+                     extent.farthest_line ? "?" : "");
 }
 
 const std::string next_kernel = "\n__global__ void next() {\n}\n}\n";
@@ -78,9 +80,13 @@ TEST(Extent, MakesTheSameChoiceWhenAConditionComesUpAgain) {
                     "#if !defined(A)\n#else\n}\n#endif\n}" +
                     next_kernel),
             "2-10");
-  EXPECT_EQ(covered("// here\nvoid k() {\n#ifdef A\n{\n#endif\n#undef A\n#ifdef A\n}\n#endif\n}" +
-                    next_kernel),
-            "2-8?");
+}
+
+TEST(Extent, RulesOutPathsOnWhichTheFileCouldNotCompile) {
+  const std::string kernel = "// here\nvoid k() {\n#if N > 1\n{\n#endif\n#if N >= 2\n}\n#endif\n}";
+  EXPECT_EQ(covered("namespace a {\n" + kernel + next_kernel), "3-10");
+  EXPECT_EQ(covered("#ifndef H\n#define H\n" + kernel + "\nvoid f() {}\n#endif"), "4-11");
+  EXPECT_EQ(covered("UNSEEN_BEGIN;\nUNSEEN_BEGIN;\n" + kernel + next_kernel + "}"), "4-9?");
 }
 
 TEST(Extent, KeepsAChoiceThroughManyOtherConditionals) {
@@ -137,6 +143,10 @@ TEST(Extent, KnowsTheMacrosOfHeaders) {
   write_file(folder / "loop.h", "#define END }\n");
   EXPECT_EQ(covered("// here\nvoid k() {\n  {\n  END\n}" + next_kernel, {{folder / "loop.h"}}),
             "2-5");
+  write_file(folder / "all.h", "#include \"all.h\"\n#include \"loop.h\"\n");
+  EXPECT_EQ(covered("#include \"all.h\"  // here\nvoid k() {\n  {\n  END\n}" + next_kernel, {},
+                    folder / "k.cu"),
+            "2-5");
 }
 
 TEST(Extent, SurvivesMacrosThatUseThemselvesOrDoubleEndlessly) {
@@ -160,7 +170,7 @@ TEST(Extent, InDoubtIsTheLeastThatItCanBe) {
 
 TEST(Extent, AsksForASyntaxTreeOnlyInDoubt) {
   int parses = 0;
-  const BuildContext context{.parse = [&] {
+  const BuildContext context{.parse = [&](const fs::path&) {
     ++parses;
     return std::vector<SyntaxNode>{{1, 1, 9}, {3, 4, 5}, {6, 6, 7}};
   }};

@@ -107,6 +107,18 @@ TEST(Navigation, KernelHeadIsTheNearestGlobalThatIsCode) {
   EXPECT_EQ(kernel_head(SourceFile("void f()\n{\n}\n__global__ void k();"), 2), std::nullopt);
 }
 
+TEST(Navigation, KernelHeadIsNeverThatOfTheKernelBefore) {
+  EXPECT_EQ(kernel_head(SourceFile("__global__ void a() {}\nKERNEL void b() {}"), 2), std::nullopt);
+  EXPECT_EQ(kernel_head(SourceFile("__global__ void a(S s = {},\n  S t = {})\n{}"), 3), 1);
+}
+
+TEST(Navigation, FunctionDoesNotRunOnIntoTheNext) {
+  const std::string next = "\n__global__ void b() {\n}";
+  EXPECT_EQ(function_end(SourceFile("void a() {\n#if A\n{\n#else\n{\n#endif\n}\n}" + next), 1), 8);
+  EXPECT_EQ(function_end(SourceFile("MAKE(a)" + next), 1), 1);
+  EXPECT_EQ(function_end(SourceFile("void a() {\n  f([] __device__ {});\n}" + next), 1), 3);
+}
+
 TEST(Navigation, LocalDeclarationStaysInItsFunction) {
   const SourceFile file(
       "__device__ void f() { int a = 1; }\n__global__ void k() {\n"

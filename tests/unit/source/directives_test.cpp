@@ -1,10 +1,17 @@
-#include "project/directives.h"
+#include "source/directives.h"
 
 #include <gmock/gmock.h>
 
 #include "support/error.h"
 
-namespace twinptx::project {
+namespace twinptx {
+
+// Found through its arguments' namespace, from within GoogleMock.
+static bool operator==(Fact fact, std::string_view name) { return name_of(fact) == name; }
+
+}  // namespace twinptx
+
+namespace twinptx::source {
 namespace {
 
 using testing::AllOf;
@@ -51,5 +58,31 @@ TEST(Directives, AssertionThatIsNearlyOneIsRefusedAndProseIsNot) {
   EXPECT_TRUE(parse_directives("// twinptx asserts this, and we assert it too", "k.cu").empty());
 }
 
+TEST(Directives, NameTheirRuleAndFact) {
+  const auto directives = parse_directives(
+      "// twinptx: waive local-memory: why\n// twinptx: assert widest_load_bits >= 128\n", "k.cu");
+  ASSERT_EQ(directives.size(), 2);
+  EXPECT_EQ(directives[0].rule, Rule::local_memory);
+  EXPECT_FALSE(directives[1].is_waiver());
+  EXPECT_THAT(directives[1].claims, ElementsAre(AllOf(Field(&Claim::fact, Fact::widest_load_bits),
+                                                      Field(&Claim::least, 128))));
+}
+
+TEST(Directives, AreFoundBehindRawStringsAndOnPreprocessorLinesButNotInStrings) {
+  EXPECT_THAT(parse_directives("auto a = R\"(/*\n// twinptx: text\n)\";\n"
+                               "#pragma unroll  // twinptx: assert registers <= 1, \\\n"
+                               "  no-local-memory\n"
+                               "__global__ void k() {}",
+                               "k.cu"),
+              ElementsAre(AllOf(covers(6, 6), Field(&Directive::claims, testing::SizeIs(2)))));
+}
+
+TEST(Directives, FileWithoutAnyIsNeverParsed) {
+  const BuildContext context{
+      .parse = [](const fs::path&) -> std::vector<SyntaxNode> { throw Error("parsed"); }};
+  EXPECT_TRUE(
+      parse_directives("// we assert this\nUNSEEN(a)\nvoid k() {", "k.cu", context).empty());
+}
+
 }  // namespace
-}  // namespace twinptx::project
+}  // namespace twinptx::source

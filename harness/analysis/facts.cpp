@@ -1,0 +1,91 @@
+#include "analysis/facts.h"
+
+#include "analysis/instruction_kinds.h"
+#include "support/error.h"
+
+namespace twinptx::analysis {
+namespace {
+
+// In the PTX of the kernel and of all that it calls. Unknown if there is no PTX.
+Figure count_instructions(const Build& build, bool (*counts)(const ptx::Instruction&)) {
+  if (!build.ptx) {
+    return std::nullopt;
+  }
+  std::int64_t count = 0;
+  for (const auto& body : build.ptx->bodies) {
+    count += std::ranges::count_if(body.function.instructions, counts);
+  }
+  return count;
+}
+
+// Unknown for ready-made code, since ptxas printed it when that was built.
+Figure figure_in_ptxas_log(const Build& build, std::int64_t binary::FunctionUsage::* figure) {
+  if (build.log == nullptr) {
+    return std::nullopt;
+  }
+  const auto symbol = build.binary->symbol;
+  const auto* usage = build.log->find(symbol, symbol);
+  if (usage == nullptr) {
+    throw Error("ptxas printed no figures for {}, or not in a form that is understood", symbol);
+  }
+  return usage->*figure;
+}
+
+const KernelFacts& in_cubin(const FactInputs& inputs) { return inputs.build.binary->facts; }
+
+}  // namespace
+
+Figure measure_registers(const FactInputs& inputs) { return in_cubin(inputs).registers; }
+
+Figure measure_frame_bytes(const FactInputs& inputs) { return in_cubin(inputs).frame_bytes; }
+
+Figure measure_stack_bytes(const FactInputs& inputs) { return in_cubin(inputs).stack_bytes; }
+
+Figure measure_shared_bytes(const FactInputs& inputs) { return in_cubin(inputs).shared_bytes; }
+
+Figure measure_launch_bound_threads(const FactInputs& inputs) {
+  return in_cubin(inputs).launch_bound_threads;
+}
+
+Figure measure_register_cap(const FactInputs& inputs) { return in_cubin(inputs).register_cap; }
+
+Figure measure_spill_store_bytes(const FactInputs& inputs) {
+  return figure_in_ptxas_log(inputs.build, &binary::FunctionUsage::spill_store_bytes);
+}
+
+Figure measure_spill_load_bytes(const FactInputs& inputs) {
+  return figure_in_ptxas_log(inputs.build, &binary::FunctionUsage::spill_load_bytes);
+}
+
+Figure measure_depot_bytes(const FactInputs& inputs) {
+  if (!inputs.build.ptx) {
+    return std::nullopt;
+  }
+  std::int64_t bytes = 0;
+  for (const auto& body : inputs.build.ptx->bodies) {
+    for (const auto& variable : body.function.variables) {
+      if (variable.space == ptx::StateSpace::local) {
+        bytes += variable.bytes;
+      }
+    }
+  }
+  return bytes;
+}
+
+bool measure_has_fp64(const FactInputs& inputs) {
+  return count_instructions(inputs.build, is_fp64_arithmetic) > 0;
+}
+
+bool measure_has_calls(const FactInputs& inputs) {
+  return count_instructions(inputs.build, calls_user_function) > 0;
+}
+
+bool measure_has_64_bit_division(const FactInputs& inputs) {
+  return count_instructions(inputs.build, is_wide_division) > 0;
+}
+
+bool measure_has_readonly_loads(const FactInputs& inputs) {
+  return count_instructions(inputs.build, is_readonly_load) > 0;
+}
+
+}  // namespace twinptx::analysis

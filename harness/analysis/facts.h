@@ -1,0 +1,22 @@
+// Declares measure_NAME for each TWINPTX_FIGURE and TWINPTX_TRAIT of model/facts.def. They are
+// defined in facts.cpp, but for those of occupancy.cpp.
+#pragma once
+
+#include <string_view>
+
+#include "analysis/subject.h"
+
+namespace twinptx::analysis {
+
+struct FactInputs {
+  const Build& build;  // its own `facts` are not yet set
+  std::string_view arch;
+  const KernelFacts& earlier;  // the figures of the rows above
+};
+
+// A figure is empty where the evidence for it is missing. Traits are measured only if there is PTX.
+#define TWINPTX_FIGURE(name, ...) Figure measure_##name(const FactInputs& inputs);
+#define TWINPTX_TRAIT(name, ...) bool measure_##name(const FactInputs& inputs);
+#include "model/facts.def"
+
+}  // namespace twinptx::analysis

@@ -1,0 +1,188 @@
+#include "source/directives.h"
+
+#include <strings.h>
+
+#include <limits>
+
+#include "model/selector.h"
+#include "support/error.h"
+#include "support/suggest.h"
+
+namespace twinptx::source {
+namespace {
+
+constexpr std::string_view no_local_memory = "no-local-memory";
+
+Fact parse_claimed_fact(std::string_view name) {
+  Strings choices{std::string(no_local_memory)};
+  for (const auto fact : facts_in_assertions()) {
+    if (name_of(fact) == name) {
+      return fact;
+    }
+    choices.emplace_back(name_of(fact));
+  }
+  throw Error("nothing is known as `{}`", name).hint(suggest_choice(name, choices));
+}
+
+Claim parse_claim(std::string_view text) {
+  if (text == no_local_memory) {
+    return {std::string(text), Fact::stack_bytes, 0, 0};
+  }
+  const auto at = std::min(text.find_first_of("<>="), text.size());
+  const auto name = trim(text.substr(0, at));
+  if (name == no_local_memory) {
+    throw Error("`{}` takes no number", name).hint("write it alone, or limit stack_bytes");
+  }
+  const auto fact = parse_claimed_fact(name);
+  const auto relation = text.substr(at, 2);
+  const auto value = parse_integer(trim(text.substr(at + relation.size())));
+  if (!value || !is_one_of(relation, {"<=", ">=", "=="})) {
+    throw Error("`{}` needs <=, >= or == and a whole number", name);
+  }
+  Claim claim{std::string(text), fact, *value, *value};
+  if (relation == "<=") {
+    claim.least = 0;
+  } else if (relation == ">=") {
+    claim.most = std::numeric_limits<std::int64_t>::max();
+  }
+  return claim;
+}
+
+Strings compilers_named(std::string_view head) {
+  Strings compilers;
+  for (const auto name : split(after(head, "under "), ',')) {
+    if (!trim(name).empty()) {
+      compilers.emplace_back(trim(name));
+    }
+  }
+  return compilers;
+}
+
+Directive parse_waiver(std::string_view text) {
+  const auto head = trim(before(text, ":"));
+  const auto id = trim(before(head, " under "));
+  const auto reason = trim(after(text, ":"));
+  if (reason.empty()) {
+    throw Error("a waiver needs a reason").hint("write `twinptx: waive RULE: REASON`");
+  }
+  const auto rule = parse_rule(id);
+  if (!rule) {
+    throw Error("unknown rule `{}`", id).hint(suggest_choice(id, rule_ids()));
+  }
+  return {.compilers = compilers_named(head), .rule = *rule, .reason = std::string(reason)};
+}
+
+Directive parse_assertion(std::string_view text) {
+  Directive assertion;
+  if (text.starts_with("under ")) {
+    assertion.compilers = compilers_named(before(text, ":"));
+    require_known_compilers(assertion.compilers);
+    text = after(text, ":");
+  }
+  for (const auto claim : split(text, ',')) {
+    assertion.claims.push_back(parse_claim(trim(claim)));
+  }
+  return assertion;
+}
+
+Directive parse_directive(std::string_view text) {
+  const auto verb = before(text, " ");
+  const auto rest = trim(after(text, " "));
+  if (verb == "waive") {
+    return parse_waiver(rest);
+  }
+  if (verb == "assert") {
+    return parse_assertion(rest);
+  }
+  throw Error("a comment for twinptx starts with `waive` or `assert`, not `{}`", verb);
+}
+
+std::string_view without_leading(std::string_view characters, std::string_view text) {
+  return text.substr(std::min(text.find_first_not_of(characters), text.size()));
+}
+
+// "twinptx assert x" or "TwinPTX: assert x" would otherwise be a comment that guards nothing.
+bool is_misspelt_assertion(std::string_view body) {
+  constexpr std::string_view name = "twinptx";
+  if (body.size() <= name.size() || strncasecmp(body.data(), name.data(), name.size()) != 0) {
+    return false;
+  }
+  auto rest = trim(body.substr(name.size()));
+  if (rest.starts_with(':')) {
+    rest = trim(rest.substr(1));
+  }
+  return !body.starts_with("twinptx:") && rest.starts_with("assert ");
+}
+
+// What follows "twinptx:" in a comment that starts with it. "twinptx::" is the namespace.
+std::optional<std::string_view> directive_text(std::string_view comment) {
+  const auto body = trim(without_leading("/*!", comment));
+  if (is_misspelt_assertion(body)) {
+    throw Error("an assertion starts with exactly `twinptx: assert`");
+  }
+  if (!body.starts_with("twinptx:") || body.starts_with("twinptx::")) {
+    return std::nullopt;
+  }
+  return trim(before(after(body, ":"), "*/"));
+}
+
+// Each line of a block that is plainly a directive, or else the comment itself.
+std::vector<Comment> candidates_in(const Comment& comment) {
+  std::vector<Comment> lines;
+  int number = comment.line;
+  for (const auto line : split_lines(comment.text)) {
+    const auto body = without_leading(" \t/*!", line);
+    if (body.starts_with("twinptx: assert ") || body.starts_with("twinptx: waive ")) {
+      lines.push_back({body, number, comment.is_disabled});
+    }
+    ++number;
+  }
+  // A directive that opens a block may run on over its other lines.
+  if (lines.empty() || (lines.size() == 1 && lines[0].line == comment.line)) {
+    return {comment};
+  }
+  return lines;
+}
+
+std::optional<Directive> directive_in(const Comment& comment, const std::string& path) {
+  try {
+    const auto text = directive_text(comment.text);
+    if (!text) {
+      return std::nullopt;
+    }
+    auto directive = parse_directive(*text);
+    directive.line = comment.line;
+    return directive;
+  } catch (const Error& error) {
+    throw Error("{}:{}: {}", path, comment.line, error.what()).hint(error.hint());
+  }
+}
+
+}  // namespace
+
+std::vector<Directive> parse_directives(std::string_view text, const std::string& path,
+                                        const BuildContext& context) {
+  // Most files have neither a directive nor a misspelt one, and need not be lexed.
+  if (!contains(text, "twinptx:") && !contains(text, "assert ")) {
+    return {};
+  }
+  const SourceFile file{std::string(text)};
+  std::optional<ExtentFinder> extents;
+  std::vector<Directive> directives;
+  for (const auto& comment : file.comments()) {
+    for (const auto& candidate : candidates_in(comment)) {
+      auto directive = directive_in(candidate, path);
+      if (!directive) {
+        continue;
+      }
+      if (!extents) {
+        extents.emplace(file, path, context);
+      }
+      static_cast<Extent&>(*directive) = extents->covered_by(candidate);
+      directives.push_back(std::move(*directive));
+    }
+  }
+  return directives;
+}
+
+}  // namespace twinptx::source
