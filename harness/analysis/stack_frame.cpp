@@ -67,18 +67,19 @@ std::string_view use_label(const Site& use) {
 
 void add_related(const std::vector<const StackSlot*>& slots, const SourceFiles& sources,
                  Finding& finding) {
-  std::map<Location, Strings> labels;
+  std::map<Location, Related> by_line;
   for (const auto* slot : slots) {
     for (const auto& variable : slot->variables) {
-      add_unique(labels[variable.location], fmt::format("`{}` declared", variable.name));
+      add_declaration(by_line[variable.location], variable.name);
     }
     for (const auto& use : slot->uses) {
-      add_unique(labels[use_location(use, *slot, sources)], use_label(use));
+      add_use(by_line[use_location(use, *slot, sources)], use_label(use));
     }
   }
-  for (const auto& [location, words] : labels) {
+  for (auto& [location, related] : by_line) {
     if (location.line > 0) {
-      finding.related.push_back({location, join(words, "; ")});
+      related.location = location;
+      finding.related.push_back(std::move(related));
     }
   }
 }

@@ -2,7 +2,6 @@
 
 #include <cassert>
 
-#include "support/text.h"
 
 namespace twinptx::ptx {
 namespace {
@@ -41,27 +40,6 @@ Jump jump_of(const Function& function, const Instruction& instruction) {
 }
 
 }  // namespace
-
-std::string_view base_opcode(const Instruction& instruction) {
-  const auto opcode = instruction.spelling;
-  return {opcode.begin(), std::ranges::find_if_not(opcode, is_word)};
-}
-
-bool has_modifier(const Instruction& instruction, std::string_view modifier) {
-  const auto opcode = instruction.spelling;
-  for (auto at = opcode.find(modifier); at != std::string_view::npos;
-       at = opcode.find(modifier, at + 1)) {
-    if (const auto end = at + modifier.size(); end == opcode.size() || !is_word(opcode[end])) {
-      return true;
-    }
-  }
-  return false;
-}
-
-std::string_view last_modifier(const Instruction& instruction) {
-  const auto dot = instruction.spelling.rfind('.');
-  return dot == std::string_view::npos ? "" : instruction.spelling.substr(dot);
-}
 
 bool writes_first_operand(const Instruction& instruction) {
   if (instruction.operands.empty() || instruction.operands[0].form == Operand::Form::address) {

@@ -10,13 +10,6 @@
 
 namespace twinptx::ptx {
 
-// "ld" of "ld.global.v4.u32".
-std::string_view base_opcode(const Instruction& instruction);
-// `modifier` has its dot. ".shared" also matches ".shared::cta".
-bool has_modifier(const Instruction& instruction, std::string_view modifier);
-// ".u32" of "ld.global.v4.u32".
-std::string_view last_modifier(const Instruction& instruction);
-
 // Whether the first operand is a destination.
 bool writes_first_operand(const Instruction& instruction);
 

@@ -1,3 +1,4 @@
+#include "model/findings/loads_and_stores.h"
 #include "unit/analysis/subject_from.h"
 
 namespace twinptx::analysis {
@@ -14,6 +15,16 @@ const Sample wide_load{"ld.global.v4.u32 {%r1, %r2, %r3, %r4}, [%in];"};
 TEST(NarrowAccess, FiresWhereARivalMovesTheSameBytesAtOnce) {
   EXPECT_THAT(alarms({wide_load, {"ld.global.u64 %rd1, [%in]; ld.global.u64 %rd2, [%in+8];"}}),
               ElementsAre("b narrow-access narrower-than-rival"));
+}
+
+TEST(NarrowAccess, HoldsBothWidthsAsValues) {
+  const auto found =
+      findings_of({wide_load, {"ld.global.u64 %rd1, [%in]; ld.global.u64 %rd2, [%in+8];"}});
+  const auto* values = found.at(0).values.get_if<findings::NarrowAccesses>();
+  ASSERT_NE(values, nullptr);
+  EXPECT_EQ(values->kinds.at(0).access, (Access{Space::global, false, 64}));
+  EXPECT_EQ(values->kinds.at(0).possible_bits, 128);
+  EXPECT_EQ(found[0].message, "64-bit global loads where a has 128-bit ones");
 }
 
 TEST(NarrowAccess, LeavingOutAnUnusedLaneIsLessWork) {

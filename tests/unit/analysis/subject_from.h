@@ -9,6 +9,7 @@
 
 #include "analysis/measure.h"
 #include "analysis/rules.h"
+#include "unit/named_as_text.h"
 
 namespace twinptx::analysis {
 
@@ -37,8 +38,10 @@ inline std::string sample_ptx(const Sample& sample) {
          "\nret;\n}\n";
 }
 
-// The variants are named "a", "b" and so on. `source` is the text of /src/k.cu.
-inline Findings findings_of(const std::vector<Sample>& samples, const std::string& source = "") {
+// Gives what `ask` makes of the samples, as variants that are named "a", "b" and so on. `source` is
+// the text of /src/k.cu.
+template <class Ask>
+auto ask_subject(const std::vector<Sample>& samples, const std::string& source, const Ask& ask) {
   struct Storage {
     std::string text;
     ptx::Module module;
@@ -64,7 +67,15 @@ inline Findings findings_of(const std::vector<Sample>& samples, const std::strin
     build.facts = measure(build, "sm_90");
     subject.builds.push_back(std::move(build));
   }
-  return run_rules(subject);
+  return ask(subject);
+}
+
+inline Findings findings_of(const std::vector<Sample>& samples, const std::string& source = "") {
+  return ask_subject(samples, source, run_rules);
+}
+
+inline KernelFacts facts_of(const Sample& sample) {
+  return ask_subject({sample}, "", [](const Subject& subject) { return subject.builds[0].facts; });
 }
 
 // "variant rule cause", for each finding above a note.
@@ -72,8 +83,8 @@ inline Strings alarms(const std::vector<Sample>& samples, const std::string& sou
   Strings found;
   for (const auto& finding : findings_of(samples, source)) {
     if (finding.severity != Severity::note) {
-      found.emplace_back(
-          trim(fmt::format("{} {} {}", finding.variant, finding.rule, finding.cause)));
+      found.emplace_back(trim(
+          fmt::format("{} {} {}", finding.variant, name_of(finding.rule), name_of(finding.cause))));
     }
   }
   return found;

@@ -3,13 +3,7 @@
 #include <gmock/gmock.h>
 
 #include "support/error.h"
-
-namespace twinptx {
-
-// Found through its arguments' namespace, from within GoogleMock.
-static bool operator==(Fact fact, std::string_view name) { return name_of(fact) == name; }
-
-}  // namespace twinptx
+#include "unit/named_as_text.h"
 
 namespace twinptx::source {
 namespace {
