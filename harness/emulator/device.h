@@ -139,7 +139,7 @@ class Device {
   Device& operator=(const Device&) = delete;
   ~Device();
 
-  // May be changed between launches, except for the checks and `contract`.
+  // May be changed between launches, except for the checks, `track_stores` and `contract`.
   Settings& settings();
 
   // Lays out and initialises the variables. Functions are decoded when they are first needed.

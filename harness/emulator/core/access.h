@@ -132,7 +132,10 @@ class LaneBytes final : public StoredValues {
 // One lane's checked read. The site's width is one byte.
 std::byte read_byte(Warp& warp, const Site& site, unsigned lane, Address address);
 
-// Accesses take effect at once and in order, so a fence only tells the listeners.
+// Accesses take effect at once and in order, so a fence only tells the listeners. A front end
+// leaves fences out of the code if none of them will care.
+inline bool needs_fences(const Settings& settings) { return settings.check_races; }
+
 inline void run_fence(Warp& warp, Mask lanes, const Site& site) {
   for (auto* listener : warp.worker->listeners.of_synchronization()) {
     listener->on_fence(warp, lanes, site);

@@ -86,6 +86,7 @@ enum class Flow : std::uint8_t {
 // Program::approximation_flag.
 using StatusFlags = std::uint64_t;
 inline constexpr StatusFlags status_contracted = 1;
+inline constexpr StatusFlags status_read_clock = 2;
 
 struct MicroOp {
   Flow flow = Flow::compute;

@@ -11,10 +11,10 @@ namespace {
 constexpr Address function_spacing = 16;
 constexpr Address shared_gap = 1 << 16;
 
-// One bit is status_contracted, and the last stands for all opcodes that come too late.
-constexpr std::size_t most_approximate_opcodes = 62;
+// Two bits have names in code.h, and the last stands for all opcodes that come too late.
+constexpr std::size_t most_approximate_opcodes = 61;
 
-StatusFlags approximation_bit(std::size_t index) { return StatusFlags{2} << index; }
+StatusFlags approximation_bit(std::size_t index) { return StatusFlags{4} << index; }
 
 }  // namespace
 
@@ -99,6 +99,9 @@ StatusFlags Program::approximation_flag(std::string_view opcode) {
 std::vector<std::string> Program::approximations(StatusFlags status) const {
   const std::scoped_lock lock(mutex_);
   std::vector<std::string> opcodes;
+  if ((status & status_read_clock) != 0) {
+    opcodes.emplace_back("%clock");
+  }
   for (std::size_t index = 0; index < approximate_opcodes_.size(); ++index) {
     if ((status & approximation_bit(index)) != 0) {
       opcodes.emplace_back(approximate_opcodes_[index]);

@@ -63,6 +63,16 @@ class LaunchScope {
   std::fenv_t saved_float_modes_{};
 };
 
+// In nanoseconds. Each read takes a microsecond, so that a kernel which waits for the clock soon
+// ends.
+inline std::uint64_t read_device_clock(Warp& warp) {
+  auto& worker = *warp.worker;
+  ++worker.progress;
+  ++warp.block->branch_inputs;
+  worker.status |= status_read_clock;
+  return worker.nanoseconds += 1000;
+}
+
 // A thread that keeps polling flags while memory stays the same is waiting for another.
 inline void note_poll(Warp& warp) {
   auto& worker = *warp.worker;

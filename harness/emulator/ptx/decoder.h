@@ -64,6 +64,7 @@ class Decoder final : public Operands {
   void emit_for_whole_warp(Action action);
 
   Code& code() { return *code_; }
+  [[nodiscard]] const Settings& settings() const { return loader_.settings(); }
   [[nodiscard]] const LoadedModule& module() const { return *loaded_.module; }
   [[nodiscard]] const ptx::Function& function() const { return body_.function; }
 
@@ -141,7 +142,5 @@ void decode_active_mask(Decoder& decoder);
 
 // Fills `slot` with a special register. Empty if it is not known.
 Action read_special(ptx::SpecialRegister special, std::size_t axis, Slot slot, Type type);
-// Its value depends on time, which passes otherwise on a GPU.
-bool is_clock(ptx::SpecialRegister special);
 
 }  // namespace twinptx::emulator

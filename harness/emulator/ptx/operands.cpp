@@ -170,9 +170,6 @@ Slot Decoder::special_source(const ptx::Term& term, Type type) {
     throw Error("the register {} is not known", term.text);
   }
   emit(std::move(action));
-  if (is_clock(special)) {
-    code_->ops.back().status = program_.approximation_flag("%clock");
-  }
   return slot;
 }
 

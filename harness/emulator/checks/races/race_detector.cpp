@@ -62,19 +62,54 @@ void enter_barrier_interval(const BlockOrder& block, Shadow& shadow) {
   shadow.deferred_reads.clear();
 }
 
-[[gnu::noinline]] void check_and_record(const CheckedAccess& access) {
-  auto& shadow = access.shadow;
-  const auto& site = access.site;
-  if (!access.where.buffer->is_shared) {
-    shadow.has_block_scope = shadow.has_block_scope || site.scope == Scope::block;
-    check_against_transfers(access);
-    if (shadow.cell_shift == 0) {
-      shadow.unpack_for(access.where);
-    }
+[[gnu::always_inline]] inline void check_and_record(const CheckedAccess& access) {
+  check_against_shadow(access, conflicting_planes(access.site, access.shadow), true);
+  if (access.site.is_strong()) {
+    order_strong_access(access.warp, access.where, access.site);
   }
-  check_against_shadow(access, conflicting_planes(site, shadow), true);
-  if (site.is_strong()) {
-    order_strong_access(access.warp, access.where, site);
+}
+
+// With cells that are no wider than the access.
+[[gnu::always_inline]] inline Shadow& shadow_for(History& history, const WarpAccess& access,
+                                                 const Site& site) {
+  auto& shadow = history.shadow_of(*access.buffer);
+  if (site.bytes >> shadow.cell_shift == 0) {
+    shadow.narrow_to(static_cast<unsigned>(std::countr_zero(site.bytes)));
+  }
+  return shadow;
+}
+
+[[gnu::noinline]] void check_global_access(RaceState& state, Warp& warp, const WarpAccess& access,
+                                           const Site& site, const StoredValues* values) {
+  auto& shadow = shadow_for(state.history, access, site);
+  const CheckedAccess checked{state, shadow, order_of(warp), access, site, values};
+  if (site.scope == Scope::block) {
+    shadow.has_block_scope = true;
+  }
+  check_against_transfers(checked);
+  if (shadow.cell_shift == 0) {
+    shadow.unpack_for(access);
+  }
+  check_and_record(checked);
+}
+
+// A plain read of shared memory is entered in the cells only if a write follows before a barrier.
+[[gnu::noinline]] void check_shared_access(RaceState& state, Warp& warp, const WarpAccess& access,
+                                           const Site& site, const StoredValues* values) {
+  auto& shadow = shadow_for(state.history, access, site);
+  auto& block = order_of(*warp.block);
+  enter_barrier_interval(block, shadow);
+  if (site.writes || shadow.deferred_reads.size() == most_deferred_reads) {
+    record_deferred_reads(state, block, shadow);
+  }
+  if (site.writes || site.is_strong()) {
+    check_and_record({state, shadow, block.warps[warp.index], access, site, values});
+    return;
+  }
+  shadow.deferred_reads.emplace_back(access, &site, warp.index, block.now);
+  if ((shadow.used_planes & conflicts_of_plain_read) != 0) {
+    check_against_shadow({state, shadow, block.warps[warp.index], access, site, nullptr},
+                         conflicts_of_plain_read, false);
   }
 }
 
@@ -105,30 +140,10 @@ void RaceDetector::on_host_wait() { state_.history.forget_finished(); }
 
 void RaceDetector::on_access(Warp& warp, const WarpAccess& access, const Site& site,
                              const StoredValues* values) {
-  auto& shadow = state_.history.shadow_of(*access.buffer);
-  if (site.bytes >> shadow.cell_shift == 0) {
-    shadow.narrow_to(static_cast<unsigned>(std::countr_zero(site.bytes)));
-  }
-  auto& block = order_of(*warp.block);
-  const auto checked = [&] {
-    return CheckedAccess{state_, shadow, block.warps[warp.index], access, site, values};
-  };
-  if (!access.buffer->is_shared) {
-    check_and_record(checked());
-    return;
-  }
-  enter_barrier_interval(block, shadow);
-  if (site.writes || shadow.deferred_reads.size() == most_deferred_reads) {
-    record_deferred_reads(state_, block, shadow);
-  }
-  if (site.writes || site.is_strong()) {
-    check_and_record(checked());
-    return;
-  }
-  // A plain read of shared memory is entered in the cells only if a write follows.
-  shadow.deferred_reads.emplace_back(access, &site, warp.index, block.now);
-  if ((shadow.used_planes & conflicts_of_plain_read) != 0) {
-    check_against_shadow(checked(), conflicts_of_plain_read, false);
+  if (access.buffer->is_shared) {
+    check_shared_access(state_, warp, access, site, values);
+  } else {
+    check_global_access(state_, warp, access, site, values);
   }
 }
 

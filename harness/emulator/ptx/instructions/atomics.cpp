@@ -82,7 +82,9 @@ void decode_fence(Decoder& decoder) {
   site.scope = scope_of(decoder.instruction());
   site.acquires = !decoder.has(Modifier::release);
   site.releases = !decoder.has(Modifier::acquire);
-  decoder.emit([&site](Warp& warp, Word*, Mask mask) { run_fence(warp, mask, site); });
+  if (needs_fences(decoder.settings())) {
+    decoder.emit([&site](Warp& warp, Word*, Mask mask) { run_fence(warp, mask, site); });
+  }
 }
 
 }  // namespace twinptx::emulator

@@ -30,12 +30,8 @@ std::uint64_t unclustered(Warp& warp, std::size_t axis) {
   return value(warp, axis);
 }
 
-// Each look takes a microsecond at 1 GHz, so that a kernel which waits for the clock soon ends.
-std::uint64_t read_clock(Warp& warp, std::size_t /*axis*/) {
-  ++warp.worker->progress;
-  ++warp.block->branch_inputs;
-  return warp.worker->nanoseconds += 1000;
-}
+// The clock runs at 1 GHz.
+std::uint64_t read_clock(Warp& warp, std::size_t /*axis*/) { return read_device_clock(warp); }
 
 std::uint64_t read_clock_high(Warp& warp, std::size_t axis) { return read_clock(warp, axis) >> 32; }
 
@@ -113,11 +109,6 @@ Action read_special_predicate(SpecialRegister special, Slot slot) {
 }
 
 }  // namespace
-
-bool is_clock(SpecialRegister special) {
-  const auto value = reader_of(special, warp_values);
-  return value == read_clock || value == read_clock_high;
-}
 
 // Only the lanes in the mask are written: for the others, the slot may hold a live register.
 Action read_special(SpecialRegister special, std::size_t axis, Slot slot, Type type) {
