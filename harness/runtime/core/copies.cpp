@@ -29,6 +29,13 @@ Status for_each_row(const Extent& extent, Transfer transfer) {
   return Status::success;
 }
 
+Status copy_rows(emulator::Device& gpu, StreamId stream, const Copy& work) {
+  return for_each_row(work.extent, [&](std::uint64_t y, std::uint64_t z) {
+    return gpu.copy(work.to.row(y, z), work.from.row(y, z), work.extent.width_bytes,
+                    static_cast<emulator::Stream>(stream));
+  });
+}
+
 // The "API synchronization behavior" of the runtime's manual, and where that leaves a choice, an
 // H200's: see tests/cli/programs/host_waits.cu.
 bool host_waits(MemoryType to, MemoryType from, CallMode mode) {
@@ -85,10 +92,7 @@ Status Device::execute(StreamId stream, const Copy& work) {
   if (const auto status = check_copy(work); status != Status::success || work.extent.empty()) {
     return status;
   }
-  return for_each_row(work.extent, [&](std::uint64_t y, std::uint64_t z) {
-    return context_->gpu.copy(work.to.row(y, z), work.from.row(y, z), work.extent.width_bytes,
-                              static_cast<emulator::Stream>(stream));
-  });
+  return copy_rows(context_->gpu, stream, work);
 }
 
 Status Device::execute(StreamId stream, const Fill& work) {
@@ -117,7 +121,7 @@ Status Device::copy(StreamId stream, const Copy& work, CallMode mode) {
     return status;
   }
   const auto earlier_work = streams().tail(stream);
-  if (const auto status = submit(stream, work); status != Status::success) {
+  if (const auto status = copy_rows(context_->gpu, stream, work); status != Status::success) {
     return status;
   }
   const auto to = memory().type_of(work.to.start);

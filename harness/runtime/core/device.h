@@ -5,7 +5,7 @@
 //   const auto* kernel = device.modules().find_kernel(module, "scale");
 //   const auto data = device.memory().allocate_device(1024).value;
 //   device.submit(legacy_stream, Fill{.to = {data}, .extent = {1024}});
-//   device.submit(legacy_stream, Launch{kernel->id, {.block = {256, 1, 1}}, bytes_of(data)});
+//   device.submit(legacy_stream, Launch{kernel->id, {.block = {256, 1, 1}}, parameters});
 //   device.synchronize();
 //
 // A call that a GPU would refuse returns a Status, and a fault in a kernel is a Finding as well.
