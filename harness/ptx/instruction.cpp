@@ -2,6 +2,7 @@
 
 #include <cassert>
 
+#include "support/text.h"
 
 namespace twinptx::ptx {
 namespace {
