@@ -85,20 +85,16 @@ function frameChart(row) {
       'chart frames',
       frames.flatMap(({variant, parts}) => {
         const none = row.kernel.variants[variant].frame_bytes === null ? 'unknown' : 'no frame';
+        const bars = parts.map(part => {
+          const labelFits = part.value / full > part.label.length / 40;
+          return barOf(part, full, labelFits ? part.label : '');
+        });
         return [
           variantLabel(variant),
           el(
             'div',
             '',
-            el(
-              'div',
-              'frame',
-              parts.length
-                ? parts.map(part =>
-                    barOf(part, full, part.value / full > part.label.length / 40 ? part.label : ''),
-                  )
-                : el('small', '', none),
-            ),
+            el('div', 'frame', parts.length ? bars : el('small', '', none)),
             el(
               'div',
               'legend',

@@ -30,9 +30,8 @@ function all(selector, within = document) {
  */
 function prose(text) {
   const parts = text.split('`');
-  return parts.length % 2
-    ? parts.map((part, at) => (at % 2 ? el('code', '', part) : part))
-    : [text];
+  if (parts.length % 2 === 0) return [text]; // a backtick has no partner, so none marks code
+  return parts.map((part, at) => (at % 2 ? el('code', '', part) : part));
 }
 
 /** @param {number} count @param {string} noun */

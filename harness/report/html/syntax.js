@@ -16,7 +16,11 @@ function sourceTokens(text) {
   return text
     .slice(0, 1000)
     .split(SOURCE_TOKEN)
-    .map((part, at) => (part ? (at % 4 ? el('span', kinds[at % 4], part) : part) : null));
+    .map((part, at) => {
+      if (!part) return null;
+      const kind = kinds[at % kinds.length];
+      return kind ? el('span', kind, part) : part;
+    });
 }
 
 /**

@@ -34,9 +34,8 @@ function snippet(finding) {
           const isBlamed = key === placeKey(finding);
           const text = sourceLines.get(key) || (isBlamed ? finding.source_line : '');
           const label = (labels.get(key) || []).map(related => related.label).join('; ');
-          return text || label
-            ? snippetLine(place, text, isBlamed ? `blamed ${finding.severity}` : '', label)
-            : [];
+          if (!text && !label) return [];
+          return snippetLine(place, text, isBlamed ? `blamed ${finding.severity}` : '', label);
         });
       return lines.length ? [file !== finding.file && el('div', 'gap', file), ...lines] : [];
     })
@@ -62,9 +61,10 @@ function findingFields(finding, otherLines) {
   return el(
     'dl',
     '',
-    fields.flatMap(([label, text]) =>
-      text ? [el('dt', '', label), el('dd', label === 'Fix' ? 'fix' : '', prose(text))] : [],
-    ),
+    fields.flatMap(([label, text]) => {
+      if (!text) return [];
+      return [el('dt', '', label), el('dd', label === 'Fix' ? 'fix' : '', prose(text))];
+    }),
   );
 }
 

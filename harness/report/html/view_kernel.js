@@ -19,6 +19,13 @@ function accessesText(accesses) {
   );
 }
 
+/** @param {Figure} value @param {string} unit */
+function figureText(value, unit) {
+  if (value === null) return 'unknown';
+  if (value === 0) return '0';
+  return `${value}${unit}`;
+}
+
 /** @param {Row} row */
 function factsCard(row) {
   const columns = variantNames.map(variant => factsOf(row.kernel, variant));
@@ -26,17 +33,10 @@ function factsCard(row) {
   const figures = FIGURES.map(({key, title, unit}) => {
     const figure = (/** @type {Facts} */ facts) => /** @type {Figure} */ (facts[key]);
     const differs = new Set(columns.flatMap(facts => (facts ? [figure(facts)] : []))).size > 1;
+    const tag = differs ? 'strong' : 'span';
     return [
       title,
-      ...columns.map(
-        facts =>
-          facts &&
-          el(
-            differs ? 'strong' : 'span',
-            '',
-            figure(facts) === null ? 'unknown' : `${figure(facts)}${figure(facts) ? unit : ''}`,
-          ),
-      ),
+      ...columns.map(facts => facts && el(tag, '', figureText(figure(facts), unit))),
     ];
   });
   return card(
@@ -77,18 +77,23 @@ function neighbourLinks(row) {
   );
 }
 
+/** @param {boolean} wasLeftOut */
+function noCodeCard(wasLeftOut) {
+  let why = 'This report holds no code. `--out html` keeps it, and `--listings` does so in JSON.';
+  if (document.readyState === 'loading') {
+    why = 'Loading…';
+  } else if (wasLeftOut) {
+    why = 'This page had no room for all of the code. Run again with `--kernel` to see this one.';
+  }
+  return card('Code', el('p', 'empty', prose(why)));
+}
+
 /** @param {Row} row @returns {Child[]} */
 function kernelView(row) {
   const {name, source, arch} = row.kernel;
   const findings = groupFindings(row.findings).map(foldedFinding);
   const held = listingsOf(row);
   const listings = held.flatMap(listing => listing || []);
-  const whyNoCode =
-    document.readyState === 'loading'
-      ? 'Loading…'
-      : held.length
-        ? 'This page had no room for all of the code. Run again with `--kernel` to see this one.'
-        : 'This report holds no code. `--out html` keeps it, and `--listings` does so in JSON.';
   return [
     el(
       'div',
@@ -101,7 +106,7 @@ function kernelView(row) {
       el('details', '', el('summary', '', 'Full name'), el('pre', '', name)),
     findings.length > 0 && el('div', 'sheet', findings),
     el('div', 'cards', factsCard(row), frameChart(row), mixChart(listings)),
-    listings.length ? codeView(row, listings) : card('Code', el('p', 'empty', prose(whyNoCode))),
+    listings.length ? codeView(row, listings) : noCodeCard(held.length > 0),
 
     ...report.timings.filter(timing => timing.kernels.includes(name)).map(timingChart),
     ...report.diffs
