@@ -53,7 +53,7 @@ Action declare_diff(CLI::App& app, Invocation& invocation) {
   return [&invocation, level_text] {
     std::optional<Level> level;
     for (const auto each : {Level::lines, Level::ptx, Level::sass}) {
-      if (level_name(each) == *level_text) {
+      if (name_of(each) == *level_text) {
         level = each;
       }
     }

@@ -16,14 +16,14 @@ std::string rule_section(std::string_view id) {
   if (!rule) {
     throw Error("there is no rule `{}`", id).hint(suggest_choice(id, rule_ids()));
   }
-  return fmt::format("{} ({} by default)\n\n{}\n", id, severity_name(rule_info(*rule).severity),
+  return fmt::format("{} ({} by default)\n\n{}\n", id, name_of(rule_info(*rule).severity),
                      report::rule_help(id));
 }
 
 std::string rule_list() {
   std::string text;
   for (const auto& info : rule_table()) {
-    text += fmt::format("{:20}{}\n", name_of(info.rule), severity_name(info.severity));
+    text += fmt::format("{:20}{}\n", name_of(info.rule), name_of(info.severity));
   }
   return text;
 }

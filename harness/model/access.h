@@ -19,8 +19,6 @@ inline std::span<const std::string_view> enum_names(Space /*unused*/) {
   return names;
 }
 
-inline std::string_view space_name(Space space) { return name_of(space); }
-
 struct Access {
   Space space = Space::generic;
   bool is_store = false;

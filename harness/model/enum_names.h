@@ -8,11 +8,12 @@
 
 #include <algorithm>
 #include <cassert>
-#include <concepts>
+#include <compare>
 #include <optional>
 #include <span>
 #include <string>
 #include <string_view>
+#include <type_traits>
 
 namespace twinptx {
 
@@ -39,32 +40,46 @@ std::optional<Enum> parse_name(std::string_view name) {
 
 // A value of `Enum`, or a name that a later version of twinptx wrote into a stored report. Such a
 // name converts to Enum::none, equals no enumerator, and is written back as it came.
-// TEMPORARY: it is a std::string too, until no code uses it as one.
 template <NamedEnum Enum>
-class OpenEnum : public std::string {
+class OpenEnum {
  public:
   OpenEnum() = default;
-  OpenEnum(Enum value) : std::string(name_of(value)) {}
-  OpenEnum(const char* name) : std::string(name) {}
-  OpenEnum(std::string name) : std::string(std::move(name)) {}
-  OpenEnum& operator=(std::same_as<std::string_view> auto name) {
-    assign(name);
-    return *this;
+  OpenEnum(Enum value) : value_(value) {}
+
+  static OpenEnum from_name(std::string_view name) {
+    OpenEnum result;
+    if (const auto known = parse_name<Enum>(name)) {
+      result.value_ = *known;
+    } else {
+      result.unknown_name_ = name;
+    }
+    return result;
   }
 
-  static OpenEnum from_name(std::string_view name) { return std::string(name); }
+  operator Enum() const { return value_; }
 
-  operator Enum() const { return parse_name<Enum>(*this).value_or(Enum::none); }
+  [[nodiscard]] bool is_known() const { return unknown_name_.empty(); }
+
+  [[nodiscard]] std::string_view name() const {
+    if (is_known()) {
+      return name_of(value_);
+    }
+    return unknown_name_;
+  }
+
+  bool operator==(const OpenEnum&) const = default;
+  bool operator==(Enum value) const { return is_known() && value_ == value; }
+  // By name, so that no order in a report depends on the order of a table.
+  std::strong_ordering operator<=>(const OpenEnum& other) const { return name() <=> other.name(); }
+
+ private:
+  Enum value_ = Enum::none;
+  std::string unknown_name_;
 };
 
 template <class Enum>
 std::string_view name_of(const OpenEnum<Enum>& value) {
-  return value;
-}
-
-template <class Enum>
-bool operator==(const OpenEnum<Enum>& a, Enum b) {
-  return name_of(a) == name_of(b);
+  return value.name();
 }
 
 }  // namespace twinptx

@@ -74,10 +74,6 @@ Sentences sentences_of(const Finding& finding) {
 
 }  // namespace
 
-std::string_view severity_name(Severity severity) { return name_of(severity); }
-
-std::optional<Severity> parse_severity(std::string_view name) { return parse_name<Severity>(name); }
-
 void add_use(Related& related, std::string_view use) {
   if (related.label.empty()) {
     related.label = use;
@@ -135,22 +131,15 @@ AcceptedBy stored_accepted_by(std::string_view accepted) {
   return AcceptedBy::other;
 }
 
-void accept(Finding& finding, std::string reason) {
-  if (finding.severity != Severity::note) {
-    finding.severity = Severity::note;
-    finding.accepted = std::move(reason);
-  }
-}
-
 bool is_worse(const Finding& a, const Finding& b) {
   const auto weight = [](const Finding& f) { return std::tie(f.severity, f.loop_depth, f.bytes); };
   if (weight(a) != weight(b)) {
     return weight(a) > weight(b);
   }
-  const auto rule_a = name_of(a.rule);
-  const auto rule_b = name_of(b.rule);
-  return std::tie(a.source, a.kernel, a.location, rule_a, a.arch) <
-         std::tie(b.source, b.kernel, b.location, rule_b, b.arch);
+  const auto place = [](const Finding& f) {
+    return std::tie(f.source, f.kernel, f.location, f.rule, f.arch);
+  };
+  return place(a) < place(b);
 }
 
 }  // namespace twinptx

@@ -13,9 +13,6 @@
 
 namespace twinptx {
 
-std::string_view severity_name(Severity severity);
-std::optional<Severity> parse_severity(std::string_view name);
-
 struct Related {
   Location location;
   std::string label;                      // what happens there; several things are joined by "; "
@@ -77,7 +74,6 @@ Finding make_finding(Finding finding);
 
 // Makes it a note, and says why. One that is a note already keeps its own reason.
 void accept(Finding& finding, AcceptedBy by, std::string_view reason = "");
-void accept(Finding& finding, std::string reason);
 
 // A stored report keeps only `accepted`, from which this gets the kind back.
 AcceptedBy stored_accepted_by(std::string_view accepted);

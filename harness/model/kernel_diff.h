@@ -24,9 +24,6 @@ inline std::span<const std::string_view> enum_names(Verdict /*unused*/) {
   return names;
 }
 
-inline std::string_view level_name(Level level) { return name_of(level); }
-inline std::string_view verdict_name(Verdict verdict) { return name_of(verdict); }
-
 struct DiffLine {
   char mark = ' ';  // ' ' on both sides, '-' on the left only, '+' on the right only
   std::string left;

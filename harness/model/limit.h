@@ -4,14 +4,14 @@
 #include <cstdint>
 #include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 #include "model/case_result.h"
 
 namespace twinptx {
 
-// TEMPORARY: it is a std::string too, until no code uses it as one.
-class Limit : public std::string {
+class Limit {
  public:
   enum class Kind : std::uint8_t {
     other,
@@ -21,8 +21,8 @@ class Limit : public std::string {
   };
 
   // Of the kind `other`. The text reads on from "not checked: ".
-  Limit(std::string text) : std::string(std::move(text)) {}
-  Limit(const char* text) : std::string(text) {}
+  Limit(std::string text) : text_(std::move(text)) {}
+  Limit(const char* text) : text_(text) {}
 
   static Limit facts_only();
   static Limit other_shards(int index, int count);
@@ -33,14 +33,17 @@ class Limit : public std::string {
   static Limit from_stored(std::string text, const std::vector<CaseResult>& cases);
 
   [[nodiscard]] Kind kind() const { return kind_; }
-  [[nodiscard]] const std::string& text() const { return *this; }
+  [[nodiscard]] const std::string& text() const { return text_; }
   [[nodiscard]] bool is_of_case(const std::string& name) const {
     return kind_ == Kind::of_case && case_name_ == name;
   }
 
- private:
-  Limit(Kind kind, std::string text) : std::string(std::move(text)), kind_(kind) {}
+  bool operator==(const Limit& other) const { return text_ == other.text_; }
 
+ private:
+  Limit(Kind kind, std::string text) : text_(std::move(text)), kind_(kind) {}
+
+  std::string text_;
   Kind kind_ = Kind::other;
   std::string case_name_;
 };

@@ -200,7 +200,7 @@ Budget read_budget(TableReader& table) {
 void read_severities(TableReader& table, Config& config) {
   for (const auto& id : table.keys()) {
     const auto rule = require_rule(id, *table.take(id), table);
-    const auto severity = parse_severity(table.text(id));
+    const auto severity = parse_name<Severity>(table.text(id));
     config.policy.severities[rule] = severity;
     if (!severity && table.text(id) != "off") {
       throw table.problem(*table.take(id), "a severity is error, warning, note or off");

@@ -14,6 +14,13 @@ bool operator==(const OpenEnum<Enum>& value, const char* name) {
   return name_of(value) == name;
 }
 
+template <class Enum>
+bool operator==(const OpenEnum<Enum>& value, const std::string& name) {
+  return name_of(value) == name;
+}
+
+inline void PrintTo(const Limit& limit, std::ostream* out) { *out << limit.text(); }
+
 inline bool operator==(Fact fact, const std::string& name) { return name_of(fact) == name; }
 
 inline bool operator==(const FactChange& change, const char* text) {

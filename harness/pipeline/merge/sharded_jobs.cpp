@@ -54,6 +54,19 @@ std::string missing_indices(const std::set<int>& present, int count) {
   return prose_list(names);
 }
 
+// The config has yet to judge these findings, which it cannot do for a rule that is unknown here.
+void add_unmatched(const ShardedJob& job, Report& whole) {
+  for (const auto& finding : job.unmatched.value_or(std::vector<Finding>{})) {
+    whole.findings.push_back(finding);
+    if (!finding.rule.is_known()) {
+      whole.failures.push_back(
+          {.message = fmt::format("{} has a finding of the rule `{}`, which this twinptx lacks",
+                                  job.first_file, name_of(finding.rule)),
+           .hint = "merge the shards with the version of twinptx that wrote them"});
+    }
+  }
+}
+
 void judge_job(const ShardedJob& job, Report& whole) {
   if (const auto missing = job.count - std::ssize(job.indices); missing > 0) {
     const auto* noun = missing == 1 ? "shard" : "shards";
@@ -77,7 +90,7 @@ void judge_job(const ShardedJob& job, Report& whole) {
   } else if (const auto unmet = unmet_globs(job.globs, job.kernels); !unmet.empty()) {
     whole.failures.push_back({.message = "no kernel of any shard matches " + prose_list(unmet)});
   } else {
-    append(whole.findings, job.unmatched.value_or(std::vector<Finding>{}));
+    add_unmatched(job, whole);
   }
 }
 

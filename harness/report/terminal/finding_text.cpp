@@ -195,7 +195,7 @@ void write_findings(Page& page, const std::vector<const Finding*>& findings,
       write_finding(page.gap(), group, names);
     } else {
       page.put(fmt::format("  {}: ", location_text(f.location)))
-          .put(severity_name(f.severity), severity_ink(f.severity))
+          .put(name_of(f.severity), severity_ink(f.severity))
           .line(fmt::format(" [{}], as above", name_of(f.rule)), Ink::faint);
     }
   }

@@ -55,7 +55,7 @@ class KernelRun {
   std::vector<std::string> findings() {
     std::vector<std::string> lines;
     for (const auto& finding : device.findings()) {
-      lines.push_back(fmt::format("{}/{}@{}: {}", finding.rule, finding.cause,
+      lines.push_back(fmt::format("{}/{}@{}: {}", name_of(finding.rule), name_of(finding.cause),
                                   finding.location.line, finding.message));
     }
     return lines;

@@ -80,6 +80,10 @@ TEST(Merge, ReportGivenTwiceCountsOnce) {
 }
 
 TEST(Merge, CompilersOfOneNameAreToldApart) {
+  // NOLINTNEXTLINE(readability-identifier-naming): it stands in for GoogleMock's, for a Limit
+  const auto HasSubstr = [](const char* part) {
+    return testing::Property(&Limit::text, testing::HasSubstr(part));
+  };
   auto old = job_of("nvcc", "12.6");
   old.report.findings = {spill_under("nvcc")};
   const auto merged = merged_from({old, job_of("nvcc", "13.0")});

@@ -27,7 +27,7 @@ Strings judged(const std::string& config) {
   Strings lines;
   for (const auto& finding : report.findings) {
     lines.emplace_back(trim(fmt::format("{} {} {}", name_of(finding.rule),
-                                        severity_name(finding.severity), finding.variant)));
+                                        name_of(finding.severity), finding.variant)));
   }
   lines.resize(lines.size() + report.failures.size(), "failure");
   return lines;
