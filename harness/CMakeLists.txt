@@ -63,7 +63,6 @@ twinptx_module(crosscheck USES results binary toolchain LINKS twinptx_dep::cuda 
 
 twinptx_module(analysis USES ptx binary source LINKS twinptx_dep::cuda)
 twinptx_module(diff USES model LINKS twinptx_dep::myers)
-twinptx_module(golden USES model)
 twinptx_module(report USES model LINKS nlohmann_json::nlohmann_json)
 # One unity file, so that the JSON library is compiled once.
 set_target_properties(twinptx_report PROPERTIES UNITY_BUILD_BATCH_SIZE 0)
@@ -75,7 +74,7 @@ twinptx_embed("${page_scripts}" generated/page_script.inc)
 twinptx_embed("${CMAKE_CURRENT_SOURCE_DIR}/report/html/page.css" generated/page_style.inc)
 twinptx_embed("${PROJECT_SOURCE_DIR}/docs/rules.md" generated/rules_page.inc)
 
-twinptx_module(policy USES golden source)
+twinptx_module(policy USES source)
 twinptx_module(workspace USES binary crosscheck source toolchain
                LINKS nlohmann_json::nlohmann_json twinptx_dep::toml)
 twinptx_module(pipeline USES analysis bench diff policy sass workspace)
@@ -97,7 +96,7 @@ add_subdirectory(runtime)
 add_dependencies(twinptx twinptx_libraries)
 
 # These mostly wait for tools and move strings about, and -O2 would only slow a cold build.
-foreach(module IN ITEMS toolchain crosscheck bench golden report policy workspace pipeline
+foreach(module IN ITEMS toolchain crosscheck bench report policy workspace pipeline
                         experiments commands)
   target_compile_options(twinptx_${module} PRIVATE $<$<NOT:$<CONFIG:Debug>>:-O1>)
 endforeach()

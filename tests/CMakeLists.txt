@@ -24,7 +24,7 @@ add_subdirectory(scripts)
 
 target_link_libraries(binary_test PRIVATE twinptx_dep::zstd twinptx_dep::lz4)
 find_library(TWINPTX_RAPIDCHECK rapidcheck REQUIRED)
-foreach(module IN ITEMS golden ptx)
+foreach(module IN ITEMS policy ptx)
   target_link_libraries(${module}_test PRIVATE "${TWINPTX_RAPIDCHECK}")
   set_tests_properties(unit.${module} PROPERTIES ENVIRONMENT RC_PARAMS=seed=1)
 endforeach()

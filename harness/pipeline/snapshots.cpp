@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <cassert>
 
-#include "golden/ratchet.h"
 #include "pipeline/listings.h"
+#include "policy/goldens/ratchet.h"
 #include "support/error.h"
 
 namespace twinptx::pipeline {

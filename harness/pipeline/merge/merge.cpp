@@ -93,12 +93,11 @@ std::string key_from(const Parts&... parts) {
 
 void unite_lists(std::vector<SavedReport>& pieces, Report& merged) {
   unite(pieces, merged, &Report::findings, [](const Finding& f) {
-    return key_from(name_of(f.rule), name_of(f.severity), f.kernel, f.source, f.arch,
-                    f.variant, f.location.file, f.location.line, f.message);
+    return key_from(name_of(f.rule), name_of(f.severity), f.kernel, f.source, f.arch, f.variant,
+                    f.location.file, f.location.line, f.message);
   });
   unite(pieces, merged, &Report::diffs, [](const KernelDiff& d) {
-    return key_from(d.kernel, d.source, d.arch, d.left, d.right, name_of(d.level),
-                    d.hunks.size());
+    return key_from(d.kernel, d.source, d.arch, d.left, d.right, name_of(d.level), d.hunks.size());
   });
   unite(pieces, merged, &Report::listings,
         [](const KernelCode& c) { return key_from(c.kernel, c.source, c.arch, c.variant); });

@@ -6,8 +6,8 @@
 #include <string>
 #include <vector>
 
-#include "golden/format.h"
-#include "golden/store.h"
+#include "policy/goldens/format.h"
+#include "policy/goldens/store.h"
 
 namespace twinptx::policy {
 

@@ -1,8 +1,8 @@
 #include "policy/goldens/gate.h"
 
-#include "golden/ratchet.h"
 #include "model/findings/goldens.h"
 #include "model/selector.h"
+#include "policy/goldens/ratchet.h"
 #include "policy/selection.h"
 #include "support/error.h"
 #include "support/process.h"

@@ -1,7 +1,7 @@
 #include "policy/goldens/update.h"
 
-#include "golden/ratchet.h"
 #include "model/selector.h"
+#include "policy/goldens/ratchet.h"
 #include "support/interrupt.h"
 
 namespace twinptx::policy {

@@ -1,7 +1,7 @@
 #include <gmock/gmock.h>
 
-#include "golden/ratchet.h"
-#include "golden/store.h"
+#include "policy/goldens/ratchet.h"
+#include "policy/goldens/store.h"
 #include "support/error.h"
 #include "unit/named_as_text.h"
 

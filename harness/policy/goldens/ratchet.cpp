@@ -1,4 +1,4 @@
-#include "golden/ratchet.h"
+#include "policy/goldens/ratchet.h"
 
 #include <cassert>
 
@@ -68,8 +68,6 @@ FactValues golden_facts(const KernelFacts& facts, const std::vector<Finding*>& f
   }
   return values;
 }
-
-Strings fact_names() { return names_of(facts_in_goldens()); }
 
 std::vector<Fact> lost_facts(const FactValues& golden, const FactValues& now) {
   std::vector<Fact> lost;

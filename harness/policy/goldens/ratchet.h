@@ -5,16 +5,14 @@
 #include <string>
 #include <vector>
 
-#include "golden/format.h"
 #include "model/fact_change.h"
 #include "model/finding.h"
+#include "policy/goldens/format.h"
 
 namespace twinptx::golden {
 
 // Also counts, as "accepts.<rule>", the findings above a note: today's debt.
 FactValues golden_facts(const KernelFacts& facts, const std::vector<Finding*>& findings);
-
-Strings fact_names();
 
 // Those of today's facts that a kernel's golden must have had when it was written, and lacks.
 std::vector<Fact> lost_facts(const FactValues& golden, const FactValues& now);

@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "golden/format.h"
+#include "policy/goldens/format.h"
 #include "support/error.h"
 #include "support/files.h"
 

@@ -1,4 +1,4 @@
-#include "golden/format.h"
+#include "policy/goldens/format.h"
 
 #include "support/error.h"
 

@@ -2,7 +2,7 @@
 #include <gtest/gtest.h>
 #include <rapidcheck.h>
 
-#include "golden/ratchet.h"
+#include "policy/goldens/ratchet.h"
 
 namespace twinptx::golden {
 namespace {

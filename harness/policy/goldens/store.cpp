@@ -1,4 +1,4 @@
-#include "golden/store.h"
+#include "policy/goldens/store.h"
 
 #include "support/error.h"
 
