@@ -66,9 +66,9 @@ bool all_have_arrived(const ThreadBlock& block, const Barrier& barrier) {
 // Compilers duplicate code, so two instructions on one line count as the same.
 void check_convergence(Warp& warp) {
   const auto& first = warp.groups.front();
-  for (const auto& group : warp.groups) {
-    if (group.pc->site->location != first.pc->site->location && group.collective().aligned) {
-      report_divergent_barrier(warp, first, group);
+  for (const auto& other : warp.groups) {
+    if (other.pc->site->location != first.pc->site->location && other.collective().aligned) {
+      report_divergent_barrier(warp, first, other);
     }
   }
 }

@@ -100,10 +100,8 @@ class AccessCheck {
       if (epoch.time < block.floor || (same_warp && epoch.time < warp_.floor)) {
         return;  // a barrier lies between
       }
-    } else if (where_.buffer->is_shared) {
-      return;  // it was another block's copy of the variable
-    } else if (!same_launch && history_.precedes_launch(epoch)) {
-      return;  // streams order the launches
+    } else if (where_.buffer->is_shared || (!same_launch && history_.precedes_launch(epoch))) {
+      return;  // it was another block's copy of the variable, or streams order the launches
     }
     if (same_warp) {  // a thread never races with itself
       lanes &= lanes_where([&](unsigned lane) {
