@@ -19,7 +19,8 @@ Golden random_golden() {
   for (int kernels = *rc::gen::inRange(1, 6); kernels > 0; --kernels) {
     const auto name = random_name();
     for (int facts = *rc::gen::inRange(1, 9); facts > 0; --facts) {
-      golden.facts[name][*rc::gen::elementOf(fact_names())] = *rc::gen::arbitrary<std::int64_t>();
+      golden.facts[name][*rc::gen::elementOf(names_of(facts_in_goldens()))] =
+          *rc::gen::arbitrary<std::int64_t>();
     }
     golden.listings[name] = fmt::format("L0:\n  call {};\n  ret;\n", random_name());
   }
