@@ -48,7 +48,7 @@ template <class T>
 using Cell = std::conditional_t<sizeof(T) == 8, U64, U32>;
 
 template <class T>
-inline constexpr std::size_t words_of = sizeof(Cell<T>) / sizeof(Word);
+inline constexpr std::size_t words_of = width_of<Cell<T>> / 32;
 
 // `bits` is at most 64.
 constexpr U64 low_bits(unsigned bits) { return bits < 64 ? (U64{1} << bits) - 1 : ~U64{0}; }
