@@ -7,7 +7,7 @@
 namespace twinptx::ptx {
 namespace {
 
-bool is_token_character(char c) { return is_word(c) || c == '.' || c == '$' || c == '%'; }
+inline bool is_token_character(char c) { return is_word(c) || c == '.' || c == '$' || c == '%'; }
 
 std::size_t string_length(std::string_view text) {
   std::size_t at = 1;
@@ -32,7 +32,7 @@ std::size_t word_length(std::string_view text) {
     if (is_token_character(text[at]) ||
         ((text[at] == '-' || text[at] == '+') && awaits_exponent(text.substr(0, at)))) {
       ++at;
-    } else if (at > 0 && text.substr(at, 2) == "::") {
+    } else if (at > 0 && text[at] == ':' && text.substr(at, 2) == "::") {
       at += 2;
     } else {
       break;
@@ -98,7 +98,7 @@ void Lexer::skip_blanks() {
       rest_.remove_prefix(1);
       continue;
     }
-    const auto length = comment_length(rest_);
+    const auto length = rest_[0] == '/' ? comment_length(rest_) : 0;
     if (length == 0) {
       return;
     }

@@ -7,7 +7,7 @@ namespace {
 
 // A register and what is added to it, as in "BRX R4 -0xd0", have a blank between them.
 void add_operands(std::vector<Operand>& operands, std::string_view text) {
-  const auto first = before(text, " ");
+  const auto first = text.substr(0, text.find(' '));
   if (first.size() == text.size() || !parse_register(first)) {
     operands.push_back(parse_operand(text));
     return;
@@ -67,8 +67,8 @@ void assign_roles(Instruction& instruction) {
   }
 }
 
-std::vector<std::string_view> parse_branch_targets(std::string_view line) {
-  const auto annotation = after(line, "(*\"BRANCH_TARGETS ");
+std::vector<std::string_view> parse_branch_targets(std::string_view text) {
+  const auto annotation = after(text, "(*\"BRANCH_TARGETS ");
   if (annotation.empty()) {
     return {};
   }
@@ -81,7 +81,8 @@ std::vector<std::string_view> parse_branch_targets(std::string_view line) {
 
 Instruction parse_instruction(std::string_view line) {
   const auto address = before(after(line, "/*"), "*/");
-  auto text = trim(before(before(after(line, "*/"), ";"), "(*"));
+  const auto rest = trim(after(line, "*/"));
+  auto text = trim(before(before(rest, ";"), "(*"));
   std::optional<Operand> guard;
   if (text.starts_with('@')) {
     guard = parse_operand(before(text.substr(1), " "));
@@ -97,7 +98,7 @@ Instruction parse_instruction(std::string_view line) {
       add_operands(instruction.operands, trim(part));
     }
   }
-  instruction.branch_targets = parse_branch_targets(line);
+  instruction.branch_targets = parse_branch_targets(rest);
   assign_roles(instruction);
   return instruction;
 }

@@ -209,6 +209,14 @@ std::optional<Register> parse_register(std::string_view word) {
 }
 
 Operand parse_operand(std::string_view text) {
+  // Most operands are a plain register, which needs no search.
+  if (const auto reg = parse_register(text)) {
+    Operand operand{.kind = Operand::Kind::reg, .text = text, .reg = reg};
+    if (reg->number != Register::hardwired) {
+      operand.mentions.push_back({.text = text, .reg = reg});
+    }
+    return operand;
+  }
   auto operand = parse_form(text);
   operand.text = text;
   operand.mentions = find_mentions(text);
