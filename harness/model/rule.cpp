@@ -16,29 +16,6 @@ constexpr RuleInfo rule_rows[] = {
 
 }  // namespace
 
-std::span<const std::string_view> enum_names(Severity /*unused*/) {
-  static constexpr std::string_view names[] = {"note", "warning", "error"};
-  return names;
-}
-
-std::span<const std::string_view> enum_names(Rule /*unused*/) {
-  static constexpr std::string_view names[] = {
-      "",
-#define TWINPTX_RULE(name, id, ...) id,
-#include "model/rules.def"
-  };
-  return names;
-}
-
-std::span<const std::string_view> enum_names(Cause /*unused*/) {
-  static constexpr std::string_view names[] = {
-      "",
-#define TWINPTX_CAUSE(name, id) id,
-#include "model/causes.def"
-  };
-  return names;
-}
-
 std::span<const RuleInfo> rule_table() { return std::span(rule_rows).subspan(1); }
 
 const RuleInfo& rule_info(Rule rule) {

@@ -26,9 +26,29 @@ enum class Cause : std::uint8_t {
 #include "model/causes.def"
 };
 
-std::span<const std::string_view> enum_names(Severity);
-std::span<const std::string_view> enum_names(Rule);
-std::span<const std::string_view> enum_names(Cause);
+// Inline, because `results` uses these and test binaries link it without this module.
+inline std::span<const std::string_view> enum_names(Severity /*unused*/) {
+  static constexpr std::string_view names[] = {"note", "warning", "error"};
+  return names;
+}
+
+inline std::span<const std::string_view> enum_names(Rule /*unused*/) {
+  static constexpr std::string_view names[] = {
+      "",
+#define TWINPTX_RULE(name, id, ...) id,
+#include "model/rules.def"
+  };
+  return names;
+}
+
+inline std::span<const std::string_view> enum_names(Cause /*unused*/) {
+  static constexpr std::string_view names[] = {
+      "",
+#define TWINPTX_CAUSE(name, id) id,
+#include "model/causes.def"
+  };
+  return names;
+}
 
 enum class RuleOrigin : std::uint8_t { elsewhere, checked, run_time };
 

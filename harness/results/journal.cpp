@@ -30,6 +30,15 @@ void from_json(const Json& json, RefusedOverrun& overrun) {
 
 }  // namespace findings
 
+// By name, so that a damaged journal cannot give a value that the enumeration lacks.
+// NOLINTBEGIN(misc-use-anonymous-namespace): the library finds these by their namespace
+static void to_json(Json& json, Severity severity) { json = name_of(severity); }
+
+static void from_json(const Json& json, Severity& severity) {
+  severity = known_value<Severity>(json, "severity");
+}
+// NOLINTEND(misc-use-anonymous-namespace)
+
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Orders, capability, seed, check_races, loop_limit,
                                    system_folders, traced, kernels_allocate, last_launch,
                                    watched_region, watched_offset)

@@ -22,6 +22,15 @@ void from_json(const Json& json, OpenEnum<Enum>& value) {
   value = OpenEnum<Enum>::from_name(json.get<std::string>());
 }
 
+template <NamedEnum Enum>
+Enum known_value(const Json& name, std::string_view noun) {
+  const auto value = parse_name<Enum>(name.get<std::string>());
+  if (!value) {
+    throw Error("{} is not a {}", name.dump(), noun);
+  }
+  return *value;
+}
+
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Location, file, line)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(HostFrame, file, offset)
 

@@ -12,11 +12,7 @@ namespace twinptx {
 static void to_json(Json& json, TestStatus status) { json = name_of(status); }
 
 static void from_json(const Json& json, TestStatus& status) {
-  const auto parsed = parse_name<TestStatus>(json.get<std::string>());
-  if (!parsed) {
-    throw Error("{} is not a status", json.dump());
-  }
-  status = *parsed;
+  status = known_value<TestStatus>(json, "status");
 }
 
 static void to_json(Json& json, const ElementType& type) { json = type_name(type); }
