@@ -12,7 +12,8 @@ bool StatementScan::ends_before(const Token& next) const {
   }
   const bool is_awaited = (next.text == "else" && ifs_without_else_ > 0) ||
                           (next.text == "while" && dos_without_while_ > 0);
-  return !is_awaited && !(ending_ == Ending::brace && goes_on_after_brace(next));
+  const bool goes_on = ending_ == Ending::brace && goes_on_after_brace(next);
+  return !is_awaited && !goes_on;
 }
 
 // Braces also enclose initializers, lambdas and classes, none of which ends a statement.
@@ -51,7 +52,7 @@ void StatementScan::take(const Token& token) {
   advance_to(token);
   if (depth_ <= 0) {
     take_outside_brackets(token);
-  } else if (token.text == "__global__" && is_kernel_) {
+  } else if (token.text == "__global__" && is_function_) {
     is_lost_ = true;
   }
   depth_ += depth_change(token);
@@ -75,8 +76,8 @@ void StatementScan::take_outside_brackets(const Token& token) {
   } else if (token.text == "requires") {
     const bool is_first = constraint_ == Constraint::none;
     constraint_ = is_first ? Constraint::requires_clause : Constraint::requires_expression;
-  } else if (token.text == "__global__") {
-    is_kernel_ = true;
+  } else if (is_one_of(token.text, {"__global__", "__device__"})) {
+    is_function_ = true;
   } else if (token.text == "{") {
     brace_follows_name_ = follows_name_;
   }

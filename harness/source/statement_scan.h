@@ -51,7 +51,7 @@ class StatementScan {
   Constraint constraint_ = Constraint::none;
   bool follows_name_ = false;
   bool brace_follows_name_ = false;  // as that of an initializer does
-  bool is_kernel_ = false;
+  bool is_function_ = false;         // and so can hold no kernel
   bool is_lost_ = false;
 };
 

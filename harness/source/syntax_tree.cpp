@@ -30,6 +30,8 @@ class TranslationUnit {
     api_.dispose_index(index_);
   }
 
+  [[nodiscard]] bool exists() const { return unit_ != nullptr; }
+
   // clang drops the code around an error, and all that follows a fatal one.
   [[nodiscard]] bool has_whole_file() const {
     if (file_ == nullptr) {
@@ -154,19 +156,28 @@ std::optional<Parser> find_parser(toolchain::Runner& runner) {
   return std::nullopt;
 }
 
+// That a file cannot be parsed is an answer too, and is kept until what was read changes.
+toolchain::Product product_of(TranslationUnit& unit, const toolchain::Job& job) {
+  if (!unit.exists()) {
+    return {.parts = {""}, .reusable = false};
+  }
+  auto search = toolchain::retrace_header_search(unit.files_read(), job);
+  const auto nodes = unit.has_whole_file() ? format_nodes(unit.nodes()) : "";
+  return {{nodes}, std::move(search.places), !search.is_open_ended};
+}
+
 toolchain::Product run_parser(const Parser& parser, const fs::path& file,
                               const toolchain::Job& job) {
-  if (const auto api = load_libclang(parser.library)) {
-    for (const bool with_compat : {false, true}) {
-      const auto arguments = toolchain::libclang_arguments(job, parser.clang, with_compat);
-      TranslationUnit unit(*api, arguments, file);
-      if (unit.has_whole_file()) {
-        auto search = toolchain::retrace_header_search(unit.files_read(), job);
-        return {{format_nodes(unit.nodes())}, std::move(search.places), !search.is_open_ended};
-      }
-    }
+  const auto api = load_libclang(parser.library);
+  if (!api) {
+    return {.parts = {""}, .reusable = false};
   }
-  return {.parts = {""}, .reusable = false};
+  TranslationUnit plain(*api, toolchain::libclang_arguments(job, parser.clang, false), file);
+  if (plain.has_whole_file()) {
+    return product_of(plain, job);
+  }
+  TranslationUnit compatible(*api, toolchain::libclang_arguments(job, parser.clang, true), file);
+  return product_of(compatible, job);
 }
 
 }  // namespace

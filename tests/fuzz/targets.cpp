@@ -14,6 +14,9 @@
 #include "ptx/listing.h"
 #include "results/record.h"
 #include "sass/listing.h"
+#include "source/directives.h"
+#include "source/navigation.h"
+#include "source/statement_names.h"
 #include "support/process.h"
 #include "support/shell_words.h"
 #include "toolchain/depfile.h"
@@ -52,6 +55,24 @@ void fuzz_tool_output(std::string_view text) {
   binary::parse_frame_remarks(text);
   toolchain::parse_depfile(text);
   binary::parse_ptxas_log(text);
+}
+
+void fuzz_source(std::string_view text) {
+  constexpr int most_lines = 30;
+  source::SourceFiles files;
+  const auto& file = files.try_emplace("k.cu", std::string(text)).first->second;
+  // With a header, none is sought among this machine's files.
+  const source::BuildContext context{.headers = {"/nonexistent/k.h"}};
+  source::ExtentFinder extents(file, "k.cu", context);
+  for (int line = 1; line <= std::min(file.line_count(), most_lines); ++line) {
+    const auto extent = extents.covered_by({.line = line});
+    assert(extent.first_line <= extent.last_line);
+    source::names_at(files, {"k.cu", line});
+    source::function_end(file, line);
+    source::kernel_head(file, line);
+    source::local_declaration(file, "a", line);
+  }
+  source::parse_directives(text, "k.cu", context);
 }
 
 void fuzz_flags(std::string_view text) {
@@ -100,6 +121,7 @@ const std::map<std::string, void (*)(std::string_view)> targets{
     {"cubin", fuzz_container},
     {"symbol", [](std::string_view text) { unqualified_name(canonical_name(text).name); }},
     {"tool-output", fuzz_tool_output},
+    {"source", fuzz_source},
     {"flags", fuzz_flags},
     {"database",
      [](std::string_view text) { workspace::parse_compile_database(text, "/nonexistent/db"); }},

@@ -164,6 +164,7 @@ TEST(Extent, InDoubtIsTheLeastThatItCanBe) {
   EXPECT_EQ(covered("// here\n__global__ void\nk() {\n  { UNSEEN_END;\n}" + next_kernel), "2-3?");
   EXPECT_EQ(covered("#define K(n) void n() {}\n#define ALL(X) X(a)\n// here\nALL(K)" + next_kernel),
             "4-4?");
+  EXPECT_EQ(covered("// here\n__device__ void f() {\n  { UNSEEN_END;\n}" + next_kernel), "2-2?");
   EXPECT_EQ(covered("#define NEXT } void b() {\n// here\nvoid a() {\nNEXT\n}\n"), "3-3?");
   EXPECT_EQ(covered("// here\n#if A\na;\nb;\n#else\nc;\n#endif"), "3-3?");
 }
