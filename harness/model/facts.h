@@ -40,7 +40,7 @@ enum class Fact : std::uint8_t {
 #include "model/facts.def"
 };
 
-std::span<const std::string_view> enum_names(Fact);
+std::span<const std::string_view> enum_names(Fact /*unused*/);
 
 enum class Worse : std::uint8_t { neither, more, less };
 
