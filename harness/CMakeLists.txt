@@ -7,6 +7,8 @@ target_include_directories(twinptx_support SYSTEM PUBLIC
 set_source_files_properties(support/fmt_library.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 
 twinptx_module(model USES support LINKS twinptx_dep::demangle)
+# One unity file: its sources are small, and each file would pay for the same headers again.
+set_target_properties(twinptx_model PROPERTIES UNITY_BUILD_BATCH_SIZE 0)
 
 twinptx_module(ptx USES model)
 # One unity file, so that the lexer can be inlined into the parsers.
