@@ -1,15 +1,17 @@
 # How this project's own targets are built.
 
-# Unity builds parse the heavy headers once per module, for the compiler and for clang-tidy.
-# Names in anonymous namespaces must therefore be unique within a module.
+# A target is one unity file, so that its headers are parsed and its templates instantiated once, by
+# the compiler and by clang-tidy. Names in anonymous namespaces must therefore be unique within it.
 function(twinptx_target_defaults target)
-  set_target_properties(${target} PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 12)
+  set_target_properties(${target} PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
   target_compile_options(${target} PRIVATE
     # A project that fetches twinptx may have no build type, and should not get a slow emulator.
     $<$<CONFIG:>:-O2>
     -Wall -Wextra -Wshadow -Wno-missing-field-initializers
     # GCC 12 raises these two inside libstdc++ on correct code (bugs 105329 and 80635).
     $<$<CXX_COMPILER_ID:GNU>:-Wno-restrict -Wno-maybe-uninitialized>
+    # GCC spends a twentieth of its time collecting garbage, unless it may keep 1 GB.
+    $<$<CXX_COMPILER_ID:GNU>:--param=ggc-min-heapsize=1000000>
     $<$<BOOL:${TWINPTX_WERROR}>:-Werror>)
 endfunction()
 

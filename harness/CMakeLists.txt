@@ -7,12 +7,8 @@ target_include_directories(twinptx_support SYSTEM PUBLIC
 set_source_files_properties(support/fmt_library.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 
 twinptx_module(model USES support LINKS twinptx_dep::demangle)
-# One unity file: its sources are small, and each file would pay for the same headers again.
-set_target_properties(twinptx_model PROPERTIES UNITY_BUILD_BATCH_SIZE 0)
 
 twinptx_module(ptx USES model)
-# One unity file, so that the lexer can be inlined into the parsers.
-set_target_properties(twinptx_ptx PROPERTIES UNITY_BUILD_BATCH_SIZE 0)
 twinptx_module(binary USES model LINKS twinptx_dep::zstd twinptx_dep::lz4)
 twinptx_module(toolchain USES model)
 target_compile_definitions(twinptx_toolchain PRIVATE
@@ -21,10 +17,8 @@ target_compile_definitions(twinptx_toolchain PRIVATE
   TWINPTX_LIBRARY_DIR="${PROJECT_BINARY_DIR}/lib/twinptx")
 
 twinptx_module(source USES toolchain LINKS twinptx_dep::clang ${CMAKE_DL_LIBS})
-# One unity file, and apart from it the one source that includes clang's C++ headers.
-set_target_properties(twinptx_source PROPERTIES UNITY_BUILD_BATCH_SIZE 0)
+# The one source that includes clang's C++ headers.
 set_source_files_properties(source/lexer.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
-target_compile_options(twinptx_source PRIVATE $<$<NOT:$<CONFIG:Debug>>:-O1>)
 
 twinptx_module(sass USES model)
 twinptx_module(emulator USES ptx LINKS twinptx_dep::lz4)
@@ -34,11 +28,11 @@ target_compile_options(twinptx_emulator PRIVATE -fno-semantic-interposition -Wno
 set_target_properties(twinptx_emulator PROPERTIES UNITY_BUILD_MODE GROUP)
 get_target_property(sources twinptx_emulator SOURCES)
 foreach(source IN LISTS sources)
-  file(RELATIVE_PATH path "${CMAKE_CURRENT_SOURCE_DIR}/emulator" "${source}")
+  file(RELATIVE_PATH relative "${CMAKE_CURRENT_SOURCE_DIR}/emulator" "${source}")
   set(layer checks)
-  if(path MATCHES "^(semantics|ptx/operations)/")
+  if(relative MATCHES "^(semantics|ptx/operations)/")
     set(layer semantics)
-  elseif(path MATCHES "^(core|ptx)/")
+  elseif(relative MATCHES "^(core|ptx)/")
     set(layer ${CMAKE_MATCH_1})
   endif()
   set_source_files_properties("${source}" PROPERTIES UNITY_GROUP ${layer})
@@ -66,8 +60,6 @@ twinptx_module(crosscheck USES results binary toolchain LINKS twinptx_dep::cuda 
 twinptx_module(analysis USES ptx binary source LINKS twinptx_dep::cuda)
 twinptx_module(diff USES model LINKS twinptx_dep::myers)
 twinptx_module(report USES model LINKS nlohmann_json::nlohmann_json)
-# One unity file, so that the JSON library is compiled once.
-set_target_properties(twinptx_report PROPERTIES UNITY_BUILD_BATCH_SIZE 0)
 set_source_files_properties(report/common/embedded.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 target_compile_definitions(twinptx_report PRIVATE TWINPTX_VERSION="${PROJECT_VERSION}")
 target_include_directories(twinptx_report PRIVATE "${CMAKE_CURRENT_BINARY_DIR}/generated")
@@ -98,7 +90,19 @@ add_subdirectory(runtime)
 add_dependencies(twinptx twinptx_libraries)
 
 # These mostly wait for tools and move strings about, and -O2 would only slow a cold build.
-foreach(module IN ITEMS toolchain crosscheck bench report policy workspace pipeline
-                        experiments commands)
+foreach(module IN ITEMS model toolchain source crosscheck report policy workspace pipeline)
   target_compile_options(twinptx_${module} PRIVATE $<$<NOT:$<CONFIG:Debug>>:-O1>)
 endforeach()
+# These do little more than call the others.
+foreach(module IN ITEMS bench experiments commands)
+  target_compile_options(twinptx_${module} PRIVATE $<$<NOT:$<CONFIG:Debug>>:-Og>)
+endforeach()
+
+if(CMAKE_CXX_COMPILER_ID STREQUAL GNU)
+  target_precompile_headers(twinptx_support PRIVATE support/precompiled.h)
+  foreach(library IN ITEMS model ptx binary toolchain source sass emulator results testkit bench
+                           crosscheck analysis diff report policy workspace pipeline experiments
+                           commands runtime runtime_common cudart)
+    target_precompile_headers(twinptx_${library} REUSE_FROM twinptx_support)
+  endforeach()
+endif()

@@ -5,10 +5,9 @@
 
 include(exports.cmake)
 
-# One unity file for each target. The emulator does the work; -O2 here would only slow a cold build.
+# The emulator does the work; -O2 here would only slow a cold build.
 function(twinptx_runtime_defaults target)
   twinptx_target_defaults(${target})
-  set_target_properties(${target} PROPERTIES UNITY_BUILD_BATCH_SIZE 0)
   target_compile_options(${target} PRIVATE $<$<NOT:$<CONFIG:Debug>>:-O1>)
 endfunction()
 

@@ -10,7 +10,7 @@ target_compile_definitions(command_line_test PRIVATE
   TWINPTX_NVCC="${TWINPTX_NVCC}" TWINPTX_TEST_CACHE="${PROJECT_BINARY_DIR}/cache")
 twinptx_target_defaults(command_line_test)
 set_target_properties(command_line_test PROPERTIES
-  RUNTIME_OUTPUT_DIRECTORY "${CMAKE_CURRENT_BINARY_DIR}" UNITY_BUILD_BATCH_SIZE 0)
+  RUNTIME_OUTPUT_DIRECTORY "${CMAKE_CURRENT_BINARY_DIR}")
 target_compile_definitions(command_line_test PRIVATE HOST_DEVICE="$<TARGET_FILE:host_device>")
 add_dependencies(command_line_test twinptx host_device)
 
