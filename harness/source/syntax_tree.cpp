@@ -3,6 +3,7 @@
 #include <cassert>
 
 #include "source/libclang.h"
+#include "toolchain/arguments.h"
 #include "toolchain/header_search.h"
 
 namespace twinptx::source {

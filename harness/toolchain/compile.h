@@ -34,9 +34,6 @@ Compiled compile_object(const Job& job, Runner& runner);
 // Whether a compile failed because the compiler did not find a header.
 bool lacks_header(const Error& error);
 
-// The arguments with which the libclang of `clang` reads the device code of a job for any compiler.
-Strings libclang_arguments(const Job& job, const Compiler& clang, bool with_compat_header);
-
 // The folders of headers that are not the user's.
 Strings system_folders(const Job& job);
 

@@ -1,0 +1,162 @@
+#include "toolchain/arguments.h"
+
+#include "support/shell_words.h"
+#include "toolchain/flag_table.h"
+#include "toolchain/resources.h"
+
+namespace twinptx::toolchain {
+namespace {
+
+std::string ptx_architecture(const Job& job, const std::string& arch) {
+  const auto found = job.options.ptx_archs.find(arch);
+  if (found == job.options.ptx_archs.end() || found->second == arch) {
+    return arch;
+  }
+  // clang 22 knows no family, such as sm_100f.
+  const auto& ptx = found->second;
+  if (job.compiler.family == Family::clang && ptx.ends_with('f')) {
+    return ptx.substr(0, ptx.size() - 1);
+  }
+  return ptx;
+}
+
+Strings clang_goal_arguments(const Job& job, Goal goal) {
+  if (goal == Goal::ptx) {
+    return {"-S", "-w", "--cuda-device-only", "-gline-directives-only"};
+  }
+  if (goal == Goal::debug_ptx) {
+    // With assignment tracking on, the remarks name no variable.
+    return {"-S",
+            "-w",
+            "--cuda-device-only",
+            "-g",
+            "--cuda-noopt-device-debug",
+            "-fno-caret-diagnostics",
+            "-Xclang",
+            "-fexperimental-assignment-tracking=disabled",
+            "-Rpass-analysis=stack-frame-layout"};
+  }
+  Strings arguments{"-c",
+                    "-fPIC",
+                    "--cuda-include-ptx=all",
+                    "--no-offload-new-driver",
+                    "-Xarch_device",
+                    "-gline-directives-only",
+                    "-Xarch_host",
+                    "-gline-tables-only",
+                    "-fno-verbose-asm",
+                    fmt::format("-B{}", job.compiler.toolkit.bin)};
+  for (const auto& flag : job.options.ptxas) {
+    append(arguments, {"-Xcuda-ptxas", flag});
+  }
+  return arguments;
+}
+
+// Those of nvcc's options that decide what text is compiled, in clang's spelling.
+Strings preprocessor_arguments(const Strings& nvcc_options) {
+  Strings arguments;
+  for (const auto& option : nvcc_options) {
+    const auto name = after(before(option, "="), "--");
+    const auto value = after(option, "=");
+    if (name == "compiler-options" && host_effect(value) == HostEffect::language) {
+      arguments.emplace_back(value);
+    } else if (is_one_of(name, {"define-macro", "undefine-macro", "include-path", "system-include",
+                                "pre-include", "std"})) {
+      for (const auto& word : split_command(find_nvcc_flag(name)->clang)) {
+        arguments.push_back(replace_all(word, "{}", value));
+      }
+    }
+  }
+  return arguments;
+}
+
+}  // namespace
+
+Strings nvcc_goal_arguments(const Job& job, Goal goal) {
+  if (goal != Goal::object) {
+    return {"--ptx", "-w", "-arch=" + require_plain_word(ptx_architecture(job, job.archs.at(0))),
+            goal == Goal::ptx ? "-lineinfo" : "-G"};
+  }
+  Strings arguments{"-c", "-lineinfo", "-Xcompiler=-fPIC,-g1"};
+  for (const auto& arch : job.archs) {
+    arguments.push_back(fmt::format("-gencode=arch=compute_{0},code=[{1},compute_{0}]",
+                                    after(require_plain_word(ptx_architecture(job, arch)), "_"),
+                                    require_plain_word(arch)));
+  }
+  // nvcc itself passes on what follows from its own flags.
+  for (const auto& flag : job.options.ptxas_given) {
+    arguments.push_back("-Xptxas=" + require_plain_word(flag));
+  }
+  return arguments;
+}
+
+Strings nvcc_arguments(const Job& job, Goal goal, NvccShield& shield) {
+  Strings arguments{"-x", "cu", "-Wno-deprecated-gpu-targets"};
+  append(arguments, nvcc_goal_arguments(job, goal));
+  append(arguments, shield.source(job.source, goal == Goal::object));
+  auto options = job.options.compiler;
+  if (goal == Goal::debug_ptx) {
+    // With it, -G writes no DWARF.
+    std::erase_if(options, [](const std::string& option) { return contains(option, "-dopt="); });
+  }
+  options.push_back(fmt::format("--include-path={}", kernels_include_folder()));
+  options.push_back(fmt::format("--system-include={}", testkit_include_folder()));
+  for (const auto& option : options) {
+    arguments.push_back(shield.option(option));
+  }
+  return arguments;
+}
+
+Strings compat_arguments() {
+  Strings arguments{"-include", compat_folder() / "nvcc_compat.cuh", "-Wno-register",
+                    "-Wno-c++11-narrowing"};
+  for (const auto& target : list_folder("/usr/lib/gcc")) {
+    for (const auto& version : list_folder(target)) {
+      if (const auto header = version / "include/omp.h"; is_file(header)) {
+        append(arguments,
+               {"-idirafter", compat_folder(), fmt::format("-DTWINPTX_GCC_OMP_H=\"{}\"", header)});
+        return arguments;
+      }
+    }
+  }
+  return arguments;
+}
+
+Strings clang_arguments(const Job& job, Goal goal) {
+  const auto& root = job.compiler.toolkit.root;
+  // With / as the compilation folder, every path in the line information stays absolute.
+  Strings arguments{"-x",
+                    "cuda",
+                    fmt::format("--cuda-path={}", root),
+                    "-Wno-unknown-cuda-version",
+                    "-Qunused-arguments",
+                    "-fdebug-compilation-dir=/"};
+  for (const auto& arch : job.archs) {
+    add_unique(arguments, "--cuda-gpu-arch=" + ptx_architecture(job, arch));
+  }
+  append(arguments, job.options.compiler);
+  append(arguments, clang_goal_arguments(job, goal));
+  append(arguments, {"-I", kernels_include_folder(), "-isystem", testkit_include_folder()});
+  if (is_folder(root / "include/cccl")) {
+    append(arguments, {"-isystem", root / "include/cccl"});
+  }
+  arguments.push_back(job.source);
+  return arguments;
+}
+
+Strings libclang_arguments(const Job& job, const Compiler& clang, bool with_compat_header) {
+  Job parse = job;
+  parse.compiler.family = Family::clang;
+  parse.archs = {job.archs.at(0)};
+  if (job.compiler.family == Family::nvcc) {
+    parse.options.compiler = preprocessor_arguments(job.options.compiler);
+  }
+  auto arguments = clang_arguments(parse, Goal::ptx);
+  append(arguments, {"-resource-dir", clang.own_headers, "-ferror-limit=0"});
+  if (with_compat_header) {
+    append(arguments, compat_arguments());
+  }
+  return arguments;
+}
+
+}  // namespace twinptx::toolchain
