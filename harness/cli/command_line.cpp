@@ -100,7 +100,7 @@ Error usage_error(const CLI::ParseError& error, const CLI::App& app) {
   auto hint = suggest_choice(option, option_names(app));
   if (const auto others = commands_with(option); !others.empty()) {
     hint = "it is an option of " + prose_list(others);
-  } else if (!hint.ends_with('?')) {
+  } else if (!closest_choice(option, option_names(app))) {
     hint = fmt::format("compiler flags go behind --; see `{} --help`", app.get_name());
   }
   return Error("{} has no option {}", app.get_name(), extras.front()).hint(hint);

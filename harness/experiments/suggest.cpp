@@ -138,12 +138,11 @@ bool persists(const Finding& finding, const Examined& outcome) {
 // "frame 192 to 0, registers 40 to 64"
 std::string changed_figures(const KernelFacts& old_facts, const KernelFacts& new_facts) {
   Strings changes;
-  for (const auto& [name, figure] : {std::pair("frame", &KernelFacts::frame_bytes),
-                                     std::pair("spills", &KernelFacts::spill_store_bytes),
-                                     std::pair("registers", &KernelFacts::registers)}) {
-    if (old_facts.*figure && new_facts.*figure && old_facts.*figure != new_facts.*figure) {
-      changes.push_back(
-          fmt::format("{} {} to {}", name, *(old_facts.*figure), *(new_facts.*figure)));
+  for (const auto fact : {Fact::frame_bytes, Fact::spill_store_bytes, Fact::registers}) {
+    const auto old_value = fact_value(old_facts, fact);
+    const auto new_value = fact_value(new_facts, fact);
+    if (old_value && new_value && old_value != new_value) {
+      changes.push_back(fmt::format("{} {} to {}", fact_info(fact).label, *old_value, *new_value));
     }
   }
   return join(changes, ", ");

@@ -24,11 +24,18 @@ double likeness(std::string_view a, std::string_view b) {
 
 }  // namespace
 
-std::string suggest_choice(std::string_view word, const Strings& choices) {
+std::optional<std::string> closest_choice(std::string_view word, const Strings& choices) {
   const auto score = [&](const std::string& choice) { return likeness(word, choice); };
   const auto best = std::ranges::max_element(choices, {}, score);
-  if (best != choices.end() && score(*best) >= 0.5) {
-    return fmt::format("did you mean `{}`?", *best);
+  if (best == choices.end() || score(*best) < 0.5) {
+    return std::nullopt;
+  }
+  return *best;
+}
+
+std::string suggest_choice(std::string_view word, const Strings& choices) {
+  if (const auto closest = closest_choice(word, choices)) {
+    return fmt::format("did you mean `{}`?", *closest);
   }
   Strings distinct;
   for (const auto& choice : choices) {
