@@ -23,7 +23,7 @@ set_source_files_properties(source/lexer.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSI
 twinptx_module(sass USES model)
 twinptx_module(emulator USES ptx LINKS twinptx_dep::lz4)
 # Calls within the emulator may be inlined, and no vector in them crosses a library's boundary.
-target_compile_options(twinptx_emulator PRIVATE -fno-semantic-interposition -Wno-psabi)
+target_compile_options(twinptx_emulator PRIVATE -fno-semantic-interposition PUBLIC -Wno-psabi)
 # One unity file per layer, so that a change to the checks does not rebuild the instruction set.
 set_target_properties(twinptx_emulator PROPERTIES UNITY_BUILD_MODE GROUP)
 get_target_property(sources twinptx_emulator SOURCES)
