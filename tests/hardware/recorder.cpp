@@ -7,8 +7,8 @@
 
 #include "hardware/expressions.h"
 #include "hardware/recording.h"
-#include "support/parallel.h"
 #include "support/process.h"
+#include "support/thread_pool.h"
 
 // Calls the driver, which is opened at run time so that this program builds without one.
 #define DRIVER(function, ...) call_driver<decltype(function)>(#function, __VA_ARGS__)
@@ -70,7 +70,7 @@ class Gpu {
 
 Strings assemble(const std::vector<Batch>& batches) {
   Strings cubins(batches.size());
-  parallel_for(batches.size(), default_jobs(), [&](std::size_t at) {
+  ThreadPool(default_jobs()).parallel_for(batches.size(), [&](std::size_t at) {
     const TempFolder folder;
     write_file(folder / "probes.ptx", batches[at].ptx);
     run_checked({.arguments = {"ptxas", "-arch=sm_90", "probes.ptx", "-o", "probes.cubin"},
