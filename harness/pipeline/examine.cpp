@@ -58,8 +58,9 @@ class Examiner {
  private:
   void find_pairings() {
     std::vector<std::vector<PairingCandidate>> candidates;
-    for (const auto& evaluation : target_.sides) {
-      candidates.push_back(pairing_candidates(evaluation, ""));
+    candidates.reserve(target_.sides.size());
+    for (const auto& side : target_.sides) {
+      candidates.push_back(pairing_candidates(side, ""));
     }
     result_.pairings = pair_kernels(candidates);
     std::erase_if(result_.pairings, [&](const Pairing& pairing) {

@@ -10,7 +10,8 @@ using testing::IsEmpty;
 
 // Every source has a golden. Those whose names hold "deleted" have no file.
 // Returns the gone ones, and then the unvisited ones with a question mark.
-Strings leftovers_of(const Strings& sources, Coverage coverage, const golden::VariantFolder& shelf) {
+Strings leftovers_of(const Strings& sources, Coverage coverage,
+                     const golden::VariantFolder& shelf) {
   const TempFolder root;
   coverage.root = root.path();
   coverage.folder = root / "goldens";
