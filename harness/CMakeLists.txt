@@ -82,6 +82,10 @@ target_compile_definitions(twinptx_cli PRIVATE TWINPTX_VERSION="${PROJECT_VERSIO
 
 add_executable(twinptx cli/main.cpp)
 target_link_libraries(twinptx PRIVATE twinptx_cli)
+# The linker keeps the first copy of an inline function, which must not be cli's unoptimised one.
+foreach(module IN ITEMS ptx binary analysis diff report pipeline policy workspace)
+  target_sources(twinptx PRIVATE $<TARGET_OBJECTS:twinptx_${module}>)
+endforeach()
 twinptx_target_defaults(twinptx)
 # `twinptx cc` links test binaries against it.
 add_dependencies(twinptx twinptx_testkit)
