@@ -49,14 +49,12 @@ std::string unchecked_note(const std::string& input) {
   if (workspace::database_of(input)) {
     return fmt::format(
         "Results NOT checked for {}: a compile database does not say what to link and run. If it "
-        "is "
-        "one program, or has cases, try: twinptx crosscheck '{}'",
+        "is one program, or has cases, try: twinptx crosscheck '{}'",
         input, replace_all(input, "'", "'\\''"));
   }
   return fmt::format(
       "Results NOT checked for {}: it has no main and no case to run. Add a TWINPTX_CASE, about "
-      "five "
-      "lines: see {}",
+      "five lines: see {}",
       input, shown_path(toolchain::docs_folder() / "cases.md"));
 }
 

@@ -36,11 +36,12 @@ bool lacks_kernels(const EvaluatedTarget& target) {
 }
 
 // Nothing is parsed until a comment needs it.
-source::BuildContext build_context(const Evaluation& evaluation, const Workspace& workspace) {
+source::BuildContext build_context(const Evaluation& evaluation, std::vector<fs::path> headers,
+                                   const Workspace& workspace) {
   const auto parse = [job = evaluation.job, runner = workspace.runner](const fs::path& file) {
     return source::parse_syntax_nodes(file, job, *runner);
   };
-  return {user_headers(evaluation), parse};
+  return {std::move(headers), parse};
 }
 
 TargetSummary summarise(const EvaluatedTarget& target, const Plan& plan, const Workspace& workspace,
@@ -58,12 +59,13 @@ TargetSummary summarise(const EvaluatedTarget& target, const Plan& plan, const W
   for (const auto& side : target.sides) {
     append(summary.portability, portability_findings(side, unit_name(*target.unit)));
     append(summary.files, user_files(side));
-    append(summary.headers, user_headers(side));
-  }
-  // The last side is never the base commit's.
-  if (!target.sides.empty() && !target.sides.back().is_ready_made()) {
-    summary.build =
-        std::make_shared<source::BuildContext>(build_context(target.sides.back(), workspace));
+    auto headers = user_headers(side);
+    append(summary.headers, headers);
+    // The last side is never the base commit's.
+    if (&side == &target.sides.back() && !side.is_ready_made()) {
+      summary.build = std::make_shared<source::BuildContext>(
+          build_context(side, std::move(headers), workspace));
+    }
   }
   summary.lacks_kernels = lacks_kernels(target);
   return summary;
