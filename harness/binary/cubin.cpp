@@ -100,6 +100,13 @@ std::string arch_name(const Elf& elf, const Sections& sections) {
   return name;
 }
 
+// The note holds ptxas's command line, as in "-O 0 -arch sm_90 -m 64".
+bool is_unoptimized(const Sections& sections) {
+  const auto* note = find_section(sections, ".note.nv.tkinfo");
+  return sections.contains(".nv_debug_info_reg_sass") ||
+         (note != nullptr && contains(note->bytes, "-O 0 "));
+}
+
 // The annotations are pairs of {kind, code offset}.
 std::int64_t count_spill_sites(const std::vector<std::uint32_t>& annotations) {
   constexpr std::uint32_t spill_or_refill = 1;
@@ -233,6 +240,7 @@ Cubin parse_cubin(std::string_view bytes) {
     sections.emplace(section.name, &section);
   }
   Cubin cubin{.arch = arch_name(elf, sections), .relocatable = elf.header.e_type == ET_REL};
+  cubin.is_unoptimized = is_unoptimized(sections);
   const auto symbols = read_symbols(elf);
   std::unordered_map<std::size_t, std::size_t> kernel_of_symbol;
   for (std::size_t index = 0; index < symbols.size(); ++index) {

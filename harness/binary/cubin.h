@@ -26,6 +26,7 @@ struct CubinKernel {
 struct Cubin {
   std::string arch;
   bool relocatable = false;
+  bool is_unoptimized = false;    // ptxas had -g or -O0; before CUDA 13, only -g leaves a mark
   bool has_trigonometry = false;  // libdevice's argument reduction, which needs a stack frame
   std::vector<CubinKernel> kernels;
 };
