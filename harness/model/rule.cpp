@@ -24,6 +24,11 @@ const RuleInfo& rule_info(Rule rule) {
   return rule_rows[index];
 }
 
+bool covers(Rule named, Rule found) {
+  assert(named != Rule::none);
+  return found == named || rule_info(found).part_of == named;
+}
+
 std::optional<Rule> parse_rule(std::string_view id) {
   if (id.empty()) {
     return std::nullopt;

@@ -62,6 +62,7 @@ struct RuleInfo {
   Rule rule = Rule::none;
   Severity severity = Severity::warning;
   RuleOrigin origin = RuleOrigin::elsewhere;
+  Rule part_of = Rule::none;  // what a config says of that rule holds for this one too
   SecondLook wants;
   // It holds one variant's instructions against another's, so saved reports cannot give it.
   bool needs_rival_code = false;
@@ -81,6 +82,9 @@ std::span<const RuleInfo> rule_table();
 
 // Rule::none, which a rule of a later version converts to, has the defaults of RuleInfo.
 const RuleInfo& rule_info(Rule rule);
+
+// Whether a waiver or an expectation that names the first rule is about findings of the second.
+bool covers(Rule named, Rule found);
 
 // Never gives Rule::none.
 std::optional<Rule> parse_rule(std::string_view id);

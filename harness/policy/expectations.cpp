@@ -15,7 +15,7 @@ bool is_run_time(Rule rule) { return rule_info(rule).origin == RuleOrigin::run_t
 // variants at once, so a case's place names none.
 std::vector<Place> places_for(Rule rule, const Report& report, const Scope& scope) {
   std::vector<Place> places;
-  if (rule == Rule::result_mismatch || rule == Rule::needs_gpu) {
+  if (covers(Rule::result_mismatch, rule) || rule == Rule::needs_gpu) {
     for (const auto& result : report.cases) {
       places.push_back({.kernel = result.name});
     }
@@ -45,7 +45,7 @@ std::set<Place> accept_expected(const Expectation& expectation, const Scope& sco
   for (auto& finding : report.findings) {
     const bool counts =
         finding.severity != Severity::note || finding.accepted_by == AcceptedBy::expectation;
-    if (finding.rule == expectation.rule && counts &&
+    if (covers(expectation.rule, finding.rule) && counts &&
         selects(expectation.selector, place_of(finding), scope, report)) {
       accept(finding, AcceptedBy::expectation, expectation.reason);
       met.insert(is_run_time(expectation.rule) ? Place{.kernel = finding.kernel}

@@ -14,7 +14,7 @@ namespace {
 void apply_waiver(const Waiver& waiver, const Scope& scope, Report& report) {
   bool is_used = false;
   for (auto& finding : report.findings) {
-    if (finding.rule == waiver.rule && selects(waiver.selector, place_of(finding), scope, report)) {
+    if (covers(waiver.rule, finding.rule) && selects(waiver.selector, place_of(finding), scope, report)) {
       is_used = true;
       accept(finding, AcceptedBy::waiver, waiver.reason);
     }
@@ -27,13 +27,21 @@ void apply_waiver(const Waiver& waiver, const Scope& scope, Report& report) {
   }
 }
 
+auto severity_setting(const Policy& policy, Rule rule) {
+  const auto own = policy.severities.find(rule);
+  if (own != policy.severities.end()) {
+    return own;
+  }
+  return policy.severities.find(rule_info(rule).part_of);
+}
+
 void apply_severities(const Policy& policy, Report& report) {
   std::erase_if(report.findings, [&](const Finding& finding) {
-    const auto setting = policy.severities.find(finding.rule);
+    const auto setting = severity_setting(policy, finding.rule);
     return setting != policy.severities.end() && !setting->second;
   });
   for (auto& finding : report.findings) {
-    const auto setting = policy.severities.find(finding.rule);
+    const auto setting = severity_setting(policy, finding.rule);
     if (setting != policy.severities.end() && finding.severity != Severity::note) {
       finding.severity = *setting->second;
     }

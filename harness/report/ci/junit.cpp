@@ -94,6 +94,9 @@ JunitTest& test_of(const Finding& finding, const Report& report, JunitSuites& su
   if (!report.cases.empty() && suites["cases"].contains(finding.kernel)) {
     return suites["cases"][finding.kernel];
   }
+  if (finding.rule == Rule::program_failed && suites["cases"].contains(finding.source)) {
+    return suites["cases"][finding.source];
+  }
   auto subject = finding.kernel;
   if (subject.empty()) {
     subject = name_of(finding.rule);
