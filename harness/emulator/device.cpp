@@ -4,6 +4,7 @@
 
 #include "emulator/checks/bounds.h"
 #include "emulator/checks/initialization.h"
+#include "emulator/checks/page_log.h"
 #include "emulator/checks/races/race_detector.h"
 #include "emulator/checks/store_tracker.h"
 #include "emulator/core/scheduler.h"
@@ -26,6 +27,9 @@ struct Machine {
     if (settings.track_stores) {
       worker.listeners.add(stores);
     }
+    if (settings.log_pages) {
+      worker.listeners.add(pages);
+    }
   }
 
   Settings settings;
@@ -37,6 +41,7 @@ struct Machine {
   RaceDetector races{settings, program, streams, worker.findings};
   InitializationCheck initialization;
   StoreTracker stores;
+  PageLog pages;
 
   Memory memory{settings};  // after the checks, which must outlive its buffers
   Loader loader{settings, memory, program};
@@ -231,6 +236,17 @@ std::vector<bool> Device::written(Address address, std::uint64_t bytes) {
   }
   std::vector<bool> on_host(bytes, true);
   return on_host;
+}
+
+void Device::forget_writes(Address address) {
+  auto* const buffer = machine_->memory.starting_at(address);
+  if (buffer != nullptr && machine_->settings.check_uninitialized) {
+    count_as_unwritten(*buffer);
+  }
+}
+
+std::vector<TouchedPage> Device::take_touched_pages() {
+  return machine_->pages.take(machine_->memory);
 }
 
 std::optional<Location> Device::last_store(Address address) {

@@ -19,6 +19,7 @@
 #include <vector>
 
 #include "model/finding.h"
+#include "model/stored_as.h"
 
 namespace twinptx::emulator {
 
@@ -41,6 +42,7 @@ struct Settings {
   bool check_races = true;
   bool check_uninitialized = true;  // bounds, alignment and deadlocks are always checked
   bool track_stores = false;        // for Device::last_store
+  bool log_pages = false;           // for Device::take_touched_pages
   bool contract = true;             // fuse `mul` with `add` and `sub`, as ptxas does
   // Backward branches and calls that one warp may take in one launch before it is a runaway.
   std::uint64_t loop_limit = 100'000'000;
@@ -139,7 +141,7 @@ class Device {
   Device& operator=(const Device&) = delete;
   ~Device();
 
-  // May be changed between launches, except for the checks, `track_stores` and `contract`.
+  // May be changed between launches, except for the checks and the three flags that follow them.
   Settings& settings();
 
   // Lays out and initialises the variables. Functions are decoded when they are first needed.
@@ -183,6 +185,10 @@ class Device {
   // One flag for each byte of the range, which lies in one allocation: has anything written it?
   // Always true for memory that the host can write directly, and without check_uninitialized.
   std::vector<bool> written(Address address, std::uint64_t bytes);
+  // Makes the allocation that starts there count as unwritten again. To read it is no finding.
+  void forget_writes(Address address);
+  // Since the last call, by address. Needs log_pages.
+  std::vector<TouchedPage> take_touched_pages();
   // The line of the latest store by a kernel to this byte. Needs track_stores.
   std::optional<Location> last_store(Address address);
   // Everything so far, with repeats counted. `source`, `arch` and `variant` are left empty.

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "model/location.h"
+#include "model/stored_as.h"
 #include "results/trace.h"
 #include "support/text.h"
 
@@ -17,6 +18,12 @@ struct EmulatorHooks {
   Strings (*take_approximations)();
   // Allocated memory, reached past all checks.
   char* (*contents)(std::uint64_t address);
+  // Under the tracer: those since the last call, by address.
+  std::vector<TouchedPage> (*take_touched_pages)();
+  // For each byte of a range in one allocation, whether anything has written it.
+  std::vector<bool> (*written)(std::uint64_t address, std::uint64_t bytes);
+  // Makes the allocation that starts there count as unwritten, though it may be read.
+  void (*forget_writes)(std::uint64_t address);
   Location (*last_store)(std::uint64_t address);
   // Of code, variables, the kernels' heap, and shared and local memory.
   std::vector<AddressRange> (*opaque_ranges)();

@@ -14,11 +14,11 @@
 #include <string>
 #include <vector>
 
+#include "model/stored_as.h"
 #include "results/journal.h"
 
 namespace twinptx {
 
-inline constexpr std::uint64_t trace_page_bytes = 4096;
 inline constexpr std::uint64_t max_trace_bytes = std::uint64_t{16} << 30;
 
 struct AddressRange {

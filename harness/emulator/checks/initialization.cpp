@@ -43,7 +43,7 @@ void check_written(Warp& warp, const WarpAccess& access, const Site& site,
 // Apart from on_access, so that the usual access, to a buffer that is all written, is a bare test.
 [[gnu::noinline]] void follow_access(Warp& warp, const WarpAccess& access, const Site& site,
                                      WrittenBytes& written) {
-  if (site.reads) {
+  if (site.reads && !written.is_filled) {
     check_written(warp, access, site, written);
   }
   if (site.writes) {
@@ -68,7 +68,8 @@ void InitializationCheck::on_transfer(const Transfer& transfer) {
   if (written == nullptr) {
     return;
   }
-  if (const auto* source = partly_written(transfer.from.buffer)) {
+  const auto* source = partly_written(transfer.from.buffer);
+  if (source != nullptr && (written->is_filled || !source->is_filled)) {
     written->copy(transfer.to.offset, *source, transfer.from.offset, transfer.bytes);
   } else {
     written->set(transfer.to.offset, transfer.bytes);
@@ -83,6 +84,10 @@ void InitializationCheck::on_access(Warp& warp, const WarpAccess& access, const 
   if (auto* written = access.buffer->attachments.find<WrittenBytes>()) {
     follow_access(warp, access, site, *written);
   }
+}
+
+void count_as_unwritten(Buffer& buffer) {
+  buffer.attachments.add<WrittenBytes>(buffer.bytes).is_filled = true;
 }
 
 std::vector<bool> written_flags(const Buffer& buffer, std::uint64_t offset, std::uint64_t bytes) {

@@ -18,6 +18,9 @@ class InitializationCheck final : public Listener {
                  const StoredValues* values) override;
 };
 
+// From now on no byte of the buffer counts as written, though each may be read.
+void count_as_unwritten(Buffer& buffer);
+
 // One flag for each byte of the range: has anything written it? All are true if no check listened.
 std::vector<bool> written_flags(const Buffer& buffer, std::uint64_t offset, std::uint64_t bytes);
 

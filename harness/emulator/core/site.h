@@ -2,10 +2,12 @@
 // set. A front end fills it in while it decodes, and it never changes afterwards.
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <string_view>
 
 #include "model/location.h"
+#include "model/stored_as.h"
 
 namespace twinptx::emulator {
 
@@ -33,6 +35,7 @@ struct Site {
   bool in_library = false;  // in a system header, and more than an intrinsic that the user called
   const Location* location = nullptr;  // sites on one line share it
   std::string_view opcode;             // only to be shown
+  std::array<StoredAs, 32> stored{};   // each byte that a lane writes; needs Settings::log_pages
 
   // PTX's word for an atomic or volatile access (PTX ISA 8.4).
   [[nodiscard]] bool is_strong() const { return scope != Scope::none; }

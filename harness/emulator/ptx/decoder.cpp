@@ -34,7 +34,11 @@ Decoder::Decoder(Loader& loader, const LoadedFunction& function)
       body_(contracted_body(loader.settings(), function)),
       uses_(register_uses(body_.function)),
       slots_(body_, uses_),
-      user_positions_(loader.settings().system_folders) {}
+      user_positions_(loader.settings().system_folders) {
+  if (loader.settings().log_pages) {
+    stored_types_.emplace(body_.function);
+  }
+}
 
 std::unique_ptr<Code> Decoder::decode() && {
   lay_out_variables();

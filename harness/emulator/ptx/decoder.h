@@ -9,6 +9,7 @@
 #include "emulator/ptx/loader.h"
 #include "emulator/ptx/operation.h"
 #include "emulator/ptx/slots.h"
+#include "ptx/stored_types.h"
 #include "support/error.h"
 
 namespace twinptx::emulator {
@@ -96,6 +97,7 @@ class Decoder final : public Operands {
   ptx::Body body_;
   std::vector<RegisterUse> uses_;
   Slots slots_;
+  std::optional<ptx::StoredTypes> stored_types_;
   ptx::UserPositions user_positions_;
   std::unique_ptr<Code> code_ = std::make_unique<Code>();
   std::vector<AddressOperand> variables_;

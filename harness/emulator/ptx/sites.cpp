@@ -86,6 +86,9 @@ Site& Decoder::access_site(Direction direction, std::size_t bytes) {
   site.bytes = static_cast<std::uint8_t>(bytes);
   site.reads = direction != Direction::write;
   site.writes = direction != Direction::read;
+  if (site.writes && stored_types_) {
+    site.stored = stored_types_->of(*instruction_);
+  }
   site.acquires = has(Modifier::acquire) || has(Modifier::acq_rel);
   site.releases = has(Modifier::release) || has(Modifier::acq_rel);
   site.is_volatile = has(Modifier::volatile_access);

@@ -21,6 +21,21 @@ char* contents_at(std::uint64_t address) {
   return reinterpret_cast<char*>(allocation->data) + (address - allocation->address);
 }
 
+std::vector<TouchedPage> take_touched_pages() {
+  const std::scoped_lock lock(process().mutex);
+  return the_device().memory().take_touched_pages();
+}
+
+std::vector<bool> written_flags_at(std::uint64_t address, std::uint64_t bytes) {
+  const std::scoped_lock lock(process().mutex);
+  return the_device().memory().written(address, bytes);
+}
+
+void forget_writes_at(std::uint64_t address) {
+  const std::scoped_lock lock(process().mutex);
+  the_device().memory().forget_writes(address);
+}
+
 Location last_store_to(std::uint64_t address) {
   const std::scoped_lock lock(process().mutex);
   return the_device().last_store(address).value_or(Location{});
@@ -50,6 +65,9 @@ int fault_code() {
 extern "C" const EmulatorHooks twinptx_emulator_hooks;
 const EmulatorHooks twinptx_emulator_hooks{.take_approximations = take_approximations,
                                            .contents = contents_at,
+                                           .take_touched_pages = take_touched_pages,
+                                           .written = written_flags_at,
+                                           .forget_writes = forget_writes_at,
                                            .last_store = last_store_to,
                                            .opaque_ranges = opaque_ranges,
                                            .fault = fault_code};

@@ -23,6 +23,7 @@ emulator::Settings emulator_settings() {
   emulator::Settings settings{.seed = orders().seed,
                               .check_races = orders().check_races,
                               .track_stores = orders().watched_region != 0,
+                              .log_pages = orders().traced,
                               .system_folders = orders().system_folders};
   if (orders().loop_limit != 0) {
     settings.loop_limit = orders().loop_limit;

@@ -1,0 +1,196 @@
+#include "ptx/stored_types.h"
+
+#include "ptx/instruction.h"
+
+namespace twinptx::ptx {
+namespace {
+
+// `untyped` for any type that no tolerance is defined for.
+StoredAs float_mark(Type type) {
+  switch (type) {
+    case Type::f16:
+    case Type::f16x2:
+      return StoredAs::float16;
+    case Type::bf16:
+    case Type::bf16x2:
+      return StoredAs::bfloat16;
+    case Type::tf32:
+    case Type::f32:
+    case Type::f32x2:
+      return StoredAs::float32;
+    case Type::f64:
+      return StoredAs::float64;
+    default:
+      return StoredAs::untyped;
+  }
+}
+
+// Of a register that has both values at different times.
+StoredAs either_mark(StoredAs a, StoredAs b) {
+  const auto [low, high] = std::minmax(a, b);
+  // A sum that starts from a loaded value is a float throughout.
+  if (low == high || low == StoredAs::none || (low == StoredAs::copied && is_float(high))) {
+    return high;
+  }
+  return StoredAs::untyped;
+}
+
+// Shifts and logic are left out, since they also pack floats and set their signs.
+bool computes_integer(const Instruction& instruction) {
+  using enum Opcode;
+  return instruction.is_any(
+      {add, addc, sub, subc, mul, mul24, mad, mad24, madc, div, rem, popc, clz, dp2a, dp4a, sad});
+}
+
+// Of what an instruction makes by itself, and does not pass on from a register.
+StoredAs computed_mark(const Instruction& instruction) {
+  const auto type = instruction.types[0];
+  if (is_float(type)) {
+    return float_mark(type);
+  }
+  if (instruction.is_any({Opcode::ld, Opcode::ldu, Opcode::ldmatrix, Opcode::atom})) {
+    return StoredAs::copied;
+  }
+  if (instruction.opcode == Opcode::cvt || computes_integer(instruction)) {
+    return StoredAs::integer;
+  }
+  return StoredAs::untyped;
+}
+
+// Null if no register or constant holds what it stores.
+const Operand* stored_operand(const Instruction& store) {
+  std::size_t index = 1;
+  if (store.opcode == Opcode::atom) {
+    index = store.has(Modifier::cas) ? 3 : 2;
+  }
+  if (!store.is_any({Opcode::st, Opcode::atom, Opcode::red}) || index >= store.operands.size()) {
+    return nullptr;
+  }
+  return &store.operands[index];
+}
+
+StoredAs stored_mark(const Instruction& store, StoredAs value) {
+  const auto type = store.last_type();
+  const bool is_plain = store.opcode == Opcode::st;
+  if (is_float(type) && (value != StoredAs::integer || !is_plain)) {
+    return float_mark(type);
+  }
+  if (store.has(Modifier::add) || store.has(Modifier::inc) || store.has(Modifier::dec)) {
+    return StoredAs::integer;
+  }
+  if (value == StoredAs::none || (value == StoredAs::copied && !is_plain)) {
+    return StoredAs::untyped;
+  }
+  return value;
+}
+
+}  // namespace
+
+StoredTypes::StoredTypes(const Function& function) : registers_(function.registers.size()) {
+  for (bool has_changed = true; has_changed;) {
+    has_changed = false;
+    for (const auto& instruction : function.instructions) {
+      if (writes_first_operand(instruction) && assign_result(instruction)) {
+        has_changed = true;
+      }
+    }
+  }
+}
+
+StoredTypes::Bytes StoredTypes::bytes_of(const Term& term, Type type) const {
+  if (term.kind == Term::Kind::reg) {
+    return registers_[term.index];
+  }
+  auto mark = StoredAs::untyped;
+  if (term.kind == Term::Kind::f32) {
+    mark = StoredAs::float32;
+  } else if (term.kind == Term::Kind::f64) {
+    mark = StoredAs::float64;
+  } else if (term.kind == Term::Kind::special) {
+    mark = StoredAs::integer;
+  } else if (term.kind == Term::Kind::integer && (term.value == 0 || type == Type::b16)) {
+    mark = StoredAs::none;  // a half has no other way to be a constant
+  }
+  Bytes bytes{};
+  bytes.fill(mark);
+  return bytes;
+}
+
+// "{a, b}" packs equal parts into a value of `type`.
+StoredTypes::Bytes StoredTypes::bytes_of(const Operand& operand, Type type) const {
+  Bytes bytes{};
+  const auto& terms = operand.terms;
+  if (terms.size() == 1) {
+    return bytes_of(terms[0], type);
+  }
+  const auto whole = static_cast<std::size_t>(type_bytes(type));
+  if (terms.empty() || whole > bytes.size()) {
+    bytes.fill(StoredAs::untyped);
+    return bytes;
+  }
+  const auto part = whole / terms.size();
+  for (std::size_t at = 0; at < terms.size(); ++at) {
+    std::copy_n(bytes_of(terms[at], type).begin(), part, bytes.begin() + at * part);
+  }
+  return bytes;
+}
+
+StoredTypes::Bytes StoredTypes::result_of(const Instruction& instruction) const {
+  const auto type = instruction.types[0];
+  const auto& operands = instruction.operands;
+  const bool resizes =
+      instruction.opcode == Opcode::cvt && !is_float(type) && !is_float(instruction.last_type());
+  if ((resizes || instruction.is_any({Opcode::mov, Opcode::shfl})) && operands.size() > 1) {
+    return bytes_of(operands[1], type);
+  }
+  Bytes bytes{};
+  if (instruction.opcode == Opcode::selp && operands.size() > 2) {
+    std::ranges::transform(bytes_of(operands[1], type), bytes_of(operands[2], type), bytes.begin(),
+                           either_mark);
+  } else {
+    bytes.fill(computed_mark(instruction));
+  }
+  return bytes;
+}
+
+bool StoredTypes::assign_result(const Instruction& instruction) {
+  const auto result = result_of(instruction);
+  const auto& targets = instruction.operands[0].terms;
+  std::size_t part = 0;  // of the source that each target takes, if they unpack it
+  if (instruction.opcode == Opcode::mov && targets.size() > 1) {
+    part = static_cast<std::size_t>(type_bytes(instruction.types[0])) / targets.size();
+  }
+  bool has_changed = false;
+  for (std::size_t at = 0; at < targets.size(); ++at) {
+    if (targets[at].kind != Term::Kind::reg) {
+      continue;
+    }
+    auto& known = registers_[targets[at].index];
+    for (std::size_t byte = 0; byte < known.size(); ++byte) {
+      const auto mark = either_mark(known[byte], result[(at * part + byte) % result.size()]);
+      has_changed = has_changed || mark != known[byte];
+      known[byte] = mark;
+    }
+  }
+  return has_changed;
+}
+
+StoredBytes StoredTypes::of(const Instruction& store) const {
+  StoredBytes stored{};
+  stored.fill(stored_mark(store, StoredAs::none));
+  const auto* const operand = stored_operand(store);
+  const auto width = static_cast<std::size_t>(type_bytes(store.last_type()));
+  if (operand == nullptr || width > Bytes{}.size() ||
+      operand->terms.size() * width > stored.size()) {
+    return stored;
+  }
+  for (std::size_t at = 0; at < operand->terms.size(); ++at) {
+    const auto value = bytes_of(operand->terms[at], store.last_type());
+    for (std::size_t byte = 0; byte < width; ++byte) {
+      stored[at * width + byte] = stored_mark(store, value[byte]);
+    }
+  }
+  return stored;
+}
+
+}  // namespace twinptx::ptx
