@@ -43,7 +43,8 @@ std::string compile_or_link(const CcOptions& options, const Workspace& workspace
       (!links && inputs.size() > 1)) {
     throw Error("cc takes one --with, and either one source or the objects to link");
   }
-  const auto variant = find_variants(workspace).front();
+  auto variant = find_variants(workspace).front();
+  variant.keeps_paths = true;
   const auto archs = requested_or_default_architectures(workspace);
   const workspace::Unit first{.path = workspace::absolute_input(inputs.front())};
   if (!links) {

@@ -1,5 +1,6 @@
 #include "crosscheck/host_source.h"
 
+#include "model/working_folder.h"
 #include "support/process.h"
 
 namespace twinptx {
@@ -31,8 +32,8 @@ Location host_location(const HostStack& stack, const Strings& system_folders) {
     for (const auto& file = frame->file; frame != stack.end() && frame->file == file; ++frame) {
       command.arguments.push_back(fmt::format("{:#x}", frame->offset));
     }
-    const auto outcome = run_process(command);
-    for (const auto line : split_lines(outcome.out)) {
+    const auto places = with_working_folder(run_process(command).out, fs::current_path());
+    for (const auto line : split_lines(places)) {
       if (auto place = parse_place(line); is_users(place, system_folders)) {
         return place;
       }

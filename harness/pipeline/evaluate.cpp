@@ -62,6 +62,11 @@ Evaluation compile_source(const Unit& unit, const Variant& variant, const String
   }
   Evaluation evaluation{
       .variant = variant, .arch = archs.front(), .job = make_job(unit, variant, archs)};
+  auto& virtual_archs = evaluation.job.options.virtual_archs;
+  for (const auto& name : std::exchange(virtual_archs, {})) {
+    append(virtual_archs,
+           toolchain::architectures_meant_by(name, variant.compiler.toolkit, runner));
+  }
   if (stage == Stage::object) {
     evaluation.compiled = toolchain::compile_object(evaluation.job, runner);
     return evaluation;

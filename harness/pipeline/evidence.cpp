@@ -130,7 +130,11 @@ SassListings fetch_sass(const Evaluation& evaluation, const std::vector<std::siz
       !evaluation.ptx->module.files.empty()) {
     listings = sass_with_lines(evaluation, rest, nvdisasm, runner);
   }
-  listings.merge(disassemble_kernels(evaluation.machine->bytes, rest, {}, nvdisasm, runner));
+  Strings files;
+  if (!rest.empty() && evaluation.machine->log && ptx::is_debug_build(evaluation.ptx->text)) {
+    files = ptx::with_user_lines(evaluation.ptx->module, evaluation.system_folders).files;
+  }
+  listings.merge(disassemble_kernels(evaluation.machine->bytes, rest, files, nvdisasm, runner));
   for (const auto index : kernels) {
     const auto& kernel = evaluation.kernels()[index];
     if (!accounts_for(listings[std::string(kernel.symbol)], kernel)) {

@@ -20,9 +20,32 @@ bool is_debug_label(std::string_view line) {
          trim(before(line, "//")).ends_with(':');
 }
 
-// ".target sm_90, debug": ptxas insists on the DWARF, which refers to every label and file.
-bool is_debug_build(std::string_view text) {
-  return contains(before(before(after(text, "\n.target"), "\n"), "//"), "debug");
+// ptxas insists on a debug build's DWARF, which refers to every label and file. So all stays, but
+// for the files' names, which become their indices in `numbers`.
+std::string with_files_renamed(std::string_view text, std::vector<std::int64_t>& numbers) {
+  std::string result;
+  result.reserve(text.size());
+  for (const auto line : split_lines(text)) {
+    const bool is_file_line = starts_with_directive(trim(line), ".file");
+    if (const auto number = leading_integer(trim(after(line, ".file"))); is_file_line && number) {
+      result += fmt::format(".file {} \"{}\"\n", *number, numbers.size());
+      numbers.push_back(*number);
+    } else {
+      result.append(line).push_back('\n');
+    }
+  }
+  return result;
+}
+
+UserLines debug_lines(const Module& module) {
+  std::vector<std::int64_t> numbers;
+  UserLines lines{.text = with_files_renamed(module.text, numbers)};
+  for (const auto number : numbers) {
+    const auto file = module.files.find(number);
+    const std::filesystem::path path = file == module.files.end() ? "" : file->second;
+    lines.files.push_back(path.lexically_normal());
+  }
+  return lines;
 }
 
 // Calls rewrite(arguments) for each .loc and puts its result in that place.
@@ -65,16 +88,21 @@ void append_data(std::string& assembly, std::string_view line) {
 
 }  // namespace
 
+bool is_debug_build(std::string_view text) {
+  return contains(before(before(after(text, "\n.target"), "\n"), "//"), "debug");
+}
+
 std::string without_line_info(std::string_view text) {
   if (is_debug_build(text)) {
-    return std::string(text);
+    std::vector<std::int64_t> numbers;
+    return with_files_renamed(text, numbers);
   }
   return rewrite_line_info(text, [](std::string_view) { return ""; });
 }
 
 UserLines with_user_lines(const Module& module, const SystemFolders& folders) {
   if (is_debug_build(module.text)) {
-    return {.text = std::string(module.text)};
+    return debug_lines(module);
   }
   std::vector<Position> positions;
   PositionReader reader(module, positions);

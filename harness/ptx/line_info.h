@@ -1,4 +1,5 @@
-// Rewrites of PTX text that touch only its line information. A debug build (-G) stays as it is.
+// Rewrites of PTX text that touch only its line information. A debug build (-G) keeps its own, and
+// its files are named as in UserLines.
 #pragma once
 
 #include <string>
@@ -8,6 +9,9 @@
 #include "ptx/kernel.h"
 
 namespace twinptx::ptx {
+
+// ".target sm_90, debug"
+bool is_debug_build(std::string_view text);
 
 // The text that the compiler would have written without line information. This is what gets
 // measured, because ptxas schedules differently around clang's $L__tmp labels.

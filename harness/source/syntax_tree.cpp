@@ -4,6 +4,7 @@
 
 #include "source/libclang.h"
 #include "toolchain/arguments.h"
+#include "toolchain/compile_key.h"
 #include "toolchain/header_search.h"
 
 namespace twinptx::source {
@@ -158,27 +159,28 @@ std::optional<Parser> find_parser(toolchain::Runner& runner) {
 }
 
 // That a file cannot be parsed is an answer too, and is kept until what was read changes.
-toolchain::Product product_of(TranslationUnit& unit, const toolchain::Job& job) {
+toolchain::Product product_of(TranslationUnit& unit, const toolchain::Job& job,
+                              const toolchain::Roots& roots) {
   if (!unit.exists()) {
     return {.parts = {""}, .reusable = false};
   }
-  auto search = toolchain::retrace_header_search(unit.files_read(), job);
-  const auto nodes = unit.has_whole_file() ? format_nodes(unit.nodes()) : "";
-  return {{nodes}, std::move(search.places), !search.is_open_ended};
+  auto product = toolchain::retrace_header_search(unit.files_read(), {}, job, roots);
+  product.parts = {unit.has_whole_file() ? format_nodes(unit.nodes()) : ""};
+  return product;
 }
 
-toolchain::Product run_parser(const Parser& parser, const fs::path& file,
-                              const toolchain::Job& job) {
+toolchain::Product run_parser(const Parser& parser, const fs::path& file, const toolchain::Job& job,
+                              const toolchain::Roots& roots) {
   const auto api = load_libclang(parser.library);
   if (!api) {
     return {.parts = {""}, .reusable = false};
   }
   TranslationUnit plain(*api, toolchain::libclang_arguments(job, parser.clang, false), file);
   if (plain.has_whole_file()) {
-    return product_of(plain, job);
+    return product_of(plain, job, roots);
   }
   TranslationUnit compatible(*api, toolchain::libclang_arguments(job, parser.clang, true), file);
-  return product_of(compatible, job);
+  return product_of(compatible, job, roots);
 }
 
 }  // namespace
@@ -189,10 +191,12 @@ std::vector<SyntaxNode> parse_syntax_nodes(const fs::path& file, const toolchain
   if (!parser) {
     return {};
   }
-  Strings key{"syntax nodes", fs::absolute(file), toolchain::file_stamp(parser->library)};
+  Strings key{"syntax nodes", fs::absolute(file), runner.cache().fingerprint(parser->library)};
   append(key, toolchain::libclang_arguments(job, parser->clang, false));
   std::ranges::copy(toolchain::early_folders(job), std::back_inserter(key));
-  const auto parts = runner.cache().get(key, [&] { return run_parser(*parser, file, job); });
+  const auto roots = toolchain::roots_of(job, toolchain::Goal::ptx);
+  const auto parse = [&] { return run_parser(*parser, file, job, roots); };
+  const auto parts = runner.cache().get(toolchain::without_roots(key, roots), parse, roots);
   return read_nodes(parts.at(0));
 }
 

@@ -6,7 +6,21 @@ namespace {
 struct ArchitecturePair {
   std::string code;
   std::string ptx;
+  bool is_assembled = true;  // false for code=compute_80, which embeds only PTX
 };
+
+int number_of(std::string_view arch) {
+  return leading_integer<std::uint16_t>(after(arch, "_")).value_or(0);
+}
+
+// PTX for "sm_90a" runs on that architecture alone, and for "sm_100f" on later ones of its family.
+bool runs_on(std::string_view arch, int gpu) {
+  const int number = number_of(arch);
+  if (arch.ends_with('a')) {
+    return number == gpu;
+  }
+  return number != 0 && number <= gpu && (!arch.ends_with('f') || number / 10 == gpu / 10);
+}
 
 Strings architectures_in(std::string_view value) {
   std::string list(value);
@@ -17,6 +31,11 @@ Strings architectures_in(std::string_view value) {
     archs.push_back(is_virtual ? fmt::format("sm_{}", after(item, "_")) : std::string(item));
   }
   return archs;
+}
+
+// Whether the list has "sm_90" itself, and not only "compute_90" or "sm_90a".
+bool names_real(std::string_view list, const std::string& arch) {
+  return is_in(arch, architectures_in(replace_all(list, "compute_", "virtual_")));
 }
 
 std::vector<ArchitecturePair> architecture_pairs(const Flags& flags) {
@@ -42,7 +61,8 @@ std::vector<ArchitecturePair> architecture_pairs(const Flags& flags) {
     const auto ptx = is_code(flag) ? last_arch : after(value, "arch=");
     const auto codes = contains(value, "code=") ? before(after(value, "code="), ",arch=") : value;
     for (const auto& code : architectures_in(codes)) {
-      pairs.push_back({code, ptx.empty() ? code : architectures_in(before(ptx, ","))[0]});
+      const auto made_for = ptx.empty() ? code : architectures_in(before(ptx, ","))[0];
+      pairs.push_back({code, made_for, names_real(codes, code)});
     }
   }
   return pairs;
@@ -72,10 +92,36 @@ Strings flag_architectures(const Flags& flags) {
 
 std::map<std::string, std::string> ptx_architectures(const Flags& flags) {
   std::map<std::string, std::string> archs;
-  for (const auto& [code, ptx] : architecture_pairs(flags)) {
-    archs[code] = ptx;
+  auto pairs = architecture_pairs(flags);
+  // The driver takes a cubin where there is one.
+  std::ranges::stable_sort(pairs, {}, &ArchitecturePair::is_assembled);
+  for (const auto& pair : pairs) {
+    archs[pair.code] = pair.ptx;
   }
   return archs;
 }
+
+Strings virtual_architectures(const Flags& flags) {
+  Strings archs;
+  for (const auto& pair : architecture_pairs(flags)) {
+    add_unique(archs, pair.ptx);
+  }
+  return archs;
+}
+
+std::optional<std::string> best_for_gpu(const Strings& archs, std::string_view gpu) {
+  const auto rank = [](const std::string& arch) {
+    return std::tuple(number_of(arch), arch.ends_with('a'), arch.ends_with('f'));
+  };
+  std::optional<std::string> best;
+  for (const auto& arch : archs) {
+    if (runs_on(arch, number_of(gpu)) && (!best || rank(arch) > rank(*best))) {
+      best = arch;
+    }
+  }
+  return best;
+}
+
+int cuda_arch_value(std::string_view arch) { return 10 * number_of(arch); }
 
 }  // namespace twinptx::toolchain

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <map>
+#include <optional>
 #include <string>
 
 #include "toolchain/flag_parser.h"
@@ -17,5 +18,14 @@ Strings real_architectures(const Strings& names);
 // For each of flag_architectures, the architecture of its PTX, which sets __CUDA_ARCH__. With
 // arch=compute_80,code=sm_86, that of "sm_86" is "sm_80".
 std::map<std::string, std::string> ptx_architectures(const Flags& flags);
+
+// All that PTX is made for, which __CUDA_ARCH_LIST__ holds.
+Strings virtual_architectures(const Flags& flags);
+
+// The one of `archs` whose code the driver would load on `gpu`.
+std::optional<std::string> best_for_gpu(const Strings& archs, std::string_view gpu);
+
+// The value of __CUDA_ARCH__: 900 for "sm_90a", and 0 for "native".
+int cuda_arch_value(std::string_view arch);
 
 }  // namespace twinptx::toolchain

@@ -3,22 +3,10 @@
 #include "support/shell_words.h"
 #include "toolchain/flag_table.h"
 #include "toolchain/resources.h"
+#include "toolchain/target_arguments.h"
 
 namespace twinptx::toolchain {
 namespace {
-
-std::string ptx_architecture(const Job& job, const std::string& arch) {
-  const auto found = job.options.ptx_archs.find(arch);
-  if (found == job.options.ptx_archs.end() || found->second == arch) {
-    return arch;
-  }
-  // clang 22 knows no family, such as sm_100f.
-  const auto& ptx = found->second;
-  if (job.compiler.family == Family::clang && ptx.ends_with('f')) {
-    return ptx.substr(0, ptx.size() - 1);
-  }
-  return ptx;
-}
 
 Strings clang_goal_arguments(const Job& job, Goal goal) {
   if (goal == Goal::ptx) {
@@ -73,16 +61,12 @@ Strings preprocessor_arguments(const Strings& nvcc_options) {
 }  // namespace
 
 Strings nvcc_goal_arguments(const Job& job, Goal goal) {
+  auto arguments = nvcc_target_arguments(job, goal);
   if (goal != Goal::object) {
-    return {"--ptx", "-w", "-arch=" + require_plain_word(ptx_architecture(job, job.archs.at(0))),
-            goal == Goal::ptx ? "-lineinfo" : "-G"};
+    append(arguments, {"--ptx", "-w", goal == Goal::ptx ? "-lineinfo" : "-G"});
+    return arguments;
   }
-  Strings arguments{"-c", "-lineinfo", "-Xcompiler=-fPIC,-g1"};
-  for (const auto& arch : job.archs) {
-    arguments.push_back(fmt::format("-gencode=arch=compute_{0},code=[{1},compute_{0}]",
-                                    after(require_plain_word(ptx_architecture(job, arch)), "_"),
-                                    require_plain_word(arch)));
-  }
+  append(arguments, {"-c", "-lineinfo", "-Xcompiler=-fPIC,-g1"});
   // nvcc itself passes on what follows from its own flags.
   for (const auto& flag : job.options.ptxas_given) {
     arguments.push_back("-Xptxas=" + require_plain_word(flag));
@@ -131,9 +115,7 @@ Strings clang_arguments(const Job& job, Goal goal) {
                     "-Wno-unknown-cuda-version",
                     "-Qunused-arguments",
                     "-fdebug-compilation-dir=/"};
-  for (const auto& arch : job.archs) {
-    add_unique(arguments, "--cuda-gpu-arch=" + ptx_architecture(job, arch));
-  }
+  append(arguments, clang_target_arguments(job, goal));
   append(arguments, job.options.compiler);
   append(arguments, clang_goal_arguments(job, goal));
   append(arguments, {"-I", kernels_include_folder(), "-isystem", testkit_include_folder()});
@@ -147,6 +129,7 @@ Strings clang_arguments(const Job& job, Goal goal) {
 Strings libclang_arguments(const Job& job, const Compiler& clang, bool with_compat_header) {
   Job parse = job;
   parse.compiler.family = Family::clang;
+  parse.compiler.version = clang.version;
   parse.archs = {job.archs.at(0)};
   if (job.compiler.family == Family::nvcc) {
     parse.options.compiler = preprocessor_arguments(job.options.compiler);

@@ -1,19 +1,21 @@
-// Remembers what tools produced, by the hash of everything that went in.
+// Remembers what tools produced, by the hash of everything that went in. Files count by their
+// contents and paths from their roots, so the cache may be copied to another machine.
 //
 // An entry is one file, written by rename, so concurrent runs and Ctrl-C never leave half of one.
-// It holds a checksum, then parts as {u64 size, bytes}. The first part lists the files that the
-// tool read, with their hashes; if one differs now, or the checksum does, the entry is made anew.
+// It holds a checksum, then parts as {u64 size, bytes}. The first part is the manifest: the
+// location that the entry is tied to, if any, and the files that the tool read, with their hashes.
+// An entry is named KEY-MANIFEST by their hashes, since one source may be built with several sets
+// of headers.
 #pragma once
 
 #include <atomic>
 #include <chrono>
 #include <functional>
-#include <map>
 #include <mutex>
 #include <optional>
+#include <unordered_map>
 
-#include "support/files.h"
-#include "support/text.h"
+#include "toolchain/roots.h"
 
 namespace twinptx::toolchain {
 
@@ -22,6 +24,7 @@ struct Product {
   // Files that were read, and places where a new file or folder could change what is read.
   std::vector<fs::path> dependencies;
   bool reusable = true;  // false if the list may be incomplete
+  bool movable = true;   // false if it holds only while the roots are where they are
 };
 
 class Cache {
@@ -30,23 +33,28 @@ class Cache {
 
   Cache(fs::path folder, std::uint64_t cap_bytes);
 
-  // The parts stored under `key`, or else those that make() gives. Safe from several threads.
-  Strings get(const Strings& key, const std::function<Product()>& make);
+  // The parts stored under `key`, or else those that make() gives. Dependencies move with `roots`;
+  // hiding those in the key and in the parts is left to the caller. Safe from several threads.
+  Strings get(const Strings& key, const std::function<Product()>& make, const Roots& roots = {});
+  // The hash of a file's contents when this run first asked, or "folder", or "absent".
+  std::string fingerprint(const std::string& file);
   // Removes the entries that were used longest ago until the rest fit under the cap.
   void trim() const;
 
   [[nodiscard]] const fs::path& folder() const { return folder_; }
 
  private:
-  std::optional<Strings> load(const fs::path& entry);
-  void store(const fs::path& entry, const Product& product, Clock::time_point started);
-  std::string fingerprint(const fs::path& file);
+  std::optional<Strings> load(const fs::path& entry, const Roots& roots);
+  bool holds(const Strings& manifest, const Roots& roots);
+  void store(const fs::path& stem, const Product& product, const Roots& roots,
+             Clock::time_point started);
+  std::string current_fingerprint(const std::string& file);
 
   fs::path folder_;
   std::uint64_t cap_bytes_;
   std::atomic<bool> grew_ = false;
   std::mutex mutex_;
-  std::map<std::string, std::string> fingerprints_;  // by file_stamp
+  std::unordered_map<std::string, std::string> fingerprints_;  // by path
 };
 
 // $TWINPTX_CACHE, or twinptx in the user's cache folder.
@@ -56,8 +64,5 @@ std::uint64_t default_cache_cap();
 
 // The files that flags name, as in "/FILE", "--config=./FILE" or "@/FILE". No depfile lists them.
 std::vector<fs::path> files_named_by(const Strings& flags);
-
-// Changes when the file is replaced or written. For programs, which are too large to hash.
-std::string file_stamp(const fs::path& file);
 
 }  // namespace twinptx::toolchain

@@ -2,12 +2,16 @@
 
 #include <cassert>
 
-#include "support/hash.h"
+#include "model/working_folder.h"
 #include "toolchain/arguments.h"
+#include "toolchain/compile_key.h"
 #include "toolchain/depfile.h"
 #include "toolchain/header_search.h"
+#include "toolchain/installation.h"
+#include "toolchain/nvcc_environment.h"
 #include "toolchain/nvcc_shell.h"
 #include "toolchain/resources.h"
+#include "toolchain/target_arguments.h"
 
 namespace twinptx::toolchain {
 namespace {
@@ -71,24 +75,61 @@ Command compiler_command(const Job& job, Goal goal, const TempFolder& scratch, N
   return command;
 }
 
-Product cacheable_product(Strings parts, const std::vector<fs::path>& dependencies,
-                          const Job& job) {
-  // Both compilers write a backslash in a header's name as a slash, so it cannot be watched.
-  if (!std::ranges::all_of(dependencies, is_file)) {
-    return {.parts = std::move(parts), .reusable = false};
-  }
-  auto [places, is_open_ended] = retrace_header_search(dependencies, job);
-  append(places, files_named_by(job.options.compiler));
-  append(places, files_named_by(job.options.ptxas));
-  return {std::move(parts), std::move(places), !is_open_ended};
+// __builtin_FILE() under nvcc, for one, knows no prefix map. PTX spells a string in numbers.
+bool has_root_in_string(std::string_view ptx, const Roots& roots) {
+  return std::ranges::any_of(roots.folders(), [&](const std::string& root) {
+    return contains(ptx, join(std::vector<int>(root.begin(), root.end()), ", "));
+  });
 }
 
-// Parts: the output, the messages, the portability errors, and the dependencies as a make rule.
-Product run_compiler(const Job& job, Goal goal, Runner& runner) {
+Product cacheable_product(const std::vector<fs::path>& dependencies, const SearchList& list,
+                          const Job& job, const Roots& roots) {
+  // Both compilers write a backslash in a header's name as a slash, so it cannot be watched.
+  if (!std::ranges::all_of(dependencies, is_file)) {
+    return {.reusable = false};
+  }
+  auto product = retrace_header_search(dependencies, list, job, roots);
+  for (const auto& file : files_named_by(job.options.compiler)) {
+    const bool is_config = file.extension() == ".cfg";
+    append(product.dependencies, is_config ? config_file_with_includes(file) : std::vector{file});
+  }
+  append(product.dependencies, files_named_by(job.options.ptxas));
+  return product;
+}
+
+// Adds what only the cache needs, which the command in an error message leaves out.
+Outcome run_for_cache(Command command, const Job& job, Goal goal, const Roots& roots,
+                      Runner& runner) {
+  append(command.arguments, root_hiding_arguments(job, goal, roots));
+  if (job.compiler.family == Family::clang) {
+    append(command.arguments, {"-Xclang", "-v"});
+  } else {
+    command.arguments.emplace_back("-Xcompiler=-Xpreprocessor,-v");
+    command.environment.merge(environment_without_flags());
+  }
+  return runner.run(command);
+}
+
+std::string hidden_dependencies(std::vector<fs::path> files, const Roots& roots) {
+  for (auto& file : files) {
+    file = roots.hide(file.native());
+  }
+  return format_depfile("out", files);
+}
+
+// Parts: the output, the messages, the portability errors, and the dependencies as a make rule. The
+// roots are hidden in all but an object.
+Product run_compiler(const Job& job, Goal goal, const Roots& roots, Runner& runner) {
   const TempFolder scratch;
   NvccShield shield(scratch.path());
   auto command = compiler_command(job, goal, scratch, shield);
-  auto outcome = runner.run(command);
+  SearchList list;
+  const auto run = [&](const Command& next) {
+    auto outcome = run_for_cache(next, job, goal, roots, runner);
+    list = take_search_list(outcome.err);
+    return outcome;
+  };
+  auto outcome = run(command);
   std::string portability_errors;
   if (job.compiler.family == Family::clang) {
     portability_errors = portability_errors_in(outcome, scratch / "out");
@@ -96,7 +137,7 @@ Product run_compiler(const Job& job, Goal goal, Runner& runner) {
   if (!portability_errors.empty()) {
     auto retry = command;
     append(retry.arguments, compat_arguments());
-    outcome = runner.run(retry);
+    outcome = run(retry);
     // The simpler command is shown if the header made no difference.
     if (before(portability_errors, "\n") != before(outcome.err, "\n")) {
       command = retry;
@@ -104,75 +145,46 @@ Product run_compiler(const Job& job, Goal goal, Runner& runner) {
   }
   outcome.err = shield.reveal(outcome.err);
   if (outcome.status != 0) {
+    outcome.err = with_working_folder(outcome.err, fs::current_path());
     throw process_error(command, outcome);
   }
   if (!is_file(scratch / "out") || fs::is_empty(scratch / "out") || !is_file(scratch / "out.d")) {
     throw Error("{} wrote no output for {}, yet reported success", job.compiler.program,
                 job.source);
   }
-  auto output = read_file(scratch / "out");
-  if (goal != Goal::object) {
-    output = shield.reveal(std::move(output), true);
+  for (auto* folders : {&list.folders, &list.missing}) {
+    std::ranges::for_each(*folders, [&](fs::path& folder) { folder = shield.reveal(folder); });
   }
   const auto dependencies = read_dependencies(job, scratch, shield);
-  Strings parts{"", outcome.err, portability_errors, format_depfile("out", dependencies)};
-  parts[0] = std::move(output);
-  return cacheable_product(std::move(parts), dependencies, job);
+  auto product = cacheable_product(dependencies, list, job, roots);
+  auto output = read_file(scratch / "out");
+  if (goal != Goal::object) {
+    output = roots.hide(shield.reveal(with_asked_target(std::move(output), job), true));
+    product.movable = product.movable && !has_root_in_string(output, roots);
+  }
+  product.parts = {"", roots.hide(outcome.err), roots.hide(portability_errors),
+                   hidden_dependencies(dependencies, roots)};
+  product.parts[0] = std::move(output);
+  return product;
 }
 
-// nvcc has it preprocess, and clang reads its standard library.
-fs::path host_compiler(const Job& job) {
-  auto name = environment_value("NVCC_CCBIN");
-  if (name.empty()) {
-    name = "gcc";
+Compiled compile(const Job& given, Goal goal, Runner& runner) {
+  assert(given.compiler.family != Family::none && !given.archs.empty());
+  const auto job = movable_job(given, goal);
+  const auto roots = roots_of(job, goal);
+  const auto make = [&] { return run_compiler(job, goal, roots, runner); };
+  auto parts = runner.cache().get(compile_key(job, goal, roots, runner), make, roots);
+  const auto here = fs::current_path();
+  const auto restored = [&](std::string_view text) {
+    return with_working_folder(roots.restore(text), here);
+  };
+  Compiled compiled{std::move(parts.at(0)), restored(parts.at(1)), restored(parts.at(2))};
+  if (goal != Goal::object) {
+    compiled.output = roots.restore(compiled.output);
   }
-  for (const auto& option : job.options.compiler) {
-    if (option.starts_with("--compiler-bindir=")) {
-      name = after(option, "=");
-    }
-  }
-  if (is_folder(name)) {
-    return fs::path(name) / "gcc";
-  }
-  return find_program(name, path_folders()).value_or("");
-}
-
-Strings cache_key(const Job& job, Goal goal) {
-  const auto& toolkit = job.compiler.toolkit;
-  Strings key{fmt::format("compile {}", static_cast<int>(goal)),
-              job.source,
-              digest(read_file(job.source)),
-              file_stamp(job.compiler.program),
-              file_stamp(toolkit.bin / "nvcc"),
-              file_stamp(toolkit.root / "nvvm/bin/cicc"),
-              job.compiler.identity,
-              file_stamp(host_compiler(job)),
-              testkit_include_folder()};
-  if (job.compiler.family == Family::clang) {
-    append(key, clang_arguments(job, goal));
-  } else {
-    append(key, nvcc_goal_arguments(job, goal));
-  }
-  // An object passes through ptxas too.
-  key.push_back(goal == Goal::object ? file_stamp(toolkit.bin / "ptxas") : "");
-  for (const auto* name :
-       {"CPATH", "CPLUS_INCLUDE_PATH", "NVCC_PREPEND_FLAGS", "NVCC_APPEND_FLAGS", "NVCC_CCBIN",
-        "INCLUDES", "SYSTEM_INCLUDES", "CUDAFE_FLAGS", "PTXAS_FLAGS", "CCC_OVERRIDE_OPTIONS"}) {
-    key.push_back(environment_value(name));
-  }
-  // CPATH may be relative.
-  std::ranges::copy(early_folders(job), std::back_inserter(key));
-  append(key, job.options.compiler);
-  return key;
-}
-
-Compiled compile(const Job& job, Goal goal, Runner& runner) {
-  assert(job.compiler.family != Family::none && !job.archs.empty());
-  auto parts =
-      runner.cache().get(cache_key(job, goal), [&] { return run_compiler(job, goal, runner); });
-  const auto files = parse_depfile(parts.at(3));
-  return {
-      std::move(parts[0]), std::move(parts[1]), std::move(parts[2]), {files.begin(), files.end()}};
+  std::ranges::transform(parse_depfile(parts.at(3)), std::back_inserter(compiled.dependencies),
+                         restored);
+  return compiled;
 }
 
 }  // namespace

@@ -14,6 +14,9 @@ struct Job {
   Compiler compiler;
   Options options;
   Strings archs;  // several only for an object
+  // The output outlives the run, so it names its sources in full. It is not found in the cache once
+  // the checkout has moved.
+  bool keeps_paths = false;
 };
 
 struct Compiled {

@@ -3,6 +3,7 @@
 #include <cassert>
 #include <set>
 
+#include "toolchain/installation.h"
 #include "toolchain/resources.h"
 
 namespace twinptx::toolchain {
@@ -12,28 +13,9 @@ namespace {
 constexpr int oldest_clang = 17;
 constexpr int first_clang_for_cuda_13 = 22;
 
-// A script, or a link to ccache, may start another compiler tomorrow.
-bool is_wrapper(const fs::path& program) {
-  const auto name = real_path(program).filename().string();
-  return (!contains(name, "nvcc") && !contains(name, "clang")) ||
-         !MappedFile(program).bytes().starts_with("\177ELF");
-}
-
-// Everything that a program prints for these arguments, remembered until the program changes.
-std::string ask(const fs::path& program, const Strings& arguments, Runner& runner) {
-  Strings key{"ask compiler", file_stamp(program)};
-  append(key, arguments);
-  return runner.cache().get(key, [&] {
-    Command command{{program}};
-    append(command.arguments, arguments);
-    const auto outcome = runner.check(command);
-    return Product{.parts = {outcome.out + outcome.err}, .reusable = !is_wrapper(program)};
-  })[0];
-}
-
 // nvcc may be a wrapper script, so it is asked where it lives.
 Toolkit toolkit_of(const fs::path& nvcc, Version version, Runner& runner) {
-  const auto plan = ask(nvcc, {"--dryrun", "-E", "-x", "cu", "/dev/null"}, runner);
+  const auto plan = ask_compiler(nvcc, {"--dryrun", "-E", "-x", "cu", "/dev/null"}, runner);
   const auto setting = [&](std::string_view name) {
     const auto value = trim(before(after(plan, fmt::format("#$ {}=", name)), "\n"));
     if (value.empty()) {
@@ -50,19 +32,20 @@ Compiler identify(fs::path program, Runner& runner) {
   if (real_path(program).filename() == "nvcc") {
     program = real_path(program);
   }
-  const auto text = ask(program, {"--version"}, runner);
+  const auto text = ask_compiler(program, {"--version"}, runner);
+  const auto identity = text + driver_fingerprint(program, runner.cache());
   if (contains(text, "Cuda compilation tools")) {
     const auto version = parse_version(after(text, ", V"));
-    return {Family::nvcc, program, version, toolkit_of(program, version, runner), {}, text};
+    return {Family::nvcc, program, version, toolkit_of(program, version, runner), {}, identity};
   }
   if (contains(text, "clang version ")) {
-    const auto headers = ask(program, {"-print-resource-dir"}, runner);
+    const auto headers = ask_compiler(program, {"-print-resource-dir"}, runner);
     return {Family::clang,
             program,
             parse_version(after(text, "clang version ")),
             {},
             real_path(trim(headers)),
-            text};
+            identity};
   }
   throw Error("{} is neither nvcc nor clang; --version printed: {}", program, before(text, "\n"));
 }

@@ -40,7 +40,7 @@ struct Compiler {
   Version version;
   Toolkit toolkit;
   fs::path own_headers;  // clang's resource folder
-  std::string identity;  // all that --version prints
+  std::string identity;  // all that --version prints, and the driver's fingerprint
 
   // "clang-22.1"
   [[nodiscard]] std::string label() const;

@@ -1,16 +1,24 @@
 #include "toolchain/device_tools.h"
 
+#include <span>
+
 #include "support/hash.h"
 
 namespace twinptx::toolchain {
 namespace {
 
 // Runs a tool in a scratch folder that holds `inputs` as in0, in1 and so on. Returns what it wrote
-// to "out", or else to its standard output, and what it wrote to its standard error.
+// to "out", or else to its standard output, and what it wrote to its standard error. `library` is
+// a file that it finds by itself.
 Strings run_tool(const Strings& arguments, const std::vector<std::string_view>& inputs,
-                 std::string_view extension, Runner& runner) {
-  auto key = arguments;
-  key.push_back(file_stamp(arguments[0]));
+                 std::string_view extension, Runner& runner, const fs::path& library = {}) {
+  const fs::path tool = arguments.at(0);
+  const Roots roots({library.parent_path()});
+  Strings key{tool.filename(), runner.cache().fingerprint(tool),
+              runner.cache().fingerprint(library)};
+  for (const auto& argument : std::span(arguments).subspan(1)) {
+    key.push_back(roots.hide(argument));
+  }
   std::ranges::transform(inputs, std::back_inserter(key), digest);
   return runner.cache().get(key, [&] {
     const TempFolder scratch;
@@ -58,6 +66,17 @@ Strings supported_architectures(const Toolkit& toolkit, Runner& runner) {
   return archs;
 }
 
+Strings architectures_meant_by(const std::string& name, const Toolkit& toolkit, Runner& runner) {
+  if (!is_one_of(name, {"all", "all-major"})) {
+    return {name};
+  }
+  auto archs = supported_architectures(toolkit, runner);
+  std::erase_if(archs, [&, oldest = archs.at(0)](const std::string& each) {
+    return !is_digit(each.back()) || (name == "all-major" && each.back() != '0' && each != oldest);
+  });
+  return archs;
+}
+
 Image assemble(std::string_view ptx, const Toolkit& toolkit, const std::string& arch,
                const Strings& flags, Runner& runner) {
   Strings arguments{require_tool("ptxas", &toolkit, "the CUDA toolkit"), "-v", "-arch=" + arch,
@@ -82,11 +101,12 @@ std::string link_cubins(const std::vector<std::string_view>& cubins, const Toolk
                         const std::string& arch, Runner& runner) {
   Strings arguments{require_tool("nvlink", &toolkit, "the CUDA toolkit"), "-arch=" + arch, "-o",
                     "out"};
-  if (is_file(toolkit.library_folder() / "libcudadevrt.a")) {
+  const auto device_runtime = toolkit.library_folder() / "libcudadevrt.a";
+  if (is_file(device_runtime)) {
     append(arguments,
            {"-cpu-arch=X86_64", fmt::format("-L{}", toolkit.library_folder()), "-lcudadevrt"});
   }
-  return run_tool(arguments, cubins, ".cubin", runner)[0];
+  return run_tool(arguments, cubins, ".cubin", runner, device_runtime)[0];
 }
 
 bool is_refusal_of_nvlink(const Error& error) { return contains(error.what(), "nvlink error"); }

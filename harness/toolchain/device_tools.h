@@ -13,6 +13,10 @@ namespace twinptx::toolchain {
 // The architectures that the toolkit's ptxas accepts, as "sm_90a".
 Strings supported_architectures(const Toolkit& toolkit, Runner& runner);
 
+// nvcc's "all" is every plain architecture, and "all-major" the first of each generation. Any other
+// name means itself.
+Strings architectures_meant_by(const std::string& name, const Toolkit& toolkit, Runner& runner);
+
 // Runs ptxas. Returns the cubin and the log.
 Image assemble(std::string_view ptx, const Toolkit& toolkit, const std::string& arch,
                const Strings& flags, Runner& runner);

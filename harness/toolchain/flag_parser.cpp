@@ -22,6 +22,20 @@ Strings preprocessor_words(std::string_view word) {
   return {items.begin(), items.end()};
 }
 
+// GCC's long names for flags that also have short ones.
+std::string with_short_name(const std::string& word) {
+  static const std::map<std::string_view, std::string> short_names{{"--include", "-include"},
+                                                                   {"--include-directory", "-I"},
+                                                                   {"--define-macro", "-D"},
+                                                                   {"--undefine-macro", "-U"},
+                                                                   {"--std", "-std="}};
+  const auto found = short_names.find(before(word, "="));
+  if (found == short_names.end()) {
+    return word;
+  }
+  return found->second + std::string(after(word, "="));
+}
+
 bool is_front_end_diagnostic(std::string_view word) {
   return word.starts_with("--diag_") || word.ends_with("_diagnostics") ||
          is_one_of(before(word, "="),
@@ -40,14 +54,21 @@ class FlagParser {
       if (word.starts_with('@')) {
         parse(split_command(read_response_file(word.substr(1), depth)), depth + 1);
       } else if (word.starts_with("-Wp,")) {
-        add_host_words(preprocessor_words(word));
+        add_host_words(preprocessor_words(word), depth);
       } else if (!parse_listed(word, rest, depth) && !word.empty()) {
         flags_.push_back({.spelling = spelling_, .words = {word}});
       }
     }
   }
 
-  Flags finish() && { return std::move(flags_); }
+  Flags finish() && {
+    for (const auto* open : {&open_host_flag_, &open_ptxas_flag_}) {
+      if (!open->empty()) {
+        throw Error("the flag {} needs a value", *open);
+      }
+    }
+    return std::move(flags_);
+  }
 
  private:
   using Words = std::deque<std::string>;
@@ -66,7 +87,7 @@ class FlagParser {
       return parse_clang(word, rest) || parse_nvcc(word, rest, depth);
     }
     // nvcc can forward GCC's -isystemDIR and -iquoteDIR to the host compiler.
-    return parse_nvcc(word, rest, depth) || (word.starts_with("-i") && parse_clang(word, rest));
+    return parse_nvcc(word, rest, depth) || (word.starts_with("-i") && parse_forwarded(word, rest));
   }
 
   std::string read_response_file(const fs::path& file, int depth) {
@@ -112,15 +133,67 @@ class FlagParser {
     flags_.push_back(std::move(flag));
   }
 
-  // nvcc has the host compiler preprocess device code too.
-  void add_host_words(const Strings& words) {
-    for (Words rest(words.begin(), words.end()); !rest.empty();) {
-      const auto word = take(rest, "");
-      const bool preprocesses = is_one_of(word.substr(0, 2), {"-D", "-U", "-I", "-i"});
-      if (word.starts_with("-Wp,")) {
-        add_host_words(preprocessor_words(word));
-      } else if (!preprocesses || !parse_clang(word, rest)) {
-        add({spelling_, find_nvcc_flag("Xcompiler"), "Xcompiler", quote_command({word}), {word}});
+  // nvcc joins the words of all -Xcompiler, and has the host compiler preprocess device code too.
+  void add_host_words(const Strings& words, int depth) {
+    for (const auto& word : words) {
+      if (word == "-Xpreprocessor") {
+        continue;  // its value is a flag like any other
+      }
+      if (!open_host_flag_.empty()) {
+        add_host_flag(std::exchange(open_host_flag_, ""), {word});
+      } else if (host_flag_takes_word(word)) {
+        open_host_flag_ = word;
+      } else if (word.starts_with("-Wp,")) {
+        add_host_words(preprocessor_words(word), depth);
+      } else if (word.starts_with('@')) {
+        add_host_words(split_command(read_response_file(word.substr(1), depth)), depth + 1);
+      } else {
+        add_host_flag(word, {});
+      }
+    }
+  }
+
+  // `value` is the next word, if the flag takes it.
+  void add_host_flag(std::string word, Words value) {
+    if (word.starts_with("--") && !value.empty()) {
+      word += "=" + take(value, word);
+    }
+    word = with_short_name(word);
+    if (word.starts_with("-M")) {
+      return;  // twinptx asks for a make rule of its own
+    }
+    const bool preprocesses = is_one_of(word.substr(0, 2), {"-D", "-U", "-I", "-i", "-B"}) ||
+                              word.starts_with("--sysroot");
+    if (!preprocesses || !parse_forwarded(word, value)) {
+      add({spelling_,
+           find_nvcc_flag("Xcompiler"),
+           "Xcompiler",
+           quote_command({word}),
+           {word},
+           spelling_ == Family::nvcc});
+    }
+  }
+
+  bool parse_forwarded(const std::string& word, Words& rest) {
+    if (!parse_clang(word, rest)) {
+      return false;
+    }
+    flags_.back().is_forwarded = spelling_ == Family::nvcc;
+    return true;
+  }
+
+  // ptxas runs in another folder, so its options files are read here.
+  void add_ptxas_words(Flag flag, const Strings& words, int depth) {
+    for (const auto& word : words) {
+      const bool names_file = is_one_of(before(word, "="), {"-optf", "--options-file"});
+      if (names_file && !contains(word, "=")) {
+        open_ptxas_flag_ = word;
+      } else if (names_file || !std::exchange(open_ptxas_flag_, "").empty()) {
+        const auto text = read_response_file(names_file ? after(word, "=") : word, depth);
+        add_ptxas_words(flag, split_options_file(text), depth + 1);
+      } else {
+        flag.value = quote_command({word});
+        add(flag);
       }
     }
   }
@@ -238,7 +311,11 @@ class FlagParser {
     }
     const auto items = list_items(flag);
     if (row.role == Role::host_options) {
-      add_host_words(split_command(join(items, " ")));
+      add_host_words(split_command(join(items, " ")), depth);
+      return;
+    }
+    if (row.role == Role::ptxas_options) {
+      add_ptxas_words(flag, split_command(join(items, " ")), depth);
       return;
     }
     for (const auto& item : items) {
@@ -264,6 +341,9 @@ class FlagParser {
   Family spelling_;
   fs::path directory_;
   Flags flags_;
+  // These wait for their values, as in "-Xcompiler -isystem -Xcompiler DIR".
+  std::string open_host_flag_;
+  std::string open_ptxas_flag_;
   bool in_diagnostic_ = false;  // its numbers may follow in the next -Xcudafe
   int response_files_ = 0;
   std::uint64_t response_bytes_ = 0;

@@ -16,6 +16,7 @@ struct Flag {
   std::string name;              // nvcc's, as it was written, without dashes
   std::string value;             // one item of a list, unescaped; a path is absolute
   Strings words;                 // as written
+  bool is_forwarded = false;     // nvcc was to hand it to the host compiler, in GCC's spelling
 };
 
 using Flags = std::vector<Flag>;

@@ -175,6 +175,8 @@ constexpr HostPrefix host_prefixes[] = {
     {"-fdata-sections", HostEffect::host_code},
     {"-fvisibility", HostEffect::host_code},
     {"-fno-strict-aliasing", HostEffect::host_code},
+    {"--param", HostEffect::host_code},
+    {"-std=", HostEffect::language},
     {"-pthread", HostEffect::language},
     {"-fexceptions", HostEffect::language},
     {"-fno-exceptions", HostEffect::language},
@@ -223,6 +225,33 @@ HostEffect host_effect(std::string_view flag) {
   const auto* row = std::ranges::find_if(
       host_prefixes, [&](const HostPrefix& r) { return flag.starts_with(r.prefix); });
   return row == std::end(host_prefixes) ? HostEffect::unknown : row->effect;
+}
+
+bool host_flag_takes_word(std::string_view flag) {
+  return is_one_of(flag, {"-D",
+                          "-U",
+                          "-I",
+                          "-isystem",
+                          "-iquote",
+                          "-idirafter",
+                          "-include",
+                          "-imacros",
+                          "-isysroot",
+                          "--sysroot",
+                          "-B",
+                          "-MF",
+                          "-MT",
+                          "-MQ",
+                          "--param",
+                          "--include",
+                          "--include-directory",
+                          "--define-macro",
+                          "--undefine-macro",
+                          "--std"});
+}
+
+bool is_macro_option(std::string_view word) {
+  return word.starts_with("-D") || word.starts_with("--define-macro");
 }
 
 }  // namespace twinptx::toolchain

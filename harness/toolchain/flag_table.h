@@ -51,5 +51,10 @@ enum class HostEffect : std::uint8_t {
   unknown,
 };
 HostEffect host_effect(std::string_view flag);
+// Whether such a flag takes the next word as its value, as "-isystem" and "--param" do.
+bool host_flag_takes_word(std::string_view flag);
+
+// "-DA" or "--define-macro=A".
+bool is_macro_option(std::string_view word);
 
 }  // namespace twinptx::toolchain

@@ -15,6 +15,7 @@ struct LinkJob {
   std::vector<fs::path> objects;  // libraries may be among them
   Flags flags;                    // those about linking are used
   Strings device_link_archs;      // empty unless the objects hold relocatable device code
+  bool is_cached = false;         // needs that `objects` are plain objects, and no libraries
 };
 
 // Adds the testkit, GoogleTest with its main() unless an object has one, and the shared CUDA

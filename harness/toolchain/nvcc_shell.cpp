@@ -3,7 +3,6 @@
 #include <iconv.h>
 
 #include "support/error.h"
-#include "support/process.h"
 #include "support/shell_words.h"
 #include "toolchain/flag_table.h"
 
@@ -59,6 +58,14 @@ fs::path NvccShield::link_to(const fs::path& target) {
   return link;
 }
 
+// nvcc puts no quotes around a word for the host compiler.
+std::string NvccShield::host_word(const std::string& word) {
+  if (word.starts_with('/') && !is_plain_word(word)) {
+    return require_plain_word(link_to(word));
+  }
+  return require_plain_word(word);
+}
+
 std::string NvccShield::option(const std::string& option) {
   const auto name = before(option, "=");
   const std::string value(after(option, "="));
@@ -79,7 +86,7 @@ std::string NvccShield::option(const std::string& option) {
     return fmt::format("{}={}", name, escape_macro(value));
   }
   if (name == "--compiler-options") {
-    return fmt::format("{}={}", name, replace_all(require_plain_word(value), ",", "\\,"));
+    return fmt::format("{}={}", name, replace_all(host_word(value), ",", "\\,"));
   }
   // nvcc quotes the folder of its host compiler, and not the name.
   if (name == "--compiler-bindir" && is_safe_in_quotes(value)) {
@@ -122,19 +129,6 @@ std::string NvccShield::reveal(std::string text, bool escape) const {
     text = replace_all(text, link, shown);
   }
   return text;
-}
-
-std::string flags_from_environment() {
-  std::string flags;
-  for (const auto* name : {"NVCC_PREPEND_FLAGS", "NVCC_APPEND_FLAGS"}) {
-    const auto value = environment_value(name);
-    if (value.find_first_of("`;&|") != std::string::npos || contains(value, "$(") ||
-        contains(value, "<(") || contains(value, ">(")) {
-      refuse(fmt::format("{}={}", name, value));
-    }
-    flags += value + " ";
-  }
-  return flags;
 }
 
 std::string require_plain_word(std::string word) {

@@ -25,14 +25,11 @@ class NvccShield {
 
  private:
   fs::path link_to(const fs::path& target);
+  std::string host_word(const std::string& word);
 
   fs::path scratch_;
   std::vector<std::pair<std::string, std::string>> links_;
 };
-
-// $NVCC_PREPEND_FLAGS and $NVCC_APPEND_FLAGS, which nvcc reads past the shield. Throws if a shell
-// could find a command in them.
-std::string flags_from_environment();
 
 // Throws unless a shell would take `word` as it stands.
 std::string require_plain_word(std::string word);

@@ -63,4 +63,26 @@ Strings split_options_file(std::string_view text) {
   return words;
 }
 
+Strings split_nvcc_variable(std::string_view text) {
+  Strings words(1);
+  bool quoted = false;
+  for (const char c : text) {
+    quoted = quoted != (c == '"');
+    if (is_space(c) && !quoted) {
+      words.emplace_back();
+    } else {
+      words.back() += c;
+    }
+  }
+  std::erase(words, "");
+  bool is_macro = false;
+  for (auto& word : words) {
+    if (!is_macro && !is_macro_option(word)) {
+      word = without_quotes(word);
+    }
+    is_macro = is_one_of(word, {"-D", "--define-macro"});
+  }
+  return words;
+}
+
 }  // namespace twinptx::toolchain

@@ -15,4 +15,7 @@ Strings split_nvcc_list(std::string_view list, const FlagRow& row);
 // nvcc 12.6 to 13.2 read an options file in two passes, and give single quotes no meaning.
 Strings split_options_file(std::string_view text);
 
+// The words of $NVCC_APPEND_FLAGS. Only double quotes hold one together, and a macro keeps them.
+Strings split_nvcc_variable(std::string_view text);
+
 }  // namespace twinptx::toolchain

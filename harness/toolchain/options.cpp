@@ -79,8 +79,20 @@ std::string nvcc_spelling(const Flag& flag) {
   return text + flag.value;
 }
 
+// Only the host compiler knows these, or knows them apart from -I and -isystem.
+bool needs_host_compiler(const FlagRow& row) {
+  return (row.nvcc.empty() && row.role == Role::untranslatable) ||
+         is_one_of(before(row.clang, " "), {"-iquote", "-idirafter"});
+}
+
 void add_translated(const Flag& flag, const Compiler& compiler, Options& options) {
   const auto& row = *flag.row;
+  if (flag.is_forwarded && compiler.family == Family::nvcc && needs_host_compiler(row)) {
+    for (const auto& word : fill(row.clang, flag.value)) {
+      options.compiler.push_back("--compiler-options=" + word);
+    }
+    return;
+  }
   if (flag.spelling != compiler.family &&
       (row.role == Role::untranslatable ||
        (compiler.family == Family::clang && compiler.version.major < row.since_clang))) {
@@ -125,16 +137,53 @@ void add_flag(const Flag& flag, const Compiler& compiler, Options& options) {
   }
 }
 
-// clang hands its own level to ptxas, and no level means -O0.
-std::string clang_ptxas_level(const Strings& arguments) {
-  std::string level = "-O0";
+// The last -O that applies to device code, or nothing.
+std::string clang_level(const Strings& arguments) {
+  std::string level;
   for (std::size_t at = 0; at < arguments.size(); ++at) {
     const auto& word = arguments[at];
     if (word.starts_with("-O") && (at == 0 || arguments[at - 1] != "-Xarch_host")) {
-      level = is_one_of(word, {"-O4", "-Ofast"}) ? "-O3" : word;
+      level = word;
     }
   }
-  return is_one_of(level, {"-O0", "-O1", "-O3"}) ? level : "-O2";
+  return level;
+}
+
+// clang hands its own level to ptxas, and no level means -O0.
+std::string clang_ptxas_level(const Strings& arguments) {
+  const auto level = clang_level(arguments);
+  if (is_one_of(level, {"", "-O0"})) {
+    return "-O0";
+  }
+  if (is_one_of(level, {"-O3", "-O4", "-Ofast"})) {
+    return "-O3";
+  }
+  return level == "-O1" ? "-O1" : "-O2";
+}
+
+// The last of "-O1", "-O=1", "-O 1" and "--opt-level 1" gives "1"; none gives nothing.
+std::string ptxas_level(const Strings& words) {
+  std::string level;
+  for (std::size_t at = 0; at < words.size(); ++at) {
+    const auto& word = words[at];
+    if (is_one_of(word, {"-O", "--opt-level"}) && at + 1 < words.size()) {
+      level = words[++at];
+    } else if (is_one_of(before(word, "="), {"-O", "--opt-level"})) {
+      level = after(word, "=");
+    } else if (word.size() == 3 && word.starts_with("-O")) {
+      level = word.substr(2);
+    }
+  }
+  return level;
+}
+
+// On the host compiler's command line, nvcc puts what it forwards first, and each -U before any -D.
+Flags in_order_of_nvcc(Flags flags) {
+  std::ranges::stable_sort(flags, {}, [](const Flag& flag) {
+    const bool undefines = flag.spelling == Family::nvcc && long_name_of(flag) == "undefine-macro";
+    return std::pair(!flag.is_forwarded, !undefines);
+  });
+  return flags;
 }
 
 // The last value of each option that chooses between a few, by its long name.
@@ -185,13 +234,18 @@ void add_flags(const Flags& flags, const Compiler& compiler, Options& options) {
 }  // namespace
 
 Options make_options(const Flags& flags, Family written_for, const Compiler& compiler) {
-  Options options{.ptx_archs = ptx_architectures(flags)};
+  Options options{.ptx_archs = ptx_architectures(flags),
+                  .virtual_archs = virtual_architectures(flags),
+                  .written_for = written_for};
   if (written_for == Family::nvcc && compiler.family == Family::clang) {
     options.compiler = {"-O3"};
   } else if (written_for == Family::clang && compiler.family == Family::nvcc) {
     options.compiler = {"--extended-lambda", "--expt-relaxed-constexpr"};
   }
-  add_flags(flags, compiler, options);
+  if (compiler.family == Family::nvcc) {
+    options.ptxas = split_command(environment_value("PTXAS_FLAGS"));
+  }
+  add_flags(in_order_of_nvcc(flags), compiler, options);
   if (is_in("-dopt=on", options.compiler) || is_in("--dopt=on", options.compiler)) {
     for (const auto& word : split_command(find_nvcc_flag("G")->ptxas)) {
       std::erase(options.ptxas, word);
@@ -203,9 +257,7 @@ Options make_options(const Flags& flags, Family written_for, const Compiler& com
       return is_one_of(word, {"-v", "--verbose", "-Werror", "--warning-as-error"});
     });
   }
-  const bool has_level = std::ranges::any_of(options.ptxas, [](const std::string& word) {
-    return word.starts_with("-O") || word.starts_with("--opt-level");
-  });
+  const bool has_level = !ptxas_level(options.ptxas).empty();
   if (const auto level = clang_ptxas_level(options.compiler);
       compiler.family == Family::clang && !has_level && level != "-O3") {
     options.ptxas.push_back(level);
@@ -213,11 +265,25 @@ Options make_options(const Flags& flags, Family written_for, const Compiler& com
   return options;
 }
 
-void add_ptxas_share(std::string_view line, const Compiler& nvcc, Options& options) {
-  const auto flags = parse_flags(split_command(line), Family::nvcc, fs::current_path());
-  const auto more = make_options(flags, Family::nvcc, nvcc);
-  append(options.ptxas, more.ptxas);
-  options.relocatable = options.relocatable || more.relocatable;
+std::optional<findings::NoOptimization> missing_optimization(const Options& options,
+                                                             Family family) {
+  using enum findings::NoOptimization;
+  if (family == Family::clang) {
+    const auto level = clang_level(options.compiler);
+    if (level.empty()) {
+      return no_level;
+    }
+    if (level == "-O0") {
+      return level_zero;
+    }
+  }
+  if (is_in("--device-debug", options.ptxas) || is_in("-g", options.ptxas)) {
+    return device_debug;
+  }
+  if (ptxas_level(options.ptxas) == "0") {
+    return ptxas_level_zero;
+  }
+  return std::nullopt;
 }
 
 }  // namespace twinptx::toolchain

@@ -1,9 +1,11 @@
 // Flags in either spelling, made fit for one compiler.
 #pragma once
 
+#include <optional>
 #include <string>
 #include <vector>
 
+#include "model/findings/optimization.h"
 #include "toolchain/architectures.h"
 #include "toolchain/compiler.h"
 #include "toolchain/flag_parser.h"
@@ -19,6 +21,8 @@ struct Options {
   std::vector<fs::path> include_folders;
   std::vector<fs::path> system_folders;
   std::map<std::string, std::string> ptx_archs;  // as ptx_architectures gives them
+  Strings virtual_archs;                         // as virtual_architectures gives them
+  Family written_for = Family::nvcc;
   bool relocatable = false;
 };
 
@@ -26,8 +30,7 @@ struct Options {
 // optimises device code unasked, and clang accepts device lambdas unasked.
 Options make_options(const Flags& flags, Family written_for, const Compiler& compiler);
 
-// nvcc reads $NVCC_PREPEND_FLAGS and $NVCC_APPEND_FLAGS by itself, but it is twinptx that runs
-// ptxas. Adds what `line`, their value, means for that.
-void add_ptxas_share(std::string_view line, const Compiler& nvcc, Options& options);
+// Why these options leave device code unoptimised, if they do.
+std::optional<findings::NoOptimization> missing_optimization(const Options& options, Family family);
 
 }  // namespace twinptx::toolchain

@@ -6,13 +6,19 @@
 #include "support/error.h"
 #include "toolchain/architectures.h"
 #include "toolchain/device_tools.h"
+#include "toolchain/nvcc_environment.h"
 #include "workspace/ready_made.h"
 #include "workspace/shard.h"
 
 namespace twinptx::workspace {
 namespace {
 
-// nvcc's "all" is every plain architecture, and "all-major" the first of each generation.
+// Those of nvcc's command line, to which its environment adds.
+Strings architectures_of(toolchain::Flags flags) {
+  return toolchain::flag_architectures(
+      toolchain::with_environment_flags(std::move(flags), toolchain::Family::clang));
+}
+
 Strings expand_architecture(const std::string& arch, Plan& plan, toolchain::Runner& runner) {
   if (arch == "native") {
     add_unique(plan.not_checked,
@@ -21,20 +27,13 @@ Strings expand_architecture(const std::string& arch, Plan& plan, toolchain::Runn
                            default_architecture));
     return {std::string(default_architecture)};
   }
-  if (!is_one_of(arch, {"all", "all-major"})) {
-    return {arch};
-  }
-  auto archs = toolchain::supported_architectures(plan.variants.front().compiler.toolkit, runner);
-  std::erase_if(archs, [&, oldest = archs.at(0)](const std::string& each) {
-    return !is_digit(each.back()) || (arch == "all-major" && each.back() != '0' && each != oldest);
-  });
-  return archs;
+  return toolchain::architectures_meant_by(arch, plan.variants.front().compiler.toolkit, runner);
 }
 
 Strings source_architectures(const Unit& unit, Plan& plan, const Workspace& workspace) {
   auto asked = requested_architectures(workspace);
   if (asked.empty()) {
-    asked = toolchain::flag_architectures(unit.flags);
+    asked = architectures_of(unit.flags);
   }
   if (asked.empty()) {
     asked.emplace_back(default_architecture);
@@ -56,6 +55,47 @@ void require_requested_architectures(Plan& plan, const Workspace& workspace) {
       }
     }
   }
+}
+
+void report_overruled_architectures(Plan& plan, const Workspace& workspace) {
+  const auto requested = requested_architectures(workspace);
+  auto overruled = architectures_of({});
+  std::erase_if(overruled, [&](const std::string& arch) { return is_in(arch, requested); });
+  if (!requested.empty() && !overruled.empty()) {
+    plan.not_checked.emplace_back(
+        fmt::format("{} of NVCC_PREPEND_FLAGS or NVCC_APPEND_FLAGS, since {} was asked for",
+                    prose_list(overruled), prose_list(requested)));
+  }
+}
+
+// Of the architectures that the user's own build has, the one whose code would run on `gpu`.
+std::string program_architecture(const std::string& gpu, Plan& plan, const Workspace& workspace) {
+  Strings named;
+  for (const auto& unit : plan.inputs.units) {
+    auto flags = shared_flags(workspace);
+    if (toolchain::flag_architectures(flags).empty()) {
+      flags = unit.flags;
+    }
+    for (const auto& arch : architectures_of(flags)) {
+      add_unique(named, arch);
+    }
+  }
+  const auto is_any = [](const std::string& arch) { return toolchain::cuda_arch_value(arch) == 0; };
+  if (named.empty() || std::ranges::any_of(named, is_any)) {
+    return gpu;
+  }
+  auto usable = named;
+  for (const auto& variant : plan.variants) {
+    const auto known = supported_architectures(variant.compiler.toolkit, *workspace.runner);
+    std::erase_if(usable, [&](const std::string& arch) { return !is_in(arch, known); });
+  }
+  if (const auto best = toolchain::best_for_gpu(usable, gpu)) {
+    return *best;
+  }
+  plan.not_checked.emplace_back(fmt::format(
+      "the code for {}, which the flags ask for: {} is built and run unless --arch is given",
+      prose_list(named), gpu));
+  return gpu;
 }
 
 // What one ready-made file holds, and what of it is looked at.
@@ -146,8 +186,8 @@ void report_base_limits(const BaseTree& base, Plan& plan) {
 
 Strings requested_architectures(const Workspace& workspace) {
   auto archs = workspace.request.archs;
-  if (archs.empty()) {
-    archs = toolchain::flag_architectures(shared_flags(workspace));
+  if (archs.empty() && !toolchain::flag_architectures(shared_flags(workspace)).empty()) {
+    archs = architectures_of(shared_flags(workspace));
   }
   if (archs.empty()) {
     archs = workspace.config.archs;
@@ -157,6 +197,9 @@ Strings requested_architectures(const Workspace& workspace) {
 
 Strings requested_or_default_architectures(const Workspace& workspace) {
   auto archs = requested_architectures(workspace);
+  if (archs.empty()) {
+    archs = architectures_of({});
+  }
   if (archs.empty()) {
     archs.emplace_back(default_architecture);
   }
@@ -177,6 +220,7 @@ Plan make_plan(const Strings& input_names, const Workspace& workspace) {
   if (std::ranges::any_of(units, &Unit::is_source)) {
     plan.variants = find_variants(workspace);
     require_requested_architectures(plan, workspace);
+    report_overruled_architectures(plan, workspace);
     if (const auto* base = base_of(plan.variants)) {
       report_base_limits(*base, plan);
     }
@@ -208,9 +252,9 @@ Plan make_program_plan(const std::string& gpu_arch, const Workspace& workspace) 
   }
   plan.variants = find_variants(workspace);
   // The config's architectures are those of its goldens, and need not run here.
-  Strings archs{gpu_arch};
-  if (!workspace.request.archs.empty()) {
-    archs = requested_architectures(workspace);
+  auto archs = toolchain::real_architectures(workspace.request.archs);
+  if (archs.empty()) {
+    archs = {program_architecture(gpu_arch, plan, workspace)};
   }
   for (const auto& arch : archs) {
     for (const auto& variant : plan.variants) {

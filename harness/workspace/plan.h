@@ -34,7 +34,8 @@ struct Plan {
 Plan make_plan(const Strings& input_names, const Workspace& workspace);
 
 // The same for sources that are to be linked and run: they are built for --arch, or else for
-// `gpu_arch`. Throws for an input that cannot be read or is no source.
+// what their flags would run on `gpu_arch`, or else for that. Throws for an input that cannot be
+// read or is no source.
 Plan make_program_plan(const std::string& gpu_arch, const Workspace& workspace);
 
 // A report that holds the plan's variants, failures and limits.

@@ -6,7 +6,7 @@
 #include "support/error.h"
 #include "support/shell_words.h"
 #include "support/suggest.h"
-#include "toolchain/nvcc_shell.h"
+#include "toolchain/nvcc_environment.h"
 
 namespace twinptx::workspace {
 namespace {
@@ -137,15 +137,13 @@ toolchain::Job make_job(const Unit& source, const Variant& variant, Strings arch
   auto flags = source.flags;
   append(flags, variant.shared_flags);
   append(flags, variant.own_flags);
+  flags = toolchain::with_environment_flags(std::move(flags), variant.compiler.family);
   if (variant.base) {
     path = variant.base->find(path).value_or(path);
     move_paths_to_base(*variant.base, flags);
   }
   auto options = toolchain::make_options(flags, source.written_for, variant.compiler);
-  if (variant.compiler.family == Family::nvcc) {
-    toolchain::add_ptxas_share(toolchain::flags_from_environment(), variant.compiler, options);
-  }
-  return {path, variant.compiler, std::move(options), std::move(archs)};
+  return {path, variant.compiler, std::move(options), std::move(archs), variant.keeps_paths};
 }
 
 bool has_unit(const Variant& variant, const Unit& source) {

@@ -19,6 +19,7 @@ struct Variant {
   toolchain::Compiler compiler;
   toolchain::Flags shared_flags;  // the config's, then those behind "--"
   toolchain::Flags own_flags;
+  bool keeps_paths = false;      // as in toolchain::Job
   std::optional<BaseTree> base;  // it builds a commit instead of the working tree
 };
 

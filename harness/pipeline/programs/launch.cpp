@@ -35,10 +35,8 @@ int emulated_capability(const Backend& backend, const Plan& plan, const Workspac
     throw Error("the emulator is one GPU at a time, and --arch was given {} times", archs.size());
   }
   auto arch = backend.arch;
-  if (!plan.targets.empty()) {
-    arch = plan.targets[0].arch;
-  } else if (!archs.empty()) {
-    arch = archs[0];
+  if (!archs.empty()) {
+    arch = plan.targets.empty() ? archs[0] : plan.targets[0].arch;
   }
   const auto capability = leading_integer<int>(after(arch, "_"));
   if (!capability) {

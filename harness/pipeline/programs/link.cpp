@@ -59,6 +59,7 @@ void link_program(const std::vector<fs::path>& objects, const std::vector<Unit>&
                   toolchain::Runner& runner) {
   toolchain::LinkJob link{variant.name, variant.compiler, objects, variant.shared_flags};
   append(link.flags, variant.own_flags);
+  link.is_cached = !variant.keeps_paths;
   const auto is_relocatable = [&](const Unit& unit) {
     return make_job(unit, variant, archs).options.relocatable;
   };

@@ -4,6 +4,7 @@
 #include <cassert>
 
 #include "binary/cubin.h"
+#include "model/working_folder.h"
 #include "support/text.h"
 
 namespace twinptx::runtime {
@@ -44,6 +45,17 @@ std::map<std::string, int> register_counts(const binary::Fatbin& fatbin, int cap
   return counts;
 }
 
+// The program may leave it.
+const fs::path& first_working_folder() {
+  static const auto folder = [] {
+    std::error_code removed;
+    return fs::current_path(removed);
+  }();
+  return folder;
+}
+
+[[gnu::constructor]] void remember_working_folder() { first_working_folder(); }
+
 }  // namespace
 
 ModuleId Modules::load(const ModuleImage& image) {
@@ -51,7 +63,7 @@ ModuleId Modules::load(const ModuleImage& image) {
   std::vector<std::string> texts;
   for (const auto& unit : image.units) {
     if (const auto* const code = best_code(unit, binary::CodeKind::ptx, properties_.capability)) {
-      texts.push_back(binary::unpack(*code));
+      texts.push_back(with_working_folder(binary::unpack(*code), first_working_folder()));
       module.units.push_back({.capability = capability_of(*code)});
     }
   }

@@ -55,6 +55,37 @@ TEST_F(CacheTest, DependenciesCountByContentsNotByDate) {
   EXPECT_TRUE(makes({"k"}, {header}));
 }
 
+TEST_F(CacheTest, OneKeyHoldsAResultForEachSetOfHeaders) {
+  for (const bool is_new : {true, false}) {
+    for (const auto* text : {"1", "2"}) {
+      write_file(folder / "a.h", text);
+      EXPECT_EQ(makes({"k"}, {folder / "a.h"}), is_new);
+    }
+  }
+}
+
+TEST_F(CacheTest, EditOfALargeFileIsSeenThoughItKeepsSizeAndDate) {
+  const auto program = folder / "program";
+  std::string bytes(1 << 20, 'a');
+  write_file(program, bytes);
+  const auto date = fs::last_write_time(program);
+  EXPECT_TRUE(makes({"k"}, {program}));
+  write_file(program, bytes);
+  EXPECT_FALSE(makes({"k"}, {program}));
+  bytes.back() = 'b';
+  write_file(program, bytes);
+  fs::last_write_time(program, date);
+  EXPECT_TRUE(makes({"k"}, {program}));
+}
+
+TEST(Roots, OnlyWholeFoldersMove) {
+  const Roots old({"/src/lib", "/src/", "/usr", "/", "/caf\xC3\xA9", "/gen"});
+  EXPECT_THAT(old.folders(), testing::ElementsAre("/src", "/gen"));
+  const auto hidden = old.hide("-I/src/x \"/src/gen/a.h\" /gen:1 /usr/src/b.h /src2/c.h \1");
+  EXPECT_EQ(Roots({"/a", "/b"}).restore(hidden),
+            "-I/a/x \"/a/gen/a.h\" /b:1 /usr/src/b.h /src2/c.h \1");
+}
+
 TEST_F(CacheTest, HeaderEditedDuringTheCompileIsNotTrusted) {
   Cache(folder / "cache", cap_bytes).get({"k"}, [&] {
     write_file(folder / "a.h", "1");

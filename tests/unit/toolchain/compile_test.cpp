@@ -3,9 +3,12 @@
 
 #include <gmock/gmock.h>
 
+#include <set>
+
 #include "support/thread_pool.h"
 #include "toolchain/depfile.h"
 #include "toolchain/device_tools.h"
+#include "toolchain/installation.h"
 #include "toolchain/nvcc_shell.h"
 
 namespace twinptx::toolchain {
@@ -60,7 +63,9 @@ for word; do case $last in -o) out=$word;; -MF) deps=$word;; esac; last=$word; d
 
   TempFolder folder;
   Job job{.source = folder / "k.cu",
-          .compiler = {.family = Family::clang, .program = folder / "cc"},
+          .compiler = {.family = Family::clang,
+                       .program = folder / "cc",
+                       .toolkit = {.root = folder / "cuda"}},
           .options = {.include_folders = {folder / "first", folder / "inc"}},
           .archs = {"sm_90"}};
 };
@@ -73,10 +78,96 @@ TEST_F(FakeTools, RepeatStartsNoCompilerUntilSomethingChanges) {
            [&] { write_file(folder / "inc/a.h", "edited"); },
            [&] { write_file(folder / "first/a.h", "found before the other"); },
            [&] { job.options.compiler = {"-DA"}; }, [&] { job.archs = {"sm_80"}; },
-           [&] { job.compiler.toolkit.root = "/other"; }, [&] { install("cc", working); }}) {
+           [&] { write_file(folder / "cuda/nvvm/libdevice/libdevice.10.bc", "newer"); },
+           [&] { setenv("CCC_OVERRIDE_OPTIONS", "+-O1", 1); },
+           [&] { install("cc", fmt::format("{} # newer", working)); }}) {
     EXPECT_FALSE(recompiles());
     change();
     EXPECT_TRUE(recompiles());
+  }
+  unsetenv("CCC_OVERRIDE_OPTIONS");
+}
+
+TEST_F(FakeTools, CompilerThatIsInstalledAnewIsTheSame) {
+  install("cc", working);
+  EXPECT_TRUE(recompiles());
+  fs::remove(folder / "cc");
+  install("cc", working);
+  EXPECT_FALSE(recompiles());
+}
+
+TEST_F(FakeTools, HeaderThatHidesAnotherInTheCompilersOwnFoldersStartsIt) {
+  install("cc", fmt::format(R"({}
+cat >&2 <<END
+ignoring nonexistent directory "$here/missing"
+#include <...> search starts here:
+ $here/local
+ $here/inc
+End of search list.
+a warning
+END)",
+                            working));
+  job.options.include_folders = {};
+  write_file(folder / "local/unrelated.h", "");
+  EXPECT_EQ(compile().messages, "a warning\n");
+  for (const auto* name : {"local/a.h", "missing/b.h"}) {
+    EXPECT_FALSE(recompiles()) << name;
+    write_file(folder / name, "");
+    EXPECT_TRUE(recompiles()) << name;
+  }
+}
+
+TEST_F(FakeTools, HeaderThatAMacroProbesForOrIncludesIsWatched) {
+  install("cc", working);
+  write_file(job.source, "#define HAS(x) __has_include(x)\n#if HAS(<b.h>) || HAS(C)\n#include A\n");
+  job.options.compiler = {"-DC=\"c.h\""};
+  EXPECT_TRUE(recompiles());
+  for (const auto* name : {"inc/b.h", "c.h", "a.h"}) {
+    EXPECT_FALSE(recompiles()) << name;
+    write_file(folder / name, "");
+    EXPECT_TRUE(recompiles()) << name;
+  }
+}
+
+TEST_F(FakeTools, MovedCheckoutGetsItsOwnPathsUnlessTheCodeHoldsTheOldOnes) {
+  install("cc", R"sh(for word; do case $word in *k.cu) source=$word; esac; done
+echo ".file 1 \"$source\" $(cat "$source")" >"$out"; echo "o: $source" >"$deps")sh");
+  const auto check_out = [&](const char* name, std::string_view text) {
+    job.source = folder / name / "k.cu";
+    job.options.include_folders.clear();
+    write_file(job.source, text);
+  };
+  check_out("first", "text");
+  EXPECT_TRUE(recompiles());
+  check_out("second one", "text");
+  EXPECT_FALSE(recompiles());
+  EXPECT_EQ(compile().output, fmt::format(".file 1 \"{}\" text\n", job.source));
+  EXPECT_THAT(compile().dependencies, testing::Each(job.source));
+
+  const auto path = (folder / "first/a.h").string();
+  for (const auto& text :
+       {"#include \"" + path + '"', join(std::vector<int>(path.begin(), path.end()), ", ")}) {
+    check_out("first", text);
+    EXPECT_TRUE(recompiles());
+    EXPECT_FALSE(recompiles());
+    check_out("second one", text);
+    EXPECT_TRUE(recompiles());
+  }
+}
+
+TEST_F(FakeTools, DriverIsAskedAgainOnlyIfItsSettingsChange) {
+  fs::create_directories(folder / "bin");
+  fs::copy_file("/bin/echo", folder / "bin/clang");
+  write_file(folder / "bin/clang.cfg", "@more");
+  const auto fingerprint = [&] {
+    Cache cache(folder / "cache", 1 << 20);
+    return driver_fingerprint(folder / "bin/clang", cache);
+  };
+  std::set<std::string> seen{fingerprint()};
+  for (const auto* name : {"bin/more", "bin/x86_64.cfg", "lib/libLLVM.so.22", "bin/nvcc.profile"}) {
+    EXPECT_FALSE(seen.insert(fingerprint()).second) << name;
+    write_file(folder / name, "new");
+    EXPECT_TRUE(seen.insert(fingerprint()).second) << name;
   }
 }
 
@@ -132,14 +223,6 @@ TEST_F(FakeTools, OtherCompilerBehindTheSameWrapperIsNoticed) {
     job.compiler.identity = compiler.identity;
     EXPECT_TRUE(recompiles());
   }
-}
-
-TEST_F(FakeTools, ClangBuildsTheVirtualArchitecture) {
-  install("cc", working);
-  job.options.ptx_archs = {{"sm_90", "sm_80"}, {"sm_103", "sm_100f"}};
-  EXPECT_THAT(compile().output, HasSubstr("--cuda-gpu-arch=sm_80 "));
-  job.archs = {"sm_103"};
-  EXPECT_THAT(compile().output, HasSubstr("--cuda-gpu-arch=sm_100 "));
 }
 
 TEST_F(FakeTools, HeaderThatTheCompilerMisnamesIsNeverTakenAsUnchanged) {

@@ -1,6 +1,7 @@
 #include <gmock/gmock.h>
 
 #include "support/shell_words.h"
+#include "toolchain/nvcc_environment.h"
 #include "toolchain/options.h"
 
 namespace twinptx::toolchain {
@@ -94,7 +95,7 @@ TEST(Flags, FlagWithoutAnEquivalentIsReportedAndLeftOut) {
   const auto to_clang =
       translate("--restrict -Ofc max -frobnicate -Xcompiler -fopenmp", nvcc, clang);
   EXPECT_THAT(to_clang.untranslated,
-              ElementsAre("--restrict", "-Ofc max", "-frobnicate", "-fopenmp"));
+              ElementsAre("-fopenmp", "--restrict", "-Ofc max", "-frobnicate"));
   EXPECT_THAT(to_clang.compiler, ElementsAre());
   const auto to_nvcc = translate("-ffast-math -mllvm -x=1 --sysroot=/r", clang, nvcc);
   EXPECT_THAT(to_nvcc.untranslated, ElementsAre("-ffast-math", "-mllvm -x=1", "--sysroot=/r"));
@@ -192,11 +193,69 @@ TEST(Flags, FrontEndOptionsAreKeptUnlessAboutWarnings) {
   EXPECT_THAT(translate(line, nvcc, clang).untranslated, ElementsAre(HasSubstr("unsigned_chars")));
 }
 
-TEST(Flags, PtxasGetsItsShareOfNvccsEnvironment) {
-  Options options;
-  add_ptxas_share("-ccbin=/c/g++ -maxrregcount=32 -Xptxas -O1", {}, options);
-  EXPECT_THAT(options.ptxas, ElementsAre("--maxrregcount=32", "-O1"));
-  EXPECT_THAT(options.compiler, ElementsAre());
+TEST(Flags, NvccsEnvironmentJoinsItsCommandLine) {
+  setenv("NVCC_PREPEND_FLAGS", R"(-I"/a b" -DS="x y" -arch=sm_75)", 1);
+  setenv("NVCC_APPEND_FLAGS", "-maxrregcount=32 -arch=sm_80", 1);
+  const auto line = parse_flags({"-I/c", "-arch=sm_90"}, nvcc, "/p");
+  const auto options = make_options(with_environment_flags(line, nvcc), nvcc, {});
+  const auto flags_of_clang = with_environment_flags(line, clang);
+  unsetenv("NVCC_PREPEND_FLAGS");
+  unsetenv("NVCC_APPEND_FLAGS");
+  EXPECT_THAT(options.include_folders, ElementsAre("/a b", "/c"));
+  EXPECT_THAT(options.compiler, testing::Contains(R"(--define-macro=S="x y")"));
+  EXPECT_THAT(options.ptxas, ElementsAre("--maxrregcount=32"));
+  EXPECT_THAT(flag_words(flags_of_clang), ElementsAre("-I/c", "-arch=sm_80"));
+}
+
+TEST(Flags, HostFlagAndItsValueMayComeApart) {
+  for (const auto* line :
+       {"-Xcompiler -isystem -Xcompiler /s", "-Xcompiler=-isystem -O2 --compiler-options /s",
+        "-Xcompiler '-isystem /s'", R"(-Xcompiler ',"-isystem","/s"')",
+        "-Xcompiler -Xpreprocessor,-isystem,-Xpreprocessor,/s",
+        "-Xcompiler -MD,-MF -Xcompiler a.d,-isystem/s"}) {
+    EXPECT_EQ(for_clang(line), "-isystem /s") << line;
+    EXPECT_THAT(translate(line, nvcc, clang).untranslated, ElementsAre()) << line;
+  }
+  EXPECT_EQ(for_clang("-Xcompiler -D -Xcompiler A,--include-directory -Xcompiler i"), "-DA -I/p/i");
+  EXPECT_THAT([] { for_clang("-Xcompiler -isystem -O2"); },
+              ThrowsMessage<Error>(HasSubstr("-isystem needs a value")));
+}
+
+TEST(Flags, HostCompilerKeepsWhatNvccHasNoFlagFor) {
+  const auto* line = "-Xcompiler -std=c++17,-iquote,q,--sysroot -Xcompiler /r";
+  EXPECT_EQ(for_clang(line), "-std=c++17 -iquote /p/q --sysroot /r");
+  EXPECT_EQ(replace_all(join(translate(line, nvcc, nvcc).compiler, " "), "--compiler-options=", ""),
+            "-std=c++17 -iquote /p/q --sysroot /r");
+}
+
+TEST(Flags, ClangGetsThemInTheOrderThatNvccGivesTheHostCompiler) {
+  EXPECT_EQ(for_clang("-I/a -DA -UA -Xcompiler -I/b"), "-I/b -UA -I/a -DA");
+}
+
+TEST(Flags, PtxasFlagAndItsValueMayComeApart) {
+  const TempFolder folder;
+  write_file(folder / "ptxas.rsp", "-dlcm=cg -v");
+  EXPECT_THAT(
+      translate("-Xptxas -O -Xptxas '1 -optf' -Xptxas ptxas.rsp", nvcc, clang, folder.path()).ptxas,
+      ElementsAre("-O", "1", "-dlcm=cg"));
+}
+
+TEST(Flags, BuildWithoutOptimisationIsKnownByItsReason) {
+  using enum findings::NoOptimization;
+  using Row = std::tuple<std::string_view, Family, std::optional<findings::NoOptimization>>;
+  for (const auto& [line, family, reason] :
+       std::vector<Row>{{"-O0", nvcc, std::nullopt},
+                        {"-G", nvcc, device_debug},
+                        {"-G -dopt on", nvcc, std::nullopt},
+                        {"-Xptxas -O0", nvcc, ptxas_level_zero},
+                        {"-Xptxas --opt-level,0", nvcc, ptxas_level_zero},
+                        {"-Xptxas -O0,-O2", nvcc, std::nullopt},
+                        {"-g -Xarch_host -O2", clang, no_level},
+                        {"-O2 -O0", clang, level_zero},
+                        {"-O0 -Xarch_device -O1", clang, std::nullopt},
+                        {"-O3 -Xcuda-ptxas -O0", clang, ptxas_level_zero}}) {
+    EXPECT_EQ(missing_optimization(translate(line, family, family), family), reason) << line;
+  }
 }
 
 TEST(Flags, NoneIsTakenForALibraryOrDroppedUnsaid) {
