@@ -49,7 +49,7 @@ void add_code_findings(const workspace::Plan& plan, Workspace workspace, Report&
   if (kernels.empty()) {
     return;
   }
-  auto [code, files] = pipeline::survey(Subcommand::bench, plan, workspace);
+  auto [code, files, unoptimized] = pipeline::survey(Subcommand::bench, plan, workspace);
   policy::apply_judgements(pipeline::scope_of(workspace, std::move(files)), code);
   for (auto& finding : code.findings) {
     finding.severity = std::min(finding.severity, Severity::warning);

@@ -20,7 +20,7 @@ Report check(const CheckOptions& options, const Workspace& workspace) {
 
   pipeline::SnapshotRecorder recorder(options.golden, plan, workspace);
   const experiments::Suggester suggester(workspace);
-  auto [report, files] =
+  auto [report, files, unoptimized] =
       pipeline::survey(Subcommand::check, plan, workspace,
                        [&](const pipeline::EvaluatedTarget& target, pipeline::Examined& examined) {
                          suggester.add_remedies(target, examined);
@@ -42,6 +42,7 @@ Report check(const CheckOptions& options, const Workspace& workspace) {
     policy::hold_against_goldens(snapshots, coverage, options.exact, report);
   }
   policy::apply_judgements(scope, report);
+  pipeline::fold_unoptimized(unoptimized, report);
 
   const bool has_errors =
       std::ranges::count(report.findings, Severity::error, &Finding::severity) > 0;

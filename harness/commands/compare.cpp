@@ -12,7 +12,7 @@ Report compare(const Workspace& workspace) {
   const auto plan = make_plan(workspace.request.inputs, workspace);
 
   const experiments::Suggester suggester(workspace);
-  auto [report, files] =
+  auto [report, files, unoptimized] =
       pipeline::survey(Subcommand::compare, plan, workspace,
                        [&](const pipeline::EvaluatedTarget& target, pipeline::Examined& examined) {
                          suggester.add_remedies(target, examined);
@@ -22,6 +22,7 @@ Report compare(const Workspace& workspace) {
 
   policy::apply_policy(pipeline::scope_of(workspace, std::move(files)), report);
   policy::remark_on_expected(report);
+  pipeline::fold_unoptimized(unoptimized, report);
   return std::move(report);
 }
 

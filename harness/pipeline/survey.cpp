@@ -24,6 +24,7 @@ struct TargetSummary {
   std::vector<fs::path> headers;
   std::shared_ptr<const source::BuildContext> build;  // null for ready-made code
   std::vector<KernelCode> listings;
+  UnoptimizedBuilds unoptimized;
   bool lacks_kernels = false;
 };
 
@@ -67,6 +68,7 @@ TargetSummary summarise(const EvaluatedTarget& target, const Plan& plan, const W
           build_context(side, std::move(headers), workspace));
     }
   }
+  summary.unoptimized = unoptimized_builds(target);
   summary.lacks_kernels = lacks_kernels(target);
   return summary;
 }
@@ -202,7 +204,11 @@ Survey survey(Subcommand command, const Plan& plan, const Workspace& workspace,
   auto& report = result.report;
   append(report.failures, failures);
   fail_files_without_kernels(plan, summaries, report);
+  for (auto& summary : summaries) {
+    result.unoptimized.merge(summary.unoptimized);
+  }
   add_summaries(std::move(summaries), report);
+  append(report.findings, unoptimized_findings(result.unoptimized));
   shorten_paths(report, plan.variants);
   accept_base_findings(report, plan.variants);
   if (workspace.request.listings) {

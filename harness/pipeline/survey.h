@@ -4,6 +4,7 @@
 #include <functional>
 
 #include "pipeline/examine.h"
+#include "pipeline/unoptimized.h"
 #include "policy/scope.h"
 
 namespace twinptx::pipeline {
@@ -11,6 +12,7 @@ namespace twinptx::pipeline {
 struct Survey {
   Report report;  // its findings have their default severities
   policy::UserFiles files;
+  UnoptimizedBuilds unoptimized;
 };
 
 // Called from several threads, while a target's code is still in memory.
