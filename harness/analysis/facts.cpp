@@ -49,6 +49,8 @@ Figure measure_launch_bound_threads(const FactInputs& inputs) {
 
 Figure measure_register_cap(const FactInputs& inputs) { return in_cubin(inputs).register_cap; }
 
+Figure measure_named_barriers(const FactInputs& inputs) { return in_cubin(inputs).named_barriers; }
+
 Figure measure_spill_store_bytes(const FactInputs& inputs) {
   return figure_in_ptxas_log(inputs.build, &binary::FunctionUsage::spill_store_bytes);
 }

@@ -19,4 +19,7 @@ struct FactInputs {
 #define TWINPTX_TRAIT(name, ...) bool measure_##name(const FactInputs& inputs);
 #include "model/facts.def"
 
+// Whether no more blocks fit on a multiprocessor for want of named barriers.
+bool is_limited_by_barriers(const KernelFacts& facts, std::string_view arch);
+
 }  // namespace twinptx::analysis

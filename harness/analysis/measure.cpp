@@ -3,6 +3,7 @@
 #include <cassert>
 
 #include "analysis/facts.h"
+#include "analysis/operations.h"
 #include "model/symbol_name.h"
 
 namespace twinptx::analysis {
@@ -75,6 +76,7 @@ KernelFacts measure(const Build& build, std::string_view arch) {
   if (build.sass != nullptr) {
     facts.sass_accesses = count_accesses(*build.sass);
   }
+  facts.operations = measure_operations(build);
   facts.incomplete = why_incomplete(build);
   return facts;
 }

@@ -2,10 +2,10 @@
 // They stay unknown for an architecture that the calculator does not know.
 #include <cuda_occupancy.h>
 
-#include <array>
 #include <cassert>
 
 #include "analysis/facts.h"
+#include "model/multiprocessor.h"
 #include "support/text.h"
 
 namespace twinptx::analysis {
@@ -15,20 +15,6 @@ constexpr int assumed_block_threads = 256;  // for kernels with no launch bound
 constexpr int most_block_threads = 1024;
 constexpr int most_registers = 256;
 constexpr int warp_threads = 32;
-
-struct Multiprocessor {
-  int capability;
-  int threads;
-  std::size_t shared_kib;
-};
-
-// From the CUDA C++ Programming Guide's technical specifications, as in CCCL's arch_traits.h.
-constexpr std::array<Multiprocessor, 19> multiprocessors{{
-    {50, 2048, 64},   {52, 2048, 96},   {60, 2048, 64},   {61, 2048, 96},   {62, 2048, 64},
-    {70, 2048, 96},   {72, 2048, 96},   {75, 1024, 64},   {80, 2048, 164},  {86, 1536, 100},
-    {87, 1536, 164},  {88, 1536, 100},  {89, 1536, 100},  {90, 2048, 228},  {100, 2048, 228},
-    {103, 2048, 228}, {110, 1536, 228}, {120, 1536, 100}, {121, 1536, 100},
-}};
 
 cudaOccDeviceProp device_properties(const Multiprocessor& sm) {
   cudaOccDeviceProp device;
@@ -41,8 +27,8 @@ cudaOccDeviceProp device_properties(const Multiprocessor& sm) {
   device.warpSize = warp_threads;
   device.numSms = 1;
   device.sharedMemPerBlock = std::size_t{48} * 1024;
-  device.sharedMemPerMultiprocessor = sm.shared_kib * 1024;
-  device.reservedSharedMemPerBlock = sm.capability >= 80 ? 1024 : 0;
+  device.sharedMemPerMultiprocessor = static_cast<std::size_t>(sm.shared_kib) * 1024;
+  device.reservedSharedMemPerBlock = static_cast<std::size_t>(sm.reserved_shared_bytes());
   device.sharedMemPerBlockOptin =
       device.sharedMemPerMultiprocessor - device.reservedSharedMemPerBlock;
   return device;
@@ -51,12 +37,12 @@ cudaOccDeviceProp device_properties(const Multiprocessor& sm) {
 const Multiprocessor* find_multiprocessor(std::string_view arch) {
   const int capability = leading_integer<int>(after(arch, "_")).value_or(0);
   const auto* sm = std::ranges::find(multiprocessors, capability, &Multiprocessor::capability);
-  return sm == multiprocessors.end() ? nullptr : sm;
+  return sm == std::end(multiprocessors) ? nullptr : sm;
 }
 
-Figure resident_blocks(const FactInputs& inputs, std::int64_t block_threads) {
-  const auto* sm = find_multiprocessor(inputs.arch);
-  const auto& facts = inputs.earlier;
+std::optional<cudaOccResult> calculate_occupancy(const KernelFacts& facts, std::string_view arch,
+                                                 std::int64_t block_threads) {
+  const auto* sm = find_multiprocessor(arch);
   if (sm == nullptr || !facts.registers || !facts.shared_bytes) {
     return std::nullopt;
   }
@@ -70,6 +56,7 @@ Figure resident_blocks(const FactInputs& inputs, std::int64_t block_threads) {
   kernel.maxThreadsPerBlock = most_block_threads;
   kernel.numRegs = static_cast<int>(*facts.registers);
   kernel.sharedSizeBytes = static_cast<std::size_t>(*facts.shared_bytes);
+  kernel.numBlockBarriers = static_cast<int>(facts.named_barriers.value_or(1));
   const cudaOccDeviceState state;
   cudaOccResult result{};
   const auto status = cudaOccMaxActiveBlocksPerMultiprocessor(&result, &device, &kernel, &state,
@@ -77,7 +64,7 @@ Figure resident_blocks(const FactInputs& inputs, std::int64_t block_threads) {
   if (status != CUDA_OCC_SUCCESS) {
     return std::nullopt;
   }
-  return result.activeBlocksPerMultiprocessor;
+  return result;
 }
 
 }  // namespace
@@ -85,7 +72,7 @@ Figure resident_blocks(const FactInputs& inputs, std::int64_t block_threads) {
 // What the occupancy was computed for, so it is unknown if that is.
 Figure measure_block_threads(const FactInputs& inputs) {
   const auto threads = inputs.earlier.launch_bound_threads.value_or(assumed_block_threads);
-  if (!resident_blocks(inputs, threads)) {
+  if (!calculate_occupancy(inputs.earlier, inputs.arch, threads)) {
     return std::nullopt;
   }
   return threads;
@@ -95,7 +82,10 @@ Figure measure_blocks_per_sm(const FactInputs& inputs) {
   if (!inputs.earlier.block_threads) {
     return std::nullopt;
   }
-  return resident_blocks(inputs, *inputs.earlier.block_threads);
+  const auto result =
+      calculate_occupancy(inputs.earlier, inputs.arch, *inputs.earlier.block_threads);
+  assert(result);
+  return result->activeBlocksPerMultiprocessor;
 }
 
 Figure measure_occupancy_percent(const FactInputs& inputs) {
@@ -108,6 +98,11 @@ Figure measure_occupancy_percent(const FactInputs& inputs) {
   const auto block_warps = (*facts.block_threads + warp_threads - 1) / warp_threads;
   const auto resident_threads = *facts.blocks_per_sm * block_warps * warp_threads;
   return (100 * resident_threads + sm->threads / 2) / sm->threads;  // rounded to the nearest
+}
+
+bool is_limited_by_barriers(const KernelFacts& facts, std::string_view arch) {
+  const auto result = calculate_occupancy(facts, arch, facts.block_threads.value_or(0));
+  return result && (result->limitingFactors & OCC_LIMIT_BARRIERS) != 0;
 }
 
 }  // namespace twinptx::analysis

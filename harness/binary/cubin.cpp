@@ -26,6 +26,7 @@ enum class Attribute : std::uint8_t {
   stack_size = 0x12,
   register_cap = 0x1b,
   register_count = 0x2f,
+  barrier_count = 0x4c,
   annotations = 0x55,
 };
 
@@ -131,6 +132,8 @@ void read_kernel_record(const Record& record, const std::vector<ElfSymbol>& symb
         std::int64_t{words[0] & 0xffff} * (words[1] & 0xffff) * (words[2] & 0xffff);
   } else if (attribute == Attribute::register_cap && record.value < no_register_cap) {
     kernel.facts.register_cap = record.value;
+  } else if (attribute == Attribute::barrier_count) {
+    kernel.facts.named_barriers = record.value & 0xff;
   } else if (attribute == Attribute::annotations) {
     kernel.spill_sites += count_spill_sites(words);
   } else if (attribute == Attribute::externs) {
@@ -184,6 +187,8 @@ CubinKernel read_kernel(const Elf& elf, const Sections& sections,
     }
   }
   kernel.code = own_section(".text")->bytes;
+  // Up to CUDA 12 these bits of the code's flags count the barriers, and since then a record does.
+  kernel.facts.named_barriers = own_section(".text")->header.sh_flags >> 20 & 0x1f;
   kernel.facts.shared_bytes = shared_bytes(elf, own_section(".nv.shared"));
   for (const auto& record : read_records(own_section(".nv.info"))) {
     read_kernel_record(record, symbols, kernel);

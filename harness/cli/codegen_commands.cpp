@@ -71,7 +71,8 @@ Action declare_check(CLI::App& app, Invocation& invocation) {
   app.add_option("--golden", options->golden, "The folder of goldens (default: ptx-golden)")
       ->option_text("DIR");
   app.add_flag("--update", options->update, "Rewrite the goldens from what is built now");
-  app.add_flag("--exact", options->exact, "Also fail on any change of the normalised PTX");
+  app.add_flag("--exact", options->exact,
+               "Also fail on any change of the PTX, its data, or ready-made SASS");
   return [&invocation, options] {
     const int status = run_and_deliver(
         invocation, Subcommand::check,

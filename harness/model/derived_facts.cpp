@@ -10,12 +10,22 @@ enum class Direction : std::uint8_t { load, store };
 
 using Widths = std::set<int>;
 
+const std::optional<AccessCounts>& gated_accesses(const KernelFacts& facts) {
+  return facts.ptx_accesses ? facts.ptx_accesses : facts.sass_accesses;
+}
+
+bool has_generic(const AccessCounts& counts) {
+  return std::ranges::any_of(counts,
+                             [](const auto& entry) { return entry.first.space == Space::generic; });
+}
+
 Widths widths_in(const KernelFacts& facts, Space space, Direction direction) {
   Widths widths;
-  if (!facts.ptx_accesses) {
+  const auto& accesses = gated_accesses(facts);
+  if (!accesses) {
     return widths;
   }
-  for (const auto& [access, count] : *facts.ptx_accesses) {
+  for (const auto& [access, count] : *accesses) {
     if (access.space == space && access.is_store == (direction == Direction::store)) {
       widths.insert(access.bits);
     }
@@ -24,7 +34,8 @@ Widths widths_in(const KernelFacts& facts, Space space, Direction direction) {
 }
 
 Widths widths_with_generic(const KernelFacts& facts, Direction direction) {
-  if (derive_has_generic_accesses(facts) != 1) {
+  const auto& accesses = gated_accesses(facts);
+  if (!accesses || !has_generic(*accesses)) {
     return {};
   }
   auto widths = widths_in(facts, Space::global, direction);
@@ -61,8 +72,7 @@ Figure derive_has_generic_accesses(const KernelFacts& facts) {
   if (!facts.ptx_accesses) {
     return std::nullopt;
   }
-  const auto is_generic = [](const auto& entry) { return entry.first.space == Space::generic; };
-  return std::ranges::any_of(*facts.ptx_accesses, is_generic);
+  return has_generic(*facts.ptx_accesses);
 }
 
 Figure derive_narrowest_load_bits(const KernelFacts& facts) {

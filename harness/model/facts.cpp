@@ -13,16 +13,19 @@ const FactInfo fact_rows[] = {
 #define TWINPTX_FIGURE(...) TWINPTX_ROW(__VA_ARGS__)
 #define TWINPTX_TRAIT(name, member, ...) TWINPTX_ROW(name, __VA_ARGS__)
 #define TWINPTX_DERIVED(...) TWINPTX_ROW(__VA_ARGS__)
+#define TWINPTX_OPERATION(name, worse, ...) \
+  TWINPTX_ROW(name, worse, goldens, .group = FactGroup::operations, __VA_ARGS__)
 #include "model/facts.def"
 };
 
 #undef TWINPTX_ROW
 
-Figure trait_value(const KernelFacts& facts, bool Traits::* member) {
-  if (!facts.traits) {
+template <class Part, class Value>
+Figure value_in(const std::optional<Part>& part, Value Part::* member) {
+  if (!part) {
     return std::nullopt;
   }
-  return (*facts.traits).*member;
+  return (*part).*member;
 }
 
 std::vector<Fact> facts_where(bool (*holds)(const FactInfo&)) {
@@ -60,10 +63,13 @@ Figure fact_value(const KernelFacts& facts, Fact fact) {
     return facts.name;
 #define TWINPTX_TRAIT(name, member, ...) \
   case Fact::name:                       \
-    return trait_value(facts, &Traits::member);
+    return value_in(facts.traits, &Traits::member);
 #define TWINPTX_DERIVED(name, ...) \
   case Fact::name:                 \
     return derive_##name(facts);
+#define TWINPTX_OPERATION(name, ...) \
+  case Fact::name:                   \
+    return value_in(facts.operations, &OperationFacts::name);
 #include "model/facts.def"
   }
   return std::nullopt;
@@ -72,6 +78,9 @@ Figure fact_value(const KernelFacts& facts, Fact fact) {
 bool is_past(Fact fact, std::int64_t value, std::int64_t limit) {
   const auto worse = fact_info(fact).worse;
   assert(worse != Worse::neither && "a fact that gates needs a direction");
+  if (worse == Worse::either) {
+    return value != limit;
+  }
   if (worse == Worse::more) {
     return value > limit;
   }
@@ -108,6 +117,10 @@ std::vector<std::string> names_of(const std::vector<Fact>& facts) {
 
 std::vector<Fact> facts_in_views() {
   return facts_where([](const FactInfo& info) { return !info.label.empty(); });
+}
+
+std::vector<Fact> facts_of_operations() {
+  return facts_where([](const FactInfo& info) { return info.group == FactGroup::operations; });
 }
 
 }  // namespace twinptx

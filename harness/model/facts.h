@@ -24,12 +24,20 @@ struct Traits {
   bool operator==(const Traits&) const = default;
 };
 
+struct OperationFacts {
+#define TWINPTX_OPERATION(name, ...) std::int64_t name = 0;
+#include "model/facts.def"
+
+  bool operator==(const OperationFacts&) const = default;
+};
+
 struct KernelFacts {
 #define TWINPTX_FIGURE(name, ...) Figure name;
 #include "model/facts.def"
   std::optional<AccessCounts> ptx_accesses;
   std::optional<AccessCounts> sass_accesses;
   std::optional<Traits> traits;
+  std::optional<OperationFacts> operations;  // by the PTX, or else by the SASS
   std::string incomplete;  // why these figures may be too low, such as unlinked callees
 
   bool operator==(const KernelFacts&) const = default;
@@ -42,12 +50,11 @@ enum class Fact : std::uint8_t {
 
 std::span<const std::string_view> enum_names(Fact /*unused*/);
 
-enum class Worse : std::uint8_t { neither, more, less };
+enum class Worse : std::uint8_t { neither, more, less, either };
 
 enum class FactGates : std::uint8_t { none, goldens, budgets, both };
 
-// Facts that goldens have held together since format 1, so that a golden has all of a group or
-// none.
+// Facts that came into goldens together, so that a golden has all of a group or none.
 enum class FactGroup : std::uint8_t {
   none,
   cubin,  // in every golden
@@ -57,6 +64,7 @@ enum class FactGroup : std::uint8_t {
   stores,
   generic_loads,
   generic_stores,
+  operations,  // but for those that are 0
 };
 
 struct FactInfo {
@@ -70,6 +78,7 @@ struct FactInfo {
   FactGroup group = FactGroup::none;
   bool may_be_absent = false;    // a kernel can lack it, which is no loss against a golden
   std::optional<Fact> fallback;  // is held against a golden's value when this fact is absent
+  std::initializer_list<Fact> implied_by;  // it was 1, if a golden older than it has one of these
 };
 
 std::span<const FactInfo> fact_table();
@@ -86,6 +95,7 @@ std::vector<Fact> facts_in_goldens();
 std::vector<Fact> facts_in_budgets();
 std::vector<Fact> facts_in_assertions();
 std::vector<Fact> facts_in_views();
+std::vector<Fact> facts_of_operations();
 
 std::vector<std::string> names_of(const std::vector<Fact>& facts);
 

@@ -7,6 +7,7 @@
 
 #include "model/facts.h"
 #include "model/location.h"
+#include "model/operation.h"
 
 namespace twinptx {
 
@@ -25,6 +26,7 @@ struct ListingLine {
   std::string operation;  // with only those that tell of its cost: "ld.global.128"
   std::vector<NameUse> names;
   std::optional<Access> access;
+  Operation performs;      // only in SASS
   bool readonly = false;   // a load through the non-coherent cache
   bool is_strong = false;  // a SASS access that is volatile, or has a memory order
   bool is_call = false;

@@ -195,6 +195,12 @@ SymbolName canonical_name(std::string_view symbol) {
   return result;
 }
 
+bool is_string_literal(std::string_view symbol) {
+  return symbol.starts_with("$str") || symbol.starts_with("_$_str") ||
+         symbol.starts_with("__unnamed_") || symbol.starts_with("__PRETTY_FUNCTION__") ||
+         symbol.starts_with("__FUNCTION__") || symbol.starts_with("__func__");
+}
+
 std::string unqualified_name(std::string_view name) {
   std::string last;
   int depth = 0;

@@ -14,6 +14,9 @@ struct SymbolName {
 // Demangles, and drops the hashes and version namespaces that compilers and CCCL add.
 SymbolName canonical_name(std::string_view symbol);
 
+// Whether a compiler made the symbol for a string, __func__ or __PRETTY_FUNCTION__.
+bool is_string_literal(std::string_view symbol);
+
 // "ns::f<int>" gives "f".
 std::string unqualified_name(std::string_view name);
 

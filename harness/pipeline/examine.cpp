@@ -112,11 +112,17 @@ class Examiner {
     }
   }
 
+  [[nodiscard]] bool needs_sass_anyway(std::size_t kernel) const {
+    const auto lacks_ptx = [](const VariantFacts& own) { return !own.facts.ptx_accesses; };
+    return depth_.all_sass || (depth_.sass_for_missing_ptx &&
+                               std::ranges::any_of(result_.kernels[kernel].variants, lacks_ptx));
+  }
+
   // Returns the kernels that get a second look.
   std::vector<std::size_t> choose_evidence() {
     std::vector<std::size_t> flagged;
     for (std::size_t kernel = 0; kernel < findings_.size(); ++kernel) {
-      if (depth_.all_sass || !findings_[kernel].empty()) {
+      if (needs_sass_anyway(kernel) || !findings_[kernel].empty()) {
         flagged.push_back(kernel);
         choose_evidence(kernel);
       }
@@ -125,7 +131,7 @@ class Examiner {
   }
 
   void choose_evidence(std::size_t kernel) {
-    bool wants_sass = depth_.all_sass;
+    bool wants_sass = needs_sass_anyway(kernel);
     Strings wanting_names;  // variants
     for (const auto& finding : findings_[kernel]) {
       if (finding.severity == Severity::note) {

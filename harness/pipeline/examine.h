@@ -14,8 +14,9 @@ namespace twinptx::pipeline {
 
 struct Depth {
   bool rules = true;
-  bool names = true;      // find the variables behind local memory
-  bool all_sass = false;  // disassemble also the kernels that have nothing to confirm
+  bool names = true;                  // find the variables behind local memory
+  bool all_sass = false;              // disassemble also the kernels that have nothing to confirm
+  bool sass_for_missing_ptx = false;  // and those whose facts only their SASS can give
 };
 
 struct Examined {

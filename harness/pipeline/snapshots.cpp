@@ -3,9 +3,11 @@
 #include <algorithm>
 #include <cassert>
 
+#include "pipeline/digests.h"
 #include "pipeline/listings.h"
 #include "policy/goldens/ratchet.h"
 #include "support/error.h"
+#include "toolchain/architectures.h"
 
 namespace twinptx::pipeline {
 namespace {
@@ -83,19 +85,40 @@ Snapshot take_snapshot(const EvaluatedTarget& target, std::size_t side, Examined
       findings[finding.kernel].push_back(&finding);
     }
   }
+  KernelDigester digester(evaluation);
   for (std::size_t at = 0; at < examined.kernels.size(); ++at) {
     const auto& [name, members] = examined.pairings[at];
     if (const auto index = members[side]) {
       const auto& facts =
           std::ranges::find(examined.kernels[at].variants, variant, &VariantFacts::variant)->facts;
       snapshot.golden.facts[name] = golden::golden_facts(facts, findings[name]);
-      if (evaluation.entry_of(evaluation.kernels()[*index]) != nullptr) {
+      const auto& kernel = evaluation.kernels()[*index];
+      if (auto digests = digester.digests_of(kernel); !digests.empty()) {
+        snapshot.golden.digests[name] = std::move(digests);
+      }
+      if (evaluation.entry_of(kernel) != nullptr) {
         snapshot.golden.listings[name] =
             golden::listing_text(ptx_listing(evaluation, *index, ptx::Numbering::canonical));
       }
     }
   }
   return snapshot;
+}
+
+// Names such as "sm_80", "nvcc" and "old". The command line may take a part of what the config
+// lists.
+Strings left_to_other_jobs(const Workspace& workspace) {
+  const auto& config = workspace.config;
+  auto names = config.checked_elsewhere;
+  if (!workspace.request.archs.empty()) {
+    append(names, toolchain::real_architectures(config.archs));
+  }
+  for (const auto& with : config.with) {
+    const auto program = fs::path(before(workspace::compiler_spec(with), "@")).filename().string();
+    names.emplace_back(before(with, "="));
+    names.emplace_back(contains(program, "clang") ? "clang" : "nvcc");
+  }
+  return names;
 }
 
 void require_distinct_keys(const std::vector<Snapshot>& snapshots) {
@@ -121,6 +144,7 @@ SnapshotRecorder::SnapshotRecorder(const fs::path& folder, const Plan& plan,
       by_target_(plan.targets.size()) {
   assert(!plan.targets.empty());
   coverage_.root = source_root(coverage_.folder, workspace.config, plan);
+  coverage_.of_other_jobs = left_to_other_jobs(workspace);
   for (const auto& unit : plan.inputs.units) {
     coverage_.sources.insert(golden_source(unit, coverage_.root));
   }

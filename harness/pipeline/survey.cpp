@@ -45,10 +45,15 @@ source::BuildContext build_context(const Evaluation& evaluation, std::vector<fs:
   return {std::move(headers), parse};
 }
 
-TargetSummary summarise(const EvaluatedTarget& target, const Plan& plan, const Workspace& workspace,
-                        const Inspector& inspect) {
+Depth depth_for(Subcommand command, const workspace::Request& request) {
+  return {.rules = !request.facts_only,
+          .all_sass = request.all && !request.facts_only,
+          .sass_for_missing_ptx = command == Subcommand::check};
+}
+
+TargetSummary summarise(const EvaluatedTarget& target, const Depth& depth, const Plan& plan,
+                        const Workspace& workspace, const Inspector& inspect) {
   const auto& request = workspace.request;
-  const Depth depth{.rules = !request.facts_only, .all_sass = request.all && !request.facts_only};
   TargetSummary summary{examine(target, depth, workspace)};
   if (inspect) {
     inspect(target, summary.examined);
@@ -194,10 +199,11 @@ void require_kernels(const Strings& found, const Workspace& workspace, Report& r
 
 Survey survey(Subcommand command, const Plan& plan, const Workspace& workspace,
               const Inspector& inspect) {
+  const auto depth = depth_for(command, workspace.request);
   std::vector<TargetSummary> summaries(plan.targets.size());
   const auto failures =
       evaluate_targets(plan, Stage::cubin, workspace, [&](const EvaluatedTarget& target) {
-        summaries[target.index] = summarise(target, plan, workspace, inspect);
+        summaries[target.index] = summarise(target, depth, plan, workspace, inspect);
       });
 
   Survey result{start_report(command, plan), files_of(summaries, plan.variants)};

@@ -4,6 +4,7 @@
 
 #include "model/control_flow.h"
 #include "model/symbol_name.h"
+#include "sass/operation.h"
 #include "sass/section.h"
 #include "support/error.h"
 #include "support/interner.h"
@@ -55,6 +56,7 @@ ListingLine classify(const Instruction& instruction) {
   };
   if (!never_runs(instruction)) {
     line.access = memory_access(instruction);
+    line.performs = operation_of(instruction);
   }
   line.operation = operation_name(instruction, line);
   return line;

@@ -264,6 +264,7 @@ Config parse_config(std::string_view text, const fs::path& file) {
   Config config{.file = file,
                 .with = top.texts("with"),
                 .archs = top.texts("arch"),
+                .checked_elsewhere = top.texts("checked_elsewhere"),
                 .kernels = top.texts("kernel"),
                 .flags = top.words("flags"),
                 .golden = top.path("golden"),

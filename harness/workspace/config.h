@@ -19,6 +19,7 @@ struct Config {
   std::vector<fs::path> sources;
   Strings with;
   Strings archs;
+  Strings checked_elsewhere;  // architectures and compilers whose goldens other jobs check
   Strings kernels;
   Strings flags;
   std::map<std::string, Strings> variant_flags;

@@ -1,6 +1,7 @@
 // occupancy: fewer blocks fit on a multiprocessor than under another variant.
 #include <cassert>
 
+#include "analysis/facts.h"
 #include "analysis/rules/checks.h"
 #include "model/findings/registers.h"
 
@@ -23,8 +24,26 @@ const Build* rival_with_most_blocks(const Build& build, const Subject& subject) 
   return best;
 }
 
+Cause scarce_resource(const KernelFacts& own, const KernelFacts& rival, std::string_view arch) {
+  const bool has_more_barriers = rival.named_barriers && own.named_barriers > rival.named_barriers;
+  if (has_more_barriers && is_limited_by_barriers(own, arch)) {
+    return Cause::named_barriers;
+  }
+  if (own.shared_bytes > rival.shared_bytes && own.registers <= rival.registers) {
+    return Cause::shared_memory;
+  }
+  return Cause::registers;
+}
+
+Figure resource_of(const KernelFacts& facts, Cause cause) {
+  if (cause == Cause::named_barriers) {
+    return facts.named_barriers;
+  }
+  return cause == Cause::shared_memory ? facts.shared_bytes : facts.registers;
+}
+
 findings::Occupancy occupancy_of(const KernelFacts& facts, Cause cause) {
-  const auto& resource = cause == Cause::shared_memory ? facts.shared_bytes : facts.registers;
+  const auto resource = resource_of(facts, cause);
   assert(resource && facts.blocks_per_sm && facts.occupancy_percent);
   return {*resource, *facts.blocks_per_sm, *facts.occupancy_percent};
 }
@@ -49,8 +68,7 @@ Findings check_occupancy(const Build& build, const Subject& subject) {
     return {};
   }
   const auto& other = rival->facts;
-  const bool by_shared = own.shared_bytes > other.shared_bytes && own.registers <= other.registers;
-  const auto cause = by_shared ? Cause::shared_memory : Cause::registers;
+  const auto cause = scarce_resource(own, other, build.cubin->arch);
   assert(own.block_threads);
   const findings::LowerOccupancy values{.own = occupancy_of(own, cause),
                                         .rival = occupancy_of(other, cause),

@@ -1,6 +1,8 @@
 #include "model/findings/goldens.h"
 
-#include <fmt/format.h>
+#include <algorithm>
+
+#include "support/text.h"
 
 namespace twinptx::findings {
 
@@ -25,6 +27,27 @@ std::string difference_message(const GoldenDifference& difference, const Finding
   }
 }
 
+Strings consequences_of(const std::vector<FactChange>& changes) {
+  const auto is_loss_of_output = [](const FactChange& change) {
+    return change.after == 0 &&
+           (change.fact == Fact::has_effects || change.fact == Fact::writes_memory);
+  };
+  const auto is_synchronisation = [](const FactChange& change) {
+    return fact_info(change.fact).worse == Worse::either;
+  };
+  if (std::ranges::any_of(changes, is_loss_of_output)) {
+    return {"it gives no result now: its stores are gone, or the compiler found that none can run"};
+  }
+  if (std::ranges::any_of(changes, is_synchronisation)) {
+    return {"less synchronisation can let threads race, and more of it costs time"};
+  }
+  return {};
+}
+
+std::string update_hint(const std::string& update_command) {
+  return fmt::format("if this is intended, run `{}` and commit the result", update_command);
+}
+
 }  // namespace
 
 Sentences describe(const GoldenDifference& difference, const Finding& finding) {
@@ -32,10 +55,25 @@ Sentences describe(const GoldenDifference& difference, const Finding& finding) {
   if (finding.cause == Cause::better) {
     sentences.hint = fmt::format("keep the gain with `{}`", difference.update_command);
   } else {
-    sentences.hint = fmt::format("if this is intended, run `{}` and commit the result",
-                                 difference.update_command);
+    sentences.details = consequences_of(difference.changes);
+    sentences.hint = update_hint(difference.update_command);
   }
   return sentences;
+}
+
+Sentences describe(const ChangedDigests& digests) {
+  const auto* verb = digests.names.size() == 1 ? "is not that" : "are not those";
+  return {
+      .message = fmt::format("its {} {} of its golden (--exact)", prose_list(digests.names), verb),
+      .hint = update_hint(digests.update_command)};
+}
+
+Sentences describe(const UnbuiltGoldens& goldens) {
+  return {.message = fmt::format("{} has goldens of {}, but is no longer built", goldens.name,
+                                 count_of(goldens.source_count, "source")),
+          .hint = fmt::format("build it again, or delete its goldens in {}; if another job checks "
+                              "it, put `checked_elsewhere = [\"{}\"]` in twinptx.toml",
+                              prose_list(goldens.folders), goldens.name)};
 }
 
 Sentences describe(const UnvisitedGolden& golden) {

@@ -12,6 +12,21 @@ struct GoldenDifference {
 };
 Sentences describe(const GoldenDifference& difference, const Finding& finding);
 
+// Under --exact, where the listing is the same.
+struct ChangedDigests {
+  std::string update_command;
+  std::vector<std::string> names;  // "SASS"
+};
+Sentences describe(const ChangedDigests& digests);
+
+// An architecture or a compiler, as the finding's cause says, that the run did not build.
+struct UnbuiltGoldens {
+  std::string name;  // "sm_80", "clang"
+  std::vector<std::string> folders;
+  std::size_t source_count = 0;  // of those that the run built otherwise
+};
+Sentences describe(const UnbuiltGoldens& goldens);
+
 // Its source may be there, but is no part of the project.
 struct UnvisitedGolden {
   std::string folder;  // of the goldens

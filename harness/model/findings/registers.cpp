@@ -46,6 +46,13 @@ Sentences describe_register_limit(const RegisterSpill& spill, Cause cause) {
               "ptxas may take more registers"};
 }
 
+std::string_view resource_unit(Cause cause) {
+  if (cause == Cause::shared_memory) {
+    return "bytes of shared memory";
+  }
+  return cause == Cause::named_barriers ? "named barriers" : "registers";
+}
+
 }  // namespace
 
 Sentences describe(const RegisterSpill& spill, const Finding& finding) {
@@ -61,12 +68,18 @@ Sentences describe(const RegisterSpill& spill, const Finding& finding) {
 
 Sentences describe(const LowerOccupancy& occupancy, const Finding& finding) {
   const auto& [own, rival, rival_variant, block_threads, is_block_assumed] = occupancy;
-  const auto* unit = finding.cause == Cause::shared_memory ? "bytes of shared memory" : "registers";
+  const auto unit = resource_unit(finding.cause);
   auto message = fmt::format(
       "{} {}, against {}, lower occupancy to {}% from {}'s {}% at {} threads a block", own.resource,
       unit, rival.resource, own.percent, rival_variant, rival.percent, block_threads);
   if (is_block_assumed) {
     message += " (assumed)";
+  }
+  if (finding.cause == Cause::named_barriers) {
+    return {.message = message,
+            .hint =
+                "number the barriers from 0, with constants: a number that is known only at "
+                "run time takes all 16"};
   }
   return {.message = message,
           .hint = fmt::format(

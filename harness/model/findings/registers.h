@@ -23,7 +23,7 @@ struct RegisterSpill {
 };
 
 struct Occupancy {
-  std::int64_t resource = 0;  // registers, or bytes of shared memory, as the finding's cause says
+  std::int64_t resource = 0;  // registers, bytes or barriers, as the finding's cause says
   std::int64_t blocks_per_sm = 0;
   std::int64_t percent = 0;
 };

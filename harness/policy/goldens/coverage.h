@@ -27,6 +27,7 @@ struct Coverage {
   std::vector<fs::path> scopes;  // the files and folders that were given
   std::set<fs::path> sources;    // that this or another shard built, as goldens name them
   Strings kernel_globs;
+  Strings of_other_jobs;  // architectures and compilers that, by the config, it need not build
   bool has_database = false;
   bool is_whole_project = false;
 };

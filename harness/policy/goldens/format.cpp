@@ -9,6 +9,7 @@ constexpr int format_version = 1;
 constexpr std::string_view facts_magic = "# twinptx facts ";
 constexpr std::string_view listing_magic = "// twinptx listing ";
 constexpr std::string_view kernel_marker = "// kernel: ";
+constexpr std::string_view digest_marker = "// digest of ";
 
 // The lines of a sound file, the first included, less any blanks that an editor left at their ends.
 std::vector<std::string_view> checked_lines(std::string_view text, std::string_view magic) {
@@ -68,8 +69,14 @@ std::string format_facts(const Golden& golden) {
 
 std::string format_listings(const Golden& golden) {
   auto text = fmt::format("{}{}\n", listing_magic, format_version);
-  for (const auto& [kernel, listing] : golden.listings) {
-    text += fmt::format("\n{}{}\n{}", kernel_marker, kernel, listing);
+  auto entries = golden.listings;
+  for (const auto& [kernel, digests] : golden.digests) {
+    for (const auto& [name, value] : digests) {
+      entries[kernel] += fmt::format("{}{}: {}\n", digest_marker, name, value);
+    }
+  }
+  for (const auto& [kernel, entry] : entries) {
+    text += fmt::format("\n{}{}\n{}", kernel_marker, kernel, entry);
   }
   return text;
 }
@@ -86,10 +93,15 @@ void parse_facts(std::string_view text, Golden& golden) {
 }
 
 void parse_listings(std::string_view text, Golden& golden) {
+  std::string kernel;
   std::string* listing = nullptr;
   for (const auto line : checked_lines(text, listing_magic)) {
     if (line.starts_with(kernel_marker)) {
-      listing = &golden.listings[std::string(line.substr(kernel_marker.size()))];
+      kernel = line.substr(kernel_marker.size());
+      listing = &golden.listings[kernel];
+    } else if (listing != nullptr && line.starts_with(digest_marker)) {
+      const auto entry = line.substr(digest_marker.size());
+      golden.digests[kernel].emplace(before(entry, ": "), after(entry, ": "));
     } else if (listing != nullptr && !line.empty()) {
       listing->append(line).push_back('\n');
     }

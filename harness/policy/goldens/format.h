@@ -1,4 +1,4 @@
-// The two files that a golden consists of. Neither holds a path, hash, date or line number.
+// The two files that a golden consists of. Neither holds a path, date or line number.
 //
 // <source>.facts gates. It is sorted, with one fact a line:
 //
@@ -7,7 +7,7 @@
 //   copy<int> | frame_bytes 192
 //
 // <source>.ptx is for reviewers: "// twinptx listing 1", then each kernel's normalised PTX behind
-// "// kernel: <name>".
+// "// kernel: <name>". Lines of "// digest of <what>: <hash>" stand for what the PTX does not show.
 #pragma once
 
 #include <cstdint>
@@ -22,10 +22,13 @@ namespace twinptx::golden {
 
 using FactValues = std::map<std::string, std::int64_t, std::less<>>;
 
+using Digests = std::map<std::string, std::string>;  // by what they are of
+
 struct Golden {
   Strings header;                               // "compiler: clang 22.1.8" and the like
   std::map<std::string, FactValues> facts;      // by kernel
   std::map<std::string, std::string> listings;  // by kernel
+  std::map<std::string, Digests> digests;       // by kernel
 };
 
 std::string format_facts(const Golden& golden);

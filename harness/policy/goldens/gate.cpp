@@ -3,6 +3,7 @@
 #include "model/findings/goldens.h"
 #include "model/selector.h"
 #include "policy/goldens/ratchet.h"
+#include "policy/goldens/unbuilt.h"
 #include "policy/selection.h"
 #include "support/error.h"
 #include "support/process.h"
@@ -14,6 +15,24 @@ namespace {
 std::string update_command() {
   const auto named = environment_value("TWINPTX_UPDATE_COMMAND");
   return named.empty() ? "twinptx check --update" : named;
+}
+
+template <class Value>
+Value entry_of(const std::map<std::string, Value>& by_name, const std::string& name) {
+  const auto found = by_name.find(name);
+  return found == by_name.end() ? Value{} : found->second;
+}
+
+Strings changed_digests(const golden::Digests& golden, const golden::Digests& now) {
+  auto both = golden;
+  both.insert(now.begin(), now.end());
+  Strings names;
+  for (const auto& [name, value] : both) {
+    if (entry_of(golden, name) != entry_of(now, name)) {
+      names.push_back(name);
+    }
+  }
+  return names;
 }
 
 class Gate {
@@ -29,11 +48,17 @@ class Gate {
     for (const auto& [variant, wanted] : coverage_.variant_folders) {
       for (const auto& arch : coverage_.archs) {
         if (const auto folder = choose_folder(variant, wanted, arch)) {
+          used_folders_.insert(*folder);
           check_folder(variant, *folder, arch, snapshots);
         }
       }
     }
     append(report_.findings, added_);
+    report_older_goldens();
+    // A build that failed has no snapshot either.
+    if (report_.failures.empty()) {
+      report_unbuilt_goldens(snapshots, used_folders_, coverage_, report_);
+    }
   }
 
  private:
@@ -115,28 +140,52 @@ class Gate {
         throw golden::damaged(coverage_.folder, key,
                               fmt::format("it lacks {} of {}", prose_list(names_of(lost)), kernel));
       } else {
-        check_kernel(place, *golden, now.golden);
+        const bool is_own = key.variant_folder == now.key.variant_folder;
+        check_kernel(place, *golden, now.golden,
+                     is_own ? golden::GoldenOf::this_version : golden::GoldenOf::another_version);
       }
     }
     golden::require_unlisted(coverage_.folder, key, unknown);
   }
 
-  void check_kernel(const Place& place, const golden::Golden& golden, const golden::Golden& now) {
+  void check_kernel(const Place& place, const golden::Golden& golden, const golden::Golden& now,
+                    golden::GoldenOf version) {
     const auto& old_facts = golden.facts.at(place.kernel);
     const auto& new_facts = now.facts.at(place.kernel);
     golden::accept_known_findings(old_facts, new_facts, findings_[place]);
-    const auto drift = golden::compare_facts(old_facts, new_facts);
-    const auto listing = [&](const golden::Golden& of) {
-      const auto found = of.listings.find(place.kernel);
-      return found == of.listings.end() ? "" : found->second;
-    };
+    const auto drift = golden::compare_facts(old_facts, new_facts, version);
+    const auto old_digests = entry_of(golden.digests, place.kernel);
+    const bool knows_digests = golden::knows_operations(old_facts) || !old_digests.empty();
+    Strings changed;
+    if (exact_ && knows_digests) {
+      changed = changed_digests(old_digests, entry_of(now.digests, place.kernel));
+    }
+    if (!golden::knows_operations(old_facts) &&
+        (golden::knows_operations(new_facts) || !knows_digests)) {
+      has_older_goldens_ = true;
+    }
     if (!drift.worse.empty()) {
       add(place, Severity::error, Cause::worse, drift.worse);
-    } else if (exact_ && listing(golden) != listing(now)) {
+    } else if (exact_ &&
+               entry_of(golden.listings, place.kernel) != entry_of(now.listings, place.kernel)) {
       add(place, Severity::error, Cause::listing);
+    } else if (!changed.empty()) {
+      const findings::ChangedDigests values{update_command(), changed};
+      added_.push_back(finding_at(Rule::golden, place, {place.source}, values, Cause::listing));
     } else if (!drift.better.empty()) {
       add(place, Severity::note, Cause::better, drift.better);
     }
+  }
+
+  void report_older_goldens() {
+    if (!has_older_goldens_) {
+      return;
+    }
+    const auto* digests = exact_ ? ", SASS, initial data" : "";
+    report_.not_checked.emplace_back(
+        fmt::format("synchronisation, asynchronous copies{} and matrix instructions, where a "
+                    "golden does not record them yet; `{}` adds them",
+                    digests, update_command()));
   }
 
   void add(const Place& place, Severity severity, Cause cause,
@@ -152,6 +201,8 @@ class Gate {
   bool has_failed_inputs_ = !report_.failures.empty();
   std::map<Place, std::vector<Finding*>> findings_;
   std::vector<Finding> added_;
+  std::set<golden::VariantFolder> used_folders_;
+  bool has_older_goldens_ = false;
 };
 
 }  // namespace

@@ -9,7 +9,7 @@
 namespace twinptx::policy {
 
 // Adds `golden` findings, and turns those that the goldens accept into notes. With `exact`, any
-// change of a listing is an error too.
+// change of a listing or a digest is an error too.
 void hold_against_goldens(const std::vector<Snapshot>& snapshots, const Coverage& coverage,
                           bool exact, Report& report);
 

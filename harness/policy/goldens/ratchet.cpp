@@ -21,7 +21,7 @@ std::string debt_key(const Finding& finding) {
 
 // Whether the golden had every fact of this group when it was written.
 bool had_group(const FactValues& golden, FactGroup group) {
-  if (group == FactGroup::none) {
+  if (group == FactGroup::none || group == FactGroup::operations) {
     return false;
   }
   if (group == FactGroup::cubin) {
@@ -38,6 +38,35 @@ FactChange change_of(Fact fact, const FactValues& golden, const FactValues& now)
     change.after = lookup(now, *fallback);
   }
   return change;
+}
+
+Figure operation_value(const FactValues& values, Fact fact) {
+  if (knows_operations(values)) {
+    return lookup(values, fact).value_or(0);
+  }
+  const auto is_there = [&](Fact other) { return lookup(values, other).has_value(); };
+  if (std::ranges::any_of(fact_info(fact).implied_by, is_there)) {
+    return 1;
+  }
+  return std::nullopt;
+}
+
+void compare_operations(Fact fact, const FactValues& golden, const FactValues& now,
+                        GoldenOf version, Drift& drift) {
+  const FactChange change{fact, operation_value(golden, fact), operation_value(now, fact)};
+  if (!change.before || !change.after || change.before == change.after) {
+    return;
+  }
+  const bool is_count = fact_info(fact).worse == Worse::either;
+  if (is_count && version == GoldenOf::another_version && change.before > 0 && change.after > 0) {
+    return;
+  }
+  auto& changes = is_past(fact, *change.after, *change.before) ? drift.worse : drift.better;
+  changes.push_back(change);
+}
+
+bool is_left_out(Fact fact, std::int64_t value) {
+  return value == 0 && fact_info(fact).group == FactGroup::operations && fact != Fact::has_effects;
 }
 
 // For a fact that the golden or the kernel lacks.
@@ -57,7 +86,7 @@ bool is_loss(const FactChange& change) {
 FactValues golden_facts(const KernelFacts& facts, const std::vector<Finding*>& findings) {
   FactValues values;
   for (const auto fact : facts_in_goldens()) {
-    if (const auto value = fact_value(facts, fact)) {
+    if (const auto value = fact_value(facts, fact); value && !is_left_out(fact, *value)) {
       values.emplace(name_of(fact), *value);
     }
   }
@@ -79,9 +108,17 @@ std::vector<Fact> lost_facts(const FactValues& golden, const FactValues& now) {
   return lost;
 }
 
-Drift compare_facts(const FactValues& golden, const FactValues& now) {
+bool knows_operations(const FactValues& values) {
+  return lookup(values, Fact::has_effects).has_value();
+}
+
+Drift compare_facts(const FactValues& golden, const FactValues& now, GoldenOf version) {
   Drift drift;
   for (const auto fact : facts_in_goldens()) {
+    if (fact_info(fact).group == FactGroup::operations) {
+      compare_operations(fact, golden, now, version, drift);
+      continue;
+    }
     const auto change = change_of(fact, golden, now);
     if (!change.before || !change.after) {
       if (is_loss(change)) {

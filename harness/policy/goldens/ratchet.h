@@ -22,7 +22,16 @@ struct Drift {
   std::vector<FactChange> better;
 };
 
-Drift compare_facts(const FactValues& golden, const FactValues& now);
+// Compilers differ in how they copy, merge and place code, so against the golden of another version
+// only a count that goes to or from 0 says something.
+enum class GoldenOf : std::uint8_t { this_version, another_version };
+
+Drift compare_facts(const FactValues& golden, const FactValues& now,
+                    GoldenOf version = GoldenOf::this_version);
+
+// False for a golden that is older than the TWINPTX_OPERATION facts, and for a kernel that had
+// neither PTX nor disassembly.
+bool knows_operations(const FactValues& values);
 
 // Turns into notes the findings of each rule that has no more of them than the golden accepts.
 void accept_known_findings(const FactValues& golden, const FactValues& now,

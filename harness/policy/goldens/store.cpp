@@ -79,8 +79,24 @@ std::optional<VariantFolder> nearest_variant_folder(const fs::path& folder,
   });
 }
 
+std::vector<Key> list_architecture_folders(const fs::path& folder) {
+  std::vector<Key> keys;
+  for (const auto& entry : list_folder(folder)) {
+    if (const auto variant_folder = parse_variant_folder(entry.filename().string())) {
+      for (const auto& arch : list_folder(entry)) {
+        keys.push_back({*variant_folder, arch.filename().string(), {}});
+      }
+    }
+  }
+  return keys;
+}
+
+bool has_golden(const fs::path& folder, const Key& key) {
+  return is_file(golden_file(folder, key, ".facts"));
+}
+
 std::optional<Golden> read_golden(const fs::path& folder, const Key& key, bool with_listings) {
-  if (!is_file(golden_file(folder, key, ".facts"))) {
+  if (!has_golden(folder, key)) {
     return std::nullopt;
   }
   Golden golden;

@@ -37,6 +37,10 @@ std::optional<VariantFolder> nearest_variant_folder(const fs::path& folder,
                                                     const VariantFolder& wanted,
                                                     const std::string& arch);
 
+// Every variant folder with each architecture that it has. The keys have no source.
+std::vector<Key> list_architecture_folders(const fs::path& folder);
+
+bool has_golden(const fs::path& folder, const Key& key);
 // Nothing if there is no such golden. Listings are read only on request.
 std::optional<Golden> read_golden(const fs::path& folder, const Key& key, bool with_listings);
 // The error for facts that parse, but cannot be what twinptx wrote.

@@ -15,12 +15,14 @@ void keep_other_kernels(Snapshot& snapshot, const Coverage& coverage) {
   };
   std::erase_if(old.facts, was_looked_at);
   std::erase_if(old.listings, was_looked_at);
+  std::erase_if(old.digests, was_looked_at);
   auto& merged = snapshot.golden;
   if (merged.header.empty()) {
     merged.header = old.header;
   }
   merged.facts.merge(old.facts);
   merged.listings.merge(old.listings);
+  merged.digests.merge(old.digests);
 }
 
 Strings regressions_in(const Snapshot& now, const Coverage& coverage) {

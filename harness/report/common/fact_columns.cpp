@@ -18,6 +18,19 @@ std::vector<Access> access_kinds(const std::optional<AccessCounts>& counts) {
   return kinds;
 }
 
+// How often a compiler copies or merges a barrier is no difference, but whether it has one is.
+bool operation_differs(const KernelFacts& a, const KernelFacts& b, Fact fact) {
+  const auto left = fact_value(a, fact);
+  const auto right = fact_value(b, fact);
+  if (!left || !right) {
+    return false;
+  }
+  if (fact_info(fact).worse == Worse::either) {
+    return (*left == 0) != (*right == 0);
+  }
+  return left != right;
+}
+
 bool facts_differ(const KernelFacts& a, const KernelFacts& b, bool in_sass) {
   for (const auto fact : facts_in_views()) {
     if (fact_value(a, fact) != fact_value(b, fact)) {
@@ -61,7 +74,27 @@ bool variants_differ(const KernelReport& kernel) {
   const auto differ = [&](const VariantFacts& a, const VariantFacts& b) {
     return facts_differ(a.facts, b.facts, in_sass);
   };
-  return std::ranges::adjacent_find(kernel.variants, differ) != kernel.variants.end();
+  return std::ranges::adjacent_find(kernel.variants, differ) != kernel.variants.end() ||
+         !differing_operations(kernel).empty();
+}
+
+std::vector<Fact> differing_operations(const KernelReport& kernel) {
+  auto facts = facts_of_operations();
+  std::erase_if(facts, [&](Fact fact) {
+    const auto differ = [&](const VariantFacts& a, const VariantFacts& b) {
+      return operation_differs(a.facts, b.facts, fact);
+    };
+    return std::ranges::adjacent_find(kernel.variants, differ) == kernel.variants.end();
+  });
+  return facts;
+}
+
+std::string values_by_variant(const KernelReport& kernel, Fact fact) {
+  Strings values;
+  for (const auto& [variant, facts] : kernel.variants) {
+    values.push_back(fmt::format("{} {}", variant, fact_text(facts, fact, "unknown")));
+  }
+  return fmt::format("{}: {}", name_of(fact), join(values, ", "));
 }
 
 }  // namespace twinptx::report

@@ -23,4 +23,9 @@ const std::optional<AccessCounts>& shown_accesses(const KernelFacts& facts, bool
 // In a column's figure, or in the kinds of memory access.
 bool variants_differ(const KernelReport& kernel);
 
+// The TWINPTX_OPERATION facts in which the variants differ. They have no column.
+std::vector<Fact> differing_operations(const KernelReport& kernel);
+// "system_fences: nvcc 0, clang 1"
+std::string values_by_variant(const KernelReport& kernel, Fact fact);
+
 }  // namespace twinptx::report

@@ -17,6 +17,7 @@ interface Facts {
   incomplete: string | null;
   ptx_accesses: Access[] | null;
   sass_accesses: Access[] | null;
+  operations: Record<string, number> | null;
 }
 interface Access {
   space: string;

@@ -26,6 +26,22 @@ function figureText(value, unit) {
   return `${value}${unit}`;
 }
 
+/**
+ * A row for each operation that any variant has, but for those that nearly every kernel has.
+ * @param {(Facts | undefined)[]} columns
+ */
+function operationRows(columns) {
+  const usual = ['has_effects', 'reads_memory', 'writes_memory'];
+  const names = new Set(columns.flatMap(facts => Object.keys(facts?.operations ?? {})));
+  return [...names].flatMap(name => {
+    const figures = columns.map(facts => facts?.operations && (facts.operations[name] ?? 0));
+    if (usual.includes(name) && !figures.includes(0)) {
+      return [];
+    }
+    return [[name, ...figures.map(figure => figure !== undefined && figureText(figure, ''))]];
+  });
+}
+
 /** @param {Row} row */
 function factsCard(row) {
   const columns = variantNames.map(variant => factsOf(row.kernel, variant));
@@ -46,6 +62,7 @@ function factsCard(row) {
       [
         ['Verdict', ...row.verdicts.map(verdict => badge(verdict))],
         ...figures,
+        ...operationRows(columns),
         [
           inSass ? 'In SASS' : 'In PTX',
           ...columns.map(

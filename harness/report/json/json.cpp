@@ -88,6 +88,9 @@ class JsonWriter {
     }
     return add(name, write(value));
   }
+  JsonWriter& unless_zero(const char* name, std::int64_t value) {
+    return value == 0 ? *this : add(name, value);
+  }
   JsonWriter& keyed(const char* name, const auto& items) {
     JsonWriter by_variant;
     for (const auto& item : items) {
@@ -132,6 +135,7 @@ class JsonReader {
     return key(name, value);
   }
   const JsonReader& nullable(const char* name, auto& value) const { return key(name, value); }
+  const JsonReader& unless_zero(const char* name, auto& value) const { return key(name, value); }
   const JsonReader& keyed(const char* name, auto& items) const {
     const auto* found = find(name);
     const JsonReader all(found != nullptr ? *found : json_, this, name);

@@ -44,12 +44,18 @@ void keys(auto& io, Is<Traits> auto& traits) {
 #include "model/facts.def"
 }
 
+void keys(auto& io, Is<OperationFacts> auto& operations) {
+#define TWINPTX_OPERATION(name, ...) io.unless_zero(#name, operations.name);
+#include "model/facts.def"
+}
+
 void keys(auto& io, Is<VariantFacts> auto& own) {
   auto& facts = own.facts;
 #define TWINPTX_FIGURE(name, ...) io.key(#name, facts.name);
 #include "model/facts.def"
   io.key("ptx_accesses", facts.ptx_accesses).key("sass_accesses", facts.sass_accesses);
-  io.key("traits", facts.traits).nullable("incomplete", facts.incomplete);
+  io.key("traits", facts.traits).key("operations", facts.operations);
+  io.nullable("incomplete", facts.incomplete);
 }
 
 void keys(auto& io, Is<KernelReport> auto& kernel) {

@@ -57,6 +57,9 @@ void write_facts(Page& page, const KernelReport& kernel) {
     rows.push_back(facts_row(own, in_sass));
   }
   page.table(rows, "  ");
+  for (const auto fact : differing_operations(kernel)) {
+    page.line("  " + values_by_variant(kernel, fact));
+  }
   for (const auto& [variant, facts] : kernel.variants) {
     if (!facts.incomplete.empty()) {
       page.line(fmt::format("  {} is incomplete: {}", variant, facts.incomplete), Ink::yellow);

@@ -30,19 +30,17 @@ const binary::DeviceCode* best_code(const binary::Fatbin& fatbin, binary::CodeKi
   return best;
 }
 
-std::map<std::string, int> register_counts(const binary::Fatbin& fatbin, int capability) {
+std::map<std::string, KernelFacts> facts_in_cubin(const binary::Fatbin& fatbin, int capability) {
   const auto* const code = best_code(fatbin, binary::CodeKind::cubin, capability);
   if (code == nullptr) {
     return {};
   }
   const auto cubin = binary::unpack(*code);
-  std::map<std::string, int> counts;
+  std::map<std::string, KernelFacts> facts;
   for (const auto& kernel : binary::parse_cubin(cubin).kernels) {
-    if (kernel.facts.registers) {
-      counts.emplace(kernel.symbol, static_cast<int>(*kernel.facts.registers));
-    }
+    facts.emplace(kernel.symbol, kernel.facts);
   }
-  return counts;
+  return facts;
 }
 
 // The program may leave it.
@@ -148,19 +146,27 @@ Status Modules::set_carveout_percent(const Kernel& kernel, int percent) {
   return Status::success;
 }
 
-int Modules::registers(const Kernel& kernel) {
+int Modules::figure_of(const Kernel& kernel, Fact fact, int nominal) {
   if (use_nominal_registers_) {
-    return nominal_registers;
+    return nominal;
   }
   auto& module = module_of(kernel.module);
-  if (!module.registers) {
-    module.registers = register_counts(module.linked, properties_.capability);
+  if (!module.facts) {
+    module.facts = facts_in_cubin(module.linked, properties_.capability);
   }
-  const auto count = module.registers->find(kernel.info.symbol);
-  if (count == module.registers->end()) {
-    return nominal_registers;
+  const auto facts = module.facts->find(kernel.info.symbol);
+  if (facts == module.facts->end()) {
+    return nominal;
   }
-  return count->second;
+  return static_cast<int>(fact_value(facts->second, fact).value_or(nominal));
+}
+
+int Modules::registers(const Kernel& kernel) {
+  return figure_of(kernel, Fact::registers, nominal_registers);
+}
+
+int Modules::named_barriers(const Kernel& kernel) {
+  return figure_of(kernel, Fact::named_barriers, 1);
 }
 
 int Modules::max_threads_by_registers(const Kernel& kernel) {

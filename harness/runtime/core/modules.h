@@ -11,6 +11,7 @@
 
 #include "binary/fatbin.h"
 #include "emulator/device.h"
+#include "model/facts.h"
 #include "runtime/core/properties.h"
 #include "runtime/core/status.h"
 
@@ -60,6 +61,8 @@ class Modules {
 
   // What ptxas gave each thread, or the nominal count if the module's cubin does not say.
   int registers(const Kernel& kernel);
+  // Likewise; the nominal count is 1.
+  int named_barriers(const Kernel& kernel);
   // The largest block that the registers of a multiprocessor allow.
   int max_threads_by_registers(const Kernel& kernel);
 
@@ -71,11 +74,12 @@ class Modules {
   struct Module {
     std::vector<PtxUnit> units;
     binary::Fatbin linked;
-    std::optional<std::map<std::string, int>> registers;   // by symbol; read at the first need
-    std::map<std::string, KernelId, std::less<>> kernels;  // those that were asked for
+    std::optional<std::map<std::string, KernelFacts>> facts;  // by symbol; read at the first need
+    std::map<std::string, KernelId, std::less<>> kernels;     // those that were asked for
   };
 
   Module& module_of(ModuleId id);
+  int figure_of(const Kernel& kernel, Fact fact, int nominal);
   Kernel& own(const Kernel& kernel);
   const Kernel& add_kernel(ModuleId id, const PtxUnit& unit, emulator::KernelHandle handle);
 

@@ -31,6 +31,7 @@ CalculatorInput calculator_input(Device& device, const Kernel& kernel) {
   input.device.sharedMemPerBlockOptin = properties.opt_in_shared_bytes_per_block;
   input.device.reservedSharedMemPerBlock = properties.reserved_shared_bytes_per_block;
   input.kernel = attributes_of(device, kernel);
+  input.kernel.numBlockBarriers = device.modules().named_barriers(kernel);
   input.state.carveoutConfig = kernel.carveout_percent;
   return input;
 }

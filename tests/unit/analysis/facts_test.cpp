@@ -25,6 +25,20 @@ TEST(Facts, OccupancyCountsWholeWarpsOfTheBoundOrOfAnAssumedBlock) {
   EXPECT_EQ(facts.occupancy_percent, 50);
 }
 
+Figure blocks_with_barriers(const std::string& arch, std::int64_t barriers) {
+  const KernelFacts facts{
+      .registers = 16, .shared_bytes = 0, .launch_bound_threads = 32, .named_barriers = barriers};
+  return facts_of({.facts = facts, .arch = arch}).blocks_per_sm;
+}
+
+TEST(Facts, NamedBarriersLimitOccupancyFromSm90On) {
+  EXPECT_EQ(blocks_with_barriers("sm_80", 16), 32);
+  EXPECT_EQ(blocks_with_barriers("sm_90", 2), 32);
+  EXPECT_EQ(blocks_with_barriers("sm_90", 16), 4);
+  EXPECT_EQ(blocks_with_barriers("sm_120", 1), 24);
+  EXPECT_EQ(blocks_with_barriers("sm_120", 6), 4);
+}
+
 TEST(Facts, OccupancyIsUnknownForFiguresThatNoKernelCanHave) {
   const auto facts = facts_of({.facts = {.registers = 300, .shared_bytes = 0}});
   EXPECT_EQ(facts.block_threads, std::nullopt);

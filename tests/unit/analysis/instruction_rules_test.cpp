@@ -150,6 +150,16 @@ TEST(Occupancy, FiresOnlyWhenAStepIsCrossed) {
   EXPECT_THAT(alarms({with_registers(65), with_registers(80)}), IsEmpty());
 }
 
+TEST(Occupancy, NamesBarriersOnlyWhereTheyAreWhatRunsOut) {
+  auto one = with_registers(32);
+  one.facts.named_barriers = 1;
+  auto many = one;
+  many.facts.named_barriers = 16;
+  EXPECT_THAT(alarms({one, many}), ElementsAre("b occupancy named-barriers"));
+  many.facts.registers = 128;
+  EXPECT_THAT(alarms({one, many}), ElementsAre("b occupancy registers"));
+}
+
 TEST(Occupancy, IsBlamedOnTheKernelsHead) {
   const auto findings =
       findings_of({with_registers(64), with_registers(65)}, "__global__ void k()\n{");

@@ -21,6 +21,7 @@ struct Sample {
   std::string before;  // at file scope
   std::int64_t spill_bytes = 0;
   ptx::SystemFolders system_folders;
+  std::string arch = "sm_90";
 };
 
 inline std::string sample_ptx(const Sample& sample) {
@@ -55,6 +56,7 @@ auto ask_subject(const std::vector<Sample>& samples, const std::string& source, 
   for (const auto& sample : samples) {
     auto& kept = storage.emplace_back(Storage{sample_ptx(sample)});
     kept.module = ptx::parse_module(kept.text);
+    kept.cubin.arch = sample.arch;
     kept.cubin.kernels = {{.symbol = "k", .facts = sample.facts}};
     kept.log.functions["k"] = {0, sample.spill_bytes, sample.spill_bytes};
     Build build{.variant = std::string(1, static_cast<char>('a' + subject.builds.size())),
@@ -64,7 +66,7 @@ auto ask_subject(const std::vector<Sample>& samples, const std::string& source, 
     build.set_ptx(ptx::load_kernel(kept.module,
                                    kept.module.functions[kept.module.function_index.at("k")],
                                    sample.system_folders));
-    build.facts = measure(build, "sm_90");
+    build.facts = measure(build, sample.arch);
     subject.builds.push_back(std::move(build));
   }
   return ask(subject);

@@ -40,6 +40,15 @@ TEST(GoldenFormat, ListingsRoundTrip) {
   EXPECT_EQ(read.listings, golden.listings);
 }
 
+TEST(GoldenFormat, DigestsRoundTripWithAndWithoutAListing) {
+  const Golden golden{.listings = {{"a", "  ret\n"}},
+                      .digests = {{"a", {{"initial data", "12"}}}, {"b", {{"SASS", "34"}}}}};
+  Golden read;
+  parse_listings(format_listings(golden), read);
+  EXPECT_EQ(read.digests, golden.digests);
+  EXPECT_EQ(read.listings.at("a"), "  ret\n");
+}
+
 TEST(GoldenFormat, CrlfAndNoFinalNewlineReadTheSame) {
   EXPECT_EQ(parsed(trim(replace_all(version_1_facts, "\n", "\r\n"))).facts,
             parsed(version_1_facts).facts);
@@ -114,6 +123,53 @@ TEST(Ratchet, FactOfNoGroupThatTheGoldenLacksIsNeitherLostNorWorse) {
       EXPECT_THAT(compare_facts({}, now).worse, IsEmpty());
     }
   }
+}
+
+KernelFacts doing(OperationFacts operations) { return {.operations = operations}; }
+
+TEST(Ratchet, SynchronisationMayNotChangeEitherWay) {
+  EXPECT_THAT(drift_of(doing({.barriers = 2}), doing({.barriers = 1})).worse,
+              ElementsAre("barriers 2 to 1"));
+  EXPECT_THAT(drift_of(doing({.device_fences = 1}), doing({.system_fences = 1})).worse,
+              ElementsAre("device_fences 1 to 0", "system_fences 0 to 1"));
+}
+
+TEST(Ratchet, AgainstAnotherVersionOnlyACountThatMeetsZeroIsWorse) {
+  const auto worse = [](std::int64_t before, std::int64_t after) {
+    return compare_facts(golden_facts(doing({.barriers = before}), {}),
+                         golden_facts(doing({.barriers = after}), {}), GoldenOf::another_version)
+        .worse;
+  };
+  EXPECT_THAT(worse(2, 3), IsEmpty());
+  EXPECT_THAT(worse(2, 0), ElementsAre("barriers 2 to 0"));
+  EXPECT_THAT(worse(0, 1), ElementsAre("barriers 0 to 1"));
+}
+
+TEST(Ratchet, LosingTheLastMatrixInstructionIsWorseAndGainingOneIsBetter) {
+  const auto with_mma = doing({.largest_mma_products = 2048});
+  EXPECT_THAT(drift_of(with_mma, doing({})).worse, ElementsAre("largest_mma_products 2048 to 0"));
+  EXPECT_THAT(drift_of(doing({}), with_mma).better, ElementsAre("largest_mma_products 0 to 2048"));
+}
+
+TEST(Ratchet, LoadThatBecomesAsynchronousMayNotNarrow) {
+  auto plain = doing({});
+  plain.ptx_accesses = AccessCounts{{{Space::global, false, 128}, 1}};
+  const auto copying = [](std::int64_t bits) {
+    auto facts = doing({.narrowest_async_load_bits = bits, .widest_async_load_bits = bits});
+    facts.ptx_accesses.emplace();
+    return facts;
+  };
+  EXPECT_THAT(drift_of(plain, copying(128)).worse, IsEmpty());
+  EXPECT_THAT(drift_of(plain, copying(32)).worse, testing::Contains("widest_load_bits 128 to 32"));
+}
+
+TEST(Ratchet, GoldenWithNoOperationsStillSeesTheLastStoreGo) {
+  const FactValues golden{{"narrowest_store_bits", 32}, {"widest_store_bits", 32}};
+  const auto busy = golden_facts(doing({.writes_memory = 1, .barriers = 3}), {});
+  EXPECT_THAT(compare_facts(golden, busy).worse, IsEmpty());
+  EXPECT_THAT(lost_facts(golden, busy), IsEmpty());
+  EXPECT_THAT(compare_facts(golden, golden_facts(doing({}), {})).worse,
+              ElementsAre("writes_memory 1 to 0"));
 }
 
 TEST(Ratchet, OneFindingMoreThanTheDebtIsNotAccepted) {

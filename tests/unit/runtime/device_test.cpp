@@ -181,8 +181,11 @@ TEST(Limits, SyncDepthEndsWithHopper) {
 TEST(Properties, UnlistedCapabilityGetsTheNearestBelow) {
   EXPECT_EQ(properties_of(90).opt_in_shared_bytes_per_block, 227 << 10);
   EXPECT_EQ(properties_of(100).opt_in_shared_bytes_per_block, 227 << 10);
+  EXPECT_EQ(properties_of(120).opt_in_shared_bytes_per_block, 99 << 10);
+  EXPECT_EQ(properties_of(120).threads_per_multiprocessor, 1536);
+  EXPECT_EQ(properties_of(120).blocks_per_multiprocessor, 24);
   EXPECT_EQ(properties_of(88).threads_per_multiprocessor, 1536);
-  EXPECT_EQ(properties_of(70).opt_in_shared_bytes_per_block, 64 << 10);
+  EXPECT_EQ(properties_of(70).opt_in_shared_bytes_per_block, 96 << 10);
 }
 
 }  // namespace
