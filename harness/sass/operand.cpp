@@ -57,6 +57,8 @@ std::vector<Mention> find_mentions(std::string_view text) {
       const auto target = before(text.substr(2), ")");
       mentions.push_back({.text = text.substr(0, target.size() + 3), .target = target});
       text.remove_prefix(mentions.back().text.size());
+    } else if (remove_prefix(text, '.')) {
+      take_word(text);  // a suffix: the B1 of "R2.B1" selects a byte, and is no barrier register
     } else if (const auto word = take_word(text); word.empty()) {
       text.remove_prefix(1);
     } else if (const auto reg = parse_register(word); reg && reg->number != Register::hardwired) {

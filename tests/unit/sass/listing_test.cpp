@@ -66,6 +66,11 @@ TEST(SassListing, DropsPaddingReuseFlagsAndLabelNumbers) {
   EXPECT_EQ(listing.lines[1].shape, "IADD3 R, R, 0x1, RZ");
 }
 
+TEST(SassListing, ByteSelectorIsNoRegister) {
+  const auto listing = parse({"I2F.S8 R0, R2.B1 ;", "BSYNC B1 ;"});
+  EXPECT_THAT(column(listing, &ListingLine::shape), ElementsAre("I2F.S8 R, R.B1", "BSYNC B"));
+}
+
 TEST(SassListing, ForwardBranchesKeepTheirOwnLabels) {
   const auto listing = parse({"@P0 BRA `(.L_x_7) ;", "@P1 BRA `(.L_x_8) ;",
                               ".L_x_8:", "MOV R0, RZ ;", ".L_x_7:", "EXIT ;"});
