@@ -211,9 +211,6 @@ void require_all_kernels(const Cubin& cubin, const Elf& elf) {
   std::unordered_set<std::string_view> symbols;
   for (const auto& kernel : cubin.kernels) {
     symbols.insert(kernel.symbol);
-    if (!kernel.facts.registers || !kernel.facts.frame_bytes) {
-      throw damaged_cubin(fmt::format("gives no registers or frame size for {}", kernel.symbol));
-    }
   }
   for (const auto& section : elf.sections) {
     if (section.name.starts_with(bank) && !symbols.contains(after(section.name, bank))) {
@@ -221,8 +218,9 @@ void require_all_kernels(const Cubin& cubin, const Elf& elf) {
     }
     // Memory names the code that it belongs to twice: by index, and in its own name.
     const auto owner = owning_function(section, elf);
-    if (section.header.sh_type == SHT_NOBITS && symbols.contains(owner) &&
-        !section.name.starts_with(".nv.local") && after(section.name, ".nv.shared.") != owner) {
+    const bool is_memory = section.header.sh_type == SHT_NOBITS && section.header.sh_size > 0;
+    if (is_memory && symbols.contains(owner) && !section.name.starts_with(".nv.local") &&
+        after(section.name, ".nv.shared.") != owner) {
       throw damaged_cubin(fmt::format("has memory of an unknown kind for {}", owner));
     }
   }

@@ -2,7 +2,8 @@
 //
 // .nv.info, and .nv.info.<kernel> for each kernel, hold records of {u8 format, u8 attribute,
 // u16 value}. In format 4 the value is the size of a payload that follows. The layout is not
-// documented; it was checked against `ptxas -v` of CUDA 12.6 to 13.2.
+// documented; it was checked against `ptxas -v` of CUDA 12.6 to 13.2. Other assemblers, as
+// of some kernels in cuBLAS and cuDNN, leave records out, and those figures are unknown.
 #pragma once
 
 #include <string>

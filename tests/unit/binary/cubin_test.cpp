@@ -56,13 +56,20 @@ TEST(Cubin, ArchitectureIsReadInBothAbis) {
             "sm_100a");
 }
 
-TEST(Cubin, MissingFiguresAreNeverZero) {
-  EXPECT_THAT(error_of([] { facts_of({.info = record(0x11, 1, 0)}); }), HasSubstr("no registers"));
+TEST(Cubin, MissingFiguresAreUnknown) {
+  EXPECT_EQ(facts_of({.info = record(0x11, 1, 8)}).registers, std::nullopt);
+  EXPECT_EQ(facts_of({.info = record(0x11, 1, 8)}).frame_bytes, 8);
+  EXPECT_EQ(facts_of({.info = record(0x2f, 1, 40)}).frame_bytes, std::nullopt);
+  EXPECT_EQ(facts_of({.info = ""}).stack_bytes, std::nullopt);
+}
+
+TEST(Cubin, EmptySectionOfAKernelIsNoMemory) {
+  EXPECT_EQ(facts_of({.more = {{".k", "", SHT_NOBITS, 0, 3}}}).shared_bytes, 0);
 }
 
 TEST(Cubin, KernelThatLostItsSymbolOrASectionIsDamage) {
   const auto bytes =
-      cubin_file({.more = {{".nv.constant0.k", "bank"}, {".nv.shared.k", "", SHT_NOBITS, 0, 3}}});
+      cubin_file({.more = {{".nv.constant0.k", "bank"}, {".nv.shared.k", "1", SHT_NOBITS, 0, 3}}});
   const auto error_with = [&](const std::string& from, const std::string& to) {
     return error_of([&] { parse_cubin(replace_all(bytes, from, to)); });
   };
