@@ -50,6 +50,20 @@ Level default_level(const DiffSide& left, const DiffSide& right) {
   return across_compilers ? Level::lines : Level::ptx;
 }
 
+bool has_lines(const Listing& listing) { return !listing.locations.empty(); }
+
+// Sources are always built with lines, and ready-made code only on request.
+void require_line_information(const DiffSide& side) {
+  const auto lacks_lines = [](const DiffPart& part) {
+    const auto& code = part.evaluation;
+    return code.is_ready_made() && (code.ptx == nullptr || code.ptx->module.files.empty());
+  };
+  if (!side.parts.empty() && std::ranges::all_of(side.parts, lacks_lines)) {
+    throw Error("{} has no line information", side.name)
+        .hint("build its PTX with -lineinfo, or use --level ptx or --level sass");
+  }
+}
+
 void assemble_sides(DiffSide& left, DiffSide& right, const Workspace& workspace) {
   std::vector<Evaluation*> evaluations;
   for (auto* side : {&left, &right}) {
@@ -169,21 +183,31 @@ class SideDiffer {
     return ptx_listing(part->evaluation, index, ptx::Numbering::original);
   }
 
-  // By line, SASS is shown where both sides' has lines, and PTX otherwise.
+  [[nodiscard]] bool has_ptx(const Pairing& pair, std::size_t side) const {
+    const auto& [part, index] = entry_of(pair, side);
+    return part->evaluation.entry_of(part->evaluation.kernels()[index]) != nullptr;
+  }
+
+  [[nodiscard]] KernelDiff diff_sass(const Pairing& pair) const {
+    return diff::diff_listings(sass_of(pair, 0), sass_of(pair, 1), level_);
+  }
+
+  // By line, SASS is shown unless only the PTX has lines. A kernel that has none in the user's
+  // code, as those of CUB may not, makes one row.
   [[nodiscard]] KernelDiff diff_code(const Pairing& pair) const {
-    const auto has_lines = [](const Listing& listing) { return !listing.locations.empty(); };
-    if (has_sass_ &&
-        (level_ == Level::sass || (has_lines(sass_of(pair, 0)) && has_lines(sass_of(pair, 1))))) {
-      return diff::diff_listings(sass_of(pair, 0), sass_of(pair, 1), level_);
+    if (has_sass_) {
+      const bool sass_has_lines = has_lines(sass_of(pair, 0)) && has_lines(sass_of(pair, 1));
+      if (level_ == Level::sass || sass_has_lines || !has_ptx(pair, 0) || !has_ptx(pair, 1)) {
+        return diff_sass(pair);
+      }
     }
     // One huge kernel takes longer to read than to diff.
     std::array<Listing, 2> listings;
     workspace_.pool().parallel_for(
         2, [&](std::size_t side) { listings.at(side) = ptx_of(pair, side); });
     const auto& [left, right] = listings;
-    if (level_ == Level::lines && !(has_lines(left) && has_lines(right))) {
-      throw Error("{} has no line information", pair.name)
-          .hint("build it with -lineinfo, or use --level ptx");
+    if (has_sass_ && !has_lines(left) && !has_lines(right)) {
+      return diff_sass(pair);
     }
     return diff::diff_listings(left, right, level_);
   }
@@ -216,6 +240,10 @@ class SideDiffer {
 Report diff_sides(DiffSide left, DiffSide right, std::optional<Level> level,
                   const Workspace& workspace) {
   const auto chosen = level.value_or(default_level(left, right));
+  if (chosen == Level::lines) {
+    require_line_information(left);
+    require_line_information(right);
+  }
   if (chosen != Level::ptx) {
     assemble_sides(left, right, workspace);
   }
