@@ -56,8 +56,8 @@ ProgressLine::~ProgressLine() {
 void ProgressLine::show(std::size_t done, std::size_t total, std::string_view source) {
   if (is_terminal(stderr)) {
     report::Page page(false);
-    page.put(report::fit(fmt::format("[{}/{}] {}", done, total, source),
-                         columns_of(stderr).value_or(80) - 1));
+    page.put(
+        fit(fmt::format("[{}/{}] {}", done, total, source), columns_of(stderr).value_or(80) - 1));
     print(stderr, erase_line + std::move(page).finish());
     is_shown_ = true;
   }

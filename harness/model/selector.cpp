@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "model/short_name.h"
 #include "model/symbol_name.h"
 #include "support/error.h"
 
@@ -24,6 +25,15 @@ std::string_view without_last_brackets(std::string_view name, char open, char cl
   return name;
 }
 
+// As the tools print it. A report gives the parameters only where a kernel is overloaded.
+bool is_symbol_of(const std::string& text, const std::string& name) {
+  if (!text.starts_with("_Z") && !text.starts_with("__nv_static_")) {
+    return false;
+  }
+  const auto symbol = canonical_name(text);
+  return name == symbol.name || name == symbol.name + symbol.parameters;
+}
+
 }  // namespace
 
 bool kernel_matches(const Strings& globs, const std::string& name) {
@@ -36,7 +46,9 @@ bool kernel_matches(const Strings& globs, const std::string& name) {
   const Strings forms{name, std::string(plain), std::string(qualified), base,
                       base + std::string(plain.substr(qualified.size()))};
   return std::ranges::any_of(globs, [&](const std::string& glob) {
-    return std::ranges::any_of(forms, [&](const auto& form) { return glob_matches(glob, form); });
+    const auto matches = [&](const std::string& form) { return glob_matches(glob, form); };
+    return std::ranges::any_of(forms, matches) || is_short_for(glob, name) ||
+           is_symbol_of(glob, name);
   });
 }
 

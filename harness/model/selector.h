@@ -19,7 +19,7 @@ struct Selector {
 };
 
 // Whether a glob matches the name, or the name less its parameters, template arguments or
-// namespaces. An empty list matches every kernel.
+// namespaces, or is its short name or its symbol. An empty list matches every kernel.
 bool kernel_matches(const Strings& globs, const std::string& name);
 
 // Those that match none of the kernels' names.

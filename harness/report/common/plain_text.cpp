@@ -6,8 +6,6 @@
 namespace twinptx::report {
 namespace {
 
-bool starts_character(char byte) { return (static_cast<unsigned char>(byte) & 0xC0) != 0x80; }
-
 // U+0080 to U+009F, which take two bytes in UTF-8.
 bool starts_with_c1_control(std::string_view text) {
   return text.size() >= 2 && text[0] == '\xC2' && (text[1] & 0xE0) == 0x80;
@@ -41,26 +39,6 @@ std::string printable(std::string_view text) {
     shown.erase(shown.find_last_not_of(' ') + 1);
   }
   return join(lines, "\n");
-}
-
-std::size_t text_width(std::string_view text) {
-  return static_cast<std::size_t>(std::ranges::count_if(text, starts_character));
-}
-
-std::string fit(std::string_view text, std::size_t width) {
-  if (const auto own = text_width(text); own <= width) {
-    return std::string(text) + std::string(width - own, ' ');
-  }
-  constexpr std::string_view ellipsis = "...";
-  std::size_t end = 0;
-  std::size_t kept = 0;
-  while (kept + ellipsis.size() < width || !starts_character(text[end])) {
-    if (starts_character(text[end])) {
-      ++kept;
-    }
-    ++end;
-  }
-  return std::string(text.substr(0, end)).append(ellipsis);
 }
 
 std::string clipped(std::string_view text, std::size_t width) {

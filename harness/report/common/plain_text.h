@@ -4,6 +4,8 @@
 #include <string>
 #include <string_view>
 
+#include "support/text_width.h"
+
 namespace twinptx::report {
 
 // Tabs become spaces, and other control characters question marks.
@@ -11,12 +13,6 @@ std::string without_controls(std::string_view text);
 
 // Valid UTF-8 with no control character but the line feed, and no space at the end of a line.
 std::string printable(std::string_view text);
-
-// In characters.
-std::size_t text_width(std::string_view text);
-
-// Cut or padded to `width` characters.
-std::string fit(std::string_view text, std::size_t width);
 
 // One printable line of at most `width` characters.
 std::string clipped(std::string_view text, std::size_t width);
