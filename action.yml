@@ -26,6 +26,14 @@ runs:
         ARGUMENTS: ${{ inputs.arguments }}
         REPORTS: ${{ inputs.reports }}
       run: |
+        # In a container the checkout belongs to another user, and git would refuse it under --base.
+        # This trusts the workspace's repositories and submodules, for this step alone.
+        export GIT_CONFIG_COUNT=${GIT_CONFIG_COUNT:-0}
+        while IFS= read -r -d '' repository; do
+          export "GIT_CONFIG_KEY_$GIT_CONFIG_COUNT=safe.directory"
+          export "GIT_CONFIG_VALUE_$GIT_CONFIG_COUNT=$repository"
+          GIT_CONFIG_COUNT=$((GIT_CONFIG_COUNT + 1))
+        done < <(find "$(realpath "$GITHUB_WORKSPACE")" -name .git -prune -printf '%h\0')
         mapfile -t arguments < <(tr -d '\r' <<<"$ARGUMENTS" | grep .)
         twinptx check --out "markdown=$GITHUB_STEP_SUMMARY" --out "json=$REPORTS/twinptx.json" \
           --out "html=$REPORTS/twinptx.html" --out "sarif=$REPORTS/twinptx.sarif" \

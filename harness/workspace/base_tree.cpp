@@ -4,30 +4,23 @@
 
 #include "support/error.h"
 #include "support/hash.h"
+#include "workspace/git.h"
 
 namespace twinptx::workspace {
 namespace {
 
-fs::path find_work_tree(const fs::path& input, toolchain::Runner& runner) {
+fs::path work_tree_of(const fs::path& input, toolchain::Runner& runner) {
+  if (!has_git()) {
+    throw Error("--base needs git, which is not on PATH")
+        .hint("install it; in CI, do so before the checkout, which otherwise leaves no repository");
+  }
   const auto path = real_path(input);
   for (const auto& folder : {is_folder(path) ? path : path.parent_path(), fs::current_path()}) {
-    const auto outcome = runner.run({{"git", "rev-parse", "--show-toplevel"}, folder});
-    if (outcome.status == 0) {
-      return real_path(before(outcome.out, "\n"));
+    if (const auto work_tree = find_work_tree(folder, runner)) {
+      return *work_tree;
     }
   }
   throw Error("--base needs a git repository, and {} is in none", input);
-}
-
-std::string find_tree_id(const BaseTree& base, toolchain::Runner& runner) {
-  const auto outcome = runner.run(
-      {{"git", "rev-parse", "--verify", "--quiet", "--end-of-options", base.revision + "^{tree}"},
-       base.work_tree});
-  if (outcome.status != 0) {
-    throw Error("git knows no revision `{}` in {}", base.revision, base.work_tree)
-        .hint("a shallow clone may have to fetch it first");
-  }
-  return std::string(trim(outcome.out));
 }
 
 // A copy is a folder with the files in `tree`, and git's record of them in `index`.
@@ -49,7 +42,7 @@ struct Submodule {
 
 std::string objects_holding(const std::string& commit, const fs::path& folder,
                             toolchain::Runner& runner) {
-  if (!fs::exists(folder / ".git") ||
+  if (!fs::exists(folder / ".git") || !find_work_tree(folder, runner) ||
       runner.run({{"git", "cat-file", "-e", commit + "^{tree}"}, folder}).status != 0) {
     return "";
   }
@@ -130,18 +123,10 @@ std::optional<fs::path> BaseTree::find(const fs::path& path) const {
   return twin;
 }
 
-std::string current_commit(toolchain::Runner& runner) {
-  if (!find_program("git", path_folders())) {
-    return "";
-  }
-  const auto outcome = runner.run({{"git", "rev-parse", "--verify", "--quiet", "HEAD"}});
-  return std::string(trim(outcome.out));
-}
-
 BaseTree export_base_tree(const std::string& revision, const fs::path& input,
                           toolchain::Runner& runner) {
-  BaseTree base{revision, find_work_tree(input, runner)};
-  const auto id = find_tree_id(base, runner);
+  BaseTree base{revision, work_tree_of(input, runner)};
+  const auto id = find_tree_id(revision, base.work_tree, runner);
   const auto trees = real_path(runner.cache().folder() / "trees");
   std::vector<Submodule> submodules;
   find_submodules(id, base.work_tree, "", runner, submodules);

@@ -21,9 +21,6 @@ struct BaseTree {
   [[nodiscard]] std::optional<fs::path> find(const fs::path& path) const;
 };
 
-// The commit that is checked out in the current folder; empty outside a repository, or without git.
-std::string current_commit(toolchain::Runner& runner);
-
 // The repository is the one that holds `input`, or else the current folder.
 BaseTree export_base_tree(const std::string& revision, const fs::path& input,
                           toolchain::Runner& runner);

@@ -5,6 +5,7 @@
 
 #include "support/error.h"
 #include "support/hash.h"
+#include "workspace/git.h"
 
 namespace twinptx::workspace {
 namespace {
@@ -43,6 +44,20 @@ bool needs_device_link(const Unit& unit, const Plan& plan) {
   }
 }
 
+// The merge holds the shards' commits against each other. The check itself needs no git.
+std::string commit_of_shard(toolchain::Runner& runner, Limits& not_checked) {
+  try {
+    return current_commit(runner);
+  } catch (const Error& error) {
+    auto text = fmt::format("whether all shards are of one commit, since {}", error.what());
+    if (!error.hint().empty()) {
+      text += "; " + error.hint();
+    }
+    not_checked.emplace_back(std::move(text));
+    return "";
+  }
+}
+
 }  // namespace
 
 // Units are dealt out in turn. Relocatable ones are linked with each other, so all go to the first.
@@ -53,7 +68,7 @@ void keep_own_shard(Plan& plan, const Workspace& workspace) {
   }
   auto& shard = plan.shard.emplace(parse_shard(request.shard));
   shard.job = job_digest(plan, request);
-  shard.commit = current_commit(*workspace.runner);
+  shard.commit = commit_of_shard(*workspace.runner, plan.not_checked);
   if (needs_each_glob(workspace)) {
     shard.kernel_globs = request.kernels;
   }
