@@ -39,8 +39,9 @@ class JobComparer {
     for (const auto& own : kernel.variants) {
       analysis::Subject strangers;
       for (const auto& [variant, facts] : kernel.variants) {
-        if (is_in(variant, seen->second) && is_in(own.variant, seen->second) &&
-            !coverage_.met.contains({own.variant, variant})) {
+        const bool have_met =
+            variant == own.variant || coverage_.met.contains({own.variant, variant});
+        if (is_in(variant, seen->second) && is_in(own.variant, seen->second) && !have_met) {
           strangers.builds.push_back({.variant = variant, .facts = facts});
           add_avoiding(kernel, own.variant, variant);
         }

@@ -19,6 +19,13 @@ struct ShardedJob {
   std::optional<std::vector<Finding>> unmatched;  // in every shard that has kernels
 };
 
+// Without the file, since each machine may have the config in another folder.
+using EntryKey = std::tuple<int, OpenEnum<Rule>, Severity, std::string>;
+
+EntryKey entry_key(const Finding& finding) {
+  return {finding.location.line, finding.rule, finding.severity, finding.message};
+}
+
 void add_shard(const Report& report, const Shard& shard, ShardedJob& job) {
   job.indices.insert(shard.index);
   if (!shard.commit.empty()) {
@@ -29,10 +36,9 @@ void add_shard(const Report& report, const Shard& shard, ShardedJob& job) {
   std::ranges::transform(report.kernels, std::back_inserter(job.kernels), &KernelReport::name);
   if (!report.kernels.empty()) {
     auto common = job.unmatched.value_or(shard.unmatched);
-    // By line, since each machine may have the config in another folder.
     std::erase_if(common, [&](const Finding& finding) {
       return std::ranges::none_of(shard.unmatched, [&](const Finding& other) {
-        return other.location.line == finding.location.line && other.message == finding.message;
+        return entry_key(other) == entry_key(finding);
       });
     });
     job.unmatched = std::move(common);
@@ -52,19 +58,6 @@ std::string missing_indices(const std::set<int>& present, int count) {
     names.push_back(fmt::format("{} more", more));
   }
   return prose_list(names);
-}
-
-// The config has yet to judge these findings, which it cannot do for a rule that is unknown here.
-void add_unmatched(const ShardedJob& job, Report& whole) {
-  for (const auto& finding : job.unmatched.value_or(std::vector<Finding>{})) {
-    whole.findings.push_back(finding);
-    if (!finding.rule.is_known()) {
-      whole.failures.push_back(
-          {.message = fmt::format("{} has a finding of the rule `{}`, which this twinptx lacks",
-                                  job.first_file, name_of(finding.rule)),
-           .hint = "merge the shards with the version of twinptx that wrote them"});
-    }
-  }
 }
 
 void judge_job(const ShardedJob& job, Report& whole) {
@@ -89,8 +82,8 @@ void judge_job(const ShardedJob& job, Report& whole) {
         {.message = fmt::format("no shard of the job of {} found a kernel", job.first_file)});
   } else if (const auto unmet = unmet_globs(job.globs, job.kernels); !unmet.empty()) {
     whole.failures.push_back({.message = "no kernel of any shard matches " + prose_list(unmet)});
-  } else {
-    add_unmatched(job, whole);
+  } else if (job.unmatched) {
+    append(whole.findings, *job.unmatched);
   }
 }
 
@@ -112,10 +105,9 @@ Report judge_sharded_jobs(const std::vector<SavedReport>& pieces) {
     judge_job(job, whole);
   }
   // The jobs of a matrix share a config.
-  std::set<std::pair<int, std::string>> seen;
-  std::erase_if(whole.findings, [&](const Finding& finding) {
-    return !seen.emplace(finding.location.line, finding.message).second;
-  });
+  std::set<EntryKey> seen;
+  std::erase_if(whole.findings,
+                [&](const Finding& finding) { return !seen.insert(entry_key(finding)).second; });
   return whole;
 }
 

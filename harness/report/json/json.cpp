@@ -66,7 +66,8 @@ class JsonWriter {
   static Json write(const AccessCounts& counts) {
     std::vector<AccessRow> rows;
     for (const auto& [access, count] : counts) {
-      rows.push_back({access.space, access.is_store ? "store" : "load", access.bits, count});
+      const auto* kind = access.is_store ? "store" : "load";
+      rows.push_back({std::string(name_of(access.space)), kind, access.bits, count});
     }
     return write(rows);
   }
@@ -151,7 +152,10 @@ class JsonReader {
   void read(T& value) const {
     if constexpr (std::is_enum_v<T>) {
       const auto known = parse_name<T>(text());
-      expect(known.has_value(), "a known name");
+      if (!known) {
+        throw Error("{} is not a known name: `{}`", path(), text())
+            .hint("if a later version of twinptx wrote it, use that one");
+      }
       value = *known;
     } else if constexpr (std::is_integral_v<T>) {
       expect(fits_in<T>(), "an integer of this size");
@@ -194,12 +198,19 @@ class JsonReader {
     read(texts);
     limits.assign(texts.begin(), texts.end());
   }
-  void read(AccessCounts& counts) const {
+  // With a space or a kind of a later version, the counts are unknown here.
+  void read(std::optional<AccessCounts>& counts) const {
     std::vector<AccessRow> rows;
     read(rows);
+    AccessCounts known;
     for (const auto& row : rows) {
-      counts[{row.space, row.kind == "store", row.bits}] = row.count;
+      const auto space = parse_name<Space>(row.space);
+      if (!space || !is_one_of(row.kind, {"load", "store"})) {
+        return;
+      }
+      known[{*space, row.kind == "store", row.bits}] = row.count;
     }
+    counts = std::move(known);
   }
   void read(TextsByName& texts) const {
     for (const auto& [name, json] : members()) {

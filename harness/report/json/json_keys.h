@@ -23,7 +23,7 @@ concept Is = std::same_as<std::remove_const_t<Given>, Wanted>;
 
 // An entry of AccessCounts.
 struct AccessRow {
-  Space space = Space::generic;
+  std::string space;
   std::string kind;  // "load" or "store"
   int bits = 0;
   int count = 0;
