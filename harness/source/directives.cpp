@@ -85,9 +85,13 @@ Directive parse_assertion(std::string_view text) {
   return assertion;
 }
 
+std::string_view first_word(std::string_view text) {
+  return {text.begin(), std::ranges::find_if(text, is_space)};
+}
+
 Directive parse_directive(std::string_view text) {
-  const auto verb = before(text, " ");
-  const auto rest = trim(after(text, " "));
+  const auto verb = first_word(text);
+  const auto rest = trim(text.substr(verb.size()));
   if (verb == "waive") {
     return parse_waiver(rest);
   }
@@ -101,22 +105,32 @@ std::string_view without_leading(std::string_view characters, std::string_view t
   return text.substr(std::min(text.find_first_not_of(characters), text.size()));
 }
 
-// "twinptx assert x" or "TwinPTX: assert x" would otherwise be a comment that guards nothing.
-bool is_misspelt_assertion(std::string_view body) {
+// Less the marks that open a comment or a line of a block, also Doxygen's.
+std::string_view comment_body(std::string_view comment) {
+  return trim(without_leading(" \t/*!<", comment));
+}
+
+// The word after "twinptx", in any case and with or without the colon.
+std::string_view verb_in(std::string_view body) {
   constexpr std::string_view name = "twinptx";
   if (body.size() <= name.size() || strncasecmp(body.data(), name.data(), name.size()) != 0) {
-    return false;
+    return "";
   }
   auto rest = trim(body.substr(name.size()));
   if (rest.starts_with(':')) {
     rest = trim(rest.substr(1));
   }
-  return !body.starts_with("twinptx:") && rest.starts_with("assert ");
+  return first_word(rest);
+}
+
+// "twinptx assert x" or "TwinPTX: assert x" would otherwise be a comment that guards nothing.
+bool is_misspelt_assertion(std::string_view body) {
+  return !body.starts_with("twinptx:") && verb_in(body) == "assert";
 }
 
 // What follows "twinptx:" in a comment that starts with it. "twinptx::" is the namespace.
 std::optional<std::string_view> directive_text(std::string_view comment) {
-  const auto body = trim(without_leading("/*!", comment));
+  const auto body = comment_body(comment);
   if (is_misspelt_assertion(body)) {
     throw Error("an assertion starts with exactly `twinptx: assert`");
   }
@@ -131,8 +145,9 @@ std::vector<Comment> candidates_in(const Comment& comment) {
   std::vector<Comment> lines;
   int number = comment.line;
   for (const auto line : split_lines(comment.text)) {
-    const auto body = without_leading(" \t/*!", line);
-    if (body.starts_with("twinptx: assert ") || body.starts_with("twinptx: waive ")) {
+    const auto body = comment_body(line);
+    const auto verb = verb_in(body);
+    if (verb == "assert" || (verb == "waive" && body.starts_with("twinptx:"))) {
       lines.push_back({body, number, comment.is_disabled});
     }
     ++number;
@@ -142,6 +157,17 @@ std::vector<Comment> candidates_in(const Comment& comment) {
     return {comment};
   }
   return lines;
+}
+
+// As in `f();  // NOLINT // twinptx: waive ...`. On a line of its own, such a comment is rather
+// code or a directive that was commented out.
+Comment without_other_remarks(Comment comment, const SourceFile& file) {
+  const auto start = comment.text.find("// twinptx:");
+  if (comment.text.starts_with("//") && start != std::string_view::npos &&
+      !file.tokens_on(comment.line).empty()) {
+    comment.text.remove_prefix(start);
+  }
+  return comment;
 }
 
 std::optional<Directive> directive_in(const Comment& comment, const std::string& path) {
@@ -163,14 +189,14 @@ std::optional<Directive> directive_in(const Comment& comment, const std::string&
 std::vector<Directive> parse_directives(std::string_view text, const std::string& path,
                                         const BuildContext& context) {
   // Most files have neither a directive nor a misspelt one, and need not be lexed.
-  if (!contains(text, "twinptx:") && !contains(text, "assert ")) {
+  if (!contains(text, "twinptx:") && !contains(text, "assert ") && !contains(text, "assert\t")) {
     return {};
   }
   const SourceFile file{std::string(text)};
   std::optional<ExtentFinder> extents;
   std::vector<Directive> directives;
   for (const auto& comment : file.comments()) {
-    for (const auto& candidate : candidates_in(comment)) {
+    for (const auto& candidate : candidates_in(without_other_remarks(comment, file))) {
       auto directive = directive_in(candidate, path);
       if (!directive) {
         continue;

@@ -132,6 +132,9 @@ class PathWalker {
   }
 
   void follow(const PreprocessorLine& line) {
+    if (line.ends_disabled_code) {
+      has_met_code_ = is_below_comment_;
+    }
     if (line.opens_conditional()) {
       open_.push_back({.waiting = std::exchange(paths_, {})});
       open_arm(line);

@@ -60,6 +60,7 @@ bool PreprocessorLine::opens_later_arm() const {
 SourceFile::SourceFile(std::string text) : text_(std::move(text)), lines_(split_lines(text_)) {
   const auto all = lex_and_splice();
   DisabledArms disabled;
+  bool has_disabled_code = false;
   for (Tokens rest = all; !rest.empty();) {
     const auto line = first_logical_line(rest);
     rest = rest.subspan(line.size());
@@ -71,12 +72,15 @@ SourceFile::SourceFile(std::string text) : text_(std::move(text)), lines_(split_
     for (const auto& token : line) {
       if (token.kind == TokenKind::comment) {
         comments_.push_back({token.text, token.line, disabled.is_inside()});
-      } else if (is_code(token) && !preprocessor_line && !disabled.is_inside()) {
+      } else if (is_code(token) && !preprocessor_line && disabled.is_inside()) {
+        has_disabled_code = true;
+      } else if (is_code(token) && !preprocessor_line) {
         tokens_.push_back(token);
       }
     }
     if (preprocessor_line && (is_conditional(*preprocessor_line) || !disabled.is_inside())) {
       preprocessor_line->next_token = tokens_.size();
+      preprocessor_line->ends_disabled_code = std::exchange(has_disabled_code, false);
       preprocessor_lines_.push_back(std::move(*preprocessor_line));
     }
   }

@@ -26,7 +26,8 @@ struct PreprocessorLine {
   std::vector<Token> arguments;  // all that follows the name, less comments
   int first_line = 0;
   int last_line = 0;
-  std::size_t next_token = 0;  // the index in SourceFile::tokens() of the code that follows
+  std::size_t next_token = 0;       // the index in SourceFile::tokens() of the code that follows
+  bool ends_disabled_code = false;  // the arm above it has code, and is ruled out
 
   [[nodiscard]] bool opens_conditional() const;
   [[nodiscard]] bool opens_later_arm() const;  // #else, and every kind of #elif

@@ -36,6 +36,18 @@ TEST(Directives, CoverTheFunctionOrStatementAtOrBelowThem) {
   EXPECT_EQ(directives[1].reason, "see: café");
 }
 
+TEST(Directives, NoSpellingOfAnAssertionIsPassedOver) {
+  for (const auto* text : {"void k() {}  ///< twinptx: assert registers <= 1",
+                           "void k() {}  // NOLINT  // twinptx: assert registers <= 1",
+                           "/*\n * twinptx:assert registers <= 1\n */ void k() {}",
+                           "/* Adds.\n   twinptx:  assert\tregisters <= 1 */\nvoid k() {}"}) {
+    EXPECT_THAT(parse_directives(text, "k.cu"), testing::SizeIs(1)) << text;
+  }
+  EXPECT_THROW(parse_directives("/* Adds.\n * TwinPTX assert registers <= 1\n */", "k.cu"), Error);
+  EXPECT_THAT(parse_directives("// f();  // twinptx: waive fp64: why\ng();", "k.cu"),
+              ElementsAre());
+}
+
 TEST(Directives, MistakeIsRefusedWithItsLine) {
   for (const auto* comment :
        {"waive fp64", "waive fp46: why", "assert registers < 3", "assert regs <= 3", "assert",

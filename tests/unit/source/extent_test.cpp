@@ -109,7 +109,8 @@ TEST(Extent, AboveAConditionalIsTheCodeInItsArms) {
 
 TEST(Extent, IgnoresDisabledCodeAndIsNothingWithinIt) {
   EXPECT_EQ(covered("// here\nvoid k() {\n#if 0\n{ isn't\n#endif\n}" + next_kernel), "2-6");
-  EXPECT_EQ(covered("// here\n#if 0\nvoid old() {}\n#endif\nvoid k() {}\nb;"), "5-5");
+  EXPECT_EQ(covered("// here\n#if 0\nvoid old() {}\n#endif\nvoid k() {}\nb;"), "1-1");
+  EXPECT_EQ(covered("// here\n#if 0\nvoid old() {}\n#else\nvoid k() {}\n#endif\nb;"), "5-5");
   EXPECT_EQ(covered("#if 0\n// here\nvoid k() {}\n#endif" + next_kernel), "2-2");
 }
 
