@@ -39,13 +39,16 @@ std::string data_element(std::string_view attributes, std::string_view json) {
                      replace_all(json, "<", "\\u003c"));
 }
 
-// The rows of the table of a kernel's facts, from facts.def.
+// The facts that the page shows and sorts by, from facts.def.
 std::string figures_element() {
   Strings rows;
   for (const auto fact : facts_in_views()) {
+    const auto& info = fact_info(fact);
     rows.push_back(packed_json(TextsByName{{"key", std::string(name_of(fact))},
                                            {"title", fact_title(fact)},
-                                           {"unit", std::string(fact_info(fact).unit)}}));
+                                           {"unit", std::string(info.unit)},
+                                           {"worse", info.worse == Worse::less ? "less" : "more"},
+                                           {"kind", info.is_hazard ? "hazard" : "figure"}}));
   }
   return data_element(R"(id="figures")", fmt::format("[{}]", join(rows, ",")));
 }

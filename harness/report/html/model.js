@@ -7,6 +7,8 @@ const report = JSON.parse(all('#report')[0].textContent || '');
  * @type {Map<string, string>}
  */
 const notes = new Map(Object.entries(JSON.parse(all('#notes')[0].textContent || '')));
+/** @type {FigureRow[]} */
+const FIGURES = JSON.parse(all('#figures')[0].textContent || '');
 
 /**
  * Worst first, each with its mark and its name.
@@ -40,6 +42,9 @@ function factsOf(kernel, variant) {
   return Object.keys(kernel.variants).includes(variant) ? kernel.variants[variant] : null;
 }
 
+/** @param {Facts} facts @param {string} key */
+function figureOf(facts, key) { return /** @type {Figure} */ (facts[key]); }
+
 /** @param {number} index @param {string} variant @param {Finding[]} findings @returns {Verdict} */
 function verdictOf(index, variant, findings) {
   const facts = factsOf(report.kernels[index], variant);
@@ -65,6 +70,7 @@ function makeRows() {
         const worst = Math.min(...verdicts.map(verdict => WORST_FIRST.indexOf(verdict)));
         const words = [
           kernel.name,
+          shortName(kernel.name),
           kernel.source,
           kernel.arch,
           ...findings.flatMap(f => [f.rule, ...f.variables]),

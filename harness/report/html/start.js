@@ -94,7 +94,8 @@ function addressedRow(query) {
                   /** @type {string} */ value) => [null, value].includes(query.get(key));
   return rows.find(
       ({kernel: {name, source, arch}}) =>
-          name === query.get('kernel') && allows('source', source) && allows('arch', arch),
+          [name, shortName(name)].includes(query.get('kernel') || '') &&
+          allows('source', source) && allows('arch', arch),
   );
 }
 

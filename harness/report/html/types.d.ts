@@ -11,7 +11,6 @@ interface Place {
 /** It has every figure of facts.def. Those named here have a place of their own on the page. */
 interface Facts {
   [key: string]: unknown;
-  registers: Figure;
   frame_bytes: Figure;
   spill_store_bytes: Figure;
   incomplete: string | null;
@@ -129,11 +128,13 @@ interface Report {
   excerpts: (Place & {lines: string[]})[];
 }
 
-/** A row of the table of a kernel's facts. */
+/** A fact of facts.def that views show. */
 interface FigureRow {
   key: string;
   title: string;
   unit: string;
+  worse: 'more' | 'less';
+  kind: 'hazard' | 'figure';
 }
 
 // What the page works out.

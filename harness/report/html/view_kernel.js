@@ -1,8 +1,5 @@
 // The page of one kernel.
 
-/** @type {FigureRow[]} */
-const FIGURES = JSON.parse(all('#figures')[0].textContent || '');
-
 /** @param {Access[] | null} accesses */
 function accessesText(accesses) {
   if (!accesses) return 'unknown';
@@ -47,7 +44,7 @@ function factsCard(row) {
   const columns = variantNames.map(variant => factsOf(row.kernel, variant));
   const inSass = columns.every(facts => !facts || facts.sass_accesses);
   const figures = FIGURES.map(({key, title, unit}) => {
-    const figure = (/** @type {Facts} */ facts) => /** @type {Figure} */ (facts[key]);
+    const figure = (/** @type {Facts} */ facts) => figureOf(facts, key);
     const differs = new Set(columns.flatMap(facts => (facts ? [figure(facts)] : []))).size > 1;
     const tag = differs ? 'strong' : 'span';
     return [

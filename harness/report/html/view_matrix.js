@@ -3,9 +3,16 @@
 /** Kept while the reader visits a kernel. */
 const matrixState = {search: '', verdict: '', rule: '', arch: '', sort: 'worst', reversed: false};
 
-/** @param {Row} row @param {(facts: Facts) => Figure} figure */
-function largest(row, figure) {
-  return Math.max(...Object.values(row.kernel.variants).map(facts => figure(facts) || 0));
+/**
+ * Lower for a worse figure under any variant. A kernel for which it is unknown comes last.
+ * @param {Row} row @param {FigureRow} figure
+ */
+function figureRank(row, {key, worse}) {
+  const values = Object.values(row.kernel.variants).flatMap(facts => {
+    const value = figureOf(facts, key);
+    return value === null ? [] : [value];
+  });
+  return worse === 'less' ? Math.min(...values) : -Math.max(...values);
 }
 
 /** @type {Record<string, [string, (row: Row) => number | string]>} */
@@ -13,10 +20,10 @@ const ORDERS = {
   worst: ['Worst first', row => row.rank],
   name: ['By name', row => row.kernel.name],
   source: ['By source', row => row.kernel.source],
-  registers: ['Most registers', row => -largest(row, facts => facts.registers)],
-  frame: ['Largest frame', row => -largest(row, facts => facts.frame_bytes)],
-  spills: ['Most spills', row => -largest(row, facts => facts.spill_store_bytes)],
 };
+for (const figure of FIGURES) {
+  ORDERS[figure.key] = [`By ${figure.title.toLowerCase()}`, row => figureRank(row, figure)];
+}
 
 /** The rows that the filters let through, in the chosen order. */
 function chosenRows() {
@@ -37,14 +44,18 @@ function chosenRows() {
   return keyed.map(entry => entry.row);
 }
 
-/** @param {Facts} facts */
+/**
+ * The first figure, each hazard that is not known to be 0, and the one that orders the rows.
+ * @param {Facts} facts
+ */
 function figuresText(facts) {
-  return [
-    `${facts.registers === null ? '?' : facts.registers} registers`,
-    facts.frame_bytes !== 0 && `${facts.frame_bytes || '?'} B frame`,
-    facts.spill_store_bytes && `${facts.spill_store_bytes} B spilled`,
-  ]
-    .filter(Boolean)
+  const isShown = (/** @type {FigureRow} */ {key, kind}, /** @type {number} */ at) =>
+    at === 0 || key === matrixState.sort || (kind === 'hazard' && figureOf(facts, key) !== 0);
+  return FIGURES.filter(isShown)
+    .map(({key, title, unit}) => {
+      const value = figureOf(facts, key);
+      return `${value === null ? '?' : value}${unit} ${title.toLowerCase()}`;
+    })
     .join(' · ');
 }
 
