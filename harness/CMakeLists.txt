@@ -69,7 +69,7 @@ twinptx_embed("${CMAKE_CURRENT_SOURCE_DIR}/report/html/page.css" generated/page_
 twinptx_embed("${PROJECT_SOURCE_DIR}/docs/rules.md" generated/rules_page.inc)
 
 twinptx_module(policy USES source)
-twinptx_module(workspace USES binary crosscheck source toolchain
+twinptx_module(workspace USES binary crosscheck ptx source toolchain
                LINKS nlohmann_json::nlohmann_json twinptx_dep::toml)
 twinptx_module(pipeline USES analysis bench diff policy sass workspace)
 twinptx_module(experiments USES pipeline)

@@ -1,10 +1,13 @@
 #include "binary/container.h"
 
+#include <algorithm>
+#include <cassert>
 #include <map>
 
 #include "binary/archive.h"
 #include "binary/cubin.h"
 #include "binary/elf.h"
+#include "binary/source_names.h"
 #include "support/byte_reader.h"
 #include "support/text.h"
 
@@ -81,7 +84,40 @@ void refuse_hidden_device_code(const Elf& elf) {
   }
 }
 
-std::vector<Fatbin> fatbins_of_host_file(std::string_view bytes) {
+using Units = std::vector<EmbeddedUnit>;
+
+// A unit has one cubin and one PTX for an architecture. A fatbin with more holds several units.
+std::vector<Fatbin> units_in(const Fatbin& fatbin) {
+  std::vector<Fatbin> units(1);
+  std::map<std::pair<CodeKind, std::string_view>, std::size_t> earlier_entries;
+  for (const auto& code : fatbin) {
+    std::size_t unit = 0;
+    if (code.kind != CodeKind::other) {
+      unit = earlier_entries[{code.kind, code.arch}]++;
+    }
+    units.resize(std::max(units.size(), unit + 1));
+    units[unit].push_back(code);
+  }
+  return units;
+}
+
+// `sources` has a name for each fatbin, which may be empty.
+Units units_of_fatbins(const std::vector<Fatbin>& fatbins, const Strings& sources) {
+  assert(sources.size() == fatbins.size());
+  Units units;
+  for (std::size_t at = 0; at < fatbins.size(); ++at) {
+    for (auto& code : units_in(fatbins[at])) {
+      auto source = sources[at];
+      if (source.empty() && !code.empty()) {
+        source = source_stem(code.front().source);
+      }
+      units.push_back({.source = std::move(source), .code = std::move(code)});
+    }
+  }
+  return units;
+}
+
+Units units_of_host_file(std::string_view bytes) {
   const auto elf = parse_elf(bytes);
   std::vector<Fatbin> linked;
   std::vector<Fatbin> relocatable;
@@ -101,24 +137,25 @@ std::vector<Fatbin> fatbins_of_host_file(std::string_view bytes) {
   if (linked.empty()) {
     refuse_hidden_device_code(elf);
   }
-  return linked;
+  return units_of_fatbins(linked, fatbin_sources(elf, linked.size()));
 }
 
-std::vector<Fatbin> fatbins_of(std::string_view bytes) {
+Units units_of_file(std::string_view bytes) {
   if (is_fatbin(bytes)) {
-    return parse_fatbins(bytes);
+    const auto fatbins = parse_fatbins(bytes);
+    return units_of_fatbins(fatbins, Strings(fatbins.size()));
   }
   if (is_elf(bytes) && !is_cubin(bytes)) {
-    return fatbins_of_host_file(bytes);
+    return units_of_host_file(bytes);
   }
   if (auto code = bare_code(bytes); code.kind != CodeKind::other) {
-    return {{std::move(code)}};
+    return {{.code = {std::move(code)}}};
   }
   throw Error("this is no PTX, cubin, fatbin, object, library or executable");
 }
 
 // An archive may also hold what is no code at all.
-std::vector<Fatbin> fatbins_of_member(std::string_view name, std::string_view bytes) {
+Units units_of_member(std::string_view name, std::string_view bytes) {
   if (bytes.starts_with("BC\xC0\xDE")) {
     refuse_host_lto(bytes);
     return {};
@@ -129,35 +166,11 @@ std::vector<Fatbin> fatbins_of_member(std::string_view name, std::string_view by
   if (!is_code) {
     return {};
   }
-  return fatbins_of(bytes);
+  return units_of_file(bytes);
 }
 
-// A unit has one cubin and one PTX for an architecture. A fatbin with more holds several units.
-std::vector<Fatbin> units_in(const Fatbin& fatbin) {
-  std::vector<Fatbin> units(1);
-  std::map<std::pair<CodeKind, std::string_view>, std::size_t> earlier_entries;
-  for (const auto& code : fatbin) {
-    std::size_t unit = 0;
-    if (code.kind != CodeKind::other) {
-      unit = earlier_entries[{code.kind, code.arch}]++;
-    }
-    units.resize(std::max(units.size(), unit + 1));
-    units[unit].push_back(code);
-  }
-  return units;
-}
-
-// By the label of the archive's member, which is empty for any other file.
-using UnitsByMember = std::map<std::string, std::vector<Fatbin>>;
-
-void add_units(const std::vector<Fatbin>& fatbins, std::vector<Fatbin>& units) {
-  for (const auto& fatbin : fatbins) {
-    append(units, units_in(fatbin));
-  }
-}
-
-UnitsByMember units_of_archive(std::string_view bytes, const MemberReader& read_member) {
-  UnitsByMember units;
+Units units_of_archive(std::string_view bytes, const MemberReader& read_member) {
+  Units units;
   for (const auto& member : parse_archive(bytes)) {
     if (member.is_elsewhere && !read_member) {
       throw Error("a thin archive holds no code");
@@ -165,11 +178,15 @@ UnitsByMember units_of_archive(std::string_view bytes, const MemberReader& read_
     const auto contents = member.is_elsewhere ? read_member(member.name) : member.bytes;
     const auto name = member.name.substr(member.name.rfind('/') + 1);
     try {
-      add_units(fatbins_of_member(name, contents), units[fmt::format("({})", name)]);
+      for (auto& unit : units_of_member(name, contents)) {
+        unit.member = name;
+        units.push_back(std::move(unit));
+      }
     } catch (const Error& error) {
       throw Error("in its member {}: {}", name, error.what()).hint(error.hint());
     }
   }
+  std::ranges::stable_sort(units, {}, &EmbeddedUnit::member);
   return units;
 }
 
@@ -177,23 +194,10 @@ UnitsByMember units_of_archive(std::string_view bytes, const MemberReader& read_
 
 std::vector<EmbeddedUnit> find_device_code(std::string_view bytes,
                                            const MemberReader& read_member) {
-  UnitsByMember by_member;
   if (is_archive(bytes)) {
-    by_member = units_of_archive(bytes, read_member);
-  } else {
-    add_units(fatbins_of(bytes), by_member[""]);
+    return units_of_archive(bytes, read_member);
   }
-  std::vector<EmbeddedUnit> units;
-  for (const auto& [member, fatbins] : by_member) {
-    for (std::size_t at = 0; at < fatbins.size(); ++at) {
-      auto label = member;
-      if (fatbins.size() > 1) {
-        label += fmt::format("#{}", at + 1);
-      }
-      units.push_back({label, fatbins[at]});
-    }
-  }
-  return units;
+  return units_of_file(bytes);
 }
 
 }  // namespace twinptx::binary

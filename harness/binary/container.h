@@ -13,14 +13,16 @@ namespace twinptx::binary {
 
 // One translation unit.
 struct EmbeddedUnit {
-  std::string label;  // tells it from the file's others: "", "#2", "(a.o)" or "(a.o)#2"
+  std::string member;  // of an archive, less its folder; empty in any other file
+  std::string source;  // the name of its source, less folder and extension; empty if unknown
   Fatbin code;
 };
 
 // Gives the bytes of a thin archive's member, by its path.
 using MemberReader = std::function<std::string_view(std::string_view path)>;
 
-// The units view into `bytes`. Throws if the file is of no known kind.
+// By member, and then in the order of the file. The units view into `bytes`.
+// Throws if the file is of no known kind.
 std::vector<EmbeddedUnit> find_device_code(std::string_view bytes,
                                            const MemberReader& read_member = {});
 

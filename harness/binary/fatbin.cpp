@@ -45,6 +45,10 @@ DeviceCode read_entry(ByteReader& entries) {
   DeviceCode code{.kind = kind,
                   .arch = fmt::format("sm_{}{}", header.at<std::uint32_t>(28), arch_suffix(flags)),
                   .payload = entries.take(header.at<std::uint64_t>(8))};
+  const auto source_offset = header.at<std::uint32_t>(32);
+  if (source_offset < header_bytes) {
+    code.source = header.rest().substr(source_offset, header.at<std::uint32_t>(36));
+  }
   // Code for link-time optimisation is packed in a way of its own.
   if (kind != CodeKind::other && (flags & (lz4_flag | zstd_flag)) != 0) {
     const auto packed_bytes = header.at<std::uint32_t>(16);

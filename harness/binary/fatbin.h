@@ -2,8 +2,8 @@
 //
 //   header  u32 0xBA55ED50, u16 version, u16 header size, u64 size of the entries
 //   entry   u16 kind (1 PTX, 2 cubin), u16 version, u32 header size, u64 payload size,
-//           u32 compressed size at 16, u32 architecture at 28, u64 flags at 40,
-//           u64 uncompressed size at 56; then the payload
+//           u32 compressed size at 16, u32 architecture at 28, u32 offset and size of the source's
+//           name at 32 and 36, u64 flags at 40, u64 uncompressed size at 56; then the payload
 #pragma once
 
 #include <cstdint>
@@ -23,6 +23,7 @@ struct DeviceCode {
   std::string_view payload;
   Compression compression = Compression::none;
   std::uint64_t plain_bytes = 0;
+  std::string_view source;  // its file; nvcc gives that under -lineinfo and -G
 };
 
 using Fatbin = std::vector<DeviceCode>;

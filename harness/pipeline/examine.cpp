@@ -51,6 +51,7 @@ class Examiner {
                                    [&](std::size_t at) { run_rules_on(flagged[at]); });
     for (std::size_t kernel = 0; kernel < count; ++kernel) {
       collect_findings(kernel);
+      report_unknown_figures(result_.kernels[kernel]);
     }
     return std::move(result_);
   }
@@ -183,6 +184,19 @@ class Examiner {
   void add_limit(std::size_t side, std::string text) {
     const std::scoped_lock lock(mutex_);
     evidence_[side].not_checked.emplace_back(std::move(text));
+  }
+
+  // Where a figure is unknown the rules and the goldens stay silent, which is no pass.
+  void report_unknown_figures(const KernelReport& kernel) {
+    const auto is_lacking = [](const VariantFacts& own) {
+      return !own.facts.registers || !own.facts.frame_bytes;
+    };
+    if (std::ranges::any_of(kernel.variants, is_lacking)) {
+      add_unique(result_.not_checked,
+                 fmt::format("registers and local memory of those kernels in {} whose cubin does "
+                             "not state them",
+                             shown_path(target_.unit->path)));
+    }
   }
 
   void collect_findings(std::size_t kernel) {

@@ -5,6 +5,7 @@
 
 #include "pipeline/digests.h"
 #include "pipeline/listings.h"
+#include "pipeline/moved_goldens.h"
 #include "policy/goldens/ratchet.h"
 #include "support/error.h"
 #include "toolchain/architectures.h"
@@ -148,6 +149,10 @@ SnapshotRecorder::SnapshotRecorder(const fs::path& folder, const Plan& plan,
   for (const auto& unit : plan.inputs.units) {
     coverage_.sources.insert(golden_source(unit, coverage_.root));
   }
+  const auto source_of = [&](const Unit& unit) { return golden_source(unit, coverage_.root); };
+  std::vector<fs::path> sources;
+  std::ranges::transform(plan.inputs.units, std::back_inserter(sources), source_of);
+  coverage_.moved = find_moved_goldens(plan, sources, coverage_.folder);
 }
 
 void SnapshotRecorder::record(const EvaluatedTarget& target, Examined& examined) {

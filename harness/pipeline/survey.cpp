@@ -109,6 +109,16 @@ policy::UserFiles files_of(const std::vector<TargetSummary>& summaries, const Va
   return files;
 }
 
+std::map<std::string, std::string> aliases_of(const std::vector<Unit>& units) {
+  std::map<std::string, std::string> aliases;
+  for (const auto& unit : units) {
+    if (!unit.alias.empty()) {
+      aliases[unit_name(unit)] = shown_path(unit.path) + unit.alias;
+    }
+  }
+  return aliases;
+}
+
 void add_summaries(std::vector<TargetSummary> summaries, Report& report) {
   std::set<std::tuple<std::string, std::string, std::string>> portability;
   for (auto& summary : summaries) {
@@ -207,6 +217,7 @@ Survey survey(Subcommand command, const Plan& plan, const Workspace& workspace,
       });
 
   Survey result{start_report(command, plan), files_of(summaries, plan.variants)};
+  result.files.aliases = aliases_of(plan.inputs.units);
   auto& report = result.report;
   append(report.failures, failures);
   fail_files_without_kernels(plan, summaries, report);

@@ -19,6 +19,8 @@ struct UserFiles {
   std::set<std::string> headers;    // all that were read
   // The first build that read each, which settles what its comments cover.
   std::map<std::string, std::shared_ptr<const source::BuildContext>> builds;
+  // What a config may also call a member of a library: "libk.so#2" for "libk.so(scan)".
+  std::map<std::string, std::string> aliases;
 };
 
 struct Scope {

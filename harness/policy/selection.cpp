@@ -13,13 +13,19 @@ bool any_glob_matches(const Strings& globs, const std::string& text) {
 }
 
 // A folder stands for all that is in it.
-bool source_matches(const Strings& globs, const std::string& source, const Scope& scope) {
+bool path_matches(const Strings& globs, const std::string& source, const Scope& scope) {
   const auto path =
       fs::absolute(source).lexically_normal().lexically_relative(scope.config_file.parent_path());
-  return globs.empty() || std::ranges::any_of(globs, [&](const std::string& glob) {
-           const auto normal = fs::path(glob).lexically_normal();
-           return glob_matches(normal, path) || glob_matches(normal / "*", path);
-         });
+  return std::ranges::any_of(globs, [&](const std::string& glob) {
+    const auto normal = fs::path(glob).lexically_normal();
+    return glob_matches(normal, path) || glob_matches(normal / "*", path);
+  });
+}
+
+bool source_matches(const Strings& globs, const std::string& source, const Scope& scope) {
+  const auto alias = scope.files.aliases.find(source);
+  return path_matches(globs, source, scope) ||
+         (alias != scope.files.aliases.end() && path_matches(globs, alias->second, scope));
 }
 
 }  // namespace

@@ -11,6 +11,7 @@
 #include "support/descriptor.h"
 #include "support/error.h"
 #include "workspace/compile_database.h"
+#include "workspace/member_labels.h"
 
 namespace twinptx::workspace {
 namespace {
@@ -65,9 +66,17 @@ std::vector<Unit> ready_made_units(const fs::path& path) {
   const auto read_member = [&](std::string_view member) {
     return files->emplace_back(real_path(path).parent_path() / member).bytes();
   };
+  auto embedded = binary::find_device_code(file->bytes(), read_member);
+  const auto labels = label_members(embedded);
   std::vector<Unit> units;
-  for (auto& [label, code] : binary::find_device_code(file->bytes(), read_member)) {
-    units.push_back({.path = path, .label = label, .is_named = true, .file = file, .code = code});
+  units.reserve(embedded.size());
+  for (std::size_t at = 0; at < embedded.size(); ++at) {
+    units.push_back({.path = path,
+                     .label = labels[at].label,
+                     .alias = labels[at].by_position,
+                     .is_named = true,
+                     .file = file,
+                     .code = std::move(embedded[at].code)});
   }
   if (units.empty()) {
     throw Error("this file holds no CUDA device code");

@@ -1,5 +1,9 @@
 #include "workspace/ready_made.h"
 
+#include "binary/cubin.h"
+#include "ptx/module.h"
+#include "support/error.h"
+
 namespace twinptx::workspace {
 namespace {
 
@@ -11,6 +15,25 @@ std::int64_t generation_of(std::string_view arch) {
 bool can_be_compiled_for(const binary::DeviceCode& ptx, const std::string& arch) {
   return ptx.arch == arch || (!ptx.arch.empty() && is_digit(ptx.arch.back()) &&
                               generation_of(ptx.arch) <= generation_of(arch));
+}
+
+std::vector<SymbolName> kernels_in_cubin(std::string_view bytes) {
+  std::vector<SymbolName> names;
+  for (const auto& kernel : binary::parse_cubin(bytes).kernels) {
+    names.push_back(canonical_name(kernel.symbol));
+  }
+  std::ranges::reverse(names);  // ptxas 12 and 13 put the last kernel first
+  return names;
+}
+
+std::vector<SymbolName> kernels_in_ptx(std::string_view text) {
+  std::vector<SymbolName> names;
+  for (const auto& function : ptx::parse_module(text).functions) {
+    if (function.is_kernel && !function.body.empty()) {
+      names.push_back(canonical_name(function.name));
+    }
+  }
+  return names;
 }
 
 }  // namespace
@@ -38,6 +61,18 @@ ChosenCode choose_code(const binary::Fatbin& code, const std::string& arch) {
     chosen.ptx = nullptr;
   }
   return chosen;
+}
+
+std::vector<SymbolName> kernels_in(const binary::DeviceCode& code) {
+  if (code.kind == binary::CodeKind::other) {
+    return {};
+  }
+  try {
+    const auto bytes = binary::unpack(code);
+    return code.kind == binary::CodeKind::cubin ? kernels_in_cubin(bytes) : kernels_in_ptx(bytes);
+  } catch (const Error&) {
+    return {};
+  }
 }
 
 }  // namespace twinptx::workspace

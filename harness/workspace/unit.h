@@ -12,7 +12,8 @@ namespace twinptx::workspace {
 
 struct Unit {
   fs::path path;          // absolute
-  std::string label;      // tells the units of one file apart: "#2", "(a.o)"
+  std::string label;      // tells the units of one file apart: "#2", "(a.o)", "(scan)"
+  std::string alias;      // another label, by its position in a library: "#2"
   bool is_named = false;  // the user named this very file, so it must hold a kernel
 
   toolchain::Flags flags;  // from a compile database

@@ -95,7 +95,7 @@ Findings check_register_spill(const Build& build, const Subject& subject) {
     return {};
   }
   const auto& facts = build.facts;
-  spill->registers = facts.register_cap.value_or(facts.registers.value_or(0));
+  spill->registers = facts.register_cap ? facts.register_cap : facts.registers;
   spill->launch_bound_threads = facts.launch_bound_threads;
   spill->launch_bound_blocks = minimum_blocks(build);
 

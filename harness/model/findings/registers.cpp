@@ -25,22 +25,26 @@ std::string launch_bounds_text(const RegisterSpill& spill) {
 }
 
 Sentences describe_register_limit(const RegisterSpill& spill, Cause cause) {
+  if (!spill.registers) {
+    return {.message = "the cubin does not say how many registers it has",
+            .hint = "keep fewer values live at once"};
+  }
   if (cause == Cause::launch_bounds) {
     return {.message =
-                fmt::format("{} allows {} registers", launch_bounds_text(spill), spill.registers),
+                fmt::format("{} allows {} registers", launch_bounds_text(spill), *spill.registers),
             .hint = "lower the launch bounds, or keep fewer values live at once"};
   }
   if (cause == Cause::register_cap) {
-    return {
-        .message = fmt::format("-maxrregcount or __maxnreg__ allows {} registers", spill.registers),
-        .hint = "raise the cap, or keep fewer values live at once"};
+    return {.message =
+                fmt::format("-maxrregcount or __maxnreg__ allows {} registers", *spill.registers),
+            .hint = "raise the cap, or keep fewer values live at once"};
   }
   if (cause == Cause::register_file) {
     return {.message = "a thread can have 255 registers",
             .hint = "keep fewer values live at once: use smaller tiles, or unroll less"};
   }
   assert(cause == Cause::ptxas_choice);
-  return {.message = fmt::format("ptxas chose to stay at {} registers", spill.registers),
+  return {.message = fmt::format("ptxas chose to stay at {} registers", *spill.registers),
           .hint =
               "state the block size and a minimum of 1 block in __launch_bounds__, so that "
               "ptxas may take more registers"};

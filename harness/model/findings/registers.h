@@ -15,7 +15,7 @@ struct RegisterSpill {
   Figure store_bytes;  // these two are unknown for ready-made code
   Figure load_bytes;
   std::int64_t instructions = 0;
-  std::int64_t registers = 0;  // that the limit allows
+  std::optional<std::int64_t> registers;  // that the limit allows
   Figure launch_bound_threads;
   Figure launch_bound_blocks;
   std::string largest_variable;  // of those in registers; empty if none stands out

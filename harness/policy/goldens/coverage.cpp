@@ -3,24 +3,22 @@
 #include <algorithm>
 
 #include "model/report.h"
+#include "model/unit_label.h"
 
 namespace twinptx::policy {
 namespace {
 
-// Less the label of its unit: "k.cu#2", "libk.a(scan.o)", "libk.a(scan.o)#2".
-fs::path file_of(const fs::path& source) {
-  auto name = source.filename().string();
-  if (const auto mark = name.rfind('#');
-      mark != std::string::npos && parse_integer(name.substr(mark + 1))) {
-    name.resize(mark);
-  }
-  if (name.ends_with(')')) {
-    name.resize(std::min(name.size(), name.find('(', name.find('.'))));
-  }
-  return source.parent_path() / name;
-}
+fs::path file_of(const fs::path& source) { return without_unit_label(source.native()); }
 
 }  // namespace
+
+const golden::Key& stored_key(const golden::Key& key, const Coverage& coverage) {
+  const auto move = coverage.moved.find(key);
+  if (move == coverage.moved.end() || is_file(coverage.folder / (key.stem() + ".facts"))) {
+    return key;
+  }
+  return move->second;
+}
 
 Leftovers find_leftovers(const golden::VariantFolder& variant_folder, const std::string& arch,
                          const Coverage& coverage) {
@@ -28,9 +26,14 @@ Leftovers find_leftovers(const golden::VariantFolder& variant_folder, const std:
   std::ranges::transform(coverage.sources, std::inserter(built_files, built_files.end()), file_of);
   // Ready-made files come and go with builds, and no compile database lists them.
   const bool is_source = variant_folder.compiler != prebuilt_variant;
+  std::set<golden::Key> still_in_use;
+  for (const auto& [key, stored] : coverage.moved) {
+    still_in_use.insert(stored_key(key, coverage));
+  }
   Leftovers leftovers;
   for (const auto& source : golden::list_sources(coverage.folder, variant_folder, arch)) {
-    if (coverage.sources.contains(source)) {
+    if (coverage.sources.contains(source) ||
+        still_in_use.contains({variant_folder, arch, source})) {
       continue;
     }
     const auto file = coverage.root / file_of(source);

@@ -30,7 +30,12 @@ struct Coverage {
   Strings of_other_jobs;  // architectures and compilers that, by the config, it need not build
   bool has_database = false;
   bool is_whole_project = false;
+  // Where the goldens of a library's members lie under other names, until an update moves them.
+  std::map<golden::Key, golden::Key> moved;
 };
+
+// Where the golden that belongs at `key` is to be read.
+const golden::Key& stored_key(const golden::Key& key, const Coverage& coverage);
 
 struct Snapshots {
   std::vector<Snapshot> all;

@@ -86,7 +86,8 @@ class Gate {
                     const std::string& arch, const std::vector<Snapshot>& snapshots) {
     for (const auto& snapshot : snapshots) {
       if (snapshot.variant == variant && snapshot.key.arch == arch) {
-        check_source(snapshot, {folder, arch, snapshot.key.source});
+        const golden::Key key{folder, arch, snapshot.key.source};
+        check_source(snapshot, stored_key(key, coverage_));
       }
     }
     // An input that could not be read has no sources to show for it.

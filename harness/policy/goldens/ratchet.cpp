@@ -19,6 +19,9 @@ std::string debt_key(const Finding& finding) {
   return fmt::format("accepts.{}", name_of(finding.rule));
 }
 
+// Marks a fact that the cubin left out, so that its absence is not taken for damage.
+std::string unknown_key(Fact fact) { return fmt::format("unknown.{}", name_of(fact)); }
+
 // Whether the golden had every fact of this group when it was written.
 bool had_group(const FactValues& golden, FactGroup group) {
   if (group == FactGroup::none || group == FactGroup::operations) {
@@ -95,13 +98,19 @@ FactValues golden_facts(const KernelFacts& facts, const std::vector<Finding*>& f
       ++values[debt_key(*finding)];
     }
   }
+  for (const auto fact : facts_in_goldens()) {
+    if (fact_info(fact).group == FactGroup::cubin && !fact_value(facts, fact)) {
+      values.emplace(unknown_key(fact), 1);
+    }
+  }
   return values;
 }
 
 std::vector<Fact> lost_facts(const FactValues& golden, const FactValues& now) {
   std::vector<Fact> lost;
   for (const auto fact : facts_in_goldens()) {
-    if (lookup(now, fact) && !lookup(golden, fact) && had_group(golden, fact_info(fact).group)) {
+    const bool is_recorded = lookup(golden, fact) || lookup(golden, unknown_key(fact));
+    if (lookup(now, fact) && !is_recorded && had_group(golden, fact_info(fact).group)) {
       lost.push_back(fact);
     }
   }

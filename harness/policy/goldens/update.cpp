@@ -9,7 +9,8 @@ namespace {
 
 // Under --kernel, the other kernels keep what they have.
 void keep_other_kernels(Snapshot& snapshot, const Coverage& coverage) {
-  auto old = golden::read_golden(coverage.folder, snapshot.key, true).value_or(golden::Golden{});
+  const auto& key = stored_key(snapshot.key, coverage);
+  auto old = golden::read_golden(coverage.folder, key, true).value_or(golden::Golden{});
   const auto was_looked_at = [&](const auto& entry) {
     return kernel_matches(coverage.kernel_globs, entry.first);
   };
@@ -28,7 +29,7 @@ void keep_other_kernels(Snapshot& snapshot, const Coverage& coverage) {
 Strings regressions_in(const Snapshot& now, const Coverage& coverage) {
   golden::Golden old;
   try {
-    old = golden::read_golden(coverage.folder, now.key, false).value_or(old);
+    old = golden::read_golden(coverage.folder, stored_key(now.key, coverage), false).value_or(old);
   } catch (const Error&) {
     return {};  // an update is how a damaged golden is mended
   }
@@ -57,12 +58,17 @@ Strings update_goldens(std::vector<Snapshot> snapshots, const Coverage& coverage
     }
   }
   Strings remarks;
+  std::vector<Snapshot> vacated;
   for (auto& snapshot : snapshots) {
+    if (const auto move = coverage.moved.find(snapshot.key); move != coverage.moved.end()) {
+      vacated.push_back({.key = move->second});
+    }
     append(remarks, regressions_in(snapshot, coverage));
     if (!coverage.kernel_globs.empty()) {
       keep_other_kernels(snapshot, coverage);
     }
   }
+  append(snapshots, std::move(vacated));
   // From here on Ctrl-C waits, so that it leaves either all of the old goldens or all of the new.
   throw_if_interrupted();
   int written = 0;

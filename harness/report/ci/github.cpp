@@ -1,5 +1,6 @@
 #include "report/ci/github.h"
 
+#include "model/unit_label.h"
 #include "report/common/finding_groups.h"
 #include "report/common/gaps.h"
 #include "report/common/places.h"

@@ -3,6 +3,7 @@
 
 #include <nlohmann/json.hpp>
 
+#include "model/unit_label.h"
 #include "report/common/finding_groups.h"
 #include "report/common/gaps.h"
 #include "report/common/places.h"
@@ -15,6 +16,10 @@ namespace twinptx::report {
 namespace {
 
 using Sarif = nlohmann::ordered_json;
+
+// GitHub rejects a file with more.
+constexpr std::size_t most_results = 25'000;
+constexpr std::size_t most_related_locations = 999;
 
 // Braces would be placeholders (3.11.5), and "[text](target)" a link (3.11.6).
 Sarif sarif_message(std::string_view text) {
@@ -63,7 +68,7 @@ Sarif sarif_locations(const Report& report, const Location& place) {
 Sarif related_locations(const Report& report, const Finding& finding) {
   auto list = Sarif::array();
   for (const auto& related : finding.related) {
-    if (!related.location.file.empty()) {
+    if (!related.location.file.empty() && list.size() < most_related_locations) {
       auto entry = sarif_location(report, related.location);
       entry["id"] = list.size() + 1;
       entry["message"] = sarif_message(related.label);
@@ -109,6 +114,13 @@ Location result_place(const Report& report, const Finding& finding) {
   return place;
 }
 
+// GitHub ignores `suppressions` and makes an alert of every result, so these must be none.
+bool is_accepted(const FindingGroup& group) {
+  return std::ranges::all_of(group.members, [](const Finding* finding) {
+    return finding->severity == Severity::note && !finding->accepted.empty();
+  });
+}
+
 Sarif sarif_result(const Report& report, const FindingGroup& group, const ShortNames& names) {
   const auto& finding = group.first();
   Sarif result;
@@ -121,12 +133,7 @@ Sarif sarif_result(const Report& report, const FindingGroup& group, const ShortN
         {"fullyQualifiedName", printable(finding.kernel)}, {"kind", "function"}};
   }
   result["relatedLocations"] = related_locations(report, finding);
-  // Every result has this list, or none may (3.27.23).
-  result["suppressions"] = Sarif::array();
-  if (!finding.accepted.empty()) {
-    result["suppressions"][0] = {{"kind", "external"},
-                                 {"justification", printable(finding.accepted)}};
-  }
+  result["suppressions"] = Sarif::array();  // it is known to have none (3.27.23)
   result["properties"]["variants"] = group.variants;
   result["properties"]["archs"] = group.archs;
   return result;
@@ -147,7 +154,7 @@ Sarif sarif_rule(const std::string& id) {
   return rule;
 }
 
-Sarif sarif_invocation(const Report& report) {
+Sarif sarif_invocation(const Report& report, std::int64_t results_left_out) {
   auto notifications = Sarif::array();
   const auto notify = [&](const char* level, const std::string& text, const std::string& file) {
     Sarif entry;
@@ -161,6 +168,13 @@ Sarif sarif_invocation(const Report& report) {
   }
   for (const auto& limit : limits_of(report)) {
     notify("warning", limit, "");
+  }
+  if (results_left_out > 0) {
+    auto& entry = notifications.emplace_back();
+    entry["level"] = "warning";
+    entry["message"] =
+        sarif_message(fmt::format("{} left out, since GitHub takes at most {}",
+                                  count_of(results_left_out, "more result"), most_results));
   }
   Sarif invocation;
   invocation["executionSuccessful"] = report.failures.empty();
@@ -176,7 +190,15 @@ std::string to_sarif(const Report& report) {
   const auto prints = fingerprints(report, groups);
   Interner<std::string> rules;
   auto results = Sarif::array();
+  std::int64_t left_out = 0;
   for (std::size_t at = 0; at < groups.size(); ++at) {
+    if (is_accepted(groups[at])) {
+      continue;
+    }
+    if (results.size() == most_results) {
+      ++left_out;
+      continue;
+    }
     auto result = sarif_result(report, groups[at], names);
     result["ruleIndex"] = rules(std::string(name_of(groups[at].first().rule)));
     result["partialFingerprints"]["twinptxFinding/v1"] = prints[at];
@@ -194,7 +216,7 @@ std::string to_sarif(const Report& report) {
   for (const auto& id : rules.values()) {
     driver["rules"].push_back(sarif_rule(id));
   }
-  run["invocations"][0] = sarif_invocation(report);
+  run["invocations"][0] = sarif_invocation(report, left_out);
   run["results"] = std::move(results);
   return log.dump(1, ' ', false, Sarif::error_handler_t::replace) + "\n";
 }

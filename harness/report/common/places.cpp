@@ -27,16 +27,4 @@ std::string repository_path(const Report& report, const std::string& file) {
   return valid_utf8(found->second);
 }
 
-std::string without_unit_label(std::string_view source) {
-  const auto mark = source.rfind('#');
-  if (mark != std::string_view::npos && parse_integer(source.substr(mark + 1))) {
-    source = source.substr(0, mark);
-  }
-  const auto extension = source.rfind(".a(");
-  if (source.ends_with(')') && extension != std::string_view::npos) {
-    source = source.substr(0, extension + 2);
-  }
-  return std::string(source);
-}
-
 }  // namespace twinptx::report

@@ -16,7 +16,4 @@ Location place_in_source(const Finding& finding);
 
 std::string repository_path(const Report& report, const std::string& file);
 
-// The file of a source unit such as "k.cu#2" or "libk.a(k.o)".
-std::string without_unit_label(std::string_view source);
-
 }  // namespace twinptx::report

@@ -3,6 +3,7 @@
 #include <lz4.h>
 #include <zstd.h>
 
+#include "binary/source_names.h"
 #include "unit/binary/bytes.h"
 
 namespace twinptx::binary {
@@ -32,14 +33,17 @@ std::string round_trip(const EntryPart& entry) {
   return unpack(parse_fatbins(fatbin_file({entry})).at(0).at(0));
 }
 
-// "(a.o)#2 ptx sm_80" for each piece of code.
+// "a.o 2 ptx sm_80" for each piece of code: its member, the number of its unit, and what it is.
 Strings contents(const std::string& bytes) {
   Strings found;
-  for (const auto& unit : find_device_code(bytes)) {
-    for (const auto& code : unit.code) {
+  const auto units = find_device_code(bytes);
+  for (std::size_t at = 0; at < units.size(); ++at) {
+    const auto number = units.size() > 1 ? std::to_string(at + 1) : "";
+    for (const auto& code : units[at].code) {
       const auto* kind =
           std::array{"ptx", "cubin", "other"}.at(static_cast<std::size_t>(code.kind));
-      found.emplace_back(trim(fmt::format("{} {} {}", unit.label, kind, code.arch)));
+      found.emplace_back(
+          trim(fmt::format("{} {} {} {}", units[at].member, number, kind, code.arch)));
     }
   }
   return found;
@@ -109,13 +113,29 @@ TEST(Container, BareCodeNamesItsOwnArchitecture) {
 TEST(Container, EachFatbinOfALibraryIsAUnit) {
   const auto both = fatbin_file({{.arch = 80}}) + std::string(8, '\0') + fatbin_file({{}});
   EXPECT_THAT(contents(elf_file({{".nv_fatbin", both}})),
-              ElementsAre("#1 ptx sm_80", "#2 ptx sm_90"));
+              ElementsAre("1 ptx sm_80", "2 ptx sm_90"));
   EXPECT_THAT(contents(elf_file({{".text", "host"}})), ElementsAre());
+}
+
+TEST(Container, UnitHasTheSourceThatTheSymbolsName) {
+  const auto file = [](std::uint32_t name) { return Elf64_Sym{name, STT_FILE, 0, SHN_ABS}; };
+  const auto wrapper = [](std::uint64_t at) { return Elf64_Sym{0, STT_OBJECT, 0, 3, at}; };
+  const auto library =
+      elf_file({{".strtab", {"\0a.cu\0b.cu", 11}},
+                {".symtab", bytes_of(file(1), wrapper(24), file(6), wrapper(0)), SHT_SYMTAB, 1},
+                {".nvFatBinSegment", std::string(48, '\0')},
+                {".nv_fatbin", fatbin_file({{}}) + fatbin_file({{}})}});
+  const auto units = find_device_code(library);
+  EXPECT_EQ(units.at(0).source, "b");
+  EXPECT_EQ(units.at(1).source, "a");
+  EXPECT_EQ(source_stem("tmpxft_0000058c_00000000-6_my-scan_2.compute_90.cudafe1.cpp"),
+            "my-scan_2");
+  EXPECT_EQ(source_stem("/src/v1.2/scan.cu"), "scan");
 }
 
 TEST(Container, NoCubinHidesAnotherOfItsArchitecture) {
   EXPECT_THAT(contents(fatbin_file({{.kind = 2}, {}, {.kind = 2}, {.kind = 2, .arch = 80}})),
-              ElementsAre("#1 cubin sm_90", "#1 ptx sm_90", "#1 cubin sm_80", "#2 cubin sm_90"));
+              ElementsAre("1 cubin sm_90", "1 ptx sm_90", "1 cubin sm_80", "2 cubin sm_90"));
 }
 
 TEST(Container, LinkedProgramDoesNotListItsRelocatableCodeAgain) {
@@ -131,7 +151,7 @@ TEST(Container, ClangsOffloadSectionIsRead) {
   const auto binary =
       bytes_of(0xAD10FF10U, 1U, 64 + image.size(), 24UL, 0UL, 0UL, 0UL, 64UL, image.size()) + image;
   EXPECT_THAT(contents(elf_file({{".llvm.offloading", binary + binary}})),
-              ElementsAre("#1 cubin sm_90", "#2 cubin sm_90"));
+              ElementsAre("1 cubin sm_90", "2 cubin sm_90"));
   EXPECT_THAT(error_of([&] {
                 contents(elf_file({{".llvm.offloading", patched(binary, 0, 'x') + binary}}));
               }),
@@ -144,8 +164,8 @@ TEST(Archive, MembersKeepLongAndRepeatedNamesApart) {
                        archive_member("/0", object_for(75)) +
                        archive_member("a.o/", object_for(80)) +
                        archive_member("a.o/", object_for(90)) + archive_member("notes.txt/", "odd");
-  EXPECT_THAT(contents(archive), ElementsAre("(a.o)#1 ptx sm_80", "(a.o)#2 ptx sm_90",
-                                             "(a_rather_long_name.cu.o) ptx sm_75"));
+  EXPECT_THAT(contents(archive), ElementsAre("a.o 1 ptx sm_80", "a.o 2 ptx sm_90",
+                                             "a_rather_long_name.cu.o 3 ptx sm_75"));
 }
 
 TEST(Archive, ThinOneHasItsMembersRead) {
@@ -156,7 +176,7 @@ TEST(Archive, ThinOneHasItsMembersRead) {
     EXPECT_EQ(path, "sub/a.o");
     return std::string_view(object);
   });
-  EXPECT_EQ(units.at(0).label, "(a.o)");
+  EXPECT_EQ(units.at(0).member, "a.o");
   EXPECT_EQ(units.at(0).code.at(0).arch, "sm_80");
 }
 

@@ -1,0 +1,34 @@
+#include "model/unit_label.h"
+
+#include "support/text.h"
+
+namespace twinptx {
+namespace {
+
+// Where the parentheses start that `name` ends with; npos if it ends otherwise.
+std::size_t last_parentheses(std::string_view name) {
+  int depth = 0;
+  for (auto at = name.size(); name.ends_with(')') && at-- > 0 && name[at] != '/';) {
+    if (name[at] == ')') {
+      ++depth;
+    } else if (name[at] == '(' && --depth == 0) {
+      return at;
+    }
+  }
+  return std::string_view::npos;
+}
+
+}  // namespace
+
+std::string without_unit_label(std::string_view source) {
+  const auto mark = source.rfind('#');
+  if (mark != std::string_view::npos && parse_integer(source.substr(mark + 1))) {
+    source = source.substr(0, mark);
+  }
+  while (last_parentheses(source) != std::string_view::npos) {
+    source = source.substr(0, last_parentheses(source));
+  }
+  return std::string(source);
+}
+
+}  // namespace twinptx
