@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 
+#include "cli/step_summary.h"
 #include "cli/terminal.h"
 #include "report/ci/github.h"
 #include "report/ci/junit.h"
@@ -65,12 +66,17 @@ Outputs parse_outputs(const Strings& settings) {
 bool write_outputs(const Outputs& outputs, const Report& report) {
   bool took_stdout = false;
   for (const auto& [format, path] : outputs) {
-    const auto text = std::ranges::find(format_table, format, &OutputFormat::name)->render(report);
+    const auto render = std::ranges::find(format_table, format, &OutputFormat::name)->render;
     if (path == "-" || path == "/dev/stdout") {
-      print(stdout, text);
+      print(stdout, render(report));
       took_stdout = true;
+    } else if (!is_step_summary(path)) {
+      write_file(path, render(report));
+    } else if (render == report::to_markdown) {
+      const auto room = std::min(room_in_step_summary(path), report::comment_bytes);
+      append_to_step_summary(path, report::to_markdown_within(report, room));
     } else {
-      write_file(path, text);
+      append_to_step_summary(path, render(report));
     }
   }
   return took_stdout;

@@ -14,9 +14,6 @@
 namespace twinptx::report {
 namespace {
 
-// Counted in bytes, which are never fewer than characters.
-constexpr std::size_t comment_bytes = 65'536;
-
 struct MarkdownSection {
   std::string title;
   std::string_view noun;  // of its items
@@ -27,7 +24,8 @@ struct MarkdownSection {
 
 class Comment {
  public:
-  explicit Comment(std::string start) : text_(std::move(start)) {}
+  Comment(std::string start, std::size_t most_bytes)
+      : text_(std::move(start)), most_bytes_(most_bytes) {}
 
   // Writes items while they fit, and then says how many did not.
   void add(const MarkdownSection& section, std::size_t count,
@@ -41,7 +39,8 @@ class Comment {
     } else {
       text_ += fmt::format("\n### {}\n\n", section.title);
     }
-    const auto limit = std::min(text_.size() + section.most_bytes, comment_bytes - kept_for_titles);
+    const auto for_items = most_bytes_ - std::min(most_bytes_, kept_for_titles);
+    const auto limit = std::min(text_.size() + section.most_bytes, for_items);
     std::size_t written = 0;
     for (; written < count; ++written) {
       auto text = item(written);
@@ -67,6 +66,7 @@ class Comment {
 
  private:
   std::string text_;
+  std::size_t most_bytes_;
 };
 
 std::string table_head(const Strings& titles) {
@@ -82,7 +82,7 @@ std::string variant_markdown(const VariantInfo& variant) {
     }
     text += " " + variant.version;
   }
-  return fmt::format("`{}`", trim(text));
+  return markdown_code(trim(text));
 }
 
 std::string comment_heading(const Report& report) {
@@ -99,12 +99,17 @@ std::string comment_heading(const Report& report) {
 }
 
 std::string comment_start(const Report& report) {
+  constexpr std::size_t most_named = 24;
   Strings variants;
   for (const auto& variant : report.variants) {
     variants.push_back(variant_markdown(variant));
   }
+  if (const auto count = variants.size(); count > most_named) {
+    variants.resize(most_named);
+    variants.back() = fmt::format("and {} more", count - most_named + 1);
+  }
   return fmt::format("{}\n\n**{}**\n\n{}\n", comment_heading(report), totals_text(report),
-                     prefixed("Variants: ", markdown_prose(join(variants, ", "))));
+                     prefixed("Variants: ", join(variants, ", ")));
 }
 
 void add_unchecked(Comment& comment, const Report& report) {
@@ -125,6 +130,9 @@ std::string line_markdown(const GroupLine& line) {
   }
   if (line.kind == GroupLine::Kind::prose) {
     return fmt::format("{}: {}", line.label, markdown_prose(line.text));
+  }
+  if (has_code_span(line.text)) {
+    return markdown_line(line.text);
   }
   return markdown_code(trim(printable(line.text)));
 }
@@ -259,9 +267,11 @@ void add_diffs(Comment& comment, const Report& report, const ShortNames& names) 
 
 }  // namespace
 
-std::string to_markdown(const Report& report) {
+std::string to_markdown(const Report& report) { return to_markdown_within(report, comment_bytes); }
+
+std::string to_markdown_within(const Report& report, std::size_t most_bytes) {
   const auto names = short_names(report);
-  Comment comment(comment_start(report));
+  Comment comment(comment_start(report), most_bytes);
   add_unchecked(comment, report);
   add_findings(comment, report, names, Severity::error, {"Errors", "error"});
   add_findings(comment, report, names, Severity::warning, {"Warnings", "warning"});

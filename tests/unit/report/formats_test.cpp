@@ -107,6 +107,13 @@ TEST(SavedReport, OtherTextIsRefusedWithItsPlace) {
   refused(kept_but(R"("index": 1)", R"("index": 2)"), "no shard 2 of 1");
 }
 
+TEST(SavedReport, AccessesOfALaterKindAreUnknown) {
+  const auto report = from_json(replace_all(kept_text(), R"("local")", R"("tensor")"));
+  const auto& facts = report.kernels.at(1).variants.at(1).facts;
+  EXPECT_EQ(facts.ptx_accesses, std::nullopt);
+  EXPECT_EQ(facts.frame_bytes, 192);
+}
+
 TEST(Formats, NoneHoldsAControlCharacterOrBadUtf8) {
   for (const auto render : {to_json, to_markdown, to_sarif, to_junit, to_html, to_annotations}) {
     EXPECT_THAT(render(awkward_report()), AllOf(Not(HasSubstr("\x1b")), Not(HasSubstr("\xff"))));
@@ -118,11 +125,33 @@ TEST(Markdown, UsersTextMakesNoMarkup) {
   EXPECT_EQ(markdown_prose("`x<1>` in <b> *a* _b_ c_d [e](f)"),
             R"(`x<1>` in &lt;b\> \*a\* \_b\_ c_d \[e\](f))");
   EXPECT_EQ(markdown_prose("ask @octocat, one ` tick\n- line"),
-            R"(ask `@octocat,` one \` tick - line)");
+            R"(ask `@octocat`, one \` tick - line)");
   EXPECT_EQ(markdown_prose("use __launch_bounds__(1, 2) now"), "use `__launch_bounds__(1, 2)` now");
   EXPECT_EQ(markdown_prose("`a``b`"), "`a` `b`");
   EXPECT_EQ(markdown_block("```", "text"), "````text\n```\n````\n");
   EXPECT_EQ(markdown_row({"`a|b`", "c"}), "| `a\\|b` | c |\n");
+}
+
+TEST(Markdown, SpanOfCodeHoldsAWholeNameAndNoPunctuation) {
+  EXPECT_EQ(markdown_prose("in ns::k<int, 2>, (see #12)."), "in `ns::k<int, 2>`, (see `#12`).");
+  EXPECT_EQ(markdown_prose("(anonymous namespace)::k: a < b (__fdividef)"),
+            "`(anonymous namespace)::k`: a &lt; b (`__fdividef`)");
+  EXPECT_EQ(markdown_prose("k<A::b<...>>, a::b<2 and GH-1"), "`k<A::b<...>>`, `a::b<2` and `GH-1`");
+}
+
+TEST(Markdown, SpanOfCodeSurvivesAStrayBacktickAndACut) {
+  EXPECT_EQ(markdown_prose("`a_*` and a ` tick"), R"(`a_*` and a \` tick)");
+  EXPECT_THAT(markdown_prose(std::string(590, 'x') + " `*p = *q + 1;`"),
+              testing::EndsWith(" `*p = ...`"));
+}
+
+TEST(Markdown, DetailKeepsItsSpansOfCode) {
+  auto report = many_findings(1);
+  report.variants = {{.name = "a`b"}};
+  report.findings[0].details = {"the largest value is `acc`", "1. `a`", "[0]: *1*"};
+  EXPECT_THAT(to_markdown(report),
+              AllOf(HasSubstr("- the largest value is `acc`\n- 1\\. `a`\n- `[0]: *1*`\n"),
+                    HasSubstr("Variants: `` a`b ``")));
 }
 
 TEST(Markdown, FindingHasItsPathSourceAndFix) {
@@ -207,8 +236,19 @@ TEST(Sarif, ResultHasItsRuleAndItsPlaceInTheRepository) {
   const auto& rule = run["tool"]["driver"]["rules"][result["ruleIndex"].get<std::size_t>()];
   EXPECT_EQ(rule["id"], "local-memory");
   EXPECT_THAT(rule["shortDescription"]["text"].get<std::string>(), HasSubstr("stack frame"));
-  EXPECT_FALSE(run["results"][2]["locations"][0]["physicalLocation"].contains("region"));
-  EXPECT_EQ(run["results"][2]["suppressions"][0]["justification"], "waived: for debugging");
+}
+
+TEST(Sarif, AcceptedFindingIsNoResult) {
+  auto report = many_findings(5);
+  accept(report.findings[0], AcceptedBy::waiver, "for debugging");
+  accept(report.findings[1], AcceptedBy::golden);
+  accept(report.findings[2], AcceptedBy::expectation);
+  accept(report.findings[3], AcceptedBy::base_commit);
+  report.findings[4].location.line = 0;
+  const auto results = sarif_run(report)["results"];
+  ASSERT_EQ(results.size(), 1);
+  EXPECT_EQ(results[0]["level"], "error");
+  EXPECT_FALSE(results[0]["locations"][0]["physicalLocation"].contains("region"));
 }
 
 TEST(Sarif, WhatWasNotCheckedIsANotification) {
