@@ -8,10 +8,23 @@
 #include "binary/dwarf_dump.h"
 #include "binary/frame_remarks.h"
 #include "binary/ptxas_log.h"
+#include "crosscheck/trace_compare.h"
+#include "emulator/device.h"
+#include "model/selector.h"
 #include "model/symbol_name.h"
+#include "pipeline/merge/merge.h"
+#include "pipeline/programs/results.h"
 #include "policy/goldens/format.h"
 #include "ptx/line_info.h"
 #include "ptx/listing.h"
+#include "report/ci/github.h"
+#include "report/ci/junit.h"
+#include "report/ci/markdown.h"
+#include "report/ci/sarif.h"
+#include "report/html/html.h"
+#include "report/json/json.h"
+#include "report/terminal/terminal.h"
+#include "results/journal.h"
 #include "results/record.h"
 #include "sass/listing.h"
 #include "source/directives.h"
@@ -19,10 +32,13 @@
 #include "source/statement_names.h"
 #include "support/process.h"
 #include "support/shell_words.h"
+#include "toolchain/cache.h"
 #include "toolchain/depfile.h"
+#include "toolchain/header_search.h"
 #include "toolchain/nvcc_words.h"
 #include "toolchain/options.h"
 #include "workspace/compile_database.h"
+#include "workspace/config.h"
 
 namespace twinptx {
 namespace {
@@ -54,6 +70,7 @@ void fuzz_tool_output(std::string_view text) {
   binary::parse_dwarf_dump(text, {{1, "k.cu"}});
   binary::parse_frame_remarks(text);
   toolchain::parse_depfile(text);
+  toolchain::parse_version(text);
   binary::parse_ptxas_log(text);
 }
 
@@ -98,18 +115,141 @@ void fuzz_golden(std::string_view text) {
   }
 }
 
-// The input is run.json, case.json and an output's .npy file, with a form feed between them.
+// The input is the contents of the named files, in order, with form feeds between them.
+void write_parts(const fs::path& folder, const Strings& names, std::string_view text) {
+  for (const auto& name : names) {
+    write_file(folder / name, before(text, "\f"));
+    text = after(text, "\f");
+  }
+}
+
 void fuzz_results(std::string_view text) {
   static const TempFolder folder;
-  const auto files = case_folder(folder.path(), 0);
-  write_file(folder / "run.json", before(text, "\f"));
-  write_file(files / "case.json", before(after(text, "\f"), "\f"));
-  write_file(files / "0.npy", after(after(text, "\f"), "\f"));
+  write_parts(folder.path(), {"run.json", "cases/0/case.json", "cases/0/0.npy"}, text);
   for (const auto& record : read_run(folder.path()).cases) {
     for (std::size_t index = 0; index < record.outputs.size(); ++index) {
       const OutputFile output(record, index);
     }
   }
+}
+
+void fuzz_includes(std::string_view text) {
+  static const TempFolder folder;
+  const auto source = folder / "k.cu";
+  write_file(source, text);
+  toolchain::retrace_header_search({source}, {.source = source});
+}
+
+// The input takes the place of an entry's file, from its first byte or behind its checksum.
+void fuzz_cache(std::string_view text) {
+  static const TempFolder folder;
+  toolchain::Cache cache(folder.path(), 1 << 20);
+  const Strings parts{"output"};
+  const auto make = [&] { return toolchain::Product{parts}; };
+  cache.get({"key"}, make);
+  const auto entry = list_folder(list_folder(folder.path()).front()).front();
+  const auto whole = read_file(entry);
+  write_file(entry, fmt::format("{}{}", text.starts_with('\n') ? before(whole, "\n") : "", text));
+  assert(cache.get({"key"}, make) == parts);
+}
+
+// The first line is the value of an option, and the rest is a kernel's name.
+void fuzz_options(std::string_view text) {
+  const std::string value(before(text, "\n"));
+  kernel_matches({value}, std::string(after(text, "\n")));
+  compiler_matches({value}, {.name = "nvcc", .version = "13.0.88"});
+  pipeline::program_check("", {}, {.tolerance = value}, {}, {});
+}
+
+// The input is several stored reports, with form feeds between them.
+void fuzz_reports(std::string_view text) {
+  std::vector<pipeline::SavedReport> pieces;
+  for (const auto piece : split(text, '\f')) {
+    pieces.push_back({"shard.json", report::from_json(piece)});
+  }
+  const auto merged = pipeline::merge_reports(std::move(pieces), {});
+  for (const auto render : {report::to_json, report::to_markdown, report::to_sarif,
+                            report::to_junit, report::to_html, report::to_annotations}) {
+    render(merged);
+  }
+  report::to_text(merged, {.all = true});
+  report::to_text(merged, {.side_by_side = true});
+}
+
+void fuzz_journal(std::string_view text) {
+  static const TempFolder folder;
+  write_parts(folder.path(),
+              {"emulator-1.json", "kernel-1", "refusals-1.json", "stop-1.json", "orders.json"},
+              text);
+  read_journal(folder.path());
+  read_orders(folder.path());
+}
+
+// Two traces, whose pages differ everywhere.
+void fuzz_trace(std::string_view text) {
+  static const TempFolder folder;
+  write_parts(folder.path(),
+              {"a/trace/launches.jsonl", "b/trace/launches.jsonl", "a/trace/opaque.json",
+               "b/trace/opaque.json"},
+              text);
+  write_file(folder / "a/trace/pages.bin", std::string(4 * trace_page_bytes, 'a'));
+  write_file(folder / "b/trace/pages.bin", std::string(4 * trace_page_bytes, 'b'));
+  TraceComparison comparison(folder / "a", folder / "b", ulps(1));
+  while (comparison.next_difference()) {
+  }
+}
+
+// Runs the kernel `k` in two blocks of two warps. Each parameter leads to memory that holds `data`.
+void emulate(std::string ptx, std::string_view data) {
+  constexpr std::uint64_t small = 1 << 20;
+  emulator::Device device({.loop_limit = 50,
+                           .memory_limit_bytes = small,
+                           .shadow_limit_bytes = 64 * small,
+                           .heap_bytes = small,
+                           .stack_limit_bytes = 4096,
+                           .print = [](std::string_view) {}});
+  const auto kernel = device.find_kernel(device.load_module(std::move(ptx)), "k");
+  // A runtime refuses a launch with more.
+  if (!kernel || device.kernel_info(*kernel).parameter_bytes > small ||
+      device.kernel_info(*kernel).shared_bytes > small) {
+    return;
+  }
+  const auto* const memory = device.allocate(data.size() + 4096, emulator::MemoryKind::device);
+  data.copy(reinterpret_cast<char*>(memory->data), data.size());
+  const std::vector<emulator::Address> parameters(8, memory->address);
+  device.launch({.kernel = *kernel,
+                 .grid = {2, 1, 1},
+                 .block = {33, 1, 1},
+                 .dynamic_shared_bytes = 64,
+                 .parameters = std::as_bytes(std::span(parameters))});
+  device.findings();
+}
+
+// The input is a kernel's body, a form feed, and declarations at file scope. The registers are
+// those of tests/unit/emulator/kernel_run.h, and some that the probes of tests/hardware use.
+void fuzz_emulator(std::string_view text) {
+  constexpr std::string_view head = R"(.entry k(.param .u64 argument) {
+    .reg .pred %p<8>; .reg .b16 %h<8>; .reg .b32 %r<16>, %t, %b, %out, %lane, %row, %t<20>;
+    .reg .b64 %rd<8>, %w<4>, %data, %mine, %own; .shared .align 16 .b8 tile[2048];
+    ld.param.u64 %data, [argument]; mov.u32 %t, %tid.x; mov.u32 %b, %ctaid.x;
+    mov.u32 %lane, %laneid; mad.wide.u32 %mine, %t, 4, %data; mad.wide.u32 %own, %t, 64, %data;
+    mov.u32 %row, tile; mad.lo.u32 %row, %lane, 16, %row;)";
+  emulate(fmt::format(".version 8.5 .target sm_90\n{}\n{}\n{}\n}}", after(text, "\f"), head,
+                      before(text, "\f")),
+          "");
+}
+
+// The input is a format, a zero byte, and from byte 64 on the arguments.
+void fuzz_printf(std::string_view text) {
+  emulate(R"(.version 8.5 .target sm_90
+    .extern .func (.param .b32 r) vprintf(.param .b64 a, .param .b64 b);
+    .entry k(.param .u64 p) {
+      .reg .b64 %rd; .reg .b32 %r; .reg .pred %p; .param .b64 a, b; .param .b32 r;
+      add.u32 %r, %tid.x, %ctaid.x; setp.ne.u32 %p, %r, 0; @%p ret;
+      ld.param.u64 %rd, [p]; st.param.b64 [a], %rd; add.u64 %rd, %rd, 64; st.param.b64 [b], %rd;
+      call (r), vprintf, (a, b);
+    })",
+          text);
 }
 
 const std::map<std::string, void (*)(std::string_view)> targets{
@@ -127,6 +267,15 @@ const std::map<std::string, void (*)(std::string_view)> targets{
      [](std::string_view text) { workspace::parse_compile_database(text, "/nonexistent/db"); }},
     {"golden", fuzz_golden},
     {"results", fuzz_results},
+    {"config", [](std::string_view text) { workspace::parse_config(text, "/nonexistent/t.toml"); }},
+    {"reports", fuzz_reports},
+    {"options", fuzz_options},
+    {"includes", fuzz_includes},
+    {"cache", fuzz_cache},
+    {"journal", fuzz_journal},
+    {"trace", fuzz_trace},
+    {"emulator", fuzz_emulator},
+    {"printf", fuzz_printf},
 };
 
 }  // namespace
