@@ -1,5 +1,7 @@
 #include "workspace/config.h"
 
+// toml++ 3.3 asserts on some bad input, such as "[[!a]]", before it gets to report that.
+#define TOML_ASSERT(condition) static_cast<void>(0)
 #include <toml++/toml.h>
 
 #include <algorithm>

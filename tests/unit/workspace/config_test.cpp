@@ -23,6 +23,7 @@ TEST(Config, PathsAreRelativeToItAndFlagsMayBeOneString) {
 TEST(Config, EveryMistakeNamesItsLine) {
   for (const auto& [text, message] : std::vector<std::pair<std::string, std::string>>{
            {"\narch = [", "toml:2: "},
+           {"\n[[!waiver]]", "toml:2: "},
            {"\n\narchs = 'sm_90'", "toml:3: unknown key `archs`"},
            {"[rules]\nlocal-memry = 'off'", "toml:2: unknown rule"},
            {"[rules]\nfp64 = 'loud'", "toml:2: a severity is"},
