@@ -1,5 +1,6 @@
 #include "ptx/constant.h"
 
+#include <bit>
 #include <cassert>
 
 #include "support/text.h"
@@ -148,6 +149,37 @@ Value apply(Operator operation, Value a, Value b) {
   return {a.bits % b.bits};  // Unlike C, PTX takes both operands as unsigned.
 }
 
+Value real(double value) { return {std::bit_cast<std::uint64_t>(value), false, Term::Kind::f64}; }
+
+// Nothing for an operator that takes only integers. ptxas 13.0 reads the bits of a "0f" constant in
+// parentheses as those of a double.
+std::optional<Value> apply_to_floats(Operator operation, double a, double b) {
+  switch (operation) {
+    case Operator::equal:
+      return truth(a == b);
+    case Operator::not_equal:
+      return truth(a != b);
+    case Operator::less_or_equal:
+      return truth(a <= b);
+    case Operator::greater_or_equal:
+      return truth(a >= b);
+    case Operator::less:
+      return truth(a < b);
+    case Operator::greater:
+      return truth(a > b);
+    case Operator::plus:
+      return real(a + b);
+    case Operator::minus:
+      return real(a - b);
+    case Operator::times:
+      return real(a * b);
+    case Operator::divide:
+      return real(a / b);
+    default:
+      return std::nullopt;
+  }
+}
+
 // Precedence climbing. `depth` bounds the recursion.
 class ConstantParser {
  public:
@@ -168,7 +200,7 @@ class ConstantParser {
  private:
   [[nodiscard]] Value integer(Value value) const {
     if (value.kind != Term::Kind::integer) {
-      throw lexer_.error("arithmetic on floating-point constants is not supported");
+      throw lexer_.error("expected an integer, not a floating-point constant");
     }
     return value;
   }
@@ -193,15 +225,23 @@ class ConstantParser {
   Value binary(int lowest_precedence, int depth) {
     auto left = unary(depth);
     while (const auto* found = accept_operator(lowest_precedence)) {
-      const auto right = integer(binary(found->precedence + 1, depth + 1));
-      const bool divides =
-          found->operation == Operator::divide || found->operation == Operator::remainder;
-      if (divides && right.bits == 0) {
-        throw lexer_.error("a constant is divided by zero");
-      }
-      left = apply(found->operation, integer(left), right);
+      left = combined(found->operation, left, binary(found->precedence + 1, depth + 1));
     }
     return left;
+  }
+
+  [[nodiscard]] Value combined(Operator operation, Value a, Value b) const {
+    const bool divides = operation == Operator::divide || operation == Operator::remainder;
+    if (divides && b.bits == 0) {
+      throw lexer_.error("a constant is divided by zero");
+    }
+    if (a.kind != Term::Kind::integer && b.kind != Term::Kind::integer) {
+      if (const auto result = apply_to_floats(operation, std::bit_cast<double>(a.bits),
+                                              std::bit_cast<double>(b.bits))) {
+        return *result;
+      }
+    }
+    return apply(operation, integer(a), integer(b));
   }
 
   Value unary(int depth) {
@@ -239,7 +279,7 @@ class ConstantParser {
 
   Value literal() {
     if (lexer_.accept("WARP_SZ")) {
-      return {32};
+      return {warp_size_constant};
     }
     const auto number = parse_number(lexer_.peek());
     if (!number) {
@@ -255,11 +295,10 @@ class ConstantParser {
 }  // namespace
 
 bool starts_constant(Lexer lexer) {
-  if (!lexer.accept("-")) {
-    lexer.accept("!");
-  }
+  const bool has_sign = lexer.accept("-") || lexer.accept("!");
   const auto token = lexer.peek();
-  return !token.empty() && (is_digit(token[0]) || is_one_of(token, {"(", "~", "+", "-", "!"}));
+  return starts_number(token) || is_one_of(token, {"(", "~", "+", "-", "!"}) ||
+         (has_sign && token == "WARP_SZ");
 }
 
 Term parse_constant(Lexer& lexer) {

@@ -8,9 +8,11 @@
 
 namespace twinptx::ptx {
 
-// Whether a constant comes next, rather than a name such as "-%r1" or "!%p1".
+inline constexpr std::uint64_t warp_size_constant = 32;  // WARP_SZ
+
+// Whether a constant comes next, rather than a name such as "-%r1" or "!%p1". WARP_SZ
+// counts as a name unless it has a sign.
 bool starts_constant(Lexer lexer);
-// A float may have a sign and parentheses, and takes no other operator.
 Term parse_constant(Lexer& lexer);
 std::int64_t parse_integer_expression(Lexer& lexer);
 

@@ -86,6 +86,14 @@ std::optional<Selector> selector_of(const Term& term) {
   return selector;
 }
 
+std::optional<std::size_t> member_index(std::string_view name) {
+  const auto at = std::string_view("xyzwrgba").find(name);
+  if (name.size() != 1 || at == std::string_view::npos) {
+    return std::nullopt;
+  }
+  return at % 4;
+}
+
 const Operand* address_operand(const Instruction& instruction) {
   for (const auto& operand : instruction.operands) {
     if (operand.form == Operand::Form::address) {

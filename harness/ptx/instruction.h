@@ -45,6 +45,9 @@ struct Selector {
 // Nothing if what follows the term's dot is no selector.
 std::optional<Selector> selector_of(const Term& term);
 
+// 1 for the "y" or "g" that names a member of a vector.
+std::optional<std::size_t> member_index(std::string_view name);
+
 // The first operand in brackets.
 const Operand* address_operand(const Instruction& instruction);
 // A plain load or store. Atomics and asynchronous copies are neither.

@@ -44,7 +44,11 @@ Location Body::location(std::size_t instruction) const {
 }
 
 Body load_body(const Module& module, const Declaration& function, const SystemFolders& folders) {
-  Body body{.function = parse_function(module, function)};
+  return make_body(parse_function(module, function), folders);
+}
+
+Body make_body(Function function, const SystemFolders& folders) {
+  Body body{.function = std::move(function)};
   body.flow = control_flow(body.function);
   UserPositions user(folders);
   int last = -1;

@@ -29,6 +29,7 @@ struct Kernel {
 };
 
 Body load_body(const Module& module, const Declaration& function, const SystemFolders& folders);
+Body make_body(Function function, const SystemFolders& folders);
 // `linked` are the other modules of a relocatable program, in which callees are sought too.
 Kernel load_kernel(const Module& module, const Declaration& entry, const SystemFolders& folders,
                    const std::vector<const Module*>& linked = {});

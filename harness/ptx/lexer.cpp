@@ -237,9 +237,16 @@ bool is_name(std::string_view token) {
   return !token.empty() && !is_digit(token[0]) && token[0] != '.' && is_token_character(token[0]);
 }
 
+bool starts_number(std::string_view token) {
+  if (token.starts_with('.')) {
+    token.remove_prefix(1);
+  }
+  return !token.empty() && is_digit(token[0]);
+}
+
 std::optional<Term> parse_number(std::string_view word) {
   using Kind = Term::Kind;
-  if (word.empty() || !is_digit(word[0])) {
+  if (!starts_number(word)) {
     return std::nullopt;
   }
   auto digits = word;

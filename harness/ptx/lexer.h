@@ -50,6 +50,8 @@ class Lexer {
 
 // An identifier or an opcode.
 bool is_name(std::string_view token);
+// With a digit, or like ".5".
+bool starts_number(std::string_view token);
 // A decimal, hexadecimal, octal or binary integer, or a float. Nothing if `word` is no number.
 std::optional<Term> parse_number(std::string_view word);
 

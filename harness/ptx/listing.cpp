@@ -183,6 +183,10 @@ class Lowering {
   }
 
   void write_operand(const Operand& operand, bool written) {
+    if (operand.index_scale != 0) {
+      write_array_element(operand);
+      return;
+    }
     const auto [open, separator, close] = punctuation_of(operand.form);
     write(open);
     for (const auto& term : operand.terms) {
@@ -195,6 +199,16 @@ class Lowering {
       write(fmt::format("{:+}", operand.offset));
     }
     write(close);
+  }
+
+  void write_array_element(const Operand& operand) {
+    write_term(operand.terms[0], false);
+    write("[");
+    write_term(operand.terms[1], false);
+    if (operand.offset != 0) {
+      write(fmt::format("{:+}", operand.offset / operand.index_scale));
+    }
+    write("]");
   }
 
   void write_term(const Term& term, bool written) {

@@ -7,6 +7,7 @@
 
 #include <cstdint>
 #include <map>
+#include <memory>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -28,11 +29,12 @@ struct Variable {
   std::int64_t bytes = 0;  // 0 for an array of open size
   std::int64_t alignment = 0;
   bool is_array = false;
-  bool is_vector = false;
+  std::uint8_t vector_width = 1;  // 4 for ".v4"
   bool is_extern = false;
   bool is_managed = false;
   Linkage linkage = Linkage::internal;
-  std::string_view initializer;  // what follows '=', unparsed
+  std::string_view initializer;                 // what follows '=', unparsed
+  std::shared_ptr<const std::string> own_name;  // holds `name` for one of "v<3>"
 };
 
 // ".maxntid 256, 1, 1"
@@ -106,6 +108,9 @@ struct Operand {
   Form form = Form::single;
   std::vector<Term> terms;
   std::int64_t offset = 0;  // of an address, or of "symbol+4"
+  // Not 0 for "array[%r+1]", whose terms are the array and the register. Like "array[1]", that is
+  // an address in ld and st, and otherwise a single operand.
+  std::uint8_t index_scale = 0;
 };
 
 struct Instruction : Mnemonic {
@@ -126,7 +131,8 @@ struct Position {
 struct Register {
   std::string_view name;
   Type type = Type::none;
-  bool is_vector = false;
+  std::uint8_t vector_width = 1;
+  std::optional<std::size_t> variable;  // in Function::variables, for a parameter or a result
 };
 
 struct Label {
@@ -143,6 +149,9 @@ struct Function {
   std::vector<Instruction> instructions;
   std::vector<Position> positions;
 };
+
+// The variable that a term names, in the function or at file scope. Null if it names none.
+const Variable* find_variable(const Module& module, const Function& function, const Term& term);
 
 // Both throw Error with the line number. `text` is a whole file.
 Module parse_module(std::string_view text);

@@ -98,7 +98,12 @@ void parse_variables(Lexer& lexer, Module& module, Linkage linkage, bool is_exte
   type.linkage = linkage;
   type.is_extern = is_extern;
   for (bool more = true; more; more = lexer.accept(",")) {
-    module.variables.push_back(parse_declarator(lexer, type));
+    const auto variable = parse_declarator(lexer, type);
+    if (const auto count = parse_name_count(lexer)) {
+      add_numbered_variables(variable, *count, lexer, module.variables);
+    } else {
+      module.variables.push_back(variable);
+    }
   }
   lexer.expect(";");
 }
@@ -131,7 +136,7 @@ void parse_item(Lexer& lexer, Module& module) {
   const auto token = lexer.peek();
   if (token == ".entry" || token == ".func") {
     parse_declaration(lexer, module, linkage);
-  } else if (is_state_space(token)) {
+  } else if (starts_variable(token)) {
     parse_variables(lexer, module, linkage, is_extern);
   } else if (lexer.accept(".file")) {
     parse_file(lexer, module);
@@ -161,6 +166,17 @@ std::string_view without_padding(std::string_view text) {
 }
 
 }  // namespace
+
+const Variable* find_variable(const Module& module, const Function& function, const Term& term) {
+  if (term.kind == Term::Kind::variable) {
+    return &function.variables[term.index];
+  }
+  if (term.kind != Term::Kind::symbol) {
+    return nullptr;
+  }
+  const auto found = std::ranges::find(module.variables, term.text, &Variable::name);
+  return found == module.variables.end() ? nullptr : &*found;
+}
 
 Module parse_module(std::string_view text) {
   Module module{.text = text};

@@ -30,8 +30,9 @@ std::string_view parse_initializer(Lexer& lexer) {
 
 }  // namespace
 
-bool is_state_space(std::string_view token) {
-  return find_state_space(token.substr(0, token.find('.', 1))) != StateSpace::generic;
+bool starts_variable(std::string_view token) {
+  const auto word = token.substr(0, token.find('.', 1));
+  return word == ".align" || find_state_space(word) != StateSpace::generic;
 }
 
 std::vector<std::string_view> parse_attributes(Lexer& lexer) {
@@ -49,8 +50,11 @@ std::vector<std::string_view> parse_attributes(Lexer& lexer) {
 }
 
 Variable parse_variable_type(Lexer& lexer) {
-  Variable variable{.space = find_state_space(lexer.modifier())};
-  std::int64_t elements = 1;
+  Variable variable;
+  if (lexer.accept(".align")) {
+    variable.alignment = lexer.integer();
+  }
+  variable.space = find_state_space(lexer.modifier());
   bool describes_pointee = false;
   while (lexer.peek().starts_with('.')) {
     const auto word = lexer.modifier();
@@ -67,13 +71,12 @@ Variable parse_variable_type(Lexer& lexer) {
     } else if (word == ".attribute") {
       variable.is_managed = is_in(".managed", parse_attributes(lexer));
     } else if (const auto width = vector_width_of(find_modifier(word)); width > 1) {
-      elements = width;
+      variable.vector_width = static_cast<std::uint8_t>(width);
     } else if (variable.type == Type::none) {
       variable.type = find_type(word);
     }
   }
-  variable.is_vector = elements > 1;
-  variable.bytes = type_bytes(variable.type) * elements;
+  variable.bytes = std::int64_t{type_bytes(variable.type)} * variable.vector_width;
   if (variable.alignment <= 0) {
     variable.alignment = variable.bytes;
   }
@@ -89,6 +92,32 @@ Variable parse_declarator(Lexer& lexer, Variable type) {
     type.initializer = parse_initializer(lexer);
   }
   return type;
+}
+
+std::optional<std::int64_t> parse_name_count(Lexer& lexer) {
+  if (!lexer.accept("<")) {
+    return std::nullopt;
+  }
+  const auto count = lexer.integer();
+  lexer.expect(">");
+  return count;
+}
+
+void add_numbered_variables(const Variable& prefix, std::int64_t count, const Lexer& lexer,
+                            std::vector<Variable>& variables) {
+  constexpr std::int64_t most_variables = 1 << 16;
+  constexpr std::size_t longest_prefix = 256;
+  if (prefix.name.size() > longest_prefix) {
+    throw lexer.error(fmt::format("a numbered name has more than {} characters", longest_prefix));
+  }
+  if (count < 0 || count > most_variables - std::ssize(variables)) {
+    throw lexer.error(fmt::format("numbered names make more than {} variables", most_variables));
+  }
+  for (std::int64_t number = 0; number < count; ++number) {
+    auto& variable = variables.emplace_back(prefix);
+    variable.own_name = std::make_shared<std::string>(fmt::format("{}{}", prefix.name, number));
+    variable.name = *variable.own_name;
+  }
 }
 
 }  // namespace twinptx::ptx

@@ -6,7 +6,7 @@ namespace twinptx::ptx {
 namespace {
 
 Register register_like(const Variable& variable) {
-  return {variable.name, variable.type, variable.is_vector};
+  return {variable.name, variable.type, variable.vector_width};
 }
 
 }  // namespace
@@ -29,8 +29,10 @@ void Scopes::open() {
   current_ = scopes_.size() - 1;
 }
 
-void Scopes::declare_register(const Variable& variable) {
-  scopes_[current_].registers[variable.name] = register_like(variable);
+void Scopes::declare_register(const Variable& variable, std::optional<std::size_t> index) {
+  auto declared = register_like(variable);
+  declared.variable = index;
+  scopes_[current_].registers[variable.name] = declared;
 }
 
 void Scopes::declare_registers(const Variable& prefix, std::int64_t count) {
@@ -45,6 +47,16 @@ void Scopes::declare_label(std::string_view name, std::size_t index) {
   scopes_[current_].names[name] = {Term::Kind::label, index};
 }
 
+// ptxas takes %r02 for %r2, if that is one of "%r<9>".
+std::string_view Scopes::without_leading_zeros(std::string_view name) {
+  const auto digits = name.find_last_not_of("0123456789") + 1;
+  if (name.size() < digits + 2 || name[digits] != '0') {
+    return name;
+  }
+  const auto number = parse_integer(name.substr(digits)).value_or(0);
+  return *respelled_.insert(fmt::format("{}{}", name.substr(0, digits), number)).first;
+}
+
 std::optional<Term> Scopes::find_operand(std::string_view name, std::vector<Register>& used) {
   for (auto at = current_;; at = scopes_[at].parent) {
     auto& scope = scopes_[at];
@@ -54,9 +66,13 @@ std::optional<Term> Scopes::find_operand(std::string_view name, std::vector<Regi
       return Term{.kind = kind == Term::Kind::label ? Term::Kind::symbol : kind, .index = index};
     }
     if (const auto* declared = scope.find_register(name)) {
-      scope.names[name] = {Term::Kind::reg, used.size()};
-      used.push_back({name, declared->type, declared->is_vector});
-      return Term{.kind = Term::Kind::reg, .index = used.size() - 1};
+      const auto key = declared->name == name ? name : without_leading_zeros(name);
+      const auto [entry, is_new] =
+          scope.names.try_emplace(key, Meaning{Term::Kind::reg, used.size()});
+      if (is_new) {
+        used.push_back({name, declared->type, declared->vector_width, declared->variable});
+      }
+      return Term{.kind = entry->second.kind, .index = entry->second.index};
     }
     if (at == 0) {
       return std::nullopt;

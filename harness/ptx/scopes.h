@@ -3,6 +3,8 @@
 #pragma once
 
 #include <optional>
+#include <set>
+#include <string>
 #include <string_view>
 #include <unordered_map>
 #include <vector>
@@ -19,7 +21,8 @@ class Scopes {
   [[nodiscard]] std::size_t current() const { return current_; }
   [[nodiscard]] std::size_t depth() const { return scopes_[current_].depth; }
 
-  void declare_register(const Variable& variable);
+  // A parameter or a result has an `index` in Function::variables.
+  void declare_register(const Variable& variable, std::optional<std::size_t> index = {});
   // "%r<9>"
   void declare_registers(const Variable& prefix, std::int64_t count);
   // `index` is in Function::variables, or in Function::labels.
@@ -51,6 +54,9 @@ class Scopes {
     [[nodiscard]] const Register* find_register(std::string_view name) const;
   };
 
+  std::string_view without_leading_zeros(std::string_view name);
+
+  std::set<std::string> respelled_;
   std::vector<Scope> scopes_{1};  // the first holds the parameters
   std::size_t current_ = 0;
 };

@@ -4,14 +4,17 @@
 
 #include "emulator/core/execution.h"
 #include "emulator/ptx/flow_analysis.h"
+#include "emulator/ptx/plain_forms/plain_forms.h"
 #include "ptx/instruction.h"
 
 namespace twinptx::emulator {
 namespace {
 
 ptx::Body contracted_body(const Settings& settings, const LoadedFunction& function) {
-  auto body =
-      ptx::load_body(function.module->syntax, *function.declaration, settings.system_folders);
+  const auto& module = function.module->syntax;
+  auto parsed = ptx::parse_function(module, *function.declaration);
+  lower_to_plain_forms(module, parsed);
+  auto body = ptx::make_body(std::move(parsed), settings.system_folders);
   if (settings.contract) {
     contract(body.function);
   }

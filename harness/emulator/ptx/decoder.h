@@ -72,6 +72,7 @@ class Decoder final : public Operands {
  private:
   void lay_out_variables();
   LocalVariable add_to_stack(const ptx::Variable& variable);
+  Address add_to_memory(const ptx::Variable& variable);
   void decode_block(const Block& block, std::size_t next_instruction,
                     std::vector<std::size_t>& first_ops);
   void add_unguarded(Flow flow, std::size_t target, const Location& location);

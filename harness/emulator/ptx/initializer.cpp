@@ -11,8 +11,6 @@
 namespace twinptx::emulator {
 namespace {
 
-using AddressOf = std::function<Address(std::string_view)>;
-
 std::uint64_t initial_value(ptx::Lexer& lexer, Type type, const AddressOf& address_of) {
   if (ptx::starts_constant(lexer) || lexer.peek() == "WARP_SZ") {
     return constant_bits(ptx::parse_constant(lexer), type);

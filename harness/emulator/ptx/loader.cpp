@@ -27,6 +27,11 @@ std::uint64_t size_of(const ptx::Variable& variable) {
   return initial_bytes(variable, [](auto) { return Address{0}; }).size();
 }
 
+void initialize(Buffer& buffer, const ptx::Variable& variable, const AddressOf& address_of) {
+  const auto bytes = initial_bytes(variable, address_of);
+  std::memcpy(buffer.data, bytes.data(), std::min(bytes.size(), buffer.bytes));
+}
+
 }  // namespace
 
 std::unique_ptr<Code> LoadedFunction::decode() const {
@@ -91,11 +96,16 @@ void Loader::add_variables(const LoadedModule& module) {
 void Loader::initialize_variables(const LoadedModule& module) {
   for (const auto& variable : module.syntax.variables) {
     if (const auto own = buffers_.find(&variable); own != buffers_.end()) {
-      const auto bytes =
-          initial_bytes(variable, [&](std::string_view name) { return address_of(module, name); });
-      std::memcpy(own->second->data, bytes.data(), std::min(bytes.size(), own->second->bytes));
+      initialize(*own->second, variable,
+                 [&](std::string_view name) { return address_of(module, name); });
     }
   }
+}
+
+Address Loader::add_function_variable(const ptx::Variable& variable, const AddressOf& named) {
+  auto& buffer = memory_.add_variable(variable.name, size_of(variable), memory_kind(variable));
+  initialize(buffer, variable, named);
+  return buffer.address;
 }
 
 std::optional<KernelHandle> Loader::find_kernel(LoadedModule& module, std::string_view symbol) {
@@ -138,7 +148,7 @@ Address Loader::shared_address(const ptx::Variable& variable) {
   if (variable.is_extern && variable.bytes == 0) {
     return dynamic_shared_address;
   }
-  auto& address = shared_addresses_[variable.name.data()];
+  auto& address = shared_addresses_[&variable];
   if (address == 0) {
     address =
         program_.add_shared_variable(variable.name, static_cast<std::uint64_t>(variable.bytes));

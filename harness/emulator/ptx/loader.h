@@ -12,6 +12,8 @@
 
 namespace twinptx::emulator {
 
+using AddressOf = std::function<Address(std::string_view name)>;
+
 class Loader;
 struct LoadedModule;
 
@@ -63,6 +65,8 @@ class Loader {
   // Of a variable or function at file scope. Throws Error if there is none.
   Address address_of(const LoadedModule& module, std::string_view name);
   Address shared_address(const ptx::Variable& variable);
+  // For a .global or .const variable that a function declares, once, when that is decoded.
+  Address add_function_variable(const ptx::Variable& variable, const AddressOf& named);
 
   [[nodiscard]] const Settings& settings() const { return settings_; }
   Program& program() { return program_; }
@@ -78,13 +82,11 @@ class Loader {
   std::deque<LoadedModule> modules_;
   std::map<const LoadedFunction*, KernelHandle> kernel_handles_;
   std::unordered_map<const ptx::Variable*, Buffer*> buffers_;
-  // By where the name stands in its declaration: inner scopes may use one name several times.
-  std::unordered_map<const char*, Address> shared_addresses_;
+  std::unordered_map<const ptx::Variable*, Address> shared_addresses_;
 };
 
 // The bytes that a variable starts with. Fewer than its size if the rest are zeros.
-std::string initial_bytes(const ptx::Variable& variable,
-                          const std::function<Address(std::string_view)>& address_of);
+std::string initial_bytes(const ptx::Variable& variable, const AddressOf& address_of);
 
 std::vector<KernelInfo::Parameter> parameter_layout(const ptx::Declaration& kernel);
 KernelInfo describe_kernel(const ptx::Module& module, const ptx::Declaration& kernel);

@@ -25,10 +25,8 @@ Error mismatch(const ptx::Term& term, Type type) {
   return Error("{} cannot be an operand of type {}", term.text, name_of(type));
 }
 
-// WARP_SZ is a constant.
 bool is_register(const ptx::Term& term) {
-  return term.kind == TermKind::reg ||
-         (term.kind == TermKind::special && term.special != ptx::SpecialRegister::warp_sz);
+  return term.kind == TermKind::reg || term.kind == TermKind::special;
 }
 
 // Addresses within a window have 32 bits, whatever register holds them.
@@ -86,10 +84,10 @@ AddressOperand Decoder::pointer(std::size_t index, Address window) {
 
 void Decoder::check_register(const ptx::Term& term) const {
   const auto& declared = function().registers[term.index];
-  if (declared.is_vector) {
-    throw Error("{} is a vector register", declared.name);
+  if (declared.vector_width > 1) {
+    throw Error("{} is no member of its vector, and a whole one cannot stand here", term.text);
   }
-  const bool has_sign_or_selector = term.text.size() != declared.name.size();
+  const bool has_sign_or_selector = term.minus || term.text.find('.') != std::string_view::npos;
   if (has_sign_or_selector && class_of(instruction_->opcode) != ptx::OpcodeClass::video) {
     throw Error("it takes no operand such as {}", term.text);
   }
@@ -157,7 +155,7 @@ Slot Decoder::special_source(const ptx::Term& term, Type type) {
   using ptx::SpecialRegister;
   const auto special = term.minus ? SpecialRegister::unknown : term.special;
   if (special == SpecialRegister::warp_sz) {
-    return constant(warp_size + offset_of(term), type);
+    return constant(warp_size, type);
   }
   // cooperative_groups keeps the barriers of large tiles in the block's reserved shared memory.
   if (special == SpecialRegister::reserved_smem_offset_1) {

@@ -1,5 +1,5 @@
-// Where a function's variables and parameters lie: in the parameter window, in shared memory, or in
-// the function's part of the stack.
+// Where a function's variables and parameters lie: in the parameter window, in shared, global or
+// constant memory, or in the function's part of the stack.
 #include "emulator/core/execution.h"
 #include "emulator/ptx/decoder.h"
 
@@ -9,7 +9,24 @@ namespace {
 // Unused bytes after each variable on the stack, in which a small overrun is noticed.
 constexpr std::uint32_t local_gap = 16;
 
+AddressOperand absolute_address(Address generic) {
+  return {.offset = address_in_space(generic), .window = generic - address_in_space(generic)};
+}
+
 }  // namespace
+
+// Its initializer may name the variables that the function has declared before it.
+Address Decoder::add_to_memory(const ptx::Variable& variable) {
+  const auto address_named = [&](std::string_view name) {
+    for (auto index = variables_.size(); index-- > 0;) {
+      if (function().variables[index].name == name) {
+        return variables_[index].window + variables_[index].offset;
+      }
+    }
+    return loader_.address_of(module(), name);
+  };
+  return loader_.add_function_variable(variable, address_named);
+}
 
 LocalVariable Decoder::add_to_stack(const ptx::Variable& variable) {
   const auto alignment = std::clamp<std::uint64_t>(variable.alignment, 1, 4096);
@@ -37,7 +54,8 @@ void Decoder::lay_out_variables() {
     if (is_parameter && declaration.is_kernel) {
       variables_.push_back({.offset = kernel_parameters[index].offset, .window = parameter_window});
     } else if (variable.space == StateSpace::shared) {
-      const auto address = loader_.shared_address(variable);
+      const auto address =
+          program_.add_shared_variable(variable.name, static_cast<std::uint64_t>(variable.bytes));
       variables_.push_back({.offset = address - shared_window, .window = shared_window});
     } else if (variable.space == StateSpace::local || variable.space == StateSpace::param) {
       const auto local = add_to_stack(variable);
@@ -48,6 +66,8 @@ void Decoder::lay_out_variables() {
       } else if (index < declaration.parameters.size() + declaration.results.size()) {
         code_->results.push_back(local);
       }
+    } else if (variable.space == StateSpace::global || variable.space == StateSpace::constant) {
+      variables_.push_back(absolute_address(add_to_memory(variable)));
     } else {
       throw Error("the emulator cannot place the {} variable {} of {}", name_of(variable.space),
                   variable.name, declaration.name);
@@ -68,8 +88,7 @@ AddressOperand Decoder::address_of(const ptx::Term& term) {
   if (term.kind == ptx::Term::Kind::variable) {
     return variables_[term.index];
   }
-  const auto generic = loader_.address_of(module(), term.text);
-  return {.offset = address_in_space(generic), .window = generic - address_in_space(generic)};
+  return absolute_address(loader_.address_of(module(), term.text));
 }
 
 }  // namespace twinptx::emulator

@@ -61,6 +61,26 @@ struct Caller {
   }
 };
 
+// The C library takes time and memory for all of a width or a precision, though the text is cut.
+std::string with_bounded_numbers(std::string_view specification) {
+  constexpr std::string_view digits = "0123456789";
+  std::string bounded;
+  while (!specification.empty()) {
+    // A leading zero is a flag.
+    const auto start =
+        std::min(specification.find_first_of(digits.substr(1)), specification.size());
+    bounded += specification.substr(0, start);
+    specification.remove_prefix(start);
+    const auto number = specification.substr(0, specification.find_first_not_of(digits));
+    if (!number.empty()) {
+      bounded +=
+          std::to_string(std::min(parse_integer<int>(number).value_or(widest_field), widest_field));
+    }
+    specification.remove_prefix(number.size());
+  }
+  return bounded;
+}
+
 // printf's conversions, on arguments that the caller has packed with their natural alignment.
 class Formatter {
  public:
@@ -116,6 +136,7 @@ class Formatter {
         head += option;
       }
     }
+    head = with_bounded_numbers(head);
     if (contains("diouxX", {&conversion, 1})) {
       if (options.find_first_of("lzjt") != std::string_view::npos) {
         return print(head + "ll" + conversion, static_cast<unsigned long long>(take(8)));

@@ -89,7 +89,7 @@ TEST(Execution, InitialValuesAreThoseOfPtxas) {
   EXPECT_THAT(words(".b32 a = 1.5"), ElementsAre(0x3fc00000));
   EXPECT_THAT(words(".f64 a = 0f3FC00000"), ElementsAre(0x3fc00000, 0));
   EXPECT_THAT(words(".b128 a = 5"), ElementsAre(5, 0, 0, 0));
-  EXPECT_THROW(words(".f32 a = 1.0+2.0"), Error);
+  EXPECT_THAT(words(".f32 a = 1.0+2.0"), ElementsAre(0x40400000));
 }
 
 TEST(Execution, LinkedUnitsShareTheirWeakAndExternalNamesOnly) {
@@ -141,9 +141,10 @@ TEST(Execution, OffsetsOfNamesCount) {
 
 TEST(Execution, FormThatIsNotEmulatedStopsTheLaunchByName) {
   for (const auto& [body, name] : std::vector<std::pair<std::string, std::string>>{
-           {".reg .v2 .u32 v; mov.u32 v.y, 1;", "v is a vector register"},
-           {".reg .v2 .u32 v<2>; ld.v2.u32 v1, [%data];", "v1 is a vector register"},
-           {"st.u32 [%mine], %t+4;", "%t has an offset"},
+           {".reg .v2 .u32 v; mov.u32 v.z, 1;", "v.z is no member"},
+           {"add.u32 %r1+4, %t, 1;", "%r1 has an offset"},
+           {"bar.popc 0;", "a barrier has .red with"},
+           {"bar.red.u32 %r1, 0, %p0;", "a barrier has .red with"},
            {"add.s32 %r1, -%t, 1;", "-%t"},
            {"ld.novel.u32 %r1, [%mine];", "modifier .novel"},
            {"atom.add.novel.u32 %r1, [%mine], 1;", "modifier .novel"},
@@ -152,6 +153,15 @@ TEST(Execution, FormThatIsNotEmulatedStopsTheLaunchByName) {
            {"fence.release.sync_restrict::shared::cta.cluster;", "only shared memory"}}) {
     EXPECT_THAT([text = body] { KernelRun{text}; }, testing::ThrowsMessage<Error>(HasSubstr(name)));
   }
+}
+
+TEST(Execution, PrintfCutsAHugeFieldBeforeItIsMade) {
+  KernelRun run(R"(
+    .global .u8 format[] = {37, 42, 100, 0}; .global .u32 values[] = {2000000000, 7};
+    .extern .func (.param .b32 r) vprintf(.param .b64 a, .param .b64 b);
+    mov.u64 %rd0, format; mov.u64 %rd1, values; call (%out), vprintf, (%rd0, %rd1);)",
+                {.threads = 1});
+  EXPECT_EQ(run.printed, std::string(65535, ' ') + "7");
 }
 
 TEST(Execution, KernelInClustersMayNotAskForItsPlace) {

@@ -27,13 +27,18 @@ const ptx::Label& label_operand(const Decoder& decoder, std::size_t index) {
 }
 
 Collective::Kind barrier_kind(const Decoder& decoder) {
+  const bool names_reduction = decoder.has(Modifier::popc) || decoder.has(Modifier::bit_and) ||
+                               decoder.has(Modifier::bit_or);
+  if (names_reduction != decoder.has(Modifier::red)) {
+    throw Error("a barrier has .red with one of .popc, .and and .or, or none of these");
+  }
   if (decoder.has(Modifier::popc)) {
     return Collective::Kind::barrier_count;
   }
-  if (decoder.has(Modifier::red) && decoder.has(Modifier::bit_and)) {
+  if (decoder.has(Modifier::bit_and)) {
     return Collective::Kind::barrier_and;
   }
-  if (decoder.has(Modifier::red)) {
+  if (decoder.has(Modifier::bit_or)) {
     return Collective::Kind::barrier_or;
   }
   if (decoder.has(Modifier::arrive)) {
@@ -74,15 +79,16 @@ void decode_call(Decoder& decoder) {
     call.target = decoder.source(target, Type::u64);
   } else {
     const auto* callee = decoder.module().find_function(target.text);
-    if (callee == nullptr) {
-      throw Error("{} is not declared", target.text);
-    }
     call.callee = callee;
-    if (callee->declaration->body.empty()) {
+    // The prototype of a system call may stand inside the function.
+    if (callee == nullptr || callee->declaration->body.empty()) {
       if (auto action = semantics::system_call(target.text, call, decoder.new_site())) {
         decoder.emit(std::move(action));
         return;
       }
+    }
+    if (callee == nullptr) {
+      throw Error("{} is not declared at file scope", target.text);
     }
   }
   decoder.emit(Flow::call, decoder.code().calls.size());
