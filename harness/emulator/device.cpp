@@ -1,5 +1,6 @@
 #include "emulator/device.h"
 
+#include <cassert>
 #include <cstring>
 
 #include "emulator/checks/bounds.h"
@@ -13,6 +14,19 @@
 #include "support/error.h"
 
 namespace twinptx::emulator {
+
+// A launch that has begun, with all that its run refers to.
+struct ActiveLaunch {
+  ActiveLaunch(const Grid& given, Worker& worker)
+      : launch(given.launch),
+        grid{given.settings, given.program, given.memory,   launch,
+             given.kernel,   given.number,  given.workspace},
+        run(grid, worker) {}
+
+  Launch launch;
+  Grid grid;
+  GridRun run;
+};
 
 // Puts the core, the front end and the checks together.
 struct Machine {
@@ -47,6 +61,7 @@ struct Machine {
   Loader loader{settings, memory, program};
   std::uint64_t launches = 0;
   Buffer* grid_workspace = nullptr;
+  std::unique_ptr<ActiveLaunch> paused;
 };
 
 namespace {
@@ -67,13 +82,26 @@ std::optional<Transfer::Side> find_side(Memory& memory, Address address, std::ui
 }
 
 void begin_transfer(Machine& machine, Stream stream, const Transfer& transfer) {
+  assert(!machine.paused);
   machine.streams.begin(stream);
   for (auto* listener : machine.worker.listeners.all()) {
     listener->on_transfer(transfer);
   }
 }
 
+LaunchResult proceed(Machine& machine, std::unique_ptr<ActiveLaunch> active, bool may_pause) {
+  auto result = active->run.proceed(may_pause);
+  if (result.pause != Pause::none) {
+    machine.paused = std::move(active);
+  }
+  return result;
+}
+
+// The checks take this for a chance to forget, which they must not in the middle of a launch.
 void announce_host_wait(Machine& machine) {
+  if (machine.paused) {
+    return;
+  }
   for (auto* listener : machine.worker.listeners.all()) {
     listener->on_host_wait();
   }
@@ -203,6 +231,7 @@ bool Device::fill(Address to, std::uint8_t value, std::uint64_t bytes, Stream st
 
 LaunchResult Device::launch(const Launch& launch) {
   auto& machine = *machine_;
+  assert(!machine.paused);
   const auto& kernel = machine.program.kernel(launch.kernel);
   if (const auto threads = volume(launch.block); threads == 0 || threads > most_block_threads) {
     throw Error("kernel {} cannot run in blocks of {} threads", kernel.info.name, threads);
@@ -212,7 +241,12 @@ LaunchResult Device::launch(const Launch& launch) {
     grid.workspace = cleared_grid_workspace(machine);
   }
   machine.streams.begin(launch.stream);
-  return run_grid(grid, machine.worker);
+  return proceed(machine, std::make_unique<ActiveLaunch>(grid, machine.worker), launch.may_pause);
+}
+
+LaunchResult Device::resume(bool may_pause) {
+  assert(machine_->paused);
+  return proceed(*machine_, std::move(machine_->paused), may_pause);
 }
 
 Event Device::record(Stream stream) { return machine_->streams.record(stream); }
@@ -224,7 +258,10 @@ void Device::synchronize(const Event& event) {
   announce_host_wait(*machine_);
 }
 
+void Device::forget(Stream stream) { machine_->streams.forget(stream); }
+
 void Device::synchronize() {
+  assert(!machine_->paused);
   machine_->streams.synchronize();
   announce_host_wait(*machine_);
 }

@@ -99,8 +99,9 @@ struct KernelInfo {
 using Stream = std::uint64_t;
 
 // A point in the order of work: for each stream that matters, how much of its work lies before.
+struct ClockNode;
 struct Event {
-  std::vector<std::uint64_t> clock;
+  std::shared_ptr<const ClockNode> root;
 };
 
 struct Launch {
@@ -111,6 +112,7 @@ struct Launch {
   std::span<const std::byte> parameters;  // laid out as KernelInfo says
   Stream stream = 0;
   bool cooperative = false;
+  bool may_pause = false;  // if it seems to wait for the host to change memory
 };
 
 // What ended a launch early. Each comes with a finding of severity `error`.
@@ -125,7 +127,15 @@ enum class Fault : std::uint8_t {
   deadlock,  // or a runaway loop
 };
 
+// Whether a launch has stopped short of its end, to let the host go on.
+enum class Pause : std::uint8_t {
+  none,
+  after_progress,
+  idle,  // it has written nothing since the last one
+};
+
 struct LaunchResult {
+  Pause pause = Pause::none;  // the rest holds only without one
   Fault fault = Fault::none;
   bool approximate = false;                 // an instruction ran whose bits may differ on a GPU
   bool contracted = false;                  // an `fma` ran, or a `mul` and `add` that ptxas fuses
@@ -174,6 +184,9 @@ class Device {
   bool fill(Address to, std::uint8_t value, std::uint64_t bytes, Stream stream);
 
   LaunchResult launch(const Launch& launch);
+  // Goes on with the launch that has paused. Until that has ended, there may be no other launch, no
+  // copy, fill or release, and no wait for everything.
+  LaunchResult resume(bool may_pause);
 
   Event record(Stream stream);
   // Orders the stream's later work after the event.
@@ -181,6 +194,8 @@ class Device {
   // The host has waited for the event, or for everything: all later work is ordered after it.
   void synchronize(const Event& event);
   void synchronize();
+  // The stream gets no more work, and need not be remembered.
+  void forget(Stream stream);
 
   // One flag for each byte of the range, which lies in one allocation: has anything written it?
   // Always true for memory that the host can write directly, and without check_uninitialized.

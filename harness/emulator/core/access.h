@@ -38,10 +38,12 @@ void locate(WarpAccess& access, Warp& warp, const Word* frame, const AddressOper
 void preempt_at_random(Warp& warp);
 
 // Keeps the counts by which the scheduler tells a thread that waits from one that works.
-[[gnu::always_inline]] inline void note_for_scheduler(Warp& warp, Mask lanes, const Site& site) {
-  warp.bypassing |= warp.awaited & lanes;
+[[gnu::always_inline]] inline void note_for_scheduler(Warp& warp, const WarpAccess& access,
+                                                      const Site& site) {
+  warp.bypassing |= warp.awaited & access.lanes;
   if (site.affects_control) {
     ++warp.block->branch_inputs;
+    warp.worker->depends_on_host |= access.buffer->is_on_host();
   }
   if (!site.reads) {
     ++warp.worker->progress;  // an atomic counts only if it changes the value
@@ -62,7 +64,7 @@ void preempt_at_random(Warp& warp);
     return;
   }
   if (!access.buffer->read_only) {
-    note_for_scheduler(warp, access.lanes, site);
+    note_for_scheduler(warp, access, site);
   } else if (access.buffer == &warp.worker->parameters) {
     return;
   }

@@ -24,6 +24,10 @@ struct Buffer : Allocation {
   Attachments attachments;
 
   [[nodiscard]] bool holds(Address at) const { return at - address < bytes; }
+  [[nodiscard]] bool is_on_host() const {
+    return kind == MemoryKind::managed || kind == MemoryKind::pinned ||
+           kind == MemoryKind::registered;
+  }
   // Gives it `bytes` zeros of its own.
   void own_zeros();
 };

@@ -9,7 +9,7 @@
 
 namespace twinptx::emulator {
 
-// Unwinds from a fault to run_grid. Its finding has been added.
+// Unwinds from a fault to GridRun::proceed. Its finding has been added.
 struct LaunchStopped : std::exception {
   explicit LaunchStopped(Fault cause) : fault(cause) {}
   Fault fault;

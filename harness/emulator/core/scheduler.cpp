@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cassert>
+#include <cfenv>
 #include <numeric>
 
 #include "emulator/core/calls.h"
@@ -31,6 +32,7 @@ constexpr std::uint64_t patient_rounds = 16;
 constexpr std::size_t few_blocks = 8;
 // A poll of a flag while memory stays the same counts as this many iterations of a loop.
 constexpr std::uint64_t idle_poll_weight = 10;
+constexpr std::uint64_t polls_between_pauses = 10'000;
 
 bool can_run(const Warp& warp) { return std::ranges::any_of(warp.groups, &LaneGroup::is_ready); }
 
@@ -50,6 +52,23 @@ void run_in_context(Warp& warp) {
   }
 }
 
+// Instructions use the host's floating-point unit, whose modes the program may have changed.
+class DefaultFloatModes {
+ public:
+  DefaultFloatModes() {
+    std::fegetenv(&saved_);
+    std::fesetenv(FE_DFL_ENV);
+  }
+  DefaultFloatModes(const DefaultFloatModes&) = delete;
+  DefaultFloatModes& operator=(const DefaultFloatModes&) = delete;
+  ~DefaultFloatModes() { std::fesetenv(&saved_); }
+
+ private:
+  std::fenv_t saved_{};
+};
+
+}  // namespace
+
 class Scheduler {
  public:
   Scheduler(const Grid& grid, Worker& worker, const Code& code)
@@ -61,18 +80,35 @@ class Scheduler {
         blocks_(volume(grid.launch.grid)),
         capacity_(std::min(most_resident_blocks, most_resident_warps / warps_)) {}
 
-  void run() {
+  Pause run(bool may_pause) {
+    may_pause_ = may_pause;
     if (grid_.launch.cooperative) {
       capacity_ = blocks_;
       admit(capacity_);
     }
     const std::size_t usual = worker_.random ? resident_blocks_under_seed : 1;
+    const auto progress_before = worker_.progress;
     for (admit(usual); !resident_.empty(); admit(usual)) {
       run_round();
+      if (pauses_) {
+        return pause(worker_.progress == progress_before);
+      }
     }
+    return Pause::none;
   }
 
  private:
+  Pause pause(bool idle) {
+    pauses_ = false;
+    // The host may now write memory, after which a block that spun may do so no more.
+    ++worker_.progress;
+    if (idle) {
+      stalled_polls_ = 0;
+    }
+    polls_at_pause_ = stalled_polls_;
+    return idle ? Pause::idle : Pause::after_progress;
+  }
+
   void run_round() {
     const auto progress_before = worker_.progress;
     const auto polls_before = worker_.polls;
@@ -84,6 +120,7 @@ class Scheduler {
     if (retire_ended_blocks()) {
       stalled_rounds_ = 0;
       stalled_polls_ = 0;
+      polls_at_pause_ = 0;
       return;
     }
     const bool idle = worker_.progress == progress_before;
@@ -105,7 +142,10 @@ class Scheduler {
     if (livelocked || (idle && polled_) || overdue) {
       admit(2 * count);
     }
-    if (livelocked && resident_.size() == count) {
+    const bool is_stuck = livelocked && resident_.size() == count;
+    pauses_ = may_pause_ && worker_.depends_on_host &&
+              (is_stuck || stalled_polls_ - polls_at_pause_ > polls_between_pauses);
+    if (is_stuck && !pauses_) {
       stop_deadlock(resident_, started_ < blocks_);
     }
     // Waits that count their iterations never repeat a state, and they yield long before the limit.
@@ -285,8 +325,11 @@ class Scheduler {
   std::uint64_t blocks_;
   std::size_t capacity_;
   std::uint64_t started_ = 0;
-  std::uint64_t stalled_rounds_ = 0;  // since a block last ended, like the next
+  std::uint64_t stalled_rounds_ = 0;  // since a block last ended, like the next two
   std::uint64_t stalled_polls_ = 0;
+  std::uint64_t polls_at_pause_ = 0;
+  bool may_pause_ = false;
+  bool pauses_ = false;  // after this round
   std::int64_t time_slice_ = long_time_slice;
   bool polled_ = false;  // in the last round
   std::deque<ThreadBlock> storage_;
@@ -295,21 +338,27 @@ class Scheduler {
   std::vector<std::uint64_t> shuffled_;
 };
 
-}  // namespace
-
-LaunchResult run_grid(const Grid& grid, Worker& worker) {
+GridRun::GridRun(const Grid& grid, Worker& worker)
+    : grid_(grid), worker_(worker), scope_(grid, worker) {
   assert(volume(grid.launch.block) > 0 && volume(grid.launch.block) <= most_block_threads);
+  const DefaultFloatModes modes;
   const auto& code = grid.program.code_of(*grid.kernel.function);
-  const LaunchScope scope(grid, worker);
+  scheduler_ = std::make_unique<Scheduler>(grid, worker, code);
+}
+
+GridRun::~GridRun() = default;
+
+LaunchResult GridRun::proceed(bool may_pause) {
+  const DefaultFloatModes modes;
   LaunchResult result;
   try {
-    Scheduler(grid, worker, code).run();
+    result.pause = scheduler_->run(may_pause);
   } catch (const LaunchStopped& stopped) {
     result.fault = stopped.fault;
   }
-  result.approximations = grid.program.approximations(worker.status);
+  result.approximations = grid_.program.approximations(worker_.status);
   result.approximate = !result.approximations.empty();
-  result.contracted = (worker.status & status_contracted) != 0;
+  result.contracted = (worker_.status & status_contracted) != 0;
   return result;
 }
 

@@ -28,6 +28,9 @@
 // - as an endless loop, if a block repeats its state and reads nothing that could reach a branch;
 // - failing such proof, when a warp has reached Settings::loop_limit.
 //
+// A launch that has based a branch on memory which the host can write may be waiting for the host.
+// If it may pause, it does so in place of a livelock, and after every few thousand polls.
+//
 // A seed other than 0 explores another schedule: it shuffles the blocks, keeps four resident,
 // rotates the order of warps and of lanes, and preempts warps at random memory accesses.
 #pragma once
@@ -36,8 +39,25 @@
 
 namespace twinptx::emulator {
 
-// Runs all the blocks, on the calling thread. A fault adds to the worker's findings and ends the
-// launch. Throws Error for what the emulator cannot do.
-LaunchResult run_grid(const Grid& grid, Worker& worker);
+class Scheduler;
+
+// One launch, from its start to its end. The grid and the worker must outlive it.
+class GridRun {
+ public:
+  GridRun(const Grid& grid, Worker& worker);
+  GridRun(const GridRun&) = delete;
+  GridRun& operator=(const GridRun&) = delete;
+  ~GridRun();
+
+  // Runs blocks on the calling thread, up to the end or a pause. A fault adds to the worker's
+  // findings and ends the launch. Throws Error for what the emulator cannot do.
+  LaunchResult proceed(bool may_pause);
+
+ private:
+  const Grid& grid_;
+  Worker& worker_;
+  LaunchScope scope_;
+  std::unique_ptr<Scheduler> scheduler_;
+};
 
 }  // namespace twinptx::emulator

@@ -1,67 +1,99 @@
 #include "emulator/core/stream_order.h"
 
 #include <algorithm>
+#include <limits>
+
+#include "support/text.h"
 
 namespace twinptx::emulator {
-namespace {
 
-void join_event(Event& into, const Event& from) {
-  into.clock.resize(std::max(into.clock.size(), from.clock.size()));
-  for (std::size_t queue = 0; queue < from.clock.size(); ++queue) {
-    into.clock[queue] = std::max(into.clock[queue], from.clock[queue]);
+StreamOrder::StreamState& StreamOrder::state_of(Stream stream) {
+  const auto [entry, is_new] = streams_.try_emplace(stream);
+  auto& state = entry->second;
+  if (is_new && free_queues_.empty()) {
+    state.queue = queues_++;
+  } else if (is_new) {
+    state.queue = free_queues_.back();
+    free_queues_.pop_back();
   }
-}
-
-std::uint64_t latest_of(const Event& event, std::size_t queue) {
-  return queue < event.clock.size() ? event.clock[queue] : 0;
-}
-
-}  // namespace
-
-std::size_t StreamOrder::queue_of(Stream stream) {
-  const auto queue = queues_.try_emplace(stream, queues_.size()).first->second;
-  clocks_.resize(queues_.size());
-  join_event(clocks_[queue], host_);
-  return queue;
+  return state;
 }
 
 void StreamOrder::begin(Stream stream) {
-  current_ = {queue_of(stream), current_.number + 1};
-  auto& clock = clocks_[current_.queue].clock;
-  clock.resize(queues_.size());
-  clock[current_.queue] = current_.number;
+  auto& state = state_of(stream);
+  current_ = {state.queue, ++works_};
+  state.clock = advanced_to(state.clock, current_);
+  current_clock_ = state.clock;
+  host_before_current_ = host_;
+  update_settled();
+}
+
+void StreamOrder::update_settled() {
+  settled_ = all_finished_;
+  if (add_current_to(all_works_)) {
+    settled_ = current_.number - 1;
+    last_after_all_ = current_;
+  } else if (precedes_current(last_after_all_)) {
+    settled_ = std::max(settled_, last_after_all_.number);
+  }
 }
 
 bool StreamOrder::precedes_current(const Work& earlier) const {
-  return earlier.number <= latest_of(clocks_[current_.queue], earlier.queue);
+  return earlier.number <= settled_ || covers(current_clock_, earlier) ||
+         covers(host_before_current_, earlier);
 }
 
 bool StreamOrder::finished(const Work& work) const {
-  return work.number <= latest_of(host_, work.queue);
+  return work.number <= all_finished_ || covers(host_, work);
 }
 
-std::uint64_t StreamOrder::settled() const {
-  auto number = current_.number - 1;
-  for (std::size_t queue = 0; queue < clocks_.size(); ++queue) {
-    const auto seen = latest_of(clocks_[current_.queue], queue);
-    if (seen < latest_of(clocks_[queue], queue)) {
-      number = std::min(number, seen);
-    }
-  }
-  return number;
+bool StreamOrder::add_current_to(LatestWorks& works) const {
+  const bool follows_all =
+      works.drop_while([&](const Work& earlier) { return precedes_current(earlier); });
+  works.add(current_);
+  return follows_all;
 }
 
-Event StreamOrder::record(Stream stream) { return clocks_[queue_of(stream)]; }
+Event StreamOrder::record(Stream stream) const {
+  const auto entry = streams_.find(stream);
+  return entry == streams_.end() ? Event{} : entry->second.clock;
+}
 
 void StreamOrder::wait(Stream stream, const Event& event) {
-  join_event(clocks_[queue_of(stream)], event);
+  auto& state = state_of(stream);
+  const Work waiting{state.queue, works_ + 1};
+  const auto both = joined(state.clock, event, waiting);
+  if (both.root == event.root) {
+    state.clock = event;
+  } else if (both.root != state.clock.root) {
+    state.clock = advanced_to(both, waiting);
+    ++works_;
+  }
 }
 
-void StreamOrder::synchronize(const Event& event) { join_event(host_, event); }
+void StreamOrder::synchronize(const Event& event) {
+  constexpr Work never_covered{.number = std::numeric_limits<std::uint64_t>::max()};
+  host_ = joined(host_, event, never_covered);
+}
 
 void StreamOrder::synchronize() {
-  for (const auto& clock : clocks_) {
-    join_event(host_, clock);
+  all_finished_ = works_;
+  host_ = {};
+  append(free_queues_, retired_queues_);
+  retired_queues_.clear();
+}
+
+// Another stream may take over a queue whose work has finished, as its own work follows that.
+void StreamOrder::forget(Stream stream) {
+  const auto entry = streams_.extract(stream);
+  if (!entry) {
+    return;
+  }
+  const auto& [queue, clock] = entry.mapped();
+  if (finished({queue, latest_of(clock, queue)})) {
+    free_queues_.push_back(queue);
+  } else {
+    retired_queues_.push_back(queue);
   }
 }
 

@@ -46,17 +46,14 @@ LaunchScope::LaunchScope(const Grid& grid, Worker& worker) : worker_(worker) {
   worker.status = 0;
   worker.progress = 0;
   worker.polls = 0;
+  worker.depends_on_host = false;
   worker.ended_blocks = 0;
   for (auto* listener : worker.listeners.all()) {
     listener->on_launch_begin(grid);
   }
-  // Instructions use the host's floating-point unit, whose modes the program may have changed.
-  std::fegetenv(&saved_float_modes_);
-  std::fesetenv(FE_DFL_ENV);
 }
 
 LaunchScope::~LaunchScope() {
-  std::fesetenv(&saved_float_modes_);
   for (auto* listener : worker_.listeners.all()) {
     listener->on_launch_end();
   }

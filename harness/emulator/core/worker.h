@@ -4,7 +4,6 @@
 // Workers share nothing else, so each may run on a thread of its own.
 #pragma once
 
-#include <cfenv>
 #include <optional>
 #include <random>
 #include <utility>
@@ -47,10 +46,11 @@ struct Worker {
   StatusFlags status = 0;
   std::uint64_t progress = 0;  // grows with whatever could end another thread's wait
   std::uint64_t polls = 0;
+  bool depends_on_host = false;    // a value from memory that the host can write may reach a branch
   std::uint64_t ended_blocks = 0;  // all blocks with a lower number have ended
 };
 
-// Readies a worker and its thread for a launch, and tells the listeners of its begin and end.
+// Readies a worker for a launch, and tells the listeners of its begin and end.
 class LaunchScope {
  public:
   LaunchScope(const Grid& grid, Worker& worker);
@@ -60,7 +60,6 @@ class LaunchScope {
 
  private:
   Worker& worker_;
-  std::fenv_t saved_float_modes_{};
 };
 
 // In nanoseconds. Each read takes a microsecond, so that a kernel which waits for the clock soon

@@ -16,24 +16,42 @@ unsigned __int128 spanned_bytes(const PitchedAddress& side, const Extent& extent
          extent.width_bytes;
 }
 
-// Stops at the first row for which `transfer` returns false.
+// Stops at the first row for which `transfer` returns false. That takes memory which was freed
+// while the work waited for its turn.
 template <class Transfer>
-Status for_each_row(const Extent& extent, Transfer transfer) {
+void for_each_row(const Extent& extent, Transfer transfer) {
   for (std::uint64_t z = 0; z < extent.depth; ++z) {
     for (std::uint64_t y = 0; y < extent.height; ++y) {
       if (!transfer(y, z)) {
-        return Status::invalid_value;
+        return;
       }
     }
   }
-  return Status::success;
 }
 
-Status copy_rows(emulator::Device& gpu, StreamId stream, const Copy& work) {
-  return for_each_row(work.extent, [&](std::uint64_t y, std::uint64_t z) {
+void copy_rows(emulator::Device& gpu, StreamId stream, const Copy& work) {
+  for_each_row(work.extent, [&](std::uint64_t y, std::uint64_t z) {
     return gpu.copy(work.to.row(y, z), work.from.row(y, z), work.extent.width_bytes,
                     static_cast<emulator::Stream>(stream));
   });
+}
+
+void fill_rows(emulator::Device& gpu, StreamId stream, const Fill& work) {
+  for_each_row(work.extent, [&](std::uint64_t y, std::uint64_t z) {
+    return gpu.fill(work.to.row(y, z), work.value, work.extent.width_bytes,
+                    static_cast<emulator::Stream>(stream));
+  });
+}
+
+// A copy that has taken its source along, as the program may change pageable memory once the call
+// has returned.
+std::function<void()> staged_copy(emulator::Device& gpu, StreamId stream, Copy work) {
+  const auto* const source =
+      reinterpret_cast<const char*>(work.from.start);  // NOLINT(performance-no-int-to-ptr)
+  const auto bytes = static_cast<std::size_t>(spanned_bytes(work.from, work.extent));
+  const auto staged = std::make_shared<std::string>(source, bytes);
+  work.from.start = reinterpret_cast<Address>(staged->data());
+  return [&gpu, stream, work, staged] { copy_rows(gpu, stream, work); };
 }
 
 // The "API synchronization behavior" of the runtime's manual, and where that leaves a choice, an
@@ -60,7 +78,9 @@ bool outlasts_call(MemoryType to, MemoryType from, const Extent& extent) {
 bool Device::can_reach(const PitchedAddress& side, const Extent& extent, bool on_device) {
   const auto* const allocation = memory().find(side.start);
   if (allocation == nullptr) {
-    return !on_device && side.start != 0;
+    const bool is_in_window =
+        side.start >= emulator::shared_window && side.start < emulator::windows_end;
+    return !on_device && side.start != 0 && !is_in_window;
   }
   const auto offset = side.start - allocation->address;
   const auto bytes = spanned_bytes(side, extent);
@@ -88,14 +108,20 @@ Status Device::check_copy(const Copy& work) {
   return Status::success;
 }
 
-Status Device::execute(StreamId stream, const Copy& work) {
+Status Device::enqueue(StreamId stream, const Copy& work) {
   if (const auto status = check_copy(work); status != Status::success || work.extent.empty()) {
     return status;
   }
-  return copy_rows(context_->gpu, stream, work);
+  if (memory().type_of(work.from.start) == MemoryType::pageable &&
+      !context_->backlog.claim_gpu(stream)) {
+    add_gpu_step(stream, staged_copy(context_->gpu, stream, work));
+  } else {
+    add_gpu_step(stream, [this, stream, work] { copy_rows(context_->gpu, stream, work); });
+  }
+  return Status::success;
 }
 
-Status Device::execute(StreamId stream, const Fill& work) {
+Status Device::enqueue(StreamId stream, const Fill& work) {
   const auto& extent = work.extent;
   if (extent.empty()) {
     return Status::success;
@@ -107,10 +133,8 @@ Status Device::execute(StreamId stream, const Fill& work) {
   if (!can_reach(work.to, extent, /*on_device=*/true)) {
     return Status::invalid_value;
   }
-  return for_each_row(extent, [&](std::uint64_t y, std::uint64_t z) {
-    return context_->gpu.fill(work.to.row(y, z), work.value, extent.width_bytes,
-                              static_cast<emulator::Stream>(stream));
-  });
+  add_gpu_step(stream, [this, stream, work] { fill_rows(context_->gpu, stream, work); });
+  return Status::success;
 }
 
 Status Device::copy(StreamId stream, const Copy& work, CallMode mode) {
@@ -120,33 +144,36 @@ Status Device::copy(StreamId stream, const Copy& work, CallMode mode) {
   if (const auto status = check_copy(work); status != Status::success || work.extent.empty()) {
     return status;
   }
-  const auto earlier_work = streams().tail(stream);
-  if (const auto status = copy_rows(context_->gpu, stream, work); status != Status::success) {
-    return status;
-  }
   const auto to = memory().type_of(work.to.start);
   const auto from = memory().type_of(work.from.start);
   if (!host_waits(to, from, mode)) {
-    return Status::success;
+    return enqueue(stream, work);
   }
-  if (outlasts_call(to, from, work.extent)) {
-    context_->gpu.synchronize(earlier_work);
-  } else {
-    context_->gpu.synchronize(streams().tail(stream));
+  if (!context_->backlog.claim_gpu(stream)) {
+    return Status::not_ready;
   }
+  const auto earlier_work = tail(stream);
+  enqueue(stream, work);
+  context_->gpu.synchronize(outlasts_call(to, from, work.extent) ? earlier_work : tail(stream));
   return report_fault();
 }
 
+// The host waits only for memory that it can read itself, and does not learn of a fault by it.
 Status Device::fill(StreamId stream, const Fill& work, CallMode mode) {
-  const auto status = submit(stream, work);
-  if (status != Status::success || work.extent.empty()) {
+  if (const auto status = enter(stream); status != Status::success || work.extent.empty()) {
     return status;
   }
-  // The host waits only for memory that it can read itself, and does not learn of a fault by it.
-  if (mode == CallMode::synchronous && memory().type_of(work.to.start) != MemoryType::device) {
-    context_->gpu.synchronize(streams().tail(stream));
+  const auto type = memory().type_of(work.to.start);
+  const bool waits = mode == CallMode::synchronous &&
+                     (type == MemoryType::page_locked || type == MemoryType::managed);
+  if (waits && !context_->backlog.claim_gpu(stream)) {
+    return Status::not_ready;
   }
-  return Status::success;
+  const auto status = enqueue(stream, work);
+  if (waits && status == Status::success) {
+    context_->gpu.synchronize(tail(stream));
+  }
+  return status;
 }
 
 }  // namespace twinptx::runtime

@@ -3,6 +3,7 @@
 
 #include "runtime/core/device.h"
 
+#include <cassert>
 #include <utility>
 
 #include "support/text.h"
@@ -15,7 +16,7 @@ Device::Context::Context(const DeviceOptions& options, const Properties& propert
       pools(handles),
       memory(gpu, pools),
       modules(gpu, properties, options.use_nominal_registers),
-      streams(gpu, handles),
+      streams(gpu, backlog, handles),
       events(handles),
       limits(gpu, properties) {}
 
@@ -28,6 +29,7 @@ Device::Device(DeviceOptions options)
 Device::~Device() = default;
 
 void Device::reset() {
+  assert(backlog().empty());
   findings_before_reset_ = findings();
   context_ = std::make_unique<Context>(options_, properties_, handles_);
   if (fault_ != Status::success) {
@@ -60,44 +62,65 @@ Status Device::enter(StreamId stream) {
   return streams().enter(stream);
 }
 
+emulator::Event Device::tail(StreamId stream) {
+  return context_->gpu.record(static_cast<emulator::Stream>(stream));
+}
+
+void Device::add_gpu_step(StreamId stream, std::function<void()> run) {
+  streams().add(stream, {.run = std::move(run), .needs_gpu = true});
+}
+
 Status Device::submit(StreamId stream, const Work& work) {
   if (const auto status = enter(stream); status != Status::success) {
     return status;
   }
-  return std::visit([&](const auto& item) { return execute(stream, item); }, work);
+  return std::visit([&](const auto& item) { return enqueue(stream, item); }, work);
 }
 
-Status Device::execute(StreamId stream, const HostFunction& work) {
+Status Device::enqueue(StreamId stream, const HostFunction& work) {
   if (!work.call) {
     return Status::invalid_value;
   }
-  context_->gpu.synchronize(streams().tail(stream));
-  work.call(fault_);
+  const auto start = [this, stream, call = work.call] {
+    context_->gpu.synchronize(tail(stream));
+    call(fault_);
+  };
+  streams().add(stream, {start});
+  if (work.returned) {
+    streams().wait(stream, work.returned);
+  }
   return Status::success;
 }
 
-Status Device::execute(StreamId stream, const RecordEvent& work) {
+Status Device::enqueue(StreamId stream, const Inspection& work) {
+  context_->backlog.add(stream, {.run = work.call, .needs_gpu = true});
+  return Status::success;
+}
+
+Status Device::enqueue(StreamId stream, const RecordEvent& work) {
   auto* const event = events().find(work.event);
   if (event == nullptr) {
     return Status::invalid_handle;
   }
-  event->mark = streams().tail(stream);
-  event->time = std::chrono::steady_clock::now();
+  event->mark = streams().mark(stream);
   return Status::success;
 }
 
-Status Device::execute(StreamId stream, const WaitEvent& work) {
+Status Device::enqueue(StreamId stream, const WaitEvent& work) {
   const auto* const event = events().find(work.event);
   if (event == nullptr) {
     return Status::invalid_handle;
   }
   if (event->mark) {
-    streams().wait(stream, *event->mark);
+    streams().wait(stream, event->mark);
   }
   return Status::success;
 }
 
 Status Device::synchronize() {
+  if (!backlog().empty()) {
+    return Status::not_ready;
+  }
   context_->gpu.synchronize();
   return report_fault();
 }
@@ -106,7 +129,10 @@ Status Device::synchronize(StreamId stream) {
   if (const auto status = enter(stream); status != Status::success) {
     return status;
   }
-  context_->gpu.synchronize(streams().tail(stream));
+  if (backlog().holds(stream)) {
+    return Status::not_ready;
+  }
+  context_->gpu.synchronize(tail(stream));
   return report_fault();
 }
 
@@ -119,7 +145,10 @@ Status Device::synchronize(EventId event) {
     return Status::invalid_handle;
   }
   if (awaited->mark) {
-    context_->gpu.synchronize(*awaited->mark);
+    if (!awaited->mark->is_reached) {
+      return Status::not_ready;
+    }
+    context_->gpu.synchronize(awaited->mark->order);
   }
   return report_fault();
 }

@@ -102,12 +102,21 @@ class Device {
   Status synchronize(StreamId stream);
   Status synchronize(EventId event);
 
+  // What is left of submitted work. These two do more of it, until a launch pauses at the latest.
+  [[nodiscard]] const Backlog& backlog() const { return context_->backlog; }
+  bool run_next_step() { return context_->backlog.run_next(); }
+  // Without `may_pause`, a kernel that still waits for the host has a deadlock.
+  emulator::Pause resume_kernel(bool may_pause);
+  // Null if none has paused.
+  [[nodiscard]] const Kernel* paused_kernel() const { return context_->paused_kernel; }
+
   // What ended a kernel early, whether or not the host has waited since.
   [[nodiscard]] Status fault() const { return fault_; }
   // The fault, once a wait has returned it. From then on it is the answer to every call above that
   // takes work, frees or waits, and an API should give it for its other calls too.
   [[nodiscard]] Status sticky_error() const;
-  // Destroys all memory, modules, streams and events. It does not cure a fault.
+  // Destroys all memory, modules, streams and events. It does not cure a fault. The backlog
+  // must be empty.
   void reset();
 
   // Of all work so far, resets or not.
@@ -124,21 +133,31 @@ class Device {
     Pools pools;
     Memory memory;
     Modules modules;
+    Backlog backlog;
     Streams streams;
     Events events;
     Limits limits;
     Hints hints;
+    const Kernel* paused_kernel = nullptr;
   };
 
-  Status execute(StreamId stream, const Launch& work);
-  Status execute(StreamId stream, const Copy& work);
-  Status execute(StreamId stream, const Fill& work);
-  Status execute(StreamId stream, const Free& work);
-  Status execute(StreamId stream, const HostFunction& work);
-  Status execute(StreamId stream, const RecordEvent& work);
-  Status execute(StreamId stream, const WaitEvent& work);
+  Status enqueue(StreamId stream, const Launch& work);
+  Status enqueue(StreamId stream, const Copy& work);
+  Status enqueue(StreamId stream, const Fill& work);
+  Status enqueue(StreamId stream, const Free& work);
+  Status enqueue(StreamId stream, const HostFunction& work);
+  Status enqueue(StreamId stream, const Inspection& work);
+  Status enqueue(StreamId stream, const RecordEvent& work);
+  Status enqueue(StreamId stream, const WaitEvent& work);
+
+  void add_gpu_step(StreamId stream, std::function<void()> run);
+  void run_launch(StreamId stream, const Kernel& kernel, const Launch& work);
+  void end_launch(const Kernel& kernel, const emulator::LaunchResult& result);
+  void release_in_stream(Address address, StreamId stream);
 
   Status enter(StreamId stream);
+  // The point behind the work that the stream has done.
+  emulator::Event tail(StreamId stream);
   Status check_copy(const Copy& work);
   bool can_reach(const PitchedAddress& side, const Extent& extent, bool on_device);
   Status release(Address address, MemoryKind kind);

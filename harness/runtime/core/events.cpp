@@ -31,7 +31,10 @@ Result<float> Events::elapsed_ms(EventId start, EventId end) {
   if (!has_time(first) || !has_time(last)) {
     return {Status::invalid_handle};
   }
-  const std::chrono::duration<float, std::milli> elapsed = last->time - first->time;
+  if (!first->mark->is_reached || !last->mark->is_reached) {
+    return {Status::not_ready};
+  }
+  const std::chrono::duration<float, std::milli> elapsed = last->mark->time - first->mark->time;
   return {Status::success, elapsed.count()};
 }
 

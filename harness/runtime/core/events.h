@@ -1,11 +1,10 @@
 // Events: marks in the order of a stream's work, which other streams and the host can wait for.
 #pragma once
 
-#include <chrono>
 #include <map>
-#include <optional>
+#include <memory>
 
-#include "emulator/device.h"
+#include "runtime/core/backlog.h"
 #include "runtime/core/handles.h"
 #include "runtime/core/status.h"
 
@@ -13,8 +12,7 @@ namespace twinptx::runtime {
 
 struct Event {
   bool is_timed = true;
-  std::optional<emulator::Event> mark;  // none until it is recorded; waiting for that does nothing
-  std::chrono::steady_clock::time_point time;
+  std::shared_ptr<const Mark> mark;  // null until it is recorded; waiting for that does nothing
 };
 
 class Events {
@@ -27,7 +25,7 @@ class Events {
   Event* find(EventId id);
 
   // The time that the emulator took, which says nothing of a GPU's. Both events must be timed, and
-  // have been recorded.
+  // have been recorded and reached.
   Result<float> elapsed_ms(EventId start, EventId end);
 
  private:

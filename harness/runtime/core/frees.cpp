@@ -4,6 +4,13 @@
 
 namespace twinptx::runtime {
 
+// A free that had to wait for its turn may find that another has come first.
+void Device::release_in_stream(Address address, StreamId stream) {
+  if (memory().was_allocated(address, MemoryKind::device)) {
+    memory().release_in_stream(address, stream);
+  }
+}
+
 Status Device::release(Address address, MemoryKind kind) {
   if (fault_is_reported_) {
     return fault_;
@@ -15,11 +22,16 @@ Status Device::release(Address address, MemoryKind kind) {
     return Status::invalid_value;
   }
   if (memory().is_from_pool(address)) {
-    memory().release_in_stream(address, handles_.unordered_stream());
+    const auto stream = handles_.unordered_stream();
+    context_->backlog.add(stream,
+                          {.run = [this, address, stream] { release_in_stream(address, stream); },
+                           .needs_gpu = true});
     return Status::success;
   }
   const auto status = synchronize();
-  memory().release(address);
+  if (status != Status::not_ready) {
+    memory().release(address);
+  }
   return status;
 }
 
@@ -39,7 +51,7 @@ Status Device::unregister_host(Address address) {
   return release(address, MemoryKind::registered);
 }
 
-Status Device::execute(StreamId stream, const Free& work) {
+Status Device::enqueue(StreamId stream, const Free& work) {
   if (work.address == 0) {
     return Status::success;
   }
@@ -49,7 +61,7 @@ Status Device::execute(StreamId stream, const Free& work) {
   if (!memory().was_allocated(work.address, MemoryKind::device)) {
     return Status::invalid_value;
   }
-  memory().release_in_stream(work.address, stream);
+  add_gpu_step(stream, [this, work, stream] { release_in_stream(work.address, stream); });
   return Status::success;
 }
 

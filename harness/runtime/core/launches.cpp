@@ -82,7 +82,7 @@ Status Device::check_launch(const Kernel& kernel, const LaunchConfiguration& con
   return Status::success;
 }
 
-Status Device::execute(StreamId stream, const Launch& work) {
+Status Device::enqueue(StreamId stream, const Launch& work) {
   const auto* const kernel = modules().find_kernel(work.kernel);
   if (kernel == nullptr) {
     return Status::invalid_handle;
@@ -94,28 +94,51 @@ Status Device::execute(StreamId stream, const Launch& work) {
   if (work.parameters.size() != kernel->info.parameter_bytes) {
     return Status::invalid_value;
   }
-  if (fault_ != Status::success) {
-    return Status::success;
-  }
+  add_gpu_step(stream, [this, stream, kernel, work] { run_launch(stream, *kernel, work); });
+  return Status::success;
+}
 
-  const auto& observers = options_.observers;
-  if (observers.kernel_starts) {
-    observers.kernel_starts(*kernel);
+void Device::run_launch(StreamId stream, const Kernel& kernel, const Launch& work) {
+  if (fault_ != Status::success) {
+    return;
   }
+  if (options_.observers.kernel_starts) {
+    options_.observers.kernel_starts(kernel);
+  }
+  const auto& configuration = work.configuration;
   assert(std::in_range<std::uint32_t>(configuration.dynamic_shared_bytes));
   const auto result = context_->gpu.launch(
-      {.kernel = kernel->handle,
+      {.kernel = kernel.handle,
        .grid = configuration.grid,
        .block = configuration.block,
        .dynamic_shared_bytes = static_cast<std::uint32_t>(configuration.dynamic_shared_bytes),
        .parameters = work.parameters,
        .stream = static_cast<emulator::Stream>(stream),
-       .cooperative = configuration.cooperative});
-  fault_ = status_of(result.fault);
-  if (observers.kernel_ended) {
-    observers.kernel_ended(*kernel, result);
+       .cooperative = configuration.cooperative,
+       .may_pause = true});
+  if (result.pause == emulator::Pause::none) {
+    end_launch(kernel, result);
+  } else {
+    context_->paused_kernel = &kernel;
+    context_->backlog.pause(stream);
   }
-  return Status::success;
+}
+
+emulator::Pause Device::resume_kernel(bool may_pause) {
+  assert(paused_kernel() != nullptr);
+  const auto result = context_->gpu.resume(may_pause);
+  if (result.pause == emulator::Pause::none) {
+    context_->backlog.end_pause();
+    end_launch(*std::exchange(context_->paused_kernel, nullptr), result);
+  }
+  return result.pause;
+}
+
+void Device::end_launch(const Kernel& kernel, const emulator::LaunchResult& result) {
+  fault_ = status_of(result.fault);
+  if (options_.observers.kernel_ended) {
+    options_.observers.kernel_ended(kernel, result);
+  }
 }
 
 }  // namespace twinptx::runtime

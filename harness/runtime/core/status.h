@@ -7,6 +7,9 @@ namespace twinptx::runtime {
 
 enum class Status : std::uint8_t {
   success,
+  // The call would make the host wait for work that cannot be done yet. It has had no effect, and
+  // can be made again.
+  not_ready,
 
   // The call was refused, and the device goes on working.
   invalid_value,

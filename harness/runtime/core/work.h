@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "emulator/device.h"
+#include "runtime/core/backlog.h"
 #include "runtime/core/handles.h"
 #include "runtime/core/modules.h"
 #include "runtime/core/status.h"
@@ -76,6 +77,13 @@ struct Free {
 // called after a fault too, and is told of it.
 struct HostFunction {
   std::function<void(Status fault)> call;
+  // For a `call` that only starts the function: the stream goes on once this is reached.
+  std::shared_ptr<const Mark> returned;
+};
+
+// Lets a tool look at memory between two items of a stream. It orders nothing.
+struct Inspection {
+  std::function<void()> call;
 };
 
 struct RecordEvent {
@@ -87,6 +95,7 @@ struct WaitEvent {
   EventId event{};
 };
 
-using Work = std::variant<Launch, Copy, Fill, Free, HostFunction, RecordEvent, WaitEvent>;
+using Work =
+    std::variant<Launch, Copy, Fill, Free, HostFunction, Inspection, RecordEvent, WaitEvent>;
 
 }  // namespace twinptx::runtime

@@ -32,13 +32,35 @@ StreamId resolve_stream(Device& device, cudaStream_t handle);
 // The error for an address that the program never registered as a kernel's.
 cudaError_t unknown_kernel_error(const void* function);
 
-// Runs a call that works whatever state the device is in.
+// Runs a call that works whatever state the device is in. If `body` finds the device not ready, the
+// outermost call waits and runs it again.
 template <class Body>
 cudaError_t host_call(Body body) {
   return guarded([&] {
     const std::scoped_lock lock(process().mutex);
+    const CallScope scope;
     note_call();
-    return set_last_error(body());
+    cudaError_t error = body();
+    while (error == cudaErrorNotReady && scope.is_outermost()) {
+      process().pacer.await_progress();
+      error = body();
+    }
+    process().pacer.watch_backlog();
+    return set_last_error(error);
+  });
+}
+
+// Makes another call, and tells if the device is not ready instead of waiting for it.
+template <class Call>
+cudaError_t query_call(Call call) {
+  return guarded([&] {
+    const std::scoped_lock lock(process().mutex);
+    const CallScope scope;
+    const cudaError_t error = call();
+    if (error == cudaErrorNotReady && process().pacer.catch_up()) {
+      return call();
+    }
+    return error;
   });
 }
 
@@ -48,6 +70,9 @@ cudaError_t device_call(Body body) {
   return host_call([&] {
     if (is_forked()) {
       return cudaErrorInitializationError;
+    }
+    if (is_in_host_function()) {
+      return cudaErrorNotPermitted;
     }
     auto& device = the_device();
     if (device.sticky_error() != Status::success) {

@@ -100,6 +100,12 @@ cudaError_t cudaDeviceSynchronize() {
 cudaError_t cudaDeviceReset() {
   return host_call([] {
     if (const auto& device = process().device) {
+      if (is_in_host_function()) {
+        return cudaErrorNotPermitted;
+      }
+      if (!device->backlog().empty()) {
+        return is_forked() ? cudaErrorInitializationError : cudaErrorNotReady;
+      }
       device->reset();
       process().registry.reload(*device);
     }

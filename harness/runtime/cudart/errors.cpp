@@ -38,7 +38,7 @@ constexpr ErrorRow error_table[] = {
     {cudaErrorPeerAccessUnsupported, "peer access is not supported between these two devices"},
     {cudaErrorInvalidResourceHandle, "invalid resource handle", Status::invalid_handle},
     {cudaErrorIllegalState, "the operation cannot be performed in the present state"},
-    {cudaErrorNotReady, "device not ready"},
+    {cudaErrorNotReady, "device not ready", Status::not_ready},
     {cudaErrorIllegalAddress, "an illegal memory access was encountered", Status::illegal_address},
     {cudaErrorLaunchOutOfResources, "too many resources requested for launch",
      Status::out_of_registers},
@@ -59,6 +59,7 @@ constexpr ErrorRow error_table[] = {
     {cudaErrorLaunchFailure, "unspecified launch failure", Status::trap},
     {cudaErrorCooperativeLaunchTooLarge, "too many blocks in cooperative launch",
      Status::cooperative_launch_too_large},
+    {cudaErrorNotPermitted, "operation not permitted"},
     {cudaErrorNotSupported, "operation not supported", Status::not_supported},
     {cudaErrorUnknown, "unknown error"},
 };
@@ -103,7 +104,7 @@ const char* error_message(cudaError_t code) {
 }
 
 cudaError_t set_last_error(cudaError_t code) {
-  if (code != cudaSuccess) {
+  if (code != cudaSuccess && code != cudaErrorNotReady) {
     last_error = code;
   }
   return code;

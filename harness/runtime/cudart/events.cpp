@@ -58,16 +58,19 @@ cudaError_t cudaEventSynchronize(cudaEvent_t event) {
   return device_call([&](Device& device) { return error_of(device.synchronize(id_of(event))); });
 }
 
-// An event is always complete, and a program that is told so may rely on it.
-cudaError_t cudaEventQuery(cudaEvent_t event) { return cudaEventSynchronize(event); }
+// A program that is told that the event is complete may rely on it, so this counts as a wait.
+cudaError_t cudaEventQuery(cudaEvent_t event) {
+  return query_call([&] { return cudaEventSynchronize(event); });
+}
 
 cudaError_t cudaEventElapsedTime(float* milliseconds, cudaEvent_t start, cudaEvent_t end) {
-  return device_call([&](Device& device) {
+  const auto measure = [&](Device& device) {
     if (milliseconds == nullptr) {
       return cudaErrorInvalidValue;
     }
     return store(milliseconds, device.events().elapsed_ms(id_of(start), id_of(end)));
-  });
+  };
+  return query_call([&] { return device_call(measure); });
 }
 
 // CUDA 12.8 and 12.9 call it by this name.

@@ -12,6 +12,8 @@
 namespace twinptx::runtime::cudart {
 namespace {
 
+thread_local int call_depth = 0;
+
 std::vector<Finding> all_findings() {
   if (!process().device) {
     return {};
@@ -52,7 +54,8 @@ int occupancy_of_launch(const Kernel& kernel, const LaunchConfiguration& launch)
 }
 
 std::string describe_crash(std::uint64_t address) {
-  if (const auto& kernel = process().journal.running_kernel(); !kernel.empty()) {
+  if (const auto& kernel = process().journal.running_kernel();
+      !kernel.empty() && process().device->paused_kernel() == nullptr) {
     return fmt::format(
         "the emulator was running kernel {}; unless the program had damaged the "
         "host's heap, this is a fault in twinptx",
@@ -77,11 +80,18 @@ void save_journal_at_exit() {
   // Asked before the lock is taken: in a forked child, a thread that is gone may hold it.
   if (!is_forked()) {
     const std::scoped_lock lock(process().mutex);
-    guarded([] { process().journal.save(all_findings()); });
+    guarded([] {
+      process().pacer.finish();
+      process().journal.save(all_findings());
+    });
   }
 }
 
 }  // namespace
+
+CallScope::CallScope() : is_outermost_(call_depth++ == 0) {}
+
+CallScope::~CallScope() { --call_depth; }
 
 Process& process() {
   // Never destroyed: a program's own destructors still call the runtime.

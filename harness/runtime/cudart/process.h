@@ -8,19 +8,36 @@
 
 #include "runtime/core/device.h"
 #include "runtime/cudart/journal_writer.h"
+#include "runtime/cudart/pacer.h"
+#include "runtime/cudart/process_lock.h"
 #include "runtime/cudart/registry.h"
 
 namespace twinptx::runtime::cudart {
 
 struct Process {
-  std::recursive_mutex mutex;  // guards the rest
-  pid_t owner = 0;             // the process that made the first call
+  ProcessLock mutex;  // guards the rest
+  pid_t owner = 0;    // the process that made the first call
   Registry registry;
   std::unique_ptr<Device> device;  // null until a call needs it
   JournalWriter journal;
+  Pacer pacer;
 };
 
 Process& process();
+
+// Counts the calls of the runtime that a thread is in, as one may make another.
+class CallScope {
+ public:
+  CallScope();
+  CallScope(const CallScope&) = delete;
+  CallScope& operator=(const CallScope&) = delete;
+  ~CallScope();
+
+  [[nodiscard]] bool is_outermost() const { return is_outermost_; }
+
+ private:
+  bool is_outermost_;
+};
 
 // The rest needs the lock.
 

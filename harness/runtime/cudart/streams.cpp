@@ -18,20 +18,22 @@ cudaError_t about_stream(cudaStream_t handle, Body body) {
   });
 }
 
-// `callback` takes the error of a kernel that has faulted, if any. It may wait for a thread that
-// calls the runtime, so it cannot run under the lock: the stream's item only notes that it is due.
+// `callback` takes the error of a kernel that has faulted, if any.
 template <class Callback>
 cudaError_t run_callback(cudaStream_t handle, bool is_valid, Callback callback) {
-  std::optional<Status> due;
-  HostFunction work;
+  const auto returned = std::make_shared<Mark>();
+  HostFunction work{.returned = returned};
   if (is_valid) {
-    work.call = [&](Status fault) { due = fault; };
+    work.call = [callback, returned](Status fault) {
+      process().pacer.start_host_function([callback, fault] { callback(error_of(fault)); },
+                                          returned);
+    };
   }
-  const auto error = submit(handle, work);
-  if (due) {
-    callback(error_of(*due));
-  }
-  return error;
+  return host_call([&] {
+    const auto error = submit(handle, work);
+    process().pacer.await_host_function();
+    return error;
+  });
 }
 
 }  // namespace
@@ -112,11 +114,13 @@ cudaError_t cudaStreamSynchronize(cudaStream_t handle) {
       handle, [](Device& device, StreamId stream) { return error_of(device.synchronize(stream)); });
 }
 
-// A stream is always idle, and a program that is told so may rely on it.
-cudaError_t cudaStreamQuery(cudaStream_t stream) { return cudaStreamSynchronize(stream); }
+// A program that is told that the stream is idle may rely on it, so this counts as a wait.
+cudaError_t cudaStreamQuery(cudaStream_t stream) {
+  return query_call([&] { return cudaStreamSynchronize(stream); });
+}
 
 cudaError_t cudaLaunchHostFunc(cudaStream_t stream, cudaHostFn_t function, void* data) {
-  return run_callback(stream, function != nullptr, [&](cudaError_t fault) {
+  return run_callback(stream, function != nullptr, [=](cudaError_t fault) {
     if (fault == cudaSuccess) {
       function(data);
     }
@@ -127,7 +131,7 @@ cudaError_t cudaStreamAddCallback(cudaStream_t stream,
                                   void (*function)(cudaStream_t, cudaError_t, void*), void* data,
                                   unsigned flags) {
   return run_callback(stream, function != nullptr && flags == 0,
-                      [&](cudaError_t fault) { function(stream, fault, data); });
+                      [=](cudaError_t fault) { function(stream, fault, data); });
 }
 
 }  // extern "C"

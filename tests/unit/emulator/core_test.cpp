@@ -31,7 +31,8 @@ struct Core {
                         .grid = {blocks, 1, 1},
                         .block = {threads, 1, 1},
                         .parameters = std::as_bytes(std::span(&data.address, 1))};
-    return run_grid({settings, program, memory, launch, program.kernel(kernel)}, worker);
+    const Grid grid{settings, program, memory, launch, program.kernel(kernel)};
+    return GridRun(grid, worker).proceed(false);
   }
 
   Buffer& allocate_words(std::size_t count) {

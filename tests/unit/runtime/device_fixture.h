@@ -30,6 +30,11 @@ inline constexpr std::string_view sample_ptx = R"(
     ld.param.u64 %rd, [word]; st.global.u32 [%rd], %r0;
     ret;
   }
+  .entry await_flag(.param .u64 word) {
+    .reg .b32 %r; .reg .b64 %rd; .reg .pred %p;
+    ld.param.u64 %rd, [word];
+    again: ld.volatile.u32 %r, [%rd]; setp.eq.u32 %p, %r, 0; @%p bra again;
+  }
   .entry idle(.param .u64 word) { ret; }
   .entry traps(.param .u64 word) { trap; }
   .entry bounded(.param .u64 word) .maxntid 64, 1, 1 { ret; }

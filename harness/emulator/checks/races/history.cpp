@@ -2,6 +2,8 @@
 
 #include <algorithm>
 #include <limits>
+#include <unordered_set>
+#include <utility>
 
 #include "emulator/core/simd.h"
 #include "emulator/core/worker.h"
@@ -14,6 +16,7 @@ constexpr std::uint64_t most_epochs = std::uint64_t{1} << 27;  // a cell has 5 b
 constexpr std::uint64_t release_bytes = 128;                   // an entry of Releases
 constexpr std::uint64_t least_collected_bytes = 2 << 20;
 constexpr unsigned checks_per_review = 64;
+constexpr std::size_t shadows_per_wait = 16;  // that a wait of the host looks at, on average
 
 Error past_limit(std::string_view need) {
   return Error("the race check needs {}", need).hint("use a smaller input, or run with --no-races");
@@ -73,6 +76,9 @@ void History::begin_launch(const LaunchRecord& launch) {
   if (launch.work.number > most || volume(launch.grid) > most) {
     throw past_limit("fewer than 2^32 launches, and fewer than 2^32 blocks in each");
   }
+  if (!std::exchange(current_has_epoch_, false)) {
+    launches_.erase(current_.work.number);
+  }
   launches_[launch.work.number] = launch;
   current_ = launch;
   settled_ = streams_.settled();
@@ -85,6 +91,7 @@ Shadow& History::add_shadow(Buffer& buffer) {
 }
 
 std::uint32_t History::new_epoch() {
+  current_has_epoch_ = true;
   if (!free_epochs_.empty()) {
     const auto index = free_epochs_.back();
     free_epochs_.pop_back();
@@ -143,6 +150,7 @@ void History::collect(const LaunchOrder& launch) {
       }
     }
   }
+  forget_launches_without(in_use);
   recent_ = {};
   free_epochs_.clear();
   for (auto index = static_cast<std::uint32_t>(epochs_.size() - 1); index > 0; --index) {
@@ -152,17 +160,32 @@ void History::collect(const LaunchOrder& launch) {
   }
 }
 
+void History::forget_launches_without(const std::vector<std::uint8_t>& epochs_in_use) {
+  std::unordered_set<std::uint64_t> named{current_.work.number};
+  for (std::size_t index = 1; index < epochs_.size(); ++index) {
+    if (epochs_in_use[index] != 0 && !is_current(epochs_[index])) {
+      named.insert(epochs_[index].work);
+    }
+  }
+  std::erase_if(launches_, [&](const auto& entry) { return !named.contains(entry.first); });
+}
+
 void History::forget_finished() {
+  if (waits_to_skip_ > 0) {
+    --waits_to_skip_;
+    return;
+  }
   const auto is_finished = [&](const Work& work) { return streams_.finished(work); };
   std::vector<Buffer*> finished;
   for (const auto& [shadow, buffer] : shadows_) {
-    if (std::ranges::all_of(shadow->works, is_finished)) {
+    if (buffer->attachments.find<Shadow>()->works.drop_while(is_finished)) {
       finished.push_back(buffer);
     }
   }
   for (auto* buffer : finished) {
     buffer->attachments.remove<Shadow>();
   }
+  waits_to_skip_ = shadows_.size() / shadows_per_wait;
   if (shadows_.empty()) {
     launches_.clear();
     epochs_.resize(1);

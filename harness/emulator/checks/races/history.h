@@ -78,7 +78,8 @@ class History {
       review(launch);
     }
   }
-  // Drops the shadows of buffers whose work the host has waited for.
+  // Drops the shadows of buffers whose work the host has waited for, at once or after a few more
+  // waits.
   void forget_finished();
 
  private:
@@ -89,11 +90,13 @@ class History {
   [[nodiscard]] bool has_grown_much(std::uint64_t used) const;
   [[gnu::noinline]] void review(const LaunchOrder& launch);
   void collect(const LaunchOrder& launch);
+  void forget_launches_without(const std::vector<std::uint8_t>& epochs_in_use);
 
   const Settings& settings_;
   const StreamOrder& streams_;
   std::map<std::uint64_t, LaunchRecord> launches_;
   LaunchRecord current_;
+  bool current_has_epoch_ = false;
   std::uint64_t settled_ = 0;     // all work up to this number precedes the current launch
   std::vector<Epoch> epochs_{1};  // the first stands for no access
   std::vector<std::uint32_t> free_epochs_;
@@ -104,6 +107,7 @@ class History {
   std::uint64_t epochs_kept_ = 0;
   bool has_narrow_cells_ = false;
   unsigned checks_until_review_ = 1;
+  std::size_t waits_to_skip_ = 0;  // in forget_finished
 };
 
 }  // namespace twinptx::emulator

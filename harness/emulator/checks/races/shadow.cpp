@@ -91,21 +91,4 @@ void Shadow::pack_if_crowded() {
   accesses_ = 0;
 }
 
-void Shadow::add_work(const Work& work) {
-  std::erase_if(works, [&](const Work& earlier) { return earlier.queue == work.queue; });
-  works.push_back(work);
-}
-
-// One that repeats the last of its queue takes that one's place.
-void Shadow::add_transfer(const TransferRecord& transfer) {
-  add_work(transfer.work);
-  transfers.resize(std::max(transfers.size(), transfer.work.queue + 1));
-  auto& queue = transfers[transfer.work.queue];
-  if (!queue.empty() && queue.back().first == transfer.first && queue.back().end == transfer.end &&
-      queue.back().writes == transfer.writes) {
-    queue.pop_back();
-  }
-  queue.push_back(transfer);
-}
-
 }  // namespace twinptx::emulator

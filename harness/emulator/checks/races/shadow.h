@@ -12,6 +12,7 @@
 
 #include "emulator/checks/places.h"
 #include "emulator/checks/races/plane.h"
+#include "emulator/checks/races/transfer_log.h"
 #include "emulator/checks/races/vector_clock.h"
 #include "emulator/core/buffer.h"
 #include "emulator/core/site.h"
@@ -35,19 +36,6 @@ using PlaneSet = unsigned;  // bit i is plane i
 constexpr PlaneSet one_plane(unsigned index) { return 1U << index; }
 constexpr PlaneSet both_planes(PlaneIndex first) { return 3U << first; }
 
-// The read or the write of a copy, fill or stream-ordered free.
-struct TransferRecord {
-  Work work;
-  std::uint64_t first = 0;  // offsets
-  std::uint64_t end = 0;
-  bool writes = false;
-  TransferKind kind = TransferKind::copy;
-
-  [[nodiscard]] bool overlaps(std::uint64_t other_first, std::uint64_t other_end) const {
-    return other_first < end && first < other_end;
-  }
-};
-
 // A read of shared memory that is not in the planes yet. Most are never needed, because a barrier
 // comes before the next write.
 struct DeferredRead {
@@ -69,9 +57,6 @@ class Shadow final : public Attachment {
   void narrow_to(unsigned shift);
   // Comes before each access to cells of one byte.
   void unpack_for(const WarpAccess& access);
-  // Notes that `work` has accessed the buffer.
-  void add_work(const Work& work);
-  void add_transfer(const TransferRecord& transfer);
 
   std::array<std::unique_ptr<Plane>, plane_count> planes;
   unsigned cell_shift = 5;       // a cell stands for 2^cell_shift bytes
@@ -80,10 +65,10 @@ class Shadow final : public Attachment {
   bool has_block_scope = false;  // an atomic of that scope has accessed this global memory
 
   // For global memory.
-  std::vector<Work> works;                             // the latest of each queue
-  std::vector<std::vector<TransferRecord>> transfers;  // by queue, oldest first
-  std::uint64_t launch = 0;                            // the work for which the next is valid
-  std::vector<TransferRecord> concurrent_transfers;
+  LatestWorks works;  // those that have accessed it
+  TransferLog transfers;
+  std::uint64_t launch = 0;        // the work for which the next is valid
+  bool may_meet_transfer = false;  // one that is not ordered before that launch
 
   // For shared memory.
   std::pair<std::uint64_t, Time> interval;  // the block and floor of the next, and of used_planes

@@ -8,19 +8,6 @@
 namespace twinptx::emulator {
 namespace {
 
-// Those that are not ordered before the work that began last.
-std::vector<TransferRecord> concurrent_transfers(const StreamOrder& streams, const Shadow& shadow) {
-  const auto is_ordered = [&](const TransferRecord& earlier) {
-    return streams.precedes_current(earlier.work);
-  };
-  std::vector<TransferRecord> concurrent;
-  for (const auto& queue : shadow.transfers) {
-    concurrent.insert(concurrent.end(), std::ranges::partition_point(queue, is_ordered),
-                      queue.end());
-  }
-  return concurrent;
-}
-
 // The read or the write of one transfer.
 class TransferCheck {
  public:
@@ -33,12 +20,11 @@ class TransferCheck {
                 transfer.kind} {}
 
   void run() {
-    const auto is_ordered = [&](const Work& work) { return state_.streams.precedes_current(work); };
-    if (!std::ranges::all_of(shadow_.works, is_ordered)) {
+    if (!state_.streams.add_current_to(shadow_.works)) {
       check_transfers();
       check_kernels();
     }
-    shadow_.add_transfer(record_);
+    shadow_.transfers.add(record_, state_.streams);
   }
 
  private:
@@ -56,13 +42,12 @@ class TransferCheck {
   }
 
   void check_transfers() {
-    for (const auto& other : concurrent_transfers(state_.streams, shadow_)) {
+    for (const auto& other :
+         shadow_.transfers.conflicts(record_.first, record_.end, record_.writes, state_.streams)) {
       const auto first = std::max(record_.first, other.first);
       const auto end = std::min(record_.end, other.end);
-      if (first < end && (record_.writes || other.writes)) {
-        const bool same_value = other.writes && writes_same_value(first, end);
-        report_race(state_, {record_, buffer_, first, same_value}, other);
-      }
+      const bool same_value = other.writes && writes_same_value(first, end);
+      report_race(state_, {record_, buffer_, first, same_value}, other);
     }
   }
 
@@ -124,22 +109,20 @@ void check_transfer(RaceState& state, const Transfer& transfer) {
   }
 }
 
-void list_concurrent_transfers(const RaceState& state, Shadow& shadow) {
-  const auto& work = state.history.current().work;
-  shadow.launch = work.number;
-  shadow.add_work(work);
-  shadow.concurrent_transfers = concurrent_transfers(state.streams, shadow);
+void note_first_access(const RaceState& state, Shadow& shadow) {
+  shadow.launch = state.history.current().work.number;
+  const bool follows_all = state.streams.add_current_to(shadow.works);
+  shadow.may_meet_transfer = !follows_all && !shadow.transfers.empty();
 }
 
 void check_concurrent_transfers(const CheckedAccess& access) {
   const auto& where = access.where;
   const auto bytes = access.site.bytes;
   const auto [lowest, highest] = std::ranges::minmax(where.offsets);
-  for (const auto& transfer : access.shadow.concurrent_transfers) {
-    const bool conflicts = transfer.writes || access.site.writes;
-    if (!conflicts || !transfer.overlaps(where.origin + lowest, where.origin + highest + bytes)) {
-      continue;
-    }
+  const auto conflicts =
+      access.shadow.transfers.conflicts(where.origin + lowest, where.origin + highest + bytes,
+                                        access.site.writes, access.state.streams);
+  for (const auto& transfer : conflicts) {
     for_each_lane(where.lanes, [&](unsigned lane) {
       if (transfer.overlaps(where.offset(lane), where.offset(lane) + bytes)) {
         report_race(access, lane, transfer);

@@ -1,6 +1,6 @@
 // Races of copies, fills and stream-ordered frees with the work of other streams.
 //
-// A transfer is one range of a buffer, so it is kept in a list and not in the shadow's cells.
+// A transfer is one range of a buffer, so it is kept in a log and not in the shadow's cells.
 #pragma once
 
 #include "emulator/checks/races/race_state.h"
@@ -12,15 +12,15 @@ namespace twinptx::emulator {
 void check_transfer(RaceState& state, const Transfer& transfer);
 
 // The two slow parts of the next.
-[[gnu::noinline]] void list_concurrent_transfers(const RaceState& state, Shadow& shadow);
+[[gnu::noinline]] void note_first_access(const RaceState& state, Shadow& shadow);
 [[gnu::noinline]] void check_concurrent_transfers(const CheckedAccess& access);
 
 // Compares a kernel's access to global memory with the transfers that its launch may overlap.
 inline void check_against_transfers(const CheckedAccess& access) {
   if (access.shadow.launch != access.state.history.current().work.number) {
-    list_concurrent_transfers(access.state, access.shadow);
+    note_first_access(access.state, access.shadow);
   }
-  if (!access.shadow.concurrent_transfers.empty()) {
+  if (access.shadow.may_meet_transfer) {
     check_concurrent_transfers(access);
   }
 }
