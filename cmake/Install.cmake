@@ -37,6 +37,7 @@ include(CMakePackageConfigHelpers)
 write_basic_package_version_file(twinptx-config-version.cmake COMPATIBILITY AnyNewerVersion ARCH_INDEPENDENT)
 install(EXPORT twinptx NAMESPACE twinptx:: FILE twinptx-targets.cmake DESTINATION lib/cmake/twinptx)
 install(FILES cmake/twinptx-config.cmake cmake/TwinptxTests.cmake cmake/TwinptxCheck.cmake
+              cmake/TwinptxSources.cmake cmake/TwinptxRunCheck.cmake
               "${PROJECT_BINARY_DIR}/twinptx-config-version.cmake" DESTINATION lib/cmake/twinptx)
 
 set(CPACK_GENERATOR TGZ DEB)

@@ -6,6 +6,7 @@
 # docs/cases.md has the details.
 
 include_guard(GLOBAL)
+include("${CMAKE_CURRENT_LIST_DIR}/TwinptxSources.cmake")
 
 if(NOT DEFINED TWINPTX_TEST_ARCH)
   execute_process(COMMAND nvidia-smi --id=0 --query-gpu=compute_cap --format=csv,noheader
@@ -18,7 +19,13 @@ if(NOT DEFINED TWINPTX_TEST_ARCH)
 endif()
 set(TWINPTX_TEST_VARIANTS nvcc clang CACHE STRING "Default variants of test binaries")
 
-# Runs when the whole project has been read. Without enable_testing(), ctest finds no test and passes.
+# Calls `function` when the whole project has been read, so that what is added later counts too.
+function(_twinptx_at_the_end function target)
+  cmake_language(EVAL CODE "cmake_language(DEFER DIRECTORY [[${CMAKE_SOURCE_DIR}]]
+                                           CALL ${function} ${target})")
+endfunction()
+
+# Without enable_testing(), ctest finds no test and passes.
 function(_twinptx_require_testing name)
   if(NOT CMAKE_TESTING_ENABLED AND (BUILD_TESTING OR NOT DEFINED BUILD_TESTING))
     message(WARNING "twinptx: ctest will not see the tests of ${name}: call enable_testing() in the "
@@ -26,22 +33,27 @@ function(_twinptx_require_testing name)
   endif()
 endfunction()
 
-# Adds the commands that build `binary`. Reads the arguments of twinptx_add_tests.
+# Adds the commands that build `binary`. Reads the arguments of twinptx_add_tests, and its `paths`.
 function(_twinptx_test_binary binary variant)
   list(TRANSFORM arg_ARCH PREPEND "--arch=" OUTPUT_VARIABLE archs)
   set(cc $<TARGET_FILE:twinptx::twinptx> cc "--with=${variant}" ${archs})
   cmake_path(GET binary FILENAME label)
   set(objects "")
-  foreach(source IN LISTS arg_SOURCES)
+  foreach(path IN LISTS paths)
     # Numbered, since sources in different folders may share a name.
     list(LENGTH objects number)
     set(object "${binary}.dir/${number}.o")
-    cmake_path(ABSOLUTE_PATH source NORMALIZE OUTPUT_VARIABLE path)
+    if(path MATCHES "^\\$<")
+      set(source "source ${number}")
+      list(APPEND objects "$<$<BOOL:${path}>:${object}>")
+    else()
+      cmake_path(RELATIVE_PATH path OUTPUT_VARIABLE source)
+      list(APPEND objects "${object}")
+    endif()
     add_custom_command(OUTPUT "${object}"
       COMMAND ${cc} -o "${object}" --depfile "${object}.d" "${path}" -- ${arg_FLAGS}
       DEPENDS twinptx::twinptx "${path}" DEPFILE "${object}.d"
       COMMENT "Compiling ${source} for ${label}" VERBATIM COMMAND_EXPAND_LISTS)
-    list(APPEND objects "${object}")
   endforeach()
   add_custom_command(OUTPUT "${binary}"
     COMMAND ${cc} -o "${binary}" ${objects} -- ${arg_FLAGS}
@@ -63,6 +75,7 @@ function(twinptx_add_tests)
                         "WITH, which needs two variants or more. It was given: ${ARGV}")
   endif()
 
+  _twinptx_source_paths(paths "${arg_SOURCES}" "${CMAKE_CURRENT_SOURCE_DIR}")
   set(binaries "")
   foreach(variant IN LISTS arg_WITH)
     string(REGEX REPLACE "=.*" "" name "${variant}")
@@ -76,9 +89,9 @@ function(twinptx_add_tests)
     # Races are left to the cross-check, which runs the binary again.
     add_test(NAME ${arg_NAME}.${name} COMMAND twinptx::twinptx run --on auto --no-races "${binary}")
   endforeach()
-  add_custom_target(${arg_NAME} ALL DEPENDS ${binaries} SOURCES ${arg_SOURCES})
-  set_target_properties(${arg_NAME} PROPERTIES TWINPTX_WITH "${arg_WITH}" TWINPTX_FLAGS "${arg_FLAGS}")
+  add_custom_target(${arg_NAME} ALL DEPENDS ${binaries} SOURCES ${paths})
+  set_target_properties(${arg_NAME} PROPERTIES
+    TWINPTX_SOURCES "${paths}" TWINPTX_WITH "${arg_WITH}" TWINPTX_FLAGS "${arg_FLAGS}")
   add_test(NAME ${arg_NAME}.crosscheck COMMAND twinptx::twinptx crosscheck ${binaries})
-  cmake_language(EVAL CODE "cmake_language(DEFER DIRECTORY [[${CMAKE_SOURCE_DIR}]]
-                                           CALL _twinptx_require_testing ${arg_NAME})")
+  _twinptx_at_the_end(_twinptx_require_testing ${arg_NAME})
 endfunction()

@@ -1,0 +1,53 @@
+# Makes paths of a list of sources, which may be relative, generated or in generator expressions.
+
+include_guard(GLOBAL)
+
+# CMake looks for a relative source in the source folder, and for a generated one in the build folder.
+function(_twinptx_source_path result source folder)
+  cmake_path(ABSOLUTE_PATH source BASE_DIRECTORY "${folder}" NORMALIZE OUTPUT_VARIABLE path)
+  if(NOT EXISTS "${path}")
+    get_directory_property(build_folder DIRECTORY "${folder}" BINARY_DIR)
+    cmake_path(ABSOLUTE_PATH source BASE_DIRECTORY "${build_folder}" NORMALIZE OUTPUT_VARIABLE built)
+    get_source_file_property(is_generated "${built}" DIRECTORY "${folder}" GENERATED)
+    if(is_generated OR EXISTS "${built}")
+      set(path "${built}")
+    endif()
+  endif()
+  set(${result} "${path}" PARENT_SCOPE)
+endfunction()
+
+# One path for each of `sources`, or a generator expression that gives the path or nothing. `folder`
+# is the one whose CMakeLists.txt names them.
+function(_twinptx_source_paths result sources folder)
+  set(paths "")
+  set(pieces "")
+  foreach(piece IN LISTS sources)
+    # A list in a generator expression arrives in pieces.
+    list(APPEND pieces "${piece}")
+    string(REGEX MATCHALL "\\$<" opened "${pieces}")
+    string(REGEX MATCHALL ">" closed "${pieces}")
+    list(LENGTH opened opened)
+    list(LENGTH closed closed)
+    if(opened GREATER closed)
+      continue()
+    endif()
+
+    if(opened EQUAL 0)
+      _twinptx_source_path(path "${piece}" "${folder}")
+      list(APPEND paths "${path}")
+    elseif(pieces MATCHES "^\\$<(\\$<.*>|[01]|BUILD_INTERFACE):([^<>]*)>$")
+      set(condition "${CMAKE_MATCH_1}")
+      set(listed "${CMAKE_MATCH_2}")
+      string(REPLACE ";" "$<SEMICOLON>" condition "${condition}")
+      foreach(source IN LISTS listed)
+        _twinptx_source_path(path "${source}" "${folder}")
+        list(APPEND paths "$<${condition}:${path}>")
+      endforeach()
+    else()
+      string(REPLACE ";" "$<SEMICOLON>" expression "${pieces}")
+      list(APPEND paths "$<PATH:ABSOLUTE_PATH,NORMALIZE,$<1:${expression}>,$<1:${folder}>>")
+    endif()
+    set(pieces "")
+  endforeach()
+  set(${result} "${paths}" PARENT_SCOPE)
+endfunction()
