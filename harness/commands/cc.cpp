@@ -20,7 +20,7 @@ std::string write_object(pipeline::Evaluation evaluation, const CcOptions& optio
     compiled.messages += fmt::format("twinptx: warning: {} has no equivalent of {} [portability]\n",
                                      job.compiler.label(), flag);
   }
-  if (!compiled.portability_errors.empty()) {
+  if (!compiled.portability.errors.empty()) {
     compiled.messages += fmt::format(
         "{}: warning: clang builds this only through twinptx's compatibility header "
         "[portability]\n",

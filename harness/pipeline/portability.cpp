@@ -11,23 +11,28 @@ namespace {
 using findings::PortabilityGap;
 
 // What in clang's message gives a gap away. The first that matches counts.
-constexpr std::array<std::pair<std::string_view, PortabilityGap>, 7> signs_of_gaps{{
+constexpr std::array<std::pair<std::string_view, PortabilityGap>, 10> signs_of_gaps{{
     {"'__ld", PortabilityGap::cache_hints},
     {"'__st", PortabilityGap::cache_hints},
-    {"'__nv_", PortabilityGap::builtins},
-    {"'__NV_", PortabilityGap::builtins},
+    {"'__CUDA", PortabilityGap::macros},
+    {"'__", PortabilityGap::builtins},
+    {"has no definition", PortabilityGap::builtins},
+    {"'atomic", PortabilityGap::builtins},
+    {"cluster", PortabilityGap::cluster_groups},
     {"'omp.h'", PortabilityGap::openmp_header},
     {"'register'", PortabilityGap::register_keyword},
     {"narrow", PortabilityGap::narrowing},
 }};
 
-PortabilityGap gap_behind(std::string_view clang_error) {
+// A branch that was not meant for clang may hold any error, so macros explain what nothing else
+// does.
+PortabilityGap gap_behind(std::string_view clang_error, bool needed_macros) {
   for (const auto& [sign, gap] : signs_of_gaps) {
     if (contains(clang_error, sign)) {
       return gap;
     }
   }
-  return PortabilityGap::host_declarations;
+  return needed_macros ? PortabilityGap::macros : PortabilityGap::host_declarations;
 }
 
 // "/src/k.cu:12:3"
@@ -43,9 +48,9 @@ Location diagnostic_location(std::string_view prefix) {
 
 Finding code_finding(const Evaluation& evaluation, const std::string& source) {
   constexpr std::size_t most_shown = 6;
-  findings::NeedsCompatibilityHeader values;
+  findings::NeedsCompatibilityHeader values{.macros = evaluation.compiled.portability.macros};
   Location location;
-  for (const auto line : split_lines(evaluation.compiled.portability_errors)) {
+  for (const auto line : split_lines(evaluation.compiled.portability.errors)) {
     const auto error = before(after(line, " error: "), "; did you mean");
     if (error.empty() || error.starts_with("too many errors")) {
       continue;
@@ -56,7 +61,10 @@ Finding code_finding(const Evaluation& evaluation, const std::string& source) {
     if (values.errors.size() < most_shown) {
       add_unique(values.errors, error);
     }
-    add_unique(values.gaps, gap_behind(error));
+    add_unique(values.gaps, gap_behind(error, !values.macros.empty()));
+  }
+  if (!values.macros.empty()) {
+    add_unique(values.gaps, PortabilityGap::macros);
   }
   return make_finding({.rule = Rule::portability,
                        .source = source,
@@ -81,7 +89,7 @@ Finding flags_finding(const Evaluation& evaluation) {
 
 std::vector<Finding> portability_findings(const Evaluation& evaluation, const std::string& source) {
   std::vector<Finding> findings;
-  if (!evaluation.compiled.portability_errors.empty()) {
+  if (!evaluation.compiled.portability.errors.empty()) {
     findings.push_back(code_finding(evaluation, source));
   }
   if (!evaluation.job.options.untranslated.empty()) {

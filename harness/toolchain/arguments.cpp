@@ -1,6 +1,7 @@
 #include "toolchain/arguments.h"
 
 #include "support/shell_words.h"
+#include "toolchain/compatibility.h"
 #include "toolchain/flag_table.h"
 #include "toolchain/resources.h"
 #include "toolchain/target_arguments.h"
@@ -83,25 +84,9 @@ Strings nvcc_arguments(const Job& job, Goal goal, NvccShield& shield) {
     // With it, -G writes no DWARF.
     std::erase_if(options, [](const std::string& option) { return contains(option, "-dopt="); });
   }
-  options.push_back(fmt::format("--include-path={}", kernels_include_folder()));
   options.push_back(fmt::format("--system-include={}", testkit_include_folder()));
   for (const auto& option : options) {
     arguments.push_back(shield.option(option));
-  }
-  return arguments;
-}
-
-Strings compat_arguments() {
-  Strings arguments{"-include", compat_folder() / "nvcc_compat.cuh", "-Wno-register",
-                    "-Wno-c++11-narrowing"};
-  for (const auto& target : list_folder("/usr/lib/gcc")) {
-    for (const auto& version : list_folder(target)) {
-      if (const auto header = version / "include/omp.h"; is_file(header)) {
-        append(arguments,
-               {"-idirafter", compat_folder(), fmt::format("-DTWINPTX_GCC_OMP_H=\"{}\"", header)});
-        return arguments;
-      }
-    }
   }
   return arguments;
 }
@@ -118,7 +103,7 @@ Strings clang_arguments(const Job& job, Goal goal) {
   append(arguments, clang_target_arguments(job, goal));
   append(arguments, job.options.compiler);
   append(arguments, clang_goal_arguments(job, goal));
-  append(arguments, {"-I", kernels_include_folder(), "-isystem", testkit_include_folder()});
+  append(arguments, {"-isystem", testkit_include_folder()});
   if (is_folder(root / "include/cccl")) {
     append(arguments, {"-isystem", root / "include/cccl"});
   }
@@ -136,6 +121,7 @@ Strings libclang_arguments(const Job& job, const Compiler& clang, bool with_comp
   }
   auto arguments = clang_arguments(parse, Goal::ptx);
   append(arguments, {"-resource-dir", clang.own_headers, "-ferror-limit=0"});
+  append(arguments, {"-idirafter", kernels_include_folder()});
   if (with_compat_header) {
     append(arguments, compat_arguments());
   }

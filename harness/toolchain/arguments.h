@@ -15,9 +15,6 @@ Strings clang_arguments(const Job& job, Goal goal);
 // The part of nvcc's that follows from the goal and the architectures, and holds no path.
 Strings nvcc_goal_arguments(const Job& job, Goal goal);
 
-// Further ones for clang, that bring in the compatibility header.
-Strings compat_arguments();
-
 // The arguments with which the libclang of `clang` reads the device code of a job for any compiler.
 Strings libclang_arguments(const Job& job, const Compiler& clang, bool with_compat_header);
 

@@ -4,6 +4,7 @@
 
 #include "model/working_folder.h"
 #include "toolchain/arguments.h"
+#include "toolchain/compatibility.h"
 #include "toolchain/compile_key.h"
 #include "toolchain/depfile.h"
 #include "toolchain/header_search.h"
@@ -11,6 +12,7 @@
 #include "toolchain/nvcc_environment.h"
 #include "toolchain/nvcc_shell.h"
 #include "toolchain/resources.h"
+#include "toolchain/shipped_kernels.h"
 #include "toolchain/target_arguments.h"
 
 namespace twinptx::toolchain {
@@ -37,25 +39,6 @@ Strings dependency_arguments(const Job& job, Goal goal, const std::string& file)
     return {"-Xcompiler=-MD,-MF," + file};
   }
   return {"-MD", "-MF", file};
-}
-
-// clang's errors, if the compatibility header could help.
-std::string portability_errors_in(const Outcome& outcome, const fs::path& output) {
-  if (outcome.status != 0) {
-    const bool was_refused = outcome.signal == 0 && contains(outcome.err, "error: ");
-    return was_refused ? outcome.err : "";
-  }
-  if (!is_file(output)) {
-    return "";
-  }
-  // The toolkit declares these and only nvcc defines them, which ptxas would be the first to see.
-  const auto ptx = read_file(output);
-  for (const auto* name : {"__nv_bswap16", "__nv_bswap32", "__nv_bswap64"}) {
-    if (contains(ptx, fmt::format("{}_impl", name))) {
-      return fmt::format("clang: error: '{}' has no definition\n", name);
-    }
-  }
-  return "";
 }
 
 Command compiler_command(const Job& job, Goal goal, const TempFolder& scratch, NvccShield& shield) {
@@ -117,36 +100,29 @@ std::string hidden_dependencies(std::vector<fs::path> files, const Roots& roots)
   return format_depfile("out", files);
 }
 
-// Parts: the output, the messages, the portability errors, and the dependencies as a make rule. The
-// roots are hidden in all but an object.
+// Parts: the output, the messages, the portability errors, the dependencies as a make rule, and the
+// portability macros, one a line. The roots are hidden in all but an object.
 Product run_compiler(const Job& job, Goal goal, const Roots& roots, Runner& runner) {
   const TempFolder scratch;
   NvccShield shield(scratch.path());
-  auto command = compiler_command(job, goal, scratch, shield);
+  const auto command = compiler_command(job, goal, scratch, shield);
   SearchList list;
   const auto run = [&](const Command& next) {
     auto outcome = run_for_cache(next, job, goal, roots, runner);
     list = take_search_list(outcome.err);
     return outcome;
   };
-  auto outcome = run(command);
-  std::string portability_errors;
-  if (job.compiler.family == Family::clang) {
-    portability_errors = portability_errors_in(outcome, scratch / "out");
-  }
-  if (!portability_errors.empty()) {
-    auto retry = command;
-    append(retry.arguments, compat_arguments());
-    outcome = run(retry);
-    // The simpler command is shown if the header made no difference.
-    if (before(portability_errors, "\n") != before(outcome.err, "\n")) {
-      command = retry;
-    }
+  auto build = job.compiler.family == Family::clang
+                   ? run_clang(command, scratch / "out", job, run)
+                   : CompilerRun{.command = command, .outcome = run(command)};
+  auto& outcome = build.outcome;
+  if (lacks_shipped_kernel(outcome) && !has_shipped_kernels(job)) {
+    return run_compiler(with_shipped_kernels(job), goal, roots, runner);
   }
   outcome.err = shield.reveal(outcome.err);
   if (outcome.status != 0) {
     outcome.err = with_working_folder(outcome.err, fs::current_path());
-    throw process_error(command, outcome);
+    throw process_error(build.command, outcome).hint(build.hint);
   }
   if (!is_file(scratch / "out") || fs::is_empty(scratch / "out") || !is_file(scratch / "out.d")) {
     throw Error("{} wrote no output for {}, yet reported success", job.compiler.program,
@@ -155,15 +131,18 @@ Product run_compiler(const Job& job, Goal goal, const Roots& roots, Runner& runn
   for (auto* folders : {&list.folders, &list.missing}) {
     std::ranges::for_each(*folders, [&](fs::path& folder) { folder = shield.reveal(folder); });
   }
-  const auto dependencies = read_dependencies(job, scratch, shield);
+  auto dependencies = read_dependencies(job, scratch, shield);
+  for (const auto& file : build.files_read) {
+    add_unique(dependencies, file);
+  }
   auto product = cacheable_product(dependencies, list, job, roots);
   auto output = read_file(scratch / "out");
   if (goal != Goal::object) {
     output = roots.hide(shield.reveal(with_asked_target(std::move(output), job), true));
     product.movable = product.movable && !has_root_in_string(output, roots);
   }
-  product.parts = {"", roots.hide(outcome.err), roots.hide(portability_errors),
-                   hidden_dependencies(dependencies, roots)};
+  product.parts = {"", roots.hide(outcome.err), roots.hide(build.portability.errors),
+                   hidden_dependencies(dependencies, roots), join(build.portability.macros, "\n")};
   product.parts[0] = std::move(output);
   return product;
 }
@@ -178,7 +157,10 @@ Compiled compile(const Job& given, Goal goal, Runner& runner) {
   const auto restored = [&](std::string_view text) {
     return with_working_folder(roots.restore(text), here);
   };
-  Compiled compiled{std::move(parts.at(0)), restored(parts.at(1)), restored(parts.at(2))};
+  const auto macros = split_lines(parts.at(4));
+  Compiled compiled{.output = std::move(parts.at(0)),
+                    .messages = restored(parts.at(1)),
+                    .portability = {restored(parts.at(2)), {macros.begin(), macros.end()}}};
   if (goal != Goal::object) {
     compiled.output = roots.restore(compiled.output);
   }

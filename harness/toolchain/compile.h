@@ -19,11 +19,16 @@ struct Job {
   bool keeps_paths = false;
 };
 
+// What clang needed beyond a real clang build. Empty if it needed nothing.
+struct Portability {
+  std::string errors;  // its own, without the compatibility header
+  Strings macros;      // "NAME=VALUE" of those of nvcc that had to be defined as well
+};
+
 struct Compiled {
   std::string output;
   std::string messages;
-  // clang's errors without the compatibility header; empty if that header was not needed.
-  std::string portability_errors;
+  Portability portability;
   std::vector<fs::path> dependencies;
 };
 

@@ -169,7 +169,7 @@ Strings root_hiding_arguments(const Job& job, Goal goal, const Roots& roots) {
 
 Strings compile_key(const Job& job, Goal goal, const Roots& roots, Runner& runner) {
   const auto& compiler = job.compiler;
-  Strings key{fmt::format("compile {} {}", static_cast<int>(goal), job.keeps_paths),
+  Strings key{fmt::format("compilation {} {}", static_cast<int>(goal), job.keeps_paths),
               job.source,
               digest(read_file(job.source)),
               compiler.identity,

@@ -50,9 +50,18 @@ std::string text_of(const nlohmann::json& value) {
   return with_bytes_shown(value.get<std::string>());
 }
 
+// CMake 3.25's Ninja generators end a command with "-o my dir/CMakeFiles/k.dir/k.cu.o", unquoted.
+std::string without_cmake_object(const std::string& command) {
+  const auto at = std::min(command.rfind(" -o "), command.size());
+  const auto output = std::string_view(command).substr(at);
+  const bool is_cmakes = contains(after(output, "/CMakeFiles/"), ".dir/") &&
+                         (output.ends_with(".o") || output.ends_with(".ptx"));
+  return is_cmakes ? command.substr(0, at) : command;
+}
+
 Strings words_of(const nlohmann::json& entry) {
   if (!entry.contains("arguments")) {
-    return split_command(text_of(entry.at("command")));
+    return split_command(without_cmake_object(text_of(entry.at("command"))));
   }
   auto words = entry.at("arguments").get<Strings>();
   std::ranges::transform(words, words.begin(), with_bytes_shown);

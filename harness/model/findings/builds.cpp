@@ -10,6 +10,11 @@ std::string_view cure_of(PortabilityGap gap) {
       return "its own definitions of the cache-hint loads and stores, in inline PTX";
     case PortabilityGap::builtins:
       return "its own definitions of nvcc's built-in functions";
+    case PortabilityGap::macros:
+      return "branches of its own where the source tests nvcc's macros (CUDART_VERSION has the "
+             "toolkit's version under both compilers)";
+    case PortabilityGap::cluster_groups:
+      return "-D_CG_CLUSTER_INTRINSICS_AVAILABLE";
     case PortabilityGap::openmp_header:
       return "clang's omp.h (Debian: libomp-dev)";
     case PortabilityGap::register_keyword:
@@ -45,6 +50,9 @@ Sentences describe(const NeedsCompatibilityHeader& source) {
   Strings cures;
   for (const auto gap : source.gaps) {
     cures.emplace_back(cure_of(gap));
+  }
+  if (!source.macros.empty()) {
+    sentences.message += ", with nvcc's " + prose_list(source.macros);
   }
   sentences.hint = "a real clang build would need " + join(cures, "; and ");
   return sentences;

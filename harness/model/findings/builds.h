@@ -17,6 +17,8 @@ Sentences describe(const UnpairedKernel& kernel);
 enum class PortabilityGap : std::uint8_t {
   cache_hints,
   builtins,
+  macros,
+  cluster_groups,
   openmp_header,
   register_keyword,
   narrowing,
@@ -26,6 +28,7 @@ enum class PortabilityGap : std::uint8_t {
 struct NeedsCompatibilityHeader {
   Strings errors;  // clang's own, without that header
   std::vector<PortabilityGap> gaps;
+  Strings macros;  // "NAME=VALUE" of those of nvcc that had to be defined as well
 };
 Sentences describe(const NeedsCompatibilityHeader& source);
 

@@ -1,11 +1,14 @@
 // Lets clang build code that relies on what only nvcc declares. twinptx force-includes it when a
 // plain clang build fails, and a real clang build can do the same with -include.
+//
+// Many functions here are templates only so that they lose to a definition of clang's or the
+// user's.
 #pragma once
 
-#include <cmath>
 #include <ctime>
 
 #include "nvcc_atomics.cuh"
+#include "nvcc_math.cuh"
 
 // clang has few of the cache-hint loads and stores. The toolkit's own are inline PTX, so they work
 // as they are, in a namespace that keeps them apart from the ones that clang does have.
@@ -43,50 +46,27 @@ TWINPTX_COMPAT_STORE(__stwt)
 #undef TWINPTX_COMPAT_LOAD
 #undef TWINPTX_COMPAT_STORE
 
-template <class = void>
-__device__ inline float __tanhf(float x) {
-  asm("tanh.approx.f32 %0, %0;" : "+f"(x));
-  return x;
+// The toolkit's __isGridConstant calls this, which nvcc has built in.
+extern "C" __device__ inline unsigned __nv_isGridConstant_impl(const void* address) {
+  unsigned result;
+  asm("{ .reg .pred p; isspacep.param p, %1; selp.u32 %0, 1, 0, p; }"
+      : "=r"(result)
+      : "l"(address));
+  return result;
 }
 
-// From CUDA 12.8, the toolkit's __nv_bswap32 and its kin call these, which nvcc has built in.
-#define TWINPTX_COMPAT_BSWAP(bits, T)                                                              \
-  extern "C" __device__ inline T __nv_bswap##bits##_impl(T x) { return __builtin_bswap##bits(x); } \
-  __host__ inline T __nv_bswap##bits(T x) { return __builtin_bswap##bits(x); }
-TWINPTX_COMPAT_BSWAP(16, unsigned short)
-TWINPTX_COMPAT_BSWAP(32, unsigned)
-TWINPTX_COMPAT_BSWAP(64, unsigned long long)
-#undef TWINPTX_COMPAT_BSWAP
+extern "C" __device__ void* __cuda_syscall_aligned_malloc(size_t size, size_t alignment);
+template <class = void>
+__device__ inline void* __nv_aligned_device_malloc(size_t size, size_t alignment) {
+  return __cuda_syscall_aligned_malloc(size, alignment);
+}
 
-// nvcc declares min and max for the host too, mixed signs and precisions included.
-#define TWINPTX_COMPAT_MIN_MAX(Result, A, B)                                     \
-  __host__ inline Result min(A a, B b) { return (Result)b < (Result)a ? b : a; } \
-  __host__ inline Result max(A a, B b) { return (Result)a < (Result)b ? b : a; }
-#define TWINPTX_COMPAT_INTEGERS(T)                           \
-  TWINPTX_COMPAT_MIN_MAX(T, T, T)                            \
-  TWINPTX_COMPAT_MIN_MAX(unsigned T, unsigned T, unsigned T) \
-  TWINPTX_COMPAT_MIN_MAX(unsigned T, T, unsigned T)          \
-  TWINPTX_COMPAT_MIN_MAX(unsigned T, unsigned T, T)
-TWINPTX_COMPAT_INTEGERS(int)
-TWINPTX_COMPAT_INTEGERS(long)
-TWINPTX_COMPAT_INTEGERS(long long)
-#undef TWINPTX_COMPAT_INTEGERS
-#undef TWINPTX_COMPAT_MIN_MAX
-#define TWINPTX_COMPAT_PREFIXED(prefix, T)                      \
-  __host__ inline T prefix##min(T a, T b) { return min(a, b); } \
-  __host__ inline T prefix##max(T a, T b) { return max(a, b); }
-TWINPTX_COMPAT_PREFIXED(u, unsigned)
-TWINPTX_COMPAT_PREFIXED(ll, long long)
-TWINPTX_COMPAT_PREFIXED(ull, unsigned long long)
-#undef TWINPTX_COMPAT_PREFIXED
-__host__ inline float min(float a, float b) { return fminf(a, b); }
-__host__ inline float max(float a, float b) { return fmaxf(a, b); }
-__host__ inline double min(double a, double b) { return fmin(a, b); }
-__host__ inline double max(double a, double b) { return fmax(a, b); }
-__host__ inline double min(float a, double b) { return fmin(double(a), b); }
-__host__ inline double max(float a, double b) { return fmax(double(a), b); }
-__host__ inline double min(double a, float b) { return fmin(a, double(b)); }
-__host__ inline double max(double a, float b) { return fmax(a, double(b)); }
+// Under clang a device lambda has an ordinary closure type.
+#define __nv_is_extended_device_lambda_closure_type(...) false
+#define __nv_is_extended_host_device_lambda_closure_type(...) false
+#define __nv_is_extended_device_lambda_with_preserved_return_type(...) false
 
-// nvcc's headers bring in <math.h>, and with it the host's global isfinite and its kin.
-#include <math.h>
+// Cooperative groups offer clusters to nvcc alone, unless they are told that the intrinsics exist.
+#ifndef _CG_CLUSTER_INTRINSICS_AVAILABLE
+#define _CG_CLUSTER_INTRINSICS_AVAILABLE
+#endif

@@ -247,7 +247,7 @@ TEST_F(FakeTools, CompatibilityHeaderIsUsedOnlyAfterAFailure) {
           fmt::format("case $* in *nvcc_compat*) {};; *) echo 'error: __stcs' >&2; exit 1; esac",
                       working));
   for (int run = 0; run < 2; ++run) {
-    EXPECT_EQ(compile().portability_errors, "error: __stcs\n");
+    EXPECT_EQ(compile().portability.errors, "error: __stcs\n");
   }
 }
 

@@ -1,0 +1,265 @@
+#include "toolchain/compatibility.h"
+
+#include <algorithm>
+#include <array>
+#include <set>
+
+#include "toolchain/resources.h"
+#include "toolchain/shipped_kernels.h"
+
+namespace twinptx::toolchain {
+namespace {
+
+bool contains_identifier(std::string_view text, std::string_view name) {
+  for (auto at = text.find(name); at != std::string_view::npos; at = text.find(name, at + 1)) {
+    const auto end = at + name.size();
+    const bool starts_word = at == 0 || !is_word(text[at - 1]);
+    const bool ends_word = end == text.size() || !is_word(text[end]);
+    if (starts_word && ends_word) {
+      return true;
+    }
+  }
+  return false;
+}
+
+struct UndefinedFunction {
+  std::string_view symbol;
+  std::string_view name;
+};
+
+// clang or the toolkit declares these, and only nvcc defines them.
+constexpr std::array<UndefinedFunction, 7> undefined_functions{{
+    {"_ZL3nanPKc", "nan"},
+    {"_ZL4nanfPKc", "nanf"},
+    {"__nv_bswap16_impl", "__nv_bswap16"},
+    {"__nv_bswap32_impl", "__nv_bswap32"},
+    {"__nv_bswap64_impl", "__nv_bswap64"},
+    {"__nv_isGridConstant_impl", "__isGridConstant"},
+    {"__usAtomicCAS", "atomicCAS"},
+}};
+
+// An error for each that PTX, an object or a message of ptxas names.
+std::string undefined_function_errors(std::string_view text) {
+  std::string errors;
+  for (const auto& [symbol, name] : undefined_functions) {
+    if (contains_identifier(text, symbol)) {
+      errors += fmt::format("clang: error: '{}' has no definition\n", name);
+    }
+  }
+  return errors;
+}
+
+// Whether clang found fault with the code, as opposed to crashing or lacking a header of ours.
+bool was_refused(const Outcome& outcome) {
+  return outcome.status != 0 && outcome.signal == 0 && contains(outcome.err, "error: ") &&
+         !lacks_shipped_kernel(outcome);
+}
+
+// What the compatibility header might cure. Empty if there is nothing.
+std::string errors_of_plain_clang(const Outcome& outcome, const fs::path& output) {
+  if (outcome.status == 0) {
+    return is_file(output) ? undefined_function_errors(read_file(output)) : "";
+  }
+  if (!was_refused(outcome)) {
+    return "";
+  }
+  const auto undefined = undefined_function_errors(after(outcome.err, "Unresolved extern"));
+  return undefined.empty() ? outcome.err : undefined;
+}
+
+constexpr std::string_view identity_macro = "__NVCC__";
+
+struct NvccMacro {
+  std::string_view name;
+  std::optional<int> value;  // none if it would be untrue of clang's build
+  bool is_version = false;
+};
+
+// What `nvcc --dryrun` shows, less what clang or the job's architectures define already.
+std::vector<NvccMacro> nvcc_macros(const Job& job) {
+  const auto& version = job.compiler.toolkit.version;
+  std::optional<int> relocatable;
+  if (job.options.relocatable) {
+    relocatable = 1;
+  }
+  std::optional<int> atomic_builtins;
+  if (version >= Version{12, 8}) {
+    atomic_builtins = 1;
+  }
+  return {{"__CUDACC_VER_MAJOR__", version.major, true},
+          {"__CUDACC_VER_MINOR__", version.minor, true},
+          {"__CUDACC_VER_BUILD__", version.patch, true},
+          {"__CUDA_API_VER_MAJOR__", version.major, true},
+          {"__CUDA_API_VER_MINOR__", version.minor, true},
+          {"__CUDACC_RDC__", relocatable},
+          {"__CUDACC_DEVICE_ATOMIC_BUILTINS__", atomic_builtins},
+          // clang always accepts what these two stand for.
+          {"__CUDACC_EXTENDED_LAMBDA__", 1},
+          {"__CUDACC_RELAXED_CONSTEXPR__", 1},
+          {"__NVCC_DIAG_PRAGMA_SUPPORT__", 1},
+          {"__CUDACC_DEBUG__", std::nullopt},
+          {"__CUDACC_EWP__", std::nullopt},
+          {identity_macro, 1}};
+}
+
+// The source and those of the listed headers that came with neither the toolkit nor twinptx.
+std::vector<fs::path> users_files(const Job& job, const fs::path& header_list) {
+  const auto toolkit = job.compiler.toolkit.root / "include";
+  const auto text = is_file(header_list) ? read_file(header_list) : "";
+  std::set<fs::path> files{job.source};
+  for (const auto line : split_lines(text)) {
+    const auto file = fs::absolute(line);
+    if (!path_within(file, toolkit) && !path_within(file, compat_folder()) && is_file(file)) {
+      files.insert(file);
+    }
+  }
+  return {files.begin(), files.end()};
+}
+
+// The names of nvcc's macros that the files hold, in the table's order.
+Strings macros_named_in(const std::vector<fs::path>& files, const Job& job) {
+  std::string text;
+  for (const auto& file : files) {
+    text += read_file(file) + "\n";
+  }
+  Strings names;
+  for (const auto& macro : nvcc_macros(job)) {
+    if (contains_identifier(text, macro.name)) {
+      names.emplace_back(macro.name);
+    }
+  }
+  return names;
+}
+
+struct MacroStep {
+  Strings arguments;
+  Strings definitions;  // "NAME=VALUE", of those that the user's files name
+};
+
+// The versions go together, since the toolkit's headers read them too. Of the others, only those
+// that are named are defined.
+MacroStep macro_step(const Strings& named, bool poses_as_nvcc, const Job& job) {
+  MacroStep step;
+  for (const auto& macro : nvcc_macros(job)) {
+    const bool is_identity = macro.name == identity_macro;
+    if (!macro.value || (is_identity && !poses_as_nvcc)) {
+      continue;
+    }
+    const bool is_named = is_in(macro.name, named);
+    const auto definition = fmt::format("{}={}", macro.name, *macro.value);
+    if (is_named) {
+      step.definitions.push_back(definition);
+    }
+    if (is_named && is_identity) {
+      append(step.arguments, {"-include", compat_folder() / "nvcc_identity.cuh"});
+    } else if (is_named || macro.is_version) {
+      step.arguments.push_back("-D" + definition);
+    }
+  }
+  return step;
+}
+
+std::vector<std::string_view> error_lines(const Outcome& outcome) {
+  auto lines = split_lines(outcome.err);
+  std::erase_if(lines, [](std::string_view line) { return !contains(line, "error: "); });
+  return lines;
+}
+
+// The step that came nearest to building. A later one that changed nothing is not nearer.
+const CompilerRun& nearest_step(const std::vector<CompilerRun>& steps) {
+  const auto* nearest = &steps.front();
+  for (const auto& step : steps) {
+    const auto errors = error_lines(step.outcome);
+    const auto fewest = error_lines(nearest->outcome);
+    if (errors != fewest && errors.size() <= fewest.size()) {
+      nearest = &step;
+    }
+  }
+  return *nearest;
+}
+
+// Names the macros that may be why clang fails where nvcc does not.
+std::string macro_hint(const std::vector<CompilerRun>& steps, const Strings& named) {
+  const auto& with_header = steps.at(1);
+  const auto& last = steps.back();
+  const bool made_a_difference = error_lines(last.outcome) != error_lines(with_header.outcome);
+  Strings suspects;
+  for (const auto& name : named) {
+    const bool was_defined = std::ranges::any_of(
+        last.portability.macros, [&](const auto& macro) { return before(macro, "=") == name; });
+    if (made_a_difference || !was_defined) {
+      suspects.push_back(name);
+    }
+  }
+  if (suspects.empty()) {
+    return "";
+  }
+  return fmt::format(
+      "the source tests {}, which only nvcc defines, and so clang may have been given other code; "
+      "if so, give it a branch of its own with `#ifdef __clang__`",
+      prose_list(suspects));
+}
+
+}  // namespace
+
+Strings compat_arguments() {
+  Strings arguments{"-include", compat_folder() / "nvcc_compat.cuh", "-Wno-register",
+                    "-Wno-c++11-narrowing"};
+  for (const auto& target : list_folder("/usr/lib/gcc")) {
+    for (const auto& version : list_folder(target)) {
+      if (const auto header = version / "include/omp.h"; is_file(header)) {
+        append(arguments,
+               {"-idirafter", compat_folder(), fmt::format("-DTWINPTX_GCC_OMP_H=\"{}\"", header)});
+        return arguments;
+      }
+    }
+  }
+  return arguments;
+}
+
+CompilerRun run_clang(const Command& plain, const fs::path& output, const Job& job,
+                      const RunCommand& run) {
+  std::vector<CompilerRun> steps{{.command = plain, .outcome = run(plain)}};
+  const auto errors = errors_of_plain_clang(steps.front().outcome, output);
+  if (errors.empty()) {
+    return steps.front();
+  }
+
+  // Unlike a dependency file, this list is also written when a header is missing. Each run adds to
+  // it.
+  const auto header_list = output.parent_path() / "headers";
+  const auto take_step = [&](const MacroStep& macros) {
+    auto command = plain;
+    command.environment["CC_PRINT_HEADERS"] = "1";
+    command.environment["CC_PRINT_HEADERS_FILE"] = header_list;
+    append(command.arguments, compat_arguments());
+    append(command.arguments, macros.arguments);
+    steps.push_back(
+        {.command = command, .outcome = run(command), .portability = {errors, macros.definitions}});
+  };
+  take_step({});
+  for (const bool poses_as_nvcc : {false, true}) {
+    if (!was_refused(steps.back().outcome)) {
+      break;
+    }
+    const auto files = users_files(job, header_list);
+    const auto macros = macro_step(macros_named_in(files, job), poses_as_nvcc, job);
+    if (macros.definitions != steps.back().portability.macros) {
+      take_step(macros);
+      steps.back().files_read = files;
+    }
+  }
+  if (!was_refused(steps.back().outcome)) {
+    return steps.back();
+  }
+
+  // A plain build that only lacked a definition is no failure to show.
+  if (steps.front().outcome.status == 0) {
+    steps.front() = steps.at(1);
+  }
+  auto failure = nearest_step(steps);
+  failure.hint = macro_hint(steps, macros_named_in(users_files(job, header_list), job));
+  return failure;
+}
+
+}  // namespace twinptx::toolchain
