@@ -31,7 +31,8 @@ TEST(CompileDatabase, LaunchersInputsAndOutputsAreLeftOut) {
         "nvcc -DA k.cu other.cu main.o libm.so.6 -o program -lm",
         "nvcc -DA -c k.cu > log 2>&1 && touch stamp", "wrapper -DA -c ./k.cu",
         "mkdir -p o && nvcc > log -DA -c k.cu", "echo k.cu; wrapper -DA -c k.cu",
-        "/bin/sh -c 'nvcc -DA k.cu'", "NVCC_APPEND_FLAGS=-DA nvcc -c k.cu"}) {
+        "/bin/sh -c 'nvcc -DA k.cu'", "NVCC_APPEND_FLAGS=-DA nvcc -c k.cu",
+        "nvcc -DA -c k.cu -o a b c/CMakeFiles/k.dir/k.cu.o"}) {
     EXPECT_EQ(units_in({database_entry(command)}), Strings{"nvcc /p/k.cu -DA"}) << command;
   }
 }
