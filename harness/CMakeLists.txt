@@ -55,7 +55,7 @@ target_compile_definitions(twinptx_toolchain PRIVATE
   "TWINPTX_TESTKIT_LIBRARIES=${libraries},\"${TWINPTX_xxhash_LIBRARY}\"")
 
 twinptx_module(bench USES results)
-twinptx_module(crosscheck USES results binary toolchain LINKS twinptx_dep::cuda ${CMAKE_DL_LIBS})
+twinptx_module(crosscheck USES results binary ptx toolchain LINKS twinptx_dep::cuda ${CMAKE_DL_LIBS})
 
 twinptx_module(analysis USES ptx binary source LINKS twinptx_dep::cuda)
 twinptx_module(diff USES model LINKS twinptx_dep::myers)

@@ -87,7 +87,7 @@ Action declare_run(CLI::App& app, Invocation& invocation) {
           program_status = result.program_status;
           return std::move(result.report);
         });
-    return status == status_clean ? program_status : status;
+    return status == status_findings && program_status != 0 ? program_status : status;
   };
 }
 

@@ -27,6 +27,7 @@ void crosscheck_executable(const workspace::Plan& plan, const RunOptions& option
   const TempFolder unfused;
   auto check = program_check(name, builds, options, launch, workspace);
   check.without_contraction = experiments::without_contraction(plan, unfused.path(), workspace);
+  check.read_declarations = [&] { return pipeline::declared_types(plan, workspace); };
   workspace.request.progress(0, 1, "running " + name);
   judge_program(check, report);
 }

@@ -31,8 +31,9 @@ RunResult run(const RunOptions& options, const Workspace& workspace) {
 
   RunResult result{start_report(Subcommand::run, plan)};
   const auto launch = launch_options(options, backend, plan, workspace);
-  result.program_status = pipeline::run_with_checks(program, backend, launch, result.report);
+  const auto ran = pipeline::run_with_checks(program, backend, launch, result.report);
   finish_execution_report(options, workspace, result.report);
+  result.program_status = report_own_status(ran, result.report);
   return result;
 }
 

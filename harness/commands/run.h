@@ -10,7 +10,7 @@ using workspace::Workspace;
 
 struct RunResult {
   Report report;
-  int program_status = 0;
+  int program_status = 0;  // 0 unless it is all that fails the report
 };
 
 // The workspace's one input is an executable or a source. It gets our own standard streams.

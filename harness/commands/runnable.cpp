@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "source/entry_points.h"
 #include "toolchain/resources.h"
+#include "workspace/executables.h"
 #include "workspace/inputs.h"
 
 namespace twinptx::commands {
@@ -13,8 +13,7 @@ namespace {
 struct InputSources {
   Strings with_entry;  // a main, or tests
   Strings others;
-  int mains = 0;
-  bool has_tests = false;
+  std::vector<workspace::Entry> entries;
 };
 
 // The source in the user's own spelling of the input, unless a link leads out of that.
@@ -34,12 +33,8 @@ InputSources sources_of(const std::string& input) {
     if (!unit.is_source() || unit.path.extension() != ".cu") {
       continue;
     }
-    const source::SourceFile file(read_text(unit.path));
-    const bool has_tests = source::defines_tests(file);
-    const bool has_main = source::defines_main(file);
-    sources.has_tests |= has_tests;
-    sources.mains += static_cast<int>(has_main && !has_tests);
-    auto& list = has_tests || has_main ? sources.with_entry : sources.others;
+    const auto entry = sources.entries.emplace_back(workspace::entry_of(unit));
+    auto& list = entry == workspace::Entry::none ? sources.others : sources.with_entry;
     list.push_back(name_through(input, unit.path));
   }
   return sources;
@@ -65,17 +60,17 @@ Runnable find_runnable(const Strings& inputs) {
   for (const auto& input : inputs) {
     all.push_back(workspace::database_of(input) ? InputSources{} : sources_of(input));
   }
-  const bool has_program =
-      std::ranges::any_of(all, [](const InputSources& sources) { return sources.mains > 0; });
+  const bool has_program = std::ranges::any_of(all, [](const InputSources& sources) {
+    return is_in(workspace::Entry::main, sources.entries);
+  });
 
   Runnable runnable;
   for (std::size_t at = 0; at < inputs.size(); ++at) {
     const auto& input = inputs[at];
     const auto& sources = all[at];
-    // As crosscheck has it: a folder with one main and no test is one program, and a file that was
-    // named beside a program is a part of it.
-    const bool is_one_program = sources.mains == 1 && !sources.has_tests;
-    const bool are_helpers = is_folder(input) ? is_one_program : has_program;
+    // A file that was named beside a program is a part of it.
+    const bool are_helpers =
+        is_folder(input) ? workspace::are_one_program(sources.entries) : has_program;
     const auto count_before = runnable.sources.size();
     append(runnable.sources, sources.with_entry);
     if (are_helpers) {

@@ -38,6 +38,14 @@ bool has_status(const CaseSide& side, TestStatus status) {
   return side.record != nullptr && side.record->status == status;
 }
 
+// On a GPU it only looks so.
+bool is_unwritten(const OutputFile& output) {
+  if (const auto flags = output.unwritten()) {
+    return !flags->empty() && flags->find('\0') == std::string_view::npos;
+  }
+  return is_poison(output.bytes());
+}
+
 class CaseJudge {
  public:
   CaseJudge(const std::vector<CaseSide>& sides, Report& report)
@@ -250,11 +258,11 @@ class CaseJudge {
     const auto& output = right.record->outputs[index];
     const OutputFile left_file(*left.record, index);
     const OutputFile right_file(*right.record, index);
-    const auto result =
-        compare_arrays(output.type, output.tolerance, {left.variant, left_file.bytes()},
-                       {right.variant, right_file.bytes()});
+    const auto result = compare_arrays(output.type, output.tolerance,
+                                       {left.variant, left_file.bytes(), left_file.unwritten()},
+                                       {right.variant, right_file.bytes(), right_file.unwritten()});
     used_tolerance_ = used_tolerance_ || result.unequal > 0;
-    if (result.unequal == 0 && is_poison(left_file.bytes())) {
+    if (result.unequal == 0 && is_unwritten(left_file) && is_unwritten(right_file)) {
       add_unique(report_.not_checked, Limit(fmt::format("nothing wrote to output \"{}\" of case {}",
                                                         output.name, case_.name)));
     } else {

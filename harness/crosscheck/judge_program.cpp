@@ -1,8 +1,11 @@
 #include "crosscheck/judge_program.h"
 
 #include <cassert>
+#include <deque>
+#include <limits>
 
 #include "crosscheck/approximations.h"
+#include "crosscheck/endings.h"
 #include "crosscheck/host_source.h"
 #include "crosscheck/mismatch.h"
 #include "crosscheck/replay.h"
@@ -14,7 +17,8 @@ namespace {
 
 class ProgramJudge {
  public:
-  ProgramJudge(const ProgramCheck& check, Report& report) : check_(check), report_(report) {}
+  ProgramJudge(const ProgramCheck& check, Report& report)
+      : check_(check), report_(report), types_(check.read_declarations) {}
 
   CaseResult run() && {
     for (const auto& build : check_.builds) {
@@ -22,9 +26,8 @@ class ProgramJudge {
     }
     if (is_complete_) {
       compare_pairs();
-      for (std::size_t i = 0; i < runs_.size(); ++i) {
-        report_ending(check_.builds[i], runs_[i]);
-      }
+      report_not_checked();
+      report_endings();
     }
     for (std::size_t i = 0; is_complete_ && !has_mismatch_ && i < runs_.size(); ++i) {
       report_unfinished(check_.builds[i], runs_[i]);
@@ -44,6 +47,7 @@ class ProgramJudge {
     options.orders.traced = true;
     auto& run =
         runs_.emplace_back(run_program(build, scratch_ / std::to_string(runs_.size()), options));
+    stores_.emplace_back(build.path);
     add_replay_seeds(build, options, run.journal);
     add_approximations(result_, run.journal.approximations);
     report_journal(build, run.journal, report_);
@@ -79,43 +83,74 @@ class ProgramJudge {
     }
   }
 
+  ComparisonOptions comparison_options(std::array<std::size_t, 2> builds) {
+    ComparisonOptions options{.tolerance = check_.tolerance, .types = {&types_}};
+    for (const std::size_t side : {0, 1}) {
+      options.is_cut_short.at(side) = was_killed_from_outside(runs_[builds.at(side)].outcome);
+      if (!check_.options.emulated) {
+        options.types.stores.at(side) = &stores_[builds.at(side)];
+      }
+    }
+    return options;
+  }
+
   bool agree(std::size_t left, std::size_t right) {
-    TraceComparison comparison(runs_[left].folder, runs_[right].folder, check_.tolerance);
+    const std::array builds{left, right};
+    const std::array traces{runs_[left].folder, runs_[right].folder};
+    TraceComparison comparison(traces[0], traces[1], comparison_options(builds));
     const auto difference = comparison.next_difference();
     result_.outputs = std::max(result_.outputs, comparison.launches);
     result_.elements = std::max(result_.elements, comparison.changed_bytes);
+    agreeing_launches_ = std::min(agreeing_launches_, difference ? 0 : comparison.launches);
     used_tolerance_ = used_tolerance_ || comparison.used_tolerance;
-    for (const auto& what : comparison.not_checked) {
-      add_unique(report_.not_checked, Limit(fmt::format("{}: {}", check_.name, what)));
+    const bool may_run_again = !check_.options.emulated && check_.options.other_schedules > 0;
+    if (!difference && comparison.presumed_padding && may_run_again &&
+        !agree_with_other_fill(builds)) {
+      return false;
     }
+    not_checked_.merge(comparison.not_checked);
     if (difference) {
-      report_difference(left, right, *difference);
+      report_difference(check_, {builds, traces, *difference, &types_, comparison.has_threads()});
       return false;
     }
     for (const auto& approximation : comparison.approximations) {
-      report_approximation({left, right}, approximation);
+      report_approximation(builds, approximation);
     }
     return true;
   }
 
-  void report_difference(std::size_t left, std::size_t right, const LaunchDifference& difference) {
-    const bool both_faulted = std::ranges::all_of(
-        difference.launches, [](const auto& launch) { return launch && !launch->fault.empty(); });
+  // A GPU does not show stores, so a byte that looks unwritten may have been given the very value
+  // that new memory holds. If so, it keeps that value when new memory holds another.
+  bool agree_with_other_fill(std::array<std::size_t, 2> builds) {
+    auto check = check_;
+    check.options.orders.uses_other_fill = true;
+    const Replay left(check.builds[builds[0]], check.options, {});
+    const Replay right(check.builds[builds[1]], check.options, {});
+    const std::array traces{left.folder(), right.folder()};
+    TraceComparison comparison(traces[0], traces[1], comparison_options(builds));
+    const auto difference = comparison.next_difference();
+    if (difference) {
+      agreeing_launches_ = 0;
+      report_difference(check, {builds, traces, *difference, &types_, comparison.has_threads()});
+    }
+    return !difference;
+  }
+
+  void report_difference(const ProgramCheck& check, Mismatch mismatch) {
+    const bool both_faulted = mismatch.difference.both_faulted;
     if (both_faulted) {
       has_failure_ = true;
     } else {
       has_mismatch_ = true;
     }
-    const bool is_emulated = check_.options.emulated;
+    const bool is_emulated = check.options.emulated;
     if (both_faulted && is_emulated) {
       return;  // the emulator has its own findings about faults
     }
+    const auto [left, right] = mismatch.builds;
     const bool saw_contraction = runs_[left].journal.contracted || runs_[right].journal.contracted;
-    const Mismatch mismatch{.builds = {left, right},
-                            .traces = {runs_[left].folder, runs_[right].folder},
-                            .difference = difference,
-                            .may_be_contraction = !is_emulated || saw_contraction};
-    report_.findings.push_back(explain_mismatch(check_, mismatch));
+    mismatch.may_be_contraction = !is_emulated || saw_contraction;
+    report_.findings.push_back(explain_mismatch(check, mismatch));
   }
 
   void report_approximation(std::array<std::size_t, 2> builds,
@@ -131,22 +166,39 @@ class ProgramJudge {
   }
 
   // Two variants may agree on a wrong answer, which the program's own check then finds.
-  void report_ending(const Program& build, const ProgramRun& run) {
-    if (run.outcome.status == 0 || run.journal.faulted) {
-      return;
+  void report_endings() {
+    const auto fails_like_first = [&](const ProgramRun& run) {
+      return !run.journal.faulted && fail_alike(run, runs_[0], check_.options);
+    };
+    const bool are_alike = std::ranges::all_of(runs_, fails_like_first);
+    for (std::size_t i = 0; i < runs_.size(); ++i) {
+      if (runs_[i].outcome.status == 0 || runs_[i].journal.faulted) {
+        continue;
+      }
+      has_failure_ = true;
+      auto finding = program_failure(check_.builds[i], runs_[i], check_.options);
+      auto* const failed = finding.values.get_if<findings::FailedProgram>();
+      assert(failed != nullptr);
+      failed->agreeing_launches = agreeing_launches_;
+      failed->alike_builds = are_alike ? runs_.size() : 0;
+      finding.source = check_.name;
+      write_sentences(finding);
+      report_.findings.push_back(std::move(finding));
     }
-    has_failure_ = true;
-    Location location;
-    if (const auto& stop = run.journal.stop) {
-      location = host_location(stop->stack, check_.options.orders.system_folders);
+  }
+
+  // A program may have thousands of allocations of which the same is to be said.
+  void report_not_checked() {
+    constexpr std::size_t most_listed = 20;
+    Strings parts(not_checked_.begin(), not_checked_.end());
+    if (parts.size() > most_listed) {
+      parts[most_listed - 1] =
+          fmt::format("{} more parts of its memory", parts.size() - most_listed + 1);
+      parts.resize(most_listed);
     }
-    const findings::FailedProgram failed{build.variant, last_words(run, check_.options)};
-    report_.findings.push_back(make_finding({.rule = Rule::result_mismatch,
-                                             .source = check_.name,
-                                             .variant = build.variant,
-                                             .location = location,
-                                             .cause = Cause::program_failed,
-                                             .values = failed}));
+    for (const auto& part : parts) {
+      add_unique(report_.not_checked, Limit(fmt::format("{}: {}", check_.name, part)));
+    }
   }
 
   void report_if_nothing_compared() {
@@ -185,7 +237,11 @@ class ProgramJudge {
   Report& report_;
   TempFolder scratch_;
   std::vector<ProgramRun> runs_;
+  ProgramTypes types_;
+  std::deque<ProgramStores> stores_;  // by build
   CaseResult result_;
+  std::set<std::string> not_checked_;
+  std::int64_t agreeing_launches_ = std::numeric_limits<std::int64_t>::max();  // in every pair
   bool is_complete_ = true;
   bool has_mismatch_ = false;
   bool has_failure_ = false;

@@ -6,6 +6,7 @@
 #include <functional>
 
 #include "crosscheck/program_run.h"
+#include "model/declared_types.h"
 
 namespace twinptx {
 
@@ -16,6 +17,8 @@ struct ProgramCheck {
   Tolerance tolerance;
   // Builds one of them again with no fused multiply-add. Empty for ready-made programs.
   std::function<Program(std::size_t build)> without_contraction;
+  // From its sources. Empty for ready-made programs.
+  std::function<DeclaredTypes()> read_declarations;
 };
 
 // Adds one entry to the report's cases, with findings, failures and what was not checked.

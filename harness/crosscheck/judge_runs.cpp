@@ -53,8 +53,9 @@ bool is_irrelevant(const CaseSide& side) {
 }
 
 void report_unfinished(const TestRun& run, const std::string& name, Report& report) {
+  const std::string variant = name == run.input ? "" : name;
   if (!run.trouble.empty()) {
-    report.failures.push_back({run.input, name, run.trouble});
+    report.failures.push_back({run.input, variant, run.trouble});
   }
   const auto& cases = run.record.cases;
   const auto first = std::ranges::find(cases, TestStatus::pending, &CaseRecord::status);
@@ -63,7 +64,7 @@ void report_unfinished(const TestRun& run, const std::string& name, Report& repo
   }
   const auto count = std::ranges::count(cases, TestStatus::pending, &CaseRecord::status);
   const auto why = first->reason.empty() ? "the test binary ended first" : first->reason;
-  Failure failure{run.input, name,
+  Failure failure{run.input, variant,
                   fmt::format("{} could not run, starting with {}: {}", count_of(count, "case"),
                               first->name, why)};
   if (first->obstacle == Obstacle::no_gpu) {

@@ -33,7 +33,7 @@ class Explainer {
                 .location = place_of(blamed.site)};
     if (!difference_.memory) {
       explain_launches();
-    } else if (is_in(0U, difference_.memory->regions)) {
+    } else if (!difference_.memory->regions[0] || !difference_.memory->regions[1]) {
       explain_allocation(*difference_.memory);
     } else {
       explain_memory(*difference_.memory);
@@ -63,21 +63,24 @@ class Explainer {
 
   void explain_launches() {
     const findings::UnlikeLaunches unlike{
-        difference_.number, {variant(0), variant(1)}, launch_outcome(0), launch_outcome(1)};
+        difference_.name(), {variant(0), variant(1)}, launch_outcome(0), launch_outcome(1)};
     const bool left_faulted = !unlike.left.fault.empty();
     const bool right_faulted = !unlike.right.fault.empty();
     finding_.cause = left_faulted || right_faulted ? Cause::kernel_failed : Cause::launches_differ;
     if (left_faulted && !right_faulted) {
       finding_.variant = variant(0);
     }
+    if (left_faulted && unlike.left == unlike.right) {
+      finding_.rule = Rule::program_failed;
+    }
     finding_.values = unlike;
   }
 
   void explain_allocation(const MemoryDifference& memory) {
-    const std::size_t owner = memory.regions[0] == 0 ? 1 : 0;
+    const std::size_t owner = memory.regions[0] ? 0 : 1;
     finding_.cause = Cause::allocations_differ;
     finding_.values =
-        findings::UnpairedAllocation{difference_.number, memory.region_name, variant(owner)};
+        findings::UnpairedAllocation{difference_.name(), memory.region_name, variant(owner)};
   }
 
   void explain_memory(const MemoryDifference& memory) {
@@ -97,7 +100,7 @@ class Explainer {
 
   findings::UnequalMemory unequal_memory(const MemoryDifference& memory) const {
     findings::UnequalMemory values{
-        .launch = difference_.number,
+        .launch = difference_.name(),
         .variants = {variant(0), variant(1)},
         .region = memory.region_name,
         .offset = memory.offset,
@@ -106,9 +109,10 @@ class Explainer {
         .values = memory.values,
         .count = static_cast<std::int64_t>(memory.count),
         .type = type_name(memory.type),
-        .type_is_guessed = memory.type_is_guessed,
+        .type_basis = memory.type_basis,
+        .is_floating = is_floating(memory.type),
         .shapes_differ = launch(0).grid != launch(1).grid || launch(0).block != launch(1).block};
-    if (!check_.tolerance.bitwise && is_floating(memory.type)) {
+    if (!check_.tolerance.bitwise) {
       values.tolerance = tolerance_text(check_.tolerance);
     }
     return values;
@@ -116,9 +120,9 @@ class Explainer {
 
   Location store_of(std::size_t side, const MemoryDifference& memory) const {
     auto options = check_.options;
-    options.orders.watched_region = memory.regions.at(side);
+    options.orders.watched_region = memory.regions.at(side).value_or(ThreadOrdinal{});
     options.orders.watched_offset = memory.offset;
-    const Replay replay(program(side), options, difference_.number);
+    const Replay replay(program(side), options, launch(side).id);
     TraceReader trace(replay.folder());
     Location store;
     while (const auto traced = trace.next_launch()) {
@@ -147,19 +151,25 @@ class Explainer {
     }
   }
 
+  // With threads, another run may give the same work to another one, or reach it later.
+  ThreadOrdinal end_of_replay() const {
+    return mismatch_.has_threads ? ThreadOrdinal{} : launch(0).id;
+  }
+
   // A seed under which this side itself leaves other values in the same region.
   std::optional<std::uint64_t> seed_that_changes(std::size_t side,
                                                  const MemoryDifference& memory) const {
     std::optional<std::uint64_t> found;
     const auto keep_looking = [&](std::uint64_t seed, const LaunchDifference& change) {
-      if (change.number == difference_.number && change.memory &&
-          change.memory->region_name == memory.region_name) {
+      const bool is_same_launch =
+          mismatch_.has_threads || change.name().number == difference_.name().number;
+      if (is_same_launch && change.memory && change.memory->region_name == memory.region_name) {
         found = seed;
       }
       return !found;
     };
-    try_other_schedules(program(side), check_.options, mismatch_.traces.at(side),
-                        difference_.number, keep_looking);
+    try_other_schedules(program(side), check_.options, mismatch_.traces.at(side), end_of_replay(),
+                        keep_looking);
     return found;
   }
 
@@ -189,17 +199,23 @@ class Explainer {
   bool agrees_without_contraction(const MemoryDifference& memory) const {
     const auto replay = [&](std::size_t side) {
       return Replay(check_.without_contraction(mismatch_.builds.at(side)), check_.options,
-                    difference_.number);
+                    end_of_replay());
     };
     const auto left = replay(0);
     const auto right = replay(1);
-    TraceComparison comparison(left.folder(), right.folder(), check_.tolerance);
+    ProgramStores left_stores(check_.without_contraction(mismatch_.builds[0]).path);
+    ProgramStores right_stores(check_.without_contraction(mismatch_.builds[1]).path);
+    ComparisonOptions options{.tolerance = check_.tolerance, .types = {mismatch_.declared}};
+    if (!check_.options.emulated) {
+      options.types.stores = {&left_stores, &right_stores};
+    }
+    TraceComparison comparison(left.folder(), right.folder(), options);
     while (const auto other = comparison.next_difference()) {
       if (!other->memory || other->memory->region_name == memory.region_name) {
         return false;
       }
     }
-    return comparison.launches == difference_.number;
+    return comparison.launches >= difference_.name().number;
   }
 
   Diagnosis diagnose(const MemoryDifference& memory) const {

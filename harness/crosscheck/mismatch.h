@@ -11,6 +11,8 @@ struct Mismatch {
   std::array<std::size_t, 2> builds{};  // in the ProgramCheck
   std::array<fs::path, 2> traces;
   LaunchDifference difference;
+  ProgramTypes* declared = nullptr;
+  bool has_threads = false;
   bool may_be_contraction = true;  // false if the emulator saw no fused operation at all
 };
 

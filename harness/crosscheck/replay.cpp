@@ -5,7 +5,7 @@
 
 namespace twinptx {
 
-Replay::Replay(const Program& program, LaunchOptions options, std::int64_t last_launch) {
+Replay::Replay(const Program& program, LaunchOptions options, const ThreadOrdinal& last_launch) {
   options.inherit_streams = false;
   options.environment["TWINPTX_RESULTS"] = "";  // a test binary must not replace its results
   options.orders.traced = true;
@@ -16,13 +16,13 @@ Replay::Replay(const Program& program, LaunchOptions options, std::int64_t last_
 
 void try_other_schedules(
     const Program& program, const LaunchOptions& options, const fs::path& trace,
-    std::int64_t last_launch,
+    const ThreadOrdinal& last_launch,
     const std::function<bool(std::uint64_t seed, const LaunchDifference&)>& body) {
   auto other = options;
   for (int attempt = 0; attempt < options.other_schedules; ++attempt) {
     ++other.orders.seed;
     const Replay replay(program, other, last_launch);
-    TraceComparison comparison(trace, replay.folder(), {});
+    TraceComparison comparison(trace, replay.folder(), {.is_cut_short = {true, true}});
     while (const auto difference = comparison.next_difference()) {
       const auto& [ours, theirs] = difference->launches;
       const bool had_same_inputs = ours && theirs && difference->differing_input.empty();
@@ -48,14 +48,15 @@ void add_replay_seeds(const Program& program, const LaunchOptions& options, Jour
     return;
   }
   // A race between streams may show only in a later launch, but each replay costs a whole run.
-  const auto last = journal.last_racy_launch > 0 ? journal.last_racy_launch : journal.launches;
+  const ThreadOrdinal last{
+      "", journal.last_racy_launch > 0 ? journal.last_racy_launch : journal.launches};
   const Replay usual(program, options, last);
   try_other_schedules(program, options, usual.folder(), last, [&](auto seed, const auto& change) {
     std::erase_if(races, [&](Finding* race) {
       const bool is_affected = race->kernel == canonical_name(change.launches[0]->symbol).name;
       if (is_affected) {
         const Sentences told{race->message, race->details, race->hint};
-        race->values = findings::RaceThatShows{told, change.number, seed};
+        race->values = findings::RaceThatShows{told, change.name(), seed};
         write_sentences(*race);
       }
       return is_affected;

@@ -8,10 +8,10 @@
 
 namespace twinptx {
 
-// A quiet, traced run with no race check, which ends after launch number `last_launch`.
+// A quiet, traced run with no race check, which ends as Orders::last_launch says.
 class Replay {
  public:
-  Replay(const Program& program, LaunchOptions options, std::int64_t last_launch);
+  Replay(const Program& program, LaunchOptions options, const ThreadOrdinal& last_launch);
   [[nodiscard]] const fs::path& folder() const { return folder_.path(); }
 
  private:
@@ -22,7 +22,7 @@ class Replay {
 // though its inputs do not, until `body` returns false. `trace` is that of the usual seed.
 void try_other_schedules(
     const Program& program, const LaunchOptions& options, const fs::path& trace,
-    std::int64_t last_launch,
+    const ThreadOrdinal& last_launch,
     const std::function<bool(std::uint64_t seed, const LaunchDifference&)>& body);
 
 // Tells each race in the journal the seed under which its kernel gives another result, if any does.

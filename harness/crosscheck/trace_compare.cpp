@@ -1,281 +1,245 @@
 #include "crosscheck/trace_compare.h"
 
-#include <bit>
 #include <cassert>
-#include <cstring>
 
 #include "crosscheck/approximations.h"
-#include "crosscheck/element_types.h"
-#include "crosscheck/word_masks.h"
-#include "model/symbol_name.h"
-#include "results/array_compare.h"
-#include "results/scalars.h"
 
 namespace twinptx {
 namespace {
 
-// Compilers name lambdas differently, so template arguments do not count.
+LaunchDifference difference_in(const StepPair& pair) {
+  LaunchDifference difference;
+  for (const std::size_t side : {0, 1}) {
+    if (const auto* const step = pair.steps.at(side)) {
+      difference.launches.at(side) = static_cast<const TracedLaunch&>(*step);
+    }
+  }
+  return difference;
+}
+
+bool ends_in_fault(const std::vector<Step>& steps) {
+  return !steps.empty() && !steps.back().fault.empty();
+}
+
+bool has_faulted(const Step* step) { return step != nullptr && !step->fault.empty(); }
+
 bool is_same_kernel(const TracedLaunch& a, const TracedLaunch& b) {
-  return a.symbol == b.symbol || unqualified_name(canonical_name(a.symbol).name) ==
-                                     unqualified_name(canonical_name(b.symbol).name);
-}
-
-// Calls body(argument, offset within it, value) for each word that could be a pointer.
-template <class Body>
-void for_each_argument_word(const TracedLaunch& launch, Body body) {
-  for (std::size_t index = 0; index < launch.arguments.size(); ++index) {
-    const auto& bytes = launch.arguments[index];
-    for (std::size_t at = 0; at + word_bytes <= bytes.size(); at += word_bytes) {
-      body(index, at, word_at(bytes.data(), at));
-    }
-  }
-}
-
-std::string value_text(const TracedMemory& run, ElementType type, std::string_view bytes) {
-  if (bytes.size() == word_bytes) {
-    if (const auto places = run.places_of(word_at(bytes.data(), 0)); !places.empty()) {
-      return fmt::format("a pointer to offset {} of {}", places[0].offset,
-                         run.region(places[0].region).name);
-    }
-  }
-  if (is_poison(bytes)) {
-    return "never written";
-  }
-  return scalar_text(type, bytes);
-}
-
-std::string pointer_name(const TracedLaunch& launch, std::size_t argument, std::size_t offset) {
-  if (launch.arguments[argument].size() == word_bytes) {
-    return fmt::format("argument {}", argument + 1);
-  }
-  return fmt::format("the pointer at byte {} of argument {}", offset, argument + 1);
-}
-
-// As it was before the changes.
-const char* old_page(const TracedMemory& run, const TracedMemory::OldPages& changes,
-                     TracedMemory::PageId page) {
-  if (const auto found = changes.find(page); found != changes.end()) {
-    return found->second;
-  }
-  return run.region(page.first).pages[page.second];
+  return a.symbol == b.symbol || kernel_identity(a) == kernel_identity(b);
 }
 
 }  // namespace
 
-// The part of a region from where one argument points, up to where the next one does.
-struct TraceComparison::Slice {
-  std::uint64_t start = 0;
-  std::string argument;
-  std::optional<ElementType> type;
-  // The words in it that differ.
-  std::vector<std::uint64_t> offsets;
-  std::vector<ByteMask> masks;
-  std::array<std::string, 2> words;
-
-  void add(std::uint64_t offset, unsigned mask, std::array<const char*, 2> word) {
-    if (mask != 0) {
-      offsets.push_back(offset);
-      masks.push_back(static_cast<ByteMask>(mask));
-      words[0].append(word[0], word_bytes);
-      words[1].append(word[1], word_bytes);
-    }
-  }
-};
+findings::LaunchName LaunchDifference::name() const {
+  const auto& launch = launches[0] ? launches[0] : launches[1];
+  assert(launch);
+  const auto& id = launch->id;
+  return {id.number, id.thread == main_thread ? "" : id.thread};
+}
 
 TraceComparison::TraceComparison(const fs::path& left, const fs::path& right,
-                                 const Tolerance& tolerance)
-    : runs_{TracedMemory(left), TracedMemory(right)}, tolerance_(tolerance) {}
+                                 const ComparisonOptions& options)
+    : runs_{TracedMemory(left), TracedMemory(right)}, options_(options) {
+  if (options_.types.declared == nullptr) {
+    options_.types.declared = &signature_types_;
+  }
+  if (!has_threads()) {
+    return;
+  }
+  for (const std::size_t side : {0, 1}) {
+    runs_.at(side).keep_history();
+    while (auto step = runs_.at(side).next_step()) {
+      steps_.at(side).push_back(std::move(*step));
+    }
+    // The trace ends with a fault, whatever the other threads had still to do.
+    options_.is_cut_short.at(side) |= ends_in_fault(steps_.at(side));
+  }
+  pairs_ = pair_launches({runs_[0], steps_[0]}, {runs_[1], steps_[1]});
+}
 
-bool TraceComparison::is_same_pointer(std::uint64_t left, std::uint64_t right) const {
-  const auto ours = runs_[0].places_of(left);
-  const auto theirs = runs_[1].places_of(right);
+std::optional<StepPair> TraceComparison::next_pair() {
+  StepPair pair{{runs_.data(), &runs_[1]}};
+  for (const std::size_t side : {0, 1}) {
+    auto& steps = steps_.at(side);
+    if (!has_threads()) {
+      steps.clear();
+      if (auto step = runs_.at(side).next_step()) {
+        pair.steps.at(side) = &steps.emplace_back(std::move(*step));
+      }
+    } else if (next_pair_ < pairs_.size()) {
+      if (const auto index = pairs_[next_pair_].at(side)) {
+        pair.steps.at(side) = &steps[*index];
+      }
+    }
+  }
+  ++next_pair_;
+  if (pair.steps[0] == nullptr && pair.steps[1] == nullptr) {
+    return std::nullopt;
+  }
+  return pair;
+}
+
+// Another thread may have done the same work in the other run, with allocations of its own.
+void TraceComparison::pair_own_allocations(const StepPair& pair) {
+  own_allocations_.clear();
+  const auto& ours = pair.steps[0]->pointers;
+  const auto& theirs = pair.steps[1]->pointers;
+  for (std::size_t at = 0; at < std::min(ours.size(), theirs.size()); ++at) {
+    const RegionPair regions{ours[at].place.region, theirs[at].place.region};
+    const auto& left = runs_[0].region(regions[0]);
+    const auto& right = runs_[1].region(regions[1]);
+    const bool are_allocations = left.symbol.empty() && right.symbol.empty();
+    if (are_allocations && (left.id.thread != main_thread || right.id.thread != main_thread)) {
+      own_allocations_.push_back(regions);
+    }
+  }
+}
+
+std::size_t TraceComparison::partner_of(std::size_t side, std::size_t region) const {
+  for (const auto& regions : own_allocations_) {
+    if (regions.at(side) == region) {
+      return regions.at(1 - side);
+    }
+  }
+  return runs_.at(1 - side).region_named(runs_.at(side).region(region).name);
+}
+
+bool TraceComparison::is_same_pointer(std::array<std::uint64_t, 2> values) const {
+  const auto ours = runs_[0].places_of(values[0]);
+  const auto theirs = runs_[1].places_of(values[1]);
   if (ours.empty() || theirs.empty()) {
-    return runs_[0].is_opaque_pointer(left) && runs_[1].is_opaque_pointer(right);
+    return runs_[0].is_opaque_pointer(values[0]) && runs_[1].is_opaque_pointer(values[1]);
   }
   return std::ranges::find_first_of(ours, theirs, [&](const auto& a, const auto& b) {
-           return a.offset == b.offset &&
-                  runs_[0].region(a.region).name == runs_[1].region(b.region).name;
+           return a.offset == b.offset && partner_of(0, a.region) == b.region;
          }) != ours.end();
 }
 
-std::map<std::string, std::set<std::uint64_t>> TraceComparison::changed_pages(
-    const Changes& changes) const {
-  std::map<std::string, std::set<std::uint64_t>> pages;
+std::map<RegionPair, TraceComparison::Pages> TraceComparison::written_pages(
+    const StepPair& pair) const {
+  std::map<RegionPair, Pages> pages;
   for (const std::size_t side : {0, 1}) {
-    for (const auto& [page, old] : changes.at(side)) {
-      pages[runs_.at(side).region(page.first).name].insert(page.second);
+    for (const auto& run : pair.steps.at(side)->changed_by_kernel) {
+      RegionPair regions{};
+      regions.at(side) = run.region;
+      regions.at(1 - side) = partner_of(side, run.region);
+      auto& written = pages[regions];
+      for (auto page = run.first; page < run.first + run.count; ++page) {
+        written.insert(page);
+      }
     }
   }
   return pages;
 }
 
-std::vector<TraceComparison::Slice> TraceComparison::slices_of(std::size_t region) const {
-  const auto& launch = runs_[0].launch();
-  auto types = pointee_types(launch.symbol);
-  types.resize(launch.arguments.size());
-  std::vector<Slice> slices(1);
-  for_each_argument_word(launch, [&](std::size_t index, std::size_t at, std::uint64_t pointer) {
-    if (const auto places = runs_[0].places_of(pointer);
-        !places.empty() && places[0].region == region) {
-      slices.push_back({places[0].offset, pointer_name(launch, index, at), types[index]});
-    }
-  });
-  std::ranges::stable_sort(slices, {}, &Slice::start);
-  return slices;
+std::optional<MemoryDifference> TraceComparison::compare_lone_region(RegionPair regions) {
+  const std::size_t owner = regions[0] == 0 ? 1 : 0;
+  const auto& region = runs_.at(owner).region(regions.at(owner));
+  if (!region.symbol.empty()) {
+    not_checked.insert(region.name + ", which the host can see under one variant only");
+    return std::nullopt;
+  }
+  MemoryDifference difference{.region_name = region.name};
+  difference.regions.at(owner) = region.id;
+  return difference;
 }
 
-bool TraceComparison::add_differing_words(std::array<std::size_t, 2> regions, std::uint64_t page,
-                                          const Changes& changes,
-                                          std::vector<Slice>& slices) const {
+// Scratch space may be sized by occupancy, and so by registers.
+bool TraceComparison::has_comparable_sizes(const StepPair& pair, RegionPair regions) {
   const auto& left = runs_[0].region(regions[0]);
-  const auto& right = runs_[1].region(regions[1]);
-  const std::array now{left.pages[page], right.pages[page]};
-  const std::array old{old_page(runs_[0], changes[0], {regions[0], page}),
-                       old_page(runs_[1], changes[1], {regions[1], page})};
-  const auto base = page * trace_page_bytes;
-  const auto bytes = std::min(trace_page_bytes, std::min(left.bytes, right.bytes) - base);
-  bool has_padding = false;
-  for (std::uint64_t at = 0; at < bytes; at += word_bytes) {
-    const auto a = word_at(now[0], at);
-    const auto b = word_at(now[1], at);
-    const unsigned inside = (1U << std::min(word_bytes, bytes - at)) - 1;
-    const unsigned mask =
-        changed_and_unequal({a, b}, {word_at(old[0], at), word_at(old[1], at)}) & inside;
-    if (mask == 0 || is_same_pointer(a, b)) {
-      continue;
-    }
-    if (slices.empty()) {
-      slices = slices_of(regions[0]);
-    }
-    const auto first_byte = base + at + std::countr_zero(mask);
-    const auto next = std::ranges::upper_bound(slices, first_byte, {}, &Slice::start);
-    assert(next != slices.begin() && "the first slice starts at 0");
-    auto& slice = *std::prev(next);
-    // One compiler may store a struct member by member, and the other whole.
-    unsigned padding = 0;
-    if (left.poisoned && !slice.type) {
-      padding = padding_in(a) | padding_in(b);
-    }
-    has_padding = has_padding || (mask & padding) != 0;
-    slice.add(base + at, mask & ~padding, {now[0] + at, now[1] + at});
+  if (left.bytes == runs_[1].region(regions[1]).bytes) {
+    return true;
   }
-  return has_padding;
+  const auto unequal_size = left.name + ", whose size differs between the variants";
+  const bool is_laid_out_alike = pair.steps[0]->grid == pair.steps[1]->grid;
+  not_checked.insert(is_laid_out_alike ? "the end of " + unequal_size : unequal_size);
+  return is_laid_out_alike;
 }
 
-std::vector<TraceComparison::Slice> TraceComparison::differing_slices(
-    const std::string& name, const std::set<std::uint64_t>& pages, const Changes& changes) {
-  const std::array regions{runs_[0].region_named(name), runs_[1].region_named(name)};
-  const auto& left = runs_[0].region(regions[0]).pages;
-  const auto& right = runs_[1].region(regions[1]).pages;
-  std::vector<Slice> slices;
-  bool has_padding = false;
-  for (const auto page : pages) {
-    const bool is_in_both = page < std::min(left.size(), right.size());
-    if (is_in_both && std::memcmp(left[page], right[page], trace_page_bytes) != 0) {
-      has_padding |= add_differing_words(regions, page, changes, slices);
-    }
+// Returns false unless the order of the threads can explain the difference.
+bool TraceComparison::postpone(const StepPair& pair, RegionPair regions, DifferingWord word) {
+  if (!is_reordered_ || !word.differed_before) {
+    return false;
   }
-  if (has_padding) {
-    add_unique(
-        not_checked,
-        fmt::format(
-            "bytes of {} that look like the padding of a struct, and that only one variant wrote",
-            name));
+  const auto& region = runs_[0].region(regions[0]);
+  const auto page = region.pages.find(word.offset / trace_page_bytes);
+  if (page == region.pages.end() || !page->second.has_several_writers) {
+    return false;
   }
-  std::erase_if(slices, [](const Slice& slice) { return slice.offsets.empty(); });
-  return slices;
+  not_checked.insert(
+      fmt::format("what {} held while several threads were updating it", region.name));
+  auto& postponed = postponed_[{regions, word.offset}];
+  word.written |= postponed.word.written;
+  postponed = {pair, word};
+  return true;
 }
 
-std::optional<MemoryDifference> TraceComparison::judge(Slice& slice) {
-  auto& [left, right] = slice.words;
-  const bool is_pointer = !runs_[0].places_of(word_at(left.data(), 0)).empty() ||
-                          !runs_[1].places_of(word_at(right.data(), 0)).empty();
-  ElementType type{Scalar::unsigned_int, word_bytes};
-  if (!is_pointer) {
-    type = slice.type.value_or(guess_type(left, right));
+std::optional<MemoryDifference> TraceComparison::take_verdict(const WordJudge& judge,
+                                                              RegionPair regions) {
+  used_tolerance = used_tolerance || judge.used_tolerance;
+  if (judge.presumed_padding) {
+    presumed_padding = true;
+    not_checked.insert(fmt::format(
+        "bytes of {} that look like the padding of a struct, and that only one variant wrote",
+        runs_[0].region(regions[0]).name));
   }
-  const auto width = type.scalar_bytes;
-  // Elements that no kernel changed do not count, so they are made equal.
-  for (std::size_t at = 0; at < left.size(); at += width) {
-    const unsigned changed = slice.masks[at / word_bytes] >> (at % word_bytes);
-    if ((changed & ((1U << width) - 1)) == 0) {
-      right.replace(at, width, left, at, width);
-    }
+  return judge.difference;
+}
+
+std::optional<MemoryDifference> TraceComparison::compare_region(const StepPair& pair,
+                                                                RegionPair regions,
+                                                                const Pages& pages) {
+  if (regions[0] == 0 || regions[1] == 0) {
+    return compare_lone_region(regions);
   }
-  const auto tolerance = is_floating(type) ? tolerance_ : Tolerance{};
-  const auto compare = [&](std::size_t at, std::size_t bytes) {
-    return compare_arrays(type, tolerance, {"", std::string_view(left).substr(at, bytes)},
-                          {"", std::string_view(right).substr(at, bytes)});
-  };
-  const auto whole = compare(0, left.size());
-  if (whole.outside == 0) {
-    used_tolerance = true;
+  if (!has_comparable_sizes(pair, regions)) {
     return std::nullopt;
-  }
-  std::size_t at = 0;
-  while (compare(at, width).outside == 0) {
-    at += width;
-  }
-  const auto offset = slice.offsets[at / word_bytes] + (at % word_bytes);
-  return MemoryDifference{.offset = offset,
-                          .argument = slice.argument,
-                          .offset_from_argument = offset - std::min(offset, slice.start),
-                          .type = type,
-                          .type_is_guessed = !slice.type && !is_pointer,
-                          .values = {value_text(runs_[0], type, left.substr(at, width)),
-                                     value_text(runs_[1], type, right.substr(at, width))},
-                          .count = whole.outside,
-                          .is_rounding = whole.is_rounding};
-}
-
-std::optional<MemoryDifference> TraceComparison::compare_region(
-    const std::string& name, const std::set<std::uint64_t>& pages, const Changes& changes) {
-  const std::array numbers{runs_[0].region_named(name), runs_[1].region_named(name)};
-  if (numbers[0] == 0 || numbers[1] == 0) {
-    const std::size_t owner = numbers[0] == 0 ? 1 : 0;
-    if (runs_.at(owner).region(numbers.at(owner)).symbol.empty()) {
-      return MemoryDifference{.regions = numbers, .region_name = name};
-    }
-    add_unique(not_checked, name + ", which the host can see under one variant only");
-    return std::nullopt;
-  }
-  if (runs_[0].region(numbers[0]).bytes != runs_[1].region(numbers[1]).bytes) {
-    // Scratch space that is sized by occupancy, and so by registers.
-    const auto unequal_size = name + ", whose size differs between the variants";
-    const bool is_laid_out_alike = runs_[0].launch().grid == runs_[1].launch().grid;
-    if (!is_laid_out_alike) {
-      add_unique(not_checked, unequal_size);
-      return std::nullopt;
-    }
-    add_unique(not_checked, "the end of " + unequal_size);
   }
   changed_bytes += static_cast<std::int64_t>(
-      std::min(pages.size() * trace_page_bytes, runs_[0].region(numbers[0]).bytes));
-  for (auto& slice : differing_slices(name, pages, changes)) {
-    if (auto difference = judge(slice)) {
-      difference->regions = numbers;
-      difference->region_name = name;
-      difference->variable = runs_[0].region(numbers[0]).variable;
-      difference->allocation_site = runs_[0].region(numbers[0]).site;
+      std::min(pages.size() * trace_page_bytes, runs_[0].region(regions[0]).bytes));
+  std::optional<WordJudge> judge;  // to make one may take a parse of the source
+  for (const auto page : pages) {
+    for (const auto& word : differing_words(pair, regions, page)) {
+      if (is_same_pointer(word.values) || postpone(pair, regions, word)) {
+        continue;
+      }
+      if (!judge) {
+        judge.emplace(pair, regions, options_.tolerance, options_.types);
+      }
+      judge->add(word);
+    }
+  }
+  if (!judge) {
+    return std::nullopt;
+  }
+  return take_verdict(*judge, regions);
+}
+
+std::optional<LaunchDifference> TraceComparison::compare_postponed(Moment moment) {
+  for (auto& [place, postponed] : std::exchange(postponed_, {})) {
+    const auto& [regions, offset] = place;
+    auto& [pair, word] = postponed;
+    for (const std::size_t side : {0, 1}) {
+      const auto page = runs_.at(side).page_at(regions.at(side), offset / trace_page_bytes, moment);
+      word.values.at(side) = word_at(page.bytes, offset % trace_page_bytes);
+    }
+    if (word.values[0] == word.values[1] || is_same_pointer(word.values)) {
+      continue;
+    }
+    WordJudge judge(pair, regions, options_.tolerance, options_.types);
+    judge.add(word);
+    if (const auto memory = take_verdict(judge, regions)) {
+      auto difference = difference_in(pair);
+      difference.memory = memory;
       return difference;
     }
   }
   return std::nullopt;
 }
 
-void TraceComparison::note_host_changes(const Changes& changes) {
-  for (const auto& [name, pages] : changed_pages(changes)) {
-    if (runs_[0].region_named(name) != 0 && runs_[1].region_named(name) != 0 &&
-        !differing_slices(name, pages, changes).empty()) {
-      differing_inputs_.insert(name);
-    }
-  }
-}
-
-void TraceComparison::note_approximations() {
+void TraceComparison::note_approximations(const StepPair& pair) {
   for (const std::size_t side : {0, 1}) {
-    const auto& launch = runs_.at(side).launch();
-    auto opcodes = only_in(launch.approximations, runs_.at(1 - side).launch().approximations);
+    const auto& launch = *pair.steps.at(side);
+    auto opcodes = only_in(launch.approximations, pair.steps.at(1 - side)->approximations);
     const bool is_known = std::ranges::any_of(approximations, [&](const auto& known) {
       return known.side == side && known.symbol == launch.symbol;
     });
@@ -285,72 +249,89 @@ void TraceComparison::note_approximations() {
   }
 }
 
-// True also where it cannot be told: larger arguments are structs, whose padding is garbage.
+// True also where it cannot be told.
 bool TraceComparison::is_same_argument(const std::vector<std::uint8_t>& left,
                                        const std::vector<std::uint8_t>& right) const {
-  const auto size = left.size();
-  const bool is_comparable = size > 1 && size <= word_bytes && size == right.size();
-  if (!is_comparable || left == right) {
+  if (!is_comparable_argument(left) || left.size() != right.size() || left == right) {
     return true;
   }
-  return size == word_bytes && is_same_pointer(word_at(left.data(), 0), word_at(right.data(), 0));
+  return left.size() == word_bytes &&
+         is_same_pointer({word_at(left.data(), 0), word_at(right.data(), 0)});
 }
 
-std::string TraceComparison::differing_input() const {
-  const auto& ours = runs_[0].launch().arguments;
-  const auto& theirs = runs_[1].launch().arguments;
+bool TraceComparison::has_differing_input(const StepPair& pair, RegionPair regions) const {
+  const auto differs = [&](const DifferingWord& word) { return !is_same_pointer(word.values); };
+  for (const std::size_t side : {0, 1}) {
+    for (const auto& [page, history] : runs_.at(side).region(regions.at(side)).pages) {
+      if (std::ranges::any_of(differing_input_words(pair, regions, page), differs)) {
+        return true;
+      }
+    }
+  }
+  return false;
+}
+
+std::string TraceComparison::differing_input(const StepPair& pair) const {
+  const auto& ours = pair.steps[0]->arguments;
+  const auto& theirs = pair.steps[1]->arguments;
   for (std::size_t i = 0; i < std::min(ours.size(), theirs.size()); ++i) {
     if (!is_same_argument(ours[i], theirs[i])) {
       return fmt::format("argument {}", i + 1);
     }
   }
-  std::string found;
-  for_each_argument_word(runs_[0].launch(), [&](std::size_t, std::size_t, std::uint64_t pointer) {
-    for (const auto& place : runs_[0].places_of(pointer)) {
-      const auto& name = runs_[0].region(place.region).name;
-      if (found.empty() && differing_inputs_.contains(name)) {
-        found = name;
-      }
+  for (const auto& pointer : pair.steps[0]->pointers) {
+    const RegionPair regions{pointer.place.region, partner_of(0, pointer.place.region)};
+    if (regions[1] != 0 && has_differing_input(pair, regions)) {
+      return runs_[0].region(regions[0]).name;
     }
-  });
-  return found;
+  }
+  return "";
+}
+
+std::optional<LaunchDifference> TraceComparison::compare_launches(const StepPair& pair) {
+  const auto& [left, right] = pair.steps;
+  is_reordered_ = is_reordered_ || left->index != right->index;
+  furthest_right_ = std::max(furthest_right_, right->index);
+  pair_own_allocations(pair);
+  note_approximations(pair);
+  for (const auto& [regions, pages] : written_pages(pair)) {
+    if (const auto memory = compare_region(pair, regions, pages)) {
+      auto difference = difference_in(pair);
+      difference.memory = memory;
+      difference.differing_input = differing_input(pair);
+      return difference;
+    }
+  }
+  const bool made_same_launches = left->index == launches - 1 && furthest_right_ == left->index;
+  if (made_same_launches) {
+    return compare_postponed(left->end());
+  }
+  return std::nullopt;
 }
 
 std::optional<LaunchDifference> TraceComparison::next_difference() {
   while (!ended_) {
-    const std::array before{runs_[0].prepare_launch(), runs_[1].prepare_launch()};
-    if (!before[0] && !before[1]) {
-      ended_ = true;
+    const auto pair = next_pair();
+    if (!pair) {
       break;
     }
-    const auto& left = runs_[0].launch();
-    const auto& right = runs_[1].launch();
-    const auto difference = [&] {
-      LaunchDifference found{.number = launches};
-      for (const std::size_t side : {0, 1}) {
-        if (before.at(side)) {
-          found.launches.at(side) = runs_.at(side).launch();
-        }
-      }
-      return found;
-    };
-    ++launches;
-    const bool both_launched = before[0] && before[1];
-    ended_ = !both_launched || !is_same_kernel(left, right) || !left.fault.empty() ||
-             !right.fault.empty();
-    if (ended_) {
-      return difference();
+    const auto& [left, right] = pair->steps;
+    const bool has_fault = has_faulted(left) || has_faulted(right);
+    const bool was_cut_off = (left == nullptr && options_.is_cut_short[0]) ||
+                             (right == nullptr && options_.is_cut_short[1]);
+    if (was_cut_off && !has_fault) {
+      ended_ = !has_threads();
+      continue;
     }
-    note_host_changes({*before[0], *before[1]});
-    note_approximations();
-    const Changes changes{runs_[0].finish_launch(), runs_[1].finish_launch()};
-    for (const auto& [name, pages] : changed_pages(changes)) {
-      if (const auto memory = compare_region(name, pages, changes)) {
-        auto found = difference();
-        found.memory = memory;
-        found.differing_input = differing_input();
-        return found;
-      }
+    ++launches;
+    if (left == nullptr || right == nullptr || has_fault || !is_same_kernel(*left, *right)) {
+      ended_ = true;
+      auto difference = difference_in(*pair);
+      difference.both_faulted = has_fault && ends_in_fault(steps_[0]) && ends_in_fault(steps_[1]);
+      return difference;
+    }
+    if (auto difference = compare_launches(*pair)) {
+      return difference;
     }
   }
   return std::nullopt;

@@ -1,38 +1,28 @@
 // Finds the launches after which two runs of a program hold different device memory.
 //
-// A byte counts only if a kernel changed it in at least one run. Stored pointers agree if they lead
-// to the same offset of the same allocation, or both to places that the trace does not follow.
+// Stored pointers agree if they lead to the same offset of the same allocation, or both to places
+// that the trace does not follow. Where threads of the host update one word in an order that
+// differs between the runs, it is compared once both runs have made the same launches.
 #pragma once
 
 #include <twinptx/values.h>
 
 #include <set>
 
-#include "crosscheck/traced_memory.h"
+#include "crosscheck/launch_pairing.h"
+#include "crosscheck/word_judge.h"
 
 namespace twinptx {
 
-struct MemoryDifference {
-  std::array<std::size_t, 2> regions{};  // its number in each run; 0 if a run has no such region
-  std::string region_name;
-  std::string variable;  // if the region is one
-  HostStack allocation_site;
-  std::uint64_t offset = 0;  // of the first element that differs
-  std::string argument;      // "argument 2", if one leads there
-  std::uint64_t offset_from_argument = 0;
-  ElementType type;
-  bool type_is_guessed = false;
-  std::array<std::string, 2> values;
-  std::size_t count = 0;     // of the elements that differ by more than the tolerance
-  bool is_rounding = false;  // floating-point values, all within a few ULP
-};
-
 struct LaunchDifference {
-  std::int64_t number = 0;                              // from 1
-  std::array<std::optional<TracedLaunch>, 2> launches;  // none if a run had ended
+  std::array<std::optional<TracedLaunch>, 2> launches;  // none if a run made no such launch
   // Empty if the runs launched different kernels, or one of them faulted.
   std::optional<MemoryDifference> memory;
   std::string differing_input;  // what the host had already given them differently, if anything
+  bool both_faulted = false;
+
+  // Of the left run, if that made the launch.
+  [[nodiscard]] findings::LaunchName name() const;
 };
 
 // Approximate instructions that only one run used in a kernel.
@@ -43,47 +33,74 @@ struct OneSidedApproximation {
   Strings opcodes;
 };
 
+struct ComparisonOptions {
+  Tolerance tolerance;
+  // A run that was stopped from outside says nothing by the launches that it lacks.
+  std::array<bool, 2> is_cut_short{};
+  TypeSources types;
+};
+
 class TraceComparison {
  public:
-  // The tolerance holds for floating-point values only.
-  TraceComparison(const fs::path& left, const fs::path& right, const Tolerance& tolerance);
+  TraceComparison(const fs::path& left, const fs::path& right, const ComparisonOptions& options);
+  TraceComparison(const TraceComparison&) = delete;
+  TraceComparison& operator=(const TraceComparison&) = delete;
+  ~TraceComparison() = default;
 
   // None at the end, which also follows a difference that is not in memory.
   std::optional<LaunchDifference> next_difference();
+
+  [[nodiscard]] bool has_threads() const {
+    return runs_[0].has_threads() || runs_[1].has_threads();
+  }
 
   // These tell of the launches so far.
   std::int64_t launches = 0;
   std::int64_t changed_bytes = 0;  // in whole pages
   bool used_tolerance = false;
+  bool presumed_padding = false;
   std::vector<OneSidedApproximation> approximations;
-  Strings not_checked;
+  std::set<std::string> not_checked;
 
  private:
-  using Changes = std::array<TracedMemory::OldPages, 2>;
-  struct Slice;
+  using Pages = std::set<std::uint64_t>;
+  struct PostponedWord {
+    StepPair pair;  // the latest that wrote it
+    DifferingWord word;
+  };
 
-  bool is_same_pointer(std::uint64_t left, std::uint64_t right) const;
-  std::map<std::string, std::set<std::uint64_t>> changed_pages(const Changes& changes) const;
-  std::vector<Slice> slices_of(std::size_t region) const;
-  std::vector<Slice> differing_slices(const std::string& name, const std::set<std::uint64_t>& pages,
-                                      const Changes& changes);
-  // Adds the words of one page that differ. Returns whether any bytes were passed over as padding.
-  bool add_differing_words(std::array<std::size_t, 2> regions, std::uint64_t page,
-                           const Changes& changes, std::vector<Slice>& slices) const;
-  std::optional<MemoryDifference> judge(Slice& slice);
-  std::optional<MemoryDifference> compare_region(const std::string& name,
-                                                 const std::set<std::uint64_t>& pages,
-                                                 const Changes& changes);
-  bool is_same_argument(const std::vector<std::uint8_t>& left,
-                        const std::vector<std::uint8_t>& right) const;
-  void note_host_changes(const Changes& changes);
-  void note_approximations();
-  std::string differing_input() const;
+  std::optional<StepPair> next_pair();
+  std::optional<LaunchDifference> compare_launches(const StepPair& pair);
+  void pair_own_allocations(const StepPair& pair);
+  [[nodiscard]] std::size_t partner_of(std::size_t side, std::size_t region) const;
+  [[nodiscard]] bool is_same_pointer(std::array<std::uint64_t, 2> values) const;
+  [[nodiscard]] std::map<RegionPair, Pages> written_pages(const StepPair& pair) const;
+  std::optional<MemoryDifference> compare_lone_region(RegionPair regions);
+  bool has_comparable_sizes(const StepPair& pair, RegionPair regions);
+  bool postpone(const StepPair& pair, RegionPair regions, DifferingWord word);
+  std::optional<MemoryDifference> take_verdict(const WordJudge& judge, RegionPair regions);
+  std::optional<MemoryDifference> compare_region(const StepPair& pair, RegionPair regions,
+                                                 const Pages& pages);
+  std::optional<LaunchDifference> compare_postponed(Moment moment);
+  void note_approximations(const StepPair& pair);
+  [[nodiscard]] bool is_same_argument(const std::vector<std::uint8_t>& left,
+                                      const std::vector<std::uint8_t>& right) const;
+  [[nodiscard]] bool has_differing_input(const StepPair& pair, RegionPair regions) const;
+  [[nodiscard]] std::string differing_input(const StepPair& pair) const;
 
   std::array<TracedMemory, 2> runs_;
-  Tolerance tolerance_;
-  std::set<std::string> differing_inputs_;  // names of regions
+  ComparisonOptions options_;
+  ProgramTypes signature_types_;  // unless the options have better ones
   bool ended_ = false;
+  std::array<std::vector<Step>, 2> steps_;  // all if there are threads, and else the latest
+
+  // The rest is for programs with threads.
+  std::vector<StepIndices> pairs_;
+  std::size_t next_pair_ = 0;
+  std::int64_t furthest_right_ = -1;  // of the steps that were compared
+  bool is_reordered_ = false;
+  std::vector<RegionPair> own_allocations_;  // that the arguments of the latest pair lead to
+  std::map<std::pair<RegionPair, std::uint64_t>, PostponedWord> postponed_;  // by offset
 };
 
 }  // namespace twinptx

@@ -72,7 +72,11 @@ const Operand* stored_operand(const Instruction& store) {
 StoredAs stored_mark(const Instruction& store, StoredAs value) {
   const auto type = store.last_type();
   const bool is_plain = store.opcode == Opcode::st;
-  if (is_float(type) && (value != StoredAs::integer || !is_plain)) {
+  // A value that was computed may be moved as another type, as halves are in a float4.
+  if (is_plain && value >= StoredAs::integer) {
+    return value;
+  }
+  if (is_float(type)) {
     return float_mark(type);
   }
   if (store.has(Modifier::add) || store.has(Modifier::inc) || store.has(Modifier::dec)) {

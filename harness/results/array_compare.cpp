@@ -74,6 +74,11 @@ std::string distance_text(ElementType type, const Distance& distance, bool both_
                      distance.absolute, distance.relative);
 }
 
+std::string_view unwritten_flags(const NamedBytes& side, std::size_t first, std::size_t count) {
+  const auto flags = side.unwritten.value_or("");
+  return flags.empty() ? flags : flags.substr(first, count);
+}
+
 // One pass over two arrays. Scalars are numbered through all lanes.
 class ArrayScan {
  public:
@@ -88,7 +93,8 @@ class ArrayScan {
     for (std::size_t start = 0; start < result_.elements; start += chunk) {
       const auto end = std::min(start + chunk, result_.elements);
       if (left_.bytes.substr(start * width, chunk * width) !=
-          right_.bytes.substr(start * width, chunk * width)) {
+              right_.bytes.substr(start * width, chunk * width) ||
+          is_written_by_one(start * width, chunk * width)) {
         for (auto element = start; element < end; ++element) {
           visit_element(element);
         }
@@ -105,15 +111,41 @@ class ArrayScan {
     return side.bytes.substr(index * type_.scalar_bytes, type_.scalar_bytes);
   }
 
+  // Whether some byte of the range is written on one side and not on the other.
+  bool is_written_by_one(std::size_t first, std::size_t count) const {
+    if (!left_.unwritten || !right_.unwritten) {
+      return false;
+    }
+    const auto ours = unwritten_flags(left_, first, count);
+    const auto theirs = unwritten_flags(right_, first, count);
+    if (ours.empty() || theirs.empty()) {
+      return contains(ours, "\1") || contains(theirs, "\1");
+    }
+    return ours != theirs;
+  }
+
+  std::string unwritten_note(const NamedBytes& side, std::size_t index) const {
+    if (!side.unwritten) {
+      return is_poison(scalar(side, index)) ? " [never written]" : "";
+    }
+    const auto width = type_.scalar_bytes;
+    const auto count = std::ranges::count(unwritten_flags(side, index * width, width), 1);
+    if (count == 0) {
+      return "";
+    }
+    return std::cmp_equal(count, width) ? " [never written]" : " [in part never written]";
+  }
+
   void visit_element(std::size_t element) {
     bool unequal = false;
     bool outside = false;
     for (auto index = element * type_.lanes; index < (element + 1) * type_.lanes; ++index) {
-      if (scalar(left_, index) == scalar(right_, index)) {
+      const bool is_one_sided = is_written_by_one(index * type_.scalar_bytes, type_.scalar_bytes);
+      if (scalar(left_, index) == scalar(right_, index) && !is_one_sided) {
         continue;
       }
       unequal = true;
-      const auto distance = distance_between(type_, scalar(left_, index), scalar(right_, index));
+      const auto distance = distance_at(index);
       if (!is_within(distance, tolerance_)) {
         outside = true;
         note_mismatch(index, distance);
@@ -125,6 +157,13 @@ class ArrayScan {
     if (outside) {
       ++result_.outside;
     }
+  }
+
+  Distance distance_at(std::size_t index) const {
+    if (is_written_by_one(index * type_.scalar_bytes, type_.scalar_bytes)) {
+      return {unbounded, unbounded, unbounded};
+    }
+    return distance_between(type_, scalar(left_, index), scalar(right_, index));
   }
 
   void note_mismatch(std::size_t index, const Distance& distance) {
@@ -149,14 +188,10 @@ class ArrayScan {
 
   std::string scalar_pair(std::size_t index) const {
     const auto side = [&](const NamedBytes& array) {
-      const auto bytes = scalar(array, index);
-      auto text = fmt::format("{} {}", array.name, scalar_text(type_, bytes));
-      if (is_poison(bytes)) {
-        text += " [never written]";
-      }
-      return text;
+      return fmt::format("{} {}{}", array.name, scalar_text(type_, scalar(array, index)),
+                         unwritten_note(array, index));
     };
-    const auto distance = distance_between(type_, scalar(left_, index), scalar(right_, index));
+    const auto distance = distance_at(index);
     const bool is_nan = is_floating(type_) && std::isnan(scalar_value(type_, scalar(left_, index)));
     auto place = fmt::format("[{}]", index / type_.lanes);
     if (type_.lanes > 1) {
@@ -183,6 +218,13 @@ ArrayComparison compare_arrays(ElementType type, const Tolerance& tolerance, Nam
                                NamedBytes right) {
   assert(left.bytes.size() == right.bytes.size());
   return ArrayScan(type, tolerance, left, right).run();
+}
+
+ScalarComparison compare_scalars(ElementType type, const Tolerance& tolerance,
+                                 std::string_view left, std::string_view right) {
+  assert(is_floating(type));
+  const auto distance = distance_between(type, left, right);
+  return {is_within(distance, tolerance), distance.ulps <= rounding_ulps};
 }
 
 std::string tolerance_text(const Tolerance& tolerance) {

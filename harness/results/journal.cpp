@@ -40,8 +40,8 @@ static void from_json(const Json& json, Severity& severity) {
 // NOLINTEND(misc-use-anonymous-namespace)
 
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Orders, capability, seed, check_races, loop_limit,
-                                   system_folders, traced, kernels_allocate, last_launch,
-                                   watched_region, watched_offset)
+                                   system_folders, traced, kernels_allocate, uses_other_fill,
+                                   last_launch, watched_region, watched_offset)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Stop, message, hint, stack, signal)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(RefusedLaunch, kernel, reason)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Refusals, launches, unread_launches, overruns)

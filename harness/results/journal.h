@@ -24,6 +24,17 @@ namespace twinptx {
 
 inline constexpr const char* journal_variable = "TWINPTX_JOURNAL";
 
+inline constexpr std::string_view main_thread = "main";
+
+// A launch or an allocation, as every run of a program calls it: by the thread of the host that
+// made it, and its number among those of that thread.
+struct ThreadOrdinal {
+  std::string thread;       // empty for a variable
+  std::int64_t number = 0;  // from 1; 0 for none
+
+  bool operator==(const ThreadOrdinal&) const = default;
+};
+
 struct Orders {
   int capability = 90;  // of the emulated GPU: 10 * major + minor
   std::uint64_t seed = 0;
@@ -33,9 +44,11 @@ struct Orders {
 
   bool traced = false;            // see results/trace.h
   bool kernels_allocate = false;  // they call malloc or new
-  std::int64_t last_launch = 0;   // a traced program ends after this one; 0 for never
-  // After `last_launch`, the trace says which line last stored to this byte. Regions count from 1.
-  std::size_t watched_region = 0;
+  bool uses_other_fill = false;   // for new device memory
+  // A traced program ends after this one. With no thread, the launches of all threads count.
+  ThreadOrdinal last_launch;
+  // After `last_launch`, the trace says which line last stored to this byte.
+  ThreadOrdinal watched_region;
   std::uint64_t watched_offset = 0;
 };
 

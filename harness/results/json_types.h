@@ -32,6 +32,7 @@ Enum known_value(const Json& name, std::string_view noun) {
 }
 
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Location, file, line)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ThreadOrdinal, thread, number)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(HostFrame, file, offset)
 
 // Names and messages are the user's bytes, which need not be UTF-8.

@@ -37,22 +37,44 @@ fs::path output_path(const CaseRecord& record, std::size_t index) {
   return record.folder / fmt::format("{}.npy", index);
 }
 
+fs::path unwritten_path(const CaseRecord& record, std::size_t index) {
+  return record.folder / fmt::format("{}.unwritten.npy", index);
+}
+
+ArrayRecord flag_array(std::uint64_t flags) { return {{Scalar::boolean}, flags}; }
+
+std::string_view elements_in(const MappedFile& file, const fs::path& path,
+                             const ArrayRecord& array) {
+  const auto header = npy_header(array);
+  const auto width = element_bytes(array.type);
+  const auto bytes = file.bytes().substr(std::min(header.size(), file.bytes().size()));
+  if (!file.bytes().starts_with(header) || bytes.size() % width != 0 ||
+      bytes.size() / width != array.elements) {
+    throw Error("{} is truncated or damaged: it should hold {} {} elements", path, array.elements,
+                type_name(array.type));
+  }
+  return bytes;
+}
+
 }  // namespace
 
 void write_output(const CaseRecord& record, std::size_t index, std::string_view bytes) {
   write_file(output_path(record, index), npy_header(record.outputs.at(index)).append(bytes));
 }
 
+void write_unwritten(const CaseRecord& record, std::size_t index, std::string_view flags) {
+  write_file(unwritten_path(record, index), npy_header(flag_array(flags.size())).append(flags));
+}
+
 OutputFile::OutputFile(const CaseRecord& record, std::size_t index)
-    : file_(output_path(record, index)) {
-  const auto& output = record.outputs.at(index);
-  const auto header = npy_header(output);
-  const auto width = element_bytes(output.type);
-  bytes_ = file_.bytes().substr(std::min(header.size(), file_.bytes().size()));
-  if (!file_.bytes().starts_with(header) || bytes_.size() % width != 0 ||
-      bytes_.size() / width != output.elements) {
-    throw Error("{} is truncated or damaged: it should hold {} {} elements",
-                output_path(record, index), output.elements, type_name(output.type));
+    : file_(output_path(record, index)),
+      bytes_(elements_in(file_, output_path(record, index), record.outputs.at(index))) {
+  const auto count = record.outputs[index].unwritten_bytes;
+  if (count == 0U) {
+    unwritten_.emplace();
+  } else if (count) {
+    const auto path = unwritten_path(record, index);
+    unwritten_ = elements_in(unwritten_file_.emplace(path), path, flag_array(bytes_.size()));
   }
 }
 

@@ -61,6 +61,11 @@ auto read_record(const fs::path& path, Convert convert) {
 CaseRecord case_from(const Json& json) {
   auto record = json.get<CaseRecord>();
   record.timings = json.value("timings", record.timings);
+  for (std::size_t index = 0; index < record.outputs.size(); ++index) {
+    if (const auto& output = json.at("outputs").at(index); output.contains("unwritten_bytes")) {
+      record.outputs[index].unwritten_bytes = output.at("unwritten_bytes").get<std::uint64_t>();
+    }
+  }
   record.early_outputs = json.value("early_outputs", record.early_outputs);
   if (record.reason.starts_with(no_gpu_opening)) {
     record.obstacle = Obstacle::no_gpu;
@@ -101,6 +106,11 @@ void write_case(const CaseRecord& record) {
   Json json = record;
   if (!record.timings.empty()) {
     json["timings"] = record.timings;
+  }
+  for (std::size_t index = 0; index < record.outputs.size(); ++index) {
+    if (const auto count = record.outputs[index].unwritten_bytes) {
+      json["outputs"][index]["unwritten_bytes"] = *count;
+    }
   }
   if (!record.early_outputs.empty()) {
     json["early_outputs"] = record.early_outputs;

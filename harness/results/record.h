@@ -3,6 +3,7 @@
 //   run.json                 the variant, the number of cases, and how the run ended
 //   cases/N/case.json        one test: its status, failures, inputs, outputs and timings
 //   cases/N/M.npy            its output number M, in NumPy's format 1.0
+//   cases/N/M.unwritten.npy  which bytes of that nothing wrote, if some are known to be so
 //
 // Every file appears by rename, and a case.json only after the arrays that it lists. So whenever
 // the binary dies, the folder is whole and says which case was running.
@@ -11,6 +12,7 @@
 #include <twinptx/values.h>
 
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -54,6 +56,7 @@ struct InputRecord : ArrayRecord {
 struct OutputRecord : ArrayRecord {
   std::string name;
   Tolerance tolerance;
+  std::optional<std::uint64_t> unwritten_bytes;  // known on the emulator, for device memory
 };
 
 struct FailureRecord {
@@ -110,16 +113,22 @@ RunRecord read_run(const fs::path& results);
 
 // Writes the array of `record.outputs[index]`.
 void write_output(const CaseRecord& record, std::size_t index, std::string_view bytes);
+// `flags` has 1 for each of its bytes that nothing wrote, and 0 for any other.
+void write_unwritten(const CaseRecord& record, std::size_t index, std::string_view flags);
 
 // The elements of `record.outputs[index]`, mapped from its file.
 class OutputFile {
  public:
   OutputFile(const CaseRecord& record, std::size_t index);
   [[nodiscard]] std::string_view bytes() const { return bytes_; }
+  // As NamedBytes has it.
+  [[nodiscard]] std::optional<std::string_view> unwritten() const { return unwritten_; }
 
  private:
   MappedFile file_;
   std::string_view bytes_;
+  std::optional<MappedFile> unwritten_file_;
+  std::optional<std::string_view> unwritten_;
 };
 
 }  // namespace twinptx

@@ -1,17 +1,21 @@
 #include "results/trace.h"
 
+#include <cstring>
+
 #include "results/json_types.h"
 #include "support/byte_reader.h"
 #include "support/descriptor.h"
+#include "support/hash.h"
 
 namespace twinptx {
 
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(AddressRange, address, bytes)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(TracedRegion, address, bytes, symbol, poisoned, site)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(TracedRegion, address, bytes, id, symbol, fill,
+                                   is_read_on_demand, site)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(PageRun, region, first, count)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(TracedLaunch, symbol, grid, block, arguments, site, added, freed,
-                                   changed_by_host, changed_by_kernel, fault, approximations,
-                                   watched_store)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(TracedLaunch, symbol, id, grid, block, arguments, site, added,
+                                   freed, changed_by_host, changed_by_kernel, fault, approximations,
+                                   has_marks, watched_store)
 
 TraceWriter::TraceWriter(const fs::path& folder) : folder_(folder / "trace") {
   if (!fs::create_directory(folder_)) {
@@ -19,12 +23,22 @@ TraceWriter::TraceWriter(const fs::path& folder) : folder_(folder / "trace") {
         .hint("cross-check each of the programs by itself");
   }
   launches_.open(folder_ / "launches.jsonl");
+  order_.open(folder_ / "order.bin", std::ios::binary);
   pages_.open(folder_ / "pages.bin", std::ios::binary);
 }
 
+// Fills and marks repeat, so a page that came up lately is not stored again.
 void TraceWriter::add_page(std::string_view bytes) {
-  page_bytes_ += trace_page_bytes;
-  if (page_bytes_ > max_trace_bytes) {
+  constexpr std::size_t most_recent_pages = 1 << 16;
+  if (recent_pages_.size() == most_recent_pages) {
+    recent_pages_.clear();
+  }
+  const auto [entry, is_new] = recent_pages_.try_emplace(hash64(bytes), page_count_);
+  order_.write(reinterpret_cast<const char*>(&entry->second), sizeof entry->second);
+  if (!is_new) {
+    return;
+  }
+  if (++page_count_ > max_trace_bytes / trace_page_bytes) {
     throw Error("the program writes more than the {} GiB that can be recorded",
                 max_trace_bytes >> 30)
         .hint("give it a smaller problem, with --arg");
@@ -33,7 +47,15 @@ void TraceWriter::add_page(std::string_view bytes) {
 }
 
 void TraceWriter::add_launch(const TracedLaunch& launch) {
-  if (!pages_.flush() || !(launches_ << json_lines(launch)).flush()) {
+  const auto is_other_threads = [](const TracedRegion& region) {
+    return region.symbol.empty() && region.id.thread != main_thread;
+  };
+  if (!has_threads_ &&
+      (launch.id.thread != main_thread || std::ranges::any_of(launch.added, is_other_threads))) {
+    has_threads_ = true;
+    write_file(folder_ / "threads", "");
+  }
+  if (!pages_.flush() || !order_.flush() || !(launches_ << json_lines(launch)).flush()) {
     throw Error("cannot record device memory in {}: {}", folder_, errno_text())
         .hint("point TMPDIR at a folder with more room");
   }
@@ -46,6 +68,8 @@ void TraceWriter::set_opaque_ranges(const std::vector<AddressRange>& ranges) con
 TraceReader::TraceReader(const fs::path& folder) : launches_(folder / "trace/launches.jsonl") {
   if (launches_.peek() != std::ifstream::traits_type::eof()) {
     opaque_ = read_scratch<std::vector<AddressRange>>(folder / "trace/opaque.json");
+    has_threads_ = is_file(folder / "trace/threads");
+    order_.emplace(folder / "trace/order.bin");
     pages_.emplace(folder / "trace/pages.bin");
   }
 }
@@ -64,9 +88,12 @@ std::optional<TracedLaunch> TraceReader::next_launch() {
 }
 
 const char* TraceReader::next_page() {
-  const auto page = ByteReader(pages_->bytes(), "the trace").slice(position_, trace_page_bytes);
-  position_ += trace_page_bytes;
-  return page.data();
+  std::uint32_t index = 0;
+  const auto entry = ByteReader(order_->bytes(), "the trace").slice(position_, sizeof index);
+  std::memcpy(&index, entry.data(), sizeof index);
+  position_ += sizeof index;
+  const ByteReader pages(pages_->bytes(), "the trace");
+  return pages.slice(index * trace_page_bytes, trace_page_bytes).data();
 }
 
 }  // namespace twinptx

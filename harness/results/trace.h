@@ -1,10 +1,13 @@
 // Device memory before and after every launch of a program, in its journal's folder.
 //
 //   launches.jsonl  one TracedLaunch a line
-//   pages.bin       the pages that those lines list as changed, in their order
+//   order.bin       for each page that those lines list as changed, a u32 index in pages.bin. In a
+//                   launch with marks, a second index follows, for a page of StoredAs
+//   pages.bin       the contents of pages
 //   opaque.json     where pointers may lead that belong to no region
+//   threads         exists if other threads than the main one allocate or launch
 //
-// A page is stored only when it changes, so a trace grows with what the program writes.
+// A page is listed only when it is written, so a trace grows with what the program writes.
 #pragma once
 
 #include <array>
@@ -12,14 +15,19 @@
 #include <fstream>
 #include <optional>
 #include <string>
+#include <unordered_map>
 #include <vector>
 
 #include "model/stored_as.h"
 #include "results/journal.h"
+#include "results/scalars.h"
 
 namespace twinptx {
 
 inline constexpr std::uint64_t max_trace_bytes = std::uint64_t{16} << 30;
+
+// What new device memory holds in place of poison_byte under Orders::uses_other_fill.
+inline constexpr char other_fill = '\xfa';
 
 struct AddressRange {
   std::uint64_t address = 0;
@@ -31,8 +39,11 @@ struct AddressRange {
 
 // An allocation or a variable. Regions are numbered from 1, in the order in which they are listed.
 struct TracedRegion : AddressRange {
-  std::string symbol;     // of a variable
-  bool poisoned = false;  // it starts out full of poison_byte, and otherwise of zeros
+  ThreadOrdinal id;
+  std::string symbol;  // of a variable
+  char fill = 0;       // what it starts out full of; unless that is 0, it counts as unwritten
+  // The host writes it directly, and the trace has only the pages that kernels have touched.
+  bool is_read_on_demand = false;
   HostStack site;
 };
 
@@ -44,6 +55,7 @@ struct PageRun {
 
 struct TracedLaunch {
   std::string symbol;
+  ThreadOrdinal id;
   std::array<std::uint32_t, 3> grid{};
   std::array<std::uint32_t, 3> block{};
   std::vector<std::vector<std::uint8_t>> arguments;
@@ -54,6 +66,7 @@ struct TracedLaunch {
   std::vector<PageRun> changed_by_kernel;
   std::string fault;       // CUDA's words, if the kernel did not finish
   Strings approximations;  // the rest comes from the emulator only
+  bool has_marks = false;
   Location watched_store;
 };
 
@@ -70,8 +83,11 @@ class TraceWriter {
  private:
   fs::path folder_;
   std::ofstream launches_;
+  std::ofstream order_;
   std::ofstream pages_;
-  std::uint64_t page_bytes_ = 0;
+  std::uint32_t page_count_ = 0;
+  std::unordered_map<std::uint64_t, std::uint32_t> recent_pages_;  // by hash
+  bool has_threads_ = false;
 };
 
 // A folder with no trace reads as one with no launch.
@@ -83,11 +99,14 @@ class TraceReader {
   // Valid as long as the reader is.
   const char* next_page();
   [[nodiscard]] const std::vector<AddressRange>& opaque_ranges() const { return opaque_; }
+  [[nodiscard]] bool has_threads() const { return has_threads_; }
 
  private:
   std::ifstream launches_;
+  std::optional<MappedFile> order_;
   std::optional<MappedFile> pages_;
-  std::uint64_t position_ = 0;
+  std::uint64_t position_ = 0;  // in the order
+  bool has_threads_ = false;
   std::vector<AddressRange> opaque_;
 };
 

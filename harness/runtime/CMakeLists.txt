@@ -34,8 +34,8 @@ twinptx_runtime_defaults(twinptx_cudart)
 
 add_custom_target(twinptx_libraries)
 
-# Only CUDA's names are exported, under the symbol version `version`, and the library's own calls to
-# them stay inside it.
+# Only CUDA's names and the tracer's pthread_create are exported, under the symbol version `version`,
+# and the library's own calls to them stay inside it.
 function(twinptx_loaded_library target file version)
   add_library(${target} MODULE ${ARGN})
   target_link_libraries(${target} PRIVATE twinptx_runtime_common)
@@ -45,7 +45,7 @@ function(twinptx_loaded_library target file version)
   set_target_properties(${target} PROPERTIES PREFIX "" SUFFIX "" OUTPUT_NAME ${name}
     LIBRARY_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/lib/twinptx/${folder}")
   file(CONFIGURE OUTPUT ${target}.map
-       CONTENT "${version} { global: cu*; __cuda*; twinptx_emulator_hooks; local: *; };\n")
+       CONTENT "${version} { global: cu*; __cuda*; twinptx_emulator_hooks; pthread_create; local: *; };\n")
   target_link_options(${target} PRIVATE LINKER:-soname,${name},-Bsymbolic,-z,defs
     "LINKER:--version-script=${CMAKE_CURRENT_BINARY_DIR}/${target}.map")
   add_dependencies(twinptx_libraries ${target})

@@ -30,15 +30,24 @@ bool starts_main(Tokens rest) {
          rest[2].text == "(";
 }
 
+bool starts_case(Tokens rest) {
+  const bool names_class = rest.size() >= 3 && rest[0].text == "twinptx" && rest[1].text == "::" &&
+                           rest[2].text == "Case";
+  return names_class || is_one_of(rest[0].text, {"TWINPTX_CASE", "TWINPTX_BENCHMARK"});
+}
+
 bool starts_test(Tokens rest) {
-  return rest.size() >= 2 &&
-         is_one_of(rest[0].text, {"TWINPTX_CASE", "TEST", "TEST_F", "TEST_P"}) &&
-         rest[1].text == "(";
+  const bool is_googletest = rest.size() >= 2 &&
+                             is_one_of(rest[0].text, {"TEST", "TEST_F", "TEST_P"}) &&
+                             rest[1].text == "(";
+  return is_googletest || starts_case(rest);
 }
 
 }  // namespace
 
 bool defines_main(const SourceFile& file) { return occurs_in(file, starts_main); }
+
+bool defines_cases(const SourceFile& file) { return occurs_in(file, starts_case); }
 
 bool defines_tests(const SourceFile& file) { return occurs_in(file, starts_test); }
 

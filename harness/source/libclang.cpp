@@ -54,9 +54,33 @@ std::optional<Libclang> load_libclang(const fs::path& library) {
   bind(api.diagnostic_severity, "clang_getDiagnosticSeverity");
   bind(api.diagnostic_location, "clang_getDiagnosticLocation");
   bind(api.dispose_diagnostic, "clang_disposeDiagnostic");
+  bind(api.argument, "clang_Cursor_getArgument");
+  bind(api.argument_count, "clang_Cursor_getNumArguments");
+  bind(api.argument_type, "clang_getArgType");
+  bind(api.bit_field_width, "clang_getFieldDeclBitWidth");
+  bind(api.canonical_type, "clang_getCanonicalType");
+  bind(api.cursor_spelling, "clang_getCursorSpelling");
+  bind(api.cursor_type, "clang_getCursorType");
+  bind(api.definition, "clang_getCursorDefinition");
+  bind(api.element_count, "clang_getNumElements");
+  bind(api.element_type, "clang_getElementType");
+  bind(api.field_offset, "clang_Cursor_getOffsetOfField");
+  bind(api.has_attributes, "clang_Cursor_hasAttrs");
+  bind(api.is_const, "clang_isConstQualifiedType");
+  bind(api.is_in_system_header, "clang_Location_isInSystemHeader");
+  bind(api.is_same_cursor, "clang_equalCursors");
+  bind(api.mangling, "clang_Cursor_getMangling");
+  bind(api.pointee_type, "clang_getPointeeType");
+  bind(api.referenced_cursor, "clang_getCursorReferenced");
+  bind(api.semantic_parent, "clang_getCursorSemanticParent");
+  bind(api.size_of, "clang_Type_getSizeOf");
+  bind(api.type_declaration, "clang_getTypeDeclaration");
+  bind(api.visit_fields, "clang_Type_visitFields");
   if (!is_complete) {
     return std::nullopt;
   }
+  bind(api.visit_bases, "clang_visitCXXBaseClasses");
+  bind(api.base_offset, "clang_getOffsetOfBase");
   return api;
 }
 

@@ -1,4 +1,4 @@
-// The few functions of libclang's C API that are used. The library is loaded at run time, since
+// The functions of libclang's C API that are used. The library is loaded at run time, since
 // twinptx also serves machines that have only nvcc, and since loading it takes longer than most
 // runs.
 #pragma once
@@ -38,6 +38,33 @@ struct Libclang {
   decltype(&clang_getDiagnosticSeverity) diagnostic_severity = nullptr;
   decltype(&clang_getDiagnosticLocation) diagnostic_location = nullptr;
   decltype(&clang_disposeDiagnostic) dispose_diagnostic = nullptr;
+
+  decltype(&clang_Cursor_getArgument) argument = nullptr;
+  decltype(&clang_Cursor_getNumArguments) argument_count = nullptr;
+  decltype(&clang_getArgType) argument_type = nullptr;
+  decltype(&clang_getFieldDeclBitWidth) bit_field_width = nullptr;
+  decltype(&clang_getCanonicalType) canonical_type = nullptr;
+  decltype(&clang_getCursorSpelling) cursor_spelling = nullptr;
+  decltype(&clang_getCursorType) cursor_type = nullptr;
+  decltype(&clang_getCursorDefinition) definition = nullptr;
+  decltype(&clang_getNumElements) element_count = nullptr;
+  decltype(&clang_getElementType) element_type = nullptr;
+  decltype(&clang_Cursor_getOffsetOfField) field_offset = nullptr;
+  decltype(&clang_Cursor_hasAttrs) has_attributes = nullptr;
+  decltype(&clang_isConstQualifiedType) is_const = nullptr;
+  decltype(&clang_Location_isInSystemHeader) is_in_system_header = nullptr;
+  decltype(&clang_equalCursors) is_same_cursor = nullptr;
+  decltype(&clang_Cursor_getMangling) mangling = nullptr;
+  decltype(&clang_getPointeeType) pointee_type = nullptr;
+  decltype(&clang_getCursorReferenced) referenced_cursor = nullptr;
+  decltype(&clang_getCursorSemanticParent) semantic_parent = nullptr;
+  decltype(&clang_Type_getSizeOf) size_of = nullptr;
+  decltype(&clang_getTypeDeclaration) type_declaration = nullptr;
+  decltype(&clang_Type_visitFields) visit_fields = nullptr;
+
+  // These two may be null, as clang 19 lacks them.
+  unsigned (*visit_bases)(CXType, CXFieldVisitor, CXClientData) = nullptr;
+  long long (*base_offset)(CXCursor record, CXCursor base) = nullptr;
 };
 
 // The library that was installed with this clang, if any.

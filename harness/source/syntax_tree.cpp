@@ -2,7 +2,7 @@
 
 #include <cassert>
 
-#include "source/libclang.h"
+#include "source/parser.h"
 #include "toolchain/arguments.h"
 #include "toolchain/compile_key.h"
 #include "toolchain/header_search.h"
@@ -14,22 +14,10 @@ namespace {
 class TranslationUnit {
  public:
   TranslationUnit(const Libclang& api, const Strings& arguments, const fs::path& file)
-      : api_(api), index_(api.create_index(0, 0)) {
-    std::vector<const char*> words;
-    for (const auto& argument : arguments) {
-      words.push_back(argument.c_str());
-    }
-    unit_ = api.parse_unit(index_, nullptr, words.data(), static_cast<int>(words.size()), nullptr,
-                           0, CXTranslationUnit_None);
+      : api_(api), parsed_(api, arguments), unit_(parsed_.get()) {
     if (unit_ != nullptr) {
       file_ = api.find_file(unit_, file.c_str());
     }
-  }
-  TranslationUnit(const TranslationUnit&) = delete;
-  TranslationUnit& operator=(const TranslationUnit&) = delete;
-  ~TranslationUnit() {
-    api_.dispose_unit(unit_);
-    api_.dispose_index(index_);
   }
 
   [[nodiscard]] bool exists() const { return unit_ != nullptr; }
@@ -104,14 +92,12 @@ class TranslationUnit {
   }
 
   void add_file(CXFile file) {
-    const auto name = api_.file_name(file);
-    files_.push_back(fs::absolute(api_.string_text(name)));
-    api_.dispose_string(name);
+    files_.push_back(fs::absolute(take_text(api_, api_.file_name(file))));
   }
 
   const Libclang& api_;
-  CXIndex index_;
-  CXTranslationUnit unit_ = nullptr;
+  ParsedUnit parsed_;
+  CXTranslationUnit unit_;
   CXFile file_ = nullptr;
   std::vector<SyntaxNode> nodes_;
   std::vector<fs::path> files_;
@@ -136,26 +122,6 @@ std::vector<SyntaxNode> read_nodes(std::string_view text) {
     nodes.push_back({number(line), number(rest), number(after(rest, " "))});
   }
   return nodes;
-}
-
-struct Parser {
-  toolchain::Compiler clang;
-  fs::path library;
-};
-
-// The same one serves every job, so that no process holds two versions of LLVM.
-std::optional<Parser> find_parser(toolchain::Runner& runner) {
-  try {
-    for (auto& clang : toolchain::installed_compilers(toolchain::Family::clang, runner)) {
-      if (auto library = find_libclang(clang)) {
-        return Parser{std::move(clang), std::move(*library)};
-      }
-    }
-  } catch (const Error&) {
-    // A broken clang must not fail a run that asked only for nvcc.
-    return std::nullopt;
-  }
-  return std::nullopt;
 }
 
 // That a file cannot be parsed is an answer too, and is kept until what was read changes.

@@ -7,6 +7,7 @@
 #include <limits>
 
 #include "results/array_compare.h"
+#include "results/emulator_hooks.h"
 #include "results/scalars.h"
 #include "support/text.h"
 #include "testkit/random_values.h"
@@ -165,6 +166,9 @@ void* detail::allocate_poisoned(std::size_t size, std::size_t element_bytes, Sit
              site, what);
   // cudaMemset may return early, and the caller's kernel may be on a non-blocking stream.
   check_device(site);
+  if (const auto* const emulator = emulator_hooks()) {
+    emulator->forget_writes(reinterpret_cast<std::uint64_t>(device));
+  }
   return device;
 }
 
@@ -242,12 +246,16 @@ void Case::upload(void* device, detail::Span host, Site site) {
 
 void Case::record_device(std::string_view name, detail::Span device, Tolerance tolerance,
                          Site site) {
-  record_host(name, {fetch(device, site).data(), device.size, device.type}, tolerance, site);
+  const auto bytes = fetch(device, site);
+  check_tolerance(device.type, tolerance, site);
+  recorder_.add_output({array_record(device, site), std::string(name), tolerance}, bytes,
+                       device.data);
 }
 
 void Case::record_host(std::string_view name, detail::Span host, Tolerance tolerance, Site site) {
   check_tolerance(host.type, tolerance, site);
-  recorder_.add_output({array_record(host, site), std::string(name), tolerance}, bytes_of(host));
+  recorder_.add_output({array_record(host, site), std::string(name), tolerance}, bytes_of(host),
+                       nullptr);
 }
 
 void Case::time_calls(std::string_view name, std::size_t bytes, void (*call)(void*), void* work,

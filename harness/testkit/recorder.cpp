@@ -75,6 +75,19 @@ void take_result(CaseRecord& record, const testing::TestResult& result) {
   }
 }
 
+// Only the emulator sees the writes.
+std::optional<std::string> unwritten_flags_at(const void* device, std::size_t bytes) {
+  const auto* const emulator = emulator_hooks();
+  if (emulator == nullptr || device == nullptr) {
+    return std::nullopt;
+  }
+  std::string flags;
+  for (const bool is_written : emulator->written(reinterpret_cast<std::uint64_t>(device), bytes)) {
+    flags.push_back(is_written ? 0 : 1);
+  }
+  return flags;
+}
+
 bool is_disabled(const testing::TestInfo& test) {
   const auto marked = [](std::string_view name) {
     return name.starts_with("DISABLED_") || contains(name, "/DISABLED_");
@@ -111,7 +124,7 @@ void Recorder::add_reference(std::string_view name) {
   std::erase(current_->early_outputs, name);
 }
 
-void Recorder::add_output(const OutputRecord& output, std::string_view bytes) {
+void Recorder::add_output(const OutputRecord& output, std::string_view bytes, const void* device) {
   if (!results_.empty() && samples_wanted() == 0) {
     current_->outputs.push_back(output);
     const bool is_unchecked =
@@ -120,7 +133,15 @@ void Recorder::add_output(const OutputRecord& output, std::string_view bytes) {
         std::ranges::count(current_->inputs, digest(bytes), &InputRecord::digest) > 0) {
       add_unique(current_->early_outputs, output.name);
     }
-    store([&] { write_output(*current_, current_->outputs.size() - 1, bytes); });
+    const auto index = current_->outputs.size() - 1;
+    store([&] { write_output(*current_, index, bytes); });
+    if (const auto flags = unwritten_flags_at(device, bytes.size())) {
+      const auto count = static_cast<std::uint64_t>(std::ranges::count(*flags, 1));
+      current_->outputs[index].unwritten_bytes = count;
+      if (count > 0) {
+        store([&] { write_unwritten(*current_, index, *flags); });
+      }
+    }
   }
 }
 

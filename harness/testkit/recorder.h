@@ -27,7 +27,8 @@ class Recorder : public testing::EmptyTestEventListener {
 
   void add_input(const ArrayRecord& array, std::string_view bytes);
   void add_reference(std::string_view name);  // the buffer of this name was held to one
-  void add_output(const OutputRecord& output, std::string_view bytes);
+  // `device` is where the bytes lie, or null if that is the host.
+  void add_output(const OutputRecord& output, std::string_view bytes, const void* device);
   void add_timing(TimingRecord timing) { current_->timings.push_back(std::move(timing)); }
   [[nodiscard]] bool has_timings() const { return !current_->timings.empty(); }
   // The running test could not start, through no fault of its own.

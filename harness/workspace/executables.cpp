@@ -17,16 +17,6 @@ bool is_ready_test(const std::string& input) {
   return MappedFile(input).bytes().starts_with("\177ELF");
 }
 
-bool has_cases(const Unit& unit) {
-  const auto text = read_text(unit.path);
-  return contains(text, "TWINPTX_CASE") || contains(text, "TWINPTX_BENCHMARK") ||
-         contains(text, "twinptx::Case");
-}
-
-bool defines_main(const Unit& unit) {
-  return source::defines_main(source::SourceFile(read_text(unit.path)));
-}
-
 Plan with_units(Plan plan, std::vector<Unit> units) {
   plan.inputs.units = std::move(units);
   std::erase_if(plan.targets,
@@ -44,22 +34,38 @@ bool are_ready_tests(const Strings& inputs) {
   return ready > 0;
 }
 
+Entry entry_of(const Unit& unit) {
+  const source::SourceFile file(read_text(unit.path));
+  if (source::defines_cases(file)) {
+    return Entry::cases;
+  }
+  if (source::defines_main(file)) {
+    return Entry::main;
+  }
+  return source::defines_tests(file) ? Entry::plain_tests : Entry::none;
+}
+
+bool are_one_program(const std::vector<Entry>& entries) {
+  return std::ranges::count(entries, Entry::main) == 1 && !is_in(Entry::cases, entries);
+}
+
 Executables divide_sources(const Plan& plan) {
+  std::vector<Entry> entries;
   std::vector<Unit> cases;
   std::vector<Unit> mains;
   std::vector<Unit> others;
   for (const auto& unit : plan.inputs.units) {
-    if (has_cases(unit)) {
+    const auto entry = entries.emplace_back(entry_of(unit));
+    if (entry == Entry::cases) {
       cases.push_back(unit);
-    } else if (defines_main(unit)) {
+    } else if (entry == Entry::main) {
       mains.push_back(unit);
     } else {
       others.push_back(unit);
     }
   }
   Executables executables;
-  // A folder with one main and no case is one program. In any other, the files may be unrelated.
-  if (mains.size() != 1 || !cases.empty()) {
+  if (!are_one_program(entries)) {
     if (const auto count = std::erase_if(others, [](const Unit& unit) { return !unit.is_named; })) {
       executables.not_checked.emplace_back(
           fmt::format("{} with no case", count_of(static_cast<std::int64_t>(count), "source")));

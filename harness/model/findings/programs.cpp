@@ -15,22 +15,55 @@ std::string launch_outcome_text(const LaunchOutcome& outcome) {
   return fmt::format("{} failed: {}", *outcome.kernel, outcome.fault);
 }
 
-std::string first_difference_text(std::int64_t launch, const VariantPair& variants) {
-  return fmt::format("launch {} is the first that differs between {} and {}", launch, variants.left,
-                     variants.right);
+std::string launch_text(const LaunchName& launch) {
+  if (launch.thread.empty()) {
+    return fmt::format("launch {}", launch.number);
+  }
+  return fmt::format("launch {} of thread {}", launch.number, launch.thread);
+}
+
+std::string first_difference_text(const LaunchName& launch, const VariantPair& variants) {
+  return fmt::format("{} is the first that differs between {} and {}", launch_text(launch),
+                     variants.left, variants.right);
+}
+
+// Why the values had to be equal to the bit, unless that goes without saying.
+std::string exactness_text(const UnequalMemory& memory) {
+  if (memory.type_basis == TypeBasis::unknown) {
+    return "; bytes of unknown type are compared exactly, and neither the source nor the stores "
+           "give one";
+  }
+  if (memory.type_basis == TypeBasis::stored_as_integer) {
+    return "; the kernel stored integers in floating-point memory, so they are compared exactly";
+  }
+  if (!memory.is_floating && !memory.tolerance.empty()) {
+    return "; integers are compared exactly, whatever the tolerance";
+  }
+  return "";
 }
 
 std::string unequal_count_text(const UnequalMemory& memory) {
-  auto text = fmt::format("{} {}", count_of(memory.count, memory.type + " element"),
-                          memory.count == 1 ? "differs" : "differ");
-  if (!memory.tolerance.empty()) {
+  auto noun = memory.type + " element";
+  if (memory.type_basis == TypeBasis::unknown) {
+    noun = "word";
+  }
+  auto text =
+      fmt::format("{} {}", count_of(memory.count, noun), memory.count == 1 ? "differs" : "differ");
+  if (memory.is_floating && !memory.tolerance.empty()) {
     text += " by more than " + memory.tolerance;
   }
-  if (memory.type_is_guessed) {
-    text += "; the type is a guess from the bits";
-  }
-  return text;
+  return text + exactness_text(memory);
 }
+
+void add_agreement(Strings& details, std::int64_t launches) {
+  if (launches == 1) {
+    details.emplace_back("the first launch agrees");
+  } else if (launches > 1) {
+    details.push_back(fmt::format("the first {} launches agree", launches));
+  }
+}
+
+std::string_view printed_by(const FailedProgram& failed) { return after(failed.ending, "\n"); }
 
 struct LikelyCause {
   std::string reason;  // empty if there is nothing to add to the name of the cause
@@ -75,10 +108,37 @@ LikelyCause likely_cause(Cause cause, const CauseEvidence& evidence) {
 }  // namespace
 
 Sentences describe(const FailedProgram& failed) {
-  const auto printed = split_lines(after(failed.ending, "\n"));
-  return {.message =
-              fmt::format("under {}, the program {}", failed.variant, before(failed.ending, "\n")),
-          .details = {printed.begin(), printed.end()}};
+  const auto printed = split_lines(printed_by(failed));
+  Sentences sentences{.message = fmt::format("the program {}", before(failed.ending, "\n")),
+                      .details = {printed.begin(), printed.end()}};
+  if (!failed.variant.empty()) {
+    sentences.message.insert(0, fmt::format("under {}, ", failed.variant));
+  }
+  add_agreement(sentences.details, failed.agreeing_launches);
+  return sentences;
+}
+
+Sentences describe(const AlikeFailures& alike) {
+  const auto& first = alike.builds.front();
+  const bool printed_same = std::ranges::all_of(
+      alike.builds, [&](const auto& build) { return printed_by(build) == printed_by(first); });
+  Strings variants;
+  Sentences sentences;
+  for (const auto& build : alike.builds) {
+    variants.push_back(build.variant);
+    for (const auto line : split_lines(printed_by(build))) {
+      if (!printed_same) {
+        sentences.details.push_back(fmt::format("{}: {}", build.variant, line));
+      } else if (&build == &first) {
+        sentences.details.emplace_back(line);
+      }
+    }
+  }
+  sentences.message = fmt::format("the program fails alike under {} {}: it {}",
+                                  variants.size() == 2 ? "both" : "all of", prose_list(variants),
+                                  before(first.ending, "\n"));
+  add_agreement(sentences.details, first.agreeing_launches);
+  return sentences;
 }
 
 Sentences describe(const UnlikeLaunches& unlike) {
@@ -86,7 +146,8 @@ Sentences describe(const UnlikeLaunches& unlike) {
   Sentences sentences{.details = {fmt::format("{}: {}", left, launch_outcome_text(unlike.left)),
                                   fmt::format("{}: {}", right, launch_outcome_text(unlike.right))}};
   if (unlike.left == unlike.right) {
-    sentences.message = fmt::format("launch {} fails under {} and {}", unlike.launch, left, right);
+    sentences.message =
+        fmt::format("{} fails alike under both {} and {}", launch_text(unlike.launch), left, right);
   } else {
     sentences.message = first_difference_text(unlike.launch, unlike.variants);
   }
@@ -98,9 +159,10 @@ Sentences describe(const UnlikeLaunches& unlike) {
 }
 
 Sentences describe(const UnpairedAllocation& allocation) {
-  return {.message = fmt::format("launch {} writes to {}, which only {} has made",
-                                 allocation.launch, allocation.region, allocation.made_by),
-          .hint = "allocations are paired in the order in which they are made"};
+  return {
+      .message = fmt::format("{} writes to {}, which only {} has made",
+                             launch_text(allocation.launch), allocation.region, allocation.made_by),
+      .hint = "allocations are paired in the order in which they are made"};
 }
 
 Sentences describe(const UnequalMemory& memory, const Finding& finding) {
@@ -128,8 +190,8 @@ Sentences describe(const UnequalMemory& memory, const Finding& finding) {
 Sentences describe(const RaceThatShows& shown) {
   auto sentences = shown.race;
   sentences.details.push_back(
-      fmt::format("another schedule changes the result of launch {}: replay it with --seed {}",
-                  shown.launch, shown.seed));
+      fmt::format("another schedule changes the result of {}: replay it with --seed {}",
+                  launch_text(shown.launch), shown.seed));
   return sentences;
 }
 

@@ -1,6 +1,7 @@
 #include "pipeline/programs/checked_run.h"
 
 #include "crosscheck/approximations.h"
+#include "crosscheck/endings.h"
 #include "crosscheck/replay.h"
 
 namespace twinptx::pipeline {
@@ -46,8 +47,8 @@ std::optional<Failure> failure_of(const Program& program, const ProgramRun& run,
 
 }  // namespace
 
-int run_with_checks(const Program& program, const Backend& backend, LaunchOptions launch,
-                    Report& report) {
+CheckedRun run_with_checks(const Program& program, const Backend& backend, LaunchOptions launch,
+                           Report& report) {
   const TempFolder journal;
   launch.inherit_streams = true;
   launch.environment["TEST_PREMATURE_EXIT_FILE"] = journal / unfinished_tests_file;
@@ -68,11 +69,30 @@ int run_with_checks(const Program& program, const Backend& backend, LaunchOption
   } else if (ran.journal.launches == 0 && ran.outcome.status == 0) {
     report.not_checked.emplace_back("any kernel, as the program launched none");
   }
+  CheckedRun checked{ran.outcome};
   if (ran.outcome.status != 0 && !failure) {
-    report.remarks.push_back(fmt::format("The program itself {}.", describe_ending(ran.outcome)));
+    checked.failure = program_failure(program, ran, launch);
+  }
+  if (checked.failure && result.verdict == CaseVerdict::finished) {
+    result.verdict = CaseVerdict::failed;
   }
   report.cases.push_back(result);
-  return ran.outcome.status;
+  return checked;
+}
+
+int report_own_status(const CheckedRun& run, Report& report) {
+  if (!run.failure) {
+    return 0;
+  }
+  if (has_error(report.findings) || !report.failures.empty()) {
+    report.remarks.push_back(fmt::format("The program itself {}.", describe_ending(run.outcome)));
+    return 0;
+  }
+  auto finding = *run.failure;
+  finding.source = shown_path(finding.source);
+  finding.location = {finding.source};
+  report.findings.insert(report.findings.begin(), std::move(finding));
+  return run.outcome.status;
 }
 
 }  // namespace twinptx::pipeline

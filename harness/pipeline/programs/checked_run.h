@@ -6,9 +6,17 @@
 
 namespace twinptx::pipeline {
 
-// Adds one entry to the report's cases, with findings, failures and what was not checked. Returns
-// the program's own exit status.
-int run_with_checks(const Program& program, const Backend& backend, LaunchOptions launch,
-                    Report& report);
+struct CheckedRun {
+  Outcome outcome;
+  std::optional<Finding> failure;  // for a status other than 0 that the report does not explain
+};
+
+// Adds one entry to the report's cases, with findings, failures and what was not checked.
+CheckedRun run_with_checks(const Program& program, const Backend& backend, LaunchOptions launch,
+                           Report& report);
+
+// Fails a report that is clean though the program failed, and then returns the program's status;
+// else 0. It comes after the config has been applied, since no waiver changes that status.
+int report_own_status(const CheckedRun& run, Report& report);
 
 }  // namespace twinptx::pipeline

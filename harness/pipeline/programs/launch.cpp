@@ -1,5 +1,6 @@
 #include "pipeline/programs/launch.h"
 
+#include "crosscheck/endings.h"
 #include "pipeline/scope.h"
 #include "toolchain/resources.h"
 
@@ -88,7 +89,6 @@ void finish_execution_report(const RunOptions& options, const Workspace& workspa
     finding.source_line = text_at(finding.location);
     finding.source = shown_path(finding.source);
     finding.location.file = shown_path(finding.location.file);
-    finding.message = with_shown_paths(finding.message);
     for (auto& related : finding.related) {
       related.location.file = shown_path(related.location.file);
     }
@@ -97,7 +97,9 @@ void finish_execution_report(const RunOptions& options, const Workspace& workspa
     failure.message = with_shown_paths(failure.message);
   }
   policy::apply_policy(scope_of(workspace, {}), report);
-  for (const auto& finding : report.findings) {
+  merge_alike_failures(report.findings);
+  for (auto& finding : report.findings) {
+    finding.message = with_shown_paths(finding.message);
     if (finding.rule == Rule::needs_gpu && finding.severity != Severity::note) {
       report.failures.push_back({finding.source, finding.variant,
                                  fmt::format("{} needs a GPU to be decided", finding.kernel)});

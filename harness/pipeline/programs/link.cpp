@@ -2,6 +2,7 @@
 
 #include <mutex>
 
+#include "source/declarations.h"
 #include "toolchain/link.h"
 
 namespace twinptx::pipeline {
@@ -52,6 +53,19 @@ std::vector<Program> build_programs(const Plan& plan, const fs::path& folder,
                  *workspace.runner);
   });
   return programs;
+}
+
+DeclaredTypes declared_types(const Plan& plan, const Workspace& workspace) {
+  auto variant = std::ranges::find(plan.variants, toolchain::Family::clang,
+                                   [](const Variant& each) { return each.compiler.family; });
+  if (variant == plan.variants.end()) {
+    variant = plan.variants.begin();
+  }
+  std::vector<toolchain::Job> jobs;
+  for (const auto& unit : plan.inputs.units) {
+    jobs.push_back(make_job(unit, *variant, planned_architectures(plan)));
+  }
+  return source::read_declarations(jobs, *workspace.runner);
 }
 
 void link_program(const std::vector<fs::path>& objects, const std::vector<Unit>& units,

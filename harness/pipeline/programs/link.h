@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "crosscheck/program_run.h"
+#include "model/declared_types.h"
 #include "pipeline/evaluate.h"
 
 namespace twinptx::pipeline {
@@ -11,6 +12,9 @@ namespace twinptx::pipeline {
 // In the order of the plan's variants, in `folder`. Throws if anything does not build.
 std::vector<Program> build_programs(const Plan& plan, const fs::path& folder,
                                     const Workspace& workspace);
+
+// The types that the plan's sources declare, as its clang reads them if it has one.
+DeclaredTypes declared_types(const Plan& plan, const Workspace& workspace);
 
 // `units` say whether the objects hold relocatable device code, for `archs`.
 void link_program(const std::vector<fs::path>& objects, const std::vector<Unit>& units,

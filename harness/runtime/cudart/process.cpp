@@ -24,7 +24,7 @@ std::vector<Finding> all_findings() {
 emulator::Settings emulator_settings() {
   emulator::Settings settings{.seed = orders().seed,
                               .check_races = orders().check_races,
-                              .track_stores = orders().watched_region != 0,
+                              .track_stores = orders().watched_region.number != 0,
                               .log_pages = orders().traced,
                               .system_folders = orders().system_folders};
   if (orders().loop_limit != 0) {

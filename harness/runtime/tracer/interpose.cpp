@@ -7,6 +7,7 @@
 #include "runtime/common/refusals.h"
 #include "runtime/common/stop.h"
 #include "runtime/tracer/next_runtime.h"
+#include "runtime/tracer/thread_names.h"
 #include "runtime/tracer/tracer.h"
 #include "support/error.h"
 
@@ -51,6 +52,7 @@ HostStack& chevron_site() {
 template <class... Arguments>
 cudaError_t launch_with(const char* name, LaunchCall call, Arguments... arguments) {
   return with_tracer([&](Tracer& tracer) {
+    call.thread = this_thread_name();
     call.has_chevrons = !chevron_site().empty();
     if (call.has_chevrons) {
       call.site = std::exchange(chevron_site(), {});

@@ -4,10 +4,11 @@
 #include <cstring>
 #include <utility>
 
-#include "results/scalars.h"
 #include "runtime/common/address.h"
 #include "runtime/common/host_stack.h"
+#include "runtime/common/orders.h"
 #include "runtime/tracer/next_runtime.h"
+#include "runtime/tracer/thread_names.h"
 #include "support/hash.h"
 
 namespace twinptx::runtime::tracer {
@@ -19,7 +20,7 @@ static_assert(chunk_bytes % trace_page_bytes == 0);
 
 // Of what the reader of the trace takes a new region to hold.
 std::vector<std::uint64_t> initial_page_hashes(const TracedRegion& region) {
-  const std::string page(trace_page_bytes, region.poisoned ? poison_byte : '\0');
+  const std::string page(trace_page_bytes, region.fill);
   std::vector hashes(region.bytes / trace_page_bytes, hash64(page));
   if (const auto rest = region.bytes % trace_page_bytes; rest != 0) {
     hashes.push_back(hash64(std::string_view(page).substr(0, rest)));
@@ -36,62 +37,90 @@ void add_to_runs(std::vector<PageRun>& runs, std::size_t region, std::uint64_t p
   ++runs.back().count;
 }
 
+// Empty marks mean that each byte was written earlier.
+void add_marked_page(TraceWriter& writer, std::string_view contents, std::string_view marks) {
+  static const auto* const all_earlier =
+      new std::string(trace_page_bytes, static_cast<char>(StoredAs::earlier));
+  writer.add_page(contents);
+  writer.add_page(marks.empty() ? *all_earlier : marks);
+}
+
+char fill_byte() { return orders().uses_other_fill ? other_fill : poison_byte; }
+
 }  // namespace
+
+bool MemoryWatch::Region::note_contents(std::uint64_t page, std::string_view contents) {
+  const auto hash = hash64(contents);
+  return std::exchange(page_hashes[page], hash) != hash;
+}
 
 void MemoryWatch::add_variable(const void* host, const char* symbol, std::size_t bytes,
                                void** managed_module) {
   variables_.push_back({host, symbol, bytes, managed_module});
 }
 
-std::size_t MemoryWatch::add_region(TracedRegion region, bool on_device) {
-  const auto number = ++region_count_;
-  regions_[number] = {region, on_device, initial_page_hashes(region)};
-  added_.push_back(std::move(region));
-  return number;
+MemoryWatch::Region& MemoryWatch::add_region(TracedRegion traced, bool on_device) {
+  traced.id.number = ++counts_[traced.id.thread];
+  traced.is_read_on_demand = emulator_ != nullptr && !on_device;
+  auto& region = regions_[traced.address];
+  region = {traced, ++region_count_, traced.id, on_device, initial_page_hashes(traced)};
+  added_.push_back(std::move(traced));
+  return region;
 }
 
-void MemoryWatch::poison(void* pointer, std::size_t bytes) {
+MemoryWatch::Region* MemoryWatch::region_at(std::uint64_t address) {
+  const auto next = regions_.upper_bound(address);
+  if (next == regions_.begin()) {
+    return nullptr;
+  }
+  auto& region = std::prev(next)->second;
+  return address - region.address < region.bytes ? &region : nullptr;
+}
+
+void MemoryWatch::fill(void* pointer, std::size_t bytes) {
   if (emulator_) {
     // Past the checks, so that the emulator still takes the bytes for uninitialised.
-    std::memset(emulator_->contents(address_of(pointer)), poison_byte, bytes);
+    std::memset(emulator_->contents(address_of(pointer)), fill_byte(), bytes);
     return;
   }
   // Stream-ordered memory may be in use until its stream gets there. An error stays for the program
   // to find.
   call_runtime("cudaDeviceSynchronize");
-  call_runtime("cudaMemset", pointer, int{static_cast<std::uint8_t>(poison_byte)}, bytes);
+  call_runtime("cudaMemset", pointer, int{static_cast<std::uint8_t>(fill_byte())}, bytes);
   call_runtime("cudaDeviceSynchronize");
 }
 
 void MemoryWatch::add_allocation(void* pointer, std::size_t bytes, AllocationKind kind) {
   assert(bytes > 0);
+  TracedRegion traced{{address_of(pointer), bytes}, {this_thread_name()}};
+  traced.site = host_stack();
   const bool on_device = kind == AllocationKind::device;
   if (on_device) {
-    poison(pointer, bytes);
+    traced.fill = fill_byte();
+    fill(pointer, bytes);
   } else if (kind == AllocationKind::host_visible) {
     std::memset(pointer, 0, bytes);
   }
-  const auto address = address_of(pointer);
-  allocations_[address] = add_region({{address, bytes}, "", on_device, host_stack()}, on_device);
+  add_region(std::move(traced), on_device);
 }
 
 void MemoryWatch::remove_allocation(const void* pointer) {
-  if (const auto entry = allocations_.extract(address_of(pointer))) {
-    regions_.erase(entry.mapped());
-    freed_.push_back(entry.mapped());
+  if (const auto entry = regions_.extract(address_of(pointer))) {
+    freed_.push_back(entry.mapped().number);
   }
 }
 
 void MemoryWatch::remove_all() {
-  for (const auto& [number, region] : regions_) {
-    freed_.push_back(number);
+  for (const auto& [address, region] : regions_) {
+    freed_.push_back(region.number);
   }
   regions_.clear();
-  allocations_.clear();
+  copied_meanwhile_.clear();
   located_variables_ = 0;
 }
 
-void MemoryWatch::locate_variables() {
+std::vector<MemoryWatch::Region*> MemoryWatch::locate_variables() {
+  std::vector<Region*> located;
   for (; located_variables_ < variables_.size(); ++located_variables_) {
     const auto& variable = variables_[located_variables_];
     const bool is_managed = variable.managed_module != nullptr;
@@ -102,46 +131,119 @@ void MemoryWatch::locate_variables() {
     } else {
       call_runtime("cudaGetSymbolAddress", &pointer, variable.host);
     }
-    if (pointer != nullptr && variable.bytes > 0) {
-      add_region({{address_of(pointer), variable.bytes}, variable.symbol}, !is_managed);
+    // Several units of a linked program may register one variable.
+    if (pointer != nullptr && variable.bytes > 0 && !regions_.contains(address_of(pointer))) {
+      const TracedRegion traced{{address_of(pointer), variable.bytes}, {}, variable.symbol};
+      located.push_back(&add_region(traced, !is_managed));
     }
   }
+  return located;
 }
 
 std::string_view MemoryWatch::read(const Region& region, std::uint64_t offset,
                                    std::uint64_t bytes) {
   assert(bytes <= chunk_bytes && offset + bytes <= region.bytes);
   const auto address = region.address + offset;
+  // Always a copy, since another thread may write to the same page meanwhile.
+  buffer_.resize(std::max<std::size_t>(buffer_.size(), bytes));
   if (!region.on_device) {
-    return {static_cast<const char*>(pointer_to(address)), bytes};
+    std::memcpy(buffer_.data(), pointer_to(address), bytes);
+  } else if (emulator_) {
+    std::memcpy(buffer_.data(), emulator_->contents(address), bytes);
+  } else {
+    require_success(call_runtime("cudaMemcpy", buffer_.data(), pointer_to(address), bytes,
+                                 cudaMemcpyDeviceToHost),
+                    "copy device memory");
   }
-  if (emulator_) {
-    return {emulator_->contents(address), bytes};
-  }
-  buffer_.resize(chunk_bytes);
-  require_success(call_runtime("cudaMemcpy", buffer_.data(), pointer_to(address), bytes,
-                               cudaMemcpyDeviceToHost),
-                  "copy device memory");
   return {buffer_.data(), bytes};
 }
 
-std::vector<PageRun> MemoryWatch::write_changed_pages(TraceWriter& writer) {
-  std::vector<PageRun> runs;
-  for (auto& [number, region] : regions_) {
-    for (std::uint64_t offset = 0; offset < region.bytes; offset += chunk_bytes) {
-      const auto chunk = read(region, offset, std::min(chunk_bytes, region.bytes - offset));
-      for (std::uint64_t at = 0; at < chunk.size(); at += trace_page_bytes) {
-        const auto page = chunk.substr(at, trace_page_bytes);
-        const auto index = (offset + at) / trace_page_bytes;
-        if (const auto hash = hash64(page); hash != region.page_hashes[index]) {
-          region.page_hashes[index] = hash;
-          writer.add_page(page);
-          add_to_runs(runs, number, index);
-        }
+void MemoryWatch::write_changed_pages(Region& region, TraceWriter& writer,
+                                      std::vector<PageRun>& runs) {
+  for (std::uint64_t offset = 0; offset < region.bytes; offset += chunk_bytes) {
+    const auto chunk = read(region, offset, std::min(chunk_bytes, region.bytes - offset));
+    for (std::uint64_t at = 0; at < chunk.size(); at += trace_page_bytes) {
+      const auto page = chunk.substr(at, trace_page_bytes);
+      const auto index = (offset + at) / trace_page_bytes;
+      if (!region.note_contents(index, page)) {
+        continue;
+      }
+      add_to_runs(runs, region.number, index);
+      if (emulator_) {
+        add_marked_page(writer, page, "");
+      } else {
+        writer.add_page(page);
       }
     }
   }
-  return runs;
+}
+
+// Even if its bytes are the same, since its marks may not be.
+void MemoryWatch::write_touched_page(const TouchedPage& page, TraceWriter& writer,
+                                     std::vector<PageRun>& runs) {
+  auto* const region = region_at(page.address);
+  if (region == nullptr) {
+    return;
+  }
+  const auto offset = page.address - region->address;
+  const auto contents = read(*region, offset, std::min(trace_page_bytes, region->bytes - offset));
+  region->note_contents(offset / trace_page_bytes, contents);
+  add_to_runs(runs, region->number, offset / trace_page_bytes);
+  add_marked_page(writer, contents, page.marks);
+}
+
+void MemoryWatch::write_page_as_found(const TouchedPage& page, TraceWriter& writer,
+                                      std::vector<PageRun>& runs) {
+  auto* const region = region_at(page.address);
+  if (region == nullptr) {
+    return;
+  }
+  const auto index = (page.address - region->address) / trace_page_bytes;
+  if (region->note_contents(index, page.before)) {
+    add_to_runs(runs, region->number, index);
+    add_marked_page(writer, page.before, "");
+  }
+}
+
+void MemoryWatch::record_host_changes(TraceWriter& writer, TracedLaunch& launch) {
+  const auto new_variables = locate_variables();
+  launch.has_marks = emulator_ != nullptr;
+  if (!emulator_) {
+    for (auto& [address, region] : regions_) {
+      write_changed_pages(region, writer, launch.changed_by_host);
+    }
+    return;
+  }
+  for (auto* const variable : new_variables) {
+    write_changed_pages(*variable, writer, launch.changed_by_host);
+  }
+  auto pages = std::exchange(copied_meanwhile_, {});
+  append(pages, emulator_->take_touched_pages());
+  for (const auto& page : pages) {
+    write_touched_page(page, writer, launch.changed_by_host);
+  }
+}
+
+void MemoryWatch::record_kernel_changes(TraceWriter& writer, TracedLaunch& launch) {
+  if (!emulator_) {
+    for (auto& [address, region] : regions_) {
+      write_changed_pages(region, writer, launch.changed_by_kernel);
+    }
+    return;
+  }
+  auto pages = emulator_->take_touched_pages();
+  for (const auto& page : pages) {
+    if (!page.before.empty()) {
+      write_page_as_found(page, writer, launch.changed_by_host);
+    }
+  }
+  for (auto& page : pages) {
+    if (page.has_stores) {
+      write_touched_page(page, writer, launch.changed_by_kernel);
+    } else if (page.before.empty()) {
+      copied_meanwhile_.push_back(std::move(page));
+    }
+  }
 }
 
 void MemoryWatch::take_region_changes(TracedLaunch& launch) {
@@ -149,12 +251,13 @@ void MemoryWatch::take_region_changes(TracedLaunch& launch) {
   launch.freed = std::exchange(freed_, {});
 }
 
-std::optional<std::uint64_t> MemoryWatch::region_address(std::size_t number) const {
-  const auto entry = regions_.find(number);
-  if (entry == regions_.end()) {
-    return std::nullopt;
+std::optional<std::uint64_t> MemoryWatch::region_address(const ThreadOrdinal& id) const {
+  for (const auto& [address, region] : regions_) {
+    if (region.id == id) {
+      return address;
+    }
   }
-  return entry->second.address;
+  return std::nullopt;
 }
 
 }  // namespace twinptx::runtime::tracer

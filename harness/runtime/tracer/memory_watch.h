@@ -1,5 +1,7 @@
-// Keeps track of the memory that a program's kernels can reach, and finds the pages of it that have
-// changed. It keeps a hash of each page, and no copy.
+// Keeps track of the memory that a program's kernels can reach, and writes the pages of it that
+// have changed to the trace. It keeps a hash of each page, and no copy.
+//
+// The emulator lists the pages that were touched. On a GPU all memory is read to find them.
 #pragma once
 
 #include <cstdint>
@@ -14,7 +16,7 @@
 namespace twinptx::runtime::tracer {
 
 enum class AllocationKind : std::uint8_t {
-  device,        // it is poisoned, so that bytes that nothing wrote can be told
+  device,        // it is filled, so that a value that nothing wrote stands out
   host_visible,  // managed or pinned; it is cleared, as programs are used to that
   registered,    // the program's own memory, which is left as it is
 };
@@ -32,14 +34,14 @@ class MemoryWatch {
   // The device is being reset.
   void remove_all();
 
-  // Asks the runtime for the addresses of the variables that are new, which loads their modules.
-  void locate_variables();
-  // Writes the pages that differ from the last time to the trace, and says which they are.
-  std::vector<PageRun> write_changed_pages(TraceWriter& writer);
+  // These two write pages, and list them in `launch`. The first also asks the runtime for the
+  // addresses of the variables that are new, which loads their modules.
+  void record_host_changes(TraceWriter& writer, TracedLaunch& launch);
+  void record_kernel_changes(TraceWriter& writer, TracedLaunch& launch);
   // Lists in `launch` the regions that were added and freed since the last such call.
   void take_region_changes(TracedLaunch& launch);
   // Of a live region.
-  [[nodiscard]] std::optional<std::uint64_t> region_address(std::size_t number) const;
+  [[nodiscard]] std::optional<std::uint64_t> region_address(const ThreadOrdinal& id) const;
 
  private:
   struct Variable {
@@ -49,24 +51,37 @@ class MemoryWatch {
     void** managed_module;
   };
   struct Region : AddressRange {
+    std::size_t number = 0;
+    ThreadOrdinal id;
     bool on_device = false;  // so the host cannot read it directly
     std::vector<std::uint64_t> page_hashes;
+
+    // Returns whether these are other bytes than the page had.
+    bool note_contents(std::uint64_t page, std::string_view contents);
   };
 
-  // Returns its number.
-  std::size_t add_region(TracedRegion region, bool on_device);
-  void poison(void* pointer, std::size_t bytes);
+  Region& add_region(TracedRegion traced, bool on_device);
+  // Null if the address is in none.
+  Region* region_at(std::uint64_t address);
+  void fill(void* pointer, std::size_t bytes);
+  // Returns the new ones.
+  std::vector<Region*> locate_variables();
   // Valid until the next call.
   std::string_view read(const Region& region, std::uint64_t offset, std::uint64_t bytes);
+  void write_changed_pages(Region& region, TraceWriter& writer, std::vector<PageRun>& runs);
+  void write_touched_page(const TouchedPage& page, TraceWriter& writer, std::vector<PageRun>& runs);
+  void write_page_as_found(const TouchedPage& page, TraceWriter& writer,
+                           std::vector<PageRun>& runs);
 
   const EmulatorHooks* emulator_;
   std::vector<Variable> variables_;
   std::size_t located_variables_ = 0;
-  std::map<std::size_t, Region> regions_;             // the live ones, by number
-  std::map<std::uint64_t, std::size_t> allocations_;  // from address to number
+  std::map<std::uint64_t, Region> regions_;  // the live ones, by address
   std::size_t region_count_ = 0;
+  std::map<std::string, std::int64_t> counts_;  // of the regions that each thread has made
   std::vector<TracedRegion> added_;
   std::vector<std::size_t> freed_;
+  std::vector<TouchedPage> copied_meanwhile_;  // by other threads, during the latest launch
   std::string buffer_;
 };
 

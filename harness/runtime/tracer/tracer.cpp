@@ -92,9 +92,8 @@ void Tracer::record_inputs(const void* function, void** arguments) {
   if (!emulator_) {
     require_success(call_runtime("cudaDeviceSynchronize"), "wait for the device");
   }
-  memory_.locate_variables();
   next_.arguments = copy_arguments(function, arguments);
-  append(next_.changed_by_host, memory_.write_changed_pages(*writer_));
+  memory_.record_host_changes(*writer_, next_);
 }
 
 // Returns the kernel's fault, if any.
@@ -118,6 +117,7 @@ cudaError_t Tracer::trace_launch(LaunchCall call, const std::function<cudaError_
     return refusal;
   }
   next_.symbol = symbol;
+  next_.id = {call.thread, ++thread_launches_[call.thread]};
   next_.grid = {call.grid.x, call.grid.y, call.grid.z};
   next_.block = {call.block.x, call.block.y, call.block.z};
   next_.site = std::move(call.site);
@@ -131,14 +131,17 @@ void Tracer::finish_launch(cudaError_t fault) {
   if (faulted_) {
     next_.fault = error_string(fault);
   } else {
-    next_.changed_by_kernel = memory_.write_changed_pages(*writer_);
+    memory_.record_kernel_changes(*writer_, next_);
   }
   memory_.take_region_changes(next_);
   ++launches_;
-  const bool is_last = launches_ == orders().last_launch;
+  const auto& last = orders().last_launch;
+  const bool is_last = last.thread.empty() ? launches_ == last.number : next_.id == last;
   if (emulator_) {
     next_.approximations = emulator_->take_approximations();
-    if (const auto watched = memory_.region_address(orders().watched_region); is_last && watched) {
+  }
+  if (emulator_ && is_last) {
+    if (const auto watched = memory_.region_address(orders().watched_region)) {
       next_.watched_store = emulator_->last_store(*watched + orders().watched_offset);
     }
   }

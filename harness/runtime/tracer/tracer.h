@@ -22,11 +22,14 @@ struct LaunchCall {
   void** arguments = nullptr;
   bool has_chevrons = false;
   HostStack site;
+  std::string thread;
 };
 
 class Tracer {
  public:
-  // All other members need this lock, which also keeps launches from several threads apart.
+  [[nodiscard]] bool is_on_gpu() const { return emulator_ == nullptr; }
+
+  // All members below need this lock, which also keeps launches from several threads apart.
   std::recursive_mutex mutex;
 
   MemoryWatch& memory() { return memory_; }
@@ -55,6 +58,7 @@ class Tracer {
   pid_t writing_process_ = 0;
   TracedLaunch next_;  // it gathers the host's changes across launches that are refused
   std::int64_t launches_ = 0;
+  std::map<std::string, std::int64_t> thread_launches_;
   bool faulted_ = false;
 };
 

@@ -69,7 +69,11 @@ class DamagedScratch : public testing::Test {
     TraceWriter trace(folder.path());
     trace.set_opaque_ranges({});
     trace.add_page("x");
-    trace.add_launch({.symbol = "k", .added = {{{4096, 77}}}, .changed_by_kernel = {{1, 0, 1}}});
+    const ThreadOrdinal first{"main", 1};
+    trace.add_launch({.symbol = "k",
+                      .id = first,
+                      .added = {{{4096, 77}, first}},
+                      .changed_by_kernel = {{1, 0, 1}}});
   }
 
   void read() const {

@@ -84,6 +84,8 @@ TEST(EntryPoints, AreFoundInCodeAndMacros) {
   EXPECT_TRUE(defines_main(SourceFile("auto main() -> int {}")));
   EXPECT_TRUE(defines_tests(SourceFile("TEST_P(A, B) {}")));
   EXPECT_TRUE(defines_tests(SourceFile("#define CASE(n) \\\n TWINPTX_CASE(n)")));
+  EXPECT_TRUE(defines_cases(SourceFile("TEST(A, B) { twinptx :: Case c; }")));
+  EXPECT_FALSE(defines_cases(SourceFile("TEST(A, B) {}  // needs no twinptx::Case")));
 }
 
 TEST(EntryPoints, AreNotFoundInCommentsStringsOrDisabledCode) {

@@ -1,0 +1,53 @@
+#include "source/parser.h"
+
+#include "support/error.h"
+
+namespace twinptx::source {
+
+std::optional<Parser> find_parser(toolchain::Runner& runner) {
+  try {
+    for (auto& clang : toolchain::installed_compilers(toolchain::Family::clang, runner)) {
+      if (auto library = find_libclang(clang)) {
+        return Parser{std::move(clang), std::move(*library)};
+      }
+    }
+  } catch (const Error&) {
+    // A broken clang must not fail a run that asked only for nvcc.
+    return std::nullopt;
+  }
+  return std::nullopt;
+}
+
+ParsedUnit::ParsedUnit(const Libclang& api, const Strings& arguments)
+    : api_(api), index_(api.create_index(0, 0)) {
+  std::vector<const char*> words;
+  for (const auto& argument : arguments) {
+    words.push_back(argument.c_str());
+  }
+  unit_ = api.parse_unit(index_, nullptr, words.data(), static_cast<int>(words.size()), nullptr, 0,
+                         CXTranslationUnit_None);
+}
+
+ParsedUnit::~ParsedUnit() {
+  api_.dispose_unit(unit_);
+  api_.dispose_index(index_);
+}
+
+std::vector<CXCursor> children_of(const Libclang& api, CXCursor parent) {
+  std::vector<CXCursor> children;
+  const auto visit = [](CXCursor cursor, CXCursor /*parent*/, CXClientData found) {
+    static_cast<std::vector<CXCursor>*>(found)->push_back(cursor);
+    return CXChildVisit_Continue;
+  };
+  api.visit_children(parent, visit, &children);
+  return children;
+}
+
+std::string take_text(const Libclang& api, CXString text) {
+  const char* const characters = api.string_text(text);
+  std::string copy = characters == nullptr ? "" : characters;
+  api.dispose_string(text);
+  return copy;
+}
+
+}  // namespace twinptx::source
