@@ -35,6 +35,30 @@ std::optional<NoOptimization> missing_optimization(const Evaluation& evaluation)
   return toolchain::missing_optimization(job.options, toolchain::Family::nvcc);
 }
 
+// Of the build that a rule's finding is in, or else of all those that it was held against.
+std::optional<NoOptimization> reason_behind(const Finding& finding,
+                                            const UnoptimizedBuilds& builds) {
+  const auto& rule = rule_info(finding.rule);
+  if (rule.origin != RuleOrigin::checked) {
+    return std::nullopt;
+  }
+  const auto build_of = [&](const std::string& variant) {
+    return builds.find({finding.source, variant, finding.arch});
+  };
+  if (const auto own = build_of(finding.variant); own != builds.end()) {
+    return own->second;
+  }
+  const auto& rivals = finding.avoided_by;
+  const auto is_unoptimized = [&](const std::string& rival) {
+    return build_of(rival) != builds.end();
+  };
+  const bool is_relative = rule.needs_rival_code || finding.rule == Rule::occupancy;
+  if (is_relative && !rivals.empty() && std::ranges::all_of(rivals, is_unoptimized)) {
+    return build_of(rivals.front())->second;
+  }
+  return std::nullopt;
+}
+
 }  // namespace
 
 UnoptimizedBuilds unoptimized_builds(const EvaluatedTarget& target) {
@@ -83,12 +107,11 @@ void fold_unoptimized(const UnoptimizedBuilds& builds, Report& report) {
     }
   }
   std::erase_if(kept, [&](const Finding& finding) {
-    const auto build = builds.find({finding.source, finding.variant, finding.arch});
-    if (rule_info(finding.rule).origin != RuleOrigin::checked || build == builds.end() ||
-        !standing_in.contains(build->second)) {
+    const auto reason = reason_behind(finding, builds);
+    if (!reason || !standing_in.contains(*reason)) {
       return false;
     }
-    auto& summary = standing_in.at(build->second);
+    auto& summary = standing_in.at(*reason);
     summary.severity = std::max(summary.severity, finding.severity);
     ++summary.values.get_if<findings::UnoptimizedBuild>()->folded_findings;
     return true;

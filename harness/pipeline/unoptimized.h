@@ -20,9 +20,9 @@ UnoptimizedBuilds unoptimized_builds(const EvaluatedTarget& target);
 // One for each reason.
 std::vector<Finding> unoptimized_findings(const UnoptimizedBuilds& builds);
 
-// Removes the rules' findings in those builds, and gives the finding that stands for them their
-// worst severity. It comes after waivers and goldens, and so changes no status. If that finding is
-// waived, the others stay.
+// Removes the rules' findings in and against those builds, and gives the finding that stands for
+// them their worst severity. It comes after waivers and goldens, and so changes no status. If that
+// finding is waived, the others stay.
 void fold_unoptimized(const UnoptimizedBuilds& builds, Report& report);
 
 }  // namespace twinptx::pipeline

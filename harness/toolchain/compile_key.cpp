@@ -175,6 +175,7 @@ Strings compile_key(const Job& job, Goal goal, const Roots& roots, Runner& runne
               compiler.identity,
               runner.cache().fingerprint(compiler.program),
               compiler.toolkit.root,
+              compiler.toolkit.version.text(),
               compiler.own_headers,
               testkit_include_folder(),
               kernels_include_folder(),

@@ -13,7 +13,8 @@ bool is_script(const fs::path& program) {
   return !MappedFile(program).bytes().starts_with("\177ELF");
 }
 
-// Distributions install nvcc as a script of the one line `exec /PATH/nvcc "$@"`.
+// Distributions install nvcc as a script that ends in `exec /PATH/nvcc "$@"`. If that is its only
+// way out, it stands for that program for good.
 fs::path program_behind(const fs::path& program) {
   if (!is_file(program) || !is_script(program)) {
     return program;
@@ -21,15 +22,19 @@ fs::path program_behind(const fs::path& program) {
   const auto script = read_file(program);
   auto lines = split_lines(script);
   std::erase_if(lines, [](auto line) { return trim(line).empty() || line.starts_with('#'); });
-  if (lines.size() != 1) {
+  if (lines.empty() || !lines.back().starts_with("exec ") ||
+      !trim(lines.back()).ends_with(" \"$@\"")) {
     return program;
   }
-  const auto target = before(after(lines[0], " "), " ");
-  const bool only_starts_it = trim(lines[0]) == fmt::format("exec {} \"$@\"", target);
-  if (only_starts_it && target.starts_with('/') && is_file(target)) {
-    return target;
+  const auto target = replace_all(before(after(lines.back(), " "), " "), "\"", "");
+  const bool has_other_way_out = std::any_of(lines.begin(), lines.end() - 1, [](auto line) {
+    return contains(line, "exec ") || contains(line, "exit") || contains(line, "source ") ||
+           trim(line).starts_with(". ");
+  });
+  if (has_other_way_out || !target.starts_with('/') || !is_file(target)) {
+    return program;
   }
-  return program;
+  return target;
 }
 
 // A script, or a link to ccache or its like.

@@ -3,6 +3,7 @@
 #include "binary/cubin.h"
 #include "ptx/module.h"
 #include "support/error.h"
+#include "toolchain/architectures.h"
 
 namespace twinptx::workspace {
 namespace {
@@ -11,10 +12,12 @@ std::int64_t generation_of(std::string_view arch) {
   return leading_integer(after(arch, "_")).value_or(0);
 }
 
-// PTX for "sm_90a" and its kin runs on no later architecture.
+// PTX for "sm_90a" and its kin runs on no later architecture, and for "sm_100f" only in its family.
 bool can_be_compiled_for(const binary::DeviceCode& ptx, const std::string& arch) {
-  return ptx.arch == arch || (!ptx.arch.empty() && is_digit(ptx.arch.back()) &&
-                              generation_of(ptx.arch) <= generation_of(arch));
+  if (ptx.arch.ends_with('a')) {
+    return ptx.arch == arch;
+  }
+  return ptx.arch == arch || toolchain::best_for_gpu({ptx.arch}, arch).has_value();
 }
 
 std::vector<SymbolName> kernels_in_cubin(std::string_view bytes) {

@@ -45,7 +45,7 @@ Sentences describe(const UnoptimizedBuild& build) {
                   first_few(build.sources), prose_list(build.variants)));
   if (build.folded_findings > 0) {
     sentences.details.push_back(
-        fmt::format("this stands for {} in that code",
+        fmt::format("this stands for {} about that code",
                     count_of(static_cast<std::int64_t>(build.folded_findings), "finding")));
   }
   sentences.hint = fmt::format(

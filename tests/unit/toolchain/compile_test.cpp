@@ -155,6 +155,16 @@ echo ".file 1 \"$source\" $(cat "$source")" >"$out"; echo "o: $source" >"$deps")
   }
 }
 
+TEST_F(FakeTools, ScriptThatAlwaysStartsOneCompilerIsAskedOnce) {
+  fs::copy_file("/bin/echo", folder / "nvcc");
+  install("wrapper", fmt::format(R"(exec {} "$@")", folder / "nvcc"));
+  for (const bool is_first : {true, false}) {
+    Runner runner(1, std::chrono::seconds(60));
+    EXPECT_EQ(ask_compiler(folder / "wrapper", {"hello"}, runner), "hello\n");
+    EXPECT_EQ(fs::remove(folder / "starts"), is_first);
+  }
+}
+
 TEST_F(FakeTools, DriverIsAskedAgainOnlyIfItsSettingsChange) {
   fs::create_directories(folder / "bin");
   fs::copy_file("/bin/echo", folder / "bin/clang");
