@@ -19,11 +19,12 @@ Strings fatbin_sources(const Elf& elf, std::size_t fatbin_count) {
   }
   std::string_view file;
   for (const auto& [name, entry] : read_symbols(elf)) {
-    const auto type = ELF64_ST_TYPE(entry.st_info);
-    const bool is_wrapper = type == STT_OBJECT && ELF64_ST_BIND(entry.st_info) == STB_LOCAL &&
+    // GNU ld may put symbols of its own there, which have no size.
+    const bool is_wrapper = ELF64_ST_BIND(entry.st_info) == STB_LOCAL &&
+                            entry.st_size == wrapper_bytes &&
                             entry.st_shndx == wrappers - elf.sections.begin();
     const auto index = (entry.st_value - wrappers->header.sh_addr) / wrapper_bytes;
-    if (type == STT_FILE) {
+    if (ELF64_ST_TYPE(entry.st_info) == STT_FILE) {
       file = name;
     } else if (is_wrapper && index < fatbin_count) {
       sources[index] = source_stem(file);

@@ -56,7 +56,7 @@ UnbuiltSet find_unbuilt(const std::vector<Snapshot>& snapshots,
                         const std::set<golden::VariantFolder>& used, const Coverage& coverage) {
   std::map<fs::path, BuiltSource> built;
   for (const auto& snapshot : snapshots) {
-    auto& source = built[snapshot.key.source];
+    auto& source = built[stored_key(snapshot.key, coverage).source];
     source.shown = snapshot.source;
     source.archs.insert(snapshot.key.arch);
   }

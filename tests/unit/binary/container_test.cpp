@@ -119,12 +119,14 @@ TEST(Container, EachFatbinOfALibraryIsAUnit) {
 
 TEST(Container, UnitHasTheSourceThatTheSymbolsName) {
   const auto file = [](std::uint32_t name) { return Elf64_Sym{name, STT_FILE, 0, SHN_ABS}; };
-  const auto wrapper = [](std::uint64_t at) { return Elf64_Sym{0, STT_OBJECT, 0, 3, at}; };
-  const auto library =
-      elf_file({{".strtab", {"\0a.cu\0b.cu", 11}},
-                {".symtab", bytes_of(file(1), wrapper(24), file(6), wrapper(0)), SHT_SYMTAB, 1},
-                {".nvFatBinSegment", std::string(48, '\0')},
-                {".nv_fatbin", fatbin_file({{}}) + fatbin_file({{}})}});
+  const auto wrapper = [](std::uint64_t at) { return Elf64_Sym{0, STT_OBJECT, 0, 3, at, 24}; };
+  const Elf64_Sym linkers_own{0, STT_OBJECT, 0, 3};
+  const auto library = elf_file(
+      {{".strtab", {"\0a.cu\0b.cu", 11}},
+       {".symtab", bytes_of(file(1), wrapper(24), file(6), wrapper(0), file(0), linkers_own),
+        SHT_SYMTAB, 1},
+       {".nvFatBinSegment", std::string(48, '\0')},
+       {".nv_fatbin", fatbin_file({{}}) + fatbin_file({{}})}});
   const auto units = find_device_code(library);
   EXPECT_EQ(units.at(0).source, "b");
   EXPECT_EQ(units.at(1).source, "a");
