@@ -25,17 +25,18 @@ function figureText(value, unit) {
 
 /**
  * A row for each operation that any variant has, but for those that nearly every kernel has.
- * @param {(Facts | undefined)[]} columns
+ * @param {(Facts | null)[]} columns
  */
 function operationRows(columns) {
   const usual = ['has_effects', 'reads_memory', 'writes_memory'];
-  const names = new Set(columns.flatMap(facts => Object.keys(facts?.operations ?? {})));
+  const counts = columns.map(facts => facts && facts.operations);
+  const names = new Set(counts.flatMap(own => Object.keys(own || {})));
   return [...names].flatMap(name => {
-    const figures = columns.map(facts => facts?.operations && (facts.operations[name] ?? 0));
+    const figures = counts.map(own => own && (own[name] || 0));
     if (usual.includes(name) && !figures.includes(0)) {
       return [];
     }
-    return [[name, ...figures.map(figure => figure !== undefined && figureText(figure, ''))]];
+    return [[name, ...figures.map((figure, at) => columns[at] && figureText(figure, ''))]];
   });
 }
 
