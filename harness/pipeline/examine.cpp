@@ -193,7 +193,7 @@ class Examiner {
     };
     if (std::ranges::any_of(kernel.variants, is_lacking)) {
       add_unique(result_.not_checked,
-                 fmt::format("registers and local memory of those kernels in {} whose cubin does "
+                 fmt::format("the registers or the frame of those kernels in {} whose cubin does "
                              "not state them",
                              shown_path(target_.unit->path)));
     }

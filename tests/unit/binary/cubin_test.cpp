@@ -20,8 +20,9 @@ TEST(Cubin, ListsKernelsAndNotOtherFunctions) {
   ASSERT_EQ(kernels.size(), 1U);
   EXPECT_EQ(std::tuple(kernels[0].symbol, kernels[0].symbol_index, kernels[0].code),
             std::tuple("k", 1, "code"));
-  EXPECT_EQ(kernels[0].facts,
-            (KernelFacts{.registers = 40, .frame_bytes = 192, .shared_bytes = 0}));
+  EXPECT_EQ(
+      kernels[0].facts,
+      (KernelFacts{.registers = 40, .frame_bytes = 192, .shared_bytes = 0, .named_barriers = 0}));
 }
 
 TEST(Cubin, StackUnderRecursionIsUnknown) {
