@@ -15,6 +15,7 @@ int main() {
   cudaMallocManaged(&kept, sizeof values);
   cudaMemset(values, 1, 5001);
   add<<<0, 1>>>(values, kept);
+  cudaGetLastError();
   add<<<1, 64>>>(values, kept);
   cudaFree(kept);
   return std::system("cp -rT \"$TWINPTX_JOURNAL\" \"$SEED_JOURNAL\"");

@@ -2,16 +2,21 @@
 // Error. Any other exception, a crash, a sanitizer's report or a broken promise is a fault.
 #include <cassert>
 #include <map>
+#include <tuple>
 
 #include "binary/container.h"
 #include "binary/cubin.h"
+#include "binary/cubin_digests.h"
 #include "binary/dwarf_dump.h"
 #include "binary/frame_remarks.h"
 #include "binary/ptxas_log.h"
+#include "crosscheck/signature_types.h"
 #include "crosscheck/trace_compare.h"
 #include "emulator/device.h"
 #include "model/selector.h"
+#include "model/short_name.h"
 #include "model/symbol_name.h"
+#include "model/unit_label.h"
 #include "pipeline/merge/merge.h"
 #include "pipeline/programs/results.h"
 #include "policy/goldens/format.h"
@@ -34,11 +39,13 @@
 #include "support/shell_words.h"
 #include "toolchain/cache.h"
 #include "toolchain/depfile.h"
+#include "toolchain/header_names.h"
 #include "toolchain/header_search.h"
 #include "toolchain/nvcc_words.h"
 #include "toolchain/options.h"
 #include "workspace/compile_database.h"
 #include "workspace/config.h"
+#include "workspace/member_labels.h"
 
 namespace twinptx {
 namespace {
@@ -57,13 +64,24 @@ void fuzz_ptx(std::string_view text) {
 
 // ELF, archive, fatbin and cubin differ only in their seeds.
 void fuzz_container(std::string_view bytes) {
-  for (const auto& unit : binary::find_device_code(bytes)) {
+  const auto units = binary::find_device_code(bytes);
+  workspace::label_members(units);
+  for (const auto& unit : units) {
     for (const auto& code : unit.code) {
       if (const auto plain = binary::unpack(code); code.kind == binary::CodeKind::cubin) {
         binary::parse_cubin(plain);
+        binary::digest_cubin(plain);
       }
     }
   }
+}
+
+void fuzz_symbol(std::string_view text) {
+  const auto name = canonical_name(text).name;
+  unqualified_name(name);
+  short_name(name);
+  DeclaredTypes types;
+  signature_types(text, types);
 }
 
 void fuzz_tool_output(std::string_view text) {
@@ -71,6 +89,8 @@ void fuzz_tool_output(std::string_view text) {
   binary::parse_frame_remarks(text);
   toolchain::parse_depfile(text);
   toolchain::parse_version(text);
+  std::string messages(text);
+  toolchain::take_search_list(messages);
   binary::parse_ptxas_log(text);
 }
 
@@ -134,10 +154,13 @@ void fuzz_results(std::string_view text) {
 }
 
 void fuzz_includes(std::string_view text) {
-  static const TempFolder folder;
-  const auto source = folder / "k.cu";
-  write_file(source, text);
-  toolchain::retrace_header_search({source}, {.source = source});
+  toolchain::sought_headers(text);
+  toolchain::possible_probes(text);
+  toolchain::has_computed_include(text);
+  toolchain::probes_through_macro(text);
+  toolchain::defines_probe(text);
+  const toolchain::Roots roots({"/nonexistent/a", "/nonexistent/b"});
+  std::ignore = roots.hide(roots.restore(text));
 }
 
 // The input takes the place of an entry's file, from its first byte or behind its checksum.
@@ -158,6 +181,7 @@ void fuzz_options(std::string_view text) {
   const std::string value(before(text, "\n"));
   kernel_matches({value}, std::string(after(text, "\n")));
   compiler_matches({value}, {.name = "nvcc", .version = "13.0.88"});
+  without_unit_label(value);
   pipeline::program_check("", {}, {.tolerance = value}, {}, {});
 }
 
@@ -185,16 +209,28 @@ void fuzz_journal(std::string_view text) {
   read_orders(folder.path());
 }
 
-// Two traces, whose pages differ everywhere.
+// Enough for a few launches.
+std::string repeating_pages(int period) {
+  std::string pages(16 * trace_page_bytes, '\0');
+  for (std::size_t at = 0; at < pages.size(); ++at) {
+    pages[at] = static_cast<char>(at % period);
+  }
+  return pages;
+}
+
+// Two traces, whose pages differ in most places.
 void fuzz_trace(std::string_view text) {
   static const TempFolder folder;
   write_parts(folder.path(),
               {"a/trace/launches.jsonl", "b/trace/launches.jsonl", "a/trace/opaque.json",
                "b/trace/opaque.json"},
               text);
-  write_file(folder / "a/trace/pages.bin", std::string(4 * trace_page_bytes, 'a'));
-  write_file(folder / "b/trace/pages.bin", std::string(4 * trace_page_bytes, 'b'));
-  TraceComparison comparison(folder / "a", folder / "b", ulps(1));
+  if (!is_file(folder / "a/trace/pages.bin")) {
+    write_file(folder / "a/trace/pages.bin", repeating_pages(5));
+    write_file(folder / "b/trace/pages.bin", repeating_pages(7));
+  }
+  ProgramTypes types;
+  TraceComparison comparison(folder / "a", folder / "b", {.tolerance = ulps(1), .types = {&types}});
   while (comparison.next_difference()) {
   }
 }
@@ -202,7 +238,8 @@ void fuzz_trace(std::string_view text) {
 // Runs the kernel `k` in two blocks of two warps. Each parameter leads to memory that holds `data`.
 void emulate(std::string ptx, std::string_view data) {
   constexpr std::uint64_t small = 1 << 20;
-  emulator::Device device({.loop_limit = 50,
+  emulator::Device device({.log_pages = true,
+                           .loop_limit = 50,
                            .memory_limit_bytes = small,
                            .shadow_limit_bytes = 64 * small,
                            .heap_bytes = small,
@@ -259,7 +296,7 @@ const std::map<std::string, void (*)(std::string_view)> targets{
     {"archive", fuzz_container},
     {"fatbin", fuzz_container},
     {"cubin", fuzz_container},
-    {"symbol", [](std::string_view text) { unqualified_name(canonical_name(text).name); }},
+    {"symbol", fuzz_symbol},
     {"tool-output", fuzz_tool_output},
     {"source", fuzz_source},
     {"flags", fuzz_flags},
