@@ -4,6 +4,7 @@
 #include <dlfcn.h>
 
 #include <cstdint>
+#include <functional>
 #include <vector>
 
 #include "model/location.h"
@@ -29,6 +30,12 @@ struct EmulatorHooks {
   std::vector<AddressRange> (*opaque_ranges)();
   // The cudaError_t of a kernel that did not finish, asked without waiting for the device.
   int (*fault)();
+  // Makes the call once the cudaStream_t has done its work so far. As a rule that is at once, but
+  // behind work that waits for the host it is later, and on any thread. The call gets the lock.
+  void (*in_stream)(void* stream, std::function<void()> call);
+  // The runtime's own lock, which a thread may take again. A call that waits gives it up meanwhile.
+  void (*lock)();
+  void (*unlock)();
 };
 
 // Null unless the program runs on the emulator.

@@ -46,6 +46,12 @@ TEST(Run, AHangOrAKillIsNoPass) {
   }
 }
 
+TEST(Run, WorkThatWaitsForTheHostRunsAsOnTheGpu) {
+  const auto run = Stage().start("run", {"--timeout=100", programs / "host_and_device_wait.cu"});
+  EXPECT_THAT(run, EndsWithStatus(0));
+  EXPECT_EQ(run.out, read_text(programs / "host_and_device_wait.txt"));
+}
+
 TEST(Run, CallsWaitAsOnTheGpu) {
   const auto run = Stage().start("run", {"--replays=0", programs / "host_waits.cu"});
   std::string answers;

@@ -36,6 +36,9 @@ std::string endless_wait_hint(const Deadlock& deadlock) {
   if (!deadlock.polled) {
     return "check the loop's condition and its step, or " + hint;
   }
+  if (!deadlock.blocks_remain) {
+    return hint + "; on the emulator, no later kernel or copy can";
+  }
   return hint;
 }
 

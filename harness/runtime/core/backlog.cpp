@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cassert>
+#include <utility>
 
 namespace twinptx::runtime {
 
@@ -30,9 +31,10 @@ void Backlog::add(StreamId stream, Step step) {
 }
 
 std::optional<StreamId> Backlog::next_stream() {
-  if (const auto last = queues_.find(last_run_);
-      last != queues_.end() && is_ready(last_run_, last->second.front().step)) {
-    return last_run_;
+  // An Inspection of what a kernel did must come before any older work that has become ready.
+  if (const auto resumed = std::exchange(just_resumed_, {});
+      resumed && queues_.contains(*resumed) && queues_.at(*resumed).front().step.is_inspection) {
+    return resumed;
   }
   std::optional<StreamId> oldest;
   auto oldest_number = added_ + 1;
@@ -56,7 +58,6 @@ bool Backlog::run_next() {
   if (queue.empty()) {
     queues_.erase(*stream);
   }
-  last_run_ = *stream;
   step.run();
   return true;
 }
@@ -69,8 +70,7 @@ void Backlog::pause(StreamId stream) {
 
 void Backlog::end_pause() {
   assert(paused_.has_value());
-  last_run_ = paused_.value_or(StreamId{});
-  paused_.reset();
+  just_resumed_ = std::exchange(paused_, {});
 }
 
 bool Backlog::holds_gpu_work() const {

@@ -27,14 +27,14 @@ struct Mark {
 struct Step {
   std::function<void()> run;
   bool needs_gpu = false;  // which a paused kernel keeps to itself
+  bool is_inspection = false;
   std::shared_ptr<const Mark> awaited;
 };
 
 class Backlog {
  public:
   void add(StreamId stream, Step step);
-  // False if no step is ready. It keeps to one stream for as long as it can, and then takes the
-  // step that was added first.
+  // Of the steps that are ready, runs the one that was added first. False if there is none.
   bool run_next();
 
   // A kernel of this stream has paused, or has ended after a pause.
@@ -63,8 +63,8 @@ class Backlog {
 
   std::map<StreamId, std::deque<Entry>> queues_;  // none is empty
   std::uint64_t added_ = 0;
-  StreamId last_run_{};
   std::optional<StreamId> paused_;
+  std::optional<StreamId> just_resumed_;
   bool pause_holds_up_others_ = false;
 };
 

@@ -93,7 +93,7 @@ Status Device::enqueue(StreamId stream, const HostFunction& work) {
 }
 
 Status Device::enqueue(StreamId stream, const Inspection& work) {
-  context_->backlog.add(stream, {.run = work.call, .needs_gpu = true});
+  context_->backlog.add(stream, {.run = work.call, .needs_gpu = true, .is_inspection = true});
   return Status::success;
 }
 

@@ -1,8 +1,7 @@
 // What the testkit and the tracer, which run in the same process, may ask of the emulator.
 
 #include "results/emulator_hooks.h"
-#include "runtime/cudart/errors.h"
-#include "runtime/cudart/process.h"
+#include "runtime/cudart/calls.h"
 
 namespace twinptx::runtime::cudart {
 namespace {
@@ -60,6 +59,19 @@ int fault_code() {
   return error_of(the_device().fault());
 }
 
+// A stream that takes no work has none to wait for.
+void call_in_stream(void* handle, std::function<void()> call) {
+  const std::scoped_lock lock(process().mutex);
+  note_call();
+  const Inspection work{std::move(call)};
+  auto& device = the_device();
+  if (is_forked() || is_in_host_function() ||
+      device.submit(resolve_stream(device, static_cast<cudaStream_t>(handle)), work) !=
+          Status::success) {
+    work.call();
+  }
+}
+
 }  // namespace
 
 extern "C" const EmulatorHooks twinptx_emulator_hooks;
@@ -70,6 +82,9 @@ const EmulatorHooks twinptx_emulator_hooks{.take_approximations = take_approxima
                                            .forget_writes = forget_writes_at,
                                            .last_store = last_store_to,
                                            .opaque_ranges = opaque_ranges,
-                                           .fault = fault_code};
+                                           .fault = fault_code,
+                                           .in_stream = call_in_stream,
+                                           .lock = [] { process().mutex.lock(); },
+                                           .unlock = [] { process().mutex.unlock(); }};
 
 }  // namespace twinptx::runtime::cudart

@@ -71,6 +71,7 @@ void Pacer::give_up_on_host(bool host_waits_alone) {
   auto& device = the_device();
   const auto name = device.paused_kernel()->info.name;
   const bool holds_up_others = device.backlog().pause_holds_up_others();
+  idle_since_.reset();
   device.resume_kernel(/*may_pause=*/false);
   if (device.fault() != Status::deadlock) {
     return;
@@ -92,10 +93,14 @@ void Pacer::give_up_on_host(bool host_waits_alone) {
 // Returns whether it got any further.
 bool Pacer::resume_kernel() {
   if (the_device().resume_kernel(/*may_pause=*/true) != emulator::Pause::idle) {
+    idle_since_.reset();
     last_change_ = Clock::now();
     return true;
   }
-  if (Clock::now() - last_change_ < longest_wait) {
+  if (!idle_since_) {
+    idle_since_ = Clock::now();
+  }
+  if (Clock::now() - *idle_since_ < longest_wait) {
     return false;
   }
   give_up_on_host(/*host_waits_alone=*/false);
@@ -153,6 +158,10 @@ void Pacer::watch_backlog() {
 }
 
 void Pacer::finish() {
+  // A host function that ends the program never returns.
+  if (is_in_host_function()) {
+    return;
+  }
   const CallScope scope;
   last_change_ = Clock::now();
   while (process().device && the_device().backlog().holds_gpu_work()) {

@@ -13,6 +13,7 @@
 #include <chrono>
 #include <functional>
 #include <memory>
+#include <optional>
 
 #include "runtime/core/backlog.h"
 
@@ -44,9 +45,11 @@ class Pacer {
   void run_in_background();
   void lose_patience();
 
-  Clock::duration patience_ = std::chrono::seconds(1);
+  // No round number, so that a function which sleeps for one is on the same side of it in each run.
+  Clock::duration patience_ = std::chrono::milliseconds(1400);
   std::shared_ptr<const Mark> newest_function_;  // until a thread has waited for it
   Clock::time_point last_change_;                // when the backlog was last seen to move
+  std::optional<Clock::time_point> idle_since_;  // of the paused kernel
   bool has_background_thread_ = false;
 };
 

@@ -32,13 +32,40 @@ cudaError_t note_allocation(cudaError_t status, void* const* pointer, std::size_
 }
 
 // Under the lock throughout, or another thread could get the same address in between.
-template <class... Arguments>
-cudaError_t free_with(const char* name, void* pointer, Arguments... arguments) {
+cudaError_t free_with(const char* name, void* pointer) {
   return with_tracer([&](Tracer& tracer) {
-    const auto status = call_runtime(name, pointer, arguments...);
+    const auto status = call_runtime(name, pointer);
     if (status == cudaSuccess) {
       tracer.memory().remove_allocation(pointer);
     }
+    return status;
+  });
+}
+
+// The null stream is the thread's own in the calls that `--default-stream per-thread` selects.
+cudaStream_t stream_meant(std::string_view name, cudaStream_t stream) {
+  if (stream == nullptr && name.ends_with("_ptsz")) {
+    return cudaStreamPerThread;
+  }
+  return stream;
+}
+
+cudaError_t free_in_stream(const char* name, void* pointer, cudaStream_t stream) {
+  return with_tracer([&](Tracer& tracer) {
+    const auto status = call_runtime(name, pointer, stream);
+    if (status == cudaSuccess) {
+      tracer.in_stream(stream_meant(name, stream),
+                       [&tracer, pointer] { tracer.memory().remove_allocation(pointer); });
+    }
+    return status;
+  });
+}
+
+// The call comes first, since it may wait for launches that are still to be traced.
+cudaError_t reset_with(const char* name) {
+  return with_tracer([&](Tracer& tracer) {
+    const auto status = call_runtime(name);
+    tracer.memory().remove_all();
     return status;
   });
 }
@@ -53,6 +80,7 @@ template <class... Arguments>
 cudaError_t launch_with(const char* name, LaunchCall call, Arguments... arguments) {
   return with_tracer([&](Tracer& tracer) {
     call.thread = this_thread_name();
+    call.stream = stream_meant(name, call.stream);
     call.has_chevrons = !chevron_site().empty();
     if (call.has_chevrons) {
       call.site = std::exchange(chevron_site(), {});
@@ -68,7 +96,7 @@ LaunchCall call_of(const cudaLaunchConfig_t* config, const void* function, void*
   if (config == nullptr) {
     return {};
   }
-  return {function, config->gridDim, config->blockDim, arguments};
+  return {function, config->gridDim, config->blockDim, arguments, config->stream};
 }
 
 [[noreturn]] void refuse_graph(const char* name) {
@@ -183,19 +211,14 @@ cudaError_t cudaHostUnregister(void* pointer) { return free_with(__func__, point
 TWINPTX_GET_KERNEL(cudaGetKernel)
 TWINPTX_GET_KERNEL(__cudaGetKernel)
 
-#define TWINPTX_RESET(name)                                            \
-  cudaError_t name() {                                                 \
-    with_tracer([](Tracer& tracer) { tracer.memory().remove_all(); }); \
-    return call_runtime(#name);                                        \
-  }
-TWINPTX_RESET(cudaDeviceReset)
-TWINPTX_RESET(cudaThreadExit)
+cudaError_t cudaDeviceReset() { return reset_with(__func__); }
+cudaError_t cudaThreadExit() { return reset_with(__func__); }
 
-#define TWINPTX_LAUNCH(name)                                                             \
-  cudaError_t name(const void* function, dim3 grid, dim3 block, void** arguments,        \
-                   std::size_t shared_bytes, cudaStream_t stream) {                      \
-    return launch_with(#name, {function, grid, block, arguments}, function, grid, block, \
-                       arguments, shared_bytes, stream);                                 \
+#define TWINPTX_LAUNCH(name)                                                                     \
+  cudaError_t name(const void* function, dim3 grid, dim3 block, void** arguments,                \
+                   std::size_t shared_bytes, cudaStream_t stream) {                              \
+    return launch_with(#name, {function, grid, block, arguments, stream}, function, grid, block, \
+                       arguments, shared_bytes, stream);                                         \
   }
 
 #define TWINPTX_STREAM_CALLS(suffix)                                                              \
@@ -217,7 +240,7 @@ TWINPTX_RESET(cudaThreadExit)
                            AllocationKind::device);                                               \
   }                                                                                               \
   cudaError_t cudaFreeAsync##suffix(void* pointer, cudaStream_t stream) {                         \
-    return free_with(__func__, pointer, stream);                                                  \
+    return free_in_stream(__func__, pointer, stream);                                             \
   }                                                                                               \
   cudaError_t cudaStreamBeginCapture##suffix() { refuse_graph("cudaStreamBeginCapture"); }        \
   cudaError_t cudaStreamBeginCaptureToGraph##suffix() {                                           \

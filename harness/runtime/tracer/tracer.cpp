@@ -48,6 +48,22 @@ Tracer& the_tracer() {
   return *tracer;
 }
 
+void TracerLock::lock() {
+  if (emulator_) {
+    emulator_->lock();
+  } else {
+    own_.lock();
+  }
+}
+
+void TracerLock::unlock() {
+  if (emulator_) {
+    emulator_->unlock();
+  } else {
+    own_.unlock();
+  }
+}
+
 const void* Tracer::function_behind(const void* handle) const {
   const auto entry = handles_.find(handle);
   return entry == handles_.end() ? handle : entry->second;
@@ -70,6 +86,7 @@ const std::vector<std::size_t>& Tracer::parameter_sizes(const void* function) {
 
 std::vector<std::vector<std::uint8_t>> Tracer::copy_arguments(const void* function,
                                                               void** arguments) {
+  const LastErrorGuard guard;
   const auto& sizes = parameter_sizes(function);
   if (arguments == nullptr) {
     return {};
@@ -82,7 +99,18 @@ std::vector<std::vector<std::uint8_t>> Tracer::copy_arguments(const void* functi
   return copies;
 }
 
-void Tracer::record_inputs(const void* function, void** arguments) {
+void Tracer::in_stream(cudaStream_t stream, std::function<void()> call) const {
+  if (emulator_) {
+    emulator_->in_stream(stream, std::move(call));
+  } else {
+    call();
+  }
+}
+
+void Tracer::record_inputs() {
+  if (faulted_) {
+    return;
+  }
   // A forked child must not write on in its parent's trace. Making a second one throws.
   if (writing_process_ != getpid()) {
     writing_process_ = getpid();
@@ -92,7 +120,6 @@ void Tracer::record_inputs(const void* function, void** arguments) {
   if (!emulator_) {
     require_success(call_runtime("cudaDeviceSynchronize"), "wait for the device");
   }
-  next_.arguments = copy_arguments(function, arguments);
   memory_.record_host_changes(*writer_, next_);
 }
 
@@ -111,22 +138,35 @@ cudaError_t Tracer::trace_launch(LaunchCall call, const std::function<cudaError_
     return start();
   }
   const auto& symbol = symbols_.at(function);
-  record_inputs(function, call.arguments);
+  TracedLaunch made;
+  made.arguments = copy_arguments(function, call.arguments);
+  in_stream(call.stream, [this] { record_inputs(); });
   if (const auto refusal = start(); refusal != cudaSuccess) {
     note_refused_launch({canonical_name(symbol).name, error_string(refusal)}, call.has_chevrons);
     return refusal;
   }
-  next_.symbol = symbol;
-  next_.id = {call.thread, ++thread_launches_[call.thread]};
-  next_.grid = {call.grid.x, call.grid.y, call.grid.z};
-  next_.block = {call.block.x, call.block.y, call.block.z};
-  next_.site = std::move(call.site);
-  finish_launch(await_kernel());
+  made.symbol = symbol;
+  made.id.thread = call.thread;
+  made.grid = {call.grid.x, call.grid.y, call.grid.z};
+  made.block = {call.block.x, call.block.y, call.block.z};
+  made.site = std::move(call.site);
+  in_stream(call.stream, [this, launch = std::move(made)] { finish_launch(launch); });
   return cudaSuccess;
 }
 
-void Tracer::finish_launch(cudaError_t fault) {
+// `call` holds what was known when the program made the launch.
+void Tracer::finish_launch(const TracedLaunch& call) {
+  if (faulted_) {
+    return;
+  }
   assert(writer_.has_value());
+  next_.symbol = call.symbol;
+  next_.id = {call.id.thread, ++thread_launches_[call.id.thread]};
+  next_.grid = call.grid;
+  next_.block = call.block;
+  next_.arguments = call.arguments;
+  next_.site = call.site;
+  const auto fault = await_kernel();
   faulted_ = fault != cudaSuccess;
   if (faulted_) {
     next_.fault = error_string(fault);

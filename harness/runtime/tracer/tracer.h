@@ -20,9 +20,21 @@ struct LaunchCall {
   dim3 grid;
   dim3 block;
   void** arguments = nullptr;
+  cudaStream_t stream = nullptr;
   bool has_chevrons = false;
   HostStack site;
   std::string thread;
+};
+
+// On the emulator it is the runtime's lock, under which work that had to wait is traced later.
+class TracerLock {
+ public:
+  void lock();
+  void unlock();
+
+ private:
+  const EmulatorHooks* emulator_ = emulator_hooks();
+  std::recursive_mutex own_;
 };
 
 class Tracer {
@@ -30,7 +42,7 @@ class Tracer {
   [[nodiscard]] bool is_on_gpu() const { return emulator_ == nullptr; }
 
   // All members below need this lock, which also keeps launches from several threads apart.
-  std::recursive_mutex mutex;
+  TracerLock mutex;
 
   MemoryWatch& memory() { return memory_; }
   void add_kernel(const void* function, const char* symbol) { symbols_[function] = symbol; }
@@ -39,14 +51,17 @@ class Tracer {
   // `start` makes the launch. One that the runtime refuses goes into the journal instead.
   cudaError_t trace_launch(LaunchCall call, const std::function<cudaError_t()>& start);
   void save_opaque_ranges();
+  // Makes the call when the stream has come this far. On a GPU that is at once, as the tracer waits
+  // for each launch.
+  void in_stream(cudaStream_t stream, std::function<void()> call) const;
 
  private:
   [[nodiscard]] const void* function_behind(const void* handle) const;
   const std::vector<std::size_t>& parameter_sizes(const void* function);
   std::vector<std::vector<std::uint8_t>> copy_arguments(const void* function, void** arguments);
-  void record_inputs(const void* function, void** arguments);
+  void record_inputs();
   cudaError_t await_kernel();
-  void finish_launch(cudaError_t fault);
+  void finish_launch(const TracedLaunch& call);
 
   const EmulatorHooks* emulator_ = emulator_hooks();  // null on a GPU
   MemoryWatch memory_{emulator_};

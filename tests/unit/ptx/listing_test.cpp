@@ -29,6 +29,14 @@ TEST(PtxListing, NamesDoNotDependOnTheFolderOrOnOtherKernels) {
                           "ld.param.u64 %rd1, [param_0]", "mov.u64 %rd2, unnamed_0", "call sl"));
 }
 
+TEST(PtxListing, ElementOfAnArrayIsAnAccessAndShowsItsIndex) {
+  constexpr auto body = ".shared .u32 a[8]; ld.shared.u32 %r1, a[%r2+1]; st.shared.u32 a[2], %r1;";
+  EXPECT_THAT(
+      listed(kernel_with(body)),
+      ElementsAre(".shared .b8 a[32]", "ld.shared.u32 %r1, a[%r2+1]", "st.shared.u32 [a+8], %r1"));
+  EXPECT_EQ(count_accesses(listing_of(body)).size(), 2);
+}
+
 TEST(PtxListing, AssertionDoesNotShowItsLine) {
   const auto with_line = [](int line) {
     return listed(

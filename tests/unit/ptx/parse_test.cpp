@@ -163,6 +163,9 @@ TEST(PtxParser, BadInputIsRefusedWithItsLine) {
   EXPECT_THAT(error_of(kernel_with("mov.b32 %r1 %r2;")), HasSubstr("line 7: expected ';'"));
   EXPECT_THAT(error_of(kernel_with("bra NOWHERE;")), HasSubstr("unknown label NOWHERE"));
   EXPECT_THAT(error_of(kernel_with(".local .b8 a[99999999][99999999];")), HasSubstr("too large"));
+  EXPECT_THAT(error_of(kernel_with(".local .b8 a<99999999>;")), HasSubstr("more than 65536"));
+  EXPECT_THAT(error_of(kernel_with("mov.b32 %r1, %r2[1];")), HasSubstr("only an array"));
+  EXPECT_THAT(error_of(kernel_with("mov.f32 %r1, 1.5 * 2;")), HasSubstr("expected an integer"));
 }
 
 TEST(PtxParser, DamageNeverPassesForFewerKernels) {

@@ -38,6 +38,18 @@ TEST_F(HeldStream, HoldsUpItsOwnWorkAndThatOfTheLegacyStream) {
   EXPECT_FALSE(device.has_race());
 }
 
+TEST_F(HeldStream, WorkBehindItKeepsTheOrderOfTheCalls) {
+  const auto event = device.events().create();
+  device.submit(held, RecordEvent{event});
+  device.submit(other, WaitEvent{event});
+  std::string order;
+  for (const char name : std::string("abab")) {
+    device.submit(name == 'a' ? held : other, Inspection{[&order, name] { order += name; }});
+  }
+  let_function_return();
+  EXPECT_EQ(order, "abab");
+}
+
 TEST_F(HeldStream, StillRacesWithAnotherStream) {
   device.increment(held, word);
   device.increment(other, word);
