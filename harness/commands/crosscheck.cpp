@@ -3,6 +3,7 @@
 #include "crosscheck/test_run.h"
 #include "experiments/contraction.h"
 #include "model/selector.h"
+#include "pipeline/portability.h"
 #include "pipeline/programs/link.h"
 #include "pipeline/programs/results.h"
 #include "workspace/executables.h"
@@ -47,12 +48,22 @@ Report crosscheck_sources(const RunOptions& options, const Workspace& workspace)
   const auto launch = launch_options(options, backend, sources, workspace);
   auto report = start_report(Subcommand::crosscheck, sources);
   append(report.not_checked, executables.not_checked);
+  const auto mismatches = [&] {
+    return std::ranges::count_if(report.findings, [](const Finding& finding) {
+      return finding.rule == Rule::result_mismatch;
+    });
+  };
+  const auto compare = [&](const workspace::Plan& plan) {
+    const auto earlier = mismatches();
+    crosscheck_executable(plan, options, launch, workspace, report);
+    if (mismatches() > earlier) {
+      append(report.findings, pipeline::version_macro_findings(plan, workspace));
+    }
+  };
   if (executables.tests) {
-    crosscheck_executable(*executables.tests, options, launch, workspace, report);
+    compare(*executables.tests);
   }
-  for (const auto& program : executables.programs) {
-    crosscheck_executable(program, options, launch, workspace, report);
-  }
+  std::ranges::for_each(executables.programs, compare);
   return report;
 }
 

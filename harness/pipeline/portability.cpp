@@ -4,6 +4,8 @@
 #include <array>
 
 #include "model/findings/builds.h"
+#include "pipeline/programs/link.h"
+#include "toolchain/nvcc_macros.h"
 
 namespace twinptx::pipeline {
 namespace {
@@ -94,6 +96,30 @@ std::vector<Finding> portability_findings(const Evaluation& evaluation, const st
   }
   if (!evaluation.job.options.untranslated.empty()) {
     findings.push_back(flags_finding(evaluation));
+  }
+  return findings;
+}
+
+std::vector<Finding> version_macro_findings(const Plan& plan, const Workspace& workspace) {
+  const auto is_nvcc = [](const Variant& variant) {
+    return variant.compiler.family == toolchain::Family::nvcc;
+  };
+  if (std::ranges::none_of(plan.variants, is_nvcc)) {
+    return {};
+  }
+  const auto archs = planned_architectures(plan);
+  std::vector<Finding> findings;
+  for (const auto& unit : plan.inputs.units) {
+    for (const auto& variant : plan.variants) {
+      const auto built = evaluate(unit, variant, archs, Stage::object, workspace);
+      const auto names = toolchain::undefined_version_macros(built.job, built.compiled);
+      if (!names.empty()) {
+        findings.push_back(make_finding({.rule = Rule::portability,
+                                         .source = unit_name(unit),
+                                         .variant = variant.name,
+                                         .values = findings::UndefinedVersionMacros{names}}));
+      }
+    }
   }
   return findings;
 }

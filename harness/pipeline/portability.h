@@ -13,4 +13,8 @@ namespace twinptx::pipeline {
 // it.
 std::vector<Finding> portability_findings(const Evaluation& evaluation, const std::string& source);
 
+// What may explain a mismatch of the plan's programs: sources that ask for nvcc's version, and that
+// clang built without it. Their objects must have been built.
+std::vector<Finding> version_macro_findings(const Plan& plan, const Workspace& workspace);
+
 }  // namespace twinptx::pipeline

@@ -4,23 +4,12 @@
 #include <array>
 #include <set>
 
+#include "toolchain/nvcc_macros.h"
 #include "toolchain/resources.h"
 #include "toolchain/shipped_kernels.h"
 
 namespace twinptx::toolchain {
 namespace {
-
-bool contains_identifier(std::string_view text, std::string_view name) {
-  for (auto at = text.find(name); at != std::string_view::npos; at = text.find(name, at + 1)) {
-    const auto end = at + name.size();
-    const bool starts_word = at == 0 || !is_word(text[at - 1]);
-    const bool ends_word = end == text.size() || !is_word(text[end]);
-    if (starts_word && ends_word) {
-      return true;
-    }
-  }
-  return false;
-}
 
 struct UndefinedFunction {
   std::string_view symbol;
@@ -67,41 +56,6 @@ std::string errors_of_plain_clang(const Outcome& outcome, const fs::path& output
   return undefined.empty() ? outcome.err : undefined;
 }
 
-constexpr std::string_view identity_macro = "__NVCC__";
-
-struct NvccMacro {
-  std::string_view name;
-  std::optional<int> value;  // none if it would be untrue of clang's build
-  bool is_version = false;
-};
-
-// What `nvcc --dryrun` shows, less what clang or the job's architectures define already.
-std::vector<NvccMacro> nvcc_macros(const Job& job) {
-  const auto& version = job.compiler.toolkit.version;
-  std::optional<int> relocatable;
-  if (job.options.relocatable) {
-    relocatable = 1;
-  }
-  std::optional<int> atomic_builtins;
-  if (version >= Version{12, 8}) {
-    atomic_builtins = 1;
-  }
-  return {{"__CUDACC_VER_MAJOR__", version.major, true},
-          {"__CUDACC_VER_MINOR__", version.minor, true},
-          {"__CUDACC_VER_BUILD__", version.patch, true},
-          {"__CUDA_API_VER_MAJOR__", version.major, true},
-          {"__CUDA_API_VER_MINOR__", version.minor, true},
-          {"__CUDACC_RDC__", relocatable},
-          {"__CUDACC_DEVICE_ATOMIC_BUILTINS__", atomic_builtins},
-          // clang always accepts what these two stand for.
-          {"__CUDACC_EXTENDED_LAMBDA__", 1},
-          {"__CUDACC_RELAXED_CONSTEXPR__", 1},
-          {"__NVCC_DIAG_PRAGMA_SUPPORT__", 1},
-          {"__CUDACC_DEBUG__", std::nullopt},
-          {"__CUDACC_EWP__", std::nullopt},
-          {identity_macro, 1}};
-}
-
 // The source and those of the listed headers that came with neither the toolkit nor twinptx.
 std::vector<fs::path> users_files(const Job& job, const fs::path& header_list) {
   const auto toolkit = job.compiler.toolkit.root / "include";
@@ -116,66 +70,21 @@ std::vector<fs::path> users_files(const Job& job, const fs::path& header_list) {
   return {files.begin(), files.end()};
 }
 
-// The names of nvcc's macros that the files hold, in the table's order.
-Strings macros_named_in(const std::vector<fs::path>& files, const Job& job) {
-  std::string text;
-  for (const auto& file : files) {
-    text += read_file(file) + "\n";
-  }
-  Strings names;
-  for (const auto& macro : nvcc_macros(job)) {
-    if (contains_identifier(text, macro.name)) {
-      names.emplace_back(macro.name);
-    }
-  }
-  return names;
-}
-
-struct MacroStep {
-  Strings arguments;
-  Strings definitions;  // "NAME=VALUE", of those that the user's files name
-};
-
-// The versions go together, since the toolkit's headers read them too. Of the others, only those
-// that are named are defined.
-MacroStep macro_step(const Strings& named, bool poses_as_nvcc, const Job& job) {
-  MacroStep step;
-  for (const auto& macro : nvcc_macros(job)) {
-    const bool is_identity = macro.name == identity_macro;
-    if (!macro.value || (is_identity && !poses_as_nvcc)) {
-      continue;
-    }
-    const bool is_named = is_in(macro.name, named);
-    const auto definition = fmt::format("{}={}", macro.name, *macro.value);
-    if (is_named) {
-      step.definitions.push_back(definition);
-    }
-    if (is_named && is_identity) {
-      append(step.arguments, {"-include", compat_folder() / "nvcc_identity.cuh"});
-    } else if (is_named || macro.is_version) {
-      step.arguments.push_back("-D" + definition);
-    }
-  }
-  return step;
-}
-
 std::vector<std::string_view> error_lines(const Outcome& outcome) {
   auto lines = split_lines(outcome.err);
   std::erase_if(lines, [](std::string_view line) { return !contains(line, "error: "); });
   return lines;
 }
 
-// The step that came nearest to building. A later one that changed nothing is not nearer.
-const CompilerRun& nearest_step(const std::vector<CompilerRun>& steps) {
-  const auto* nearest = &steps.front();
+// The last step that changed the errors, since it is the nearest to what nvcc reads.
+const CompilerRun& step_to_show(const std::vector<CompilerRun>& steps) {
+  const auto* shown = &steps.front();
   for (const auto& step : steps) {
-    const auto errors = error_lines(step.outcome);
-    const auto fewest = error_lines(nearest->outcome);
-    if (errors != fewest && errors.size() <= fewest.size()) {
-      nearest = &step;
+    if (error_lines(step.outcome) != error_lines(shown->outcome)) {
+      shown = &step;
     }
   }
-  return *nearest;
+  return *shown;
 }
 
 // Names the macros that may be why clang fails where nvcc does not.
@@ -257,7 +166,7 @@ CompilerRun run_clang(const Command& plain, const fs::path& output, const Job& j
   if (steps.front().outcome.status == 0) {
     steps.front() = steps.at(1);
   }
-  auto failure = nearest_step(steps);
+  auto failure = step_to_show(steps);
   failure.hint = macro_hint(steps, macros_named_in(users_files(job, header_list), job));
   return failure;
 }

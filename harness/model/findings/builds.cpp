@@ -58,6 +58,13 @@ Sentences describe(const NeedsCompatibilityHeader& source) {
   return sentences;
 }
 
+Sentences describe(const UndefinedVersionMacros& source) {
+  return {.message = fmt::format("this source tests {}, which clang does not define, so the "
+                                 "compilers may have built different branches",
+                                 prose_list(source.names)),
+          .hint = "test CUDART_VERSION, which has the toolkit's version under both"};
+}
+
 Sentences describe(const UntranslatedFlags& build, const Finding& finding) {
   const auto* pronoun = build.flags.size() == 1 ? "it" : "them";
   return {.message = fmt::format("{} has no equivalent of {}, and built without {}", build.compiler,

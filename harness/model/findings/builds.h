@@ -32,6 +32,11 @@ struct NeedsCompatibilityHeader {
 };
 Sentences describe(const NeedsCompatibilityHeader& source);
 
+struct UndefinedVersionMacros {
+  Strings names;
+};
+Sentences describe(const UndefinedVersionMacros& source);
+
 struct UntranslatedFlags {
   std::string compiler;
   Strings flags;

@@ -8,14 +8,6 @@
 namespace twinptx::pipeline {
 namespace {
 
-Strings planned_architectures(const Plan& plan) {
-  Strings archs;
-  for (const auto& target : plan.targets) {
-    add_unique(archs, target.arch);
-  }
-  return archs;
-}
-
 // By variant, and then by unit.
 std::vector<std::vector<fs::path>> build_objects(const Plan& plan, const Strings& archs,
                                                  const fs::path& folder,
@@ -40,6 +32,14 @@ std::vector<std::vector<fs::path>> build_objects(const Plan& plan, const Strings
 }
 
 }  // namespace
+
+Strings planned_architectures(const Plan& plan) {
+  Strings archs;
+  for (const auto& target : plan.targets) {
+    add_unique(archs, target.arch);
+  }
+  return archs;
+}
 
 std::vector<Program> build_programs(const Plan& plan, const fs::path& folder,
                                     const Workspace& workspace) {

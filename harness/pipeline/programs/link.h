@@ -9,6 +9,8 @@
 
 namespace twinptx::pipeline {
 
+Strings planned_architectures(const Plan& plan);
+
 // In the order of the plan's variants, in `folder`. Throws if anything does not build.
 std::vector<Program> build_programs(const Plan& plan, const fs::path& folder,
                                     const Workspace& workspace);
