@@ -5,13 +5,10 @@
 
 #include "support/shell_words.h"
 #include "toolchain/nvcc_words.h"
+#include "toolchain/response_files.h"
 
 namespace twinptx::toolchain {
 namespace {
-
-constexpr int deepest_response_file = 16;
-constexpr int most_response_files = 1000;
-constexpr std::uint64_t most_response_bytes = 4 << 20;
 
 // "-Wp,-DA,-UB" hands flags to the preprocessor. Those that write a make rule are of no interest.
 Strings preprocessor_words(std::string_view word) {
@@ -20,27 +17,6 @@ Strings preprocessor_words(std::string_view word) {
     return {};
   }
   return {items.begin(), items.end()};
-}
-
-// GCC's long names for flags that also have short ones.
-std::string with_short_name(const std::string& word) {
-  static const std::map<std::string_view, std::string> short_names{{"--include", "-include"},
-                                                                   {"--include-directory", "-I"},
-                                                                   {"--define-macro", "-D"},
-                                                                   {"--undefine-macro", "-U"},
-                                                                   {"--std", "-std="}};
-  const auto found = short_names.find(before(word, "="));
-  if (found == short_names.end()) {
-    return word;
-  }
-  return found->second + std::string(after(word, "="));
-}
-
-bool is_front_end_diagnostic(std::string_view word) {
-  return word.starts_with("--diag_") || word.ends_with("_diagnostics") ||
-         is_one_of(before(word, "="),
-                   {"--display_error_number", "--no_display_error_number", "--error_limit",
-                    "--no_warnings", "--promote_warnings", "--remarks"});
 }
 
 class FlagParser {
@@ -52,7 +28,7 @@ class FlagParser {
     for (Words rest(words.begin(), words.end()); !rest.empty();) {
       auto word = take(rest, "");
       if (word.starts_with('@')) {
-        parse(split_command(read_response_file(word.substr(1), depth)), depth + 1);
+        parse(split_command(response_files_.read(word.substr(1), depth)), depth + 1);
       } else if (word.starts_with("-Wp,")) {
         add_host_words(preprocessor_words(word), depth);
       } else if (!parse_listed(word, rest, depth) && !word.empty()) {
@@ -88,26 +64,6 @@ class FlagParser {
     }
     // nvcc can forward GCC's -isystemDIR and -iquoteDIR to the host compiler.
     return parse_nvcc(word, rest, depth) || (word.starts_with("-i") && parse_forwarded(word, rest));
-  }
-
-  std::string read_response_file(const fs::path& file, int depth) {
-    if (depth >= deepest_response_file || ++response_files_ > most_response_files) {
-      throw Error("response files nest more than {} deep, or number more than {}, at {}",
-                  deepest_response_file, most_response_files, file);
-    }
-    std::error_code absent;
-    const auto bytes = fs::file_size(directory_ / file, absent);
-    if (!absent) {
-      response_bytes_ += bytes;
-    }
-    if (response_bytes_ > most_response_bytes) {
-      throw Error("response files hold more than {} MiB, at {}", most_response_bytes >> 20, file);
-    }
-    const auto text = read_text(directory_ / file);
-    if (text.find('\0') != std::string::npos) {
-      throw Error("the response file {} holds NUL bytes: save it as UTF-8", file);
-    }
-    return replace_all(text, "\r\n", "\n");
   }
 
   [[nodiscard]] bool is_path(const Flag& flag) const {
@@ -146,7 +102,7 @@ class FlagParser {
       } else if (word.starts_with("-Wp,")) {
         add_host_words(preprocessor_words(word), depth);
       } else if (word.starts_with('@')) {
-        add_host_words(split_command(read_response_file(word.substr(1), depth)), depth + 1);
+        add_host_words(split_command(response_files_.read(word.substr(1), depth)), depth + 1);
       } else {
         add_host_flag(word, {});
       }
@@ -189,7 +145,7 @@ class FlagParser {
       if (names_file && !contains(word, "=")) {
         open_ptxas_flag_ = word;
       } else if (names_file || !std::exchange(open_ptxas_flag_, "").empty()) {
-        const auto text = read_response_file(names_file ? after(word, "=") : word, depth);
+        const auto text = response_files_.read(names_file ? after(word, "=") : word, depth);
         add_ptxas_words(flag, split_options_file(text), depth + 1);
       } else {
         flag.value = quote_command({word});
@@ -321,7 +277,7 @@ class FlagParser {
     for (const auto& item : items) {
       flag.value = item;
       if (row.role == Role::options_file) {
-        parse(split_options_file(read_response_file(item, depth)), depth + 1);
+        parse(split_options_file(response_files_.read(item, depth)), depth + 1);
       } else {
         add(flag);
       }
@@ -340,13 +296,12 @@ class FlagParser {
 
   Family spelling_;
   fs::path directory_;
+  ResponseFiles response_files_{directory_};
   Flags flags_;
   // These wait for their values, as in "-Xcompiler -isystem -Xcompiler DIR".
   std::string open_host_flag_;
   std::string open_ptxas_flag_;
   bool in_diagnostic_ = false;  // its numbers may follow in the next -Xcudafe
-  int response_files_ = 0;
-  std::uint64_t response_bytes_ = 0;
 };
 
 }  // namespace

@@ -250,6 +250,26 @@ bool host_flag_takes_word(std::string_view flag) {
                           "--std"});
 }
 
+std::string with_short_name(const std::string& word) {
+  static const std::map<std::string_view, std::string> short_names{{"--include", "-include"},
+                                                                   {"--include-directory", "-I"},
+                                                                   {"--define-macro", "-D"},
+                                                                   {"--undefine-macro", "-U"},
+                                                                   {"--std", "-std="}};
+  const auto found = short_names.find(before(word, "="));
+  if (found == short_names.end()) {
+    return word;
+  }
+  return found->second + std::string(after(word, "="));
+}
+
+bool is_front_end_diagnostic(std::string_view word) {
+  return word.starts_with("--diag_") || word.ends_with("_diagnostics") ||
+         is_one_of(before(word, "="),
+                   {"--display_error_number", "--no_display_error_number", "--error_limit",
+                    "--no_warnings", "--promote_warnings", "--remarks"});
+}
+
 bool is_macro_option(std::string_view word) {
   return word.starts_with("-D") || word.starts_with("--define-macro");
 }

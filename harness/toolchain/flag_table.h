@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <span>
+#include <string>
 #include <string_view>
 
 namespace twinptx::toolchain {
@@ -53,6 +54,12 @@ enum class HostEffect : std::uint8_t {
 HostEffect host_effect(std::string_view flag);
 // Whether such a flag takes the next word as its value, as "-isystem" and "--param" do.
 bool host_flag_takes_word(std::string_view flag);
+
+// "--define-macro=A" as "-DA", and likewise GCC's other long names; any other word as it is.
+std::string with_short_name(const std::string& word);
+
+// Whether a flag of -Xcudafe is only about warnings.
+bool is_front_end_diagnostic(std::string_view word);
 
 // "-DA" or "--define-macro=A".
 bool is_macro_option(std::string_view word);

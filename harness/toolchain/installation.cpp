@@ -26,7 +26,7 @@ fs::path program_behind(const fs::path& program) {
       !trim(lines.back()).ends_with(" \"$@\"")) {
     return program;
   }
-  const auto target = replace_all(before(after(lines.back(), " "), " "), "\"", "");
+  auto target = replace_all(before(after(lines.back(), " "), " "), "\"", "");
   const bool has_other_way_out = std::any_of(lines.begin(), lines.end() - 1, [](auto line) {
     return contains(line, "exec ") || contains(line, "exit") || contains(line, "source ") ||
            trim(line).starts_with(". ");

@@ -8,11 +8,11 @@ namespace twinptx::toolchain {
 namespace {
 
 Job job_for(const std::string& arch, std::string_view flags, int clang_version = 22) {
-  const Compiler clang{
+  const Compiler compiler{
       .family = Family::clang, .version = {clang_version}, .toolkit = {.version = {13}}};
-  return {.compiler = clang,
-          .options = make_options(parse_flags(split_command(flags), Family::nvcc, "/"),
-                                  Family::nvcc, clang),
+  const auto parsed = parse_flags(split_command(flags), Family::nvcc, "/");
+  return {.compiler = compiler,
+          .options = make_options(parsed, Family::nvcc, compiler),
           .archs = {arch}};
 }
 
