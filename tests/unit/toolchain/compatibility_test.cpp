@@ -14,7 +14,7 @@ using testing::Not;
 
 struct Compatibility : testing::Test {
   // `cases` are those of a shell's `case` over the arguments. `refuse WORDS` reports one error.
-  CompilerRun build(std::string_view source, std::string_view cases) {
+  [[nodiscard]] CompilerRun build(std::string_view source, std::string_view cases) const {
     write_file(job.source, source);
     const auto script = fmt::format(R"(echo >>starts; refuse() {{ echo "error: $1" >&2; exit 1; }}
                                        case "$*" in {} esac)",
