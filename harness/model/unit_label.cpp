@@ -7,8 +7,12 @@ namespace {
 
 // Where the parentheses start that `name` ends with; npos if it ends otherwise.
 std::size_t last_parentheses(std::string_view name) {
+  if (!name.ends_with(')')) {
+    return std::string_view::npos;
+  }
+  const auto file_start = name.rfind('/') + 1;
   int depth = 0;
-  for (auto at = name.size(); name.ends_with(')') && at-- > 0 && name[at] != '/';) {
+  for (auto at = name.size(); at-- > file_start;) {
     if (name[at] == ')') {
       ++depth;
     } else if (name[at] == '(' && --depth == 0) {
