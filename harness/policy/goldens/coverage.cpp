@@ -12,7 +12,7 @@ fs::path file_of(const fs::path& source) { return without_unit_label(source.nati
 
 }  // namespace
 
-const golden::Key& stored_key(const golden::Key& key, const Coverage& coverage) {
+golden::Key stored_key(const golden::Key& key, const Coverage& coverage) {
   const auto move = coverage.moved.find(key);
   if (move == coverage.moved.end() || golden::has_golden(coverage.folder, key)) {
     return key;

@@ -35,7 +35,7 @@ struct Coverage {
 };
 
 // Where the golden that belongs at `key` is to be read.
-const golden::Key& stored_key(const golden::Key& key, const Coverage& coverage);
+golden::Key stored_key(const golden::Key& key, const Coverage& coverage);
 
 struct Snapshots {
   std::vector<Snapshot> all;

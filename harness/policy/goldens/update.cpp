@@ -9,7 +9,7 @@ namespace {
 
 // Under --kernel, the other kernels keep what they have.
 void keep_other_kernels(Snapshot& snapshot, const Coverage& coverage) {
-  const auto& key = stored_key(snapshot.key, coverage);
+  const auto key = stored_key(snapshot.key, coverage);
   auto old = golden::read_golden(coverage.folder, key, true).value_or(golden::Golden{});
   const auto was_looked_at = [&](const auto& entry) {
     return kernel_matches(coverage.kernel_globs, entry.first);

@@ -103,10 +103,15 @@ TEST(Ratchet, CostThatTheGoldenDidNotKnowIsNotAccepted) {
 }
 
 TEST(Ratchet, FactIsLostOnlyIfItWasOnceWritten) {
-  const auto now = golden_facts(
-      {.registers = 8, .frame_bytes = 0, .spill_store_bytes = 0, .spill_load_bytes = 0}, {});
-  const auto of_cubin = golden_facts({.registers = 8, .frame_bytes = 0}, {});
+  const auto now = golden_facts({.registers = 8,
+                                 .frame_bytes = 0,
+                                 .spill_store_bytes = 0,
+                                 .spill_load_bytes = 0,
+                                 .shared_bytes = 0},
+                                {});
+  const auto of_cubin = golden_facts({.registers = 8, .frame_bytes = 0, .shared_bytes = 0}, {});
   EXPECT_THAT(lost_facts(of_cubin, now), IsEmpty());
+  EXPECT_THAT(lost_facts(golden_facts({}, {}), now), IsEmpty());
   for (const auto& [name, value] : now) {
     auto cut = now;
     cut.erase(name);
