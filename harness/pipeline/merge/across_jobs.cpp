@@ -107,7 +107,8 @@ class JobComparer {
       return !facts.registers || !facts.shared_bytes || !facts.occupancy_percent ||
              !facts.block_threads;
     };
-    const analysis::Build build{.variant = own.variant, .facts = own.facts};
+    const binary::Cubin cubin{.arch = kernel.arch};  // all that the rule reads of it
+    const analysis::Build build{.variant = own.variant, .cubin = &cubin, .facts = own.facts};
     if (lacks_figures(build)) {
       return;
     }
