@@ -31,15 +31,35 @@ bool calls_through_pointer(const ptx::Body& body) {
   });
 }
 
-std::vector<std::string_view> initializer_tokens(const ptx::Module& module,
-                                                 const ptx::Variable& variable) {
-  std::vector<std::string_view> tokens;
-  if (!variable.initializer.empty()) {
-    for (ptx::Lexer lexer(module.text, variable.initializer); !lexer.peek().empty();) {
-      tokens.push_back(lexer.next());
+std::vector<std::string_view> symbols_named_by(const ptx::Function& function) {
+  std::vector<std::string_view> symbols;
+  for (const auto& instruction : function.instructions) {
+    ptx::for_each_read(instruction, [&](const ptx::Term& term) {
+      if (term.kind == ptx::Term::Kind::symbol) {
+        symbols.push_back(term.text);
+      }
+    });
+  }
+  return symbols;
+}
+
+InitialValue initial_value_of(const ptx::Variable& variable) {
+  InitialValue value;
+  if (variable.initializer.empty()) {
+    return value;
+  }
+  auto text = fmt::format("{}[{}]", canonical_name(variable.name).name, variable.bytes);
+  for (ptx::Lexer lexer(variable.initializer, variable.initializer); !lexer.peek().empty();) {
+    const auto token = lexer.next();
+    if (!ptx::is_name(token)) {
+      text += token;
+    } else if (!is_string_literal(token)) {
+      text += canonical_name(token).name;
+      value.pointees.push_back(token);
     }
   }
-  return tokens;
+  value.digest = digest(text);
+  return value;
 }
 
 // The others only make ptxas say more.
@@ -65,7 +85,7 @@ KernelDigester::KernelDigester(const Evaluation& evaluation) : evaluation_(evalu
   for (const auto* module : modules_) {
     for (const auto& variable : module->variables) {
       if (!variable.is_extern && !is_string_literal(variable.name)) {
-        variables_.try_emplace(variable.name, Definition{module, &variable});
+        variables_.try_emplace(variable.name, &variable);
       }
     }
   }
@@ -106,53 +126,40 @@ void KernelDigester::add_ptx_digests(const ptx::Declaration& entry, golden::Dige
   }
 }
 
-// The digests of the variables that the code names, and of those that their values point to.
+// The digests of the variables that the code names or declares, and of those that their values
+// point to.
 Strings KernelDigester::variables_reached(const ptx::Kernel& kernel) {
-  std::set<std::string_view> seen;
   std::vector<std::string_view> symbols;
-  const auto reach = [&](std::string_view symbol) {
-    if (variables_.contains(symbol) && seen.insert(symbol).second) {
-      symbols.push_back(symbol);
+  Strings digests;
+  const auto add = [&](const InitialValue& value) {
+    append(symbols, value.pointees);
+    if (!value.digest.empty()) {
+      digests.push_back(value.digest);
     }
   };
   for (const auto& body : kernel.bodies) {
-    for (const auto& instruction : body.function.instructions) {
-      ptx::for_each_read(instruction, [&](const ptx::Term& term) {
-        if (term.kind == ptx::Term::Kind::symbol) {
-          reach(term.text);
-        }
-      });
+    append(symbols, symbols_named_by(body.function));
+    for (const auto& variable : body.function.variables) {
+      add(initial_value_of(variable));
     }
   }
-  Strings digests;
-  for (std::size_t at = 0; at < symbols.size(); ++at) {
-    const auto& value = value_of(symbols[at]);
-    std::ranges::for_each(value.pointees, reach);
-    if (!value.digest.empty()) {
-      digests.push_back(value.digest);
+  std::set<std::string_view> seen;
+  while (!symbols.empty()) {
+    const auto symbol = symbols.back();
+    symbols.pop_back();
+    if (variables_.contains(symbol) && seen.insert(symbol).second) {
+      add(value_of(symbol));
     }
   }
   return digests;
 }
 
-const KernelDigester::InitialValue& KernelDigester::value_of(std::string_view symbol) {
+const InitialValue& KernelDigester::value_of(std::string_view symbol) {
   const auto [known, is_new] = values_.try_emplace(symbol);
-  auto& value = known->second;
-  const auto& [module, variable] = variables_.at(symbol);
-  if (!is_new || variable->initializer.empty()) {
-    return value;
+  if (is_new) {
+    known->second = initial_value_of(*variables_.at(symbol));
   }
-  auto text = fmt::format("{}[{}]", canonical_name(symbol).name, variable->bytes);
-  for (const auto token : initializer_tokens(*module, *variable)) {
-    if (!ptx::is_name(token)) {
-      text += token;
-    } else if (!is_string_literal(token)) {
-      text += canonical_name(token).name;
-      value.pointees.push_back(token);
-    }
-  }
-  value.digest = digest(text);
-  return value;
+  return known->second;
 }
 
 // A pointer may lead to any function of the program.

@@ -13,6 +13,11 @@
 
 namespace twinptx::pipeline {
 
+struct InitialValue {
+  std::string digest;  // empty if the variable starts with none
+  std::vector<std::string_view> pointees;
+};
+
 // Keeps the digests of what the kernels of one evaluation share.
 class KernelDigester {
  public:
@@ -22,15 +27,6 @@ class KernelDigester {
   golden::Digests digests_of(const binary::CubinKernel& kernel);
 
  private:
-  struct Definition {
-    const ptx::Module* module = nullptr;
-    const ptx::Variable* variable = nullptr;
-  };
-  struct InitialValue {
-    std::string digest;  // empty if the variable starts with none
-    std::vector<std::string_view> pointees;
-  };
-
   void add_ptx_digests(const ptx::Declaration& entry, golden::Digests& digests);
   Strings variables_reached(const ptx::Kernel& kernel);
   const InitialValue& value_of(std::string_view symbol);
@@ -38,7 +34,7 @@ class KernelDigester {
 
   const Evaluation& evaluation_;
   std::vector<const ptx::Module*> modules_;  // its own first, then those that it was linked with
-  std::map<std::string_view, Definition> variables_;
+  std::map<std::string_view, const ptx::Variable*> variables_;
   std::map<std::string_view, InitialValue> values_;
   std::optional<std::string> every_function_;
   std::optional<binary::CubinDigests> cubin_;  // only if the cubin was ready-made
