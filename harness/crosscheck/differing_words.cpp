@@ -118,10 +118,13 @@ std::vector<DifferingWord> differing_words(const StepPair& pair, RegionPair regi
       continue;
     }
     word.written = (left.written_at(at) | right.written_at(at)) & bytes_before(bytes, at);
-    word.differed_before = word_at(left.old.bytes, at) != word_at(right.old.bytes, at);
+    // On a GPU, a byte that has not changed may still be a part of the number that has.
+    auto differed = unequal_bytes(word_at(left.old.bytes, at), word_at(right.old.bytes, at));
     if (has_marks) {
+      differed &= word.written;
       word.marks = {left.marks_at(at), right.marks_at(at)};
     }
+    word.differed_before = differed != 0;
     if (word.differing_bytes() != 0) {
       words.push_back(word);
     }

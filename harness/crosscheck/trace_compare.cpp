@@ -3,6 +3,7 @@
 #include <cassert>
 
 #include "crosscheck/approximations.h"
+#include "crosscheck/correspondence.h"
 
 namespace twinptx {
 namespace {
@@ -25,6 +26,23 @@ bool has_faulted(const Step* step) { return step != nullptr && !step->fault.empt
 
 bool is_same_kernel(const TracedLaunch& a, const TracedLaunch& b) {
   return a.symbol == b.symbol || kernel_identity(a) == kernel_identity(b);
+}
+
+std::map<RegionPair, PageSet> written_pages(const StepPair& pair) {
+  const Correspondence correspondence(pair);
+  std::map<RegionPair, PageSet> pages;
+  for (const std::size_t side : {0, 1}) {
+    for (const auto& run : pair.steps.at(side)->changed_by_kernel) {
+      RegionPair regions{};
+      regions.at(side) = run.region;
+      regions.at(1 - side) = correspondence.partner_of(side, run.region);
+      auto& written = pages[regions];
+      for (auto page = run.first; page < run.first + run.count; ++page) {
+        written.insert(page);
+      }
+    }
+  }
+  return pages;
 }
 
 }  // namespace
@@ -76,59 +94,6 @@ std::optional<StepPair> TraceComparison::next_pair() {
     return std::nullopt;
   }
   return pair;
-}
-
-// Another thread may have done the same work in the other run, with allocations of its own.
-void TraceComparison::pair_own_allocations(const StepPair& pair) {
-  own_allocations_.clear();
-  const auto& ours = pair.steps[0]->pointers;
-  const auto& theirs = pair.steps[1]->pointers;
-  for (std::size_t at = 0; at < std::min(ours.size(), theirs.size()); ++at) {
-    const RegionPair regions{ours[at].place.region, theirs[at].place.region};
-    const auto& left = runs_[0].region(regions[0]);
-    const auto& right = runs_[1].region(regions[1]);
-    const bool are_allocations = left.symbol.empty() && right.symbol.empty();
-    if (are_allocations && (left.id.thread != main_thread || right.id.thread != main_thread)) {
-      own_allocations_.push_back(regions);
-    }
-  }
-}
-
-std::size_t TraceComparison::partner_of(std::size_t side, std::size_t region) const {
-  for (const auto& regions : own_allocations_) {
-    if (regions.at(side) == region) {
-      return regions.at(1 - side);
-    }
-  }
-  return runs_.at(1 - side).region_named(runs_.at(side).region(region).name);
-}
-
-bool TraceComparison::is_same_pointer(std::array<std::uint64_t, 2> values) const {
-  const auto ours = runs_[0].places_of(values[0]);
-  const auto theirs = runs_[1].places_of(values[1]);
-  if (ours.empty() || theirs.empty()) {
-    return runs_[0].is_opaque_pointer(values[0]) && runs_[1].is_opaque_pointer(values[1]);
-  }
-  return std::ranges::find_first_of(ours, theirs, [&](const auto& a, const auto& b) {
-           return a.offset == b.offset && partner_of(0, a.region) == b.region;
-         }) != ours.end();
-}
-
-std::map<RegionPair, TraceComparison::Pages> TraceComparison::written_pages(
-    const StepPair& pair) const {
-  std::map<RegionPair, Pages> pages;
-  for (const std::size_t side : {0, 1}) {
-    for (const auto& run : pair.steps.at(side)->changed_by_kernel) {
-      RegionPair regions{};
-      regions.at(side) = run.region;
-      regions.at(1 - side) = partner_of(side, run.region);
-      auto& written = pages[regions];
-      for (auto page = run.first; page < run.first + run.count; ++page) {
-        written.insert(page);
-      }
-    }
-  }
-  return pages;
 }
 
 std::optional<MemoryDifference> TraceComparison::compare_lone_region(RegionPair regions) {
@@ -187,7 +152,7 @@ std::optional<MemoryDifference> TraceComparison::take_verdict(const WordJudge& j
 
 std::optional<MemoryDifference> TraceComparison::compare_region(const StepPair& pair,
                                                                 RegionPair regions,
-                                                                const Pages& pages) {
+                                                                const PageSet& pages) {
   if (regions[0] == 0 || regions[1] == 0) {
     return compare_lone_region(regions);
   }
@@ -196,10 +161,11 @@ std::optional<MemoryDifference> TraceComparison::compare_region(const StepPair& 
   }
   changed_bytes += static_cast<std::int64_t>(
       std::min(pages.size() * trace_page_bytes, runs_[0].region(regions[0]).bytes));
+  const Correspondence correspondence(pair);
   std::optional<WordJudge> judge;  // to make one may take a parse of the source
   for (const auto page : pages) {
     for (const auto& word : differing_words(pair, regions, page)) {
-      if (is_same_pointer(word.values) || postpone(pair, regions, word)) {
+      if (correspondence.is_same_pointer(word.values) || postpone(pair, regions, word)) {
         continue;
       }
       if (!judge) {
@@ -222,7 +188,7 @@ std::optional<LaunchDifference> TraceComparison::compare_postponed(Moment moment
       const auto page = runs_.at(side).page_at(regions.at(side), offset / trace_page_bytes, moment);
       word.values.at(side) = word_at(page.bytes, offset % trace_page_bytes);
     }
-    if (word.values[0] == word.values[1] || is_same_pointer(word.values)) {
+    if (word.values[0] == word.values[1] || Correspondence(pair).is_same_pointer(word.values)) {
       continue;
     }
     WordJudge judge(pair, regions, options_.tolerance, options_.types);
@@ -249,56 +215,16 @@ void TraceComparison::note_approximations(const StepPair& pair) {
   }
 }
 
-// True also where it cannot be told.
-bool TraceComparison::is_same_argument(const std::vector<std::uint8_t>& left,
-                                       const std::vector<std::uint8_t>& right) const {
-  if (!is_comparable_argument(left) || left.size() != right.size() || left == right) {
-    return true;
-  }
-  return left.size() == word_bytes &&
-         is_same_pointer({word_at(left.data(), 0), word_at(right.data(), 0)});
-}
-
-bool TraceComparison::has_differing_input(const StepPair& pair, RegionPair regions) const {
-  const auto differs = [&](const DifferingWord& word) { return !is_same_pointer(word.values); };
-  for (const std::size_t side : {0, 1}) {
-    for (const auto& [page, history] : runs_.at(side).region(regions.at(side)).pages) {
-      if (std::ranges::any_of(differing_input_words(pair, regions, page), differs)) {
-        return true;
-      }
-    }
-  }
-  return false;
-}
-
-std::string TraceComparison::differing_input(const StepPair& pair) const {
-  const auto& ours = pair.steps[0]->arguments;
-  const auto& theirs = pair.steps[1]->arguments;
-  for (std::size_t i = 0; i < std::min(ours.size(), theirs.size()); ++i) {
-    if (!is_same_argument(ours[i], theirs[i])) {
-      return fmt::format("argument {}", i + 1);
-    }
-  }
-  for (const auto& pointer : pair.steps[0]->pointers) {
-    const RegionPair regions{pointer.place.region, partner_of(0, pointer.place.region)};
-    if (regions[1] != 0 && has_differing_input(pair, regions)) {
-      return runs_[0].region(regions[0]).name;
-    }
-  }
-  return "";
-}
-
 std::optional<LaunchDifference> TraceComparison::compare_launches(const StepPair& pair) {
   const auto& [left, right] = pair.steps;
   is_reordered_ = is_reordered_ || left->index != right->index;
   furthest_right_ = std::max(furthest_right_, right->index);
-  pair_own_allocations(pair);
   note_approximations(pair);
   for (const auto& [regions, pages] : written_pages(pair)) {
     if (const auto memory = compare_region(pair, regions, pages)) {
       auto difference = difference_in(pair);
       difference.memory = memory;
-      difference.differing_input = differing_input(pair);
+      difference.differing_input = Correspondence(pair).differing_input();
       return difference;
     }
   }

@@ -1,8 +1,7 @@
 // Finds the launches after which two runs of a program hold different device memory.
 //
-// Stored pointers agree if they lead to the same offset of the same allocation, or both to places
-// that the trace does not follow. Where threads of the host update one word in an order that
-// differs between the runs, it is compared once both runs have made the same launches.
+// Where threads of the host update one word in an order that differs between the runs, it is
+// compared once both runs have made the same launches.
 #pragma once
 
 #include <twinptx/values.h>
@@ -32,6 +31,8 @@ struct OneSidedApproximation {
   HostStack site;  // of its first such launch
   Strings opcodes;
 };
+
+using PageSet = std::set<std::uint64_t>;
 
 struct ComparisonOptions {
   Tolerance tolerance;
@@ -63,7 +64,6 @@ class TraceComparison {
   std::set<std::string> not_checked;
 
  private:
-  using Pages = std::set<std::uint64_t>;
   struct PostponedWord {
     StepPair pair;  // the latest that wrote it
     DifferingWord word;
@@ -71,22 +71,14 @@ class TraceComparison {
 
   std::optional<StepPair> next_pair();
   std::optional<LaunchDifference> compare_launches(const StepPair& pair);
-  void pair_own_allocations(const StepPair& pair);
-  [[nodiscard]] std::size_t partner_of(std::size_t side, std::size_t region) const;
-  [[nodiscard]] bool is_same_pointer(std::array<std::uint64_t, 2> values) const;
-  [[nodiscard]] std::map<RegionPair, Pages> written_pages(const StepPair& pair) const;
   std::optional<MemoryDifference> compare_lone_region(RegionPair regions);
   bool has_comparable_sizes(const StepPair& pair, RegionPair regions);
   bool postpone(const StepPair& pair, RegionPair regions, DifferingWord word);
   std::optional<MemoryDifference> take_verdict(const WordJudge& judge, RegionPair regions);
   std::optional<MemoryDifference> compare_region(const StepPair& pair, RegionPair regions,
-                                                 const Pages& pages);
+                                                 const PageSet& pages);
   std::optional<LaunchDifference> compare_postponed(Moment moment);
   void note_approximations(const StepPair& pair);
-  [[nodiscard]] bool is_same_argument(const std::vector<std::uint8_t>& left,
-                                      const std::vector<std::uint8_t>& right) const;
-  [[nodiscard]] bool has_differing_input(const StepPair& pair, RegionPair regions) const;
-  [[nodiscard]] std::string differing_input(const StepPair& pair) const;
 
   std::array<TracedMemory, 2> runs_;
   ComparisonOptions options_;
@@ -99,7 +91,6 @@ class TraceComparison {
   std::size_t next_pair_ = 0;
   std::int64_t furthest_right_ = -1;  // of the steps that were compared
   bool is_reordered_ = false;
-  std::vector<RegionPair> own_allocations_;  // that the arguments of the latest pair lead to
   std::map<std::pair<RegionPair, std::uint64_t>, PostponedWord> postponed_;  // by offset
 };
 
