@@ -75,6 +75,7 @@ struct Candidate {
 
 std::vector<Candidate> candidates_of(const RunSteps& run) {
   std::vector<Candidate> candidates;
+  candidates.reserve(run.steps.size());
   for (const auto& step : run.steps) {
     candidates.push_back({step, launch_signature(run.memory, step)});
   }
@@ -113,6 +114,7 @@ std::vector<StepIndices> pair_launches(const RunSteps& left, const RunSteps& rig
     pair_by(likeness, ours, theirs);
   }
   std::vector<StepIndices> pairs;
+  pairs.reserve(ours.size());
   for (std::size_t at = 0; at < ours.size(); ++at) {
     pairs.push_back({at, ours[at].partner});
   }

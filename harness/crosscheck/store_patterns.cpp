@@ -110,6 +110,7 @@ const std::vector<ptx::Kernel>& ProgramStores::kernels_named(const std::string& 
     return entry->second;
   }
   std::vector<const ptx::Module*> linked;
+  linked.reserve(modules_.size());
   for (const auto& module : modules_) {
     linked.push_back(&module);
   }

@@ -76,7 +76,7 @@ class TracedMemory {
   // None at the end.
   std::optional<Step> next_step();
 
-  [[nodiscard]] PageVersion page_at(std::size_t region, std::uint64_t page, Moment moment) const;
+  [[nodiscard]] PageVersion page_at(std::size_t number, std::uint64_t page, Moment moment) const;
   // 0 unless the place is aligned, and the word lies within the region.
   [[nodiscard]] std::uint64_t word_at(RegionPlace place, Moment moment) const;
   [[nodiscard]] const Region& region(std::size_t number) const { return regions_.at(number - 1); }

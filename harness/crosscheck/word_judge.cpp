@@ -191,7 +191,7 @@ std::string WordJudge::value_text(const DifferingWord& word, const Element& elem
     return fmt::format("a pointer to offset {} of {}", places[0].offset,
                        run.region(places[0].region).name);
   }
-  const auto text = scalar_text(element.type, bytes_in(value, element.start, width));
+  auto text = scalar_text(element.type, bytes_in(value, element.start, width));
   const auto whole = byte_range(element.start, width);
   const auto unwritten = unwritten_bytes(word, side) & whole;
   if (unwritten == whole) {

@@ -199,9 +199,9 @@ TypeId type_in_use(DeclaredTypes& table, TypeId declared, ParameterUses uses) {
 
 std::vector<TypeId> parameter_types(const Libclang& api, CXCursor kernel, TypeReader& reader,
                                     DeclaredTypes& table) {
-  std::vector<CXCursor> parameters;
-  for (int at = 0; at < api.argument_count(kernel); ++at) {
-    parameters.push_back(api.argument(kernel, static_cast<unsigned>(at)));
+  std::vector<CXCursor> parameters(std::max(api.argument_count(kernel), 0));
+  for (unsigned at = 0; at < parameters.size(); ++at) {
+    parameters[at] = api.argument(kernel, at);
   }
   const auto uses = UseFinder(api, reader, parameters).in(kernel);
   // The function's type has `float*` where a parameter is declared as `float[]`.
