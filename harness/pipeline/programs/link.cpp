@@ -62,6 +62,7 @@ DeclaredTypes declared_types(const Plan& plan, const Workspace& workspace) {
     variant = plan.variants.begin();
   }
   std::vector<toolchain::Job> jobs;
+  jobs.reserve(plan.inputs.units.size());
   for (const auto& unit : plan.inputs.units) {
     jobs.push_back(make_job(unit, *variant, planned_architectures(plan)));
   }

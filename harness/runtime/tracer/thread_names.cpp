@@ -5,6 +5,7 @@
 
 #include <array>
 #include <memory>
+#include <tuple>
 
 #include "results/journal.h"
 #include "runtime/tracer/next_runtime.h"
@@ -43,7 +44,7 @@ bool is_called_by_cuda(const void* return_address) {
 }
 
 std::string name_of_next_child() {
-  const auto number = std::to_string(++identity.children);
+  auto number = std::to_string(++identity.children);
   if (identity.name[0] == '\0') {
     return number;
   }
@@ -68,7 +69,7 @@ extern "C" int pthread_create(pthread_t* thread, const pthread_attr_t* attribute
   }
   const int error = call_runtime<int>(__func__, thread, attributes, run_named_thread, start.get());
   if (error == 0) {
-    static_cast<void>(start.release());  // the thread owns it now
+    std::ignore = start.release();  // the thread owns it now
   }
   return error;
 }
