@@ -15,21 +15,21 @@
 
 namespace twinptx::emulator {
 
-// A launch that has begun, with all that its run refers to.
-struct ActiveLaunch {
-  ActiveLaunch(const Grid& given, Worker& worker)
-      : launch(given.launch),
-        grid{given.settings, given.program, given.memory,   launch,
-             given.kernel,   given.number,  given.workspace},
-        run(grid, worker) {}
-
-  Launch launch;
-  Grid grid;
-  GridRun run;
-};
-
 // Puts the core, the front end and the checks together.
 struct Machine {
+  // A launch that has begun, with all that its run refers to.
+  struct ActiveLaunch {
+    ActiveLaunch(const Grid& given, Worker& worker)
+        : launch(given.launch),
+          grid{given.settings, given.program, given.memory,   launch,
+               given.kernel,   given.number,  given.workspace},
+          run(grid, worker) {}
+
+    Launch launch;
+    Grid grid;
+    GridRun run;
+  };
+
   explicit Machine(Settings chosen) : settings(std::move(chosen)) {
     worker.listeners.add(bounds);
     if (settings.check_races) {
@@ -89,7 +89,8 @@ void begin_transfer(Machine& machine, Stream stream, const Transfer& transfer) {
   }
 }
 
-LaunchResult proceed(Machine& machine, std::unique_ptr<ActiveLaunch> active, bool may_pause) {
+LaunchResult proceed(Machine& machine, std::unique_ptr<Machine::ActiveLaunch> active,
+                     bool may_pause) {
   auto result = active->run.proceed(may_pause);
   if (result.pause != Pause::none) {
     machine.paused = std::move(active);
@@ -241,7 +242,8 @@ LaunchResult Device::launch(const Launch& launch) {
     grid.workspace = cleared_grid_workspace(machine);
   }
   machine.streams.begin(launch.stream);
-  return proceed(machine, std::make_unique<ActiveLaunch>(grid, machine.worker), launch.may_pause);
+  auto active = std::make_unique<Machine::ActiveLaunch>(grid, machine.worker);
+  return proceed(machine, std::move(active), launch.may_pause);
 }
 
 LaunchResult Device::resume(bool may_pause) {
