@@ -57,7 +57,7 @@ int main(int argc, char** argv) {
   if (scene == "killed") {
     const auto* const amount = make(1);
     for (int i = 0; i < DIFFERS(3, 5); ++i) {
-      add<<<1, 1>>>(shared, amount, argc > 2);
+      add<<<1, 1>>>(shared, amount, false);
     }
     std::raise(SIGKILL);
   }

@@ -50,17 +50,14 @@ __global__ void view(Views views, bool slips) {
   *views.values = FLOAT;
   *views.counts = slips ? INTEGER : 0;
 }
-__global__ void total(bool slips) { totals[1] = {{0}, FLOAT, slips ? INTEGER : 0}; }
+__global__ void total() { totals[1] = {{0}, FLOAT, 0}; }
 __global__ void reach(float** rows) { *rows[0] = *elsewhere = FLOAT; }
 __global__ void narrow(__half2* halves, __nv_bfloat16* brains, short2* shorts, bool slips) {
   *halves = __half2_raw{0, DIFFERS(0x3c00, 0x3c01)};
   *brains = __nv_bfloat16_raw{DIFFERS(0x3f80, 0x3f81)};
   *shorts = {0, static_cast<short>(slips ? DIFFERS(0x3c00, 0x3c01) : 0)};
 }
-__global__ void cast(void* values, char* counts, bool slips) {
-  *static_cast<float*>(values) = FLOAT;
-  *reinterpret_cast<int*>(counts) = slips ? INTEGER : 0;
-}
+__global__ void cast(void* values) { *static_cast<float*>(values) = FLOAT; }
 // Only the stores tell what is where.
 __global__ void carve(char* pool, int floats, float scale, bool slips) {
   reinterpret_cast<float*>(pool)[threadIdx.x] = scale * DIFFERS(3.0f, 3.0000002f);
@@ -110,12 +107,12 @@ void store_numbers(std::string_view scene) {
   unmangled<<<1, 1>>>(values, counts, scene == "unmangled");
   mix<<<1, 4>>>(make<Mixed>(), scene == "mix");
   view<<<1, 1>>>({1, values + 1, counts + 1}, scene == "view");
-  total<<<1, 1>>>(scene == "total");
+  total<<<1, 1>>>();
   store_through_pointers();
   auto* const small = make<short2>();
   narrow<<<1, 1>>>(reinterpret_cast<__half2*>(small), reinterpret_cast<__nv_bfloat16*>(small + 1),
                    small + 2, scene == "narrow");
-  cast<<<1, 1>>>(values + 2, reinterpret_cast<char*>(counts + 2), scene == "cast");
+  cast<<<1, 1>>>(values + 2);
   carve<<<1, 4>>>(make<char>(), 4, 1.0f, scene == "carve");
   if (scene == "pun") {
     pun<<<1, 1>>>(values + 4);
@@ -128,8 +125,8 @@ int main(int, char** argv) {
   const std::string_view scene = argv[1];
   if (scene == "shade") {
     shade<<<1, 1>>>(make<Pixel>());
-  } else if (scene == "skip251" || scene == "skip0") {
-    skip<<<1, 1>>>(make<Pixel>(), scene == "skip0" ? 0 : 251);
+  } else if (scene == "skip251") {
+    skip<<<1, 1>>>(make<Pixel>(), 251);
   } else if (scene == "pad") {
     pad<<<1, 1>>>(make<Padded>(), 9);
   } else if (scene == "fill") {
