@@ -1,7 +1,7 @@
 #include "crosscheck/correspondence.h"
 
-#include "crosscheck/differing_words.h"
-#include "crosscheck/launch_pairing.h"
+#include "crosscheck/traces/differing_words.h"
+#include "crosscheck/traces/launch_pairing.h"
 
 namespace twinptx {
 

@@ -7,7 +7,7 @@
 #include <string>
 #include <vector>
 
-#include "crosscheck/traced_memory.h"
+#include "crosscheck/traces/traced_memory.h"
 
 namespace twinptx {
 

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "crosscheck/judge_program.h"
-#include "crosscheck/trace_compare.h"
+#include "crosscheck/traces/trace_compare.h"
 
 namespace twinptx {
 

@@ -4,7 +4,7 @@
 #include <functional>
 
 #include "crosscheck/program_run.h"
-#include "crosscheck/trace_compare.h"
+#include "crosscheck/traces/trace_compare.h"
 
 namespace twinptx {
 

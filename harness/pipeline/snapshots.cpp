@@ -8,7 +8,7 @@
 #include "pipeline/moved_goldens.h"
 #include "policy/goldens/ratchet.h"
 #include "support/error.h"
-#include "toolchain/architectures.h"
+#include "toolchain/flags/architectures.h"
 
 namespace twinptx::pipeline {
 namespace {

@@ -4,8 +4,8 @@
 
 #include "source/parser.h"
 #include "toolchain/arguments.h"
-#include "toolchain/compile_key.h"
-#include "toolchain/header_search.h"
+#include "toolchain/cache/compile_key.h"
+#include "toolchain/cache/header_search.h"
 
 namespace twinptx::source {
 namespace {

@@ -2,7 +2,7 @@
 
 #include "support/shell_words.h"
 #include "toolchain/compatibility.h"
-#include "toolchain/flag_table.h"
+#include "toolchain/flags/flag_table.h"
 #include "toolchain/resources.h"
 #include "toolchain/target_arguments.h"
 

@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "toolchain/compiler.h"
-#include "toolchain/options.h"
+#include "toolchain/flags/options.h"
 
 namespace twinptx::toolchain {
 

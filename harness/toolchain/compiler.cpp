@@ -3,7 +3,7 @@
 #include <cassert>
 #include <set>
 
-#include "toolchain/installation.h"
+#include "toolchain/cache/installation.h"
 #include "toolchain/resources.h"
 
 namespace twinptx::toolchain {

@@ -2,9 +2,9 @@
 
 #include "support/hash.h"
 #include "support/shell_words.h"
-#include "toolchain/header_search.h"
-#include "toolchain/installation.h"
-#include "toolchain/nvcc_environment.h"
+#include "toolchain/cache/header_search.h"
+#include "toolchain/cache/installation.h"
+#include "toolchain/flags/nvcc_environment.h"
 #include "toolchain/nvcc_shell.h"
 #include "toolchain/resources.h"
 

@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "toolchain/compiler.h"
-#include "toolchain/flag_parser.h"
+#include "toolchain/flags/flag_parser.h"
 
 namespace twinptx::toolchain {
 

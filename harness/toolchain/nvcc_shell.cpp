@@ -4,7 +4,7 @@
 
 #include "support/error.h"
 #include "support/shell_words.h"
-#include "toolchain/flag_table.h"
+#include "toolchain/flags/flag_table.h"
 
 namespace twinptx::toolchain {
 namespace {

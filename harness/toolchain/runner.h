@@ -7,7 +7,7 @@
 
 #include "support/process.h"
 #include "support/thread_pool.h"
-#include "toolchain/cache.h"
+#include "toolchain/cache/cache.h"
 
 namespace twinptx::toolchain {
 

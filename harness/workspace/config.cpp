@@ -9,7 +9,7 @@
 #include "support/error.h"
 #include "support/shell_words.h"
 #include "support/suggest.h"
-#include "toolchain/architectures.h"
+#include "toolchain/flags/architectures.h"
 
 namespace twinptx::workspace {
 namespace {

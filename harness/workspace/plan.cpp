@@ -4,9 +4,9 @@
 #include <map>
 
 #include "support/error.h"
-#include "toolchain/architectures.h"
 #include "toolchain/device_tools.h"
-#include "toolchain/nvcc_environment.h"
+#include "toolchain/flags/architectures.h"
+#include "toolchain/flags/nvcc_environment.h"
 #include "workspace/ready_made.h"
 #include "workspace/shard.h"
 

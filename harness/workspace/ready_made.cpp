@@ -3,7 +3,7 @@
 #include "binary/cubin.h"
 #include "ptx/module.h"
 #include "support/error.h"
-#include "toolchain/architectures.h"
+#include "toolchain/flags/architectures.h"
 
 namespace twinptx::workspace {
 namespace {

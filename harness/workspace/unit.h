@@ -6,7 +6,7 @@
 
 #include "binary/fatbin.h"
 #include "support/files.h"
-#include "toolchain/flag_parser.h"
+#include "toolchain/flags/flag_parser.h"
 
 namespace twinptx::workspace {
 

@@ -6,7 +6,7 @@
 #include "support/error.h"
 #include "support/shell_words.h"
 #include "support/suggest.h"
-#include "toolchain/nvcc_environment.h"
+#include "toolchain/flags/nvcc_environment.h"
 
 namespace twinptx::workspace {
 namespace {

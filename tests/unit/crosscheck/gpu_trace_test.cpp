@@ -2,7 +2,7 @@
 
 #include <gmock/gmock.h>
 
-#include "crosscheck/trace_compare.h"
+#include "crosscheck/traces/trace_compare.h"
 
 namespace twinptx {
 namespace {

@@ -4,7 +4,7 @@
 
 #include <csignal>
 
-#include "crosscheck/trace_compare.h"
+#include "crosscheck/traces/trace_compare.h"
 #include "support/interrupt.h"
 
 namespace twinptx {

@@ -1,4 +1,4 @@
-#include "crosscheck/store_patterns.h"
+#include "crosscheck/types/store_patterns.h"
 
 #include <gmock/gmock.h>
 

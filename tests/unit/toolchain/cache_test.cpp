@@ -1,4 +1,4 @@
-#include "toolchain/cache.h"
+#include "toolchain/cache/cache.h"
 
 #include <gmock/gmock.h>
 

@@ -6,9 +6,9 @@
 #include <set>
 
 #include "support/thread_pool.h"
+#include "toolchain/cache/installation.h"
 #include "toolchain/depfile.h"
 #include "toolchain/device_tools.h"
-#include "toolchain/installation.h"
 #include "toolchain/nvcc_shell.h"
 
 namespace twinptx::toolchain {

@@ -1,8 +1,8 @@
 #include <gmock/gmock.h>
 
 #include "support/shell_words.h"
-#include "toolchain/nvcc_environment.h"
-#include "toolchain/options.h"
+#include "toolchain/flags/nvcc_environment.h"
+#include "toolchain/flags/options.h"
 
 namespace twinptx::toolchain {
 namespace {

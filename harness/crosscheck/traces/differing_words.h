@@ -1,0 +1,32 @@
+// The words of a page that a launch has left different in two runs.
+//
+// A byte counts only if the kernel wrote it in at least one run. The emulator knows that from the
+// stores. A GPU shows only which bytes have changed.
+#pragma once
+
+#include <vector>
+
+#include "crosscheck/traces/traced_memory.h"
+#include "crosscheck/traces/word_masks.h"
+
+namespace twinptx {
+
+struct DifferingWord {
+  std::uint64_t offset = 0;  // in the region
+  std::array<std::uint64_t, 2> values{};
+  ByteMask written = 0;
+  std::optional<std::array<WordMarks, 2>> marks;  // none on a GPU
+  bool differed_before = false;
+
+  // Those with other values, or that one run has written and the other never has.
+  [[nodiscard]] ByteMask differing_bytes() const;
+};
+
+std::vector<DifferingWord> differing_words(const StepPair& pair, RegionPair regions,
+                                           std::uint64_t page);
+
+// The words that the host had left different before the launch, by its latest change to each page.
+std::vector<DifferingWord> differing_input_words(const StepPair& pair, RegionPair regions,
+                                                 std::uint64_t page);
+
+}  // namespace twinptx

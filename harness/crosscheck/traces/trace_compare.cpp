@@ -1,0 +1,266 @@
+#include "crosscheck/traces/trace_compare.h"
+
+#include <cassert>
+
+#include "crosscheck/approximations.h"
+#include "crosscheck/correspondence.h"
+
+namespace twinptx {
+namespace {
+
+LaunchDifference difference_in(const StepPair& pair) {
+  LaunchDifference difference;
+  for (const std::size_t side : {0, 1}) {
+    if (const auto* const step = pair.steps.at(side)) {
+      difference.launches.at(side) = static_cast<const TracedLaunch&>(*step);
+    }
+  }
+  return difference;
+}
+
+bool ends_in_fault(const std::vector<Step>& steps) {
+  return !steps.empty() && !steps.back().fault.empty();
+}
+
+bool has_faulted(const Step* step) { return step != nullptr && !step->fault.empty(); }
+
+bool is_same_kernel(const TracedLaunch& a, const TracedLaunch& b) {
+  return a.symbol == b.symbol || kernel_identity(a) == kernel_identity(b);
+}
+
+std::map<RegionPair, PageSet> written_pages(const StepPair& pair) {
+  const Correspondence correspondence(pair);
+  std::map<RegionPair, PageSet> pages;
+  for (const std::size_t side : {0, 1}) {
+    for (const auto& run : pair.steps.at(side)->changed_by_kernel) {
+      RegionPair regions{};
+      regions.at(side) = run.region;
+      regions.at(1 - side) = correspondence.partner_of(side, run.region);
+      auto& written = pages[regions];
+      for (auto page = run.first; page < run.first + run.count; ++page) {
+        written.insert(page);
+      }
+    }
+  }
+  return pages;
+}
+
+}  // namespace
+
+findings::LaunchName LaunchDifference::name() const {
+  const auto& launch = launches[0] ? launches[0] : launches[1];
+  assert(launch);
+  const auto& id = launch->id;
+  return {id.number, id.thread == main_thread ? "" : id.thread};
+}
+
+TraceComparison::TraceComparison(const fs::path& left, const fs::path& right,
+                                 const ComparisonOptions& options)
+    : runs_{TracedMemory(left), TracedMemory(right)}, options_(options) {
+  if (options_.types.declared == nullptr) {
+    options_.types.declared = &signature_types_;
+  }
+  if (!has_threads()) {
+    return;
+  }
+  for (const std::size_t side : {0, 1}) {
+    runs_.at(side).keep_history();
+    while (auto step = runs_.at(side).next_step()) {
+      steps_.at(side).push_back(std::move(*step));
+    }
+    // The trace ends with a fault, whatever the other threads had still to do.
+    options_.is_cut_short.at(side) |= ends_in_fault(steps_.at(side));
+  }
+  pairs_ = pair_launches({runs_[0], steps_[0]}, {runs_[1], steps_[1]});
+}
+
+std::optional<StepPair> TraceComparison::next_pair() {
+  StepPair pair{{runs_.data(), &runs_[1]}};
+  for (const std::size_t side : {0, 1}) {
+    auto& steps = steps_.at(side);
+    if (!has_threads()) {
+      steps.clear();
+      if (auto step = runs_.at(side).next_step()) {
+        pair.steps.at(side) = &steps.emplace_back(std::move(*step));
+      }
+    } else if (next_pair_ < pairs_.size()) {
+      if (const auto index = pairs_[next_pair_].at(side)) {
+        pair.steps.at(side) = &steps[*index];
+      }
+    }
+  }
+  ++next_pair_;
+  if (pair.steps[0] == nullptr && pair.steps[1] == nullptr) {
+    return std::nullopt;
+  }
+  return pair;
+}
+
+std::optional<MemoryDifference> TraceComparison::compare_lone_region(RegionPair regions) {
+  const std::size_t owner = regions[0] == 0 ? 1 : 0;
+  const auto& region = runs_.at(owner).region(regions.at(owner));
+  if (!region.symbol.empty()) {
+    not_checked.insert(region.name + ", which the host can see under one variant only");
+    return std::nullopt;
+  }
+  MemoryDifference difference{.region_name = region.name};
+  difference.regions.at(owner) = region.id;
+  return difference;
+}
+
+// Scratch space may be sized by occupancy, and so by registers.
+bool TraceComparison::has_comparable_sizes(const StepPair& pair, RegionPair regions) {
+  const auto& left = runs_[0].region(regions[0]);
+  if (left.bytes == runs_[1].region(regions[1]).bytes) {
+    return true;
+  }
+  const auto unequal_size = left.name + ", whose size differs between the variants";
+  const bool is_laid_out_alike = pair.steps[0]->grid == pair.steps[1]->grid;
+  not_checked.insert(is_laid_out_alike ? "the end of " + unequal_size : unequal_size);
+  return is_laid_out_alike;
+}
+
+// Returns false unless the order of the threads can explain the difference.
+bool TraceComparison::postpone(const StepPair& pair, RegionPair regions, DifferingWord word) {
+  if (!is_reordered_ || !word.differed_before) {
+    return false;
+  }
+  const auto& region = runs_[0].region(regions[0]);
+  const auto page = region.pages.find(word.offset / trace_page_bytes);
+  if (page == region.pages.end() || !page->second.has_several_writers) {
+    return false;
+  }
+  not_checked.insert(
+      fmt::format("what {} held while several threads were updating it", region.name));
+  auto& postponed = postponed_[{regions, word.offset}];
+  word.written |= postponed.word.written;
+  postponed = {pair, word};
+  return true;
+}
+
+std::optional<MemoryDifference> TraceComparison::take_verdict(const WordJudge& judge,
+                                                              RegionPair regions) {
+  used_tolerance = used_tolerance || judge.used_tolerance;
+  if (judge.presumed_padding) {
+    presumed_padding = true;
+    not_checked.insert(fmt::format(
+        "bytes of {} that look like the padding of a struct, and that only one variant wrote",
+        runs_[0].region(regions[0]).name));
+  }
+  return judge.difference;
+}
+
+std::optional<MemoryDifference> TraceComparison::compare_region(const StepPair& pair,
+                                                                RegionPair regions,
+                                                                const PageSet& pages) {
+  if (regions[0] == 0 || regions[1] == 0) {
+    return compare_lone_region(regions);
+  }
+  if (!has_comparable_sizes(pair, regions)) {
+    return std::nullopt;
+  }
+  changed_bytes += static_cast<std::int64_t>(
+      std::min(pages.size() * trace_page_bytes, runs_[0].region(regions[0]).bytes));
+  const Correspondence correspondence(pair);
+  std::optional<WordJudge> judge;  // to make one may take a parse of the source
+  for (const auto page : pages) {
+    for (const auto& word : differing_words(pair, regions, page)) {
+      if (correspondence.is_same_pointer(word.values) || postpone(pair, regions, word)) {
+        continue;
+      }
+      if (!judge) {
+        judge.emplace(pair, regions, options_.tolerance, options_.types);
+      }
+      judge->add(word);
+    }
+  }
+  if (!judge) {
+    return std::nullopt;
+  }
+  return take_verdict(*judge, regions);
+}
+
+std::optional<LaunchDifference> TraceComparison::compare_postponed(Moment moment) {
+  for (auto& [place, postponed] : std::exchange(postponed_, {})) {
+    const auto& [regions, offset] = place;
+    auto& [pair, word] = postponed;
+    for (const std::size_t side : {0, 1}) {
+      const auto page = runs_.at(side).page_at(regions.at(side), offset / trace_page_bytes, moment);
+      word.values.at(side) = word_at(page.bytes, offset % trace_page_bytes);
+    }
+    if (word.values[0] == word.values[1] || Correspondence(pair).is_same_pointer(word.values)) {
+      continue;
+    }
+    WordJudge judge(pair, regions, options_.tolerance, options_.types);
+    judge.add(word);
+    if (const auto memory = take_verdict(judge, regions)) {
+      auto difference = difference_in(pair);
+      difference.memory = memory;
+      return difference;
+    }
+  }
+  return std::nullopt;
+}
+
+void TraceComparison::note_approximations(const StepPair& pair) {
+  for (const std::size_t side : {0, 1}) {
+    const auto& launch = *pair.steps.at(side);
+    auto opcodes = only_in(launch.approximations, pair.steps.at(1 - side)->approximations);
+    const bool is_known = std::ranges::any_of(approximations, [&](const auto& known) {
+      return known.side == side && known.symbol == launch.symbol;
+    });
+    if (!opcodes.empty() && !is_known) {
+      approximations.push_back({side, launch.symbol, launch.site, std::move(opcodes)});
+    }
+  }
+}
+
+std::optional<LaunchDifference> TraceComparison::compare_launches(const StepPair& pair) {
+  const auto& [left, right] = pair.steps;
+  is_reordered_ = is_reordered_ || left->index != right->index;
+  furthest_right_ = std::max(furthest_right_, right->index);
+  note_approximations(pair);
+  for (const auto& [regions, pages] : written_pages(pair)) {
+    if (const auto memory = compare_region(pair, regions, pages)) {
+      auto difference = difference_in(pair);
+      difference.memory = memory;
+      difference.differing_input = Correspondence(pair).differing_input();
+      return difference;
+    }
+  }
+  const bool made_same_launches = left->index == launches - 1 && furthest_right_ == left->index;
+  if (made_same_launches) {
+    return compare_postponed(left->end());
+  }
+  return std::nullopt;
+}
+
+std::optional<LaunchDifference> TraceComparison::next_difference() {
+  while (!ended_) {
+    const auto pair = next_pair();
+    if (!pair) {
+      break;
+    }
+    const auto& [left, right] = pair->steps;
+    const bool has_fault = has_faulted(left) || has_faulted(right);
+    const bool was_cut_off = (left == nullptr && options_.is_cut_short[0]) ||
+                             (right == nullptr && options_.is_cut_short[1]);
+    if (was_cut_off && !has_fault) {
+      ended_ = !has_threads();
+      continue;
+    }
+    ++launches;
+    if (left == nullptr || right == nullptr || has_fault || !is_same_kernel(*left, *right)) {
+      ended_ = true;
+      auto difference = difference_in(*pair);
+      difference.both_faulted = has_fault && ends_in_fault(steps_[0]) && ends_in_fault(steps_[1]);
+      return difference;
+    }
+    if (auto difference = compare_launches(*pair)) {
+      return difference;
+    }
+  }
+  return std::nullopt;
+}
+
+}  // namespace twinptx

@@ -1,0 +1,45 @@
+// Device memory has no types. This says which ones a program declares for the memory that a launch
+// can reach: through its arguments, through variables, and through the pointers that those lead to.
+#pragma once
+
+#include <functional>
+#include <map>
+#include <optional>
+#include <vector>
+
+#include "crosscheck/traces/traced_memory.h"
+#include "model/declared_types.h"
+
+namespace twinptx {
+
+// The part of a region from where one pointer leads, up to where the next one does.
+struct TypedSlice {
+  std::uint64_t start = 0;
+  TypeId element = unknown_type;
+};
+
+// By start.
+using TypedSlices = std::vector<TypedSlice>;
+
+class ProgramTypes {
+ public:
+  ProgramTypes() = default;
+  // `read_source` is called once at most, when a type is first needed. What it does not give is
+  // taken from the kernels' mangled names.
+  explicit ProgramTypes(std::function<DeclaredTypes()> read_source)
+      : read_source_(std::move(read_source)) {}
+
+  // `region` is of the left run. Pointers to const do not count, as no store goes through them.
+  TypedSlices slices_of(const StepPair& pair, std::size_t region);
+  // Its offset is in the region.
+  [[nodiscard]] DeclaredScalar scalar_at(const TypedSlices& slices, std::uint64_t offset) const;
+
+ private:
+  const std::vector<TypeId>& parameters_of(const StepPair& pair);
+
+  std::function<DeclaredTypes()> read_source_;
+  DeclaredTypes table_;
+  std::map<std::string, std::vector<TypeId>> parameters_;  // by symbol
+};
+
+}  // namespace twinptx
