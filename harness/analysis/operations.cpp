@@ -1,9 +1,9 @@
 #include "analysis/operations.h"
 
 #include <algorithm>
+#include <map>
 #include <set>
 
-#include "ptx/instruction.h"
 #include "ptx/operation.h"
 
 namespace twinptx::analysis {
@@ -31,50 +31,37 @@ bool is_counted(const Operation& operation) {
          operation.releases;
 }
 
-// A statement of its own, such as __syncthreads().
-bool only_synchronises(const Operation& operation) {
-  using enum OperationKind;
-  const auto kind = operation.kind;
-  return kind == barrier || kind == warp_barrier || kind == wait || kind == fence ||
-         kind == proxy_fence;
+// Loads part no stretch, since a compiler may move one anywhere.
+bool is_store(const ptx::Instruction& instruction) {
+  return instruction.opcode == ptx::Opcode::st && instruction.space != ptx::StateSpace::param;
 }
 
-// All that a macro expands to has the place of its use. So where a barrier or a fence shares its
-// place with a load or a store, it cannot be told from a copy, and each instruction counts.
-std::set<CallPath> places_of_accesses(const ptx::Function& function) {
-  std::set<int> positions;
-  for (const auto& instruction : function.instructions) {
-    if (instruction.space != ptx::StateSpace::param && !instruction.borrows_position &&
-        ptx::memory_access(instruction)) {
-      positions.insert(instruction.position);
-    }
-  }
-  std::set<CallPath> places;
-  for (const int position : positions) {
-    places.insert(call_path(function, position));
-  }
-  return places;
-}
-
+// A place counts as often as it occurs in one stretch of one statement. The copies that unrolling
+// makes are parted by the loop's other statements. All that a macro expands to has the place of its
+// use, and stays together.
 void add_operations(const ptx::Body& body, Operations& all) {
+  using Place = std::pair<std::string_view, CallPath>;  // with the mnemonic
   const auto& function = body.function;
-  std::optional<std::set<CallPath>> access_places;
-  const auto is_in_macro = [&](std::size_t at) {
-    if (!access_places) {
-      access_places = places_of_accesses(function);
-    }
-    return access_places->contains(call_path(function, body.user_positions[at]));
-  };
   std::set<Operation> uncounted;
-  std::set<std::pair<std::string_view, CallPath>> seen;
+  std::map<Place, int> counted;
+  std::map<Place, int> in_stretch;
+  CallPath statement;
   for (std::size_t at = 0; at < function.instructions.size(); ++at) {
     const auto& instruction = function.instructions[at];
     const auto operation = ptx::operation_of(instruction);
+    if (is_counted(operation) || is_store(instruction)) {
+      if (auto next = call_path(function, body.user_positions[at]); next != statement) {
+        statement = std::move(next);
+        in_stretch.clear();
+      }
+    }
     if (!is_counted(operation)) {
       uncounted.insert(operation);
-    } else if (instruction.position < 0 || (only_synchronises(operation) && is_in_macro(at)) ||
-               seen.emplace(instruction.spelling, call_path(function, instruction.position))
-                   .second) {
+      continue;
+    }
+    const Place place{instruction.spelling, call_path(function, instruction.position)};
+    if (++in_stretch[place] > counted[place]) {
+      ++counted[place];
       all.push_back(operation);
     }
   }

@@ -11,9 +11,28 @@
 #include "policy/goldens/update.h"
 
 namespace twinptx::commands {
+namespace {
+
+// As with a build folder outside the project, whose goldens are found and whose config is not.
+void report_unused_config(const fs::path& golden_folder, const Workspace& workspace,
+                          Report& report) {
+  const auto beside = golden_folder.parent_path() / "twinptx.toml";
+  if (workspace.config.file.empty() && is_file(beside)) {
+    report.not_checked.emplace_back(
+        fmt::format("the budgets and rules of {0}, since the first input is not below it; give "
+                    "--config {0}",
+                    shown_path(beside)));
+  }
+}
+
+}  // namespace
 
 Report check(const CheckOptions& options, const Workspace& workspace) {
-  const auto plan = make_plan(workspace.request.inputs, workspace);
+  auto plan = make_plan(workspace.request.inputs, workspace);
+  if (plan.shard) {
+    plan.shard->job +=
+        fmt::format("{}{}", options.exact ? "-exact" : "", options.update ? "-update" : "");
+  }
   if (plan.targets.empty()) {
     return start_report(Subcommand::check, plan);
   }
@@ -28,6 +47,8 @@ Report check(const CheckOptions& options, const Workspace& workspace) {
                        });
   suggester.add_summary(report);
   const auto [snapshots, coverage] = std::move(recorder).finish();
+
+  report_unused_config(coverage.folder, workspace, report);
 
   const bool has_failures = !report.failures.empty();
   if (options.update && has_failures) {

@@ -4,6 +4,7 @@
 #include <cassert>
 #include <unordered_map>
 
+#include "model/symbol_name.h"
 #include "support/error.h"
 #include "toolchain/device_tools.h"
 
@@ -12,36 +13,89 @@ namespace {
 
 using SharedUnit = std::shared_ptr<const Evaluation>;
 
-// The unit with the first definition of each name. Several programs may share a compile database,
-// so linking everything at once would meet names that are defined twice.
-using Definitions = std::unordered_map<std::string_view, SharedUnit>;
+struct Definition {
+  SharedUnit unit;
+  bool is_weak = false;  // of an inline function or a template, so all are meant to be alike
+};
 
-std::vector<std::string_view> symbols_of(const ptx::Module& module, bool defined) {
+// Several programs may share a compile database, so linking everything at once would meet names
+// that are defined twice.
+using Definitions = std::unordered_map<std::string_view, std::vector<Definition>>;
+
+void add_definitions(const SharedUnit& unit, Definitions& definitions) {
+  const auto add = [&](std::string_view name, ptx::Linkage linkage) {
+    if (linkage != ptx::Linkage::internal) {
+      definitions[name].push_back({unit, linkage == ptx::Linkage::weak});
+    }
+  };
+  for (const auto& function : unit->ptx->module.functions) {
+    if (!function.body.empty()) {
+      add(function.name, function.linkage);
+    }
+  }
+  for (const auto& variable : unit->ptx->module.variables) {
+    if (!variable.is_extern) {
+      add(variable.name, variable.linkage);
+    }
+  }
+}
+
+std::vector<std::string_view> undefined_symbols(const ptx::Module& module) {
   std::vector<std::string_view> names;
   for (const auto& function : module.functions) {
-    if (function.body.empty() != defined) {
+    if (function.body.empty()) {
       names.push_back(function.name);
     }
   }
   for (const auto& variable : module.variables) {
-    if (variable.is_extern != defined) {
+    if (variable.is_extern) {
       names.push_back(variable.name);
     }
   }
   return names;
 }
 
-// `start` comes first.
-std::vector<SharedUnit> units_needed_by(const SharedUnit& start, const Definitions& definitions) {
-  std::vector needed{start};
-  for (std::size_t at = 0; at < needed.size(); ++at) {
-    for (const auto name : symbols_of(needed[at]->ptx->module, false)) {
-      if (const auto definition = definitions.find(name); definition != definitions.end()) {
-        add_unique(needed, definition->second);
+struct LinkSet {
+  std::vector<SharedUnit> units;  // the one that it was made for comes first
+  Limits guesses;
+};
+
+// The more, the likelier it is that the unit belongs to this program: it is linked already, has
+// more of its folders in common with the first unit, or has its flags.
+auto kinship(const Evaluation& unit, const LinkSet& program) {
+  const auto& own = program.units.front()->job;
+  const auto folder = own.source.parent_path();
+  const auto other = unit.job.source.parent_path();
+  const auto common = std::distance(folder.begin(), std::ranges::mismatch(folder, other).in1);
+  const bool is_linked = std::ranges::count(program.units, &unit, &SharedUnit::get) > 0;
+  return std::tuple(is_linked, common, folder == other,
+                    unit.job.options.compiler == own.options.compiler);
+}
+
+void link_definition(std::string_view name, const std::vector<Definition>& candidates,
+                     LinkSet& program) {
+  const auto rank = [&](const Definition& each) { return kinship(*each.unit, program); };
+  const auto chosen = std::ranges::max(candidates, {}, rank);
+  if (!chosen.is_weak && std::ranges::count(candidates, rank(chosen), rank) > 1) {
+    program.guesses.emplace_back(
+        fmt::format("{} with another `{}` than that of {}: several inputs define it, so check each "
+                    "program apart",
+                    shown_path(program.units.front()->job.source), canonical_name(name).name,
+                    shown_path(chosen.unit->job.source)));
+  }
+  add_unique(program.units, chosen.unit);
+}
+
+LinkSet link_set_of(const SharedUnit& start, const Definitions& definitions) {
+  LinkSet program{{start}};
+  for (std::size_t at = 0; at < program.units.size(); ++at) {
+    for (const auto name : undefined_symbols(program.units[at]->ptx->module)) {
+      if (const auto candidates = definitions.find(name); candidates != definitions.end()) {
+        link_definition(name, candidates->second, program);
       }
     }
   }
-  return needed;
+  return program;
 }
 
 // Nothing if nvlink refuses, as when a callee is in a file that was not given.
@@ -93,13 +147,13 @@ void link_relocatable(const std::vector<Evaluation*>& units, toolchain::Runner& 
   for (const auto* unit : units) {
     assert(unit->ptx != nullptr && unit->linked.empty());
     unlinked.push_back(std::make_shared<const Evaluation>(*unit));
-    for (const auto name : symbols_of(unit->ptx->module, true)) {
-      definitions.emplace(name, unlinked.back());
-    }
+    add_definitions(unlinked.back(), definitions);
   }
   runner.pool().parallel_for(units.size(), [&](std::size_t at) {
     if (!units[at]->kernels().empty()) {
-      link_with(*units[at], units_needed_by(unlinked[at], definitions), runner);
+      auto program = link_set_of(unlinked[at], definitions);
+      link_with(*units[at], program.units, runner);
+      units[at]->not_checked = std::move(program.guesses);
     }
   });
 }

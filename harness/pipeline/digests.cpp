@@ -8,6 +8,7 @@
 #include "ptx/lexer.h"
 #include "ptx/listing.h"
 #include "support/hash.h"
+#include "support/interner.h"
 
 namespace twinptx::pipeline {
 namespace {
@@ -62,6 +63,16 @@ InitialValue initial_value_of(const ptx::Variable& variable) {
   return value;
 }
 
+std::string pragmas_text(const ptx::Kernel& kernel) {
+  std::string text;
+  for (std::size_t at = 0; at < kernel.bodies.size(); ++at) {
+    for (const auto& pragma : kernel.bodies[at].function.pragmas) {
+      text += fmt::format("{} {} {}\n", at, pragma.instruction, pragma.text);
+    }
+  }
+  return text;
+}
+
 // The others only make ptxas say more.
 bool changes_code(std::string_view ptxas_option) {
   const auto name =
@@ -84,8 +95,12 @@ KernelDigester::KernelDigester(const Evaluation& evaluation) : evaluation_(evalu
   }
   for (const auto* module : modules_) {
     for (const auto& variable : module->variables) {
-      if (!variable.is_extern && !is_string_literal(variable.name)) {
-        variables_.try_emplace(variable.name, &variable);
+      if (is_string_literal(variable.name)) {
+        continue;
+      }
+      auto& known = variables_[variable.name];
+      if (known == nullptr || known->is_extern) {
+        known = &variable;
       }
     }
   }
@@ -111,9 +126,14 @@ golden::Digests KernelDigester::digests_of(const binary::CubinKernel& kernel) {
 void KernelDigester::add_ptx_digests(const ptx::Declaration& entry, golden::Digests& digests) {
   const auto& own = *modules_.front();
   const auto kernel = ptx::load_kernel(own, entry, evaluation_.system_folders, modules_);
-  if (auto variables = variables_reached(kernel); !variables.empty()) {
-    digests["initial data"] = digest_of_all(std::move(variables));
-  }
+  const auto add = [&](const char* name, const std::string& text) {
+    if (!text.empty()) {
+      digests[name] = short_digest(text);
+    }
+  };
+  add("initial data", join(variables_reached(kernel), "\n"));
+  add("layout of variables", layout_text(kernel));
+  add("list of pragmas", pragmas_text(kernel));
   const auto is_listed = [&](const ptx::Body& body) {
     const auto* declaration = body.function.declaration;
     const auto known = own.function_index.find(declaration->name);
@@ -124,6 +144,38 @@ void KernelDigester::add_ptx_digests(const ptx::Declaration& entry, golden::Dige
   } else if (!std::ranges::all_of(kernel.bodies, is_listed)) {
     digests["called code"] = short_digest(canonical_text(kernel));
   }
+}
+
+// Null for a register, a scalar parameter and a string.
+const ptx::Variable* KernelDigester::variable_of(const ptx::Term& term,
+                                                 const ptx::Function& function) const {
+  if (term.kind == ptx::Term::Kind::variable) {
+    const auto& variable = function.variables[term.index];
+    return variable.space == ptx::StateSpace::param && !variable.is_array ? nullptr : &variable;
+  }
+  const auto found =
+      term.kind == ptx::Term::Kind::symbol ? variables_.find(term.text) : variables_.end();
+  return found == variables_.end() ? nullptr : found->second;
+}
+
+// Which variable each instruction names, as a listing shortens two names to one, and how it lies.
+std::string KernelDigester::layout_text(const ptx::Kernel& kernel) const {
+  Interner<const ptx::Variable*> numbers;
+  std::string text;
+  for (const auto& body : kernel.bodies) {
+    for (const auto& instruction : body.function.instructions) {
+      ptx::for_each_read(instruction, [&](const ptx::Term& term) {
+        if (const auto* variable = variable_of(term, body.function)) {
+          text += fmt::format("{} ", numbers(variable));
+        }
+      });
+    }
+  }
+  for (const auto* variable : numbers.values()) {
+    text += fmt::format("\n{} {} {} {}", name_of(variable->space), variable->bytes,
+                        variable->alignment, variable->is_managed);
+  }
+  return text;
 }
 
 // The digests of the variables that the code names or declares, and of those that their values
@@ -173,7 +225,7 @@ const std::string& KernelDigester::every_function_digest() {
       if (!function.is_kernel && !function.body.empty()) {
         ptx::Kernel alone;
         alone.bodies.push_back(ptx::load_body(*module, function, evaluation_.system_folders));
-        parts.push_back(digest(canonical_text(alone)));
+        parts.push_back(digest(canonical_text(alone) + layout_text(alone) + pragmas_text(alone)));
         append(parts, variables_reached(alone));
       }
     }

@@ -28,6 +28,9 @@ class KernelDigester {
 
  private:
   void add_ptx_digests(const ptx::Declaration& entry, golden::Digests& digests);
+  [[nodiscard]] const ptx::Variable* variable_of(const ptx::Term& term,
+                                                 const ptx::Function& function) const;
+  [[nodiscard]] std::string layout_text(const ptx::Kernel& kernel) const;
   Strings variables_reached(const ptx::Kernel& kernel);
   const InitialValue& value_of(std::string_view symbol);
   const std::string& every_function_digest();

@@ -170,4 +170,18 @@ std::vector<fs::path> user_headers(const Evaluation& evaluation) {
   return headers;
 }
 
+std::vector<fs::path> isystem_headers(const Evaluation& evaluation) {
+  std::vector<fs::path> headers;
+  for (const auto& file : evaluation.compiled.dependencies) {
+    const auto normal = file.lexically_normal();
+    const auto holds_it = [&](const fs::path& folder) {
+      return path_within(normal, folder).has_value();
+    };
+    if (std::ranges::any_of(evaluation.job.options.system_folders, holds_it)) {
+      headers.push_back(normal);
+    }
+  }
+  return headers;
+}
+
 }  // namespace twinptx::pipeline

@@ -52,6 +52,7 @@ struct Evaluation {
   std::shared_ptr<const PtxCode> ptx;                     // null for an object, or a cubin alone
   std::shared_ptr<const MachineCode> machine;             // null for an object
   std::vector<std::shared_ptr<const Evaluation>> linked;  // the other units in its cubin
+  Limits not_checked;                                     // where the link had to guess
 
   [[nodiscard]] bool is_ready_made() const { return job.source.empty(); }
   [[nodiscard]] const std::vector<binary::CubinKernel>& kernels() const {
@@ -71,5 +72,7 @@ Evaluation with_cubin(Evaluation evaluation, const Workspace& workspace);
 
 // All that the compiler read, but for the files in system folders.
 std::vector<fs::path> user_headers(const Evaluation& evaluation);
+// Those that it read from the folders which the user's own -isystem names.
+std::vector<fs::path> isystem_headers(const Evaluation& evaluation);
 
 }  // namespace twinptx::pipeline

@@ -10,6 +10,7 @@ policy::Scope scope_of(const workspace::Workspace& workspace, policy::UserFiles 
           .is_whole_project = workspace.is_whole_project,
           .covers_project = covers_project(workspace),
           .has_all_kernels = request.kernels.empty(),
+          .has_globs_of_config = !has_own_globs(workspace),
           .ran_rules = !request.facts_only,
           .base = request.base};
 }

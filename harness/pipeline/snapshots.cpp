@@ -137,11 +137,14 @@ void require_distinct_keys(const std::vector<Snapshot>& snapshots) {
 
 SnapshotRecorder::SnapshotRecorder(const fs::path& folder, const Plan& plan,
                                    const Workspace& workspace)
-    : coverage_{.folder = golden_folder(folder, workspace.config),
-                .scopes = plan.inputs.scopes,
-                .kernel_globs = workspace.request.kernels,
-                .has_database = plan.inputs.has_database,
-                .is_whole_project = workspace.is_whole_project || plan.inputs.scopes.empty()},
+    : coverage_{
+          .folder = golden_folder(folder, workspace.config),
+          .scopes = plan.inputs.scopes,
+          .database_files = {plan.inputs.database_files.begin(), plan.inputs.database_files.end()},
+          .kernel_globs = workspace.request.kernels,
+          .has_database = plan.inputs.has_database,
+          .is_whole_project = covers_project(workspace) || plan.inputs.scopes.empty(),
+          .inputs_choose_archs = requested_architectures(workspace).empty()},
       by_target_(plan.targets.size()) {
   assert(!plan.targets.empty());
   coverage_.root = source_root(coverage_.folder, workspace.config, plan);

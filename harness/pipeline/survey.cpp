@@ -22,6 +22,7 @@ struct TargetSummary {
   std::vector<Finding> portability;
   std::vector<fs::path> files;
   std::vector<fs::path> headers;
+  std::vector<fs::path> isystem_headers;
   std::shared_ptr<const source::BuildContext> build;  // null for ready-made code
   std::vector<KernelCode> listings;
   UnoptimizedBuilds unoptimized;
@@ -65,6 +66,8 @@ TargetSummary summarise(const EvaluatedTarget& target, const Depth& depth, const
   for (const auto& side : target.sides) {
     append(summary.portability, portability_findings(side, unit_name(*target.unit)));
     append(summary.files, user_files(side));
+    append(summary.isystem_headers, isystem_headers(side));
+    append(summary.examined.not_checked, side.not_checked);
     auto headers = user_headers(side);
     append(summary.headers, headers);
     // The last side is never the base commit's.
@@ -97,6 +100,9 @@ policy::UserFiles files_of(const std::vector<TargetSummary>& summaries, const Va
   for (const auto& summary : summaries) {
     for (const auto& file : summary.files) {
       files.with_code.insert(shown_file(file, variants));
+    }
+    for (const auto& file : summary.isystem_headers) {
+      files.system_headers.insert(shown_file(file, variants));
     }
     for (const auto& file : summary.headers) {
       const auto name = shown_file(file.lexically_normal(), variants);

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "model/findings/decisions.h"
+#include "policy/figures.h"
 #include "policy/selection.h"
 
 namespace twinptx::policy {
@@ -12,10 +13,10 @@ namespace {
 using Excuses = std::map<std::pair<Place, Rule>, std::string>;
 
 void apply_budget(const Budget& budget, const Place& place, const KernelFacts& facts,
-                  const Scope& scope, Excuses& excuses, Report& report) {
+                  const Figures& figures, const Scope& scope, Excuses& excuses, Report& report) {
   for (const auto& [fact, limit] : budget.limits) {
-    const auto value = fact_value(facts, fact);
-    if (!value || !facts.incomplete.empty()) {
+    const auto value = figures.of(fact, place, facts);
+    if (!value) {
       report.failures.push_back({place.source, place.variant,
                                  fmt::format("{} of {} is unknown, so its budget was not checked",
                                              name_of(fact), place.kernel)});
@@ -23,7 +24,8 @@ void apply_budget(const Budget& budget, const Place& place, const KernelFacts& f
       report.findings.push_back(finding_at(Rule::budget, place,
                                            entry_location(budget.selector, scope),
                                            findings::BrokenBudget{fact, *value, limit}));
-    } else {
+    } else if (fact != Fact::frame_bytes ||
+               facts.stack_bytes <= limit) {  // callees have frames too
       for (const auto rule : fact_info(fact).excuses) {
         excuses[{place, rule}] = fmt::format("{} is within its budget of {}", name_of(fact), limit);
       }
@@ -31,34 +33,82 @@ void apply_budget(const Budget& budget, const Place& place, const KernelFacts& f
   }
 }
 
+std::vector<Place> subjects_of(const Selector& selector, const Scope& scope, const Report& report) {
+  std::vector<Place> subjects;
+  for (const auto& kernel : report.kernels) {
+    for (const auto& own : kernel.variants) {
+      if (Place place{kernel.name, kernel.source, kernel.arch, own.variant};
+          selects(selector, place, scope, report)) {
+        subjects.push_back(std::move(place));
+      }
+    }
+  }
+  return subjects;
+}
+
+// Its patterns for kernels and sources that none of its subjects matches.
+Strings idle_patterns(const Selector& selector, const std::vector<Place>& subjects,
+                      const Scope& scope, const Report& report) {
+  const auto is_idle = [&](const Selector& part) {
+    return std::ranges::none_of(
+        subjects, [&](const Place& place) { return selects(part, place, scope, report); });
+  };
+  Strings idle;
+  for (const auto& glob : selector.kernels) {
+    if (is_idle({.kernels = {glob}})) {
+      idle.push_back(glob);
+    }
+  }
+  for (const auto& glob : selector.sources) {
+    if (is_idle({.sources = {glob}})) {
+      idle.push_back(glob);
+    }
+  }
+  return idle;
+}
+
+// The merge keeps what no shard has met. One that the budget is not for can only give notes.
+void leave_to_merge(const Selector& selector, const std::vector<Place>& subjects, bool is_whole,
+                    const Scope& scope, Report& report) {
+  const bool has_say = is_in_run(selector, scope, report);
+  const auto add = [&](const std::string& pattern, Severity severity) {
+    auto finding = finding_at(Rule::budget, {}, entry_location(selector, scope),
+                              findings::UnmatchedBudget{pattern});
+    finding.severity = has_say ? severity : Severity::note;
+    add_unmatched(std::move(finding), report);
+  };
+  if (subjects.empty()) {
+    add("", is_whole ? Severity::error : Severity::warning);
+  }
+  if (selector.kernels.size() > 1 || selector.sources.size() > 1) {
+    for (const auto& pattern : idle_patterns(selector, subjects, scope, report)) {
+      add(pattern, Severity::warning);
+    }
+  }
+}
+
 // A budget that a renaming has left behind guards nothing.
 void require_subject(const Selector& selector, const Scope& scope, Report& report) {
-  if (!has_looked_for(Rule::budget, scope, report)) {
+  if (report.kernels.empty() || !report.failures.empty() || !scope.ran_rules) {
     return;
   }
   const auto entry = fmt::format("budget at {}:{}", shown_path(scope.config_file), selector.line);
-  Strings subjects;
-  for (const auto& kernel : report.kernels) {
-    if (selects({selector.kernels, selector.sources}, {kernel.name, kernel.source}, scope,
-                report)) {
-      subjects.push_back(kernel.name);
-    }
-  }
-  if (!is_in_run(selector, scope, report)) {
+  const auto subjects = subjects_of(selector, scope, report);
+  const bool is_whole = scope.covers_project && scope.has_all_kernels;
+  if (report.shard) {
+    leave_to_merge(selector, subjects, is_whole, scope, report);
+  } else if (!is_in_run(selector, scope, report)) {
     report.remarks.push_back(
         fmt::format("The {} is for no variant or architecture of this run.", entry));
-  } else if (subjects.empty() && scope.covers_project) {
-    add_unmatched(
-        finding_at(Rule::budget, {}, entry_location(selector, scope), findings::UnmatchedBudget{}),
-        report);
-  } else if (report.shard) {
-    return;
+  } else if (subjects.empty() && is_whole) {
+    report.findings.push_back(
+        finding_at(Rule::budget, {}, entry_location(selector, scope), findings::UnmatchedBudget{}));
   } else if (subjects.empty()) {
     report.not_checked.emplace_back(
         fmt::format("the {}, which matches no kernel of these inputs", entry));
-  } else if (const auto unmet = unmet_globs(selector.kernels, subjects); !unmet.empty()) {
+  } else if (const auto idle = idle_patterns(selector, subjects, scope, report); !idle.empty()) {
     report.not_checked.emplace_back(
-        fmt::format("the {} for {}, which matches no kernel", entry, prose_list(unmet)));
+        fmt::format("the {} for {}, which matches no kernel", entry, prose_list(idle)));
   }
 }
 
@@ -66,13 +116,14 @@ void require_subject(const Selector& selector, const Scope& scope, Report& repor
 
 void apply_budgets(const Scope& scope, Report& report) {
   Excuses excuses;
+  const Figures figures(report);
   for (const auto& budget : scope.policy.budgets) {
     require_subject(budget.selector, scope, report);
     for (const auto& kernel : report.kernels) {
       for (const auto& [variant, facts] : kernel.variants) {
         if (const Place place{kernel.name, kernel.source, kernel.arch, variant};
             selects(budget.selector, place, scope, report)) {
-          apply_budget(budget, place, facts, scope, excuses, report);
+          apply_budget(budget, place, facts, figures, scope, excuses, report);
         }
       }
     }

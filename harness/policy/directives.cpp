@@ -5,6 +5,7 @@
 #include <set>
 
 #include "model/findings/decisions.h"
+#include "policy/figures.h"
 #include "policy/selection.h"
 #include "source/directives.h"
 #include "support/error.h"
@@ -66,9 +67,9 @@ std::map<std::string, FileContents> contents_by_file(const Scope& scope, Report&
 
 // What cannot be shown to hold does not hold.
 void check_claims(const Directive& assertion, const Location& location, const Place& place,
-                  const KernelFacts& facts, std::vector<Finding>& added) {
+                  const KernelFacts& facts, const Figures& figures, std::vector<Finding>& added) {
   for (const auto& claim : assertion.claims) {
-    const auto value = facts.incomplete.empty() ? fact_value(facts, claim.fact) : std::nullopt;
+    const auto value = figures.of(claim.fact, place, facts);
     if (!value || *value < claim.least || *value > claim.most) {
       const findings::BrokenAssertion values{claim.text, claim.fact, value};
       added.push_back(finding_at(Rule::assertion, place, location, values));
@@ -77,13 +78,18 @@ void check_claims(const Directive& assertion, const Location& location, const Pl
 }
 
 void apply_assertion(const Directive& assertion, const Location& location, const FileContents& file,
-                     const Scope& scope, const Report& report, std::vector<Finding>& added) {
+                     const Figures& figures, const Scope& scope, Report& report,
+                     std::vector<Finding>& added) {
   const auto kernels = covered_by(assertion, file.kernels);
+  if (!kernels.empty() && !has_compiler(assertion.compilers, report)) {
+    report.remarks.push_back(fmt::format("The assertion at {}:{} is for no compiler of this run.",
+                                         location.file, location.line));
+  }
   for (const auto* kernel : kernels) {
     for (const auto& [variant, facts] : kernel->variants) {
       if (is_built_by(assertion.compilers, variant, report) && !is_of_base(variant, scope)) {
         const Place place{kernel->name, kernel->source, kernel->arch, variant};
-        check_claims(assertion, location, place, facts, added);
+        check_claims(assertion, location, place, facts, figures, added);
       }
     }
   }
@@ -151,9 +157,21 @@ std::vector<Directive> read_directives(const std::string& name, const UserFiles&
   }
 }
 
+// Code in such a header has no lines of the user's, so nothing can be found for a comment there.
+void report_system_assertions(const Scope& scope, Report& report) {
+  for (const auto& name : scope.files.system_headers) {
+    if (is_file(name) && contains(read_file(name), "twinptx: assert")) {
+      report.not_checked.emplace_back(
+          fmt::format("the assertions in {}, which -isystem makes a system header", name));
+    }
+  }
+}
+
 }  // namespace
 
 void apply_directives(const Scope& scope, Report& report) {
+  report_system_assertions(scope, report);
+  const Figures figures(report);
   std::vector<Finding> added;
   for (const auto& [name, file] : contents_by_file(scope, report)) {
     auto directives = read_directives(name, scope.files, report);
@@ -166,7 +184,7 @@ void apply_directives(const Scope& scope, Report& report) {
       if (directive.is_waiver()) {
         apply_source_waiver(directive, location, file, scope, report, added);
       } else {
-        apply_assertion(directive, location, file, scope, report, added);
+        apply_assertion(directive, location, file, figures, scope, report, added);
       }
     }
     for (const auto& directive : directives) {

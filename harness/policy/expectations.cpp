@@ -69,12 +69,18 @@ void apply_expectation(const Expectation& expectation, const Scope& scope, Repor
     }
   }
 
-  const bool saw_all_kernels = !places.empty() && !is_run_time(rule) && scope.covers_project &&
-                               scope.has_all_kernels && report.failures.empty();
+  const bool saw_all_sources =
+      !places.empty() && !is_run_time(rule) && scope.covers_project && report.failures.empty();
   const auto is_its_kernel = [&](const Place& place) {
     return selects({selector.kernels, selector.sources}, place, scope, report);
   };
-  if (saw_all_kernels && std::ranges::none_of(places, is_its_kernel)) {
+  if (!saw_all_sources || std::ranges::any_of(places, is_its_kernel)) {
+    return;
+  }
+  if (!scope.has_all_kernels && scope.has_globs_of_config && !report.shard) {
+    report.not_checked.emplace_back(fmt::format(
+        "the expectation at {}:{}, which matches no kernel of the config", entry.file, entry.line));
+  } else if (scope.has_all_kernels) {
     const findings::UnmatchedExpectation values{rule, selector.kernels};
     add_unmatched(finding_at(Rule::expectation, {}, entry, values), report);
   }

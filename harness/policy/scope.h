@@ -15,8 +15,9 @@ namespace twinptx::policy {
 
 // The user's own files, as a report shows them.
 struct UserFiles {
-  std::set<std::string> with_code;  // those that gave device code
-  std::set<std::string> headers;    // all that were read
+  std::set<std::string> with_code;       // those that gave device code
+  std::set<std::string> headers;         // all that were read
+  std::set<std::string> system_headers;  // but for these, which -isystem found
   // The first build that read each, which settles what its comments cover.
   std::map<std::string, std::shared_ptr<const source::BuildContext>> builds;
   // What a config may also call a member of a library: "libk.so#2" for "libk.so(scan)".
@@ -27,9 +28,10 @@ struct Scope {
   Policy policy;
   fs::path config_file;  // empty if there is none
   UserFiles files;
-  bool is_whole_project = false;  // no input was given, so the config's sources were taken
-  bool covers_project = false;    // the inputs hold all of those, given or not
-  bool has_all_kernels = true;    // no glob chose among them
+  bool is_whole_project = false;     // no input was given, so the config's sources were taken
+  bool covers_project = false;       // the inputs hold all of those, given or not
+  bool has_all_kernels = true;       // no glob chose among them
+  bool has_globs_of_config = false;  // those that chose, if any, are the config's own
   bool ran_rules = true;
   std::string base;  // the revision of --base
 };

@@ -141,6 +141,11 @@ struct Label {
   std::vector<std::size_t> branches;  // the labels of a .branchtargets list
 };
 
+struct Pragma {
+  std::string_view text;        // "nounroll", with its quotes
+  std::size_t instruction = 0;  // the next one, or the count
+};
+
 struct Function {
   const Declaration* declaration = nullptr;
   std::vector<Register> registers;  // those in use, by first mention; inner scopes get their own
@@ -148,6 +153,7 @@ struct Function {
   std::vector<Label> labels;
   std::vector<Instruction> instructions;
   std::vector<Position> positions;
+  std::vector<Pragma> pragmas;
 };
 
 // The variable that a term names, in the function or at file scope. Null if it names none.

@@ -71,7 +71,9 @@ class BodyParser {
       lexer_.rest_of_line();
     } else if (starts_variable(token)) {
       parse_variables();
-    } else if (is_one_of(token, {".pragma", ".extern", ".func"})) {
+    } else if (lexer_.accept(".pragma")) {
+      function_.pragmas.push_back({trim(lexer_.statement()), function_.instructions.size()});
+    } else if (is_one_of(token, {".extern", ".func"})) {
       // A prototype here says nothing that the function's definition does not.
       lexer_.statement();
     } else {

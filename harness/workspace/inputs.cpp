@@ -191,6 +191,7 @@ Inputs read_inputs(const Strings& names) {
     }
   }
   inputs.has_database = !entries.empty();
+  std::ranges::transform(entries, std::back_inserter(inputs.database_files), &Unit::path);
   label_repeats(entries);
   for (const auto& path : inputs.scopes) {
     try {

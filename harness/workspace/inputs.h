@@ -12,8 +12,9 @@ namespace twinptx::workspace {
 
 struct Inputs {
   std::vector<Unit> units;
-  std::vector<fs::path> scopes;   // files and folders in which every source was looked at
-  std::vector<Failure> failures;  // inputs that could not be read
+  std::vector<fs::path> scopes;          // files and folders in which every source was looked at
+  std::vector<Failure> failures;         // inputs that could not be read
+  std::vector<fs::path> database_files;  // of all entries, chosen or not
   bool has_database = false;
 };
 

@@ -23,6 +23,10 @@ Shard parse_shard(const std::string& text) {
 // Without folders, since each machine has its own checkout.
 std::string job_digest(const Plan& plan, const Request& request) {
   Strings parts = request.kernels;
+  for (const auto* flags : {&request.flags, &request.variant_flags}) {
+    std::ranges::copy_if(*flags, std::back_inserter(parts),
+                         [](const std::string& flag) { return !contains(flag, "/"); });
+  }
   for (const auto& variant : plan.variants) {
     const auto info = variant_info(variant);
     append(parts, {info.name, std::string(name_of(info.compiler)), info.version});

@@ -14,6 +14,9 @@ Config load_config(const Request& request) {
     file = find_config(real_path("."));
   } else {
     file = find_config(real_path(request.inputs.front()));
+    if (!file) {  // the input may be a link out of the project
+      file = find_config(fs::absolute(request.inputs.front()).lexically_normal());
+    }
   }
   if (!file) {
     return {};

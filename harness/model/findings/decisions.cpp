@@ -15,8 +15,9 @@ Sentences describe(const BrokenBudget& budget) {
           .hint = "change the kernel, or the budget"};
 }
 
-Sentences describe(const UnmatchedBudget& /*budget*/) {
-  return {.message = "no kernel matches this budget",
+Sentences describe(const UnmatchedBudget& budget) {
+  const auto part = budget.pattern.empty() ? "" : fmt::format("`{}` of ", budget.pattern);
+  return {.message = fmt::format("no kernel matches {}this budget", part),
           .hint = "correct its `kernel` or `source`, or remove it"};
 }
 

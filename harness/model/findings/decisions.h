@@ -15,7 +15,9 @@ struct BrokenBudget {
 };
 Sentences describe(const BrokenBudget& budget);
 
-struct UnmatchedBudget {};
+struct UnmatchedBudget {
+  std::string pattern;  // one of several; empty for the whole budget
+};
 Sentences describe(const UnmatchedBudget& budget);
 
 struct MissingExpectedFinding {

@@ -20,10 +20,22 @@ struct ShardedJob {
 };
 
 // Without the file, since each machine may have the config in another folder.
-using EntryKey = std::tuple<int, OpenEnum<Rule>, Severity, std::string>;
+using EntryKey = std::tuple<int, OpenEnum<Rule>, std::string>;
 
 EntryKey entry_key(const Finding& finding) {
-  return {finding.location.line, finding.rule, finding.severity, finding.message};
+  return {finding.location.line, finding.rule, finding.message};
+}
+
+// Each with the worse of its two severities.
+std::vector<Finding> in_both(const std::vector<Finding>& some, const std::vector<Finding>& others) {
+  std::vector<Finding> common;
+  for (const auto& finding : some) {
+    const auto other = std::ranges::find(others, entry_key(finding), entry_key);
+    if (other != others.end()) {
+      common.push_back(other->severity > finding.severity ? *other : finding);
+    }
+  }
+  return common;
 }
 
 void add_shard(const Report& report, const Shard& shard, ShardedJob& job) {
@@ -35,13 +47,7 @@ void add_shard(const Report& report, const Shard& shard, ShardedJob& job) {
   job.has_failures = job.has_failures || !report.failures.empty();
   std::ranges::transform(report.kernels, std::back_inserter(job.kernels), &KernelReport::name);
   if (!report.kernels.empty()) {
-    auto common = job.unmatched.value_or(shard.unmatched);
-    std::erase_if(common, [&](const Finding& finding) {
-      return std::ranges::none_of(shard.unmatched, [&](const Finding& other) {
-        return entry_key(other) == entry_key(finding);
-      });
-    });
-    job.unmatched = std::move(common);
+    job.unmatched = in_both(job.unmatched.value_or(shard.unmatched), shard.unmatched);
   }
 }
 
@@ -69,7 +75,7 @@ void judge_job(const ShardedJob& job, Report& whole) {
              fmt::format("{} {} of {} {} missing from the job of {}", noun,
                          missing_indices(job.indices, job.count), job.count, verb, job.first_file),
          .hint = "give the report of every shard; all must have had the same inputs, "
-                 "compilers and architectures"});
+                 "options, compilers and architectures"});
   } else if (job.commits.size() > 1) {
     whole.failures.push_back(
         {.message = fmt::format("the shards of the job of {} are of different commits: {}",
@@ -105,6 +111,7 @@ Report judge_sharded_jobs(const std::vector<SavedReport>& pieces) {
     judge_job(job, whole);
   }
   // The jobs of a matrix share a config.
+  std::ranges::stable_sort(whole.findings, std::greater{}, &Finding::severity);
   std::set<EntryKey> seen;
   std::erase_if(whole.findings,
                 [&](const Finding& finding) { return !seen.insert(entry_key(finding)).second; });

@@ -10,7 +10,44 @@ namespace {
 
 fs::path file_of(const fs::path& source) { return without_unit_label(source.native()); }
 
+void add_leftover(const golden::Key& key, const Coverage& coverage, Leftovers& leftovers) {
+  const auto file = coverage.root / file_of(key.source);
+  const bool is_in_scope = std::ranges::any_of(
+      coverage.scopes, [&](const fs::path& scope) { return path_within(file, scope).has_value(); });
+  // Ready-made files come and go with builds, and no compile database lists them.
+  const bool is_source = key.variant_folder.compiler != prebuilt_variant;
+  const bool has_database = is_source && coverage.has_database;
+  bool is_gone = false;
+  if (is_file(file)) {
+    // With other architectures, another build may well have other sources.
+    is_gone = is_in_scope && has_database && is_in(key.arch, coverage.archs);
+  } else {
+    // A source that the database lists may be one that is yet to be generated.
+    const bool is_unlisted = has_database && !coverage.database_files.contains(file);
+    is_gone = is_in_scope || is_unlisted || (is_source && coverage.is_whole_project);
+  }
+  if (is_gone) {
+    leftovers.gone.push_back(key);
+  } else if (coverage.is_whole_project) {
+    leftovers.unvisited.push_back(key);
+  } else if (is_in_scope) {
+    leftovers.passed_over.push_back(key);
+  }
+}
+
 }  // namespace
+
+Strings architectures_without_inputs(const golden::VariantFolder& variant_folder,
+                                     const Coverage& coverage) {
+  Strings archs;
+  for (const auto& key : golden::list_architecture_folders(coverage.folder)) {
+    if (coverage.inputs_choose_archs && key.variant_folder == variant_folder &&
+        !is_in(key.arch, coverage.archs) && !is_in(key.arch, coverage.of_other_jobs)) {
+      archs.push_back(key.arch);
+    }
+  }
+  return archs;
+}
 
 golden::Key stored_key(const golden::Key& key, const Coverage& coverage) {
   const auto move = coverage.moved.find(key);
@@ -24,8 +61,6 @@ Leftovers find_leftovers(const golden::VariantFolder& variant_folder, const std:
                          const Coverage& coverage) {
   std::set<fs::path> built_files;
   std::ranges::transform(coverage.sources, std::inserter(built_files, built_files.end()), file_of);
-  // Ready-made files come and go with builds, and no compile database lists them.
-  const bool is_source = variant_folder.compiler != prebuilt_variant;
   std::set<golden::Key> still_in_use;
   for (const auto& [key, stored] : coverage.moved) {
     still_in_use.insert(stored_key(key, coverage));
@@ -36,18 +71,12 @@ Leftovers find_leftovers(const golden::VariantFolder& variant_folder, const std:
         still_in_use.contains({variant_folder, arch, source})) {
       continue;
     }
-    const auto file = coverage.root / file_of(source);
-    const bool is_in_scope = std::ranges::any_of(coverage.scopes, [&](const fs::path& scope) {
-      return path_within(file, scope).has_value();
-    });
-    // The search of a folder passes over some files that are there, such as k.cpp.
-    const bool left_database = is_in_scope && is_source && coverage.has_database;
-    const bool was_looked_for = is_in_scope || (is_source && coverage.is_whole_project);
-    const bool is_missed = is_file(file) ? left_database : was_looked_for;
-    if (is_missed || built_files.contains(file_of(source))) {
-      leftovers.gone.push_back({variant_folder, arch, source});
-    } else if (coverage.is_whole_project) {
-      leftovers.unvisited.push_back({variant_folder, arch, source});
+    const bool lost_its_unit = is_in(arch, coverage.archs) && built_files.contains(file_of(source));
+    const golden::Key key{variant_folder, arch, source};
+    if (lost_its_unit) {
+      leftovers.gone.push_back(key);
+    } else {
+      add_leftover(key, coverage, leftovers);
     }
   }
   return leftovers;

@@ -26,10 +26,12 @@ struct Coverage {
   Strings archs;
   std::vector<fs::path> scopes;  // the files and folders that were given
   std::set<fs::path> sources;    // that this or another shard built, as goldens name them
+  std::set<fs::path> database_files;
   Strings kernel_globs;
   Strings of_other_jobs;  // architectures and compilers that, by the config, it need not build
   bool has_database = false;
   bool is_whole_project = false;
+  bool inputs_choose_archs = false;  // neither the command line nor the config names any
   // Where the goldens of a library's members lie under other names, until an update moves them.
   std::map<golden::Key, golden::Key> moved;
 };
@@ -44,9 +46,14 @@ struct Snapshots {
 
 // The goldens of sources that were not built.
 struct Leftovers {
-  std::vector<golden::Key> gone;       // the run looked for the source, and it is not there
-  std::vector<golden::Key> unvisited;  // the source may be there, but is no part of the project
+  std::vector<golden::Key> gone;         // the run looked for the source, and it is not there
+  std::vector<golden::Key> unvisited;    // the source may be there, but is no part of the project
+  std::vector<golden::Key> passed_over;  // it is in a folder that was given, whose search skips it
 };
+
+// Those that have goldens there, and for which no input was built, though it would have been.
+Strings architectures_without_inputs(const golden::VariantFolder& variant_folder,
+                                     const Coverage& coverage);
 
 Leftovers find_leftovers(const golden::VariantFolder& variant_folder, const std::string& arch,
                          const Coverage& coverage);

@@ -52,6 +52,9 @@ class Gate {
           check_folder(variant, *folder, arch, snapshots);
         }
       }
+      for (const auto& arch : architectures_without_inputs(wanted, coverage_)) {
+        check_folder(variant, wanted, arch, {});
+      }
     }
     append(report_.findings, added_);
     report_older_goldens();
@@ -106,6 +109,12 @@ class Gate {
       } else {
         check_source({place(key).source, variant, key}, key);
       }
+    }
+    for (const auto& key : leftovers.passed_over) {
+      add_unique(
+          report_.not_checked,
+          Limit(fmt::format("{}, which has a golden, but which the search of its folder skips",
+                            place(key).source)));
     }
     for (const auto& key : leftovers.unvisited) {
       const auto at = place(key);

@@ -51,7 +51,9 @@ Strings regressions_in(const Snapshot& now, const Coverage& coverage) {
 
 Strings update_goldens(std::vector<Snapshot> snapshots, const Coverage& coverage) {
   for (const auto& [variant, variant_folder] : coverage.variant_folders) {
-    for (const auto& arch : coverage.archs) {
+    auto archs = coverage.archs;
+    append(archs, architectures_without_inputs(variant_folder, coverage));
+    for (const auto& arch : archs) {
       for (const auto& key : find_leftovers(variant_folder, arch, coverage).gone) {
         snapshots.push_back({.key = key});
       }

@@ -98,7 +98,9 @@ TEST(Operations, EachCallOfAnInlinedHelperIsAPlace) {
             2);
 }
 
-TEST(Operations, EachBarrierOfAMacroCounts) {
+TEST(Operations, EachOfAMacroCounts) {
+  EXPECT_EQ(operations_of("bar.sync 0; bar.sync 0;").barriers, 2);
+  EXPECT_EQ(operations_of("red.add.u32 [%out], 1; red.add.u32 [%out+4], 1;").device_atomics, 2);
   EXPECT_EQ(operations_of("bar.sync 0; st.shared.u32 [%r1], 1; bar.sync 0;").barriers, 2);
 }
 

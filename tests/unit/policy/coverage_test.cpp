@@ -14,6 +14,7 @@ Strings leftovers_of(const Strings& sources, Coverage coverage,
                      const golden::VariantFolder& shelf) {
   const TempFolder root;
   coverage.root = root.path();
+  coverage.archs = {"sm_90"};
   coverage.folder = root / "goldens";
   for (auto& scope : coverage.scopes) {
     scope = root / scope;
