@@ -88,7 +88,8 @@ function(_twinptx_list_objects target)
   set_target_properties(${target} PROPERTIES TWINPTX_OBJECTS "${objects}")
 endfunction()
 
-# Sets TWINPTX_CUDA_SOURCES for a custom target. twinptx_add_tests builds all of its sources as CUDA.
+# Sets TWINPTX_CUDA_SOURCES and TWINPTX_CONFIG_OPTION for a custom target. twinptx_add_tests builds all
+# of its sources as CUDA.
 function(_twinptx_list_cuda_sources target)
   get_property(paths TARGET ${target} PROPERTY TWINPTX_SOURCES)
   get_target_property(sources ${target} SOURCES)
@@ -107,6 +108,11 @@ function(_twinptx_list_cuda_sources target)
     message(FATAL_ERROR "twinptx_check: ${target} has no CUDA source")
   endif()
   set_target_properties(${target} PROPERTIES TWINPTX_CUDA_SOURCES "${paths}")
+  list(GET paths 0 first_source)
+  if(NOT first_source MATCHES "^\\$<")
+    _twinptx_config_option(config "${first_source}" "${folder}")
+    set_target_properties(${target} PROPERTIES TWINPTX_CONFIG_OPTION "${config}")
+  endif()
   _twinptx_words(words "${paths}")
   _twinptx_update_after_generating(${target} ${target} "${words}")
 endfunction()
@@ -121,6 +127,8 @@ function(_twinptx_check_listed_sources target options)
   set(sources "$<JOIN:${sources},$<SEMICOLON>>")
   # With no source at all, twinptx would check those of twinptx.toml instead.
   set(inputs "$<IF:$<BOOL:${sources}>,${sources},${target}-has-no-CUDA-source>")
+  set(config "$<TARGET_PROPERTY:${target},TWINPTX_CONFIG_OPTION>")
+  string(APPEND inputs "$<$<BOOL:${config}>:$<SEMICOLON>${config}>")
 
   # A compile database says that a file of another suffix is CUDA, and lets it hold no kernel.
   get_property(others TARGET ${target} PROPERTY TWINPTX_SOURCES)
@@ -144,6 +152,7 @@ function(_twinptx_check_compiled_sources target options)
   set(settings "${CMAKE_CURRENT_BINARY_DIR}/CMakeFiles/${target}.twinptx/$<CONFIG>/settings.cmake")
   file(GENERATE OUTPUT "${settings}" CONTENT "\
 set(target ${target})
+set(source_folder [==[$<TARGET_PROPERTY:${target},SOURCE_DIR>]==])
 set(build_folder [==[${CMAKE_BINARY_DIR}]==])
 set(objects [==[$<TARGET_OBJECTS:${target}>;$<TARGET_PROPERTY:${target},SOURCES>;\
 $<TARGET_GENEX_EVAL:${target},$<TARGET_PROPERTY:${target},TWINPTX_OBJECTS>>]==])

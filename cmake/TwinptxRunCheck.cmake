@@ -3,12 +3,13 @@
 # Runs `twinptx check` on the CUDA sources of a target's objects. Only the compile database knows
 # them all, and it is written last. `settings` is from twinptx_check, and sets:
 #
-#   target, build_folder
+#   target, source_folder, build_folder
 #   objects         those of the target and of its object libraries, among other files
 #   configuration   empty unless the generator builds several
 #   options, flags  for twinptx
 
 cmake_minimum_required(VERSION 3.25)
+include("${CMAKE_CURRENT_LIST_DIR}/TwinptxSources.cmake")
 include("${settings}")
 set(object_suffix "(o|ptx|cubin|fatbin)")
 
@@ -36,9 +37,12 @@ function(object_of result entry)
   set(${result} "${object}" PARENT_SCOPE)
 endfunction()
 
+# An object from outside the build folder may be imported, so the database need not have it.
+set(wanted "")
 set(unseen "")
 foreach(object IN LISTS objects)
   cmake_path(NORMAL_PATH object)
+  list(APPEND wanted "${object}")
   cmake_path(IS_PREFIX build_folder "${object}" is_built_here)
   if(is_built_here AND object MATCHES "/CMakeFiles/[^/]+\\.dir/.*\\.${object_suffix}$")
     list(APPEND unseen "${object}")
@@ -57,7 +61,7 @@ foreach(entry IN LISTS entries)
   endif()
   if(entry MATCHES " -x ?cu(da)? ")
     list(APPEND cuda_entries "${entry}")
-    if(object IN_LIST unseen)
+    if(object IN_LIST wanted)
       string(JSON source GET "${entry}" file)
       list(APPEND sources "${source}")
     endif()
@@ -77,7 +81,9 @@ endif()
 cmake_path(REPLACE_FILENAME settings compile_commands.json OUTPUT_VARIABLE database)
 list(JOIN cuda_entries ",\n" text)
 file(WRITE "${database}" "[\n${text}\n]\n")
-execute_process(COMMAND "${program}" check ${sources} "${database}" ${options} ${update} -- ${flags}
+list(GET sources 0 first_source)
+_twinptx_config_option(config "${first_source}" "${source_folder}")
+execute_process(COMMAND "${program}" check ${sources} "${database}" ${config} ${options} ${update} -- ${flags}
                 RESULT_VARIABLE status)
 if(NOT status EQUAL 0)
   message(FATAL_ERROR "twinptx check ended with status ${status}")

@@ -37,6 +37,7 @@ Report check(const CheckOptions& options, const Workspace& workspace) {
     return start_report(Subcommand::check, plan);
   }
 
+  pipeline::label_builds_like_goldens(options.golden, plan, workspace);
   pipeline::SnapshotRecorder recorder(options.golden, plan, workspace);
   const experiments::Suggester suggester(workspace);
   auto [report, files, unoptimized] =

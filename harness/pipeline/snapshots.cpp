@@ -6,6 +6,7 @@
 #include "pipeline/digests.h"
 #include "pipeline/listings.h"
 #include "pipeline/moved_goldens.h"
+#include "pipeline/repeated_sources.h"
 #include "policy/goldens/ratchet.h"
 #include "support/error.h"
 #include "toolchain/flags/architectures.h"
@@ -52,19 +53,22 @@ golden::VariantFolder variant_folder_of(const Variant& variant) {
 }
 
 // Flags that hold a path would tie the golden to a machine.
-Strings golden_header(const Evaluation& evaluation) {
-  const auto& job = evaluation.job;
-  if (evaluation.is_ready_made()) {
-    return {"compiler: unknown, the code was ready-made"};
-  }
+std::string flags_line(const toolchain::Job& job) {
   Strings flags;
   for (const auto& flag : job.options.compiler) {
     flags.push_back(contains(flag, "/") ? "PATH" : flag);
   }
   append(flags, job.options.ptxas);
+  return "flags: " + (flags.empty() ? "none" : join(flags, " "));
+}
+
+Strings golden_header(const Evaluation& evaluation) {
+  const auto& job = evaluation.job;
+  if (evaluation.is_ready_made()) {
+    return {"compiler: unknown, the code was ready-made"};
+  }
   return {fmt::format("compiler: {} {}", name_of(job.compiler.family), job.compiler.version.text()),
-          "ptxas: " + job.compiler.toolkit.version.text(),
-          "flags: " + (flags.empty() ? "none" : join(flags, " "))};
+          "ptxas: " + job.compiler.toolkit.version.text(), flags_line(job)};
 }
 
 fs::path golden_source(const Unit& unit, const fs::path& root) {
@@ -133,7 +137,34 @@ void require_distinct_keys(const std::vector<Snapshot>& snapshots) {
   }
 }
 
+// Whether the golden at `source` was made with the flags of the target's unit.
+bool has_flags_of_golden(const workspace::Target& target, const fs::path& source,
+                         const fs::path& folder, const Plan& plan) {
+  const auto& variant = plan.variants.back();
+  try {
+    const auto nearest =
+        golden::nearest_variant_folder(folder, variant_folder_of(variant), target.arch);
+    if (!nearest) {
+      return false;
+    }
+    const auto stored = golden::read_golden(folder, {*nearest, target.arch, source}, false);
+    const auto job = make_job(plan.unit_of(target), variant, {target.arch});
+    return stored && is_in(flags_line(job), stored->header);
+  } catch (const Error&) {
+    return false;  // the gate or the build reports it
+  }
+}
+
 }  // namespace
+
+void label_builds_like_goldens(const fs::path& given_folder, Plan& plan,
+                               const Workspace& workspace) {
+  const auto folder = golden_folder(given_folder, workspace.config);
+  const auto root = source_root(folder, workspace.config, plan);
+  relabel_repeated_sources(plan, [&](const workspace::Target& target, const Unit& labelled) {
+    return has_flags_of_golden(target, golden_source(labelled, root), folder, plan);
+  });
+}
 
 SnapshotRecorder::SnapshotRecorder(const fs::path& folder, const Plan& plan,
                                    const Workspace& workspace)

@@ -8,6 +8,10 @@
 
 namespace twinptx::pipeline {
 
+// Of a source that is built several times, gives each build the label of the golden with its flags.
+void label_builds_like_goldens(const fs::path& given_folder, Plan& plan,
+                               const Workspace& workspace);
+
 // Collects a snapshot of each side of each target.
 class SnapshotRecorder {
  public:

@@ -10,6 +10,7 @@
 #include "pipeline/portability.h"
 #include "pipeline/reading_aids.h"
 #include "source/syntax_tree.h"
+#include "workspace/ready_made.h"
 
 namespace twinptx::pipeline {
 namespace {
@@ -107,6 +108,9 @@ policy::UserFiles files_of(const std::vector<TargetSummary>& summaries, const Va
     for (const auto& file : summary.headers) {
       const auto name = shown_file(file.lexically_normal(), variants);
       files.headers.insert(name);
+      if (is_in(fs::path(".."), file)) {
+        files.paths.emplace(name, file);
+      }
       if (summary.build) {
         files.builds.emplace(name, summary.build);
       }
@@ -173,24 +177,54 @@ void accept_base_findings(Report& report, const Variants& variants) {
   }
 }
 
-// They may be meant for another job of a matrix, or be misspelt.
+// Whether the flags that the config has for `name` are in use, or plainly for another job.
+bool has_use_for_flags(const std::string& name, const Variants& variants,
+                       const workspace::Config& config) {
+  Strings configured;
+  for (const auto& with : config.with) {
+    configured.emplace_back(before(with, "="));
+  }
+  Strings of_family;  // as "nvcc-13.0" is of "nvcc", whose flags it does not get
+  for (const auto& variant : variants) {
+    if (variant.name == name) {
+      return true;
+    }
+    if (name_of(variant.compiler.family) == name && !variant.base) {
+      of_family.push_back(variant.name);
+    }
+  }
+  if (of_family.empty()) {
+    return is_in(name, configured) || is_one_of(name, {"nvcc", "clang"});
+  }
+  return is_in(name, configured) && std::ranges::all_of(of_family, [&](const std::string& each) {
+           return is_in(each, configured);
+         });
+}
+
 void remark_on_idle_flags(const Variants& variants, const workspace::Config& config,
                           Report& report) {
-  if (variants.empty()) {
-    return;
-  }
-  Strings known{"nvcc", "clang"};
-  for (const auto& variant : variants) {
-    known.push_back(variant.name);
-  }
-  for (const auto& with : config.with) {
-    known.emplace_back(before(with, "="));
-  }
   for (const auto& [name, flags] : config.variant_flags) {
-    if (!is_in(name, known)) {
+    if (!variants.empty() && !has_use_for_flags(name, variants, config)) {
       report.remarks.push_back(
           fmt::format("The config has flags for `{}`, which is no variant of this run.", name));
     }
+  }
+}
+
+// A golden does not say whose ptxas made its figures, so it passes when a cubin has left the file.
+void report_missing_cubins(const Plan& plan, Report& report) {
+  std::map<fs::path, Strings> archs;
+  for (const auto& target : plan.targets) {
+    const auto& unit = plan.unit_of(target);
+    if (!unit.is_source() && unit.path.extension() != ".ptx" &&
+        workspace::choose_code(unit.code, target.arch).cubin == nullptr) {
+      add_unique(archs[unit.path], target.arch);
+    }
+  }
+  for (const auto& [path, names] : archs) {
+    report.not_checked.emplace_back(
+        fmt::format("the machine code of {} for {}, which the driver makes from its PTX",
+                    shown_path(path), prose_list(names)));
   }
 }
 
@@ -242,6 +276,9 @@ Survey survey(Subcommand command, const Plan& plan, const Workspace& workspace,
   std::ranges::transform(report.kernels, std::back_inserter(names), &KernelReport::name);
   require_kernels(names, workspace, report);
   remark_on_idle_flags(plan.variants, workspace.config, report);
+  if (command == Subcommand::check) {
+    report_missing_cubins(plan, report);
+  }
   if (workspace.request.facts_only) {
     report.not_checked.push_back(Limit::facts_only());
   }

@@ -140,20 +140,54 @@ Limit unknown_extent(const std::string& name, const Directive& directive) {
       name, directive.line, directive.last_line);
 }
 
-std::vector<Directive> read_directives(const std::string& name, const UserFiles& files,
-                                       Report& report) {
-  if (!is_file(name)) {
+// With no text and no directives if it cannot be read.
+struct CommentedFile {
+  std::string text;
+  std::vector<Directive> directives;
+};
+
+CommentedFile read_directives(const std::string& name, const UserFiles& files, Report& report) {
+  const auto opened = files.paths.find(name);
+  const auto path = opened == files.paths.end() ? fs::path(name) : opened->second;
+  if (!is_file(path)) {
     return {};
   }
   try {
     const auto build = files.builds.find(name);
-    if (build == files.builds.end()) {
-      return source::parse_directives(read_text(name), name);
-    }
-    return source::parse_directives(read_text(name), name, *build->second);
+    const source::BuildContext unknown;
+    const auto& context = build == files.builds.end() ? unknown : *build->second;
+    CommentedFile file{read_text(path)};
+    file.directives = source::parse_directives(file.text, name, context);
+    return file;
   } catch (const Error& error) {
     report.failures.push_back({.message = error.what(), .hint = error.hint()});
     return {};
+  }
+}
+
+// For a file that no code claims to be from. That may be untrue, through #line or a prefix map.
+void report_renamed_assertions(const std::string& name, const CommentedFile& file, Report& report) {
+  const auto is_on_definition = [](const Directive& directive) {
+    return directive.has_body && !directive.is_waiver();
+  };
+  const auto is_of_lost_namesake = [&](const KernelReport& kernel) {
+    const fs::path claimed = kernel.location.file;
+    return claimed.filename() == fs::path(name).filename() && !is_file(claimed);
+  };
+  if (std::ranges::any_of(file.directives, is_on_definition) &&
+      (source::renames_its_lines(file.text) ||
+       std::ranges::any_of(report.kernels, is_of_lost_namesake))) {
+    report.not_checked.emplace_back(fmt::format(
+        "the assertions in {}, whose code has another file's name through #line or a prefix map",
+        name));
+  }
+}
+
+void report_stray_assertions(const std::string& name, const CommentedFile& file, Report& report) {
+  for (const int line : source::stray_assertions(file.text, file.directives)) {
+    report.not_checked.emplace_back(fmt::format(
+        "the comment at {}:{}, since an assertion starts its line with `twinptx: assert`", name,
+        line));
   }
 }
 
@@ -174,7 +208,13 @@ void apply_directives(const Scope& scope, Report& report) {
   const Figures figures(report);
   std::vector<Finding> added;
   for (const auto& [name, file] : contents_by_file(scope, report)) {
-    auto directives = read_directives(name, scope.files, report);
+    auto commented = read_directives(name, scope.files, report);
+    if (file.gave_code) {
+      report_stray_assertions(name, commented, report);
+    } else {
+      report_renamed_assertions(name, commented, report);
+    }
+    auto& directives = commented.directives;
     // Its functions are not used here, but an assertion on a declaration is never checked at all.
     std::erase_if(directives, [&](const Directive& directive) {
       return !file.gave_code && (directive.has_body || directive.is_waiver());

@@ -14,7 +14,8 @@ namespace {
 void apply_waiver(const Waiver& waiver, const Scope& scope, Report& report) {
   bool is_used = false;
   for (auto& finding : report.findings) {
-    if (covers(waiver.rule, finding.rule) && selects(waiver.selector, place_of(finding), scope, report)) {
+    if (covers(waiver.rule, finding.rule) &&
+        selects(waiver.selector, place_of(finding), scope, report)) {
       is_used = true;
       accept(finding, AcceptedBy::waiver, waiver.reason);
     }
@@ -48,9 +49,46 @@ void apply_severities(const Policy& policy, Report& report) {
   }
 }
 
+Strings made_errors(std::initializer_list<Rule> rules, const Policy& policy) {
+  Strings ids;
+  for (const auto rule : rules) {
+    const auto setting = severity_setting(policy, rule);
+    if (setting != policy.severities.end() && setting->second == Severity::error) {
+      ids.emplace_back(name_of(rule));
+    }
+  }
+  return ids;
+}
+
+// A rule that the config makes an error is relied on, so its silence must not pass for a verdict.
+void report_rules_that_cannot_run(const Scope& scope, Report& report) {
+  const bool judges_code =
+      report.command == Subcommand::check || report.command == Subcommand::compare;
+  if (!judges_code || !scope.ran_rules || report.kernels.empty()) {
+    return;
+  }
+  const auto lacks_ptx = [](const KernelReport& kernel) {
+    return std::ranges::none_of(kernel.variants, [](const VariantFacts& own) {
+      return own.facts.ptx_accesses.has_value();
+    });
+  };
+  const auto has_rival = [](const KernelReport& kernel) { return kernel.variants.size() > 1; };
+  using enum Rule;
+  const auto of_ptx =
+      made_errors({param_copy, generic_address, fp64, call, slow_division}, scope.policy);
+  if (!of_ptx.empty() && std::ranges::any_of(report.kernels, lacks_ptx)) {
+    report.not_checked.emplace_back(prose_list(of_ptx) + " in code that has no PTX");
+  }
+  const auto of_rivals = made_errors({lost_readonly, precision, occupancy}, scope.policy);
+  if (!of_rivals.empty() && std::ranges::none_of(report.kernels, has_rival)) {
+    report.not_checked.emplace_back(prose_list(of_rivals) + ", for want of a second variant");
+  }
+}
+
 }  // namespace
 
 void apply_judgements(const Scope& scope, Report& report) {
+  report_rules_that_cannot_run(scope, report);
   apply_budgets(scope, report);
   apply_directives(scope, report);
   for (const auto& waiver : scope.policy.waivers) {

@@ -18,6 +18,8 @@ struct UserFiles {
   std::set<std::string> with_code;       // those that gave device code
   std::set<std::string> headers;         // all that were read
   std::set<std::string> system_headers;  // but for these, which -isystem found
+  // As the compiler opened them, where they hold "..": behind a link, the name leads elsewhere.
+  std::map<std::string, fs::path> paths;
   // The first build that read each, which settles what its comments cover.
   std::map<std::string, std::shared_ptr<const source::BuildContext>> builds;
   // What a config may also call a member of a library: "libk.so#2" for "libk.so(scan)".

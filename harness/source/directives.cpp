@@ -110,6 +110,15 @@ std::string_view comment_body(std::string_view comment) {
   return trim(without_leading(" \t/*!<", comment));
 }
 
+// As in "// // twinptx: ...", or a line comment within a block: it went with the code it was about.
+bool is_commented_out(std::string_view line, bool opens_comment) {
+  if (opens_comment) {
+    line = without_leading("/*!<", line);
+  }
+  const auto lead = before(line, "twinptx");
+  return contains(lead, "//") || contains(lead, "/*");
+}
+
 // The word after "twinptx", in any case and with or without the colon.
 std::string_view verb_in(std::string_view body) {
   constexpr std::string_view name = "twinptx";
@@ -147,10 +156,14 @@ std::vector<Comment> candidates_in(const Comment& comment) {
   for (const auto line : split_lines(comment.text)) {
     const auto body = comment_body(line);
     const auto verb = verb_in(body);
-    if (verb == "assert" || (verb == "waive" && body.starts_with("twinptx:"))) {
+    const bool is_directive = verb == "assert" || (verb == "waive" && body.starts_with("twinptx:"));
+    if (is_directive && !is_commented_out(line, number == comment.line)) {
       lines.push_back({body, number, comment.is_disabled});
     }
     ++number;
+  }
+  if (is_commented_out(before(comment.text, "\n"), true)) {
+    return lines;
   }
   // A directive that opens a block may run on over its other lines.
   if (lines.empty() || (lines.size() == 1 && lines[0].line == comment.line)) {
@@ -184,7 +197,48 @@ std::optional<Directive> directive_in(const Comment& comment, const std::string&
   }
 }
 
+// Not if it is quoted.
+bool reads_like_assertion(std::string_view comment_line) {
+  const auto lead = before(comment_line, "twinptx:");
+  const auto text = trim(after(comment_line, "twinptx:"));
+  if (lead.ends_with('`') || lead.ends_with('"')) {
+    return false;
+  }
+  const auto rest = trim(text.substr(first_word(text).size()));
+  const auto name = rest.substr(0, rest.find_first_of(" \t<>=,*"));
+  return is_one_of(name, {"under", no_local_memory}) ||
+         std::ranges::any_of(facts_in_assertions(),
+                             [&](Fact fact) { return name_of(fact) == name; });
+}
+
 }  // namespace
+
+std::vector<int> stray_assertions(std::string_view text, const std::vector<Directive>& directives) {
+  if (!contains(text, "twinptx: ")) {
+    return {};
+  }
+  const SourceFile file{std::string(text)};
+  std::vector<int> lines;
+  for (const auto& comment : file.comments()) {
+    int number = comment.line;
+    for (const auto line : split_lines(comment.text)) {
+      const bool is_directive = std::ranges::count(directives, number, &Directive::line) > 0;
+      const bool is_live = !comment.is_disabled && !is_commented_out(line, number == comment.line);
+      if (is_live && !is_directive && reads_like_assertion(line)) {
+        lines.push_back(number);
+      }
+      ++number;
+    }
+  }
+  return lines;
+}
+
+bool renames_its_lines(std::string_view text) {
+  return std::ranges::any_of(split_lines(text), [](std::string_view line) {
+    const auto word = first_word(trim(after(line, "#")));
+    return trim(line).starts_with('#') && (word == "line" || parse_integer(word).has_value());
+  });
+}
 
 std::vector<Directive> parse_directives(std::string_view text, const std::string& path,
                                         const BuildContext& context) {

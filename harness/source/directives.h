@@ -40,4 +40,11 @@ struct Directive : Extent {
 std::vector<Directive> parse_directives(std::string_view text, const std::string& path,
                                         const BuildContext& context = {});
 
+// The lines of comments that read like an assertion but are none of `directives`, being misspelt or
+// behind other words.
+std::vector<int> stray_assertions(std::string_view text, const std::vector<Directive>& directives);
+
+// Whether a #line gives the code of the text another file's name.
+bool renames_its_lines(std::string_view text);
+
 }  // namespace twinptx::source

@@ -3,6 +3,7 @@
 #include <cassert>
 #include <set>
 
+#include "support/shell_words.h"
 #include "toolchain/cache/installation.h"
 #include "toolchain/resources.h"
 
@@ -13,9 +14,8 @@ namespace {
 constexpr int oldest_clang = 17;
 constexpr int first_clang_for_cuda_13 = 22;
 
-// nvcc may be a wrapper script, so it is asked where it lives.
-Toolkit toolkit_of(const fs::path& nvcc, Version version, Runner& runner) {
-  const auto plan = ask_compiler(nvcc, {"--dryrun", "-E", "-x", "cu", "/dev/null"}, runner);
+// `plan` is what --dryrun printed.
+Toolkit toolkit_of(const fs::path& nvcc, Version version, std::string_view plan) {
   const auto setting = [&](std::string_view name) {
     const auto value = trim(before(after(plan, fmt::format("#$ {}=", name)), "\n"));
     if (value.empty()) {
@@ -27,6 +27,27 @@ Toolkit toolkit_of(const fs::path& nvcc, Version version, Runner& runner) {
   return {setting("_HERE_"), setting("TOP"), version};
 }
 
+Strings ptxas_flags_in(std::string_view plan) {
+  auto words = split_command(before(after(plan, "#$ ptxas "), "\n"));
+  std::erase_if(words, [](const std::string& word) {
+    return word.starts_with("-arch=") || word.ends_with(".ptx") || word.ends_with(".cubin") ||
+           is_one_of(word, {"-m64", "-o", "--generate-line-info"});
+  });
+  return words;
+}
+
+// It may be a wrapper script, so it is asked where it lives and what it would run.
+Compiler identify_nvcc(const fs::path& nvcc, Version version, const std::string& identity,
+                       Runner& runner) {
+  const auto plan = ask_compiler(nvcc, {"--dryrun", "-c", "-x", "cu", "/dev/null"}, runner);
+  return {.family = Family::nvcc,
+          .program = nvcc,
+          .version = version,
+          .toolkit = toolkit_of(nvcc, version, plan),
+          .identity = identity,
+          .own_ptxas_flags = ptxas_flags_in(plan)};
+}
+
 Compiler identify(fs::path program, Runner& runner) {
   // Through a link in another folder, nvcc does not find its nvcc.profile.
   if (real_path(program).filename() == "nvcc") {
@@ -35,8 +56,7 @@ Compiler identify(fs::path program, Runner& runner) {
   const auto text = ask_compiler(program, {"--version"}, runner);
   const auto identity = text + driver_fingerprint(program, runner.cache());
   if (contains(text, "Cuda compilation tools")) {
-    const auto version = parse_version(after(text, ", V"));
-    return {Family::nvcc, program, version, toolkit_of(program, version, runner), {}, identity};
+    return identify_nvcc(program, parse_version(after(text, ", V")), identity, runner);
   }
   if (contains(text, "clang version ")) {
     const auto headers = ask_compiler(program, {"-print-resource-dir"}, runner);

@@ -39,8 +39,9 @@ struct Compiler {
   fs::path program;
   Version version;
   Toolkit toolkit;
-  fs::path own_headers;  // clang's resource folder
-  std::string identity;  // all that --version prints, and the driver's fingerprint
+  fs::path own_headers;     // clang's resource folder
+  std::string identity;     // all that --version prints, and the driver's fingerprint
+  Strings own_ptxas_flags;  // that nvcc.profile or a wrapper script adds to every compile
 
   // "clang-22.1"
   [[nodiscard]] std::string label() const;

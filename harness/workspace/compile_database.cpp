@@ -68,13 +68,18 @@ Strings words_of(const nlohmann::json& entry) {
   return words;
 }
 
-bool compiles_cuda(const Strings& words, const fs::path& source) {
+// clang's -x holds for the inputs behind it, up to the next one.
+bool compiles_cuda(const Strings& words, const fs::path& source, std::optional<Family> family) {
+  const bool is_positional = family == Family::clang;
   std::string language = source.extension() == ".cu" ? "cu" : "";
   for (std::size_t at = 0; at < words.size(); ++at) {
     if (is_one_of(words[at], {"-x", "--x", "--language"}) && at + 1 < words.size()) {
       language = words[at + 1];
     } else if (is_one_of(words[at], {"-xcuda", "-x=cu", "--x=cu", "--language=cuda"})) {
       language = "cu";
+    } else if (!language.empty() && is_positional &&
+               fs::path(words[at]).filename() == source.filename()) {
+      break;
     }
   }
   // bear also records the stages that a driver starts.
@@ -111,7 +116,14 @@ bool has_response_file(const Strings& words) {
   });
 }
 
-std::optional<Unit> read_entry(const nlohmann::json& entry, const fs::path& database) {
+// Kokkos's nvcc_wrapper has C++ files compiled as CUDA unasked.
+bool may_hide_cuda(const DatabaseCommand& command, const fs::path& source) {
+  return command.program.filename() == "nvcc_wrapper" && !is_in("--host-only", command.words) &&
+         is_one_of(source.extension().string(), {".cpp", ".cc", ".cxx"});
+}
+
+std::optional<Unit> read_entry(const nlohmann::json& entry, const fs::path& database,
+                               std::vector<fs::path>& wrapped) {
   const auto start = database.parent_path() / text_of(entry.at("directory"));
   const auto source = start / text_of(entry.at("file"));
   const auto words = words_of(entry);
@@ -120,14 +132,18 @@ std::optional<Unit> read_entry(const nlohmann::json& entry, const fs::path& data
   }
   const auto command = find_compile(words, start, source);
   const auto family = family_of(command);
-  const bool is_cuda = compiles_cuda(command.words, source);
+  const bool is_cuda = compiles_cuda(command.words, source, family);
+  if (!is_cuda && may_hide_cuda(command, source)) {
+    wrapped.push_back(real_path(source.parent_path()) / source.filename());
+  }
   // -x cu may stand in a response file. With -E, it is nvcc's own preprocessing as bear sees it.
   if (!(is_cuda || (family && has_response_file(command.words))) ||
       (!family && is_in("-E", command.words))) {
     return std::nullopt;
   }
   Unit unit{.path = real_path(source.parent_path()) / source.filename(),
-            .written_for = family.value_or(Family::nvcc)};
+            .written_for = family.value_or(Family::nvcc),
+            .unexpanded = command.unexpanded};
   const auto names_source = [&](const std::string& word) {
     return contains(word, source.filename().string());
   };
@@ -136,7 +152,7 @@ std::optional<Unit> read_entry(const nlohmann::json& entry, const fs::path& data
       throw Error("its command names neither a compiler nor the file, so the flags are unknown");
     }
     auto flags = toolchain::parse_flags(command.words, unit.written_for, command.directory);
-    if (!is_cuda && !compiles_cuda(toolchain::flag_words(flags), source)) {
+    if (!is_cuda && !compiles_cuda(toolchain::flag_words(flags), source, family)) {
       return std::nullopt;
     }
     unit.flags = code_flags(std::move(flags), unit, command.directory);
@@ -162,8 +178,8 @@ Strings identity_of(const Unit& unit) {
 
 }  // namespace
 
-std::vector<Unit> parse_compile_database(std::string_view text, const fs::path& file) {
-  std::vector<Unit> units;
+CompileDatabase parse_compile_database(std::string_view text, const fs::path& file) {
+  CompileDatabase database;
   std::set<Strings> seen;
   std::size_t number = 0;
   const auto problem = [&](std::string_view what) {
@@ -175,8 +191,9 @@ std::vector<Unit> parse_compile_database(std::string_view text, const fs::path& 
     const auto entries = nlohmann::json::parse(with_bytes_hidden(text));
     for (const auto& entry : entries.get_ref<const nlohmann::json::array_t&>()) {
       ++number;
-      if (auto unit = read_entry(entry, file); unit && seen.insert(identity_of(*unit)).second) {
-        units.push_back(std::move(*unit));
+      auto unit = read_entry(entry, file, database.wrapped);
+      if (unit && seen.insert(identity_of(*unit)).second) {
+        database.units.push_back(std::move(*unit));
       }
     }
   } catch (const nlohmann::json::exception& error) {
@@ -188,7 +205,7 @@ std::vector<Unit> parse_compile_database(std::string_view text, const fs::path& 
   } catch (const Error& error) {
     throw problem(error.what());
   }
-  return units;
+  return database;
 }
 
 }  // namespace twinptx::workspace

@@ -8,8 +8,13 @@
 
 namespace twinptx::workspace {
 
+struct CompileDatabase {
+  std::vector<Unit> units;
+  std::vector<fs::path> wrapped;  // C++ files that a wrapper of nvcc may compile as CUDA
+};
+
 // The entries that compile CUDA. An entry that repeats a file with the same flags is left out.
 // `file` is absolute, and is what a relative directory starts from.
-std::vector<Unit> parse_compile_database(std::string_view text, const fs::path& file);
+CompileDatabase parse_compile_database(std::string_view text, const fs::path& file);
 
 }  // namespace twinptx::workspace

@@ -1,5 +1,6 @@
 #include "workspace/database_command.h"
 
+#include <map>
 #include <tuple>
 
 #include "support/shell_words.h"
@@ -49,20 +50,73 @@ std::vector<Strings> simple_commands(const Strings& words) {
   return commands;
 }
 
-// nvcc takes further flags from its environment.
-Strings with_variable_flags(const Strings& launch, Strings words) {
-  for (const auto& word : launch) {
-    const auto name = before(word, "=");
-    if (is_one_of(name, {"NVCC_PREPEND_FLAGS", "NVCC_APPEND_FLAGS"})) {
-      const auto more = split_command(after(word, "="));
-      words.insert(name == "NVCC_APPEND_FLAGS" ? words.end() : words.begin(), more.begin(),
-                   more.end());
-    }
+// Of "bash -e -lc SCRIPT", also behind env.
+std::optional<std::string> script_of_shell(const Strings& words) {
+  const auto is_shell = [](const fs::path& word) {
+    return is_one_of(word.filename().string(), {"sh", "bash", "dash", "ksh", "zsh"});
+  };
+  const auto shell = std::ranges::find_if(words, is_shell);
+  if (shell != words.begin() && program_name(words) != "env") {
+    return std::nullopt;
   }
-  return words;
+  const auto option = std::find_if(shell, words.end(), [](const std::string& word) {
+    return word.starts_with('-') && contains(word, "c") &&
+           std::ranges::all_of(word.substr(1), is_word);
+  });
+  const auto script = std::find_if(option, words.end(),
+                                   [](const std::string& word) { return !word.starts_with('-'); });
+  if (script == words.end()) {
+    return std::nullopt;
+  }
+  return *script;
 }
 
-DatabaseCommand without_launchers(const Strings& words, const fs::path& directory) {
+// Those of a script that is given to a shell take that shell's place.
+std::vector<Strings> commands_run_by(const Strings& words) {
+  std::vector<Strings> commands;
+  for (auto& simple : simple_commands(words)) {
+    if (const auto script = script_of_shell(simple)) {
+      append(commands, commands_run_by(split_command(*script)));
+    } else {
+      commands.push_back(std::move(simple));
+    }
+  }
+  return commands;
+}
+
+bool needs_expansion(const std::string& word) {
+  return word.find_first_of("$`") != std::string::npos && !is_compiler_input(word);
+}
+
+// nvcc takes further flags from its environment, for itself and for ptxas.
+void add_variable_flags(const Strings& assignments, DatabaseCommand& command) {
+  std::map<std::string_view, std::string_view> values;
+  for (const auto& word : assignments) {
+    if (contains(word, "=")) {
+      values[before(word, "=")] = after(word, "=");
+    }
+  }
+  const auto flags_in = [&](std::string_view name) {
+    auto flags = split_command(values[name]);
+    if (std::ranges::any_of(flags, needs_expansion)) {
+      command.unexpanded.emplace_back(values[name]);
+      flags.clear();
+    }
+    return flags;
+  };
+  auto words = flags_in("NVCC_PREPEND_FLAGS");
+  append(words, command.words);
+  append(words, flags_in("NVCC_APPEND_FLAGS"));
+  for (const auto* name : {"OCG_FLAGS", "PTXAS_FLAGS"}) {
+    for (const auto& flag : flags_in(name)) {
+      words.push_back("-Xptxas=" + flag);
+    }
+  }
+  command.words = std::move(words);
+}
+
+DatabaseCommand without_launchers(const Strings& words, const fs::path& directory,
+                                  Strings exported) {
   const auto is_flag = [](const std::string& word) {
     return word.starts_with('-') || word.starts_with('@');
   };
@@ -76,11 +130,17 @@ DatabaseCommand without_launchers(const Strings& words, const fs::path& director
   auto start = first_flag;
   if (program != last) {
     command.family = family_of_program(*program);
+    command.program = *program;
     start = std::find_if(program, words.end(), is_flag);
+    if (const auto variable = std::find_if(program + 1, start, needs_expansion);
+        variable != start) {
+      command.unexpanded.push_back(join(Strings(variable, start), " "));
+    }
   }
   command.words.assign(start, words.end());
   if (command.family != Family::clang) {
-    command.words = with_variable_flags({words.begin(), start}, std::move(command.words));
+    exported.insert(exported.end(), words.begin(), start);
+    add_variable_flags(exported, command);
   }
   return command;
 }
@@ -94,21 +154,23 @@ bool is_compiler_input(const std::string& word) {
   return !word.starts_with('-') && (has_extension || contains(word, ".so."));
 }
 
-DatabaseCommand find_compile(Strings words, fs::path directory, const fs::path& source) {
-  if (words.size() == 3 && is_one_of(program_name(words), {"sh", "bash"}) && words[1] == "-c") {
-    words = split_command(words[2]);
-  }
+DatabaseCommand find_compile(const Strings& words, fs::path directory, const fs::path& source) {
   const auto is_source = [&](const fs::path& word) { return word.filename() == source.filename(); };
   DatabaseCommand best{.directory = directory};
   using Rank = std::tuple<bool, bool, bool>;
   std::optional<Rank> best_rank;
-  for (const auto& simple : simple_commands(words)) {
+  Strings exported;
+  for (const auto& simple : commands_run_by(words)) {
+    if (program_name(simple) == "export") {
+      append(exported, simple);
+      continue;
+    }
     if (simple.size() == 2 && simple[0] == "cd") {
       directory /= simple[1];
       continue;
     }
     // A known compiler counts for most, then the source, then -c.
-    auto command = without_launchers(simple, directory);
+    auto command = without_launchers(simple, directory, exported);
     const Rank rank{command.family.has_value(), std::ranges::any_of(simple, is_source),
                     is_in("-c", simple)};
     if (rank > best_rank) {

@@ -12,10 +12,12 @@ struct DatabaseCommand {
   std::optional<toolchain::Family> family;  // nothing if the compiler's name does not give it away
   fs::path directory;
   Strings words;  // without the compiler and the launchers before it
+  fs::path program;
+  Strings unexpanded;  // variables and substitutions that may hold flags, and are not in `words`
 };
 
 // Of "mkdir -p o && cd sub && ccache nvcc -c k.cu > log", gives nvcc, sub and "-c k.cu".
-DatabaseCommand find_compile(Strings words, fs::path directory, const fs::path& source);
+DatabaseCommand find_compile(const Strings& words, fs::path directory, const fs::path& source);
 
 // A source, an object or a library.
 bool is_compiler_input(const std::string& word);

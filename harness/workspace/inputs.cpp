@@ -116,12 +116,37 @@ std::vector<Unit> units_of(const fs::path& path, const std::vector<Unit>& entrie
   return {Unit{.path = path, .is_named = true}};
 }
 
-std::vector<Unit> read_database(const fs::path& file) {
-  auto entries = parse_compile_database(read_text(file), file);
-  if (entries.empty()) {
+CompileDatabase read_database(const fs::path& file) {
+  auto database = parse_compile_database(read_text(file), file);
+  if (database.units.empty()) {
     throw Error("{} has no entry that compiles CUDA", shown_path(file));
   }
-  return entries;
+  return database;
+}
+
+void report_unexpanded(Inputs& inputs) {
+  for (const auto& unit : inputs.units) {
+    for (const auto& text : unit.unexpanded) {
+      add_unique(inputs.not_checked,
+                 fmt::format("the flags in `{}` of the compile database, since nothing is expanded",
+                             text));
+    }
+  }
+}
+
+void report_wrapped(std::vector<fs::path> files, bool selects, Inputs& inputs) {
+  std::erase_if(files, [&](const fs::path& file) {
+    const auto holds_it = [&](const fs::path& scope) {
+      return path_within(file, scope).has_value();
+    };
+    const bool is_chosen = !selects || std::ranges::any_of(inputs.scopes, holds_it);
+    return !is_chosen || is_in(file, inputs.database_files);
+  });
+  if (!files.empty()) {
+    inputs.not_checked.emplace_back(
+        fmt::format("{} that nvcc_wrapper compiles without -x cu, such as {}",
+                    count_of(std::ssize(files), "file"), shown_path(files.front())));
+  }
 }
 
 // A file that a project builds twice, with different flags, is "k.cu" and "k.cu#2".
@@ -183,9 +208,12 @@ Inputs read_inputs(const Strings& names) {
   }
   Inputs inputs;
   std::vector<Unit> entries;
+  std::vector<fs::path> wrapped;
   for (const auto& name : names) {
-    if (const auto database = database_of(name)) {
-      append(entries, read_database(*database));
+    if (const auto file = database_of(name)) {
+      auto database = read_database(*file);
+      append(entries, std::move(database.units));
+      append(wrapped, database.wrapped);
     } else {
       inputs.scopes.push_back(absolute_input(name));
     }
@@ -207,6 +235,8 @@ Inputs read_inputs(const Strings& names) {
   }
   remove_repeats(inputs.units);
   set_aside_unusable(inputs);
+  report_unexpanded(inputs);
+  report_wrapped(std::move(wrapped), selects, inputs);
   return inputs;
 }
 

@@ -15,6 +15,7 @@ struct Inputs {
   std::vector<fs::path> scopes;          // files and folders in which every source was looked at
   std::vector<Failure> failures;         // inputs that could not be read
   std::vector<fs::path> database_files;  // of all entries, chosen or not
+  Limits not_checked;
   bool has_database = false;
 };
 

@@ -68,6 +68,41 @@ void report_overruled_architectures(Plan& plan, const Workspace& workspace) {
   }
 }
 
+// The config's list is easily forgotten when the build moves on.
+void report_architectures_beyond_config(Plan& plan, const Workspace& workspace) {
+  const auto& config = workspace.config;
+  if (config.archs.empty()) {
+    return;
+  }
+  auto known = requested_architectures(workspace);
+  append(known, toolchain::real_architectures(config.archs));
+  append(known, toolchain::real_architectures(config.checked_elsewhere));
+  Strings beyond;
+  for (const auto& unit : plan.inputs.units) {
+    for (const auto& arch : toolchain::flag_architectures(unit.flags)) {
+      if (!is_in(arch, known) && arch != "native") {
+        add_unique(beyond, arch);
+      }
+    }
+  }
+  if (!beyond.empty()) {
+    plan.not_checked.emplace_back(fmt::format(
+        "{} of the compile database, which `arch` of the config leaves out", prose_list(beyond)));
+  }
+}
+
+// A real architecture is built from one PTX, though the flags may give it several.
+void report_unbuilt_ptx(const Unit& unit, const Strings& archs, Plan& plan,
+                        const Workspace& workspace) {
+  auto flags = unit.flags;
+  append(flags, shared_flags(workspace));
+  for (const auto& arch : toolchain::passed_over_ptx(flags, archs)) {
+    add_unique(plan.not_checked,
+               fmt::format("the PTX for {}, since another -gencode makes code for the same GPU",
+                           replace_all(arch, "sm_", "compute_")));
+  }
+}
+
 // Of the architectures that the user's own build has, the one whose code would run on `gpu`.
 std::string program_architecture(const std::string& gpu, Plan& plan, const Workspace& workspace) {
   Strings named;
@@ -221,6 +256,7 @@ Plan make_plan(const Strings& input_names, const Workspace& workspace) {
     plan.variants = find_variants(workspace);
     require_requested_architectures(plan, workspace);
     report_overruled_architectures(plan, workspace);
+    report_architectures_beyond_config(plan, workspace);
     if (const auto* base = base_of(plan.variants)) {
       report_base_limits(*base, plan);
     }
@@ -231,9 +267,11 @@ Plan make_plan(const Strings& input_names, const Workspace& workspace) {
       add_ready_made_targets(index, workspace.request, plan, files[units[index].path]);
       continue;
     }
-    for (const auto& arch : source_architectures(units[index], plan, workspace)) {
+    const auto archs = source_architectures(units[index], plan, workspace);
+    for (const auto& arch : archs) {
       plan.targets.push_back({index, arch});
     }
+    report_unbuilt_ptx(units[index], archs, plan, workspace);
   }
   for (const auto& [path, file] : files) {
     report_coverage(shown_path(path), file, plan);
@@ -272,6 +310,7 @@ Report start_report(Subcommand command, const Plan& plan) {
                 .failures = plan.inputs.failures,
                 .not_checked = plan.not_checked,
                 .shard = plan.shard};
+  append(report.not_checked, plan.inputs.not_checked);
   std::ranges::transform(plan.variants, std::back_inserter(report.variants), variant_info);
   if (!std::ranges::all_of(plan.inputs.units, &Unit::is_source)) {
     report.variants.push_back({.name = std::string(prebuilt_variant)});

@@ -19,6 +19,7 @@ struct Unit {
   toolchain::Flags flags;  // from a compile database
   toolchain::Family written_for = toolchain::Family::nvcc;
   std::string problem;  // why its entry cannot be used
+  Strings unexpanded;   // what a shell would have made further flags of
 
   std::shared_ptr<const MappedFile> file;  // null for a source
   binary::Fatbin code;                     // views into `file`

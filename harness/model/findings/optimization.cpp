@@ -13,6 +13,8 @@ ReasonAndCure words_for(NoOptimization reason) {
   switch (reason) {
     case NoOptimization::device_debug:
       return {"it has -G", "leave out -G, or add -dopt=on"};
+    case NoOptimization::clang_device_debug:
+      return {"it has -g with --cuda-noopt-device-debug", "leave out --cuda-noopt-device-debug"};
     case NoOptimization::no_level:
       return {"it has no -O, and clang's default is -O0", "add -O3"};
     case NoOptimization::level_zero:

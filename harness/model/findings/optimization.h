@@ -8,7 +8,8 @@ namespace twinptx::findings {
 
 enum class NoOptimization : std::uint8_t {
   device_debug,  // -G
-  no_level,      // clang without -O
+  clang_device_debug,
+  no_level,  // clang without -O
   level_zero,
   ptxas_level_zero,
   ready_made,

@@ -58,6 +58,19 @@ bool is_in_any(const fs::path& file, const std::vector<fs::path>& folders) {
   });
 }
 
+std::vector<fs::path> links_below(const fs::path& folder) {
+  std::vector<fs::path> links;
+  std::error_code error;
+  fs::recursive_directory_iterator entry(folder, fs::directory_options::skip_permission_denied,
+                                         error);
+  for (; !error && entry != fs::end(entry); entry.increment(error)) {
+    if (std::error_code gone; entry->is_symlink(gone)) {
+      links.push_back(entry->path());
+    }
+  }
+  return links;
+}
+
 class HeaderSearch {
  public:
   HeaderSearch(const SearchList& list, const Job& job, const Roots& roots)
@@ -112,6 +125,20 @@ class HeaderSearch {
     is_movable_ = is_movable_ && is_accounted_for;
   }
 
+  // GCC names a system header by its real path if that is shorter. Where a macro makes the name
+  // that was sought, it may thus have been any that leads to the file.
+  void add_linked_names(const std::set<fs::path>& files, const Job& job) {
+    if (including_by_macro_.empty() || job.compiler.family != Family::nvcc) {
+      return;
+    }
+    for (const auto& folder : early_) {
+      if (!is_in(folder, job.options.include_folders)) {
+        std::ranges::for_each(links_below(folder),
+                              [&](const fs::path& link) { add_link(link, files); });
+      }
+    }
+  }
+
   Product finish() && {
     places_.add_each(early_, names_);
     places_.add_each(including_by_macro_, found_names_);
@@ -125,6 +152,21 @@ class HeaderSearch {
   }
 
  private:
+  void add_link(const fs::path& link, const std::set<fs::path>& files) {
+    std::error_code dangles;
+    const auto target = fs::canonical(link, dangles);
+    if (files.contains(target)) {
+      places_.add(link);
+    }
+    for (auto file = files.upper_bound(target); file != files.end(); ++file) {
+      const auto name = name_within(*file, target);
+      if (name.empty()) {
+        break;
+      }
+      places_.add(link, name);
+    }
+  }
+
   // In each folder before the one that has the file.
   void add_hiding_places(const fs::path& file) {
     for (std::size_t at = 0; at < searched_.size(); ++at) {
@@ -239,9 +281,11 @@ std::vector<fs::path> early_folders(const Job& job) {
 Product retrace_header_search(const std::vector<fs::path>& files, const SearchList& list,
                               const Job& job, const Roots& roots) {
   HeaderSearch search(list, job, roots);
-  for (const auto& file : std::set(files.begin(), files.end())) {
+  const std::set distinct(files.begin(), files.end());
+  for (const auto& file : distinct) {
     search.add_file(file);
   }
+  search.add_linked_names(distinct, job);
   return std::move(search).finish();
 }
 

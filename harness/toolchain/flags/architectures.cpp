@@ -101,6 +101,21 @@ std::map<std::string, std::string> ptx_architectures(const Flags& flags) {
   return archs;
 }
 
+Strings passed_over_ptx(const Flags& flags, const Strings& built) {
+  Strings archs;
+  for (const auto& pair : architecture_pairs(flags)) {
+    if (is_in(pair.code, built)) {
+      add_unique(archs, pair.ptx);
+    }
+  }
+  for (const auto& [code, ptx] : ptx_architectures(flags)) {
+    if (is_in(code, built)) {
+      std::erase(archs, ptx);
+    }
+  }
+  return archs;
+}
+
 Strings virtual_architectures(const Flags& flags) {
   Strings archs;
   for (const auto& pair : architecture_pairs(flags)) {

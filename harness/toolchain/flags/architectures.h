@@ -19,6 +19,9 @@ Strings real_architectures(const Strings& names);
 // arch=compute_80,code=sm_86, that of "sm_86" is "sm_80".
 std::map<std::string, std::string> ptx_architectures(const Flags& flags);
 
+// Those that the flags also give one of `built`, and that none of `built` is made from.
+Strings passed_over_ptx(const Flags& flags, const Strings& built);
+
 // All that PTX is made for, which __CUDA_ARCH_LIST__ holds.
 Strings virtual_architectures(const Flags& flags);
 

@@ -8,6 +8,7 @@ namespace {
 
 constexpr auto* prepend_variable = "NVCC_PREPEND_FLAGS";
 constexpr auto* append_variable = "NVCC_APPEND_FLAGS";
+constexpr std::array ptxas_variables{"OCG_FLAGS", "PTXAS_FLAGS"};
 
 // nvcc would hand it to a shell, and twinptx expands nothing.
 void refuse_shell_commands(const char* variable) {
@@ -74,12 +75,23 @@ Flags with_environment_flags(Flags flags, Family compiler) {
   return joined(std::move(line), flags_in(append_variable, compiler));
 }
 
+Strings environment_ptxas_flags() {
+  Strings flags;
+  for (const auto* variable : ptxas_variables) {
+    append(flags, split_command(environment_value(variable)));
+  }
+  return flags;
+}
+
 std::map<std::string, std::string> environment_without_flags() {
   return {{prepend_variable, ""}, {append_variable, ""}};
 }
 
 std::map<std::string, std::string> host_compiler_environment() {
   auto environment = environment_without_flags();
+  for (const auto* variable : ptxas_variables) {
+    environment[variable] = "";
+  }
   auto flag = host_compiler_flag();
   if (flag.find_first_of("`;&|$<>") == std::string::npos) {
     environment[prepend_variable] = std::move(flag);

@@ -13,6 +13,9 @@ namespace twinptx::toolchain {
 // For clang only the architectures are added, so that both compilers build the same branches.
 Flags with_environment_flags(Flags flags, Family compiler);
 
+// Those of $OCG_FLAGS and $PTXAS_FLAGS, which nvcc gives ptxas behind those of -Xptxas.
+Strings environment_ptxas_flags();
+
 // For an nvcc that is given those flags as arguments.
 std::map<std::string, std::string> environment_without_flags();
 // For one that compiles nothing of the user's, and only has to find its host compiler.

@@ -1,6 +1,7 @@
 #include "toolchain/flags/options.h"
 
 #include "support/shell_words.h"
+#include "toolchain/flags/nvcc_environment.h"
 
 namespace twinptx::toolchain {
 namespace {
@@ -161,6 +162,27 @@ std::string clang_ptxas_level(const Strings& arguments) {
   return level == "-O1" ? "-O1" : "-O2";
 }
 
+// clang's counterpart of -G: with both of these, it has ptxas assemble for a debugger.
+bool asks_clang_for_device_debug(const Flags& flags) {
+  bool has_debug_info = false;
+  bool is_for_debugger = false;
+  for (const auto& flag : flags) {
+    const auto& word = flag.words[0] == "-Xarch_device" ? flag.value : flag.words[0];
+    if (flag.spelling != Family::clang) {
+      continue;
+    }
+    if (is_one_of(word, {"--cuda-noopt-device-debug", "--no-cuda-noopt-device-debug"})) {
+      is_for_debugger = !word.starts_with("--no-");
+    } else if (is_one_of(word, {"-g0", "-ggdb0", "-gline-directives-only"})) {
+      has_debug_info = false;
+    } else if (is_one_of(word, {"-g", "-g1", "-g2", "-g3", "-glldb", "-gline-tables-only"}) ||
+               word.starts_with("-ggdb") || word.starts_with("-gdwarf")) {
+      has_debug_info = true;
+    }
+  }
+  return has_debug_info && is_for_debugger;
+}
+
 // The last of "-O1", "-O=1", "-O 1" and "--opt-level 1" gives "1"; none gives nothing.
 std::string ptxas_level(const Strings& words) {
   std::string level;
@@ -225,8 +247,15 @@ void add_flags(const Flags& flags, const Compiler& compiler, Options& options) {
       register_cap = "--maxrregcount=" + flag.value;
     }
   }
-  // nvcc puts its own cap after those of -Xptxas, and ptxas takes the last.
-  if (!register_cap.empty() && contains(join(options.ptxas_given, " "), "maxrregcount")) {
+  auto given = options.ptxas_given;
+  if (compiler.family == Family::nvcc) {
+    for (const auto& more : {compiler.own_ptxas_flags, environment_ptxas_flags()}) {
+      append(options.ptxas, more);
+      append(given, more);
+    }
+  }
+  // nvcc puts its own cap after all of those, and ptxas takes the last.
+  if (!register_cap.empty() && contains(join(given, " "), "maxrregcount")) {
     options.ptxas.push_back(register_cap);
   }
 }
@@ -242,14 +271,15 @@ Options make_options(const Flags& flags, Family written_for, const Compiler& com
   } else if (written_for == Family::clang && compiler.family == Family::nvcc) {
     options.compiler = {"--extended-lambda", "--expt-relaxed-constexpr"};
   }
-  if (compiler.family == Family::nvcc) {
-    options.ptxas = split_command(environment_value("PTXAS_FLAGS"));
-  }
   add_flags(in_order_of_nvcc(flags), compiler, options);
   if (is_in("-dopt=on", options.compiler) || is_in("--dopt=on", options.compiler)) {
     for (const auto& word : split_command(find_nvcc_flag("G")->ptxas)) {
       std::erase(options.ptxas, word);
     }
+  }
+  if (compiler.family == Family::clang && asks_clang_for_device_debug(flags)) {
+    append(options.ptxas, split_command(find_nvcc_flag("G")->ptxas));
+    options.ptxas.emplace_back("-O0");  // ptxas refuses to debug at clang's level
   }
   // twinptx asks for the figures itself, and reports them instead of failing on them.
   for (auto* words : {&options.ptxas, &options.ptxas_given}) {
@@ -275,6 +305,9 @@ std::optional<findings::NoOptimization> missing_optimization(const Options& opti
     }
     if (level == "-O0") {
       return level_zero;
+    }
+    if (is_in("--device-debug", options.ptxas) && !is_in("--device-debug", options.ptxas_given)) {
+      return clang_device_debug;
     }
   }
   if (is_in("--device-debug", options.ptxas) || is_in("-g", options.ptxas)) {

@@ -48,6 +48,28 @@ TEST(Directives, NoSpellingOfAnAssertionIsPassedOver) {
               ElementsAre());
 }
 
+TEST(Directives, DieWithTheCodeThatIsCommentedOut) {
+  for (const auto* text :
+       {"// // twinptx: waive fp64: why\n// void old() {}\nvoid k() {}",
+        "// /* twinptx: assert registers <= 1 */\nvoid k() {}",
+        "/* // twinptx: waive fp64: why\nvoid old() {} */\nvoid k() {}",
+        "/*\n// twinptx: assert registers <= 1\nvoid old() {} */\nvoid k() {}"}) {
+    EXPECT_THAT(parse_directives(text, "k.cu"), ElementsAre()) << text;
+    EXPECT_THAT(stray_assertions(text, {}), ElementsAre()) << text;
+  }
+}
+
+TEST(Directives, AssertionThatIsMisspeltInABlockOrFollowsProseIsStray) {
+  const auto* text =
+      "/* Sums.\n"
+      " * twinptx: asert registers <= 1\n"
+      " * twinptx: a tool. Write `twinptx: assert registers <= 1`.\n"
+      " * twinptx: assert registers <= 1 */\n"
+      "/** Sums. twinptx: assert no-local-memory */\n"
+      "void k() {}";
+  EXPECT_THAT(stray_assertions(text, parse_directives(text, "k.cu")), ElementsAre(2, 5));
+}
+
 TEST(Directives, MistakeIsRefusedWithItsLine) {
   for (const auto* comment :
        {"waive fp64", "waive fp46: why", "assert registers < 3", "assert regs <= 3", "assert",

@@ -253,6 +253,8 @@ TEST(Flags, BuildWithoutOptimisationIsKnownByItsReason) {
                         {"-g -Xarch_host -O2", clang, no_level},
                         {"-O2 -O0", clang, level_zero},
                         {"-O0 -Xarch_device -O1", clang, std::nullopt},
+                        {"-O3 -g --cuda-noopt-device-debug", clang, clang_device_debug},
+                        {"-O3 -g -g0 --cuda-noopt-device-debug", clang, std::nullopt},
                         {"-O3 -Xcuda-ptxas -O0", clang, ptxas_level_zero}}) {
     EXPECT_EQ(missing_optimization(translate(line, family, family), family), reason) << line;
   }

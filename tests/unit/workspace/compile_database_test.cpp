@@ -16,7 +16,8 @@ std::string database_entry(std::string_view command, std::string_view file = "k.
 // "nvcc /p/k.cu -DA" for each unit.
 Strings units_in(const Strings& entries) {
   Strings units;
-  for (const auto& unit : parse_compile_database("[" + join(entries, ",") + "]", "/p/db.json")) {
+  const auto database = parse_compile_database("[" + join(entries, ",") + "]", "/p/db.json");
+  for (const auto& unit : database.units) {
     Strings words{std::string(name_of(unit.written_for)), unit.path};
     append(words, flag_words(unit.flags));
     units.push_back(quote_command(words));
@@ -32,6 +33,8 @@ TEST(CompileDatabase, LaunchersInputsAndOutputsAreLeftOut) {
         "nvcc -DA -c k.cu > log 2>&1 && touch stamp", "wrapper -DA -c ./k.cu",
         "mkdir -p o && nvcc > log -DA -c k.cu", "echo k.cu; wrapper -DA -c k.cu",
         "/bin/sh -c 'nvcc -DA k.cu'", "NVCC_APPEND_FLAGS=-DA nvcc -c k.cu",
+        "bash -ec 'nvcc -DA k.cu'", "cd . && env A=1 bash -o pipefail -lc 'nvcc -DA k.cu'",
+        "export NVCC_APPEND_FLAGS=-DA && nvcc -c k.cu",
         "nvcc -DA -c k.cu -o a b c/CMakeFiles/k.dir/k.cu.o"}) {
     EXPECT_EQ(units_in({database_entry(command)}), Strings{"nvcc /p/k.cu -DA"}) << command;
   }
@@ -54,7 +57,7 @@ TEST(CompileDatabase, OnlyEntriesThatCompileCudaCountAndEachOnce) {
 }
 
 TEST(CompileDatabase, ArgumentsAreNotSplitAndPathsStartFromTheDirectory) {
-  const auto units = parse_compile_database(
+  const auto [units, wrapped] = parse_compile_database(
       R"([{"directory": "b", "file": "../k.cu", "arguments": ["nvcc", "-Ia b"]},)" +
           database_entry("cd x; cd ../sub && nvcc -Ic k.cu") + "]",
       "/p/db.json");
@@ -64,7 +67,7 @@ TEST(CompileDatabase, ArgumentsAreNotSplitAndPathsStartFromTheDirectory) {
 }
 
 TEST(CompileDatabase, BytesOfANameAreKeptWhateverTheirEncoding) {
-  const auto units = parse_compile_database(
+  const auto [units, wrapped] = parse_compile_database(
       "[" + database_entry("nvcc -DA=é\\u00e9\x80\xFF", "caf\xE9.cu") + "]", "/p/db.json");
   EXPECT_EQ(units.at(0).path, "/p/caf\xE9.cu");
   EXPECT_EQ(units.at(0).flags.at(0).value, "A=éé\x80\xFF");
@@ -97,11 +100,30 @@ TEST(CompileDatabase, DamageIsRefusedWithItsPlace) {
 
 TEST(CompileDatabase, CommandThatHidesItsCompileIsNotTakenForOneWithNoFlags) {
   const auto problem_of = [](const char* command) {
-    return parse_compile_database("[" + database_entry(command) + "]", "/p/db.json").at(0).problem;
+    return parse_compile_database("[" + database_entry(command) + "]", "/p/db.json")
+        .units.at(0)
+        .problem;
   };
   EXPECT_THAT(problem_of("sh build.sh"), testing::HasSubstr("flags are unknown"));
   EXPECT_THAT(problem_of("make -s k.o"), testing::HasSubstr("flags are unknown"));
   EXPECT_EQ(problem_of("wrapper k.cu"), "");
+}
+
+TEST(CompileDatabase, NeitherAVariableForPtxasNorALaterLanguageIsMisread) {
+  EXPECT_EQ(units_in({database_entry("env PTXAS_FLAGS=-O0 nvcc -c k.cu"),
+                      database_entry("clang++ -x cuda -c b.cpp -x none", "b.cpp")}),
+            Strings({"nvcc /p/k.cu -Xptxas=-O0", "clang /p/b.cpp"}));
+}
+
+TEST(Inputs, WhatADatabaseLeavesOpenIsListed) {
+  const TempFolder folder;
+  write_file(folder / "compile_commands.json",
+             fmt::format("[{},{}]", database_entry("nvcc $(cat flags) -c k.cu"),
+                         database_entry("nvcc_wrapper -c b.cpp", "b.cpp")));
+  const auto limits = read_inputs({folder.path()}).not_checked;
+  ASSERT_EQ(limits.size(), 2);
+  EXPECT_THAT(limits[0].text(), testing::HasSubstr("`$(cat flags)`"));
+  EXPECT_THAT(limits[1].text(), testing::HasSubstr("/b.cpp"));
 }
 
 TEST(Inputs, EntryThatCannotBeUsedFailsAlone) {
