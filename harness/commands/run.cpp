@@ -25,8 +25,8 @@ RunResult run(const RunOptions& options, const Workspace& workspace) {
   workspace::Plan plan;
   if (input.ends_with(".cu")) {
     plan = make_program_plan(backend.arch, with_first_variant(workspace));
-    program.path = pipeline::build_programs(plan, scratch.path(), workspace).at(0).path;
-    program.variant = plan.variants[0].name;
+    program = pipeline::build_programs(plan, scratch.path(), workspace).at(0);
+    program.name = input;
   }
 
   RunResult result{start_report(Subcommand::run, plan)};

@@ -1,9 +1,43 @@
 #include "crosscheck/correspondence.h"
 
+#include "crosscheck/traces/allocation_pairing.h"
 #include "crosscheck/traces/differing_words.h"
 #include "crosscheck/traces/launch_pairing.h"
 
 namespace twinptx {
+namespace {
+
+// Each compiler has its own names for lambdas and for the constants that it makes, and some of
+// clang's cannot be demangled.
+bool has_portable_name(const OpaqueRange& range) {
+  const auto& name = range.name;
+  return !name.starts_with("_Z") && !name.starts_with("__const") && !contains(name, "$") &&
+         !contains(name, "lambda") && !contains(name, "unnamed");
+}
+
+PointerMatch match_opaque_pointers(const StepPair& pair, std::array<std::uint64_t, 2> values) {
+  const auto* const ours = pair.runs[0]->opaque_range_of(values[0]);
+  const auto* const theirs = pair.runs[1]->opaque_range_of(values[1]);
+  if (ours == nullptr || theirs == nullptr || ours->kind != theirs->kind) {
+    return PointerMatch::different;
+  }
+  if (ours->name.empty()) {
+    return PointerMatch::unknown;
+  }
+  if (values[0] - ours->address != values[1] - theirs->address) {
+    return PointerMatch::different;
+  }
+  if (ours->name == theirs->name) {
+    return PointerMatch::same;
+  }
+  if (ours->kind == OpaqueKind::symbol && !has_portable_name(*ours) &&
+      !has_portable_name(*theirs)) {
+    return PointerMatch::unknown;
+  }
+  return PointerMatch::different;
+}
+
+}  // namespace
 
 // Another thread may have done the same work in the other run, with allocations of its own.
 Correspondence::Correspondence(const StepPair& pair) : pair_(pair) {
@@ -26,19 +60,22 @@ std::size_t Correspondence::partner_of(std::size_t side, std::size_t region) con
       return regions.at(1 - side);
     }
   }
-  return pair_.runs.at(1 - side)->region_named(pair_.runs.at(side)->region(region).name);
+  return pair_.allocations->partner_of(side, region);
 }
 
-bool Correspondence::is_same_pointer(std::array<std::uint64_t, 2> values) const {
+PointerMatch Correspondence::match_pointers(std::array<std::uint64_t, 2> values) const {
   const auto ours = pair_.runs[0]->places_of(values[0]);
   const auto theirs = pair_.runs[1]->places_of(values[1]);
   if (ours.empty() || theirs.empty()) {
-    return pair_.runs[0]->is_opaque_pointer(values[0]) &&
-           pair_.runs[1]->is_opaque_pointer(values[1]);
+    return match_opaque_pointers(pair_, values);
   }
-  return std::ranges::find_first_of(ours, theirs, [&](const auto& a, const auto& b) {
-           return a.offset == b.offset && partner_of(0, a.region) == b.region;
-         }) != ours.end();
+  const auto is_same_place = [&](const RegionPlace& a, const RegionPlace& b) {
+    return a.offset == b.offset && partner_of(0, a.region) == b.region;
+  };
+  if (std::ranges::find_first_of(ours, theirs, is_same_place) == ours.end()) {
+    return PointerMatch::different;
+  }
+  return PointerMatch::same;
 }
 
 // True also where it cannot be told.
@@ -48,11 +85,14 @@ bool Correspondence::is_same_argument(const std::vector<std::uint8_t>& left,
     return true;
   }
   return left.size() == word_bytes &&
-         is_same_pointer({word_at(left.data(), 0), word_at(right.data(), 0)});
+         match_pointers({word_at(left.data(), 0), word_at(right.data(), 0)}) !=
+             PointerMatch::different;
 }
 
 bool Correspondence::has_differing_input(RegionPair regions) const {
-  const auto differs = [&](const DifferingWord& word) { return !is_same_pointer(word.values); };
+  const auto differs = [&](const DifferingWord& word) {
+    return match_pointers(word.values) == PointerMatch::different;
+  };
   for (const std::size_t side : {0, 1}) {
     for (const auto& [page, history] : pair_.runs.at(side)->region(regions.at(side)).pages) {
       if (std::ranges::any_of(differing_input_words(pair_, regions, page), differs)) {

@@ -51,6 +51,9 @@ class ProgramJudge {
     add_replay_seeds(build, options, run.journal);
     add_approximations(result_, run.journal.approximations);
     report_journal(build, run.journal, report_);
+    for (const auto& kernel : run.journal.paused_kernels) {
+      not_checked_.insert(fmt::format("what kernel {} showed the host before its end", kernel));
+    }
     has_error_ = has_error_ || has_error(run.journal.findings);
     auto failure = unsupported_part(build, run, options);
     if (!failure && run.outcome.timed_out) {
@@ -66,7 +69,14 @@ class ProgramJudge {
   // The launches that did run have been compared, and one that only some variants made is a
   // mismatch.
   void report_unfinished(const Program& build, const ProgramRun& run) {
-    if (const auto failure = unfinished_part(build, run)) {
+    auto failure = unfinished_part(build, run);
+    if (!failure && !has_failure_ && run.journal.launches > result_.outputs) {
+      failure = {build.name, build.variant,
+                 fmt::format("only {} of the program's {} launches were recorded", result_.outputs,
+                             run.journal.launches),
+                 "it must neither close files that it has not opened, nor launch through dlsym"};
+    }
+    if (failure) {
       report_.failures.push_back(*failure);
       is_complete_ = false;
     }
@@ -84,7 +94,9 @@ class ProgramJudge {
   }
 
   ComparisonOptions comparison_options(std::array<std::size_t, 2> builds) {
-    ComparisonOptions options{.tolerance = check_.tolerance, .types = {&types_}};
+    ComparisonOptions options{.tolerance = check_.tolerance,
+                              .types = {&types_},
+                              .system_folders = check_.options.orders.system_folders};
     for (const std::size_t side : {0, 1}) {
       options.is_cut_short.at(side) = was_killed_from_outside(runs_[builds.at(side)].outcome);
       if (!check_.options.emulated) {

@@ -205,7 +205,9 @@ class Explainer {
     const auto right = replay(1);
     ProgramStores left_stores(check_.without_contraction(mismatch_.builds[0]).path);
     ProgramStores right_stores(check_.without_contraction(mismatch_.builds[1]).path);
-    ComparisonOptions options{.tolerance = check_.tolerance, .types = {mismatch_.declared}};
+    ComparisonOptions options{.tolerance = check_.tolerance,
+                              .types = {mismatch_.declared},
+                              .system_folders = check_.options.orders.system_folders};
     if (!check_.options.emulated) {
       options.types.stores = {&left_stores, &right_stores};
     }

@@ -239,6 +239,12 @@ void report_journal(const Program& program, const Journal& journal, Report& repo
     report.findings.push_back(std::move(finding));
   }
   append(report.watched_kernels, journal.watched_kernels);
+  if (program.ignores_managed) {
+    add_unique(report.not_checked,
+               Limit(fmt::format("__managed__ variables under {}, which ignores the attribute, so "
+                                 "that the host sees no kernel's writes: use cudaMallocManaged",
+                                 program.variant)));
+  }
   for (const auto& launch : journal.refusals.launches) {
     add_unique(report.not_checked, refusal_text(launch));
   }

@@ -12,6 +12,7 @@ struct Program {
   fs::path path;
   std::string name;  // what messages call it
   std::string variant;
+  bool ignores_managed = false;  // its compiler took __managed__ variables for plain ones
 };
 
 struct LaunchOptions {

@@ -64,7 +64,7 @@ TestRun run_once(const TestBinary& binary, const fs::path& folder, LaunchOptions
   auto result = blame_ending(binary.name, std::move(record), run.outcome.status == 0,
                              last_words(run, options));
   add_replay_seeds(binary, options, run.journal);
-  report_journal({binary.path, "", variant}, run.journal, result.emulator);
+  report_journal({binary.path, "", variant, binary.ignores_managed}, run.journal, result.emulator);
   if (failure) {
     result.emulator.failures.push_back(*failure);
   }

@@ -200,6 +200,12 @@ std::vector<const Allocation*> Device::allocations() {
 
 std::uint64_t Device::allocated_bytes() { return machine_->memory.allocated_bytes(); }
 
+std::uint64_t Device::heap_extent() { return machine_->memory.used_addresses(MemoryKind::heap); }
+
+std::vector<FunctionSymbol> Device::function_symbols() {
+  return machine_->program.function_symbols();
+}
+
 bool Device::copy(Address to, Address from, std::uint64_t bytes, Stream stream) {
   if (bytes == 0) {
     return true;
@@ -285,7 +291,11 @@ void Device::forget_writes(Address address) {
 }
 
 std::vector<TouchedPage> Device::take_touched_pages() {
-  return machine_->pages.take(machine_->memory);
+  auto pages = machine_->pages.take(machine_->memory);
+  if (const auto* const workspace = machine_->grid_workspace) {
+    std::erase_if(pages, [&](const TouchedPage& page) { return workspace->holds(page.address); });
+  }
+  return pages;
 }
 
 std::optional<Location> Device::last_store(Address address) {

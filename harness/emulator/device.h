@@ -75,6 +75,11 @@ struct Allocation {
   std::string name;           // a variable's name in the PTX
 };
 
+struct FunctionSymbol {
+  Address address = 0;  // what a pointer to the function holds
+  std::string symbol;
+};
+
 enum class ModuleHandle : std::uint32_t {};
 enum class KernelHandle : std::uint32_t {};
 
@@ -177,6 +182,10 @@ class Device {
   // The live ones, variables too, oldest first.
   std::vector<const Allocation*> allocations();
   std::uint64_t allocated_bytes();
+  // How far from heap_window the addresses reach that kernels have got from malloc.
+  std::uint64_t heap_extent();
+  // Of all loaded modules, but for their kernels.
+  std::vector<FunctionSymbol> function_symbols();
 
   // Either side may be plain host memory. Both return false, having done nothing, if a range leaves
   // its allocation or is device memory that is not allocated.

@@ -38,18 +38,20 @@ StoredAs either_mark(StoredAs a, StoredAs b) {
 // Shifts and logic are left out, since they also pack floats and set their signs.
 bool computes_integer(const Instruction& instruction) {
   using enum Opcode;
-  return instruction.is_any(
-      {add, addc, sub, subc, mul, mul24, mad, mad24, madc, div, rem, popc, clz, dp2a, dp4a, sad});
+  return instruction.is_any({add, addc, sub, subc, mul,  mul24, mad,   mad24, madc, div, rem,
+                             min, max,  abs, neg,  popc, clz,   bfind, dp2a,  dp4a, sad});
 }
 
 // Of what an instruction makes by itself, and does not pass on from a register.
 StoredAs computed_mark(const Instruction& instruction) {
   const auto type = instruction.types[0];
+  const bool loads = instruction.is_any({Opcode::ld, Opcode::ldu, Opcode::ldmatrix, Opcode::atom});
+  // Data of any type is moved as float4.
+  if (loads && (!is_float(type) || instruction.vector_width > 1)) {
+    return StoredAs::copied;
+  }
   if (is_float(type)) {
     return float_mark(type);
-  }
-  if (instruction.is_any({Opcode::ld, Opcode::ldu, Opcode::ldmatrix, Opcode::atom})) {
-    return StoredAs::copied;
   }
   if (instruction.opcode == Opcode::cvt || computes_integer(instruction)) {
     return StoredAs::integer;
@@ -74,6 +76,9 @@ StoredAs stored_mark(const Instruction& store, StoredAs value) {
   const bool is_plain = store.opcode == Opcode::st;
   // A value that was computed may be moved as another type, as halves are in a float4.
   if (is_plain && value >= StoredAs::integer) {
+    return value;
+  }
+  if (is_plain && value == StoredAs::copied && store.vector_width > 1) {
     return value;
   }
   if (is_float(type)) {

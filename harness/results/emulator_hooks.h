@@ -27,7 +27,7 @@ struct EmulatorHooks {
   void (*forget_writes)(std::uint64_t address);
   Location (*last_store)(std::uint64_t address);
   // Of code, variables, the kernels' heap, and shared and local memory.
-  std::vector<AddressRange> (*opaque_ranges)();
+  std::vector<OpaqueRange> (*opaque_ranges)();
   // The cudaError_t of a kernel that did not finish, asked without waiting for the device.
   int (*fault)();
   // Makes the call once the cudaStream_t has done its work so far. As a rule that is at once, but

@@ -49,7 +49,8 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Related, location, label)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Finding, rule, severity, kernel, location, variables, related,
                                    cause, message, details, hint, library, accepted)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Journal, called_runtime, launches, last_racy_launch, faulted,
-                                   contracted, approximations, watched_kernels, findings)
+                                   contracted, approximations, watched_kernels, paused_kernels,
+                                   findings)
 
 namespace {
 
@@ -66,10 +67,10 @@ void write_for_process(const fs::path& folder, std::string_view kind, const Json
 constexpr std::size_t kernel_name_bytes = 256;
 
 // Mapped, so that a launch costs no system call.
-char* map_kernel_name(const fs::path& path) {
-  write_file(path, std::string(kernel_name_bytes, '\0'));
+char* map_zeros(const fs::path& path, std::size_t bytes) {
+  write_file(path, std::string(bytes, '\0'));
   const Descriptor file(open(path.c_str(), O_RDWR | O_CLOEXEC));
-  auto* const start = mmap(nullptr, kernel_name_bytes, PROT_WRITE, MAP_SHARED, file.get(), 0);
+  auto* const start = mmap(nullptr, bytes, PROT_WRITE, MAP_SHARED, file.get(), 0);
   if (start == MAP_FAILED) {
     throw Error("cannot write {}: {}", path, errno_text());
   }
@@ -85,6 +86,7 @@ void add_process(Journal& all, const Journal& one) {
   all.contracted = all.contracted || one.contracted;
   append(all.approximations, one.approximations);
   append(all.watched_kernels, one.watched_kernels);
+  append(all.paused_kernels, one.paused_kernels);
   append(all.findings, one.findings);
 }
 
@@ -119,8 +121,13 @@ void write_refusals(const fs::path& folder, const Refusals& refusals) {
 }
 
 void mark_running_kernel(const fs::path& folder, const std::string& name) {
-  static auto* const mapped = map_kernel_name(own_file(folder, "kernel", ""));
+  static auto* const mapped = map_zeros(own_file(folder, "kernel", ""), kernel_name_bytes);
   mapped[name.copy(mapped, kernel_name_bytes - 1)] = '\0';
+}
+
+void mark_waiting_launches(const fs::path& folder, bool has_any) {
+  static auto* const mapped = map_zeros(own_file(folder, "waiting", ""), 1);
+  *mapped = has_any ? '1' : '\0';
 }
 
 void mark_journal_lost(const fs::path& folder) { unlink((folder / "orders.json").c_str()); }
@@ -131,6 +138,7 @@ Journal read_journal(const fs::path& folder) {
         .hint("if the disk is full, point TMPDIR at a folder with more room");
   }
   Journal journal;
+  bool has_waiting_launches = false;
   for (const auto& file : list_folder(folder)) {
     const auto name = file.filename().string();
     if (name.starts_with("emulator-")) {
@@ -140,6 +148,8 @@ Journal read_journal(const fs::path& folder) {
       if (!kernel.empty()) {
         journal.cut_short = "ended during kernel " + kernel;
       }
+    } else if (name.starts_with("waiting-")) {
+      has_waiting_launches = has_waiting_launches || read_file(file) == "1";
     } else if (name.starts_with("refusals-")) {
       const auto refusals = read_scratch<Refusals>(file);
       append(journal.refusals.launches, refusals.launches);
@@ -148,6 +158,10 @@ Journal read_journal(const fs::path& folder) {
     } else if (name.starts_with("stop-")) {
       add_stop(journal, read_scratch<Stop>(file), folder / replace_all(name, "stop-", "emulator-"));
     }
+  }
+  // No launch starts after a fault.
+  if (has_waiting_launches && !journal.faulted && journal.cut_short.empty()) {
+    journal.cut_short = "ended with a launch that had yet to run";
   }
   return journal;
 }

@@ -4,6 +4,7 @@
 //   orders.json       from twinptx: how to run. A process that cannot write here removes it
 //   emulator-ID.json  from each process that loaded the emulator: what ran and what was found
 //   kernel-ID         the name of the kernel that is running, if any, up to a zero byte
+//   waiting-ID        holds "1" while a launch has yet to start
 //   refusals-ID.json  the launches, copies and fills that the runtime refused
 //   stop-ID.json      why a process could not go on
 //
@@ -88,6 +89,7 @@ struct Journal {
   bool contracted = false;            // a multiplication was fused with an addition
   Strings approximations;             // opcodes that ran, and whose bits may differ on a GPU
   Strings watched_kernels;            // those that ran with all checks on
+  Strings paused_kernels;             // those that waited for the host
   std::vector<Finding> findings;
 
   // The rest is not written by write_journal.
@@ -106,6 +108,7 @@ void write_stop(const fs::path& folder, const Stop& stop);
 void write_refusals(const fs::path& folder, const Refusals& refusals);
 // An empty name means that the kernel has ended.
 void mark_running_kernel(const fs::path& folder, const std::string& name);
+void mark_waiting_launches(const fs::path& folder, bool has_any);
 // Needs no room on the disk, and makes read_journal throw.
 void mark_journal_lost(const fs::path& folder);
 

@@ -9,13 +9,13 @@
 
 namespace twinptx {
 
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(AddressRange, address, bytes)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(OpaqueRange, address, bytes, kind, name)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(TracedRegion, address, bytes, id, symbol, fill,
                                    is_read_on_demand, site)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(PageRun, region, first, count)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(TracedLaunch, symbol, id, grid, block, arguments, site, added,
                                    freed, changed_by_host, changed_by_kernel, fault, approximations,
-                                   has_marks, watched_store)
+                                   has_marks, watched_store, stray_stores)
 
 TraceWriter::TraceWriter(const fs::path& folder) : folder_(folder / "trace") {
   if (!fs::create_directory(folder_)) {
@@ -61,13 +61,13 @@ void TraceWriter::add_launch(const TracedLaunch& launch) {
   }
 }
 
-void TraceWriter::set_opaque_ranges(const std::vector<AddressRange>& ranges) const {
+void TraceWriter::set_opaque_ranges(const std::vector<OpaqueRange>& ranges) const {
   write_file(folder_ / "opaque.json", json_lines(ranges));
 }
 
 TraceReader::TraceReader(const fs::path& folder) : launches_(folder / "trace/launches.jsonl") {
   if (launches_.peek() != std::ifstream::traits_type::eof()) {
-    opaque_ = read_scratch<std::vector<AddressRange>>(folder / "trace/opaque.json");
+    opaque_ = read_scratch<std::vector<OpaqueRange>>(folder / "trace/opaque.json");
     has_threads_ = is_file(folder / "trace/threads");
     order_.emplace(folder / "trace/order.bin");
     pages_.emplace(folder / "trace/pages.bin");

@@ -37,6 +37,20 @@ struct AddressRange {
   [[nodiscard]] bool reaches(std::uint64_t pointer) const { return pointer - address <= bytes; }
 };
 
+enum class OpaqueKind : std::uint8_t {
+  host,  // on a GPU, variables and shared and local memory too
+  heap,
+  transient,  // shared and local memory, and parameters
+  symbol,     // a function or a variable
+  string,
+};
+
+// Where a pointer may lead, though the trace does not say what is there. Ranges do not overlap.
+struct OpaqueRange : AddressRange {
+  OpaqueKind kind = OpaqueKind::host;
+  std::string name;  // the symbol, or the string in quotes
+};
+
 // An allocation or a variable. Regions are numbered from 1, in the order in which they are listed.
 struct TracedRegion : AddressRange {
   ThreadOrdinal id;
@@ -68,6 +82,8 @@ struct TracedLaunch {
   Strings approximations;  // the rest comes from the emulator only
   bool has_marks = false;
   Location watched_store;
+  std::vector<std::uint64_t>
+      stray_stores;  // where runs of written pages start that no region holds
 };
 
 class TraceWriter {
@@ -78,7 +94,7 @@ class TraceWriter {
   // A short page is padded.
   void add_page(std::string_view bytes);
   void add_launch(const TracedLaunch& launch);
-  void set_opaque_ranges(const std::vector<AddressRange>& ranges) const;
+  void set_opaque_ranges(const std::vector<OpaqueRange>& ranges) const;
 
  private:
   fs::path folder_;
@@ -98,7 +114,7 @@ class TraceReader {
   std::optional<TracedLaunch> next_launch();
   // Valid as long as the reader is.
   const char* next_page();
-  [[nodiscard]] const std::vector<AddressRange>& opaque_ranges() const { return opaque_; }
+  [[nodiscard]] const std::vector<OpaqueRange>& opaque_ranges() const { return opaque_; }
   [[nodiscard]] bool has_threads() const { return has_threads_; }
 
  private:
@@ -107,7 +123,7 @@ class TraceReader {
   std::optional<MappedFile> pages_;
   std::uint64_t position_ = 0;  // in the order
   bool has_threads_ = false;
-  std::vector<AddressRange> opaque_;
+  std::vector<OpaqueRange> opaque_;
 };
 
 }  // namespace twinptx

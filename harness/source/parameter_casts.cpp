@@ -2,6 +2,8 @@
 
 #include <algorithm>
 #include <optional>
+#include <set>
+#include <utility>
 
 #include "source/parser.h"
 
@@ -20,7 +22,7 @@ struct ParameterUses {
   bool has_plain_use = false;
 };
 
-// A parameter, or a local pointer that was made from one.
+// A parameter of the kernel, or a local pointer or a callee's parameter that was made from one.
 struct PointerName {
   CXCursor declaration;
   std::size_t parameter = 0;
@@ -43,38 +45,41 @@ class UseFinder {
   }
 
   std::vector<ParameterUses> in(CXCursor function) && {
-    for (const auto child : children_of(api_, function)) {
-      if (child.kind == CXCursor_CompoundStmt) {
-        visit(child, std::nullopt, 0);
-      }
-    }
+    visit_body(function, 0);
     return std::move(uses_);
   }
 
  private:
-  // `view` is that of the outermost cast of the pointer that the cursor is a part of. Returns the
-  // parameter that its value is made from.
+  void visit_body(CXCursor function, int depth) {
+    for (const auto child : children_of(api_, function)) {
+      if (child.kind == CXCursor_CompoundStmt) {
+        visit(child, std::nullopt, depth);
+      }
+    }
+  }
+
+  // `view` is that of the outermost cast of the pointer or place that the cursor is a part of.
+  // Returns the parameter that its value is made from.
   std::optional<std::size_t> visit(CXCursor cursor, std::optional<PointerView> view, int depth) {
     constexpr int deepest = 1000;
     if (cursor.kind == CXCursor_DeclRefExpr) {
       return note_use(api_.referenced_cursor(cursor), view);
     }
-    const auto type = api_.canonical_type(api_.cursor_type(cursor));
-    const bool is_pointer = type.kind == CXType_Pointer && cursor.kind != CXCursor_CallExpr;
-    const bool is_place =
-        cursor.kind == CXCursor_ArraySubscriptExpr || cursor.kind == CXCursor_MemberRefExpr;
-    if (!is_pointer && !is_place) {
+    const bool passes_on = is_pointer(cursor) || is_place(cursor);
+    if (!passes_on) {
       view.reset();
-    } else if (!view && is_pointer && is_explicit_cast(cursor.kind)) {
-      const auto pointee = api_.pointee_type(type);
-      view = PointerView{reader_.read(pointee), api_.is_const(pointee) != 0};
+    } else if (!view && is_explicit_cast(cursor.kind)) {
+      view = view_of(cursor);
     } else if (view && !is_transparent(cursor.kind)) {
       view->is_at_start = false;
     }
     std::optional<std::size_t> origin;
     for (const auto child : children_of(api_, cursor)) {
       const auto found = depth < deepest ? visit(child, view, depth + 1) : std::nullopt;
-      if (found && (is_pointer || is_place)) {
+      if (found && cursor.kind == CXCursor_CallExpr) {
+        follow_argument(cursor, child, *found, depth + 1);
+      }
+      if (found && passes_on) {
         origin = found;
       }
     }
@@ -82,6 +87,57 @@ class UseFinder {
       names_.push_back({cursor, *origin});
     }
     return origin;
+  }
+
+  // Into the user's own functions. Libraries cast in order to move values, and keep their types.
+  void follow_argument(CXCursor call, CXCursor argument, std::size_t parameter, int depth) {
+    const auto callee = api_.definition(call);
+    const int count = api_.argument_count(callee);
+    if (count <= 0 || api_.is_in_system_header(api_.cursor_location(callee)) != 0) {
+      return;
+    }
+    // The object of a member operator is an argument, and no parameter.
+    const int skipped = api_.argument_count(call) - count;
+    for (int at = 0; skipped >= 0 && at < count; ++at) {
+      const auto given = api_.argument(call, static_cast<unsigned>(at + skipped));
+      const auto declaration = api_.argument(callee, static_cast<unsigned>(at));
+      // Cursors for one expression differ in the parent through which they were found.
+      const bool is_given = given.data[1] == argument.data[1];
+      if (is_given && followed_.emplace(declaration.data[0], parameter).second) {
+        const auto outer = std::exchange(names_, {{declaration, parameter}});
+        visit_body(callee, depth);
+        names_ = outer;
+      }
+    }
+  }
+
+  [[nodiscard]] CXType type_of(CXCursor cursor) const {
+    return api_.canonical_type(api_.cursor_type(cursor));
+  }
+
+  [[nodiscard]] bool is_pointer(CXCursor cursor) const {
+    const auto kind = type_of(cursor).kind;
+    return kind == CXType_Pointer || kind == CXType_LValueReference;
+  }
+
+  // Whether it may be an lvalue. To read its value takes an implicit conversion, which is none.
+  [[nodiscard]] bool is_place(CXCursor cursor) const {
+    if (is_explicit_cast(cursor.kind)) {
+      const auto children = children_of(api_, cursor);
+      return type_of(cursor).kind != CXType_Void && !children.empty() &&
+             !is_pointer(children.back());
+    }
+    return cursor.kind == CXCursor_ArraySubscriptExpr || cursor.kind == CXCursor_MemberRefExpr ||
+           cursor.kind == CXCursor_UnaryOperator || cursor.kind == CXCursor_ParenExpr;
+  }
+
+  // A cast to a reference has the type that is referred to.
+  PointerView view_of(CXCursor cast) {
+    auto type = type_of(cast);
+    if (is_pointer(cast)) {
+      type = api_.pointee_type(type);
+    }
+    return {reader_.read(type), api_.is_const(type) != 0};
   }
 
   // libclang calls an implicit conversion an unexposed expression.
@@ -110,6 +166,7 @@ class UseFinder {
   TypeReader& reader_;
   std::vector<PointerName> names_;
   std::vector<ParameterUses> uses_;
+  std::set<std::pair<const void*, std::size_t>> followed_;  // a callee's parameter, and ours
 };
 
 // The one scalar that the type is made of, with no padding.

@@ -1,5 +1,6 @@
-// What a kernel's pointers lead to, given the casts in its body. A `void*` that is only ever cast
-// to `float*` leads to floats, and a `float*` that is also cast to `int*` leads to nothing certain.
+// What a kernel's pointers lead to, given the casts in its body and its callees. A `void*` that is
+// only ever cast to `float*` leads to floats, and a `float*` that is also cast to `int*` leads to
+// nothing certain.
 #pragma once
 
 #include <vector>

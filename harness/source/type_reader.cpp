@@ -129,8 +129,9 @@ DeclaredType TypeReader::record_layout(CXType type) {
     return {};
   }
   DeclaredType record{.kind = DeclaredKind::record, .members = base_members(type)};
+  auto first = static_cast<std::uint64_t>(bytes);
   for (const auto field : fields) {
-    record.members.push_back(field_member(field));
+    first = std::min(first, record.members.emplace_back(field_member(field)).offset);
   }
   // An empty class may lie on top of another member.
   std::erase_if(record.members, [&](const DeclaredType::Member& member) {
@@ -139,14 +140,18 @@ DeclaredType TypeReader::record_layout(CXType type) {
   });
   // What lies before the members is no padding: a table of virtual functions, or a base class that
   // this libclang cannot list.
-  auto first = static_cast<std::uint64_t>(bytes);
   for (const auto& member : record.members) {
     first = std::min(first, member.offset);
   }
   const bool is_empty = record.members.empty() && bytes == 1 && api_.visit_bases != nullptr;
-  if (first > 0 && !is_empty) {
-    record.members.push_back({0, add_bytes(DeclaredKind::unknown, first)});
+  if (first == 0 || is_empty) {
+    return record;
   }
+  // The object may be of a derived class, whose members lie in this one's padding and beyond.
+  if (api_.visit_bases != nullptr) {
+    return {};
+  }
+  record.members.push_back({0, add_bytes(DeclaredKind::unknown, first)});
   return record;
 }
 

@@ -119,19 +119,25 @@ void Recorder::add_input(const ArrayRecord& array, std::string_view bytes) {
   }
 }
 
+// The outputs of all rounds are kept, so that a later one cannot hide a difference.
+std::string Recorder::name_in_round(std::string_view name) const {
+  return round_ == 1 ? std::string(name) : fmt::format("{}, round {}", name, round_);
+}
+
 void Recorder::add_reference(std::string_view name) {
   add_unique(referenced_, std::string(name));
-  std::erase(current_->early_outputs, name);
+  std::erase(current_->early_outputs, name_in_round(name));
 }
 
 void Recorder::add_output(const OutputRecord& output, std::string_view bytes, const void* device) {
   if (!results_.empty() && samples_wanted() == 0) {
     current_->outputs.push_back(output);
+    current_->outputs.back().name = name_in_round(output.name);
     const bool is_unchecked =
         launch_count() == earlier_launches_ && !bytes.empty() && !is_in(output.name, referenced_);
     if (is_unchecked &&
         std::ranges::count(current_->inputs, digest(bytes), &InputRecord::digest) > 0) {
-      add_unique(current_->early_outputs, output.name);
+      add_unique(current_->early_outputs, name_in_round(output.name));
     }
     const auto index = current_->outputs.size() - 1;
     store([&] { write_output(*current_, index, bytes); });
@@ -186,12 +192,13 @@ void Recorder::plan(const testing::TestInfo& test) {
   save(run_.cases.back());
 }
 
+void Recorder::OnTestIterationStart(const testing::UnitTest& /*tests*/, int iteration) {
+  round_ = iteration + 1;
+}
+
 void Recorder::OnTestStart(const testing::TestInfo& test) {
   current_ = &run_.cases.at(case_indices_.at(&test));
   current_->status = TestStatus::running;
-  current_->inputs.clear();
-  current_->outputs.clear();
-  current_->early_outputs.clear();
   referenced_.clear();
   current_->timings.clear();
   earlier_launches_ = launch_count();
@@ -202,7 +209,9 @@ void Recorder::OnTestStart(const testing::TestInfo& test) {
 void Recorder::OnTestEnd(const testing::TestInfo& test) {
   auto& record = *std::exchange(current_, nullptr);
   if (const auto* const emulator = emulator_hooks()) {
-    record.approximations = emulator->take_approximations();
+    for (const auto& opcode : emulator->take_approximations()) {
+      add_unique(record.approximations, opcode);
+    }
   }
   if (record.status == TestStatus::running) {
     take_result(record, *test.result());

@@ -35,11 +35,13 @@ class Recorder : public testing::EmptyTestEventListener {
   void postpone(std::string reason);
 
   void OnTestProgramStart(const testing::UnitTest& tests) override;
+  void OnTestIterationStart(const testing::UnitTest& tests, int iteration) override;
   void OnTestStart(const testing::TestInfo& test) override;
   void OnTestEnd(const testing::TestInfo& test) override;
   void OnTestProgramEnd(const testing::UnitTest& tests) override;
 
  private:
+  [[nodiscard]] std::string name_in_round(std::string_view name) const;
   void plan(const testing::TestInfo& test);
   template <class Write>
   void store(Write write) const;
@@ -49,6 +51,7 @@ class Recorder : public testing::EmptyTestEventListener {
   pid_t process_ = 0;
   RunRecord run_;
   std::map<const testing::TestInfo*, std::size_t> case_indices_;
+  int round_ = 1;  // of --gtest_repeat
   CaseRecord* current_ = nullptr;
   std::uint64_t earlier_launches_ = 0;  // before the running test
   std::vector<std::string> referenced_;

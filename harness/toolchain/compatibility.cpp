@@ -126,6 +126,10 @@ Strings compat_arguments() {
   return arguments;
 }
 
+bool ignores_managed(std::string_view messages) {
+  return contains(messages, "'managed' attribute ignored");
+}
+
 CompilerRun run_clang(const Command& plain, const fs::path& output, const Job& job,
                       const RunCommand& run) {
   std::vector<CompilerRun> steps{{.command = plain, .outcome = run(plain)}};
@@ -168,6 +172,11 @@ CompilerRun run_clang(const Command& plain, const fs::path& output, const Job& j
   }
   auto failure = step_to_show(steps);
   failure.hint = macro_hint(steps, macros_named_in(users_files(job, header_list), job));
+  if (ignores_managed(failure.outcome.err)) {
+    failure.hint =
+        "clang has no __managed__ variables: use cudaMallocManaged, or a __device__ variable and "
+        "cudaMemcpyFromSymbol";
+  }
   return failure;
 }
 

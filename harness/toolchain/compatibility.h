@@ -27,4 +27,7 @@ using RunCommand = std::function<Outcome(const Command&)>;
 CompilerRun run_clang(const Command& plain, const fs::path& output, const Job& job,
                       const RunCommand& run);
 
+// clang 22 has __managed__ for HIP only. In CUDA it warns, and goes on without it.
+bool ignores_managed(std::string_view messages);
+
 }  // namespace twinptx::toolchain

@@ -17,19 +17,21 @@ struct PageChange {
     return marks;
   }
 
+  [[nodiscard]] ByteMask stored_at(std::uint64_t at) const {
+    const auto marks = marks_at(at);
+    return ~(bytes_marked(marks, StoredAs::none) | bytes_marked(marks, StoredAs::earlier)) & 0xffU;
+  }
+
   [[nodiscard]] ByteMask written_at(std::uint64_t at) const {
     const auto changed = unequal_bytes(word_at(old.bytes, at), word_at(now.bytes, at));
     if (now.marks == nullptr) {
       return changed;
     }
-    const auto marks = marks_at(at);
-    const auto stored =
-        ~(bytes_marked(marks, StoredAs::none) | bytes_marked(marks, StoredAs::earlier)) & 0xffU;
     // A struct that is updated in place puts its padding back, garbage and all.
     const auto was_written =
         ~bytes_marked(std::bit_cast<WordMarks>(word_at(old.marks, at)), StoredAs::none);
-    const auto put_back = bytes_marked(marks, StoredAs::copied) & ~changed & was_written;
-    return stored & ~put_back;
+    const auto put_back = bytes_marked(marks_at(at), StoredAs::copied) & ~changed & was_written;
+    return stored_at(at) & ~put_back;
   }
 };
 
@@ -127,6 +129,54 @@ std::vector<DifferingWord> differing_words(const StepPair& pair, RegionPair regi
     word.differed_before = differed != 0;
     if (word.differing_bytes() != 0) {
       words.push_back(word);
+    }
+  }
+  return words;
+}
+
+std::vector<DifferingWord> equal_symbol_addresses(const StepPair& pair, RegionPair regions,
+                                                  std::uint64_t page) {
+  std::vector<DifferingWord> words;
+  const auto& named = pair.runs[0]->named_addresses();
+  if (!named) {
+    return words;
+  }
+  const auto [left, right] = changes_of(pair, regions, page);
+  const auto bytes = common_bytes(pair, regions, page);
+  for (std::uint64_t at = 0; at + word_bytes <= bytes; at += word_bytes) {
+    const auto value = word_at(left.now.bytes, at);
+    if (!named->reaches(value) || value != word_at(right.now.bytes, at)) {
+      continue;
+    }
+    const auto written = left.written_at(at) | right.written_at(at);
+    if (written != 0 && pair.runs[0]->opaque_range_of(value) != nullptr &&
+        pair.runs[1]->opaque_range_of(value) != nullptr) {
+      words.push_back({page * trace_page_bytes + at, {value, value}, written});
+    }
+  }
+  return words;
+}
+
+std::vector<DifferingWord> one_sided_zeros(const StepPair& pair, RegionPair regions,
+                                           std::uint64_t page) {
+  std::vector<DifferingWord> words;
+  if (!pair.runs[0]->region(regions[0]).is_read_on_demand) {
+    return words;
+  }
+  const auto [left, right] = changes_of(pair, regions, page);
+  if (left.now.marks == nullptr || right.now.marks == nullptr ||
+      (left.is_touched == right.is_touched && is_same_page(left.now.marks, right.now.marks))) {
+    return words;
+  }
+  const auto bytes = common_bytes(pair, regions, page);
+  for (std::uint64_t at = 0; at < bytes; at += word_bytes) {
+    const std::array values{word_at(left.now.bytes, at), word_at(right.now.bytes, at)};
+    const auto zeros = bytes_equal_to(values[0] | values[1], 0);
+    if (zeros == 0) {
+      continue;
+    }
+    if (const auto one_sided = (left.stored_at(at) ^ right.stored_at(at)) & zeros; one_sided != 0) {
+      words.push_back({page * trace_page_bytes + at, values, one_sided});
     }
   }
   return words;

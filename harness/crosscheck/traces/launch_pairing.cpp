@@ -23,7 +23,7 @@ bool holds_address(const TracedMemory& memory, const std::vector<std::uint8_t>& 
     return false;
   }
   const auto word = word_at(argument.data(), 0);
-  return !memory.places_of(word).empty() || memory.is_opaque_pointer(word);
+  return !memory.places_of(word).empty() || memory.opaque_range_of(word) != nullptr;
 }
 
 std::string launch_signature(const TracedMemory& memory, const Step& step) {

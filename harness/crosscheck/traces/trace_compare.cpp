@@ -28,6 +28,33 @@ bool is_same_kernel(const TracedLaunch& a, const TracedLaunch& b) {
   return a.symbol == b.symbol || kernel_identity(a) == kernel_identity(b);
 }
 
+std::string doubt_text(Doubt doubt, const std::string& region) {
+  switch (doubt) {
+    case Doubt::presumed_padding:
+      return fmt::format(
+          "bytes of {} that look like the padding of a struct, and that only one variant wrote",
+          region);
+    case Doubt::written_padding:
+      return fmt::format(
+          "bytes of {} that the source makes padding, and to which the variants wrote different "
+          "values",
+          region);
+    case Doubt::one_sided_zero:
+      return fmt::format("zeros that only one variant wrote to {}, which held zeros already",
+                         region);
+    case Doubt::pointer:
+      return fmt::format(
+          "pointers in {} that lead to places with no common name, such as the host's memory or "
+          "the kernels' heap",
+          region);
+    default:
+      return fmt::format(
+          "values that were copied into {} and look like integers, which got the tolerance of "
+          "floats",
+          region);
+  }
+}
+
 std::map<RegionPair, PageSet> written_pages(const StepPair& pair) {
   const Correspondence correspondence(pair);
   std::map<RegionPair, PageSet> pages;
@@ -56,7 +83,9 @@ findings::LaunchName LaunchDifference::name() const {
 
 TraceComparison::TraceComparison(const fs::path& left, const fs::path& right,
                                  const ComparisonOptions& options)
-    : runs_{TracedMemory(left), TracedMemory(right)}, options_(options) {
+    : runs_{TracedMemory(left), TracedMemory(right)},
+      options_(options),
+      allocations_({runs_.data(), &runs_[1]}, options.system_folders) {
   if (options_.types.declared == nullptr) {
     options_.types.declared = &signature_types_;
   }
@@ -75,7 +104,7 @@ TraceComparison::TraceComparison(const fs::path& left, const fs::path& right,
 }
 
 std::optional<StepPair> TraceComparison::next_pair() {
-  StepPair pair{{runs_.data(), &runs_[1]}};
+  StepPair pair{.runs = {runs_.data(), &runs_[1]}, .allocations = &allocations_};
   for (const std::size_t side : {0, 1}) {
     auto& steps = steps_.at(side);
     if (!has_threads()) {
@@ -141,11 +170,9 @@ bool TraceComparison::postpone(const StepPair& pair, RegionPair regions, Differi
 std::optional<MemoryDifference> TraceComparison::take_verdict(const WordJudge& judge,
                                                               RegionPair regions) {
   used_tolerance = used_tolerance || judge.used_tolerance;
-  if (judge.presumed_padding) {
-    presumed_padding = true;
-    not_checked.insert(fmt::format(
-        "bytes of {} that look like the padding of a struct, and that only one variant wrote",
-        runs_[0].region(regions[0]).name));
+  presumed_padding = presumed_padding || judge.doubts.contains(Doubt::presumed_padding);
+  for (const auto doubt : judge.doubts) {
+    not_checked.insert(doubt_text(doubt, runs_[0].region(regions[0]).name));
   }
   return judge.difference;
 }
@@ -163,15 +190,23 @@ std::optional<MemoryDifference> TraceComparison::compare_region(const StepPair& 
       std::min(pages.size() * trace_page_bytes, runs_[0].region(regions[0]).bytes));
   const Correspondence correspondence(pair);
   std::optional<WordJudge> judge;  // to make one may take a parse of the source
+  const auto the_judge = [&]() -> WordJudge& {
+    return judge ? *judge : judge.emplace(pair, regions, options_.tolerance, options_.types);
+  };
   for (const auto page : pages) {
-    for (const auto& word : differing_words(pair, regions, page)) {
-      if (correspondence.is_same_pointer(word.values) || postpone(pair, regions, word)) {
-        continue;
+    for (const auto& word : one_sided_zeros(pair, regions, page)) {
+      the_judge().add_one_sided_zeros(word);
+    }
+    auto words = differing_words(pair, regions, page);
+    if (const auto equal = equal_symbol_addresses(pair, regions, page); !equal.empty()) {
+      append(words, equal);
+      std::ranges::stable_sort(words, {}, &DifferingWord::offset);
+    }
+    for (const auto& word : words) {
+      const auto match = correspondence.match_pointers(word.values);
+      if (match != PointerMatch::same && !postpone(pair, regions, word)) {
+        the_judge().add(word, match);
       }
-      if (!judge) {
-        judge.emplace(pair, regions, options_.tolerance, options_.types);
-      }
-      judge->add(word);
     }
   }
   if (!judge) {
@@ -188,11 +223,12 @@ std::optional<LaunchDifference> TraceComparison::compare_postponed(Moment moment
       const auto page = runs_.at(side).page_at(regions.at(side), offset / trace_page_bytes, moment);
       word.values.at(side) = word_at(page.bytes, offset % trace_page_bytes);
     }
-    if (word.values[0] == word.values[1] || Correspondence(pair).is_same_pointer(word.values)) {
+    const auto match = Correspondence(pair).match_pointers(word.values);
+    if (word.values[0] == word.values[1] || match == PointerMatch::same) {
       continue;
     }
     WordJudge judge(pair, regions, options_.tolerance, options_.types);
-    judge.add(word);
+    judge.add(word, match);
     if (const auto memory = take_verdict(judge, regions)) {
       auto difference = difference_in(pair);
       difference.memory = memory;
@@ -215,11 +251,30 @@ void TraceComparison::note_approximations(const StepPair& pair) {
   }
 }
 
+void TraceComparison::note_stray_stores(const StepPair& pair) {
+  for (const std::size_t side : {0, 1}) {
+    for (const auto address : pair.steps.at(side)->stray_stores) {
+      const auto* const range = runs_.at(side).opaque_range_of(address);
+      if (range == nullptr || range->name.empty()) {
+        not_checked.insert("memory that was allocated through dlsym, or otherwise out of sight");
+      } else if (runs_.at(1 - side).region_named("variable " + range->name) == 0) {
+        not_checked.insert(fmt::format("variable {}, which the host cannot see", range->name));
+      }
+    }
+  }
+}
+
 std::optional<LaunchDifference> TraceComparison::compare_launches(const StepPair& pair) {
   const auto& [left, right] = pair.steps;
   is_reordered_ = is_reordered_ || left->index != right->index;
   furthest_right_ = std::max(furthest_right_, right->index);
   note_approximations(pair);
+  note_stray_stores(pair);
+  allocations_.add_launch(pair);
+  if (allocations_.has_guessed) {
+    not_checked.insert(
+        "which is which of the allocations that the variants use in different orders");
+  }
   for (const auto& [regions, pages] : written_pages(pair)) {
     if (const auto memory = compare_region(pair, regions, pages)) {
       auto difference = difference_in(pair);

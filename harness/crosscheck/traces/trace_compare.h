@@ -8,6 +8,7 @@
 
 #include <set>
 
+#include "crosscheck/traces/allocation_pairing.h"
 #include "crosscheck/traces/launch_pairing.h"
 #include "crosscheck/traces/word_judge.h"
 
@@ -39,6 +40,7 @@ struct ComparisonOptions {
   // A run that was stopped from outside says nothing by the launches that it lacks.
   std::array<bool, 2> is_cut_short{};
   TypeSources types;
+  Strings system_folders;
 };
 
 class TraceComparison {
@@ -79,9 +81,11 @@ class TraceComparison {
                                                  const PageSet& pages);
   std::optional<LaunchDifference> compare_postponed(Moment moment);
   void note_approximations(const StepPair& pair);
+  void note_stray_stores(const StepPair& pair);
 
   std::array<TracedMemory, 2> runs_;
   ComparisonOptions options_;
+  AllocationPairing allocations_;
   ProgramTypes signature_types_;  // unless the options have better ones
   bool ended_ = false;
   std::array<std::vector<Step>, 2> steps_;  // all if there are threads, and else the latest

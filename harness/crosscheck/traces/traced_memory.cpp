@@ -1,6 +1,7 @@
 #include "crosscheck/traces/traced_memory.h"
 
 #include "crosscheck/traces/word_masks.h"
+#include "model/declared_types.h"
 #include "model/symbol_name.h"
 #include "support/error.h"
 #include "support/hash.h"
@@ -46,7 +47,20 @@ std::uint64_t page_digest(const char* bytes, std::uint64_t index) {
 
 }  // namespace
 
-TracedMemory::TracedMemory(const fs::path& folder) : reader_(folder) {}
+TracedMemory::TracedMemory(const fs::path& folder) : reader_(folder) {
+  for (auto range : reader_.opaque_ranges()) {
+    if (range.kind == OpaqueKind::symbol) {
+      range.name = declaration_key(range.name);
+    }
+    opaque_[range.address] = range;
+  }
+  for (const auto& [address, range] : opaque_) {
+    if (!range.name.empty()) {
+      const auto first = named_ ? named_->address : address;
+      named_ = {first, address + range.bytes - first};
+    }
+  }
+}
 
 // Several translation units may each have a static variable of one name.
 std::string TracedMemory::unique_variable_name(const std::string& symbol) {
@@ -190,10 +204,13 @@ std::vector<RegionPlace> TracedMemory::places_of(std::uint64_t pointer) const {
   return places;
 }
 
-bool TracedMemory::is_opaque_pointer(std::uint64_t pointer) const {
-  return pointer >> 32 != 0 &&
-         std::ranges::any_of(reader_.opaque_ranges(),
-                             [&](const AddressRange& range) { return range.reaches(pointer); });
+const OpaqueRange* TracedMemory::opaque_range_of(std::uint64_t pointer) const {
+  const auto next = opaque_.upper_bound(pointer);
+  if (next == opaque_.begin()) {
+    return nullptr;
+  }
+  const auto& range = std::prev(next)->second;
+  return range.reaches(pointer) ? &range : nullptr;
 }
 
 }  // namespace twinptx

@@ -87,8 +87,11 @@ class TracedMemory {
   // Where a pointer leads, freed memory included. The end of one region may be the start of
   // another.
   [[nodiscard]] std::vector<RegionPlace> places_of(std::uint64_t pointer) const;
-  // Whether it leads to host memory, code, or other places that differ from run to run.
-  [[nodiscard]] bool is_opaque_pointer(std::uint64_t pointer) const;
+  // Null unless it leads to host memory, code, or other places that differ from run to run. Symbols
+  // have names that are the same under every compiler.
+  [[nodiscard]] const OpaqueRange* opaque_range_of(std::uint64_t pointer) const;
+  // From the first function, variable or string to the end of the last. Empty on a GPU.
+  [[nodiscard]] const std::optional<AddressRange>& named_addresses() const { return named_; }
 
  private:
   std::string unique_variable_name(const std::string& symbol);
@@ -98,6 +101,8 @@ class TracedMemory {
   void find_pointers(Step& step) const;
 
   TraceReader reader_;
+  std::map<std::uint64_t, OpaqueRange> opaque_;  // by address
+  std::optional<AddressRange> named_;
   bool keeps_history_ = false;
   bool has_marks_ = false;
   std::int64_t steps_ = 0;
@@ -108,10 +113,13 @@ class TracedMemory {
   std::map<std::uint64_t, std::size_t> by_address_;
 };
 
+class AllocationPairing;
+
 // The same launch in two runs, and the memory of each. A side is 0 or 1.
 struct StepPair {
   std::array<const TracedMemory*, 2> runs{};
   std::array<const Step*, 2> steps{};
+  const AllocationPairing* allocations = nullptr;
 };
 
 // The numbers of one region in two runs; 0 if a run lacks it.

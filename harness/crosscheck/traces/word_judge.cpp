@@ -1,58 +1,10 @@
 #include "crosscheck/traces/word_judge.h"
 
-#include <cassert>
-
 #include "results/array_compare.h"
 #include "results/scalars.h"
 
 namespace twinptx {
 namespace {
-
-using findings::TypeBasis;
-
-std::optional<ElementType> element_type_of(const DeclaredScalar& declared) {
-  switch (declared.kind) {
-    case DeclaredKind::boolean:
-      return ElementType{Scalar::boolean, declared.bytes};
-    case DeclaredKind::signed_integer:
-      return ElementType{Scalar::signed_int, declared.bytes};
-    case DeclaredKind::unsigned_integer:
-    case DeclaredKind::pointer:
-      return ElementType{Scalar::unsigned_int, declared.bytes};
-    case DeclaredKind::ieee:
-      return ElementType{Scalar::ieee, declared.bytes};
-    case DeclaredKind::bfloat:
-      return ElementType{Scalar::bfloat, declared.bytes};
-    default:
-      return std::nullopt;
-  }
-}
-
-ElementType element_type_of(StoredAs mark) {
-  assert(is_float(mark));
-  switch (mark) {
-    case StoredAs::float16:
-      return {Scalar::ieee, 2};
-    case StoredAs::bfloat16:
-      return {Scalar::bfloat, 2};
-    case StoredAs::float32:
-      return {Scalar::ieee, 4};
-    default:
-      return {Scalar::ieee, 8};
-  }
-}
-
-// C++ lets an array of characters hold an object of any type.
-bool may_hold_anything(const DeclaredScalar& declared) {
-  const bool is_integer = declared.kind == DeclaredKind::signed_integer ||
-                          declared.kind == DeclaredKind::unsigned_integer;
-  return declared.kind == DeclaredKind::unknown || (is_integer && declared.bytes == 1);
-}
-
-// Whether a run computed the byte as an integer, and none as a floating-point number.
-bool is_stored_as_integer(const std::array<WordMarks, 2>& marks, std::size_t byte) {
-  return std::max(marks[0].at(byte), marks[1].at(byte)) == StoredAs::integer;
-}
 
 // No compiler computes a value for padding.
 bool is_computed(const DifferingWord& word, std::size_t byte) {
@@ -65,6 +17,22 @@ bool is_computed(const DifferingWord& word, std::size_t byte) {
 
 std::string_view bytes_in(const std::uint64_t& word, std::size_t start, std::size_t count) {
   return {reinterpret_cast<const char*>(&word) + start, count};
+}
+
+// Empty unless it leads to something with a name.
+std::string pointer_text(const TracedMemory& run, std::uint64_t value) {
+  if (const auto places = run.places_of(value); !places.empty()) {
+    return fmt::format("a pointer to offset {} of {}", places[0].offset,
+                       run.region(places[0].region).name);
+  }
+  const auto* const range = run.opaque_range_of(value);
+  if (range == nullptr || range->name.empty()) {
+    return "";
+  }
+  if (value == range->address) {
+    return "a pointer to " + range->name;
+  }
+  return fmt::format("a pointer to offset {} of {}", value - range->address, range->name);
 }
 
 std::string pointer_name(const Step& step, const ArgumentPointer& pointer) {
@@ -95,7 +63,7 @@ WordJudge::WordJudge(const StepPair& pair, RegionPair regions, const Tolerance& 
       regions_(regions),
       tolerance_(tolerance),
       types_(*types.declared),
-      slices_(types.declared->slices_of(pair, regions[0])) {
+      region_types_(types.declared->types_of(pair, regions[0])) {
   for (const std::size_t side : {0, 1}) {
     if (auto* const stores = types.stores.at(side)) {
       patterns_.at(side) =
@@ -108,8 +76,22 @@ const TracedMemory::Region& WordJudge::region(std::size_t side) const {
   return pair_.runs.at(side)->region(regions_.at(side));
 }
 
-DeclaredScalar WordJudge::declared_at(std::uint64_t offset) const {
-  return types_.scalar_at(slices_, offset);
+TypedWord WordJudge::with_types(const DifferingWord& word) const {
+  TypedWord typed{word.offset, word.values};
+  if (word.marks) {
+    typed.marks = *word.marks;
+  } else {
+    typed.marks = {marks_at(patterns_[0], word.offset), marks_at(patterns_[1], word.offset)};
+  }
+  for (std::size_t byte = 0; byte < word_bytes; ++byte) {
+    auto& declared = typed.declared.at(byte);
+    const auto previous = byte == 0 ? DeclaredScalar{} : typed.declared.at(byte - 1);
+    const bool goes_on = word.offset + byte - previous.offset < previous.bytes;
+    declared = goes_on ? previous : types_.scalar_at(region_types_, word.offset + byte);
+  }
+  typed.is_address = !pointer_text(*pair_.runs[0], word.values[0]).empty() ||
+                     !pointer_text(*pair_.runs[1], word.values[1]).empty();
+  return typed;
 }
 
 // On a GPU, those that may be.
@@ -138,58 +120,13 @@ ByteMask WordJudge::possible_padding(const DifferingWord& word) const {
   return padding;
 }
 
-// One run must have computed the whole number, and the other nothing else in its place.
-std::optional<WordJudge::Element> WordJudge::stored_float(const DifferingWord& word,
-                                                          const Marks& marks,
-                                                          std::size_t byte) const {
-  const auto mark = std::max(marks[0].at(byte), marks[1].at(byte));
-  if (!is_float(mark)) {
-    return std::nullopt;
-  }
-  const auto type = element_type_of(mark);
-  const auto start = byte - byte % type.scalar_bytes;
-  for (auto at = start; at < start + type.scalar_bytes; ++at) {
-    const auto [low, high] = std::minmax(marks[0].at(at), marks[1].at(at));
-    const bool is_disputed = low >= StoredAs::integer && low != mark;
-    if (high != mark || is_disputed || !may_hold_anything(declared_at(word.offset + at))) {
-      return std::nullopt;
-    }
-  }
-  return Element{start, type};
-}
-
-WordJudge::Element WordJudge::element_at(const DifferingWord& word, const Marks& marks,
-                                         std::size_t byte) const {
-  if (const auto element = stored_float(word, marks, byte)) {
-    return *element;
-  }
-  const auto declared = declared_at(word.offset + byte);
-  const bool is_within_word = declared.offset >= word.offset &&
-                              declared.offset + declared.bytes <= word.offset + word_bytes;
-  if (const auto type = element_type_of(declared); type && is_within_word) {
-    const auto start = declared.offset - word.offset;
-    if (is_floating(*type) && is_stored_as_integer(marks, byte)) {
-      return {start, {Scalar::signed_int, declared.bytes}, TypeBasis::stored_as_integer};
-    }
-    return {start, *type};
-  }
-  if (!pair_.runs[0]->places_of(word.values[0]).empty() ||
-      !pair_.runs[1]->places_of(word.values[1]).empty()) {
-    return {0, {Scalar::unsigned_int, word_bytes}};
-  }
-  constexpr std::size_t shown_bytes = 4;
-  const auto basis = is_stored_as_integer(marks, byte) ? TypeBasis::known : TypeBasis::unknown;
-  return {byte - byte % shown_bytes, {Scalar::signed_int, shown_bytes}, basis};
-}
-
-std::string WordJudge::value_text(const DifferingWord& word, const Element& element,
+std::string WordJudge::value_text(const DifferingWord& word, const WordElement& element,
                                   std::size_t side) const {
   const auto& run = *pair_.runs.at(side);
   const auto& value = word.values.at(side);
   const auto width = element.type.scalar_bytes;
-  if (const auto places = run.places_of(value); width == word_bytes && !places.empty()) {
-    return fmt::format("a pointer to offset {} of {}", places[0].offset,
-                       run.region(places[0].region).name);
+  if (auto pointer = pointer_text(run, value); width == word_bytes && !pointer.empty()) {
+    return pointer;
   }
   auto text = scalar_text(element.type, bytes_in(value, element.start, width));
   const auto whole = byte_range(element.start, width);
@@ -204,7 +141,7 @@ std::string WordJudge::value_text(const DifferingWord& word, const Element& elem
 }
 
 MemoryDifference WordJudge::first_difference(const DifferingWord& word,
-                                             const Element& element) const {
+                                             const WordElement& element) const {
   MemoryDifference found{.regions = {region(0).id, region(1).id},
                          .region_name = region(0).name,
                          .variable = region(0).variable,
@@ -222,7 +159,7 @@ MemoryDifference WordJudge::first_difference(const DifferingWord& word,
   return found;
 }
 
-void WordJudge::judge(const DifferingWord& word, const Element& element) {
+void WordJudge::judge(const DifferingWord& word, const WordElement& element) {
   const auto width = element.type.scalar_bytes;
   const auto unwritten = unwritten_bytes(word, 0) | unwritten_bytes(word, 1);
   const bool lacks_bytes = word.marks && (unwritten & byte_range(element.start, width)) != 0;
@@ -234,6 +171,9 @@ void WordJudge::judge(const DifferingWord& word, const Element& element) {
   }
   if (comparison.is_within) {
     used_tolerance = true;
+    if (element.may_be_integer) {
+      doubts.insert(Doubt::copied_integer);
+    }
     return;
   }
   if (!difference) {
@@ -245,27 +185,62 @@ void WordJudge::judge(const DifferingWord& word, const Element& element) {
   difference->is_rounding = difference->is_rounding && comparison.is_rounding;
 }
 
-void WordJudge::add(const DifferingWord& word) {
-  Marks marks{};
+bool WordJudge::is_pointer(const TypedWord& word) const {
+  // What such a pointer leads to ends with the launch, so it is seldom stored.
+  const auto* const range = pair_.runs[0]->opaque_range_of(word.values[0]);
+  if (range != nullptr && range->kind == OpaqueKind::transient) {
+    return word.declared[0].kind == DeclaredKind::pointer;
+  }
+  return may_hold_pointer(word);
+}
+
+// On a GPU, as far as can be seen.
+ByteMask WordJudge::written_by_both(const DifferingWord& word) const {
+  auto written = word.written & ~unwritten_bytes(word, 0) & ~unwritten_bytes(word, 1);
   if (word.marks) {
-    marks = *word.marks;
-  } else {
-    marks = {marks_at(patterns_[0], word.offset), marks_at(patterns_[1], word.offset)};
+    for (const auto& marks : *word.marks) {
+      written &= ~bytes_marked(marks, StoredAs::earlier);
+    }
+  }
+  return written;
+}
+
+void WordJudge::add_one_sided_zeros(const DifferingWord& word) {
+  for (std::size_t byte = 0; byte < word_bytes && !doubts.contains(Doubt::one_sided_zero); ++byte) {
+    if ((word.written & byte_range(byte, 1)) != 0 &&
+        types_.scalar_at(region_types_, word.offset + byte).kind != DeclaredKind::padding) {
+      doubts.insert(Doubt::one_sided_zero);
+    }
+  }
+}
+
+void WordJudge::add(const DifferingWord& word, PointerMatch match) {
+  const auto typed = with_types(word);
+  if (match == PointerMatch::unknown && is_pointer(typed)) {
+    doubts.insert(Doubt::pointer);
+    return;
+  }
+  // The same address leads to different things.
+  if (word.differing_bytes() == 0 && typed.is_address && is_pointer(typed)) {
+    judge(word, {0, {Scalar::unsigned_int, word_bytes}});
   }
   const auto padding = possible_padding(word);
   for (auto open = word.differing_bytes(); open != 0;) {
     const auto byte = static_cast<std::size_t>(std::countr_zero(open));
     const auto bit = byte_range(byte, 1);
     open &= ~bit;
-    const auto declared = declared_at(word.offset + byte).kind;
+    const auto declared = typed.declared.at(byte).kind;
     if (declared == DeclaredKind::padding && !is_computed(word, byte)) {
+      if ((written_by_both(word) & bit) != 0) {
+        doubts.insert(Doubt::written_padding);
+      }
       continue;
     }
     if (declared == DeclaredKind::unknown && (padding & bit) != 0 && !is_computed(word, byte)) {
-      presumed_padding = true;
+      doubts.insert(Doubt::presumed_padding);
       continue;
     }
-    const auto element = element_at(word, marks, byte);
+    const auto element = element_at(typed, byte);
     judge(word, element);
     open &= ~byte_range(element.start, element.type.scalar_bytes);
   }

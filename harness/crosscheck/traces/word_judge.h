@@ -7,7 +7,10 @@
 
 #include <twinptx/values.h>
 
-#include "crosscheck/traces/differing_words.h"
+#include <set>
+
+#include "crosscheck/correspondence.h"
+#include "crosscheck/traces/word_types.h"
 #include "crosscheck/types/program_types.h"
 #include "crosscheck/types/store_patterns.h"
 #include "model/findings/programs.h"
@@ -29,6 +32,15 @@ struct MemoryDifference {
   bool is_rounding = false;  // floating-point values, all within a few ULP
 };
 
+// Why a difference was let pass, although it may be a real one.
+enum class Doubt : std::uint8_t {
+  presumed_padding,  // bytes of no known type that one run may have left unwritten
+  written_padding,   // both runs wrote it
+  one_sided_zero,
+  pointer,         // see PointerMatch::unknown
+  copied_integer,  // see WordElement::may_be_integer
+};
+
 // What tells the types of memory. Any may be null.
 struct TypeSources {
   ProgramTypes* declared = nullptr;
@@ -42,40 +54,32 @@ class WordJudge {
   WordJudge(const StepPair& pair, RegionPair regions, const Tolerance& tolerance,
             TypeSources types);
 
-  void add(const DifferingWord& word);
+  // `match` is of its two values, and is not `same`.
+  void add(const DifferingWord& word, PointerMatch match);
+  void add_one_sided_zeros(const DifferingWord& word);
 
   std::optional<MemoryDifference> difference;
   bool used_tolerance = false;
-  // Bytes of no known type that one run may have left unwritten were taken for padding.
-  bool presumed_padding = false;
+  std::set<Doubt> doubts;
 
  private:
-  struct Element {
-    std::size_t start = 0;  // in the word
-    ElementType type;
-    findings::TypeBasis basis = findings::TypeBasis::known;
-  };
-  using Marks = std::array<WordMarks, 2>;
-
   [[nodiscard]] const TracedMemory::Region& region(std::size_t side) const;
-  [[nodiscard]] DeclaredScalar declared_at(std::uint64_t offset) const;
+  [[nodiscard]] TypedWord with_types(const DifferingWord& word) const;
+  [[nodiscard]] bool is_pointer(const TypedWord& word) const;
+  [[nodiscard]] ByteMask written_by_both(const DifferingWord& word) const;
   [[nodiscard]] ByteMask unwritten_bytes(const DifferingWord& word, std::size_t side) const;
   [[nodiscard]] ByteMask possible_padding(const DifferingWord& word) const;
-  [[nodiscard]] std::optional<Element> stored_float(const DifferingWord& word, const Marks& marks,
-                                                    std::size_t byte) const;
-  [[nodiscard]] Element element_at(const DifferingWord& word, const Marks& marks,
-                                   std::size_t byte) const;
-  [[nodiscard]] std::string value_text(const DifferingWord& word, const Element& element,
+  [[nodiscard]] std::string value_text(const DifferingWord& word, const WordElement& element,
                                        std::size_t side) const;
   [[nodiscard]] MemoryDifference first_difference(const DifferingWord& word,
-                                                  const Element& element) const;
-  void judge(const DifferingWord& word, const Element& element);
+                                                  const WordElement& element) const;
+  void judge(const DifferingWord& word, const WordElement& element);
 
   StepPair pair_;
   RegionPair regions_;
   Tolerance tolerance_;
   const ProgramTypes& types_;
-  TypedSlices slices_;
+  RegionTypes region_types_;
   std::array<StorePatterns, 2> patterns_;
 };
 

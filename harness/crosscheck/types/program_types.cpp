@@ -113,6 +113,18 @@ bool fits_arguments(const DeclaredTypes& table, const std::vector<TypeId>& param
   });
 }
 
+DeclaredScalar scalar_in_slices(const DeclaredTypes& table, const TypedSlices& slices,
+                                std::uint64_t offset) {
+  const auto next = std::ranges::upper_bound(slices, offset, {}, &TypedSlice::start);
+  if (next == slices.begin()) {
+    return {};
+  }
+  const auto& slice = *std::prev(next);
+  auto scalar = scalar_at(table, slice.element, offset - slice.start);
+  scalar.offset += slice.start;
+  return scalar;
+}
+
 }  // namespace
 
 const std::vector<TypeId>& ProgramTypes::parameters_of(const StepPair& pair) {
@@ -139,26 +151,22 @@ const std::vector<TypeId>& ProgramTypes::parameters_of(const StepPair& pair) {
   return parameters;
 }
 
-TypedSlices ProgramTypes::slices_of(const StepPair& pair, std::size_t region) {
+RegionTypes ProgramTypes::types_of(const StepPair& pair, std::size_t region) {
   const auto& parameters = parameters_of(pair);
   PointerWalk walk(table_, *pair.runs[0], *pair.steps[0]);
   walk.add_arguments(parameters);
   walk.add_variables();
-  if (auto slices = walk.slices_in(region); !slices.empty()) {
-    return slices;
-  }
+  auto direct = walk.slices_in(region);
   walk.follow_stored_pointers();
-  return walk.slices_in(region);
+  return {std::move(direct), walk.slices_in(region)};
 }
 
-DeclaredScalar ProgramTypes::scalar_at(const TypedSlices& slices, std::uint64_t offset) const {
-  const auto next = std::ranges::upper_bound(slices, offset, {}, &TypedSlice::start);
-  if (next == slices.begin()) {
+DeclaredScalar ProgramTypes::scalar_at(const RegionTypes& types, std::uint64_t offset) const {
+  const auto scalar = scalar_in_slices(table_, types.all, offset);
+  const auto direct = scalar_in_slices(table_, types.direct, offset);
+  if (direct.kind != DeclaredKind::unknown && direct != scalar) {
     return {};
   }
-  const auto& slice = *std::prev(next);
-  auto scalar = twinptx::scalar_at(table_, slice.element, offset - slice.start);
-  scalar.offset += slice.start;
   return scalar;
 }
 

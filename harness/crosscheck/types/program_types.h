@@ -21,6 +21,13 @@ struct TypedSlice {
 // By start.
 using TypedSlices = std::vector<TypedSlice>;
 
+// A pointer in memory may lead to another array in the same region, or to a member of a struct in
+// the first one. So a byte has a type only if both of these agree on it.
+struct RegionTypes {
+  TypedSlices direct;  // from arguments and variables
+  TypedSlices all;     // from the pointers that they lead to as well
+};
+
 class ProgramTypes {
  public:
   ProgramTypes() = default;
@@ -30,9 +37,9 @@ class ProgramTypes {
       : read_source_(std::move(read_source)) {}
 
   // `region` is of the left run. Pointers to const do not count, as no store goes through them.
-  TypedSlices slices_of(const StepPair& pair, std::size_t region);
+  RegionTypes types_of(const StepPair& pair, std::size_t region);
   // Its offset is in the region.
-  [[nodiscard]] DeclaredScalar scalar_at(const TypedSlices& slices, std::uint64_t offset) const;
+  [[nodiscard]] DeclaredScalar scalar_at(const RegionTypes& types, std::uint64_t offset) const;
 
  private:
   const std::vector<TypeId>& parameters_of(const StepPair& pair);

@@ -15,6 +15,8 @@ namespace {
 constexpr std::uint64_t most_stack_bytes = 16 << 20;
 // What a call counts towards the limit, besides its registers and variables.
 constexpr std::uint64_t call_overhead_bytes = 16;
+// A GPU leaves garbage there, and zeros would hide a lost initialisation.
+constexpr std::byte stack_fill{0xfb};
 
 std::unique_ptr<Activation> new_activation(Worker& worker, const Code& code) {
   // Before the code first runs, so that no access has to check.
@@ -95,7 +97,7 @@ void enter(Warp& warp, const LaneGroup& group, const Call& call, const DeviceFun
 
 [[gnu::noinline]] void grow_stacks(Warp& warp, std::uint64_t needed_bytes) {
   const auto bytes = round_up(std::max<std::uint64_t>(needed_bytes, 2ULL * warp.stack_bytes), 16);
-  std::vector<std::byte> stacks(bytes * warp_size);
+  std::vector<std::byte> stacks(bytes * warp_size, stack_fill);
   for (unsigned lane = 0; lane < warp_size; ++lane) {
     std::copy_n(warp.stack(lane), warp.stack_bytes, &stacks[lane * bytes]);
   }

@@ -32,6 +32,8 @@ class Memory {
   // Oldest first.
   [[nodiscard]] std::vector<const Allocation*> allocations() const;
   [[nodiscard]] std::uint64_t allocated_bytes() const { return allocated_bytes_; }
+  // How many have been handed out, gaps included.
+  std::uint64_t used_addresses(MemoryKind kind) { return used_addresses_[kind]; }
 
  private:
   struct Entry {

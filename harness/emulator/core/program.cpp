@@ -8,6 +8,8 @@
 namespace twinptx::emulator {
 namespace {
 
+// Not a round number, so that data seldom looks like a pointer to a function.
+constexpr Address first_function = function_window + 0x5bd1'e990;
 constexpr Address function_spacing = 16;
 constexpr Address shared_gap = 1 << 16;
 
@@ -19,7 +21,7 @@ StatusFlags approximation_bit(std::size_t index) { return StatusFlags{4} << inde
 }  // namespace
 
 void Program::add_function(std::unique_ptr<DeviceFunction> function) {
-  function->address_ = function_window + function_spacing * functions_.size();
+  function->address_ = first_function + function_spacing * functions_.size();
   functions_.push_back(std::move(function));
 }
 
@@ -29,8 +31,18 @@ KernelHandle Program::add_kernel(LoadedKernel kernel) {
   return static_cast<KernelHandle>(kernels_.size() - 1);
 }
 
+std::vector<FunctionSymbol> Program::function_symbols() const {
+  std::vector<FunctionSymbol> symbols;
+  for (const auto& function : functions_) {
+    if (!function->is_kernel()) {
+      symbols.push_back({function->address(), std::string(function->symbol())});
+    }
+  }
+  return symbols;
+}
+
 const DeviceFunction* Program::function_at(Address address) const {
-  const auto index = (address - function_window) / function_spacing;
+  const auto index = (address - first_function) / function_spacing;
   if (index >= functions_.size() || functions_[index]->address() != address) {
     return nullptr;
   }

@@ -26,6 +26,7 @@ class DeviceFunction {
   virtual ~DeviceFunction() = default;
 
   [[nodiscard]] bool is_kernel() const { return is_kernel_; }
+  [[nodiscard]] virtual std::string_view symbol() const { return ""; }
   // What a pointer to it holds, once it has been added to a Program.
   [[nodiscard]] Address address() const { return address_; }
 
@@ -62,6 +63,8 @@ class Program {
   [[nodiscard]] const LoadedKernel& kernel(KernelHandle handle) const {
     return kernels_.at(static_cast<std::size_t>(handle));
   }
+  // All but the kernels.
+  [[nodiscard]] std::vector<FunctionSymbol> function_symbols() const;
   // Null if none starts there.
   [[nodiscard]] const DeviceFunction* function_at(Address address) const;
   // Throws Error if it cannot be decoded.

@@ -25,6 +25,8 @@ class LoadedFunction final : public DeviceFunction {
         declaration(&declared),
         loader_(loader) {}
 
+  [[nodiscard]] std::string_view symbol() const override { return declaration->name; }
+
   const LoadedModule* module;
   const ptx::Declaration* declaration;
 

@@ -3,19 +3,24 @@
 #include <mutex>
 
 #include "source/declarations.h"
+#include "toolchain/compatibility.h"
 #include "toolchain/link.h"
 
 namespace twinptx::pipeline {
 namespace {
 
-// By variant, and then by unit.
-std::vector<std::vector<fs::path>> build_objects(const Plan& plan, const Strings& archs,
-                                                 const fs::path& folder,
-                                                 const Workspace& workspace) {
+struct Objects {
+  std::vector<fs::path> paths;  // by unit
+  bool ignores_managed = false;
+};
+
+// By variant.
+std::vector<Objects> build_objects(const Plan& plan, const Strings& archs, const fs::path& folder,
+                                   const Workspace& workspace) {
   const auto& units = plan.inputs.units;
   const auto& variants = plan.variants;
   const std::size_t total = variants.size() * units.size();
-  std::vector objects(variants.size(), std::vector<fs::path>(units.size()));
+  std::vector objects(variants.size(), Objects{std::vector<fs::path>(units.size())});
   std::mutex mutex;
   std::size_t done = 0;
   workspace.pool().parallel_for(total, [&](std::size_t index) {
@@ -23,9 +28,10 @@ std::vector<std::vector<fs::path>> build_objects(const Plan& plan, const Strings
     const std::size_t unit = index / variants.size();
     const auto evaluation =
         evaluate(units[unit], variants[variant], archs, Stage::object, workspace);
-    objects[variant][unit] = folder / fmt::format("{}.o", index);
-    write_file(objects[variant][unit], evaluation.compiled.output);
+    objects[variant].paths[unit] = folder / fmt::format("{}.o", index);
+    write_file(objects[variant].paths[unit], evaluation.compiled.output);
     const std::scoped_lock lock(mutex);
+    objects[variant].ignores_managed |= toolchain::ignores_managed(evaluation.compiled.messages);
     workspace.request.progress(++done, total, unit_name(units[unit]));
   });
   return objects;
@@ -49,7 +55,8 @@ std::vector<Program> build_programs(const Plan& plan, const fs::path& folder,
   workspace.pool().parallel_for(programs.size(), [&](std::size_t at) {
     const auto& variant = plan.variants[at];
     programs[at] = {folder / fmt::format("test_{}", at), variant.name, variant.name};
-    link_program(objects[at], plan.inputs.units, variant, archs, programs[at].path,
+    programs[at].ignores_managed = objects[at].ignores_managed;
+    link_program(objects[at].paths, plan.inputs.units, variant, archs, programs[at].path,
                  *workspace.runner);
   });
   return programs;

@@ -38,7 +38,9 @@ namespace twinptx::runtime {
 
 // For an owner who must keep a record that survives a crash. Each may be empty.
 struct Observers {
+  std::function<void()> kernel_submitted;
   std::function<void(const Kernel&)> kernel_starts;
+  std::function<void(const Kernel&)> kernel_pauses;  // for the first time in a launch
   std::function<void(const Kernel&, const emulator::LaunchResult&)> kernel_ended;
   std::function<void(const findings::RefusedOverrun&)> overrun;
 };

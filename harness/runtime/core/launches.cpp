@@ -94,6 +94,9 @@ Status Device::enqueue(StreamId stream, const Launch& work) {
   if (work.parameters.size() != kernel->info.parameter_bytes) {
     return Status::invalid_value;
   }
+  if (options_.observers.kernel_submitted) {
+    options_.observers.kernel_submitted();
+  }
   add_gpu_step(stream, [this, stream, kernel, work] { run_launch(stream, *kernel, work); });
   return Status::success;
 }
@@ -118,9 +121,12 @@ void Device::run_launch(StreamId stream, const Kernel& kernel, const Launch& wor
        .may_pause = true});
   if (result.pause == emulator::Pause::none) {
     end_launch(kernel, result);
-  } else {
-    context_->paused_kernel = &kernel;
-    context_->backlog.pause(stream);
+    return;
+  }
+  context_->paused_kernel = &kernel;
+  context_->backlog.pause(stream);
+  if (options_.observers.kernel_pauses) {
+    options_.observers.kernel_pauses(kernel);
   }
 }
 

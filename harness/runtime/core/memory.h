@@ -47,12 +47,14 @@ class Memory {
   // None unless the address is in page-locked memory.
   [[nodiscard]] std::optional<unsigned> host_flags(Address address) const;
 
-  // These three are the emulator's own.
+  // These are the emulator's own.
   std::vector<bool> written(Address start, std::uint64_t bytes) {
     return gpu_.written(start, bytes);
   }
   void forget_writes(Address start) { gpu_.forget_writes(start); }
   std::vector<TouchedPage> take_touched_pages() { return gpu_.take_touched_pages(); }
+  std::uint64_t heap_extent() { return gpu_.heap_extent(); }
+  std::vector<emulator::FunctionSymbol> function_symbols() { return gpu_.function_symbols(); }
 
   // The variables of all loaded modules, oldest first.
   [[nodiscard]] std::vector<const Allocation*> variables() const;

@@ -1,5 +1,6 @@
 // What the testkit and the tracer, which run in the same process, may ask of the emulator.
 
+#include "model/symbol_name.h"
 #include "results/emulator_hooks.h"
 #include "runtime/cudart/calls.h"
 
@@ -40,16 +41,35 @@ Location last_store_to(std::uint64_t address) {
   return the_device().last_store(address).value_or(Location{});
 }
 
-std::vector<AddressRange> opaque_ranges() {
-  const std::scoped_lock lock(process().mutex);
-  // No wider than needed, since integers that fall inside count as pointers.
-  std::vector<AddressRange> ranges{{emulator::heap_window, std::uint64_t{1} << 34}};
-  for (const auto window : {emulator::shared_window, emulator::local_window,
-                            emulator::parameter_window, emulator::function_window}) {
-    ranges.push_back({window, 1 << 24});
+OpaqueRange range_of(const Allocation& variable) {
+  const AddressRange range{variable.address, variable.bytes};
+  if (!is_string_literal(variable.name)) {
+    return {range, OpaqueKind::symbol, variable.name};
   }
-  for (const auto* const variable : the_device().memory().variables()) {
-    ranges.push_back({variable->address, variable->bytes});
+  std::string_view text(reinterpret_cast<const char*>(variable.data), variable.bytes);
+  if (text.ends_with('\0')) {
+    text.remove_suffix(1);
+  }
+  return {range, OpaqueKind::string, fmt::format("{:?}", text)};
+}
+
+// No wider than needed, since integers that fall inside may be taken for pointers.
+std::vector<OpaqueRange> opaque_ranges() {
+  const std::scoped_lock lock(process().mutex);
+  auto& memory = the_device().memory();
+  std::vector<OpaqueRange> ranges{
+      {{emulator::heap_window, memory.heap_extent()}, OpaqueKind::heap}};
+  for (const auto window :
+       {emulator::shared_window, emulator::local_window, emulator::parameter_window}) {
+    ranges.push_back({{window, 1 << 24}, OpaqueKind::transient});
+  }
+  for (auto& [address, symbol] : memory.function_symbols()) {
+    ranges.push_back({{address, 0}, OpaqueKind::symbol, std::move(symbol)});
+  }
+  for (const auto* const variable : memory.variables()) {
+    if (variable->kind != MemoryKind::managed) {
+      ranges.push_back(range_of(*variable));
+    }
   }
   return ranges;
 }

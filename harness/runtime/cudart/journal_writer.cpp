@@ -7,9 +7,20 @@
 
 namespace twinptx::runtime::cudart {
 
+void JournalWriter::kernel_submitted() {
+  ++waiting_launches_;
+  mark_waiting_launches(journal_folder(), true);
+}
+
 void JournalWriter::kernel_starts(const Kernel& kernel) {
   running_kernel_ = kernel.info.name;
   mark_running_kernel(journal_folder(), running_kernel_);
+  --waiting_launches_;
+  mark_waiting_launches(journal_folder(), waiting_launches_ > 0);
+}
+
+void JournalWriter::kernel_pauses(const Kernel& kernel) {
+  add_unique(journal_.paused_kernels, kernel.info.name);
 }
 
 void JournalWriter::kernel_ended(const Kernel& kernel, const emulator::LaunchResult& result,
@@ -54,6 +65,7 @@ JournalWriter::Summary JournalWriter::summary() const {
           .errors = std::ranges::count(journal_.findings, Severity::error, &Finding::severity),
           .approximations = journal_.approximations.size(),
           .watched_kernels = journal_.watched_kernels.size(),
+          .paused_kernels = journal_.paused_kernels.size(),
           .called_runtime = journal_.called_runtime,
           .launched = journal_.launches > 0,
           .faulted = journal_.faulted,

@@ -15,7 +15,9 @@ namespace twinptx::runtime::cudart {
 class JournalWriter {
  public:
   void note_first_call() { journal_.called_runtime = true; }
+  void kernel_submitted();
   void kernel_starts(const Kernel& kernel);
+  void kernel_pauses(const Kernel& kernel);
   void kernel_ended(const Kernel& kernel, const emulator::LaunchResult& result,
                     std::vector<Finding> findings);
 
@@ -35,6 +37,7 @@ class JournalWriter {
     std::ptrdiff_t errors = 0;  // a finding may begin as a warning and become an error
     std::size_t approximations = 0;
     std::size_t watched_kernels = 0;
+    std::size_t paused_kernels = 0;
     bool called_runtime = false;
     bool launched = false;
     bool faulted = false;
@@ -47,6 +50,7 @@ class JournalWriter {
   Journal journal_;
   Summary saved_;
   std::ptrdiff_t known_races_ = 0;
+  std::int64_t waiting_launches_ = 0;
   Strings new_approximations_;
   std::string running_kernel_;
 };

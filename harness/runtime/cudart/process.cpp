@@ -40,6 +40,8 @@ emulator::Settings emulator_settings() {
 Observers journal_observers() {
   Observers observers;
   observers.kernel_starts = [](const Kernel& kernel) { process().journal.kernel_starts(kernel); };
+  observers.kernel_submitted = [] { process().journal.kernel_submitted(); };
+  observers.kernel_pauses = [](const Kernel& kernel) { process().journal.kernel_pauses(kernel); };
   observers.kernel_ended = [](const Kernel& kernel, const emulator::LaunchResult& result) {
     process().journal.kernel_ended(kernel, result, all_findings());
   };

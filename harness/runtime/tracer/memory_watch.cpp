@@ -237,8 +237,13 @@ void MemoryWatch::record_kernel_changes(TraceWriter& writer, TracedLaunch& launc
       write_page_as_found(page, writer, launch.changed_by_host);
     }
   }
+  std::uint64_t end_of_strays = 0;
   for (auto& page : pages) {
-    if (page.has_stores) {
+    if (page.has_stores && region_at(page.address) == nullptr) {
+      if (std::exchange(end_of_strays, page.address + trace_page_bytes) != page.address) {
+        launch.stray_stores.push_back(page.address);
+      }
+    } else if (page.has_stores) {
       write_touched_page(page, writer, launch.changed_by_kernel);
     } else if (page.before.empty()) {
       copied_meanwhile_.push_back(std::move(page));

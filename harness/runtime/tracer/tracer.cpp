@@ -15,19 +15,35 @@
 namespace twinptx::runtime::tracer {
 namespace {
 
+constexpr std::uint64_t host_chunk_bytes = 1 << 29;
+
 // On a GPU these hold variables and the windows of shared and local memory too. Low addresses are
 // left out, since ordinary integers look like them.
-std::vector<AddressRange> high_mappings() {
-  std::vector<AddressRange> ranges;
+void add_high_mappings(std::set<std::uint64_t>& chunks) {
   std::ifstream maps("/proc/self/maps");
   for (std::string line; std::getline(maps, line);) {
     const auto start = parse_integer<std::uint64_t>(before(line, "-"), 16).value_or(0);
     const auto end = parse_integer<std::uint64_t>(before(after(line, "-"), " "), 16).value_or(0);
     const bool is_high = start >> 44 != 0;
     const bool is_user_space = end >> 56 == 0;
-    if (is_high && is_user_space && end > start) {
-      ranges.push_back({start, end - start});
+    if (!is_high || !is_user_space) {
+      continue;
     }
+    // With a chunk on either side, for memory that comes and goes between two looks.
+    for (auto chunk = start / host_chunk_bytes - 1; chunk <= end / host_chunk_bytes + 1; ++chunk) {
+      chunks.insert(chunk);
+    }
+  }
+}
+
+std::vector<OpaqueRange> host_ranges(const std::set<std::uint64_t>& chunks) {
+  std::vector<OpaqueRange> ranges;
+  for (const auto chunk : chunks) {
+    const auto address = chunk * host_chunk_bytes;
+    if (ranges.empty() || !ranges.back().reaches(address)) {
+      ranges.push_back({{address, 0}, OpaqueKind::host});
+    }
+    ranges.back().bytes += host_chunk_bytes;
   }
   return ranges;
 }
@@ -199,12 +215,13 @@ void Tracer::save_opaque_ranges() {
   if (writing_process_ != getpid()) {
     return;
   }
-  auto ranges = high_mappings();
+  add_high_mappings(host_chunks_);
+  auto ranges = host_ranges(host_chunks_);
   if (emulator_) {
     append(ranges, emulator_->opaque_ranges());
   } else if (orders().kernels_allocate) {
     // No call tells where the kernels' heap is. An H200 under CUDA 13.0 has it in this range.
-    ranges.push_back({std::uint64_t{1} << 33, std::uint64_t{1} << 33});
+    ranges.push_back({{std::uint64_t{1} << 33, std::uint64_t{1} << 33}, OpaqueKind::heap});
   }
   writer_->set_opaque_ranges(ranges);
 }

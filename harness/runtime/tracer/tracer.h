@@ -8,6 +8,7 @@
 #include <map>
 #include <mutex>
 #include <optional>
+#include <set>
 
 #include "results/emulator_hooks.h"
 #include "results/trace.h"
@@ -74,6 +75,7 @@ class Tracer {
   TracedLaunch next_;  // it gathers the host's changes across launches that are refused
   std::int64_t launches_ = 0;
   std::map<std::string, std::int64_t> thread_launches_;
+  std::set<std::uint64_t> host_chunks_;  // where memory has been mapped at some time
   bool faulted_ = false;
 };
 

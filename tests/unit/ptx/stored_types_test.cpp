@@ -51,6 +51,12 @@ TEST(StoredTypes, OfConstantsLoadsAndMixturesAreNoFloats) {
             "uuuu");
 }
 
+TEST(StoredTypes, OfVectorsThatAreOnlyMovedAreNoFloats) {
+  const std::string load = "ld.v2.f32 {%r1, %r2}, [%d1];";
+  EXPECT_EQ(stored_by(load + "st.v2.f32 [%d0], {%r2, %r1};", 8), "cccccccc");
+  EXPECT_EQ(stored_by(load + "max.s32 %r3, %r1, %r2; st.f32 [%d0], %r3;", 4), "iiii");
+}
+
 TEST(StoredTypes, OfASumThatStartsFromALoadIsAFloat) {
   EXPECT_EQ(stored_by("ld.b32 %r1, [%d1]; @%p add.f32 %r1, %r1, %r1; st.b32 [%d0], %r1;", 4),
             "ffff");

@@ -136,6 +136,21 @@ TEST(ArrayCompare, OtherStructsAreBytesAndTakeNoTolerance) {
   EXPECT_THAT(tolerance_problem(element_type<Mixed>(), ulps(1)), HasSubstr("bytes8"));
 }
 
+struct WithBitFields {
+  unsigned x : 8;
+  unsigned kind : 24;
+};
+struct WithStaticMember {
+  float x;
+  int id;
+  [[maybe_unused]] static constexpr float y = 0;
+};
+
+TEST(ArrayCompare, BitFieldsAndStaticMembersAreNoLanes) {
+  EXPECT_EQ(element_type<WithBitFields>().scalar, Scalar::opaque);
+  EXPECT_EQ(element_type<WithStaticMember>().scalar, Scalar::opaque);
+}
+
 TEST(ArrayCompare, PoisonIsPointedOut) {
   EXPECT_THAT(compared<std::uint32_t>({5}, {0xfbfbfbfb}).details[0],
               HasSubstr("(0xfbfbfbfb) [never written]"));

@@ -67,19 +67,24 @@ constexpr Scalar scalar_of() {
   }
 }
 
+// A bit-field has no pointer to it, and a static member has another kind.
+template <class X, class Member, class Pointer>
+using IfMember =
+    std::enable_if_t<std::is_member_object_pointer_v<Pointer> && std::is_same_v<Member, X>, X>;
+
 // 1 if T has such a member, of the same type as its `x`.
-template <class T, class X>
+template <class T, class X, class = X>
 inline constexpr std::size_t y_lane = 0;
-template <class T>
-inline constexpr std::size_t y_lane<T, decltype(T::y)> = 1;
 template <class T, class X>
+inline constexpr std::size_t y_lane<T, X, IfMember<X, decltype(T::y), decltype(&T::y)>> = 1;
+template <class T, class X, class = X>
 inline constexpr std::size_t z_lane = 0;
-template <class T>
-inline constexpr std::size_t z_lane<T, decltype(T::z)> = 1;
 template <class T, class X>
+inline constexpr std::size_t z_lane<T, X, IfMember<X, decltype(T::z), decltype(&T::z)>> = 1;
+template <class T, class X, class = X>
 inline constexpr std::size_t w_lane = 0;
-template <class T>
-inline constexpr std::size_t w_lane<T, decltype(T::w)> = 1;
+template <class T, class X>
+inline constexpr std::size_t w_lane<T, X, IfMember<X, decltype(T::w), decltype(&T::w)>> = 1;
 
 template <class T, class X>
 inline constexpr bool is_vector_of =
@@ -91,7 +96,8 @@ struct LaneOf {
   using Type = T;
 };
 template <class T>
-struct LaneOf<T, std::enable_if_t<is_vector_of<T, decltype(T::x)>>> {
+struct LaneOf<T, std::enable_if_t<std::is_member_object_pointer_v<decltype(&T::x)> &&
+                                  is_vector_of<T, decltype(T::x)>>> {
   using Type = decltype(T::x);
 };
 
