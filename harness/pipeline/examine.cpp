@@ -32,6 +32,7 @@ class Examiner {
     find_pairings();
     const auto count = result_.pairings.size();
     result_.kernels.resize(count);
+    result_.locations.resize(count);
     findings_.resize(count);
     workspace_.pool().parallel_for(count, [&](std::size_t kernel) { run_rules_on(kernel); });
     const auto flagged = choose_evidence();
@@ -99,6 +100,7 @@ class Examiner {
     throw_if_interrupted();
     const auto& pairing = result_.pairings[kernel];
     auto& report = result_.kernels[kernel] = {pairing.name, source_, target_.arch};
+    result_.locations[kernel].clear();
     analysis::Subject subject{.sources = &sources_};
     for (std::size_t side = 0; side < target_.sides.size(); ++side) {
       if (const auto index = pairing.members[side]) {
@@ -106,6 +108,7 @@ class Examiner {
         report.variants.push_back({build.variant, build.facts});
         // The last side is never the base commit's.
         report.location = analysis::is_library_kernel(build) ? Location{} : build.location();
+        result_.locations[kernel].push_back(report.location);
       }
     }
     if (depth_.rules) {

@@ -20,10 +20,11 @@ struct Depth {
 };
 
 struct Examined {
-  std::vector<Pairing> pairings;      // their members index each side's kernels()
-  std::vector<KernelReport> kernels;  // one for each pairing
-  std::vector<Finding> findings;      // with absolute paths
-  std::vector<KernelDiff> diffs;      // for a command to add
+  std::vector<std::vector<Location>> locations;  // of each kernel, under each of its variants
+  std::vector<Pairing> pairings;                 // their members index each side's kernels()
+  std::vector<KernelReport> kernels;             // one for each pairing
+  std::vector<Finding> findings;                 // with absolute paths
+  std::vector<KernelDiff> diffs;                 // for a command to add
   Limits not_checked;
 };
 

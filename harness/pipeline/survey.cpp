@@ -96,9 +96,39 @@ void fail_files_without_kernels(const Plan& plan, const std::vector<TargetSummar
   }
 }
 
+// As with a header for each compiler.
+void add_other_definitions(const Examined& examined, const Variants& variants,
+                           policy::UserFiles& files) {
+  for (std::size_t at = 0; at < examined.kernels.size(); ++at) {
+    const auto& kernel = examined.kernels[at];
+    for (std::size_t side = 0; side < kernel.variants.size(); ++side) {
+      const auto& [file, line] = examined.locations[at][side];
+      if (line > 0 && examined.locations[at][side] != kernel.location) {
+        files.other_definitions.push_back({kernel.name,
+                                           kernel.source,
+                                           kernel.arch,
+                                           {kernel.variants[side]},
+                                           {shown_file(file, variants), line}});
+      }
+    }
+  }
+}
+
+std::set<std::string> sources_behind_cubins(const Plan& plan) {
+  std::set<std::string> sources;
+  for (const auto& target : plan.targets) {
+    const auto code = workspace::choose_code(plan.unit_of(target).code, target.arch);
+    if (code.ptx == nullptr && code.cubin != nullptr && !code.cubin->source.empty()) {
+      sources.insert(shown_path(code.cubin->source));
+    }
+  }
+  return sources;
+}
+
 policy::UserFiles files_of(const std::vector<TargetSummary>& summaries, const Variants& variants) {
   policy::UserFiles files;
   for (const auto& summary : summaries) {
+    add_other_definitions(summary.examined, variants, files);
     for (const auto& file : summary.files) {
       files.with_code.insert(shown_file(file, variants));
     }
@@ -258,6 +288,7 @@ Survey survey(Subcommand command, const Plan& plan, const Workspace& workspace,
 
   Survey result{start_report(command, plan), files_of(summaries, plan.variants)};
   result.files.aliases = aliases_of(plan.inputs.units);
+  result.files.behind_cubins = sources_behind_cubins(plan);
   auto& report = result.report;
   append(report.failures, failures);
   fail_files_without_kernels(plan, summaries, report);

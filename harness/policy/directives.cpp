@@ -47,6 +47,9 @@ std::map<std::string, FileContents> contents_by_file(const Scope& scope, Report&
     heads[{kernel.name, kernel.source, kernel.arch}] = kernel.location;
     files[kernel.location.file].kernels.emplace(kernel.location.line, &kernel);
   }
+  for (const auto& kernel : scope.files.other_definitions) {
+    files[kernel.location.file].kernels.emplace(kernel.location.line, &kernel);
+  }
   for (auto& finding : report.findings) {
     std::vector places{finding.location, heads[{finding.kernel, finding.source, finding.arch}]};
     // Either end of a race may carry the waiver.
@@ -85,10 +88,12 @@ void apply_assertion(const Directive& assertion, const Location& location, const
     report.remarks.push_back(fmt::format("The assertion at {}:{} is for no compiler of this run.",
                                          location.file, location.line));
   }
+  std::set<Place> checked;
   for (const auto* kernel : kernels) {
     for (const auto& [variant, facts] : kernel->variants) {
-      if (is_built_by(assertion.compilers, variant, report) && !is_of_base(variant, scope)) {
-        const Place place{kernel->name, kernel->source, kernel->arch, variant};
+      const Place place{kernel->name, kernel->source, kernel->arch, variant};
+      if (is_built_by(assertion.compilers, variant, report) && !is_of_base(variant, scope) &&
+          checked.insert(place).second) {
         check_claims(assertion, location, place, facts, figures, added);
       }
     }
@@ -201,9 +206,19 @@ void report_system_assertions(const Scope& scope, Report& report) {
   }
 }
 
+void report_assertions_of_cubins(const Scope& scope, Report& report) {
+  for (const auto& name : scope.files.behind_cubins) {
+    if (is_file(name) && contains(read_file(name), "twinptx: assert")) {
+      report.not_checked.emplace_back(
+          fmt::format("the assertions in {}, for ready-made code that has no PTX", name));
+    }
+  }
+}
+
 }  // namespace
 
 void apply_directives(const Scope& scope, Report& report) {
+  report_assertions_of_cubins(scope, report);
   report_system_assertions(scope, report);
   const Figures figures(report);
   std::vector<Finding> added;
@@ -217,7 +232,8 @@ void apply_directives(const Scope& scope, Report& report) {
     auto& directives = commented.directives;
     // Its functions are not used here, but an assertion on a declaration is never checked at all.
     std::erase_if(directives, [&](const Directive& directive) {
-      return !file.gave_code && (directive.has_body || directive.is_waiver());
+      const bool may_be_kernel = directive.has_body && !directive.is_misplaced;
+      return !file.gave_code && (may_be_kernel || directive.is_waiver());
     });
     for (const auto& directive : directives) {
       const Location location{name, directive.line};

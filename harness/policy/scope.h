@@ -8,6 +8,7 @@
 #include <string>
 
 #include "model/policy.h"
+#include "model/report.h"
 #include "source/extent.h"
 #include "support/files.h"
 
@@ -18,6 +19,9 @@ struct UserFiles {
   std::set<std::string> with_code;       // those that gave device code
   std::set<std::string> headers;         // all that were read
   std::set<std::string> system_headers;  // but for these, which -isystem found
+  std::set<std::string> behind_cubins;   // the sources that ready-made code without PTX names
+  // Kernels under one variant, where that has them in another place than the report gives.
+  std::vector<KernelReport> other_definitions;
   // As the compiler opened them, where they hold "..": behind a link, the name leads elsewhere.
   std::map<std::string, fs::path> paths;
   // The first build that read each, which settles what its comments cover.

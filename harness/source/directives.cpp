@@ -197,6 +197,25 @@ std::optional<Directive> directive_in(const Comment& comment, const std::string&
   }
 }
 
+// Above a macro that makes kernels, or a type or a namespace that holds none.
+bool is_misplaced(const Directive& directive, const SourceFile& file) {
+  const auto has_kernel = [](Tokens tokens) {
+    return std::ranges::count(tokens, "__global__", &Token::text) > 0;
+  };
+  const auto& lines = file.preprocessor_lines();
+  const auto below = std::ranges::find(lines, directive.line + 1, &PreprocessorLine::first_line);
+  const bool stands_alone = file.tokens_on(directive.line).empty();
+  if (stands_alone && below != lines.end() && below->name == "define" &&
+      has_kernel(below->arguments)) {
+    return true;
+  }
+  const auto first = file.first_token_from(directive.first_line);
+  const auto end = std::max(first, file.first_token_from(directive.last_line + 1));
+  const auto code = file.tokens().subspan(first, end - first);
+  return !code.empty() && is_one_of(code[0].text, {"struct", "class", "union", "namespace"}) &&
+         !has_kernel(code);
+}
+
 // Not if it is quoted.
 bool reads_like_assertion(std::string_view comment_line) {
   const auto lead = before(comment_line, "twinptx:");
@@ -259,6 +278,7 @@ std::vector<Directive> parse_directives(std::string_view text, const std::string
         extents.emplace(file, path, context);
       }
       static_cast<Extent&>(*directive) = extents->covered_by(candidate);
+      directive->is_misplaced = is_misplaced(*directive, file);
       directives.push_back(std::move(*directive));
     }
   }

@@ -31,6 +31,7 @@ struct Directive : Extent {
   Rule rule = Rule::none;  // of a waiver
   std::string reason;
   std::vector<Claim> claims;  // of an assertion
+  bool is_misplaced = false;  // plainly above something other than a kernel
 
   [[nodiscard]] bool is_waiver() const { return rule != Rule::none; }
 };

@@ -134,6 +134,30 @@ void report_unexpanded(Inputs& inputs) {
   }
 }
 
+// The database may be stale, or have been made with an option that leaves them out.
+void report_sources_without_entry(Inputs& inputs) {
+  std::set<fs::path> visited;
+  std::vector<Unit> found;
+  for (const auto& scope : inputs.scopes) {
+    try {
+      if (is_folder(scope)) {
+        find_sources(scope, visited, found);
+      }
+    } catch (const Error& error) {
+      inputs.not_checked.emplace_back(
+          fmt::format("whether the compile database lacks a source: {}", error.what()));
+    }
+  }
+  std::set<fs::path> listed;
+  std::ranges::transform(inputs.database_files, std::inserter(listed, listed.end()), real_path);
+  std::erase_if(found, [&](const Unit& unit) { return listed.contains(real_path(unit.path)); });
+  if (!found.empty()) {
+    inputs.not_checked.emplace_back(fmt::format("{} that the compile database lacks, such as {}",
+                                                count_of(std::ssize(found), "source"),
+                                                unit_name(found.front())));
+  }
+}
+
 void report_wrapped(std::vector<fs::path> files, bool selects, Inputs& inputs) {
   std::erase_if(files, [&](const fs::path& file) {
     const auto holds_it = [&](const fs::path& scope) {
@@ -236,6 +260,9 @@ Inputs read_inputs(const Strings& names) {
   remove_repeats(inputs.units);
   set_aside_unusable(inputs);
   report_unexpanded(inputs);
+  if (inputs.has_database) {
+    report_sources_without_entry(inputs);
+  }
   report_wrapped(std::move(wrapped), selects, inputs);
   return inputs;
 }

@@ -138,6 +138,7 @@ struct FileCoverage {
   Strings held;
   Strings chosen;
   Strings only_as_ptx;
+  Strings only_for_lto;  // in some unit
   std::map<std::string, int> units_without;
 };
 
@@ -152,6 +153,9 @@ void add_ready_made_targets(std::size_t index, const Request& request, Plan& pla
     const auto chosen = choose_code(code, arch);
     if (chosen.cubin == nullptr && chosen.ptx == nullptr) {
       ++file.units_without[arch];
+      if (is_in(arch, held)) {
+        add_unique(file.only_for_lto, arch);
+      }
     } else if (chosen.cubin == nullptr && has_cubins && request.facts_only) {
       add_unique(file.only_as_ptx, arch);
     } else {
@@ -170,9 +174,15 @@ void report_coverage(const std::string& name, const FileCoverage& file, Plan& pl
                                               name, prose_list(file.only_as_ptx)));
   }
   for (const auto& [arch, count] : file.units_without) {
+    const bool is_for_lto = is_in(arch, file.only_for_lto);
     if (is_in(arch, file.chosen)) {
       plan.not_checked.emplace_back(
-          fmt::format("{} of {}, with no code for {}", count_of(count, "unit"), name, arch));
+          fmt::format("{} of {}, with no code for {}{}", count_of(count, "unit"), name, arch,
+                      is_for_lto ? " but for link-time optimisation" : ""));
+    } else if (is_for_lto) {
+      plan.inputs.failures.push_back(
+          {name, "", fmt::format("its code for {} is for link-time optimisation", arch),
+           "pass the linked program or library, or build without -dlto and code=lto_NN"});
     } else {
       plan.inputs.failures.push_back({name, "",
                                       fmt::format("it holds no PTX or cubin for {}", arch),

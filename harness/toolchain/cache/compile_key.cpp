@@ -88,6 +88,18 @@ Strings variable_settings(Family family) {
   return settings;
 }
 
+// As in `-Xclang lib.bc`. Which file such a flag means depends on the working folder.
+Strings relative_file_fingerprints(const Strings& flags, Cache& cache) {
+  Strings prints;
+  for (const auto& flag : flags) {
+    const fs::path name = flag.substr(flag.find_last_of("=@") + 1);
+    if (!is_macro_option(flag) && name.is_relative() && is_file(name)) {
+      prints.push_back(cache.fingerprint(fs::absolute(name)));
+    }
+  }
+  return prints;
+}
+
 }  // namespace
 
 Job movable_job(Job job, Goal goal) {
@@ -190,6 +202,7 @@ Strings compile_key(const Job& job, Goal goal, const Roots& roots, Runner& runne
     append(key, job.options.compiler);
     key.push_back(host_compiler_fingerprint(host_compiler(job), runner));
   }
+  append(key, relative_file_fingerprints(job.options.compiler, runner.cache()));
   for (const auto* variable : include_path_variables) {
     key.emplace_back(variable);
     std::ranges::copy(folders_in_variable(variable), std::back_inserter(key));

@@ -58,6 +58,10 @@ bool is_in_any(const fs::path& file, const std::vector<fs::path>& folders) {
   });
 }
 
+std::string with_lines_joined(std::string_view text) {
+  return replace_all(replace_all(text, "\\\r\n", ""), "\\\n", "");
+}
+
 std::vector<fs::path> links_below(const fs::path& folder) {
   std::vector<fs::path> links;
   std::error_code error;
@@ -102,7 +106,7 @@ class HeaderSearch {
   }
 
   void add_file(const fs::path& file) {
-    const auto text = read_file(file);
+    const auto text = with_lines_joined(read_file(file));
     places_.add(file);
     for (const auto& [name, is_quoted, is_probe] : sought_headers(text)) {
       auto& sought = is_probe ? probes_ : names_;
@@ -142,6 +146,11 @@ class HeaderSearch {
   Product finish() && {
     places_.add_each(early_, names_);
     places_.add_each(including_by_macro_, found_names_);
+    // GCC's depfile lacks a header that #pragma once kept out for being the twin of another.
+    if (!including_by_macro_.empty()) {
+      places_.add_each(including_by_macro_, possible_probes_);
+      places_.add_each(early_, possible_probes_);
+    }
     if (has_probe_macro_) {
       probes_.insert(possible_probes_.begin(), possible_probes_.end());
       places_.add_each(probing_by_macro_, possible_probes_);

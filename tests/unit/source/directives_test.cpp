@@ -70,6 +70,18 @@ TEST(Directives, AssertionThatIsMisspeltInABlockOrFollowsProseIsStray) {
   EXPECT_THAT(stray_assertions(text, parse_directives(text, "k.cu")), ElementsAre(2, 5));
 }
 
+TEST(Directives, KnowWhenTheyStandAboveNoKernel) {
+  const auto is_misplaced = [](const std::string& code) {
+    return parse_directives("// twinptx: assert registers <= 1\n" + code, "k.cuh")
+        .at(0)
+        .is_misplaced;
+  };
+  EXPECT_TRUE(is_misplaced("#define MAKE(n) __global__ void n() {}\nvoid f() {}"));
+  EXPECT_TRUE(is_misplaced("struct S { int n; };"));
+  EXPECT_FALSE(is_misplaced("namespace n { template <int> __global__ void k() {} }"));
+  EXPECT_FALSE(is_misplaced("#define N 4\ntemplate <int> KERNEL void k() {}"));
+}
+
 TEST(Directives, MistakeIsRefusedWithItsLine) {
   for (const auto* comment :
        {"waive fp64", "waive fp46: why", "assert registers < 3", "assert regs <= 3", "assert",

@@ -70,6 +70,22 @@ for word; do case $last in -o) out=$word;; -MF) deps=$word;; esac; last=$word; d
           .archs = {"sm_90"}};
 };
 
+TEST_F(FakeTools, FileThatNoDepfileListsIsWatchedToo) {
+  install("cc", working);
+  write_file(job.source,
+             "#if __has_include \\\n (<opt.h>)\n#define TWIN \"twin.h\"\n#include TWIN\n");
+  job.options.compiler = {"-Xclang", "lib.bc"};
+  const auto before = fs::current_path();
+  fs::current_path(folder.path());
+  EXPECT_TRUE(recompiles());
+  for (const auto* name : {"inc/opt.h", "twin.h", "lib.bc"}) {
+    EXPECT_FALSE(recompiles()) << name;
+    write_file(folder / name, "new");
+    EXPECT_TRUE(recompiles()) << name;
+  }
+  fs::current_path(before);
+}
+
 TEST_F(FakeTools, RepeatStartsNoCompilerUntilSomethingChanges) {
   install("cc", working);
   EXPECT_TRUE(recompiles());

@@ -126,6 +126,17 @@ TEST(Inputs, WhatADatabaseLeavesOpenIsListed) {
   EXPECT_THAT(limits[1].text(), testing::HasSubstr("/b.cpp"));
 }
 
+TEST(Inputs, SourceOfAGivenFolderThatTheDatabaseLacksIsListed) {
+  const TempFolder folder;
+  write_file(folder / "src/k.cu", "");
+  write_file(folder / "src/new.cu", "");
+  write_file(folder / "db.json",
+             "[" + database_entry("nvcc k.cu", (folder / "src/k.cu").native()) + "]");
+  const auto limits = read_inputs({folder / "db.json", folder / "src"}).not_checked;
+  ASSERT_EQ(limits.size(), 1);
+  EXPECT_THAT(limits[0].text(), testing::ContainsRegex("^1 source .*new.cu"));
+}
+
 TEST(Inputs, EntryThatCannotBeUsedFailsAlone) {
   const TempFolder folder;
   write_file(
