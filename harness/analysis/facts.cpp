@@ -1,6 +1,7 @@
 #include "analysis/facts.h"
 
 #include "analysis/instruction_kinds.h"
+#include "analysis/stack_frame.h"
 #include "support/error.h"
 
 namespace twinptx::analysis {
@@ -39,7 +40,14 @@ Figure measure_registers(const FactInputs& inputs) { return in_cubin(inputs).reg
 
 Figure measure_frame_bytes(const FactInputs& inputs) { return in_cubin(inputs).frame_bytes; }
 
-Figure measure_stack_bytes(const FactInputs& inputs) { return in_cubin(inputs).stack_bytes; }
+// ptxas gives a figure even so, unless the code is relocatable.
+Figure measure_stack_bytes(const FactInputs& inputs) {
+  if (!recursive_functions(inputs.build).empty() ||
+      count_instructions(inputs.build, is_alloca) > 0) {
+    return std::nullopt;
+  }
+  return in_cubin(inputs).stack_bytes;
+}
 
 Figure measure_shared_bytes(const FactInputs& inputs) { return in_cubin(inputs).shared_bytes; }
 

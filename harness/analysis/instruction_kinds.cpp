@@ -24,6 +24,10 @@ bool is_readonly_load(const ptx::Instruction& instruction) {
   return instruction.has(ptx::Modifier::nc) && ptx::memory_access(instruction).has_value();
 }
 
+bool is_alloca(const ptx::Instruction& instruction) {
+  return instruction.opcode == ptx::Opcode::alloca;
+}
+
 bool calls_user_function(const ptx::Instruction& instruction) {
   const auto* callee = ptx::call_target(instruction);
   return callee != nullptr && !ptx::is_library_function(callee->text);

@@ -10,6 +10,7 @@ bool is_fp64_arithmetic(const ptx::Instruction& instruction);
 bool is_wide_division(const ptx::Instruction& instruction);
 // Through the non-coherent cache.
 bool is_readonly_load(const ptx::Instruction& instruction);
+bool is_alloca(const ptx::Instruction& instruction);
 // By name or through a pointer. The driver's functions and libdevice's are not the user's.
 bool calls_user_function(const ptx::Instruction& instruction);
 

@@ -55,7 +55,7 @@ std::string why_incomplete(const Build& build) {
   }
   const auto callees = unlinked_callees(build);
   if (build.ptx && callees.empty()) {
-    return "";
+    return build.binary->facts.incomplete;
   }
   const auto left_out = callees.empty() ? "any function that it calls" : prose_list(callees);
   return "relocatable code that was not linked; its figures leave out " + left_out;

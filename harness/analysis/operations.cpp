@@ -4,7 +4,9 @@
 #include <map>
 #include <set>
 
+#include "ptx/instruction.h"
 #include "ptx/operation.h"
+#include "support/text.h"
 
 namespace twinptx::analysis {
 namespace {
@@ -36,20 +38,36 @@ bool is_store(const ptx::Instruction& instruction) {
   return instruction.opcode == ptx::Opcode::st && instruction.space != ptx::StateSpace::param;
 }
 
+// Before clang 22, inlined code has the lines of its callee and nothing of the call. That shows by
+// code from elsewhere than below the function's own head.
+bool hides_inlined_calls(const ptx::Function& function) {
+  return std::ranges::any_of(function.positions, [&](const ptx::Position& position) {
+    const auto& head = function.positions.front();
+    return position.inlined_at < 0 && (position.file != head.file || position.line < head.line);
+  });
+}
+
+struct OwnOperations {
+  Operations operations;
+  std::vector<std::string_view> calls;  // the callee of each place
+};
+
 // A place counts as often as it occurs in one stretch of one statement. The copies that unrolling
 // makes are parted by the loop's other statements. All that a macro expands to has the place of its
 // use, and stays together.
-void add_operations(const ptx::Body& body, Operations& all) {
-  using Place = std::pair<std::string_view, CallPath>;  // with the mnemonic
+OwnOperations own_operations(const ptx::Body& body) {
+  using Place = std::pair<std::string_view, CallPath>;  // with the mnemonic, or the callee
   const auto& function = body.function;
+  OwnOperations own;
   std::set<Operation> uncounted;
   std::map<Place, int> counted;
   std::map<Place, int> in_stretch;
   CallPath statement;
+  const bool has_places = !hides_inlined_calls(function);
   for (std::size_t at = 0; at < function.instructions.size(); ++at) {
     const auto& instruction = function.instructions[at];
     const auto operation = ptx::operation_of(instruction);
-    if (is_counted(operation) || is_store(instruction)) {
+    if (has_places && (is_counted(operation) || is_store(instruction))) {
       if (auto next = call_path(function, body.user_positions[at]); next != statement) {
         statement = std::move(next);
         in_stretch.clear();
@@ -59,21 +77,48 @@ void add_operations(const ptx::Body& body, Operations& all) {
       uncounted.insert(operation);
       continue;
     }
-    const Place place{instruction.spelling, call_path(function, instruction.position)};
+    const auto* callee = ptx::call_target(instruction);
+    const Place place{callee != nullptr ? callee->text : instruction.spelling,
+                      call_path(function, instruction.position)};
     if (++in_stretch[place] > counted[place]) {
       ++counted[place];
-      all.push_back(operation);
+      own.operations.push_back(operation);
+      if (callee != nullptr) {
+        own.calls.push_back(callee->text);
+      }
     }
   }
-  all.insert(all.end(), uncounted.begin(), uncounted.end());
+  own.operations.insert(own.operations.end(), uncounted.begin(), uncounted.end());
+  return own;
+}
+
+// A callee counts once for each place that calls it, as it would if it were inlined.
+Operations with_callees(const ptx::Kernel& kernel) {
+  // Recursion would never end, and calls can multiply beyond any use.
+  constexpr int most_visits = 64;
+  std::map<std::string_view, std::pair<OwnOperations, int>> functions;
+  for (const auto& body : kernel.bodies) {
+    functions.try_emplace(body.function.declaration->name, own_operations(body), 0);
+  }
+  Operations all;
+  for (std::vector waiting{kernel.bodies.front().function.declaration->name}; !waiting.empty();) {
+    const auto found = functions.find(waiting.back());
+    waiting.pop_back();
+    if (found == functions.end()) {
+      continue;
+    }
+    if (auto& [own, visits] = found->second; ++visits <= most_visits) {
+      append(all, own.operations);
+      append(waiting, own.calls);
+    }
+  }
+  return all;
 }
 
 std::optional<Operations> operations_in(const Build& build) {
   Operations all;
   if (build.ptx) {
-    for (const auto& body : build.ptx->bodies) {
-      add_operations(body, all);
-    }
+    all = with_callees(*build.ptx);
   } else if (build.sass != nullptr) {
     std::ranges::transform(build.sass->lines, std::back_inserter(all), &ListingLine::performs);
   } else {

@@ -117,6 +117,24 @@ Units units_of_fatbins(const std::vector<Fatbin>& fatbins, const Strings& source
   return units;
 }
 
+// What the device link had no cubin of, and the driver compiles and links when the program starts.
+std::vector<Fatbin> ptx_of_other_architectures(std::vector<Fatbin> relocatable,
+                                               const std::vector<Fatbin>& linked) {
+  Strings archs;
+  for (const auto& fatbin : linked) {
+    for (const auto& code : fatbin) {
+      add_unique(archs, code.arch);
+    }
+  }
+  for (auto& fatbin : relocatable) {
+    std::erase_if(fatbin, [&](const DeviceCode& code) {
+      return code.kind != CodeKind::ptx || is_in(code.arch, archs);
+    });
+  }
+  std::erase_if(relocatable, [](const Fatbin& fatbin) { return fatbin.empty(); });
+  return relocatable;
+}
+
 Units units_of_host_file(std::string_view bytes) {
   const auto elf = parse_elf(bytes);
   std::vector<Fatbin> linked;
@@ -137,7 +155,10 @@ Units units_of_host_file(std::string_view bytes) {
   if (linked.empty()) {
     refuse_hidden_device_code(elf);
   }
-  return units_of_fatbins(linked, fatbin_sources(elf, linked.size()));
+  auto units = units_of_fatbins(linked, fatbin_sources(elf, linked.size()));
+  const auto left_to_driver = ptx_of_other_architectures(relocatable, linked);
+  append(units, units_of_fatbins(left_to_driver, Strings(left_to_driver.size())));
+  return units;
 }
 
 Units units_of_file(std::string_view bytes) {

@@ -190,6 +190,13 @@ CubinKernel read_kernel(const Elf& elf, const Sections& sections,
   // Up to CUDA 12 these bits of the code's flags count the barriers, and since then a record does.
   kernel.facts.named_barriers = own_section(".text")->header.sh_flags >> 20 & 0x1f;
   kernel.facts.shared_bytes = shared_bytes(elf, own_section(".nv.shared"));
+  // The arrays of templates and of the whole file, which only the link gives to their kernels.
+  const auto* unplaced = find_section(sections, ".nv_debug.shared");
+  if (elf.header.e_type == ET_REL && unplaced != nullptr && unplaced->header.sh_size > 0) {
+    kernel.facts.incomplete =
+        "relocatable code that was not linked; its figures leave out shared memory that is not the "
+        "kernel's alone";
+  }
   for (const auto& record : read_records(own_section(".nv.info"))) {
     read_kernel_record(record, symbols, kernel);
   }

@@ -1,6 +1,7 @@
 #include "binary/cubin_digests.h"
 
 #include <algorithm>
+#include <array>
 
 #include "binary/cubin.h"
 #include "binary/elf.h"
@@ -30,6 +31,7 @@ class CubinDigester {
         parts.push_back(fmt::format("{} {}", offset, target));
       }
     }
+    parts.push_back(digest(attributes_of(symbol)));
     return digest(join(parts, "\n"));
   }
 
@@ -60,6 +62,25 @@ class CubinDigester {
   [[nodiscard]] std::string_view bytes_of(std::string_view section) const {
     const auto found = by_name_.find(section);
     return found == by_name_.end() ? "" : found->second->bytes;
+  }
+
+  // Launch bounds, cluster sizes, parameters and the like, in the records that cubin.h describes.
+  [[nodiscard]] std::string attributes_of(std::string_view symbol) const {
+    constexpr std::uint8_t format_with_payload = 4;
+    // The bank of parameters and the list of callees hold indices of symbols, which move.
+    constexpr std::array<std::uint8_t, 2> left_out{0x0a, 0x0f};
+    std::string text;
+    for (ByteReader records(bytes_of(".nv.info." + std::string(symbol)), "a record");
+         !records.done();) {
+      const auto format = records.read<std::uint8_t>();
+      const auto attribute = records.read<std::uint8_t>();
+      const auto value = records.read<std::uint16_t>();
+      const auto payload = records.take(format == format_with_payload ? value : 0);
+      if (!is_in(attribute, left_out)) {
+        text += fmt::format("{} {} {}\n", attribute, value, payload);
+      }
+    }
+    return text;
   }
 
   // What each refers to, by the offset at which it applies.

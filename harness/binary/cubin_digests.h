@@ -11,7 +11,7 @@
 namespace twinptx::binary {
 
 struct CubinDigests {
-  // By symbol: a kernel's code and its constants, and what the linker is to fill in there.
+  // By symbol: a kernel's code, constants and attributes, and what the linker is to fill in there.
   std::map<std::string_view, std::string> kernels;
   // The variables and separate functions, any of which any kernel may reach.
   std::string shared;

@@ -18,7 +18,8 @@ std::uint64_t section_of_names(const Elf64_Ehdr& header, const Elf64_Shdr& first
 bool takes_room_in_file(const ElfSection& section) {
   const auto name = section.name;
   const bool is_device_memory = name.starts_with(".nv.shared") || name.starts_with(".nv.local") ||
-                                name == ".nv.global" || name.starts_with(".nv.merc");
+                                name == ".nv.global" || name == ".nv_debug.shared" ||
+                                name.starts_with(".nv.merc");
   return section.header.sh_type != SHT_NOBITS && !is_device_memory;
 }
 

@@ -7,6 +7,7 @@
 #include "pipeline/snapshots.h"
 #include "pipeline/survey.h"
 #include "policy/expectations.h"
+#include "policy/goldens/debt.h"
 #include "policy/goldens/gate.h"
 #include "policy/goldens/update.h"
 
@@ -22,6 +23,17 @@ void report_unused_config(const fs::path& golden_folder, const Workspace& worksp
         fmt::format("the budgets and rules of {0}, since the first input is not below it; give "
                     "--config {0}",
                     shown_path(beside)));
+  }
+}
+
+// As when a checkout was copied with its build folder, which still names the first one's files.
+void report_foreign_sources(const policy::Coverage& coverage, const Workspace& workspace,
+                            Report& report) {
+  const auto& config = workspace.config;
+  if (coverage.has_database && !config.file.empty() && coverage.root != config.folder()) {
+    report.not_checked.emplace_back(
+        fmt::format("any source beside {}: those of the compile database are all in {}",
+                    shown_path(config.file), shown_path(coverage.root)));
   }
 }
 
@@ -47,7 +59,10 @@ Report check(const CheckOptions& options, const Workspace& workspace) {
                          recorder.record(target, examined);
                        });
   suggester.add_summary(report);
-  const auto [snapshots, coverage] = std::move(recorder).finish();
+  auto [snapshots, coverage] = std::move(recorder).finish();
+  const auto scope = pipeline::scope_of(workspace, std::move(files));
+  policy::leave_out_excused_debt(scope, report, snapshots);
+  report_foreign_sources(coverage, workspace, report);
 
   report_unused_config(coverage.folder, workspace, report);
 
@@ -58,7 +73,6 @@ Report check(const CheckOptions& options, const Workspace& workspace) {
     append(report.remarks, policy::update_goldens(snapshots, coverage));
   }
 
-  const auto scope = pipeline::scope_of(workspace, std::move(files));
   policy::apply_expectations(scope, report);
   if (!options.update || !has_failures) {
     policy::hold_against_goldens(snapshots, coverage, options.exact, report);

@@ -1,11 +1,13 @@
 #include "pipeline/examine.h"
 
 #include <algorithm>
+#include <atomic>
 #include <cassert>
 #include <mutex>
 
 #include "analysis/measure.h"
 #include "analysis/rules.h"
+#include "binary/elf.h"
 #include "model/selector.h"
 #include "pipeline/evidence.h"
 #include "support/error.h"
@@ -22,6 +24,18 @@ struct SideEvidence {
   std::optional<DebugInfo> debug;
   Limits not_checked;
 };
+
+// As after a device link. Only kernels are disassembled, and these functions are no part of them.
+bool has_separate_sass(const Evaluation& evaluation) {
+  if (evaluation.ptx != nullptr || evaluation.kernels().empty()) {
+    return false;
+  }
+  const auto is_code = [](const binary::ElfSection& section) {
+    return section.name.starts_with(".text.");
+  };
+  return std::ranges::count_if(binary::parse_elf(evaluation.machine->bytes).sections, is_code) >
+         std::ssize(evaluation.kernels());
+}
 
 class Examiner {
  public:
@@ -53,6 +67,14 @@ class Examiner {
     for (std::size_t kernel = 0; kernel < count; ++kernel) {
       collect_findings(kernel);
       report_unknown_figures(result_.kernels[kernel]);
+    }
+    if (has_indirect_calls_) {
+      result_.not_checked.emplace_back(fmt::format(
+          "the facts of functions that the kernels of {} call through pointers", source_));
+    }
+    if (depth_.sass_for_missing_ptx && std::ranges::any_of(target_.sides, has_separate_sass)) {
+      result_.not_checked.emplace_back(fmt::format(
+          "the facts of the separately compiled functions of {}, which has no PTX", source_));
     }
     return std::move(result_);
   }
@@ -106,6 +128,9 @@ class Examiner {
       if (const auto index = pairing.members[side]) {
         const auto& build = subject.builds.emplace_back(make_build(side, *index));
         report.variants.push_back({build.variant, build.facts});
+        if (build.ptx && ptx::calls_through_pointer(*build.ptx)) {
+          has_indirect_calls_ = true;
+        }
         // The last side is never the base commit's.
         report.location = analysis::is_library_kernel(build) ? Location{} : build.location();
         result_.locations[kernel].push_back(report.location);
@@ -232,6 +257,7 @@ class Examiner {
   std::vector<analysis::Findings> findings_;  // by kernel
   source::SourceFiles sources_;
   Examined result_;
+  std::atomic<bool> has_indirect_calls_ = false;
   std::mutex mutex_;
 };
 

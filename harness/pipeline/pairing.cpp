@@ -95,6 +95,15 @@ std::vector<Pairing> named_pairings(const std::vector<PairingRow>& rows) {
     const bool is_overloaded = overloads[{first->unit, symbol.name}] > 1;
     pairings.push_back({symbol.name + (is_overloaded ? symbol.parameters : ""), pairing.members});
   }
+  // A device link keeps static kernels of one name from several sources. Goldens hold the last of
+  // them under the plain name.
+  std::map<std::pair<std::string_view, std::string>, int> namesakes;
+  for (auto at = rows.size(); at-- > 0;) {
+    auto& name = pairings[at].name;
+    if (const int count = ++namesakes[{rows[at].first->unit, name}]; count > 1) {
+      name.insert(rows[at].first->symbol.name.size(), fmt::format("<#{}>", count));
+    }
+  }
   std::ranges::stable_sort(pairings, {}, &Pairing::name);
   return pairings;
 }

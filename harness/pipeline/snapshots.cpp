@@ -175,6 +175,7 @@ SnapshotRecorder::SnapshotRecorder(const fs::path& folder, const Plan& plan,
           .kernel_globs = workspace.request.kernels,
           .has_database = plan.inputs.has_database,
           .is_whole_project = covers_project(workspace) || plan.inputs.scopes.empty(),
+          .covers_config = covers_project(workspace),
           .inputs_choose_archs = requested_architectures(workspace).empty()},
       by_target_(plan.targets.size()) {
   assert(!plan.targets.empty());

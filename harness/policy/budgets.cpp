@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "model/findings/decisions.h"
+#include "model/findings/local_memory.h"
 #include "policy/figures.h"
 #include "policy/selection.h"
 
@@ -130,8 +131,10 @@ void apply_budgets(const Scope& scope, Report& report) {
   }
   for (auto& finding : report.findings) {
     const auto excuse = excuses.find({place_of(finding), finding.rule});
-    // The frame says nothing of how deep a recursion goes.
-    if (excuse != excuses.end() && finding.cause != Cause::recursion) {
+    // The frame says nothing of how deep a recursion goes, or of what alloca takes.
+    const bool is_unbounded = finding.cause == Cause::recursion ||
+                              finding.values.get_if<findings::DynamicStack>() != nullptr;
+    if (excuse != excuses.end() && !is_unbounded) {
       accept(finding, AcceptedBy::other, excuse->second);
     }
   }

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "model/unit_label.h"
 #include "support/error.h"
 
 namespace twinptx::policy {
@@ -25,6 +26,7 @@ bool path_matches(const Strings& globs, const std::string& source, const Scope& 
 bool source_matches(const Strings& globs, const std::string& source, const Scope& scope) {
   const auto alias = scope.files.aliases.find(source);
   return path_matches(globs, source, scope) ||
+         path_matches(globs, without_unit_label(source), scope) ||
          (alias != scope.files.aliases.end() && path_matches(globs, alias->second, scope));
 }
 

@@ -1,5 +1,6 @@
 #include "ptx/kernel.h"
 
+#include <algorithm>
 #include <filesystem>
 #include <set>
 
@@ -93,6 +94,16 @@ Kernel load_kernel(const Module& module, const Declaration& entry, const SystemF
   }
   kernel.external_calls = external.values();
   return kernel;
+}
+
+bool calls_through_pointer(const Kernel& kernel) {
+  const auto is_indirect = [](const Instruction& instruction) {
+    const auto* target = call_target(instruction);
+    return target != nullptr && target->kind == Term::Kind::reg;
+  };
+  return std::ranges::any_of(kernel.bodies, [&](const Body& body) {
+    return std::ranges::any_of(body.function.instructions, is_indirect);
+  });
 }
 
 bool is_system_call(std::string_view name) {

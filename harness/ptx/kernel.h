@@ -34,6 +34,8 @@ Body make_body(Function function, const SystemFolders& folders);
 Kernel load_kernel(const Module& module, const Declaration& entry, const SystemFolders& folders,
                    const std::vector<const Module*>& linked = {});
 
+bool calls_through_pointer(const Kernel& kernel);
+
 // Functions that the driver supplies, such as vprintf and malloc.
 bool is_system_call(std::string_view name);
 // Those and libdevice's own helpers.

@@ -33,7 +33,13 @@ Operation access_operation(const Mnemonic& mnemonic, bool is_store) {
   if (mnemonic.has(Modifier::volatile_access) || mnemonic.has(Modifier::relaxed)) {
     operation.kind = OperationKind::volatile_access;
   }
-  return with_memory_order(operation, mnemonic);
+  operation = with_memory_order(operation, mnemonic);
+  // It costs and orders as a fence of its scope does.
+  if (operation.acquires || operation.releases) {
+    operation.kind = OperationKind::fence;
+    operation.scope = memory_scope_of(mnemonic);
+  }
+  return operation;
 }
 
 Operation atomic_operation(const Mnemonic& mnemonic) {
@@ -50,7 +56,21 @@ Operation fence_operation(const Mnemonic& mnemonic) {
   if (mnemonic.has(Modifier::proxy) || mnemonic.has(Modifier::mbarrier_init)) {
     return {.kind = OperationKind::proxy_fence};
   }
-  return {.kind = OperationKind::fence, .scope = memory_scope_of(mnemonic)};
+  // Only a fence that orders one way is told apart.
+  return {.kind = OperationKind::fence,
+          .scope = memory_scope_of(mnemonic),
+          .acquires = mnemonic.has(Modifier::acquire),
+          .releases = mnemonic.has(Modifier::release)};
+}
+
+// An arrival releases and a wait acquires, unless it is relaxed. Most barriers are both in one.
+Operation barrier_operation(const Mnemonic& mnemonic) {
+  if (mnemonic.has(Modifier::warp)) {
+    return {.kind = OperationKind::warp_barrier};
+  }
+  return {.kind = OperationKind::barrier,
+          .acquires = mnemonic.has(Modifier::wait),
+          .releases = mnemonic.has(Modifier::arrive) && !mnemonic.has(Modifier::relaxed)};
 }
 
 // cp.async and cp.reduce.async in all their forms.
@@ -83,13 +103,14 @@ Operation copy_operation(const Instruction& instruction) {
 }
 
 Operation mbarrier_operation(const Mnemonic& mnemonic) {
+  const bool orders = !mnemonic.has(Modifier::relaxed);
   if (mnemonic.has(Modifier::test_wait) || mnemonic.has(Modifier::try_wait)) {
-    return {.kind = OperationKind::wait};
+    return {.kind = OperationKind::wait, .acquires = orders};
   }
   if (mnemonic.has(Modifier::arrive) || mnemonic.has(Modifier::arrive_drop)) {
-    return {.kind = OperationKind::barrier};
+    return {.kind = OperationKind::barrier, .releases = orders};
   }
-  return {};
+  return {.kind = mnemonic.has(Modifier::init) ? OperationKind::barrier : OperationKind::other};
 }
 
 // The registers of a thread that one ldmatrix fills, or one stmatrix empties.
@@ -160,8 +181,9 @@ Operation operation_of(const Instruction& instruction) {
     case sured:
       return {.writes_memory = true};
     case multimem:
-      return {.reads_memory = writes_first_operand(instruction),
-              .writes_memory = !writes_first_operand(instruction)};
+      return instruction.has(Modifier::red)
+                 ? atomic_operation(instruction)
+                 : access_operation(instruction, !writes_first_operand(instruction));
     case atom:
     case red:
       return atomic_operation(instruction);
@@ -170,8 +192,7 @@ Operation operation_of(const Instruction& instruction) {
       return fence_operation(instruction);
     case bar:
     case barrier:
-      return {.kind = instruction.has(Modifier::warp) ? OperationKind::warp_barrier
-                                                      : OperationKind::barrier};
+      return barrier_operation(instruction);
     case mbarrier:
       return mbarrier_operation(instruction);
     case griddepcontrol:

@@ -3,6 +3,7 @@
 
 #include <cassert>
 
+#include "analysis/instruction_kinds.h"
 #include "analysis/rules/checks.h"
 #include "analysis/stack_frame.h"
 #include "model/symbol_name.h"
@@ -138,6 +139,11 @@ Finding unexplained_finding(std::int64_t bytes, const Build& build) {
 Findings check_local_memory(const Build& build, const Subject& subject) {
   const auto frame = explain_stack(build, *subject.sources);
   auto found = slot_findings(frame, *subject.sources);
+  const auto allocates = [](const Site& site) { return is_alloca(site.instruction()); };
+  for (const auto& [location, sites] : find_sites(build, allocates)) {
+    found.push_back(finding_at(location, sites));
+    found.back().values = findings::DynamicStack{};
+  }
   const auto recursive = recursive_functions(build);
   for (const auto* function : recursive) {
     found.push_back(recursion_finding(*function, build));

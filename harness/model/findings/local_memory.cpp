@@ -85,6 +85,11 @@ Sentences describe(const RecursiveFunction& recursive) {
           .hint = "write it as a loop, or bound the depth with a template parameter"};
 }
 
+Sentences describe(const DynamicStack& /*stack*/) {
+  return {.message = "alloca takes local memory, of a size that is known only at run time",
+          .hint = "use shared memory, or an array of a constant size with constant indices"};
+}
+
 Sentences describe(const UnexplainedStack& stack) {
   const auto memory = count_of(stack.bytes, "byte") + " of local memory";
   if (!stack.likely_library.empty()) {

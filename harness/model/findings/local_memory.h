@@ -30,6 +30,8 @@ struct RecursiveFunction {
   std::optional<std::int64_t> frame_bytes;
 };
 
+struct DynamicStack {};
+
 struct UnexplainedStack {
   std::int64_t bytes = 0;
   std::string likely_library;
@@ -44,6 +46,7 @@ Sentences describe(const StackVariables& variables, const Finding& finding);
 Sentences describe(const ParameterCopy& copy, const Finding& finding);
 Sentences describe(const LibraryStack& stack);
 Sentences describe(const RecursiveFunction& recursive);
+Sentences describe(const DynamicStack& stack);
 Sentences describe(const UnexplainedStack& stack);
 Sentences describe(const RemovedDepot& depot);
 

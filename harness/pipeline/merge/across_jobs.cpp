@@ -108,7 +108,7 @@ class JobComparer {
              !facts.block_threads;
     };
     const binary::Cubin cubin{.arch = kernel.arch};  // all that the rule reads of it
-    const analysis::Build build{.variant = own.variant, .cubin = &cubin, .facts = own.facts};
+    const analysis::Build build{.variant = own.variant, .facts = own.facts, .cubin = &cubin};
     if (lacks_figures(build)) {
       return;
     }

@@ -49,6 +49,29 @@ Strings architectures_without_inputs(const golden::VariantFolder& variant_folder
   return archs;
 }
 
+std::vector<golden::Key> goldens_of_absent_kind(const Coverage& coverage) {
+  const auto is_ready_made = [](const golden::VariantFolder& folder) {
+    return folder.compiler == prebuilt_variant;
+  };
+  std::set<bool> kinds;
+  for (const auto& [variant, folder] : coverage.variant_folders) {
+    kinds.insert(is_ready_made(folder));
+  }
+  std::set<fs::path> seen = coverage.sources;
+  std::vector<golden::Key> keys;
+  for (const auto& [folder, arch, none] : golden::list_architecture_folders(coverage.folder)) {
+    if (kinds.contains(is_ready_made(folder))) {
+      continue;
+    }
+    for (const auto& source : golden::list_sources(coverage.folder, folder, arch)) {
+      if (seen.insert(source).second) {
+        keys.push_back({folder, arch, source});
+      }
+    }
+  }
+  return keys;
+}
+
 golden::Key stored_key(const golden::Key& key, const Coverage& coverage) {
   const auto move = coverage.moved.find(key);
   if (move == coverage.moved.end() || golden::has_golden(coverage.folder, key)) {
@@ -71,7 +94,9 @@ Leftovers find_leftovers(const golden::VariantFolder& variant_folder, const std:
         still_in_use.contains({variant_folder, arch, source})) {
       continue;
     }
-    const bool lost_its_unit = is_in(arch, coverage.archs) && built_files.contains(file_of(source));
+    const bool holds_all_units =
+        variant_folder.compiler == prebuilt_variant || is_in(arch, coverage.archs);
+    const bool lost_its_unit = holds_all_units && built_files.contains(file_of(source));
     const golden::Key key{variant_folder, arch, source};
     if (lost_its_unit) {
       leftovers.gone.push_back(key);

@@ -31,6 +31,7 @@ struct Coverage {
   Strings of_other_jobs;  // architectures and compilers that, by the config, it need not build
   bool has_database = false;
   bool is_whole_project = false;
+  bool covers_config = false;        // the inputs hold all of the config's sources
   bool inputs_choose_archs = false;  // neither the command line nor the config names any
   // Where the goldens of a library's members lie under other names, until an update moves them.
   std::map<golden::Key, golden::Key> moved;
@@ -50,6 +51,9 @@ struct Leftovers {
   std::vector<golden::Key> unvisited;    // the source may be there, but is no part of the project
   std::vector<golden::Key> passed_over;  // it is in a folder that was given, whose search skips it
 };
+
+// One for each ready-made file if only sources were built, and the other way round.
+std::vector<golden::Key> goldens_of_absent_kind(const Coverage& coverage);
 
 // Those that have goldens there, and for which no input was built, though it would have been.
 Strings architectures_without_inputs(const golden::VariantFolder& variant_folder,

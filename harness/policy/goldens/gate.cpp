@@ -2,6 +2,7 @@
 
 #include "model/findings/goldens.h"
 #include "model/selector.h"
+#include "policy/goldens/overloads.h"
 #include "policy/goldens/ratchet.h"
 #include "policy/goldens/unbuilt.h"
 #include "policy/selection.h"
@@ -55,6 +56,9 @@ class Gate {
       for (const auto& arch : architectures_without_inputs(wanted, coverage_)) {
         check_folder(variant, wanted, arch, {});
       }
+    }
+    if (coverage_.covers_config && !has_failed_inputs_) {
+      check_leftovers("", {.unvisited = goldens_of_absent_kind(coverage_)});
     }
     append(report_.findings, added_);
     report_older_goldens();
@@ -125,7 +129,7 @@ class Gate {
   }
 
   void check_source(const Snapshot& now, const golden::Key& key) {
-    const auto golden = golden::read_golden(coverage_.folder, key, exact_);
+    auto golden = golden::read_golden(coverage_.folder, key, exact_);
     Place place{"", now.source, now.key.arch, now.variant};
     if (!golden) {
       if (!now.golden.facts.empty()) {
@@ -133,6 +137,10 @@ class Gate {
       }
       return;
     }
+    if (golden->facts.empty()) {
+      throw golden::damaged(coverage_.folder, key, "it holds no kernel");
+    }
+    follow_overloads(coverage_.folder, key, now.golden, *golden);
     for (const auto& [kernel, facts] : golden->facts) {
       if (!now.golden.facts.contains(kernel) && kernel_matches(coverage_.kernel_globs, kernel)) {
         place.kernel = kernel;

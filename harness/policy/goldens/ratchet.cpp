@@ -15,8 +15,8 @@ Figure lookup(const FactValues& values, std::string_view name) {
 
 Figure lookup(const FactValues& values, Fact fact) { return lookup(values, name_of(fact)); }
 
-std::string debt_key(const Finding& finding) {
-  return fmt::format("accepts.{}", name_of(finding.rule));
+std::string debt_key(const OpenEnum<Rule>& rule) {
+  return fmt::format("accepts.{}", name_of(rule));
 }
 
 // Marks a fact that the cubin left out, so that its absence is not taken for damage.
@@ -84,6 +84,25 @@ bool is_loss(const FactChange& change) {
   return info.group != FactGroup::none && info.worse == Worse::more && change.after > 0;
 }
 
+// An atomic or a constant may be all that is left of what a kernel read and wrote.
+bool lost_every_access(const FactChange& change, const FactValues& golden, const FactValues& now) {
+  if (!change.before || !knows_operations(golden) || !knows_operations(now)) {
+    return false;
+  }
+  if (change.fact == Fact::widest_load_bits) {
+    return lookup(now, Fact::reads_memory) && !lookup(now, Fact::widest_load_bits_with_generic);
+  }
+  return change.fact == Fact::widest_store_bits && lookup(now, Fact::has_effects) > 0 &&
+         !lookup(now, Fact::widest_store_bits_with_generic) && !lookup(now, Fact::has_bulk_stores);
+}
+
+// A golden from before the facts of operations gives a recursive kernel the stack of its own frame.
+bool was_unbounded_stack(const FactChange& change, const FactValues& golden) {
+  return change.fact == Fact::stack_bytes && !knows_operations(golden) &&
+         golden.contains(debt_key(Rule::local_memory)) &&
+         change.before == lookup(golden, Fact::frame_bytes);
+}
+
 }  // namespace
 
 FactValues golden_facts(const KernelFacts& facts, const std::vector<Finding*>& findings) {
@@ -93,9 +112,13 @@ FactValues golden_facts(const KernelFacts& facts, const std::vector<Finding*>& f
       values.emplace(name_of(fact), *value);
     }
   }
+  // Where the stack has no known size, its arrays stand in for it.
+  if (!facts.stack_bytes && facts.depot_bytes) {
+    values.emplace(name_of(Fact::depot_bytes), *facts.depot_bytes);
+  }
   for (const auto* finding : findings) {
     if (finding->severity != Severity::note) {
-      ++values[debt_key(*finding)];
+      ++values[debt_key(finding->rule)];
     }
   }
   for (const auto fact : facts_in_goldens()) {
@@ -104,6 +127,27 @@ FactValues golden_facts(const KernelFacts& facts, const std::vector<Finding*>& f
     }
   }
   return values;
+}
+
+void recount_debt(const std::vector<const Finding*>& findings, FactValues& values) {
+  const auto counted = values;
+  std::erase_if(values, [](const auto& entry) { return entry.first.starts_with("accepts."); });
+  for (const auto* finding : findings) {
+    if (const auto key = debt_key(finding->rule);
+        finding->severity != Severity::note && counted.contains(key)) {
+      ++values[key];
+    }
+  }
+}
+
+Strings accepted_rules(const FactValues& values) {
+  Strings rules;
+  for (const auto& [name, count] : values) {
+    if (name.starts_with("accepts.")) {
+      rules.emplace_back(after(name, "."));
+    }
+  }
+  return rules;
 }
 
 std::vector<Fact> lost_facts(const FactValues& golden, const FactValues& now) {
@@ -130,7 +174,9 @@ Drift compare_facts(const FactValues& golden, const FactValues& now, GoldenOf ve
     }
     const auto change = change_of(fact, golden, now);
     if (!change.before || !change.after) {
-      if (is_loss(change)) {
+      if (lost_every_access(change, golden, now)) {
+        drift.worse.push_back({fact, change.before, 0});
+      } else if (is_loss(change) && !was_unbounded_stack(change, golden)) {
         drift.worse.push_back(change);
       }
     } else if (is_past(fact, *change.after, *change.before)) {
@@ -139,14 +185,19 @@ Drift compare_facts(const FactValues& golden, const FactValues& now, GoldenOf ve
       drift.better.push_back(change);
     }
   }
+  if (const auto depot = change_of(Fact::depot_bytes, golden, now);
+      depot.before && depot.after > depot.before) {
+    drift.worse.push_back(depot);
+  }
   return drift;
 }
 
 void accept_known_findings(const FactValues& golden, const FactValues& now,
                            const std::vector<Finding*>& findings) {
   for (auto* finding : findings) {
-    const auto key = debt_key(*finding);
-    if (lookup(now, key) <= lookup(golden, key).value_or(0)) {
+    const auto key = debt_key(finding->rule);
+    // Findings that no golden counts, such as that of a lost expectation, have no key.
+    if (const auto count = lookup(now, key); count && count <= lookup(golden, key)) {
       accept(*finding, AcceptedBy::golden);
     }
   }

@@ -14,6 +14,12 @@ namespace twinptx::golden {
 // Also counts, as "accepts.<rule>", the findings above a note: today's debt.
 FactValues golden_facts(const KernelFacts& facts, const std::vector<Finding*>& findings);
 
+// Counts the same rules again, from findings of which some have since been accepted.
+void recount_debt(const std::vector<const Finding*>& findings, FactValues& values);
+
+// The rules of which the values accept a finding.
+Strings accepted_rules(const FactValues& values);
+
 // Those of today's facts that a kernel's golden must have had when it was written, and lacks.
 std::vector<Fact> lost_facts(const FactValues& golden, const FactValues& now);
 

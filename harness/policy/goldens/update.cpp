@@ -1,15 +1,24 @@
 #include "policy/goldens/update.h"
 
 #include "model/selector.h"
+#include "policy/goldens/overloads.h"
 #include "policy/goldens/ratchet.h"
 #include "support/interrupt.h"
 
 namespace twinptx::policy {
 namespace {
 
+// What `check` would have held it against: its own golden, or that of the nearest version.
+golden::Key previous_key(const Snapshot& now, const Coverage& coverage) {
+  auto key = now.key;
+  key.variant_folder = golden::nearest_variant_folder(coverage.folder, key.variant_folder, key.arch)
+                           .value_or(key.variant_folder);
+  return stored_key(key, coverage);
+}
+
 // Under --kernel, the other kernels keep what they have.
 void keep_other_kernels(Snapshot& snapshot, const Coverage& coverage) {
-  const auto key = stored_key(snapshot.key, coverage);
+  const auto key = previous_key(snapshot, coverage);
   auto old = golden::read_golden(coverage.folder, key, true).value_or(golden::Golden{});
   const auto was_looked_at = [&](const auto& entry) {
     return kernel_matches(coverage.kernel_globs, entry.first);
@@ -26,22 +35,40 @@ void keep_other_kernels(Snapshot& snapshot, const Coverage& coverage) {
   merged.digests.merge(old.digests);
 }
 
-Strings regressions_in(const Snapshot& now, const Coverage& coverage) {
-  golden::Golden old;
+golden::Golden previous_golden(const Snapshot& now, const Coverage& coverage) {
+  const auto key = previous_key(now, coverage);
   try {
-    old = golden::read_golden(coverage.folder, stored_key(now.key, coverage), false).value_or(old);
+    auto old = golden::read_golden(coverage.folder, key, false).value_or(golden::Golden{});
+    follow_overloads(coverage.folder, key, now.golden, old);
+    return old;
   } catch (const Error&) {
     return {};  // an update is how a damaged golden is mended
   }
+}
+
+Strings regressions_in(const Snapshot& now, const Coverage& coverage) {
+  const auto old = previous_golden(now, coverage);
   Strings lines;
+  if (old.facts.empty() || now.variant.empty()) {
+    return lines;  // a whole source has come or gone, which the count of files shows
+  }
+  const auto add = [&](const std::string& kernel, const std::string& change) {
+    lines.push_back(fmt::format("Accepted as worse: {} under {} for {}: {}.", kernel, now.variant,
+                                now.key.arch, change));
+  };
   for (const auto& [kernel, facts] : now.golden.facts) {
     if (!old.facts.contains(kernel)) {
-      continue;
+      if (const auto rules = golden::accepted_rules(facts); !rules.empty()) {
+        add(kernel, "it is new, with " + prose_list(rules));
+      }
+    } else if (const auto worse = golden::compare_facts(old.facts.at(kernel), facts).worse;
+               !worse.empty()) {
+      add(kernel, changes_text(worse));
     }
-    const auto worse = golden::compare_facts(old.facts.at(kernel), facts).worse;
-    if (!worse.empty()) {
-      lines.push_back(fmt::format("Accepted as worse: {} under {} for {}: {}.", kernel, now.variant,
-                                  now.key.arch, changes_text(worse)));
+  }
+  for (const auto& [kernel, facts] : old.facts) {
+    if (!now.golden.facts.contains(kernel) && kernel_matches(coverage.kernel_globs, kernel)) {
+      add(kernel, "it is gone");
     }
   }
   return lines;

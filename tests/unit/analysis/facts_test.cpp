@@ -11,6 +11,16 @@ TEST(Facts, ComeFromTheCubinTheLogAndThePtx) {
   EXPECT_EQ(facts.register_cap, std::nullopt);
 }
 
+TEST(Facts, StackIsUnknownUnderRecursionAndAlloca) {
+  const KernelFacts of_cubin{.registers = 32, .frame_bytes = 0, .stack_bytes = 0};
+  EXPECT_EQ(facts_of({"", of_cubin}).stack_bytes, 0);
+  EXPECT_EQ(facts_of({"call f;", of_cubin, ".func f() { call f; ret; }"}).stack_bytes,
+            std::nullopt);
+  const Sample allocating{"alloca.u64 %rd1, %rd2;", of_cubin};
+  EXPECT_EQ(facts_of(allocating).stack_bytes, std::nullopt);
+  EXPECT_THAT(alarms({allocating}), testing::ElementsAre("a local-memory"));
+}
+
 TEST(Facts, TraitsNeedTheirInstruction) {
   EXPECT_EQ(facts_of({"cvt.f64.f32 %fd1, %f1; div.u64 %rd1, %in, 3;"}).traits, Traits{});
   EXPECT_EQ(facts_of({"add.f64 %fd1, %fd1, %fd2; ld.global.nc.u32 %r1, [%in];"}).traits,

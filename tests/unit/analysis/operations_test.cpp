@@ -79,6 +79,32 @@ TEST(Operations, WarpBarrierAndWaitAreNoBarrier) {
             (OperationFacts{.warp_barriers = 1, .waits = 2}));
 }
 
+TEST(Operations, WeakerFormsOfOneInstructionDiffer) {
+  const std::pair<std::string, std::string> pairs[] = {
+      {"barrier.cluster.arrive;", "barrier.cluster.arrive.relaxed;"},
+      {"mbarrier.arrive.shared.b64 _, [%r1];", "mbarrier.arrive.relaxed.cta.shared.b64 _, [%r1];"},
+      {"st.release.sys.u32 [%out], 1;", "st.release.cta.u32 [%out], 1;"},
+      {"fence.acq_rel.gpu;", "fence.acquire.gpu;"},
+      {"bar.sync 1, 64;", "bar.arrive 1, 64;"},
+      {"multimem.red.relaxed.sys.add.u32 [%out], 1;", "st.u32 [%out], 1;"},
+      {"mbarrier.init.shared.b64 [%r1], 1;", ""}};
+  for (const auto& [strong, weak] : pairs) {
+    EXPECT_NE(operations_of(strong), operations_of(weak)) << strong;
+  }
+}
+
+TEST(Operations, InstructionsCountWhereInlinedCodeHasNoCallSite) {
+  const std::string call = "\n.loc 2 9 1\nbar.sync 0;\n.loc 1 6 3\nst.shared.u32 [%r1], 1;";
+  EXPECT_EQ(
+      facts_of({.body = call + call, .before = ".file 2 \"/src/helper.h\"\n"}).operations->barriers,
+      2);
+}
+
+TEST(Operations, CalleeCountsOnceForEachCall) {
+  const std::string helper = ".func f() { bar.sync 0; ret; }\n";
+  EXPECT_EQ(facts_of({.body = "call f; call f;", .before = helper}).operations->barriers, 2);
+}
+
 TEST(Operations, CopiesOfOnePlaceCountOnce) {
   const std::string first = "\n.loc 1 5 3\nbar.sync 0;\n.loc 1 6 3\nst.shared.u32 [%r1], 1;";
   const std::string second = "\n.loc 1 7 3\nbar.sync 0;";

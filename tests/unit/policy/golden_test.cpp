@@ -177,6 +177,21 @@ TEST(Ratchet, GoldenWithNoOperationsStillSeesTheLastStoreGo) {
               ElementsAre("writes_memory 1 to 0"));
 }
 
+TEST(Ratchet, ArraysOfAnUnboundedStackMayNotGrow) {
+  EXPECT_THAT(drift_of({.depot_bytes = 32}, {.depot_bytes = 8000}).worse,
+              ElementsAre("depot_bytes 32 to 8000"));
+  const FactValues older{{"frame_bytes", 0}, {"stack_bytes", 0}, {"accepts.local-memory", 1}};
+  EXPECT_THAT(compare_facts(older, golden_facts({.frame_bytes = 0}, {})).worse, IsEmpty());
+}
+
+TEST(Ratchet, AnAtomicDoesNotMakeUpForTheLastStore) {
+  auto after = doing({.has_effects = 1, .writes_memory = 1, .device_atomics = 1});
+  after.ptx_accesses.emplace();
+  auto before = after;
+  before.ptx_accesses = AccessCounts{{{Space::global, true, 128}, 1}};
+  EXPECT_THAT(drift_of(before, after).worse, ElementsAre("widest_store_bits 128 to 0"));
+}
+
 TEST(Ratchet, OneFindingMoreThanTheDebtIsNotAccepted) {
   Finding one{.rule = Rule::fp64, .severity = Severity::warning};
   Finding two = one;

@@ -1,0 +1,116 @@
+#include "ptx/program_variables.h"
+
+#include <set>
+
+#include "model/symbol_name.h"
+#include "ptx/instruction.h"
+#include "ptx/lexer.h"
+#include "support/hash.h"
+#include "support/interner.h"
+#include "support/text.h"
+
+namespace twinptx::ptx {
+
+ProgramVariables::ProgramVariables(const std::vector<const Module*>& modules) {
+  for (const auto* module : modules) {
+    for (const auto& function : module->functions) {
+      homes_[&function] = module;
+    }
+    for (const auto& variable : module->variables) {
+      if (!is_string_literal(variable.name)) {
+        by_module_[{module, variable.name}] = &variable;
+      }
+      if (!variable.is_extern && variable.linkage != Linkage::internal) {
+        exported_.try_emplace(variable.name, Definition{&variable, module});
+      }
+    }
+  }
+}
+
+ProgramVariables::Definition ProgramVariables::find(std::string_view symbol,
+                                                    const Module* user) const {
+  const auto own = by_module_.find({user, symbol});
+  if (own == by_module_.end()) {
+    return {};
+  }
+  if (const auto other = exported_.find(symbol);
+      own->second->is_extern && other != exported_.end()) {
+    return other->second;
+  }
+  return {own->second, user};
+}
+
+std::vector<ProgramVariables::Definition> ProgramVariables::mentions_in(
+    const Kernel& kernel) const {
+  std::vector<Definition> mentions;
+  for (const auto& body : kernel.bodies) {
+    const auto* home = homes_.at(body.function.declaration);
+    const auto add = [&](const Term& term) {
+      if (term.kind == Term::Kind::variable) {
+        mentions.push_back({&body.function.variables[term.index], home});
+      } else if (term.kind == Term::Kind::symbol) {
+        mentions.push_back(find(term.text, home));
+      }
+    };
+    for (const auto& instruction : body.function.instructions) {
+      for_each_read(instruction, add);
+    }
+  }
+  std::erase_if(mentions, [](const Definition& each) {
+    return each.variable == nullptr ||
+           (each.variable->space == StateSpace::param && !each.variable->is_array);
+  });
+  return mentions;
+}
+
+std::string ProgramVariables::layout(const Kernel& kernel) const {
+  Interner<const Variable*> numbers;
+  std::string text;
+  for (const auto& mention : mentions_in(kernel)) {
+    text += fmt::format("{} ", numbers(mention.variable));
+  }
+  for (const auto* variable : numbers.values()) {
+    text += fmt::format("\n{} {} {} {}", name_of(variable->space), variable->bytes,
+                        variable->alignment, variable->is_managed);
+  }
+  return text;
+}
+
+ProgramVariables::InitialValue ProgramVariables::read_value(const Definition& definition) const {
+  const auto initializer = definition.variable->initializer;
+  InitialValue value;
+  std::string text;
+  for (Lexer lexer(initializer, initializer); !lexer.peek().empty();) {
+    const auto token = lexer.next();
+    if (!is_name(token)) {
+      text += token;
+    } else if (!is_string_literal(token)) {
+      text += canonical_name(token).name;
+      value.pointees.push_back(find(token, definition.home));
+    }
+  }
+  value.digest = digest(text);
+  return value;
+}
+
+std::string ProgramVariables::initial_data(const Kernel& kernel) {
+  std::string text;
+  std::set<const Variable*> seen;
+  for (auto waiting = mentions_in(kernel); !waiting.empty();) {
+    const auto next = waiting.back();
+    waiting.pop_back();
+    if (next.variable == nullptr || next.variable->initializer.empty() ||
+        !seen.insert(next.variable).second) {
+      continue;
+    }
+    const auto [known, is_new] = values_.try_emplace(next.variable->initializer.data());
+    if (is_new) {
+      known->second = read_value(next);
+    }
+    text += known->second.digest;
+    append(waiting, known->second.pointees);
+  }
+  return text;
+}
+
+}  // namespace twinptx::ptx
