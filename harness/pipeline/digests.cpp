@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "model/symbol_name.h"
+#include "ptx/instruction.h"
 #include "ptx/listing.h"
 #include "support/hash.h"
 
@@ -29,6 +31,26 @@ std::vector<const ptx::Module*> modules_of(const Evaluation& evaluation) {
     modules.push_back(&other->ptx->module);
   }
   return modules;
+}
+
+struct NamedFunctions {
+  std::string parameters;  // of each mention, since a listing gives only the name
+  bool takes_address = false;
+};
+
+NamedFunctions functions_named_by(const ptx::Kernel& kernel, const ptx::Module& module) {
+  NamedFunctions named;
+  for (const auto& body : kernel.bodies) {
+    for (const auto& instruction : body.function.instructions) {
+      ptx::for_each_read(instruction, [&](const ptx::Term& term) {
+        if (term.kind == ptx::Term::Kind::symbol && module.function_index.contains(term.text)) {
+          named.parameters += canonical_name(term.text).parameters;
+          named.takes_address |= instruction.opcode != ptx::Opcode::call;
+        }
+      });
+    }
+  }
+  return named;
 }
 
 std::string pragmas_text(const ptx::Kernel& kernel) {
@@ -83,7 +105,10 @@ void KernelDigester::add_ptx_digests(const ptx::Declaration& entry, golden::Dige
       digests[name] = short_digest(text);
     }
   };
-  add("initial data", variables_.initial_data(kernel));
+  const auto data = variables_.initial_data(kernel);
+  const auto functions = functions_named_by(kernel, own);
+  add("initial data", data.text);
+  add("choice of overloads", functions.parameters);
   add("layout of variables", variables_.layout(kernel));
   add("list of pragmas", pragmas_text(kernel));
   add("C linkage", entry.name.starts_with("_Z") || contains(entry.name, "__Z") ? "" : "C");
@@ -92,7 +117,8 @@ void KernelDigester::add_ptx_digests(const ptx::Declaration& entry, golden::Dige
     const auto known = own.function_index.find(declaration->name);
     return known != own.function_index.end() && &own.functions[known->second] == declaration;
   };
-  if (ptx::calls_through_pointer(kernel)) {
+  // Another kernel may make the call, with what this one stores.
+  if (ptx::calls_through_pointer(kernel) || data.holds_function || functions.takes_address) {
     digests["called code"] = every_function_digest();
   } else if (!std::ranges::all_of(kernel.bodies, is_listed)) {
     digests["called code"] = short_digest(canonical_text(kernel));
@@ -111,7 +137,7 @@ const std::string& KernelDigester::every_function_digest() {
         ptx::Kernel alone;
         alone.bodies.push_back(ptx::load_body(*module, function, evaluation_.system_folders));
         parts.push_back(digest(canonical_text(alone) + variables_.layout(alone) +
-                               variables_.initial_data(alone) + pragmas_text(alone)));
+                               variables_.initial_data(alone).text + pragmas_text(alone)));
       }
     }
   }

@@ -86,6 +86,7 @@ ProgramVariables::InitialValue ProgramVariables::read_value(const Definition& de
       text += token;
     } else if (!is_string_literal(token)) {
       text += canonical_name(token).name;
+      value.holds_function |= definition.home->function_index.contains(token);
       value.pointees.push_back(find(token, definition.home));
     }
   }
@@ -93,8 +94,8 @@ ProgramVariables::InitialValue ProgramVariables::read_value(const Definition& de
   return value;
 }
 
-std::string ProgramVariables::initial_data(const Kernel& kernel) {
-  std::string text;
+InitialData ProgramVariables::initial_data(const Kernel& kernel) {
+  InitialData data;
   std::set<const Variable*> seen;
   for (auto waiting = mentions_in(kernel); !waiting.empty();) {
     const auto next = waiting.back();
@@ -107,10 +108,11 @@ std::string ProgramVariables::initial_data(const Kernel& kernel) {
     if (is_new) {
       known->second = read_value(next);
     }
-    text += known->second.digest;
+    data.text += known->second.digest;
+    data.holds_function |= known->second.holds_function;
     append(waiting, known->second.pointees);
   }
-  return text;
+  return data;
 }
 
 }  // namespace twinptx::ptx

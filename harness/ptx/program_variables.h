@@ -10,6 +10,11 @@
 
 namespace twinptx::ptx {
 
+struct InitialData {
+  std::string text;             // empty if no variable starts with a value
+  bool holds_function = false;  // as a table of virtual functions does
+};
+
 class ProgramVariables {
  public:
   // The modules that are linked together. They must outlive this.
@@ -18,8 +23,8 @@ class ProgramVariables {
   // Which variable each instruction names, since a listing may shorten two names to one, and the
   // space, size and alignment of each. Empty if there is none but scalar parameters.
   [[nodiscard]] std::string layout(const Kernel& kernel) const;
-  // The values with which they start, and those that these point to. Empty if none has one.
-  std::string initial_data(const Kernel& kernel);
+  // The values with which they start, and those that these point to.
+  InitialData initial_data(const Kernel& kernel);
 
  private:
   struct Definition {
@@ -28,6 +33,7 @@ class ProgramVariables {
   };
   struct InitialValue {
     std::string digest;
+    bool holds_function = false;
     std::vector<Definition> pointees;
   };
 
