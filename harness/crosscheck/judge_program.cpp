@@ -29,7 +29,7 @@ class ProgramJudge {
       report_not_checked();
       report_endings();
     }
-    for (std::size_t i = 0; is_complete_ && !has_mismatch_ && i < runs_.size(); ++i) {
+    for (std::size_t i = 0; is_complete_ && !has_open_mismatch_ && i < runs_.size(); ++i) {
       report_unfinished(check_.builds[i], runs_[i]);
     }
     if (is_complete_ && !has_mismatch_ && !has_failure_) {
@@ -70,7 +70,7 @@ class ProgramJudge {
   // mismatch.
   void report_unfinished(const Program& build, const ProgramRun& run) {
     auto failure = unfinished_part(build, run);
-    if (!failure && !has_failure_ && run.journal.launches > result_.outputs) {
+    if (!failure && !has_failure_ && !has_mismatch_ && run.journal.launches > result_.outputs) {
       failure = {build.name, build.variant,
                  fmt::format("only {} of the program's {} launches were recorded", result_.outputs,
                              run.journal.launches),
@@ -106,23 +106,40 @@ class ProgramJudge {
     return options;
   }
 
+  // Reports it, and the accepted ones before it.
+  std::optional<LaunchDifference> first_unaccepted(TraceComparison& comparison,
+                                                   std::array<std::size_t, 2> builds) {
+    const std::array traces{runs_[builds[0]].folder, runs_[builds[1]].folder};
+    while (auto difference = comparison.next_difference()) {
+      if (!report_difference(check_,
+                             {builds, traces, *difference, &types_, comparison.has_threads()})) {
+        return difference;
+      }
+      agreeing_launches_ = 0;
+      if (difference->memory) {
+        comparison.accept_difference();
+      } else {
+        not_checked_.insert("the launches after the variants have parted ways");
+      }
+    }
+    return std::nullopt;
+  }
+
   bool agree(std::size_t left, std::size_t right) {
     const std::array builds{left, right};
-    const std::array traces{runs_[left].folder, runs_[right].folder};
-    TraceComparison comparison(traces[0], traces[1], comparison_options(builds));
-    const auto difference = comparison.next_difference();
+    TraceComparison comparison(runs_[left].folder, runs_[right].folder, comparison_options(builds));
+    const auto difference = first_unaccepted(comparison, builds);
     result_.outputs = std::max(result_.outputs, comparison.launches);
     result_.elements = std::max(result_.elements, comparison.changed_bytes);
     agreeing_launches_ = std::min(agreeing_launches_, difference ? 0 : comparison.launches);
     used_tolerance_ = used_tolerance_ || comparison.used_tolerance;
     const bool may_run_again = !check_.options.emulated && check_.options.other_schedules > 0;
-    if (!difference && comparison.presumed_padding && may_run_again &&
+    if (!has_mismatch_ && !difference && comparison.presumed_padding && may_run_again &&
         !agree_with_other_fill(builds)) {
       return false;
     }
     not_checked_.merge(comparison.not_checked);
     if (difference) {
-      report_difference(check_, {builds, traces, *difference, &types_, comparison.has_threads()});
       return false;
     }
     for (const auto& approximation : comparison.approximations) {
@@ -148,7 +165,8 @@ class ProgramJudge {
     return !difference;
   }
 
-  void report_difference(const ProgramCheck& check, Mismatch mismatch) {
+  // Returns whether the config accepts it.
+  bool report_difference(const ProgramCheck& check, Mismatch mismatch) {
     const bool both_faulted = mismatch.difference.both_faulted;
     if (both_faulted) {
       has_failure_ = true;
@@ -157,12 +175,17 @@ class ProgramJudge {
     }
     const bool is_emulated = check.options.emulated;
     if (both_faulted && is_emulated) {
-      return;  // the emulator has its own findings about faults
+      return false;  // the emulator has its own findings about faults
     }
     const auto [left, right] = mismatch.builds;
     const bool saw_contraction = runs_[left].journal.contracted || runs_[right].journal.contracted;
     mismatch.may_be_contraction = !is_emulated || saw_contraction;
-    report_.findings.push_back(explain_mismatch(check, mismatch));
+    Report alone{.command = report_.command};
+    alone.variants = report_.variants;
+    alone.findings = {report_.findings.emplace_back(explain_mismatch(check, mismatch))};
+    const bool is_accepted = !both_faulted && check.stays_an_error && !check.stays_an_error(alone);
+    has_open_mismatch_ = has_open_mismatch_ || (!both_faulted && !is_accepted);
+    return is_accepted;
   }
 
   void report_approximation(std::array<std::size_t, 2> builds,
@@ -256,6 +279,7 @@ class ProgramJudge {
   std::int64_t agreeing_launches_ = std::numeric_limits<std::int64_t>::max();  // in every pair
   bool is_complete_ = true;
   bool has_mismatch_ = false;
+  bool has_open_mismatch_ = false;  // one that the config does not accept
   bool has_failure_ = false;
   bool has_error_ = false;  // among the emulator's findings
   bool needs_gpu_ = false;

@@ -19,6 +19,8 @@ struct ProgramCheck {
   std::function<Program(std::size_t build)> without_contraction;
   // From its sources. Empty for ready-made programs.
   std::function<DeclaredTypes()> read_declarations;
+  // Whether the config leaves the report's one mismatch an error. If it is empty, it does.
+  std::function<bool(Report)> stays_an_error;
 };
 
 // Adds one entry to the report's cases, with findings, failures and what was not checked.

@@ -1,5 +1,7 @@
 #include "crosscheck/program_run.h"
 
+#include <csignal>
+
 #include "binary/container.h"
 #include "binary/elf.h"
 #include "crosscheck/host_source.h"
@@ -158,6 +160,11 @@ ProgramRun run_program(const Program& program, const fs::path& folder,
   if (has_journal) {
     run.journal = read_journal(folder);
   }
+  // It may be a death test, so this is no failure.
+  const auto& stop = run.journal.stop;
+  if (stop && stop->signal == SIGABRT && run.outcome.status == 0 && run.journal.launches > 0) {
+    run.journal.not_checked.emplace_back("the rest of a child process, which called abort()");
+  }
   return run;
 }
 
@@ -239,6 +246,9 @@ void report_journal(const Program& program, const Journal& journal, Report& repo
     report.findings.push_back(std::move(finding));
   }
   append(report.watched_kernels, journal.watched_kernels);
+  for (const auto& part : journal.not_checked) {
+    add_unique(report.not_checked, part);
+  }
   if (program.ignores_managed) {
     add_unique(report.not_checked,
                Limit(fmt::format("__managed__ variables under {}, which ignores the attribute, so "

@@ -50,7 +50,7 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Finding, rule, severity, kernel, location, va
                                    cause, message, details, hint, library, accepted)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Journal, called_runtime, launches, last_racy_launch, faulted,
                                    contracted, approximations, watched_kernels, paused_kernels,
-                                   findings)
+                                   not_checked, findings)
 
 namespace {
 
@@ -87,6 +87,7 @@ void add_process(Journal& all, const Journal& one) {
   append(all.approximations, one.approximations);
   append(all.watched_kernels, one.watched_kernels);
   append(all.paused_kernels, one.paused_kernels);
+  append(all.not_checked, one.not_checked);
   append(all.findings, one.findings);
 }
 

@@ -90,6 +90,7 @@ struct Journal {
   Strings approximations;             // opcodes that ran, and whose bits may differ on a GPU
   Strings watched_kernels;            // those that ran with all checks on
   Strings paused_kernels;             // those that waited for the host
+  Strings not_checked;
   std::vector<Finding> findings;
 
   // The rest is not written by write_journal.

@@ -183,6 +183,14 @@ std::optional<MemoryDifference> TraceComparison::compare_region(const StepPair& 
   if (regions[0] == 0 || regions[1] == 0) {
     return compare_lone_region(regions);
   }
+  const auto& left = runs_[0].region(regions[0]);
+  if (!left.symbol.empty() &&
+      runs_[0].copies_of(left) != runs_[1].copies_of(runs_[1].region(regions[1]))) {
+    not_checked.insert(
+        fmt::format("the variables named {}, of which the variants show the host different ones",
+                    left.source_name));
+    return std::nullopt;
+  }
   if (!has_comparable_sizes(pair, regions)) {
     return std::nullopt;
   }
@@ -229,7 +237,9 @@ std::optional<LaunchDifference> TraceComparison::compare_postponed(Moment moment
     }
     WordJudge judge(pair, regions, options_.tolerance, options_.types);
     judge.add(word, match);
-    if (const auto memory = take_verdict(judge, regions)) {
+    if (const auto memory = take_verdict(judge, regions);
+        memory && !follows_accepted(pair, regions[0])) {
+      differing_pair_ = pair;
       auto difference = difference_in(pair);
       difference.memory = memory;
       return difference;
@@ -264,6 +274,43 @@ void TraceComparison::note_stray_stores(const StepPair& pair) {
   }
 }
 
+bool TraceComparison::follows_accepted(const StepPair& pair, std::size_t region) const {
+  const auto is_accepted = [&](const ArgumentPointer& pointer) {
+    return accepted_regions_.contains(pointer.place.region);
+  };
+  return accepted_kernels_.contains(pair.steps[0]->symbol) || accepted_regions_.contains(region) ||
+         std::ranges::any_of(pair.steps[0]->pointers, is_accepted);
+}
+
+std::optional<LaunchDifference> TraceComparison::compare_regions(const StepPair& pair) {
+  for (const auto& [regions, pages] : written_pages(pair)) {
+    const auto memory = compare_region(pair, regions, pages);
+    if (!memory) {
+      continue;
+    }
+    if (follows_accepted(pair, regions[0])) {
+      if (regions[0] != 0) {
+        accepted_regions_.insert(regions[0]);
+      }
+      not_checked.insert(memory->region_name + ", once an accepted difference has reached it");
+      continue;
+    }
+    differing_pair_ = pair;
+    auto difference = difference_in(pair);
+    difference.memory = memory;
+    difference.differing_input = Correspondence(pair).differing_input();
+    return difference;
+  }
+  return std::nullopt;
+}
+
+void TraceComparison::accept_difference() {
+  assert(differing_pair_);
+  const auto pair = *std::exchange(differing_pair_, std::nullopt);
+  accepted_kernels_.insert(pair.steps[0]->symbol);
+  compare_regions(pair);
+}
+
 std::optional<LaunchDifference> TraceComparison::compare_launches(const StepPair& pair) {
   const auto& [left, right] = pair.steps;
   is_reordered_ = is_reordered_ || left->index != right->index;
@@ -275,13 +322,8 @@ std::optional<LaunchDifference> TraceComparison::compare_launches(const StepPair
     not_checked.insert(
         "which is which of the allocations that the variants use in different orders");
   }
-  for (const auto& [regions, pages] : written_pages(pair)) {
-    if (const auto memory = compare_region(pair, regions, pages)) {
-      auto difference = difference_in(pair);
-      difference.memory = memory;
-      difference.differing_input = Correspondence(pair).differing_input();
-      return difference;
-    }
+  if (auto difference = compare_regions(pair)) {
+    return difference;
   }
   const bool made_same_launches = left->index == launches - 1 && furthest_right_ == left->index;
   if (made_same_launches) {

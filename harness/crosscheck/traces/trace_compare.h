@@ -52,6 +52,9 @@ class TraceComparison {
 
   // None at the end, which also follows a difference that is not in memory.
   std::optional<LaunchDifference> next_difference();
+  // Lets the latest difference in memory pass. Those that may follow from it are then only listed
+  // as not checked: in the same kernel, or in one whose arguments lead to memory that differs.
+  void accept_difference();
 
   [[nodiscard]] bool has_threads() const {
     return runs_[0].has_threads() || runs_[1].has_threads();
@@ -79,6 +82,8 @@ class TraceComparison {
   std::optional<MemoryDifference> take_verdict(const WordJudge& judge, RegionPair regions);
   std::optional<MemoryDifference> compare_region(const StepPair& pair, RegionPair regions,
                                                  const PageSet& pages);
+  [[nodiscard]] bool follows_accepted(const StepPair& pair, std::size_t region) const;
+  std::optional<LaunchDifference> compare_regions(const StepPair& pair);
   std::optional<LaunchDifference> compare_postponed(Moment moment);
   void note_approximations(const StepPair& pair);
   void note_stray_stores(const StepPair& pair);
@@ -88,6 +93,9 @@ class TraceComparison {
   AllocationPairing allocations_;
   ProgramTypes signature_types_;  // unless the options have better ones
   bool ended_ = false;
+  std::optional<StepPair> differing_pair_;  // of the latest difference in memory
+  std::set<std::string> accepted_kernels_;  // by the left run's symbols
+  std::set<std::size_t> accepted_regions_;  // of the left run
   std::array<std::vector<Step>, 2> steps_;  // all if there are threads, and else the latest
 
   // The rest is for programs with threads.

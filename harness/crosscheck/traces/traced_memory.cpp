@@ -63,12 +63,15 @@ TracedMemory::TracedMemory(const fs::path& folder) : reader_(folder) {
 }
 
 // Several translation units may each have a static variable of one name.
-std::string TracedMemory::unique_variable_name(const std::string& symbol) {
-  auto name = canonical_name(symbol).name;
+std::string TracedMemory::unique_variable_name(std::string name) {
   if (const int copy = ++copies_[name]; copy > 1) {
     name += fmt::format(" ({})", copy);
   }
   return name;
+}
+
+int TracedMemory::copies_of(const Region& variable) const {
+  return copies_.at(variable.source_name);
 }
 
 void TracedMemory::add_region(const TracedRegion& traced) {
@@ -77,7 +80,8 @@ void TracedMemory::add_region(const TracedRegion& traced) {
   if (traced.symbol.empty()) {
     region.name = allocation_name(traced.id);
   } else {
-    region.variable = unique_variable_name(traced.symbol);
+    region.source_name = canonical_name(traced.symbol).name;
+    region.variable = unique_variable_name(region.source_name);
     region.name = "variable " + region.variable;
     variables_.push_back(regions_.size());
   }

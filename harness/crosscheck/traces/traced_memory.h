@@ -61,6 +61,7 @@ class TracedMemory {
   struct Region : TracedRegion {
     // The same for every variant: "allocation 3", "allocation 1 of thread 2" or "variable table".
     std::string name;
+    std::string source_name;                        // of a variable; several may share it
     std::string variable;                           // "table"; empty for an allocation
     std::unordered_map<std::uint64_t, Page> pages;  // those that have changed
     std::uint64_t input_digest = 0;
@@ -82,6 +83,8 @@ class TracedMemory {
   [[nodiscard]] const Region& region(std::size_t number) const { return regions_.at(number - 1); }
   // 0 if there is none.
   [[nodiscard]] std::size_t region_named(const std::string& name) const;
+  // How many variables have the same name in the source as this one.
+  [[nodiscard]] int copies_of(const Region& variable) const;
   // The numbers of the regions that are variables.
   [[nodiscard]] const std::vector<std::size_t>& variables() const { return variables_; }
   // Where a pointer leads, freed memory included. The end of one region may be the start of
@@ -94,7 +97,7 @@ class TracedMemory {
   [[nodiscard]] const std::optional<AddressRange>& named_addresses() const { return named_; }
 
  private:
-  std::string unique_variable_name(const std::string& symbol);
+  std::string unique_variable_name(std::string name);
   void add_region(const TracedRegion& traced);
   void add_version(const Step& step, Moment moment, std::size_t number, std::uint64_t index);
   void apply(const Step& step, Moment moment, const std::vector<PageRun>& runs);

@@ -46,6 +46,16 @@ Tolerance parse_tolerance(std::string_view text) {
   return tolerance;
 }
 
+// An executable may be given twice, to see whether its results are the same each time.
+void note_repeated_executables(const Strings& inputs, Report& report) {
+  std::set<fs::path> files;
+  for (const auto& input : inputs) {
+    if (!files.insert(real_path(input)).second) {
+      add_unique(report.not_checked, fmt::format("a second build, as {} was given twice", input));
+    }
+  }
+}
+
 void require_one_for_each_variant(const Strings& inputs) {
   if (inputs.size() < 2) {
     throw Error("the cross-check needs an executable or a results folder for each of two variants");
@@ -87,7 +97,14 @@ ProgramCheck program_check(std::string name, std::vector<Program> builds, const 
   }
   const auto& tolerance =
       options.tolerance.empty() ? workspace.config.tolerance : options.tolerance;
-  return {std::move(name), std::move(builds), launch, parse_tolerance(tolerance)};
+  ProgramCheck check{std::move(name), std::move(builds), launch, parse_tolerance(tolerance)};
+  check.stays_an_error = [&options, &workspace](Report report) {
+    finish_execution_report(options, workspace, report);
+    return std::ranges::any_of(report.findings, [](const Finding& finding) {
+      return finding.rule == Rule::result_mismatch && finding.severity == Severity::error;
+    });
+  };
+  return check;
 }
 
 Report compare_ready_made(const RunOptions& options, const Workspace& workspace) {
@@ -107,9 +124,11 @@ Report compare_ready_made(const RunOptions& options, const Workspace& workspace)
     return is_folder(input) || is_test_binary(input);
   };
   if (std::ranges::any_of(inputs, has_cases)) {
-    return compare_cases(programs, launch, workspace.request);
+    report = compare_cases(programs, launch, workspace.request);
+  } else {
+    judge_program(program_check(inputs[0], programs, options, launch, workspace), report);
   }
-  judge_program(program_check(inputs[0], programs, options, launch, workspace), report);
+  note_repeated_executables(inputs, report);
   return report;
 }
 

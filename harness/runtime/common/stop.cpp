@@ -57,7 +57,7 @@ void record_crashes(std::string (*explain)(std::uint64_t)) {
   struct sigaction action{};
   action.sa_sigaction = on_crash;
   action.sa_flags = static_cast<int>(SA_SIGINFO | SA_RESETHAND);
-  for (const int signal : {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGABRT}) {
+  for (const int signal : {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGTRAP, SIGSYS, SIGABRT}) {
     // A handler of the program's own, or of a sanitizer, stays.
     if (has_default_handler(signal)) {
       sigaction(signal, &action, nullptr);

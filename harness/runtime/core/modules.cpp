@@ -30,6 +30,13 @@ const binary::DeviceCode* best_code(const binary::Fatbin& fatbin, binary::CodeKi
   return best;
 }
 
+// The capability of the cubin that such a GPU would take, or 0.
+int runnable_sass(const binary::Fatbin& fatbin, int capability) {
+  const auto* const code = best_code(fatbin, binary::CodeKind::cubin, capability);
+  const int own = code == nullptr ? 0 : capability_of(*code);
+  return own <= capability && own / 10 == capability / 10 ? own : 0;
+}
+
 std::map<std::string, KernelFacts> facts_in_cubin(const binary::Fatbin& fatbin, int capability) {
   const auto* const code = best_code(fatbin, binary::CodeKind::cubin, capability);
   if (code == nullptr) {
@@ -85,12 +92,14 @@ bool Modules::has_ptx(ModuleId id) const {
 const Kernel& Modules::add_kernel(ModuleId id, const PtxUnit& unit, emulator::KernelHandle handle) {
   const auto& info = gpu_.kernel_info(handle);
   const int room = properties_.shared_bytes_per_block - static_cast<int>(info.shared_bytes);
-  kernels_.push_back({.id = static_cast<KernelId>(kernels_.size()),
-                      .module = id,
-                      .handle = handle,
-                      .info = info,
-                      .ptx_capability = unit.capability,
-                      .max_dynamic_shared_bytes = room});
+  kernels_.push_back(
+      {.id = static_cast<KernelId>(kernels_.size()),
+       .module = id,
+       .handle = handle,
+       .info = info,
+       .ptx_capability = unit.capability,
+       .sass_capability = runnable_sass(module_of(id).linked, properties_.capability),
+       .max_dynamic_shared_bytes = room});
   return kernels_.back();
 }
 

@@ -13,6 +13,11 @@ void JournalWriter::kernel_submitted() {
 }
 
 void JournalWriter::kernel_starts(const Kernel& kernel) {
+  if (kernel.sass_capability > kernel.ptx_capability) {
+    add_unique(journal_.not_checked,
+               fmt::format("the code for sm_{}, which comes with no PTX; that for compute_{} ran",
+                           kernel.sass_capability, kernel.ptx_capability));
+  }
   running_kernel_ = kernel.info.name;
   mark_running_kernel(journal_folder(), running_kernel_);
   --waiting_launches_;
@@ -66,6 +71,7 @@ JournalWriter::Summary JournalWriter::summary() const {
           .approximations = journal_.approximations.size(),
           .watched_kernels = journal_.watched_kernels.size(),
           .paused_kernels = journal_.paused_kernels.size(),
+          .not_checked = journal_.not_checked.size(),
           .called_runtime = journal_.called_runtime,
           .launched = journal_.launches > 0,
           .faulted = journal_.faulted,

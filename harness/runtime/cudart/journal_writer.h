@@ -38,6 +38,7 @@ class JournalWriter {
     std::size_t approximations = 0;
     std::size_t watched_kernels = 0;
     std::size_t paused_kernels = 0;
+    std::size_t not_checked = 0;
     bool called_runtime = false;
     bool launched = false;
     bool faulted = false;
