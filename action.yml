@@ -26,7 +26,7 @@ runs:
         ARGUMENTS: ${{ inputs.arguments }}
         REPORTS: ${{ inputs.reports }}
       run: |
-        # In a container the checkout belongs to another user, and git would refuse it under --base.
+        # In a container the checkout belongs to another user, and git would not tell a shard its commit.
         # This trusts the workspace's repositories and submodules, for this step alone.
         export GIT_CONFIG_COUNT=${GIT_CONFIG_COUNT:-0}
         while IFS= read -r -d '' repository; do
