@@ -49,16 +49,11 @@ const ElfSection* find_section(const Sections& sections, const std::string& name
 }
 
 Record read_record(ByteReader& reader) {
-  const auto format = reader.read<std::uint8_t>();
-  if (format < 1 || format > format_with_payload) {
-    throw damaged_cubin(fmt::format("has a record of the unknown format {}", format));
-  }
-  Record record{reader.read<Attribute>(), reader.read<std::uint16_t>()};
-  if (format == format_with_payload) {
-    ByteReader payload(reader.take(record.value), "a record");
-    while (payload.rest().size() >= sizeof(std::uint32_t)) {
-      record.words.push_back(payload.read<std::uint32_t>());
-    }
+  const auto raw = read_raw_record(reader);
+  Record record{static_cast<Attribute>(raw.attribute), raw.value};
+  ByteReader payload(raw.payload, "a record");
+  while (payload.rest().size() >= sizeof(std::uint32_t)) {
+    record.words.push_back(payload.read<std::uint32_t>());
   }
   return record;
 }
@@ -234,6 +229,18 @@ void require_all_kernels(const Cubin& cubin, const Elf& elf) {
 }
 
 }  // namespace
+
+RawRecord read_raw_record(ByteReader& reader) {
+  const auto format = reader.read<std::uint8_t>();
+  if (format < 1 || format > format_with_payload) {
+    throw damaged_cubin(fmt::format("has a record of the unknown format {}", format));
+  }
+  RawRecord record{reader.read<std::uint8_t>(), reader.read<std::uint16_t>()};
+  if (format == format_with_payload) {
+    record.payload = reader.take(record.value);
+  }
+  return record;
+}
 
 bool is_cubin(std::string_view bytes) {
   return is_elf(bytes) && bytes.size() >= sizeof(Elf64_Ehdr) &&

@@ -11,6 +11,7 @@
 #include <vector>
 
 #include "model/facts.h"
+#include "support/byte_reader.h"
 
 namespace twinptx::binary {
 
@@ -31,6 +32,14 @@ struct Cubin {
   bool has_trigonometry = false;  // libdevice's argument reduction, which needs a stack frame
   std::vector<CubinKernel> kernels;
 };
+
+struct RawRecord {
+  std::uint8_t attribute = 0;
+  std::uint16_t value = 0;
+  std::string_view payload;
+};
+
+RawRecord read_raw_record(ByteReader& reader);
 
 bool is_cubin(std::string_view bytes);
 Cubin parse_cubin(std::string_view bytes);

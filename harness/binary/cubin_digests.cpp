@@ -66,16 +66,12 @@ class CubinDigester {
 
   // Launch bounds, cluster sizes, parameters and the like, in the records that cubin.h describes.
   [[nodiscard]] std::string attributes_of(std::string_view symbol) const {
-    constexpr std::uint8_t format_with_payload = 4;
     // The bank of parameters and the list of callees hold indices of symbols, which move.
     constexpr std::array<std::uint8_t, 2> left_out{0x0a, 0x0f};
     std::string text;
     for (ByteReader records(bytes_of(".nv.info." + std::string(symbol)), "a record");
          !records.done();) {
-      const auto format = records.read<std::uint8_t>();
-      const auto attribute = records.read<std::uint8_t>();
-      const auto value = records.read<std::uint16_t>();
-      const auto payload = records.take(format == format_with_payload ? value : 0);
+      const auto [attribute, value, payload] = read_raw_record(records);
       if (!is_in(attribute, left_out)) {
         text += fmt::format("{} {} {}\n", attribute, value, payload);
       }
