@@ -46,6 +46,8 @@ foreach(object IN LISTS objects)
   cmake_path(IS_PREFIX build_folder "${object}" is_built_here)
   if(is_built_here AND object MATCHES "/CMakeFiles/[^/]+\\.dir/.*\\.${object_suffix}$")
     list(APPEND unseen "${object}")
+  elseif(object MATCHES "\\.${object_suffix}$")
+    message("not checked: ${object}, which CMake does not compile itself")
   endif()
 endforeach()
 

@@ -1,7 +1,9 @@
 #include "analysis/facts.h"
 
 #include "analysis/instruction_kinds.h"
+#include "analysis/source_places.h"
 #include "analysis/stack_frame.h"
+#include "ptx/operation.h"
 #include "support/error.h"
 
 namespace twinptx::analysis {
@@ -80,6 +82,13 @@ Figure measure_depot_bytes(const FactInputs& inputs) {
     }
   }
   return bytes;
+}
+
+Figure measure_synchronizing_instructions(const FactInputs& inputs) {
+  return count_instructions(inputs.build, [](const ptx::Instruction& instruction) {
+    const auto operation = ptx::operation_of(instruction);
+    return is_counted(operation) && operation.kind != OperationKind::call;
+  });
 }
 
 bool measure_has_fp64(const FactInputs& inputs) {

@@ -7,6 +7,7 @@
 #include "cli/terminal.h"
 #include "support/error.h"
 #include "support/suggest.h"
+#include "toolchain/flags/flag_parser.h"
 
 namespace twinptx::cli {
 namespace {
@@ -106,6 +107,20 @@ Error usage_error(const CLI::ParseError& error, const CLI::App& app) {
   return Error("{} has no option {}", app.get_name(), extras.front()).hint(hint);
 }
 
+// As when a script's line ends in "-- $FLAGS", and an option is added to it. clang would be built
+// without the word, and pass.
+void refuse_options_among_flags(const Strings& flags, const CLI::App& app) {
+  const auto own = option_names(app);
+  for (const auto& flag : toolchain::parse_flags(flags, toolchain::Family::nvcc, ".")) {
+    const auto& word = flag.words.front();
+    const bool is_source = !word.starts_with('-') && word.ends_with(".cu");
+    if (flag.row == nullptr && (is_source || is_in(before(word, "="), own))) {
+      throw Error("{} stands behind --, where only the compilers' flags go", word)
+          .hint("put it before the --");
+    }
+  }
+}
+
 int run_command(const CommandRow& command, Strings arguments) {
   Invocation invocation;
   CLI::App app(command.summary, fmt::format("twinptx {}", command.name));
@@ -116,6 +131,7 @@ int run_command(const CommandRow& command, Strings arguments) {
       dashes != arguments.end() && !app.get_prefix_command()) {
     invocation.request.flags.assign(dashes + 1, arguments.end());
     arguments.erase(dashes, arguments.end());
+    refuse_options_among_flags(invocation.request.flags, app);
   }
   for (auto& argument : arguments) {
     if (!app.get_prefix_command() && is_path_with_dash(argument)) {

@@ -88,8 +88,9 @@ int run_and_deliver(Invocation& invocation, Subcommand command,
     auto workspace = open_workspace(invocation.request);
     // Saved reports are whole as they are, and the config's outputs may be the very files read.
     const bool is_new = command != Subcommand::report;
+    auto configured = checked_outputs(workspace.config.outputs);
     if (outputs.empty() && is_new) {
-      outputs = checked_outputs(workspace.config.outputs);
+      outputs = std::move(configured);
     }
     workspace.request.listings |= shows_listings(outputs) && !workspace.request.facts_only;
     report = work(workspace);

@@ -15,14 +15,19 @@ namespace twinptx::commands {
 namespace {
 
 // As with a build folder outside the project, whose goldens are found and whose config is not.
-void report_unused_config(const fs::path& golden_folder, const Workspace& workspace,
+void report_unused_config(const policy::Coverage& coverage, const Workspace& workspace,
                           Report& report) {
-  const auto beside = golden_folder.parent_path() / "twinptx.toml";
-  if (workspace.config.file.empty() && is_file(beside)) {
-    report.not_checked.emplace_back(
-        fmt::format("the budgets and rules of {0}, since the first input is not below it; give "
-                    "--config {0}",
-                    shown_path(beside)));
+  if (!workspace.config.file.empty()) {
+    return;
+  }
+  for (const auto& folder : {coverage.folder.parent_path(), coverage.root}) {
+    if (const auto config = workspace::find_config(folder)) {
+      report.not_checked.emplace_back(
+          fmt::format("the budgets and rules of {0}, since the first input is not below it; give "
+                      "--config {0}",
+                      shown_path(*config)));
+      return;
+    }
   }
 }
 
@@ -63,8 +68,7 @@ Report check(const CheckOptions& options, const Workspace& workspace) {
   const auto scope = pipeline::scope_of(workspace, std::move(files));
   policy::leave_out_excused_debt(scope, report, snapshots);
   report_foreign_sources(coverage, workspace, report);
-
-  report_unused_config(coverage.folder, workspace, report);
+  report_unused_config(coverage, workspace, report);
 
   const bool has_failures = !report.failures.empty();
   if (options.update && has_failures) {

@@ -86,6 +86,18 @@ void link_definition(std::string_view name, const std::vector<Definition>& candi
   add_unique(program.units, chosen.unit);
 }
 
+// Its values are unknown, and nvlink refuses to link.
+void note_undefined_variables(const ptx::Module& module, const Definitions& definitions,
+                              LinkSet& program) {
+  for (const auto& variable : module.variables) {
+    if (variable.is_extern && variable.space != ptx::StateSpace::shared &&
+        !definitions.contains(variable.name)) {
+      program.guesses.emplace_back(fmt::format("the values of `{}`, which no input defines",
+                                               canonical_name(variable.name).name));
+    }
+  }
+}
+
 LinkSet link_set_of(const SharedUnit& start, const Definitions& definitions) {
   LinkSet program{{start}};
   for (std::size_t at = 0; at < program.units.size(); ++at) {
@@ -94,6 +106,7 @@ LinkSet link_set_of(const SharedUnit& start, const Definitions& definitions) {
         link_definition(name, candidates->second, program);
       }
     }
+    note_undefined_variables(program.units[at]->ptx->module, definitions, program);
   }
   return program;
 }

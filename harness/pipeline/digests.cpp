@@ -91,6 +91,12 @@ golden::Digests KernelDigester::digests_of(const binary::CubinKernel& kernel) {
   }
   Strings options;
   std::ranges::copy_if(evaluation_.job.options.ptxas, std::back_inserter(options), changes_code);
+  for (const auto& other : evaluation_.linked) {
+    if (other->job.options.ptxas != evaluation_.job.options.ptxas) {
+      options.emplace_back("and for a callee");
+      std::ranges::copy_if(other->job.options.ptxas, std::back_inserter(options), changes_code);
+    }
+  }
   if (!options.empty()) {
     digests["ptxas command"] = short_digest(join(options, " "));
   }
@@ -130,7 +136,7 @@ const std::string& KernelDigester::every_function_digest() {
   if (every_function_) {
     return *every_function_;
   }
-  Strings parts;
+  auto parts = variables_.function_tables();
   for (const auto* module : modules_) {
     for (const auto& function : module->functions) {
       if (!function.is_kernel && !function.body.empty()) {

@@ -26,15 +26,23 @@ void set_ptx(Evaluation& evaluation, std::string text) {
   evaluation.machine = names;
 }
 
+bool is_header_of_compiler(const std::string& file) {
+  if (contains(file, "/lib/clang/") ||
+      (contains(file, "/targets/") && contains(file, "-linux/include/"))) {
+    return true;
+  }
+  // A project may have such a folder too.
+  constexpr std::string_view mark = "/cuda/include/";
+  const auto folder = fmt::format("{}{}", before(file, mark), mark);
+  return contains(file, mark) && (!is_file(file) || is_file(folder + "cuda_runtime.h"));
+}
+
 // Where the file was built is unknown, so these are the usual places.
 Strings usual_system_folders(const ptx::Module& module) {
   Strings folders{"/usr/include", "/usr/lib"};
   for (const auto& [number, file] : module.files) {
-    const auto normal = fs::path(file).lexically_normal().string();
-    for (const std::string_view mark : {"/targets/", "/lib/clang/", "/cuda/include/"}) {
-      if (contains(normal, mark) && (mark != "/targets/" || contains(normal, "-linux/include/"))) {
-        add_unique(folders, fs::path(normal).parent_path().string());
-      }
+    if (const auto normal = fs::path(file).lexically_normal(); is_header_of_compiler(normal)) {
+      add_unique(folders, normal.parent_path().string());
     }
   }
   return folders;

@@ -25,8 +25,7 @@ void apply_budget(const Budget& budget, const Place& place, const KernelFacts& f
       report.findings.push_back(finding_at(Rule::budget, place,
                                            entry_location(budget.selector, scope),
                                            findings::BrokenBudget{fact, *value, limit}));
-    } else if (fact != Fact::frame_bytes ||
-               facts.stack_bytes <= limit) {  // callees have frames too
+    } else {
       for (const auto rule : fact_info(fact).excuses) {
         excuses[{place, rule}] = fmt::format("{} is within its budget of {}", name_of(fact), limit);
       }
@@ -68,6 +67,27 @@ Strings idle_patterns(const Selector& selector, const std::vector<Place>& subjec
   return idle;
 }
 
+// As when `sm_90` is named, and the build has moved on to sm_90a. In a matrix each job leaves some
+// patterns idle, so they matter only if the run has a build that the budget leaves out.
+void remark_on_idle_builds(const Selector& selector, const Scope& scope, Report& report) {
+  for (const auto list : {&Selector::archs, &Selector::variants, &Selector::compilers}) {
+    Selector part;
+    Strings idle;
+    for (const auto& glob : selector.*list) {
+      part.*list = {glob};
+      if (!is_in_run(part, scope, report)) {
+        idle.push_back(glob);
+      }
+    }
+    part.*list = selector.*list;
+    if (!idle.empty() && subjects_of(part, scope, report) != subjects_of({}, scope, report)) {
+      report.remarks.push_back(
+          fmt::format("The budget at {}:{} names {}, which this run lacks, and not all that it has.",
+                      shown_path(scope.config_file), selector.line, prose_list(idle)));
+    }
+  }
+}
+
 // The merge keeps what no shard has met. One that the budget is not for can only give notes.
 void leave_to_merge(const Selector& selector, const std::vector<Place>& subjects, bool is_whole,
                     const Scope& scope, Report& report) {
@@ -96,6 +116,9 @@ void require_subject(const Selector& selector, const Scope& scope, Report& repor
   const auto entry = fmt::format("budget at {}:{}", shown_path(scope.config_file), selector.line);
   const auto subjects = subjects_of(selector, scope, report);
   const bool is_whole = scope.covers_project && scope.has_all_kernels;
+  if (!subjects.empty()) {
+    remark_on_idle_builds(selector, scope, report);
+  }
   if (report.shard) {
     leave_to_merge(selector, subjects, is_whole, scope, report);
   } else if (!is_in_run(selector, scope, report)) {

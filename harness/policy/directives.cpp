@@ -37,6 +37,11 @@ std::vector<Item> covered_by(const Directive& directive, const std::multimap<int
   return on_lines(directive.first_line, directive.last_line, by_line);
 }
 
+// One finding stands for lines that have nothing else in common, so each needs its own waiver.
+bool lists_separate_lines(const Finding& finding) {
+  return finding.rule == Rule::slow_division || finding.cause == Cause::indirect;
+}
+
 std::map<std::string, FileContents> contents_by_file(const Scope& scope, Report& report) {
   std::map<std::string, FileContents> files;
   std::map<Place, Location> heads;
@@ -53,7 +58,7 @@ std::map<std::string, FileContents> contents_by_file(const Scope& scope, Report&
   for (auto& finding : report.findings) {
     std::vector places{finding.location, heads[{finding.kernel, finding.source, finding.arch}]};
     // Either end of a race may carry the waiver.
-    if (rule_info(finding.rule).origin == RuleOrigin::run_time) {
+    if (rule_info(finding.rule).origin == RuleOrigin::run_time || lists_separate_lines(finding)) {
       std::ranges::transform(finding.related, std::back_inserter(places), &Related::location);
     }
     for (const auto& [file, line] : places) {
@@ -98,21 +103,53 @@ void apply_assertion(const Directive& assertion, const Location& location, const
       }
     }
   }
-  // A template in a header may be instantiated by a file that this run was not given.
-  if (kernels.empty() && !report.shard && has_looked_for(Rule::assertion, scope, report)) {
+  if (!kernels.empty() || report.shard) {
+    return;
+  }
+  if (has_looked_for(Rule::assertion, scope, report)) {
     added.push_back(finding_at(Rule::assertion, {}, location, findings::UnmatchedAssertion{}));
     added.back().severity = Severity::warning;
+  } else if (!scope.has_all_kernels && scope.has_globs_of_config && !report.kernels.empty()) {
+    report.not_checked.emplace_back(
+        fmt::format("the assertion at {}:{}, which is about no kernel that the config selects",
+                    location.file, location.line));
   }
+}
+
+// Takes the waiver's lines out of the finding. Returns false, and leaves it, if no other is left.
+bool narrow_to_other_lines(Finding& finding, const Directive& waiver, const std::string& file) {
+  const auto is_waived = [&](const Location& place) {
+    return place.file == file && place.line >= waiver.first_line && place.line <= waiver.last_line;
+  };
+  if (std::ranges::all_of(finding.related, is_waived, &Related::location)) {
+    return false;
+  }
+  std::erase_if(finding.related, [&](const Related& each) { return is_waived(each.location); });
+  if (is_waived(finding.location)) {
+    finding.location = finding.related.front().location;
+    finding.source_line.clear();
+  }
+  if (finding.rule == Rule::slow_division) {
+    finding.bytes = std::ssize(finding.related);
+    finding.variables.clear();
+  }
+  write_sentences(finding);
+  return true;
 }
 
 void apply_source_waiver(const Directive& waiver, const Location& location,
                          const FileContents& file, const Scope& scope, const Report& report,
                          std::vector<Finding>& added) {
   const auto rule = waiver.rule;
+  const bool is_on_kernel = !covered_by(waiver, file.kernels).empty();
   bool is_used = false;
   for (auto* finding : covered_by(waiver, file.findings)) {
-    if (finding->rule == rule && is_built_by(waiver.compilers, finding->variant, report)) {
-      is_used = true;
+    if (finding->rule != rule || !is_built_by(waiver.compilers, finding->variant, report)) {
+      continue;
+    }
+    is_used = true;
+    if (is_on_kernel || !lists_separate_lines(*finding) ||
+        !narrow_to_other_lines(*finding, waiver, location.file)) {
       accept(*finding, AcceptedBy::waiver, waiver.reason);
     }
   }
@@ -171,7 +208,8 @@ CommentedFile read_directives(const std::string& name, const UserFiles& files, R
 }
 
 // For a file that no code claims to be from. That may be untrue, through #line or a prefix map.
-void report_renamed_assertions(const std::string& name, const CommentedFile& file, Report& report) {
+// Returns whether it seems so.
+bool report_renamed_assertions(const std::string& name, const CommentedFile& file, Report& report) {
   const auto is_on_definition = [](const Directive& directive) {
     return directive.has_body && !directive.is_waiver();
   };
@@ -185,7 +223,9 @@ void report_renamed_assertions(const std::string& name, const CommentedFile& fil
     report.not_checked.emplace_back(fmt::format(
         "the assertions in {}, whose code has another file's name through #line or a prefix map",
         name));
+    return true;
   }
+  return false;
 }
 
 void report_stray_assertions(const std::string& name, const CommentedFile& file, Report& report) {
@@ -215,25 +255,47 @@ void report_assertions_of_cubins(const Scope& scope, Report& report) {
   }
 }
 
+// As when one job builds, and another checks the objects.
+void report_absent_sources(Report& report) {
+  std::set<std::string> absent;
+  for (const auto& kernel : report.kernels) {
+    const bool is_ready_made = kernel.variants.front().variant == prebuilt_variant;
+    if (is_ready_made && kernel.location.line > 0 && !is_file(kernel.location.file)) {
+      absent.insert(kernel.location.file);
+    }
+  }
+  if (!absent.empty()) {
+    const auto others = absent.size() > 1 ? fmt::format(" and {} more", absent.size() - 1) : "";
+    report.not_checked.emplace_back(
+        fmt::format("any assertions in {}{}, which the code names, but which this machine lacks",
+                    *absent.begin(), others));
+  }
+}
+
 }  // namespace
 
 void apply_directives(const Scope& scope, Report& report) {
+  if (scope.ran_rules) {
+    report_absent_sources(report);
+  }
   report_assertions_of_cubins(scope, report);
   report_system_assertions(scope, report);
   const Figures figures(report);
   std::vector<Finding> added;
   for (const auto& [name, file] : contents_by_file(scope, report)) {
     auto commented = read_directives(name, scope.files, report);
+    // A file that this run was not given may instantiate a header's template.
+    bool may_be_used_elsewhere = !scope.covers_project;
     if (file.gave_code) {
       report_stray_assertions(name, commented, report);
-    } else {
-      report_renamed_assertions(name, commented, report);
+    } else if (report_renamed_assertions(name, commented, report)) {
+      may_be_used_elsewhere = true;
     }
     auto& directives = commented.directives;
     // Its functions are not used here, but an assertion on a declaration is never checked at all.
     std::erase_if(directives, [&](const Directive& directive) {
       const bool may_be_kernel = directive.has_body && !directive.is_misplaced;
-      return !file.gave_code && (may_be_kernel || directive.is_waiver());
+      return !file.gave_code && ((may_be_kernel && may_be_used_elsewhere) || directive.is_waiver());
     });
     for (const auto& directive : directives) {
       const Location location{name, directive.line};

@@ -11,23 +11,32 @@ namespace {
 
 bool is_run_time(Rule rule) { return rule_info(rule).origin == RuleOrigin::run_time; }
 
-// Where a finding of this rule could have been raised. A run-time finding may be about several
-// variants at once, so a case's place names none.
-std::vector<Place> places_for(Rule rule, const Report& report, const Scope& scope) {
+std::vector<Place> places_named(const Strings& names) {
   std::vector<Place> places;
+  for (const auto& name : std::set(names.begin(), names.end())) {
+    places.push_back({.kernel = name});
+  }
+  return places;
+}
+
+// Where the finding could have been raised. A run-time finding may be about several variants at
+// once, so its place has only a name.
+std::vector<Place> places_for(const Expectation& expectation, const Report& report,
+                              const Scope& scope) {
+  const auto rule = expectation.rule;
   if (covers(Rule::result_mismatch, rule) || rule == Rule::needs_gpu) {
-    for (const auto& result : report.cases) {
-      places.push_back({.kernel = result.name});
-    }
-    return places;
+    Strings cases;
+    std::ranges::transform(report.cases, std::back_inserter(cases), &CaseResult::name);
+    const auto& globs = expectation.selector.kernels;
+    // In a whole program, the finding is about a kernel.
+    const bool names_case = unmet_globs(globs, cases).size() < globs.size();
+    const bool is_compared = report.command == Subcommand::crosscheck;
+    return places_named(names_case || !is_compared ? cases : report.watched_kernels);
   }
   if (is_run_time(rule)) {
-    const std::set names(report.watched_kernels.begin(), report.watched_kernels.end());
-    for (const auto& name : names) {
-      places.push_back({.kernel = name});
-    }
-    return places;
+    return places_named(report.watched_kernels);
   }
+  std::vector<Place> places;
   for (const auto& kernel : report.kernels) {
     for (const auto& [variant, facts] : kernel.variants) {
       if (!is_of_base(variant, scope)) {
@@ -36,6 +45,22 @@ std::vector<Place> places_for(Rule rule, const Report& report, const Scope& scop
     }
   }
   return places;
+}
+
+// Whether the entry is about the place, in some variant of the run and in some of its inputs.
+bool selects_in_some_run(const Selector& selector, const Place& place, const Scope& scope,
+                         const Report& report) {
+  if (selects(selector, place, scope, report)) {
+    return true;
+  }
+  for (const auto& variant : report.variants) {
+    for (const auto& input : scope.inputs) {
+      if (selects(selector, {place.kernel, input, "", variant.name}, scope, report)) {
+        return true;
+      }
+    }
+  }
+  return false;
 }
 
 // Returns the places that have the finding.
@@ -60,29 +85,30 @@ void apply_expectation(const Expectation& expectation, const Scope& scope, Repor
   const auto rule = expectation.rule;
   const auto entry = entry_location(selector, scope);
   const auto met = accept_expected(expectation, scope, report);
-  const auto places = places_for(rule, report, scope);
+  const auto places = places_for(expectation, report, scope);
   const bool can_show = has_compiler(expectation.against, report);
+  const auto is_selected = is_run_time(rule) ? selects_in_some_run : selects;
   for (const auto& place : places) {
-    if (can_show && !met.contains(place) && selects(selector, place, scope, report)) {
+    if (can_show && !met.contains(place) && is_selected(selector, place, scope, report)) {
       report.findings.push_back(
           finding_at(Rule::expectation, place, entry, findings::MissingExpectedFinding{rule}));
     }
   }
 
-  const bool saw_all_sources =
-      !places.empty() && !is_run_time(rule) && scope.covers_project && report.failures.empty();
   const auto is_its_kernel = [&](const Place& place) {
     return selects({selector.kernels, selector.sources}, place, scope, report);
   };
-  if (!saw_all_sources || std::ranges::any_of(places, is_its_kernel)) {
+  if (places.empty() || is_run_time(rule) || !report.failures.empty() ||
+      std::ranges::any_of(places, is_its_kernel)) {
     return;
   }
-  if (!scope.has_all_kernels && scope.has_globs_of_config && !report.shard) {
-    report.not_checked.emplace_back(fmt::format(
-        "the expectation at {}:{}, which matches no kernel of the config", entry.file, entry.line));
-  } else if (scope.has_all_kernels) {
+  if (scope.covers_project && scope.has_all_kernels) {
     const findings::UnmatchedExpectation values{rule, selector.kernels};
     add_unmatched(finding_at(Rule::expectation, {}, entry, values), report);
+  } else if ((scope.covers_project || !scope.has_project) && scope.has_globs_of_config &&
+             !report.shard) {
+    report.not_checked.emplace_back(fmt::format(
+        "the expectation at {}:{}, which matches no kernel of this run", entry.file, entry.line));
   }
 }
 

@@ -6,22 +6,36 @@ namespace twinptx::policy {
 
 Figures::Figures(const Report& report) {
   for (const auto& finding : report.findings) {
-    if (finding.rule == Rule::register_spill) {
-      spilled_bytes_[place_of(finding)] = finding.bytes;
+    if (const auto* const spill = finding.values.get_if<findings::RegisterSpill>()) {
+      spills_[place_of(finding)] = *spill;
     }
   }
 }
 
+// A figure that `fact` must count too, or none.
+Figure Figures::wider_figure(Fact fact, const Place& place, const KernelFacts& facts) const {
+  const auto spill = spills_.find(place);
+  if (fact == Fact::spill_store_bytes && spill != spills_.end()) {
+    return spill->second.store_bytes;
+  }
+  if (fact == Fact::spill_load_bytes && spill != spills_.end()) {
+    return spill->second.load_bytes;
+  }
+  if (fact == Fact::frame_bytes) {
+    return facts.stack_bytes;
+  }
+  if (fact == Fact::has_fp64) {
+    return fact_value(facts, Fact::has_special_fp64);
+  }
+  return std::nullopt;
+}
+
 Figure Figures::of(Fact fact, const Place& place, const KernelFacts& facts) const {
-  if (!facts.incomplete.empty()) {
+  const auto own = fact_value(facts, fact);
+  if (!own || !facts.incomplete.empty()) {
     return std::nullopt;
   }
-  const auto value = fact_value(facts, fact);
-  const auto spilled = spilled_bytes_.find(place);
-  if (fact == Fact::spill_store_bytes && value && spilled != spilled_bytes_.end()) {
-    return std::max(*value, spilled->second);
-  }
-  return value;
+  return std::max(own, wider_figure(fact, place, facts));
 }
 
 }  // namespace twinptx::policy

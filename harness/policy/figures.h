@@ -3,11 +3,13 @@
 
 #include <map>
 
+#include "model/findings/registers.h"
 #include "policy/selection.h"
 
 namespace twinptx::policy {
 
-// A kernel's facts are those of its own code, but a limit on spills is meant for its callees too.
+// A kernel's facts are those of its own code, but a limit on its stack is meant for its callees
+// too, and one on doubles for every use of them.
 class Figures {
  public:
   explicit Figures(const Report& report);
@@ -16,7 +18,9 @@ class Figures {
   [[nodiscard]] Figure of(Fact fact, const Place& place, const KernelFacts& facts) const;
 
  private:
-  std::map<Place, std::int64_t> spilled_bytes_;  // with callees
+  [[nodiscard]] Figure wider_figure(Fact fact, const Place& place, const KernelFacts& facts) const;
+
+  std::map<Place, findings::RegisterSpill> spills_;  // with callees
 };
 
 }  // namespace twinptx::policy

@@ -11,16 +11,27 @@
 namespace twinptx::policy {
 namespace {
 
+// In a name that was pasted from a report, such as `copy(float*)`, the star is a pointer's.
+Selector with_literal_names(Selector selector, const Report& report) {
+  for (auto& glob : selector.kernels) {
+    if (contains(glob, "*") && std::ranges::count(report.kernels, glob, &KernelReport::name) > 0) {
+      glob = replace_all(glob, "*", "[*]");
+    }
+  }
+  return selector;
+}
+
 void apply_waiver(const Waiver& waiver, const Scope& scope, Report& report) {
+  const auto selector = with_literal_names(waiver.selector, report);
   bool is_used = false;
   for (auto& finding : report.findings) {
     if (covers(waiver.rule, finding.rule) &&
-        selects(waiver.selector, place_of(finding), scope, report)) {
+        selects(selector, place_of(finding), scope, report)) {
       is_used = true;
       accept(finding, AcceptedBy::waiver, waiver.reason);
     }
   }
-  if (!is_used && scope.is_whole_project && has_looked_for(waiver.rule, scope, report) &&
+  if (!is_used && scope.covers_project && has_looked_for(waiver.rule, scope, report) &&
       is_in_run(waiver.selector, scope, report)) {
     add_unmatched(finding_at(Rule::stale_waiver, {}, entry_location(waiver.selector, scope),
                              findings::StaleWaiver{waiver.rule}),
@@ -36,12 +47,12 @@ auto severity_setting(const Policy& policy, Rule rule) {
   return policy.severities.find(rule_info(rule).part_of);
 }
 
-void apply_severities(const Policy& policy, Report& report) {
-  std::erase_if(report.findings, [&](const Finding& finding) {
+void apply_severities(const Policy& policy, std::vector<Finding>& findings) {
+  std::erase_if(findings, [&](const Finding& finding) {
     const auto setting = severity_setting(policy, finding.rule);
     return setting != policy.severities.end() && !setting->second;
   });
-  for (auto& finding : report.findings) {
+  for (auto& finding : findings) {
     const auto setting = severity_setting(policy, finding.rule);
     if (setting != policy.severities.end() && finding.severity != Severity::note) {
       finding.severity = *setting->second;
@@ -79,9 +90,14 @@ void report_rules_that_cannot_run(const Scope& scope, Report& report) {
   if (!of_ptx.empty() && std::ranges::any_of(report.kernels, lacks_ptx)) {
     report.not_checked.emplace_back(prose_list(of_ptx) + " in code that has no PTX");
   }
-  const auto of_rivals = made_errors({lost_readonly, precision, occupancy}, scope.policy);
+  const auto of_rivals = 
+      made_errors({lost_readonly, precision, occupancy, unpaired_kernel}, scope.policy);
   if (!of_rivals.empty() && std::ranges::none_of(report.kernels, has_rival)) {
     report.not_checked.emplace_back(prose_list(of_rivals) + ", for want of a second variant");
+  }
+  if (!scope.has_project && !scope.policy.waivers.empty() &&
+      !made_errors({stale_waiver}, scope.policy).empty()) {
+    report.not_checked.emplace_back("stale-waiver in the config, which has no `sources`");
   }
 }
 
@@ -94,7 +110,10 @@ void apply_judgements(const Scope& scope, Report& report) {
   for (const auto& waiver : scope.policy.waivers) {
     apply_waiver(waiver, scope, report);
   }
-  apply_severities(scope.policy, report);
+  apply_severities(scope.policy, report.findings);
+  if (report.shard) {  // the merge may have no config
+    apply_severities(scope.policy, report.shard->unmatched);
+  }
   std::ranges::stable_sort(report.findings, is_worse);
 }
 

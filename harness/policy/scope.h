@@ -34,7 +34,8 @@ struct Scope {
   Policy policy;
   fs::path config_file;  // empty if there is none
   UserFiles files;
-  bool is_whole_project = false;     // no input was given, so the config's sources were taken
+  std::vector<std::string> inputs;
+  bool has_project = false;          // the config lists sources
   bool covers_project = false;       // the inputs hold all of those, given or not
   bool has_all_kernels = true;       // no glob chose among them
   bool has_globs_of_config = false;  // those that chose, if any, are the config's own

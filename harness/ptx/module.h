@@ -63,6 +63,7 @@ struct Module {
   std::string_view text;
   std::string_view version;
   std::string_view target;
+  bool is_for_debugging = false;  // as -G makes it
   std::map<std::int64_t, std::string> files;
   std::multimap<std::string, std::int64_t, std::less<>> files_by_name;  // less their folders
   std::vector<Variable> variables;
@@ -126,6 +127,8 @@ struct Position {
   int line = 0;
   int column = 0;
   int inlined_at = -1;  // always an earlier position
+  // The calling function was itself inlined several times, and the PTX does not say which this is.
+  bool has_guessed_caller = false;
 };
 
 struct Register {

@@ -32,6 +32,8 @@ Operation access_operation(const Mnemonic& mnemonic, bool is_store) {
   Operation operation{.reads_memory = lasts && !is_store, .writes_memory = lasts && is_store};
   if (mnemonic.has(Modifier::volatile_access) || mnemonic.has(Modifier::relaxed)) {
     operation.kind = OperationKind::volatile_access;
+    operation.scope =
+        mnemonic.has(Modifier::relaxed) ? memory_scope_of(mnemonic) : MemoryScope::system;
   }
   operation = with_memory_order(operation, mnemonic);
   // It costs and orders as a fence of its scope does.
@@ -48,7 +50,8 @@ Operation atomic_operation(const Mnemonic& mnemonic) {
                             .scope = memory_scope_of(mnemonic),
                             .reads_memory = lasts,
                             .writes_memory = lasts,
-                            .is_compare_and_swap = mnemonic.has(Modifier::cas)},
+                            .is_compare_and_swap = mnemonic.has(Modifier::cas),
+                            .is_special_fp64 = mnemonic.has(Type::f64)},
                            mnemonic);
 }
 
@@ -56,11 +59,12 @@ Operation fence_operation(const Mnemonic& mnemonic) {
   if (mnemonic.has(Modifier::proxy) || mnemonic.has(Modifier::mbarrier_init)) {
     return {.kind = OperationKind::proxy_fence};
   }
-  // Only a fence that orders one way is told apart.
+  // A weaker fence than the sequentially consistent one is told apart by what it still does.
+  const bool is_weaker = mnemonic.opcode == Opcode::fence && !mnemonic.has(Modifier::sc);
   return {.kind = OperationKind::fence,
           .scope = memory_scope_of(mnemonic),
-          .acquires = mnemonic.has(Modifier::acquire),
-          .releases = mnemonic.has(Modifier::release)};
+          .acquires = is_weaker && !mnemonic.has(Modifier::release),
+          .releases = is_weaker && !mnemonic.has(Modifier::acquire)};
 }
 
 // An arrival releases and a wait acquires, unless it is relaxed. Most barriers are both in one.
@@ -110,7 +114,9 @@ Operation mbarrier_operation(const Mnemonic& mnemonic) {
   if (mnemonic.has(Modifier::arrive) || mnemonic.has(Modifier::arrive_drop)) {
     return {.kind = OperationKind::barrier, .releases = orders};
   }
-  return {.kind = mnemonic.has(Modifier::init) ? OperationKind::barrier : OperationKind::other};
+  const bool counts = mnemonic.has(Modifier::init) || mnemonic.has(Modifier::expect_tx) ||
+                      mnemonic.has(Modifier::complete_tx);
+  return {.kind = counts ? OperationKind::barrier : OperationKind::other};
 }
 
 // The registers of a thread that one ldmatrix fills, or one stmatrix empties.
@@ -138,7 +144,9 @@ MatrixShape spelled_shape(const Mnemonic& mnemonic) {
 }
 
 Operation matrix_product(OperationKind kind, const Mnemonic& mnemonic) {
-  return {.kind = kind, .size = products_of(kind, spelled_shape(mnemonic))};
+  return {.kind = kind,
+          .is_special_fp64 = mnemonic.has(Type::f64),
+          .size = products_of(kind, spelled_shape(mnemonic))};
 }
 
 Operation wmma_operation(const Mnemonic& mnemonic) {
@@ -196,7 +204,10 @@ Operation operation_of(const Instruction& instruction) {
     case mbarrier:
       return mbarrier_operation(instruction);
     case griddepcontrol:
-      return {.kind = instruction.has(Modifier::wait) ? OperationKind::wait : OperationKind::other};
+      return {.kind = OperationKind::wait};
+    case cvt:
+      return {.is_special_fp64 = instruction.types[0] == Type::f64 &&
+                                 instruction.types[1] == Type::f64};
     case cp:
       return copy_operation(instruction);
     case ldmatrix:

@@ -188,6 +188,8 @@ Module parse_module(std::string_view text) {
   while (lexer.accept(",")) {
     if (const auto option = lexer.next(); option.starts_with("sm_")) {
       module.target = option;
+    } else if (option == "debug") {
+      module.is_for_debugging = true;
     }
   }
   while (!lexer.peek().empty()) {

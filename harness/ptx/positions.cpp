@@ -51,8 +51,29 @@ int PositionReader::add(const Point& point, int inlined_at) {
     file = known->second;
   }
   const int position = add(file, line, column, inlined_at);
-  latest_[point] = position;
+  auto& latest = latest_.try_emplace(point, position).first->second;
+  if (!have_same_callers(latest, position)) {
+    with_several_callers_.insert(point);
+  }
+  latest = position;
   return position;
+}
+
+// Chains that are longer than any real one count as different, which bounds the time.
+bool PositionReader::have_same_callers(int a, int b) const {
+  constexpr int longest_chain = 256;
+  const auto at = [&](int index) { return positions_[static_cast<std::size_t>(index)]; };
+  for (int depth = 0; depth < longest_chain; ++depth) {
+    a = at(a).inlined_at;
+    b = at(b).inlined_at;
+    if (a == b || a < 0 || b < 0) {
+      return a == b;
+    }
+    if (at(a).file != at(b).file || at(a).line != at(b).line || at(a).column != at(b).column) {
+      return false;
+    }
+  }
+  return false;
 }
 
 int PositionReader::read_comment_chain(std::string_view comment) {
@@ -93,12 +114,15 @@ void PositionReader::read(std::string_view arguments) {
     return;  // Code of no line in particular stays with the line before it.
   }
   int caller = read_comment_chain(after(arguments, "//"));
+  bool is_guess = false;
   if (call && latest_.contains(*call)) {
     caller = latest_.at(*call);
+    is_guess = caller != current_ && with_several_callers_.contains(*call);
   } else if (call) {
     caller = add(*call, -1);
   }
   current_ = add(point, caller);
+  positions_.back().has_guessed_caller = is_guess;
 }
 
 bool UserPositions::is_users(const Position& position) {

@@ -3,11 +3,14 @@
 //   nvcc, clang 23:  .loc 2 311 41, function_name $L__info_string0, inlined_at 1 5 67
 //   clang 22:        .loc 2 311 41  // math.h:311:41 @[ helper.h:9:3 @[ k.cu:5:67 ] ]
 //
-// inlined_at names the latest .loc with those three numbers, which may be inlined in turn.
+// inlined_at names the latest .loc with those three numbers, which may be inlined in turn. That is
+// written only before the first instruction of each inlined call, so in the further copies that
+// unrolling makes, the latest may be another call's.
 #pragma once
 
 #include <array>
 #include <map>
+#include <set>
 #include <vector>
 
 #include "ptx/module.h"
@@ -31,11 +34,13 @@ class PositionReader {
 
   int add(std::string_view file, std::int64_t line, std::int64_t column, int inlined_at);
   int add(const Point& point, int inlined_at);
+  [[nodiscard]] bool have_same_callers(int a, int b) const;
   int read_comment_chain(std::string_view comment);
 
   const Module& module_;
   std::vector<Position>& positions_;
   std::map<Point, int> latest_;
+  std::set<Point> with_several_callers_;
   int current_ = -1;
   bool is_borrowed_ = false;
 };

@@ -85,7 +85,8 @@ ProgramVariables::InitialValue ProgramVariables::read_value(const Definition& de
     if (!is_name(token)) {
       text += token;
     } else if (!is_string_literal(token)) {
-      text += canonical_name(token).name;
+      const auto symbol = canonical_name(token);
+      text += symbol.name + symbol.parameters;
       value.holds_function |= definition.home->function_index.contains(token);
       value.pointees.push_back(find(token, definition.home));
     }
@@ -94,25 +95,44 @@ ProgramVariables::InitialValue ProgramVariables::read_value(const Definition& de
   return value;
 }
 
+const ProgramVariables::InitialValue& ProgramVariables::value_of(const Definition& definition) {
+  const auto [known, is_new] = values_.try_emplace(definition.variable->initializer.data());
+  if (is_new) {
+    known->second = read_value(definition);
+  }
+  return known->second;
+}
+
 InitialData ProgramVariables::initial_data(const Kernel& kernel) {
   InitialData data;
   std::set<const Variable*> seen;
   for (auto waiting = mentions_in(kernel); !waiting.empty();) {
     const auto next = waiting.back();
     waiting.pop_back();
-    if (next.variable == nullptr || next.variable->initializer.empty() ||
-        !seen.insert(next.variable).second) {
+    if (next.variable == nullptr || !seen.insert(next.variable).second ||
+        next.variable->initializer.empty()) {
       continue;
     }
-    const auto [known, is_new] = values_.try_emplace(next.variable->initializer.data());
-    if (is_new) {
-      known->second = read_value(next);
-    }
-    data.text += known->second.digest;
-    data.holds_function |= known->second.holds_function;
-    append(waiting, known->second.pointees);
+    // Those that start as zeros are counted, so that a value cannot move to one of them unseen.
+    const auto& value = value_of(next);
+    data.text += fmt::format("{} {}\n", seen.size(), value.digest);
+    data.holds_function |= value.holds_function;
+    append(waiting, value.pointees);
   }
   return data;
+}
+
+Strings ProgramVariables::function_tables() {
+  Strings tables;
+  for (const auto& [key, variable] : by_module_) {
+    if (variable->initializer.empty()) {
+      continue;
+    }
+    if (const auto& value = value_of({variable, key.first}); value.holds_function) {
+      tables.push_back(canonical_name(variable->name).name + value.digest);
+    }
+  }
+  return tables;
 }
 
 }  // namespace twinptx::ptx

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "ptx/kernel.h"
+#include "support/text.h"
 
 namespace twinptx::ptx {
 
@@ -25,6 +26,8 @@ class ProgramVariables {
   [[nodiscard]] std::string layout(const Kernel& kernel) const;
   // The values with which they start, and those that these point to.
   InitialData initial_data(const Kernel& kernel);
+  // Of each variable that starts with a function's address, which the host may hand to any kernel.
+  Strings function_tables();
 
  private:
   struct Definition {
@@ -40,6 +43,7 @@ class ProgramVariables {
   [[nodiscard]] Definition find(std::string_view symbol, const Module* user) const;
   [[nodiscard]] std::vector<Definition> mentions_in(const Kernel& kernel) const;
   [[nodiscard]] InitialValue read_value(const Definition& definition) const;
+  const InitialValue& value_of(const Definition& definition);
 
   std::map<std::pair<const Module*, std::string_view>, const Variable*> by_module_;
   std::map<std::string_view, Definition> exported_;

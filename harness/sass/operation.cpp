@@ -18,6 +18,7 @@ Operation access_operation(const Mnemonic& mnemonic, const Access& access) {
                       .writes_memory = lasts && access.is_store};
   if (mnemonic.has(Modifier::strong)) {
     operation.kind = OperationKind::volatile_access;
+    operation.scope = memory_scope_of(mnemonic);
   }
   return operation;
 }

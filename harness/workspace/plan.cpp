@@ -68,15 +68,28 @@ void report_overruled_architectures(Plan& plan, const Workspace& workspace) {
   }
 }
 
+Strings architectures_in_flags_of(const Config& config) {
+  return toolchain::flag_architectures(
+      toolchain::parse_flags(config.flags, toolchain::Family::nvcc, config.folder()));
+}
+
 // The config's list is easily forgotten when the build moves on.
 void report_architectures_beyond_config(Plan& plan, const Workspace& workspace) {
   const auto& config = workspace.config;
-  if (config.archs.empty()) {
+  const auto in_flags = architectures_in_flags_of(config);
+  if (config.archs.empty() && in_flags.empty()) {
     return;
   }
   auto known = requested_architectures(workspace);
-  append(known, toolchain::real_architectures(config.archs));
   append(known, toolchain::real_architectures(config.checked_elsewhere));
+  auto listed = toolchain::real_architectures(config.archs);
+  auto overruled = listed;
+  std::erase_if(overruled, [&](const std::string& arch) { return is_in(arch, known); });
+  if (!in_flags.empty() && !overruled.empty() && workspace.request.archs.empty()) {
+    plan.not_checked.emplace_back(fmt::format("{} of the config's `arch`, as its `flags` ask for {}",
+                                              prose_list(overruled), prose_list(in_flags)));
+  }
+  append(known, listed);
   Strings beyond;
   for (const auto& unit : plan.inputs.units) {
     for (const auto& arch : toolchain::flag_architectures(unit.flags)) {
@@ -86,8 +99,21 @@ void report_architectures_beyond_config(Plan& plan, const Workspace& workspace) 
     }
   }
   if (!beyond.empty()) {
-    plan.not_checked.emplace_back(fmt::format(
-        "{} of the compile database, which `arch` of the config leaves out", prose_list(beyond)));
+    plan.not_checked.emplace_back(
+        fmt::format("{} of the compile database, which `{}` of the config leaves out",
+                    prose_list(beyond), in_flags.empty() ? "arch" : "flags"));
+  }
+}
+
+void report_architectures_of_one_variant(Plan& plan) {
+  for (const auto& variant : plan.variants) {
+    for (const auto& arch : toolchain::flag_architectures(variant.own_flags)) {
+      if (std::ranges::count(plan.targets, arch, &Target::arch) == 0) {
+        add_unique(plan.not_checked,
+                   fmt::format("{} in the flags of {}: all variants take the same, from --arch", arch,
+                               variant.name));
+      }
+    }
   }
 }
 
@@ -115,6 +141,9 @@ std::string program_architecture(const std::string& gpu, Plan& plan, const Works
       add_unique(named, arch);
     }
   }
+  if (named.empty()) {
+    named = toolchain::real_architectures(workspace.config.archs);
+  }
   const auto is_any = [](const std::string& arch) { return toolchain::cuda_arch_value(arch) == 0; };
   if (named.empty() || std::ranges::any_of(named, is_any)) {
     return gpu;
@@ -125,10 +154,15 @@ std::string program_architecture(const std::string& gpu, Plan& plan, const Works
     std::erase_if(usable, [&](const std::string& arch) { return !is_in(arch, known); });
   }
   if (const auto best = toolchain::best_for_gpu(usable, gpu)) {
+    std::erase(named, *best);
+    if (!named.empty() && plan.variants.size() > 1) {
+      plan.not_checked.emplace_back(fmt::format(
+          "the code for {}: that for {} is run unless --arch is given", prose_list(named), *best));
+    }
     return *best;
   }
   plan.not_checked.emplace_back(fmt::format(
-      "the code for {}, which the flags ask for: {} is built and run unless --arch is given",
+      "the code for {}, which the flags or the config ask for: {} is built and run unless --arch is given",
       prose_list(named), gpu));
   return gpu;
 }
@@ -286,6 +320,7 @@ Plan make_plan(const Strings& input_names, const Workspace& workspace) {
   for (const auto& [path, file] : files) {
     report_coverage(shown_path(path), file, plan);
   }
+  report_architectures_of_one_variant(plan);
   keep_own_shard(plan, workspace);
   return plan;
 }
@@ -299,7 +334,6 @@ Plan make_program_plan(const std::string& gpu_arch, const Workspace& workspace) 
     }
   }
   plan.variants = find_variants(workspace);
-  // The config's architectures are those of its goldens, and need not run here.
   auto archs = toolchain::real_architectures(workspace.request.archs);
   if (archs.empty()) {
     archs = {program_architecture(gpu_arch, plan, workspace)};
@@ -312,6 +346,7 @@ Plan make_program_plan(const std::string& gpu_arch, const Workspace& workspace) 
       plan.targets.push_back({unit, arch});
     }
   }
+  report_architectures_of_one_variant(plan);
   return plan;
 }
 

@@ -102,12 +102,16 @@ Finding recursion_finding(const ptx::Body& function, const Build& build) {
 }
 
 // The library function that may own a frame that nothing else explains.
-std::string possible_library(const Build& build) {
+std::string possible_library(std::int64_t bytes, const Build& build) {
   if (build.facts.traits && build.facts.traits->calls) {
     return "";
   }
   const auto& calls = build.ptx ? build.ptx->external_calls : build.binary->external_calls;
-  if (const auto call = std::ranges::find_if(calls, ptx::is_system_call); call != calls.end()) {
+  // printf has at most 32 arguments of 8 bytes, and the others pass theirs in registers.
+  const auto could_need_it = [&](std::string_view call) {
+    return ptx::is_system_call(call) && bytes <= (call == "vprintf" ? 256 : 48);
+  };
+  if (const auto call = std::ranges::find_if(calls, could_need_it); call != calls.end()) {
     return library_name(*call);
   }
   if (build.ptx && build.ptx->bodies.size() > 1) {
@@ -126,7 +130,7 @@ bool has_unexplained_bytes(const StackFrame& frame) {
 }
 
 Finding unexplained_finding(std::int64_t bytes, const Build& build) {
-  const auto library = possible_library(build);
+  const auto library = possible_library(bytes, build);
   return {.slots = {{.bytes = bytes}},
           .cause = Cause::unexplained,
           .values = findings::UnexplainedStack{bytes, library, build.ptx != nullptr},

@@ -19,6 +19,9 @@ std::string difference_message(const GoldenDifference& difference, const Finding
       return "this kernel has no golden yet";
     case Cause::worse:
       return "worse than its golden: " + changes_text(difference.changes);
+    case Cause::fewer_instructions:
+      return changes_text(difference.changes) +
+             ": either less code is unrolled, or a barrier, fence or atomic is lost";
     case Cause::better:
       return "better than its golden: " + changes_text(difference.changes);
     default:

@@ -8,7 +8,7 @@ namespace twinptx::findings {
 
 struct GoldenDifference {
   std::string update_command;
-  std::vector<FactChange> changes;  // for Cause::worse and Cause::better
+  std::vector<FactChange> changes;  // for the causes that are about facts
 };
 Sentences describe(const GoldenDifference& difference, const Finding& finding);
 

@@ -170,6 +170,10 @@ Report merge_reports(std::vector<SavedReport> pieces, const policy::Scope& scope
   unite_kernels(pieces, merged);
   unite_lists(pieces, merged);
   Report found{.variants = merged.variants, .findings = compare_across_jobs(coverage, merged)};
+  if (scope.config_file.empty() && !found.findings.empty()) {
+    merged.remarks.emplace_back(
+        "No twinptx.toml is here, so what only the merge finds has its default severity.");
+  }
   append(found.findings, whole.findings);
   policy::apply_judgements(scope, found);
   append(merged.findings, found.findings);

@@ -17,13 +17,13 @@ void add_leftover(const golden::Key& key, const Coverage& coverage, Leftovers& l
   // Ready-made files come and go with builds, and no compile database lists them.
   const bool is_source = key.variant_folder.compiler != prebuilt_variant;
   const bool has_database = is_source && coverage.has_database;
+  const bool is_unlisted = has_database && !coverage.database_files.contains(file);
   bool is_gone = false;
   if (is_file(file)) {
     // With other architectures, another build may well have other sources.
     is_gone = is_in_scope && has_database && is_in(key.arch, coverage.archs);
   } else {
     // A source that the database lists may be one that is yet to be generated.
-    const bool is_unlisted = has_database && !coverage.database_files.contains(file);
     is_gone = is_in_scope || is_unlisted || (is_source && coverage.is_whole_project);
   }
   if (is_gone) {
@@ -32,6 +32,10 @@ void add_leftover(const golden::Key& key, const Coverage& coverage, Leftovers& l
     leftovers.unvisited.push_back(key);
   } else if (is_in_scope) {
     leftovers.passed_over.push_back(key);
+  } else if (is_unlisted) {
+    leftovers.unlisted.push_back(key);
+  } else if (is_source && !has_database && !is_file(file)) {
+    leftovers.absent.push_back(key);
   }
 }
 

@@ -50,6 +50,9 @@ struct Leftovers {
   std::vector<golden::Key> gone;         // the run looked for the source, and it is not there
   std::vector<golden::Key> unvisited;    // the source may be there, but is no part of the project
   std::vector<golden::Key> passed_over;  // it is in a folder that was given, whose search skips it
+  // These two lie outside the inputs, and so may belong to another build.
+  std::vector<golden::Key> unlisted;  // by the compile database
+  std::vector<golden::Key> absent;
 };
 
 // One for each ready-made file if only sources were built, and the other way round.

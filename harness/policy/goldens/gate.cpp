@@ -36,6 +36,17 @@ Strings changed_digests(const golden::Digests& golden, const golden::Digests& no
   return names;
 }
 
+// "13.0", or empty if the golden does not say.
+std::string ptxas_release(const golden::Golden& golden) {
+  for (const auto& line : golden.header) {
+    if (line.starts_with("ptxas: ")) {
+      const auto version = after(line, " ");
+      return fmt::format("{}.{}", before(version, "."), before(after(version, "."), "."));
+    }
+  }
+  return "";
+}
+
 class Gate {
  public:
   Gate(const Coverage& coverage, bool exact, Report& report)
@@ -114,12 +125,15 @@ class Gate {
         check_source({place(key).source, variant, key}, key);
       }
     }
-    for (const auto& key : leftovers.passed_over) {
-      add_unique(
-          report_.not_checked,
-          Limit(fmt::format("{}, which has a golden, but which the search of its folder skips",
-                            place(key).source)));
-    }
+    const auto list = [&](const std::vector<golden::Key>& keys, std::string_view reason) {
+      for (const auto& key : keys) {
+        add_unique(report_.not_checked,
+                   Limit(fmt::format("{}, which has a golden, but {}", place(key).source, reason)));
+      }
+    };
+    list(leftovers.passed_over, "which the search of its folder skips");
+    list(leftovers.unlisted, "no entry in the compile database");
+    list(leftovers.absent, "is not on the disk");
     for (const auto& key : leftovers.unvisited) {
       const auto at = place(key);
       const findings::UnvisitedGolden values{shown_path(coverage_.folder), key.source};
@@ -140,6 +154,10 @@ class Gate {
     if (golden->facts.empty()) {
       throw golden::damaged(coverage_.folder, key, "it holds no kernel");
     }
+    const bool is_own = key.variant_folder == now.key.variant_folder;
+    if (is_own) {
+      check_toolkit(*golden, now);
+    }
     follow_overloads(coverage_.folder, key, now.golden, *golden);
     for (const auto& [kernel, facts] : golden->facts) {
       if (!now.golden.facts.contains(kernel) && kernel_matches(coverage_.kernel_globs, kernel)) {
@@ -158,12 +176,29 @@ class Gate {
         throw golden::damaged(coverage_.folder, key,
                               fmt::format("it lacks {} of {}", prose_list(names_of(lost)), kernel));
       } else {
-        const bool is_own = key.variant_folder == now.key.variant_folder;
         check_kernel(place, *golden, now.golden,
                      is_own ? golden::GoldenOf::this_version : golden::GoldenOf::another_version);
       }
     }
     golden::require_unlisted(coverage_.folder, key, unknown);
+  }
+
+  // clang's goldens lie in one folder, whichever toolkit it used.
+  void check_toolkit(const golden::Golden& golden, const Snapshot& now) {
+    const auto stored = ptxas_release(golden);
+    const auto used = ptxas_release(now.golden);
+    if (stored.empty() || used.empty() || stored == used) {
+      return;
+    }
+    const auto text = fmt::format("The goldens of {} were made with CUDA {}, and this is {}.",
+                                  now.key.variant_folder.name(), stored, used);
+    if (exact_ && !is_in(text, report_.remarks)) {
+      report_.failures.push_back(
+          {"", now.variant, fmt::format("--exact needs goldens that were made with CUDA {}", used),
+           fmt::format("run `{}`, or choose the toolkit as in --with clang@{}", update_command(),
+                       stored)});
+    }
+    add_unique(report_.remarks, text);
   }
 
   void check_kernel(const Place& place, const golden::Golden& golden, const golden::Golden& now,
@@ -190,6 +225,8 @@ class Gate {
     } else if (!changed.empty()) {
       const findings::ChangedDigests values{update_command(), changed};
       added_.push_back(finding_at(Rule::golden, place, {place.source}, values, Cause::listing));
+    } else if (!drift.doubtful.empty()) {
+      add(place, Severity::warning, Cause::fewer_instructions, drift.doubtful);
     } else if (!drift.better.empty()) {
       add(place, Severity::note, Cause::better, drift.better);
     }

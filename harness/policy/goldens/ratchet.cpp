@@ -2,6 +2,8 @@
 
 #include <cassert>
 
+#include "model/operation.h"
+
 namespace twinptx::golden {
 namespace {
 
@@ -17,6 +19,25 @@ Figure lookup(const FactValues& values, Fact fact) { return lookup(values, name_
 
 std::string debt_key(const OpenEnum<Rule>& rule) {
   return fmt::format("accepts.{}", name_of(rule));
+}
+
+// For a rule that gives a kernel one finding, however many lines divide or bytes spill.
+std::string debt_size_key(const OpenEnum<Rule>& rule) {
+  return fmt::format("size.{}", name_of(rule));
+}
+
+void add_debt(const Finding& finding, FactValues& values) {
+  ++values[debt_key(finding.rule)];
+  if (finding.rule == Rule::slow_division || finding.rule == Rule::register_spill) {
+    values[debt_size_key(finding.rule)] += finding.bytes;
+  }
+}
+
+// Whether the golden has as much of the rule's debt as the kernel has now.
+bool has_room_for(const OpenEnum<Rule>& rule, const FactValues& golden, const FactValues& now) {
+  const auto old_size = lookup(golden, debt_size_key(rule));
+  return lookup(now, debt_key(rule)) <= lookup(golden, debt_key(rule)) &&
+         (!old_size || lookup(now, debt_size_key(rule)) <= old_size);
 }
 
 // Marks a fact that the cubin left out, so that its absence is not taken for damage.
@@ -39,6 +60,15 @@ FactChange change_of(Fact fact, const FactValues& golden, const FactValues& now)
   FactChange change{fact, lookup(golden, fact), lookup(now, fact)};
   if (const auto fallback = fact_info(fact).fallback; !change.after && fallback) {
     change.after = lookup(now, *fallback);
+  }
+  if (change.before || !lookup(now, fact)) {
+    return change;
+  }
+  // A kernel whose only accesses were asynchronous is held to their width.
+  if (fact == Fact::narrowest_load_bits) {
+    change.before = lookup(golden, Fact::narrowest_async_load_bits);
+  } else if (fact == Fact::narrowest_store_bits && lookup(golden, Fact::has_bulk_stores)) {
+    change.before = bulk_copy_bits;
   }
   return change;
 }
@@ -116,9 +146,12 @@ FactValues golden_facts(const KernelFacts& facts, const std::vector<Finding*>& f
   if (!facts.stack_bytes && facts.depot_bytes) {
     values.emplace(name_of(Fact::depot_bytes), *facts.depot_bytes);
   }
+  if (facts.synchronizing_instructions > 0) {
+    values.emplace(name_of(Fact::synchronizing_instructions), *facts.synchronizing_instructions);
+  }
   for (const auto* finding : findings) {
     if (finding->severity != Severity::note) {
-      ++values[debt_key(finding->rule)];
+      add_debt(*finding, values);
     }
   }
   for (const auto fact : facts_in_goldens()) {
@@ -131,20 +164,22 @@ FactValues golden_facts(const KernelFacts& facts, const std::vector<Finding*>& f
 
 void recount_debt(const std::vector<const Finding*>& findings, FactValues& values) {
   const auto counted = values;
-  std::erase_if(values, [](const auto& entry) { return entry.first.starts_with("accepts."); });
+  std::erase_if(values, [](const auto& entry) {
+    return entry.first.starts_with("accepts.") || entry.first.starts_with("size.");
+  });
   for (const auto* finding : findings) {
-    if (const auto key = debt_key(finding->rule);
-        finding->severity != Severity::note && counted.contains(key)) {
-      ++values[key];
+    if (finding->severity != Severity::note && counted.contains(debt_key(finding->rule))) {
+      add_debt(*finding, values);
     }
   }
 }
 
-Strings accepted_rules(const FactValues& values) {
+Strings rules_with_more_debt(const FactValues& golden, const FactValues& now) {
   Strings rules;
-  for (const auto& [name, count] : values) {
-    if (name.starts_with("accepts.")) {
-      rules.emplace_back(after(name, "."));
+  for (const auto& [name, count] : now) {
+    const auto id = after(name, "accepts.");
+    if (name.starts_with("accepts.") && !has_room_for(OpenEnum<Rule>::from_name(id), golden, now)) {
+      rules.emplace_back(id);
     }
   }
   return rules;
@@ -189,15 +224,24 @@ Drift compare_facts(const FactValues& golden, const FactValues& now, GoldenOf ve
       depot.before && depot.after > depot.before) {
     drift.worse.push_back(depot);
   }
+  if (const auto instructions = change_of(Fact::synchronizing_instructions, golden, now);
+      instructions.after < instructions.before && instructions.after &&
+      version == GoldenOf::this_version) {
+    drift.doubtful.push_back(instructions);
+  }
   return drift;
 }
 
 void accept_known_findings(const FactValues& golden, const FactValues& now,
                            const std::vector<Finding*>& findings) {
   for (auto* finding : findings) {
-    const auto key = debt_key(finding->rule);
     // Findings that no golden counts, such as that of a lost expectation, have no key.
-    if (const auto count = lookup(now, key); count && count <= lookup(golden, key)) {
+    const bool is_counted = now.contains(debt_key(finding->rule));
+    // Such a golden took any frame for that of an `assert`, and its size gates by itself.
+    const bool was_excused = !knows_operations(golden) && finding->rule == Rule::local_memory &&
+                             finding->cause == Cause::unexplained &&
+                             lookup(now, Fact::frame_bytes) <= lookup(golden, Fact::frame_bytes);
+    if (is_counted && (has_room_for(finding->rule, golden, now) || was_excused)) {
       accept(*finding, AcceptedBy::golden);
     }
   }

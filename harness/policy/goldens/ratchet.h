@@ -11,20 +11,22 @@
 
 namespace twinptx::golden {
 
-// Also counts, as "accepts.<rule>", the findings above a note: today's debt.
+// Also counts, as "accepts.<rule>", the findings above a note: today's debt. "size.<rule>" has
+// the lines of slow-division, and the bytes of register-spill with those of callees.
 FactValues golden_facts(const KernelFacts& facts, const std::vector<Finding*>& findings);
 
 // Counts the same rules again, from findings of which some have since been accepted.
 void recount_debt(const std::vector<const Finding*>& findings, FactValues& values);
 
-// The rules of which the values accept a finding.
-Strings accepted_rules(const FactValues& values);
+// The rules of which the kernel now has more findings, or larger ones, than the golden accepts.
+Strings rules_with_more_debt(const FactValues& golden, const FactValues& now);
 
 // Those of today's facts that a kernel's golden must have had when it was written, and lacks.
 std::vector<Fact> lost_facts(const FactValues& golden, const FactValues& now);
 
 struct Drift {
   std::vector<FactChange> worse;
+  std::vector<FactChange> doubtful;  // worse, or else harmless
   std::vector<FactChange> better;
 };
 

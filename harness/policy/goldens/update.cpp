@@ -49,8 +49,10 @@ golden::Golden previous_golden(const Snapshot& now, const Coverage& coverage) {
 Strings regressions_in(const Snapshot& now, const Coverage& coverage) {
   const auto old = previous_golden(now, coverage);
   Strings lines;
-  if (old.facts.empty() || now.variant.empty()) {
-    return lines;  // a whole source has come or gone, which the count of files shows
+  // The first goldens accept all that there is, and the count of files shows a source that is gone.
+  if (now.variant.empty() ||
+      !golden::nearest_variant_folder(coverage.folder, now.key.variant_folder, now.key.arch)) {
+    return lines;
   }
   const auto add = [&](const std::string& kernel, const std::string& change) {
     lines.push_back(fmt::format("Accepted as worse: {} under {} for {}: {}.", kernel, now.variant,
@@ -58,12 +60,15 @@ Strings regressions_in(const Snapshot& now, const Coverage& coverage) {
   };
   for (const auto& [kernel, facts] : now.golden.facts) {
     if (!old.facts.contains(kernel)) {
-      if (const auto rules = golden::accepted_rules(facts); !rules.empty()) {
+      if (const auto rules = golden::rules_with_more_debt({}, facts); !rules.empty()) {
         add(kernel, "it is new, with " + prose_list(rules));
       }
     } else if (const auto worse = golden::compare_facts(old.facts.at(kernel), facts).worse;
                !worse.empty()) {
       add(kernel, changes_text(worse));
+    } else if (const auto rules = golden::rules_with_more_debt(old.facts.at(kernel), facts);
+               !rules.empty()) {
+      add(kernel, "more of " + prose_list(rules));
     }
   }
   for (const auto& [kernel, facts] : old.facts) {

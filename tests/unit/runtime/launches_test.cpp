@@ -76,7 +76,7 @@ TEST(Launch, ObserversHearOnlyOfKernelsThatRun) {
   const auto ended = [&](const Kernel&, const emulator::LaunchResult& result) {
     heard.emplace_back(result.fault == emulator::Fault::none ? "end" : "fault");
   };
-  LoadedDevice device({.observers = {starts, ended}});
+  LoadedDevice device({.observers = {.kernel_starts = starts, .kernel_ended = ended}});
   try_launch(device, "idle", {});
   try_launch(device, "bounded", {.block = {65, 1, 1}});
   try_launch(device, "traps", {});
