@@ -18,7 +18,7 @@ void crosscheck_executable(const workspace::Plan& plan, const RunOptions& option
   auto builds = pipeline::build_programs(plan, folder.path(), workspace);
   // Only the linker knows for sure: cases may come from a header, or be plain GoogleTest tests.
   if (is_test_binary(builds[0].path)) {
-    append_report(report, pipeline::compare_cases(builds, launch, workspace.request));
+    append_report(report, pipeline::compare_cases(builds, launch, workspace));
     return;
   }
   const auto name = unit_name(plan.inputs.units[0]);
@@ -48,6 +48,7 @@ Report crosscheck_sources(const RunOptions& options, const Workspace& workspace)
   const auto launch = launch_options(options, backend, sources, workspace);
   auto report = start_report(Subcommand::crosscheck, sources);
   append(report.not_checked, executables.not_checked);
+  append(report.remarks, idle_flag_remarks(sources.variants, workspace.config));
   const auto mismatches = [&] {
     return std::ranges::count_if(report.findings, [](const Finding& finding) {
       return finding.rule == Rule::result_mismatch;
@@ -65,6 +66,22 @@ Report crosscheck_sources(const RunOptions& options, const Workspace& workspace)
   }
   std::ranges::for_each(executables.programs, compare);
   return report;
+}
+
+// A waiver must not turn a run that compared nothing into a pass. A run that expects its finding
+// has done its job by meeting it.
+void require_a_comparison(Report& report) {
+  const bool has_compared = std::ranges::any_of(report.cases, [](const CaseResult& result) {
+    return result.elements > 0 || result.verdict == CaseVerdict::mismatch;
+  });
+  const bool has_met_expectation =
+      std::ranges::count(report.findings, AcceptedBy::expectation, &Finding::accepted_by) > 0;
+  if (!has_compared && !has_met_expectation && !has_error(report.findings) &&
+      report.failures.empty()) {
+    report.failures.push_back(
+        {.message = "nothing was compared, for a reason that the config accepts",
+         .hint = "correct the accepted finding, or expect it instead"});
+  }
 }
 
 }  // namespace
@@ -85,6 +102,7 @@ Report crosscheck(const RunOptions& options, const Workspace& workspace) {
                                .hint = "here --kernel takes a glob over the names of cases"});
   }
   finish_execution_report(options, workspace, report);
+  require_a_comparison(report);
   return report;
 }
 

@@ -46,6 +46,19 @@ bool is_unwritten(const OutputFile& output) {
   return is_poison(output.bytes());
 }
 
+// Those of which no byte is, as far as that is known. Padding leaves only a part unwritten.
+std::int64_t unwritten_elements(const OutputFile& output, ElementType type) {
+  const auto flags = output.unwritten().value_or("");
+  const auto width = element_bytes(type);
+  std::int64_t count = 0;
+  for (std::size_t at = 0; at < flags.size(); at += width) {
+    if (flags.substr(at, width).find('\0') == std::string_view::npos) {
+      ++count;
+    }
+  }
+  return count;
+}
+
 class CaseJudge {
  public:
   CaseJudge(const std::vector<CaseSide>& sides, Report& report)
@@ -252,6 +265,15 @@ class CaseJudge {
     return false;
   }
 
+  void report_gaps(const OutputRecord& output, const OutputFile& file) {
+    if (const auto count = unwritten_elements(file, output.type); count > 0) {
+      add_unique(
+          report_.not_checked,
+          Limit(fmt::format("nothing wrote {} of the {} elements of output \"{}\" of case {}",
+                            count, output.elements, output.name, case_.name)));
+    }
+  }
+
   // Adds those that it compared to `elements`.
   bool same_values(const CaseSide& left, const CaseSide& right, std::size_t index,
                    std::int64_t& elements) {
@@ -267,6 +289,9 @@ class CaseJudge {
                                                         output.name, case_.name)));
     } else {
       elements += static_cast<std::int64_t>(output.elements);
+      if (result.outside == 0) {
+        report_gaps(output, left_file);
+      }
     }
     if (result.outside == 0) {
       return true;

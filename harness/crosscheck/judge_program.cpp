@@ -9,6 +9,7 @@
 #include "crosscheck/host_source.h"
 #include "crosscheck/mismatch.h"
 #include "crosscheck/replay.h"
+#include "crosscheck/shared_code.h"
 #include "model/findings/programs.h"
 #include "model/symbol_name.h"
 
@@ -21,9 +22,12 @@ class ProgramJudge {
       : check_(check), report_(report), types_(check.read_declarations) {}
 
   CaseResult run() && {
+    std::vector<BuildCode> code;
     for (const auto& build : check_.builds) {
       start(build);
+      code.push_back({build.variant, runs_.back().journal.kernels_by_code});
     }
+    report_shared_code(code, report_);
     if (is_complete_) {
       compare_pairs();
       report_not_checked();

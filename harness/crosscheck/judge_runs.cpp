@@ -5,6 +5,7 @@
 #include <set>
 
 #include "crosscheck/judge_case.h"
+#include "crosscheck/shared_code.h"
 #include "support/error.h"
 
 namespace twinptx {
@@ -52,6 +53,12 @@ bool is_irrelevant(const CaseSide& side) {
          (!side.record->uses_recorder && side.record->status != TestStatus::failed);
 }
 
+// It may be one that would have recorded something.
+bool did_not_run(const CaseSide& side) {
+  return side.record != nullptr && (side.record->status == TestStatus::skipped ||
+                                    side.record->status == TestStatus::disabled);
+}
+
 void report_unfinished(const TestRun& run, const std::string& name, Report& report) {
   const std::string variant = name == run.input ? "" : name;
   if (!run.trouble.empty()) {
@@ -87,16 +94,27 @@ Report judge_runs(const std::vector<TestRun>& runs) {
   assert(runs.size() >= 2);
   Report report{.command = Subcommand::crosscheck};
   const auto names = run_names(runs);
+  std::vector<BuildCode> code;
   for (std::size_t i = 0; i < runs.size(); ++i) {
     report.variants.push_back({names[i], runs[i].record.compiler, runs[i].record.version});
     append_report(report, runs[i].emulator);
     report_unfinished(runs[i], names[i], report);
+    code.push_back({names[i], runs[i].kernels_by_code});
   }
+  report_shared_code(code, report);
+  Strings idle_tests;
   for (const auto& [name, sides] : pair_cases(runs, names)) {
     if (!std::ranges::all_of(sides, is_irrelevant)) {
       report.cases.push_back(judge_case(sides, report));
       report.cases.back().backend = backends_of(runs);
+    } else if (std::ranges::any_of(sides, did_not_run)) {
+      idle_tests.push_back(name);
     }
+  }
+  if (!idle_tests.empty()) {
+    report.not_checked.emplace_back(fmt::format(
+        "{}, starting with {}", count_of(std::ssize(idle_tests), "skipped or disabled test"),
+        idle_tests.front()));
   }
   const bool compared = std::ranges::any_of(report.cases, [](auto& c) { return c.elements > 0; });
   if (!compared && !has_error(report.findings) && report.failures.empty()) {

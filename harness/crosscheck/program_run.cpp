@@ -102,6 +102,14 @@ std::string refusal_text(const RefusedLaunch& launch) {
   return fmt::format("the runtime refused a launch of {}: {}", launch.kernel, launch.reason);
 }
 
+std::string refusal_text(const RefusedCall& call, const LaunchOptions& options) {
+  std::string where;
+  if (const auto place = host_location(call.stack, options.orders.system_folders); place.line > 0) {
+    where = fmt::format(" at {}:{}", shown_path(place.file), place.line);
+  }
+  return fmt::format("the runtime refused a call{}: {}", where, call.reason);
+}
+
 Failure failure_in(const Program& program, std::string message, std::string hint) {
   Failure failure{.source = program.name, .message = std::move(message), .hint = std::move(hint)};
   if (program.variant != program.name) {
@@ -149,6 +157,7 @@ ProgramRun run_program(const Program& program, const fs::path& folder,
   if (has_journal) {
     inject_libraries(command, program, options);
     auto orders = options.orders;
+    orders.contract = program.contracts;
     orders.kernels_allocate = !options.emulated && kernels_call_malloc(program);
     write_orders(folder, orders);
     command.environment[journal_variable] = fs::absolute(folder);
@@ -159,6 +168,9 @@ ProgramRun run_program(const Program& program, const fs::path& folder,
   run.orphans = orphans.stop(std::chrono::milliseconds(run.outcome.signal == 0 ? 500 : 0));
   if (has_journal) {
     run.journal = read_journal(folder);
+  }
+  for (const auto& call : run.journal.refusals.calls) {
+    run.journal.not_checked.push_back(refusal_text(call, options));
   }
   // It may be a death test, so this is no failure.
   const auto& stop = run.journal.stop;
@@ -254,6 +266,11 @@ void report_journal(const Program& program, const Journal& journal, Report& repo
                Limit(fmt::format("__managed__ variables under {}, which ignores the attribute, so "
                                  "that the host sees no kernel's writes: use cudaMallocManaged",
                                  program.variant)));
+  }
+  if (!program.dropped_flags.empty()) {
+    add_unique(report.not_checked,
+               Limit(fmt::format("what {} would do under {}, which has no such flag",
+                                 prose_list(program.dropped_flags), program.variant)));
   }
   for (const auto& launch : journal.refusals.launches) {
     add_unique(report.not_checked, refusal_text(launch));

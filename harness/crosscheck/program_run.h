@@ -13,6 +13,8 @@ struct Program {
   std::string name;  // what messages call it
   std::string variant;
   bool ignores_managed = false;  // its compiler took __managed__ variables for plain ones
+  bool contracts = true;         // its ptxas fused multiplications with additions
+  Strings dropped_flags;         // its compiler has nothing like them
 };
 
 struct LaunchOptions {

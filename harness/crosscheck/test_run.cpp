@@ -64,7 +64,11 @@ TestRun run_once(const TestBinary& binary, const fs::path& folder, LaunchOptions
   auto result = blame_ending(binary.name, std::move(record), run.outcome.status == 0,
                              last_words(run, options));
   add_replay_seeds(binary, options, run.journal);
-  report_journal({binary.path, "", variant, binary.ignores_managed}, run.journal, result.emulator);
+  auto unnamed = binary;  // its findings are about their own files
+  unnamed.name.clear();
+  unnamed.variant = variant;
+  report_journal(unnamed, run.journal, result.emulator);
+  result.kernels_by_code = run.journal.kernels_by_code;
   if (failure) {
     result.emulator.failures.push_back(*failure);
   }
@@ -127,6 +131,7 @@ TestRun run_test_binary(const TestBinary& binary, const fs::path& scratch,
                          options_selecting(pending, scratch / "flags", options));
     worth_retrying = take_later_results(pending, rest.record.cases);
     append_report(run.emulator, rest.emulator);
+    run.kernels_by_code.merge(rest.kernels_by_code);
     if (run.trouble.empty()) {
       run.trouble = rest.trouble;
     }

@@ -96,7 +96,7 @@ struct KernelInfo {
   std::uint32_t local_bytes = 0;             // of the kernel's own frame
   std::optional<std::uint32_t> max_threads;  // .maxntid
   std::optional<Dim3> required_block;        // .reqntid
-  std::uint32_t cluster_blocks = 0;          // .reqnctapercluster
+  std::optional<Dim3> cluster;               // .reqnctapercluster
 };
 
 // Any number names a stream, and all are independent: the runtime expresses the default stream's
@@ -209,7 +209,7 @@ class Device {
   // One flag for each byte of the range, which lies in one allocation: has anything written it?
   // Always true for memory that the host can write directly, and without check_uninitialized.
   std::vector<bool> written(Address address, std::uint64_t bytes);
-  // Makes the allocation that starts there count as unwritten again. To read it is no finding.
+  // Makes the allocation that starts there count as unwritten again.
   void forget_writes(Address address);
   // Since the last call, by address. Needs log_pages.
   std::vector<TouchedPage> take_touched_pages();

@@ -207,40 +207,6 @@ void accept_base_findings(Report& report, const Variants& variants) {
   }
 }
 
-// Whether the flags that the config has for `name` are in use, or plainly for another job.
-bool has_use_for_flags(const std::string& name, const Variants& variants,
-                       const workspace::Config& config) {
-  Strings configured;
-  for (const auto& with : config.with) {
-    configured.emplace_back(before(with, "="));
-  }
-  Strings of_family;  // as "nvcc-13.0" is of "nvcc", whose flags it does not get
-  for (const auto& variant : variants) {
-    if (variant.name == name) {
-      return true;
-    }
-    if (name_of(variant.compiler.family) == name && !variant.base) {
-      of_family.push_back(variant.name);
-    }
-  }
-  if (of_family.empty()) {
-    return is_in(name, configured) || is_one_of(name, {"nvcc", "clang"});
-  }
-  return is_in(name, configured) && std::ranges::all_of(of_family, [&](const std::string& each) {
-           return is_in(each, configured);
-         });
-}
-
-void remark_on_idle_flags(const Variants& variants, const workspace::Config& config,
-                          Report& report) {
-  for (const auto& [name, flags] : config.variant_flags) {
-    if (!variants.empty() && !has_use_for_flags(name, variants, config)) {
-      report.remarks.push_back(
-          fmt::format("The config has flags for `{}`, which is no variant of this run.", name));
-    }
-  }
-}
-
 // A golden does not say whose ptxas made its figures, so it passes when a cubin has left the file.
 void report_missing_cubins(const Plan& plan, Report& report) {
   std::map<fs::path, Strings> archs;
@@ -306,7 +272,7 @@ Survey survey(Subcommand command, const Plan& plan, const Workspace& workspace,
   Strings names;
   std::ranges::transform(report.kernels, std::back_inserter(names), &KernelReport::name);
   require_kernels(names, workspace, report);
-  remark_on_idle_flags(plan.variants, workspace.config, report);
+  append(report.remarks, idle_flag_remarks(plan.variants, workspace.config));
   if (command == Subcommand::check) {
     report_missing_cubins(plan, report);
   }

@@ -81,9 +81,9 @@ void remark_on_idle_builds(const Selector& selector, const Scope& scope, Report&
     }
     part.*list = selector.*list;
     if (!idle.empty() && subjects_of(part, scope, report) != subjects_of({}, scope, report)) {
-      report.remarks.push_back(
-          fmt::format("The budget at {}:{} names {}, which this run lacks, and not all that it has.",
-                      shown_path(scope.config_file), selector.line, prose_list(idle)));
+      report.remarks.push_back(fmt::format(
+          "The budget at {}:{} names {}, which this run lacks, and not all that it has.",
+          shown_path(scope.config_file), selector.line, prose_list(idle)));
     }
   }
 }

@@ -25,8 +25,7 @@ void apply_waiver(const Waiver& waiver, const Scope& scope, Report& report) {
   const auto selector = with_literal_names(waiver.selector, report);
   bool is_used = false;
   for (auto& finding : report.findings) {
-    if (covers(waiver.rule, finding.rule) &&
-        selects(selector, place_of(finding), scope, report)) {
+    if (covers(waiver.rule, finding.rule) && selects(selector, place_of(finding), scope, report)) {
       is_used = true;
       accept(finding, AcceptedBy::waiver, waiver.reason);
     }
@@ -90,7 +89,7 @@ void report_rules_that_cannot_run(const Scope& scope, Report& report) {
   if (!of_ptx.empty() && std::ranges::any_of(report.kernels, lacks_ptx)) {
     report.not_checked.emplace_back(prose_list(of_ptx) + " in code that has no PTX");
   }
-  const auto of_rivals = 
+  const auto of_rivals =
       made_errors({lost_readonly, precision, occupancy, unpaired_kernel}, scope.policy);
   if (!of_rivals.empty() && std::ranges::none_of(report.kernels, has_rival)) {
     report.not_checked.emplace_back(prose_list(of_rivals) + ", for want of a second variant");

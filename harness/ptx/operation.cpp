@@ -206,8 +206,8 @@ Operation operation_of(const Instruction& instruction) {
     case griddepcontrol:
       return {.kind = OperationKind::wait};
     case cvt:
-      return {.is_special_fp64 = instruction.types[0] == Type::f64 &&
-                                 instruction.types[1] == Type::f64};
+      return {.is_special_fp64 =
+                  instruction.types[0] == Type::f64 && instruction.types[1] == Type::f64};
     case cp:
       return copy_operation(instruction);
     case ldmatrix:

@@ -23,7 +23,7 @@ struct EmulatorHooks {
   std::vector<TouchedPage> (*take_touched_pages)();
   // For each byte of a range in one allocation, whether anything has written it.
   std::vector<bool> (*written)(std::uint64_t address, std::uint64_t bytes);
-  // Makes the allocation that starts there count as unwritten, though it may be read.
+  // Makes the allocation that starts there count as unwritten.
   void (*forget_writes)(std::uint64_t address);
   Location (*last_store)(std::uint64_t address);
   // Of code, variables, the kernels' heap, and shared and local memory.

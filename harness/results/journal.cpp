@@ -39,18 +39,19 @@ static void from_json(const Json& json, Severity& severity) {
 }
 // NOLINTEND(misc-use-anonymous-namespace)
 
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Orders, capability, seed, check_races, loop_limit,
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Orders, capability, seed, check_races, contract, loop_limit,
                                    system_folders, traced, kernels_allocate, uses_other_fill,
                                    last_launch, watched_region, watched_offset)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Stop, message, hint, stack, signal)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(RefusedLaunch, kernel, reason)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Refusals, launches, unread_launches, overruns)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(RefusedCall, reason, stack)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Refusals, launches, unread_launches, overruns, calls)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Related, location, label)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Finding, rule, severity, kernel, location, variables, related,
                                    cause, message, details, hint, library, accepted)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Journal, called_runtime, launches, last_racy_launch, faulted,
                                    contracted, approximations, watched_kernels, paused_kernels,
-                                   not_checked, findings)
+                                   kernels_by_code, not_checked, findings)
 
 namespace {
 
@@ -87,6 +88,7 @@ void add_process(Journal& all, const Journal& one) {
   append(all.approximations, one.approximations);
   append(all.watched_kernels, one.watched_kernels);
   append(all.paused_kernels, one.paused_kernels);
+  all.kernels_by_code.insert(one.kernels_by_code.begin(), one.kernels_by_code.end());
   append(all.not_checked, one.not_checked);
   append(all.findings, one.findings);
 }
@@ -156,6 +158,7 @@ Journal read_journal(const fs::path& folder) {
       append(journal.refusals.launches, refusals.launches);
       append(journal.refusals.unread_launches, refusals.unread_launches);
       append(journal.refusals.overruns, refusals.overruns);
+      append(journal.refusals.calls, refusals.calls);
     } else if (name.starts_with("stop-")) {
       add_stop(journal, read_scratch<Stop>(file), folder / replace_all(name, "stop-", "emulator-"));
     }

@@ -5,13 +5,14 @@
 //   emulator-ID.json  from each process that loaded the emulator: what ran and what was found
 //   kernel-ID         the name of the kernel that is running, if any, up to a zero byte
 //   waiting-ID        holds "1" while a launch has yet to start
-//   refusals-ID.json  the launches, copies and fills that the runtime refused
+//   refusals-ID.json  the calls that the runtime refused
 //   stop-ID.json      why a process could not go on
 //
 // Both sides come from one build, so this is no stored format.
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <optional>
 #include <string>
 #include <vector>
@@ -40,6 +41,7 @@ struct Orders {
   int capability = 90;  // of the emulated GPU: 10 * major + minor
   std::uint64_t seed = 0;
   bool check_races = true;
+  bool contract = true;          // ptxas would fuse multiplications with additions
   std::uint64_t loop_limit = 0;  // 0 for the emulator's own
   Strings system_folders;
 
@@ -56,6 +58,8 @@ struct Orders {
 struct HostFrame {
   std::string file;          // the executable or shared library
   std::uint64_t offset = 0;  // of the call, as addr2line takes it
+
+  bool operator==(const HostFrame&) const = default;
 };
 using HostStack = std::vector<HostFrame>;  // innermost first
 
@@ -73,13 +77,24 @@ struct RefusedLaunch {
   bool operator==(const RefusedLaunch&) const = default;
 };
 
+struct RefusedCall {
+  std::string reason;
+  HostStack stack;
+
+  bool operator==(const RefusedCall&) const = default;
+};
+
 // The calls that the runtime answered with an error. Repeats are left out.
 struct Refusals {
   std::vector<RefusedLaunch> launches;
   // Those made with <<<>>>, if the program has not asked for the last error since.
   std::vector<RefusedLaunch> unread_launches;
   std::vector<findings::RefusedOverrun> overruns;
+  std::vector<RefusedCall> calls;  // all others
 };
+
+// The names of the kernels that ran, by the digest of their file's PTX.
+using KernelsByCode = std::map<std::string, Strings>;
 
 struct Journal {
   bool called_runtime = false;  // beyond registering its kernels
@@ -90,6 +105,7 @@ struct Journal {
   Strings approximations;             // opcodes that ran, and whose bits may differ on a GPU
   Strings watched_kernels;            // those that ran with all checks on
   Strings paused_kernels;             // those that waited for the host
+  KernelsByCode kernels_by_code;
   Strings not_checked;
   std::vector<Finding> findings;
 

@@ -99,6 +99,9 @@ void retract_run(const fs::path& results) {
 void write_run(const fs::path& results, const RunRecord& run) {
   Json json = run;
   json["cases"] = run.cases.size();
+  if (run.left_out > 0) {
+    json["left_out"] = run.left_out;
+  }
   write_record(run_file(results), std::move(json));
 }
 
@@ -124,7 +127,9 @@ RunRecord read_run(const fs::path& results) {
         .hint("run it again, and see what it prints");
   }
   auto [run, count] = read_record(run_file(results), [](const Json& json) {
-    return std::pair(json.get<RunRecord>(), json.at("cases").get<std::size_t>());
+    auto stored = json.get<RunRecord>();
+    stored.left_out = json.value("left_out", stored.left_out);
+    return std::pair(std::move(stored), json.at("cases").get<std::size_t>());
   });
   for (std::size_t index = 0; index < count; ++index) {
     const auto folder = case_folder(results, index);

@@ -97,6 +97,7 @@ struct RunRecord {
   OpenEnum<BackendKind> backend;
   TestStatus status = TestStatus::running;  // or passed or failed
   std::vector<CaseRecord> cases;
+  std::uint64_t left_out = 0;  // tests that GoogleTest's filter or sharding did not choose
 };
 
 bool holds_results(const fs::path& folder);

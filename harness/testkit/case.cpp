@@ -97,6 +97,16 @@ void check_tolerance(ElementType type, const Tolerance& tolerance, Site site) {
   }
 }
 
+// A reference asks for a byte to be left alone by holding what new buffers hold.
+std::string expected_unwritten(std::string flags, std::string_view reference) {
+  for (std::size_t at = 0; at < flags.size(); ++at) {
+    if (reference[at] != poison_byte) {
+      flags[at] = 0;
+    }
+  }
+  return flags;
+}
+
 // Under `twinptx bench`, random inputs repeat after this many elements. It is a prime, so that no
 // row length divides it.
 constexpr std::size_t bench_period = 1'048'573;
@@ -283,8 +293,14 @@ void Case::compare(std::string_view name, detail::Span device, detail::Span refe
                                 device.size, reference.size));
   }
   recorder_.add_reference(name);
-  const auto result = compare_arrays(device.type, tolerance, {"got", fetch(device, site)},
-                                     {"expected", bytes_of(reference)});
+  const auto bytes = fetch(device, site);
+  const auto unwritten = unwritten_flags_at(device.data, bytes.size());
+  const auto left_alone = expected_unwritten(unwritten.value_or(""), bytes_of(reference));
+  NamedBytes expected{"expected", bytes_of(reference)};
+  if (unwritten) {
+    expected.unwritten = left_alone;
+  }
+  const auto result = compare_arrays(device.type, tolerance, {"got", bytes, unwritten}, expected);
   if (result.outside > 0) {
     ADD_FAILURE_AT(site.file, site.line)
         << fmt::format("\"{}\" does not match its CPU reference: {}\n{}", name, result.summary,

@@ -75,7 +75,15 @@ void take_result(CaseRecord& record, const testing::TestResult& result) {
   }
 }
 
-// Only the emulator sees the writes.
+bool is_disabled(const testing::TestInfo& test) {
+  const auto marked = [](std::string_view name) {
+    return name.starts_with("DISABLED_") || contains(name, "/DISABLED_");
+  };
+  return test.is_reportable() && (marked(test.name()) || marked(test.test_suite_name()));
+}
+
+}  // namespace
+
 std::optional<std::string> unwritten_flags_at(const void* device, std::size_t bytes) {
   const auto* const emulator = emulator_hooks();
   if (emulator == nullptr || device == nullptr) {
@@ -87,15 +95,6 @@ std::optional<std::string> unwritten_flags_at(const void* device, std::size_t by
   }
   return flags;
 }
-
-bool is_disabled(const testing::TestInfo& test) {
-  const auto marked = [](std::string_view name) {
-    return name.starts_with("DISABLED_") || contains(name, "/DISABLED_");
-  };
-  return test.is_reportable() && (marked(test.name()) || marked(test.test_suite_name()));
-}
-
-}  // namespace
 
 // A forked child leaves the results to its parent.
 template <class Write>
@@ -178,6 +177,7 @@ void Recorder::OnTestProgramStart(const testing::UnitTest& tests) {
 
 void Recorder::plan(const testing::TestInfo& test) {
   if (!test.should_run() && !is_disabled(test)) {
+    ++run_.left_out;
     return;
   }
   const auto full_name = fmt::format("{}.{}", test.test_suite_name(), test.name());

@@ -16,6 +16,9 @@ namespace twinptx {
 // The GoogleTest suite of every TWINPTX_CASE.
 inline constexpr const char* case_suite = "twinptx";
 
+// 1 for each of these bytes that nothing has written, and 0 for any other. Only the emulator knows.
+std::optional<std::string> unwritten_flags_at(const void* device, std::size_t bytes);
+
 // NOLINTNEXTLINE(bugprone-random-generator-seed): each test seeds the generator
 class Recorder : public testing::EmptyTestEventListener {
  public:

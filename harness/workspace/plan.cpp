@@ -86,8 +86,9 @@ void report_architectures_beyond_config(Plan& plan, const Workspace& workspace) 
   auto overruled = listed;
   std::erase_if(overruled, [&](const std::string& arch) { return is_in(arch, known); });
   if (!in_flags.empty() && !overruled.empty() && workspace.request.archs.empty()) {
-    plan.not_checked.emplace_back(fmt::format("{} of the config's `arch`, as its `flags` ask for {}",
-                                              prose_list(overruled), prose_list(in_flags)));
+    plan.not_checked.emplace_back(
+        fmt::format("{} of the config's `arch`, as its `flags` ask for {}", prose_list(overruled),
+                    prose_list(in_flags)));
   }
   append(known, listed);
   Strings beyond;
@@ -110,8 +111,8 @@ void report_architectures_of_one_variant(Plan& plan) {
     for (const auto& arch : toolchain::flag_architectures(variant.own_flags)) {
       if (std::ranges::count(plan.targets, arch, &Target::arch) == 0) {
         add_unique(plan.not_checked,
-                   fmt::format("{} in the flags of {}: all variants take the same, from --arch", arch,
-                               variant.name));
+                   fmt::format("{} in the flags of {}: all variants take the same, from --arch",
+                               arch, variant.name));
       }
     }
   }
@@ -161,9 +162,10 @@ std::string program_architecture(const std::string& gpu, Plan& plan, const Works
     }
     return *best;
   }
-  plan.not_checked.emplace_back(fmt::format(
-      "the code for {}, which the flags or the config ask for: {} is built and run unless --arch is given",
-      prose_list(named), gpu));
+  plan.not_checked.emplace_back(
+      fmt::format("the code for {}, which the flags or the config ask for: {} is built and run "
+                  "unless --arch is given",
+                  prose_list(named), gpu));
   return gpu;
 }
 

@@ -84,7 +84,42 @@ void move_paths_to_base(const BaseTree& base, toolchain::Flags& flags) {
   }
 }
 
+// Whether the flags that the config has for `name` are in use, or plainly for another job.
+bool has_use_for_flags(const std::string& name, const std::vector<Variant>& variants,
+                       const Config& config) {
+  Strings configured;
+  for (const auto& with : config.with) {
+    configured.emplace_back(before(with, "="));
+  }
+  Strings of_family;  // as "nvcc-13.0" is of "nvcc", whose flags it does not get
+  for (const auto& variant : variants) {
+    if (variant.name == name) {
+      return true;
+    }
+    if (name_of(variant.compiler.family) == name && !variant.base) {
+      of_family.push_back(variant.name);
+    }
+  }
+  if (of_family.empty()) {
+    return is_in(name, configured) || is_one_of(name, {"nvcc", "clang"});
+  }
+  return is_in(name, configured) && std::ranges::all_of(of_family, [&](const std::string& each) {
+           return is_in(each, configured);
+         });
+}
+
 }  // namespace
+
+Strings idle_flag_remarks(const std::vector<Variant>& variants, const Config& config) {
+  Strings remarks;
+  for (const auto& [name, flags] : config.variant_flags) {
+    if (!variants.empty() && !has_use_for_flags(name, variants, config)) {
+      remarks.push_back(
+          fmt::format("The config has flags for `{}`, which is no variant of this run.", name));
+    }
+  }
+  return remarks;
+}
 
 toolchain::Flags shared_flags(const Workspace& workspace) {
   auto flags =

@@ -33,6 +33,9 @@ std::string compiler_spec(const std::string& with);
 // compiler is missing.
 std::vector<Variant> find_variants(const Workspace& workspace);
 
+// About the config's flags for a variant that seems to be misnamed.
+Strings idle_flag_remarks(const std::vector<Variant>& variants, const Config& config);
+
 // Stands for whatever built ready-made code.
 Variant ready_made_variant();
 

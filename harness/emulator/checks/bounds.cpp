@@ -25,7 +25,7 @@ std::optional<Allocation> intended_buffer(const Warp& warp, Address address) {
       return Allocation{dynamic_shared_address, grid.launch.dynamic_shared_bytes};
     }
   } else if (in_window(address, parameter_window)) {
-    nearest = &warp.worker->parameters;
+    nearest = parameter_near(*warp.worker, address);
   } else {
     nearest = grid.memory.nearest(address);
   }

@@ -43,7 +43,7 @@ void check_written(Warp& warp, const WarpAccess& access, const Site& site,
 // Apart from on_access, so that the usual access, to a buffer that is all written, is a bare test.
 [[gnu::noinline]] void follow_access(Warp& warp, const WarpAccess& access, const Site& site,
                                      WrittenBytes& written) {
-  if (site.reads && !written.is_filled) {
+  if (site.reads) {
     check_written(warp, access, site, written);
   }
   if (site.writes) {
@@ -69,7 +69,7 @@ void InitializationCheck::on_transfer(const Transfer& transfer) {
     return;
   }
   const auto* source = partly_written(transfer.from.buffer);
-  if (source != nullptr && (written->is_filled || !source->is_filled)) {
+  if (source != nullptr) {
     written->copy(transfer.to.offset, *source, transfer.from.offset, transfer.bytes);
   } else {
     written->set(transfer.to.offset, transfer.bytes);
@@ -86,9 +86,7 @@ void InitializationCheck::on_access(Warp& warp, const WarpAccess& access, const 
   }
 }
 
-void count_as_unwritten(Buffer& buffer) {
-  buffer.attachments.add<WrittenBytes>(buffer.bytes).is_filled = true;
-}
+void count_as_unwritten(Buffer& buffer) { buffer.attachments.add<WrittenBytes>(buffer.bytes); }
 
 std::vector<bool> written_flags(const Buffer& buffer, std::uint64_t offset, std::uint64_t bytes) {
   std::vector<bool> flags(bytes, true);

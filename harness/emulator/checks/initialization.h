@@ -18,7 +18,7 @@ class InitializationCheck final : public Listener {
                  const StoredValues* values) override;
 };
 
-// From now on no byte of the buffer counts as written, though each may be read.
+// From now on no byte of the buffer counts as written.
 void count_as_unwritten(Buffer& buffer);
 
 // One flag for each byte of the range: has anything written it? All are true if no check listened.

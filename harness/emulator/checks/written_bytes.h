@@ -15,9 +15,6 @@ class WrittenBytes final : public Attachment {
 
   explicit WrittenBytes(std::uint64_t bytes);
 
-  // The bytes hold a pattern that a program may rely on, so to read unwritten ones is no fault.
-  bool is_filled = false;
-
   [[nodiscard]] bool complete() const { return missing_ == 0; }
   [[nodiscard]] bool any(std::uint64_t offset, std::uint64_t bytes) const;
   [[nodiscard]] bool all(std::uint64_t offset, std::uint64_t bytes) const;

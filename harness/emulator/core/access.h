@@ -65,7 +65,7 @@ void preempt_at_random(Warp& warp);
   }
   if (!access.buffer->read_only) {
     note_for_scheduler(warp, access, site);
-  } else if (access.buffer == &warp.worker->parameters) {
+  } else if (in_window(access.buffer->address, parameter_window)) {
     return;
   }
   for (auto* listener : warp.worker->listeners.of_accesses()) {

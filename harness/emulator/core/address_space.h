@@ -11,6 +11,14 @@ inline constexpr Address dynamic_shared_address = shared_window + (1 << 16);
 // For the four windows that 32-bit addresses reach.
 inline bool in_window(Address address, Address window) { return (address - window) >> 32 == 0; }
 
+// Each parameter of a kernel lies in the middle of a slot of its own, so that an index which leaves
+// it reaches no other. None is larger than half a slot.
+inline constexpr Address parameter_slot_bytes = 1 << 16;
+
+inline Address parameter_address(std::size_t index) {
+  return parameter_window + index * parameter_slot_bytes + parameter_slot_bytes / 2;
+}
+
 // A generic address as its own state space sees it.
 inline Address address_in_space(Address generic) {
   if (generic >= shared_window && generic < function_window) {

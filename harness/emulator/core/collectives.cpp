@@ -1,5 +1,6 @@
 #include "emulator/core/collectives.h"
 
+#include <bit>
 #include <cassert>
 
 #include "emulator/core/barriers.h"
@@ -33,11 +34,24 @@ void check_absent_lanes(Warp& warp, const LaneGroup& group) {
   });
 }
 
+// A matrix is spread over all lanes, so here not even one that has exited is excused.
+[[gnu::noinline]] void report_partial_warp(Warp& warp, const Site& site, Mask lanes) {
+  report(warp, Rule::collective_mask, Severity::warning, site, [&] {
+    const findings::PartialWarp partial{thread_of(warp, first_lane(lanes)),
+                                        std::string(site.opcode), std::popcount(lanes)};
+    return Finding{.cause = Cause::absent_lane, .values = partial};
+  });
+}
+
 // `lanes` are those of all the groups.
 void run_collective(Warp& warp, std::span<const LaneGroup> groups, Mask lanes) {
   const auto& first = groups.front();
   const auto& collective = first.collective();
-  check_absent_lanes(warp, first);
+  if (collective.kind == Collective::Kind::whole_warp && lanes != all_lanes) {
+    report_partial_warp(warp, *first.pc->site, lanes);
+  } else {
+    check_absent_lanes(warp, first);
+  }
   if (collective.kind == Collective::Kind::exchange) {
     collective.exchange(warp, groups);
     for (auto* listener : warp.worker->listeners.of_synchronization()) {

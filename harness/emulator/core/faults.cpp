@@ -19,7 +19,7 @@ std::string variable_name(std::string_view symbol) {
 findings::GpuBuffer::Kind buffer_kind(const Allocation& allocation) {
   const bool is_named = !allocation.name.empty();
   if (in_window(allocation.address, parameter_window)) {
-    return findings::GpuBuffer::Kind::parameters;
+    return findings::GpuBuffer::Kind::parameter;
   }
   if (in_window(allocation.address, shared_window)) {
     return is_named ? findings::GpuBuffer::Kind::shared_variable

@@ -228,8 +228,8 @@ Buffer* find_buffer(Warp& warp, Address address) {
     return add_shared_buffer(warp, address);
   }
   auto& worker = *warp.worker;
-  if (worker.parameters.holds(address)) {
-    return &worker.parameters;
+  if (auto* parameter = parameter_near(worker, address)) {
+    return parameter->holds(address) ? parameter : nullptr;
   }
   return worker.buffers.find(warp.grid->memory, address);
 }

@@ -28,6 +28,8 @@ struct Site {
   bool acquires = false;
   bool releases = false;
   bool is_volatile = false;
+  bool is_non_coherent = false;  // a load through the read-only cache
+  bool is_async_copy = false;    // the store of one
   bool is_used = false;          // some instruction takes what it reads
   bool is_tested = false;        // what it reads decides a branch, as when polling a flag
   bool affects_control = false;  // a branch may depend on what it reads, by whatever way

@@ -8,15 +8,25 @@
 namespace twinptx::emulator {
 namespace {
 
-Buffer parameters_of(const Grid& grid) {
-  Buffer buffer;
-  buffer.address = parameter_window;
-  buffer.bytes = grid.kernel.info.parameter_bytes;
-  buffer.read_only = true;
-  buffer.own_zeros();
+std::vector<Buffer> parameters_of(const Grid& grid) {
+  const auto& info = grid.kernel.info;
+  Buffer all;
+  all.bytes = info.parameter_bytes;
+  all.own_zeros();
   const auto given = grid.launch.parameters;
-  std::copy_n(given.begin(), std::min(given.size(), buffer.bytes), buffer.data);
-  return buffer;
+  std::copy_n(given.begin(), std::min(given.size(), all.bytes), all.data);
+
+  std::vector<Buffer> buffers(info.parameters.size());
+  for (std::size_t index = 0; index < buffers.size(); ++index) {
+    auto& buffer = buffers[index];
+    buffer.address = parameter_address(index);
+    buffer.bytes = info.parameters[index].bytes;
+    buffer.data = all.data + info.parameters[index].offset;
+    buffer.number = index + 1;
+    buffer.storage = all.storage;
+    buffer.read_only = true;
+  }
+  return buffers;
 }
 
 // For whole warps, so that a row can be copied from them.

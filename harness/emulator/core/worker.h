@@ -38,7 +38,7 @@ struct Worker {
   std::uint64_t nanoseconds = 0;      // passes only when a kernel sleeps or reads a clock
 
   // The rest starts afresh with each launch.
-  Buffer parameters;
+  std::vector<Buffer> parameters;
   BufferCache buffers;
   std::array<std::vector<Word>, 3> thread_indices;  // by axis, and by thread of a block
   std::vector<std::vector<std::unique_ptr<Activation>>> spare_activations;  // by Code::number
@@ -49,6 +49,12 @@ struct Worker {
   bool depends_on_host = false;    // a value from memory that the host can write may reach a branch
   std::uint64_t ended_blocks = 0;  // all blocks with a lower number have ended
 };
+
+// The parameter in whose slot an address of the parameter window lies, or null.
+inline Buffer* parameter_near(Worker& worker, Address address) {
+  const auto index = (address - parameter_window) / parameter_slot_bytes;
+  return index < worker.parameters.size() ? &worker.parameters[index] : nullptr;
+}
 
 // Readies a worker for a launch, and tells the listeners of its begin and end.
 class LaunchScope {

@@ -15,7 +15,7 @@ ptx::Body contracted_body(const Settings& settings, const LoadedFunction& functi
   auto parsed = ptx::parse_function(module, *function.declaration);
   lower_to_plain_forms(module, parsed);
   auto body = ptx::make_body(std::move(parsed), settings.system_folders);
-  if (settings.contract) {
+  if (settings.contract && !module.is_for_debugging) {
     contract(body.function);
   }
   return body;

@@ -67,7 +67,7 @@ class UseFinder {
     }
   }
 
-  // StatusFlags the register, and those whose values reach it through instructions that `passes`
+  // Marks the register, and those whose values reach it through instructions that `passes`
   // accepts.
   void mark(const ptx::Term& term, bool RegisterUse::* use,
             bool (*passes)(const ptx::Instruction&)) {
@@ -85,6 +85,13 @@ class UseFinder {
         }
       }
     }
+  }
+  // As far as reads have been marked.
+  [[nodiscard]] bool is_used(const ptx::Instruction& instruction) const {
+    bool is_read = false;
+    ptx::for_each_written_register(
+        instruction, [&](std::size_t index) { is_read = is_read || uses_[index].is_read; });
+    return is_read;
   }
   std::vector<RegisterUse> uses() && { return std::move(uses_); }
 
@@ -135,8 +142,10 @@ std::vector<RegisterUse> register_uses(const ptx::Function& function) {
       finder.mark(*instruction.guard, &RegisterUse::is_tested, any);
       finder.mark(*instruction.guard, &RegisterUse::affects_control, any);
     }
+  }
+  for (const auto& instruction : function.instructions) {
     if (const auto* expected = ptx::single_term(instruction, 2);
-        expected != nullptr && instruction.has(Modifier::cas)) {
+        expected != nullptr && instruction.has(Modifier::cas) && finder.is_used(instruction)) {
       finder.mark(*expected, &RegisterUse::is_compared, [](const ptx::Instruction& writer) {
         return writer.is_any({Opcode::mov, Opcode::cvt});
       });

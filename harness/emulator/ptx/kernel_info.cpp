@@ -50,8 +50,6 @@ Dim3 dimensions_of(const ptx::Directive& directive) {
   return dimensions;
 }
 
-}  // namespace
-
 std::vector<KernelInfo::Parameter> parameter_layout(const ptx::Declaration& kernel) {
   std::vector<KernelInfo::Parameter> layout;
   std::uint32_t used = 0;
@@ -61,6 +59,8 @@ std::vector<KernelInfo::Parameter> parameter_layout(const ptx::Declaration& kern
   }
   return layout;
 }
+
+}  // namespace
 
 KernelInfo describe_kernel(const ptx::Module& module, const ptx::Declaration& kernel) {
   const auto loaded = ptx::load_kernel(module, kernel, {});
@@ -78,7 +78,7 @@ KernelInfo describe_kernel(const ptx::Module& module, const ptx::Declaration& ke
     } else if (directive.name == ".reqntid") {
       info.required_block = size;
     } else if (directive.name == ".reqnctapercluster") {
-      info.cluster_blocks = size[0] * size[1] * size[2];
+      info.cluster = size;
     }
   }
   return info;

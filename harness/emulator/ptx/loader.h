@@ -90,7 +90,6 @@ class Loader {
 // The bytes that a variable starts with. Fewer than its size if the rest are zeros.
 std::string initial_bytes(const ptx::Variable& variable, const AddressOf& address_of);
 
-std::vector<KernelInfo::Parameter> parameter_layout(const ptx::Declaration& kernel);
 KernelInfo describe_kernel(const ptx::Module& module, const ptx::Declaration& kernel);
 
 }  // namespace twinptx::emulator

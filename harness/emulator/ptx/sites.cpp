@@ -16,6 +16,13 @@ bool wraps_instructions(std::string_view file) {
          contains(name, "_functions") || name.starts_with("cuda_fp") || name.starts_with("cuda_bf");
 }
 
+// Such as std::swap and cuda::std::copy, which know nothing of other threads.
+bool is_standard_library(std::string_view file) {
+  const bool synchronizes =
+      contains(file, "barrier") || contains(file, "latch") || contains(file, "semaphore");
+  return (contains(file, "/cuda/std/") || contains(file, "/c++/")) && !synchronizes;
+}
+
 }  // namespace
 
 Scope scope_of(const ptx::Instruction& instruction) {
@@ -45,7 +52,8 @@ const ptx::Position* Decoder::library_entry() {
 // as a part of the code before it.
 void Decoder::follow_library_code() {
   const auto* entry = library_entry();
-  const bool wraps = entry != nullptr && wraps_instructions(entry->file);
+  const bool wraps =
+      entry != nullptr && (wraps_instructions(entry->file) || is_standard_library(entry->file));
   const bool has_line =
       instruction_->position >= 0 &&
       function().positions[static_cast<std::size_t>(instruction_->position)].line > 0;
@@ -92,6 +100,7 @@ Site& Decoder::access_site(Direction direction, std::size_t bytes) {
   site.acquires = has(Modifier::acquire) || has(Modifier::acq_rel);
   site.releases = has(Modifier::release) || has(Modifier::acq_rel);
   site.is_volatile = has(Modifier::volatile_access);
+  site.is_non_coherent = has(Modifier::nc);
   const auto use = use_of_result();
   site.is_used = use.is_read;
   site.is_tested = use.is_tested;

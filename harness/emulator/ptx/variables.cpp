@@ -47,12 +47,11 @@ LocalVariable Decoder::add_to_stack(const ptx::Variable& variable) {
 
 void Decoder::lay_out_variables() {
   const auto& declaration = *loaded_.declaration;
-  const auto kernel_parameters = parameter_layout(declaration);
   for (const auto& variable : function().variables) {
     const auto index = variables_.size();
     const bool is_parameter = index < declaration.parameters.size();
     if (is_parameter && declaration.is_kernel) {
-      variables_.push_back({.offset = kernel_parameters[index].offset, .window = parameter_window});
+      variables_.push_back(absolute_address(parameter_address(index)));
     } else if (variable.space == StateSpace::shared) {
       const auto address =
           program_.add_shared_variable(variable.name, static_cast<std::uint64_t>(variable.bytes));

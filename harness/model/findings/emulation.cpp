@@ -28,10 +28,10 @@ std::string buffer_title(const GpuBuffer& buffer) {
       return "shared variable " + buffer.name;
     case GpuBuffer::Kind::dynamic_shared:
       return "dynamic shared memory";
-    case GpuBuffer::Kind::parameters:
+    case GpuBuffer::Kind::parameter:
       break;
   }
-  return "the kernel's parameters";
+  return fmt::format("parameter {} of the kernel", buffer.number);
 }
 
 }  // namespace

@@ -30,11 +30,11 @@ struct GpuBuffer {
     variable,
     shared_variable,
     dynamic_shared,
-    parameters,
+    parameter,
   };
   Kind kind = Kind::allocation;
   std::uint64_t bytes = 0;
-  std::uint64_t number = 0;  // of an allocation
+  std::uint64_t number = 0;  // of an allocation or a parameter, from 1
   std::string name;          // of a variable, as the source spells it
 };
 

@@ -68,6 +68,14 @@ RaceExplanation explain_race(const RaceDiagnosis& diagnosis) {
     case RaceReason::plain_and_atomic:
       return {Cause::plain_and_atomic, "one of them is a plain access, and nothing orders the two",
               "make both accesses atomic, or put a barrier between them"};
+    case RaceReason::missing_wait:
+      return {Cause::missing_wait, "that is an asynchronous copy, which no wait has completed",
+              "commit the copy and wait for its group first; other threads need a barrier after "
+              "that wait"};
+    case RaceReason::non_coherent_load:
+      return {Cause::non_coherent_load,
+              "the read takes the read-only cache, which need not show a write of the same launch",
+              "do not use __ldg or `const __restrict__` for memory that the kernel writes"};
     case RaceReason::block_scope_access:
       return {Cause::atomic_scope,
               "they are in different blocks, and an atomic has only block scope",

@@ -29,6 +29,8 @@ enum class RaceReason : std::uint8_t {
   between_streams,
   volatile_data,
   plain_and_atomic,
+  missing_wait,        // the other is an asynchronous copy that is still on its way
+  non_coherent_load,   // they are ordered, but the read may come from a stale cache
   block_scope_access,  // one of the two is an atomic of block scope
   block_scope_fence,   // for this and those below, `culprit` is that fence or flag
   block_scope_flag,

@@ -142,6 +142,13 @@ Sentences describe(const AbsentLanes& absent) {
           .hint = absent_lanes_hint};
 }
 
+Sentences describe(const PartialWarp& partial) {
+  return {.message = fmt::format("{} runs `{}` with {} of its warp's 32 lanes, so the result is "
+                                 "undefined",
+                                 phrase(partial.thread), partial.opcode, partial.lanes),
+          .hint = "launch whole warps, and let all lanes of one take the same way to this call"};
+}
+
 Sentences describe(const AbsentShuffleSource& absent) {
   return {
       .message = fmt::format("{}, and reads an undefined value from lane {}, which takes no part",

@@ -91,6 +91,14 @@ struct AbsentLanes {
 };
 Sentences describe(const AbsentLanes& absent);
 
+// An instruction that needs all 32 lanes has run with fewer.
+struct PartialWarp {
+  GpuThread thread;
+  std::string opcode;
+  int lanes = 0;
+};
+Sentences describe(const PartialWarp& partial);
+
 struct AbsentShuffleSource {
   CollectiveCall call;
   unsigned lane = 0;

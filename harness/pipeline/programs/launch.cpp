@@ -1,5 +1,8 @@
 #include "pipeline/programs/launch.h"
 
+#include <array>
+#include <functional>
+
 #include "crosscheck/endings.h"
 #include "pipeline/scope.h"
 #include "toolchain/resources.h"
@@ -7,11 +10,20 @@
 namespace twinptx::pipeline {
 namespace {
 
+// Races are excused only in the toolkit's libraries, of which a project may have its own copy.
+bool holds_toolkit_library(const fs::path& folder) {
+  return std::ranges::any_of(std::array{"cub/version.cuh", "thrust/version.h", "cuda/std/version",
+                                        "cooperative_groups.h", "cuda_runtime.h"},
+                             [&](const char* header) { return is_file(folder / header); });
+}
+
 Strings library_folders(const Plan& plan) {
   Strings folders;
   for (const auto& variant : plan.variants) {
     for (const auto& unit : plan.inputs.units) {
-      for (const auto& folder : system_folders(make_job(unit, variant, {}))) {
+      auto job = make_job(unit, variant, {});
+      std::erase_if(job.options.system_folders, std::not_fn(holds_toolkit_library));
+      for (const auto& folder : system_folders(job)) {
         add_unique(folders, folder);
       }
     }
@@ -63,6 +75,20 @@ std::string with_shown_paths(const std::string& text) {
   return replace_all(text, " " + (fs::current_path() / "").string(), " ");
 }
 
+// A finding that the config accepts no longer tells the user that something more went unseen.
+void report_what_accepted_findings_hide(Report& report) {
+  for (const auto& result : report.cases) {
+    if (result.verdict == CaseVerdict::failed || result.verdict == CaseVerdict::faulted) {
+      report.not_checked.emplace_back(
+          fmt::format("whatever {} would have done after its accepted failure", result.name));
+    } else if (result.verdict == CaseVerdict::mismatch && !result.approximations.empty()) {
+      report.not_checked.emplace_back(
+          fmt::format("the bits that {} would give on a GPU in {}, whose mismatch is accepted",
+                      prose_list(result.approximations), result.name));
+    }
+  }
+}
+
 }  // namespace
 
 LaunchOptions launch_options(const RunOptions& options, const Backend& backend, const Plan& plan,
@@ -98,6 +124,13 @@ void finish_execution_report(const RunOptions& options, const Workspace& workspa
   }
   policy::apply_policy(scope_of(workspace, {}), report);
   merge_alike_failures(report.findings);
+  // `run` has yet to add the error for a program that fails by itself.
+  const bool will_fail =
+      report.command == Subcommand::run &&
+      std::ranges::count(report.cases, CaseVerdict::failed, &CaseResult::verdict) > 0;
+  if (!will_fail && !has_error(report.findings)) {
+    report_what_accepted_findings_hide(report);
+  }
   for (auto& finding : report.findings) {
     finding.message = with_shown_paths(finding.message);
     if (finding.rule == Rule::needs_gpu && finding.severity != Severity::note) {

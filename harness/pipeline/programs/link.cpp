@@ -1,6 +1,7 @@
 #include "pipeline/programs/link.h"
 
 #include <mutex>
+#include <set>
 
 #include "source/declarations.h"
 #include "toolchain/compatibility.h"
@@ -12,6 +13,8 @@ namespace {
 struct Objects {
   std::vector<fs::path> paths;  // by unit
   bool ignores_managed = false;
+  bool contracts = false;
+  std::set<std::string> dropped_flags;
 };
 
 // By variant.
@@ -32,6 +35,9 @@ std::vector<Objects> build_objects(const Plan& plan, const Strings& archs, const
     write_file(objects[variant].paths[unit], evaluation.compiled.output);
     const std::scoped_lock lock(mutex);
     objects[variant].ignores_managed |= toolchain::ignores_managed(evaluation.compiled.messages);
+    const auto& options = evaluation.job.options;
+    objects[variant].contracts |= toolchain::ptxas_contracts(options);
+    objects[variant].dropped_flags.insert(options.untranslated.begin(), options.untranslated.end());
     workspace.request.progress(++done, total, unit_name(units[unit]));
   });
   return objects;
@@ -56,6 +62,9 @@ std::vector<Program> build_programs(const Plan& plan, const fs::path& folder,
     const auto& variant = plan.variants[at];
     programs[at] = {folder / fmt::format("test_{}", at), variant.name, variant.name};
     programs[at].ignores_managed = objects[at].ignores_managed;
+    programs[at].contracts = objects[at].contracts;
+    programs[at].dropped_flags = {objects[at].dropped_flags.begin(),
+                                  objects[at].dropped_flags.end()};
     link_program(objects[at].paths, plan.inputs.units, variant, archs, programs[at].path,
                  *workspace.runner);
   });

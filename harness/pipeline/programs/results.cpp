@@ -68,12 +68,41 @@ void require_one_for_each_variant(const Strings& inputs) {
   }
 }
 
+// Unless the command line asks for it, a filter is easily forgotten.
+void report_filtered_tests(const std::vector<TestRun>& runs, const LaunchOptions& launch,
+                           Report& report) {
+  const bool is_asked_for = std::ranges::any_of(launch.arguments, [](const std::string& argument) {
+    return argument.starts_with("--gtest_filter");
+  });
+  std::uint64_t most = 0;
+  for (const auto& run : runs) {
+    most = std::max(most, run.record.left_out);
+  }
+  if (most > 0 && !is_asked_for) {
+    report.not_checked.emplace_back(
+        fmt::format("{}, left out by a filter or shard of GoogleTest, such as GTEST_FILTER",
+                    count_of(static_cast<std::int64_t>(most), "test")));
+  }
+}
+
+void report_unused_build_options(const Workspace& workspace, Report& report) {
+  const auto& request = workspace.request;
+  const bool has_own_with = !request.with.empty() && workspace.config.with.empty();
+  if (!request.flags.empty() || !request.variant_flags.empty() || has_own_with) {
+    report.not_checked.emplace_back(
+        "the compilers and flags that were given, as the inputs are built already; --arg passes "
+        "an argument to them");
+  }
+}
+
 }  // namespace
 
 // They run one after another, as they share one device.
 Report compare_cases(const std::vector<Program>& binaries, const LaunchOptions& launch,
-                     const workspace::Request& request) {
+                     const Workspace& workspace) {
+  const auto& request = workspace.request;
   const TempFolder scratch;
+  std::set<std::string> dropped;
   std::vector<TestRun> runs;
   for (const auto& binary : binaries) {
     request.progress(runs.size(), binaries.size(), "running " + binary.name);
@@ -83,10 +112,21 @@ Report compare_cases(const std::vector<Program>& binaries, const LaunchOptions& 
       runs.push_back(run_test_binary(binary, scratch / std::to_string(runs.size()), launch));
     }
     std::erase_if(runs.back().record.cases, [&](const CaseRecord& entry) {
-      return !kernel_matches(request.kernels, entry.name);
+      const bool is_dropped = !kernel_matches(request.kernels, entry.name);
+      if (is_dropped) {
+        dropped.insert(entry.name);
+      }
+      return is_dropped;
     });
   }
-  return judge_runs(runs);
+  auto report = judge_runs(runs);
+  report_filtered_tests(runs, launch, report);
+  if (!dropped.empty() && !has_own_globs(workspace)) {
+    report.not_checked.emplace_back(
+        fmt::format("{}, starting with {}, which `kernel` of the config leaves out",
+                    count_of(std::ssize(dropped), "case"), *dropped.begin()));
+  }
+  return report;
 }
 
 ProgramCheck program_check(std::string name, std::vector<Program> builds, const RunOptions& options,
@@ -124,11 +164,12 @@ Report compare_ready_made(const RunOptions& options, const Workspace& workspace)
     return is_folder(input) || is_test_binary(input);
   };
   if (std::ranges::any_of(inputs, has_cases)) {
-    report = compare_cases(programs, launch, workspace.request);
+    report = compare_cases(programs, launch, workspace);
   } else {
     judge_program(program_check(inputs[0], programs, options, launch, workspace), report);
   }
   note_repeated_executables(inputs, report);
+  report_unused_build_options(workspace, report);
   return report;
 }
 

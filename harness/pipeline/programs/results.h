@@ -10,7 +10,7 @@ namespace twinptx::pipeline {
 
 // Test binaries and results folders, case by case.
 Report compare_cases(const std::vector<Program>& binaries, const LaunchOptions& launch,
-                     const workspace::Request& request);
+                     const Workspace& workspace);
 
 // For judge_program. Throws if the options do not suit a whole program.
 ProgramCheck program_check(std::string name, std::vector<Program> builds, const RunOptions& options,

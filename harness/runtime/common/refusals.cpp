@@ -3,11 +3,14 @@
 #include <functional>
 #include <mutex>
 
+#include "runtime/common/host_stack.h"
 #include "runtime/common/orders.h"
 #include "runtime/common/stop.h"
 
 namespace twinptx::runtime {
 namespace {
+
+constexpr std::size_t most_kept = 10;
 
 // Every change adds to the lists or empties one, so their sizes tell whether to write the file.
 void update_refusals(const std::function<void(Refusals&)>& change) {
@@ -16,7 +19,7 @@ void update_refusals(const std::function<void(Refusals&)>& change) {
   const std::scoped_lock lock(mutex);
   const auto sizes = [] {
     return std::tuple(refusals->launches.size(), refusals->unread_launches.size(),
-                      refusals->overruns.size());
+                      refusals->overruns.size(), refusals->calls.size());
   };
   const auto sizes_before = sizes();
   change(*refusals);
@@ -28,10 +31,17 @@ void update_refusals(const std::function<void(Refusals&)>& change) {
 }  // namespace
 
 void note_overrun(const findings::RefusedOverrun& overrun) {
-  constexpr std::size_t most_kept = 10;
   update_refusals([&](Refusals& refusals) {
     if (refusals.overruns.size() < most_kept) {
       add_unique(refusals.overruns, overrun);
+    }
+  });
+}
+
+void note_refused_call(std::string_view reason) {
+  update_refusals([&](Refusals& refusals) {
+    if (refusals.calls.size() < most_kept) {
+      add_unique(refusals.calls, RefusedCall{std::string(reason), host_stack()});
     }
   });
 }

@@ -39,6 +39,8 @@ namespace twinptx::runtime {
 // For an owner who must keep a record that survives a crash. Each may be empty.
 struct Observers {
   std::function<void()> kernel_submitted;
+  // The launch runs only because the program was told of nominal registers.
+  std::function<void(const Kernel&)> lacks_registers;
   std::function<void(const Kernel&)> kernel_starts;
   std::function<void(const Kernel&)> kernel_pauses;  // for the first time in a launch
   std::function<void(const Kernel&, const emulator::LaunchResult&)> kernel_ended;
@@ -152,6 +154,7 @@ class Device {
   Status enqueue(StreamId stream, const RecordEvent& work);
   Status enqueue(StreamId stream, const WaitEvent& work);
 
+  bool has_registers_for(const Kernel& kernel, const LaunchConfiguration& configuration);
   void add_gpu_step(StreamId stream, std::function<void()> run);
   void run_launch(StreamId stream, const Kernel& kernel, const Launch& work);
   void end_launch(const Kernel& kernel, const emulator::LaunchResult& result);

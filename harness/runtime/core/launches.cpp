@@ -1,5 +1,6 @@
 // Which launches a GPU accepts, and running one.
 
+#include <algorithm>
 #include <cassert>
 #include <utility>
 
@@ -37,6 +38,13 @@ bool suits_kernel(const LaunchConfiguration& launch, const Kernel& kernel) {
   return std::cmp_less_equal(launch.dynamic_shared_bytes, kernel.max_dynamic_shared_bytes);
 }
 
+bool has_whole_clusters(const LaunchConfiguration& launch, const Kernel& kernel) {
+  const auto divides = [](std::uint32_t part, std::uint32_t whole) {
+    return part != 0 && whole % part == 0;
+  };
+  return !kernel.info.cluster || std::ranges::equal(*kernel.info.cluster, launch.grid, divides);
+}
+
 Status status_of(emulator::Fault fault) {
   switch (fault) {
     case emulator::Fault::none:
@@ -61,6 +69,12 @@ Status status_of(emulator::Fault fault) {
 
 }  // namespace
 
+// 256 threads fit whatever their registers, which spares most programs a look at their cubin.
+bool Device::has_registers_for(const Kernel& kernel, const LaunchConfiguration& configuration) {
+  const auto threads = static_cast<int>(volume(configuration.block));
+  return threads <= 256 || threads <= modules().real_max_threads(kernel);
+}
+
 Status Device::check_launch(const Kernel& kernel, const LaunchConfiguration& configuration) {
   if (!suits_device(configuration, properties_)) {
     return Status::invalid_configuration;
@@ -68,9 +82,10 @@ Status Device::check_launch(const Kernel& kernel, const LaunchConfiguration& con
   if (!suits_kernel(configuration, kernel)) {
     return Status::invalid_value;
   }
-  // 256 threads fit whatever their registers, which spares most programs a look at their cubin.
-  const auto threads = static_cast<int>(volume(configuration.block));
-  if (threads > 256 && threads > modules().max_threads_by_registers(kernel)) {
+  if (!has_whole_clusters(configuration, kernel)) {
+    return Status::invalid_cluster;
+  }
+  if (!has_registers_for(kernel, configuration) && !modules().has_told_nominal_registers()) {
     return Status::out_of_registers;
   }
   if (configuration.cooperative) {
@@ -93,6 +108,9 @@ Status Device::enqueue(StreamId stream, const Launch& work) {
   }
   if (work.parameters.size() != kernel->info.parameter_bytes) {
     return Status::invalid_value;
+  }
+  if (options_.observers.lacks_registers && !has_registers_for(*kernel, configuration)) {
+    options_.observers.lacks_registers(*kernel);
   }
   if (options_.observers.kernel_submitted) {
     options_.observers.kernel_submitted();

@@ -5,6 +5,7 @@
 
 #include "binary/cubin.h"
 #include "model/working_folder.h"
+#include "support/hash.h"
 #include "support/text.h"
 
 namespace twinptx::runtime {
@@ -69,7 +70,7 @@ ModuleId Modules::load(const ModuleImage& image) {
   for (const auto& unit : image.units) {
     if (const auto* const code = best_code(unit, binary::CodeKind::ptx, properties_.capability)) {
       texts.push_back(with_working_folder(binary::unpack(*code), first_working_folder()));
-      module.units.push_back({.capability = capability_of(*code)});
+      module.units.push_back({.capability = capability_of(*code), .digest = digest(texts.back())});
     }
   }
   const auto handles = gpu_.link_modules(std::move(texts));
@@ -97,6 +98,7 @@ const Kernel& Modules::add_kernel(ModuleId id, const PtxUnit& unit, emulator::Ke
        .module = id,
        .handle = handle,
        .info = info,
+       .code_digest = unit.digest,
        .ptx_capability = unit.capability,
        .sass_capability = runnable_sass(module_of(id).linked, properties_.capability),
        .max_dynamic_shared_bytes = room});
@@ -156,9 +158,6 @@ Status Modules::set_carveout_percent(const Kernel& kernel, int percent) {
 }
 
 int Modules::figure_of(const Kernel& kernel, Fact fact, int nominal) {
-  if (use_nominal_registers_) {
-    return nominal;
-  }
   auto& module = module_of(kernel.module);
   if (!module.facts) {
     module.facts = facts_in_cubin(module.linked, properties_.capability);
@@ -171,19 +170,31 @@ int Modules::figure_of(const Kernel& kernel, Fact fact, int nominal) {
 }
 
 int Modules::registers(const Kernel& kernel) {
+  if (use_nominal_registers_) {
+    has_told_nominal_registers_ = true;
+    return nominal_registers;
+  }
   return figure_of(kernel, Fact::registers, nominal_registers);
 }
 
 int Modules::named_barriers(const Kernel& kernel) {
-  return figure_of(kernel, Fact::named_barriers, 1);
+  return use_nominal_registers_ ? 1 : figure_of(kernel, Fact::named_barriers, 1);
 }
 
 int Modules::max_threads_by_registers(const Kernel& kernel) {
+  return max_threads_with(registers(kernel));
+}
+
+int Modules::real_max_threads(const Kernel& kernel) {
+  return max_threads_with(figure_of(kernel, Fact::registers, nominal_registers));
+}
+
+int Modules::max_threads_with(int registers) const {
   // The register file has four partitions. Each holds whole warps, whose threads get their
   // registers in steps of 8.
   constexpr int partitions = 4;
   constexpr int step = 8;
-  const int per_thread = std::max(step, (registers(kernel) + step - 1) / step * step);
+  const int per_thread = std::max(step, (registers + step - 1) / step * step);
   const int per_warp = per_thread * properties_.warp_size;
   const int warps = properties_.registers_per_block / partitions / per_warp * partitions;
   return std::min(warps * properties_.warp_size, properties_.threads_per_block);

@@ -33,6 +33,7 @@ struct Kernel {
   ModuleId module{};
   emulator::KernelHandle handle{};
   emulator::KernelInfo info;
+  std::string code_digest;  // of its unit's PTX
   int ptx_capability = 0;   // the architecture that its PTX was compiled for
   int sass_capability = 0;  // of the machine code that a GPU would run instead, if there is any
   int max_dynamic_shared_bytes = 0;
@@ -66,11 +67,16 @@ class Modules {
   int named_barriers(const Kernel& kernel);
   // The largest block that the registers of a multiprocessor allow.
   int max_threads_by_registers(const Kernel& kernel);
+  // Likewise, whether or not nominal registers are in use.
+  int real_max_threads(const Kernel& kernel);
+  // If so, the program may have chosen larger blocks than it would on a GPU.
+  [[nodiscard]] bool has_told_nominal_registers() const { return has_told_nominal_registers_; }
 
  private:
   struct PtxUnit {
     emulator::ModuleHandle handle{};
     int capability = 0;
+    std::string digest;
   };
   struct Module {
     std::vector<PtxUnit> units;
@@ -81,12 +87,14 @@ class Modules {
 
   Module& module_of(ModuleId id);
   int figure_of(const Kernel& kernel, Fact fact, int nominal);
+  [[nodiscard]] int max_threads_with(int registers) const;
   Kernel& own(const Kernel& kernel);
   const Kernel& add_kernel(ModuleId id, const PtxUnit& unit, emulator::KernelHandle handle);
 
   emulator::Device& gpu_;
   const Properties& properties_;
   bool use_nominal_registers_;
+  bool has_told_nominal_registers_ = false;
   std::vector<Module> modules_;
   std::deque<Kernel> kernels_;
 };

@@ -46,6 +46,9 @@ cudaError_t host_call(Body body) {
       error = body();
     }
     process().pacer.watch_backlog();
+    if (scope.is_outermost()) {
+      note_result(error);
+    }
     return set_last_error(error);
   });
 }

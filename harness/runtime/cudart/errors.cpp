@@ -61,6 +61,8 @@ constexpr ErrorRow error_table[] = {
      Status::cooperative_launch_too_large},
     {cudaErrorNotPermitted, "operation not permitted"},
     {cudaErrorNotSupported, "operation not supported", Status::not_supported},
+    {cudaErrorInvalidClusterSize,
+     "a kernel launch error has occurred due to cluster misconfiguration", Status::invalid_cluster},
     {cudaErrorUnknown, "unknown error"},
 };
 

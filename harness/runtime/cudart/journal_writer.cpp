@@ -12,7 +12,18 @@ void JournalWriter::kernel_submitted() {
   mark_waiting_launches(journal_folder(), true);
 }
 
+void JournalWriter::lacks_registers(const Kernel& kernel) {
+  add_unique(journal_.not_checked,
+             fmt::format("the size of the blocks of {}, for which a GPU lacks the registers under "
+                         "some variant",
+                         kernel.info.name));
+}
+
 void JournalWriter::kernel_starts(const Kernel& kernel) {
+  if (auto& names = journal_.kernels_by_code[kernel.code_digest]; !is_in(kernel.info.name, names)) {
+    names.push_back(kernel.info.name);
+    ++started_kernels_;
+  }
   if (kernel.sass_capability > kernel.ptx_capability) {
     add_unique(journal_.not_checked,
                fmt::format("the code for sm_{}, which comes with no PTX; that for compute_{} ran",
@@ -71,6 +82,7 @@ JournalWriter::Summary JournalWriter::summary() const {
           .approximations = journal_.approximations.size(),
           .watched_kernels = journal_.watched_kernels.size(),
           .paused_kernels = journal_.paused_kernels.size(),
+          .started_kernels = started_kernels_,
           .not_checked = journal_.not_checked.size(),
           .called_runtime = journal_.called_runtime,
           .launched = journal_.launches > 0,

@@ -16,6 +16,7 @@ class JournalWriter {
  public:
   void note_first_call() { journal_.called_runtime = true; }
   void kernel_submitted();
+  void lacks_registers(const Kernel& kernel);
   void kernel_starts(const Kernel& kernel);
   void kernel_pauses(const Kernel& kernel);
   void kernel_ended(const Kernel& kernel, const emulator::LaunchResult& result,
@@ -38,6 +39,7 @@ class JournalWriter {
     std::size_t approximations = 0;
     std::size_t watched_kernels = 0;
     std::size_t paused_kernels = 0;
+    std::size_t started_kernels = 0;
     std::size_t not_checked = 0;
     bool called_runtime = false;
     bool launched = false;
@@ -52,6 +54,7 @@ class JournalWriter {
   Summary saved_;
   std::ptrdiff_t known_races_ = 0;
   std::int64_t waiting_launches_ = 0;
+  std::size_t started_kernels_ = 0;  // different ones
   Strings new_approximations_;
   std::string running_kernel_;
 };

@@ -49,6 +49,7 @@ cudaError_t cudaFuncGetParamInfo(const void* function, std::size_t index, std::s
                                  std::size_t* bytes) {
   return kernel_call(function, [&](Device&, const Kernel& kernel) {
     if (index >= kernel.info.parameters.size()) {
+      process().is_error_explained = true;  // this is how a caller counts them
       return cudaErrorInvalidValue;
     }
     const auto& parameter = kernel.info.parameters[index];

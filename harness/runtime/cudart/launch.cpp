@@ -71,6 +71,7 @@ cudaError_t launch(const void* function, const LaunchConfiguration& configuratio
       const auto name = process().registry.kernel_name(function).value_or("an unknown kernel");
       note_refused_launch({name, error_message(error)}, has_chevrons);
     }
+    process().is_error_explained = true;
     return error;
   });
 }

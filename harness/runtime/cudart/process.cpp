@@ -3,10 +3,12 @@
 #include <unistd.h>
 
 #include <cstdio>
+#include <utility>
 
 #include "runtime/common/orders.h"
 #include "runtime/common/refusals.h"
 #include "runtime/common/stop.h"
+#include "runtime/cudart/errors.h"
 #include "runtime/cudart/occupancy.h"
 
 namespace twinptx::runtime::cudart {
@@ -26,6 +28,7 @@ emulator::Settings emulator_settings() {
                               .check_races = orders().check_races,
                               .track_stores = orders().watched_region.number != 0,
                               .log_pages = orders().traced,
+                              .contract = orders().contract,
                               .system_folders = orders().system_folders};
   if (orders().loop_limit != 0) {
     settings.loop_limit = orders().loop_limit;
@@ -45,7 +48,13 @@ Observers journal_observers() {
   observers.kernel_ended = [](const Kernel& kernel, const emulator::LaunchResult& result) {
     process().journal.kernel_ended(kernel, result, all_findings());
   };
-  observers.overrun = note_overrun;
+  observers.overrun = [](const findings::RefusedOverrun& overrun) {
+    note_overrun(overrun);
+    process().is_error_explained = true;
+  };
+  observers.lacks_registers = [](const Kernel& kernel) {
+    process().journal.lacks_registers(kernel);
+  };
   return observers;
 }
 
@@ -123,6 +132,17 @@ void note_call() {
     process().owner = getpid();
     process().journal.note_first_call();
     save_journal_if_changed();
+  }
+}
+
+void note_result(cudaError_t error) {
+  const bool is_explained = std::exchange(process().is_error_explained, false);
+  if (error == cudaSuccess || is_explained) {
+    return;
+  }
+  // After a fault, which has its finding, all calls fail.
+  if (!process().device || process().device->fault() == Status::success) {
+    note_refused_call(error_message(error));
   }
 }
 

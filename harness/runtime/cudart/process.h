@@ -1,6 +1,7 @@
 // All that the stand-in runtime keeps for the process: one Device, and what ties it to the program.
 #pragma once
 
+#include <driver_types.h>
 #include <sys/types.h>
 
 #include <memory>
@@ -21,6 +22,7 @@ struct Process {
   std::unique_ptr<Device> device;  // null until a call needs it
   JournalWriter journal;
   Pacer pacer;
+  bool is_error_explained = false;  // that of the call in progress needs no word in the journal
 };
 
 Process& process();
@@ -44,6 +46,8 @@ class CallScope {
 Device& the_device();
 // Every call but those that register code begins with this.
 void note_call();
+// Every outermost call ends with this. A program may well ignore an error.
+void note_result(cudaError_t error);
 // The child of a process that has used CUDA cannot use it too.
 bool is_forked();
 void save_journal_if_changed();

@@ -295,6 +295,14 @@ Options make_options(const Flags& flags, Family written_for, const Compiler& com
   return options;
 }
 
+bool ptxas_contracts(const Options& options) {
+  const auto words = join(options.ptxas, " ");
+  const bool is_forbidden = contains(words, "-fmad=false") || contains(words, "-fmad false");
+  const bool is_for_debugging =
+      is_in("--device-debug", options.ptxas) || is_in("-g", options.ptxas);
+  return !is_forbidden && !is_for_debugging && ptxas_level(options.ptxas) != "0";
+}
+
 std::optional<findings::NoOptimization> missing_optimization(const Options& options,
                                                              Family family) {
   using enum findings::NoOptimization;

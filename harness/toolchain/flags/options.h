@@ -30,6 +30,9 @@ struct Options {
 // optimises device code unasked, and clang accepts device lambdas unasked.
 Options make_options(const Flags& flags, Family written_for, const Compiler& compiler);
 
+// Whether ptxas fuses a `mul` with an `add` where the PTX leaves that open.
+bool ptxas_contracts(const Options& options);
+
 // Why these options leave device code unoptimised, if they do.
 std::optional<findings::NoOptimization> missing_optimization(const Options& options, Family family);
 

@@ -161,10 +161,21 @@ class AccessCheck {
     judge_race(access_, lane, earlier, in_this_access);
   }
 
+  [[gnu::noinline]] void check_coherence(const CellRow& writes, Mask lanes) const {
+    for_each_lane(lanes, [&](unsigned lane) {
+      if (writes[lane] != 0 && history_.is_current(history_.epoch_of(writes[lane]))) {
+        report_stale_read(access_, lane, writes[lane]);
+      }
+    });
+  }
+
   void check(unsigned plane) {
     CellRow row;
     const auto relation = relate(plane, where_.lanes, row);
     for_each_lane(relation.unordered, [&](unsigned lane) { report(lane, row[lane], false); });
+    if (site_.is_non_coherent) {
+      check_coherence(row, where_.lanes & ~relation.unordered);
+    }
     if (plane == plain_writes) {
       unordered_writes_ = relation.unordered;
     }

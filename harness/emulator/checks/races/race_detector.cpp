@@ -93,12 +93,28 @@ void enter_barrier_interval(const BlockOrder& block, Shadow& shadow) {
   check_and_record(checked);
 }
 
+[[gnu::noinline]] void check_against_copies(const CheckedAccess& access) {
+  for_each_lane(access.where.lanes, [&](unsigned lane) {
+    const auto offset = access.where.offset(lane);
+    if (const auto* copy = access.shadow.pending_copies.find(offset, access.site.bytes)) {
+      report_race(access, lane, *copy);
+    }
+  });
+}
+
 // A plain read of shared memory is entered in the cells only if a write follows before a barrier.
 [[gnu::noinline]] void check_shared_access(RaceState& state, Warp& warp, const WarpAccess& access,
                                            const Site& site, const StoredValues* values) {
   auto& shadow = shadow_for(state.history, access, site);
   auto& block = order_of(*warp.block);
   enter_barrier_interval(block, shadow);
+  if (!shadow.pending_copies.empty()) {
+    if (site.is_async_copy) {
+      shadow.pending_copies.complete(access, site);
+    } else {
+      check_against_copies({state, shadow, block.warps[warp.index], access, site, values});
+    }
+  }
   if (site.writes || shadow.deferred_reads.size() == most_deferred_reads) {
     record_deferred_reads(state, block, shadow);
   }
@@ -151,6 +167,7 @@ void RaceDetector::on_access(Warp& warp, const WarpAccess& access, const Site& s
 void RaceDetector::on_async_store(Warp& warp, const WarpAccess& access, const Site& site,
                                   const StoredValues& values) {
   on_access(warp, access, site, &values);
+  state_.history.shadow_of(*access.buffer).pending_copies.start(access, site, warp.index);
 }
 
 void RaceDetector::on_fence(Warp& warp, Mask lanes, const Site& site) {

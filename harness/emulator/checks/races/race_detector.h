@@ -31,7 +31,7 @@
 // 1. cell_check.cpp tests the cells of the kinds that it conflicts with, and enters it in its own;
 // 2. race_report.cpp judges each unordered pair, and says which synchronisation is missing;
 // 3. if it is atomic or volatile, happens_before.cpp passes clocks through its address.
-// transfers.cpp does the like for copies and fills.
+// transfers.cpp does the like for copies and fills, and pending_copies.cpp for cp.async.
 #pragma once
 
 #include "emulator/checks/races/race_state.h"

@@ -11,6 +11,7 @@
 #include <vector>
 
 #include "emulator/checks/places.h"
+#include "emulator/checks/races/pending_copies.h"
 #include "emulator/checks/races/plane.h"
 #include "emulator/checks/races/transfer_log.h"
 #include "emulator/checks/races/vector_clock.h"
@@ -73,6 +74,7 @@ class Shadow final : public Attachment {
   // For shared memory.
   std::pair<std::uint64_t, Time> interval;  // the block and floor of the next, and of used_planes
   std::vector<DeferredRead> deferred_reads;
+  PendingCopies pending_copies;
 
  private:
   [[gnu::noinline]] Plane& add_plane(unsigned index);

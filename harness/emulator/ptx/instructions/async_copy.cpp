@@ -14,6 +14,7 @@ void decode_copy_start(Decoder& decoder) {
   }
   auto& store = decoder.access_site(Direction::write, bytes);
   store.reach = Reach::shared;
+  store.is_async_copy = true;
   semantics::CopyOperands copy{decoder.pointer(0, shared_window),
                                decoder.pointer(1, 0),
                                &store,

@@ -22,7 +22,8 @@ std::uint64_t grid_size(Warp& warp, std::size_t axis) { return warp.grid->launch
 
 template <WarpValue value>
 std::uint64_t unclustered(Warp& warp, std::size_t axis) {
-  if (const auto blocks = warp.grid->kernel.info.cluster_blocks; blocks > 1) {
+  if (const auto blocks = volume(warp.grid->kernel.info.cluster.value_or(Dim3{1, 1, 1}));
+      blocks > 1) {
     throw Error("it asks for its place in a cluster of {} blocks, and clusters are not emulated",
                 blocks)
         .hint("run this kernel on a GPU");
@@ -103,7 +104,7 @@ Action read_special_predicate(SpecialRegister special, Slot slot) {
     return {};
   }
   return [=](Warp& warp, Word* frame, Mask mask) {
-    const bool has_clusters = warp.grid->kernel.info.cluster_blocks != 0;
+    const bool has_clusters = warp.grid->kernel.info.cluster.has_value();
     write_predicate(frame, slot, mask, has_clusters ? all_lanes : 0);
   };
 }
