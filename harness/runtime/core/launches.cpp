@@ -79,11 +79,11 @@ Status Device::check_launch(const Kernel& kernel, const LaunchConfiguration& con
   if (!suits_device(configuration, properties_)) {
     return Status::invalid_configuration;
   }
-  if (!suits_kernel(configuration, kernel)) {
-    return Status::invalid_value;
-  }
   if (!has_whole_clusters(configuration, kernel)) {
     return Status::invalid_cluster;
+  }
+  if (!suits_kernel(configuration, kernel)) {
+    return Status::invalid_value;
   }
   if (!has_registers_for(kernel, configuration) && !modules().has_told_nominal_registers()) {
     return Status::out_of_registers;
