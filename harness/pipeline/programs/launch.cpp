@@ -125,9 +125,8 @@ void finish_execution_report(const RunOptions& options, const Workspace& workspa
   policy::apply_policy(scope_of(workspace, {}), report);
   merge_alike_failures(report.findings);
   // `run` has yet to add the error for a program that fails by itself.
-  const bool will_fail =
-      report.command == Subcommand::run &&
-      std::ranges::count(report.cases, CaseVerdict::failed, &CaseResult::verdict) > 0;
+  const bool will_fail = report.command == Subcommand::run && !report.cases.empty() &&
+                         report.cases.front().verdict == CaseVerdict::failed;
   if (!will_fail && !has_error(report.findings)) {
     report_what_accepted_findings_hide(report);
   }
