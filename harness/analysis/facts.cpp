@@ -34,6 +34,18 @@ Figure figure_in_ptxas_log(const Build& build, std::int64_t binary::FunctionUsag
   return usage->*figure;
 }
 
+// R1 is the stack pointer. A kernel loads it and, if it has a frame, lowers and perhaps aligns it.
+// Only a recursive callee or alloca moves it further.
+bool has_dynamic_stack(const Listing& sass, const KernelFacts& facts) {
+  const auto moves = std::ranges::count_if(sass.lines, [](const ListingLine& line) {
+    return line.is_instruction() && after(line.text, line.opcode).starts_with(" R1,");
+  });
+  const bool uses_stack = std::ranges::any_of(sass.lines, [](const ListingLine& line) {
+    return line.access && line.access->space == Space::local;
+  });
+  return uses_stack && moves > (facts.frame_bytes > 0 ? 3 : 1);
+}
+
 const KernelFacts& in_cubin(const FactInputs& inputs) { return inputs.build.binary->facts; }
 
 }  // namespace
@@ -46,6 +58,10 @@ Figure measure_frame_bytes(const FactInputs& inputs) { return in_cubin(inputs).f
 Figure measure_stack_bytes(const FactInputs& inputs) {
   if (!recursive_functions(inputs.build).empty() ||
       count_instructions(inputs.build, is_alloca) > 0) {
+    return std::nullopt;
+  }
+  const auto& build = inputs.build;
+  if (!build.ptx && build.sass != nullptr && has_dynamic_stack(*build.sass, in_cubin(inputs))) {
     return std::nullopt;
   }
   return in_cubin(inputs).stack_bytes;

@@ -141,6 +141,16 @@ std::int64_t measure_warp_barriers(const Operations& all) {
 
 std::int64_t measure_waits(const Operations& all) { return count_kind(all, OperationKind::wait); }
 
+std::int64_t measure_commits(const Operations& all) {
+  return std::ranges::count_if(all, &Operation::is_commit);
+}
+
+std::int64_t measure_cluster_signals(const Operations& all) {
+  return count_kind(all, OperationKind::barrier, MemoryScope::cluster) +
+         count_kind(all, OperationKind::wait, MemoryScope::cluster) +
+         count_kind(all, OperationKind::shared_atomic, MemoryScope::cluster);
+}
+
 std::int64_t measure_proxy_fences(const Operations& all) {
   return count_kind(all, OperationKind::proxy_fence);
 }

@@ -120,6 +120,29 @@ class PlaceCounter {
   std::optional<std::set<SourcePoint>> plain_wrappers_;
 };
 
+// nvcc keeps the code behind __trap() in the PTX, and both compilers that behind asm("exit;").
+std::vector<bool> reachable_instructions(const ptx::Body& body) {
+  const auto& instructions = body.function.instructions;
+  std::vector<bool> is_reached(instructions.size());
+  std::vector<std::size_t> waiting;
+  if (!instructions.empty()) {
+    waiting.push_back(0);
+  }
+  while (!waiting.empty()) {
+    const auto& block = body.flow.blocks[waiting.back()];
+    waiting.pop_back();
+    bool goes_on = !is_reached[block.first];
+    for (auto at = block.first; goes_on && at < block.last; ++at) {
+      is_reached[at] = true;
+      goes_on = instructions[at].opcode != ptx::Opcode::trap || instructions[at].guard.has_value();
+    }
+    if (goes_on) {
+      append(waiting, block.successors);
+    }
+  }
+  return is_reached;
+}
+
 struct OwnOperations {
   std::vector<Operation> operations;
   std::vector<std::string_view> calls;  // the callee of each place
@@ -131,7 +154,11 @@ OwnOperations own_operations(const ptx::Body& body) {
   std::set<Operation> uncounted;
   PlaceCounter places(function);
   const bool has_places = !hides_inlined_calls(function);
+  const auto is_reached = reachable_instructions(body);
   for (std::size_t at = 0; at < function.instructions.size(); ++at) {
+    if (!is_reached[at]) {
+      continue;
+    }
     const auto& instruction = function.instructions[at];
     const auto operation = ptx::operation_of(instruction);
     if (has_places && (is_counted(operation) || is_store(instruction))) {

@@ -78,6 +78,22 @@ int arch_number(const Elf& elf) {
   return static_cast<int>((elf.header.e_flags >> shift) & 0xff);
 }
 
+// In e_flags up to CUDA 12. Since then it follows a note's header, owner and version.
+std::optional<int> ptx_arch_number(const Elf& elf, const Sections& sections) {
+  constexpr std::size_t offset_in_note = 26;
+  int number = 0;
+  if (!is_abi_8(elf)) {
+    number = static_cast<int>((elf.header.e_flags >> 16) & 0xff);
+  } else if (const auto* note = find_section(sections, ".note.nv.cuinfo");
+             note != nullptr && note->bytes.size() >= offset_in_note + 2) {
+    number = ByteReader(note->bytes, "the cubin's note").at<std::uint16_t>(offset_in_note);
+  }
+  if (number == 0) {
+    return std::nullopt;
+  }
+  return number;
+}
+
 // The "a" of sm_90a: a flag bit up to CUDA 12, and a record since.
 bool is_arch_specific(const Elf& elf, const Sections& sections) {
   const auto bit = is_abi_8(elf) ? 0x8U : 0x800U;
@@ -257,6 +273,7 @@ Cubin parse_cubin(std::string_view bytes) {
     sections.emplace(section.name, &section);
   }
   Cubin cubin{.arch = arch_name(elf, sections), .relocatable = elf.header.e_type == ET_REL};
+  cubin.ptx_arch = ptx_arch_number(elf, sections);
   cubin.is_unoptimized = is_unoptimized(sections);
   const auto symbols = read_symbols(elf);
   std::unordered_map<std::size_t, std::size_t> kernel_of_symbol;

@@ -27,6 +27,7 @@ struct CubinKernel {
 // Views into the bytes that it was parsed from.
 struct Cubin {
   std::string arch;
+  std::optional<int> ptx_arch;  // 80 if it was made from PTX for sm_80
   bool relocatable = false;
   bool is_unoptimized = false;    // ptxas had -g or -O0; before CUDA 13, only -g leaves a mark
   bool has_trigonometry = false;  // libdevice's argument reduction, which needs a stack frame

@@ -59,6 +59,22 @@ std::int64_t unwritten_elements(const OutputFile& output, ElementType type) {
   return count;
 }
 
+// Kernel by kernel, unless the results are too old to tell.
+Strings one_sided_approximations(const CaseRecord& own, const CaseRecord& other) {
+  const auto& theirs = other.kernel_approximations;
+  if (own.kernel_approximations.empty() || theirs.empty()) {
+    return only_in(own.approximations, other.approximations);
+  }
+  Strings all;
+  for (const auto& [kernel, opcodes] : own.kernel_approximations) {
+    for (const auto& opcode :
+         only_in(opcodes, theirs.contains(kernel) ? theirs.at(kernel) : Strings{})) {
+      add_unique(all, opcode);
+    }
+  }
+  return all;
+}
+
 class CaseJudge {
  public:
   CaseJudge(const std::vector<CaseSide>& sides, Report& report)
@@ -153,7 +169,7 @@ class CaseJudge {
     for (const auto& side : sides_) {
       for (const auto& other : sides_) {
         assert(side.record != nullptr && other.record != nullptr);
-        const auto opcodes = only_in(side.record->approximations, other.record->approximations);
+        const auto opcodes = one_sided_approximations(*side.record, *other.record);
         if (!opcodes.empty()) {
           auto finding = needs_gpu_finding(side.variant, other.variant, opcodes);
           finding.kernel = case_.name;

@@ -3,6 +3,7 @@
 #include <cassert>
 #include <map>
 #include <set>
+#include <span>
 
 #include "crosscheck/judge_case.h"
 #include "crosscheck/shared_code.h"
@@ -80,6 +81,32 @@ void report_unfinished(const TestRun& run, const std::string& name, Report& repo
   report.failures.push_back(std::move(failure));
 }
 
+// As when a macro has chosen a fallback on the host.
+void report_if_no_kernel_ran(const TestRun& run, const std::string& name, Report& report) {
+  const bool has_outputs = std::ranges::any_of(
+      run.record.cases, [](const CaseRecord& record) { return !record.outputs.empty(); });
+  if (has_outputs && run.kernels_by_code && run.kernels_by_code->empty()) {
+    report.not_checked.emplace_back(
+        fmt::format("any kernel under {}, as no case launched one", name));
+  }
+}
+
+// Saved results do not say what code ran, and a job may have fallen back on the default compiler.
+void remark_on_like_results(const std::vector<TestRun>& runs, Report& report) {
+  const auto origin = [](const TestRun& run) {
+    const auto& record = run.record;
+    return fmt::format("{} {} as `{}` on the {}", name_of(record.compiler), record.version,
+                       record.variant, name_of(record.backend));
+  };
+  for (const auto& later : std::span(runs).subspan(1)) {
+    const bool is_saved = is_folder(runs[0].input) || is_folder(later.input);
+    if (is_saved && !later.record.variant.empty() && origin(later) == origin(runs[0])) {
+      report.remarks.push_back(
+          fmt::format("{} and {} are both from {}.", runs[0].input, later.input, origin(later)));
+    }
+  }
+}
+
 std::string backends_of(const std::vector<TestRun>& runs) {
   Strings backends;
   for (const auto& run : runs) {
@@ -99,8 +126,10 @@ Report judge_runs(const std::vector<TestRun>& runs) {
     report.variants.push_back({names[i], runs[i].record.compiler, runs[i].record.version});
     append_report(report, runs[i].emulator);
     report_unfinished(runs[i], names[i], report);
-    code.push_back({names[i], runs[i].kernels_by_code});
+    report_if_no_kernel_ran(runs[i], names[i], report);
+    code.push_back({names[i], runs[i].kernels_by_code.value_or(KernelsByCode{})});
   }
+  remark_on_like_results(runs, report);
   report_shared_code(code, report);
   Strings idle_tests;
   for (const auto& [name, sides] : pair_cases(runs, names)) {

@@ -234,6 +234,7 @@ void append_report(Report& report, const Report& more) {
   append(report.cases, more.cases);
   append(report.failures, more.failures);
   append(report.watched_kernels, more.watched_kernels);
+  append(report.remarks, more.remarks);
   for (const auto& limit : more.not_checked) {
     add_unique(report.not_checked, limit);
   }

@@ -68,7 +68,9 @@ TestRun run_once(const TestBinary& binary, const fs::path& folder, LaunchOptions
   unnamed.name.clear();
   unnamed.variant = variant;
   report_journal(unnamed, run.journal, result.emulator);
-  result.kernels_by_code = run.journal.kernels_by_code;
+  if (options.emulated) {
+    result.kernels_by_code = run.journal.kernels_by_code;
+  }
   if (failure) {
     result.emulator.failures.push_back(*failure);
   }
@@ -131,7 +133,9 @@ TestRun run_test_binary(const TestBinary& binary, const fs::path& scratch,
                          options_selecting(pending, scratch / "flags", options));
     worth_retrying = take_later_results(pending, rest.record.cases);
     append_report(run.emulator, rest.emulator);
-    run.kernels_by_code.merge(rest.kernels_by_code);
+    if (run.kernels_by_code && rest.kernels_by_code) {
+      run.kernels_by_code->merge(*rest.kernels_by_code);
+    }
     if (run.trouble.empty()) {
       run.trouble = rest.trouble;
     }

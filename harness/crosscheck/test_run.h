@@ -15,7 +15,7 @@ struct TestRun {
   RunRecord record;     // no case in it is still `running`: one that died has `failed`
   std::string trouble;  // what went wrong outside any case; empty if nothing did
   Report emulator;      // its findings, and what it could not run
-  KernelsByCode kernels_by_code;
+  std::optional<KernelsByCode> kernels_by_code;  // known if it has just run on the emulator
 };
 
 using TestBinary = Program;

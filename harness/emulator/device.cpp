@@ -202,6 +202,10 @@ std::uint64_t Device::allocated_bytes() { return machine_->memory.allocated_byte
 
 std::uint64_t Device::heap_extent() { return machine_->memory.used_addresses(MemoryKind::heap); }
 
+std::uint64_t Device::device_extent() {
+  return machine_->memory.used_addresses(MemoryKind::device);
+}
+
 std::vector<FunctionSymbol> Device::function_symbols() {
   return machine_->program.function_symbols();
 }

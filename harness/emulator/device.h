@@ -50,6 +50,7 @@ struct Settings {
   std::uint64_t shadow_limit_bytes = std::uint64_t{8} << 30;   // of the race check's own memory
   std::uint64_t heap_bytes = 8 << 20;                          // for malloc in kernels
   std::uint64_t stack_limit_bytes = 512 << 10;                 // of one thread
+  std::uint64_t used_device_addresses = 0;                     // by a Device before this one
   unsigned multiprocessors = 4;                                // for %smid and %nsmid
   std::vector<std::string> system_folders;      // findings name the user's line, not one in these
   std::function<void(std::string_view)> print;  // receives the output of printf
@@ -184,6 +185,8 @@ class Device {
   std::uint64_t allocated_bytes();
   // How far from heap_window the addresses reach that kernels have got from malloc.
   std::uint64_t heap_extent();
+  // Likewise from device_window.
+  std::uint64_t device_extent();
   // Of all loaded modules, but for their kernels.
   std::vector<FunctionSymbol> function_symbols();
 

@@ -30,13 +30,14 @@ enum class MemoryScope : std::uint8_t { block, cluster, device, system };
 
 struct Operation {
   OperationKind kind = OperationKind::other;
-  MemoryScope scope = MemoryScope::device;  // of a fence, an atomic or a volatile access
+  MemoryScope scope = MemoryScope::device;  // of one that synchronises
   // Memory that outlives the block: global, generic and constant memory, textures and surfaces.
   bool reads_memory = false;
   bool writes_memory = false;
   bool acquires = false;
   bool releases = false;
   bool is_compare_and_swap = false;
+  bool is_commit = false;  // it closes a group, and is of the kind `wait`
   bool is_special_fp64 = false;
   // The bits that a thread moves, or the products of a matrix instruction. 0 if that is not stated.
   int size = 0;

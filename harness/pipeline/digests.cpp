@@ -56,8 +56,26 @@ NamedFunctions functions_named_by(const ptx::Kernel& kernel, const ptx::Module& 
 std::string pragmas_text(const ptx::Kernel& kernel) {
   std::string text;
   for (std::size_t at = 0; at < kernel.bodies.size(); ++at) {
+    text += kernel.bodies[at].function.declaration->pragmas;
     for (const auto& pragma : kernel.bodies[at].function.pragmas) {
       text += fmt::format("{} {} {}\n", at, pragma.instruction, pragma.text);
+    }
+  }
+  return text;
+}
+
+// A listing numbers registers by their first use, and so does not say which of them is which
+// parameter. Only PTX that is written by hand has such parameters.
+std::string register_parameters_text(const ptx::Kernel& kernel) {
+  std::string text;
+  for (const auto& body : kernel.bodies) {
+    const auto& declaration = *body.function.declaration;
+    for (const auto* list : {&declaration.results, &declaration.parameters}) {
+      for (const auto& parameter : *list) {
+        if (parameter.space == ptx::StateSpace::reg) {
+          text += fmt::format("{} {} ", parameter.name, digest(declaration.body));
+        }
+      }
     }
   }
   return text;
@@ -116,7 +134,8 @@ void KernelDigester::add_ptx_digests(const ptx::Declaration& entry, golden::Dige
   add("initial data", data.text);
   add("choice of overloads", functions.parameters);
   add("layout of variables", variables_.layout(kernel));
-  add("list of pragmas", pragmas_text(kernel));
+  add("list of pragmas", own.pragmas + pragmas_text(kernel));
+  add("code with register parameters", register_parameters_text(kernel));
   add("C linkage", entry.name.starts_with("_Z") || contains(entry.name, "__Z") ? "" : "C");
   const auto is_listed = [&](const ptx::Body& body) {
     const auto* declaration = body.function.declaration;

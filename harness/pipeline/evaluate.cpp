@@ -53,12 +53,17 @@ Evaluation open_ready_made(const Unit& unit, const Variant& variant, const std::
   Evaluation evaluation{.variant = variant, .arch = arch};
   const auto code = workspace::choose_code(unit.code, arch);
   assert(code.ptx != nullptr || code.cubin != nullptr);
-  if (code.ptx != nullptr && (code.cubin == nullptr || !facts_only)) {
-    set_ptx(evaluation, binary::unpack(*code.ptx));
-    evaluation.system_folders = usual_system_folders(evaluation.ptx->module);
-  }
+  bool has_use_for_ptx = code.ptx != nullptr;
   if (code.cubin != nullptr) {
     evaluation.machine = parse_machine_code(binary::unpack(*code.cubin), std::nullopt);
+    // With arch=compute_80,code=sm_90, the file's PTX for sm_90 is not what the cubin was made of.
+    const auto made_from = evaluation.machine->cubin.ptx_arch;
+    const bool is_its_ptx = !made_from || made_from == leading_integer<int>(after(arch, "_"));
+    has_use_for_ptx = has_use_for_ptx && is_its_ptx && !facts_only;
+  }
+  if (has_use_for_ptx) {
+    set_ptx(evaluation, binary::unpack(*code.ptx));
+    evaluation.system_folders = usual_system_folders(evaluation.ptx->module);
   }
   return evaluation;
 }

@@ -26,6 +26,7 @@ void apply_budget(const Budget& budget, const Place& place, const KernelFacts& f
                                            entry_location(budget.selector, scope),
                                            findings::BrokenBudget{fact, *value, limit}));
     } else {
+      report_unbounded_stack(fact, place, facts, report);
       for (const auto rule : fact_info(fact).excuses) {
         excuses[{place, rule}] = fmt::format("{} is within its budget of {}", name_of(fact), limit);
       }

@@ -75,12 +75,15 @@ std::map<std::string, FileContents> contents_by_file(const Scope& scope, Report&
 
 // What cannot be shown to hold does not hold.
 void check_claims(const Directive& assertion, const Location& location, const Place& place,
-                  const KernelFacts& facts, const Figures& figures, std::vector<Finding>& added) {
+                  const KernelFacts& facts, const Figures& figures, Report& report,
+                  std::vector<Finding>& added) {
   for (const auto& claim : assertion.claims) {
     const auto value = figures.of(claim.fact, place, facts);
     if (!value || *value < claim.least || *value > claim.most) {
       const findings::BrokenAssertion values{claim.text, claim.fact, value};
       added.push_back(finding_at(Rule::assertion, place, location, values));
+    } else {
+      report_unbounded_stack(claim.fact, place, facts, report);
     }
   }
 }
@@ -99,7 +102,7 @@ void apply_assertion(const Directive& assertion, const Location& location, const
       const Place place{kernel->name, kernel->source, kernel->arch, variant};
       if (is_built_by(assertion.compilers, variant, report) && !is_of_base(variant, scope) &&
           checked.insert(place).second) {
-        check_claims(assertion, location, place, facts, figures, added);
+        check_claims(assertion, location, place, facts, figures, report, added);
       }
     }
   }

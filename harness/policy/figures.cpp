@@ -38,4 +38,15 @@ Figure Figures::of(Fact fact, const Place& place, const KernelFacts& facts) cons
   return std::max(own, wider_figure(fact, place, facts));
 }
 
+void report_unbounded_stack(Fact fact, const Place& place, const KernelFacts& facts,
+                            Report& report) {
+  if (fact == Fact::frame_bytes && !facts.stack_bytes) {
+    add_unique(
+        report.not_checked,
+        Limit(fmt::format("what calls or alloca add to frame_bytes of {}, whose stack has no "
+                          "known size",
+                          place.kernel)));
+  }
+}
+
 }  // namespace twinptx::policy

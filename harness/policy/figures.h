@@ -23,4 +23,8 @@ class Figures {
   std::map<Place, findings::RegisterSpill> spills_;  // with callees
 };
 
+// For a limit that holds: lists what it says nothing about, if there is anything.
+void report_unbounded_stack(Fact fact, const Place& place, const KernelFacts& facts,
+                            Report& report);
+
 }  // namespace twinptx::policy

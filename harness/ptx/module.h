@@ -50,6 +50,7 @@ struct Declaration {
   std::vector<Variable> results;
   std::vector<Variable> parameters;
   std::vector<Directive> directives;
+  std::string pragmas;    // those in its head
   std::string_view body;  // with its braces; empty for a function that is defined elsewhere
 };
 
@@ -70,6 +71,7 @@ struct Module {
   std::vector<Declaration> functions;
   std::unordered_map<std::string_view, std::size_t> function_index;
   std::vector<Section> sections;
+  std::string pragmas;  // those at file scope
 };
 
 struct Term {

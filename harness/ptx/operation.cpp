@@ -73,6 +73,7 @@ Operation barrier_operation(const Mnemonic& mnemonic) {
     return {.kind = OperationKind::warp_barrier};
   }
   return {.kind = OperationKind::barrier,
+          .scope = memory_scope_of(mnemonic),
           .acquires = mnemonic.has(Modifier::wait),
           .releases = mnemonic.has(Modifier::arrive) && !mnemonic.has(Modifier::relaxed)};
 }
@@ -81,7 +82,7 @@ Operation barrier_operation(const Mnemonic& mnemonic) {
 Operation copy_operation(const Instruction& instruction) {
   if (instruction.has(Modifier::wait_group) || instruction.has(Modifier::wait_all) ||
       instruction.has(Modifier::commit_group)) {
-    return {.kind = OperationKind::wait};
+    return {.kind = OperationKind::wait, .is_commit = instruction.has(Modifier::commit_group)};
   }
   if (instruction.has(Modifier::arrive)) {
     return {.kind = OperationKind::barrier};
@@ -109,10 +110,10 @@ Operation copy_operation(const Instruction& instruction) {
 Operation mbarrier_operation(const Mnemonic& mnemonic) {
   const bool orders = !mnemonic.has(Modifier::relaxed);
   if (mnemonic.has(Modifier::test_wait) || mnemonic.has(Modifier::try_wait)) {
-    return {.kind = OperationKind::wait, .acquires = orders};
+    return {.kind = OperationKind::wait, .scope = memory_scope_of(mnemonic), .acquires = orders};
   }
   if (mnemonic.has(Modifier::arrive) || mnemonic.has(Modifier::arrive_drop)) {
-    return {.kind = OperationKind::barrier, .releases = orders};
+    return {.kind = OperationKind::barrier, .scope = memory_scope_of(mnemonic), .releases = orders};
   }
   const bool counts = mnemonic.has(Modifier::init) || mnemonic.has(Modifier::expect_tx) ||
                       mnemonic.has(Modifier::complete_tx);
@@ -166,7 +167,10 @@ Operation async_matrix_operation(const Mnemonic& mnemonic) {
   }
   if (mnemonic.has(Modifier::wait_group) || mnemonic.has(Modifier::commit_group) ||
       mnemonic.has(Modifier::wait_for)) {
-    return {.kind = OperationKind::wait};
+    return {.kind = OperationKind::wait, .is_commit = mnemonic.has(Modifier::commit_group)};
+  }
+  if (mnemonic.spelling.starts_with("tcgen05.commit")) {  // it arrives at an mbarrier
+    return {.kind = OperationKind::barrier};
   }
   return {};
 }
@@ -180,14 +184,19 @@ Operation operation_of(const Instruction& instruction) {
     case ldu:
       return access_operation(instruction, false);
     case st:
+      // st.async counts its bytes at an mbarrier.
+      if (instruction.has(Modifier::async)) {
+        return {.kind = OperationKind::barrier, .scope = MemoryScope::cluster};
+      }
       return access_operation(instruction, true);
     case tex:
     case tld4:
     case suld:
       return {.reads_memory = true};
     case sust:
-    case sured:
       return {.writes_memory = true};
+    case sured:
+      return {.kind = OperationKind::atomic, .writes_memory = true};
     case multimem:
       return instruction.has(Modifier::red)
                  ? atomic_operation(instruction)
@@ -207,7 +216,7 @@ Operation operation_of(const Instruction& instruction) {
       return {.kind = OperationKind::wait};
     case cvt:
       return {.is_special_fp64 =
-                  instruction.types[0] == Type::f64 && instruction.types[1] == Type::f64};
+                  instruction.types[1] == Type::f64 && instruction.types[0] != Type::f32};
     case cp:
       return copy_operation(instruction);
     case ldmatrix:

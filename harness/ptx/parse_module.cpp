@@ -49,11 +49,11 @@ std::vector<Variable> parse_parameters(Lexer& lexer) {
   return parameters;
 }
 
-std::vector<Directive> parse_directives(Lexer& lexer) {
+std::vector<Directive> parse_directives(Lexer& lexer, std::string& pragmas) {
   std::vector<Directive> directives;
   while (lexer.peek().starts_with('.')) {
     if (lexer.accept(".pragma")) {
-      lexer.statement();
+      pragmas += trim(lexer.statement());
       continue;
     }
     if (is_one_of(lexer.peek(), {".entry", ".func"})) {
@@ -75,7 +75,7 @@ void parse_declaration(Lexer& lexer, Module& module, Linkage linkage) {
   function.results = parse_parameters(lexer);
   function.name = lexer.name();
   function.parameters = parse_parameters(lexer);
-  function.directives = parse_directives(lexer);
+  function.directives = parse_directives(lexer, function.pragmas);
   if (lexer.peek() == "{") {
     function.body = lexer.braces();
   } else {
@@ -145,7 +145,7 @@ void parse_item(Lexer& lexer, Module& module) {
   } else if (lexer.accept(".alias")) {
     parse_alias(lexer, module);
   } else if (lexer.accept(".pragma")) {
-    lexer.statement();
+    module.pragmas += trim(lexer.statement());
   } else if (lexer.accept(".address_size")) {
     lexer.integer();
   } else if (lexer.accept(".loc")) {

@@ -79,7 +79,7 @@ std::string ProgramVariables::layout(const Kernel& kernel) const {
 ProgramVariables::InitialValue ProgramVariables::read_value(const Definition& definition) const {
   const auto initializer = definition.variable->initializer;
   InitialValue value;
-  std::string text;
+  std::string text(name_of(definition.variable->type));
   for (Lexer lexer(initializer, initializer); !lexer.peek().empty();) {
     const auto token = lexer.next();
     if (!is_name(token)) {

@@ -111,10 +111,8 @@ StoredTypes::Bytes StoredTypes::bytes_of(const Term& term, Type type) const {
     return registers_[term.index];
   }
   auto mark = StoredAs::untyped;
-  if (term.kind == Term::Kind::f32) {
-    mark = StoredAs::float32;
-  } else if (term.kind == Term::Kind::f64) {
-    mark = StoredAs::float64;
+  if (term.kind == Term::Kind::f32 || term.kind == Term::Kind::f64) {
+    mark = StoredAs::copied;  // clang lets it share a register with a loaded integer
   } else if (term.kind == Term::Kind::special) {
     mark = StoredAs::integer;
   } else if (term.kind == Term::Kind::integer && (term.value == 0 || type == Type::b16)) {

@@ -9,6 +9,7 @@
 
 #include "model/location.h"
 #include "model/stored_as.h"
+#include "results/record.h"
 #include "results/trace.h"
 #include "support/text.h"
 
@@ -16,7 +17,7 @@ namespace twinptx {
 
 struct EmulatorHooks {
   // The approximate opcodes that ran since the last call.
-  Strings (*take_approximations)();
+  OpcodesByKernel (*take_approximations)();
   // Allocated memory, reached past all checks.
   char* (*contents)(std::uint64_t address);
   // Under the tracer: those since the last call, by address.

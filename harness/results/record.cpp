@@ -66,6 +66,7 @@ CaseRecord case_from(const Json& json) {
       record.outputs[index].unwritten_bytes = output.at("unwritten_bytes").get<std::uint64_t>();
     }
   }
+  record.kernel_approximations = json.value("kernel_approximations", record.kernel_approximations);
   record.early_outputs = json.value("early_outputs", record.early_outputs);
   if (record.reason.starts_with(no_gpu_opening)) {
     record.obstacle = Obstacle::no_gpu;
@@ -114,6 +115,9 @@ void write_case(const CaseRecord& record) {
     if (const auto count = record.outputs[index].unwritten_bytes) {
       json["outputs"][index]["unwritten_bytes"] = *count;
     }
+  }
+  if (!record.kernel_approximations.empty()) {
+    json["kernel_approximations"] = record.kernel_approximations;
   }
   if (!record.early_outputs.empty()) {
     json["early_outputs"] = record.early_outputs;

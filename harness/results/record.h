@@ -12,6 +12,7 @@
 #include <twinptx/values.h>
 
 #include <cstdint>
+#include <map>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -73,6 +74,9 @@ struct TimingRecord {
   std::vector<double> memcpy_samples_us;
 };
 
+// By the name of the kernel, with no template arguments.
+using OpcodesByKernel = std::map<std::string, std::vector<std::string>>;
+
 struct CaseRecord {
   std::string name;
   std::string test;  // GoogleTest's full name
@@ -87,7 +91,8 @@ struct CaseRecord {
   std::vector<std::string> early_outputs;  // equal to an input, and recorded before any launch
   std::vector<TimingRecord> timings;
   std::vector<std::string> approximations;  // opcodes whose bits on a GPU the emulator lacks
-  fs::path folder;                          // where it lies; not stored
+  OpcodesByKernel kernel_approximations;
+  fs::path folder;  // where it lies; not stored
 };
 
 struct RunRecord {

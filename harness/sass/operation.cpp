@@ -80,9 +80,13 @@ Operation mbarrier_operation(const Mnemonic& mnemonic) {
   return {.kind = mnemonic.has(Modifier::arrive) ? OperationKind::barrier : OperationKind::other};
 }
 
-}  // namespace
+bool computes_doubles(const Mnemonic& mnemonic) {
+  const auto opcode = before(mnemonic.spelling, ".");
+  return contains(mnemonic.spelling, ".F64") ||
+         is_one_of(opcode, {"DADD", "DMUL", "DFMA", "DMMA", "DMNMX", "DSETP"});
+}
 
-Operation operation_of(const Mnemonic& mnemonic) {
+Operation operation_of_any_type(const Mnemonic& mnemonic) {
   using enum Opcode;
   if (const auto access = memory_access(mnemonic)) {
     return access_operation(mnemonic, *access);
@@ -153,6 +157,14 @@ Operation operation_of(const Mnemonic& mnemonic) {
     default:
       return {};
   }
+}
+
+}  // namespace
+
+Operation operation_of(const Mnemonic& mnemonic) {
+  auto operation = operation_of_any_type(mnemonic);
+  operation.is_special_fp64 = computes_doubles(mnemonic);
+  return operation;
 }
 
 }  // namespace twinptx::sass

@@ -30,20 +30,29 @@ std::size_t read_quoted(std::string_view line, std::size_t at, std::string& word
   return at;
 }
 
-}  // namespace
-
-std::string quote_command(const Strings& arguments) {
-  Strings words;
-  std::ranges::transform(arguments, std::back_inserter(words), quote_word);
-  return join(words, " ");
+// Empty if the text starts with none.
+std::string_view operator_at(std::string_view text, bool in_flag) {
+  for (const std::string_view word : {"\n", ";", "&&", "||", "|"}) {
+    if (text.starts_with(word) && (!in_flag || word == "\n")) {
+      return word;
+    }
+  }
+  return "";
 }
 
-Strings split_command(std::string_view line) {
+Strings split_words(std::string_view line, bool has_operators) {
   Strings words;
   bool in_word = false;
   for (std::size_t at = 0; at < line.size(); ++at) {
     if (line.substr(at, 2) == "\\\n" || line.substr(at, 3) == "\\\r\n") {
       at = line.find('\n', at);
+      continue;
+    }
+    const bool in_flag = in_word && words.back().starts_with('-');
+    if (const auto word = operator_at(line.substr(at), in_flag); has_operators && !word.empty()) {
+      words.emplace_back(word);
+      at += word.size() - 1;
+      in_word = false;
       continue;
     }
     if (is_space(line[at])) {
@@ -64,5 +73,17 @@ Strings split_command(std::string_view line) {
   }
   return words;
 }
+
+}  // namespace
+
+std::string quote_command(const Strings& arguments) {
+  Strings words;
+  std::ranges::transform(arguments, std::back_inserter(words), quote_word);
+  return join(words, " ");
+}
+
+Strings split_command(std::string_view line) { return split_words(line, false); }
+
+Strings split_script(std::string_view script) { return split_words(script, true); }
 
 }  // namespace twinptx

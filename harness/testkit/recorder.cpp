@@ -209,8 +209,11 @@ void Recorder::OnTestStart(const testing::TestInfo& test) {
 void Recorder::OnTestEnd(const testing::TestInfo& test) {
   auto& record = *std::exchange(current_, nullptr);
   if (const auto* const emulator = emulator_hooks()) {
-    for (const auto& opcode : emulator->take_approximations()) {
-      add_unique(record.approximations, opcode);
+    for (const auto& [kernel, opcodes] : emulator->take_approximations()) {
+      for (const auto& opcode : opcodes) {
+        add_unique(record.approximations, opcode);
+        add_unique(record.kernel_approximations[kernel], opcode);
+      }
     }
   }
   if (record.status == TestStatus::running) {

@@ -11,6 +11,8 @@
 namespace twinptx::toolchain {
 namespace {
 
+constexpr const char* header_list_name = "headers";
+
 struct UndefinedFunction {
   std::string_view symbol;
   std::string_view name;
@@ -57,13 +59,11 @@ std::string errors_of_plain_clang(const Outcome& outcome, const fs::path& output
 }
 
 // The source and those of the listed headers that came with neither the toolkit nor twinptx.
-std::vector<fs::path> users_files(const Job& job, const fs::path& header_list) {
+std::vector<fs::path> users_files(const Job& job, const fs::path& folder) {
   const auto toolkit = job.compiler.toolkit.root / "include";
-  const auto text = is_file(header_list) ? read_file(header_list) : "";
   std::set<fs::path> files{job.source};
-  for (const auto line : split_lines(text)) {
-    const auto file = fs::absolute(line);
-    if (!path_within(file, toolkit) && !path_within(file, compat_folder()) && is_file(file)) {
+  for (const auto& file : listed_headers(folder)) {
+    if (!path_within(file, toolkit) && !path_within(file, compat_folder())) {
       files.insert(file);
     }
   }
@@ -126,36 +126,53 @@ Strings compat_arguments() {
   return arguments;
 }
 
+std::vector<fs::path> listed_headers(const fs::path& folder) {
+  const auto list = folder / header_list_name;
+  const auto text = is_file(list) ? read_file(list) : "";
+  const auto lines = split_lines(text);
+  std::vector<fs::path> files;
+  for (const auto line : std::set(lines.begin(), lines.end())) {
+    if (is_file(line)) {
+      files.push_back(fs::absolute(line));
+    }
+  }
+  return files;
+}
+
 bool ignores_managed(std::string_view messages) {
   return contains(messages, "'managed' attribute ignored");
 }
 
 CompilerRun run_clang(const Command& plain, const fs::path& output, const Job& job,
                       const RunCommand& run) {
-  std::vector<CompilerRun> steps{{.command = plain, .outcome = run(plain)}};
+  // Unlike a dependency file, this list is also written when a header is missing. Each pass of each
+  // run adds to it.
+  const auto folder = output.parent_path();
+  const auto run_with_list = [&](Command command) {
+    command.environment["CC_PRINT_HEADERS"] = "1";
+    command.environment["CC_PRINT_HEADERS_FILE"] = folder / header_list_name;
+    return run(command);
+  };
+  std::vector<CompilerRun> steps{{.command = plain, .outcome = run_with_list(plain)}};
   const auto errors = errors_of_plain_clang(steps.front().outcome, output);
   if (errors.empty()) {
     return steps.front();
   }
 
-  // Unlike a dependency file, this list is also written when a header is missing. Each run adds to
-  // it.
-  const auto header_list = output.parent_path() / "headers";
   const auto take_step = [&](const MacroStep& macros) {
     auto command = plain;
-    command.environment["CC_PRINT_HEADERS"] = "1";
-    command.environment["CC_PRINT_HEADERS_FILE"] = header_list;
     append(command.arguments, compat_arguments());
     append(command.arguments, macros.arguments);
-    steps.push_back(
-        {.command = command, .outcome = run(command), .portability = {errors, macros.definitions}});
+    steps.push_back({.command = command,
+                     .outcome = run_with_list(command),
+                     .portability = {errors, macros.definitions}});
   };
   take_step({});
   for (const bool poses_as_nvcc : {false, true}) {
     if (!was_refused(steps.back().outcome)) {
       break;
     }
-    const auto files = users_files(job, header_list);
+    const auto files = users_files(job, folder);
     const auto macros = macro_step(macros_named_in(files, job), poses_as_nvcc, job);
     if (macros.definitions != steps.back().portability.macros) {
       take_step(macros);
@@ -171,7 +188,7 @@ CompilerRun run_clang(const Command& plain, const fs::path& output, const Job& j
     steps.front() = steps.at(1);
   }
   auto failure = step_to_show(steps);
-  failure.hint = macro_hint(steps, macros_named_in(users_files(job, header_list), job));
+  failure.hint = macro_hint(steps, macros_named_in(users_files(job, folder), job));
   if (ignores_managed(failure.outcome.err)) {
     failure.hint =
         "clang has no __managed__ variables: use cudaMallocManaged, or a __device__ variable and "

@@ -30,4 +30,7 @@ CompilerRun run_clang(const Command& plain, const fs::path& output, const Job& j
 // clang 22 has __managed__ for HIP only. In CUDA it warns, and goes on without it.
 bool ignores_managed(std::string_view messages);
 
+// The headers that run_clang's passes have read, if its output lay in this folder.
+std::vector<fs::path> listed_headers(const fs::path& folder);
+
 }  // namespace twinptx::toolchain

@@ -1,6 +1,7 @@
 #include "toolchain/compile.h"
 
 #include <cassert>
+#include <set>
 
 #include "model/working_folder.h"
 #include "toolchain/arguments.h"
@@ -23,6 +24,13 @@ std::vector<fs::path> read_dependencies(const Job& job, const TempFolder& scratc
   std::vector<fs::path> files{job.source};
   for (const auto& name : parse_depfile(read_file(scratch / "out.d"))) {
     if (const auto file = fs::absolute(shield.reveal(name)); !path_within(file, scratch.path())) {
+      files.push_back(file);
+    }
+  }
+  // clang's pass for the host overwrites the dependency file of that for the device.
+  std::set known(files.begin(), files.end());
+  for (const auto& file : listed_headers(scratch.path())) {
+    if (known.insert(file).second && !path_within(file, scratch.path())) {
       files.push_back(file);
     }
   }

@@ -61,7 +61,7 @@ std::string without_cmake_object(const std::string& command) {
 
 Strings words_of(const nlohmann::json& entry) {
   if (!entry.contains("arguments")) {
-    return split_command(without_cmake_object(text_of(entry.at("command"))));
+    return split_script(without_cmake_object(text_of(entry.at("command"))));
   }
   auto words = entry.at("arguments").get<Strings>();
   std::ranges::transform(words, words.begin(), with_bytes_shown);
@@ -143,7 +143,8 @@ std::optional<Unit> read_entry(const nlohmann::json& entry, const fs::path& data
   }
   Unit unit{.path = real_path(source.parent_path()) / source.filename(),
             .written_for = family.value_or(Family::nvcc),
-            .unexpanded = command.unexpanded};
+            .unexpanded = command.unexpanded,
+            .compiles_again = command.compiles_again};
   const auto names_source = [&](const std::string& word) {
     return contains(word, source.filename().string());
   };

@@ -29,6 +29,15 @@ std::string program_name(const Strings& words) {
   return words.empty() ? "" : fs::path(words[0]).filename().string();
 }
 
+bool is_assignment(const std::string& word) {
+  return !word.starts_with('-') && contains(before(word, "/"), "=");
+}
+
+bool may_be_program(const std::string& word) {
+  return !word.starts_with('-') && !word.starts_with('@') && word != "\n" &&
+         !is_compiler_input(word);
+}
+
 // The simple commands of a line, without their redirections.
 std::vector<Strings> simple_commands(const Strings& words) {
   std::vector<Strings> commands(1);
@@ -36,6 +45,11 @@ std::vector<Strings> simple_commands(const Strings& words) {
     const auto& word = words[at];
     if (is_one_of(word, {"&&", "||", ";", "|"})) {
       commands.emplace_back();
+    } else if (word == "\n") {
+      // Commands written by hand often go on after a line break with no backslash.
+      if (at + 1 < words.size() && may_be_program(words[at + 1])) {
+        commands.emplace_back();
+      }
     } else if (word.starts_with('>') || is_one_of(word.substr(0, 2), {"1>", "2>", "&>"})) {
       if (word.ends_with('>')) {
         ++at;  // the file's name is the next word
@@ -50,13 +64,13 @@ std::vector<Strings> simple_commands(const Strings& words) {
   return commands;
 }
 
-// Of "bash -e -lc SCRIPT", also behind env.
+// Of "bash -e -lc SCRIPT", also behind env or assignments.
 std::optional<std::string> script_of_shell(const Strings& words) {
   const auto is_shell = [](const fs::path& word) {
     return is_one_of(word.filename().string(), {"sh", "bash", "dash", "ksh", "zsh"});
   };
   const auto shell = std::ranges::find_if(words, is_shell);
-  if (shell != words.begin() && program_name(words) != "env") {
+  if (!std::all_of(words.begin(), shell, is_assignment) && program_name(words) != "env") {
     return std::nullopt;
   }
   const auto option = std::find_if(shell, words.end(), [](const std::string& word) {
@@ -76,7 +90,10 @@ std::vector<Strings> commands_run_by(const Strings& words) {
   std::vector<Strings> commands;
   for (auto& simple : simple_commands(words)) {
     if (const auto script = script_of_shell(simple)) {
-      append(commands, commands_run_by(split_command(*script)));
+      auto& exported = commands.emplace_back(Strings{"export"});
+      std::copy_if(simple.begin(), std::ranges::find(simple, *script), std::back_inserter(exported),
+                   is_assignment);
+      append(commands, commands_run_by(split_script(*script)));
     } else {
       commands.push_back(std::move(simple));
     }
@@ -88,14 +105,33 @@ bool needs_expansion(const std::string& word) {
   return word.find_first_of("$`") != std::string::npos && !is_compiler_input(word);
 }
 
-// nvcc takes further flags from its environment, for itself and for ptxas.
-void add_variable_flags(const Strings& assignments, DatabaseCommand& command) {
-  std::map<std::string_view, std::string_view> values;
+using Environment = std::map<std::string_view, std::string_view>;
+
+Environment environment_of(const Strings& assignments) {
+  Environment values;
   for (const auto& word : assignments) {
     if (contains(word, "=")) {
       values[before(word, "=")] = after(word, "=");
     }
   }
+  return values;
+}
+
+// The preprocessor searches these after the folders that flags name.
+void add_variable_folders(Environment values, DatabaseCommand& command) {
+  for (const auto& [name, flag] : {std::pair("CPATH", "-I"), {"CPLUS_INCLUDE_PATH", "-isystem"}}) {
+    for (const auto folder : split(values[name], ':')) {
+      if (needs_expansion(std::string(folder))) {
+        command.unexpanded.emplace_back(folder);
+      } else if (!folder.empty()) {
+        append(command.words, {flag, std::string(folder)});
+      }
+    }
+  }
+}
+
+// nvcc takes further flags from its environment, for itself and for ptxas.
+void add_variable_flags(Environment values, DatabaseCommand& command) {
   const auto flags_in = [&](std::string_view name) {
     auto flags = split_command(values[name]);
     if (std::ranges::any_of(flags, needs_expansion)) {
@@ -138,10 +174,11 @@ DatabaseCommand without_launchers(const Strings& words, const fs::path& director
     }
   }
   command.words.assign(start, words.end());
+  exported.insert(exported.end(), words.begin(), start);
   if (command.family != Family::clang) {
-    exported.insert(exported.end(), words.begin(), start);
-    add_variable_flags(exported, command);
+    add_variable_flags(environment_of(exported), command);
   }
+  add_variable_folders(environment_of(exported), command);
   return command;
 }
 
@@ -176,6 +213,8 @@ DatabaseCommand find_compile(const Strings& words, fs::path directory, const fs:
     if (rank > best_rank) {
       best = std::move(command);
       best_rank = rank;
+    } else if (rank == Rank{true, true, true}) {
+      best.compiles_again = true;
     }
   }
   return best;

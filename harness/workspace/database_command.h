@@ -14,6 +14,7 @@ struct DatabaseCommand {
   Strings words;  // without the compiler and the launchers before it
   fs::path program;
   Strings unexpanded;  // variables and substitutions that may hold flags, and are not in `words`
+  bool compiles_again = false;  // a later command of the entry has the same source
 };
 
 // Of "mkdir -p o && cd sub && ccache nvcc -c k.cu > log", gives nvcc, sub and "-c k.cu".

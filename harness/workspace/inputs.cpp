@@ -124,8 +124,13 @@ CompileDatabase read_database(const fs::path& file) {
   return database;
 }
 
-void report_unexpanded(Inputs& inputs) {
+void report_unread_parts(Inputs& inputs) {
   for (const auto& unit : inputs.units) {
+    if (unit.compiles_again) {
+      add_unique(inputs.not_checked,
+                 fmt::format("the second compile in the entry of {}: give each an entry of its own",
+                             unit_name(unit)));
+    }
     for (const auto& text : unit.unexpanded) {
       add_unique(inputs.not_checked,
                  fmt::format("the flags in `{}` of the compile database, since nothing is expanded",
@@ -259,7 +264,7 @@ Inputs read_inputs(const Strings& names) {
   }
   remove_repeats(inputs.units);
   set_aside_unusable(inputs);
-  report_unexpanded(inputs);
+  report_unread_parts(inputs);
   if (inputs.has_database) {
     report_sources_without_entry(inputs);
   }

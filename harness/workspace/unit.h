@@ -18,8 +18,9 @@ struct Unit {
 
   toolchain::Flags flags;  // from a compile database
   toolchain::Family written_for = toolchain::Family::nvcc;
-  std::string problem;  // why its entry cannot be used
-  Strings unexpanded;   // what a shell would have made further flags of
+  std::string problem;          // why its entry cannot be used
+  Strings unexpanded;           // what a shell would have made further flags of
+  bool compiles_again = false;  // its entry goes on to a second compile
 
   std::shared_ptr<const MappedFile> file;  // null for a source
   binary::Fatbin code;                     // views into `file`

@@ -89,7 +89,7 @@ const Twin twins[] = {
     TWIN(lanes_store_to_one_place, 1, 32, "between-lanes"),
     TWIN(neighbouring_shared_bytes, 1, 64, "between-warps"),
     TWIN(shared_histogram, 1, 64, "between-warps"),
-    TWIN(asynchronous_copy, 1, 64, "between-warps"),
+    TWIN(asynchronous_copy, 1, 64, "missing-wait"),
     TWIN(generic_pointer_in_call, 1, 64, "between-warps"),
 
     TWIN(reverse_in_place, 4, 256, "between-blocks"),

@@ -167,6 +167,50 @@ bool TraceComparison::postpone(const StepPair& pair, RegionPair regions, Differi
   return true;
 }
 
+// The left run made `first` before `second`, and the right run after. Each launch may agree with
+// its partner, and yet another one has the last word in each run.
+void TraceComparison::compare_last_words(const StepPair& first, const StepPair& second,
+                                         RegionPair regions, std::uint64_t page) {
+  const std::array last{second.steps[0], first.steps[1]};
+  const bool is_one_thread = first.steps[0]->id.thread == second.steps[0]->id.thread &&
+                             first.steps[1]->id.thread == second.steps[1]->id.thread;
+  std::array<const char*, 2> found{};
+  std::array<const char*, 2> left{};
+  for (const std::size_t side : {0, 1}) {
+    found.at(side) = runs_.at(side).page_at(regions.at(side), page, last.at(side)->start()).bytes;
+    left.at(side) = runs_.at(side).page_at(regions.at(side), page, last.at(side)->end()).bytes;
+  }
+  for (std::uint64_t at = 0; at < trace_page_bytes; at += word_bytes) {
+    DifferingWord word{page * trace_page_bytes + at, {word_at(left[0], at), word_at(left[1], at)}};
+    word.written = unequal_bytes(word.values[0], word.values[1]) &
+                   unequal_bytes(word.values[0], word_at(found[0], at)) &
+                   unequal_bytes(word.values[1], word_at(found[1], at));
+    if (word.written == 0 || postponed_.contains({regions, word.offset})) {
+      continue;
+    }
+    if (is_one_thread) {
+      postponed_[{regions, word.offset}] = {second, word};
+    } else {
+      not_checked.insert(
+          fmt::format("which of several threads wrote {} last", runs_[0].region(regions[0]).name));
+    }
+  }
+}
+
+void TraceComparison::note_writer(const StepPair& pair, RegionPair regions, std::uint64_t page) {
+  constexpr std::size_t most_kept = 16;
+  auto& earlier = writers_[{regions, page}];
+  for (const auto& other : earlier) {
+    if (other.steps[1]->index > pair.steps[1]->index) {
+      compare_last_words(other, pair, regions, page);
+    }
+  }
+  if (earlier.size() == most_kept) {
+    earlier.erase(earlier.begin());
+  }
+  earlier.push_back(pair);
+}
+
 std::optional<MemoryDifference> TraceComparison::take_verdict(const WordJudge& judge,
                                                               RegionPair regions) {
   used_tolerance = used_tolerance || judge.used_tolerance;
@@ -215,6 +259,9 @@ std::optional<MemoryDifference> TraceComparison::compare_region(const StepPair& 
       if (match != PointerMatch::same && !postpone(pair, regions, word)) {
         the_judge().add(word, match);
       }
+    }
+    if (is_reordered_) {
+      note_writer(pair, regions, page);
     }
   }
   if (!judge) {
@@ -327,6 +374,7 @@ std::optional<LaunchDifference> TraceComparison::compare_launches(const StepPair
   }
   const bool made_same_launches = left->index == launches - 1 && furthest_right_ == left->index;
   if (made_same_launches) {
+    writers_.clear();
     return compare_postponed(left->end());
   }
   return std::nullopt;

@@ -79,6 +79,9 @@ class TraceComparison {
   std::optional<MemoryDifference> compare_lone_region(RegionPair regions);
   bool has_comparable_sizes(const StepPair& pair, RegionPair regions);
   bool postpone(const StepPair& pair, RegionPair regions, DifferingWord word);
+  void note_writer(const StepPair& pair, RegionPair regions, std::uint64_t page);
+  void compare_last_words(const StepPair& first, const StepPair& second, RegionPair regions,
+                          std::uint64_t page);
   std::optional<MemoryDifference> take_verdict(const WordJudge& judge, RegionPair regions);
   std::optional<MemoryDifference> compare_region(const StepPair& pair, RegionPair regions,
                                                  const PageSet& pages);
@@ -104,6 +107,8 @@ class TraceComparison {
   std::int64_t furthest_right_ = -1;  // of the steps that were compared
   bool is_reordered_ = false;
   std::map<std::pair<RegionPair, std::uint64_t>, PostponedWord> postponed_;  // by offset
+  // By page, since both runs had last made the same launches.
+  std::map<std::pair<RegionPair, std::uint64_t>, std::vector<StepPair>> writers_;
 };
 
 }  // namespace twinptx

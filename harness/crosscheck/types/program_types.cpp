@@ -11,6 +11,8 @@ namespace {
 // In one value, and in all the memory that one launch can reach.
 constexpr std::size_t most_pointers = 4096;
 
+constexpr std::uint64_t widest_struct = 32;
+
 // An array in device memory.
 struct TypedArray {
   RegionPlace start;
@@ -62,7 +64,10 @@ class PointerWalk {
     }
     TypedSlices slices;
     for (const auto& [start, element] : elements) {
-      slices.push_back({start, element});
+      // So near to each other, they may point to the members of an array of structs.
+      const bool may_interleave = !slices.empty() && start - slices.back().start <= widest_struct &&
+                                  !has_same_layout(table_, slices.back().element, element);
+      slices.push_back({start, may_interleave ? unknown_type : element});
     }
     return slices;
   }

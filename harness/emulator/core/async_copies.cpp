@@ -13,6 +13,16 @@ LaneAddresses targets_of(const AsyncCopy& copy) {
 
 LaneBytes bytes_of(AsyncCopy& copy) { return {&copy.data, AsyncCopy::most_bytes, *copy.site}; }
 
+void end_reads(Warp& warp, AsyncCopy& copy, Mask lanes) {
+  const LaneAddresses sources(lanes, [&](unsigned lane) { return copy.sources[lane]; });
+  const auto values = bytes_of(copy);
+  sources.for_each_access(warp, *copy.load, lanes, [&](const WarpAccess& access) {
+    for (auto* listener : warp.worker->listeners.of_synchronization()) {
+      listener->on_async_load_end(warp, access, *copy.load, values);
+    }
+  });
+}
+
 }  // namespace
 
 void start_async_copy(Warp& warp, AsyncCopy& copy) {
@@ -40,6 +50,7 @@ void wait_for_async_copies(Warp& warp, Mask lanes, std::int64_t pending) {
         due |= lane_bit(lane);
       }
     });
+    end_reads(warp, copy, due & copy.whole);
     bytes_of(copy).move(warp, due, targets_of(copy));
     copy.lanes &= ~due;
   }

@@ -62,7 +62,10 @@ struct AsyncCopy {
   static constexpr std::size_t most_bytes = 16;  // of one lane
 
   const Site* site = nullptr;  // of the write
+  const Site* load = nullptr;
   Mask lanes = 0;
+  Mask whole = 0;  // the lanes that read as many bytes as they write
+  std::array<Address, warp_size> sources{};
   std::array<Address, warp_size> targets{};
   std::array<std::uint32_t, warp_size> commits{};  // of each lane since then
   std::array<std::array<std::byte, most_bytes>, warp_size> data{};

@@ -75,6 +75,9 @@ class Listener {
                               const StoredValues& /*values*/) {}
 
   // Topics::synchronization.
+  // An asynchronous copy has read these values at its start, and might as well have done so now.
+  virtual void on_async_load_end(Warp& /*warp*/, const WarpAccess& /*access*/, const Site& /*site*/,
+                                 const StoredValues& /*values*/) {}
   virtual void on_fence(Warp& /*warp*/, Mask /*lanes*/, const Site& /*site*/) {}
   // The lanes have passed values to each other, as by a shuffle or a vote.
   virtual void on_exchange(Warp& /*warp*/, Mask /*lanes*/, const Site& /*site*/) {}

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cassert>
+#include <mutex>
 
 #include "support/error.h"
 
@@ -31,15 +32,37 @@ AddressRange addresses_for(MemoryKind kind) {
   }
 }
 
-// With a page to spare, which keeps the next mapping at a distance.
+// Twice the size, so that an index which is off by a whole array still hits nothing.
+std::uint64_t room_for(std::uint64_t bytes, const AddressRange& range) {
+  return round_up(2 * bytes, range.gap) + range.gap;
+}
+
+// Keeps the addresses of freed host memory out of use for a while, so that a stale pointer leads to
+// no new buffer.
+void quarantine(void* start, std::uint64_t size) {
+  constexpr std::uint64_t most_bytes = std::uint64_t{64} << 30;
+  static std::mutex mutex;
+  static auto* const ranges = new std::deque<std::pair<void*, std::uint64_t>>;
+  static std::uint64_t bytes = 0;
+  madvise(start, size, MADV_DONTNEED);
+  mprotect(start, size, PROT_NONE);
+  const std::scoped_lock lock(mutex);
+  ranges->emplace_back(start, size);
+  for (bytes += size; bytes > most_bytes; ranges->pop_front()) {
+    munmap(ranges->front().first, ranges->front().second);
+    bytes -= ranges->front().second;
+  }
+}
+
+// With as large a gap behind it as device memory has.
 std::shared_ptr<void> map_host_memory(std::uint64_t bytes) {
-  const auto size = bytes + 4096;
+  const auto size = room_for(bytes, addresses_for(MemoryKind::device));
   void* memory = mmap(nullptr, size, PROT_READ | PROT_WRITE,
                       MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
   if (memory == MAP_FAILED) {
     return nullptr;
   }
-  return {memory, [size](void* pointer) { munmap(pointer, size); }};
+  return {memory, [size](void* pointer) { quarantine(pointer, size); }};
 }
 
 }  // namespace
@@ -60,8 +83,7 @@ void Buffer::own_zeros() {
 Address Memory::reserve(std::uint64_t bytes, MemoryKind kind) {
   const auto range = addresses_for(kind);
   auto& used = used_addresses_[kind];
-  // Twice the size, so that an index which is off by a whole array still hits nothing.
-  const auto room = round_up(2 * bytes, range.gap) + range.gap;
+  const auto room = room_for(bytes, range);
   if (bytes > range.last - range.first || room > range.last - range.first - used) {
     throw Error("the program has used up the emulator's addresses, which are never used twice");
   }

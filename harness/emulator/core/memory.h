@@ -14,7 +14,9 @@ namespace twinptx::emulator {
 // that calls malloc or free does that during a launch.
 class Memory {
  public:
-  explicit Memory(const Settings& settings) : settings_(settings) {}
+  explicit Memory(const Settings& settings)
+      : settings_(settings),
+        used_addresses_{{MemoryKind::device, settings.used_device_addresses}} {}
 
   // Null past the limit of that kind of memory.
   Buffer* allocate(std::uint64_t bytes, MemoryKind kind);

@@ -11,7 +11,7 @@ namespace {
 // Headers such as sm_30_intrinsics.hpp only give instructions a name in C++.
 bool wraps_instructions(std::string_view file) {
   const auto name = file.substr(file.rfind('/') + 1);
-  return contains(name, "intrinsics") || name.starts_with("sm_") ||
+  return contains(name, "intrinsics") || name.starts_with("sm_") || name.starts_with("mma.") ||
          name.starts_with("__clang_cuda_") || contains(file, "atomic") ||
          contains(name, "_functions") || name.starts_with("cuda_fp") || name.starts_with("cuda_bf");
 }

@@ -11,6 +11,8 @@ std::string_view transfer_phrase(TransferKind kind) {
       return "a copy";
     case TransferKind::fill:
       return "a memset";
+    case TransferKind::launch:
+      return "another launch very likely";
     case TransferKind::free:
       break;
   }
@@ -69,7 +71,7 @@ RaceExplanation explain_race(const RaceDiagnosis& diagnosis) {
       return {Cause::plain_and_atomic, "one of them is a plain access, and nothing orders the two",
               "make both accesses atomic, or put a barrier between them"};
     case RaceReason::missing_wait:
-      return {Cause::missing_wait, "that is an asynchronous copy, which no wait has completed",
+      return {Cause::missing_wait, "one is an asynchronous copy, which no wait has completed",
               "commit the copy and wait for its group first; other threads need a barrier after "
               "that wait"};
     case RaceReason::non_coherent_load:

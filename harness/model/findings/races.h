@@ -9,8 +9,13 @@
 
 namespace twinptx::findings {
 
-// Work of a stream that is no kernel.
-enum class TransferKind : std::uint8_t { copy, fill, free };
+// Work of a stream that is known only by a range of memory.
+enum class TransferKind : std::uint8_t {
+  copy,
+  fill,
+  free,
+  launch,  // one that read the two ends of the range, and perhaps all between
+};
 
 // One side of a race: a thread, or else a transfer.
 struct RacingAccess {
@@ -29,7 +34,7 @@ enum class RaceReason : std::uint8_t {
   between_streams,
   volatile_data,
   plain_and_atomic,
-  missing_wait,        // the other is an asynchronous copy that is still on its way
+  missing_wait,        // one is an asynchronous copy that is still on its way
   non_coherent_load,   // they are ordered, but the read may come from a stale cache
   block_scope_access,  // one of the two is an atomic of block scope
   block_scope_fence,   // for this and those below, `culprit` is that fence or flag

@@ -31,6 +31,7 @@ Device::~Device() = default;
 void Device::reset() {
   assert(backlog().empty());
   findings_before_reset_ = findings();
+  options_.settings.used_device_addresses = context_->gpu.device_extent();
   context_ = std::make_unique<Context>(options_, properties_, handles_);
   if (fault_ != Status::success) {
     fault_ = Status::device_unavailable;

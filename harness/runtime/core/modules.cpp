@@ -51,6 +51,13 @@ std::map<std::string, KernelFacts> facts_in_cubin(const binary::Fatbin& fatbin, 
   return facts;
 }
 
+// Less the names of its files, which differ from checkout to checkout.
+std::string code_digest(std::string_view ptx) {
+  auto lines = split_lines(ptx);
+  std::erase_if(lines, [](std::string_view line) { return trim(line).starts_with(".file"); });
+  return digest(join(lines, "\n"));
+}
+
 // The program may leave it.
 const fs::path& first_working_folder() {
   static const auto folder = [] {
@@ -70,7 +77,8 @@ ModuleId Modules::load(const ModuleImage& image) {
   for (const auto& unit : image.units) {
     if (const auto* const code = best_code(unit, binary::CodeKind::ptx, properties_.capability)) {
       texts.push_back(with_working_folder(binary::unpack(*code), first_working_folder()));
-      module.units.push_back({.capability = capability_of(*code), .digest = digest(texts.back())});
+      module.units.push_back(
+          {.capability = capability_of(*code), .digest = code_digest(texts.back())});
     }
   }
   const auto handles = gpu_.link_modules(std::move(texts));

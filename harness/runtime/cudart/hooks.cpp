@@ -7,7 +7,7 @@
 namespace twinptx::runtime::cudart {
 namespace {
 
-Strings take_approximations() {
+OpcodesByKernel take_approximations() {
   const std::scoped_lock lock(process().mutex);
   return process().journal.take_approximations();
 }

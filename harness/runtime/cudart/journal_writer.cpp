@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "model/symbol_name.h"
 #include "runtime/common/orders.h"
 
 namespace twinptx::runtime::cudart {
@@ -50,7 +51,7 @@ void JournalWriter::kernel_ended(const Kernel& kernel, const emulator::LaunchRes
   }
   for (const auto& opcode : result.approximations) {
     add_unique(journal_.approximations, opcode);
-    add_unique(new_approximations_, opcode);
+    add_unique(new_approximations_[unqualified_name(kernel.info.name)], opcode);
   }
   // In this order, so that a process that is killed in between has not lost a finding silently.
   save_if_changed(std::move(findings));
@@ -90,6 +91,8 @@ JournalWriter::Summary JournalWriter::summary() const {
           .contracted = journal_.contracted};
 }
 
-Strings JournalWriter::take_approximations() { return std::exchange(new_approximations_, {}); }
+OpcodesByKernel JournalWriter::take_approximations() {
+  return std::exchange(new_approximations_, {});
+}
 
 }  // namespace twinptx::runtime::cudart

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "results/journal.h"
+#include "results/record.h"
 #include "runtime/core/device.h"
 
 namespace twinptx::runtime::cudart {
@@ -29,7 +30,7 @@ class JournalWriter {
   // Empty between launches.
   [[nodiscard]] const std::string& running_kernel() const { return running_kernel_; }
   // The approximate opcodes that ran since the last call.
-  Strings take_approximations();
+  OpcodesByKernel take_approximations();
 
  private:
   // What a verdict could depend on.
@@ -55,7 +56,7 @@ class JournalWriter {
   std::ptrdiff_t known_races_ = 0;
   std::int64_t waiting_launches_ = 0;
   std::size_t started_kernels_ = 0;  // different ones
-  Strings new_approximations_;
+  OpcodesByKernel new_approximations_;
   std::string running_kernel_;
 };
 

@@ -194,7 +194,9 @@ void Tracer::finish_launch(const TracedLaunch& call) {
   const auto& last = orders().last_launch;
   const bool is_last = last.thread.empty() ? launches_ == last.number : next_.id == last;
   if (emulator_) {
-    next_.approximations = emulator_->take_approximations();
+    for (const auto& [kernel, opcodes] : emulator_->take_approximations()) {
+      append(next_.approximations, opcodes);
+    }
   }
   if (emulator_ && is_last) {
     if (const auto watched = memory_.region_address(orders().watched_region)) {

@@ -71,7 +71,8 @@ TEST(Operations, FencesAndAtomicsAreCountedByScope) {
                                    .block_atomics = 1,
                                    .system_atomics = 1,
                                    .compare_and_swaps = 1,
-                                   .acquires = 1}));
+                                   .acquires = 2,
+                                   .releases = 1}));
 }
 
 TEST(Operations, WarpBarrierAndWaitAreNoBarrier) {

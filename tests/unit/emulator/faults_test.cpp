@@ -35,7 +35,7 @@ TEST(Faults, EachSpaceHasBounds) {
            {".local .u32 a[2]; st.local.u32 [a+8], 1;", "out-of-bounds/local"},
            {"ld.const.u32 %r1, [fixed+4];", "4 of variable fixed"},
            {"cvta.const.u64 %rd0, fixed; st.u32 [%rd0], 1;", "out-of-bounds/read-only"},
-           {"ld.param.u32 %r1, [argument+8];", "the kernel's parameters"},
+           {"ld.param.u32 %r1, [argument+8];", "parameter 1 of the kernel"},
            {"mov.u64 %rd0, 0; ld.u32 %r1, [%rd0];", "out-of-bounds/null-pointer"},
            {"mov.u64 %rd0, -4; ld.u32 %r1, [%rd0];", "out-of-bounds/wild-pointer"},
            {"mad.wide.u32 %rd0, %t, 0x80000000, %data; and.b32 %r1, %t, 1; setp.eq.u32 %p0, %r1, 0;"

@@ -105,10 +105,12 @@ TEST(Launch, RegistersOfTheCubinLimitTheBlock) {
   EXPECT_EQ(device.check_launch(kernel, {.block = {513, 1, 1}}), Status::out_of_registers);
 }
 
-TEST(Launch, NominalRegistersLimitNothing) {
+TEST(Launch, NominalRegistersLimitNothingOnceTheyAreTold) {
   Device device({.use_nominal_registers = true});
-  EXPECT_EQ(device.check_launch(load_hungry_kernel(device), {.block = {1024, 1, 1}}),
-            Status::success);
+  const auto& kernel = load_hungry_kernel(device);
+  EXPECT_EQ(device.check_launch(kernel, {.block = {1024, 1, 1}}), Status::out_of_registers);
+  EXPECT_EQ(device.modules().max_threads_by_registers(kernel), 1024);
+  EXPECT_EQ(device.check_launch(kernel, {.block = {1024, 1, 1}}), Status::success);
   LoadedDevice without_cubin;
   EXPECT_EQ(without_cubin.modules().registers(without_cubin.kernel("idle")),
             Modules::nominal_registers);

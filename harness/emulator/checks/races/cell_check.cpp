@@ -18,8 +18,9 @@ Mask lowest_lane(Mask lanes) { return lanes & -lanes; }
 // How the accesses in a row of cells stand to the lanes that now come to them.
 struct Relation {
   Mask unordered = 0;
-  Mask other_warp = 0;  // of the unordered ones, like the next two
+  Mask other_warp = 0;  // of the unordered ones, like the next three
   Mask other_block = 0;
+  Mask other_launch = 0;
   Mask never_ordered = 0;  // before any access that this launch has yet to make
 };
 
@@ -121,6 +122,9 @@ class AccessCheck {
     if (!same_block) {
       relation.other_block |= lanes;
     }
+    if (!same_launch) {
+      relation.other_launch |= lanes;
+    }
     if (same_launch && epoch.block < block.launch->ended_blocks && !block.launch->any_release) {
       relation.never_ordered |= lanes;
     }
@@ -173,7 +177,7 @@ class AccessCheck {
     CellRow row;
     const auto relation = relate(plane, where_.lanes, row);
     for_each_lane(relation.unordered, [&](unsigned lane) { report(lane, row[lane], false); });
-    if (site_.is_non_coherent) {
+    if (site_.is_non_coherent || access_.is_overtaken) {
       check_coherence(row, where_.lanes & ~relation.unordered);
     }
     if (plane == plain_writes) {
@@ -280,6 +284,14 @@ class AccessCheck {
     }
   }
 
+  [[gnu::noinline]] void note_displaced(const CellRow& reads, Mask lanes) {
+    for_each_lane(lanes, [&](unsigned lane) {
+      const auto& work = history_.launch_of(history_.epoch_of(reads[lane])).work;
+      const auto first = (cell_of(lane) << shadow_.cell_shift) - shadow_.skew;
+      shadow_.note_displaced_read(work, first, first + (1U << shadow_.cell_shift));
+    });
+  }
+
   // Of many unordered accesses, two stay: the oldest, and one as far from it as possible.
   void record_among(unsigned index, Mask lanes) {
     CellRow row;
@@ -295,6 +307,9 @@ class AccessCheck {
     const auto already_farther =
         (second.other_warp & ~first.other_warp) | (second.other_block & ~first.other_block);
     for_second &= ~already_farther;
+    if (index == plain_reads && (for_second & second.other_launch) != 0) {
+      note_displaced(row, for_second & second.other_launch);
+    }
     if (for_second != 0) {
       store(index + 1, for_second);
     }

@@ -1,5 +1,7 @@
 #include "emulator/checks/races/race_detector.h"
 
+#include <cstring>
+
 #include "emulator/checks/races/cell_check.h"
 #include "emulator/checks/races/race_report.h"
 #include "emulator/checks/races/transfers.h"
@@ -166,8 +168,35 @@ void RaceDetector::on_access(Warp& warp, const WarpAccess& access, const Site& s
 // The write may as well happen now, so it must not race with what came before.
 void RaceDetector::on_async_store(Warp& warp, const WarpAccess& access, const Site& site,
                                   const StoredValues& values) {
+  auto& shadow = state_.history.shadow_of(*access.buffer);
+  if (!shadow.pending_copies.empty()) {
+    check_against_copies({state_, shadow, order_of(warp), access, site, &values});
+  }
   on_access(warp, access, site, &values);
-  state_.history.shadow_of(*access.buffer).pending_copies.start(access, site, warp.index);
+  shadow.pending_copies.start(access, site, warp.index);
+}
+
+// It races with a write that came meanwhile, even if that is the same thread's.
+void RaceDetector::on_async_load_end(Warp& warp, const WarpAccess& access, const Site& site,
+                                     const StoredValues& values) {
+  if (access.buffer == nullptr || access.buffer->is_shared || access.buffer->read_only) {
+    return;
+  }
+  check_global_access(state_, warp, access, site, nullptr);
+  auto changed = access;
+  changed.lanes = 0;
+  for_each_lane(access.lanes, [&](unsigned lane) {
+    std::array<std::byte, AsyncCopy::most_bytes> copied{};
+    values.get(lane, copied.data());
+    if (std::memcmp(copied.data(), access.at(lane), site.bytes) != 0) {
+      changed.lanes |= lane_bit(lane);
+    }
+  });
+  if (changed.lanes != 0) {
+    auto& shadow = state_.history.shadow_of(*access.buffer);
+    check_against_shadow({state_, shadow, order_of(warp), changed, site, nullptr, true},
+                         conflicts_of_plain_read, false);
+  }
 }
 
 void RaceDetector::on_fence(Warp& warp, Mask lanes, const Site& site) {

@@ -63,6 +63,8 @@ class RaceDetector final : public Listener {
   void on_async_store(Warp& warp, const WarpAccess& access, const Site& site,
                       const StoredValues& values) override;
 
+  void on_async_load_end(Warp& warp, const WarpAccess& access, const Site& site,
+                         const StoredValues& values) override;
   void on_fence(Warp& warp, Mask lanes, const Site& site) override;
   void on_exchange(Warp& warp, Mask lanes, const Site& site) override;
   void on_warp_barrier(Warp& warp, Mask lanes) override;

@@ -184,31 +184,37 @@ void judge_race(const CheckedAccess& access, unsigned lane, ShadowCell earlier,
   });
 }
 
-// Only a warning: the write shows unless the cache has held that line before.
+// A non-coherent one is only a warning: the write shows unless the cache has held that line before.
 void report_stale_read(const CheckedAccess& access, unsigned lane, ShadowCell write) {
   auto& state = access.state;
   const auto& other = state.program.site(state.history.epoch_of(write).site);
-  state.findings.add(race_occurrence(true, running_kernel(access), &access.site, &other), [&] {
-    auto race = race_of_lane(access, lane, racing_access(state, write), false);
-    race.diagnosis = {findings::RaceReason::non_coherent_load};
-    return race_finding(race);
-  });
+  state.findings.add(
+      race_occurrence(!access.is_overtaken, running_kernel(access), &access.site, &other), [&] {
+        auto race = race_of_lane(access, lane, racing_access(state, write), false);
+        race.diagnosis = {access.is_overtaken ? findings::RaceReason::missing_wait
+                                              : findings::RaceReason::non_coherent_load};
+        return race_finding(race);
+      });
 }
 
 void report_race(const CheckedAccess& access, unsigned lane, const PendingCopy& copy) {
   auto& state = access.state;
-  state.findings.add(race_occurrence(false, running_kernel(access), &access.site, copy.site), [&] {
-    const ThreadTime copier{access.warp.block->number, copy.warp, copy.lane};
-    auto race = race_of_lane(access, lane,
-                             racing_thread(state.history.current(), copier, *copy.site), false);
-    race.diagnosis = {findings::RaceReason::missing_wait};
-    return race_finding(race);
-  });
+  // Two copies may well bring the same bytes.
+  const bool is_warning = access.site.is_async_copy;
+  state.findings.add(
+      race_occurrence(is_warning, running_kernel(access), &access.site, copy.site), [&] {
+        const ThreadTime copier{access.warp.block->number, copy.warp, copy.lane};
+        auto race = race_of_lane(access, lane,
+                                 racing_thread(state.history.current(), copier, *copy.site), false);
+        race.diagnosis = {findings::RaceReason::missing_wait};
+        return race_finding(race);
+      });
 }
 
 void report_race(const CheckedAccess& access, unsigned lane, const TransferRecord& earlier) {
   const bool same_value = earlier.writes && stores_same_value(access, lane, std::nullopt);
-  access.state.findings.add(race_occurrence(same_value, running_kernel(access), &access.site), [&] {
+  const bool is_warning = same_value || earlier.kind == TransferKind::launch;
+  access.state.findings.add(race_occurrence(is_warning, running_kernel(access), &access.site), [&] {
     return race_finding(race_of_lane(access, lane, racing_access(earlier), same_value));
   });
 }
@@ -225,7 +231,8 @@ void report_race(RaceState& state, const TransferOverlap& overlap, ShadowCell ea
 }
 
 void report_race(RaceState& state, const TransferOverlap& overlap, const TransferRecord& earlier) {
-  state.findings.add(race_occurrence(overlap.same_value, "", nullptr), [&] {
+  const bool is_warning = overlap.same_value || earlier.kind == TransferKind::launch;
+  state.findings.add(race_occurrence(is_warning, "", nullptr), [&] {
     return race_finding(race_in(overlap, racing_access(overlap.transfer), racing_access(earlier)));
   });
 }

@@ -14,7 +14,8 @@ inline bool carries_volatile_data(const Site& site) {
 // of the same store. Not every such pair is a race: two atomics are none.
 void judge_race(const CheckedAccess& access, unsigned lane, ShadowCell earlier,
                 bool in_this_access);
-// One lane of a non-coherent load against a write of its launch that is ordered before it.
+// One lane of a non-coherent or overtaken load, against a write of its launch that is ordered
+// before it.
 void report_stale_read(const CheckedAccess& access, unsigned lane, ShadowCell write);
 // One lane against a copy of its block that has yet to arrive.
 void report_race(const CheckedAccess& access, unsigned lane, const PendingCopy& copy);

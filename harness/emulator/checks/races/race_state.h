@@ -24,6 +24,7 @@ struct CheckedAccess {
   const WarpAccess& where;
   const Site& site;
   const StoredValues* values;  // null unless it is a plain store
+  bool is_overtaken = false;   // an asynchronous read of bytes that have changed since its start
 };
 
 }  // namespace twinptx::emulator

@@ -35,6 +35,16 @@ void Shadow::split_cells(const Plane& wide, unsigned index, unsigned split) {
   }
 }
 
+void Shadow::note_displaced_read(const Work& work, std::uint64_t first, std::uint64_t end) {
+  auto& range = displaced_reads[work.queue];
+  if (range.work.number < work.number) {
+    range = {work, first, end, false, TransferKind::launch};
+  } else if (range.work.number == work.number) {
+    range.first = std::min(range.first, first);
+    range.end = std::max(range.end, end);
+  }
+}
+
 void Shadow::narrow_to(unsigned shift) {
   assert(shift < cell_shift && !has_packed_);
   if (shift < 2) {

@@ -56,6 +56,7 @@ class Shadow final : public Attachment {
   Plane& plane(unsigned index) { return planes[index] ? *planes[index] : add_plane(index); }
   // Splits the cells, which are wider than 2^shift bytes.
   void narrow_to(unsigned shift);
+  void note_displaced_read(const Work& work, std::uint64_t first, std::uint64_t end);
   // Comes before each access to cells of one byte.
   void unpack_for(const WarpAccess& access);
 
@@ -68,6 +69,8 @@ class Shadow final : public Attachment {
   // For global memory.
   LatestWorks works;  // those that have accessed it
   TransferLog transfers;
+  // By queue: the latest launch whose reads those of a third stream have pushed out of the cells.
+  std::map<std::size_t, TransferRecord> displaced_reads;
   std::uint64_t launch = 0;        // the work for which the next is valid
   bool may_meet_transfer = false;  // one that is not ordered before that launch
 

@@ -8,6 +8,21 @@
 namespace twinptx::emulator {
 namespace {
 
+// Those that race with the work that began last if it accesses all of this range.
+std::vector<TransferRecord> conflicts_in(const Shadow& shadow, std::uint64_t first,
+                                         std::uint64_t end, bool writes,
+                                         const StreamOrder& streams) {
+  auto conflicts = shadow.transfers.conflicts(first, end, writes, streams);
+  if (writes) {
+    for (const auto& [queue, read] : shadow.displaced_reads) {
+      if (read.overlaps(first, end) && !streams.precedes_current(read.work)) {
+        conflicts.push_back(read);
+      }
+    }
+  }
+  return conflicts;
+}
+
 // The read or the write of one transfer.
 class TransferCheck {
  public:
@@ -43,7 +58,7 @@ class TransferCheck {
 
   void check_transfers() {
     for (const auto& other :
-         shadow_.transfers.conflicts(record_.first, record_.end, record_.writes, state_.streams)) {
+         conflicts_in(shadow_, record_.first, record_.end, record_.writes, state_.streams)) {
       const auto first = std::max(record_.first, other.first);
       const auto end = std::min(record_.end, other.end);
       const bool same_value = other.writes && writes_same_value(first, end);
@@ -112,7 +127,10 @@ void check_transfer(RaceState& state, const Transfer& transfer) {
 void note_first_access(const RaceState& state, Shadow& shadow) {
   shadow.launch = state.history.current().work.number;
   const bool follows_all = state.streams.add_current_to(shadow.works);
-  shadow.may_meet_transfer = !follows_all && !shadow.transfers.empty();
+  std::erase_if(shadow.displaced_reads,
+                [&](const auto& entry) { return state.streams.finished(entry.second.work); });
+  shadow.may_meet_transfer =
+      !follows_all && (!shadow.transfers.empty() || !shadow.displaced_reads.empty());
 }
 
 void check_concurrent_transfers(const CheckedAccess& access) {
@@ -120,8 +138,8 @@ void check_concurrent_transfers(const CheckedAccess& access) {
   const auto bytes = access.site.bytes;
   const auto [lowest, highest] = std::ranges::minmax(where.offsets);
   const auto conflicts =
-      access.shadow.transfers.conflicts(where.origin + lowest, where.origin + highest + bytes,
-                                        access.site.writes, access.state.streams);
+      conflicts_in(access.shadow, where.origin + lowest, where.origin + highest + bytes,
+                   access.site.writes, access.state.streams);
   for (const auto& transfer : conflicts) {
     for_each_lane(where.lanes, [&](unsigned lane) {
       if (transfer.overlaps(where.offset(lane), where.offset(lane) + bytes)) {

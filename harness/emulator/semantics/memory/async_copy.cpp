@@ -7,12 +7,10 @@ namespace twinptx::emulator::semantics {
 namespace {
 
 void start_copy(const CopyOperands& operands, Warp& warp, const Word* frame, Mask mask) {
-  auto& copy = warp.copies.emplace_back(AsyncCopy{operands.store, mask});
-  const auto source = [&](unsigned lane) {
-    return address_of_lane(warp, frame, operands.from, lane);
-  };
-  Mask whole = 0;
+  auto& copy = warp.copies.emplace_back(AsyncCopy{operands.store, operands.load, mask});
+  const auto source = [&](unsigned lane) { return copy.sources[lane]; };
   for_each_lane(mask, [&](unsigned lane) {
+    copy.sources[lane] = address_of_lane(warp, frame, operands.from, lane);
     copy.targets[lane] = address_of_lane(warp, frame, operands.to, lane);
     const bool ignored = (frame[operands.ignore] & lane_bit(lane)) != 0;
     const auto size = ignored ? 0 : read_lane<Word>(frame, operands.size, lane);
@@ -20,14 +18,15 @@ void start_copy(const CopyOperands& operands, Warp& warp, const Word* frame, Mas
       stop_at_bad_access(warp, *operands.load, lane, source(lane));
     }
     if (size >= copy.site->bytes) {
-      whole |= lane_bit(lane);
+      copy.whole |= lane_bit(lane);
       return;
     }
     for (unsigned at = 0; at < size; ++at) {
       copy.data[lane][at] = read_byte(warp, *operands.load_byte, lane, source(lane) + at);
     }
   });
-  LaneBytes(&copy.data, sizeof copy.data[0], *operands.load).move(warp, whole, {whole, source});
+  LaneBytes(&copy.data, sizeof copy.data[0], *operands.load)
+      .move(warp, copy.whole, {copy.whole, source});
   start_async_copy(warp, copy);
 }
 
