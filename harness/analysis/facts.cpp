@@ -107,6 +107,22 @@ Figure measure_synchronizing_instructions(const FactInputs& inputs) {
   });
 }
 
+Figure measure_recursive_frame_bytes(const FactInputs& inputs) {
+  const auto& build = inputs.build;
+  if (!build.ptx || build.log == nullptr) {
+    return std::nullopt;
+  }
+  std::int64_t bytes = 0;
+  for (const auto* body : recursive_functions(build)) {
+    const auto* usage = build.log->find(build.binary->symbol, body->function.declaration->name);
+    if (usage == nullptr) {
+      return std::nullopt;
+    }
+    bytes += usage->frame_bytes;
+  }
+  return bytes;
+}
+
 bool measure_has_fp64(const FactInputs& inputs) {
   return count_instructions(inputs.build, is_fp64_arithmetic) > 0;
 }

@@ -16,6 +16,10 @@ std::optional<Operations> operations_in(const Build& build) {
     all = operations_by_place(*build.ptx);
   } else if (build.sass != nullptr) {
     std::ranges::transform(build.sass->lines, std::back_inserter(all), &ListingLine::performs);
+    // SASS calls these through a table of addresses.
+    if (std::ranges::any_of(build.binary->external_calls, ptx::is_system_call)) {
+      all.push_back({.is_system_call = true});
+    }
   } else {
     return std::nullopt;
   }
@@ -177,6 +181,10 @@ std::int64_t measure_device_relaxed_accesses(const Operations& all) {
 
 std::int64_t measure_has_special_fp64(const Operations& all) {
   return std::ranges::any_of(all, &Operation::is_special_fp64);
+}
+
+std::int64_t measure_has_system_calls(const Operations& all) {
+  return std::ranges::any_of(all, &Operation::is_system_call);
 }
 
 std::int64_t measure_block_fences(const Operations& all) {

@@ -38,6 +38,7 @@ struct Operation {
   bool releases = false;
   bool is_compare_and_swap = false;
   bool is_commit = false;  // it closes a group, and is of the kind `wait`
+  bool is_system_call = false;
   bool is_special_fp64 = false;
   // The bits that a thread moves, or the products of a matrix instruction. 0 if that is not stated.
   int size = 0;

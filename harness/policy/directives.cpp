@@ -70,6 +70,7 @@ std::map<std::string, FileContents> contents_by_file(const Scope& scope, Report&
   for (const auto& name : scope.files.headers) {
     files.try_emplace(name, FileContents{.gave_code = false});
   }
+  files.erase(shown_path(scope.config_file));  // where a broken budget stands
   return files;
 }
 

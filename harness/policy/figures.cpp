@@ -1,6 +1,7 @@
 #include "policy/figures.h"
 
 #include <algorithm>
+#include <array>
 
 namespace twinptx::policy {
 
@@ -40,12 +41,13 @@ Figure Figures::of(Fact fact, const Place& place, const KernelFacts& facts) cons
 
 void report_unbounded_stack(Fact fact, const Place& place, const KernelFacts& facts,
                             Report& report) {
-  if (fact == Fact::frame_bytes && !facts.stack_bytes) {
-    add_unique(
-        report.not_checked,
-        Limit(fmt::format("what calls or alloca add to frame_bytes of {}, whose stack has no "
-                          "known size",
-                          place.kernel)));
+  const bool is_on_stack =
+      is_in(fact, std::array{Fact::frame_bytes, Fact::spill_store_bytes, Fact::spill_load_bytes});
+  if (is_on_stack && !facts.stack_bytes) {
+    add_unique(report.not_checked,
+               Limit(fmt::format("what calls or alloca add to {} of {}, whose stack has no "
+                                 "known size",
+                                 name_of(fact), place.kernel)));
   }
 }
 

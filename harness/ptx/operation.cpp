@@ -1,6 +1,7 @@
 #include "ptx/operation.h"
 
 #include "ptx/instruction.h"
+#include "ptx/kernel.h"
 #include "support/text.h"
 
 namespace twinptx::ptx {
@@ -175,6 +176,12 @@ Operation async_matrix_operation(const Mnemonic& mnemonic) {
   return {};
 }
 
+Operation call_operation(const Instruction& instruction) {
+  const auto* callee = call_target(instruction);
+  return {.kind = OperationKind::call,
+          .is_system_call = callee != nullptr && is_system_call(callee->text)};
+}
+
 }  // namespace
 
 Operation operation_of(const Instruction& instruction) {
@@ -231,6 +238,7 @@ Operation operation_of(const Instruction& instruction) {
     case tcgen05:
       return async_matrix_operation(instruction);
     case call:
+      return call_operation(instruction);
     case trap:
       return {.kind = OperationKind::call};
     default:

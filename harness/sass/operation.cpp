@@ -111,13 +111,17 @@ Operation operation_of_any_type(const Mnemonic& mnemonic) {
     case fence:
       return {.kind = OperationKind::proxy_fence};
     case bar:
+      return {.kind = OperationKind::barrier, .releases = contains(mnemonic.spelling, ".ARV")};
+    case arrives:
     case ucgabar_arv:
     case ucgabar_wait:
       return {.kind = OperationKind::barrier};
     case syncs:
       return mbarrier_operation(mnemonic);
-    case depbar:
     case ldgdepbar:
+      return {.kind = OperationKind::wait, .is_commit = true};
+    case depbar:
+    case preexit:
     case acqbulk:
     case warpgroup:
       return {.kind = OperationKind::wait};

@@ -169,6 +169,12 @@ Waiver read_waiver(TableReader& table) {
   if (trim(waiver.reason).empty()) {
     throw table.problem("a waiver needs a reason");
   }
+  // As when the last name has come off a list. That must not widen the waiver to every kernel.
+  for (const auto* key : {"kernel", "source", "variant", "compiler", "arch"}) {
+    if (table.take(key) != nullptr && join(table.texts(key), "").empty()) {
+      waiver.selector.kernels = {""};
+    }
+  }
   return waiver;
 }
 

@@ -213,7 +213,7 @@ DatabaseCommand find_compile(const Strings& words, fs::path directory, const fs:
     if (rank > best_rank) {
       best = std::move(command);
       best_rank = rank;
-    } else if (rank == Rank{true, true, true}) {
+    } else if (rank == best_rank && command.family && std::ranges::any_of(simple, is_source)) {
       best.compiles_again = true;
     }
   }

@@ -78,7 +78,8 @@ void report_filtered_tests(const std::vector<TestRun>& runs, const LaunchOptions
   for (const auto& run : runs) {
     most = std::max(most, run.record.left_out);
   }
-  if (most > 0 && !is_asked_for) {
+  const bool is_sharded = !environment_value("GTEST_TOTAL_SHARDS").empty();
+  if (most > 0 && (is_sharded || !is_asked_for)) {
     report.not_checked.emplace_back(
         fmt::format("{}, left out by a filter or shard of GoogleTest, such as GTEST_FILTER",
                     count_of(static_cast<std::int64_t>(most), "test")));

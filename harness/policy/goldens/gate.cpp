@@ -217,6 +217,11 @@ class Gate {
         (golden::knows_operations(new_facts) || !knows_digests)) {
       has_older_goldens_ = true;
     }
+    if (golden::has_unwatched_stack(new_facts)) {
+      add_unique(
+          report_.not_checked,
+          Limit(fmt::format("the stack of {}, which has no known size and no PTX", place.kernel)));
+    }
     if (!drift.worse.empty()) {
       add(place, Severity::error, Cause::worse, drift.worse);
     } else if (exact_ &&

@@ -128,8 +128,9 @@ bool lost_every_access(const FactChange& change, const FactValues& golden, const
 
 // A golden from before the facts of operations gives a recursive kernel the stack of its own frame.
 bool was_unbounded_stack(const FactChange& change, const FactValues& golden) {
+  const bool had_ptx = lookup(golden, Fact::has_calls).has_value();
   return change.fact == Fact::stack_bytes && !knows_operations(golden) &&
-         golden.contains(debt_key(Rule::local_memory)) &&
+         (golden.contains(debt_key(Rule::local_memory)) || !had_ptx) &&
          change.before == lookup(golden, Fact::frame_bytes);
 }
 
@@ -146,8 +147,10 @@ FactValues golden_facts(const KernelFacts& facts, const std::vector<Finding*>& f
   if (!facts.stack_bytes && facts.depot_bytes) {
     values.emplace(name_of(Fact::depot_bytes), *facts.depot_bytes);
   }
-  if (facts.synchronizing_instructions > 0) {
-    values.emplace(name_of(Fact::synchronizing_instructions), *facts.synchronizing_instructions);
+  for (const auto fact : {Fact::synchronizing_instructions, Fact::recursive_frame_bytes}) {
+    if (const auto value = fact_value(facts, fact); value > 0) {
+      values.emplace(name_of(fact), *value);
+    }
   }
   for (const auto* finding : findings) {
     if (finding->severity != Severity::note) {
@@ -200,6 +203,11 @@ bool knows_operations(const FactValues& values) {
   return lookup(values, Fact::has_effects).has_value();
 }
 
+bool has_unwatched_stack(const FactValues& values) {
+  return lookup(values, Fact::frame_bytes) && !lookup(values, Fact::stack_bytes) &&
+         !lookup(values, Fact::depot_bytes);
+}
+
 Drift compare_facts(const FactValues& golden, const FactValues& now, GoldenOf version) {
   Drift drift;
   for (const auto fact : facts_in_goldens()) {
@@ -220,9 +228,11 @@ Drift compare_facts(const FactValues& golden, const FactValues& now, GoldenOf ve
       drift.better.push_back(change);
     }
   }
-  if (const auto depot = change_of(Fact::depot_bytes, golden, now);
-      depot.before && depot.after > depot.before) {
-    drift.worse.push_back(depot);
+  for (const auto fact : {Fact::depot_bytes, Fact::recursive_frame_bytes}) {
+    if (const auto change = change_of(fact, golden, now);
+        change.before && change.after > change.before) {
+      drift.worse.push_back(change);
+    }
   }
   if (const auto instructions = change_of(Fact::synchronizing_instructions, golden, now);
       instructions.after < instructions.before && instructions.after &&

@@ -24,6 +24,9 @@ Strings rules_with_more_debt(const FactValues& golden, const FactValues& now);
 // Those of today's facts that a kernel's golden must have had when it was written, and lacks.
 std::vector<Fact> lost_facts(const FactValues& golden, const FactValues& now);
 
+// Whether the kernel has a frame, and yet no fact would change if its callees took more stack.
+bool has_unwatched_stack(const FactValues& values);
+
 struct Drift {
   std::vector<FactChange> worse;
   std::vector<FactChange> doubtful;  // worse, or else harmless

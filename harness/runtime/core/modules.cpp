@@ -51,11 +51,19 @@ std::map<std::string, KernelFacts> facts_in_cubin(const binary::Fatbin& fatbin, 
   return facts;
 }
 
-// Less the names of its files, which differ from checkout to checkout.
+// Less what only tells of its build: line information, which ends the text, and the digest of the
+// path and the flags that nvcc puts into internal names.
 std::string code_digest(std::string_view ptx) {
-  auto lines = split_lines(ptx);
+  constexpr std::size_t hash_digits = 8;
+  auto lines = split_lines(before(ptx, "\t.section"));
   std::erase_if(lines, [](std::string_view line) { return trim(line).starts_with(".file"); });
-  return digest(join(lines, "\n"));
+  auto text = join(lines, "\n");
+  for (const std::string_view mark : {"_INTERNAL_", "_GLOBAL__N__"}) {
+    for (auto at = text.find(mark); at != std::string::npos; at = text.find(mark, at + 1)) {
+      text.replace(at + mark.size(), hash_digits, hash_digits, '0');
+    }
+  }
+  return digest(text);
 }
 
 // The program may leave it.

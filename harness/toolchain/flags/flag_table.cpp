@@ -26,6 +26,9 @@ constexpr FlagRow rows[] = {
   {"std std", value, translated, "-std={}"},
   {"ftemplate-depth ftemplate-depth", value, translated, "-ftemplate-depth={}"},
   {"no-exceptions noeh", nothing, translated, "-fno-exceptions"},
+  // clang 22's driver drops its own flag for CUDA, and nothing defines the macro.
+  {"default-stream default-stream", value, translated,
+   "-Xclang -fgpu-default-stream=per-thread -DCUDA_API_PER_THREAD_DEFAULT_STREAM=1", "per-thread"},
   {"default-stream default-stream", value, translated, "-fgpu-default-stream=per-thread", "per-thread"},
   {"default-stream default-stream", value},
   {"extended-lambda extended-lambda|expt-extended-lambda expt-extended-lambda|"

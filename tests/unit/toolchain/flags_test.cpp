@@ -62,7 +62,8 @@ TEST(Flags, TranslatesForClang) {
            {"-prec-sqrt=true", "-mllvm -nvvm-reflect-add=__CUDA_PREC_SQRT=1"},
            {"-dc", "-fgpu-rdc"},
            {"--std c++20 --default-stream per-thread",
-            "-std=c++20 -fgpu-default-stream=per-thread"},
+            "-std=c++20 -Xclang -fgpu-default-stream=per-thread "
+            "-DCUDA_API_PER_THREAD_DEFAULT_STREAM=1"},
            {"-Xcompiler=-fPIC,-Wall,-O2 -Xcompiler '-funsigned-char -Iinc'",
             "-Xarch_host -fPIC -funsigned-char -I/p/inc"},
            {"-Xcompiler=-Wp\\\\,-DA", "-DA"},
