@@ -48,22 +48,29 @@ Strings usual_system_folders(const ptx::Module& module) {
   return folders;
 }
 
+// Not so with arch=compute_80,code=sm_90.
+bool is_made_of_ptx_for(const binary::Cubin& cubin, const std::string& arch) {
+  return !cubin.ptx_arch || cubin.ptx_arch == leading_integer<int>(after(arch, "_"));
+}
+
 Evaluation open_ready_made(const Unit& unit, const Variant& variant, const std::string& arch,
                            bool facts_only) {
   Evaluation evaluation{.variant = variant, .arch = arch};
   const auto code = workspace::choose_code(unit.code, arch);
   assert(code.ptx != nullptr || code.cubin != nullptr);
-  bool has_use_for_ptx = code.ptx != nullptr;
+  std::shared_ptr<MachineCode> shipped;
   if (code.cubin != nullptr) {
-    evaluation.machine = parse_machine_code(binary::unpack(*code.cubin), std::nullopt);
-    // With arch=compute_80,code=sm_90, the file's PTX for sm_90 is not what the cubin was made of.
-    const auto made_from = evaluation.machine->cubin.ptx_arch;
-    const bool is_its_ptx = !made_from || made_from == leading_integer<int>(after(arch, "_"));
-    has_use_for_ptx = has_use_for_ptx && is_its_ptx && !facts_only;
+    shipped = parse_machine_code(binary::unpack(*code.cubin), std::nullopt);
   }
-  if (has_use_for_ptx) {
+  if (code.ptx != nullptr && shipped && !is_made_of_ptx_for(shipped->cubin, arch)) {
+    evaluation.not_checked.emplace_back(fmt::format(
+        "the PTX for {} in {}, which is not what its cubin was made of", arch, unit_name(unit)));
+  } else if (code.ptx != nullptr && !(shipped && facts_only)) {
     set_ptx(evaluation, binary::unpack(*code.ptx));
     evaluation.system_folders = usual_system_folders(evaluation.ptx->module);
+  }
+  if (shipped) {
+    evaluation.machine = shipped;
   }
   return evaluation;
 }

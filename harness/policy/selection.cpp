@@ -13,13 +13,25 @@ bool any_glob_matches(const Strings& globs, const std::string& text) {
          std::ranges::any_of(globs, [&](const auto& glob) { return glob_matches(glob, text); });
 }
 
+// A `*` runs over slashes already, so all that `**/` adds is that it may stand for no folder.
+bool path_glob_matches(const std::string& glob, const std::string& path) {
+  constexpr std::string_view any_folders = "**/";
+  const auto at = glob.find(any_folders);
+  if (at == std::string::npos) {
+    return glob_matches(glob, path);
+  }
+  const auto head = glob.substr(0, at);
+  const auto rest = glob.substr(at + any_folders.size());
+  return path_glob_matches(head + rest, path) || path_glob_matches(head + "*/" + rest, path);
+}
+
 // A folder stands for all that is in it.
 bool path_matches(const Strings& globs, const std::string& source, const Scope& scope) {
   const auto path =
       fs::absolute(source).lexically_normal().lexically_relative(scope.config_file.parent_path());
   return std::ranges::any_of(globs, [&](const std::string& glob) {
     const auto normal = fs::path(glob).lexically_normal();
-    return glob_matches(normal, path) || glob_matches(normal / "*", path);
+    return path_glob_matches(normal, path) || path_glob_matches(normal / "*", path);
   });
 }
 

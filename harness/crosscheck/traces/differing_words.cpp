@@ -22,16 +22,19 @@ struct PageChange {
     return ~(bytes_marked(marks, StoredAs::none) | bytes_marked(marks, StoredAs::earlier)) & 0xffU;
   }
 
+  [[nodiscard]] ByteMask changed_at(std::uint64_t at) const {
+    return unequal_bytes(word_at(old.bytes, at), word_at(now.bytes, at));
+  }
+
   [[nodiscard]] ByteMask written_at(std::uint64_t at) const {
-    const auto changed = unequal_bytes(word_at(old.bytes, at), word_at(now.bytes, at));
-    if (now.marks == nullptr) {
-      return changed;
-    }
-    // A struct that is updated in place puts its padding back, garbage and all.
+    return now.marks == nullptr ? changed_at(at) : stored_at(at);
+  }
+
+  // The bytes over which their own value was copied.
+  [[nodiscard]] ByteMask put_back_at(std::uint64_t at) const {
     const auto was_written =
         ~bytes_marked(std::bit_cast<WordMarks>(word_at(old.marks, at)), StoredAs::none);
-    const auto put_back = bytes_marked(marks_at(at), StoredAs::copied) & ~changed & was_written;
-    return stored_at(at) & ~put_back;
+    return bytes_marked(marks_at(at), StoredAs::copied) & ~changed_at(at) & was_written;
   }
 };
 
@@ -125,6 +128,8 @@ std::vector<DifferingWord> differing_words(const StepPair& pair, RegionPair regi
     if (has_marks) {
       differed &= word.written;
       word.marks = {left.marks_at(at), right.marks_at(at)};
+      word.put_back = word.written & ~(left.stored_at(at) & ~left.put_back_at(at)) &
+                      ~(right.stored_at(at) & ~right.put_back_at(at));
     }
     word.differed_before = differed != 0;
     if (word.differing_bytes() != 0) {

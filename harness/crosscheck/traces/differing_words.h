@@ -17,6 +17,9 @@ struct DifferingWord {
   ByteMask written = 0;
   std::optional<std::array<WordMarks, 2>> marks;  // none on a GPU
   bool differed_before = false;
+  // The written bytes over which a run only copied their own value. A struct that is updated in
+  // place does that to its padding, garbage and all.
+  ByteMask put_back = 0;
 
   // Those with other values, or that one run has written and the other never has.
   [[nodiscard]] ByteMask differing_bytes() const;

@@ -34,6 +34,9 @@ std::string doubt_text(Doubt doubt, const std::string& region) {
       return fmt::format(
           "bytes of {} that look like the padding of a struct, and that only one variant wrote",
           region);
+    case Doubt::put_back:
+      return fmt::format(
+          "bytes of {} that differed already, and which a kernel copied over themselves", region);
     case Doubt::written_padding:
       return fmt::format(
           "bytes of {} that the source makes padding, and to which the variants wrote different "

@@ -231,13 +231,17 @@ void WordJudge::add(const DifferingWord& word, PointerMatch match) {
     open &= ~bit;
     const auto declared = typed.declared.at(byte).kind;
     if (declared == DeclaredKind::padding && !is_computed(word, byte)) {
-      if ((written_by_both(word) & bit) != 0) {
+      if ((written_by_both(word) & ~word.put_back & bit) != 0) {
         doubts.insert(Doubt::written_padding);
       }
       continue;
     }
     if (declared == DeclaredKind::unknown && (padding & bit) != 0 && !is_computed(word, byte)) {
       doubts.insert(Doubt::presumed_padding);
+      continue;
+    }
+    if (declared == DeclaredKind::unknown && (word.put_back & bit) != 0) {
+      doubts.insert(Doubt::put_back);
       continue;
     }
     const auto element = element_at(typed, byte);

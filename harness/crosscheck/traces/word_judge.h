@@ -36,6 +36,7 @@ struct MemoryDifference {
 enum class Doubt : std::uint8_t {
   presumed_padding,  // bytes of no known type that one run may have left unwritten
   written_padding,   // both runs wrote it
+  put_back,          // see DifferingWord::put_back; of no known type
   one_sided_zero,
   pointer,         // see PointerMatch::unknown
   copied_integer,  // see WordElement::may_be_integer

@@ -62,17 +62,32 @@ class PointerWalk {
         element = unknown_type;
       }
     }
+    return slices_of(elements);
+  }
+
+ private:
+  // Pointers of two types that are near to each other may lead to the members of an array of
+  // structs. Then only the element that each points to has its type.
+  [[nodiscard]] TypedSlices slices_of(const std::map<std::uint64_t, TypeId>& elements) const {
     TypedSlices slices;
+    std::optional<TypedSlice> previous;
+    bool may_interleave = false;
     for (const auto& [start, element] : elements) {
-      // So near to each other, they may point to the members of an array of structs.
-      const bool may_interleave = !slices.empty() && start - slices.back().start <= widest_struct &&
-                                  !has_same_layout(table_, slices.back().element, element);
-      slices.push_back({start, may_interleave ? unknown_type : element});
+      const bool is_near = previous && start - previous->start <= widest_struct;
+      may_interleave =
+          is_near && (may_interleave || !has_same_layout(table_, previous->element, element));
+      if (!slices.empty() && slices.back().start >= start) {
+        slices.pop_back();
+      }
+      slices.push_back({start, element});
+      if (may_interleave && element != unknown_type) {
+        slices.push_back({start + table_.types[element].bytes, unknown_type});
+      }
+      previous = TypedSlice{start, element};
     }
     return slices;
   }
 
- private:
   void add(const TypedArray& array) {
     if (seen_.emplace(array.start.region, array.start.offset, array.element, array.is_const)
             .second) {

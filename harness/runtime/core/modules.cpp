@@ -55,7 +55,9 @@ std::map<std::string, KernelFacts> facts_in_cubin(const binary::Fatbin& fatbin, 
 // path and the flags that nvcc puts into internal names.
 std::string code_digest(std::string_view ptx) {
   constexpr std::size_t hash_digits = 8;
-  auto lines = split_lines(before(ptx, "\t.section"));
+  auto lines = split_lines(ptx);
+  const auto is_section = [](std::string_view line) { return trim(line).starts_with(".section"); };
+  lines.erase(std::ranges::find_if(lines, is_section), lines.end());
   std::erase_if(lines, [](std::string_view line) { return trim(line).starts_with(".file"); });
   auto text = join(lines, "\n");
   for (const std::string_view mark : {"_INTERNAL_", "_GLOBAL__N__"}) {
