@@ -52,7 +52,7 @@ struct Evaluation {
   std::shared_ptr<const PtxCode> ptx;                     // null for an object, or a cubin alone
   std::shared_ptr<const MachineCode> machine;             // null for an object
   std::vector<std::shared_ptr<const Evaluation>> linked;  // the other units in its cubin
-  Limits not_checked;                                     // where the link had to guess
+  Limits not_checked;                                     // guesses of the link; PTX left out
 
   [[nodiscard]] bool is_ready_made() const { return job.source.empty(); }
   [[nodiscard]] const std::vector<binary::CubinKernel>& kernels() const {

@@ -4,6 +4,7 @@
 #include <twinptx/reverse.cuh>
 
 #include <algorithm>
+#include <vector>
 
 #include "baseline.cuh"
 #include "benchmarks.cuh"
@@ -72,9 +73,11 @@ TWINPTX_CASE(reverse_several_axes, c) {
 // Random shapes seldom put two reversed axes outside a tile, where odd extents leave middle slices
 // for two blocks to share.
 TWINPTX_CASE(reverse_two_axes_with_the_tiles_cut_at_each_level, c) {
-  for (const twinptx::Shape& shape :
-       {twinptx::Shape{3, 2, 3, 1301}, {3, 2, 601, 3}, {3, 151, 5, 3}, {151, 3, 3, 3}}) {
-    for (const twinptx::Axes& axes : {twinptx::Axes{0, 2}, {1, 3}, {0, 3}}) {
+  const std::vector<twinptx::Shape> shapes{
+      {3, 2, 3, 1301}, {3, 2, 601, 3}, {3, 151, 5, 3}, {151, 3, 3, 3}};
+  const std::vector<twinptx::Axes> pairs_of_axes{{0, 2}, {1, 3}, {0, 3}};
+  for (const auto& shape : shapes) {
+    for (const auto& axes : pairs_of_axes) {
       const auto data = c.random<float>(elements_of(shape));
       check_both_ways(
           c, describe(shape, axes), data, reversed_on_cpu(data.to_host(), shape, axes),
