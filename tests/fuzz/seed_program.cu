@@ -1,5 +1,6 @@
 // Leaves a little of everything in its journal and its trace, and copies them to $SEED_JOURNAL.
 #include <cstdlib>
+#include <filesystem>
 
 __device__ float total;
 
@@ -10,13 +11,16 @@ __global__ void add(float* values, float** kept) {
 }
 
 int main() {
-  float *values, **kept;
+  float* values = nullptr;
+  float** kept = nullptr;
   cudaMalloc(&values, 5000);
   cudaMallocManaged(&kept, sizeof values);
   cudaMemset(values, 1, 5001);
   add<<<0, 1>>>(values, kept);
   cudaGetLastError();
   add<<<1, 64>>>(values, kept);
-  cudaFree(kept);
-  return std::system("cp -rT \"$TWINPTX_JOURNAL\" \"$SEED_JOURNAL\"");
+  cudaFree(static_cast<void*>(kept));
+  std::filesystem::copy(
+      std::getenv("TWINPTX_JOURNAL"), std::getenv("SEED_JOURNAL"),
+      std::filesystem::copy_options::recursive | std::filesystem::copy_options::overwrite_existing);
 }
