@@ -1,15 +1,12 @@
 #include "workspace/config.h"
 
-// toml++ 3.3 asserts on some bad input, such as "[[!a]]", before it gets to report that.
-#define TOML_ASSERT(condition) static_cast<void>(0)
-#include <toml++/toml.h>
-
 #include <algorithm>
 
 #include "support/error.h"
 #include "support/shell_words.h"
 #include "support/suggest.h"
 #include "toolchain/flags/architectures.h"
+#include "workspace/toml_library.h"
 
 namespace twinptx::workspace {
 namespace {

@@ -20,10 +20,18 @@ TEST(Config, PathsAreRelativeToItAndFlagsMayBeOneString) {
   EXPECT_THAT(config.variant_flags.at("clang"), ElementsAre("-O2"));
 }
 
+TEST(Config, LetterAtTheStartOfAContinuedLineIsNoWhiteSpace) {
+  for (const std::string letter : {"é", "Ж", "ぁ", "ﻻ"}) {
+    const auto text = "flags = \"\"\"-DA=\\\n  " + letter + "\"\"\"";
+    EXPECT_THAT(parse_config(text, "/p/twinptx.toml").flags, ElementsAre("-DA=" + letter));
+  }
+}
+
 TEST(Config, EveryMistakeNamesItsLine) {
   for (const auto& [text, message] : std::vector<std::pair<std::string, std::string>>{
            {"\narch = [", "toml:2: "},
            {"\n[[!waiver]]", "toml:2: "},
+           {"\nété = 1", "toml:2: "},
            {"\n\narchs = 'sm_90'", "toml:3: unknown key `archs`"},
            {"[rules]\nlocal-memry = 'off'", "toml:2: unknown rule"},
            {"[rules]\nfp64 = 'loud'", "toml:2: a severity is"},
