@@ -7,6 +7,7 @@
 #include "model/location.h"
 #include "results/journal.h"
 #include "support/error.h"
+#include "support/json_shape.h"
 
 namespace twinptx {
 
@@ -39,6 +40,8 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(HostFrame, file, offset)
 inline std::string json_lines(const Json& json, int indent = -1) {
   return json.dump(indent, ' ', false, Json::error_handler_t::replace) + "\n";
 }
+
+Json parse_json_text(std::string_view text, const JsonLimits& limits = {});
 
 // Throws for a file past the limits of docs/cases.md, before memory is spent on it.
 Json parse_json_file(const fs::path& path);

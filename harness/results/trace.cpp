@@ -81,8 +81,8 @@ std::optional<TracedLaunch> TraceReader::next_launch() {
     return std::nullopt;
   }
   try {
-    return Json::parse(line).get<TracedLaunch>();
-  } catch (const Json::exception& error) {
+    return parse_json_text(line).get<TracedLaunch>();
+  } catch (const std::exception& error) {
     throw Error("the trace is damaged: {:.300}", error.what()).hint(scratch_hint);
   }
 }

@@ -99,6 +99,7 @@ TEST_F(DamagedScratch, IsRefusedByName) {
   expect_refusal("trace/pages.bin", "x", "", "trace is truncated");
   for (const auto& [from, to] : {std::pair("symbol", "cymbal"),
                                  {":77", ":99999999999999999"},
+                                 {":77", ":1e30"},
                                  {R"("region":1)", R"("region":0)"},
                                  {R"("count":1)", R"("count":-1)"},
                                  {R"("freed":[])", R"("freed":[2])"}}) {

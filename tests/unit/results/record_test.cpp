@@ -77,6 +77,9 @@ TEST_F(VersionOneResults, AreRefusedWhenDamaged) {
   expect_refusal(folder / "run.json", R"("schema": 1)", R"("schema": 2)", "format version 2");
   expect_refusal(folder / "run.json", R"("cases": 1)", R"("cases": -1)", "cases/1/case.json");
   expect_refusal(folder / "run.json", R"("schema": 1)", R"("schema": 1.5)", "format version 1.5");
+  for (const std::string count : {"1.5", "1e30", "99999999999999999999"}) {
+    expect_refusal(folder / "run.json", R"("cases": 1)", R"("cases": )" + count, "must be number");
+  }
   expect_refusal(case_file, "[]", std::string(100'000, '['), "32 deep");
   expect_refusal(case_file, "[]", std::string(3'000'000, ','), "3000000 values");
   expect_refusal(case_file, "]}", "", "case.json");
