@@ -22,7 +22,7 @@ TEST(Config, PathsAreRelativeToItAndFlagsMayBeOneString) {
 
 TEST(Config, LetterAtTheStartOfAContinuedLineIsNoWhiteSpace) {
   for (const std::string letter : {"é", "Ж", "ぁ", "ﻻ"}) {
-    const auto text = "flags = \"\"\"-DA=\\\n  " + letter + "\"\"\"";
+    const auto text = "flags = \"\"\"-DA=\\\n  " + letter + R"(""")";
     EXPECT_THAT(parse_config(text, "/p/twinptx.toml").flags, ElementsAre("-DA=" + letter));
   }
 }
