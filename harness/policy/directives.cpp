@@ -264,10 +264,11 @@ void report_absent_sources(Report& report) {
   std::set<std::string> absent;
   for (const auto& kernel : report.kernels) {
     const bool is_ready_made = kernel.variants.front().variant == prebuilt_variant;
-    if (is_ready_made && kernel.location.line > 0 && !is_file(kernel.location.file)) {
+    if (is_ready_made && kernel.location.line > 0) {
       absent.insert(kernel.location.file);
     }
   }
+  std::erase_if(absent, [](const std::string& file) { return is_file(file); });
   if (!absent.empty()) {
     const auto others = absent.size() > 1 ? fmt::format(" and {} more", absent.size() - 1) : "";
     report.not_checked.emplace_back(

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <array>
 
+#include "support/text.h"
+
 namespace twinptx {
 namespace {
 
@@ -22,7 +24,7 @@ void quote_stray_reals(Json& json) {
     std::ranges::for_each(json, quote_stray_reals);
   } else if (json.is_object()) {
     for (auto& [key, value] : json.get_ref<Json::object_t&>()) {
-      if (std::ranges::find(keys_of_reals, key) == keys_of_reals.end()) {
+      if (!is_in(key, keys_of_reals)) {
         quote_stray_reals(value);
       }
     }

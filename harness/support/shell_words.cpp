@@ -49,7 +49,8 @@ Strings split_words(std::string_view line, bool has_operators) {
       continue;
     }
     const bool in_flag = in_word && words.back().starts_with('-');
-    if (const auto word = operator_at(line.substr(at), in_flag); has_operators && !word.empty()) {
+    const auto word = has_operators ? operator_at(line.substr(at), in_flag) : "";
+    if (!word.empty()) {
       words.emplace_back(word);
       at += word.size() - 1;
       in_word = false;

@@ -1,4 +1,6 @@
 // lost-atomic: an atomic that another variant has is gone.
+#include <algorithm>
+
 #include "analysis/rules/checks.h"
 
 namespace twinptx::analysis {
@@ -12,10 +14,9 @@ bool is_vector_atomic(const Site& site) {
   return is_atomic(site) && site.instruction().vector_width > 1;
 }
 
-// Compilers give inlined code different lines, so a line counts only if the whole kernel has lost
-// that kind of atomic.
-bool lacks_kind_of(const Site& site, const Build& build) {
-  return find_sites(build, is_vector_atomic(site) ? is_vector_atomic : is_atomic).empty();
+bool has_vector_atomic(const SitesByLine& atomics) {
+  return std::ranges::any_of(
+      atomics, [](const auto& line) { return std::ranges::any_of(line.second, is_vector_atomic); });
 }
 
 }  // namespace
@@ -25,10 +26,14 @@ Findings check_lost_atomic(const Build& build, const Subject& subject) {
     return {};
   }
   const auto own = find_sites(build, is_atomic);
+  const bool lacks_vectors = !has_vector_atomic(own);
   SitesByLine lost;
   for (const auto& rival : subject.builds) {
     for (const auto& [location, sites] : find_sites(rival, is_atomic)) {
-      if (!own.contains(location) && lacks_kind_of(sites.front(), build)) {
+      // Compilers give inlined code different lines, so a line counts only if the whole kernel has
+      // lost that kind of atomic.
+      const bool lacks_kind = is_vector_atomic(sites.front()) ? lacks_vectors : own.empty();
+      if (lacks_kind && !own.contains(location)) {
         lost.try_emplace(location, sites);
       }
     }

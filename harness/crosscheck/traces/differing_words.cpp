@@ -30,11 +30,13 @@ struct PageChange {
     return now.marks == nullptr ? changed_at(at) : stored_at(at);
   }
 
-  // The bytes over which their own value was copied.
-  [[nodiscard]] ByteMask put_back_at(std::uint64_t at) const {
+  // The stored bytes, less those over which their own value was copied.
+  [[nodiscard]] ByteMask stored_anew_at(std::uint64_t at) const {
     const auto was_written =
         ~bytes_marked(std::bit_cast<WordMarks>(word_at(old.marks, at)), StoredAs::none);
-    return bytes_marked(marks_at(at), StoredAs::copied) & ~changed_at(at) & was_written;
+    const auto put_back =
+        bytes_marked(marks_at(at), StoredAs::copied) & ~changed_at(at) & was_written;
+    return stored_at(at) & ~put_back;
   }
 };
 
@@ -128,8 +130,7 @@ std::vector<DifferingWord> differing_words(const StepPair& pair, RegionPair regi
     if (has_marks) {
       differed &= word.written;
       word.marks = {left.marks_at(at), right.marks_at(at)};
-      word.put_back = word.written & ~(left.stored_at(at) & ~left.put_back_at(at)) &
-                      ~(right.stored_at(at) & ~right.put_back_at(at));
+      word.put_back = word.written & ~(left.stored_anew_at(at) | right.stored_anew_at(at));
     }
     word.differed_before = differed != 0;
     if (word.differing_bytes() != 0) {

@@ -260,6 +260,10 @@ void add_flags(const Flags& flags, const Compiler& compiler, Options& options) {
   }
 }
 
+bool ptxas_debugs(const Strings& ptxas) {
+  return is_in("--device-debug", ptxas) || is_in("-g", ptxas);
+}
+
 }  // namespace
 
 Options make_options(const Flags& flags, Family written_for, const Compiler& compiler) {
@@ -298,9 +302,7 @@ Options make_options(const Flags& flags, Family written_for, const Compiler& com
 bool ptxas_contracts(const Options& options) {
   const auto words = join(options.ptxas, " ");
   const bool is_forbidden = contains(words, "-fmad=false") || contains(words, "-fmad false");
-  const bool is_for_debugging =
-      is_in("--device-debug", options.ptxas) || is_in("-g", options.ptxas);
-  return !is_forbidden && !is_for_debugging && ptxas_level(options.ptxas) != "0";
+  return !is_forbidden && !ptxas_debugs(options.ptxas) && ptxas_level(options.ptxas) != "0";
 }
 
 std::optional<findings::NoOptimization> missing_optimization(const Options& options,
@@ -318,7 +320,7 @@ std::optional<findings::NoOptimization> missing_optimization(const Options& opti
       return clang_device_debug;
     }
   }
-  if (is_in("--device-debug", options.ptxas) || is_in("-g", options.ptxas)) {
+  if (ptxas_debugs(options.ptxas)) {
     return device_debug;
   }
   if (ptxas_level(options.ptxas) == "0") {
