@@ -16,7 +16,7 @@ target_compile_definitions(twinptx_toolchain PRIVATE
   TWINPTX_TOOLCHAINS="${TWINPTX_TOOLCHAINS}" TWINPTX_CUDA_ROOT="${TWINPTX_CUDA_ROOT}"
   TWINPTX_LIBRARY_DIR="${PROJECT_BINARY_DIR}/lib/twinptx")
 
-twinptx_module(source USES toolchain LINKS twinptx_dep::clang ${CMAKE_DL_LIBS})
+twinptx_module(source USES ptx toolchain LINKS twinptx_dep::clang ${CMAKE_DL_LIBS})
 # The one source that includes clang's C++ headers.
 set_source_files_properties(source/lexer.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 
@@ -54,6 +54,15 @@ list(JOIN libraries "," libraries)
 target_compile_definitions(twinptx_toolchain PRIVATE
   "TWINPTX_TESTKIT_LIBRARIES=${libraries},\"${TWINPTX_xxhash_LIBRARY}\"")
 
+twinptx_module(launches USES emulator results LINKS nlohmann_json::nlohmann_json twinptx_dep::cuda ${CMAKE_DL_LIBS})
+# twinptx itself takes only this file, and so none of the emulator.
+set_source_files_properties(launches/orders.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON COMPILE_OPTIONS -Og)
+add_executable(twinptx_launcher launches/main.cpp)
+target_link_libraries(twinptx_launcher PRIVATE twinptx_launches)
+twinptx_target_defaults(twinptx_launcher)
+set_target_properties(twinptx_launcher PROPERTIES OUTPUT_NAME launcher
+  RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/lib/twinptx")
+
 twinptx_module(bench USES results)
 twinptx_module(crosscheck USES results binary ptx toolchain LINKS twinptx_dep::cuda ${CMAKE_DL_LIBS})
 
@@ -71,7 +80,7 @@ twinptx_embed("${PROJECT_SOURCE_DIR}/docs/rules.md" generated/rules_page.inc)
 twinptx_module(policy USES source)
 twinptx_module(workspace USES binary crosscheck ptx source toolchain
                LINKS nlohmann_json::nlohmann_json twinptx_dep::toml)
-twinptx_module(pipeline USES analysis bench diff policy sass workspace)
+twinptx_module(pipeline USES analysis bench diff launches policy sass workspace)
 twinptx_module(experiments USES pipeline)
 twinptx_module(commands USES experiments report)
 
@@ -91,7 +100,7 @@ twinptx_target_defaults(twinptx)
 add_dependencies(twinptx twinptx_testkit)
 
 add_subdirectory(runtime)
-add_dependencies(twinptx twinptx_libraries)
+add_dependencies(twinptx twinptx_libraries twinptx_launcher)
 
 # These mostly wait for tools and move strings about, and -O2 would only slow a cold build.
 foreach(module IN ITEMS model toolchain source crosscheck report policy workspace pipeline)
@@ -104,7 +113,7 @@ endforeach()
 
 if(CMAKE_CXX_COMPILER_ID STREQUAL GNU)
   target_precompile_headers(twinptx_support PRIVATE support/precompiled.h)
-  foreach(library IN ITEMS model ptx binary toolchain source sass emulator results testkit bench
+  foreach(library IN ITEMS model ptx binary toolchain source sass emulator results testkit bench launches
                            crosscheck analysis diff report policy workspace pipeline experiments
                            commands runtime runtime_common cudart)
     target_precompile_headers(twinptx_${library} REUSE_FROM twinptx_support)

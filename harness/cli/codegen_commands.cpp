@@ -9,12 +9,6 @@
 namespace twinptx::cli {
 namespace {
 
-void add_base_option(CLI::App& app, Invocation& invocation) {
-  app.add_option("--base", invocation.request.base,
-                 "Also build this git revision, and compare the working tree with it")
-      ->option_text("REVISION");
-}
-
 CLI::Option* add_suggest_option(CLI::App& app, Invocation& invocation) {
   return app.add_flag(
       "--suggest", invocation.request.suggest,

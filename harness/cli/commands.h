@@ -25,6 +25,8 @@ Action declare_cc(CLI::App& app, Invocation& invocation);
 // --on, and the emulator's options.
 void add_run_options(CLI::App& app, pipeline::RunOptions& options);
 
+void add_invent_option(CLI::App& app, std::string& choice);
+
 // For scripts/compare, and not listed by --help. Returns the exit status.
 int run_runnable(const Strings& words);
 

@@ -22,7 +22,7 @@ int status_of(const Report& report) {
 
 bool is_only_failures(const Report& report) {
   return !report.failures.empty() && report.kernels.empty() && report.diffs.empty() &&
-         report.cases.empty() && report.timings.empty() && report.findings.empty();
+         report.cases.empty() && report.launches.empty() && report.timings.empty() && report.findings.empty();
 }
 
 }  // namespace
@@ -63,6 +63,12 @@ void add_shared_options(CLI::App& app, Invocation& invocation) {
   add_build_options(app, invocation);
   add_repeatable(app, "--kernel", request.kernels, "GLOB", "Only kernels whose names match");
   add_report_options(app, invocation);
+}
+
+void add_base_option(CLI::App& app, Invocation& invocation) {
+  app.add_option("--base", invocation.request.base,
+                 "Also build this git revision, and compare the working tree with it")
+      ->option_text("REVISION");
 }
 
 void add_report_options(CLI::App& app, Invocation& invocation) {

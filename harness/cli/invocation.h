@@ -32,6 +32,7 @@ void add_build_options(CLI::App& app, Invocation& invocation);
 
 // --all and --out.
 void add_report_options(CLI::App& app, Invocation& invocation);
+void add_base_option(CLI::App& app, Invocation& invocation);
 
 // The inputs, --kernel, and the build and report options.
 void add_shared_options(CLI::App& app, Invocation& invocation);

@@ -3,7 +3,10 @@
 #include "crosscheck/test_run.h"
 #include "experiments/contraction.h"
 #include "model/selector.h"
+#include "pipeline/launches/case_file.h"
+#include "pipeline/launches/launch_kernels.h"
 #include "pipeline/portability.h"
+#include "pipeline/programs/base.h"
 #include "pipeline/programs/link.h"
 #include "pipeline/programs/results.h"
 #include "workspace/executables.h"
@@ -11,15 +14,16 @@
 namespace twinptx::commands {
 namespace {
 
-void crosscheck_executable(const workspace::Plan& plan, const RunOptions& options,
-                           const LaunchOptions& launch, const Workspace& workspace,
-                           Report& report) {
+using workspace::Invention;
+using workspace::Plan;
+
+Report crosscheck_executable(const Plan& plan, const RunOptions& options, const LaunchOptions& launch,
+                             const Workspace& workspace) {
   const TempFolder folder;
   auto builds = pipeline::build_programs(plan, folder.path(), workspace);
   // Only the linker knows for sure: cases may come from a header, or be plain GoogleTest tests.
   if (is_test_binary(builds[0].path)) {
-    append_report(report, pipeline::compare_cases(builds, launch, workspace));
-    return;
+    return pipeline::compare_cases(builds, launch, workspace);
   }
   const auto name = unit_name(plan.inputs.units[0]);
   for (auto& build : builds) {
@@ -30,41 +34,103 @@ void crosscheck_executable(const workspace::Plan& plan, const RunOptions& option
   check.without_contraction = experiments::without_contraction(plan, unfused.path(), workspace);
   check.read_declarations = [&] { return pipeline::declared_types(plan, workspace); };
   workspace.request.progress(0, 1, "running " + name);
+  auto report = workspace::start_report(Subcommand::crosscheck, {.variants = plan.variants});
   judge_program(check, report);
+  return report;
+}
+
+void compare_builds(const Plan& executable, const RunOptions& options, const LaunchOptions& launch,
+                    const Workspace& workspace, Report& report) {
+  for (const auto& plan : pipeline::comparison_plans(executable)) {
+    auto compared = crosscheck_executable(plan, options, launch, workspace);
+    const auto is_mismatch = [](const Finding& finding) { return finding.rule == Rule::result_mismatch; };
+    if (std::ranges::any_of(compared.findings, is_mismatch) && base_of(plan.variants) == nullptr) {
+      append(compared.findings, pipeline::version_macro_findings(plan, workspace));
+    }
+    pipeline::add_comparison(plan, std::move(compared), report);
+  }
+}
+
+// The test binary and the programs that the sources make, as far as those are to be used.
+std::vector<Plan> own_executables(const Plan& plan, Invention invention, const Workspace& workspace, Report& report) {
+  const auto& units = plan.inputs.units;
+  if (invention == Invention::all || !std::ranges::all_of(units, &workspace::Unit::is_source)) {
+    return {};
+  }
+  const auto has_entry = [&](const workspace::Unit& unit) { return entry_of(unit) != workspace::Entry::none; };
+  const auto may_have_entry = [&](const workspace::Unit& unit) {
+    return unit.is_named && (invention == Invention::none || pipeline::has_entry_in_header(plan, unit, workspace));
+  };
+  if (std::ranges::none_of(units, has_entry) && std::ranges::none_of(units, may_have_entry)) {
+    return {};
+  }
+  auto executables = divide_sources(plan);
+  if (invention == Invention::none) {
+    append(report.not_checked, executables.not_checked);
+  }
+  if (executables.tests) {
+    executables.programs.insert(executables.programs.begin(), *executables.tests);
+  }
+  return executables.programs;
+}
+
+void launch_other_kernels(const Plan& plan, const std::vector<Plan>& executables, const Backend& backend,
+                          const RunOptions& options, const Workspace& workspace, Report& report) {
+  pipeline::LaunchRequest request{pipeline::launch_settings(options, backend, workspace)};
+  if (backend.is_emulator()) {
+    request.launched = report.launched_kernels;
+  }
+  for (const auto& executable : executables) {
+    std::ranges::transform(executable.inputs.units, std::back_inserter(request.linked), &workspace::Unit::path);
+  }
+  const auto launched = pipeline::launch_kernels(plan, request, workspace);
+  const bool has_failed = !report.failures.empty();
+  for (const auto& failure : launched.build_failures) {
+    if (executables.empty()) {
+      report.failures.push_back(failure);
+    } else if (!has_failed) {
+      add_unique(report.not_checked, Limit(fmt::format("the kernels of {}, which has no case and does not build by itself", failure.source)));
+    }
+  }
+  append_report(report, launched.report);
+  if (!launched.report.variants.empty()) {
+    report.variants = launched.report.variants;
+  }
+  if (!options.case_file.empty()) {
+    pipeline::write_case_file(options.case_file, launched.kernels, report);
+  }
+  if (executables.empty() && launched.kernels.empty() && report.failures.empty() && !has_own_globs(workspace)) {
+    throw Error("no source has a kernel, a test case or a main").hint("a kernel that is a template must be instantiated");
+  }
 }
 
 Report crosscheck_sources(const RunOptions& options, const Workspace& workspace) {
   const auto backend = choose_backend(options.on);
-  const auto sources = make_program_plan(backend.arch, workspace);
-  if (sources.variants.size() < 2) {
-    throw Error("the cross-check needs two variants or more")
-        .hint("give --with twice, or not at all");
+  const auto plan = make_launch_plan(backend.arch, workspace);
+  const auto invention = pipeline::invention_of(options.invent, workspace);
+  auto report = start_report(Subcommand::crosscheck, plan);
+  const auto executables = own_executables(plan, invention, workspace, report);
+  if (executables.empty() && invention == Invention::none) {
+    throw Error("no source has a test case or a main").hint("add a TWINPTX_CASE: see docs/cases.md");
   }
-  const auto executables = divide_sources(sources);
-  if (!executables.tests && executables.programs.empty()) {
-    throw Error("no source has a test case or a main")
-        .hint("add a TWINPTX_CASE: see docs/cases.md");
+  if (!executables.empty() && plan.variants.size() < 2) {
+    throw Error("the cross-check needs two variants or more").hint("give --with twice, or not at all");
   }
-  const auto launch = launch_options(options, backend, sources, workspace);
-  auto report = start_report(Subcommand::crosscheck, sources);
-  append(report.not_checked, executables.not_checked);
-  append(report.remarks, idle_flag_remarks(sources.variants, workspace.config));
-  const auto mismatches = [&] {
-    return std::ranges::count_if(report.findings, [](const Finding& finding) {
-      return finding.rule == Rule::result_mismatch;
-    });
-  };
-  const auto compare = [&](const workspace::Plan& plan) {
-    const auto earlier = mismatches();
-    crosscheck_executable(plan, options, launch, workspace, report);
-    if (mismatches() > earlier) {
-      append(report.findings, pipeline::version_macro_findings(plan, workspace));
+  append(report.remarks, idle_flag_remarks(plan.variants, workspace.config));
+  for (const auto& executable : executables) {
+    const auto launch = launch_options(options, backend, plan, workspace);
+    // What one of them lacks, such as a library, need not keep its kernels from being checked.
+    try {
+      compare_builds(executable, options, launch, workspace, report);
+    } catch (const Error& error) {
+      report.failures.push_back({.message = error.what(), .hint = error.hint()});
     }
-  };
-  if (executables.tests) {
-    compare(*executables.tests);
   }
-  std::ranges::for_each(executables.programs, compare);
+  if (invention != Invention::none) {
+    launch_other_kernels(plan, executables, backend, options, workspace, report);
+  }
+  finish_execution_report(options, workspace, report);
+  pipeline::show_base_paths(plan, report);
   return report;
 }
 
@@ -76,11 +142,21 @@ void require_a_comparison(Report& report) {
   });
   const bool has_met_expectation =
       std::ranges::count(report.findings, AcceptedBy::expectation, &Finding::accepted_by) > 0;
-  if (!has_compared && !has_met_expectation && !has_error(report.findings) &&
+  if (!report.cases.empty() && !has_compared && !has_met_expectation && !has_error(report.findings) &&
       report.failures.empty()) {
     report.failures.push_back(
         {.message = "nothing was compared, for a reason that the config accepts",
          .hint = "correct the accepted finding, or expect it instead"});
+  }
+}
+
+void require_each_glob(const Workspace& workspace, Report& report) {
+  Strings names = report.tried_kernels;
+  std::ranges::transform(report.cases, std::back_inserter(names), &CaseResult::name);
+  const auto unmet = unmet_globs(workspace.request.kernels, names);
+  if (!unmet.empty() && has_own_globs(workspace)) {
+    report.failures.push_back({.message = "no case matches " + prose_list(unmet) + ", and no kernel that is run without one",
+                               .hint = "--invent all runs every kernel by itself"});
   }
 }
 
@@ -90,18 +166,11 @@ Report crosscheck(const RunOptions& options, const Workspace& workspace) {
   Report report;
   if (workspace::are_ready_tests(workspace.request.inputs)) {
     report = compare_ready_made(options, workspace);
+    finish_execution_report(options, workspace, report);
   } else {
     report = crosscheck_sources(options, workspace);
   }
-
-  Strings cases;
-  std::ranges::transform(report.cases, std::back_inserter(cases), &CaseResult::name);
-  const auto unmet = unmet_globs(workspace.request.kernels, cases);
-  if (!unmet.empty() && has_own_globs(workspace)) {
-    report.failures.push_back({.message = "no case matches " + prose_list(unmet),
-                               .hint = "here --kernel takes a glob over the names of cases"});
-  }
-  finish_execution_report(options, workspace, report);
+  require_each_glob(workspace, report);
   require_a_comparison(report);
   return report;
 }

@@ -232,6 +232,9 @@ bool has_error(const std::vector<Finding>& findings) {
 void append_report(Report& report, const Report& more) {
   append(report.findings, more.findings);
   append(report.cases, more.cases);
+  append(report.launches, more.launches);
+  append(report.tried_kernels, more.tried_kernels);
+  append(report.launched_kernels, more.launched_kernels);
   append(report.failures, more.failures);
   append(report.watched_kernels, more.watched_kernels);
   append(report.remarks, more.remarks);
@@ -259,6 +262,9 @@ void report_journal(const Program& program, const Journal& journal, Report& repo
     report.findings.push_back(std::move(finding));
   }
   append(report.watched_kernels, journal.watched_kernels);
+  for (const auto& [digest, names] : journal.kernels_by_code) {
+    append(report.launched_kernels, names);
+  }
   for (const auto& part : journal.not_checked) {
     add_unique(report.not_checked, part);
   }

@@ -31,6 +31,9 @@ struct Machine {
   };
 
   explicit Machine(Settings chosen) : settings(std::move(chosen)) {
+    if (settings.observer != nullptr) {
+      worker.listeners.add(*settings.observer);
+    }
     worker.listeners.add(bounds);
     if (settings.check_races) {
       worker.listeners.add(races);
@@ -121,7 +124,7 @@ Buffer* releasable(Memory& memory, Address address) {
 Address cleared_grid_workspace(Machine& machine) {
   auto*& workspace = machine.grid_workspace;
   if (workspace == nullptr) {
-    workspace = &machine.memory.add_variable("grid workspace", 8, MemoryKind::variable);
+    workspace = &machine.memory.add_variable(grid_workspace_name, 8, MemoryKind::variable);
   }
   std::memset(workspace->data, 0, workspace->bytes);
   return workspace->address;
@@ -168,6 +171,17 @@ const Allocation* Device::allocate(std::uint64_t bytes, MemoryKind kind) {
 
 const Allocation* Device::register_host(void* pointer, std::uint64_t bytes) {
   return machine_->memory.register_host(pointer, bytes);
+}
+
+void Device::map_region(const Allocation& region) { machine_->memory.map_region(region); }
+
+void Device::restart() {
+  auto& machine = *machine_;
+  machine.memory.drop_regions_and_heap();
+  synchronize();
+  machine.worker.findings = {};
+  machine.worker.nanoseconds = 0;
+  machine.launches = 0;
 }
 
 bool Device::release(Address address) {

@@ -37,6 +37,11 @@ inline constexpr Address heap_window = 0x1800'0000'0000;
 inline constexpr Address device_window = 0x2000'0000'0000;
 inline constexpr Address windows_end = 0x5000'0000'0000;
 
+// The variable in which the blocks of a cooperative launch meet.
+inline constexpr std::string_view grid_workspace_name = "grid workspace";
+
+class Listener;
+
 struct Settings {
   std::uint64_t seed = 0;  // 0 runs blocks, warps and lanes in order; others permute them
   bool check_races = true;
@@ -44,6 +49,7 @@ struct Settings {
   bool track_stores = false;        // for Device::last_store
   bool log_pages = false;           // for Device::take_touched_pages
   bool contract = true;             // fuse `mul` with `add` and `sub`, as ptxas does
+  bool unfuse = false;              // fuse nothing, and run each `fma` as a `mul` and an `add`
   // Backward branches and calls that one warp may take in one launch before it is a runaway.
   std::uint64_t loop_limit = 100'000'000;
   std::uint64_t memory_limit_bytes = std::uint64_t{16} << 30;  // of all live allocations
@@ -55,6 +61,8 @@ struct Settings {
   std::vector<std::string> system_folders;      // findings name the user's line, not one in these
   std::function<void(std::string_view)> print;  // receives the output of printf
   std::function<void(std::string_view)> print_error;  // and this that of assert
+  // It hears of each event before the checks do, and must outlive the Device.
+  Listener* observer = nullptr;
 };
 
 enum class MemoryKind : std::uint8_t {
@@ -65,6 +73,8 @@ enum class MemoryKind : std::uint8_t {
   variable,    // __device__
   constant,    // __constant__
   heap,        // from malloc in a kernel
+  region,      // from Device::map_region
+  open_region, // likewise, and its size is not that of anything in the program
 };
 
 struct Allocation {
@@ -73,7 +83,7 @@ struct Allocation {
   MemoryKind kind = MemoryKind::device;
   std::byte* data = nullptr;  // the contents; going through this pointer bypasses all checks
   std::uint64_t number = 0;   // from 1, in the order of allocate and register_host; else 0
-  std::string name;           // a variable's name in the PTX
+  std::string name;           // a variable's name in the PTX, or a region's
 };
 
 struct FunctionSymbol {
@@ -174,6 +184,10 @@ class Device {
   const Allocation* allocate(std::uint64_t bytes, MemoryKind kind);
   // Null if the range overlaps an allocation.
   const Allocation* register_host(void* pointer, std::uint64_t bytes);
+  // Puts the caller's memory at the address of `region`, where nothing may be yet.
+  void map_region(const Allocation& region);
+  // Drops the regions, the kernels' heap, the findings and the clock. Variables keep their values.
+  void restart();
   // Frees or unregisters. False unless a live allocation starts there.
   bool release(Address address);
   // Like release, and work in other streams that is not ordered before it races with it.

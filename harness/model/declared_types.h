@@ -30,6 +30,7 @@ struct DeclaredType {
   struct Member {
     std::uint64_t offset = 0;
     TypeId type = unknown_type;
+    std::string name;  // empty for a base class
   };
 
   DeclaredKind kind = DeclaredKind::unknown;
@@ -44,6 +45,8 @@ struct DeclaredTypes {
   // Both are by declaration_key.
   std::map<std::string, std::vector<TypeId>> kernels;  // their parameters
   std::map<std::string, TypeId> variables;
+  // Likewise. A parameter that has no name has an empty one.
+  std::map<std::string, std::vector<std::string>> parameter_names;
 
   TypeId add(DeclaredType type);
 };

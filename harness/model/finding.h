@@ -64,6 +64,7 @@ struct Finding {
   AcceptedBy accepted_by = AcceptedBy::other;
   int loop_depth = 0;
   std::int64_t bytes = 0;
+  bool rests_on_guess = false;  // it shows only in an invented launch, and so is never an error
 };
 
 // Fills `message`, `details` and `hint` from the values or, with none, from the rule's row.

@@ -12,6 +12,7 @@
 #include "model/finding.h"
 #include "model/kernel_code.h"
 #include "model/kernel_diff.h"
+#include "model/launch_report.h"
 #include "model/limit.h"
 #include "model/platform.h"
 #include "model/timing.h"
@@ -69,7 +70,10 @@ struct Report {
   std::vector<Finding> findings;
   std::vector<KernelDiff> diffs;
   std::vector<CaseResult> cases;
+  std::vector<LaunchReport> launches;  // those of one kernel stand together
   std::vector<Timing> timings;
+  std::vector<std::string> tried_kernels;  // those for which a launch was sought
+  std::vector<std::string> launched_kernels;  // those that cases and programs ran
   std::vector<std::string> watched_kernels;  // those that ran under all of the emulator's checks
   std::vector<Failure> failures;
   Limits not_checked;

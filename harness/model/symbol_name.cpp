@@ -201,6 +201,10 @@ bool is_string_literal(std::string_view symbol) {
          symbol.starts_with("__FUNCTION__") || symbol.starts_with("__func__");
 }
 
+bool is_library_name(std::string_view name) {
+  return name.starts_with("cub::") || name.starts_with("thrust::");
+}
+
 std::string unqualified_name(std::string_view name) {
   std::string last;
   int depth = 0;

@@ -17,6 +17,9 @@ SymbolName canonical_name(std::string_view symbol);
 // Whether a compiler made the symbol for a string, __func__ or __PRETTY_FUNCTION__.
 bool is_string_literal(std::string_view symbol);
 
+// Whether the canonical name is one of CUB's or Thrust's.
+bool is_library_name(std::string_view name);
+
 // "ns::f<int>" gives "f".
 std::string unqualified_name(std::string_view name);
 

@@ -23,7 +23,7 @@ std::string without_lambda_numbers(std::string_view name) {
 // Each CCCL release has its own policy types in the arguments of its kernels.
 std::string library_kernel_name(const PairingCandidate& kernel) {
   const auto& name = kernel.symbol.name;
-  return name.starts_with("cub::") || name.starts_with("thrust::") ? unqualified_name(name) : name;
+  return is_library_name(name) ? unqualified_name(name) : name;
 }
 
 struct PairingPass {

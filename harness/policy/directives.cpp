@@ -204,6 +204,7 @@ CommentedFile read_directives(const std::string& name, const UserFiles& files, R
     const auto& context = build == files.builds.end() ? unknown : *build->second;
     CommentedFile file{read_text(path)};
     file.directives = source::parse_directives(file.text, name, context);
+    std::erase_if(file.directives, [](const Directive& each) { return each.launch.has_value(); });
     return file;
   } catch (const Error& error) {
     report.failures.push_back({.message = error.what(), .hint = error.hint()});

@@ -56,6 +56,9 @@ void apply_severities(const Policy& policy, std::vector<Finding>& findings) {
     if (setting != policy.severities.end() && finding.severity != Severity::note) {
       finding.severity = *setting->second;
     }
+    if (finding.rests_on_guess) {
+      finding.severity = std::min(finding.severity, Severity::warning);
+    }
   }
 }
 

@@ -25,24 +25,23 @@ bool path_glob_matches(const std::string& glob, const std::string& path) {
   return path_glob_matches(head + rest, path) || path_glob_matches(head + "*/" + rest, path);
 }
 
-// A folder stands for all that is in it.
-bool path_matches(const Strings& globs, const std::string& source, const Scope& scope) {
+bool source_matches(const Strings& globs, const std::string& source, const Scope& scope) {
+  const auto alias = scope.files.aliases.find(source);
+  return path_matches(globs, source, scope.config_file) ||
+         path_matches(globs, without_unit_label(source), scope.config_file) ||
+         (alias != scope.files.aliases.end() && path_matches(globs, alias->second, scope.config_file));
+}
+
+}  // namespace
+
+bool path_matches(const Strings& globs, const std::string& source, const fs::path& config_file) {
   const auto path =
-      fs::absolute(source).lexically_normal().lexically_relative(scope.config_file.parent_path());
+      fs::absolute(source).lexically_normal().lexically_relative(config_file.parent_path());
   return std::ranges::any_of(globs, [&](const std::string& glob) {
     const auto normal = fs::path(glob).lexically_normal();
     return path_glob_matches(normal, path) || path_glob_matches(normal / "*", path);
   });
 }
-
-bool source_matches(const Strings& globs, const std::string& source, const Scope& scope) {
-  const auto alias = scope.files.aliases.find(source);
-  return path_matches(globs, source, scope) ||
-         path_matches(globs, without_unit_label(source), scope) ||
-         (alias != scope.files.aliases.end() && path_matches(globs, alias->second, scope));
-}
-
-}  // namespace
 
 Place place_of(const Finding& finding) {
   return {finding.kernel, finding.source, finding.arch, finding.variant};

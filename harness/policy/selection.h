@@ -24,6 +24,9 @@ Place place_of(const Finding& finding);
 bool is_built_by(const Strings& compilers, const std::string& variant, const Report& report);
 bool has_compiler(const Strings& compilers, const Report& report);
 
+// The globs are relative to the config, and a folder stands for all that is in it.
+bool path_matches(const Strings& globs, const std::string& source, const fs::path& config_file);
+
 bool selects(const Selector& selector, const Place& place, const Scope& scope,
              const Report& report);
 

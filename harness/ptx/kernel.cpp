@@ -66,6 +66,20 @@ Body make_body(Function function, const SystemFolders& folders) {
   return body;
 }
 
+Location head_location(const Module& module, const Declaration& function) {
+  std::vector<Position> positions;
+  PositionReader reader(module, positions);
+  for (auto rest = after(function.body, ".loc"); !rest.empty() && positions.empty(); rest = after(rest, ".loc")) {
+    if (is_space(rest[0])) {
+      reader.read(before(rest, "\n"));
+    }
+  }
+  if (positions.empty()) {
+    return {};
+  }
+  return {std::filesystem::path(positions[0].file).lexically_normal(), positions[0].line};
+}
+
 Kernel load_kernel(const Module& module, const Declaration& entry, const SystemFolders& folders,
                    const std::vector<const Module*>& linked) {
   auto program = linked;

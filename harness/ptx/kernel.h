@@ -34,6 +34,9 @@ Body make_body(Function function, const SystemFolders& folders);
 Kernel load_kernel(const Module& module, const Declaration& entry, const SystemFolders& folders,
                    const std::vector<const Module*>& linked = {});
 
+// The line on which a function starts, found without parsing its body. Empty if it has no lines.
+Location head_location(const Module& module, const Declaration& function);
+
 bool calls_through_pointer(const Kernel& kernel);
 
 // Functions that the driver supplies, such as vprintf and malloc.

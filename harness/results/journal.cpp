@@ -30,15 +30,6 @@ void from_json(const Json& json, RefusedOverrun& overrun) {
 
 }  // namespace findings
 
-// By name, so that a damaged journal cannot give a value that the enumeration lacks.
-// NOLINTBEGIN(misc-use-anonymous-namespace): the library finds these by their namespace
-static void to_json(Json& json, Severity severity) { json = name_of(severity); }
-
-static void from_json(const Json& json, Severity& severity) {
-  severity = known_value<Severity>(json, "severity");
-}
-// NOLINTEND(misc-use-anonymous-namespace)
-
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Orders, capability, seed, check_races, contract, loop_limit,
                                    system_folders, traced, kernels_allocate, uses_other_fill,
                                    last_launch, watched_region, watched_offset)
@@ -46,9 +37,6 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Stop, message, hint, stack, signal)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(RefusedLaunch, kernel, reason)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(RefusedCall, reason, stack)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Refusals, launches, unread_launches, overruns, calls)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Related, location, label)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Finding, rule, severity, kernel, location, variables, related,
-                                   cause, message, details, hint, library, accepted)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Journal, called_runtime, launches, last_racy_launch, faulted,
                                    contracted, approximations, watched_kernels, paused_kernels,
                                    kernels_by_code, not_checked, findings)

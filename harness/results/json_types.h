@@ -32,7 +32,18 @@ Enum known_value(const Json& name, std::string_view noun) {
   return *value;
 }
 
+// By name, so that a damaged file cannot give a value that the enumeration lacks.
+inline void to_json(Json& json, Severity severity) { json = name_of(severity); }
+
+inline void from_json(const Json& json, Severity& severity) {
+  severity = known_value<Severity>(json, "severity");
+}
+
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Location, file, line)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Related, location, label)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Finding, rule, severity, kernel, variant, location, variables,
+                                   related, cause, message, details, hint, library, accepted,
+                                   rests_on_guess)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ThreadOrdinal, thread, number)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(HostFrame, file, offset)
 

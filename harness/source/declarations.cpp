@@ -110,6 +110,11 @@ class DeclarationWalk {
     }
     const auto types = parameter_types(api_, function, reader_, table_);
     auto& known = table_.kernels.try_emplace(key_of(function), types).first->second;
+    auto& names = table_.parameter_names[key_of(function)];
+    names.resize(types.size());
+    for (unsigned at = 0; at < names.size(); ++at) {
+      names[at] = take_text(api_, api_.cursor_spelling(api_.argument(function, at)));
+    }
     const auto is_alike = [&](TypeId a, TypeId b) { return is_declared_alike(table_, a, b); };
     if (!std::ranges::equal(known, types, is_alike)) {
       std::ranges::fill(known, unknown_type);
@@ -152,6 +157,11 @@ void add_declarations(const Libclang& api, const Parser& parser, const toolchain
 }
 
 }  // namespace
+
+std::optional<fs::path> libclang_in_use(toolchain::Runner& runner) {
+  const auto parser = find_parser(runner);
+  return parser ? std::optional(parser->library) : std::nullopt;
+}
 
 DeclaredTypes read_declarations(const std::vector<toolchain::Job>& jobs,
                                 toolchain::Runner& runner) {

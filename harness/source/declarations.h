@@ -12,4 +12,7 @@ namespace twinptx::source {
 // installed, or if that finds an error in it. Nor does a name that two sources declare differently.
 DeclaredTypes read_declarations(const std::vector<toolchain::Job>& jobs, toolchain::Runner& runner);
 
+// The library that would parse them, if there is one.
+std::optional<fs::path> libclang_in_use(toolchain::Runner& runner);
+
 }  // namespace twinptx::source

@@ -5,6 +5,7 @@
 #include <limits>
 
 #include "model/selector.h"
+#include "model/stated_launch.h"
 #include "support/error.h"
 #include "support/suggest.h"
 
@@ -98,7 +99,11 @@ Directive parse_directive(std::string_view text) {
   if (verb == "assert") {
     return parse_assertion(rest);
   }
-  throw Error("a comment for twinptx starts with `waive` or `assert`, not `{}`", verb);
+  if (verb == "launch") {
+    parse_stated_launch(rest);
+    return {.launch = std::string(rest)};
+  }
+  throw Error("a comment for twinptx starts with `waive`, `assert` or `launch`, not `{}`", verb);
 }
 
 std::string_view without_leading(std::string_view characters, std::string_view text) {
@@ -156,7 +161,7 @@ std::vector<Comment> candidates_in(const Comment& comment) {
   for (const auto line : split_lines(comment.text)) {
     const auto body = comment_body(line);
     const auto verb = verb_in(body);
-    const bool is_directive = verb == "assert" || (verb == "waive" && body.starts_with("twinptx:"));
+    const bool is_directive = verb == "assert" || (is_one_of(verb, {"waive", "launch"}) && body.starts_with("twinptx:"));
     if (is_directive && !is_commented_out(line, number == comment.line)) {
       lines.push_back({body, number, comment.is_disabled});
     }

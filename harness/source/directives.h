@@ -3,6 +3,7 @@
 //
 //   // twinptx: waive local-memory [under clang-22]: the traversal stack is meant to be there
 //   // twinptx: assert [under nvcc:] no-local-memory, registers <= 64, widest_load_bits >= 128
+//   // twinptx: launch grid=64 block=256 n=16384
 #pragma once
 
 #include <cstdint>
@@ -24,13 +25,14 @@ struct Claim {
   std::int64_t most = 0;
 };
 
-// A waiver or an assertion, with the extent of the code that it is about.
+// A waiver, an assertion or a launch, with the extent of the code that it is about.
 struct Directive : Extent {
   int line = 0;
   Strings compilers;       // empty for all
   Rule rule = Rule::none;  // of a waiver
   std::string reason;
   std::vector<Claim> claims;  // of an assertion
+  std::optional<std::string> launch;  // as parse_stated_launch takes it
   bool is_misplaced = false;  // plainly above something other than a kernel
 
   [[nodiscard]] bool is_waiver() const { return rule != Rule::none; }

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "model/stated_launch.h"
 #include "support/error.h"
 #include "support/shell_words.h"
 #include "support/suggest.h"
@@ -202,6 +203,68 @@ Budget read_budget(TableReader& table) {
   return budget;
 }
 
+// A list is the sizes of a grid or a block. Empty for what no launch takes.
+std::string launch_value_text(const toml::node& node) {
+  if (const auto* list = node.as_array()) {
+    Strings items;
+    std::ranges::transform(*list, std::back_inserter(items), launch_value_text);
+    return join(items, ",");
+  }
+  if (node.is_boolean()) {
+    return node.as_boolean()->get() ? "true" : "false";
+  }
+  if (node.is_integer()) {
+    return std::to_string(node.as_integer()->get());
+  }
+  if (node.is_floating_point()) {
+    return fmt::format("{}", node.as_floating_point()->get());
+  }
+  return node.value_or(std::string());
+}
+
+// `p.rows = 4` makes a table of `p`, and `"x[n]" = ""` gives a length alone.
+void add_launch_words(const std::string& name, const toml::node& node, Strings& words) {
+  if (const auto* members = node.as_table()) {
+    for (const auto& [key, value] : *members) {
+      add_launch_words(name == "args" ? std::string(key.str()) : fmt::format("{}.{}", name, key.str()), value, words);
+    }
+    return;
+  }
+  const auto value = launch_value_text(node);
+  words.push_back(value.empty() ? name : fmt::format("{}={}", name, value));
+}
+
+LaunchEntry read_launch(TableReader& table) {
+  const Selector selector{.kernels = table.texts("kernel"), .sources = table.texts("source"), .line = table.line()};
+  if (selector.kernels.empty()) {
+    throw table.problem("a launch needs a kernel");
+  }
+  Strings words;
+  for (const auto& key : table.keys()) {
+    if (key == "args" && table.take(key)->is_string()) {
+      words.push_back(table.text(key));
+    } else if (key != "kernel" && key != "source") {
+      add_launch_words(key, *table.take(key), words);
+    }
+  }
+  const auto text = join(words, " ");
+  try {
+    parse_stated_launch(text);
+  } catch (const Error& error) {
+    throw table.problem(error.what()).hint(error.hint());
+  }
+  return {selector, text};
+}
+
+Invention read_invention(TableReader& top) {
+  const auto* node = top.take("invent");
+  const auto invention = node == nullptr ? Invention::rest : parse_name<Invention>(top.text("invent"));
+  if (!invention) {
+    throw top.problem(*node, "`invent` is rest, all or none");
+  }
+  return *invention;
+}
+
 void read_severities(TableReader& table, Config& config) {
   for (const auto& id : table.keys()) {
     const auto rule = require_rule(id, *table.take(id), table);
@@ -231,6 +294,7 @@ void read_sections(TableReader& top, Config& config) {
   top.tables("expect", [&](TableReader& table) {
     config.policy.expectations.push_back(read_expectation(table));
   });
+  top.tables("launch", [&](TableReader& table) { config.launches.push_back(read_launch(table)); });
   top.tables("budget",
              [&](TableReader& table) { config.policy.budgets.push_back(read_budget(table)); });
 }
@@ -275,7 +339,8 @@ Config parse_config(std::string_view text, const fs::path& file) {
                 .golden = top.path("golden"),
                 .jobs = static_cast<int>(std::min(top.number("jobs").value_or(0), most_jobs)),
                 .tolerance = top.text("tolerance"),
-                .loop_limit = static_cast<std::uint64_t>(top.number("loop_limit").value_or(0))};
+                .loop_limit = static_cast<std::uint64_t>(top.number("loop_limit").value_or(0)),
+                .invention = read_invention(top)};
   for (const auto& source : top.texts("sources")) {
     config.sources.push_back((config.folder() / source).lexically_normal());
   }

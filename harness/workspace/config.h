@@ -14,6 +14,23 @@
 
 namespace twinptx::workspace {
 
+// Which kernels get an invented launch.
+enum class Invention : std::uint8_t {
+  rest,  // those that no case or program launches
+  all,   // and no case or program is used
+  none,
+};
+
+inline std::span<const std::string_view> enum_names(Invention /*unused*/) {
+  static constexpr std::string_view names[] = {"rest", "all", "none"};
+  return names;
+}
+
+struct LaunchEntry {
+  Selector selector;  // by kernel and source
+  std::string text;   // as parse_stated_launch takes it
+};
+
 struct Config {
   fs::path file;  // empty if there is none
   std::vector<fs::path> sources;
@@ -29,6 +46,8 @@ struct Config {
   int jobs = 0;
   std::string tolerance;         // as --tolerance takes it
   std::uint64_t loop_limit = 0;  // 0 for the emulator's own
+  Invention invention = Invention::rest;
+  std::vector<LaunchEntry> launches;
   Policy policy;
 
   [[nodiscard]] fs::path folder() const { return file.parent_path(); }

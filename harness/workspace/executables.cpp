@@ -14,7 +14,10 @@ bool is_ready_test(const std::string& input) {
   if (!is_file(input)) {
     throw Error("{}: no such file or folder", input);
   }
-  return MappedFile(input).bytes().starts_with("\177ELF");
+  // An object or a cubin holds kernels, and cannot be run itself.
+  const fs::path path(input);
+  const bool is_code = is_one_of(path.extension().native(), {".o", ".cubin", ".so"});
+  return !is_code && MappedFile(path).bytes().starts_with("\177ELF");
 }
 
 Plan with_units(Plan plan, std::vector<Unit> units) {

@@ -39,7 +39,7 @@ Strings kernel_names_of(const binary::Fatbin& code) {
     }
   }
   std::ranges::stable_partition(names, [](const std::string& name) {
-    return !name.starts_with("cub::") && !name.starts_with("thrust::");
+    return !is_library_name(name);
   });
   return names;
 }

@@ -349,6 +349,25 @@ Plan make_program_plan(const std::string& gpu_arch, const Workspace& workspace) 
     }
   }
   report_architectures_of_one_variant(plan);
+  if (const auto* base = base_of(plan.variants)) {
+    report_base_limits(*base, plan);
+  }
+  return plan;
+}
+
+Plan make_launch_plan(const std::string& gpu_arch, const Workspace& workspace) {
+  const auto& inputs = workspace.request.inputs;
+  if (std::ranges::all_of(read_inputs(inputs).units, &Unit::is_source)) {
+    return make_program_plan(gpu_arch, workspace);
+  }
+  auto plan = make_plan(inputs, workspace);
+  std::map<std::size_t, Strings> archs;  // by unit
+  for (const auto& target : std::exchange(plan.targets, {})) {
+    archs[target.unit].push_back(target.arch);
+  }
+  for (const auto& [unit, held] : archs) {
+    plan.targets.push_back({unit, toolchain::best_for_gpu(held, gpu_arch).value_or(held.front())});
+  }
   return plan;
 }
 

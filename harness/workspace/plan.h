@@ -38,6 +38,9 @@ Plan make_plan(const Strings& input_names, const Workspace& workspace);
 // read or is no source.
 Plan make_program_plan(const std::string& gpu_arch, const Workspace& workspace);
 
+// Likewise, and it also takes ready-made code. Each unit has one target.
+Plan make_launch_plan(const std::string& gpu_arch, const Workspace& workspace);
+
 // A report that holds the plan's variants, failures and limits.
 Report start_report(Subcommand command, const Plan& plan);
 

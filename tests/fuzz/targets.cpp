@@ -11,7 +11,7 @@
 #include "binary/frame_remarks.h"
 #include "binary/ptxas_log.h"
 #include "crosscheck/traces/trace_compare.h"
-#include "crosscheck/types/signature_types.h"
+#include "model/signature_types.h"
 #include "emulator/device.h"
 #include "model/selector.h"
 #include "model/short_name.h"

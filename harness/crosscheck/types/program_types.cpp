@@ -3,7 +3,7 @@
 #include <set>
 
 #include "crosscheck/traces/word_masks.h"
-#include "crosscheck/types/signature_types.h"
+#include "model/signature_types.h"
 
 namespace twinptx {
 namespace {

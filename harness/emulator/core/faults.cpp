@@ -25,6 +25,12 @@ findings::GpuBuffer::Kind buffer_kind(const Allocation& allocation) {
     return is_named ? findings::GpuBuffer::Kind::shared_variable
                     : findings::GpuBuffer::Kind::dynamic_shared;
   }
+  if (allocation.kind == MemoryKind::region) {
+    return findings::GpuBuffer::Kind::region;
+  }
+  if (allocation.kind == MemoryKind::open_region) {
+    return findings::GpuBuffer::Kind::open_region;
+  }
   if (is_named) {
     return findings::GpuBuffer::Kind::variable;
   }

@@ -40,6 +40,11 @@ Findings::Entry& Findings::entry_of(const Occurrence& occurrence) {
   return entries_[known->second];
 }
 
+bool Findings::has_error() const {
+  return std::ranges::any_of(
+      entries_, [](const Entry& entry) { return entry.finding.severity == Severity::error; });
+}
+
 std::vector<Finding> Findings::all() const {
   std::vector<Finding> findings;
   for (const auto& entry : entries_) {

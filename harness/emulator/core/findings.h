@@ -31,6 +31,7 @@ class Findings {
     }
   }
 
+  [[nodiscard]] bool has_error() const;
   // With their sentences, in the order of their first occurrence.
   [[nodiscard]] std::vector<Finding> all() const;
 

@@ -1,8 +1,9 @@
 // The stream of events that checks listen to: what kernels and the host do to memory, and all that
 // orders it.
 //
-// The core runs a kernel the same way whoever listens. A listener changes nothing of the run, and
-// tells what it sees through the worker's Findings. One that is not added costs nothing.
+// The core runs a kernel the same way whoever listens. A check changes nothing of the run, and
+// tells what it sees through the worker's Findings. Only Settings::observer may fill memory as it
+// is first touched, or end the launch. One that is not added costs nothing.
 #pragma once
 
 #include <vector>
@@ -37,12 +38,20 @@ struct Transfer {
   std::byte value{};  // of a fill
 };
 
+// Instructions that run one after another, numbered as ptx::control_flow does.
+struct BasicBlock {
+  const DeviceFunction* function = nullptr;
+  std::uint32_t number = 0;
+  std::uint32_t instructions = 0;
+};
+
 class Listener {
  public:
   // The frequent events are sent only to those who ask for them.
   struct Topics {
     bool accesses = false;
     bool synchronization = false;
+    bool control = false;  // only for Settings::observer
   };
 
   Listener() = default;
@@ -85,6 +94,12 @@ class Listener {
   // In both, ThreadBlock::barriers[number] says which warps have arrived and which wait.
   virtual void on_barrier_arrive(Warp& /*warp*/, unsigned /*number*/) {}
   virtual void on_barrier_complete(ThreadBlock& /*block*/, unsigned /*number*/) {}
+
+  // Topics::control.
+  // `jumping` are the lanes that take its conditional jump, or all if it has none.
+  virtual void on_basic_block(Warp& /*warp*/, const BasicBlock& /*block*/, Mask /*lanes*/,
+                              Mask /*jumping*/) {}
+  virtual void on_division_by_zero(Warp& /*warp*/, const Site& /*site*/) {}
 };
 
 // They hear each event in the order in which they were added.
@@ -101,16 +116,21 @@ class Listeners {
     if (listener.topics().synchronization) {
       of_synchronization_.push_back(&listener);
     }
+    if (listener.topics().control) {
+      of_control_.push_back(&listener);
+    }
   }
 
   [[nodiscard]] const List& all() const { return all_; }
   [[nodiscard]] const List& of_accesses() const { return of_accesses_; }
   [[nodiscard]] const List& of_synchronization() const { return of_synchronization_; }
+  [[nodiscard]] const List& of_control() const { return of_control_; }
 
  private:
   List all_;
   List of_accesses_;
   List of_synchronization_;
+  List of_control_;
 };
 
 }  // namespace twinptx::emulator

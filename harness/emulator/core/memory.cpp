@@ -165,6 +165,22 @@ Buffer* Memory::register_host(void* pointer, std::uint64_t bytes) {
   return &buffer;
 }
 
+void Memory::map_region(const Allocation& region) {
+  assert(region.kind == MemoryKind::region || region.kind == MemoryKind::open_region);
+  assert(find(region.address) == nullptr);
+  static_cast<Allocation&>(insert(region.address, region.bytes, region.kind)) = region;
+}
+
+void Memory::drop_regions_and_heap() {
+  std::erase_if(live_, [](const auto& entry) {
+    const auto kind = entry.second.buffer.kind;
+    return kind == MemoryKind::heap || kind == MemoryKind::region || kind == MemoryKind::open_region;
+  });
+  freed_.clear();
+  used_addresses_[MemoryKind::heap] = 0;
+  heap_bytes_ = 0;
+}
+
 void Memory::release(const Buffer& buffer) {
   assert(starting_at(buffer.address) == &buffer && buffer.name.empty());
   if (buffer.kind != MemoryKind::registered) {

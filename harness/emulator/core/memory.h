@@ -23,7 +23,10 @@ class Memory {
   Buffer& add_variable(std::string_view name, std::uint64_t bytes, MemoryKind kind);
   // Null if the range overlaps a buffer.
   Buffer* register_host(void* pointer, std::uint64_t bytes);
+  void map_region(const Allocation& region);
   void release(const Buffer& buffer);
+  // As if they had never been.
+  void drop_regions_and_heap();
 
   // The one that holds `address`, or null.
   [[gnu::noinline]] Buffer* find(Address address);

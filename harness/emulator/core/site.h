@@ -8,6 +8,7 @@
 
 #include "model/location.h"
 #include "model/stored_as.h"
+#include "model/used_as.h"
 
 namespace twinptx::emulator {
 
@@ -37,7 +38,10 @@ struct Site {
   bool in_library = false;  // in a system header, and more than an intrinsic that the user called
   const Location* location = nullptr;  // sites on one line share it
   std::string_view opcode;             // only to be shown
-  std::array<StoredAs, 32> stored{};   // each byte that a lane writes; needs Settings::log_pages
+  // Each byte that a lane writes or reads. Both need Settings::observer; log_pages gives the first.
+  std::array<StoredAs, 32> stored{};
+  std::array<UsedAs, 32> loaded{};
+  std::uint8_t element_bytes = 0;  // of each of the registers that it moves
 
   // PTX's word for an atomic or volatile access (PTX ISA 8.4).
   [[nodiscard]] bool is_strong() const { return scope != Scope::none; }

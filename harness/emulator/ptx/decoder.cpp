@@ -14,8 +14,11 @@ ptx::Body contracted_body(const Settings& settings, const LoadedFunction& functi
   const auto& module = function.module->syntax;
   auto parsed = ptx::parse_function(module, *function.declaration);
   lower_to_plain_forms(module, parsed);
+  if (settings.unfuse) {
+    unfuse(module, parsed);
+  }
   auto body = ptx::make_body(std::move(parsed), settings.system_folders);
-  if (settings.contract && !module.is_for_debugging) {
+  if (settings.contract && !settings.unfuse && !module.is_for_debugging) {
     contract(body.function);
   }
   return body;
@@ -38,8 +41,12 @@ Decoder::Decoder(Loader& loader, const LoadedFunction& function)
       uses_(register_uses(body_.function)),
       slots_(body_, uses_),
       user_positions_(loader.settings().system_folders) {
-  if (loader.settings().log_pages) {
+  const bool is_observed = settings().observer != nullptr;
+  if (settings().log_pages || is_observed) {
     stored_types_.emplace(body_.function);
+  }
+  if (is_observed) {
+    loaded_types_.emplace(body_.function);
   }
 }
 
@@ -53,7 +60,7 @@ std::unique_ptr<Code> Decoder::decode() && {
     if (at + 1 < order.size()) {
       next_instruction = body_.flow.blocks[order[at + 1]].first;
     }
-    decode_block(body_.flow.blocks[order[at]], next_instruction, first_ops);
+    decode_block(order[at], next_instruction, first_ops);
   }
   first_ops.back() = code_->ops.size();
   add_unguarded(Flow::leave, 0, order.empty() ? Location{} : body_.location(index_));
@@ -64,11 +71,15 @@ std::unique_ptr<Code> Decoder::decode() && {
 }
 
 // `next_instruction` is the one whose micro-ops will follow. A branch leads to any other.
-void Decoder::decode_block(const Block& block, std::size_t next_instruction,
+void Decoder::decode_block(std::size_t number, std::size_t next_instruction,
                            std::vector<std::size_t>& first_ops) {
+  const auto& block = body_.flow.blocks[number];
   assert(block.first < block.last);
   for (auto index = block.first; index < block.last; ++index) {
     first_ops[index] = code_->ops.size();
+    if (settings().observer != nullptr) {
+      announce_block(number, index);
+    }
     decode_instruction(index);
   }
   const bool always_jumps =
@@ -118,6 +129,9 @@ void Decoder::decode_instruction(std::size_t index) {
 
 void Decoder::decode_parts() {
   check_operands();
+  if (settings().observer != nullptr) {
+    announce_zero_divisor();
+  }
   if (!decode_in_family(*this)) {
     decode_operation();
   }

@@ -9,6 +9,7 @@
 #include "emulator/ptx/loader.h"
 #include "emulator/ptx/operation.h"
 #include "emulator/ptx/slots.h"
+#include "ptx/loaded_types.h"
 #include "ptx/stored_types.h"
 #include "support/error.h"
 
@@ -73,8 +74,10 @@ class Decoder final : public Operands {
   void lay_out_variables();
   LocalVariable add_to_stack(const ptx::Variable& variable);
   Address add_to_memory(const ptx::Variable& variable);
-  void decode_block(const Block& block, std::size_t next_instruction,
+  void decode_block(std::size_t number, std::size_t next_instruction,
                     std::vector<std::size_t>& first_ops);
+  void announce_block(std::size_t number, std::size_t index);
+  void announce_zero_divisor();
   void add_unguarded(Flow flow, std::size_t target, const Location& location);
   void decode_instruction(std::size_t index);
   void decode_parts();
@@ -99,6 +102,7 @@ class Decoder final : public Operands {
   std::vector<RegisterUse> uses_;
   Slots slots_;
   std::optional<ptx::StoredTypes> stored_types_;
+  std::optional<ptx::LoadedTypes> loaded_types_;
   ptx::UserPositions user_positions_;
   std::unique_ptr<Code> code_ = std::make_unique<Code>();
   std::vector<AddressOperand> variables_;

@@ -97,6 +97,10 @@ Site& Decoder::access_site(Direction direction, std::size_t bytes) {
   if (site.writes && stored_types_) {
     site.stored = stored_types_->of(*instruction_);
   }
+  if (site.reads && loaded_types_) {
+    site.loaded = loaded_types_->of(*instruction_);
+  }
+  site.element_bytes = static_cast<std::uint8_t>(type_bytes(instruction_->last_type()));
   site.acquires = has(Modifier::acquire) || has(Modifier::acq_rel);
   site.releases = has(Modifier::release) || has(Modifier::acq_rel);
   site.is_volatile = has(Modifier::volatile_access);

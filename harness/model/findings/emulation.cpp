@@ -28,6 +28,9 @@ std::string buffer_title(const GpuBuffer& buffer) {
       return "shared variable " + buffer.name;
     case GpuBuffer::Kind::dynamic_shared:
       return "dynamic shared memory";
+    case GpuBuffer::Kind::region:
+    case GpuBuffer::Kind::open_region:
+      return buffer.name;
     case GpuBuffer::Kind::parameter:
       break;
   }
@@ -57,6 +60,9 @@ std::string phrase(const GpuInstruction& instruction) {
 }
 
 std::string phrase(const GpuBuffer& buffer) {
+  if (buffer.kind == GpuBuffer::Kind::open_region) {
+    return buffer_title(buffer);
+  }
   return fmt::format("{} ({})", buffer_title(buffer),
                      count_of(static_cast<std::int64_t>(buffer.bytes), "byte"));
 }

@@ -31,11 +31,13 @@ struct GpuBuffer {
     shared_variable,
     dynamic_shared,
     parameter,
+    region,       // what a pointer of an invented launch leads to, with a stated length
+    open_region,  // or with none
   };
   Kind kind = Kind::allocation;
   std::uint64_t bytes = 0;
   std::uint64_t number = 0;  // of an allocation or a parameter, from 1
-  std::string name;          // of a variable, as the source spells it
+  std::string name;          // of a variable or a region, as the source spells it
 };
 
 enum class GpuAccessKind : std::uint8_t { read, write, update };

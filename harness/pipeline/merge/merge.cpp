@@ -110,6 +110,7 @@ void unite_lists(std::vector<SavedReport>& pieces, Report& merged) {
   unite(pieces, merged, &Report::remarks, std::identity{});
   for (auto& [name, report] : pieces) {
     append(merged.cases, report.cases);
+    append(merged.launches, report.launches);
     append(merged.timings, report.timings);
     merged.repository_paths.merge(report.repository_paths);
   }

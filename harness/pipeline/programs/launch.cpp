@@ -1,6 +1,7 @@
 #include "pipeline/programs/launch.h"
 
 #include <array>
+#include <cmath>
 #include <functional>
 
 #include "crosscheck/endings.h"
@@ -89,19 +90,74 @@ void report_what_accepted_findings_hide(Report& report) {
   }
 }
 
+std::optional<double> parse_limit(std::string_view text) {
+  double limit = -1;
+  const auto* const end = std::to_address(text.end());
+  if (std::from_chars(text.data(), end, limit).ptr != end || !std::isfinite(limit) || limit < 0) {
+    return std::nullopt;
+  }
+  return limit;
+}
+
+Tolerance parse_tolerance_part(std::string_view part) {
+  const auto name = trim(before(part, "="));
+  const auto number = trim(after(part, "="));
+  const auto limit = parse_limit(number);
+  if (limit && name == "relative") {
+    return relative(*limit);
+  }
+  if (limit && name == "absolute") {
+    return absolute(*limit);
+  }
+  if (const auto steps = parse_integer(number); limit && steps && name == "ulps") {
+    return ulps(*steps);
+  }
+  throw Error("`{}` is not a tolerance", part)
+      .hint("give ulps=2, relative=1e-5 or absolute=1e-7, or several with commas between");
+}
+
+std::uint64_t loop_limit_of(const RunOptions& options, const Workspace& workspace) {
+  return options.loop_limit != 0 ? options.loop_limit : workspace.config.loop_limit;
+}
+
 }  // namespace
+
+workspace::Invention invention_of(const std::string& option, const Workspace& workspace) {
+  return parse_name<workspace::Invention>(option).value_or(workspace.config.invention);
+}
+
+Tolerance tolerance_of(const RunOptions& options, const Workspace& workspace) {
+  const auto& text = options.tolerance.empty() ? workspace.config.tolerance : options.tolerance;
+  Tolerance tolerance;
+  if (!text.empty()) {
+    for (const auto part : split(text, ',')) {
+      tolerance = tolerance | parse_tolerance_part(part);
+    }
+  }
+  return tolerance;
+}
+
+launches::LaunchSettings launch_settings(const RunOptions& options, const Backend& backend, const Workspace& workspace) {
+  // A round of a loop has several instructions.
+  constexpr std::uint64_t steps_of_round = 10;
+  constexpr std::uint64_t largest_limit = std::uint64_t{1} << 50;
+  return {.goal = backend.is_emulator() ? launches::Goal::compare : launches::Goal::compare_on_gpu,
+          .seed = options.seed,
+          .check_races = !options.no_races,
+          .tolerance = tolerance_of(options, workspace),
+          .stated_steps = steps_of_round * std::min(loop_limit_of(options, workspace), largest_limit),
+          .writes_cases = !options.case_file.empty()};
+}
 
 LaunchOptions launch_options(const RunOptions& options, const Backend& backend, const Plan& plan,
                              const Workspace& workspace) {
-  const auto loop_limit =
-      options.loop_limit != 0 ? options.loop_limit : workspace.config.loop_limit;
   return {.arguments = options.arguments,
           .timeout = std::chrono::seconds(workspace.request.timeout_seconds),
           .emulated = backend.is_emulator(),
           .orders = {.capability = emulated_capability(backend, plan, workspace),
                      .seed = options.seed,
                      .check_races = !options.no_races,
-                     .loop_limit = loop_limit,
+                     .loop_limit = loop_limit_of(options, workspace),
                      .system_folders = library_folders(plan)},
           .other_schedules = options.other_schedules};
 }
@@ -117,6 +173,16 @@ void finish_execution_report(const RunOptions& options, const Workspace& workspa
     finding.location.file = shown_path(finding.location.file);
     for (auto& related : finding.related) {
       related.location.file = shown_path(related.location.file);
+    }
+  }
+  for (auto& launch : report.launches) {
+    for (auto& range : launch.unreached) {
+      range.first.file = shown_path(range.first.file);
+    }
+  }
+  for (auto& limit : report.not_checked) {
+    if (limit.kind() == Limit::Kind::other) {
+      limit = with_shown_paths(limit.text());
     }
   }
   for (auto& failure : report.failures) {

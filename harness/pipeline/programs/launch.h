@@ -7,6 +7,7 @@
 
 #include "crosscheck/backend.h"
 #include "crosscheck/program_run.h"
+#include "launches/orders.h"
 #include "pipeline/evaluate.h"
 
 namespace twinptx::pipeline {
@@ -19,7 +20,17 @@ struct RunOptions {
   int other_schedules = LaunchOptions{}.other_schedules;
   std::uint64_t loop_limit = 0;  // these two fall back on the config
   std::string tolerance;
+  std::string invent;  // and so does this
+  fs::path case_file;  // to which launches are written
 };
+
+workspace::Invention invention_of(const std::string& option, const Workspace& workspace);
+
+// "ulps=2,relative=1e-5,absolute=1e-7", or any part of that. With none, every bit counts.
+Tolerance tolerance_of(const RunOptions& options, const Workspace& workspace);
+
+// For kernels with no host program.
+launches::LaunchSettings launch_settings(const RunOptions& options, const Backend& backend, const Workspace& workspace);
 
 // `plan` is empty for ready-made programs.
 LaunchOptions launch_options(const RunOptions& options, const Backend& backend, const Plan& plan,

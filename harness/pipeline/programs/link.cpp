@@ -11,7 +11,7 @@ namespace twinptx::pipeline {
 namespace {
 
 struct Objects {
-  std::vector<fs::path> paths;  // by unit
+  std::vector<fs::path> paths;  // of the units that the variant has
   bool ignores_managed = false;
   bool contracts = false;
   std::set<std::string> dropped_flags;
@@ -29,6 +29,9 @@ std::vector<Objects> build_objects(const Plan& plan, const Strings& archs, const
   workspace.pool().parallel_for(total, [&](std::size_t index) {
     const std::size_t variant = index % variants.size();
     const std::size_t unit = index / variants.size();
+    if (!has_unit(variants[variant], units[unit])) {
+      return;
+    }
     const auto evaluation =
         evaluate(units[unit], variants[variant], archs, Stage::object, workspace);
     objects[variant].paths[unit] = folder / fmt::format("{}.o", index);
@@ -40,6 +43,9 @@ std::vector<Objects> build_objects(const Plan& plan, const Strings& archs, const
     objects[variant].dropped_flags.insert(options.untranslated.begin(), options.untranslated.end());
     workspace.request.progress(++done, total, unit_name(units[unit]));
   });
+  for (auto& own : objects) {
+    std::erase(own.paths, fs::path());
+  }
   return objects;
 }
 
@@ -72,10 +78,11 @@ std::vector<Program> build_programs(const Plan& plan, const fs::path& folder,
 }
 
 DeclaredTypes declared_types(const Plan& plan, const Workspace& workspace) {
-  auto variant = std::ranges::find(plan.variants, toolchain::Family::clang,
-                                   [](const Variant& each) { return each.compiler.family; });
+  auto variant = std::ranges::find_if(plan.variants, [](const Variant& each) {
+    return each.compiler.family == toolchain::Family::clang && !each.base;
+  });
   if (variant == plan.variants.end()) {
-    variant = plan.variants.begin();
+    variant = std::prev(plan.variants.end());
   }
   std::vector<toolchain::Job> jobs;
   jobs.reserve(plan.inputs.units.size());

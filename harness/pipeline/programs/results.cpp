@@ -1,6 +1,5 @@
 #include "pipeline/programs/results.h"
 
-#include <cmath>
 #include <set>
 
 #include "crosscheck/judge_runs.h"
@@ -8,43 +7,6 @@
 
 namespace twinptx::pipeline {
 namespace {
-
-std::optional<double> parse_limit(std::string_view text) {
-  double limit = -1;
-  const auto* const end = std::to_address(text.end());
-  if (std::from_chars(text.data(), end, limit).ptr != end || !std::isfinite(limit) || limit < 0) {
-    return std::nullopt;
-  }
-  return limit;
-}
-
-Tolerance parse_tolerance_part(std::string_view part) {
-  const auto name = trim(before(part, "="));
-  const auto number = trim(after(part, "="));
-  const auto limit = parse_limit(number);
-  if (limit && name == "relative") {
-    return relative(*limit);
-  }
-  if (limit && name == "absolute") {
-    return absolute(*limit);
-  }
-  if (const auto steps = parse_integer(number); limit && steps && name == "ulps") {
-    return ulps(*steps);
-  }
-  throw Error("`{}` is not a tolerance", part)
-      .hint("give ulps=2, relative=1e-5 or absolute=1e-7, or several with commas between");
-}
-
-// "ulps=2,relative=1e-5,absolute=1e-7", or any part of that. Empty text demands equal bits.
-Tolerance parse_tolerance(std::string_view text) {
-  Tolerance tolerance;
-  if (!text.empty()) {
-    for (const auto part : split(text, ',')) {
-      tolerance = tolerance | parse_tolerance_part(part);
-    }
-  }
-  return tolerance;
-}
 
 // An executable may be given twice, to see whether its results are the same each time.
 void note_repeated_executables(const Strings& inputs, Report& report) {
@@ -134,11 +96,9 @@ ProgramCheck program_check(std::string name, std::vector<Program> builds, const 
                            const LaunchOptions& launch, const Workspace& workspace) {
   if (has_own_globs(workspace)) {
     throw Error("--kernel chooses cases, and a whole program has none")
-        .hint("leave it out: every launch is compared");
+        .hint("leave it out, as every launch is compared; or run that kernel alone with --invent all");
   }
-  const auto& tolerance =
-      options.tolerance.empty() ? workspace.config.tolerance : options.tolerance;
-  ProgramCheck check{std::move(name), std::move(builds), launch, parse_tolerance(tolerance)};
+  ProgramCheck check{std::move(name), std::move(builds), launch, tolerance_of(options, workspace)};
   check.stays_an_error = [&options, &workspace](Report report) {
     finish_execution_report(options, workspace, report);
     return std::ranges::any_of(report.findings, [](const Finding& finding) {
@@ -151,6 +111,9 @@ ProgramCheck program_check(std::string name, std::vector<Program> builds, const 
 Report compare_ready_made(const RunOptions& options, const Workspace& workspace) {
   const auto& inputs = workspace.request.inputs;
   require_one_for_each_variant(inputs);
+  if (!workspace.request.base.empty() || !options.case_file.empty()) {
+    throw Error("--base and --write-case need sources, and these inputs are built already");
+  }
   std::vector<Program> programs;
   Report report{.command = Subcommand::crosscheck};
   for (const auto& input : inputs) {

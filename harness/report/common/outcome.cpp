@@ -1,6 +1,7 @@
 #include "report/common/outcome.h"
 
 #include "report/common/gaps.h"
+#include "report/common/launch_groups.h"
 
 namespace twinptx::report {
 namespace {
@@ -21,6 +22,7 @@ std::string subjects_text(const Report& report) {
     add(std::ssize(report.diffs), "kernel pair");
   }
   add(std::ssize(report.cases), "case");
+  add(std::ssize(launches_by_kernel(report)), "launched kernel");
   add(std::ssize(report.timings), "timing");
   if (parts.empty()) {
     return "0 kernels";

@@ -25,6 +25,9 @@ ShortNames short_names(const Report& report) {
   for (const auto& finding : report.findings) {
     names[finding.kernel];
   }
+  for (const auto& launch : report.launches) {
+    names[launch.kernel];
+  }
   for (const auto& diff : report.diffs) {
     names[diff.kernel];
   }

@@ -56,6 +56,7 @@ class JsonWriter {
     }
     return list;
   }
+  static Json write(const LaunchShape& shape) { return shape; }
   static Json write(const TextsByName& texts) {
     JsonWriter writer;
     for (const auto& [name, text] : texts) {
@@ -192,6 +193,12 @@ class JsonReader {
     for (std::size_t at = 0; at < items.size(); ++at) {
       JsonReader(json_[at], this, "", at).read(items[at]);
     }
+  }
+  void read(LaunchShape& shape) const {
+    std::vector<std::uint32_t> sizes;
+    read(sizes);
+    expect(sizes.size() == shape.size(), "a list of three sizes");
+    std::ranges::copy(sizes, shape.begin());
   }
   void read(Limits& limits) const {
     Strings texts;

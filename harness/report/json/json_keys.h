@@ -80,7 +80,7 @@ void keys(auto& io, Is<FrameSlot> auto& slot) {
 void keys(auto& io, Is<Finding> auto& finding) {
   auto& [rule, severity, kernel, source, arch, variant, location, source_line, variables, inferred,
          related, slots, cause, values, message, details, hint, avoided_by, remedies, measured,
-         library, accepted, accepted_by, loop_depth, bytes] = finding;
+         library, accepted, accepted_by, loop_depth, bytes, rests_on_guess] = finding;
   io.required("rule", rule).required("severity", severity);
   io.nullable("kernel", kernel).nullable("source", source);
   io.nullable("arch", arch).nullable("variant", variant);
@@ -130,6 +130,21 @@ void keys(auto& io, Is<CaseResult> auto& result) {
   io.key("outputs", outputs).key("elements", elements).key("approximations", approximations);
 }
 
+void keys(auto& io, Is<LineRange> auto& range) {
+  auto& [first, last] = range;
+  keys(io, first);
+  io.key("last_line", last);
+}
+
+void keys(auto& io, Is<LaunchReport> auto& launch) {
+  auto& [kernel, source, origin, grid, block, shared_bytes, arguments, backend, verdict, coverage,
+         unreached] = launch;
+  io.required("kernel", kernel).key("source", source).key("origin", origin);
+  io.key("grid", grid).key("block", block).key("shared_bytes", shared_bytes);
+  io.key("arguments", arguments).key("backend", backend).required("verdict", verdict);
+  io.key("coverage", coverage).key("unreached", unreached);
+}
+
 void keys(auto& io, Is<VariantTiming> auto& own) {
   auto& [variant, samples, median_us, spread, gb_per_s, memcpy_percent, time_ratio, verdict] = own;
   io.key("samples", samples).key("median_us", median_us).key("spread_percent", spread);
@@ -173,13 +188,13 @@ void keys(auto& io, Is<KernelCode> auto& listing) {
   io.key("ptx", ptx).key("sass", sass);
 }
 
-// `watched_kernels` serves only the expectations, which are judged before a report is written.
+// The three lists of kernels' names have done their work before a report is written.
 void keys(auto& io, Is<Report> auto& report) {
-  auto& [command, variants, kernels, findings, diffs, cases, timings, watched_kernels, failures,
+  auto& [command, variants, kernels, findings, diffs, cases, launches, timings, tried_kernels, launched_kernels, watched_kernels, failures,
          not_checked, remarks, shard, repository_paths, excerpts, listings] = report;
   io.key("command", command).key("variants", variants);
   io.required("kernels", kernels).required("findings", findings);
-  io.key("diffs", diffs).key("cases", cases).key("timings", timings);
+  io.key("diffs", diffs).key("cases", cases).key("launches", launches).key("timings", timings);
   io.key("failures", failures).key("not_checked", not_checked).key("remarks", remarks);
   io.key("shard", shard).key("repository_paths", repository_paths);
   io.key("excerpts", excerpts).key("listings", listings);

@@ -5,10 +5,12 @@
 #include "report/common/fact_columns.h"
 #include "report/common/finding_groups.h"
 #include "report/common/gaps.h"
+#include "report/common/launch_groups.h"
 #include "report/common/outcome.h"
 #include "report/terminal/diff_text.h"
 #include "report/terminal/finding_text.h"
 #include "report/terminal/kernel_text.h"
+#include "report/terminal/launch_text.h"
 #include "report/terminal/timing_text.h"
 
 namespace twinptx::report {
@@ -138,18 +140,31 @@ std::string timings_scope_text(const std::vector<Timing>& timings) {
   return text;
 }
 
+std::string runs_scope_text(const Report& report) {
+  Strings parts;
+  if (!report.cases.empty()) {
+    parts.push_back(fmt::format(
+        "{} on the {}: {}", count_of(std::ssize(report.cases), "case"), report.cases[0].backend,
+        tally(report.cases, [](const CaseResult& result) { return name_of(result.verdict); })));
+  }
+  if (const auto kernels = launches_by_kernel(report); !kernels.empty()) {
+    const bool used_gpu = std::ranges::count(report.launches, "gpu", &LaunchReport::backend) > 0;
+    parts.push_back(fmt::format("{} launched on the {}: {}", count_of(std::ssize(kernels), "kernel"), used_gpu ? "gpu" : "cpu",
+                                tally(kernels, [](const KernelLaunches& kernel) { return name_of(kernel.verdict()); })));
+  }
+  return join(parts, "; ");
+}
+
 std::string scope_text(const Report& report, const Outline& outline) {
   if (report.command == Subcommand::run && report.cases.size() == 1) {
     const auto& run = report.cases[0];
     return fmt::format("{} {} on the {}", run.name, name_of(run.verdict), run.backend);
   }
-  if (!report.cases.empty()) {
-    return fmt::format(
-        "{} on the {}: {}", count_of(std::ssize(report.cases), "case"), report.cases[0].backend,
-        tally(report.cases, [](const CaseResult& result) { return name_of(result.verdict); }));
-  }
-  if (!report.timings.empty()) {
+  if (!report.timings.empty() && report.cases.empty()) {
     return timings_scope_text(report.timings);
+  }
+  if (!report.cases.empty() || !report.launches.empty()) {
+    return runs_scope_text(report);
   }
   if (!report.diffs.empty() && report.command == Subcommand::diff) {
     return fmt::format(
@@ -228,6 +243,7 @@ std::string to_text(const Report& report, const View& view) {
       write_section(page, section, names, written);
     }
   }
+  write_launches(page, report, names, view.all);
   write_timings(page, report.timings);
   write_findings(page, outline.other_findings, names, written);
   page.gap();

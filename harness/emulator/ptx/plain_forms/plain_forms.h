@@ -14,4 +14,7 @@ namespace twinptx::emulator {
 
 void lower_to_plain_forms(const ptx::Module& module, ptx::Function& function);
 
+// Makes a `mul` and an `add` of each `fma` that a compiler may have fused.
+void unfuse(const ptx::Module& module, ptx::Function& function);
+
 }  // namespace twinptx::emulator

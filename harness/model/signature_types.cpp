@@ -1,4 +1,4 @@
-#include "crosscheck/types/signature_types.h"
+#include "model/signature_types.h"
 
 #include <map>
 
@@ -27,7 +27,7 @@ std::vector<std::string_view> parameter_texts(std::string_view list) {
   return parameters;
 }
 
-// A vector, such as float4 or double4_32a, counts as its scalar.
+// A vector, such as float4 or double4_32a, is a struct of its lanes.
 TypeId scalar_named(std::string_view spelling, DeclaredTypes& table) {
   using enum DeclaredKind;
   static const std::map<std::string, DeclaredType> scalars{{"float", {ieee, 4}},
@@ -49,14 +49,21 @@ TypeId scalar_named(std::string_view spelling, DeclaredTypes& table) {
                                                            {"ulonglong", {unsigned_integer, 8}}};
   auto name = replace_all(replace_all(spelling, "unsigned ", "u"), "long long", "longlong");
   name = replace_all(replace_all(name, "4_16a", "4"), "4_32a", "4");
+  std::size_t lanes = 0;
   if (!name.empty() && name.back() >= '1' && name.back() <= '4') {
+    lanes = static_cast<std::size_t>(name.back() - '0');
     name.pop_back();
   }
   const auto found = scalars.find(name);
   if (found == scalars.end()) {
     return unknown_type;
   }
-  return table.add(found->second);
+  const auto scalar = table.add(found->second);
+  DeclaredType vector{record, lanes * found->second.bytes};
+  for (std::size_t lane = 0; lane < lanes; ++lane) {
+    vector.members.push_back({lane * found->second.bytes, scalar, std::string(1, "xyzw"[lane])});
+  }
+  return lanes == 0 ? scalar : table.add(vector);
 }
 
 // The demangler puts qualifiers behind what they qualify: "float const* const*".

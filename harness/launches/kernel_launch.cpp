@@ -1,0 +1,196 @@
+#include "launches/kernel_launch.h"
+
+#include <algorithm>
+#include <bit>
+#include <cassert>
+#include <cstring>
+#include <numeric>
+
+namespace twinptx::launches {
+namespace {
+
+// The finaliser of SplitMix64 (Steele, Lea and Flood, 2014).
+std::uint64_t scramble(std::uint64_t salt, std::uint64_t index) {
+  auto bits = salt + index * 0x9e37'79b9'7f4a'7c15;
+  bits = (bits ^ bits >> 30) * 0xbf58'476d'1ce4'e5b9;
+  bits = (bits ^ bits >> 27) * 0x94d0'49bb'1331'11eb;
+  return bits ^ bits >> 31;
+}
+
+std::int64_t floor_remainder(std::int64_t value, std::int64_t divisor) {
+  return (value % divisor + divisor) % divisor;
+}
+
+// Cuts the fraction short, and takes what is too small for a normal half as zero.
+std::uint16_t half_bits(float value) {
+  const auto bits = std::bit_cast<std::uint32_t>(value);
+  const auto sign = bits >> 16 & 0x8000;
+  const auto exponent = static_cast<int>(bits >> 23 & 0xff) - 127 + 15;
+  if (exponent <= 0) {
+    return static_cast<std::uint16_t>(sign);
+  }
+  if (exponent >= 31) {
+    return static_cast<std::uint16_t>(sign | 0x7bff);
+  }
+  return static_cast<std::uint16_t>(sign | exponent << 10 | (bits >> 13 & 0x3ff));
+}
+
+// Gives the scalars of one region, by their offsets.
+class ScalarSource {
+ public:
+  ScalarSource(const Region& region, std::span<const std::uint64_t> addresses)
+      : region_(region),
+        contents_(region.contents),
+        addresses_(addresses),
+        span_(static_cast<std::uint64_t>(contents_.most) - contents_.least + 1),
+        step_(span_ / 8 * 5 + 1) {
+    while (span_ != 0 && std::gcd(step_, span_) != 1) {
+      ++step_;
+    }
+  }
+
+  // `index` counts the run's scalars through all the elements of its slot.
+  [[nodiscard]] std::uint64_t bits(const ScalarRun& run, std::int64_t offset,
+                                   std::int64_t index) const {
+    const auto random = scramble(region_.salt, static_cast<std::uint64_t>(offset));
+    if (is_real(run.kind)) {
+      const double share = static_cast<double>(random >> 11) * 0x1p-53;
+      return real_bits(contents_.low + (contents_.high - contents_.low) * share, run.kind, run.bytes);
+    }
+    if (run.kind == DeclaredKind::pointer) {
+      return pointer(run, offset, index);
+    }
+    if (run.kind == DeclaredKind::padding || contents_.is_zero()) {
+      return 0;
+    }
+    if (run.kind == DeclaredKind::boolean) {
+      return contents_.least == contents_.most ? contents_.least & 1 : random & 1;
+    }
+    return integer(static_cast<std::uint64_t>(offset) >> std::countr_zero(run.bytes), random);
+  }
+
+  // Each 16 bits are a half from 0.5 to 2 in size, and so the top of a moderate float too.
+  [[nodiscard]] std::uint64_t untyped(std::int64_t offset) const {
+    const std::uint64_t signs = contents_.low < 0 ? 0x8000'8000'8000'8000 : 0;
+    const auto random = scramble(region_.salt, static_cast<std::uint64_t>(offset));
+    return contents_.is_zero() ? 0 : (random & (0x07ff'07ff'07ff'07ff | signs)) | 0x3800'3800'3800'3800;
+  }
+
+ private:
+  [[nodiscard]] std::uint64_t integer(std::uint64_t ordinal, std::uint64_t random) const {
+    const auto least = static_cast<std::uint64_t>(contents_.least);
+    if (contents_.order == IntegerOrder::random_bits || span_ == 0) {
+      return random;
+    }
+    if (contents_.order == IntegerOrder::ascending) {
+      return least + 3 * ordinal + random % 3;
+    }
+    const auto start = scramble(~region_.salt, ordinal / span_) % span_;
+    return least + (start + ordinal % span_ * step_) % span_;
+  }
+
+  [[nodiscard]] std::uint64_t pointer(const ScalarRun& run, std::int64_t offset,
+                                      std::int64_t index) const {
+    if (run.target == no_region) {
+      return 0;
+    }
+    // An odd number, so that the lists that start in different slots stay apart.
+    constexpr std::int64_t slots_between_lists = 61;
+    const auto own_slot = region_.has_slots ? offset / region_slot_bytes + 1 : 0;
+    const auto slot = floor_remainder(index + own_slot * slots_between_lists,
+                                      region_bytes_after / region_slot_bytes);
+    return addresses_[run.target] + slot * region_slot_bytes;
+  }
+
+  const Region& region_;
+  const Contents& contents_;
+  std::span<const std::uint64_t> addresses_;
+  std::uint64_t span_;  // how many integers there are; 0 for all
+  std::uint64_t step_;  // has no factor in common with it
+};
+
+// Writes the part of a scalar at `at` that lies in `memory`, which starts at 0.
+void put_clipped(std::span<std::byte> memory, std::int64_t at, std::uint64_t bits,
+                 std::uint32_t bytes) {
+  if (bytes == 4 && at >= 0 && at + 4 <= std::ssize(memory)) {
+    std::memcpy(&memory[at], &bits, 4);
+    return;
+  }
+  const auto end = std::min<std::int64_t>(at + bytes, std::ssize(memory));
+  for (auto byte = std::max<std::int64_t>(at, 0); byte < end; ++byte) {
+    memory[byte] = static_cast<std::byte>(byte - at < 8 ? bits >> 8 * (byte - at) : 0);
+  }
+}
+
+// Where the slot that holds `offset` starts.
+std::int64_t slot_start(const Region& region, std::int64_t offset) {
+  return region.has_slots ? offset - floor_remainder(offset, region_slot_bytes) : 0;
+}
+
+// `memory` lies in one slot.
+void fill_runs(const Region& region, const ScalarSource& source, std::int64_t offset,
+               std::span<std::byte> memory) {
+  const auto period = static_cast<std::int64_t>(region.layout.period);
+  const auto slot = slot_start(region, offset);
+  const auto end = offset + std::ssize(memory);
+  auto start = offset - floor_remainder(offset - slot, period);
+  for (auto element = (start - slot) / period; start < end; start += period, ++element) {
+    for (const auto& run : region.layout.runs) {
+      const auto first = start + static_cast<std::int64_t>(run.offset);
+      const auto count = static_cast<std::int64_t>(run.count);
+      for (auto index = first < offset ? (offset - first) / run.bytes : 0;
+           index < count && first + index * run.bytes < end; ++index) {
+        const auto at = first + index * run.bytes;
+        put_clipped(memory, at - offset, source.bits(run, at, element * count + index), run.bytes);
+      }
+    }
+  }
+}
+
+bool has_gaps(const Layout& layout) {
+  return layout.runs.size() != 1 || layout.runs[0].count * layout.runs[0].bytes != layout.period;
+}
+
+}  // namespace
+
+std::uint64_t real_bits(double value, DeclaredKind kind, std::uint32_t bytes) {
+  const auto single = static_cast<float>(value);
+  if (kind == DeclaredKind::bfloat) {
+    return std::bit_cast<std::uint32_t>(single) >> 16;
+  }
+  if (bytes == 2) {
+    return half_bits(single);
+  }
+  return bytes == 4 ? std::bit_cast<std::uint32_t>(single) : std::bit_cast<std::uint64_t>(value);
+}
+
+const ScalarRun* run_at(const Region& region, std::int64_t offset) {
+  const auto period = static_cast<std::int64_t>(region.layout.period);
+  const std::uint64_t inside = floor_remainder(offset - slot_start(region, offset), period);
+  for (const auto& run : region.layout.runs) {
+    if (inside - run.offset < run.count * run.bytes) {
+      return &run;
+    }
+  }
+  return nullptr;
+}
+
+void fill_region(const Region& region, std::int64_t offset, std::span<std::byte> memory,
+                 std::span<const std::uint64_t> addresses) {
+  assert(region.layout.period > 0);
+  const ScalarSource source(region, addresses);
+  if (has_gaps(region.layout)) {
+    for (auto at = -floor_remainder(offset, 8); at < std::ssize(memory); at += 8) {
+      put_clipped(memory, at, source.untyped(offset + at), 8);
+    }
+  }
+  while (!memory.empty() && !region.layout.runs.empty()) {
+    const auto room = region_slot_bytes - floor_remainder(offset, region_slot_bytes);
+    const auto bytes = std::min(room, std::ssize(memory));
+    fill_runs(region, source, offset, memory.first(bytes));
+    memory = memory.subspan(bytes);
+    offset += bytes;
+  }
+}
+
+}  // namespace twinptx::launches

@@ -1,0 +1,110 @@
+#include "launches/run/observer.h"
+
+#include "emulator/core/faults.h"
+
+namespace twinptx::launches {
+namespace {
+
+// What memory costs when it is first touched, against an instruction.
+constexpr std::uint64_t steps_of_granule = 16;
+constexpr std::uint64_t steps_of_page = 48;
+// With the race check's own memory, each may take three pages.
+constexpr std::uint64_t most_lone_granules = 100'000;
+constexpr std::uint8_t samples_of_site = 3;
+
+}  // namespace
+
+void Observer::watch(const KernelCode& code, const RunOptions& options, RegionMemory& memory,
+                     Run& run) {
+  code_ = &code;
+  options_ = &options;
+  memory_ = &memory;
+  run_ = &run;
+  instructions_ = 0;
+  missed_shared_bytes_ = 0;
+  function_ = nullptr;
+  run.blocks.resize(code.blocks.size());
+}
+
+void Observer::on_access(emulator::Warp& /*warp*/, const emulator::WarpAccess& access,
+                         const emulator::Site& site, const emulator::StoredValues* /*values*/) {
+  if (access.buffer->address == emulator::dynamic_shared_address) {
+    access.for_each_range(site.bytes, [&](std::uint64_t offset, unsigned bytes) {
+      run_->shared_bytes = std::max(run_->shared_bytes, static_cast<std::uint32_t>(offset + bytes));
+    });
+  }
+  if (access.buffer->is_shared) {
+    return;
+  }
+  if (site.number >= samples_taken_.size()) {
+    samples_taken_.resize(site.number + 1);
+  }
+  auto& taken = samples_taken_[site.number];
+  memory_->on_access(access, site, taken < samples_of_site);
+  taken = std::min<std::uint8_t>(taken + 1, samples_of_site);
+}
+
+void Observer::on_async_store(emulator::Warp& warp, const emulator::WarpAccess& access,
+                              const emulator::Site& site, const emulator::StoredValues& values) {
+  on_access(warp, access, site, &values);
+}
+
+void Observer::on_bad_access(emulator::Warp& /*warp*/, const emulator::BadAccess& access) {
+  const auto offset = access.address - emulator::dynamic_shared_address;
+  if (access.problem == findings::AccessProblem::out_of_bounds && offset < 1 << 20) {
+    missed_shared_bytes_ = offset + access.site.bytes;
+  }
+}
+
+// One that is reached only through a pointer has no blocks in the code.
+void Observer::find_function(const emulator::DeviceFunction& function) {
+  function_ = &function;
+  traces_ = {};
+  const auto& bodies = code_->kernel.bodies;
+  for (std::size_t body = 0; body < bodies.size(); ++body) {
+    if (bodies[body].function.declaration->name == function.symbol()) {
+      traces_ = std::span(run_->blocks).subspan(code_->first_blocks[body], bodies[body].flow.blocks.size());
+    }
+  }
+}
+
+void Observer::stop(Ending ending) {
+  run_->ending = ending;
+  throw emulator::LaunchStopped(emulator::Fault::deadlock);
+}
+
+void Observer::on_basic_block(emulator::Warp& warp, const emulator::BasicBlock& block,
+                              emulator::Mask lanes, emulator::Mask jumping) {
+  if (block.function != function_) {
+    find_function(*block.function);
+  }
+  if (block.number < traces_.size()) {
+    auto& trace = traces_[block.number];
+    ++trace.visits;
+    trace.blocks |= std::uint64_t{1} << warp.block->number % 64;
+    trace.warps |= 1U << warp.index;
+    trace.lanes |= lanes;
+    trace.jumped |= jumping != 0;
+    trace.fell |= jumping != lanes;
+    if (const auto number = &trace - run_->blocks.data(); code_->blocks[number].is_conditional) {
+      run_->last_branch = static_cast<int>(number);
+    }
+  }
+  instructions_ += block.instructions;
+  run_->steps = instructions_ + memory_->granules() * steps_of_granule +
+                memory_->lone_granules() * steps_of_page;
+  if (run_->steps > options_->most_steps || memory_->lone_granules() > most_lone_granules) {
+    stop(Ending::out_of_steps);
+  }
+  if (options_->stops_at_error && warp.worker->findings.has_error()) {
+    stop(Ending::stopped);
+  }
+}
+
+void Observer::on_division_by_zero(emulator::Warp& /*warp*/, const emulator::Site& site) {
+  if (!run_->zero_division_line) {
+    run_->zero_division_line = site.location->line;
+  }
+}
+
+}  // namespace twinptx::launches

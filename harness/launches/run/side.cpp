@@ -1,0 +1,166 @@
+#include "launches/run/side.h"
+
+#include <cstring>
+
+#include "launches/run/observer.h"
+#include "support/error.h"
+#include "support/files.h"
+
+namespace twinptx::launches {
+namespace {
+
+constexpr std::uint32_t first_shared_bytes = 8 << 10;
+constexpr std::uint32_t most_shared_bytes = 227 << 10;  // of a block on sm_90
+
+Ending ending_after(emulator::Fault fault) {
+  switch (fault) {
+    case emulator::Fault::none:
+      return Ending::finished;
+    case emulator::Fault::assertion:
+    case emulator::Fault::trap:
+      return Ending::aborted;
+    default:
+      return Ending::fault;
+  }
+}
+
+std::vector<std::byte> laid_out(const Strings& parameters, const emulator::KernelInfo& info) {
+  std::vector<std::byte> bytes(info.parameter_bytes);
+  for (std::size_t at = 0; at < parameters.size(); ++at) {
+    std::ranges::copy(std::as_bytes(std::span(parameters[at])), bytes.begin() + info.parameters[at].offset);
+  }
+  return bytes;
+}
+
+}  // namespace
+
+bool Run::has_error() const {
+  return std::ranges::count(findings, Severity::error, &Finding::severity) > 0;
+}
+
+bool Run::has_written() const {
+  return !memory.written.regions.empty() || std::ranges::any_of(memory.uses, &RegionUse::is_written);
+}
+
+struct SideModules::Emulation {
+  explicit Emulation(emulator::Settings settings) : device(with_observer(std::move(settings))) {}
+
+  emulator::Settings with_observer(emulator::Settings settings) {
+    settings.observer = &observer;
+    return settings;
+  }
+
+  Observer observer;
+  emulator::Device device;
+  emulator::ModuleHandle module{};
+};
+
+SideModules::SideModules(const SideOrder& order, const LaunchOrders& orders, RegionPool& pool)
+    : order_(order), orders_(orders), pool_(pool) {
+  for (const auto& file : order.ptx_files) {
+    modules_.push_back(ptx::parse_module(texts_.emplace_back(read_file(file))));
+  }
+}
+
+SideModules::~SideModules() = default;
+
+std::vector<const ptx::Module*> SideModules::modules() const {
+  std::vector<const ptx::Module*> modules;
+  for (const auto& module : modules_) {
+    modules.push_back(&module);
+  }
+  return modules;
+}
+
+SideModules::Emulation& SideModules::emulation(bool unfused) {
+  auto& known = emulations_[unfused ? 1 : 0];
+  if (!known) {
+    const auto drop = [](std::string_view /*printed*/) {};
+    auto emulation = std::make_unique<Emulation>(
+        emulator::Settings{.check_races = orders_.settings.check_races && !unfused,
+                           .contract = order_.contracts,
+                           .unfuse = unfused,
+                           .system_folders = order_.system_folders,
+                           .print = drop,
+                           .print_error = drop});
+    emulation->module = emulation->device.link_modules({texts_.begin(), texts_.end()}).front();
+    known = std::move(emulation);
+  }
+  return *known;
+}
+
+Side::Side(SideModules& modules, KernelCode code, const std::vector<Field>& fields,
+           std::vector<Placement> places)
+    : modules_(&modules),
+      code_(std::move(code)),
+      fields_(&fields),
+      places_(std::move(places)),
+      influences_(find_influences(code_, places_)) {}
+
+Strings Side::parameters(const KernelLaunch& launch, std::span<const std::uint64_t> addresses) const {
+  Strings parameters;
+  for (const auto& parameter : code_.entry().parameters) {
+    parameters.emplace_back(parameter.bytes, '\0');
+  }
+  for (std::size_t at = 0; at < places_.size(); ++at) {
+    if (const auto& [parameter, offset, bytes] = places_[at]; bytes > 0) {
+      const auto bits = argument_bits((*fields_)[at], launch.arguments[at], addresses);
+      std::memcpy(&parameters[parameter][offset], &bits, bytes);
+    }
+  }
+  return parameters;
+}
+
+Run Side::run_with(const KernelLaunch& launch, const RunOptions& options, std::uint32_t shared_bytes) {
+  auto& [observer, device, module] = modules_->emulation(options.unfused);
+  const auto kernel = device.find_kernel(module, code_.entry().name);
+  if (!kernel) {
+    throw Error("it has no body");
+  }
+  const auto bytes = laid_out(parameters(launch, region_addresses(launch)), device.kernel_info(*kernel));
+  Run run;
+  device.restart();
+  device.settings().seed = modules_->orders_.settings.seed + options.seed;
+  RegionMemory memory(launch, modules_->pool_, options.keeps_writes);
+  memory.map_regions(device);
+  observer.watch(code_, options, memory, run);
+  try {
+    const auto result = device.launch({.kernel = *kernel,
+                                       .grid = launch.grid,
+                                       .block = launch.block,
+                                       .dynamic_shared_bytes = shared_bytes,
+                                       .parameters = bytes,
+                                       .cooperative = code_.is_cooperative});
+    run.approximations = result.approximations;
+    if (run.ending == Ending::finished) {
+      run.ending = ending_after(result.fault);
+    }
+  } catch (const Error& error) {
+    run.ending = Ending::unsupported;
+    run.reason = error.what();
+  }
+  run.findings = device.findings();
+  run.memory = memory.take_record();
+  run.shared_bytes = std::max<std::uint32_t>(run.shared_bytes, observer.missed_shared_bytes());
+  return run;
+}
+
+Run Side::run(const KernelLaunch& launch, const RunOptions& options) {
+  auto shared_bytes = launch.shared_bytes.value_or(code_.has_dynamic_shared ? first_shared_bytes : 0);
+  std::uint64_t earlier_steps = 0;
+  for (;;) {
+    auto run = run_with(launch, options, shared_bytes);
+    run.steps += earlier_steps;
+    const bool needs_more = run.shared_bytes > shared_bytes && run.shared_bytes <= most_shared_bytes;
+    if (!needs_more || launch.shared_bytes || !code_.has_dynamic_shared) {
+      if (launch.shared_bytes || code_.reads_shared_size || run.shared_bytes > shared_bytes) {
+        run.shared_bytes = shared_bytes;
+      }
+      return run;
+    }
+    earlier_steps = run.steps;
+    shared_bytes = std::min(2 * std::bit_ceil(run.shared_bytes), most_shared_bytes);
+  }
+}
+
+}  // namespace twinptx::launches

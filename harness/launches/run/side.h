@@ -1,0 +1,109 @@
+// One variant's code on the emulator, and one run of a launch under it.
+#pragma once
+
+#include <memory>
+
+#include "launches/code/influences.h"
+#include "launches/run/region_memory.h"
+
+namespace twinptx::launches {
+
+// Who ran one basic block, and where they went. Larger numbers wrap round.
+struct BlockTrace {
+  std::uint64_t visits = 0;
+  std::uint64_t blocks = 0;  // bit i is thread block i
+  std::uint32_t warps = 0;
+  std::uint32_t lanes = 0;
+  bool jumped = false;
+  bool fell = false;
+};
+
+enum class Ending : std::uint8_t {
+  finished,
+  stopped,  // at its first error, as was asked
+  fault,
+  aborted,  // by a trap or an assertion
+  out_of_steps,
+  unsupported,
+};
+
+struct Run {
+  Ending ending = Ending::finished;
+  std::string reason;  // for Ending::unsupported
+  std::vector<Finding> findings;
+  std::optional<int> zero_division_line;
+  // A step is one instruction of one warp. Memory that is touched for the first time counts too.
+  std::uint64_t steps = 0;
+  std::vector<BlockTrace> blocks;  // by KernelCode::blocks
+  int last_branch = no_block;
+  std::uint32_t shared_bytes = 0;  // of dynamic shared memory that it needs
+  Strings approximations;
+  MemoryRecord memory;
+
+  [[nodiscard]] bool has_error() const;
+  // It ran to its end with no race or fault.
+  [[nodiscard]] bool is_sound() const { return ending == Ending::finished && !has_error(); }
+  // And with nothing doubtful, such as a read of memory that nothing has written.
+  [[nodiscard]] bool is_clean() const { return is_sound() && findings.empty() && !zero_division_line; }
+  [[nodiscard]] bool has_written() const;
+};
+
+struct RunOptions {
+  std::uint64_t most_steps = 0;
+  bool stops_at_error = false;
+  bool keeps_writes = true;
+  bool unfused = false;
+  std::uint64_t seed = 0;  // is added to that of the orders
+};
+
+// What the kernels of one side share. It holds the PTX, and the emulated GPUs that have loaded it.
+class SideModules {
+ public:
+  SideModules(const SideOrder& order, const LaunchOrders& orders, RegionPool& pool);
+  SideModules(const SideModules&) = delete;
+  SideModules& operator=(const SideModules&) = delete;
+  ~SideModules();
+
+  [[nodiscard]] const SideOrder& order() const { return order_; }
+  [[nodiscard]] std::vector<const ptx::Module*> modules() const;
+
+ private:
+  friend class Side;
+  struct Emulation;
+  Emulation& emulation(bool unfused);
+
+  const SideOrder& order_;
+  const LaunchOrders& orders_;
+  RegionPool& pool_;
+  std::deque<std::string> texts_;
+  std::deque<ptx::Module> modules_;
+  std::array<std::unique_ptr<Emulation>, 2> emulations_;  // as it is, and unfused
+};
+
+// One kernel under one variant.
+class Side {
+ public:
+  // `fields` are those that launches are made for, and `places` say where this side takes each.
+  Side(SideModules& modules, KernelCode code, const std::vector<Field>& fields,
+       std::vector<Placement> places);
+
+  [[nodiscard]] const SideOrder& order() const { return modules_->order(); }
+  [[nodiscard]] const KernelCode& code() const { return code_; }
+  [[nodiscard]] const Influences& influences() const { return influences_; }
+
+  // The bytes of each parameter. `addresses` are those of the launch's regions.
+  [[nodiscard]] Strings parameters(const KernelLaunch& launch,
+                                   std::span<const std::uint64_t> addresses) const;
+  Run run(const KernelLaunch& launch, const RunOptions& options);
+
+ private:
+  Run run_with(const KernelLaunch& launch, const RunOptions& options, std::uint32_t shared_bytes);
+
+  SideModules* modules_;
+  KernelCode code_;
+  const std::vector<Field>* fields_;
+  std::vector<Placement> places_;
+  Influences influences_;
+};
+
+}  // namespace twinptx::launches

@@ -1,0 +1,157 @@
+#include <cmath>
+#include <set>
+
+#include "launches/search/draft.h"
+
+namespace twinptx::launches {
+namespace {
+
+std::int64_t round_down(std::int64_t value, std::int64_t multiple) {
+  return std::max(value / multiple, std::int64_t{1}) * multiple;
+}
+
+class FirstDrafter {
+ public:
+  FirstDrafter(const SearchSpace& space, const LaunchShape& block)
+      : space_(space),
+        uses_(space.subject.lead().influences().fields),
+        draft_{space.shapes.grid, block, std::vector<std::int64_t>(space.fields().size()),
+               std::vector<double>(space.fields().size())} {}
+
+  Draft run() && {
+    fit_grid_to_stated_sizes();
+    // The guards choose first.
+    for (const bool is_guard : {true, false}) {
+      for (std::size_t field = 0; field < uses_.size(); ++field) {
+        if (uses_[field].guarded.varies_by_thread() == is_guard) {
+          choose(field);
+        }
+      }
+    }
+    const auto is_raw = [](const Field& field) {
+      return field.kind == DeclaredKind::pointer && field.element_bytes <= 1;
+    };
+    // Such strides may count bytes.
+    draft_.stride_room = std::ranges::any_of(space_.fields(), is_raw) ? 4 : 1;
+    return std::move(draft_);
+  }
+
+ private:
+  // How many values the index takes that a field guards.
+  [[nodiscard]] std::int64_t extent_of(const Sources& guard) const {
+    std::int64_t extent = 1;
+    for (std::size_t axis = 0; axis < 3; ++axis) {
+      extent *= guard.meets(Sources::thread(axis)) ? draft_.block[axis] : 1;
+      extent *= guard.meets(Sources::block(axis)) ? draft_.grid[axis] : 1;
+    }
+    return extent;
+  }
+
+  [[nodiscard]] std::vector<std::size_t> sizes_in(const Sources& guard) const {
+    std::vector<std::size_t> sizes;
+    for (std::size_t field = 0; field < uses_.size(); ++field) {
+      if (space_.roles[field].kind == RoleKind::size && guard.meets(Sources::field(field))) {
+        sizes.push_back(field);
+      }
+    }
+    return sizes;
+  }
+
+  void fit_grid_to_stated_sizes() {
+    for (std::size_t field = 0; field < uses_.size(); ++field) {
+      const auto& guard = uses_[field].guarded;
+      long double size = 1;
+      for (const auto factor : sizes_in(guard)) {
+        const auto& range = space_.constraints.fields[factor].range;
+        size *= range && range->least == range->most ? range->least : 0;
+      }
+      for (std::size_t axis = 0; axis < 3 && size > 1; ++axis) {
+        if (guard.meets(Sources::block(axis)) && !space_.shapes.has_fixed_grid_axis[axis]) {
+          const auto threads = extent_of(guard) / draft_.grid[axis];
+          const long double most = axis == 0 ? 0x7fff'ffff : 0xffff;
+          draft_.grid[axis] = static_cast<std::uint32_t>(std::min(std::ceil(size / threads), most));
+          break;
+        }
+      }
+    }
+  }
+
+  // The nearest multiple that no other field has, below `wanted` if there is one.
+  std::int64_t distinct(std::int64_t wanted, std::int64_t multiple) {
+    auto value = round_down(wanted, multiple);
+    while (taken_.contains(value) && value - multiple > 1) {
+      value -= multiple;
+    }
+    while (!taken_.insert(value).second) {
+      value += multiple;
+    }
+    return value;
+  }
+
+  std::int64_t size_for(std::size_t field) {
+    const auto& guard = uses_[field].guarded;
+    const auto sizes = sizes_in(guard);
+    const auto extent = extent_of(guard);
+    // The last of several sizes is most often that of a row.
+    const bool is_innermost = sizes.empty() || sizes.back() == field;
+    const bool is_of_threads = guard.meets(Sources::threads());
+    const auto multiple = is_innermost && is_of_threads ? space_.alignment() : 1;
+    if (!guard.varies_by_thread()) {
+      const auto value = distinct(9, 1);
+      return uses_[field].is_dividend ? distinct(12 * value, space_.alignment()) : value;
+    }
+    if (sizes.size() > 1) {
+      const auto root = std::pow(static_cast<double>(extent), 1.0 / static_cast<double>(sizes.size()));
+      return distinct(std::max<std::int64_t>(std::llround(root), 2), multiple);
+    }
+    // A loop in steps of the block's size should go round often enough to be unrolled.
+    if (!guard.meets(Sources::blocks())) {
+      return distinct(5 * extent + extent / 2 + 1, multiple);
+    }
+    const auto elements = is_of_threads && multiple > 1 ? multiple / 2 : 1;
+    return distinct(std::max<std::int64_t>((extent - extent / 16 - 1) * elements, 2), multiple);
+  }
+
+  void choose(std::size_t field) {
+    auto& integer = draft_.integers[field];
+    switch (space_.roles[field].kind) {
+      case RoleKind::pointer:
+      case RoleKind::reciprocal:
+        integer = 1;
+        break;
+      case RoleKind::real:
+        draft_.reals[field] = static_cast<double>(30 + (reals_++ * 17) % 67) / 100;
+        break;
+      case RoleKind::size:
+      case RoleKind::end_pointer:
+        integer = size_for(field);
+        break;
+      case RoleKind::shift:
+        integer = 1 + shifts_++ % 3;
+        break;
+      case RoleKind::offset:
+        integer = distinct(16, std::max<std::int64_t>(space_.alignment(), 2));
+        break;
+      case RoleKind::plain:
+        integer = space_.fields()[field].is_read ? distinct(11, 1) : 1;
+        break;
+      default:
+        break;
+    }
+  }
+
+  const SearchSpace& space_;
+  const std::vector<FieldUse>& uses_;
+  Draft draft_;
+  std::set<std::int64_t> taken_{1};
+  std::int64_t reals_ = 0;
+  std::int64_t shifts_ = 0;
+};
+
+}  // namespace
+
+Draft first_draft(const SearchSpace& space, const LaunchShape& block) {
+  return FirstDrafter(space, block).run();
+}
+
+}  // namespace twinptx::launches

@@ -1,0 +1,106 @@
+#include "launches/search/trial.h"
+
+#include <bit>
+
+#include "support/files.h"
+
+namespace twinptx::launches {
+
+Feats feats_of(const CodeBlock& block, const BlockTrace& trace) {
+  if (trace.visits == 0) {
+    return 0;
+  }
+  Feats feats = feat_reached;
+  if (block.is_conditional) {
+    feats |= (trace.jumped ? feat_jumped : 0) | (trace.fell ? feat_fell : 0);
+  }
+  if (block.stores && std::popcount(trace.blocks) > 1) {
+    feats |= feat_many_blocks;
+  }
+  if ((block.stores || block.shares) && std::popcount(trace.warps) > 1) {
+    feats |= feat_many_warps;
+  }
+  return feats;
+}
+
+Coverage::Coverage(const Subject& subject) : subject_(&subject) {
+  for (const auto& side : subject.sides) {
+    feats_.emplace_back(side.code().blocks.size());
+  }
+}
+
+std::uint64_t Coverage::gain(std::size_t side, const Run& run) const {
+  constexpr std::uint64_t worth_of_spread = 4;
+  const auto& blocks = subject_->sides[side].code().blocks;
+  std::uint64_t gain = 0;
+  for (std::size_t at = 0; at < blocks.size(); ++at) {
+    const unsigned more = feats_of(blocks[at], run.blocks[at]) & ~feats_[side][at];
+    if (more != 0 && blocks[at].is_own) {
+      gain += (more & feat_reached) != 0 ? blocks[at].instructions() : 0;
+      gain += std::popcount(more & (feat_jumped | feat_fell));
+      gain += worth_of_spread * std::popcount(more & (feat_many_blocks | feat_many_warps));
+    }
+  }
+  return gain;
+}
+
+void Coverage::add(std::size_t side, const Run& run) {
+  const auto& blocks = subject_->sides[side].code().blocks;
+  for (std::size_t at = 0; at < blocks.size(); ++at) {
+    feats_[side][at] |= feats_of(blocks[at], run.blocks[at]);
+  }
+}
+
+double Coverage::share() const {
+  double least = 1;
+  for (std::size_t side = 0; side < feats_.size() && !subject_->sides[side].order().is_base; ++side) {
+    const auto& blocks = subject_->sides[side].code().blocks;
+    double all = 0;
+    double reached = 0;
+    for (std::size_t at = 0; at < blocks.size(); ++at) {
+      const auto count = blocks[at].is_own ? static_cast<double>(blocks[at].instructions()) : 0;
+      all += count;
+      reached += feats_[side][at] != 0 ? count : 0;
+    }
+    least = std::min(least, all == 0 ? 1 : reached / all);
+  }
+  return least;
+}
+
+std::vector<LineRange> Coverage::unreached_lines() const {
+  std::map<std::string_view, std::map<int, bool>> files;  // whether each line is reached
+  for (std::size_t side = 0; side < feats_.size() && !subject_->sides[side].order().is_base; ++side) {
+    const auto& code = subject_->sides[side].code();
+    for (std::size_t at = 0; at < code.blocks.size(); ++at) {
+      const auto& block = code.blocks[at];
+      for (auto instruction = block.first; instruction < block.last; ++instruction) {
+        if (const auto* position = code.kernel.bodies[block.body].user_position(instruction)) {
+          files[position->file][position->line] |= feats_[side][at] != 0;
+        }
+      }
+    }
+  }
+  std::map<Location, bool> lines;
+  for (const auto& [file, reached] : files) {
+    const std::string name = fs::path(file).lexically_normal();
+    for (const auto& [line, is_reached] : reached) {
+      lines[{name, line}] |= is_reached;
+    }
+  }
+  std::vector<LineRange> ranges;
+  bool is_open = false;
+  for (const auto& [location, is_reached] : lines) {
+    // A gap may hold another function.
+    constexpr int widest_gap = 3;
+    is_open = is_open && ranges.back().first.file == location.file && location.line - ranges.back().last <= widest_gap;
+    if (!is_reached && is_open) {
+      ranges.back().last = location.line;
+    } else if (!is_reached) {
+      ranges.push_back({location, location.line});
+    }
+    is_open = !is_reached;
+  }
+  return ranges;
+}
+
+}  // namespace twinptx::launches

@@ -1,0 +1,247 @@
+#include "launches/verdict/judge.h"
+
+#include <set>
+
+#include "launches/verdict/launch_words.h"
+#include "model/findings/launches.h"
+#include "results/scalars.h"
+
+namespace twinptx::launches {
+namespace {
+
+// Lines move between commits, and the names of variables do not.
+bool has_like_error(const Run& run, const Finding& finding) {
+  return std::ranges::any_of(run.findings, [&](const Finding& other) {
+    return other.severity == Severity::error && other.rule == finding.rule && other.variables == finding.variables;
+  });
+}
+
+std::string stored_value_text(const ValueDifference& difference, std::size_t side) {
+  const auto text = scalar_text(difference.type, difference.bytes[side]);
+  return difference.stores[side] == nullptr ? text + ", as it has not written it" : text;
+}
+
+// The first that is more than a rounding error, if any is.
+const ValueDifference& shown_difference(const Comparison& comparison) {
+  const auto& values = comparison.differences.values;
+  const auto far = std::ranges::find(values, false, &ValueDifference::is_close);
+  return far != values.end() && comparison.verdict == LaunchVerdict::mismatch ? *far : values.front();
+}
+
+class Judge {
+ public:
+  Judge(Subject& subject, const SearchSpace& space, SearchResult& search, const Tolerance& tolerance,
+        const GpuComparer& on_gpu, KernelOutcome& outcome)
+      : subject_(subject),
+        space_(space),
+        search_(search),
+        tolerance_(tolerance),
+        on_gpu_(on_gpu),
+        outcome_(outcome),
+        is_stated_(space.constraints.is_stated) {
+    for (std::size_t side = 0; side < subject.sides.size() && !subject.sides[side].order().is_base; ++side) {
+      heads_.push_back(side);
+      if (const auto base = subject.base_of(side)) {
+        pairs_.push_back({*base, side});
+      }
+      if (side > 0) {
+        pairs_.push_back({0, side});
+      }
+    }
+  }
+
+  void run() && {
+    for (const auto& trial : search_.launches) {
+      outcome_.launches.push_back(judge(*trial));
+    }
+    for (const auto& trial : search_.others) {
+      if (!has_regression_ && shows_regression(*trial)) {
+        search_.launches.push_back(trial);
+        outcome_.launches.push_back(judge(*trial));
+      }
+    }
+    if (!search_.launches.empty()) {
+      report_uncompared_pairs();
+    }
+  }
+
+ private:
+  [[nodiscard]] const std::string& variant(std::size_t side) const { return subject_.sides[side].order().variant; }
+  [[nodiscard]] bool is_against_base(SidePair pair) const { return subject_.sides[pair.left].order().is_base; }
+
+  Comparison compare(const Trial& trial, SidePair pair) {
+    return compare_sides(subject_, trial, pair, tolerance_, 8 * search_.most_steps);
+  }
+
+  bool shows_regression(const Trial& trial) {
+    return std::ranges::any_of(pairs_, [&](SidePair pair) {
+      if (!is_against_base(pair) || !trial.run(pair.left).is_sound()) {
+        return false;
+      }
+      const auto& run = trial.run(pair.right);
+      return run.is_sound() ? compare(trial, pair).verdict == LaunchVerdict::mismatch : run.ending != Ending::unsupported;
+    });
+  }
+
+  LaunchReport judge(const Trial& trial) {
+    auto report = describe_launch(space_, trial);
+    words_ = launch_text(report);
+    auto verdict = LaunchVerdict::none;
+    for (const auto side : heads_) {
+      report_run(trial, side);
+      if (const auto& run = trial.run(side); !run.is_sound() && run.ending != Ending::unsupported) {
+        verdict = LaunchVerdict::failed;
+      }
+    }
+    for (const auto pair : pairs_) {
+      if (trial.run(pair.left).is_sound() && trial.run(pair.right).is_sound()) {
+        verdict = std::max(verdict, judge_pair(trial, pair, report));
+      }
+    }
+    report.verdict = verdict == LaunchVerdict::none ? LaunchVerdict::not_compared : verdict;
+    return report;
+  }
+
+  LaunchVerdict judge_pair(const Trial& trial, SidePair pair, LaunchReport& report) {
+    auto comparison = compare(trial, pair);
+    if (auto measured = on_gpu_ ? on_gpu_(trial, pair, comparison) : std::nullopt) {
+      comparison = std::move(*measured);
+      report.backend = "gpu";
+    }
+    if (comparison.verdict != LaunchVerdict::not_compared) {
+      compared_.emplace(pair.left, pair.right);
+    }
+    if (!comparison.differences.values.empty()) {
+      report_mismatch(trial, pair, comparison);
+    }
+    return comparison.verdict;
+  }
+
+  void report_run(const Trial& trial, std::size_t side) {
+    const auto& run = trial.run(side);
+    const auto base = subject_.base_of(side);
+    const Run* const before = base && trial.run(*base).ending == Ending::finished ? &trial.run(*base) : nullptr;
+    auto findings = run.findings;
+    if (run.ending == Ending::out_of_steps && before != nullptr) {
+      findings.push_back({.rule = Rule::deadlock,
+                          .severity = Severity::error,
+                          .location = subject_.sides[side].code().location,
+                          .cause = Cause::runaway_loop,
+                          .values = findings::UnfinishedLaunch{run.steps}});
+    } else if (run.ending == Ending::out_of_steps || run.ending == Ending::unsupported) {
+      const auto reason = run.ending == Ending::unsupported ? run.reason : "it takes too many steps";
+      add_unique(outcome_.not_checked, fmt::format("{} under {}: {}", subject_.name, variant(side), reason));
+    }
+    for (auto& finding : findings) {
+      // With other errors at the base, the launch may be one that the kernel is not meant for.
+      const bool is_new = finding.severity == Severity::error && before != nullptr &&
+                          (before->is_sound() || (finding.rule == Rule::data_race && !has_like_error(*before, finding)));
+      finding.variant = variant(side);
+      add_finding(std::move(finding), is_new ? variant(*base) : "");
+    }
+  }
+
+  void report_mismatch(const Trial& trial, SidePair pair, const Comparison& comparison) {
+    const auto& shown = shown_difference(comparison);
+    const bool is_change = is_against_base(pair);
+    const bool is_mismatch = comparison.verdict == LaunchVerdict::mismatch;
+    Finding finding{.rule = Rule::result_mismatch,
+                    .severity = is_mismatch ? Severity::error : Severity::note,
+                    .variant = variant(pair.right),
+                    .location = subject_.sides[pair.right].code().location,
+                    .variables = {shown.region},
+                    .cause = comparison.cause};
+    if (is_change && comparison.cause == Cause::contraction) {
+      finding.severity = Severity::warning;
+    } else if (!is_change && comparison.cause == Cause::rounding) {
+      finding.severity = Severity::warning;
+    }
+    if (const auto* store = shown.stores[1]; store != nullptr && store->location.line > 0) {
+      finding.location = store->location;
+    }
+    if (const auto* store = shown.stores[0]; store != nullptr && store->location.line > 0 && store->location.line != finding.location.line) {
+      finding.related.push_back({store->location, fmt::format("{} stores it here", variant(pair.left))});
+    }
+    finding.values = findings::UnequalValue{{variant(pair.left), variant(pair.right)},
+                                            element_text(trial.launch, shown),
+                                            {stored_value_text(shown, 0), stored_value_text(shown, 1)},
+                                            std::ssize(comparison.differences.values),
+                                            comparison.differences.written,
+                                            is_change};
+    // One finding for each pair will do: the first of the worst kind.
+    const auto [known, is_first] = mismatches_.try_emplace({pair.left, pair.right}, outcome_.findings.size());
+    finding = completed(std::move(finding), is_change && is_mismatch, "");
+    if (is_first) {
+      outcome_.findings.push_back(std::move(finding));
+    } else if (finding.severity > outcome_.findings[known->second].severity) {
+      outcome_.findings[known->second] = std::move(finding);
+    }
+  }
+
+  Finding completed(Finding finding, bool is_regression, const std::string& clean_base) {
+    has_regression_ = has_regression_ || is_regression;
+    finding.kernel = subject_.name;
+    finding.rests_on_guess = !is_stated_ && !is_regression;
+    if (finding.rests_on_guess) {
+      finding.severity = std::min(finding.severity, Severity::warning);
+    }
+    // Only the library knows what its kernels' arguments must be.
+    if (finding.rests_on_guess && subject_.lead().code().is_library) {
+      finding.severity = Severity::note;
+    }
+    finding.values = findings::InLaunch{std::move(finding.values), words_, is_stated_, clean_base};
+    write_sentences(finding);
+    return finding;
+  }
+
+  void add_finding(Finding finding, const std::string& clean_base) {
+    finding = completed(std::move(finding), !clean_base.empty(), clean_base);
+    const auto known = std::ranges::find_if(outcome_.findings, [&](const Finding& other) {
+      return other.variant == finding.variant && is_same_trouble(other, finding);
+    });
+    if (known == outcome_.findings.end()) {
+      outcome_.findings.push_back(std::move(finding));
+    } else if (finding.severity > known->severity) {
+      *known = std::move(finding);
+    }
+  }
+
+  void report_uncompared_pairs() {
+    Strings pairs;
+    for (const auto pair : pairs_) {
+      if (!compared_.contains({pair.left, pair.right})) {
+        pairs.push_back(fmt::format("{} and {}", variant(pair.left), variant(pair.right)));
+      }
+    }
+    if (pairs.empty() || has_regression_) {
+      return;
+    }
+    const auto has_work = [](const TrialPointer& trial) { return trial->run(0).has_written(); };
+    const auto* reason = std::ranges::any_of(search_.launches, has_work) ? "no launch has a result that is well defined under both"
+                                                                         : "no launch wrote anything";
+    add_unique(outcome_.not_checked, fmt::format("the results of {} under {}: {}", subject_.name, join(pairs, ", "), reason));
+  }
+
+  Subject& subject_;
+  const SearchSpace& space_;
+  SearchResult& search_;
+  const Tolerance& tolerance_;
+  const GpuComparer& on_gpu_;
+  KernelOutcome& outcome_;
+  bool is_stated_;
+  std::vector<std::size_t> heads_;  // the sides of the working tree
+  std::vector<SidePair> pairs_;
+  std::string words_;  // of the launch that is being judged
+  std::map<std::pair<std::size_t, std::size_t>, std::size_t> mismatches_;  // in the outcome's findings
+  std::set<std::pair<std::size_t, std::size_t>> compared_;
+  bool has_regression_ = false;
+};
+
+}  // namespace
+
+void judge_launches(Subject& subject, const SearchSpace& space, SearchResult& search,
+                    const Tolerance& tolerance, const GpuComparer& on_gpu, KernelOutcome& outcome) {
+  Judge(subject, space, search, tolerance, on_gpu, outcome).run();
+}
+
+}  // namespace twinptx::launches

@@ -1,0 +1,46 @@
+// A launch, or a part of one, as a comment or the config states it:
+//
+//   grid=64 block=16,16 shared=4096     sizes
+//   n=16384 alpha=0.5 p.rows=1..100     values and ranges, by name or as arg3
+//   x[n*2] ids[]=0..9 y[4096]=0         the lengths of buffers, in elements, and what they hold
+//   out=in bias=null                    a pointer that aliases another, and one that is null
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "model/launch_report.h"
+#include "support/text.h"
+
+namespace twinptx {
+
+// Both ends belong to it. A long double holds every 64-bit integer.
+struct NumberRange {
+  long double least = 0;
+  long double most = 0;
+};
+
+struct StatedValue {
+  std::string name;
+  std::optional<NumberRange> range;  // of a number, or of what a buffer holds
+  bool is_buffer = false;            // it has brackets
+  Strings length;                    // numbers and arguments, to be multiplied; empty if unknown
+  std::string alias;                 // another pointer, or "null"
+  std::int64_t alias_elements = 0;   // the 4 of "end=begin+4"
+};
+
+struct StatedLaunch {
+  Location location;
+  std::optional<LaunchShape> grid;
+  std::optional<LaunchShape> block;
+  std::optional<std::uint32_t> shared_bytes;
+  std::vector<StatedValue> values;
+};
+
+// `text` is what follows the word `launch`. Throws Error for what is not understood.
+StatedLaunch parse_stated_launch(std::string_view text);
+
+}  // namespace twinptx

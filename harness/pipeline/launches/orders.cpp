@@ -1,0 +1,208 @@
+#include "pipeline/launches/orders.h"
+
+#include "model/selector.h"
+#include "pipeline/launches/parameter_types.h"
+#include "pipeline/launches/statements.h"
+#include "pipeline/pairing.h"
+#include "ptx/kernel.h"
+#include "source/kernel_uses.h"
+
+namespace twinptx::pipeline {
+namespace {
+
+// The user's files of the working tree or of the base, and what they say about launches.
+struct RevisionSources {
+  source::SourceFiles files;
+  std::map<std::string, std::vector<LaunchSite>> sites;
+};
+
+RevisionSources read_sources(const Evaluation& evaluation) {
+  RevisionSources sources;
+  if (evaluation.is_ready_made()) {
+    return sources;
+  }
+  auto paths = user_headers(evaluation);
+  paths.push_back(evaluation.job.source);
+  for (const auto& path : paths) {
+    if (is_file(path)) {
+      sources.files.try_emplace(path.lexically_normal(), read_text(path));
+    }
+  }
+  Strings names;
+  for (const auto& kernel : evaluation.kernels()) {
+    names.push_back(unqualified_name(canonical_name(kernel.symbol).name));
+  }
+  sources.sites = source::launch_sites(sources.files, names);
+  return sources;
+}
+
+bool uses_other_units(const ptx::Module& module) {
+  const auto is_missing = [](const ptx::Declaration& function) {
+    return function.body.empty() && !ptx::is_system_call(function.name);
+  };
+  const auto is_elsewhere = [](const ptx::Variable& variable) {
+    return variable.is_extern && variable.space != ptx::StateSpace::shared;
+  };
+  return std::ranges::any_of(module.functions, is_missing) || std::ranges::any_of(module.variables, is_elsewhere);
+}
+
+class OrderMaker {
+ public:
+  OrderMaker(const Plan& plan, const EvaluatedTarget& target, const LaunchChoice& choice,
+             const Workspace& workspace)
+      : plan_(plan), target_(target), choice_(choice), workspace_(workspace) {}
+
+  TargetOrders run() && {
+    std::vector<std::vector<PairingCandidate>> candidates;
+    for (const auto& side : target_.sides) {
+      add_side(side);
+      auto& kernels = candidates.emplace_back();
+      for (const auto& kernel : side.kernels()) {
+        kernels.push_back({canonical_name(kernel.symbol)});
+      }
+    }
+    const auto* const lead = first_side(false);
+    if (lead == nullptr) {
+      return std::move(result_);
+    }
+    Statements statements(*lead, sources_[0].files, workspace_, result_.failures);
+    for (const auto& pairing : pair_kernels(candidates)) {
+      add_kernel(pairing, statements);
+    }
+    append(result_.not_checked, statements.unmet_comments());
+    add_types();
+    return std::move(result_);
+  }
+
+ private:
+  [[nodiscard]] const Evaluation* first_side(bool is_base) const {
+    const auto found = std::ranges::find(target_.sides, is_base, [](const Evaluation& side) { return side.variant.base.has_value(); });
+    return found == target_.sides.end() ? nullptr : &*found;
+  }
+
+  std::string add_file(std::shared_ptr<const PtxCode> code) {
+    result_.files.push_back(std::move(code));
+    return fmt::format("{}.ptx", result_.files.size() - 1);
+  }
+
+  // A unit that does not build has its own failure, and a kernel that needs it is not run.
+  void add_linked_files(const Evaluation& side, launches::SideOrder& order) {
+    for (const auto& unit : plan_.inputs.units) {
+      if (&unit == target_.unit || !unit.is_source() || !has_unit(side.variant, unit) ||
+          !make_job(unit, side.variant, {side.arch}).options.relocatable) {
+        continue;
+      }
+      try {
+        order.ptx_files.push_back(add_file(evaluate(unit, side.variant, {side.arch}, Stage::ptx, workspace_).ptx));
+      } catch (const Error&) {
+        continue;
+      }
+    }
+  }
+
+  void add_side(const Evaluation& side) {
+    auto& sides = result_.orders.sides;
+    const bool is_base = side.variant.base.has_value();
+    launches::SideOrder order{.variant = side.variant.name,
+                              .ptx_files = {add_file(side.ptx)},
+                              .system_folders = side.system_folders,
+                              .contracts = toolchain::ptxas_contracts(side.job.options),
+                              .is_base = is_base};
+    if (side.job.options.relocatable && uses_other_units(side.ptx->module)) {
+      add_linked_files(side, order);
+    }
+    // A base variant comes just before its twin.
+    if (!is_base && !sides.empty() && sides.back().is_base && sides.back().variant.starts_with(order.variant + "@")) {
+      order.base_side = static_cast<int>(sides.size() - 1);
+    }
+    if (&side == first_side(is_base)) {
+      sources_[is_base ? 1 : 0] = read_sources(side);
+    }
+    sides.push_back(std::move(order));
+  }
+
+  [[nodiscard]] launches::KernelSource source_of(const Evaluation& side, const binary::CubinKernel& kernel,
+                                                 const Location& head) const {
+    const auto& [files, sites] = sources_[side.variant.base ? 1 : 0];
+    const auto name = unqualified_name(canonical_name(kernel.symbol).name);
+    launches::KernelSource source{std::string(kernel.symbol)};
+    if (const auto file = files.find(head.file); file != files.end()) {
+      source.parameter_names = source::parameter_names(file->second, head.line, name);
+    }
+    if (const auto found = sites.find(name); found != sites.end()) {
+      source.sites = found->second;
+    }
+    return source;
+  }
+
+  [[nodiscard]] bool wants_invented_launch(const launches::KernelSource& source) const {
+    const auto name = canonical_name(source.symbol).name;
+    // A library's host code makes many kernels, and chooses among them.
+    if (is_library_name(name)) {
+      return !choice_.is_linked && unqualified_name(name) != "EmptyKernel";
+    }
+    if (choice_.is_linked && !choice_.knows_launched) {
+      return source.sites.empty();
+    }
+    return !choice_.is_linked || !is_in(name, choice_.launched);
+  }
+
+  void add_kernel(const Pairing& pairing, Statements& statements) {
+    launches::KernelOrder order{pairing.name, std::vector<launches::KernelSource>(target_.sides.size())};
+    Strings absent;
+    const launches::KernelSource* lead = nullptr;
+    for (std::size_t at = 0; at < target_.sides.size(); ++at) {
+      const auto& side = target_.sides[at];
+      const auto member = pairing.members[at];
+      const auto* const entry = member ? side.entry_of(side.kernels()[*member]) : nullptr;
+      if (!member || entry == nullptr) {
+        absent.push_back(side.variant.name);
+        continue;
+      }
+      const auto head = ptx::head_location(side.ptx->module, *entry);
+      order.sides[at] = source_of(side, side.kernels()[*member], head);
+      if (lead == nullptr && !side.variant.base) {
+        lead = &order.sides[at];
+        order.statements = statements.about(pairing.name, head);
+      }
+    }
+    if (lead != nullptr) {
+      result_.kernel_names.push_back(pairing.name);
+    }
+    if (!kernel_matches(workspace_.request.kernels, pairing.name) ||
+        (lead != nullptr && order.statements.empty() && !wants_invented_launch(*lead))) {
+      return;
+    }
+    if (!absent.empty() && !is_library_name(pairing.name)) {
+      result_.not_checked.emplace_back(fmt::format("{} under {}, where there is no such kernel", pairing.name, prose_list(absent)));
+    }
+    if (lead != nullptr) {
+      result_.orders.kernels.push_back(std::move(order));
+    }
+  }
+
+  void add_types() {
+    auto& orders = result_.orders;
+    if (std::ranges::none_of(orders.kernels, needs_declarations)) {
+      return;
+    }
+    orders.types = read_parameter_types(target_, false, workspace_);
+    orders.base_types = read_parameter_types(target_, true, workspace_);
+  }
+
+  const Plan& plan_;
+  const EvaluatedTarget& target_;
+  const LaunchChoice& choice_;
+  const Workspace& workspace_;
+  std::array<RevisionSources, 2> sources_;  // of the working tree, and of the base
+  TargetOrders result_;
+};
+
+}  // namespace
+
+TargetOrders make_orders(const Plan& plan, const EvaluatedTarget& target, const LaunchChoice& choice,
+                         const Workspace& workspace) {
+  return OrderMaker(plan, target, choice, workspace).run();
+}
+
+}  // namespace twinptx::pipeline
