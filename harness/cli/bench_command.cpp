@@ -9,7 +9,9 @@ namespace twinptx::cli {
 Action declare_bench(CLI::App& app, Invocation& invocation) {
   const auto options = std::make_shared<commands::BenchOptions>();
   add_shared_options(app, invocation);
-  app.get_option("INPUT")->description("Sources with cases or their folders, or test binaries");
+  app.get_option("INPUT")->description(
+      "Sources, folders, a compile database, PTX, or test binaries");
+  add_invent_option(app, options->invent);
   app.get_option("--kernel")->description("Only timings whose case or kernel matches");
   app.add_option("--rounds", options->rounds, "Turns that each variant gets (default: 3)")
       ->check(CLI::Range(1, 1000))

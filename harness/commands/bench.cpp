@@ -2,6 +2,8 @@
 
 #include "bench/measured_cost.h"
 #include "crosscheck/backend.h"
+#include "pipeline/launches/timings.h"
+#include "pipeline/programs/launch.h"
 #include "pipeline/programs/link.h"
 #include "pipeline/scope.h"
 #include "pipeline/survey.h"
@@ -39,6 +41,39 @@ Report bench_binaries(const BenchOptions& options, const workspace::Request& req
   return report;
 }
 
+// Returns the sources that went into the test binary.
+std::vector<fs::path> time_cases(const workspace::Plan& plan, workspace::Invention invention,
+                                 const Backend& gpu, const BenchOptions& options,
+                                 const Workspace& workspace, Report& report) {
+  const auto executables = pipeline::own_executables(plan, invention, workspace);
+  if (invention == workspace::Invention::none) {
+    append(report.not_checked, executables.not_checked);
+    for (const auto& program : executables.programs) {
+      report.not_checked.emplace_back(unit_name(program.inputs.units[0]) + ", which has no case");
+    }
+  }
+  std::vector<fs::path> sources;
+  if (executables.tests) {
+    const TempFolder folder;
+    const auto binaries = pipeline::build_programs(*executables.tests, folder.path(), workspace);
+    judge_timings(run_rounds(binaries, options, workspace.request), gpu.device,
+                  options.max_slowdown, report);
+    std::ranges::transform(executables.tests->inputs.units, std::back_inserter(sources),
+                           &workspace::Unit::path);
+  }
+  return sources;
+}
+
+void time_other_kernels(const workspace::Plan& plan, const std::vector<fs::path>& linked,
+                        const Backend& gpu, const BenchOptions& options, const Workspace& workspace,
+                        Report& report) {
+  const pipeline::LaunchRequest request{
+      {.goal = launches::Goal::time_on_gpu, .rounds = options.rounds, .samples = options.samples},
+      linked};
+  const auto launched = pipeline::launch_kernels(plan, request, workspace, report);
+  pipeline::judge_launch_timings(launched, gpu.device, options.max_slowdown, report);
+}
+
 // The facts and findings of the kernels that were timed. They explain, and do not gate.
 void add_code_findings(const workspace::Plan& plan, Workspace workspace, Report& report) {
   auto& kernels = workspace.request.kernels;
@@ -71,12 +106,18 @@ Report bench(const BenchOptions& options, const Workspace& workspace) {
     return report;
   }
   const auto gpu = gpu_to_time_on();
-  const auto plan = plan_tests(gpu.arch, workspace);
-  const TempFolder folder;
-  const auto binaries = pipeline::build_programs(plan, folder.path(), workspace);
+  const auto plan = make_launch_plan(gpu.arch, workspace);
+  const auto invention = pipeline::invention_of(options.invent, workspace);
   auto report = start_report(Subcommand::bench, plan);
-  judge_timings(run_rounds(binaries, options, workspace.request), gpu.device, options.max_slowdown,
-                report);
+  const auto linked = time_cases(plan, invention, gpu, options, workspace, report);
+  if (invention != workspace::Invention::none) {
+    time_other_kernels(plan, linked, gpu, options, workspace, report);
+  }
+  if (report.timings.empty() && report.failures.empty()) {
+    report.failures.push_back(
+        {.message = "nothing was timed",
+         .hint = "add a TWINPTX_CASE, or state a launch: see docs/launches.md"});
+  }
   policy::apply_judgements(pipeline::scope_of(workspace, {}), report);
   add_code_findings(plan, workspace, report);
   return report;

@@ -17,8 +17,8 @@ namespace {
 using workspace::Invention;
 using workspace::Plan;
 
-Report crosscheck_executable(const Plan& plan, const RunOptions& options, const LaunchOptions& launch,
-                             const Workspace& workspace) {
+Report crosscheck_executable(const Plan& plan, const RunOptions& options,
+                             const LaunchOptions& launch, const Workspace& workspace) {
   const TempFolder folder;
   auto builds = pipeline::build_programs(plan, folder.path(), workspace);
   // Only the linker knows for sure: cases may come from a header, or be plain GoogleTest tests.
@@ -43,7 +43,9 @@ void compare_builds(const Plan& executable, const RunOptions& options, const Lau
                     const Workspace& workspace, Report& report) {
   for (const auto& plan : pipeline::comparison_plans(executable)) {
     auto compared = crosscheck_executable(plan, options, launch, workspace);
-    const auto is_mismatch = [](const Finding& finding) { return finding.rule == Rule::result_mismatch; };
+    const auto is_mismatch = [](const Finding& finding) {
+      return finding.rule == Rule::result_mismatch;
+    };
     if (std::ranges::any_of(compared.findings, is_mismatch) && base_of(plan.variants) == nullptr) {
       append(compared.findings, pipeline::version_macro_findings(plan, workspace));
     }
@@ -51,56 +53,25 @@ void compare_builds(const Plan& executable, const RunOptions& options, const Lau
   }
 }
 
-// The test binary and the programs that the sources make, as far as those are to be used.
-std::vector<Plan> own_executables(const Plan& plan, Invention invention, const Workspace& workspace, Report& report) {
-  const auto& units = plan.inputs.units;
-  if (invention == Invention::all || !std::ranges::all_of(units, &workspace::Unit::is_source)) {
-    return {};
-  }
-  const auto has_entry = [&](const workspace::Unit& unit) { return entry_of(unit) != workspace::Entry::none; };
-  const auto may_have_entry = [&](const workspace::Unit& unit) {
-    return unit.is_named && (invention == Invention::none || pipeline::has_entry_in_header(plan, unit, workspace));
-  };
-  if (std::ranges::none_of(units, has_entry) && std::ranges::none_of(units, may_have_entry)) {
-    return {};
-  }
-  auto executables = divide_sources(plan);
-  if (invention == Invention::none) {
-    append(report.not_checked, executables.not_checked);
-  }
-  if (executables.tests) {
-    executables.programs.insert(executables.programs.begin(), *executables.tests);
-  }
-  return executables.programs;
-}
-
-void launch_other_kernels(const Plan& plan, const std::vector<Plan>& executables, const Backend& backend,
-                          const RunOptions& options, const Workspace& workspace, Report& report) {
+void launch_other_kernels(const Plan& plan, const std::vector<Plan>& executables,
+                          const Backend& backend, const RunOptions& options,
+                          const Workspace& workspace, Report& report) {
   pipeline::LaunchRequest request{pipeline::launch_settings(options, backend, workspace)};
   if (backend.is_emulator()) {
     request.launched = report.launched_kernels;
   }
   for (const auto& executable : executables) {
-    std::ranges::transform(executable.inputs.units, std::back_inserter(request.linked), &workspace::Unit::path);
+    std::ranges::transform(executable.inputs.units, std::back_inserter(request.linked),
+                           &workspace::Unit::path);
   }
-  const auto launched = pipeline::launch_kernels(plan, request, workspace);
-  const bool has_failed = !report.failures.empty();
-  for (const auto& failure : launched.build_failures) {
-    if (executables.empty()) {
-      report.failures.push_back(failure);
-    } else if (!has_failed) {
-      add_unique(report.not_checked, Limit(fmt::format("the kernels of {}, which has no case and does not build by itself", failure.source)));
-    }
-  }
-  append_report(report, launched.report);
-  if (!launched.report.variants.empty()) {
-    report.variants = launched.report.variants;
-  }
+  const auto launched = pipeline::launch_kernels(plan, request, workspace, report);
   if (!options.case_file.empty()) {
-    pipeline::write_case_file(options.case_file, launched.kernels, report);
+    pipeline::write_case_file(options.case_file, launched, report);
   }
-  if (executables.empty() && launched.kernels.empty() && report.failures.empty() && !has_own_globs(workspace)) {
-    throw Error("no source has a kernel, a test case or a main").hint("a kernel that is a template must be instantiated");
+  if (executables.empty() && launched.empty() && report.failures.empty() &&
+      !has_own_globs(workspace)) {
+    throw Error("no source has a kernel, a test case or a main")
+        .hint("a kernel that is a template must be instantiated");
   }
 }
 
@@ -109,12 +80,21 @@ Report crosscheck_sources(const RunOptions& options, const Workspace& workspace)
   const auto plan = make_launch_plan(backend.arch, workspace);
   const auto invention = pipeline::invention_of(options.invent, workspace);
   auto report = start_report(Subcommand::crosscheck, plan);
-  const auto executables = own_executables(plan, invention, workspace, report);
+  auto [tests, executables, not_linked] = pipeline::own_executables(plan, invention, workspace);
+  if (tests) {
+    executables.insert(executables.begin(), *tests);
+  }
+  if (invention == Invention::none) {
+    append(report.not_checked, not_linked);
+  }
+
   if (executables.empty() && invention == Invention::none) {
-    throw Error("no source has a test case or a main").hint("add a TWINPTX_CASE: see docs/cases.md");
+    throw Error("no source has a test case or a main")
+        .hint("add a TWINPTX_CASE: see docs/cases.md");
   }
   if (!executables.empty() && plan.variants.size() < 2) {
-    throw Error("the cross-check needs two variants or more").hint("give --with twice, or not at all");
+    throw Error("the cross-check needs two variants or more")
+        .hint("give --with twice, or not at all");
   }
   append(report.remarks, idle_flag_remarks(plan.variants, workspace.config));
   for (const auto& executable : executables) {
@@ -142,8 +122,8 @@ void require_a_comparison(Report& report) {
   });
   const bool has_met_expectation =
       std::ranges::count(report.findings, AcceptedBy::expectation, &Finding::accepted_by) > 0;
-  if (!report.cases.empty() && !has_compared && !has_met_expectation && !has_error(report.findings) &&
-      report.failures.empty()) {
+  if (!report.cases.empty() && !has_compared && !has_met_expectation &&
+      !has_error(report.findings) && report.failures.empty()) {
     report.failures.push_back(
         {.message = "nothing was compared, for a reason that the config accepts",
          .hint = "correct the accepted finding, or expect it instead"});
@@ -155,7 +135,8 @@ void require_each_glob(const Workspace& workspace, Report& report) {
   std::ranges::transform(report.cases, std::back_inserter(names), &CaseResult::name);
   const auto unmet = unmet_globs(workspace.request.kernels, names);
   if (!unmet.empty() && has_own_globs(workspace)) {
-    report.failures.push_back({.message = "no case matches " + prose_list(unmet) + ", and no kernel that is run without one",
+    report.failures.push_back({.message = "no case matches " + prose_list(unmet) +
+                                          ", and no kernel that is run without one",
                                .hint = "--invent all runs every kernel by itself"});
   }
 }

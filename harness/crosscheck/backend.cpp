@@ -1,54 +1,15 @@
 #include "crosscheck/backend.h"
 
 #include <cuda.h>
-#include <dlfcn.h>
 
 #include <array>
 
-#include "support/error.h"
+#include "support/cuda_driver.h"
 
 namespace twinptx {
-namespace {
-
-// The driver is opened at run time so that twinptx starts without one. It is never closed: it
-// does not support being unloaded.
-class Driver {
- public:
-  Driver() : library_(dlopen("libcuda.so.1", RTLD_NOW)) {
-    if (library_ == nullptr) {
-      throw Error("the driver cannot be loaded ({})", dlerror());
-    }
-  }
-
-  template <class Function, class... Arguments>
-  void call(const char* name, Arguments... arguments) const {
-    if (const CUresult status = find<Function>(name)(arguments...); status != CUDA_SUCCESS) {
-      const char* text = nullptr;
-      find<decltype(cuGetErrorString)>("cuGetErrorString")(status, &text);
-      if (text == nullptr) {
-        text = "unknown";
-      }
-      throw Error("{} gave error {} ({})", name, static_cast<int>(status), text);
-    }
-  }
-
- private:
-  template <class Function>
-  Function* find(const char* name) const {
-    void* const symbol = dlsym(library_, name);
-    if (symbol == nullptr) {
-      throw Error("libcuda.so.1 has no {}", name);
-    }
-    return reinterpret_cast<Function*>(symbol);
-  }
-
-  void* library_;
-};
-
-}  // namespace
 
 Backend first_gpu() {
-  const Driver driver;
+  const CudaDriver driver;
   driver.call<decltype(cuInit)>("cuInit", 0U);
   CUdevice device = 0;
   driver.call<decltype(cuDeviceGet)>("cuDeviceGet", &device, 0);

@@ -35,6 +35,12 @@ std::uint16_t half_bits(float value) {
   return static_cast<std::uint16_t>(sign | exponent << 10 | (bits >> 13 & 0x3ff));
 }
 
+double real_from(const Contents& contents, std::uint64_t random) {
+  return contents.low +
+         (contents.high - contents.low) *
+             (static_cast<double>(static_cast<std::int64_t>(random >> 11)) * 0x1p-53);
+}
+
 // Gives the scalars of one region, by their offsets.
 class ScalarSource {
  public:
@@ -54,8 +60,7 @@ class ScalarSource {
                                    std::int64_t index) const {
     const auto random = scramble(region_.salt, static_cast<std::uint64_t>(offset));
     if (is_real(run.kind)) {
-      const double share = static_cast<double>(random >> 11) * 0x1p-53;
-      return real_bits(contents_.low + (contents_.high - contents_.low) * share, run.kind, run.bytes);
+      return real_bits(real_from(contents_, random), run.kind, run.bytes);
     }
     if (run.kind == DeclaredKind::pointer) {
       return pointer(run, offset, index);
@@ -73,7 +78,8 @@ class ScalarSource {
   [[nodiscard]] std::uint64_t untyped(std::int64_t offset) const {
     const std::uint64_t signs = contents_.low < 0 ? 0x8000'8000'8000'8000 : 0;
     const auto random = scramble(region_.salt, static_cast<std::uint64_t>(offset));
-    return contents_.is_zero() ? 0 : (random & (0x07ff'07ff'07ff'07ff | signs)) | 0x3800'3800'3800'3800;
+    return contents_.is_zero() ? 0
+                               : (random & (0x07ff'07ff'07ff'07ff | signs)) | 0x3800'3800'3800'3800;
   }
 
  private:
@@ -110,11 +116,14 @@ class ScalarSource {
 };
 
 // Writes the part of a scalar at `at` that lies in `memory`, which starts at 0.
-void put_clipped(std::span<std::byte> memory, std::int64_t at, std::uint64_t bits,
-                 std::uint32_t bytes) {
-  if (bytes == 4 && at >= 0 && at + 4 <= std::ssize(memory)) {
-    std::memcpy(&memory[at], &bits, 4);
-    return;
+[[gnu::always_inline]] inline void put_clipped(std::span<std::byte> memory, std::int64_t at,
+                                               std::uint64_t bits, std::uint32_t bytes) {
+  const bool is_inside = at >= 0 && at + bytes <= std::ssize(memory);
+  for (const std::uint32_t width : {2, 4, 8}) {
+    if (is_inside && bytes == width) {
+      std::memcpy(&memory[at], &bits, width);
+      return;
+    }
   }
   const auto end = std::min<std::int64_t>(at + bytes, std::ssize(memory));
   for (auto byte = std::max<std::int64_t>(at, 0); byte < end; ++byte) {
@@ -147,6 +156,22 @@ void fill_runs(const Region& region, const ScalarSource& source, std::int64_t of
   }
 }
 
+// Most regions are arrays of floats.
+bool fill_floats(const Region& region, std::int64_t offset, std::span<std::byte> memory) {
+  const auto& runs = region.layout.runs;
+  const bool is_of_floats = runs.size() == 1 && runs[0].kind == DeclaredKind::ieee &&
+                            runs[0].bytes == 4 && runs[0].count * 4 == region.layout.period;
+  if (!is_of_floats || offset % 4 != 0 || memory.size() % 4 != 0) {
+    return false;
+  }
+  const auto& contents = region.contents;
+  for (std::size_t at = 0; at < memory.size(); at += 4) {
+    const auto value = static_cast<float>(real_from(contents, scramble(region.salt, offset + at)));
+    std::memcpy(&memory[at], &value, 4);
+  }
+  return true;
+}
+
 bool has_gaps(const Layout& layout) {
   return layout.runs.size() != 1 || layout.runs[0].count * layout.runs[0].bytes != layout.period;
 }
@@ -164,6 +189,10 @@ std::uint64_t real_bits(double value, DeclaredKind kind, std::uint32_t bytes) {
   return bytes == 4 ? std::bit_cast<std::uint32_t>(single) : std::bit_cast<std::uint64_t>(value);
 }
 
+bool may_hold_floats(const Layout& layout) {
+  return layout.runs.empty() || std::ranges::any_of(layout.runs, is_real, &ScalarRun::kind);
+}
+
 const ScalarRun* run_at(const Region& region, std::int64_t offset) {
   const auto period = static_cast<std::int64_t>(region.layout.period);
   const std::uint64_t inside = floor_remainder(offset - slot_start(region, offset), period);
@@ -178,6 +207,9 @@ const ScalarRun* run_at(const Region& region, std::int64_t offset) {
 void fill_region(const Region& region, std::int64_t offset, std::span<std::byte> memory,
                  std::span<const std::uint64_t> addresses) {
   assert(region.layout.period > 0);
+  if (fill_floats(region, offset, memory)) {
+    return;
+  }
   const ScalarSource source(region, addresses);
   if (has_gaps(region.layout)) {
     for (auto at = -floor_remainder(offset, 8); at < std::ssize(memory); at += 8) {

@@ -102,6 +102,8 @@ inline bool is_real(DeclaredKind kind) {
 
 std::uint64_t real_bits(double value, DeclaredKind kind, std::uint32_t bytes);
 
+bool may_hold_floats(const Layout& layout);
+
 // The run that holds the byte at `offset`, or null.
 const ScalarRun* run_at(const Region& region, std::int64_t offset);
 

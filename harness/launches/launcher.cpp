@@ -2,6 +2,9 @@
 
 #include <chrono>
 
+#include "launches/gpu/gpu_comparer.h"
+#include "launches/gpu/timing.h"
+#include "launches/verdict/case_writer.h"
 #include "launches/verdict/judge.h"
 #include "support/error.h"
 
@@ -13,21 +16,30 @@ constexpr std::uint64_t usual_stated_steps = 1'000'000'000;
 
 class KernelLauncher {
  public:
-  KernelLauncher(const LaunchOrders& orders, Subject& subject, KernelOutcome& outcome)
-      : orders_(orders), subject_(subject), outcome_(outcome), coverage_(subject) {}
+  // `gpu` is null on the emulator alone.
+  KernelLauncher(const LaunchOrders& orders, Gpu* gpu, Subject& subject, KernelOutcome& outcome)
+      : orders_(orders), gpu_(gpu), subject_(subject), outcome_(outcome), coverage_(subject) {}
 
   // With no statement, the launches are invented.
   void launch(const Statement* statement) {
     const auto start = std::chrono::steady_clock::now();
     SearchSpace space(subject_, statement);
-    auto search = search_launches(subject_, space, orders_.settings.stated_steps != 0 ? orders_.settings.stated_steps : usual_stated_steps);
-    outcome_.search_seconds += std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
-    judge_launches(subject_, space, search, orders_.settings.tolerance, {}, outcome_);
+    auto search = search_launches(
+        subject_, space,
+        orders_.settings.stated_steps != 0 ? orders_.settings.stated_steps : usual_stated_steps);
+    outcome_.search_seconds +=
+        std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
     if (search.launches.empty()) {
       throw Error("{}", search.obstacle);
     }
+    if (orders_.settings.goal == Goal::time_on_gpu) {
+      time_kernel(*gpu_, subject_, space, search, orders_.settings, outcome_);
+    } else {
+      compare(space, search);
+    }
     if (!search.obstacle.empty()) {
-      add_unique(outcome_.not_checked, fmt::format("a part of {}: {}", subject_.name, search.obstacle));
+      add_unique(outcome_.not_checked,
+                 fmt::format("a part of {}: {}", subject_.name, search.obstacle));
     }
     for (const auto& trial : search.launches) {
       note_reach(*trial);
@@ -43,6 +55,29 @@ class KernelLauncher {
   }
 
  private:
+  void compare(const SearchSpace& space, SearchResult& search) {
+    const auto& tolerance = orders_.settings.tolerance;
+    const auto earlier = outcome_.launches.size();
+    CompareOnGpu on_gpu;
+    if (gpu_ != nullptr) {
+      on_gpu = std::bind_front(&GpuComparer::compare,
+                               GpuComparer(*gpu_, subject_, tolerance, outcome_.not_checked));
+    }
+    judge_launches(subject_, space, search, tolerance, on_gpu, outcome_);
+    for (std::size_t at = 0; orders_.settings.writes_cases && at < search.launches.size(); ++at) {
+      write_case(space, *search.launches[at], earlier + at);
+    }
+  }
+
+  void write_case(const SearchSpace& space, const Trial& trial, std::size_t index) {
+    try {
+      outcome_.case_text += "\n" + case_text(space, trial, outcome_.launches[index], index + 1);
+    } catch (const Error& error) {
+      add_unique(outcome_.not_checked,
+                 fmt::format("a case for a launch of {}: {}", subject_.name, error.what()));
+    }
+  }
+
   void note_reach(const Trial& trial) {
     for (std::size_t side = 0; side < subject_.sides.size(); ++side) {
       coverage_.add(side, trial.run(side));
@@ -50,24 +85,27 @@ class KernelLauncher {
     for (std::size_t at = 0; at < trial.launch.regions.size(); ++at) {
       const auto& region = trial.launch.regions[at];
       const auto& use = trial.run(0).memory.uses[at];
-      outcome_.has_open_regions |= !region.bytes && !region.is_variable && (use.is_read || use.is_written);
+      outcome_.has_open_regions |=
+          !region.bytes && !region.is_variable && (use.is_read || use.is_written);
     }
   }
 
   const LaunchOrders& orders_;
+  Gpu* gpu_;
   Subject& subject_;
   KernelOutcome& outcome_;
   Coverage coverage_;
 };
 
 void launch_kernel(const KernelOrder& order, const LaunchOrders& orders,
-                   std::deque<SideModules>& modules, KernelOutcome& outcome) {
+                   std::deque<SideModules>& modules, Gpu* gpu, KernelOutcome& outcome) {
   const auto start = std::chrono::steady_clock::now();
   Subject subject(order, orders, modules);
-  outcome.search_seconds = std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
+  outcome.search_seconds =
+      std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
   outcome.location = subject.lead().code().location;
   outcome.not_checked = subject.not_checked;
-  KernelLauncher launcher(orders, subject, outcome);
+  KernelLauncher launcher(orders, gpu, subject, outcome);
   if (order.statements.empty()) {
     launcher.launch(nullptr);
   }
@@ -84,6 +122,7 @@ void launch_kernel(const KernelOrder& order, const LaunchOrders& orders,
 }  // namespace
 
 std::vector<KernelOutcome> carry_out(const LaunchOrders& orders) {
+  const auto gpu = orders.settings.goal == Goal::compare ? nullptr : std::make_unique<Gpu>();
   RegionPool pool;
   std::deque<SideModules> modules;
   for (const auto& side : orders.sides) {
@@ -93,7 +132,7 @@ std::vector<KernelOutcome> carry_out(const LaunchOrders& orders) {
   for (const auto& order : orders.kernels) {
     auto& outcome = outcomes.emplace_back(KernelOutcome{order.name});
     try {
-      launch_kernel(order, orders, modules, outcome);
+      launch_kernel(order, orders, modules, gpu.get(), outcome);
     } catch (const Error& error) {
       outcome.not_run = error.what();
     }

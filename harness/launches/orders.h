@@ -20,7 +20,7 @@ namespace twinptx::launches {
 // One variant's code, of the working tree or of the base.
 struct SideOrder {
   std::string variant;
-  Strings ptx_files;       // the unit, and then those that it is linked with
+  Strings ptx_files;  // the unit, and then those that it is linked with
   Strings system_folders;
   bool contracts = true;  // its ptxas fuses multiplications with additions
   bool is_base = false;
@@ -70,8 +70,10 @@ struct LaunchOrders {
 inline std::string cubin_file(std::size_t side) { return std::to_string(side) + ".cubin"; }
 
 struct TimedLaunch {
-  std::string launch;                                       // in words
-  std::vector<std::vector<std::vector<double>>> samples_us;  // by side and round
+  std::string launch;  // in words
+  bool is_stated = false;
+  Strings variants;
+  std::vector<std::vector<std::vector<double>>> samples_us;  // by variant and round
 };
 
 // It does not suit the kernel, or its launch could not be run.

@@ -85,10 +85,15 @@ TypeId type_spelled(std::string_view spelling, DeclaredTypes& table) {
 
 }  // namespace
 
-std::vector<TypeId> signature_types(std::string_view kernel_symbol, DeclaredTypes& table) {
+std::vector<std::string> spelled_parameters(std::string_view kernel_symbol) {
   const auto name = canonical_name(kernel_symbol);
+  const auto texts = parameter_texts(name.parameters);
+  return {texts.begin(), texts.end()};
+}
+
+std::vector<TypeId> signature_types(std::string_view kernel_symbol, DeclaredTypes& table) {
   std::vector<TypeId> types;
-  for (const auto parameter : parameter_texts(name.parameters)) {
+  for (const auto& parameter : spelled_parameters(kernel_symbol)) {
     types.push_back(type_spelled(parameter, table));
   }
   return types;

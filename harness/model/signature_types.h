@@ -12,4 +12,7 @@ namespace twinptx {
 // known. An extern "C" kernel gives no entry at all.
 std::vector<TypeId> signature_types(std::string_view kernel_symbol, DeclaredTypes& table);
 
+// The same as the demangler spells them, such as "float const*". None for an `extern "C"` kernel.
+std::vector<std::string> spelled_parameters(std::string_view kernel_symbol);
+
 }  // namespace twinptx

@@ -86,17 +86,4 @@ Executables divide_sources(const Plan& plan) {
   return executables;
 }
 
-Plan plan_tests(const std::string& gpu_arch, const Workspace& workspace) {
-  auto executables = divide_sources(make_program_plan(gpu_arch, workspace));
-  if (!executables.tests) {
-    throw Error("no source has a test case").hint("add a TWINPTX_CASE: see docs/cases.md");
-  }
-  append(executables.tests->not_checked, executables.not_checked);
-  for (const auto& program : executables.programs) {
-    executables.tests->not_checked.emplace_back(unit_name(program.inputs.units[0]) +
-                                                ", which has no case");
-  }
-  return *executables.tests;
-}
-
 }  // namespace twinptx::workspace

@@ -27,7 +27,4 @@ struct Executables {
 };
 Executables divide_sources(const Plan& plan);
 
-// The tests alone. Throws if there are none.
-Plan plan_tests(const std::string& gpu_arch, const Workspace& workspace);
-
 }  // namespace twinptx::workspace

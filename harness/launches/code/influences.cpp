@@ -74,10 +74,12 @@ class Taints {
 
   void taint_parameter_load(const ParameterLoad& load, const std::vector<Placement>& places) {
     parameter_loads_.insert(load.instruction);
-    const auto& targets = code_.kernel.bodies[0].function.instructions[load.instruction].operands[0].terms;
+    const auto& targets =
+        code_.kernel.bodies[0].function.instructions[load.instruction].operands[0].terms;
     for (std::size_t at = 0; at < targets.size(); ++at) {
       const auto first = load.offset + at * load.element_bytes;
-      for (std::size_t field = 0; field < places.size() && targets[at].kind == Term::Kind::reg; ++field) {
+      for (std::size_t field = 0; field < places.size() && targets[at].kind == Term::Kind::reg;
+           ++field) {
         const auto& [parameter, offset, bytes] = places[field];
         if (parameter == load.parameter && offset + bytes > first &&
             (load.is_indexed || offset < first + load.element_bytes)) {
@@ -102,12 +104,13 @@ class Taints {
       } else if (body != 0 || !parameter_loads_.contains(at)) {
         sources = loaded_from(instruction.space);
       }
-      const bool is_private = instruction.space == StateSpace::local || instruction.space == StateSpace::param;
+      const bool is_private =
+          instruction.space == StateSpace::local || instruction.space == StateSpace::param;
       if (instruction.opcode == Opcode::st && is_private && instruction.operands.size() > 1) {
         add(private_memory_, of(body, instruction.operands[1]));
       }
-      ptx::for_each_written_register(instruction,
-                                     [&](std::size_t index) { add(registers_[body][index], sources); });
+      ptx::for_each_written_register(
+          instruction, [&](std::size_t index) { add(registers_[body][index], sources); });
     }
   }
 
@@ -197,7 +200,8 @@ class UseFinder {
   }
 
   void mark(const Sources& sources, bool FieldUse::* use) {
-    for (std::size_t at = 0; sources.meets(Sources::all_fields()) && at < result_.fields.size(); ++at) {
+    for (std::size_t at = 0; sources.meets(Sources::all_fields()) && at < result_.fields.size();
+         ++at) {
       result_.fields[at].*use |= sources.meets(Sources::field(at));
     }
   }
@@ -250,12 +254,18 @@ class UseFinder {
       return;
     }
     const bool varies = other.varies_by_thread() || other.meets(Sources::data());
-    mark(factor, product.has(Modifier::hi) && varies ? &FieldUse::is_reciprocal : &FieldUse::is_factor);
+    mark(factor,
+         product.has(Modifier::hi) && varies ? &FieldUse::is_reciprocal : &FieldUse::is_factor);
+    mark(other.meets(Sources::threads()) ? factor : Sources{}, &FieldUse::scales_thread);
   }
 
   void note_comparison(const ptx::Instruction& test, const Sources& left, const Sources& right) {
     const bool tests_equality = test.has(Modifier::eq) || test.has(Modifier::ne);
     if (tests_equality && (left == Sources{} || right == Sources{})) {
+      for (std::size_t at = 0; at < result_.fields.size(); ++at) {
+        result_.fields[at].is_tested_for_zero |= (left | right) == Sources::field(at);
+      }
+
       return;
     }
     // Of `index < bound`, the fields that only make up the index bound nothing.
@@ -285,8 +295,9 @@ class UseFinder {
     }
     const auto value = constant->value;
     const bool is_thread = left.meets(Sources::thread(0));
-    const bool drops_lane = instruction.opcode == Opcode::shr ? value == 3 || value == 5
-                                                              : instruction.opcode == Opcode::div && value == 32;
+    const bool drops_lane = instruction.opcode == Opcode::shr
+                                ? value == 3 || value == 5
+                                : instruction.opcode == Opcode::div && value == 32;
     result_.finds_its_warp |= is_thread && drops_lane;
     std::int64_t size = 0;
     if (left == Sources::block(0) && instruction.is_any({Opcode::mul, Opcode::mad})) {

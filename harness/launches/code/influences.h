@@ -17,8 +17,8 @@ namespace twinptx::launches {
 class Sources {
  public:
   static Sources field(std::size_t index) { return one(index % field_bits); }
-  static Sources thread(std::size_t axis) { return one(field_bits + axis); }      // threadIdx
-  static Sources block(std::size_t axis) { return one(field_bits + 3 + axis); }   // blockIdx
+  static Sources thread(std::size_t axis) { return one(field_bits + axis); }     // threadIdx
+  static Sources block(std::size_t axis) { return one(field_bits + 3 + axis); }  // blockIdx
   static Sources block_size() { return one(field_bits + 6); }
   static Sources grid_size() { return one(field_bits + 7); }
   static Sources data() { return one(field_bits + 8); }  // anything that was loaded
@@ -54,13 +54,15 @@ struct Condition {
 
 // What the code does with one field.
 struct FieldUse {
-  bool is_bound = false;     // it is compared by size, or with something that varies
+  bool is_bound = false;  // it is compared by size, or with something that varies
   bool is_divisor = false;
-  bool is_dividend = false;  // of another argument
-  bool is_factor = false;    // of something that varies by thread, or is loaded
-  bool is_shift = false;     // it counts the bits of one
+  bool is_dividend = false;    // of another argument
+  bool is_factor = false;      // of something that varies by thread, or is loaded
+  bool scales_thread = false;  // that other factor varies with threadIdx
+  bool is_shift = false;       // it counts the bits of one
   bool is_reciprocal = false;  // the upper half of a product with it is taken
   bool is_in_address = false;
+  bool is_tested_for_zero = false;  // by itself
   Sources guarded;  // the indices that it bounds, with the fields that do so together with it
 };
 

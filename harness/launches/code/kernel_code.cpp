@@ -1,7 +1,5 @@
 #include "launches/code/kernel_code.h"
 
-#include <map>
-
 #include "ptx/instruction.h"
 #include "support/error.h"
 #include "support/hash.h"
@@ -35,8 +33,8 @@ void note_variable(const ptx::Variable& variable, KernelCode& code) {
     code.has_dynamic_shared = true;
   } else if (variable.space == StateSpace::shared) {
     add_unique(code.shared_arrays, &variable);
-  } else if (is_in_memory && variable.initializer.empty()) {
-    add_unique(code.unset_variables, &variable);
+  } else if (is_in_memory) {
+    add_unique(code.variables, &variable);
   }
 }
 
@@ -111,6 +109,10 @@ void add_blocks(std::size_t index, const VariablesByName& variables, KernelCode&
     for (auto at = block.first; at < block.last; ++at) {
       note_operands(body.function, body.function.instructions[at], variables, code);
       note_effects(body.function.instructions[at], block, code);
+      if (auto& blocks = code.blocks_by_line[line_of(body, at)];
+          blocks.empty() || blocks.back() != code.blocks.size()) {
+        blocks.push_back(code.blocks.size());
+      }
     }
     link_block(body, number, code.first_blocks[index], block);
     code.has_stores |= block.stores;

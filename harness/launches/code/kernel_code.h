@@ -3,6 +3,7 @@
 #pragma once
 
 #include <array>
+#include <map>
 #include <optional>
 #include <vector>
 
@@ -17,10 +18,10 @@ struct CodeBlock {
   std::size_t body = 0;
   std::size_t first = 0;  // instructions [first, last) of that body
   std::size_t last = 0;
-  bool is_own = true;    // not of one of libdevice's functions
-  bool aborts = false;   // it traps, or fails an assertion
-  bool stores = false;   // to memory that outlasts the launch
-  bool shares = false;   // it accesses shared memory
+  bool is_own = true;   // not of one of libdevice's functions
+  bool aborts = false;  // it traps, or fails an assertion
+  bool stores = false;  // to memory that outlasts the launch
+  bool shares = false;  // it accesses shared memory
   bool is_conditional = false;
   int jump = no_block;  // where a conditional one leads if its guard holds, and if not
   int fall = no_block;
@@ -46,6 +47,7 @@ struct KernelCode {
   ptx::Kernel kernel;
   std::vector<CodeBlock> blocks;
   std::vector<std::size_t> first_blocks;  // by body
+  std::map<int, std::vector<std::size_t>> blocks_by_line;
   std::vector<ParameterLoad> parameter_loads;
   Location location;
   bool is_library = false;   // it has no line of the user's
@@ -54,7 +56,7 @@ struct KernelCode {
   Axes thread_axes{};  // of threadIdx, which it reads
   Axes block_axes{};   // of blockIdx
   std::vector<const ptx::Variable*> shared_arrays;
-  std::vector<const ptx::Variable*> unset_variables;  // global or constant, with no initializer
+  std::vector<const ptx::Variable*> variables;  // in global or constant memory
   bool has_dynamic_shared = false;
   bool reads_shared_size = false;
   bool is_cooperative = false;

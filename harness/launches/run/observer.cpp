@@ -5,11 +5,13 @@
 namespace twinptx::launches {
 namespace {
 
-// What memory costs when it is first touched, against an instruction.
+// What it costs to check an access, and to touch memory for the first time, against an instruction.
+constexpr std::uint64_t steps_of_access = 4;
+constexpr std::uint64_t steps_of_scattered_access = 24;
 constexpr std::uint64_t steps_of_granule = 16;
 constexpr std::uint64_t steps_of_page = 48;
-// With the race check's own memory, each may take three pages.
-constexpr std::uint64_t most_lone_granules = 100'000;
+// 1 GiB, to which the race check's own memory adds twice as much.
+constexpr std::uint64_t most_pages = 1 << 18;
 constexpr std::uint8_t samples_of_site = 3;
 
 }  // namespace
@@ -28,6 +30,8 @@ void Observer::watch(const KernelCode& code, const RunOptions& options, RegionMe
 
 void Observer::on_access(emulator::Warp& /*warp*/, const emulator::WarpAccess& access,
                          const emulator::Site& site, const emulator::StoredValues* /*values*/) {
+  const bool is_scattered = access.shape == emulator::WarpAccess::Shape::scattered;
+  instructions_ += is_scattered ? steps_of_scattered_access : steps_of_access;
   if (access.buffer->address == emulator::dynamic_shared_address) {
     access.for_each_range(site.bytes, [&](std::uint64_t offset, unsigned bytes) {
       run_->shared_bytes = std::max(run_->shared_bytes, static_cast<std::uint32_t>(offset + bytes));
@@ -63,7 +67,8 @@ void Observer::find_function(const emulator::DeviceFunction& function) {
   const auto& bodies = code_->kernel.bodies;
   for (std::size_t body = 0; body < bodies.size(); ++body) {
     if (bodies[body].function.declaration->name == function.symbol()) {
-      traces_ = std::span(run_->blocks).subspan(code_->first_blocks[body], bodies[body].flow.blocks.size());
+      traces_ = std::span(run_->blocks)
+                    .subspan(code_->first_blocks[body], bodies[body].flow.blocks.size());
     }
   }
 }
@@ -91,9 +96,9 @@ void Observer::on_basic_block(emulator::Warp& warp, const emulator::BasicBlock& 
     }
   }
   instructions_ += block.instructions;
-  run_->steps = instructions_ + memory_->granules() * steps_of_granule +
-                memory_->lone_granules() * steps_of_page;
-  if (run_->steps > options_->most_steps || memory_->lone_granules() > most_lone_granules) {
+  run_->steps =
+      instructions_ + memory_->granules() * steps_of_granule + memory_->pages() * steps_of_page;
+  if (run_->steps > options_->most_steps || memory_->pages() > most_pages) {
     stop(Ending::out_of_steps);
   }
   if (options_->stops_at_error && warp.worker->findings.has_error()) {

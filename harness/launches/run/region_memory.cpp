@@ -15,7 +15,7 @@ constexpr unsigned region_address_bits = 36;
 constexpr std::int64_t region_span = region_bytes_before + region_bytes_after;
 constexpr std::int64_t mapping_bytes = region_span + region_span / granule_bytes;
 
-enum GranuleState : std::uint8_t { granule_filled = 1, granule_read = 2 };
+constexpr std::int64_t granules_of_page = 4096 / granule_bytes;
 
 std::uint64_t region_address(std::size_t region) {
   return emulator::device_window + (std::uint64_t{region + 1} << region_address_bits);
@@ -77,7 +77,10 @@ std::span<std::byte> RegionMemory::Tracked::granule(std::int64_t number) const {
 }
 
 RegionMemory::RegionMemory(const KernelLaunch& launch, RegionPool& pool, bool keeps_writes)
-    : launch_(launch), pool_(pool), keeps_writes_(keeps_writes), addresses_(region_addresses(launch)) {
+    : launch_(launch),
+      pool_(pool),
+      keeps_writes_(keeps_writes),
+      addresses_(region_addresses(launch)) {
   for (const auto& region : launch.regions) {
     auto& tracked = tracked_.emplace_back(Tracked{region.name, &region});
     if (!region.is_variable) {
@@ -100,7 +103,7 @@ RegionMemory::~RegionMemory() {
       }
     }
   }
-  pool_.count_pages(lone_granules_ + granules_ / 16);
+  pool_.count_pages(pages_);
 }
 
 void RegionMemory::map_regions(emulator::Device& device) const {
@@ -132,21 +135,21 @@ RegionMemory::Tracked& RegionMemory::tracked_variable(const emulator::Buffer& bu
     return *tracked;
   }
   const auto name = canonical_name(buffer.name).name;
-  const auto listed = std::ranges::find_if(tracked_, [&](const Tracked& each) {
-    return each.origin == nullptr && each.name == name;
-  });
+  const auto listed = std::ranges::find_if(
+      tracked_, [&](const Tracked& each) { return each.origin == nullptr && each.name == name; });
   tracked = listed != tracked_.end() ? &*listed : &tracked_.emplace_back(Tracked{name});
   tracked->origin = buffer.data;
   tracked->bytes = static_cast<std::int64_t>(buffer.bytes);
-  tracked->own_states.resize(buffer.bytes / granule_bytes + 1);
+  tracked->own_states.resize(buffer.bytes / granule_bytes + granules_of_page);
   tracked->states = tracked->own_states.data();
   return *tracked;
 }
 
 void RegionMemory::fill(Tracked& tracked, std::int64_t granule) {
   const auto memory = tracked.granule(granule);
-  const bool follows_another = !tracked.touched.empty() && tracked.touched.back() == granule - 1;
-  lone_granules_ += follows_another ? 0 : 1;
+  const std::span page(tracked.states + (granule & -granules_of_page), granules_of_page);
+  pages_ += std::ranges::count(page, 1) == 0 ? 1 : 0;
+  tracked.states[granule] = 1;
   ++granules_;
   tracked.touched.push_back(granule);
   if (!tracked.own_states.empty()) {
@@ -157,23 +160,14 @@ void RegionMemory::fill(Tracked& tracked, std::int64_t granule) {
   }
 }
 
-void RegionMemory::touch(Tracked& tracked, std::int64_t first, std::int64_t end, bool reads) {
+void RegionMemory::touch(Tracked& tracked, std::int64_t first, std::int64_t end) {
   auto& use = tracked.use;
   use.first = std::min(use.first, first);
   use.end = std::max(use.end, end);
-  const std::uint8_t wanted = reads ? granule_filled | granule_read : granule_filled;
   for (auto granule = granule_of(first); granule <= granule_of(end - 1); ++granule) {
-    auto& state = tracked.states[granule];
-    if ((state & wanted) == wanted) {
-      continue;
-    }
-    if (state == 0) {
+    if (tracked.states[granule] == 0) {
       fill(tracked, granule);
     }
-    if (reads) {
-      use.read_granules.push_back(granule);
-    }
-    state |= wanted;
   }
 }
 
@@ -182,7 +176,8 @@ std::uint16_t RegionMemory::store_number(const emulator::Site& site) {
   auto& sites = record_.written.sites;
   auto& number = store_numbers_[&site];
   if (number == 0 && sites.size() < std::numeric_limits<std::uint16_t>::max()) {
-    sites.push_back({*site.location, site.stored, site.bytes, std::max<unsigned>(site.element_bytes, 1)});
+    sites.push_back(
+        {*site.location, site.stored, site.bytes, std::max<unsigned>(site.element_bytes, 1)});
   }
   if (number == 0) {
     number = static_cast<std::uint16_t>(sites.size());
@@ -229,27 +224,44 @@ void RegionMemory::on_access(const emulator::WarpAccess& access, const emulator:
                              bool samples) {
   using emulator::MemoryKind;
   const auto& buffer = *access.buffer;
-  const bool is_region = buffer.kind == MemoryKind::region || buffer.kind == MemoryKind::open_region;
+  const bool is_region =
+      buffer.kind == MemoryKind::region || buffer.kind == MemoryKind::open_region;
   if (!is_region && buffer.name.empty()) {
     return;
   }
   auto& tracked = is_region ? tracked_[region_near(buffer.address)] : tracked_variable(buffer);
   const std::int64_t start = buffer.data - tracked.origin;
   const std::uint16_t store = site.writes && keeps_writes_ ? store_number(site) : 0;
-  access.for_each_range(site.bytes, [&](std::uint64_t offset, unsigned bytes) {
-    const auto first = start + static_cast<std::int64_t>(offset);
-    touch(tracked, first, first + bytes, site.reads);
-    if (store != 0) {
-      mark_stores(tracked, first, first + bytes, store);
+  // Lanes that follow each other make one range.
+  std::int64_t first = 0;
+  std::int64_t end = 0;
+  const auto finish_range = [&] {
+    if (first < end) {
+      touch(tracked, first, end);
+      mark_stores(tracked, first, store != 0 ? end : first, store);
     }
+  };
+  access.for_each_range(site.bytes, [&](std::uint64_t offset, unsigned bytes) {
+    const auto next = start + static_cast<std::int64_t>(offset);
+    if (next < first || next > end || first == end) {
+      finish_range();
+      first = next;
+      end = next;
+    }
+    end = std::max<std::int64_t>(end, next + bytes);
   });
+  finish_range();
   tracked.use.is_read |= site.reads;
   tracked.use.is_written |= site.writes;
   tracked.use.is_counter |= site.reads && site.writes && site.is_used && !is_float(site.loaded[0]);
   auto lanes = access.lanes;
   constexpr int sampled_lanes = 3;
-  for (int count = 0; samples && site.reads && tracked.region != nullptr && lanes != 0 && count < sampled_lanes; ++count) {
-    add_samples(tracked, start + static_cast<std::int64_t>(access.offset(emulator::first_lane(lanes))), site);
+  for (int count = 0;
+       samples && site.reads && tracked.region != nullptr && lanes != 0 && count < sampled_lanes;
+       ++count) {
+    add_samples(tracked,
+                start + static_cast<std::int64_t>(access.offset(emulator::first_lane(lanes))),
+                site);
     lanes &= lanes - 1;
   }
 }
@@ -258,7 +270,8 @@ MemoryRecord RegionMemory::take_record() {
   for (std::size_t at = 0; at < tracked_.size(); ++at) {
     auto& tracked = tracked_[at];
     if (at < launch_.regions.size()) {
-      record_.uses.push_back(std::move(tracked.use));
+      record_.uses.push_back(tracked.use);
+      record_.uses.back().granules = tracked.touched;
     }
     for (auto& [number, granule] : tracked.written) {
       std::ranges::copy(tracked.granule(number), granule.after.begin());

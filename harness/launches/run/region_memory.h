@@ -19,7 +19,7 @@ std::vector<std::uint64_t> region_addresses(const KernelLaunch& launch);
 class RegionPool {
  public:
   struct Mapping {
-    std::byte* origin = nullptr;  // where the region's pointer leads
+    std::byte* origin = nullptr;     // where the region's pointer leads
     std::uint8_t* states = nullptr;  // likewise, with one byte a granule
   };
 
@@ -46,8 +46,8 @@ struct RegionUse {
   std::int64_t end = 0;
   bool is_read = false;
   bool is_written = false;
-  bool is_counter = false;  // an integer atomic has given the kernel what it held
-  std::vector<std::int64_t> read_granules;
+  bool is_counter = false;             // an integer atomic has given the kernel what it held
+  std::vector<std::int64_t> granules;  // all that it touched
 };
 
 // One value that was loaded.
@@ -80,8 +80,8 @@ class RegionMemory {
   MemoryRecord take_record();
 
   [[nodiscard]] std::uint64_t granules() const { return granules_; }
-  // The granules that follow no other, and so most likely took a page of their own.
-  [[nodiscard]] std::uint64_t lone_granules() const { return lone_granules_; }
+  // Of 4 KiB, which hold those.
+  [[nodiscard]] std::uint64_t pages() const { return pages_; }
 
  private:
   struct Tracked {
@@ -102,10 +102,11 @@ class RegionMemory {
   };
 
   Tracked& tracked_variable(const emulator::Buffer& buffer);
-  void touch(Tracked& tracked, std::int64_t first, std::int64_t end, bool reads);
+  void touch(Tracked& tracked, std::int64_t first, std::int64_t end);
   void fill(Tracked& tracked, std::int64_t granule);
   std::uint16_t store_number(const emulator::Site& site);
-  static void mark_stores(Tracked& tracked, std::int64_t first, std::int64_t end, std::uint16_t store);
+  static void mark_stores(Tracked& tracked, std::int64_t first, std::int64_t end,
+                          std::uint16_t store);
   void add_samples(const Tracked& tracked, std::int64_t offset, const emulator::Site& site);
 
   const KernelLaunch& launch_;
@@ -117,7 +118,7 @@ class RegionMemory {
   std::unordered_map<const emulator::Site*, std::uint16_t> store_numbers_;
   MemoryRecord record_;
   std::uint64_t granules_ = 0;
-  std::uint64_t lone_granules_ = 0;
+  std::uint64_t pages_ = 0;
 };
 
 }  // namespace twinptx::launches

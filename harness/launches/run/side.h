@@ -43,8 +43,6 @@ struct Run {
   [[nodiscard]] bool has_error() const;
   // It ran to its end with no race or fault.
   [[nodiscard]] bool is_sound() const { return ending == Ending::finished && !has_error(); }
-  // And with nothing doubtful, such as a read of memory that nothing has written.
-  [[nodiscard]] bool is_clean() const { return is_sound() && findings.empty() && !zero_division_line; }
   [[nodiscard]] bool has_written() const;
 };
 

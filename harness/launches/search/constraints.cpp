@@ -12,8 +12,10 @@ namespace {
 // "arg3" and "arg3.x" do for the third parameter, whatever its name.
 std::string with_parameter_name(const std::string& name, const Signature& signature) {
   const auto head = name.substr(0, name.find_first_of(".+["));
-  const auto number = head.starts_with("arg") ? parse_integer<std::size_t>(head.substr(3)) : std::nullopt;
-  if (!number || *number == 0 || *number > signature.parameter_names.size() || is_in(head, signature.parameter_names)) {
+  const auto number =
+      head.starts_with("arg") ? parse_integer<std::size_t>(head.substr(3)) : std::nullopt;
+  if (!number || *number == 0 || *number > signature.parameter_names.size() ||
+      is_in(head, signature.parameter_names)) {
     return name;
   }
   return signature.parameter_names[*number - 1] + name.substr(head.size());
@@ -23,8 +25,10 @@ class ConstraintReader {
  public:
   ConstraintReader(const Subject& subject, Constraints& constraints)
       : signature_(subject.signature), constraints_(constraints) {
-    for (const auto* variable : subject.lead().code().unset_variables) {
-      variables_.push_back(canonical_name(variable->name).name);
+    for (const auto* variable : subject.lead().code().variables) {
+      if (variable->initializer.empty()) {
+        variables_.push_back(canonical_name(variable->name).name);
+      }
     }
   }
 
@@ -48,7 +52,8 @@ class ConstraintReader {
       const auto& alias = constraints_.fields[at].alias;
       const auto& name = signature_.fields[at].name;
       if (alias && (constraints_.fields[*alias].alias || constraints_.fields[*alias].is_null)) {
-        throw Error("`{}` aliases `{}`, which has no memory of its own", name, signature_.fields[*alias].name);
+        throw Error("`{}` aliases `{}`, which has no memory of its own", name,
+                    signature_.fields[*alias].name);
       }
       if ((alias || constraints_.fields[at].is_null) && constraints_.buffers.contains(name)) {
         throw Error("`{}` has no memory of its own, so it takes no length or values", name);
@@ -108,10 +113,12 @@ class ConstraintReader {
   static void check_range(const Field& field, const NumberRange& range) {
     if (field.kind == DeclaredKind::pointer) {
       throw Error("`{}` is a pointer", field.name)
-          .hint(fmt::format("its length is written {0}[1000], and what it holds {0}[]=0..9", field.name));
+          .hint(fmt::format("its length is written {0}[1000], and what it holds {0}[]=0..9",
+                            field.name));
     }
     const auto values = std::ldexp(1.0L, 8 * static_cast<int>(field.place.bytes));
-    const bool is_whole = std::floor(range.least) == range.least && std::floor(range.most) == range.most;
+    const bool is_whole =
+        std::floor(range.least) == range.least && std::floor(range.most) == range.most;
     if (!is_real(field.kind) && (!is_whole || range.least < -values / 2 || range.most >= values)) {
       throw Error("`{}` takes whole numbers of {} bits", field.name, 8 * field.place.bytes);
     }

@@ -9,6 +9,7 @@ namespace twinptx::launches {
 namespace {
 
 constexpr std::int64_t stride_alignment = 16;
+constexpr std::int64_t widest_data = 999'999'999;
 constexpr std::int64_t largest_stride = 1 << 24;
 
 // A value from outside the range lands somewhere in it, so that the search still has a choice.
@@ -16,15 +17,18 @@ std::int64_t integer_within(std::int64_t value, const NumberRange& range) {
   if (value >= range.least && value <= range.most) {
     return value;
   }
-  const auto inside = range.least + std::fmod(std::fabs(static_cast<long double>(value)), range.most - range.least + 1);
-  return inside < 0 ? static_cast<std::int64_t>(inside) : static_cast<std::int64_t>(static_cast<std::uint64_t>(inside));
+  const auto inside = range.least + std::fmod(std::fabs(static_cast<long double>(value)),
+                                              range.most - range.least + 1);
+  return inside < 0 ? static_cast<std::int64_t>(inside)
+                    : static_cast<std::int64_t>(static_cast<std::uint64_t>(inside));
 }
 
 double real_within(double value, const NumberRange& range) {
   if (value >= range.least && value <= range.most) {
     return value;
   }
-  return static_cast<double>(range.least + (range.most - range.least) * std::fmod(std::fabs(value), 1));
+  return static_cast<double>(range.least +
+                             (range.most - range.least) * std::fmod(std::fabs(value), 1));
 }
 
 // As the field's own type holds it.
@@ -34,7 +38,8 @@ std::int64_t narrowed(std::int64_t value, const Field& field) {
   if (field.kind == DeclaredKind::signed_integer) {
     return static_cast<std::int64_t>(shifted) >> unused_bits;
   }
-  return field.kind == DeclaredKind::boolean ? value & 1 : static_cast<std::int64_t>(shifted >> unused_bits);
+  return field.kind == DeclaredKind::boolean ? value & 1
+                                             : static_cast<std::int64_t>(shifted >> unused_bits);
 }
 
 void constrain(const SearchSpace& space, std::size_t field, Argument& argument) {
@@ -49,7 +54,8 @@ void constrain(const SearchSpace& space, std::size_t field, Argument& argument) 
 void derive_strides(const SearchSpace& space, const Draft& draft, KernelLaunch& launch) {
   std::int64_t largest = 32;
   for (std::size_t field = 0; field < space.roles.size(); ++field) {
-    if (const auto size = launch.arguments[field].integer; space.roles[field].kind == RoleKind::size && size < largest_stride) {
+    if (const auto size = launch.arguments[field].integer;
+        space.roles[field].kind == RoleKind::size && size < largest_stride) {
       largest = std::max(largest, size);
     }
   }
@@ -58,27 +64,57 @@ void derive_strides(const SearchSpace& space, const Draft& draft, KernelLaunch& 
     if (space.roles[field].kind != RoleKind::stride || draft.integers[field] != 0) {
       continue;
     }
+    const auto& role = space.roles[field];
     auto stride = (largest * draft.stride_room / stride_alignment + ++count) * stride_alignment;
-    for (int level = 0; level < space.roles[field].level && stride < largest_stride; ++level) {
+    for (int level = 0; level < role.level && stride < largest_stride; ++level) {
       stride *= draft.stride_ratio;
+    }
+    if (draft.has_dense_rows && role.level == 0 && role.scales_thread) {
+      stride = stride_alignment * (1 + count % 2);
     }
     launch.arguments[field].integer = stride;
     constrain(space, field, launch.arguments[field]);
   }
 }
 
+// Compilers make of a signed overflow what they like.
+void avoid_overflow(const SearchSpace& space, KernelLaunch& launch) {
+  const auto& uses = space.subject.lead().influences().fields;
+  for (;;) {
+    double product = 1;
+    std::int64_t* largest = nullptr;
+    for (std::size_t field = 0; field < uses.size(); ++field) {
+      auto& size = launch.arguments[field].integer;
+      if (space.roles[field].kind == RoleKind::size && uses[field].is_factor &&
+          space.fields()[field].place.bytes == 4) {
+        product *= static_cast<double>(std::max<std::int64_t>(size, 1));
+        largest = !space.constraints.fields[field].range && (largest == nullptr || size > *largest)
+                      ? &size
+                      : largest;
+      }
+    }
+    if (product < 0x1p30 || largest == nullptr || *largest < 16) {
+      return;
+    }
+    *largest /= 2;
+  }
+}
+
 void set_numbers(const SearchSpace& space, const Draft& draft, KernelLaunch& launch) {
   for (std::size_t field = 0; field < space.roles.size(); ++field) {
-    const bool is_zero = space.roles[field].kind == RoleKind::stride && draft.integers[field] == zero_stride;
+    const bool is_zero =
+        space.roles[field].kind == RoleKind::stride && draft.integers[field] == zero_stride;
     launch.arguments.push_back({is_zero ? 0 : draft.integers[field], draft.reals[field]});
     constrain(space, field, launch.arguments[field]);
   }
   for (std::size_t field = 0; field < space.roles.size(); ++field) {
     if (const auto& role = space.roles[field]; role.kind == RoleKind::power) {
-      launch.arguments[field].integer = std::int64_t{1} << (launch.arguments[role.partner].integer & 31);
+      launch.arguments[field].integer = std::int64_t{1}
+                                        << (launch.arguments[role.partner].integer & 31);
       constrain(space, field, launch.arguments[field]);
     }
   }
+  avoid_overflow(space, launch);
   derive_strides(space, draft, launch);
 }
 
@@ -88,11 +124,13 @@ void set_pointers(const SearchSpace& space, KernelLaunch& launch) {
     const auto& constraint = space.constraints.fields[field];
     auto& argument = launch.arguments[field];
     const auto kind = space.roles[field].kind;
-    const bool is_end = kind == RoleKind::end_pointer && !constraint.is_needed && !constraint.is_null;
+    const bool is_end =
+        kind == RoleKind::end_pointer && !constraint.is_needed && !constraint.is_null;
     if (space.fields()[field].kind != DeclaredKind::pointer || is_end || constraint.alias) {
       continue;
     }
-    const bool is_null = constraint.is_null || (std::exchange(argument.integer, 0) == 0 && !constraint.is_needed);
+    const bool is_null =
+        constraint.is_null || (std::exchange(argument.integer, 0) == 0 && !constraint.is_needed);
     argument.integer = 0;
     if (!is_null && launch.regions.size() < most_regions) {
       argument.region = space.regions.add_region(space.fields()[field], launch);
@@ -104,14 +142,17 @@ void set_aliases(const SearchSpace& space, KernelLaunch& launch) {
   for (std::size_t field = 0; field < space.roles.size(); ++field) {
     const auto& constraint = space.constraints.fields[field];
     auto& argument = launch.arguments[field];
-    const bool is_end = space.roles[field].kind == RoleKind::end_pointer && argument.region == no_region && !constraint.is_null;
+    const bool is_end = space.roles[field].kind == RoleKind::end_pointer &&
+                        argument.region == no_region && !constraint.is_null;
     if (!constraint.alias && !is_end) {
       continue;
     }
     const auto elements = constraint.alias ? constraint.alias_elements : argument.integer;
-    argument = {.region = launch.arguments[constraint.alias.value_or(space.roles[field].partner)].region};
+    argument = {.region =
+                    launch.arguments[constraint.alias.value_or(space.roles[field].partner)].region};
     if (argument.region != no_region) {
-      argument.integer = elements * static_cast<std::int64_t>(launch.regions[argument.region].element_bytes);
+      argument.integer =
+          elements * static_cast<std::int64_t>(launch.regions[argument.region].element_bytes);
     }
   }
 }
@@ -151,6 +192,12 @@ void set_contents(const SearchSpace& space, const Draft& draft, KernelLaunch& la
   for (auto& region : launch.regions) {
     region.salt = hash_combine(region.salt, draft.data_seed);
     region.contents = space.regions.starts_as_zeros(region.name) ? zero_contents : draft.contents;
+    // Small values would hide a lost byte. They come back once the search has had to choose a
+    // range.
+    if (space.regions.holds_plain_data(region.name) && region.contents.most == Contents{}.most &&
+        !region.is_variable) {
+      region.contents.most = widest_data;
+    }
     if (const auto own = draft.own_contents.find(region.name); own != draft.own_contents.end()) {
       region.contents = own->second;
     }
@@ -162,7 +209,8 @@ void set_contents(const SearchSpace& space, const Draft& draft, KernelLaunch& la
       region.contents.low = static_cast<double>(constraints.floats->least);
       region.contents.high = static_cast<double>(constraints.floats->most);
     }
-    if (const auto buffer = constraints.buffers.find(region.name); buffer != constraints.buffers.end()) {
+    if (const auto buffer = constraints.buffers.find(region.name);
+        buffer != constraints.buffers.end()) {
       apply_buffer(buffer->second, launch, region);
     }
   }

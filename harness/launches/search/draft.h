@@ -32,6 +32,8 @@ struct Draft {
   // `stride_ratio` times the one before.
   std::int64_t stride_room = 1;
   std::int64_t stride_ratio = 5;
+  // The strides count bytes, and the first may be that from one element to the next.
+  bool has_dense_rows = false;
   Contents contents;
   std::map<std::string, Contents> own_contents;  // by region
   bool ends_lists = true;

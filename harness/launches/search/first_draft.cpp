@@ -19,6 +19,10 @@ class FirstDrafter {
                std::vector<double>(space.fields().size())} {}
 
   Draft run() && {
+    const bool is_large = volume(draft_.block) * volume(draft_.grid) > 2048;
+    if (is_large && !space_.shapes.has_fixed_grid_axis[0]) {
+      draft_.grid[0] = 2;
+    }
     fit_grid_to_stated_sizes();
     // The guards choose first.
     for (const bool is_guard : {true, false}) {
@@ -32,7 +36,8 @@ class FirstDrafter {
       return field.kind == DeclaredKind::pointer && field.element_bytes <= 1;
     };
     // Such strides may count bytes.
-    draft_.stride_room = std::ranges::any_of(space_.fields(), is_raw) ? 4 : 1;
+    draft_.has_dense_rows = std::ranges::any_of(space_.fields(), is_raw);
+    draft_.stride_room = draft_.has_dense_rows ? 8 : 1;
     return std::move(draft_);
   }
 
@@ -95,20 +100,25 @@ class FirstDrafter {
     // The last of several sizes is most often that of a row.
     const bool is_innermost = sizes.empty() || sizes.back() == field;
     const bool is_of_threads = guard.meets(Sources::threads());
-    const auto multiple = is_innermost && is_of_threads ? space_.alignment() : 1;
+    const auto multiple =
+        is_innermost && is_of_threads ? std::max<std::int64_t>(space_.alignment(), 2) : 1;
+    if (uses_[field].is_dividend && !uses_[field].is_divisor &&
+        (sizes.size() > 1 || !is_of_threads)) {
+      return distinct(draft_.block[0] > 1 ? 3 * draft_.block[0] : 96, space_.alignment());
+    }
     if (!guard.varies_by_thread()) {
-      const auto value = distinct(9, 1);
-      return uses_[field].is_dividend ? distinct(12 * value, space_.alignment()) : value;
+      return distinct(9, 1);
     }
     if (sizes.size() > 1) {
-      const auto root = std::pow(static_cast<double>(extent), 1.0 / static_cast<double>(sizes.size()));
+      const auto root =
+          std::pow(static_cast<double>(extent), 1.0 / static_cast<double>(sizes.size()));
       return distinct(std::max<std::int64_t>(std::llround(root), 2), multiple);
     }
-    // A loop in steps of the block's size should go round often enough to be unrolled.
+    // A loop in steps of the block's size goes round again, but not for all threads.
     if (!guard.meets(Sources::blocks())) {
-      return distinct(5 * extent + extent / 2 + 1, multiple);
+      return distinct(extent + extent / 4 + 1, multiple);
     }
-    const auto elements = is_of_threads && multiple > 1 ? multiple / 2 : 1;
+    const auto elements = std::max<std::int64_t>(multiple / 2, 1);
     return distinct(std::max<std::int64_t>((extent - extent / 16 - 1) * elements, 2), multiple);
   }
 

@@ -20,7 +20,9 @@ Mutator::Fields Mutator::free_fields(const Sources& sources) const {
     const auto& role = space_.roles[at];
     const bool is_fixed = (constraint.range && constraint.range->least == constraint.range->most) ||
                           constraint.alias || constraint.is_null || constraint.is_needed;
-    if (sources.meets(Sources::field(at)) && !is_fixed && role.kind != RoleKind::reciprocal) {
+    const bool may_be_null = space_.subject.lead().influences().fields[at].is_tested_for_zero;
+    if (sources.meets(Sources::field(at)) && !is_fixed && role.kind != RoleKind::reciprocal &&
+        (role.kind != RoleKind::pointer || may_be_null)) {
       add_unique(fields, role.kind == RoleKind::power ? role.partner : at);
     }
   }
@@ -56,40 +58,54 @@ std::int64_t Mutator::size_of_launch(const Draft& draft) {
   const std::int64_t row = draft.block[0];
   const std::int64_t blocks = draft.grid[0];
   const std::int64_t column = std::int64_t{draft.block[1]} * draft.grid[1];
-  const auto size = pick<std::int64_t>({row, row, threads, row * blocks, row * blocks, blocks, column,
-                                        std::max<std::int64_t>(threads / 32, 1) * blocks});
-  return pick<std::int64_t>({size, size, size, size - 1, size / 2, 2 * size, 4 * size + size / 2, 9 * size + 3});
+  const auto size = pick<std::int64_t>({row, row, threads, row * blocks, row * blocks, blocks,
+                                        column, std::max<std::int64_t>(threads / 32, 1) * blocks});
+  return pick<std::int64_t>(
+      {size, size, size, size - 1, size / 2, 2 * size, 4 * size + size / 2, 9 * size + 3});
 }
 
 std::int64_t Mutator::near_constant(const Draft& draft, const Condition& condition) {
   // The nearest to the branch are the likeliest.
   const auto count = condition.integers.size();
-  const auto constant = condition.integers[std::min(below(count), below(count))];
+  auto constant = condition.integers[std::min(below(count), below(count))];
+  // The largest is what a size is divided by, or is to be a multiple of.
+  if (one_in(2)) {
+    constant = std::ranges::max(condition.integers, {}, [](std::int64_t each) {
+      return is_ordinary(each) ? std::abs(each) : 0;
+    });
+  }
   if (!is_ordinary(constant)) {
-    return constant == -past_32_bits ? past_32_bits + 16 * static_cast<std::int64_t>(below(64)) : constant;
+    return constant == -past_32_bits ? past_32_bits + 16 * static_cast<std::int64_t>(below(64))
+                                     : constant;
   }
   const auto size = std::abs(constant);
-  return pick<std::int64_t>({constant, constant, size + 1, size - 1, 2 * size, 2 * size + 1, 4 * size + 3,
-                             (size + 1) * draft.block[0], (size + 1) * size_of_launch(draft)});
+  return pick<std::int64_t>({constant, constant, size + 1, size - 1, 2 * size, 2 * size + 1,
+                             4 * size + 3, 5 * size, (size + 1) * draft.block[0],
+                             (size + 2) * size_of_launch(draft) % largest_size});
 }
 
-std::int64_t Mutator::other_size(const Draft& draft, std::size_t field, const Condition& condition) {
+std::int64_t Mutator::other_size(const Draft& draft, std::size_t field,
+                                 const Condition& condition) {
   const auto old = std::min(draft.integers[field], largest_size);
   const auto sizes = with_roles(free_fields(condition.sources), {RoleKind::size, RoleKind::offset});
   const auto small = static_cast<std::int64_t>(1 + below(9));
-  std::vector<std::int64_t> choices{small, size_of_launch(draft), size_of_launch(draft),
-                                    pick<std::int64_t>({old / 2, old / 4, old / 16, old - 1}),
-                                    pick<std::int64_t>({2 * old, 4 * old, 8 * old, 32 * old, old + 1})};
+  std::vector<std::int64_t> choices{
+      small, size_of_launch(draft), size_of_launch(draft),
+      pick<std::int64_t>({old / 2, old / 4, old / 16, old - 1}),
+      pick<std::int64_t>({2 * old, 4 * old, 8 * old, 32 * old, old + 1})};
   if (sizes.size() > 1) {
-    choices.push_back(std::min(draft.integers[pick(sizes)], largest_size) * pick<std::int64_t>({1, 1, 2, 4, 8}));
+    choices.push_back(std::min(draft.integers[pick(sizes)], largest_size) *
+                      pick<std::int64_t>({1, 1, 2, 4, 8}));
   }
   if (!condition.integers.empty()) {
-    append(choices, {near_constant(draft, condition), near_constant(draft, condition)});
+    append(choices, {near_constant(draft, condition), near_constant(draft, condition),
+                     near_constant(draft, condition)});
   }
   auto value = pick(choices);
   const auto is_huge = [](std::int64_t each) { return each >= past_32_bits; };
   // The product of two such would overflow.
-  if (is_huge(value) && space_.fields()[field].place.bytes == 8 && std::ranges::none_of(draft.integers, is_huge)) {
+  if (is_huge(value) && space_.fields()[field].place.bytes == 8 &&
+      std::ranges::none_of(draft.integers, is_huge)) {
     return value;
   }
   value = std::clamp<std::int64_t>(value, 1, largest_size);
@@ -124,14 +140,16 @@ void Mutator::change_field(const Trial& trial, std::size_t field, const Conditio
       integer = static_cast<std::int64_t>(below(6));
       break;
     case RoleKind::stride:
-      integer = pick<std::int64_t>({1, zero_stride, 16 * other_size(draft, field, condition), 4 * trial.launch.arguments[field].integer % largest_size});
+      integer = pick<std::int64_t>({1, zero_stride, 16 * other_size(draft, field, condition),
+                                    4 * trial.launch.arguments[field].integer % largest_size});
       break;
     case RoleKind::plain:
     case RoleKind::offset:
       integer = one_in(3) ? 0 : other_size(draft, field, condition);
       if (!condition.integers.empty() && one_in(2)) {
         const auto constant = pick(condition.integers);
-        integer = is_ordinary(constant) || space_.roles[field].kind == RoleKind::plain ? constant : integer;
+        integer = is_ordinary(constant) || space_.roles[field].kind == RoleKind::plain ? constant
+                                                                                       : integer;
       }
       break;
     default:
@@ -144,7 +162,8 @@ void Mutator::change_block(Draft& draft) {
   const auto count = shapes.blocks.size();
   const auto axis = below(3);
   auto block = draft.block;
-  if (!shapes.has_fixed_blocks && volume(block) > block[0] && shapes.thread_axes[axis] && one_in(2)) {
+  if (!shapes.has_fixed_blocks && volume(block) > block[0] && shapes.thread_axes[axis] &&
+      one_in(2)) {
     block[axis] = pick<std::uint32_t>({1, 1, 2, 4, 8, 32});
   } else {
     block = shapes.blocks[std::min(below(count), below(count + count / 2))];
@@ -164,36 +183,85 @@ void Mutator::change_grid(Draft& draft) {
   }
   if (!axes.empty()) {
     const auto axis = pick(axes);
-    draft.grid[axis] = axis == 0 ? pick<std::uint32_t>({1, 2, 2, 4, 5, 9}) : pick<std::uint32_t>({1, 1, 3, 5});
+    draft.grid[axis] =
+        axis == 0 ? pick<std::uint32_t>({1, 2, 2, 4, 5, 9}) : pick<std::uint32_t>({1, 1, 3, 5});
   }
 }
 
 void Mutator::change_data(const Trial& trial, const Condition& condition, Draft& draft) {
   const auto& regions = trial.launch.regions;
-  const auto* const region = regions.empty() || one_in(2) ? nullptr : &regions[below(regions.size())];
+  const auto* const region =
+      regions.empty() || one_in(2) ? nullptr : &regions[below(regions.size())];
   auto contents = region != nullptr ? region->contents : draft.contents;
   const auto real = std::max(std::fabs(other_real(4, condition)), 1.0);
-  const auto integer = condition.integers.empty() ? 7 : std::abs(pick(condition.integers) % largest_size) + 1;
+  const auto integer =
+      condition.integers.empty() ? 7 : std::abs(pick(condition.integers) % largest_size) + 1;
   const auto way = below(6);
   if (way == 0 && region != nullptr) {
     contents = zero_contents;
   } else if (way == 1) {
     contents = {IntegerOrder::ascending};
   } else {
-    contents = {IntegerOrder::shuffled, 0, pick<std::int64_t>({1, 3, 15, 1023, integer, 2 * integer}), -real, real};
+    contents = {IntegerOrder::shuffled, 0,
+                pick<std::int64_t>({1, 3, 15, 1023, integer, 2 * integer}), -real, real};
     contents.least = way == 2 && region != nullptr ? -contents.most : 0;
   }
   draft.ends_lists = one_in(4) ? !draft.ends_lists : draft.ends_lists;
   (region != nullptr ? draft.own_contents[region->name] : draft.contents) = contents;
 }
 
-Draft Mutator::vary(const Trial& trial, const Condition& condition) {
+// For a condition that takes several things at once, such as an index between two bounds.
+void Mutator::scatter(const Sources& sources, Draft& draft) {
+  for (const auto field :
+       with_roles(free_fields(sources), {RoleKind::size, RoleKind::offset, RoleKind::plain})) {
+    auto& integer = draft.integers[field];
+    const auto& use = space_.subject.lead().influences().fields[field];
+    const std::int64_t least = use.is_divisor || use.is_factor ? 1 : 0;
+    const auto large = std::min<std::int64_t>(
+        8 * pick<std::int64_t>({2, 8, 8, 33}) + 8 * static_cast<std::int64_t>(field), largest_size);
+    integer = pick<std::int64_t>({integer, integer, least, least + 2, large, large});
+  }
+}
+
+// For a loop that runs further in each block than in the one before, as over a triangle.
+void Mutator::scale_up(const Sources& sources, Draft& draft) {
+  constexpr std::uint32_t most_warps = 2048;
+  const auto factor = pick<std::uint32_t>({4, 16, 32});
+  for (const auto field : with_roles(free_fields(sources), {RoleKind::size})) {
+    if (!one_in(3)) {
+      draft.integers[field] =
+          std::min(std::min(draft.integers[field], largest_size) * factor, largest_size / 64);
+    }
+  }
+  const auto warps = (volume(draft.block) + 31) / 32;
+  if (!space_.shapes.has_fixed_grid_axis[0]) {
+    draft.grid[0] = static_cast<std::uint32_t>(
+        std::clamp<std::uint64_t>(std::uint64_t{draft.grid[0]} * factor, 1, most_warps / warps));
+  }
+  for (std::size_t axis = 1; axis < 3; ++axis) {
+    draft.grid[axis] = space_.shapes.has_fixed_grid_axis[axis] ? draft.grid[axis] : 1;
+  }
+}
+
+Draft Mutator::vary(const Trial& trial, const Condition& condition, bool is_bold) {
   auto draft = trial.draft;
   const auto& sources = condition.sources;
-  auto fields = free_fields(sources);
-  // A pointer that is only a part of a test is not tested for being null.
-  if (const auto numbers = fields.size() - with_roles(fields, {RoleKind::pointer}).size(); numbers > 0 && !one_in(4)) {
-    std::erase_if(fields, [&](std::size_t field) { return space_.roles[field].kind == RoleKind::pointer; });
+  if (is_bold && sources.meets(Sources::block(0)) && one_in(5)) {
+    scale_up(sources, draft);
+    return draft;
+  }
+  const auto fields = free_fields(sources);
+  if (is_bold && fields.size() > 1 && one_in(2)) {
+    scatter(one_in(3) ? Sources::all() : sources, draft);
+    return draft;
+  }
+
+  // Blocks that the condition does not tell apart only cost time.
+  for (std::size_t axis = 0; axis < 3; ++axis) {
+    if (!sources.meets(Sources::block(axis) | Sources::grid_size()) &&
+        !space_.shapes.has_fixed_grid_axis[axis]) {
+      draft.grid[axis] = std::min<std::uint32_t>(draft.grid[axis], axis == 0 ? 2 : 1);
+    }
   }
   const auto odds = fields.empty() ? 1 : 5;
   bool has_changed = false;
@@ -201,7 +269,8 @@ Draft Mutator::vary(const Trial& trial, const Condition& condition) {
     change_data(trial, condition, draft);
     has_changed = true;
   }
-  if (sources.meets(Sources::threads() | Sources::block_size()) && one_in(odds + (has_changed ? 3 : 0))) {
+  if (sources.meets(Sources::threads() | Sources::block_size()) &&
+      one_in(odds + (has_changed ? 3 : 0))) {
     change_block(draft);
   }
   if (sources.meets(Sources::blocks() | Sources::grid_size()) && one_in(odds + 1)) {
@@ -218,14 +287,16 @@ Draft Mutator::vary(const Trial& trial, const Condition& condition) {
 Draft Mutator::widen(const Trial& trial, const Sources& sources) {
   auto draft = trial.draft;
   for (std::size_t axis = 0; axis < 3; ++axis) {
-    draft.grid[axis] = one_in(2) ? std::max(draft.grid[axis], space_.shapes.grid[axis]) : draft.grid[axis];
+    draft.grid[axis] =
+        one_in(2) ? std::max(draft.grid[axis], space_.shapes.grid[axis]) : draft.grid[axis];
   }
   if (one_in(3)) {
     change_block(draft);
   }
   const auto sizes = with_roles(free_fields(sources), {RoleKind::size, RoleKind::end_pointer});
   for (const auto field : some_of(sizes)) {
-    const auto larger = std::min(draft.integers[field], largest_size) * pick<std::int64_t>({2, 4, 4, 8, 16, 32});
+    const auto larger =
+        std::min(draft.integers[field], largest_size) * pick<std::int64_t>({2, 4, 4, 8, 16, 32});
     draft.integers[field] = std::min(larger, largest_size);
   }
   return draft;

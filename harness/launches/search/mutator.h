@@ -18,12 +18,14 @@ class Mutator {
 
   // Whether anything that is free to change is among them.
   [[nodiscard]] bool can_change(const Sources& sources) const;
-  // Changes some of what the condition depends on.
-  Draft vary(const Trial& trial, const Condition& condition);
+  // Changes some of what the condition depends on. A bold change may make the launch far larger.
+  Draft vary(const Trial& trial, const Condition& condition, bool is_bold = false);
   // Makes the sizes among `sources` larger, or the launch, so that more threads have work.
   Draft widen(const Trial& trial, const Sources& sources);
-  // Changes what may have kept its run on that side from being clean.
-  Draft repair(const Trial& trial, std::size_t side);
+  // Changes what may have kept its run on that side from being clean but for `allowed`.
+  Draft repair(const Trial& trial, std::size_t side, const std::vector<Finding>& allowed);
+  // Each differs from the trial in one thing that may be why it has the finding.
+  std::vector<Draft> neighbours(const Trial& trial, std::size_t side, const Finding& finding);
 
  private:
   using Fields = std::vector<std::size_t>;
@@ -42,11 +44,16 @@ class Mutator {
   std::int64_t near_constant(const Draft& draft, const Condition& condition);
   std::int64_t other_size(const Draft& draft, std::size_t field, const Condition& condition);
   double other_real(double old, const Condition& condition);
-  void change_field(const Trial& trial, std::size_t field, const Condition& condition, Draft& draft);
+  void change_field(const Trial& trial, std::size_t field, const Condition& condition,
+                    Draft& draft);
   void change_block(Draft& draft);
   void change_grid(Draft& draft);
   void change_data(const Trial& trial, const Condition& condition, Draft& draft);
 
+  void scatter(const Sources& sources, Draft& draft);
+  void scale_up(const Sources& sources, Draft& draft);
+
+  Condition failed_test(const Run& run, const Influences& influences);
   void align(const Sources& blamed, Draft& draft);
   void separate(const Trial& trial, const Sources& blamed, Draft& draft);
   void shrink(const Sources& blamed, Draft& draft);

@@ -39,10 +39,12 @@ void add_declared_runs(const DeclaredTypes& table, TypeId id, ScalarRun place,
                         member.name.empty() ? name : name + "." + member.name, layout, pointees);
     }
   } else if (type.kind == DeclaredKind::array && element.bytes > 0) {
-    const bool is_of_scalars = element.kind != DeclaredKind::record && element.kind != DeclaredKind::array;
+    const bool is_of_scalars =
+        element.kind != DeclaredKind::record && element.kind != DeclaredKind::array;
     const auto count = type.bytes / element.bytes;
     for (std::uint64_t at = 0; at < (is_of_scalars ? 1 : std::min(count, most_runs)); ++at) {
-      add_declared_runs(table, type.element, {place.offset + at * element.bytes, is_of_scalars ? count : 1},
+      add_declared_runs(table, type.element,
+                        {place.offset + at * element.bytes, is_of_scalars ? count : 1},
                         is_of_scalars ? name : fmt::format("{}.{}", name, at), layout, pointees);
     }
   } else if (type.kind > DeclaredKind::padding && type.bytes > 0 && type.bytes <= 8) {
@@ -59,7 +61,8 @@ void add_declared_runs(const DeclaredTypes& table, TypeId id, ScalarRun place,
 void drop_packed_integers(Layout& layout) {
   const bool is_raw = layout.period == 1;
   std::erase_if(layout.runs, [&](const ScalarRun& run) {
-    return is_integer(run.kind) && (is_raw || (run.bytes < 4 && run.count * run.bytes < layout.period));
+    return is_integer(run.kind) &&
+           (is_raw || (run.bytes < 4 && run.count * run.bytes < layout.period));
   });
 }
 
@@ -118,7 +121,8 @@ std::optional<Layout> layout_with_period(const Samples& samples, std::uint64_t p
 Layout learned_layout(const Samples& samples) {
   constexpr std::uint64_t longest_period = 256;
   const auto needs_type = [](const auto& sample) {
-    return sample.second == UsedAs::pointer || (sample.second == UsedAs::integer && sample.first.second >= 4);
+    return sample.second == UsedAs::pointer ||
+           (sample.second == UsedAs::integer && sample.first.second >= 4);
   };
   // Untyped bytes are fine floats of every width, so a mixture of those needs no layout.
   const std::uint64_t longest = std::ranges::any_of(samples, needs_type) ? longest_period : 8;
@@ -142,11 +146,12 @@ bool has_only_integers(const Layout& layout) {
 
 RegionPlan::RegionPlan(const Subject& subject) : signature_(subject.signature) {
   for (const auto& side : subject.sides) {
-    for (const auto* variable : side.code().unset_variables) {
+    for (const auto* variable : side.code().variables) {
       const auto name = canonical_name(variable->name).name;
       const auto declared = signature_.types.variables.find(name);
-      const auto type = declared == signature_.types.variables.end() ? unknown_type : declared->second;
-      if (variables_.size() < most_further_regions) {
+      const auto type =
+          declared == signature_.types.variables.end() ? unknown_type : declared->second;
+      if (variable->initializer.empty() && variables_.size() < most_further_regions) {
         add_unique(variables_, name);
         knowledge_of(name, type).variable_bytes = static_cast<std::uint64_t>(variable->bytes);
       }
@@ -216,11 +221,17 @@ bool RegionPlan::starts_as_zeros(const std::string& region) const {
   return knowledge_.at(region).is_counter;
 }
 
+bool RegionPlan::holds_plain_data(const std::string& region) const {
+  const auto use = knowledge_.at(region).use;
+  return use == UsedAs::copied || use == UsedAs::bits;
+}
+
 // Declared integers stay so, unless the kernel takes them for floats or pointers.
 bool RegionPlan::relearn(const std::string& name, Knowledge& knowledge) {
   auto layout = learned_layout(knowledge.samples);
   const auto is_for_float = [](const auto& sample) { return is_float(sample.second); };
-  const bool agrees = has_only_integers(layout) && std::ranges::none_of(knowledge.samples, is_for_float);
+  const bool agrees =
+      has_only_integers(layout) && std::ranges::none_of(knowledge.samples, is_for_float);
   const bool was_declared = knowledge.type != unknown_type && !knowledge.shape.layout.runs.empty();
   if (layout == knowledge.shape.layout || (agrees && was_declared)) {
     return false;
@@ -241,8 +252,11 @@ bool RegionPlan::learn(const KernelLaunch& launch, const Run& run) {
   for (const auto& [index, offset, bytes, use] : run.memory.samples) {
     const auto& region = launch.regions[index];
     auto& knowledge = knowledge_.at(region.name);
-    if (!knowledge.is_declared && use > UsedAs::copied && offset >= 0 && knowledge.samples.size() < most_samples) {
-      auto& known = knowledge.samples[{region.has_slots ? offset % region_slot_bytes : offset, bytes}];
+    knowledge.use = std::max(knowledge.use, use);
+    if (!knowledge.is_declared && use > UsedAs::copied && offset >= 0 &&
+        knowledge.samples.size() < most_samples) {
+      auto& known =
+          knowledge.samples[{region.has_slots ? offset % region_slot_bytes : offset, bytes}];
       known = std::max(known, use);
       sampled.insert(region.name);
     }
@@ -254,7 +268,8 @@ bool RegionPlan::learn(const KernelLaunch& launch, const Run& run) {
   for (std::size_t at = 0; at < launch.regions.size(); ++at) {
     const auto& use = run.memory.uses[at];
     auto& knowledge = knowledge_.at(launch.regions[at].name);
-    const bool is_flag = use.is_written && use.is_read && launch.regions[at].is_variable && knowledge.variable_bytes <= 8;
+    const bool is_flag = use.is_written && use.is_read && launch.regions[at].is_variable &&
+                         knowledge.variable_bytes <= 8;
     if (use.is_counter || is_flag) {
       has_learned = !std::exchange(knowledge.is_counter, true) || has_learned;
     }

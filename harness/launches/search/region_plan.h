@@ -21,6 +21,9 @@ class RegionPlan {
   // Whether the kernel counts in it, so that a host would have cleared it.
   [[nodiscard]] bool starts_as_zeros(const std::string& region) const;
 
+  // Whether the kernel has been seen to load its integers, and only to copy or mask them.
+  [[nodiscard]] bool holds_plain_data(const std::string& region) const;
+
   // Returns whether the launch should be made anew, as its memory held the wrong kind of value.
   bool learn(const KernelLaunch& launch, const Run& run);
 
@@ -34,6 +37,7 @@ class RegionPlan {
     Shape shape;
     bool is_declared = false;  // and is not to be doubted
     bool is_counter = false;
+    UsedAs use = UsedAs::nothing;  // the most demanding that was seen
     std::uint64_t variable_bytes = 0;
     std::map<std::pair<std::int64_t, std::uint32_t>, UsedAs> samples;  // by offset and size
   };

@@ -34,12 +34,14 @@ void find_divisors(const std::vector<Field>& fields, std::vector<Role>& roles) {
   for (std::size_t first = 0; first + 3 <= fields.size(); ++first) {
     const auto triple = std::span(roles).subspan(first, 3);
     const auto shift = std::ranges::find(triple, RoleKind::shift, &Role::kind);
-    if (fields[first].place.parameter != fields[first + 2].place.parameter || shift == triple.end() ||
+    if (fields[first].place.parameter != fields[first + 2].place.parameter ||
+        shift == triple.end() ||
         std::ranges::count(triple, RoleKind::reciprocal, &Role::kind) != 1) {
       continue;
     }
     for (auto& role : triple) {
-      if (role.kind == RoleKind::size || role.kind == RoleKind::stride || role.kind == RoleKind::plain) {
+      if (role.kind == RoleKind::size || role.kind == RoleKind::stride ||
+          role.kind == RoleKind::plain) {
         role = {RoleKind::power, first + static_cast<std::size_t>(shift - triple.begin())};
       }
     }
@@ -50,7 +52,8 @@ void find_divisors(const std::vector<Field>& fields, std::vector<Role>& roles) {
 void find_end_pointers(const std::vector<Field>& fields, const std::vector<FieldUse>& uses,
                        std::vector<Role>& roles) {
   for (std::size_t at = 1; at < fields.size(); ++at) {
-    const bool follows_its_like = roles[at - 1].kind == RoleKind::pointer && fields[at - 1].element_bytes == fields[at].element_bytes;
+    const bool follows_its_like = roles[at - 1].kind == RoleKind::pointer &&
+                                  fields[at - 1].element_bytes == fields[at].element_bytes;
     if (roles[at].kind == RoleKind::pointer && !fields[at].is_followed && uses[at].is_bound &&
         follows_its_like) {
       roles[at] = {RoleKind::end_pointer, at - 1};
@@ -58,12 +61,15 @@ void find_end_pointers(const std::vector<Field>& fields, const std::vector<Field
   }
 }
 
-void rank_strides(const std::vector<Sources>& addresses, std::vector<Role>& roles) {
-  for (const auto& address : addresses) {
+// Where a kernel chooses between tensors, one address has the strides of them all.
+void rank_strides(const Influences& influences, std::vector<Role>& roles) {
+  constexpr int most_axes = 4;
+  for (const auto& address : influences.global_addresses) {
     int level = 0;
     for (std::size_t at = 0; at < roles.size(); ++at) {
       if (roles[at].kind == RoleKind::stride && address.meets(Sources::field(at))) {
-        roles[at].level = std::max(roles[at].level, level++);
+        roles[at].level = std::max(roles[at].level, level++ % most_axes);
+        roles[at].scales_thread = influences.fields[at].scales_thread;
       }
     }
   }
@@ -81,7 +87,7 @@ std::vector<Role> find_roles(const Subject& subject) {
   }
   find_divisors(fields, roles);
   find_end_pointers(fields, influences.fields, roles);
-  rank_strides(influences.global_addresses, roles);
+  rank_strides(influences, roles);
   return roles;
 }
 

@@ -23,7 +23,8 @@ enum class RoleKind : std::uint8_t {
 struct Role {
   RoleKind kind = RoleKind::plain;
   std::size_t partner = 0;
-  int level = 0;  // of a stride: how many others come before it in one address
+  int level = 0;               // of a stride: how many others come before it in one address
+  bool scales_thread = false;  // of a stride: it scales an index that varies within a block
 };
 
 // By field.

@@ -1,29 +1,15 @@
 #include "launches/search/search.h"
 
-#include <set>
-
-#include "launches/search/frontier.h"
-#include "launches/search/mutator.h"
+#include "launches/search/exploration.h"
 #include "launches/search/selection.h"
 
 namespace twinptx::launches {
 namespace {
 
-// In steps, of which the emulator does some 30 million a second.
-constexpr std::uint64_t steps_of_trial = 1'500'000;  // at most
-constexpr std::uint64_t steps_of_setup = 3'000;      // what a trial costs before it runs
-constexpr std::uint64_t usual_budget = 200'000;
-constexpr std::uint64_t full_budget = 8'000'000;
-// A launch that ends under one variant gets this many times the limit under the others.
-constexpr std::uint64_t patience_for_others = 8;
-
-constexpr double good_coverage = 0.9;
-constexpr int most_first_trials = 120;
-constexpr int trials_of_change = 24;
-
-std::uint64_t blocks_reached(const Run& run) {
-  return std::ranges::count_if(run.blocks, [](const BlockTrace& trace) { return trace.visits > 0; });
-}
+// In steps.
+constexpr std::uint64_t steps_of_trial = 1'000'000;  // at most
+constexpr std::uint64_t usual_budget = 100'000;      // of the exploration
+constexpr std::uint64_t full_budget = 6'000'000;     // of any phase
 
 class Search {
  public:
@@ -31,298 +17,250 @@ class Search {
       : subject_(subject),
         space_(space),
         mutator_(space),
-        coverage_(subject),
-        suspects_(subject),
-        most_steps_(space.constraints.is_stated ? stated_steps : steps_of_trial) {}
+        most_steps_(space.constraints.is_stated ? stated_steps : steps_of_trial),
+        trials_(subject, space, mutator_, most_steps_) {}
 
   SearchResult run() && {
-    const auto base = subject_.base_of(0);
-    bool is_changed = false;
     for (std::size_t side = 0; side < subject_.sides.size(); ++side) {
-      is_changed = is_changed || differs_from_base(side);
+      const auto base = subject_.base_of(side);
+      is_changed_ = is_changed_ || (base && subject_.sides[*base].code().digest !=
+                                                subject_.sides[side].code().digest);
     }
     // What is clean at the base is what a commit can break.
-    if (base && is_changed) {
-      find_first(*base);
-    }
-    if (!has_clean_run(0)) {
+    first_side_ = is_changed_ ? subject_.base_of(0).value_or(0) : 0;
+    find_first(first_side_);
+    if (first_side_ != 0 && trials_.kept().empty()) {
       find_first(0);
     }
-    explore();
-    clear_suspects();
-    if (is_changed) {
+    explore(subject_, mutator_, trials_, usual_budget, full_budget);
+    if (!is_broken_by_commit()) {
+      settle_suspects();
+    }
+    if (is_changed_ && !is_broken_by_commit()) {
       try_change();
     }
     return finish();
   }
 
  private:
-  [[nodiscard]] bool differs_from_base(std::size_t side) const {
-    const auto base = subject_.base_of(side);
-    return base && subject_.sides[*base].code().digest != subject_.sides[side].code().digest;
-  }
-
-  [[nodiscard]] bool is_acceptable(const Run& run) const {
-    return accepts_doubts_ ? run.is_sound() : run.is_clean();
-  }
-
-  [[nodiscard]] bool has_clean_run(std::size_t side) const {
-    return std::ranges::any_of(kept_, [&](const auto& trial) { return is_acceptable(trial->run(side)); });
-  }
-
-  // False for a draft that it has tried on that side before.
-  bool is_new(const Draft& draft, std::size_t side) { return tried_.emplace(side, draft).second; }
-
-  void run_on(const TrialPointer& trial, std::size_t side, const RunOptions& options) {
-    trial->runs[side] = subject_.sides[side].run(trial->launch, options);
-    cost_ += steps_of_setup + trial->run(side).steps;
-  }
-
-  TrialPointer attempt(const Draft& draft, std::size_t side) {
-    constexpr int most_lessons = 12;
-    auto trial = std::make_shared<Trial>(Trial{draft});
-    trial->runs.resize(subject_.sides.size());
-    do {
-      trial->launch = make_launch(space_, draft);
-      run_on(trial, side, {.most_steps = most_steps_, .stops_at_error = true});
-    } while (lessons_ < most_lessons && space_.regions.learn(trial->launch, trial->run(side)) && ++lessons_ > 0);
-    suspects_.add(trial, side);
-    if (const auto& run = trial->run(side); !first_failure_ && !run.is_sound()) {
-      first_failure_ = {trial, side};
-    }
-    if (trial->run(side).ending == Ending::unsupported && unsupported_.empty()) {
-      unsupported_ = trial->run(side).reason;
-    }
-    return trial;
-  }
-
-  // To its end on every side.
-  void complete(const TrialPointer& trial) {
+  [[nodiscard]] bool shows_break(const Trial& trial) const {
     for (std::size_t side = 0; side < subject_.sides.size(); ++side) {
-      const auto& known = trial->runs[side];
-      if (!known || known->ending == Ending::stopped) {
-        const auto patience = space_.constraints.is_stated ? 1 : patience_for_others;
-        run_on(trial, side, {.most_steps = patience * most_steps_});
-        suspects_.add(trial, side);
+      const auto base = subject_.base_of(side);
+      if (base && trial.run(*base).is_sound() && !trial.run(side).is_sound() &&
+          trial.run(side).ending != Ending::unsupported) {
+        return true;
       }
     }
+    return false;
   }
 
-  void keep(const TrialPointer& trial) {
-    complete(trial);
-    kept_.push_back(trial);
-    for (std::size_t side = 0; side < subject_.sides.size(); ++side) {
-      if (is_acceptable(trial->run(side))) {
-        coverage_.add(side, trial->run(side));
-      }
-    }
+  [[nodiscard]] bool is_broken_by_commit() const {
+    return std::ranges::any_of(trials_.kept(),
+                               [&](const TrialPointer& trial) { return shows_break(*trial); });
   }
 
-  // Tries the draft, and then up to `repairs` others, each made from the best so far. Null if it
-  // has tried all of them before.
-  TrialPointer attempt_with_repairs(Draft draft, std::size_t side, int repairs) {
-    TrialPointer best;
-    for (int round = 0; round <= repairs && cost_ < budget_; ++round) {
-      cost_ += steps_of_setup / 10;
-      if (is_new(draft, side)) {
-        const auto trial = attempt(draft, side);
-        if (is_acceptable(trial->run(side))) {
-          return trial;
-        }
-        if (trial->run(side).is_sound() && trial->run(side).has_written() && !doubtful_) {
-          doubtful_ = {trial, side};
-        }
-        if (!best || blocks_reached(trial->run(side)) >= blocks_reached(best->run(side))) {
-          best = trial;
-        }
-      }
-      if (!best) {
-        break;
-      }
-      draft = mutator_.repair(*best, side);
-    }
-    return best;
-  }
-
-  // Returns whether it was clean.
-  bool offer(const TrialPointer& trial, std::size_t side) {
-    if (!trial || !is_acceptable(trial->run(side))) {
-      return false;
-    }
-    if (coverage_.gain(side, trial->run(side)) > 0) {
-      keep(trial);
-    }
-    return true;
-  }
-
+  // First each likely block as it is, then with repairs, and then with other arguments.
   void find_first(std::size_t side) {
-    constexpr int repairs = 7;
+    constexpr std::size_t likely_blocks = 4;
+    constexpr std::size_t rounds = 16;
     const auto& blocks = space_.shapes.blocks;
-    budget_ = cost_ + full_budget;
-    for (int round = 0; round < most_first_trials / repairs && cost_ < budget_; ++round) {
-      const auto is_fresh = std::cmp_less(round, std::min<std::size_t>(blocks.size(), 6));
+    const auto likely = std::min(blocks.size(), likely_blocks);
+    trials_.set_budget(full_budget);
+    for (std::size_t round = 0; round < rounds && trials_.has_budget(); ++round) {
+      const bool is_fresh = round < likely;
       Trial start{first_draft(space_, blocks[is_fresh ? round : mutator_.below(blocks.size())])};
       start.launch = make_launch(space_, start.draft);
       auto draft = is_fresh ? start.draft : mutator_.vary(start, {Sources::all_fields()});
-      const auto trial = attempt_with_repairs(std::move(draft), side, repairs);
-      if (offer(trial, side)) {
+      const auto trial = trials_.attempt_with_repairs(std::move(draft), side, is_fresh ? 3 : 7);
+      if (trials_.offer(trial, side) || (!trials_.unsupported().empty() && round > 0)) {
         return;
       }
-      if (!unsupported_.empty() && round > 0) {
-        break;
+    }
+  }
+
+  [[nodiscard]] std::vector<Suspect> held_suspects() const {
+    auto open = trials_.suspects().open();
+    std::erase_if(open, [&](const Suspect& suspect) {
+      return !may_be_held(suspect, trials_.has_working_launch(suspect.side),
+                          space_.constraints.is_stated);
+    });
+    return open;
+  }
+
+  // A race that is cleared on one side may be on the others by the same launch.
+  void try_to_clear(const Suspect& suspect) {
+    const auto is_open = [&] { return trials_.suspects().is_open(suspect.side, suspect.finding); };
+    const auto try_draft = [&](const Draft& draft, int repairs) {
+      if (is_open() && trials_.has_budget()) {
+        const auto trial = trials_.attempt_with_repairs(draft, suspect.side, repairs);
+        if (trial && !is_open()) {
+          trials_.keep(trial);
+        }
+        trials_.offer(trial, suspect.side);
       }
+    };
+    trials_.limit_steps(steps_of_trial / 5 + 8 * suspect.witness->run(suspect.side).steps);
+    for (const auto& draft : mutator_.neighbours(*suspect.witness, suspect.side, suspect.finding)) {
+      try_draft(draft, 0);
     }
-    if (doubtful_ && kept_.empty()) {
-      accepts_doubts_ = true;
-      keep(doubtful_->first);
+    constexpr int random_rounds = 16;
+    for (int round = 0; round < random_rounds && is_open(); ++round) {
+      const auto& kept = trials_.kept();
+      try_draft(kept.empty() || round % 2 == 0
+                    ? suspect.witness->draft
+                    : mutator_.widen(*kept[mutator_.below(kept.size())], Sources::all()),
+                0);
+      try_draft(mutator_.repair(*suspect.witness, suspect.side, {}), 3);
     }
   }
 
-  [[nodiscard]] int most_tries(const Target& target) const {
-    if (target.wanted == feat_many_blocks || target.wanted == feat_many_warps) {
-      return 6;
-    }
-    if (target.worth == 0) {
-      return 2;
-    }
-    return coverage_.share() < good_coverage && target.worth >= 8 ? 24 : 5;
-  }
-
-  std::optional<Target> next_target(const std::vector<Target>& targets) {
-    std::optional<Target> best;
-    double best_promise = 0;
-    for (const auto& target : targets) {
-      const int tries = tries_[target.kind];
-      const auto promise = static_cast<double>(target.worth + 1) / ((tries + 1) * (tries + 1));
-      if (promise > best_promise && tries < most_tries(target)) {
-        best = target;
-        best_promise = promise;
-      }
-    }
-    return best;
-  }
-
-  [[nodiscard]] std::vector<Target> changeable_targets() const {
-    std::vector<Target> targets;
-    for (std::size_t side = 0; side < subject_.sides.size(); ++side) {
-      for (const auto& target : find_targets(subject_, coverage_, side)) {
-        const auto& sources = subject_.sides[side].influences().conditions[target.block].sources;
-        if (target.wanted >= feat_many_blocks || mutator_.can_change(sources)) {
-          targets.push_back(target);
+  // Those of one side stand for the same ones of the others.
+  void clear_suspects() {
+    trials_.set_budget(full_budget);
+    for (bool has_tried = true; std::exchange(has_tried, false) && trials_.has_budget();) {
+      for (const auto& suspect : held_suspects()) {
+        const auto is_it = [&](const Finding& known) {
+          return is_same_trouble(known, suspect.finding);
+        };
+        if (!has_tried && std::ranges::none_of(tested_, is_it)) {
+          try_to_clear(suspect);
+          tested_.push_back(suspect.finding);
+          has_tried = true;
         }
       }
     }
-    return targets;
-  }
-
-  // One of the kept launches that reach the block, and rather a late one.
-  const Trial& parent_for(const Target& target) {
-    std::vector<const Trial*> parents;
-    for (const auto& trial : kept_) {
-      const auto& run = trial->run(target.side);
-      if (is_acceptable(run) && run.blocks[target.block].visits > 0) {
-        parents.push_back(trial.get());
-      }
-    }
-    assert(!parents.empty());
-    return *parents[std::max(mutator_.below(parents.size()), mutator_.below(parents.size()))];
-  }
-
-  void explore() {
-    const auto start = cost_;
-    budget_ = start + full_budget;
-    auto targets = changeable_targets();
-    while (const auto target = next_target(targets)) {
-      const bool is_needed = coverage_.share() < good_coverage || target->wanted >= feat_many_blocks;
-      if (cost_ > (is_needed ? budget_ : start + usual_budget)) {
-        return;
-      }
-      ++tries_[target->kind];
-      const auto& parent = parent_for(*target);
-      const auto& condition = subject_.sides[target->side].influences().conditions[target->block];
-      auto draft = target->wanted >= feat_many_blocks ? mutator_.widen(parent, Sources::all())
-                                                      : mutator_.vary(parent, condition);
-      const auto count = kept_.size();
-      offer(attempt_with_repairs(std::move(draft), target->side, target->worth > 0 ? 2 : 0), target->side);
-      if (kept_.size() > count) {
-        targets = changeable_targets();
-      }
+    // Its test was cut short.
+    if (!trials_.has_budget() && !tested_.empty()) {
+      tested_.pop_back();
     }
   }
 
-  // From the launch that showed each, and from the clean ones.
-  void clear_suspects() {
-    constexpr int most_rounds = 24;
-    budget_ = cost_ + full_budget;
-    for (int round = 0; round < most_rounds && cost_ < budget_; ++round) {
-      auto open = suspects_.open();
-      std::erase_if(open, [&](const Suspect& suspect) { return !may_be_held(suspect, !kept_.empty()); });
-      if (open.empty()) {
-        return;
-      }
-      const auto& suspect = open[round % open.size()];
-      const auto& from = mutator_.below(2) == 0 ? *suspect.witness : *suspect.latest;
-      auto draft = kept_.empty() || mutator_.below(3) != 0
-                       ? mutator_.repair(from, suspect.side)
-                       : mutator_.widen(*kept_[mutator_.below(kept_.size())], Sources::all());
-      offer(attempt_with_repairs(std::move(draft), suspect.side, 3), suspect.side);
-    }
+  // A kernel that can work without a trouble is given the benefit of the doubt.
+  [[nodiscard]] std::vector<Suspect> proven_suspects() const {
+    auto held = held_suspects();
+    std::erase_if(held, [&](const Suspect& suspect) {
+      const auto is_it = [&](const Finding& known) {
+        return is_like_trouble(known, suspect.finding);
+      };
+      return std::ranges::none_of(tested_, is_it) &&
+             std::ranges::none_of(trials_.allowance().findings, is_it) &&
+             trials_.has_working_launch(suspect.side);
+    });
+    return held;
   }
 
-  // Other data for the launch that reaches most: both signs, and other indices.
-  void add_contrast(std::vector<TrialPointer>& launches) {
-    auto draft = launches.front()->draft;
-    draft.data_seed = 1;
-    draft.contents.low = draft.contents.low < 0 ? Contents{}.low : -2;
-    draft.contents.high = draft.contents.low < 0 ? 2 : Contents{}.high;
-    const auto has_same_signs = [&](const TrialPointer& trial) { return (trial->draft.contents.low < 0) == (draft.contents.low < 0); };
-    const auto& uses = launches.front()->run(0).memory.uses;
-    if (std::ranges::any_of(launches, has_same_signs) || std::ranges::none_of(uses, &RegionUse::is_read)) {
+  void settle_suspects() {
+    clear_suspects();
+    if (proven_suspects().empty() && trials_.has_working_launch(first_side_)) {
       return;
     }
-    if (const auto trial = attempt(draft, 0); is_acceptable(trial->run(0))) {
-      keep(trial);
-      launches.push_back(trial);
+    // A launch that stopped at one race has said nothing of the others, or of the code behind it.
+    trials_.see_all_races();
+    tested_.clear();
+
+    for (const auto& suspect : held_suspects()) {
+      trials_.complete(suspect.witness);
     }
+    clear_suspects();
+    Allowance allowance{.has_zero_division = !trials_.has_working_launch(first_side_)};
+    for (const auto& suspect : proven_suspects()) {
+      allowance.findings.push_back(suspect.finding);
+    }
+    trials_.allow(std::move(allowance));
+    if (!trials_.has_working_launch(first_side_)) {
+      find_first(first_side_);
+    }
+    explore(subject_, mutator_, trials_, usual_budget, full_budget);
   }
 
   // An edit may matter only for some values, which no branch need tell apart.
   void try_change() {
-    budget_ = cost_ + full_budget;
-    for (int round = 0; round < trials_of_change && !kept_.empty() && cost_ < budget_; ++round) {
-      const auto side = subject_.base_of(0).value_or(0);
-      const auto& parent = *kept_[mutator_.below(kept_.size())];
-      const auto& conditions = subject_.sides[side].influences().conditions;
+    constexpr int rounds = 32;
+    const auto& conditions = subject_.sides[first_side_].influences().conditions;
+    trials_.set_budget(2 * full_budget);
+    for (int round = 0; round < rounds && !trials_.kept().empty() && trials_.has_budget();
+         ++round) {
+      const auto parent = trials_.kept()[mutator_.below(trials_.kept().size())];
       auto condition = conditions[mutator_.below(conditions.size())];
-      condition.sources = round % 2 == 0 || condition.sources == Sources{} ? Sources::all() : condition.sources;
-      auto draft = mutator_.vary(parent, condition);
+      if (round % 2 == 0 || condition.sources == Sources{}) {
+        condition.sources = Sources::all();
+      }
+      auto draft = mutator_.vary(*parent, condition);
       draft.data_seed = 2 + round;
-      if (const auto trial = attempt_with_repairs(std::move(draft), side, 1); trial && is_acceptable(trial->run(side))) {
-        keep(trial);
+      if (const auto trial = trials_.attempt_with_repairs(std::move(draft), first_side_, 1)) {
+        trials_.keep(trial);
+      }
+    }
+  }
+
+  // Floats of both signs for the launch that reaches most, unless one has those already.
+  void add_contrast(std::vector<TrialPointer>& launches) {
+    const auto has_negatives = [](const TrialPointer& trial) {
+      return trial->draft.contents.low < 0;
+    };
+    const auto& best = *launches.front();
+    if (std::ranges::any_of(launches, has_negatives) || !reads_floats(best) ||
+        space_.constraints.floats) {
+      return;
+    }
+    trials_.set_budget(full_budget);
+    auto draft = best.draft;
+
+    for (std::size_t axis = 1; axis < 3; ++axis) {
+      draft.grid[axis] = space_.shapes.has_fixed_grid_axis[axis] ? draft.grid[axis] : 1;
+    }
+    draft.contents.low = -2;
+    draft.contents.high = 2;
+    if (const auto trial = trials_.attempt(draft, 0);
+        trial && trials_.allowance().admits(trial->run(0))) {
+      trials_.keep(trial);
+      launches.push_back(trial);
+    }
+  }
+
+  // A launch for each suspect that none shows yet, as far as a reader could want.
+  void add_witnesses(SearchResult& result) {
+    constexpr int most_witnesses = 2;
+    int added = 0;
+    for (const auto& suspect : result.suspects) {
+      const auto shows_it = [&](const TrialPointer& trial) {
+        return std::ranges::any_of(trial->run(suspect.side).findings, [&](const Finding& finding) {
+          return is_like_trouble(finding, suspect.finding);
+        });
+      };
+      if (added < most_witnesses && std::ranges::none_of(result.launches, shows_it)) {
+        trials_.complete(suspect.witness);
+        add_unique(result.launches, suspect.witness);
+        ++added;
       }
     }
   }
 
   SearchResult finish() {
-    SearchResult result{.launches = select_launches(subject_, kept_, accepts_doubts_), .most_steps = most_steps_};
+    SearchResult result{.launches = select_launches(subject_, trials_.kept(), trials_.allowance()),
+                        .allowance = trials_.allowance(),
+                        .obstacle = trials_.unsupported(),
+                        .most_steps = most_steps_};
     if (!result.launches.empty()) {
       add_contrast(result.launches);
     }
-    const bool has_work = std::ranges::any_of(result.launches, [](const auto& trial) { return trial->run(0).has_written(); });
-    for (const auto& suspect : suspects_.open()) {
-      const auto is_shown = [&](const Suspect& earlier) { return earlier.witness == suspect.witness; };
-      const bool has_room = result.suspects.empty() || std::ranges::any_of(result.suspects, is_shown);
-      if (has_room && (may_be_held(suspect, has_work) || (space_.constraints.is_stated && !has_work))) {
-        complete(suspect.witness);
-        add_unique(result.launches, suspect.witness);
-        result.suspects.push_back(suspect);
-      }
+    if (const auto broken = std::ranges::find_if(
+            trials_.kept(), [&](const auto& trial) { return shows_break(*trial); });
+        broken != trials_.kept().end()) {
+      add_unique(result.launches, *broken);
+    } else {
+      result.suspects = proven_suspects();
+      std::erase_if(result.suspects, [&](const Suspect& suspect) {
+        return subject_.sides[suspect.side].order().is_base;
+      });
+      add_witnesses(result);
     }
-    std::ranges::copy_if(kept_, std::back_inserter(result.others),
+    std::ranges::copy_if(trials_.kept(), std::back_inserter(result.others),
                          [&](const TrialPointer& trial) { return !is_in(trial, result.launches); });
-    result.obstacle = unsupported_;
-    if (result.launches.empty() && unsupported_.empty() && first_failure_) {
-      result.obstacle = obstacle_of(first_failure_->first->run(first_failure_->second), most_steps_);
+    if (const auto* failure = trials_.first_failure();
+        result.launches.empty() && result.obstacle.empty()) {
+      result.obstacle = failure != nullptr ? obstacle_of(*failure, most_steps_)
+                                           : "no launch that was tried is clean";
     }
     return result;
   }
@@ -330,20 +268,11 @@ class Search {
   Subject& subject_;
   SearchSpace& space_;
   Mutator mutator_;
-  Coverage coverage_;
-  Suspects suspects_;
   std::uint64_t most_steps_;
-  std::uint64_t cost_ = 0;
-  std::uint64_t budget_ = 0;  // the cost at which the present phase ends
-  int lessons_ = 0;           // how often the layout of its memory has been revised
-  std::vector<TrialPointer> kept_;
-  std::set<std::pair<std::size_t, Draft>> tried_;
-  std::map<std::uint64_t, int> tries_;  // by Target::kind
-  // Failing a clean launch, one with warnings will do.
-  bool accepts_doubts_ = false;
-  std::optional<std::pair<TrialPointer, std::size_t>> doubtful_;  // with its side, like the next
-  std::optional<std::pair<TrialPointer, std::size_t>> first_failure_;
-  std::string unsupported_;
+  Trials trials_;
+  std::vector<Finding> tested_;  // all that could clear these has been tried
+  bool is_changed_ = false;      // its code differs from that of the base
+  std::size_t first_side_ = 0;   // on which a draft is tried first
 };
 
 }  // namespace

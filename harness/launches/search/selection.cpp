@@ -7,13 +7,16 @@ constexpr std::size_t most_launches = 6;
 // Past this many launches, one must add instructions, and not just another way round a branch.
 constexpr std::size_t few_launches = 3;
 
-struct Selector {
+// Under it, the least-covered variant may not be the one that gains.
+constexpr double good_share = 0.9;
+
+struct LaunchSelector {
   const Subject& subject;
-  bool accepts_doubts = false;
+  const Allowance& allowance;
 
   [[nodiscard]] bool counts(const Trial& trial, std::size_t side) const {
     const auto& run = trial.run(side);
-    return !subject.sides[side].order().is_base && (accepts_doubts ? run.is_sound() : run.is_clean());
+    return !subject.sides[side].order().is_base && allowance.admits(run);
   }
 
   [[nodiscard]] bool counts_everywhere(const Trial& trial) const {
@@ -37,7 +40,8 @@ struct Selector {
     Coverage coverage(subject);
     std::vector<TrialPointer> chosen;
     while (chosen.size() < most_launches && !trials.empty()) {
-      const auto& best = *std::ranges::max_element(trials, {}, [&](const auto& trial) { return gain(coverage, *trial); });
+      const auto& best = *std::ranges::max_element(
+          trials, {}, [&](const auto& trial) { return gain(coverage, *trial); });
       const auto share = coverage.share();
       if (gain(coverage, *best) == 0) {
         break;
@@ -47,7 +51,7 @@ struct Selector {
           coverage.add(side, best->run(side));
         }
       }
-      if (chosen.size() < few_launches || coverage.share() > share || share < 0.9) {
+      if (chosen.size() < few_launches || coverage.share() > share || share < good_share) {
         chosen.push_back(best);
       }
     }
@@ -57,25 +61,28 @@ struct Selector {
 
 }  // namespace
 
-std::vector<TrialPointer> select_launches(const Subject& subject, const std::vector<TrialPointer>& kept,
-                                          bool accepts_doubts) {
-  const Selector selector{subject, accepts_doubts};
+std::vector<TrialPointer> select_launches(const Subject& subject,
+                                          const std::vector<TrialPointer>& kept,
+                                          const Allowance& allowance) {
+  const LaunchSelector selector{subject, allowance};
   auto clean = kept;
-  std::erase_if(clean, [&](const TrialPointer& trial) { return !selector.counts_everywhere(*trial); });
+  std::erase_if(clean,
+                [&](const TrialPointer& trial) { return !selector.counts_everywhere(*trial); });
   return selector.select(clean.empty() ? kept : clean);
 }
 
-bool may_be_held(const Suspect& suspect, bool has_clean_launch) {
+bool may_be_held(const Suspect& suspect, bool has_clean_launch, bool is_stated) {
   const auto& finding = suspect.finding;
-  if (finding.rule == Rule::data_race) {
+  if (finding.rule == Rule::data_race || (is_stated && !has_clean_launch)) {
     return true;
   }
   // An assertion is the kernel's own word that the launch is wrong. A kernel that spins may be
   // waiting for its host, and a stray address may be no more than a wrong guess at a size.
-  const bool is_of_guess = finding.rule == Rule::kernel_abort || finding.cause == Cause::endless_wait ||
-                           finding.cause == Cause::runaway_loop || finding.cause == Cause::wild_pointer ||
-                           finding.cause == Cause::null_pointer || finding.cause == Cause::bad_call ||
-                           (finding.rule == Rule::out_of_bounds && finding.cause == Cause::global);
+  const bool is_of_guess =
+      finding.rule == Rule::kernel_abort || finding.cause == Cause::endless_wait ||
+      finding.cause == Cause::runaway_loop || finding.cause == Cause::wild_pointer ||
+      finding.cause == Cause::null_pointer || finding.cause == Cause::bad_call ||
+      (finding.rule == Rule::out_of_bounds && finding.cause == Cause::global);
   return !is_of_guess && !has_clean_launch;
 }
 
@@ -84,7 +91,8 @@ std::string obstacle_of(const Run& run, std::uint64_t most_steps) {
     return fmt::format("no launch that was tried ends within {} steps", most_steps);
   }
   const auto& finding = *std::ranges::max_element(run.findings, {}, &Finding::severity);
-  const auto place = finding.location.line > 0 ? fmt::format(" on line {}", finding.location.line) : "";
+  const auto place =
+      finding.location.line > 0 ? fmt::format(" on line {}", finding.location.line) : "";
   if (finding.cause == Cause::endless_wait || finding.cause == Cause::runaway_loop) {
     return fmt::format("it spins{} in every launch that was tried", place);
   }

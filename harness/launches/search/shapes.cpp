@@ -18,7 +18,8 @@ std::optional<LaunchShape> directive_shape(const KernelCode& code, std::string_v
   for (const auto& directive : code.entry().directives) {
     if (directive.name == name) {
       LaunchShape shape{1, 1, 1};
-      std::copy_n(directive.values.begin(), std::min(directive.values.size(), shape.size()), shape.begin());
+      std::copy_n(directive.values.begin(), std::min(directive.values.size(), shape.size()),
+                  shape.begin());
       return shape;
     }
   }
@@ -77,7 +78,8 @@ LaunchShape completed(LaunchShape block, const Axes& axes) {
 
 // An array of one word a thread, or a tile, whose rows may have one word of padding.
 void add_array_blocks(const ptx::Variable& array, const Axes& axes, Blocks& blocks) {
-  for (const std::int64_t element_bytes : {std::max<std::int64_t>(array.alignment, 1), std::int64_t{4}}) {
+  for (const std::int64_t element_bytes :
+       {std::max<std::int64_t>(array.alignment, 1), std::int64_t{4}}) {
     const auto count = static_cast<std::uint32_t>(array.bytes / element_bytes);
     for (const std::uint32_t side : {32, 16, 8}) {
       if (axes[0] && axes[1] && (count == side * side || count == side * (side + 1))) {
@@ -112,6 +114,9 @@ Blocks likely_blocks(const Subject& subject, const Axes& axes) {
       blocks.push_back(completed(site.block, axes));
     }
   }
+  const auto arguments = template_sizes(subject.name);
+  std::ranges::stable_partition(
+      blocks, [&](const LaunchShape& block) { return is_in(volume(block), arguments); });
   if (axes == Axes{}) {
     blocks.push_back({1, 1, 1});
     return blocks;
@@ -120,7 +125,7 @@ Blocks likely_blocks(const Subject& subject, const Axes& axes) {
     append(blocks, (*bound)[1] > 1 ? Blocks{*bound} : blocks_of((*bound)[0], axes));
   }
   const auto& strides = lead.influences().block_sizes;
-  for (const auto size : template_sizes(subject.name)) {
+  for (const auto size : arguments) {
     if (is_in(size, strides)) {
       append(blocks, blocks_of(size, axes));
     }
@@ -128,10 +133,11 @@ Blocks likely_blocks(const Subject& subject, const Axes& axes) {
   for (const auto* array : lead.code().shared_arrays) {
     add_array_blocks(*array, axes, blocks);
   }
-  std::vector<std::uint32_t> sizes(strides.begin(), strides.begin() + std::min<std::size_t>(strides.size(), 1));
-  sizes.push_back(128);
-  append(sizes, template_sizes(subject.name));
-  append(sizes, {32, 256, 64, 1024, 512});
+  std::vector<std::uint32_t> sizes(strides.begin(),
+                                   strides.begin() + std::min<std::size_t>(strides.size(), 1));
+  sizes.push_back(axes[1] ? 128 : 64);
+  append(sizes, arguments);
+  append(sizes, {32, 256, 128, 64, 1024, 512});
   for (const auto size : sizes) {
     append(blocks, blocks_of(size, axes));
   }
@@ -143,8 +149,11 @@ void choose_grid(const Subject& subject, Shapes& shapes) {
   const auto& sites = subject.sites;
   for (std::size_t axis = 0; axis < shapes.grid.size(); ++axis) {
     const auto reads = [&](const Side& side) { return side.code().block_axes[axis]; };
-    const auto is_like_first = [&](const LaunchSite& site) { return site.grid[axis] == sites[0].grid[axis]; };
-    const auto constant = !sites.empty() && std::ranges::all_of(sites, is_like_first) ? sites[0].grid[axis] : 0;
+    const auto is_like_first = [&](const LaunchSite& site) {
+      return site.grid[axis] == sites[0].grid[axis];
+    };
+    const auto constant =
+        !sites.empty() && std::ranges::all_of(sites, is_like_first) ? sites[0].grid[axis] : 0;
     shapes.grid[axis] = axis == 0 ? 3 : 2;
     if (constant != 0 && constant <= largest_kept_size) {
       shapes.grid[axis] = constant;
@@ -172,15 +181,22 @@ Shapes find_shapes(const Subject& subject, const StatedLaunch& stated) {
   }
   const auto add_blocks = [&](const Blocks& blocks) {
     for (const auto& block : blocks) {
-      if (is_whole(block) && volume(block) <= shapes.most_threads && block[2] <= largest_block_depth) {
+      if (is_whole(block) && volume(block) <= shapes.most_threads &&
+          block[2] <= largest_block_depth) {
         add_unique(shapes.blocks, block);
       }
     }
   };
-  add_blocks(stated.block ? Blocks{*stated.block} : constant_blocks(subject.lead().code(), subject.sites));
+  add_blocks(stated.block ? Blocks{*stated.block}
+                          : constant_blocks(subject.lead().code(), subject.sites));
   shapes.has_fixed_blocks = !shapes.blocks.empty();
+  // Each instance of a template may have a launch of its own.
+  const auto arguments = template_sizes(subject.name);
+  std::ranges::stable_partition(
+      shapes.blocks, [&](const LaunchShape& block) { return is_in(volume(block), arguments); });
   if (stated.block && shapes.blocks.empty()) {
-    throw Error("its launch bounds allow {} threads in a block, not {}", shapes.most_threads, volume(*stated.block));
+    throw Error("its launch bounds allow {} threads in a block, not {}", shapes.most_threads,
+                volume(*stated.block));
   }
   if (shapes.blocks.empty()) {
     add_blocks(likely_blocks(subject, shapes.thread_axes));

@@ -2,6 +2,8 @@
 
 #include <bit>
 
+#include "model/findings/races.h"
+
 namespace twinptx::launches {
 namespace {
 
@@ -11,20 +13,45 @@ std::pair<int, int> lines_of(const Finding& finding) {
   return {std::min(finding.location.line, other), std::max(finding.location.line, other)};
 }
 
-// Of the basic blocks with code of that line, together.
-BlockTrace trace_of_line(const KernelCode& code, const std::vector<BlockTrace>& traces, int line) {
-  BlockTrace all;
-  for (std::size_t at = 0; at < code.blocks.size(); ++at) {
-    const auto& block = code.blocks[at];
-    for (auto index = block.first; index < block.last && traces[at].visits > 0; ++index) {
-      if (line_of(code.kernel.bodies[block.body], index) == line) {
-        all = {all.visits + traces[at].visits, all.blocks | traces[at].blocks,
-               all.warps | traces[at].warps, all.lanes | traces[at].lanes};
-        break;
-      }
-    }
+// A line that the user's code lacks is a library's, and may be anywhere.
+bool has_run_line(const KernelCode& code, const std::vector<BlockTrace>& traces, int line) {
+  const auto blocks = code.blocks_by_line.find(line);
+  return blocks == code.blocks_by_line.end() ||
+         std::ranges::any_of(blocks->second, [&](std::size_t at) { return traces[at].visits > 0; });
+}
+
+// Null for any other finding.
+const findings::DataRace* race_of(const Finding& finding) {
+  const auto* repeated = finding.values.get_if<findings::RepeatedFinding>();
+  return (repeated != nullptr ? repeated->first : finding.values).get_if<findings::DataRace>();
+}
+
+// Whether threads were at work that are as far apart as the two of the race.
+bool could_show(const findings::DataRace& race, const std::vector<BlockTrace>& traces,
+                const Side& side) {
+  using Kind = findings::GpuBuffer::Kind;
+  BlockTrace work;
+  for (std::size_t at = 0; at < traces.size(); ++at) {
+    const auto& block = side.code().blocks[at];
+    work.blocks |= block.stores ? traces[at].blocks : 0;
+    work.warps |= block.stores || block.shares ? traces[at].warps : 0;
+    work.lanes |= block.stores || block.shares ? traces[at].lanes : 0;
   }
-  return all;
+  const auto& ours = race.access.thread;
+  const auto& theirs = race.other.thread;
+  const bool has_blocks = std::popcount(work.blocks) > 1;
+  const bool has_warps = std::popcount(work.warps) > 1;
+  const bool has_lanes = std::popcount(work.lanes) > 1;
+  if (ours.block != theirs.block) {
+    return has_blocks;
+  }
+  if (ours.thread / emulator::warp_size == theirs.thread / emulator::warp_size) {
+    return has_lanes || has_warps || has_blocks;
+  }
+  // Other kernels may be meant for blocks of one warp.
+  const bool is_shared =
+      race.buffer.kind == Kind::shared_variable || race.buffer.kind == Kind::dynamic_shared;
+  return has_warps || !is_shared || !side.influences().finds_its_warp;
 }
 
 }  // namespace
@@ -33,63 +60,58 @@ bool is_same_trouble(const Finding& a, const Finding& b) {
   return a.rule == b.rule && a.cause == b.cause && lines_of(a) == lines_of(b);
 }
 
-bool Suspects::clears(const Suspect& suspect, const std::vector<BlockTrace>& traces) const {
-  const auto& side = subject_.sides[suspect.side];
+bool is_like_trouble(const Finding& a, const Finding& b) {
+  return a.rule == b.rule && a.cause == b.cause && a.variables == b.variables;
+}
+
+bool Suspects::clears(const FinishedRun& run, const Suspect& suspect) const {
   const auto& finding = suspect.finding;
-  const auto [first, second] = lines_of(finding);
-  const auto one = trace_of_line(side.code(), traces, first);
-  const auto other = trace_of_line(side.code(), traces, second);
-  if (one.visits == 0 || other.visits == 0) {
+  // One race hides another between the same lines.
+  const auto is_on_its_lines = [&](const Finding& other) {
+    return other.rule == finding.rule && lines_of(other) == lines_of(finding);
+  };
+  if (run.side != suspect.side || std::ranges::any_of(run.findings, is_on_its_lines)) {
     return false;
   }
-  const bool has_blocks = std::popcount(one.blocks | other.blocks) > 1;
-  const bool has_warps = std::popcount(one.warps | other.warps) > 1;
-  const bool has_lanes = std::popcount(one.lanes | other.lanes) > 1;
-  if (finding.rule != Rule::data_race) {
-    return true;
-  }
-  if (finding.cause == Cause::between_lanes) {
-    return has_lanes || has_warps || has_blocks;
-  }
-  // A kernel that never asks which warp it is may be meant for one warp a block.
-  if (finding.cause == Cause::between_warps) {
-    return has_warps || !side.influences().finds_its_warp;
-  }
-  return has_blocks || (side.code().block_axes == Axes{} && has_warps);
+  const auto& side = subject_.sides[suspect.side];
+  const auto [first, second] = lines_of(finding);
+  const auto* const race = race_of(finding);
+  return has_run_line(side.code(), run.traces, first) &&
+         has_run_line(side.code(), run.traces, second) &&
+         (race == nullptr || could_show(*race, run.traces, side));
 }
 
 void Suspects::add(const TrialPointer& trial, std::size_t side) {
   const auto& run = trial->run(side);
-  if (subject_.sides[side].order().is_base) {
-    return;
-  }
-  if (run.is_sound()) {
-    sound_runs_.emplace_back(side, run.blocks);
+  if (run.ending == Ending::finished) {
+    const auto& finished = finished_.emplace_back(FinishedRun{side, run.blocks, run.findings});
     for (auto& suspect : suspects_) {
-      suspect.is_cleared = suspect.is_cleared || (suspect.side == side && clears(suspect, run.blocks));
+      suspect.is_cleared = suspect.is_cleared || clears(finished, suspect);
     }
   }
   for (const auto& finding : run.findings) {
-    if (finding.severity != Severity::error) {
-      continue;
-    }
-    auto known = std::ranges::find_if(suspects_, [&](const Suspect& suspect) {
+    const auto is_it = [&](const Suspect& suspect) {
       return suspect.side == side && is_same_trouble(suspect.finding, finding);
-    });
-    if (known == suspects_.end()) {
-      known = suspects_.insert(known, {side, finding, trial});
-      known->is_cleared = std::ranges::any_of(sound_runs_, [&](const auto& sound) {
-        return sound.first == side && clears(*known, sound.second);
-      });
+    };
+    if (std::ranges::none_of(suspects_, is_it)) {
+      Suspect suspect{side, finding, trial};
+      suspect.is_cleared = std::ranges::any_of(
+          finished_, [&](const FinishedRun& each) { return clears(each, suspect); });
+      suspects_.push_back(std::move(suspect));
     }
-    known->latest = trial;
-    ++known->sightings;
   }
 }
 
+bool Suspects::is_open(std::size_t side, const Finding& finding) const {
+  return std::ranges::any_of(suspects_, [&](const Suspect& suspect) {
+    return !suspect.is_cleared && suspect.side == side && is_same_trouble(suspect.finding, finding);
+  });
+}
+
 std::vector<Suspect> Suspects::open() const {
-  auto open = suspects_;
-  std::erase_if(open, [](const Suspect& suspect) { return suspect.is_cleared; });
+  std::vector<Suspect> open;
+  std::ranges::copy_if(suspects_, std::back_inserter(open),
+                       [](const Suspect& suspect) { return !suspect.is_cleared; });
   return open;
 }
 

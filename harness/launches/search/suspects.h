@@ -1,5 +1,5 @@
-// The races and faults that the search has met. Most come of arguments that the kernel was never
-// meant for. One is held against the kernel only if no clean launch has run the same lines with as
+// The races, faults and warnings that the search has met. Most come of arguments that the kernel
+// was never meant for. One is cleared by a launch that runs the same lines without it, and with as
 // many threads as it takes to show it.
 #pragma once
 
@@ -15,8 +15,6 @@ struct Suspect {
   std::size_t side = 0;
   Finding finding;
   TrialPointer witness;  // the first launch that had it
-  TrialPointer latest;
-  int sightings = 0;
   bool is_cleared = false;
 };
 
@@ -29,16 +27,25 @@ class Suspects {
   void add(const TrialPointer& trial, std::size_t side);
   // Those that are not cleared, in the order in which they were met.
   [[nodiscard]] std::vector<Suspect> open() const;
+  [[nodiscard]] bool is_open(std::size_t side, const Finding& finding) const;
 
  private:
-  [[nodiscard]] bool clears(const Suspect& suspect, const std::vector<BlockTrace>& traces) const;
+  struct FinishedRun {
+    std::size_t side = 0;
+    std::vector<BlockTrace> traces;
+    std::vector<Finding> findings;
+  };
+
+  [[nodiscard]] bool clears(const FinishedRun& run, const Suspect& suspect) const;
 
   const Subject& subject_;
   std::vector<Suspect> suspects_;
-  std::vector<std::pair<std::size_t, std::vector<BlockTrace>>> sound_runs_;  // with their sides
+  std::vector<FinishedRun> finished_;
 };
 
 // Whether two findings are about the same thing, in one build.
 bool is_same_trouble(const Finding& a, const Finding& b);
+// Likewise in two commits, between which lines may have moved.
+bool is_like_trouble(const Finding& a, const Finding& b);
 
 }  // namespace twinptx::launches

@@ -6,6 +6,35 @@
 
 namespace twinptx::launches {
 
+std::vector<RegionUse> uses_of_all_sides(const Trial& trial) {
+  std::vector<RegionUse> uses(trial.launch.regions.size());
+  for (std::size_t at = 0; at < uses.size(); ++at) {
+    auto& all = uses[at];
+    for (std::size_t side = 0; side < trial.runs.size(); ++side) {
+      const auto& use = trial.run(side).memory.uses[at];
+      all.first = std::min(all.first, use.first);
+      all.end = std::max(all.end, use.end);
+      all.is_read |= use.is_read;
+      all.is_written |= use.is_written;
+      append(all.granules, use.granules);
+    }
+    std::ranges::sort(all.granules);
+    all.granules.erase(std::ranges::unique(all.granules).begin(), all.granules.end());
+  }
+  return uses;
+}
+
+bool reads_floats(const Trial& trial) {
+  for (std::size_t at = 0; at < trial.launch.regions.size(); ++at) {
+    const auto& region = trial.launch.regions[at];
+    if (trial.run(0).memory.uses[at].is_read && may_hold_floats(region.layout) &&
+        !region.contents.is_zero()) {
+      return true;
+    }
+  }
+  return false;
+}
+
 Feats feats_of(const CodeBlock& block, const BlockTrace& trace) {
   if (trace.visits == 0) {
     return 0;
@@ -51,25 +80,31 @@ void Coverage::add(std::size_t side, const Run& run) {
   }
 }
 
+double Coverage::share(std::size_t side) const {
+  const auto& blocks = subject_->sides[side].code().blocks;
+  double all = 0;
+  double reached = 0;
+  for (std::size_t at = 0; at < blocks.size(); ++at) {
+    const auto count = blocks[at].is_own ? static_cast<double>(blocks[at].instructions()) : 0;
+    all += count;
+    reached += feats_[side][at] != 0 ? count : 0;
+  }
+  return all == 0 ? 1 : reached / all;
+}
+
 double Coverage::share() const {
   double least = 1;
-  for (std::size_t side = 0; side < feats_.size() && !subject_->sides[side].order().is_base; ++side) {
-    const auto& blocks = subject_->sides[side].code().blocks;
-    double all = 0;
-    double reached = 0;
-    for (std::size_t at = 0; at < blocks.size(); ++at) {
-      const auto count = blocks[at].is_own ? static_cast<double>(blocks[at].instructions()) : 0;
-      all += count;
-      reached += feats_[side][at] != 0 ? count : 0;
-    }
-    least = std::min(least, all == 0 ? 1 : reached / all);
+  for (std::size_t side = 0; side < feats_.size() && !subject_->sides[side].order().is_base;
+       ++side) {
+    least = std::min(least, share(side));
   }
   return least;
 }
 
 std::vector<LineRange> Coverage::unreached_lines() const {
   std::map<std::string_view, std::map<int, bool>> files;  // whether each line is reached
-  for (std::size_t side = 0; side < feats_.size() && !subject_->sides[side].order().is_base; ++side) {
+  for (std::size_t side = 0; side < feats_.size() && !subject_->sides[side].order().is_base;
+       ++side) {
     const auto& code = subject_->sides[side].code();
     for (std::size_t at = 0; at < code.blocks.size(); ++at) {
       const auto& block = code.blocks[at];
@@ -92,7 +127,8 @@ std::vector<LineRange> Coverage::unreached_lines() const {
   for (const auto& [location, is_reached] : lines) {
     // A gap may hold another function.
     constexpr int widest_gap = 3;
-    is_open = is_open && ranges.back().first.file == location.file && location.line - ranges.back().last <= widest_gap;
+    is_open = is_open && ranges.back().first.file == location.file &&
+              location.line - ranges.back().last <= widest_gap;
     if (!is_reached && is_open) {
       ranges.back().last = location.line;
     } else if (!is_reached) {

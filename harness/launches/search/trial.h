@@ -19,6 +19,12 @@ struct Trial {
   }
 };
 
+// What any side did with each region. It must have run on all.
+std::vector<RegionUse> uses_of_all_sides(const Trial& trial);
+
+// Whether the first side has loaded what may be floats.
+bool reads_floats(const Trial& trial);
+
 // What a launch may do with a basic block, as bits.
 using Feats = std::uint8_t;
 inline constexpr Feats feat_reached = 1;
@@ -35,11 +41,15 @@ class Coverage {
   // The subject must outlive this.
   explicit Coverage(const Subject& subject);
 
-  [[nodiscard]] Feats feats(std::size_t side, std::size_t block) const { return feats_[side][block]; }
+  [[nodiscard]] Feats feats(std::size_t side, std::size_t block) const {
+    return feats_[side][block];
+  }
   // How much the run would add. An instruction counts 1.
   [[nodiscard]] std::uint64_t gain(std::size_t side, const Run& run) const;
   void add(std::size_t side, const Run& run);
-  // Of the kernel's own instructions, under the working tree's variant where it is least.
+  // Of the kernel's own instructions.
+  [[nodiscard]] double share(std::size_t side) const;
+  // Under the working tree's variant where it is least.
   [[nodiscard]] double share() const;
   // The lines that have code, of which no variant of the working tree has run any.
   [[nodiscard]] std::vector<LineRange> unreached_lines() const;

@@ -9,11 +9,9 @@
 namespace twinptx::launches {
 namespace {
 
-// Lines move between commits, and the names of variables do not.
-bool has_like_error(const Run& run, const Finding& finding) {
-  return std::ranges::any_of(run.findings, [&](const Finding& other) {
-    return other.severity == Severity::error && other.rule == finding.rule && other.variables == finding.variables;
-  });
+bool has_like_trouble(const Run& run, const Finding& finding) {
+  return std::ranges::any_of(run.findings,
+                             [&](const Finding& other) { return is_like_trouble(other, finding); });
 }
 
 std::string stored_value_text(const ValueDifference& difference, std::size_t side) {
@@ -25,13 +23,14 @@ std::string stored_value_text(const ValueDifference& difference, std::size_t sid
 const ValueDifference& shown_difference(const Comparison& comparison) {
   const auto& values = comparison.differences.values;
   const auto far = std::ranges::find(values, false, &ValueDifference::is_close);
-  return far != values.end() && comparison.verdict == LaunchVerdict::mismatch ? *far : values.front();
+  return far != values.end() && comparison.verdict == LaunchVerdict::mismatch ? *far
+                                                                              : values.front();
 }
 
 class Judge {
  public:
-  Judge(Subject& subject, const SearchSpace& space, SearchResult& search, const Tolerance& tolerance,
-        const GpuComparer& on_gpu, KernelOutcome& outcome)
+  Judge(Subject& subject, const SearchSpace& space, SearchResult& search,
+        const Tolerance& tolerance, const CompareOnGpu& on_gpu, KernelOutcome& outcome)
       : subject_(subject),
         space_(space),
         search_(search),
@@ -39,7 +38,8 @@ class Judge {
         on_gpu_(on_gpu),
         outcome_(outcome),
         is_stated_(space.constraints.is_stated) {
-    for (std::size_t side = 0; side < subject.sides.size() && !subject.sides[side].order().is_base; ++side) {
+    for (std::size_t side = 0; side < subject.sides.size() && !subject.sides[side].order().is_base;
+         ++side) {
       heads_.push_back(side);
       if (const auto base = subject.base_of(side)) {
         pairs_.push_back({*base, side});
@@ -66,20 +66,49 @@ class Judge {
   }
 
  private:
-  [[nodiscard]] const std::string& variant(std::size_t side) const { return subject_.sides[side].order().variant; }
-  [[nodiscard]] bool is_against_base(SidePair pair) const { return subject_.sides[pair.left].order().is_base; }
+  [[nodiscard]] const std::string& variant(std::size_t side) const {
+    return subject_.sides[side].order().variant;
+  }
+  [[nodiscard]] bool is_against_base(SidePair pair) const {
+    return subject_.sides[pair.left].order().is_base;
+  }
 
   Comparison compare(const Trial& trial, SidePair pair) {
     return compare_sides(subject_, trial, pair, tolerance_, 8 * search_.most_steps);
   }
 
+  [[nodiscard]] bool is_comparable(const Trial& trial, SidePair pair) const {
+    const auto is_fit = [&](const Run& run) {
+      return run.is_sound() || search_.allowance.admits(run);
+    };
+    return is_fit(trial.run(pair.left)) && is_fit(trial.run(pair.right));
+  }
+
+  // With errors at the base that are not the kernel's own, the launch is none that it is meant for.
+  [[nodiscard]] bool is_new_error(const Finding& finding, const Run& base) const {
+    return finding.severity == Severity::error &&
+           (base.is_sound() ||
+            (search_.allowance.admits(base) && !has_like_trouble(base, finding)));
+  }
+
+  [[nodiscard]] bool is_held(const Finding& finding, std::size_t side) const {
+    return std::ranges::any_of(search_.suspects, [&](const Suspect& suspect) {
+      return suspect.side == side && is_same_trouble(suspect.finding, finding);
+    });
+  }
+
   bool shows_regression(const Trial& trial) {
     return std::ranges::any_of(pairs_, [&](SidePair pair) {
-      if (!is_against_base(pair) || !trial.run(pair.left).is_sound()) {
+      if (!is_against_base(pair) || !search_.allowance.admits(trial.run(pair.left))) {
         return false;
       }
       const auto& run = trial.run(pair.right);
-      return run.is_sound() ? compare(trial, pair).verdict == LaunchVerdict::mismatch : run.ending != Ending::unsupported;
+      const auto is_new = [&](const Finding& finding) {
+        return is_new_error(finding, trial.run(pair.left));
+      };
+      return run.ending == Ending::out_of_steps || std::ranges::any_of(run.findings, is_new) ||
+             (is_comparable(trial, pair) &&
+              compare(trial, pair).verdict == LaunchVerdict::mismatch);
     });
   }
 
@@ -94,7 +123,7 @@ class Judge {
       }
     }
     for (const auto pair : pairs_) {
-      if (trial.run(pair.left).is_sound() && trial.run(pair.right).is_sound()) {
+      if (is_comparable(trial, pair)) {
         verdict = std::max(verdict, judge_pair(trial, pair, report));
       }
     }
@@ -120,7 +149,8 @@ class Judge {
   void report_run(const Trial& trial, std::size_t side) {
     const auto& run = trial.run(side);
     const auto base = subject_.base_of(side);
-    const Run* const before = base && trial.run(*base).ending == Ending::finished ? &trial.run(*base) : nullptr;
+    const Run* const before =
+        base && trial.run(*base).ending == Ending::finished ? &trial.run(*base) : nullptr;
     auto findings = run.findings;
     if (run.ending == Ending::out_of_steps && before != nullptr) {
       findings.push_back({.rule = Rule::deadlock,
@@ -129,15 +159,17 @@ class Judge {
                           .cause = Cause::runaway_loop,
                           .values = findings::UnfinishedLaunch{run.steps}});
     } else if (run.ending == Ending::out_of_steps || run.ending == Ending::unsupported) {
-      const auto reason = run.ending == Ending::unsupported ? run.reason : "it takes too many steps";
-      add_unique(outcome_.not_checked, fmt::format("{} under {}: {}", subject_.name, variant(side), reason));
+      const auto reason =
+          run.ending == Ending::unsupported ? run.reason : "it takes too many steps";
+      add_unique(outcome_.not_checked,
+                 fmt::format("{} under {}: {}", subject_.name, variant(side), reason));
     }
     for (auto& finding : findings) {
-      // With other errors at the base, the launch may be one that the kernel is not meant for.
-      const bool is_new = finding.severity == Severity::error && before != nullptr &&
-                          (before->is_sound() || (finding.rule == Rule::data_race && !has_like_error(*before, finding)));
+      const bool is_new = before != nullptr && is_new_error(finding, *before);
       finding.variant = variant(side);
-      add_finding(std::move(finding), is_new ? variant(*base) : "");
+      if (is_new || is_held(finding, side)) {
+        add_finding(std::move(finding), is_new ? variant(*base) : "");
+      }
     }
   }
 
@@ -159,17 +191,21 @@ class Judge {
     if (const auto* store = shown.stores[1]; store != nullptr && store->location.line > 0) {
       finding.location = store->location;
     }
-    if (const auto* store = shown.stores[0]; store != nullptr && store->location.line > 0 && store->location.line != finding.location.line) {
-      finding.related.push_back({store->location, fmt::format("{} stores it here", variant(pair.left))});
+    if (const auto* store = shown.stores[0]; store != nullptr && store->location.line > 0 &&
+                                             store->location.line != finding.location.line) {
+      finding.related.push_back(
+          {store->location, fmt::format("{} stores it here", variant(pair.left))});
     }
-    finding.values = findings::UnequalValue{{variant(pair.left), variant(pair.right)},
-                                            element_text(trial.launch, shown),
-                                            {stored_value_text(shown, 0), stored_value_text(shown, 1)},
-                                            std::ssize(comparison.differences.values),
-                                            comparison.differences.written,
-                                            is_change};
+    finding.values =
+        findings::UnequalValue{{variant(pair.left), variant(pair.right)},
+                               element_text(trial.launch, shown),
+                               {stored_value_text(shown, 0), stored_value_text(shown, 1)},
+                               std::ssize(comparison.differences.values),
+                               comparison.differences.written,
+                               is_change};
     // One finding for each pair will do: the first of the worst kind.
-    const auto [known, is_first] = mismatches_.try_emplace({pair.left, pair.right}, outcome_.findings.size());
+    const auto [known, is_first] =
+        mismatches_.try_emplace({pair.left, pair.right}, outcome_.findings.size());
     finding = completed(std::move(finding), is_change && is_mismatch, "");
     if (is_first) {
       outcome_.findings.push_back(std::move(finding));
@@ -217,22 +253,25 @@ class Judge {
       return;
     }
     const auto has_work = [](const TrialPointer& trial) { return trial->run(0).has_written(); };
-    const auto* reason = std::ranges::any_of(search_.launches, has_work) ? "no launch has a result that is well defined under both"
-                                                                         : "no launch wrote anything";
-    add_unique(outcome_.not_checked, fmt::format("the results of {} under {}: {}", subject_.name, join(pairs, ", "), reason));
+    const auto* reason = std::ranges::any_of(search_.launches, has_work)
+                             ? "no launch has a result that is well defined under both"
+                             : "no launch wrote anything";
+    add_unique(outcome_.not_checked, fmt::format("the results of {} under {}: {}", subject_.name,
+                                                 join(pairs, ", "), reason));
   }
 
   Subject& subject_;
   const SearchSpace& space_;
   SearchResult& search_;
   const Tolerance& tolerance_;
-  const GpuComparer& on_gpu_;
+  const CompareOnGpu& on_gpu_;
   KernelOutcome& outcome_;
   bool is_stated_;
   std::vector<std::size_t> heads_;  // the sides of the working tree
   std::vector<SidePair> pairs_;
   std::string words_;  // of the launch that is being judged
-  std::map<std::pair<std::size_t, std::size_t>, std::size_t> mismatches_;  // in the outcome's findings
+  std::map<std::pair<std::size_t, std::size_t>, std::size_t>
+      mismatches_;  // in the outcome's findings
   std::set<std::pair<std::size_t, std::size_t>> compared_;
   bool has_regression_ = false;
 };
@@ -240,7 +279,8 @@ class Judge {
 }  // namespace
 
 void judge_launches(Subject& subject, const SearchSpace& space, SearchResult& search,
-                    const Tolerance& tolerance, const GpuComparer& on_gpu, KernelOutcome& outcome) {
+                    const Tolerance& tolerance, const CompareOnGpu& on_gpu,
+                    KernelOutcome& outcome) {
   Judge(subject, space, search, tolerance, on_gpu, outcome).run();
 }
 

@@ -10,12 +10,12 @@
 namespace twinptx::launches {
 
 // Gives a pair's comparison on a GPU, in place of the emulator's. Nothing if it cannot run there.
-using GpuComparer =
-    std::function<std::optional<Comparison>(const Trial& trial, SidePair pair, const Comparison& emulated)>;
+using CompareOnGpu = std::function<std::optional<Comparison>(const Trial& trial, SidePair pair,
+                                                             const Comparison& emulated)>;
 
-// Adds to the outcome. A launch from `search.others` that shows a change moves to `search.launches`.
-// `on_gpu` may be empty.
+// Adds to the outcome. A launch from `search.others` that shows a change moves to
+// `search.launches`. `on_gpu` may be empty.
 void judge_launches(Subject& subject, const SearchSpace& space, SearchResult& search,
-                    const Tolerance& tolerance, const GpuComparer& on_gpu, KernelOutcome& outcome);
+                    const Tolerance& tolerance, const CompareOnGpu& on_gpu, KernelOutcome& outcome);
 
 }  // namespace twinptx::launches

@@ -33,10 +33,12 @@ std::string contents_text(const Region& region, const RegionUse& use, const Cont
   }
   if (!runs.empty() && std::ranges::all_of(runs, is_of_integers)) {
     const auto elements = use.end / static_cast<std::int64_t>(runs[0].bytes);
-    const auto most = contents.order == IntegerOrder::ascending ? contents.least + 3 * elements : contents.most;
+    const auto most =
+        contents.order == IntegerOrder::ascending ? contents.least + 3 * elements : contents.most;
     return range_text(contents.least, most);
   }
-  if (contents.low == usual.low && contents.high == usual.high) {
+  if (!may_hold_floats(region.layout) ||
+      (contents.low == usual.low && contents.high == usual.high)) {
     return "";
   }
   return range_text(static_cast<float>(contents.low), static_cast<float>(contents.high));
@@ -50,13 +52,17 @@ void add_region_words(const Trial& trial, Strings& words) {
     const auto& use = trial.run(0).memory.uses[at];
     const auto contents = contents_text(region, use, usual);
     const auto length = region.bytes ? std::to_string(*region.bytes / region.element_bytes) : "";
-    has_usual_floats = has_usual_floats || (use.is_read && contents.empty());
+    has_usual_floats =
+        has_usual_floats || (use.is_read && contents.empty() && may_hold_floats(region.layout));
     if (!contents.empty() || !length.empty()) {
-      words.push_back(fmt::format("{}[{}]{}{}", region.name, length, contents.empty() ? "" : "=", contents));
+      words.push_back(
+          fmt::format("{}[{}]{}{}", region.name, length, contents.empty() ? "" : "=", contents));
     }
   }
   if (has_usual_floats && usual.low != Contents{}.low) {
-    words.push_back(fmt::format("{}[]={}", all_floats, range_text(static_cast<float>(usual.low), static_cast<float>(usual.high))));
+    words.push_back(
+        fmt::format("{}[]={}", all_floats,
+                    range_text(static_cast<float>(usual.low), static_cast<float>(usual.high))));
   }
 }
 
@@ -64,7 +70,8 @@ void add_region_words(const Trial& trial, Strings& words) {
 
 std::string number_text(const Field& field, const Argument& argument) {
   if (is_real(field.kind)) {
-    return field.place.bytes == 8 ? fmt::format("{}", argument.real) : fmt::format("{}", static_cast<float>(argument.real));
+    return field.place.bytes == 8 ? fmt::format("{}", argument.real)
+                                  : fmt::format("{}", static_cast<float>(argument.real));
   }
   if (field.kind == DeclaredKind::boolean) {
     return argument.integer != 0 ? "true" : "false";
@@ -86,16 +93,18 @@ std::uint32_t shared_bytes_of(const Trial& trial) {
 LaunchReport describe_launch(const SearchSpace& space, const Trial& trial) {
   constexpr std::size_t most_arguments = 64;
   const auto& launch = trial.launch;
-  LaunchReport report{.kernel = space.subject.name,
-                      .origin = space.constraints.is_stated ? LaunchOrigin::stated : LaunchOrigin::invented,
-                      .grid = launch.grid,
-                      .block = launch.block,
-                      .shared_bytes = shared_bytes_of(trial),
-                      .backend = "cpu"};
+  LaunchReport report{
+      .kernel = space.subject.name,
+      .origin = space.constraints.is_stated ? LaunchOrigin::stated : LaunchOrigin::invented,
+      .grid = launch.grid,
+      .block = launch.block,
+      .shared_bytes = shared_bytes_of(trial),
+      .backend = "cpu"};
   for (std::size_t at = 0; at < launch.arguments.size(); ++at) {
     const auto& field = space.fields()[at];
     const auto& argument = launch.arguments[at];
-    const auto text = field.kind == DeclaredKind::pointer ? pointer_text(field, argument, launch) : number_text(field, argument);
+    const auto text = field.kind == DeclaredKind::pointer ? pointer_text(field, argument, launch)
+                                                          : number_text(field, argument);
     if (field.is_read && !text.empty() && report.arguments.size() < most_arguments) {
       report.arguments.push_back(fmt::format("{}={}", field.name, text));
     }

@@ -20,7 +20,8 @@ std::string include_lines(const fs::path& source, const fs::path& case_file) {
 
 }  // namespace
 
-void write_case_file(const fs::path& path, const std::vector<LaunchedKernel>& kernels, Report& report) {
+void write_case_file(const fs::path& path, const std::vector<LaunchedKernel>& kernels,
+                     Report& report) {
   if (is_file(path)) {
     throw Error("{} exists, and --write-case overwrites nothing", path);
   }
@@ -33,19 +34,23 @@ void write_case_file(const fs::path& path, const std::vector<LaunchedKernel>& ke
     }
     first = first != nullptr ? first : &kernel;
     if (kernel.path != first->path) {
-      throw Error("--write-case takes the kernels of one source, and here are {} and {}", first->source, kernel.source)
+      throw Error("--write-case takes the kernels of one source, and here are {} and {}",
+                  first->source, kernel.source)
           .hint("name one source, or choose with --kernel");
     }
-    cases += "\n" + kernel.outcome.case_text;
+    cases += kernel.outcome.case_text;
     ++count;
   }
   if (first == nullptr) {
-    report.failures.push_back({.message = fmt::format("{} was not written, as there is no launch for it", path),
-                               .hint = "it takes a source, with a kernel that C++ can name and no case launches"});
+    report.failures.push_back(
+        {.message = fmt::format("{} was not written, as there is no launch for it", path),
+         .hint = "it takes a source, with a kernel that C++ can name and no case launches"});
     return;
   }
-  write_file(path, fmt::format("{}\n#include <twinptx/case.cuh>\n{}", include_lines(first->path, path), cases));
-  report.remarks.push_back(fmt::format("Wrote the launches of {} to {}.", count_of(count, "kernel"), path));
+  write_file(path, fmt::format("{}\n#include <twinptx/case.cuh>\n{}",
+                               include_lines(first->path, path), cases));
+  report.remarks.push_back(
+      fmt::format("Wrote the launches of {} to {}.", count_of(count, "kernel"), path));
 }
 
 }  // namespace twinptx::pipeline

@@ -17,14 +17,18 @@ const Variant& first_variant_of_tree(const Plan& plan) {
 }
 
 // From the object, which has been built already, so that most sources need no further compile.
-bool may_need_launches(const Plan& plan, const Unit& unit, const Strings& launched, const Workspace& workspace) {
-  auto object = evaluate(unit, first_variant_of_tree(plan), planned_architectures(plan), Stage::object, workspace);
+bool may_need_launches(const Plan& plan, const Unit& unit, const Strings& launched,
+                       const Workspace& workspace) {
+  auto object = evaluate(unit, first_variant_of_tree(plan), planned_architectures(plan),
+                         Stage::object, workspace);
   object.system_folders = toolchain::system_folders(object.job);
-  if (!workspace.config.launches.empty() || object.job.options.relocatable || may_state_launch(unit.path) ||
-      std::ranges::any_of(user_headers(object), may_state_launch)) {
+  if (!workspace.config.launches.empty() || object.job.options.relocatable ||
+      may_state_launch(unit.path) || std::ranges::any_of(user_headers(object), may_state_launch)) {
     return true;
   }
-  const auto is_idle = [&](const SymbolName& kernel) { return !is_library_name(kernel.name) && !is_in(kernel.name, launched); };
+  const auto is_idle = [&](const SymbolName& kernel) {
+    return !is_library_name(kernel.name) && !is_in(kernel.name, launched);
+  };
   for (const auto& member : binary::find_device_code(object.compiled.output)) {
     for (const auto& code : member.code) {
       if (std::ranges::any_of(workspace::kernels_in(code), is_idle)) {
@@ -40,13 +44,15 @@ Plan without_finished_units(Plan plan, const LaunchRequest& request, const Works
   workspace.pool().parallel_for(is_finished.size(), [&](std::size_t at) {
     const auto& unit = plan.inputs.units[at];
     try {
-      is_finished[at] = static_cast<char>(request.launched && is_in(unit.path, request.linked) &&
-                                          !may_need_launches(plan, unit, *request.launched, workspace));
+      is_finished[at] =
+          static_cast<char>(request.launched && is_in(unit.path, request.linked) &&
+                            !may_need_launches(plan, unit, *request.launched, workspace));
     } catch (const Error&) {
       is_finished[at] = 1;  // its executable has reported that
     }
   });
-  std::erase_if(plan.targets, [&](const workspace::Target& target) { return is_finished[target.unit] != 0; });
+  std::erase_if(plan.targets,
+                [&](const workspace::Target& target) { return is_finished[target.unit] != 0; });
   return plan;
 }
 
@@ -57,35 +63,41 @@ struct TargetResult {
   Strings kernel_names;
 };
 
-TargetResult launch_target(const Plan& plan, const EvaluatedTarget& target, const LaunchRequest& request,
-                           const Workspace& workspace) {
+TargetResult launch_target(const Plan& plan, const EvaluatedTarget& target,
+                           const LaunchRequest& request, const Workspace& workspace) {
   const auto source = unit_name(*target.unit);
-  if (std::ranges::any_of(target.sides, [](const Evaluation& side) { return side.ptx == nullptr; })) {
-    return {.not_checked = {fmt::format("the kernels of {}, which holds no PTX for {}", source, target.arch)}};
+  if (std::ranges::any_of(target.sides,
+                          [](const Evaluation& side) { return side.ptx == nullptr; })) {
+    return {.not_checked = {
+                fmt::format("the kernels of {}, which holds no PTX for {}", source, target.arch)}};
   }
-  const LaunchChoice choice{request.launched.value_or(Strings{}), is_in(target.unit->path, request.linked), request.launched.has_value()};
+  const LaunchChoice choice{request.launched.value_or(Strings{}),
+                            is_in(target.unit->path, request.linked), request.launched.has_value()};
   auto orders = make_orders(plan, target, choice, workspace);
   orders.orders.settings = request.settings;
-  Strings variants;
+
   Strings cubins;
   for (const auto& side : target.sides) {
-    variants.push_back(side.variant.name);
     if (request.settings.goal != launches::Goal::compare && !orders.orders.kernels.empty()) {
       cubins.push_back(with_cubin(side, workspace).machine->bytes);
     }
   }
-  TargetResult result{{}, std::move(orders.not_checked), std::move(orders.failures), orders.kernel_names};
+  TargetResult result{
+      {}, std::move(orders.not_checked), std::move(orders.failures), orders.kernel_names};
   for (auto& outcome : run_launcher(orders, target, cubins, workspace)) {
-    result.kernels.push_back({source, target.unit->path, variants, std::move(outcome)});
+    result.kernels.push_back({source, target.unit->path, std::move(outcome)});
   }
   return result;
 }
 
 // Several ready-made files are builds of one source, as they are for `diff`, if they have kernels
 // of the same names.
-std::optional<EvaluatedTarget> as_builds_of_one_source(const Plan& plan, const Workspace& workspace) {
+std::optional<EvaluatedTarget> as_builds_of_one_source(const Plan& plan,
+                                                       const Workspace& workspace) {
   const auto& units = plan.inputs.units;
-  const auto is_named_file = [](const Unit& unit) { return !unit.is_source() && unit.is_named && unit.label.empty(); };
+  const auto is_named_file = [](const Unit& unit) {
+    return !unit.is_source() && unit.is_named && unit.label.empty();
+  };
   if (plan.targets.size() < 2 || !std::ranges::all_of(units, is_named_file)) {
     return std::nullopt;
   }
@@ -93,7 +105,8 @@ std::optional<EvaluatedTarget> as_builds_of_one_source(const Plan& plan, const W
   Strings first_names;
   for (const auto& target : plan.targets) {
     const auto& unit = plan.unit_of(target);
-    const auto& side = together.sides.emplace_back(evaluate(unit, {.name = unit_name(unit)}, {target.arch}, Stage::ptx, workspace));
+    const auto& side = together.sides.emplace_back(
+        evaluate(unit, {.name = unit_name(unit)}, {target.arch}, Stage::ptx, workspace));
     Strings names;
     for (const auto& kernel : side.kernels()) {
       names.push_back(canonical_name(kernel.symbol).name);
@@ -119,7 +132,8 @@ void report_kernel(const LaunchedKernel& kernel, const Workspace& workspace, Rep
     report.findings.push_back(std::move(finding));
   }
   for (const auto& [location, message, hint] : outcome.failures) {
-    const auto text = fmt::format("{}:{}: the launch of {}: {}", shown_path(location.file), location.line, outcome.name, message);
+    const auto text = fmt::format("{}:{}: the launch of {}: {}", shown_path(location.file),
+                                  location.line, outcome.name, message);
     report.failures.push_back({.message = text, .hint = hint});
   }
   for (const auto& text : outcome.not_checked) {
@@ -129,20 +143,25 @@ void report_kernel(const LaunchedKernel& kernel, const Workspace& workspace, Rep
     return;
   }
   const auto text = fmt::format("kernel {} was not run: {}", outcome.name, outcome.not_run);
-  const auto is_its_name = [&](const std::string& glob) { return !glob.ends_with('*') && kernel_matches({glob}, outcome.name); };
+  const auto is_its_name = [&](const std::string& glob) {
+    return !glob.ends_with('*') && kernel_matches({glob}, outcome.name);
+  };
   if (has_own_globs(workspace) && std::ranges::any_of(workspace.request.kernels, is_its_name)) {
-    report.failures.push_back({kernel.source, "", text, "state a launch that it can run: see docs/launches.md"});
+    report.failures.push_back(
+        {kernel.source, "", text, "state a launch that it can run: see docs/launches.md"});
   } else {
     report.not_checked.emplace_back(fmt::format("{}: {}", kernel.source, text));
   }
 }
 
 void report_open_regions(const std::vector<LaunchedKernel>& kernels, Report& report) {
-  const auto count = std::ranges::count_if(kernels, [](const LaunchedKernel& kernel) { return kernel.outcome.has_open_regions; });
+  const auto count = std::ranges::count_if(
+      kernels, [](const LaunchedKernel& kernel) { return kernel.outcome.has_open_regions; });
   if (count > 0) {
-    report.not_checked.emplace_back(fmt::format(
-        "the bounds of the memory that was invented for {}, as it has no known end; a launch can state one, as in x[n]",
-        count_of(count, "kernel")));
+    report.not_checked.emplace_back(
+        fmt::format("the bounds of the memory that was invented for {}, as it has no known end; a "
+                    "launch can state one, as in x[n]",
+                    count_of(count, "kernel")));
   }
 }
 
@@ -150,56 +169,101 @@ void report_open_regions(const std::vector<LaunchedKernel>& kernels, Report& rep
 void report_unmet_entries(const Strings& kernel_names, const Workspace& workspace, Report& report) {
   const auto& config = workspace.config;
   for (const auto& entry : config.launches) {
-    if ((covers_project(workspace) || config.sources.empty()) && unmet_globs(entry.selector.kernels, kernel_names).size() == entry.selector.kernels.size()) {
-      report.not_checked.emplace_back(fmt::format("the launch at {}:{}, which matches no kernel of this run",
-                                                  shown_path(config.file), entry.selector.line));
+    if ((covers_project(workspace) || config.sources.empty()) &&
+        unmet_globs(entry.selector.kernels, kernel_names).size() == entry.selector.kernels.size()) {
+      report.not_checked.emplace_back(
+          fmt::format("the launch at {}:{}, which matches no kernel of this run",
+                      shown_path(config.file), entry.selector.line));
     }
   }
 }
 
-}  // namespace
-
-LaunchedKernels launch_kernels(const Plan& plan, const LaunchRequest& request, const Workspace& workspace) {
-  LaunchedKernels all;
-  const auto rest = without_finished_units(plan, request, workspace);
-  std::vector<TargetResult> results(rest.targets.size());
-  const auto visit = [&](const EvaluatedTarget& target) { results[target.index] = launch_target(rest, target, request, workspace); };
-  if (const auto together = as_builds_of_one_source(rest, workspace)) {
-    visit(*together);
-    for (const auto& side : together->sides) {
-      all.report.variants.push_back({side.variant.name});
+void report_build_failures(const std::vector<Failure>& failures, const LaunchRequest& request,
+                           Report& report) {
+  const bool has_failed = !report.failures.empty();
+  for (const auto& failure : failures) {
+    if (request.linked.empty()) {
+      report.failures.push_back(failure);
+    } else if (!has_failed) {
+      add_unique(report.not_checked,
+                 Limit(fmt::format("the kernels of {}, which has no case and does not build",
+                                   failure.source)));
     }
-  } else {
-    all.build_failures = evaluate_targets(rest, Stage::ptx, workspace, visit);
   }
-  Strings kernel_names;
-  for (auto& result : results) {
-    append(all.report.not_checked, result.not_checked);
-    append(all.report.failures, result.failures);
-    append(all.kernels, std::move(result.kernels));
-    append(kernel_names, result.kernel_names);
-  }
-  for (const auto& kernel : all.kernels) {
-    report_kernel(kernel, workspace, all.report);
-  }
-  report_open_regions(all.kernels, all.report);
-  report_unmet_entries(kernel_names, workspace, all.report);
-  return all;
 }
 
+// Whether a header of the source gives it cases, tests or a main. False if it does not build.
 bool has_entry_in_header(const Plan& plan, const Unit& unit, const Workspace& workspace) {
   const auto has_entry = [](const fs::path& header) {
     const source::SourceFile file(is_file(header) ? read_text(header) : "");
     return source::defines_tests(file) || source::defines_main(file);
   };
-  const auto is_of_tests = [](const fs::path& header) { return header.filename() == "gtest.h" || header.native().ends_with("twinptx/case.cuh"); };
+  const auto is_of_tests = [](const fs::path& header) {
+    return header.filename() == "gtest.h" || header.native().ends_with("twinptx/case.cuh");
+  };
   try {
-    const auto evaluation = evaluate(unit, first_variant_of_tree(plan), {planned_architectures(plan).at(0)}, Stage::ptx, workspace);
+    const auto evaluation = evaluate(unit, first_variant_of_tree(plan),
+                                     {planned_architectures(plan).at(0)}, Stage::ptx, workspace);
     const auto& headers = evaluation.compiled.dependencies;
-    return std::ranges::any_of(headers, is_of_tests) || std::ranges::any_of(user_headers(evaluation), has_entry);
+    return std::ranges::any_of(headers, is_of_tests) ||
+           std::ranges::any_of(user_headers(evaluation), has_entry);
   } catch (const Error&) {
     return false;
   }
+}
+
+}  // namespace
+
+std::vector<LaunchedKernel> launch_kernels(const Plan& plan, const LaunchRequest& request,
+                                           const Workspace& workspace, Report& report) {
+  const auto rest = without_finished_units(plan, request, workspace);
+  std::vector<TargetResult> results(rest.targets.size());
+  const auto visit = [&](const EvaluatedTarget& target) {
+    results[target.index] = launch_target(rest, target, request, workspace);
+  };
+  if (const auto together = as_builds_of_one_source(rest, workspace)) {
+    visit(*together);
+    report.variants.clear();
+    for (const auto& side : together->sides) {
+      report.variants.push_back({side.variant.name});
+    }
+  } else {
+    report_build_failures(evaluate_targets(rest, Stage::ptx, workspace, visit), request, report);
+  }
+  std::vector<LaunchedKernel> kernels;
+  Strings kernel_names;
+  for (auto& result : results) {
+    append(report.not_checked, result.not_checked);
+    append(report.failures, result.failures);
+    append(kernels, std::move(result.kernels));
+    append(kernel_names, result.kernel_names);
+  }
+  for (const auto& kernel : kernels) {
+    report_kernel(kernel, workspace, report);
+  }
+  if (request.settings.goal != launches::Goal::time_on_gpu) {
+    report_open_regions(kernels, report);
+  }
+  report_unmet_entries(kernel_names, workspace, report);
+  return kernels;
+}
+
+workspace::Executables own_executables(const Plan& plan, workspace::Invention invention,
+                                       const Workspace& workspace) {
+  using workspace::Invention;
+  const auto& units = plan.inputs.units;
+  if (invention == Invention::all || !std::ranges::all_of(units, &Unit::is_source)) {
+    return {};
+  }
+  const auto has_entry = [&](const Unit& unit) { return entry_of(unit) != workspace::Entry::none; };
+  const auto may_have_entry = [&](const Unit& unit) {
+    return unit.is_named &&
+           (invention == Invention::none || has_entry_in_header(plan, unit, workspace));
+  };
+  if (std::ranges::none_of(units, has_entry) && std::ranges::none_of(units, may_have_entry)) {
+    return {};
+  }
+  return divide_sources(plan);
 }
 
 }  // namespace twinptx::pipeline

@@ -4,6 +4,7 @@
 
 #include "launches/orders.h"
 #include "pipeline/evaluate.h"
+#include "workspace/executables.h"
 
 namespace twinptx::pipeline {
 
@@ -18,19 +19,18 @@ struct LaunchRequest {
 struct LaunchedKernel {
   std::string source;  // as the report calls it
   fs::path path;
-  Strings variants;  // by side
+
   launches::KernelOutcome outcome;
 };
 
-struct LaunchedKernels {
-  std::vector<LaunchedKernel> kernels;  // in the order of the plan
-  std::vector<Failure> build_failures;
-  Report report{};  // the launches, findings, failures and limits of them all
-};
+// Adds their launches, findings, failures and limits to the report, and returns them in the order
+// of the plan. Beside cases or programs, a source that does not build is only listed.
+std::vector<LaunchedKernel> launch_kernels(const Plan& plan, const LaunchRequest& request,
+                                           const Workspace& workspace, Report& report);
 
-LaunchedKernels launch_kernels(const Plan& plan, const LaunchRequest& request, const Workspace& workspace);
-
-// Whether a header of the source gives it cases, tests or a main. False if it does not build.
-bool has_entry_in_header(const Plan& plan, const Unit& unit, const Workspace& workspace);
+// The test binary and the programs that the sources make, as far as those are to be used. Sources
+// that hold only kernels make none.
+workspace::Executables own_executables(const Plan& plan, workspace::Invention invention,
+                                       const Workspace& workspace);
 
 }  // namespace twinptx::pipeline

@@ -19,14 +19,14 @@ bool is_spelled_out(const DeclaredTypes& table, TypeId type) {
 bool has_spelled_parameters(const std::string& symbol) {
   DeclaredTypes table;
   const auto types = signature_types(symbol, table);
-  const auto unknown = std::ranges::count_if(types, [&](TypeId type) { return !is_spelled_out(table, type); });
-  // The source could say no more about a void*.
-  const auto parameters = canonical_name(symbol).parameters;
-  std::int64_t voids = 0;
-  for (const auto parameter : split(parameters, ',')) {
-    voids += contains(parameter, "void*") || contains(parameter, "void const*") ? 1 : 0;
+  const auto texts = spelled_parameters(symbol);
+  for (std::size_t at = 0; at < types.size(); ++at) {
+    // The source could say no more about a void*.
+    if (!is_spelled_out(table, types[at]) && !texts[at].starts_with("void") && !texts[at].empty()) {
+      return false;
+    }
   }
-  return parameters == "()" || (!parameters.empty() && unknown <= voids);
+  return !types.empty();
 }
 
 }  // namespace
@@ -35,14 +35,17 @@ bool needs_declarations(const launches::KernelOrder& kernel) {
   const auto lacks_types = [&](const launches::KernelSource& source) {
     return !source.symbol.empty() && !has_spelled_parameters(source.symbol);
   };
-  return !kernel.statements.empty() || (!is_library_name(kernel.name) && std::ranges::any_of(kernel.sides, lacks_types));
+  return !kernel.statements.empty() ||
+         (!is_library_name(kernel.name) && std::ranges::any_of(kernel.sides, lacks_types));
 }
 
-DeclaredTypes read_parameter_types(const EvaluatedTarget& target, bool of_base, const Workspace& workspace) {
+DeclaredTypes read_parameter_types(const EvaluatedTarget& target, bool of_base,
+                                   const Workspace& workspace) {
   auto& runner = *workspace.runner;
   const Evaluation* chosen = nullptr;
   for (const auto& side : target.sides) {
-    const bool is_better = chosen == nullptr || side.variant.compiler.family == toolchain::Family::clang;
+    const bool is_better =
+        chosen == nullptr || side.variant.compiler.family == toolchain::Family::clang;
     if (!side.is_ready_made() && side.variant.base.has_value() == of_base && is_better) {
       chosen = &side;
     }
@@ -53,13 +56,15 @@ DeclaredTypes read_parameter_types(const EvaluatedTarget& target, bool of_base, 
   }
   // The compile has just found which headers count.
   const auto roots = toolchain::roots_of(chosen->job, toolchain::Goal::ptx);
-  Strings key{"parameter types", runner.cache().fingerprint(*library), digest(roots.hide(chosen->ptx->text)),
+  Strings key{"parameter types", runner.cache().fingerprint(*library),
+              digest(roots.hide(chosen->ptx->text)),
               runner.cache().fingerprint(chosen->job.source)};
   for (const auto& header : user_headers(*chosen)) {
     key.push_back(runner.cache().fingerprint(header));
   }
   const auto parse = [&] {
-    return toolchain::Product{{launches::types_text(source::read_declarations({chosen->job}, runner))}};
+    return toolchain::Product{
+        {launches::types_text(source::read_declarations({chosen->job}, runner))}};
   };
   return launches::parse_types(runner.cache().get(key, parse).at(0));
 }

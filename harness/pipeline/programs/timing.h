@@ -14,7 +14,8 @@ struct BenchOptions {
   int rounds = 3;   // processes of each variant, which take turns
   int samples = 7;  // of each timing, in each round
   std::optional<double> max_slowdown;
-  Strings arguments;  // for each test binary
+  Strings arguments;   // for each test binary
+  std::string invent;  // empty for what the config says
 };
 
 std::vector<TimedVariant> run_rounds(const std::vector<Program>& binaries,

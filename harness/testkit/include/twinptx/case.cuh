@@ -14,6 +14,7 @@
 #include <twinptx/values.h>
 
 #include <cstddef>
+#include <cstring>
 #include <initializer_list>
 #include <string>
 #include <string_view>
@@ -80,6 +81,27 @@ class Buffer {
 
   T* data_;
   std::size_t size_;
+};
+
+// Stands for a kernel's argument of any type of that size, such as a struct that has no constructor
+// for these values. `twinptx crosscheck --write-case` uses it.
+template <std::size_t size>
+class Argument {
+ public:
+  template <class T>
+  Argument& set(std::size_t offset, const T& value) {
+    std::memcpy(bytes_ + offset, static_cast<const void*>(&value), sizeof value);
+    return *this;
+  }
+
+  template <class T>
+  operator T() const {  // NOLINT(google-explicit-constructor)
+    static_assert(sizeof(T) <= size);
+    return *reinterpret_cast<const T*>(bytes_);
+  }
+
+ private:
+  alignas(std::max_align_t) unsigned char bytes_[size]{};
 };
 
 // Makes the inputs and records the outputs of the running test. TWINPTX_CASE passes one in; an
