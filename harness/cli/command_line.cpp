@@ -37,12 +37,14 @@ constexpr std::array command_table{
                "  twinptx check src/             fail if anything is worse",
                declare_check},
     CommandRow{"crosscheck",
-               "Run test cases or a whole program under each variant; compare the results",
+               "Run kernels, cases or a whole program under each variant; compare the results",
                "  twinptx crosscheck saxpy.cu\n"
+               "  twinptx crosscheck src --base origin/main\n"
+               "  twinptx crosscheck blur.cu --write-case blur_cases.cu\n"
                "  twinptx crosscheck app.cu --arg 1024 --on cpu --tolerance ulps=2\n"
                "  twinptx crosscheck build/blas_nvcc build/blas_clang",
                declare_crosscheck},
-    CommandRow{"bench", "Time the cases on a GPU under each variant",
+    CommandRow{"bench", "Time the kernels or their cases on a GPU under each variant",
                "  twinptx bench kernels/strided_copy\n"
                "  twinptx bench build/blas_nvcc build/blas_clang --max-slowdown 1.1",
                declare_bench},

@@ -22,7 +22,8 @@ int status_of(const Report& report) {
 
 bool is_only_failures(const Report& report) {
   return !report.failures.empty() && report.kernels.empty() && report.diffs.empty() &&
-         report.cases.empty() && report.launches.empty() && report.timings.empty() && report.findings.empty();
+         report.cases.empty() && report.launches.empty() && report.timings.empty() &&
+         report.findings.empty();
 }
 
 }  // namespace

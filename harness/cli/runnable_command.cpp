@@ -56,16 +56,16 @@ CompareArguments split_arguments(const Strings& words) {
 
 int run_runnable(const Strings& words) {
   const auto [inputs, build_options] = split_arguments(words);
-  const auto [sources, notes] = commands::find_runnable(inputs);
+  const auto [arguments, notes] = commands::find_runnable(inputs);
   for (const auto& note : notes) {
     print(stderr, note + "\n");
   }
   // With no input, both commands take the config's sources.
-  if (sources.empty() && !inputs.empty()) {
+  if (arguments.empty() && !inputs.empty()) {
     return status_clean;
   }
   Strings command{"crosscheck"};
-  append(command, sources);
+  append(command, arguments);
   append(command, build_options);
   for (const auto& word : command) {
     print(stdout, word + '\0');

@@ -2,6 +2,7 @@
 
 #include "bench/measured_cost.h"
 #include "crosscheck/backend.h"
+#include "pipeline/launches/executables.h"
 #include "pipeline/launches/timings.h"
 #include "pipeline/programs/launch.h"
 #include "pipeline/programs/link.h"

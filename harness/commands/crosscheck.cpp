@@ -4,6 +4,7 @@
 #include "experiments/contraction.h"
 #include "model/selector.h"
 #include "pipeline/launches/case_file.h"
+#include "pipeline/launches/executables.h"
 #include "pipeline/launches/launch_kernels.h"
 #include "pipeline/portability.h"
 #include "pipeline/programs/base.h"
@@ -152,7 +153,10 @@ Report crosscheck(const RunOptions& options, const Workspace& workspace) {
     report = crosscheck_sources(options, workspace);
   }
   require_each_glob(workspace, report);
-  require_a_comparison(report);
+  // A commit may change its tests, which is listed.
+  if (workspace.request.base.empty()) {
+    require_a_comparison(report);
+  }
   return report;
 }
 

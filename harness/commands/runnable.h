@@ -1,5 +1,5 @@
-// `twinptx runnable`: which sources among the inputs of a comparison can be run. scripts/compare
-// asks this, to go on from the code to the results.
+// `twinptx runnable`: which inputs of a comparison can be run, and how. scripts/compare asks this,
+// to go on from the code to the results.
 #pragma once
 
 #include "support/text.h"
@@ -7,8 +7,8 @@
 namespace twinptx::commands {
 
 struct Runnable {
-  Strings sources;  // for `twinptx crosscheck`
-  Strings notes;    // a line for each input whose results stay unchecked
+  Strings arguments;  // for `twinptx crosscheck`
+  Strings notes;      // a line for each input whose results stay unchecked
 };
 
 Runnable find_runnable(const Strings& inputs);

@@ -66,15 +66,15 @@ struct Settings {
 };
 
 enum class MemoryKind : std::uint8_t {
-  device,      // the host cannot dereference it
-  managed,     // for this kind and the next two, the address is a host pointer
-  pinned,      // cudaMallocHost
-  registered,  // the program's own memory
-  variable,    // __device__
-  constant,    // __constant__
-  heap,        // from malloc in a kernel
-  region,      // from Device::map_region
-  open_region, // likewise, and its size is not that of anything in the program
+  device,       // the host cannot dereference it
+  managed,      // for this kind and the next two, the address is a host pointer
+  pinned,       // cudaMallocHost
+  registered,   // the program's own memory
+  variable,     // __device__
+  constant,     // __constant__
+  heap,         // from malloc in a kernel
+  region,       // from Device::map_region
+  open_region,  // likewise, and its size is not that of anything in the program
 };
 
 struct Allocation {

@@ -37,11 +37,11 @@ Subject::Subject(const KernelOrder& order, const LaunchOrders& orders,
     }
     auto places = place_fields(signature, own);
     if (!places) {
-      not_checked.push_back(fmt::format("{} against {}, under which it takes other parameters", name,
-                                        side.variant));
+      not_checked.push_back(
+          fmt::format("{} against {}, under which it takes other parameters", name, side.variant));
     } else if (side.is_base && !takes_same_blocks(lead().code(), sites, code, source.sites)) {
-      not_checked.push_back(fmt::format("{} against {}, which launches it in other blocks", name,
-                                        side.variant));
+      not_checked.push_back(
+          fmt::format("{} against {}, which launches it in other blocks", name, side.variant));
     } else {
       sides.emplace_back(modules[at], std::move(code), signature.fields, std::move(*places));
       orders_of_sides.push_back(at);

@@ -23,18 +23,24 @@ enum class LaunchVerdict : std::uint8_t {
   none,
   equal,
   within_tolerance,
-  contraction,    // the results differ only by this, like the next two
+  contraction,  // the results differ only by this, like the next two
   atomic_order,
   approximation,
-  not_compared,   // it ran under one variant only, wrote nothing or read the clock
+  not_compared,  // it ran under one variant only, wrote nothing or read the clock
   mismatch,
   failed,  // it has a race or a fault
 };
 
 inline std::span<const std::string_view> enum_names(LaunchVerdict /*unused*/) {
-  static constexpr std::string_view names[] = {
-      "",         "equal", "within-tolerance", "contraction", "atomic-order", "approximation",
-      "not-compared", "mismatch", "failed"};
+  static constexpr std::string_view names[] = {"",
+                                               "equal",
+                                               "within-tolerance",
+                                               "contraction",
+                                               "atomic-order",
+                                               "approximation",
+                                               "not-compared",
+                                               "mismatch",
+                                               "failed"};
   return names;
 }
 

@@ -72,9 +72,9 @@ struct Report {
   std::vector<CaseResult> cases;
   std::vector<LaunchReport> launches;  // those of one kernel stand together
   std::vector<Timing> timings;
-  std::vector<std::string> tried_kernels;  // those for which a launch was sought
+  std::vector<std::string> tried_kernels;     // those for which a launch was sought
   std::vector<std::string> launched_kernels;  // those that cases and programs ran
-  std::vector<std::string> watched_kernels;  // those that ran under all of the emulator's checks
+  std::vector<std::string> watched_kernels;   // those that ran under all of the emulator's checks
   std::vector<Failure> failures;
   Limits not_checked;
   std::vector<std::string> remarks;  // such as which goldens were used or written

@@ -20,7 +20,8 @@ std::optional<long double> parse_stated_number(std::string_view text) {
   const auto digits = replace_all(replace_all(text, "'", ""), "_", "");
   char* end = nullptr;
   const auto value = std::strtold(digits.c_str(), &end);
-  const bool has_suffix_only = std::string_view(end).find_first_not_of("fFuUlL") == std::string::npos;
+  const bool has_suffix_only =
+      std::string_view(end).find_first_not_of("fFuUlL") == std::string::npos;
   if (end == digits.c_str() || !has_suffix_only || !std::isfinite(value) || text.starts_with('_')) {
     return std::nullopt;
   }
@@ -93,7 +94,8 @@ StatedValue parse_value(std::string_view word) {
   const auto text = after(word, "=");
   value.range = parse_range(text);
   const bool gives_length_only = !contains(word, "=") && !value.length.empty();
-  const bool names_pointer = !value.is_buffer && !text.empty() && is_word(text[0]) && !is_digit(text[0]);
+  const bool names_pointer =
+      !value.is_buffer && !text.empty() && is_word(text[0]) && !is_digit(text[0]);
   const auto elements = contains(text, "+") ? parse_integer(after(text, "+")) : 0;
   if (!value.range && names_pointer && elements) {
     value.alias = is_one_of(text, {"nullptr", "NULL"}) ? "null" : before(text, "+");
@@ -111,8 +113,9 @@ Strings launch_words(std::string_view text) {
   Strings words;
   std::istringstream stream{std::string(text)};
   for (std::string word; stream >> word;) {
-    const bool is_continued = !words.empty() && (contains("=*+", {&words.back().back(), 1}) ||
-                                                 (words.back().ends_with(',') && is_digit(word[0])));
+    const bool is_continued =
+        !words.empty() && (contains("=*+", {&words.back().back(), 1}) ||
+                           (words.back().ends_with(',') && is_digit(word[0])));
     if (is_continued || (!words.empty() && contains("=*+", word.substr(0, 1)))) {
       words.back() += word;
     } else {

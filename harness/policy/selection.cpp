@@ -29,7 +29,8 @@ bool source_matches(const Strings& globs, const std::string& source, const Scope
   const auto alias = scope.files.aliases.find(source);
   return path_matches(globs, source, scope.config_file) ||
          path_matches(globs, without_unit_label(source), scope.config_file) ||
-         (alias != scope.files.aliases.end() && path_matches(globs, alias->second, scope.config_file));
+         (alias != scope.files.aliases.end() &&
+          path_matches(globs, alias->second, scope.config_file));
 }
 
 }  // namespace

@@ -69,7 +69,8 @@ Body make_body(Function function, const SystemFolders& folders) {
 Location head_location(const Module& module, const Declaration& function) {
   std::vector<Position> positions;
   PositionReader reader(module, positions);
-  for (auto rest = after(function.body, ".loc"); !rest.empty() && positions.empty(); rest = after(rest, ".loc")) {
+  for (auto rest = after(function.body, ".loc"); !rest.empty() && positions.empty();
+       rest = after(rest, ".loc")) {
     if (is_space(rest[0])) {
       reader.read(before(rest, "\n"));
     }

@@ -161,7 +161,8 @@ std::vector<Comment> candidates_in(const Comment& comment) {
   for (const auto line : split_lines(comment.text)) {
     const auto body = comment_body(line);
     const auto verb = verb_in(body);
-    const bool is_directive = verb == "assert" || (is_one_of(verb, {"waive", "launch"}) && body.starts_with("twinptx:"));
+    const bool is_directive =
+        verb == "assert" || (is_one_of(verb, {"waive", "launch"}) && body.starts_with("twinptx:"));
     if (is_directive && !is_commented_out(line, number == comment.line)) {
       lines.push_back({body, number, comment.is_disabled});
     }

@@ -31,9 +31,9 @@ struct Directive : Extent {
   Strings compilers;       // empty for all
   Rule rule = Rule::none;  // of a waiver
   std::string reason;
-  std::vector<Claim> claims;  // of an assertion
+  std::vector<Claim> claims;          // of an assertion
   std::optional<std::string> launch;  // as parse_stated_launch takes it
-  bool is_misplaced = false;  // plainly above something other than a kernel
+  bool is_misplaced = false;          // plainly above something other than a kernel
 
   [[nodiscard]] bool is_waiver() const { return rule != Rule::none; }
 };

@@ -22,7 +22,8 @@ int angle_change(const Token& token) {
 
 // The lexer knows no CUDA, and so makes two tokens of "<<<".
 bool are_chevrons(Tokens tokens, std::size_t at, char mark) {
-  return at + 1 < tokens.size() && tokens[at].text == std::string(2, mark) && tokens[at + 1].text == std::string(1, mark);
+  return at + 1 < tokens.size() && tokens[at].text == std::string(2, mark) &&
+         tokens[at + 1].text == std::string(1, mark);
 }
 
 // The items of a list that starts with `tokens`, up to the mark that closes it.
@@ -34,7 +35,9 @@ std::vector<Tokens> list_items(Tokens tokens, bool has_types) {
     const auto& token = tokens[at];
     depth += bracket_change(token);
     angles += has_types && depth == 0 ? angle_change(token) : 0;
-    const bool is_last = depth < 0 || (depth == 0 && (token.text == ";" || (!has_types && are_chevrons(tokens, at, '>'))));
+    const bool is_last =
+        depth < 0 ||
+        (depth == 0 && (token.text == ";" || (!has_types && are_chevrons(tokens, at, '>'))));
     if (is_last || (depth == 0 && angles <= 0 && token.text == ",")) {
       items.push_back(tokens.subspan(first, at - first));
       first = at + 1;
@@ -47,15 +50,17 @@ std::vector<Tokens> list_items(Tokens tokens, bool has_types) {
 }
 
 std::string declared_name(Tokens parameter) {
-  const auto end = std::ranges::find_if(parameter, [](const Token& token) { return is_one_of(token.text, {"=", "["}); });
+  const auto end = std::ranges::find_if(
+      parameter, [](const Token& token) { return is_one_of(token.text, {"=", "["}); });
   parameter = {parameter.begin(), end};
   if (parameter.size() < 2 || parameter.back().kind != TokenKind::word) {
     return "";
   }
   const auto name = parameter.back().text;
-  const bool is_of_type = is_one_of(parameter[parameter.size() - 2].text, {"::", "struct"}) ||
-                          (parameter.size() == 2 && parameter[0].text == "const") ||
-                          is_one_of(name, {"int", "long", "short", "char", "const", "__restrict__", "__restrict"});
+  const bool is_of_type =
+      is_one_of(parameter[parameter.size() - 2].text, {"::", "struct"}) ||
+      (parameter.size() == 2 && parameter[0].text == "const") ||
+      is_one_of(name, {"int", "long", "short", "char", "const", "__restrict__", "__restrict"});
   return is_of_type ? "" : std::string(name);
 }
 
@@ -81,7 +86,9 @@ class SizeReader {
     if (name && tokens_[*name - 1].text == "dim3" && tokens_[*name + 1].text != "=") {
       return shape_of_list(tokens_.subspan(*name + 2), *name);
     }
-    if (const auto value = name ? list_items(tokens_.subspan(*name + 2), false) : std::vector<Tokens>{}; name && !value.empty()) {
+    if (const auto value =
+            name ? list_items(tokens_.subspan(*name + 2), false) : std::vector<Tokens>{};
+        name && !value.empty()) {
       return shape(value[0], *name);
     }
     const auto size = size_of(expression, at);
@@ -104,7 +111,8 @@ class SizeReader {
 
   // The variable's name where it is initialised. Nothing if it is assigned to on the way there, or
   // is a parameter.
-  [[nodiscard]] std::optional<std::size_t> declaration_of(std::string_view name, std::size_t at) const {
+  [[nodiscard]] std::optional<std::size_t> declaration_of(std::string_view name,
+                                                          std::size_t at) const {
     int closed_scopes = 0;
     bool is_assigned_since = false;
     while (at-- > 1) {
@@ -115,14 +123,17 @@ class SizeReader {
       }
       const auto& before = tokens_[at - 1];
       const auto next = tokens_[at + 1].text;
-      const bool follows_type = before.kind == TokenKind::word && !is_one_of(before.text, {"else", "return", "case"});
+      const bool follows_type =
+          before.kind == TokenKind::word && !is_one_of(before.text, {"else", "return", "case"});
       if (follows_type && closed_scopes == 0) {
-        const bool is_constant = is_one_of(next, {"=", "(", "{"}) && !is_assigned_since && !is_parameter(at);
+        const bool is_constant =
+            is_one_of(next, {"=", "(", "{"}) && !is_assigned_since && !is_parameter(at);
         return is_constant ? std::optional(at) : std::nullopt;
       }
       const auto sign = next == "." && at + 3 < tokens_.size() ? tokens_[at + 3].text : next;
-      const bool is_assigned = (sign.ends_with('=') && !is_one_of(sign, {"==", "!=", "<=", ">="})) ||
-                               is_one_of(sign, {"++", "--"}) || before.text == "&";
+      const bool is_assigned =
+          (sign.ends_with('=') && !is_one_of(sign, {"==", "!=", "<=", ">="})) ||
+          is_one_of(sign, {"++", "--"}) || before.text == "&";
       is_assigned_since = is_assigned_since || (is_assigned && !follows_type);
     }
     return std::nullopt;
@@ -160,7 +171,8 @@ class SizeReader {
       return constant_text(macro->second.value_or(Tokens{}), at);
     }
     const auto declared = declaration_of(name, at);
-    const auto value = declared ? list_items(tokens_.subspan(*declared + 2), false) : std::vector<Tokens>{};
+    const auto value =
+        declared ? list_items(tokens_.subspan(*declared + 2), false) : std::vector<Tokens>{};
     const auto text = declared && !value.empty() ? constant_text(value[0], *declared) : "";
     return text.empty() ? "" : "(" + text + ")";
   }
@@ -196,9 +208,11 @@ std::map<std::string_view, std::optional<Tokens>> macro_bodies(const SourceFiles
       const auto body = Tokens(line.arguments).subspan(1);
       auto& known = macros.try_emplace(line.arguments[0].text, body).first->second;
       // A flag may have given it another.
-      const bool is_default = at > 0 && lines[at - 1].opens_conditional() &&
-                              std::ranges::count(lines[at - 1].arguments, line.arguments[0].text, &Token::text) > 0;
-      if (is_default || (known && !std::ranges::equal(*known, body, {}, &Token::text, &Token::text))) {
+      const bool is_default =
+          at > 0 && lines[at - 1].opens_conditional() &&
+          std::ranges::count(lines[at - 1].arguments, line.arguments[0].text, &Token::text) > 0;
+      if (is_default ||
+          (known && !std::ranges::equal(*known, body, {}, &Token::text, &Token::text))) {
         known.reset();
       }
     }
@@ -210,7 +224,8 @@ std::map<std::string_view, std::optional<Tokens>> macro_bodies(const SourceFiles
 std::size_t after_template_arguments(Tokens tokens, std::size_t at) {
   int angles = 0;
   int depth = 0;
-  for (++at; at < tokens.size() && (angles > 0 || tokens[at].text == "<") && tokens[at].text != ";"; ++at) {
+  for (++at; at < tokens.size() && (angles > 0 || tokens[at].text == "<") && tokens[at].text != ";";
+       ++at) {
     depth += bracket_change(tokens[at]);
     angles += depth == 0 ? angle_change(tokens[at]) : 0;
   }
@@ -223,11 +238,14 @@ Strings parameter_names(const SourceFile& file, int line, std::string_view name)
   constexpr int lines_of_head = 4;
   const auto tokens = file.tokens();
   for (const int first : {line, line - lines_of_head}) {
-    for (auto at = file.first_token_from(first); at < tokens.size() && tokens[at].line <= line + lines_of_head; ++at) {
-      const auto open = tokens[at].text == name ? after_template_arguments(tokens, at) : tokens.size();
+    for (auto at = file.first_token_from(first);
+         at < tokens.size() && tokens[at].line <= line + lines_of_head; ++at) {
+      const auto open =
+          tokens[at].text == name ? after_template_arguments(tokens, at) : tokens.size();
       if (open < tokens.size() && tokens[open].text == "(") {
         Strings names;
-        std::ranges::transform(list_items(tokens.subspan(open + 1), true), std::back_inserter(names), declared_name);
+        std::ranges::transform(list_items(tokens.subspan(open + 1), true),
+                               std::back_inserter(names), declared_name);
         return names;
       }
     }
@@ -235,7 +253,8 @@ Strings parameter_names(const SourceFile& file, int line, std::string_view name)
   return {};
 }
 
-std::map<std::string, std::vector<LaunchSite>> launch_sites(const SourceFiles& files, const Strings& names) {
+std::map<std::string, std::vector<LaunchSite>> launch_sites(const SourceFiles& files,
+                                                            const Strings& names) {
   const std::set<std::string_view> wanted(names.begin(), names.end());
   const auto macros = macro_bodies(files);
   std::map<std::string, std::vector<LaunchSite>> sites;
@@ -243,12 +262,17 @@ std::map<std::string, std::vector<LaunchSite>> launch_sites(const SourceFiles& f
     const auto tokens = file.tokens();
     SizeReader reader(tokens, macros);
     for (std::size_t at = 0; at < tokens.size(); ++at) {
-      const auto next = wanted.contains(tokens[at].text) ? after_template_arguments(tokens, at) : tokens.size();
+      const auto next =
+          wanted.contains(tokens[at].text) ? after_template_arguments(tokens, at) : tokens.size();
       if (next >= tokens.size() || tokens[next].text == "(") {
         continue;
       }
-      const auto sizes = are_chevrons(tokens, next, '<') ? list_items(tokens.subspan(next + 2), false) : std::vector<Tokens>{};
-      const auto site = sizes.size() < 2 ? LaunchSite{} : LaunchSite{reader.shape(sizes[0], at), reader.shape(sizes[1], at)};
+      const auto sizes = are_chevrons(tokens, next, '<')
+                             ? list_items(tokens.subspan(next + 2), false)
+                             : std::vector<Tokens>{};
+      const auto site = sizes.size() < 2
+                            ? LaunchSite{}
+                            : LaunchSite{reader.shape(sizes[0], at), reader.shape(sizes[1], at)};
       add_unique(sites[std::string(tokens[at].text)], site);
     }
     for (const auto& line : file.preprocessor_lines()) {

@@ -16,11 +16,12 @@ namespace twinptx::source {
 // Nothing if it is not found, as when a macro makes it.
 Strings parameter_names(const SourceFile& file, int line, std::string_view name);
 
-// By the kernel's unqualified name, for each of `names` that the files use. A use that is no <<<>>>,
-// such as taking its address, counts as a launch of which nothing is known.
+// By the kernel's unqualified name, for each of `names` that the files use. A use that is no
+// <<<>>>, such as taking its address, counts as a launch of which nothing is known.
 //
 // A size counts as constant if it is made of literals, macros, and variables in scope that are
 // initialised so and not assigned to.
-std::map<std::string, std::vector<LaunchSite>> launch_sites(const SourceFiles& files, const Strings& names);
+std::map<std::string, std::vector<LaunchSite>> launch_sites(const SourceFiles& files,
+                                                            const Strings& names);
 
 }  // namespace twinptx::source

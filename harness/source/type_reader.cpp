@@ -108,7 +108,8 @@ DeclaredType::Member TypeReader::field_member(CXCursor field) {
   const auto first_bit = static_cast<std::uint64_t>(std::max(api_.field_offset(field), 0LL));
   const int bits = api_.bit_field_width(field);
   if (bits < 0) {
-    return {first_bit / 8, read(api_.cursor_type(field)), take_text(api_, api_.cursor_spelling(field))};
+    return {first_bit / 8, read(api_.cursor_type(field)),
+            take_text(api_, api_.cursor_spelling(field))};
   }
   const DeclaredType bytes{.kind = DeclaredKind::array,
                            .bytes = (first_bit % 8 + bits + 7) / 8,

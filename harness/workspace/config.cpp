@@ -226,7 +226,9 @@ std::string launch_value_text(const toml::node& node) {
 void add_launch_words(const std::string& name, const toml::node& node, Strings& words) {
   if (const auto* members = node.as_table()) {
     for (const auto& [key, value] : *members) {
-      add_launch_words(name == "args" ? std::string(key.str()) : fmt::format("{}.{}", name, key.str()), value, words);
+      add_launch_words(
+          name == "args" ? std::string(key.str()) : fmt::format("{}.{}", name, key.str()), value,
+          words);
     }
     return;
   }
@@ -235,7 +237,8 @@ void add_launch_words(const std::string& name, const toml::node& node, Strings& 
 }
 
 LaunchEntry read_launch(TableReader& table) {
-  const Selector selector{.kernels = table.texts("kernel"), .sources = table.texts("source"), .line = table.line()};
+  const Selector selector{
+      .kernels = table.texts("kernel"), .sources = table.texts("source"), .line = table.line()};
   if (selector.kernels.empty()) {
     throw table.problem("a launch needs a kernel");
   }
@@ -258,7 +261,8 @@ LaunchEntry read_launch(TableReader& table) {
 
 Invention read_invention(TableReader& top) {
   const auto* node = top.take("invent");
-  const auto invention = node == nullptr ? Invention::rest : parse_name<Invention>(top.text("invent"));
+  const auto invention =
+      node == nullptr ? Invention::rest : parse_name<Invention>(top.text("invent"));
   if (!invention) {
     throw top.problem(*node, "`invent` is rest, all or none");
   }

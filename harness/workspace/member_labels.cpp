@@ -38,9 +38,8 @@ Strings kernel_names_of(const binary::Fatbin& code) {
       names.push_back(std::move(kernel.name));
     }
   }
-  std::ranges::stable_partition(names, [](const std::string& name) {
-    return !is_library_name(name);
-  });
+  std::ranges::stable_partition(names,
+                                [](const std::string& name) { return !is_library_name(name); });
   return names;
 }
 

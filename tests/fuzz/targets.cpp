@@ -11,10 +11,11 @@
 #include "binary/frame_remarks.h"
 #include "binary/ptxas_log.h"
 #include "crosscheck/traces/trace_compare.h"
-#include "model/signature_types.h"
 #include "emulator/device.h"
+#include "launches/launcher.h"
 #include "model/selector.h"
 #include "model/short_name.h"
+#include "model/signature_types.h"
 #include "model/symbol_name.h"
 #include "model/unit_label.h"
 #include "pipeline/merge/merge.h"
@@ -33,6 +34,7 @@
 #include "results/record.h"
 #include "sass/listing.h"
 #include "source/directives.h"
+#include "source/kernel_uses.h"
 #include "source/navigation.h"
 #include "source/statement_names.h"
 #include "support/process.h"
@@ -107,8 +109,10 @@ void fuzz_source(std::string_view text) {
     source::names_at(files, {"k.cu", line});
     source::function_end(file, line);
     source::kernel_head(file, line);
+    source::parameter_names(file, line, "k");
     source::local_declaration(file, "a", line);
   }
+  source::launch_sites(files, {"k"});
   source::parse_directives(text, "k.cu", context);
 }
 
@@ -289,6 +293,22 @@ void fuzz_printf(std::string_view text) {
           text);
 }
 
+// The input is a stated launch, which is completed and run.
+void fuzz_launch(std::string_view text) {
+  static const TempFolder folder;
+  write_file(folder / "k.ptx", R"(.version 8.5 .target sm_90 .address_size 64
+    .entry k(.param .u64 x, .param .u64 y, .param .u32 n, .param .f32 a) {
+      .reg .b32 %r<3>; .reg .b64 %rd<3>; .reg .pred %p;
+      ld.param.u64 %rd1, [x]; ld.param.u64 %rd2, [y]; ld.param.u32 %r1, [n]; mov.u32 %r0, %tid.x;
+      setp.ge.u32 %p, %r0, %r1; @%p ret;
+      mad.wide.u32 %rd1, %r0, 4, %rd1; mad.wide.u32 %rd2, %r0, 4, %rd2;
+      ld.u32 %r2, [%rd1]; st.u32 [%rd2], %r2;
+    })");
+  launches::carry_out({.settings = {.stated_steps = 2'000, .writes_cases = true},
+                       .sides = {{"a", {folder / "k.ptx"}}},
+                       .kernels = {{"k", {{"k", {"x", "y", "n", "a"}}}, {{std::string(text)}}}}});
+}
+
 const std::map<std::string, void (*)(std::string_view)> targets{
     {"ptx", fuzz_ptx},
     {"sass", [](std::string_view text) { sass::parse_disassembly(text, {"k.cu"}); }},
@@ -313,6 +333,7 @@ const std::map<std::string, void (*)(std::string_view)> targets{
     {"trace", fuzz_trace},
     {"emulator", fuzz_emulator},
     {"printf", fuzz_printf},
+    {"launch", fuzz_launch},
 };
 
 }  // namespace

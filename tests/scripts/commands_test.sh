@@ -40,7 +40,7 @@ prepare() {
 test_no_argument_takes_the_shipped_kernels() {
   run 0 scripts/compare
   called '^twinptx compare --arch sm_90 kernels/strided_copy kernels/reverse$'
-  called '^twinptx crosscheck kernels/strided_copy/cases.cu kernels/reverse/cases.cu --arg '
+  called '^twinptx crosscheck kernels/strided_copy kernels/reverse --arg '
   called "^in $tree$"
   called '^cmake --build .* --target twinptx$'
   never_said 'chatter|NOT'
@@ -53,39 +53,24 @@ test_results_are_checked_with_no_gpu_too() {
   called '^twinptx crosscheck'
 }
 
-test_file_with_nothing_to_run_gets_a_line_on_cases() {
+test_file_with_no_case_is_run_too() {
   run 0 scripts/compare bare.cu cases.cu
   called '^twinptx compare --all bare.cu cases.cu$'
   called "^in $MACHINE$"
-  said 'NOT checked for bare.cu.*TWINPTX_CASE.*docs/cases.md'
-  called '^twinptx crosscheck cases.cu$'
-  run 0 scripts/compare bare.cu
-  never_called '^twinptx crosscheck'
-}
-
-test_helpers_of_a_program_are_run_with_it() {
-  mkdir -p app/lib
-  echo 'int main() {}' >app/main.cu
-  cp bare.cu app/lib/helper.cu
-  run 0 scripts/compare app
-  called '^twinptx crosscheck app/main.cu app/lib/helper.cu$'
-  run 0 scripts/compare app/main.cu bare.cu
-  called '^twinptx crosscheck app/main.cu bare.cu$'
+  called '^twinptx crosscheck bare.cu cases.cu$'
   never_said NOT
 }
 
-test_folder_of_several_programs_has_no_helpers() {
-  mkdir samples
-  echo 'int main() {}' | tee samples/a.cu >samples/b.cu
-  cp bare.cu samples
-  run 0 scripts/compare samples
-  called '^twinptx crosscheck samples/a.cu samples/b.cu$'
-}
-
-test_compile_database_is_not_said_to_have_no_main() {
+test_compile_database_gets_invented_launches_and_no_link() {
   mkdir project && cp cases.cu project && touch project/compile_commands.json
   run 0 scripts/compare project
-  said 'NOT checked for project: a compile database.*twinptx crosscheck'
+  called '^twinptx crosscheck project --invent all$'
+}
+
+test_ready_made_code_is_said_to_be_unchecked() {
+  cp "$program" ready
+  run 0 scripts/compare ready
+  said 'NOT checked for ready: it is ready-made'
   never_called '^twinptx crosscheck'
 }
 

@@ -174,7 +174,8 @@ void Memory::map_region(const Allocation& region) {
 void Memory::drop_regions_and_heap() {
   std::erase_if(live_, [](const auto& entry) {
     const auto kind = entry.second.buffer.kind;
-    return kind == MemoryKind::heap || kind == MemoryKind::region || kind == MemoryKind::open_region;
+    return kind == MemoryKind::heap || kind == MemoryKind::region ||
+           kind == MemoryKind::open_region;
   });
   freed_.clear();
   used_addresses_[MemoryKind::heap] = 0;

@@ -19,7 +19,8 @@ void note_load(const ParameterLoad& load, std::uint32_t offset, ParameterBytes& 
     auto& byte = bytes[offset + at];
     byte.use = std::max(byte.use, load.uses[at]);
     byte.is_loaded = true;
-    if (at % load.element_bytes == 0 && (byte.scalar_bytes == 0 || load.element_bytes < byte.scalar_bytes)) {
+    if (at % load.element_bytes == 0 &&
+        (byte.scalar_bytes == 0 || load.element_bytes < byte.scalar_bytes)) {
       byte.scalar_bytes = load.element_bytes;
     }
   }
@@ -203,7 +204,8 @@ bool is_same_element(const Signature& own, const Field& a, const Signature& othe
   for (std::uint64_t at = 0; at < std::min(std::max(bytes, other_bytes), most_bytes); ++at) {
     const auto ours = scalar_at(own.types, a.element, at);
     const auto theirs = scalar_at(other.types, b.element, at);
-    const bool is_alike = ours.kind == theirs.kind || (is_integer(ours.kind) && is_integer(theirs.kind));
+    const bool is_alike =
+        ours.kind == theirs.kind || (is_integer(ours.kind) && is_integer(theirs.kind));
     if (!is_alike || ours.bytes != theirs.bytes) {
       return false;
     }
@@ -247,24 +249,28 @@ std::optional<std::vector<Placement>> pair_fields(const Signature& own, const Si
 bool has_same_places(const Signature& own, const Signature& other) {
   const auto conflicts = [&](const Field& field) {
     return std::ranges::any_of(other.fields, [&](const Field& each) {
-      const bool is_there = each.place.parameter == field.place.parameter &&
-                            each.place.offset == field.place.offset;
+      const bool is_there =
+          each.place.parameter == field.place.parameter && each.place.offset == field.place.offset;
       const bool are_read = field.is_read && each.is_read;
       const bool are_pointers = field.kind == DeclaredKind::pointer && each.kind == field.kind;
       const bool differ_as_pointers =
           (field.kind == DeclaredKind::pointer) != (each.kind == DeclaredKind::pointer);
       const bool is_declared = !contains(field.name, "+");
       return is_there && are_read &&
-             (differ_as_pointers || ((are_pointers || is_declared) && !takes_same_values(own, field, other, each)) ||
+             (differ_as_pointers ||
+              ((are_pointers || is_declared) && !takes_same_values(own, field, other, each)) ||
               (is_declared && field.place.bytes != each.place.bytes));
     });
   };
   const auto is_alike = [](std::uint32_t a, std::uint32_t b) {
     constexpr std::uint32_t pointer_bytes = 8;
-    return a == b || (std::min(a, b) > pointer_bytes && std::max(a, b) - std::min(a, b) == pointer_bytes);
+    return a == b ||
+           (std::min(a, b) > pointer_bytes && std::max(a, b) - std::min(a, b) == pointer_bytes);
   };
-  const bool has_closure = std::ranges::any_of(own.fields, [](const Field& field) { return contains(field.name, "+"); });
-  const bool has_same_sizes = own.parameter_bytes == other.parameter_bytes ||
+  const bool has_closure =
+      std::ranges::any_of(own.fields, [](const Field& field) { return contains(field.name, "+"); });
+  const bool has_same_sizes =
+      own.parameter_bytes == other.parameter_bytes ||
       (has_closure && std::ranges::equal(own.parameter_bytes, other.parameter_bytes, is_alike));
   return has_same_sizes && std::ranges::none_of(own.fields, conflicts);
 }
@@ -275,9 +281,10 @@ Signature read_signature(const KernelCode& code, const KernelSource& source,
                          const DeclaredTypes& declared) {
   const auto count = code.entry().parameters.size();
   const auto key = declaration_key(source.symbol);
-  Signature signature{.parameter_names = parameter_names(
-                          found_or_empty(declared.parameter_names, key), source.parameter_names, count),
-                      .types = {.types = declared.types, .variables = declared.variables}};
+  Signature signature{
+      .parameter_names = parameter_names(found_or_empty(declared.parameter_names, key),
+                                         source.parameter_names, count),
+      .types = {.types = declared.types, .variables = declared.variables}};
   auto types = found_or_empty(declared.kernels, key);
   auto spelled = signature_types(source.symbol, signature.types);
   for (auto* list : {&types, &spelled}) {
@@ -287,7 +294,8 @@ Signature read_signature(const KernelCode& code, const KernelSource& source,
   }
   SignatureReader reader(code, signature);
   for (std::uint32_t at = 0; at < count; ++at) {
-    signature.parameter_bytes.push_back(static_cast<std::uint32_t>(code.entry().parameters[at].bytes));
+    signature.parameter_bytes.push_back(
+        static_cast<std::uint32_t>(code.entry().parameters[at].bytes));
     reader.add_parameter(at, types[at], spelled[at]);
   }
   return signature;
@@ -309,7 +317,8 @@ std::optional<std::vector<Placement>> place_fields(const Signature& own, const S
   }
   std::vector<Placement> places;
   for (const auto& field : own.fields) {
-    const bool fits = field.place.offset + field.place.bytes <= other.parameter_bytes[field.place.parameter];
+    const bool fits =
+        field.place.offset + field.place.bytes <= other.parameter_bytes[field.place.parameter];
     places.push_back(fits ? field.place : Placement{});
   }
   return places;

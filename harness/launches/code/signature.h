@@ -26,8 +26,8 @@ struct Field {
   DeclaredKind kind = DeclaredKind::unknown;
   bool is_read = false;
   // The rest is for pointers.
-  bool is_followed = false;        // the code accesses memory through it
-  TypeId element = unknown_type;   // in Signature::types
+  bool is_followed = false;         // the code uses it as more than a number
+  TypeId element = unknown_type;    // in Signature::types
   std::uint64_t element_bytes = 0;  // 0 if unknown
 };
 

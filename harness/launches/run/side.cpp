@@ -27,7 +27,8 @@ Ending ending_after(emulator::Fault fault) {
 std::vector<std::byte> laid_out(const Strings& parameters, const emulator::KernelInfo& info) {
   std::vector<std::byte> bytes(info.parameter_bytes);
   for (std::size_t at = 0; at < parameters.size(); ++at) {
-    std::ranges::copy(std::as_bytes(std::span(parameters[at])), bytes.begin() + info.parameters[at].offset);
+    std::ranges::copy(std::as_bytes(std::span(parameters[at])),
+                      bytes.begin() + info.parameters[at].offset);
   }
   return bytes;
 }
@@ -39,7 +40,8 @@ bool Run::has_error() const {
 }
 
 bool Run::has_written() const {
-  return !memory.written.regions.empty() || std::ranges::any_of(memory.uses, &RegionUse::is_written);
+  return !memory.written.regions.empty() ||
+         std::ranges::any_of(memory.uses, &RegionUse::is_written);
 }
 
 struct SideModules::Emulation {
@@ -97,7 +99,8 @@ Side::Side(SideModules& modules, KernelCode code, const std::vector<Field>& fiel
       places_(std::move(places)),
       influences_(find_influences(code_, places_)) {}
 
-Strings Side::parameters(const KernelLaunch& launch, std::span<const std::uint64_t> addresses) const {
+Strings Side::parameters(const KernelLaunch& launch,
+                         std::span<const std::uint64_t> addresses) const {
   Strings parameters;
   for (const auto& parameter : code_.entry().parameters) {
     parameters.emplace_back(parameter.bytes, '\0');
@@ -111,13 +114,15 @@ Strings Side::parameters(const KernelLaunch& launch, std::span<const std::uint64
   return parameters;
 }
 
-Run Side::run_with(const KernelLaunch& launch, const RunOptions& options, std::uint32_t shared_bytes) {
+Run Side::run_with(const KernelLaunch& launch, const RunOptions& options,
+                   std::uint32_t shared_bytes) {
   auto& [observer, device, module] = modules_->emulation(options.unfused);
   const auto kernel = device.find_kernel(module, code_.entry().name);
   if (!kernel) {
     throw Error("it has no body");
   }
-  const auto bytes = laid_out(parameters(launch, region_addresses(launch)), device.kernel_info(*kernel));
+  const auto bytes =
+      laid_out(parameters(launch, region_addresses(launch)), device.kernel_info(*kernel));
   Run run;
   device.restart();
   device.settings().seed = modules_->orders_.settings.seed + options.seed;
@@ -146,12 +151,14 @@ Run Side::run_with(const KernelLaunch& launch, const RunOptions& options, std::u
 }
 
 Run Side::run(const KernelLaunch& launch, const RunOptions& options) {
-  auto shared_bytes = launch.shared_bytes.value_or(code_.has_dynamic_shared ? first_shared_bytes : 0);
+  auto shared_bytes =
+      launch.shared_bytes.value_or(code_.has_dynamic_shared ? first_shared_bytes : 0);
   std::uint64_t earlier_steps = 0;
   for (;;) {
     auto run = run_with(launch, options, shared_bytes);
     run.steps += earlier_steps;
-    const bool needs_more = run.shared_bytes > shared_bytes && run.shared_bytes <= most_shared_bytes;
+    const bool needs_more =
+        run.shared_bytes > shared_bytes && run.shared_bytes <= most_shared_bytes;
     if (!needs_more || launch.shared_bytes || !code_.has_dynamic_shared) {
       if (launch.shared_bytes || code_.reads_shared_size || run.shared_bytes > shared_bytes) {
         run.shared_bytes = shared_bytes;

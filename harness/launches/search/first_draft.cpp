@@ -42,16 +42,6 @@ class FirstDrafter {
   }
 
  private:
-  // How many values the index takes that a field guards.
-  [[nodiscard]] std::int64_t extent_of(const Sources& guard) const {
-    std::int64_t extent = 1;
-    for (std::size_t axis = 0; axis < 3; ++axis) {
-      extent *= guard.meets(Sources::thread(axis)) ? draft_.block[axis] : 1;
-      extent *= guard.meets(Sources::block(axis)) ? draft_.grid[axis] : 1;
-    }
-    return extent;
-  }
-
   [[nodiscard]] std::vector<std::size_t> sizes_in(const Sources& guard) const {
     std::vector<std::size_t> sizes;
     for (std::size_t field = 0; field < uses_.size(); ++field) {
@@ -72,7 +62,7 @@ class FirstDrafter {
       }
       for (std::size_t axis = 0; axis < 3 && size > 1; ++axis) {
         if (guard.meets(Sources::block(axis)) && !space_.shapes.has_fixed_grid_axis[axis]) {
-          const auto threads = extent_of(guard) / draft_.grid[axis];
+          const auto threads = extent_of(guard, draft_.grid, draft_.block) / draft_.grid[axis];
           const long double most = axis == 0 ? 0x7fff'ffff : 0xffff;
           draft_.grid[axis] = static_cast<std::uint32_t>(std::min(std::ceil(size / threads), most));
           break;
@@ -96,7 +86,7 @@ class FirstDrafter {
   std::int64_t size_for(std::size_t field) {
     const auto& guard = uses_[field].guarded;
     const auto sizes = sizes_in(guard);
-    const auto extent = extent_of(guard);
+    const auto extent = extent_of(guard, draft_.grid, draft_.block);
     // The last of several sizes is most often that of a row.
     const bool is_innermost = sizes.empty() || sizes.back() == field;
     const bool is_of_threads = guard.meets(Sources::threads());
@@ -159,6 +149,16 @@ class FirstDrafter {
 };
 
 }  // namespace
+
+std::int64_t extent_of(const Sources& guard, const LaunchShape& grid, const LaunchShape& block) {
+  std::int64_t extent = 1;
+  for (std::size_t axis = 0; axis < 3; ++axis) {
+    extent *= guard.meets(Sources::thread(axis)) ? block[axis] : 1;
+    extent *= guard.meets(Sources::block(axis)) ? grid[axis] : 1;
+    extent = std::min(extent, std::int64_t{1} << 42);  // a stated grid may be huge
+  }
+  return extent;
+}
 
 Draft first_draft(const SearchSpace& space, const LaunchShape& block) {
   return FirstDrafter(space, block).run();

@@ -73,7 +73,8 @@ void add_spread_targets(const KernelCode& code, const Coverage& coverage, std::s
 
 }  // namespace
 
-std::vector<Target> find_targets(const Subject& subject, const Coverage& coverage, std::size_t side) {
+std::vector<Target> find_targets(const Subject& subject, const Coverage& coverage,
+                                 std::size_t side) {
   const auto& code = subject.sides[side].code();
   const auto& conditions = subject.sides[side].influences().conditions;
   std::vector<Target> targets;
@@ -83,7 +84,8 @@ std::vector<Target> find_targets(const Subject& subject, const Coverage& coverag
     if (feats == 0 || !block.is_conditional || !block.is_own) {
       continue;
     }
-    for (const auto& [wanted, next] : {std::pair(feat_jumped, block.jump), std::pair(feat_fell, block.fall)}) {
+    for (const auto& [wanted, next] :
+         {std::pair(feat_jumped, block.jump), std::pair(feat_fell, block.fall)}) {
       if ((feats & wanted) != 0) {
         continue;
       }

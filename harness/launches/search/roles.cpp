@@ -54,7 +54,8 @@ void find_end_pointers(const std::vector<Field>& fields, const std::vector<Field
   for (std::size_t at = 1; at < fields.size(); ++at) {
     const bool follows_its_like = roles[at - 1].kind == RoleKind::pointer &&
                                   fields[at - 1].element_bytes == fields[at].element_bytes;
-    if (roles[at].kind == RoleKind::pointer && !fields[at].is_followed && uses[at].is_bound &&
+    const bool is_accessed = fields[at].is_followed && uses[at].is_in_address;
+    if (roles[at].kind == RoleKind::pointer && !is_accessed && uses[at].is_bound &&
         follows_its_like) {
       roles[at] = {RoleKind::end_pointer, at - 1};
     }

@@ -10,7 +10,7 @@ struct Shapes {
   std::vector<LaunchShape> blocks;  // the likeliest first; never empty
   bool has_fixed_blocks = false;    // the code or the source allows no others
   std::uint64_t most_threads = 0;
-  LaunchShape grid{};         // to start from
+  LaunchShape grid{};  // to start from
   Axes has_fixed_grid_axis{};
   Axes thread_axes{};  // that some variant reads
 };

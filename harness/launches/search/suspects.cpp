@@ -54,6 +54,25 @@ bool could_show(const findings::DataRace& race, const std::vector<BlockTrace>& t
   return has_warps || !is_shared || !side.influences().finds_its_warp;
 }
 
+// What the branches on one field have done, and what else they depend on.
+struct GuardTrace {
+  Sources sources;
+  bool has_gone_both_ways = false;
+};
+
+GuardTrace trace_of_guards(const Influences& influences, const std::vector<BlockTrace>& traces,
+                           std::size_t field) {
+  GuardTrace guards;
+  for (std::size_t at = 0; at < traces.size(); ++at) {
+    if (const auto& sources = influences.conditions[at].sources;
+        sources.meets(Sources::field(field))) {
+      guards.sources |= sources;
+      guards.has_gone_both_ways |= traces[at].jumped && traces[at].fell;
+    }
+  }
+  return guards;
+}
+
 }  // namespace
 
 bool is_same_trouble(const Finding& a, const Finding& b) {
@@ -62,6 +81,33 @@ bool is_same_trouble(const Finding& a, const Finding& b) {
 
 bool is_like_trouble(const Finding& a, const Finding& b) {
   return a.rule == b.rule && a.cause == b.cause && a.variables == b.variables;
+}
+
+// A size that the grid does not reach leaves work undone, and so keeps blocks apart that would
+// meet: an in-place reverse of 10,000 elements by 768 threads has no race.
+bool Suspects::outgrows_grid(const FinishedRun& run, const KernelLaunch& witness) const {
+  constexpr double most_growth = 1.5;  // from a size that ends within the grid to one that fills it
+  const auto& influences = subject_.sides[run.side].influences();
+  for (std::size_t field = 0; field < influences.fields.size(); ++field) {
+    const auto& guarded = influences.fields[field].guarded;
+    const auto guards = trace_of_guards(influences, run.traces, field);
+    // With tiles of a constant size, more threads do no more work.
+    const bool has_fixed_tiles = !guards.sources.meets(Sources::block_size());
+    const auto load = [&](const Argument& size, const LaunchShape& grid, const LaunchShape& block) {
+      const auto extent = extent_of(guarded, grid, has_fixed_tiles ? witness.block : block);
+      return static_cast<double>(size.integer) / static_cast<double>(extent);
+    };
+    const bool has_grown =
+        load(run.arguments[field], run.grid, run.block) >
+        most_growth * std::max(load(witness.arguments[field], witness.grid, witness.block), 1.0);
+    const bool is_reached =
+        guards.sources.meets(Sources::grid_size()) ||
+        (guards.has_gone_both_ways && (!has_fixed_tiles || run.block == witness.block));
+    if (guarded.meets(Sources::blocks()) && has_grown && !is_reached) {
+      return true;
+    }
+  }
+  return false;
 }
 
 bool Suspects::clears(const FinishedRun& run, const Suspect& suspect) const {
@@ -76,6 +122,10 @@ bool Suspects::clears(const FinishedRun& run, const Suspect& suspect) const {
   const auto& side = subject_.sides[suspect.side];
   const auto [first, second] = lines_of(finding);
   const auto* const race = race_of(finding);
+  if (race != nullptr && race->access.thread.block != race->other.thread.block &&
+      outgrows_grid(run, suspect.witness->launch)) {
+    return false;
+  }
   return has_run_line(side.code(), run.traces, first) &&
          has_run_line(side.code(), run.traces, second) &&
          (race == nullptr || could_show(*race, run.traces, side));
@@ -84,7 +134,9 @@ bool Suspects::clears(const FinishedRun& run, const Suspect& suspect) const {
 void Suspects::add(const TrialPointer& trial, std::size_t side) {
   const auto& run = trial->run(side);
   if (run.ending == Ending::finished) {
-    const auto& finished = finished_.emplace_back(FinishedRun{side, run.blocks, run.findings});
+    const auto& finished =
+        finished_.emplace_back(FinishedRun{side, run.blocks, run.findings, trial->launch.arguments,
+                                           trial->launch.grid, trial->launch.block});
     for (auto& suspect : suspects_) {
       suspect.is_cleared = suspect.is_cleared || clears(finished, suspect);
     }

@@ -34,8 +34,12 @@ class Suspects {
     std::size_t side = 0;
     std::vector<BlockTrace> traces;
     std::vector<Finding> findings;
+    std::vector<Argument> arguments;
+    LaunchShape grid{};
+    LaunchShape block{};
   };
 
+  [[nodiscard]] bool outgrows_grid(const FinishedRun& run, const KernelLaunch& witness) const;
   [[nodiscard]] bool clears(const FinishedRun& run, const Suspect& suspect) const;
 
   const Subject& subject_;

@@ -349,8 +349,10 @@ std::string case_text(const SearchSpace& space, const Trial& trial, const Launch
   if (name != kernel) {
     name += "_" + digest(kernel).substr(0, 4);
   }
-  const bool is_exact =
-      report.verdict != LaunchVerdict::contraction && report.verdict != LaunchVerdict::atomic_order && report.verdict != LaunchVerdict::approximation && report.verdict != LaunchVerdict::within_tolerance;
+  const bool is_exact = report.verdict != LaunchVerdict::contraction &&
+                        report.verdict != LaunchVerdict::atomic_order &&
+                        report.verdict != LaunchVerdict::approximation &&
+                        report.verdict != LaunchVerdict::within_tolerance;
   return fmt::format("// {}\nTWINPTX_CASE({}_{}, c) {{\n{}}}\n", launch_text(report), name, number,
                      CaseWriter(space, trial).body(is_exact));
 }

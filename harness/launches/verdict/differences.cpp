@@ -42,7 +42,8 @@ std::optional<ElementType> float_type_of(StoredAs mark) {
 }
 
 // What the stores say goes before what the region holds, since a kernel may cast its pointer.
-ElementType type_at(const ScalarRun* run, std::int64_t offset, const std::array<const StoreSite*, 2>& stores) {
+ElementType type_at(const ScalarRun* run, std::int64_t offset,
+                    const std::array<const StoreSite*, 2>& stores) {
   auto mark = StoredAs::none;
   std::size_t stored_bytes = 8;
   for (const auto* store : stores) {
@@ -58,7 +59,8 @@ ElementType type_at(const ScalarRun* run, std::int64_t offset, const std::array<
     return {run->kind == DeclaredKind::ieee ? Scalar::ieee : Scalar::bfloat, run->bytes};
   }
   const bool is_unsigned = run != nullptr && run->kind != DeclaredKind::signed_integer;
-  return {is_unsigned ? Scalar::unsigned_int : Scalar::signed_int, run != nullptr ? run->bytes : stored_bytes};
+  return {is_unsigned ? Scalar::unsigned_int : Scalar::signed_int,
+          run != nullptr ? run->bytes : stored_bytes};
 }
 
 bool holds_placed_pointers(const GranuleViews& views, std::size_t at) {
@@ -86,7 +88,10 @@ double closeness_of(ElementType type) {
 class RegionComparer {
  public:
   RegionComparer(const Region* region, std::string name, Differences& differences)
-      : region_(region), name_(std::move(name)), differences_(differences), first_(differences.values.size()) {}
+      : region_(region),
+        name_(std::move(name)),
+        differences_(differences),
+        first_(differences.values.size()) {}
 
   void compare(std::int64_t number, const GranuleViews& views) {
     for (std::size_t at = 0; at < granule_bytes;) {
@@ -101,7 +106,10 @@ class RegionComparer {
       const auto start = at - at % type.scalar_bytes;
       at = start + type.scalar_bytes;
       if (run == nullptr || run->kind != DeclaredKind::padding) {
-        compare_value({.offset = offset - offset % static_cast<std::int64_t>(type.scalar_bytes), .type = type, .stores = stores}, views, start);
+        compare_value({.offset = offset - offset % static_cast<std::int64_t>(type.scalar_bytes),
+                       .type = type,
+                       .stores = stores},
+                      views, start);
       }
     }
   }
@@ -113,7 +121,8 @@ class RegionComparer {
         const auto left = number_of(value.type, value.bytes[0]);
         const auto right = number_of(value.type, value.bytes[1]);
         const auto scale = std::max({std::fabs(left), std::fabs(right), typical});
-        value.is_close = std::isfinite(scale) && std::fabs(left - right) <= scale * closeness_of(value.type);
+        value.is_close =
+            std::isfinite(scale) && std::fabs(left - right) <= scale * closeness_of(value.type);
       }
     }
   }
@@ -147,7 +156,8 @@ class RegionComparer {
   std::int64_t floats_ = 0;
 };
 
-const WrittenGranule* find_granule(const WrittenMemory& memory, const std::string& name, std::int64_t number) {
+const WrittenGranule* find_granule(const WrittenMemory& memory, const std::string& name,
+                                   std::int64_t number) {
   const auto region = std::ranges::find(memory.regions, name, &WrittenRegion::name);
   if (region == memory.regions.end()) {
     return nullptr;
@@ -176,15 +186,18 @@ void compare_region(const KernelLaunch& launch, const std::string& name, const W
   for (const auto number : numbers) {
     const auto* const ours = find_granule(left, name, number);
     const auto* const theirs = find_granule(right, name, number);
-    comparer.compare(number, {{{ours != nullptr ? &ours->after : &theirs->before, ours, &left},
-                               {theirs != nullptr ? &theirs->after : &ours->before, theirs, &right}}});
+    comparer.compare(number,
+                     {{{ours != nullptr ? &ours->after : &theirs->before, ours, &left},
+                       {theirs != nullptr ? &theirs->after : &ours->before, theirs, &right}}});
   }
   comparer.judge_closeness();
 }
 
 }  // namespace
 
-bool Differences::are_close() const { return std::ranges::all_of(values, &ValueDifference::is_close); }
+bool Differences::are_close() const {
+  return std::ranges::all_of(values, &ValueDifference::is_close);
+}
 
 Differences find_differences(const KernelLaunch& launch, const WrittenMemory& left,
                              const WrittenMemory& right) {
@@ -227,7 +240,9 @@ std::string element_text(const KernelLaunch& launch, const ValueDifference& diff
   }
   const auto inside = (offset % bytes + bytes) % bytes;
   name += fmt::format("[{}]", (offset - inside) / bytes);
-  return std::cmp_equal(bytes, difference.type.scalar_bytes) ? name : fmt::format("byte {} of {}", inside, name);
+  return std::cmp_equal(bytes, difference.type.scalar_bytes)
+             ? name
+             : fmt::format("byte {} of {}", inside, name);
 }
 
 }  // namespace twinptx::launches

@@ -249,7 +249,8 @@ class Judge {
         pairs.push_back(fmt::format("{} and {}", variant(pair.left), variant(pair.right)));
       }
     }
-    if (pairs.empty() || has_regression_) {
+    if (pairs.empty() ||
+        std::ranges::count(outcome_.findings, Severity::error, &Finding::severity) > 0) {
       return;
     }
     const auto has_work = [](const TrialPointer& trial) { return trial->run(0).has_written(); };

@@ -30,7 +30,7 @@ Sentences describe(const UnfinishedLaunch& unfinished);
 // Another finding, with the launch that shows it.
 struct InLaunch {
   FindingValues values;
-  std::string launch;      // "grid=3 block=128 n=370"
+  std::string launch;  // "grid=3 block=128 n=370"
   bool is_stated = false;
   std::string clean_base;  // the variant under which the same launch has no such finding
 };

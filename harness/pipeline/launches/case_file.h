@@ -6,6 +6,7 @@
 namespace twinptx::pipeline {
 
 // The file includes the kernels' source. Throws if it exists, or if they are of several sources.
-void write_case_file(const fs::path& path, const std::vector<LaunchedKernel>& kernels, Report& report);
+void write_case_file(const fs::path& path, const std::vector<LaunchedKernel>& kernels,
+                     Report& report);
 
 }  // namespace twinptx::pipeline

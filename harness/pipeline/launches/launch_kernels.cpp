@@ -3,18 +3,14 @@
 #include "binary/container.h"
 #include "model/selector.h"
 #include "model/symbol_name.h"
+#include "pipeline/launches/executables.h"
 #include "pipeline/launches/launcher.h"
 #include "pipeline/launches/statements.h"
 #include "pipeline/programs/link.h"
-#include "source/entry_points.h"
 #include "workspace/ready_made.h"
 
 namespace twinptx::pipeline {
 namespace {
-
-const Variant& first_variant_of_tree(const Plan& plan) {
-  return plan.variants.at(base_of(plan.variants) != nullptr ? 1 : 0);
-}
 
 // From the object, which has been built already, so that most sources need no further compile.
 bool may_need_launches(const Plan& plan, const Unit& unit, const Strings& launched,
@@ -192,26 +188,6 @@ void report_build_failures(const std::vector<Failure>& failures, const LaunchReq
   }
 }
 
-// Whether a header of the source gives it cases, tests or a main. False if it does not build.
-bool has_entry_in_header(const Plan& plan, const Unit& unit, const Workspace& workspace) {
-  const auto has_entry = [](const fs::path& header) {
-    const source::SourceFile file(is_file(header) ? read_text(header) : "");
-    return source::defines_tests(file) || source::defines_main(file);
-  };
-  const auto is_of_tests = [](const fs::path& header) {
-    return header.filename() == "gtest.h" || header.native().ends_with("twinptx/case.cuh");
-  };
-  try {
-    const auto evaluation = evaluate(unit, first_variant_of_tree(plan),
-                                     {planned_architectures(plan).at(0)}, Stage::ptx, workspace);
-    const auto& headers = evaluation.compiled.dependencies;
-    return std::ranges::any_of(headers, is_of_tests) ||
-           std::ranges::any_of(user_headers(evaluation), has_entry);
-  } catch (const Error&) {
-    return false;
-  }
-}
-
 }  // namespace
 
 std::vector<LaunchedKernel> launch_kernels(const Plan& plan, const LaunchRequest& request,
@@ -246,24 +222,6 @@ std::vector<LaunchedKernel> launch_kernels(const Plan& plan, const LaunchRequest
   }
   report_unmet_entries(kernel_names, workspace, report);
   return kernels;
-}
-
-workspace::Executables own_executables(const Plan& plan, workspace::Invention invention,
-                                       const Workspace& workspace) {
-  using workspace::Invention;
-  const auto& units = plan.inputs.units;
-  if (invention == Invention::all || !std::ranges::all_of(units, &Unit::is_source)) {
-    return {};
-  }
-  const auto has_entry = [&](const Unit& unit) { return entry_of(unit) != workspace::Entry::none; };
-  const auto may_have_entry = [&](const Unit& unit) {
-    return unit.is_named &&
-           (invention == Invention::none || has_entry_in_header(plan, unit, workspace));
-  };
-  if (std::ranges::none_of(units, has_entry) && std::ranges::none_of(units, may_have_entry)) {
-    return {};
-  }
-  return divide_sources(plan);
 }
 
 }  // namespace twinptx::pipeline

@@ -4,7 +4,6 @@
 
 #include "launches/orders.h"
 #include "pipeline/evaluate.h"
-#include "workspace/executables.h"
 
 namespace twinptx::pipeline {
 
@@ -19,7 +18,6 @@ struct LaunchRequest {
 struct LaunchedKernel {
   std::string source;  // as the report calls it
   fs::path path;
-
   launches::KernelOutcome outcome;
 };
 
@@ -27,10 +25,5 @@ struct LaunchedKernel {
 // of the plan. Beside cases or programs, a source that does not build is only listed.
 std::vector<LaunchedKernel> launch_kernels(const Plan& plan, const LaunchRequest& request,
                                            const Workspace& workspace, Report& report);
-
-// The test binary and the programs that the sources make, as far as those are to be used. Sources
-// that hold only kernels make none.
-workspace::Executables own_executables(const Plan& plan, workspace::Invention invention,
-                                       const Workspace& workspace);
 
 }  // namespace twinptx::pipeline

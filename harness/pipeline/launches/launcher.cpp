@@ -43,7 +43,8 @@ class Launcher {
         program_(toolchain::guest_libraries_folder() / "launcher"),
         roots_(roots_of_target(target)) {
     if (!is_file(program_)) {
-      throw Error("{} is missing", program_).hint("build the target `twinptx`, and keep its lib folder beside its bin folder");
+      throw Error("{} is missing", program_)
+          .hint("build the target `twinptx`, and keep its lib folder beside its bin folder");
     }
     key_ = {"launches", runner.cache().fingerprint(program_)};
     for (const auto& file : orders.files) {
@@ -70,7 +71,10 @@ class Launcher {
  private:
   Outcomes run_together(KernelOrders kernels) {
     const auto& all = orders_.orders;
-    launches::LaunchOrders orders{.settings = all.settings, .sides = all.sides, .types = all.types, .base_types = all.base_types};
+    launches::LaunchOrders orders{.settings = all.settings,
+                                  .sides = all.sides,
+                                  .types = all.types,
+                                  .base_types = all.base_types};
     orders.kernels.assign(kernels.begin(), kernels.end());
     const auto text = launches::orders_text(orders);
     if (all.settings.goal != launches::Goal::compare) {
@@ -104,9 +108,11 @@ class Launcher {
     lock.unlock();
     const TempFolder messages;
     write_file(messages / "orders.json", orders);
-    const auto outcome = runner_.run({{program_, messages / "orders.json", messages / "outcomes.json"}, directory});
+    const auto outcome =
+        runner_.run({{program_, messages / "orders.json", messages / "outcomes.json"}, directory});
     if (outcome.status != 0) {
-      throw Error("the process that ran it {}{}", describe_ending(outcome), outcome.err.empty() ? "" : ": " + std::string(trim(outcome.err)));
+      throw Error("the process that ran it {}{}", describe_ending(outcome),
+                  outcome.err.empty() ? "" : ": " + std::string(trim(outcome.err)));
     }
     return read_file(messages / "outcomes.json");
   }
@@ -123,8 +129,10 @@ class Launcher {
 
 }  // namespace
 
-std::vector<launches::KernelOutcome> run_launcher(const TargetOrders& orders, const EvaluatedTarget& target,
-                                                  const Strings& cubins, const Workspace& workspace) {
+std::vector<launches::KernelOutcome> run_launcher(const TargetOrders& orders,
+                                                  const EvaluatedTarget& target,
+                                                  const Strings& cubins,
+                                                  const Workspace& workspace) {
   const KernelOrders kernels(orders.orders.kernels);
   Launcher launcher(orders, target, cubins, *workspace.runner);
   std::vector<Outcomes> batches((kernels.size() + kernels_of_process - 1) / kernels_of_process);

@@ -43,7 +43,8 @@ bool uses_other_units(const ptx::Module& module) {
   const auto is_elsewhere = [](const ptx::Variable& variable) {
     return variable.is_extern && variable.space != ptx::StateSpace::shared;
   };
-  return std::ranges::any_of(module.functions, is_missing) || std::ranges::any_of(module.variables, is_elsewhere);
+  return std::ranges::any_of(module.functions, is_missing) ||
+         std::ranges::any_of(module.variables, is_elsewhere);
 }
 
 class OrderMaker {
@@ -76,7 +77,9 @@ class OrderMaker {
 
  private:
   [[nodiscard]] const Evaluation* first_side(bool is_base) const {
-    const auto found = std::ranges::find(target_.sides, is_base, [](const Evaluation& side) { return side.variant.base.has_value(); });
+    const auto found = std::ranges::find(target_.sides, is_base, [](const Evaluation& side) {
+      return side.variant.base.has_value();
+    });
     return found == target_.sides.end() ? nullptr : &*found;
   }
 
@@ -93,7 +96,8 @@ class OrderMaker {
         continue;
       }
       try {
-        order.ptx_files.push_back(add_file(evaluate(unit, side.variant, {side.arch}, Stage::ptx, workspace_).ptx));
+        order.ptx_files.push_back(
+            add_file(evaluate(unit, side.variant, {side.arch}, Stage::ptx, workspace_).ptx));
       } catch (const Error&) {
         continue;
       }
@@ -112,7 +116,8 @@ class OrderMaker {
       add_linked_files(side, order);
     }
     // A base variant comes just before its twin.
-    if (!is_base && !sides.empty() && sides.back().is_base && sides.back().variant.starts_with(order.variant + "@")) {
+    if (!is_base && !sides.empty() && sides.back().is_base &&
+        sides.back().variant.starts_with(order.variant + "@")) {
       order.base_side = static_cast<int>(sides.size() - 1);
     }
     if (&side == first_side(is_base)) {
@@ -121,7 +126,8 @@ class OrderMaker {
     sides.push_back(std::move(order));
   }
 
-  [[nodiscard]] launches::KernelSource source_of(const Evaluation& side, const binary::CubinKernel& kernel,
+  [[nodiscard]] launches::KernelSource source_of(const Evaluation& side,
+                                                 const binary::CubinKernel& kernel,
                                                  const Location& head) const {
     const auto& [files, sites] = sources_[side.variant.base ? 1 : 0];
     const auto name = unqualified_name(canonical_name(kernel.symbol).name);
@@ -148,7 +154,8 @@ class OrderMaker {
   }
 
   void add_kernel(const Pairing& pairing, Statements& statements) {
-    launches::KernelOrder order{pairing.name, std::vector<launches::KernelSource>(target_.sides.size())};
+    launches::KernelOrder order{pairing.name,
+                                std::vector<launches::KernelSource>(target_.sides.size())};
     Strings absent;
     const launches::KernelSource* lead = nullptr;
     for (std::size_t at = 0; at < target_.sides.size(); ++at) {
@@ -174,7 +181,8 @@ class OrderMaker {
       return;
     }
     if (!absent.empty() && !is_library_name(pairing.name)) {
-      result_.not_checked.emplace_back(fmt::format("{} under {}, where there is no such kernel", pairing.name, prose_list(absent)));
+      result_.not_checked.emplace_back(fmt::format("{} under {}, where there is no such kernel",
+                                                   pairing.name, prose_list(absent)));
     }
     if (lead != nullptr) {
       result_.orders.kernels.push_back(std::move(order));
@@ -200,8 +208,8 @@ class OrderMaker {
 
 }  // namespace
 
-TargetOrders make_orders(const Plan& plan, const EvaluatedTarget& target, const LaunchChoice& choice,
-                         const Workspace& workspace) {
+TargetOrders make_orders(const Plan& plan, const EvaluatedTarget& target,
+                         const LaunchChoice& choice, const Workspace& workspace) {
   return OrderMaker(plan, target, choice, workspace).run();
 }
 

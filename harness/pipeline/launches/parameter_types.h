@@ -11,6 +11,7 @@ bool needs_declarations(const launches::KernelOrder& kernel);
 
 // Of the working tree or of the base. Empty if the target has no such source, or no libclang can
 // parse it.
-DeclaredTypes read_parameter_types(const EvaluatedTarget& target, bool of_base, const Workspace& workspace);
+DeclaredTypes read_parameter_types(const EvaluatedTarget& target, bool of_base,
+                                   const Workspace& workspace);
 
 }  // namespace twinptx::pipeline

@@ -32,10 +32,12 @@ Statements::Statements(const Evaluation& evaluation, const source::SourceFiles& 
   }
 }
 
-std::vector<launches::Statement> Statements::about(const std::string& kernel, const Location& head) {
+std::vector<launches::Statement> Statements::about(const std::string& kernel,
+                                                   const Location& head) {
   std::vector<launches::Statement> statements;
   for (auto& [file, directive, is_met] : comments_) {
-    if (file == head.file && head.line >= directive.first_line && head.line <= directive.last_line) {
+    if (file == head.file && head.line >= directive.first_line &&
+        head.line <= directive.last_line) {
       is_met = true;
       statements.push_back({directive.launch.value_or(""), {file, directive.line}});
     }
@@ -45,7 +47,8 @@ std::vector<launches::Statement> Statements::about(const std::string& kernel, co
     const auto is_in_source = [&](const std::string& file) {
       return selector.sources.empty() || policy::path_matches(selector.sources, file, config_.file);
     };
-    if (kernel_matches(selector.kernels, kernel) && (is_in_source(source_) || is_in_source(head.file))) {
+    if (kernel_matches(selector.kernels, kernel) &&
+        (is_in_source(source_) || is_in_source(head.file))) {
       statements.push_back({entry.text, {config_.file, selector.line}});
     }
   }
@@ -56,8 +59,9 @@ Limits Statements::unmet_comments() const {
   Limits limits;
   for (const auto& [file, directive, is_met] : comments_) {
     if (!is_met && file == source_) {
-      limits.emplace_back(fmt::format("the launch at {}:{}, which stands above the definition of no kernel that was built",
-                                      shown_path(file), directive.line));
+      limits.emplace_back(fmt::format(
+          "the launch at {}:{}, which stands above the definition of no kernel that was built",
+          shown_path(file), directive.line));
     }
   }
   return limits;

@@ -11,8 +11,8 @@ namespace twinptx::pipeline {
 class Statements {
  public:
   // `files` are those of the evaluation. A comment that is not understood adds a failure.
-  Statements(const Evaluation& evaluation, const source::SourceFiles& files, const Workspace& workspace,
-             std::vector<Failure>& failures);
+  Statements(const Evaluation& evaluation, const source::SourceFiles& files,
+             const Workspace& workspace, std::vector<Failure>& failures);
 
   // `head` is where the kernel starts.
   std::vector<launches::Statement> about(const std::string& kernel, const Location& head);

@@ -6,12 +6,16 @@
 namespace twinptx::pipeline {
 namespace {
 
+// Where no source of the working tree shows one either, it comes from a header.
 bool base_has_entry(const Plan& plan, const Variant& base) {
+  const auto has_entry = [](const Unit& unit) {
+    return workspace::entry_of(unit) != workspace::Entry::none;
+  };
+  const bool is_in_header = std::ranges::none_of(plan.inputs.units, has_entry);
   return std::ranges::any_of(plan.inputs.units, [&](Unit unit) {
     const auto path = base.base ? base.base->find(unit.path) : std::nullopt;
-    const bool has_own = workspace::entry_of(unit) != workspace::Entry::none;
     unit.path = path.value_or("");
-    return path && (workspace::entry_of(unit) != workspace::Entry::none || (!has_own && &unit == plan.inputs.units.data()));
+    return path && (is_in_header || has_entry(unit));
   });
 }
 
@@ -19,13 +23,17 @@ bool base_has_entry(const Plan& plan, const Variant& base) {
 bool is_change_of_test(const Finding& finding) {
   using enum Cause;
   return finding.rule == Rule::result_mismatch &&
-         is_in(static_cast<Cause>(finding.cause), std::array{missing_case, inputs_differ, outputs_differ, launches_differ, allocations_differ});
+         is_in(static_cast<Cause>(finding.cause),
+               std::array{missing_case, inputs_differ, outputs_differ, launches_differ,
+                          allocations_differ});
 }
 
 void judge_against_base(const std::string& base, Report& report) {
   for (auto& finding : report.findings) {
     if (is_change_of_test(finding)) {
-      report.not_checked.emplace_back(fmt::format("{} against {}: {}", finding.kernel.empty() ? finding.source : finding.kernel, base, finding.message));
+      report.not_checked.emplace_back(
+          fmt::format("{} against {}: {}", finding.kernel.empty() ? finding.source : finding.kernel,
+                      base, finding.message));
     } else if (finding.variant == base) {
       accept(finding, AcceptedBy::base_commit, "it is of the base commit");
     } else if (finding.rule == Rule::result_mismatch && finding.cause == Cause::contraction) {
@@ -35,12 +43,15 @@ void judge_against_base(const std::string& base, Report& report) {
   const bool has_changed_test = std::erase_if(report.findings, is_change_of_test) > 0;
   for (auto& result : report.cases) {
     const auto is_its_error = [&](const Finding& finding) {
-      return finding.severity > Severity::note && (report.cases.size() == 1 || finding.kernel == result.name);
+      return finding.severity > Severity::note &&
+             (report.cases.size() == 1 || finding.kernel == result.name);
     };
-    const bool is_excused = result.verdict == CaseVerdict::failed || (result.verdict == CaseVerdict::mismatch && has_changed_test);
+    const bool is_excused = result.verdict == CaseVerdict::failed ||
+                            (result.verdict == CaseVerdict::mismatch && has_changed_test);
     if (is_excused && std::ranges::none_of(report.findings, is_its_error)) {
       result.verdict = CaseVerdict::not_compared;
-      add_unique(report.not_checked, Limit(fmt::format("the results of {} against {}", result.name, base)));
+      add_unique(report.not_checked,
+                 Limit(fmt::format("the results of {} against {}", result.name, base)));
     }
   }
 }
@@ -48,14 +59,16 @@ void judge_against_base(const std::string& base, Report& report) {
 int badness(const CaseResult& result) {
   using enum CaseVerdict;
   constexpr std::array order{not_compared, equal, within_tolerance, needs_gpu, failed, mismatch};
-  return static_cast<int>(std::ranges::find(order, static_cast<CaseVerdict>(result.verdict)) - order.begin());
+  return static_cast<int>(std::ranges::find(order, static_cast<CaseVerdict>(result.verdict)) -
+                          order.begin());
 }
 
 void drop_repeats(Report& compared, Report& report) {
   std::erase_if(compared.findings, [&](const Finding& finding) {
     return std::ranges::any_of(report.findings, [&](const Finding& known) {
-      return std::tie(known.rule, known.kernel, known.variant, known.location, known.source, known.cause) ==
-                 std::tie(finding.rule, finding.kernel, finding.variant, finding.location, finding.source, finding.cause) &&
+      return std::tie(known.rule, known.kernel, known.variant, known.location, known.source,
+                      known.cause) == std::tie(finding.rule, finding.kernel, finding.variant,
+                                               finding.location, finding.source, finding.cause) &&
              (finding.rule != Rule::result_mismatch || finding.cause == Cause::case_failed);
     });
   });
@@ -76,7 +89,8 @@ std::vector<Plan> comparison_plans(const Plan& plan) {
   }
   std::vector<Plan> plans{plan};
   std::erase_if(plans[0].variants, [](const Variant& variant) { return variant.base.has_value(); });
-  for (std::size_t at = 0; at < plan.variants.size() && base_has_entry(plan, plan.variants[at]); at += 2) {
+  for (std::size_t at = 0; at < plan.variants.size() && base_has_entry(plan, plan.variants[at]);
+       at += 2) {
     plans.push_back(plan);
     plans.back().variants = {plan.variants[at], plan.variants[at + 1]};
   }

@@ -137,16 +137,18 @@ Tolerance tolerance_of(const RunOptions& options, const Workspace& workspace) {
   return tolerance;
 }
 
-launches::LaunchSettings launch_settings(const RunOptions& options, const Backend& backend, const Workspace& workspace) {
+launches::LaunchSettings launch_settings(const RunOptions& options, const Backend& backend,
+                                         const Workspace& workspace) {
   // A round of a loop has several instructions.
   constexpr std::uint64_t steps_of_round = 10;
   constexpr std::uint64_t largest_limit = std::uint64_t{1} << 50;
-  return {.goal = backend.is_emulator() ? launches::Goal::compare : launches::Goal::compare_on_gpu,
-          .seed = options.seed,
-          .check_races = !options.no_races,
-          .tolerance = tolerance_of(options, workspace),
-          .stated_steps = steps_of_round * std::min(loop_limit_of(options, workspace), largest_limit),
-          .writes_cases = !options.case_file.empty()};
+  return {
+      .goal = backend.is_emulator() ? launches::Goal::compare : launches::Goal::compare_on_gpu,
+      .seed = options.seed,
+      .check_races = !options.no_races,
+      .tolerance = tolerance_of(options, workspace),
+      .stated_steps = steps_of_round * std::min(loop_limit_of(options, workspace), largest_limit),
+      .writes_cases = !options.case_file.empty()};
 }
 
 LaunchOptions launch_options(const RunOptions& options, const Backend& backend, const Plan& plan,

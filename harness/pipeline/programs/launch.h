@@ -30,7 +30,8 @@ workspace::Invention invention_of(const std::string& option, const Workspace& wo
 Tolerance tolerance_of(const RunOptions& options, const Workspace& workspace);
 
 // For kernels with no host program.
-launches::LaunchSettings launch_settings(const RunOptions& options, const Backend& backend, const Workspace& workspace);
+launches::LaunchSettings launch_settings(const RunOptions& options, const Backend& backend,
+                                         const Workspace& workspace);
 
 // `plan` is empty for ready-made programs.
 LaunchOptions launch_options(const RunOptions& options, const Backend& backend, const Plan& plan,

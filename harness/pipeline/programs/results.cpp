@@ -96,7 +96,9 @@ ProgramCheck program_check(std::string name, std::vector<Program> builds, const 
                            const LaunchOptions& launch, const Workspace& workspace) {
   if (has_own_globs(workspace)) {
     throw Error("--kernel chooses cases, and a whole program has none")
-        .hint("leave it out, as every launch is compared; or run that kernel alone with --invent all");
+        .hint(
+            "leave it out, as every launch is compared; or run that kernel alone with --invent "
+            "all");
   }
   ProgramCheck check{std::move(name), std::move(builds), launch, tolerance_of(options, workspace)};
   check.stays_an_error = [&options, &workspace](Report report) {

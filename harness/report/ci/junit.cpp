@@ -5,6 +5,7 @@
 
 #include "report/common/finding_groups.h"
 #include "report/common/gaps.h"
+#include "report/common/launch_groups.h"
 #include "report/common/outcome.h"
 #include "report/common/places.h"
 #include "report/common/plain_text.h"
@@ -86,6 +87,20 @@ void add_subject_tests(const Report& report, JunitSuites& suites) {
   for (const auto& diff : report.diffs) {
     suites[diff.source][test_name(diff.kernel, diff.right, diff.arch)].output +=
         fmt::format("against {}: {}\n", diff.left, name_of(diff.verdict));
+  }
+}
+
+// One whose trouble is only a warning has not passed either.
+void add_launch_tests(const Report& report, JunitSuites& suites) {
+  for (const auto& kernel : launches_by_kernel(report)) {
+    auto& test = suites[kernel.first().source][kernel.first().kernel];
+    test.output += kernel.summary() + "\n";
+    for (const auto& launch : kernel.launches) {
+      test.output += launch_text(launch) + "\n";
+    }
+    if (!kernel.has_passed()) {
+      test.raise(TestResult::skipped, "", std::string(name_of(kernel.verdict())));
+    }
   }
 }
 
@@ -181,6 +196,7 @@ std::string counts_xml(const ResultCounts& counts) {
 std::string to_junit(const Report& report) {
   JunitSuites suites;
   add_subject_tests(report, suites);
+  add_launch_tests(report, suites);
   add_finding_tests(report, suites);
   add_unchecked_tests(report, suites);
   std::string body;

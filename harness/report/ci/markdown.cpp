@@ -7,6 +7,7 @@
 #include "report/common/fact_columns.h"
 #include "report/common/finding_groups.h"
 #include "report/common/gaps.h"
+#include "report/common/launch_groups.h"
 #include "report/common/outcome.h"
 #include "report/common/places.h"
 #include "report/terminal/diff_text.h"
@@ -228,6 +229,22 @@ void add_cases(Comment& comment, const Report& report) {
               cases.size(), [&](std::size_t at) { return case_row(cases[at]); });
 }
 
+void add_launches(Comment& comment, const Report& report, const ShortNames& names) {
+  auto kernels = launches_by_kernel(report);
+  std::ranges::stable_partition(kernels, std::not_fn(&KernelLaunches::has_passed));
+  comment.add({.title = "Launches",
+               .noun = "kernel",
+               .head = table_head({"Kernel", "Result", "First launch", "Never reached"}),
+               .is_folded = std::ranges::all_of(kernels, &KernelLaunches::has_passed)},
+              kernels.size(), [&](std::size_t at) {
+                const auto& kernel = kernels[at];
+                return markdown_row({markdown_code(names.at(kernel.first().kernel)),
+                                     markdown_prose(kernel.summary()),
+                                     markdown_code(launch_text(kernel.first())),
+                                     markdown_code(kernel.unreached_text())});
+              });
+}
+
 std::string timing_rows(const Timing& timing) {
   std::string rows;
   auto work = markdown_code(timing.case_name + ": " + timing.name);
@@ -276,6 +293,7 @@ std::string to_markdown_within(const Report& report, std::size_t most_bytes) {
   add_findings(comment, report, names, Severity::error, {"Errors", "error"});
   add_findings(comment, report, names, Severity::warning, {"Warnings", "warning"});
   add_cases(comment, report);
+  add_launches(comment, report, names);
   comment.add({"Timings", "timing",
                table_head({"Work", "Variant", "Median", "GB/s", "Time ratio", "Verdict"})},
               report.timings.size(),

@@ -41,15 +41,16 @@ LaunchVerdict KernelLaunches::verdict() const {
 std::string KernelLaunches::summary() const {
   const bool is_one = launches.size() == 1;
   return fmt::format("{} {} {} {}% of its code: {}", launches.size(), name_of(first().origin),
-                     is_one ? "launch reaches" : "launches reach", std::floor(100 * first().coverage),
-                     launch_verdict_words(verdict()));
+                     is_one ? "launch reaches" : "launches reach",
+                     std::floor(100 * first().coverage), launch_verdict_words(verdict()));
 }
 
 std::string KernelLaunches::unreached_text() const {
   Strings parts;
   std::string_view file;
   for (const auto& [start, last] : first().unreached) {
-    auto& part = parts.emplace_back(std::exchange(file, start.file) == start.file ? "" : start.file + ":");
+    auto& part =
+        parts.emplace_back(std::exchange(file, start.file) == start.file ? "" : start.file + ":");
     part += last == start.line ? std::to_string(last) : fmt::format("{}-{}", start.line, last);
   }
   return join(parts, ", ");

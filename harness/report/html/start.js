@@ -5,6 +5,7 @@
 const TABS = [
   ['Kernels', report.kernels.length, matrixView],
   ['Cases', report.cases.length, casesView],
+  ['Launches', report.launches.length, launchesView],
   ['Timings', report.timings.length, timingsView],
   ['Diffs', report.diffs.length, diffsView],
   ['Findings', report.findings.length, findingsView],
@@ -153,7 +154,7 @@ function keyHelp() {
     ['Enter', 'open'],
     ['[ ]', 'previous and next kernel'],
     ['Esc', 'back'],
-    ['1…5', 'tabs'],
+    ['1…6', 'tabs'],
     ['t', 'light or dark'],
   ];
   return el(

@@ -82,6 +82,18 @@ interface Case {
   elements: number;
   approximations: string[];
 }
+interface Launch {
+  kernel: string;
+  source: string;
+  origin: string;
+  grid: number[];
+  block: number[];
+  shared_bytes: number;
+  arguments: string[];
+  verdict: string;
+  coverage: number;
+  unreached: (Place & {last_line: number})[];
+}
 interface Timing {
   case: string;
   name: string;
@@ -121,6 +133,7 @@ interface Report {
   findings: Finding[];
   diffs: Diff[];
   cases: Case[];
+  launches: Launch[];
   timings: Timing[];
   failures: Failure[];
   not_checked: string[];

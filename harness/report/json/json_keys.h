@@ -190,8 +190,9 @@ void keys(auto& io, Is<KernelCode> auto& listing) {
 
 // The three lists of kernels' names have done their work before a report is written.
 void keys(auto& io, Is<Report> auto& report) {
-  auto& [command, variants, kernels, findings, diffs, cases, launches, timings, tried_kernels, launched_kernels, watched_kernels, failures,
-         not_checked, remarks, shard, repository_paths, excerpts, listings] = report;
+  auto& [command, variants, kernels, findings, diffs, cases, launches, timings, tried_kernels,
+         launched_kernels, watched_kernels, failures, not_checked, remarks, shard, repository_paths,
+         excerpts, listings] = report;
   io.key("command", command).key("variants", variants);
   io.required("kernels", kernels).required("findings", findings);
   io.key("diffs", diffs).key("cases", cases).key("launches", launches).key("timings", timings);

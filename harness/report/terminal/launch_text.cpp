@@ -11,7 +11,8 @@ void write_launches(Page& page, const Report& report, const ShortNames& names, b
   std::int64_t hidden = 0;
   for (const auto& kernel : kernels) {
     const auto& first = kernel.first();
-    if (!all && kernels.size() > few_kernels && kernel.verdict() <= LaunchVerdict::not_compared && first.coverage >= fair_coverage) {
+    if (!all && kernels.size() > few_kernels && kernel.verdict() <= LaunchVerdict::not_compared &&
+        first.coverage >= fair_coverage) {
       ++hidden;
       continue;
     }
@@ -25,7 +26,9 @@ void write_launches(Page& page, const Report& report, const ShortNames& names, b
     }
   }
   if (hidden > 0) {
-    page.gap().line(fmt::format("--all also shows the launches of {}.", count_of(hidden, "more kernel")), Ink::faint);
+    page.gap().line(
+        fmt::format("--all also shows the launches of {}.", count_of(hidden, "more kernel")),
+        Ink::faint);
   }
 }
 

@@ -149,8 +149,12 @@ std::string runs_scope_text(const Report& report) {
   }
   if (const auto kernels = launches_by_kernel(report); !kernels.empty()) {
     const bool used_gpu = std::ranges::count(report.launches, "gpu", &LaunchReport::backend) > 0;
-    parts.push_back(fmt::format("{} launched on the {}: {}", count_of(std::ssize(kernels), "kernel"), used_gpu ? "gpu" : "cpu",
-                                tally(kernels, [](const KernelLaunches& kernel) { return name_of(kernel.verdict()); })));
+    parts.push_back(
+        fmt::format("{} launched on the {}: {}", count_of(std::ssize(kernels), "kernel"),
+                    used_gpu ? "gpu" : "cpu", tally(kernels, [](const KernelLaunches& kernel) {
+                      return kernel.verdict() == LaunchVerdict::failed ? "with a race or a fault"
+                                                                       : name_of(kernel.verdict());
+                    })));
   }
   return join(parts, "; ");
 }
