@@ -294,7 +294,9 @@ class UseFinder {
       return;
     }
     const auto value = constant->value;
-    const bool is_thread = left.meets(Sources::thread(0));
+    // With a size in it, it is the trip count of a loop in steps of a warp.
+    const bool is_thread =
+        left.meets(Sources::thread(0)) && !left.meets(Sources::all_fields() | Sources::data());
     const bool drops_lane = instruction.opcode == Opcode::shr
                                 ? value == 3 || value == 5
                                 : instruction.opcode == Opcode::div && value == 32;

@@ -12,7 +12,9 @@ constexpr std::uint64_t steps_of_granule = 16;
 constexpr std::uint64_t steps_of_page = 48;
 // 1 GiB, to which the race check's own memory adds twice as much.
 constexpr std::uint64_t most_pages = 1 << 18;
-constexpr std::uint8_t samples_of_site = 3;
+// A load that walks a list comes to further regions, each of which needs its own.
+constexpr int samples_of_region = 3;
+constexpr int samples_of_site = 16;
 
 }  // namespace
 
@@ -44,8 +46,15 @@ void Observer::on_access(emulator::Warp& /*warp*/, const emulator::WarpAccess& a
     samples_taken_.resize(site.number + 1);
   }
   auto& taken = samples_taken_[site.number];
-  memory_->on_access(access, site, taken < samples_of_site);
-  taken = std::min<std::uint8_t>(taken + 1, samples_of_site);
+  if (std::exchange(taken.buffer, access.buffer) != access.buffer) {
+    taken.in_buffer = 0;
+  }
+  const bool samples = taken.in_buffer < samples_of_region && taken.in_all < samples_of_site;
+  memory_->on_access(access, site, samples);
+  if (samples) {
+    ++taken.in_buffer;
+    ++taken.in_all;
+  }
 }
 
 void Observer::on_async_store(emulator::Warp& warp, const emulator::WarpAccess& access,

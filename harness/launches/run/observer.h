@@ -24,6 +24,12 @@ class Observer final : public emulator::Listener {
   void on_division_by_zero(emulator::Warp& warp, const emulator::Site& site) override;
 
  private:
+  struct SampleCount {
+    const emulator::Buffer* buffer = nullptr;  // that the site touched last
+    int in_buffer = 0;
+    int in_all = 0;
+  };
+
   void find_function(const emulator::DeviceFunction& function);
   [[noreturn]] void stop(Ending ending);
 
@@ -35,7 +41,7 @@ class Observer final : public emulator::Listener {
   std::uint64_t missed_shared_bytes_ = 0;
   const emulator::DeviceFunction* function_ = nullptr;  // the last one that ran, and its blocks
   std::span<BlockTrace> traces_;
-  std::vector<std::uint8_t> samples_taken_;  // by site, over all launches
+  std::vector<SampleCount> samples_taken_;  // by site, over all launches
 };
 
 }  // namespace twinptx::launches

@@ -251,6 +251,15 @@ Draft Mutator::vary(const Trial& trial, const Condition& condition, bool is_bold
     return draft;
   }
   const auto fields = free_fields(sources);
+  // For a loop that takes many elements a thread at once.
+  if (is_bold && sources.meets(Sources::grid_size() | Sources::block_size()) && one_in(4)) {
+    for (const auto field : some_of(with_roles(fields, {RoleKind::size, RoleKind::end_pointer}))) {
+      const auto larger =
+          std::min(draft.integers[field], largest_size) * pick<std::int64_t>({16, 32});
+      draft.integers[field] = std::min(larger, largest_size);
+    }
+    return draft;
+  }
   if (is_bold && fields.size() > 1 && one_in(2)) {
     scatter(one_in(3) ? Sources::all() : sources, draft);
     return draft;

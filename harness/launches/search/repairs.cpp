@@ -193,6 +193,11 @@ std::vector<Draft> Mutator::neighbours(const Trial& trial, std::size_t side,
   for (const auto field : free_fields(sources_of_branches(trial.run(side), influences))) {
     add_unique(fields, field);
   }
+  // An offset may part two arrays that share one pointer.
+  for (const auto field : with_roles(fields, {RoleKind::offset})) {
+    drafts.push_back(first_draft(space_, shapes.blocks[0]));
+    drafts.back().integers[field] = 1 << 22;
+  }
   const auto threads = static_cast<std::int64_t>(
       std::min<std::uint64_t>(volume(trial.draft.block) * trial.draft.grid[0], 1 << 16));
   for (const std::int64_t value : {std::int64_t{2}, threads, std::int64_t{trial.draft.block[0]},
