@@ -8,7 +8,7 @@ std::function<Program(std::size_t)> without_contraction(workspace::Plan plan, fs
                                                         const workspace::Workspace& workspace) {
   const auto no_fusing = toolchain::parse_flags({"-fmad=false"}, toolchain::Family::nvcc, {});
   for (auto& variant : plan.variants) {
-    append(variant.own_flags, no_fusing);
+    append(variant.flags, no_fusing);
   }
   return [plan = std::move(plan), folder = std::move(folder), &workspace,
           programs = std::vector<Program>()](std::size_t variant) mutable {

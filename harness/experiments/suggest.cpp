@@ -55,7 +55,7 @@ Trial flag_trial(const FlagRemedy& remedy, std::size_t side, const EvaluatedTarg
   trial.variants.resize(target.sides.size());
   for (std::size_t at = 0; at < target.sides.size(); ++at) {
     if (at == side || remedy.for_all) {
-      append(trial.variants[at].emplace(target.sides[at].variant).own_flags, flags);
+      append(trial.variants[at].emplace(target.sides[at].variant).flags, flags);
     }
   }
   return trial;

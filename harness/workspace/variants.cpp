@@ -22,20 +22,32 @@ void require_variant_name(const std::string& name) {
   }
 }
 
-toolchain::Flags own_flags(const Variant& variant, const Workspace& workspace) {
-  const auto family = variant.compiler.family;
-  toolchain::Flags flags;
-  if (const auto entry = workspace.config.variant_flags.find(variant.name);
-      entry != workspace.config.variant_flags.end()) {
-    flags = toolchain::parse_flags(entry->second, family, workspace.config.folder());
+toolchain::Flags config_flags(const Config& config) {
+  return toolchain::parse_flags(config.flags, Family::nvcc, config.folder());
+}
+
+toolchain::Flags command_line_flags(const Request& request) {
+  return toolchain::parse_flags(request.flags, Family::nvcc, fs::current_path());
+}
+
+void add_own_flags(const Strings& words, const fs::path& folder, Variant& variant) {
+  const auto flags = toolchain::parse_flags(words, variant.compiler.family, folder);
+  append(variant.flags, flags);
+  append(variant.own_flags, flags);
+}
+
+void set_flags(const Config& config, const Request& request, Variant& variant) {
+  variant.flags = config_flags(config);
+  if (const auto entry = config.variant_flags.find(variant.name);
+      entry != config.variant_flags.end()) {
+    add_own_flags(entry->second, config.folder(), variant);
   }
-  for (const auto& setting : workspace.request.variant_flags) {
+  append(variant.flags, command_line_flags(request));
+  for (const auto& setting : request.variant_flags) {
     if (before(setting, "=") == variant.name) {
-      append(flags, toolchain::parse_flags(split_command(after(setting, "=")), family,
-                                           fs::current_path()));
+      add_own_flags(split_command(after(setting, "=")), fs::current_path(), variant);
     }
   }
-  return flags;
 }
 
 Variant find_variant(const std::string& with, const Workspace& workspace) {
@@ -44,8 +56,7 @@ Variant find_variant(const std::string& with, const Workspace& workspace) {
     require_variant_name(variant.name);
   }
   variant.compiler = toolchain::find_compiler(compiler_spec(with), *workspace.runner);
-  variant.shared_flags = shared_flags(workspace);
-  variant.own_flags = own_flags(variant, workspace);
+  set_flags(workspace.config, workspace.request, variant);
   return variant;
 }
 
@@ -122,9 +133,8 @@ Strings idle_flag_remarks(const std::vector<Variant>& variants, const Config& co
 }
 
 toolchain::Flags shared_flags(const Workspace& workspace) {
-  auto flags =
-      toolchain::parse_flags(workspace.config.flags, Family::nvcc, workspace.config.folder());
-  append(flags, toolchain::parse_flags(workspace.request.flags, Family::nvcc, fs::current_path()));
+  auto flags = config_flags(workspace.config);
+  append(flags, command_line_flags(workspace.request));
   return flags;
 }
 
@@ -170,8 +180,7 @@ toolchain::Job make_job(const Unit& source, const Variant& variant, Strings arch
   assert(source.is_source());
   auto path = source.path;
   auto flags = source.flags;
-  append(flags, variant.shared_flags);
-  append(flags, variant.own_flags);
+  append(flags, variant.flags);
   flags = toolchain::with_environment_flags(std::move(flags), variant.compiler.family);
   if (variant.base) {
     path = variant.base->find(path).value_or(path);

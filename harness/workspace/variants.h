@@ -17,8 +17,9 @@ struct Variant {
   std::string name;
   bool has_own_name = false;  // given as NAME=COMPILER
   toolchain::Compiler compiler;
-  toolchain::Flags shared_flags;  // the config's, then those behind "--"
-  toolchain::Flags own_flags;
+  // The config's and then the command line's; of each, those for all variants and then its own.
+  toolchain::Flags flags;
+  toolchain::Flags own_flags;    // those of them that were given for this variant alone
   bool keeps_paths = false;      // as in toolchain::Job
   std::optional<BaseTree> base;  // it builds a commit instead of the working tree
 };

@@ -95,8 +95,7 @@ DeclaredTypes declared_types(const Plan& plan, const Workspace& workspace) {
 void link_program(const std::vector<fs::path>& objects, const std::vector<Unit>& units,
                   const Variant& variant, const Strings& archs, const fs::path& output,
                   toolchain::Runner& runner) {
-  toolchain::LinkJob link{variant.name, variant.compiler, objects, variant.shared_flags};
-  append(link.flags, variant.own_flags);
+  toolchain::LinkJob link{variant.name, variant.compiler, objects, variant.flags};
   link.is_cached = !variant.keeps_paths;
   const auto is_relocatable = [&](const Unit& unit) {
     return make_job(unit, variant, archs).options.relocatable;

@@ -2,6 +2,7 @@
 
 #include <cassert>
 #include <deque>
+#include <functional>
 
 #include "support/shell_words.h"
 #include "toolchain/flags/nvcc_words.h"
@@ -30,7 +31,9 @@ class FlagParser {
       if (word.starts_with('@')) {
         parse(split_command(response_files_.read(word.substr(1), depth)), depth + 1);
       } else if (word.starts_with("-Wp,")) {
-        add_host_words(preprocessor_words(word), depth);
+        add_preprocessor_words(preprocessor_words(word), depth);
+      } else if (word == "-Xpreprocessor" && continues_preprocessing(rest)) {
+        add_preprocessor_words({take(rest, word)}, depth);
       } else if (!parse_listed(word, rest, depth) && !word.empty()) {
         flags_.push_back({.spelling = spelling_, .words = {word}});
       }
@@ -43,6 +46,8 @@ class FlagParser {
         throw Error("the flag {} needs a value", *open);
       }
     }
+    // GCC and clang hand these to the preprocessor after all of their own -D, -U and -I.
+    std::ranges::stable_partition(flags_, std::logical_not(), &Flag::is_for_preprocessor);
     return std::move(flags_);
   }
 
@@ -56,6 +61,12 @@ class FlagParser {
     auto word = std::move(rest.front());
     rest.pop_front();
     return word;
+  }
+
+  // Whether the next word is a -D, -U or -I, or the value of one.
+  [[nodiscard]] bool continues_preprocessing(const Words& rest) const {
+    return !rest.empty() &&
+           (!open_host_flag_.empty() || is_one_of(rest.front().substr(0, 2), {"-D", "-U", "-I"}));
   }
 
   bool parse_listed(const std::string& word, Words& rest, int depth) {
@@ -93,19 +104,28 @@ class FlagParser {
   void add_host_words(const Strings& words, int depth) {
     for (const auto& word : words) {
       if (word == "-Xpreprocessor") {
-        continue;  // its value is a flag like any other
-      }
-      if (!open_host_flag_.empty()) {
+        awaits_preprocessor_word_ = true;
+      } else if (std::exchange(awaits_preprocessor_word_, false)) {
+        add_preprocessor_words({word}, depth);
+      } else if (!open_host_flag_.empty()) {
         add_host_flag(std::exchange(open_host_flag_, ""), {word});
       } else if (host_flag_takes_word(word)) {
         open_host_flag_ = word;
       } else if (word.starts_with("-Wp,")) {
-        add_host_words(preprocessor_words(word), depth);
+        add_preprocessor_words(preprocessor_words(word), depth);
       } else if (word.starts_with('@')) {
         add_host_words(split_command(response_files_.read(word.substr(1), depth)), depth + 1);
       } else {
         add_host_flag(word, {});
       }
+    }
+  }
+
+  void add_preprocessor_words(const Strings& words, int depth) {
+    const auto first = flags_.size();
+    add_host_words(words, depth);
+    for (auto& flag : std::span(flags_).subspan(first)) {
+      flag.is_for_preprocessor = true;
     }
   }
 
@@ -301,6 +321,7 @@ class FlagParser {
   // These wait for their values, as in "-Xcompiler -isystem -Xcompiler DIR".
   std::string open_host_flag_;
   std::string open_ptxas_flag_;
+  bool awaits_preprocessor_word_ = false;
   bool in_diagnostic_ = false;  // its numbers may follow in the next -Xcudafe
 };
 

@@ -12,11 +12,12 @@ namespace twinptx::toolchain {
 
 struct Flag {
   Family spelling = Family::nvcc;
-  const FlagRow* row = nullptr;  // null if the table has none
-  std::string name;              // nvcc's, as it was written, without dashes
-  std::string value;             // one item of a list, unescaped; a path is absolute
-  Strings words;                 // as written
-  bool is_forwarded = false;     // nvcc was to hand it to the host compiler, in GCC's spelling
+  const FlagRow* row = nullptr;      // null if the table has none
+  std::string name;                  // nvcc's, as it was written, without dashes
+  std::string value;                 // one item of a list, unescaped; a path is absolute
+  Strings words;                     // as written
+  bool is_forwarded = false;         // nvcc was to hand it to the host compiler, in GCC's spelling
+  bool is_for_preprocessor = false;  // it stood behind -Wp or -Xpreprocessor
 };
 
 using Flags = std::vector<Flag>;

@@ -86,6 +86,12 @@ bool needs_host_compiler(const FlagRow& row) {
          is_one_of(before(row.clang, " "), {"-iquote", "-idirafter"});
 }
 
+// clang does not tell ptxas of -ffp-contract=off, so products of halves are still fused.
+bool reaches_ptxas(const Flag& flag, Family target) {
+  const bool is_clangs_own = flag.spelling == Family::clang && target == Family::clang;
+  return !is_clangs_own || long_name_of(flag) != "fmad";
+}
+
 void add_translated(const Flag& flag, const Compiler& compiler, Options& options) {
   const auto& row = *flag.row;
   if (flag.is_forwarded && compiler.family == Family::nvcc && needs_host_compiler(row)) {
@@ -105,7 +111,9 @@ void add_translated(const Flag& flag, const Compiler& compiler, Options& options
   } else {
     options.compiler.push_back(nvcc_spelling(flag));
   }
-  append(options.ptxas, fill(row.ptxas, flag.value));
+  if (reaches_ptxas(flag, compiler.family)) {
+    append(options.ptxas, fill(row.ptxas, flag.value));
+  }
 }
 
 void note_effects(const Flag& flag, Options& options) {
@@ -159,7 +167,7 @@ std::string clang_ptxas_level(const Strings& arguments) {
   if (is_one_of(level, {"-O3", "-O4", "-Ofast"})) {
     return "-O3";
   }
-  return level == "-O1" ? "-O1" : "-O2";
+  return is_one_of(level, {"-O", "-O1"}) ? "-O1" : "-O2";
 }
 
 // clang's counterpart of -G: with both of these, it has ptxas assemble for a debugger.
@@ -199,12 +207,10 @@ std::string ptxas_level(const Strings& words) {
   return level;
 }
 
-// On the host compiler's command line, nvcc puts what it forwards first, and each -U before any -D.
+// On the host compiler's command line, nvcc puts what it forwards first.
 Flags in_order_of_nvcc(Flags flags) {
-  std::ranges::stable_sort(flags, {}, [](const Flag& flag) {
-    const bool undefines = flag.spelling == Family::nvcc && long_name_of(flag) == "undefine-macro";
-    return std::pair(!flag.is_forwarded, !undefines);
-  });
+  std::ranges::stable_partition(
+      flags, [](const Flag& flag) { return flag.is_forwarded && !flag.is_for_preprocessor; });
   return flags;
 }
 

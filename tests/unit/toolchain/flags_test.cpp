@@ -230,7 +230,33 @@ TEST(Flags, HostCompilerKeepsWhatNvccHasNoFlagFor) {
 }
 
 TEST(Flags, ClangGetsThemInTheOrderThatNvccGivesTheHostCompiler) {
-  EXPECT_EQ(for_clang("-I/a -DA -UA -Xcompiler -I/b"), "-I/b -UA -I/a -DA");
+  EXPECT_EQ(for_clang("-I/a -DA -UA -Xcompiler -I/b"), "-I/b -I/a -DA -UA");
+}
+
+TEST(Flags, MacrosAreDefinedAndUndefinedInTheirOrder) {
+  EXPECT_EQ(for_clang("-DA -UA -UB -DB"), "-DA -UA -UB -DB");
+  EXPECT_THAT(translate("-DA -UA", nvcc, nvcc).compiler,
+              ElementsAre("--define-macro=A", "--undefine-macro=A"));
+}
+
+TEST(Flags, ThoseForThePreprocessorComeLast) {
+  for (const auto* line :
+       {"-Wp,-UA -DA", "-Xpreprocessor -UA -DA", "-Xpreprocessor -U -Xpreprocessor A -DA"}) {
+    EXPECT_THAT(translate(line, clang, clang).compiler, ElementsAre("-DA", "-UA")) << line;
+    EXPECT_EQ(for_nvcc(line), "--define-macro=A --undefine-macro=A") << line;
+  }
+  EXPECT_EQ(for_clang("-Wp,-UA -DA"), "-DA -UA");
+  EXPECT_EQ(for_clang("-Xcompiler=-Xpreprocessor,-UA,-DB -DA"), "-DB -DA -UA");
+}
+
+TEST(Flags, ClangsOwnFlagAgainstContractionLeavesPtxasAlone) {
+  EXPECT_TRUE(ptxas_contracts(translate("-O3 -ffp-contract=off", clang, clang)));
+  EXPECT_FALSE(ptxas_contracts(translate("-O3 -ffp-contract=off", clang, nvcc)));
+  EXPECT_FALSE(ptxas_contracts(translate("-O3 -ffp-contract=off -fmad=false", clang, clang)));
+}
+
+TEST(Flags, ClangsBareLevelIsOne) {
+  EXPECT_THAT(translate("-O", clang, clang).ptxas, ElementsAre("-O1"));
 }
 
 TEST(Flags, PtxasFlagAndItsValueMayComeApart) {
