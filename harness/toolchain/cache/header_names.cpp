@@ -1,5 +1,7 @@
 #include "toolchain/cache/header_names.h"
 
+#include <array>
+
 #include "support/text.h"
 
 namespace twinptx::toolchain {
@@ -17,24 +19,57 @@ std::string_view directive_in(std::string_view line) {
   return trim(line).starts_with('#') ? trim(after(line, "#")) : "";
 }
 
-bool has_probe_of_macro(std::string_view line) {
-  for (auto rest = after(line, "__has_include"); !rest.empty();
-       rest = after(rest, "__has_include")) {
-    const auto call = trim(without_next(rest));
-    const auto operand = trim(after(call, "("));
-    if (call.starts_with('(') && !operand.starts_with('<') && !operand.starts_with('"')) {
-      return true;
-    }
-  }
-  return false;
+// Whether the word that follows `text` is tested for or defined, and not used.
+bool only_names_a_macro(std::string_view text) {
+  return std::ranges::any_of(
+      std::array{"defined", "defined(", "defined (", "ifdef", "ifndef", "define"},
+      [&](std::string_view ending) { return text.ends_with(ending); });
 }
 
-bool has_probe_of_macro(std::string_view text, bool in_definition) {
-  return contains(text, "__has_include") &&
-         std::ranges::any_of(split_lines(text), [&](std::string_view line) {
-           return directive_in(line).starts_with("define") == in_definition &&
-                  has_probe_of_macro(line);
-         });
+// What follows each use of __has_include or __has_include_next, less blanks.
+std::vector<std::string_view> texts_after_probes(std::string_view text) {
+  constexpr std::string_view probe = "__has_include";
+  std::vector<std::string_view> texts;
+  for (auto at = text.find(probe); at != std::string_view::npos; at = text.find(probe, at + 1)) {
+    if (!only_names_a_macro(trim(text.substr(0, at)))) {
+      texts.push_back(trim(without_next(text.substr(at + probe.size()))));
+    }
+  }
+  return texts;
+}
+
+// "(<a>)" or "("a")"
+bool is_literal_call(std::string_view call) {
+  const auto operand = trim(after(call, "("));
+  return call.starts_with('(') && (operand.starts_with('<') || operand.starts_with('"'));
+}
+
+// In a condition: "(NAME)", or a comment that hides the operand.
+bool hides_operand(std::string_view call) {
+  return call.starts_with("/*") || (call.starts_with('(') && !is_literal_call(call));
+}
+
+// In a macro with parameters: "(#x)", "(<x>)" or "(QUOTE(x))", but not "(x)".
+bool makes_up_operand(std::string_view call) {
+  const auto operand = trim(before(after(call, "("), ")"));
+  return call.starts_with('(') && !operand.starts_with('"') &&
+         !std::ranges::all_of(operand, is_word);
+}
+
+// "define F(x)", of which `definition` is all behind "define".
+bool has_parameters(std::string_view definition) {
+  const auto* const end = std::ranges::find_if_not(definition, is_word);
+  return end != definition.end() && *end == '(';
+}
+
+bool probes_for_unknown_name(std::string_view line) {
+  const auto calls = texts_after_probes(line);
+  const auto directive = directive_in(line);
+  if (!directive.starts_with("define")) {
+    return std::ranges::any_of(calls, hides_operand);
+  }
+  return has_parameters(trim(after(directive, "define"))) &&
+         std::ranges::any_of(calls, makes_up_operand);
 }
 
 void add_delimited_names(std::string_view line, std::vector<SoughtHeader>& headers) {
@@ -92,9 +127,22 @@ bool has_computed_include(std::string_view text) {
   });
 }
 
-bool probes_through_macro(std::string_view text) { return has_probe_of_macro(text, false); }
+bool probes_through_macro(std::string_view text) {
+  if (contains(text, "__has_embed")) {
+    return true;
+  }
+  return contains(text, "__has_include") &&
+         std::ranges::any_of(split_lines(text), probes_for_unknown_name);
+}
 
-bool defines_probe(std::string_view text) { return has_probe_of_macro(text, true); }
+bool defines_probe(std::string_view text) {
+  return !std::ranges::all_of(texts_after_probes(text), is_literal_call);
+}
+
+bool reads_unlisted_file(std::string_view text) {
+  return contains(text, ".incbin") || contains(text, R"(.include \")") ||
+         contains(text, R"(.include ")");
+}
 
 bool names_clock(std::string_view text) {
   return contains(text, "__DATE__") || contains(text, "__TIME__") ||

@@ -22,11 +22,16 @@ std::vector<SoughtHeader> possible_probes(std::string_view text);
 // "#include HEADER"
 bool has_computed_include(std::string_view text);
 
-// "#if __has_include(HEADER)"
+// A probe whose name may be spelled nowhere: "#if __has_include(HEADER)", or
+// "#define HAS(name) __has_include(#name)". Any __has_embed counts too.
 bool probes_through_macro(std::string_view text);
 
-// "#define HAS(name) __has_include(name)"
+// Any __has_include that is not followed by its name: "#define HAS(name) __has_include(name)", or
+// "#define HAS __has_include".
 bool defines_probe(std::string_view text);
+
+// The assembler's .incbin and .include. No depfile lists what they read.
+bool reads_unlisted_file(std::string_view text);
 
 // __DATE__ and its kin.
 bool names_clock(std::string_view text);

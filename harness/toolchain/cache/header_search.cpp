@@ -62,6 +62,12 @@ std::string with_lines_joined(std::string_view text) {
   return replace_all(replace_all(text, "\\\r\n", ""), "\\\n", "");
 }
 
+// Of "-DA=1" or "--define-macro=A=1".
+std::string definition_made_by(std::string_view option) {
+  const auto macro = option.starts_with("-D") ? after(option, "-D") : after(option, "=");
+  return fmt::format("#define {} {}", before(macro, "="), after(macro, "="));
+}
+
 std::vector<fs::path> links_below(const fs::path& folder) {
   std::vector<fs::path> links;
   std::error_code error;
@@ -100,7 +106,9 @@ class HeaderSearch {
     }
     for (const auto& option : job.options.compiler) {
       if (is_macro_option(option)) {
-        read_users_text("#define " + option);
+        const auto definition = definition_made_by(option);
+        has_probe_macro_ = has_probe_macro_ || defines_probe(definition);
+        read_users_text(definition);
       }
     }
   }
@@ -123,6 +131,8 @@ class HeaderSearch {
     if (!is_system) {
       read_users_text(text);
     }
+    // A library's macro may embed the user's file.
+    is_open_ended_ = is_open_ended_ || reads_unlisted_file(text);
     // A file that the compiler named by another path than ours would not move with its root.
     const bool is_accounted_for =
         roots_.appear_in(file.native()) || is_system || is_in_any(file, staying_);
@@ -203,7 +213,7 @@ class HeaderSearch {
 
   // For all but the compiler's own headers.
   void read_library_text(const fs::path& file, std::string_view text) {
-    has_probe_macro_ = has_probe_macro_ || defines_probe(text) || probes_through_macro(text);
+    has_probe_macro_ = has_probe_macro_ || defines_probe(text);
     if (has_computed_include(text)) {
       add_unique(including_by_macro_, file.parent_path());
     }

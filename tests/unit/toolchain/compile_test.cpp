@@ -145,6 +145,41 @@ TEST_F(FakeTools, HeaderThatAMacroProbesForOrIncludesIsWatched) {
   }
 }
 
+TEST_F(FakeTools, ProbeUnderAnotherNameIsWatched) {
+  install("cc", working);
+  const std::pair<std::string, std::string> ways[] = {
+      {"#define HAS __has_include\n#if HAS(\"b.h\")\n", "-DA"},
+      {"#if CALL(__has_include, \"b.h\")\n", "-DA"},
+      {"#if HAS(\"b.h\")\n", "-DHAS(x)=__has_include(x)"},
+      {"#if HAS(\"b.h\")\n", "--define-macro=HAS=__has_include"}};
+  for (const auto& [text, flag] : ways) {
+    fs::remove(folder / "b.h");
+    write_file(job.source, text);
+    job.options.compiler = {flag};
+    EXPECT_TRUE(recompiles()) << text << flag;
+    EXPECT_FALSE(recompiles()) << text << flag;
+    write_file(folder / "b.h", "");
+    EXPECT_TRUE(recompiles()) << text << flag;
+  }
+}
+
+TEST_F(FakeTools, CodeThatSeeksAFileOfUnknownNameIsNeverTakenAsUnchanged) {
+  install("cc", working);
+  for (const auto* text :
+       {"#if __has_include /* or not */ (<b.h>)\n", "#define HAS(x) __has_include(#x)\n",
+        "#define HAS(x) __has_include(<x>)\n", "#if __has_embed(<b>)\n", R"(asm(".incbin \"b\"");)",
+        R"(asm(".include \"b.s\"");)"}) {
+    write_file(job.source, text);
+    EXPECT_TRUE(recompiles()) << text;
+    EXPECT_TRUE(recompiles()) << text;
+  }
+  write_file(job.source,
+             "#ifndef __has_include /* old */\n#define __has_include(...) 0\n"
+             "#define HAS_B __has_include(<b.h>)\n");
+  EXPECT_TRUE(recompiles());
+  EXPECT_FALSE(recompiles());
+}
+
 TEST_F(FakeTools, MovedCheckoutGetsItsOwnPathsUnlessTheCodeHoldsTheOldOnes) {
   install("cc", R"sh(for word; do case $word in *k.cu) source=$word; esac; done
 echo ".file 1 \"$source\" $(cat "$source")" >"$out"; echo "o: $source" >"$deps")sh");
