@@ -43,6 +43,22 @@ DeviceCode bare_code(std::string_view bytes) {
   return {.payload = bytes};
 }
 
+// The entry has the u64 offset and number of its strings at 8 and 16. Each is the u64 offsets of a
+// key and of its value.
+std::string offload_architecture(const ByteReader& reader, std::uint64_t entry) {
+  const auto text_named_at = [&](std::uint64_t place) {
+    return reader.string_at(reader.at<std::uint64_t>(place));
+  };
+  const auto strings = reader.at<std::uint64_t>(entry + 8);
+  const auto count = reader.at<std::uint64_t>(entry + 16);
+  for (std::uint64_t at = 0; at < count; ++at) {
+    if (text_named_at(strings + 16 * at) == "arch") {
+      return std::string(text_named_at(strings + 16 * at + 8));
+    }
+  }
+  return "";
+}
+
 // clang -fgpu-rdc writes LLVM offload binaries: {u32 magic, u32 version, u64 size, u64 offset of
 // the entry}, whose entry has the image's u64 offset and size at 24 and 32.
 Fatbin parse_offload_binaries(std::string_view bytes) {
@@ -59,6 +75,9 @@ Fatbin parse_offload_binaries(std::string_view bytes) {
     const auto image_bytes = reader.at<std::uint64_t>(entry + 32);
     const auto image_offset = reader.at<std::uint64_t>(entry + 24);
     code.push_back(bare_code(reader.slice(image_offset, image_bytes)));
+    if (code.back().kind == CodeKind::other) {
+      code.back().arch = offload_architecture(reader, entry);
+    }
     bytes.remove_prefix(at + binary.size());
   }
   return code;

@@ -218,7 +218,8 @@ void report_coverage(const std::string& name, const FileCoverage& file, Plan& pl
     } else if (is_for_lto) {
       plan.inputs.failures.push_back(
           {name, "", fmt::format("its code for {} is for link-time optimisation", arch),
-           "pass the linked program or library, or build without -dlto and code=lto_NN"});
+           "pass the linked program or library, or build without -dlto, code=lto_NN and "
+           "-foffload-lto"});
     } else {
       plan.inputs.failures.push_back({name, "",
                                       fmt::format("it holds no PTX or cubin for {}", arch),

@@ -160,6 +160,12 @@ TEST(Container, ClangsOffloadSectionIsRead) {
               HasSubstr("damaged"));
 }
 
+TEST(Container, ClangsBitcodeHasTheArchitectureOfItsEntry) {
+  const auto binary = bytes_of(0xAD10FF10U, 1U, 93UL, 24UL, 0UL, 64UL, 1UL, 91UL, 2UL, 80UL, 85UL) +
+                      std::string("arch\0sm_90\0BC", 13);
+  EXPECT_THAT(contents(elf_file({{".llvm.offloading", binary}})), ElementsAre(HasSubstr("sm_90")));
+}
+
 TEST(Archive, MembersKeepLongAndRepeatedNamesApart) {
   const auto archive = "!<arch>\n" + archive_member("/", bytes_of(0U)) +
                        archive_member("//", "a_rather_long_name.cu.o/\n") +
