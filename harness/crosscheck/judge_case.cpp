@@ -156,6 +156,9 @@ class CaseJudge {
       report_.not_checked.push_back(
           Limit::of_case(case_.name, "passed, but recorded no values to compare"));
     }
+    if (case_.status == TestStatus::passed && !case_.reason.empty()) {
+      report_.not_checked.push_back(Limit::of_case(case_.name, "skipped a round: " + case_.reason));
+    }
     for (const auto& name : case_.early_outputs) {
       report_.not_checked.emplace_back(
           fmt::format("output \"{}\" of case {}, which is an input recorded before any launch",

@@ -102,6 +102,7 @@ class ProgramJudge {
                               .types = {&types_},
                               .system_folders = check_.options.orders.system_folders};
     for (const std::size_t side : {0, 1}) {
+      options.programs.at(side) = check_.builds[builds.at(side)].path;
       options.is_cut_short.at(side) = was_killed_from_outside(runs_[builds.at(side)].outcome);
       if (!check_.options.emulated) {
         options.types.stores.at(side) = &stores_[builds.at(side)];

@@ -58,7 +58,13 @@ class Explainer {
     if (!difference_.launches.at(side)) {
       return {};
     }
-    return {canonical_name(launch(side).symbol).name, launch(side).fault};
+    auto [name, parameters] = canonical_name(launch(side).symbol);
+    const auto& other = difference_.launches.at(1 - side);
+    const bool both_finished = other && other->fault.empty() && launch(side).fault.empty();
+    if (both_finished && canonical_name(other->symbol).name == name) {
+      name += parameters;  // they are overloads
+    }
+    return {name, launch(side).fault};
   }
 
   void explain_launches() {

@@ -205,6 +205,17 @@ bool is_library_name(std::string_view name) {
   return name.starts_with("cub::") || name.starts_with("thrust::");
 }
 
+std::string without_lambda_numbers(std::string_view name) {
+  std::string result;
+  for (const char c : name) {
+    if (!is_digit(c) || !(result.ends_with("'lambda") || result.ends_with("::$_") ||
+                          result.ends_with("'unnamed"))) {
+      result += c;
+    }
+  }
+  return result;
+}
+
 std::string unqualified_name(std::string_view name) {
   std::string last;
   int depth = 0;

@@ -20,6 +20,9 @@ bool is_string_literal(std::string_view symbol);
 // Whether the canonical name is one of CUB's or Thrust's.
 bool is_library_name(std::string_view name);
 
+// Compilers count a function's lambdas differently: "f()::'lambda0'(int)", or "f()::$_1".
+std::string without_lambda_numbers(std::string_view name);
+
 // "ns::f<int>" gives "f".
 std::string unqualified_name(std::string_view name);
 

@@ -8,18 +8,6 @@
 namespace twinptx::pipeline {
 namespace {
 
-// Compilers count a function's lambdas differently: "f()::'lambda0'(int)", or "f()::$_1".
-std::string without_lambda_numbers(std::string_view name) {
-  std::string result;
-  for (const char c : name) {
-    if (!is_digit(c) || !(result.ends_with("'lambda") || result.ends_with("::$_") ||
-                          result.ends_with("'unnamed"))) {
-      result += c;
-    }
-  }
-  return result;
-}
-
 // Each CCCL release has its own policy types in the arguments of its kernels.
 std::string library_kernel_name(const PairingCandidate& kernel) {
   const auto& name = kernel.symbol.name;

@@ -74,7 +74,7 @@ struct TimingRecord {
   std::vector<double> memcpy_samples_us;
 };
 
-// By the name of the kernel, with no template arguments.
+// By the bare name of the kernel. The second one of that name to be launched is "name #2".
 using OpcodesByKernel = std::map<std::string, std::vector<std::string>>;
 
 struct CaseRecord {

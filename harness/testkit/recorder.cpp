@@ -60,8 +60,9 @@ FailureRecord failure_from(const testing::TestPartResult& part, const Location& 
   return failure;
 }
 
-void take_result(CaseRecord& record, const testing::TestResult& result) {
-  record.status = result.Skipped() ? TestStatus::skipped : TestStatus::passed;
+// Under --gtest_repeat, a later skip must not hide what a round has recorded.
+void take_result(CaseRecord& record, const testing::TestResult& result, bool passed_before) {
+  record.status = result.Skipped() && !passed_before ? TestStatus::skipped : TestStatus::passed;
   for (int i = 0; i < result.total_part_count(); ++i) {
     if (const auto& part = result.GetTestPartResult(i); part.failed()) {
       record.failures.push_back(failure_from(part, record.location));
@@ -198,6 +199,7 @@ void Recorder::OnTestIterationStart(const testing::UnitTest& /*tests*/, int iter
 
 void Recorder::OnTestStart(const testing::TestInfo& test) {
   current_ = &run_.cases.at(case_indices_.at(&test));
+  passed_before_ = current_->status == TestStatus::passed;
   current_->status = TestStatus::running;
   referenced_.clear();
   current_->timings.clear();
@@ -217,7 +219,7 @@ void Recorder::OnTestEnd(const testing::TestInfo& test) {
     }
   }
   if (record.status == TestStatus::running) {
-    take_result(record, *test.result());
+    take_result(record, *test.result(), passed_before_);
   }
   save(record);
 }

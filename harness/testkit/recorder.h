@@ -56,6 +56,7 @@ class Recorder : public testing::EmptyTestEventListener {
   std::map<const testing::TestInfo*, std::size_t> case_indices_;
   int round_ = 1;  // of --gtest_repeat
   CaseRecord* current_ = nullptr;
+  bool passed_before_ = false;          // the running test did, in an earlier round
   std::uint64_t earlier_launches_ = 0;  // before the running test
   std::vector<std::string> referenced_;
   std::mt19937_64 generator_;

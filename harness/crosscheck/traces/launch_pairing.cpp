@@ -2,8 +2,8 @@
 
 #include <map>
 
+#include "crosscheck/traces/kernel_match.h"
 #include "crosscheck/traces/word_masks.h"
-#include "model/symbol_name.h"
 
 namespace twinptx {
 namespace {
@@ -27,7 +27,7 @@ bool holds_address(const TracedMemory& memory, const std::vector<std::uint8_t>& 
 }
 
 std::string launch_signature(const TracedMemory& memory, const Step& step) {
-  auto text = fmt::format("{} {} {}", kernel_identity(step), fmt::join(step.grid, ","),
+  auto text = fmt::format("{} {} {}", kernel_identity(step.symbol), fmt::join(step.grid, ","),
                           fmt::join(step.block, ","));
   for (const auto& pointer : step.pointers) {
     text += pointer_signature(memory, pointer.place);
@@ -125,10 +125,6 @@ std::vector<StepIndices> pair_launches(const RunSteps& left, const RunSteps& rig
     }
   }
   return pairs;
-}
-
-std::string kernel_identity(const TracedLaunch& launch) {
-  return unqualified_name(canonical_name(launch.symbol).name);
 }
 
 bool is_comparable_argument(const std::vector<std::uint8_t>& bytes) {

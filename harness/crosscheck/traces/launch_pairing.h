@@ -24,9 +24,6 @@ using StepIndices = std::array<std::optional<std::size_t>, 2>;
 // The pairs in the order of the left run, and then the launches that only one run made.
 std::vector<StepIndices> pair_launches(const RunSteps& left, const RunSteps& right);
 
-// Compilers name lambdas differently, so template arguments do not count.
-std::string kernel_identity(const TracedLaunch& launch);
-
 // Larger arguments are structs, whose padding is garbage. So is the one byte of an empty struct.
 bool is_comparable_argument(const std::vector<std::uint8_t>& bytes);
 

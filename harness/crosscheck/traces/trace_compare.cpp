@@ -4,6 +4,9 @@
 
 #include "crosscheck/approximations.h"
 #include "crosscheck/correspondence.h"
+#include "crosscheck/traces/kernel_match.h"
+#include "model/short_name.h"
+#include "model/symbol_name.h"
 
 namespace twinptx {
 namespace {
@@ -23,10 +26,6 @@ bool ends_in_fault(const std::vector<Step>& steps) {
 }
 
 bool has_faulted(const Step* step) { return step != nullptr && !step->fault.empty(); }
-
-bool is_same_kernel(const TracedLaunch& a, const TracedLaunch& b) {
-  return a.symbol == b.symbol || kernel_identity(a) == kernel_identity(b);
-}
 
 std::string doubt_text(Doubt doubt, const std::string& region) {
   switch (doubt) {
@@ -383,6 +382,24 @@ std::optional<LaunchDifference> TraceComparison::compare_launches(const StepPair
   return std::nullopt;
 }
 
+bool TraceComparison::are_comparable(const TracedLaunch& left, const TracedLaunch& right) {
+  const std::array symbols{left.symbol, right.symbol};
+  if (left.symbol == right.symbol || comparable_kernels_.contains(symbols)) {
+    return true;
+  }
+  const auto match = match_kernels(symbols, options_.programs);
+  if (match == KernelMatch::different) {
+    return false;
+  }
+  if (match == KernelMatch::namesakes) {
+    not_checked.insert(fmt::format("a second build of {} and of {}: each stood in for the other",
+                                   short_name(canonical_name(left.symbol).name),
+                                   short_name(canonical_name(right.symbol).name)));
+  }
+  comparable_kernels_.insert(symbols);
+  return true;
+}
+
 std::optional<LaunchDifference> TraceComparison::next_difference() {
   while (!ended_) {
     const auto pair = next_pair();
@@ -398,7 +415,7 @@ std::optional<LaunchDifference> TraceComparison::next_difference() {
       continue;
     }
     ++launches;
-    if (left == nullptr || right == nullptr || has_fault || !is_same_kernel(*left, *right)) {
+    if (left == nullptr || right == nullptr || has_fault || !are_comparable(*left, *right)) {
       ended_ = true;
       auto difference = difference_in(*pair);
       difference.both_faulted = has_fault && ends_in_fault(steps_[0]) && ends_in_fault(steps_[1]);

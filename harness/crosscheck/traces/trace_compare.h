@@ -41,6 +41,7 @@ struct ComparisonOptions {
   std::array<bool, 2> is_cut_short{};
   TypeSources types;
   Strings system_folders;
+  std::array<fs::path, 2> programs;
 };
 
 class TraceComparison {
@@ -75,6 +76,7 @@ class TraceComparison {
   };
 
   std::optional<StepPair> next_pair();
+  bool are_comparable(const TracedLaunch& left, const TracedLaunch& right);
   std::optional<LaunchDifference> compare_launches(const StepPair& pair);
   std::optional<MemoryDifference> compare_lone_region(RegionPair regions);
   bool has_comparable_sizes(const StepPair& pair, RegionPair regions);
@@ -94,7 +96,8 @@ class TraceComparison {
   std::array<TracedMemory, 2> runs_;
   ComparisonOptions options_;
   AllocationPairing allocations_;
-  ProgramTypes signature_types_;  // unless the options have better ones
+  ProgramTypes signature_types_;                             // unless the options have better ones
+  std::set<std::array<std::string, 2>> comparable_kernels_;  // by symbols that differ
   bool ended_ = false;
   std::optional<StepPair> differing_pair_;  // of the latest difference in memory
   std::set<std::string> accepted_kernels_;  // by the left run's symbols

@@ -40,6 +40,18 @@ void JournalWriter::kernel_pauses(const Kernel& kernel) {
   add_unique(journal_.paused_kernels, kernel.info.name);
 }
 
+// Compilers number lambdas differently, so kernels of one name go by the order of their launches.
+std::string JournalWriter::approximation_label(const Kernel& kernel) {
+  auto name = unqualified_name(kernel.info.name);
+  auto& symbols = new_namesakes_[name];
+  add_unique(symbols, kernel.info.symbol);
+  const auto earlier = std::ranges::find(symbols, kernel.info.symbol) - symbols.begin();
+  if (earlier > 0) {
+    name += fmt::format(" #{}", earlier + 1);
+  }
+  return name;
+}
+
 void JournalWriter::kernel_ended(const Kernel& kernel, const emulator::LaunchResult& result,
                                  std::vector<Finding> findings) {
   running_kernel_.clear();
@@ -49,9 +61,10 @@ void JournalWriter::kernel_ended(const Kernel& kernel, const emulator::LaunchRes
   if (orders().check_races) {
     add_unique(journal_.watched_kernels, kernel.info.name);
   }
+  const auto label = approximation_label(kernel);
   for (const auto& opcode : result.approximations) {
     add_unique(journal_.approximations, opcode);
-    add_unique(new_approximations_[unqualified_name(kernel.info.name)], opcode);
+    add_unique(new_approximations_[label], opcode);
   }
   // In this order, so that a process that is killed in between has not lost a finding silently.
   save_if_changed(std::move(findings));
@@ -92,6 +105,7 @@ JournalWriter::Summary JournalWriter::summary() const {
 }
 
 OpcodesByKernel JournalWriter::take_approximations() {
+  new_namesakes_.clear();
   return std::exchange(new_approximations_, {});
 }
 

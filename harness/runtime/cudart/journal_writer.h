@@ -49,6 +49,7 @@ class JournalWriter {
 
     bool operator==(const Summary&) const = default;
   };
+  std::string approximation_label(const Kernel& kernel);
   [[nodiscard]] Summary summary() const;
 
   Journal journal_;
@@ -57,6 +58,7 @@ class JournalWriter {
   std::int64_t waiting_launches_ = 0;
   std::size_t started_kernels_ = 0;  // different ones
   OpcodesByKernel new_approximations_;
+  std::map<std::string, Strings> new_namesakes_;  // the symbols that ran, by their bare name
   std::string running_kernel_;
 };
 
