@@ -12,7 +12,7 @@ std::uint8_t origin_of_term(const Term& term) {
   if (term.kind == Term::Kind::special) {
     return ptx::differs_by_lane(term.special) ? from_thread : from_launch;
   }
-  if (term.kind == Term::Kind::symbol && term.text.starts_with("__cudart_")) {
+  if (is_library_table(term)) {
     return from_library_table;
   }
   return 0;
@@ -31,6 +31,10 @@ std::uint8_t own_origins(const ptx::Instruction& instruction) {
 bool is_register(const Term* term) { return term != nullptr && term->kind == Term::Kind::reg; }
 
 }  // namespace
+
+bool is_library_table(const Term& term) {
+  return term.kind == Term::Kind::symbol && term.text.starts_with("__cudart_");
+}
 
 const ptx::Instruction* Dataflow::only_writer(const Term* term) const {
   if (!is_register(term) || writers[term->index].size() != 1) {

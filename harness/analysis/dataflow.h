@@ -22,6 +22,8 @@ enum Origin : std::uint8_t {
   from_library_table = 16,  // libdevice's digits of 2/pi and its coefficients
 };
 
+bool is_library_table(const ptx::Term& term);
+
 // By register, a set of taint bits. What they mean is up to the analysis that propagates them.
 using Marks = std::vector<std::uint8_t>;
 

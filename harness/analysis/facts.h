@@ -1,5 +1,5 @@
 // Declares measure_NAME for each TWINPTX_FIGURE and TWINPTX_TRAIT of model/facts.def. They are
-// defined in facts.cpp, but for those of occupancy.cpp.
+// defined in facts.cpp, but for those of occupancy.cpp and own_loads.cpp.
 #pragma once
 
 #include <string_view>

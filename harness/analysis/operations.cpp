@@ -223,6 +223,10 @@ std::int64_t measure_compare_and_swaps(const Operations& all) {
   return std::ranges::count_if(all, &Operation::is_compare_and_swap);
 }
 
+std::int64_t measure_bulk_reductions(const Operations& all) {
+  return std::ranges::count_if(all, &Operation::is_reduction);
+}
+
 std::int64_t measure_acquires(const Operations& all) {
   return std::ranges::count_if(all, &Operation::acquires);
 }

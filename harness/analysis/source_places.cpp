@@ -186,7 +186,7 @@ OwnOperations own_operations(const ptx::Body& body) {
 bool is_counted(const Operation& operation) {
   const bool has_size = operation.size > 0;
   return (operation.kind != OperationKind::other && !has_size) || operation.acquires ||
-         operation.releases;
+         operation.releases || operation.is_reduction;
 }
 
 // A callee counts once for each place that calls it, as it would if it were inlined.

@@ -37,7 +37,8 @@ struct Operation {
   bool acquires = false;
   bool releases = false;
   bool is_compare_and_swap = false;
-  bool is_commit = false;  // it closes a group, and is of the kind `wait`
+  bool is_commit = false;     // it closes a group, and is of the kind `wait`
+  bool is_reduction = false;  // a bulk copy that updates each element atomically
   bool is_system_call = false;
   bool is_special_fp64 = false;
   // The bits that a thread moves, or the products of a matrix instruction. 0 if that is not stated.

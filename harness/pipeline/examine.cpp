@@ -37,6 +37,12 @@ bool has_separate_sass(const Evaluation& evaluation) {
          std::ssize(evaluation.kernels());
 }
 
+// Nothing in SASS tells the loads from the library's tables from a kernel's own.
+bool has_trigonometry_without_ptx(const Evaluation& evaluation) {
+  return evaluation.ptx == nullptr && !evaluation.kernels().empty() &&
+         evaluation.machine->cubin.has_trigonometry;
+}
+
 class Examiner {
  public:
   Examiner(const EvaluatedTarget& target, const Depth& depth, const Workspace& workspace)
@@ -75,6 +81,12 @@ class Examiner {
     if (depth_.sass_for_missing_ptx && std::ranges::any_of(target_.sides, has_separate_sass)) {
       result_.not_checked.emplace_back(fmt::format(
           "the facts of the separately compiled functions of {}, which has no PTX", source_));
+    }
+    if (depth_.sass_for_missing_ptx &&
+        std::ranges::any_of(target_.sides, has_trigonometry_without_ptx)) {
+      result_.not_checked.emplace_back(fmt::format(
+          "the loads of those kernels of {} that call sin, cos or their kin, as it has no PTX",
+          source_));
     }
     return std::move(result_);
   }

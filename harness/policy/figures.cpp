@@ -4,6 +4,20 @@
 #include <array>
 
 namespace twinptx::policy {
+namespace {
+
+// What `fact` is less the loads of the math library, where that differs.
+Figure figure_of_own_loads(Fact fact, const KernelFacts& facts) {
+  if (fact == Fact::widest_load_bits || fact == Fact::widest_load_bits_with_generic) {
+    return facts.widest_own_load_bits;
+  }
+  if (fact == Fact::has_readonly_loads) {
+    return facts.has_own_readonly_loads;
+  }
+  return std::nullopt;
+}
+
+}  // namespace
 
 Figures::Figures(const Report& report) {
   for (const auto& finding : report.findings) {
@@ -35,6 +49,9 @@ Figure Figures::of(Fact fact, const Place& place, const KernelFacts& facts) cons
   const auto own = fact_value(facts, fact);
   if (!own || !facts.incomplete.empty()) {
     return std::nullopt;
+  }
+  if (const auto without_tables = figure_of_own_loads(fact, facts)) {
+    return std::min(own, without_tables);
   }
   return std::max(own, wider_figure(fact, place, facts));
 }

@@ -83,7 +83,8 @@ Operation barrier_operation(const Mnemonic& mnemonic) {
 Operation copy_operation(const Instruction& instruction) {
   if (instruction.has(Modifier::wait_group) || instruction.has(Modifier::wait_all) ||
       instruction.has(Modifier::commit_group)) {
-    return {.kind = OperationKind::wait, .is_commit = instruction.has(Modifier::commit_group)};
+    // PTX ISA, "cp.async.wait_all": it is commit_group and then wait_group 0.
+    return {.kind = OperationKind::wait, .is_commit = !instruction.has(Modifier::wait_group)};
   }
   if (instruction.has(Modifier::arrive)) {
     return {.kind = OperationKind::barrier};
@@ -98,6 +99,7 @@ Operation copy_operation(const Instruction& instruction) {
     return {.kind = OperationKind::bulk_copy,
             .reads_memory = !is_store && instruction.has(Modifier::global),
             .writes_memory = is_store,
+            .is_reduction = instruction.spelling.starts_with("cp.reduce"),
             .size = bulk_copy_bits};
   }
   Operation operation{.kind = OperationKind::async_load, .reads_memory = true};
@@ -191,8 +193,8 @@ Operation operation_of(const Instruction& instruction) {
     case ldu:
       return access_operation(instruction, false);
     case st:
-      // st.async counts its bytes at an mbarrier.
-      if (instruction.has(Modifier::async)) {
+      // st.async counts its bytes at an mbarrier, but for its form that releases.
+      if (instruction.has(Modifier::async) && !instruction.has(Modifier::release)) {
         return {.kind = OperationKind::barrier, .scope = MemoryScope::cluster};
       }
       return access_operation(instruction, true);

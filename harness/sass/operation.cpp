@@ -32,10 +32,11 @@ Operation atomic_operation(const Mnemonic& mnemonic) {
           .is_compare_and_swap = mnemonic.has(Modifier::cas)};
 }
 
-Operation bulk_operation(bool is_store) {
+Operation bulk_operation(const Mnemonic& mnemonic, bool is_store) {
   return {.kind = OperationKind::bulk_copy,
           .reads_memory = !is_store,
           .writes_memory = is_store,
+          .is_reduction = mnemonic.opcode == Opcode::ublkred || mnemonic.opcode == Opcode::utmaredg,
           .size = bulk_copy_bits};
 }
 
@@ -77,7 +78,9 @@ Operation mbarrier_operation(const Mnemonic& mnemonic) {
   if (mnemonic.has(Modifier::phase_check)) {
     return {.kind = OperationKind::wait};
   }
-  return {.kind = mnemonic.has(Modifier::arrive) ? OperationKind::barrier : OperationKind::other};
+  // mbarrier.init is an exchange.
+  const bool counts = mnemonic.has(Modifier::arrive) || mnemonic.has(Modifier::exchange);
+  return {.kind = counts ? OperationKind::barrier : OperationKind::other};
 }
 
 bool computes_doubles(const Mnemonic& mnemonic) {
@@ -103,9 +106,18 @@ Operation operation_of_any_type(const Mnemonic& mnemonic) {
     case ldgmc:
       return {.reads_memory = true};
     case sust:
+      return {.writes_memory = true};
     case sured:
     case suatom:
-      return {.writes_memory = true};
+      return {.kind = OperationKind::atomic, .writes_memory = true};
+    case redas:  // red.async and st.async, to the shared memory of a cluster
+      return {.kind = OperationKind::shared_atomic, .scope = MemoryScope::cluster};
+    case stas:
+      return {.kind = OperationKind::barrier, .scope = MemoryScope::cluster};
+    case uredgr:  // the same two, to global memory
+      return atomic_operation(mnemonic);
+    case ustgr:
+      return access_operation(mnemonic, {.space = Space::global, .is_store = true});
     case membar:
       return {.kind = OperationKind::fence, .scope = memory_scope_of(mnemonic)};
     case fence:
@@ -115,10 +127,12 @@ Operation operation_of_any_type(const Mnemonic& mnemonic) {
     case arrives:
     case ucgabar_arv:
     case ucgabar_wait:
+    case utcbar:
       return {.kind = OperationKind::barrier};
     case syncs:
       return mbarrier_operation(mnemonic);
     case ldgdepbar:
+    case utmacmdflush:
       return {.kind = OperationKind::wait, .is_commit = true};
     case depbar:
     case preexit:
@@ -128,13 +142,13 @@ Operation operation_of_any_type(const Mnemonic& mnemonic) {
     case ldgsts:
       return {.kind = OperationKind::async_load, .reads_memory = true, .size = mnemonic.width_bits};
     case utmaldg:
-      return bulk_operation(false);
+      return bulk_operation(mnemonic, false);
     case utmastg:
     case utmaredg:
-      return bulk_operation(true);
+      return bulk_operation(mnemonic, true);
     case ublkcp:
     case ublkred:
-      return bulk_operation(after(mnemonic.spelling, ".").starts_with("G."));
+      return bulk_operation(mnemonic, after(mnemonic.spelling, ".").starts_with("G."));
     case ldsm:
       return matrix_move(OperationKind::matrix_load, mnemonic);
     case stsm:

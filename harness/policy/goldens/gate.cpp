@@ -217,11 +217,7 @@ class Gate {
         (golden::knows_operations(new_facts) || !knows_digests)) {
       has_older_goldens_ = true;
     }
-    if (golden::has_unwatched_stack(new_facts)) {
-      add_unique(
-          report_.not_checked,
-          Limit(fmt::format("the stack of {}, which has no known size and no PTX", place.kernel)));
-    }
+    report_unwatched(place.kernel, old_facts, new_facts);
     if (!drift.worse.empty()) {
       add(place, Severity::error, Cause::worse, drift.worse);
     } else if (exact_ &&
@@ -234,6 +230,21 @@ class Gate {
       add(place, Severity::warning, Cause::fewer_instructions, drift.doubtful);
     } else if (!drift.better.empty()) {
       add(place, Severity::note, Cause::better, drift.better);
+    }
+  }
+
+  void report_unwatched(const std::string& kernel, const golden::FactValues& golden,
+                        const golden::FactValues& now) {
+    if (golden::has_unwatched_stack(now)) {
+      add_unique(report_.not_checked,
+                 Limit(fmt::format("the stack of {}, which has no known size and no PTX", kernel)));
+    }
+    if (const auto own = name_of(Fact::widest_own_load_bits);
+        now.contains(own) && !golden.contains(own)) {
+      add_unique(report_.not_checked,
+                 Limit(fmt::format("the loads of kernels that call sin, cos or their kin, where a "
+                                   "golden does not record them apart yet; `{}` adds them",
+                                   update_command())));
     }
   }
 

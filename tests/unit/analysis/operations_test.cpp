@@ -34,6 +34,24 @@ TEST(Operations, BulkCopyGoesTowardsItsFirstSpace) {
   EXPECT_EQ(operations_of("cp.async.bulk.prefetch.L2.global [%in], 64;"), OperationFacts{});
 }
 
+TEST(Operations, EachBulkReductionCounts) {
+  const std::string reduction =
+      "cp.reduce.async.bulk.global.shared::cta.bulk_group.add.u32 [%out], [%r1], 64;";
+  EXPECT_EQ(operations_of(reduction + reduction),
+            (OperationFacts{
+                .has_effects = 1, .writes_memory = 1, .has_bulk_stores = 1, .bulk_reductions = 2}));
+}
+
+TEST(Operations, WaitingForAllCopiesCommitsThem) {
+  EXPECT_EQ(operations_of("cp.async.wait_all;"), (OperationFacts{.waits = 1, .commits = 1}));
+  EXPECT_EQ(operations_of("cp.async.wait_group 0;"), OperationFacts{.waits = 1});
+}
+
+TEST(Operations, AsynchronousStoreThatReleasesIsAStore) {
+  EXPECT_EQ(operations_of("st.async.release.gpu.global.u32 [%out], 1;"),
+            operations_of("st.release.gpu.global.u32 [%out], 1;"));
+}
+
 TEST(Operations, MatrixMoveHasTheWidthOfItsRegisters) {
   const auto facts = operations_of(R"(
     ldmatrix.sync.aligned.m8n8.x1.shared.b16 {%r1}, [%r9];

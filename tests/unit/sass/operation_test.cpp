@@ -27,6 +27,30 @@ TEST(SassOperation, FenceAndAtomicHaveTheirScope) {
   EXPECT_EQ(performed_by("ATOMS.ADD").kind, OperationKind::shared_atomic);
 }
 
+TEST(SassOperation, SynchronisationHasTheKindOfItsPtx) {
+  using enum OperationKind;
+  const std::pair<std::string_view, OperationKind> kinds[] = {
+      {"REDAS.ADD", shared_atomic},
+      {"UREDGR.E.ADD.NA.STRONG.GPU", atomic},
+      {"SURED.D.BA.1D.ADD.STRONG.SYS.TRAP", atomic},
+      {"STAS", barrier},
+      {"SYNCS.EXCH.64", barrier},
+      {"UTCBAR", barrier},
+      {"UTMACMDFLUSH", wait},
+      {"SYNCS.CCTL.IV", other}};
+  for (const auto& [spelling, kind] : kinds) {
+    EXPECT_EQ(performed_by(spelling).kind, kind) << spelling;
+  }
+  EXPECT_TRUE(performed_by("UTMACMDFLUSH").is_commit);
+  EXPECT_TRUE(performed_by("USTGR.E.NA.STRONG.GPU").writes_memory);
+}
+
+TEST(SassOperation, BulkReductionIsNoPlainCopy) {
+  EXPECT_TRUE(performed_by("UBLKRED.G.S.ADD").is_reduction);
+  EXPECT_TRUE(performed_by("UTMAREDG.1D.ADD").is_reduction);
+  EXPECT_FALSE(performed_by("UBLKCP.G.S").is_reduction);
+}
+
 TEST(SassOperation, OnlyWhatOutlivesTheBlockIsAWrite) {
   for (const auto* spelling : {"STG.E", "ST.E.64", "RED.E.ADD.STRONG.GPU", "UBLKCP.G.S"}) {
     EXPECT_TRUE(performed_by(spelling).writes_memory) << spelling;
