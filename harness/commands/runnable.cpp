@@ -8,10 +8,10 @@ namespace twinptx::commands {
 namespace {
 
 bool holds_sources_or_ptx(const std::string& input) {
-  return std::ranges::all_of(workspace::read_inputs({input}).units,
-                             [](const workspace::Unit& unit) {
-                               return unit.is_source() || unit.path.extension() == ".ptx";
-                             });
+  const auto units = workspace::read_inputs({input}).units;
+  return !units.empty() && std::ranges::all_of(units, [](const workspace::Unit& unit) {
+    return unit.is_source() || unit.path.extension() == ".ptx";
+  });
 }
 
 }  // namespace

@@ -65,7 +65,7 @@ class ScalarSource {
     if (run.kind == DeclaredKind::pointer) {
       return pointer(run, offset, index);
     }
-    if (run.kind == DeclaredKind::padding || contents_.is_zero()) {
+    if (contents_.is_zero()) {
       return 0;
     }
     if (run.kind == DeclaredKind::boolean) {
@@ -202,6 +202,14 @@ const ScalarRun* run_at(const Region& region, std::int64_t offset) {
     }
   }
   return nullptr;
+}
+
+bool is_padding(const Region& region, std::int64_t offset) {
+  if (region.padding.empty()) {
+    return false;
+  }
+  const auto in_slot = region.has_slots ? offset % region_slot_bytes : offset;
+  return region.padding[floor_remainder(in_slot, std::ssize(region.padding))];
 }
 
 void fill_region(const Region& region, std::int64_t offset, std::span<std::byte> memory,

@@ -71,6 +71,7 @@ struct Region {
   std::optional<std::uint64_t> bytes;  // if stated
   bool has_slots = false;              // it is reached through loaded pointers
   bool is_variable = false;            // `name` is that of a __device__ or __constant__ variable
+  std::vector<bool> padding;           // by byte of its declared element; empty if that has none
 };
 
 // The value of one scalar in the parameters.
@@ -107,8 +108,9 @@ bool may_hold_floats(const Layout& layout);
 // The run that holds the byte at `offset`, or null.
 const ScalarRun* run_at(const Region& region, std::int64_t offset);
 
-// Writes what the region holds from `offset` on. `addresses` are those of the
-// launch's regions.
+bool is_padding(const Region& region, std::int64_t offset);
+
+// Writes what the region holds from `offset` on. `addresses` are those of the launch's regions.
 void fill_region(const Region& region, std::int64_t offset, std::span<std::byte> memory,
                  std::span<const std::uint64_t> addresses);
 

@@ -28,7 +28,8 @@ TEST_F(CrosscheckCommand, BuildsTheSourcesOfAFolderThatHaveCases) {
   EXPECT_THAT(
       run.findings({{"rule", "result-mismatch"}, {"kernel", "differs"}, {"file", "src/k.cu"}}),
       SizeIs(1));
-  EXPECT_THAT(run.out, AllOf(HasSubstr("1 equal, 1 mismatch"), HasSubstr("1 source with no case")));
+  EXPECT_THAT(run.out, AllOf(HasSubstr("1 equal, 1 mismatch"),
+                             HasSubstr("src/other.cu, which has no case")));
 
   work.write("twinptx.toml",
              "sources = ['src']\n[[expect]]\nkernel = 'differs'\nrule = 'result-mismatch'\n");
@@ -73,7 +74,8 @@ TEST_F(CrosscheckCommand, RefusesWhatItCannotCompare) {
            {{"gone.cu"}, "gone.cu: no such file"},
            {{"broken.cu"}, "nowhere"},
            {{"k.cu", "--flags", "clang=-Dc=1"}, "error"},
-           {{"plain"}, "no source has a test case"},
+           {{"plain", "--invent", "none"}, "no source has a test case"},
+           {{"plain"}, "cuDevicePrimaryCtxRetain"},
            {{"k.cu", "--with", "nvcc"}, "two variants or more"},
            {{"k.cu", TWINPTX_PROGRAM}, "cannot be mixed"},
            {{TWINPTX_PROGRAM}, "each of two variants"}}) {

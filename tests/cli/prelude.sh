@@ -27,8 +27,16 @@ END
 }
 
 # emulate run|crosscheck ARGUMENT...: that command on the emulator, with its JSON in report.json.
-# The config is the test's own, also for a program that lies in the project.
+# The config is the test's own, also for a program that lies in the project. Only cases and programs
+# run, as most hold the kernels of many scenes.
 emulate() {
+  if [[ $1 == crosscheck ]]; then launch --invent none "${@:2}"; else on_emulator "$@"; fi
+}
+
+# launch ARGUMENT...: the same for a crosscheck that invents launches.
+launch() { on_emulator crosscheck "$@"; }
+
+on_emulator() {
   local status
   touch twinptx.toml
   rm -f report.json

@@ -46,7 +46,7 @@ TEST(WholeProgram, MiscompilesOfClang19AreCaught) {
       for (int i = 0; i < 4; ++i) payload.word[i] = 0x01020304 * (i + 1);
       if (argc == 1) padding<<<1, 32>>>(payload, out, 2); else operands<<<1, 32>>>((unsigned*)out);
     })");
-  Strings options{"--with=nvcc", "--with=clang-19", "k.cu"};
+  Strings options{"--with=nvcc", "--with=clang-19", "--invent=none", "k.cu"};
   EXPECT_EQ(mismatch_of(stage.start("crosscheck", options))["cause"], "suspected-miscompile");
   options.emplace_back("--arg=operands");
   EXPECT_EQ(mismatch_of(stage.start("crosscheck", options))["kernel"], "operands");

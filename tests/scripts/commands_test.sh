@@ -68,9 +68,9 @@ test_compile_database_gets_invented_launches_and_no_link() {
 }
 
 test_ready_made_code_is_said_to_be_unchecked() {
-  cp "$program" ready
-  run 0 scripts/compare ready
-  said 'NOT checked for ready: it is ready-made'
+  cp "$program" ready.so
+  run 0 scripts/compare ready.so
+  said 'NOT checked for ready.so: it is ready-made'
   never_called '^twinptx crosscheck'
 }
 

@@ -235,6 +235,13 @@ std::int64_t SearchSpace::alignment() const {
 
 KernelLaunch make_launch(const SearchSpace& space, const Draft& draft) {
   KernelLaunch launch{draft.grid, draft.block, space.constraints.stated.shared_bytes};
+  // With a grid that falls short of a stated size, the search would dodge a fault at its end.
+  if (space.constraints.is_stated) {
+    const auto least = grid_for_stated_sizes(space, draft.grid, draft.block);
+    for (std::size_t axis = 0; axis < least.size(); ++axis) {
+      launch.grid[axis] = std::max(launch.grid[axis], least[axis]);
+    }
+  }
   set_numbers(space, draft, launch);
   set_pointers(space, launch);
   set_aliases(space, launch);

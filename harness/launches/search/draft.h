@@ -48,6 +48,10 @@ inline constexpr std::int64_t zero_stride = -1;
 // How many values an index takes that is made of those sources.
 std::int64_t extent_of(const Sources& guard, const LaunchShape& grid, const LaunchShape& block);
 
+// Like `grid`, but just large enough for each size that is stated.
+LaunchShape grid_for_stated_sizes(const SearchSpace& space, LaunchShape grid,
+                                  const LaunchShape& block);
+
 // Its integers differ from one another, and those that guard an index end a little before the grid.
 Draft first_draft(const SearchSpace& space, const LaunchShape& block);
 

@@ -10,6 +10,16 @@ std::int64_t round_down(std::int64_t value, std::int64_t multiple) {
   return std::max(value / multiple, std::int64_t{1}) * multiple;
 }
 
+std::vector<std::size_t> sizes_in(const SearchSpace& space, const Sources& guard) {
+  std::vector<std::size_t> sizes;
+  for (std::size_t field = 0; field < space.roles.size(); ++field) {
+    if (space.roles[field].kind == RoleKind::size && guard.meets(Sources::field(field))) {
+      sizes.push_back(field);
+    }
+  }
+  return sizes;
+}
+
 class FirstDrafter {
  public:
   FirstDrafter(const SearchSpace& space, const LaunchShape& block)
@@ -23,7 +33,7 @@ class FirstDrafter {
     if (is_large && !space_.shapes.has_fixed_grid_axis[0]) {
       draft_.grid[0] = 2;
     }
-    fit_grid_to_stated_sizes();
+    draft_.grid = grid_for_stated_sizes(space_, draft_.grid, draft_.block);
     // The guards choose first.
     for (const bool is_guard : {true, false}) {
       for (std::size_t field = 0; field < uses_.size(); ++field) {
@@ -42,35 +52,6 @@ class FirstDrafter {
   }
 
  private:
-  [[nodiscard]] std::vector<std::size_t> sizes_in(const Sources& guard) const {
-    std::vector<std::size_t> sizes;
-    for (std::size_t field = 0; field < uses_.size(); ++field) {
-      if (space_.roles[field].kind == RoleKind::size && guard.meets(Sources::field(field))) {
-        sizes.push_back(field);
-      }
-    }
-    return sizes;
-  }
-
-  void fit_grid_to_stated_sizes() {
-    for (std::size_t field = 0; field < uses_.size(); ++field) {
-      const auto& guard = uses_[field].guarded;
-      long double size = 1;
-      for (const auto factor : sizes_in(guard)) {
-        const auto& range = space_.constraints.fields[factor].range;
-        size *= range && range->least == range->most ? range->least : 0;
-      }
-      for (std::size_t axis = 0; axis < 3 && size > 1; ++axis) {
-        if (guard.meets(Sources::block(axis)) && !space_.shapes.has_fixed_grid_axis[axis]) {
-          const auto threads = extent_of(guard, draft_.grid, draft_.block) / draft_.grid[axis];
-          const long double most = axis == 0 ? 0x7fff'ffff : 0xffff;
-          draft_.grid[axis] = static_cast<std::uint32_t>(std::min(std::ceil(size / threads), most));
-          break;
-        }
-      }
-    }
-  }
-
   // The nearest multiple that no other field has, below `wanted` if there is one.
   std::int64_t distinct(std::int64_t wanted, std::int64_t multiple) {
     auto value = round_down(wanted, multiple);
@@ -85,7 +66,7 @@ class FirstDrafter {
 
   std::int64_t size_for(std::size_t field) {
     const auto& guard = uses_[field].guarded;
-    const auto sizes = sizes_in(guard);
+    const auto sizes = sizes_in(space_, guard);
     const auto extent = extent_of(guard, draft_.grid, draft_.block);
     // The last of several sizes is most often that of a row.
     const bool is_innermost = sizes.empty() || sizes.back() == field;
@@ -158,6 +139,27 @@ std::int64_t extent_of(const Sources& guard, const LaunchShape& grid, const Laun
     extent = std::min(extent, std::int64_t{1} << 42);  // a stated grid may be huge
   }
   return extent;
+}
+
+LaunchShape grid_for_stated_sizes(const SearchSpace& space, LaunchShape grid,
+                                  const LaunchShape& block) {
+  for (const auto& use : space.subject.lead().influences().fields) {
+    long double size = 1;
+    for (const auto factor : sizes_in(space, use.guarded)) {
+      const auto& range = space.constraints.fields[factor].range;
+      size *= range && range->least == range->most ? range->least : 0;
+    }
+    for (std::size_t axis = 0; axis < 3 && size > 1; ++axis) {
+      if (use.guarded.meets(Sources::block(axis)) && !space.shapes.has_fixed_grid_axis[axis]) {
+        grid[axis] = 1;
+        const long double most = axis == 0 ? 0x7fff'ffff : 0xffff;
+        const auto blocks = std::ceil(size / extent_of(use.guarded, grid, block));
+        grid[axis] = static_cast<std::uint32_t>(std::min(blocks, most));
+        break;
+      }
+    }
+  }
+  return grid;
 }
 
 Draft first_draft(const SearchSpace& space, const LaunchShape& block) {

@@ -66,6 +66,15 @@ void drop_packed_integers(Layout& layout) {
   });
 }
 
+std::vector<bool> padding_of(const DeclaredTypes& table, TypeId id) {
+  std::vector<bool> padding;
+  const auto bytes = table.types[id].bytes;
+  for (std::uint64_t at = 0; at < bytes && bytes <= most_runs; ++at) {
+    padding.push_back(scalar_at(table, id, at).kind == DeclaredKind::padding);
+  }
+  return is_in(true, padding) ? padding : std::vector<bool>{};
+}
+
 using Samples = std::map<std::pair<std::int64_t, std::uint32_t>, UsedAs>;
 
 // `unknown` for a use that any ordinary bytes will suit.
@@ -166,26 +175,27 @@ RegionPlan::Knowledge& RegionPlan::knowledge_of(const std::string& name, TypeId 
     layout.period = std::max<std::uint64_t>(signature_.types.types[type].bytes, 1);
     add_declared_runs(signature_.types, type, {}, name + "[]", layout, pointees);
     drop_packed_integers(layout);
+    entry->second.padding = padding_of(signature_.types, type);
     entry->second.is_declared = !has_only_integers(layout);
   }
   return entry->second;
 }
 
 int RegionPlan::add_region(const std::string& name, TypeId type, KernelLaunch& launch) const {
-  const auto& layout = knowledge_of(name, type).shape.layout;
+  const auto& knowledge = knowledge_of(name, type);
+  const auto& layout = knowledge.shape.layout;
   const auto declared_bytes = signature_.types.types[type].bytes;
   launch.regions.push_back({.name = name,
                             .layout = layout,
                             .salt = hash_combine(0, launch.regions.size()),
-                            .element_bytes = declared_bytes > 0 ? declared_bytes : layout.period});
+                            .element_bytes = declared_bytes > 0 ? declared_bytes : layout.period,
+                            .padding = knowledge.padding});
   return static_cast<int>(launch.regions.size() - 1);
 }
 
 int RegionPlan::add_region(const Field& pointer, KernelLaunch& launch) const {
   const int index = add_region(pointer.name, pointer.element, launch);
-  if (pointer.element_bytes > 0) {
-    launch.regions.back().element_bytes = pointer.element_bytes;
-  }
+  launch.regions.back().element_bytes = std::max<std::uint64_t>(pointer.element_bytes, 1);
   return index;
 }
 

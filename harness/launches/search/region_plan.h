@@ -35,6 +35,7 @@ class RegionPlan {
   struct Knowledge {
     TypeId type = unknown_type;
     Shape shape;
+    std::vector<bool> padding;
     bool is_declared = false;  // and is not to be doubted
     bool is_counter = false;
     UsedAs use = UsedAs::nothing;  // the most demanding that was seen

@@ -105,12 +105,10 @@ class RegionComparer {
       const auto type = type_at(run, offset, stores);
       const auto start = at - at % type.scalar_bytes;
       at = start + type.scalar_bytes;
-      if (run == nullptr || run->kind != DeclaredKind::padding) {
-        compare_value({.offset = offset - offset % static_cast<std::int64_t>(type.scalar_bytes),
-                       .type = type,
-                       .stores = stores},
-                      views, start);
-      }
+      compare_value({.offset = offset - offset % static_cast<std::int64_t>(type.scalar_bytes),
+                     .type = type,
+                     .stores = stores},
+                    views, start);
     }
   }
 
@@ -141,11 +139,26 @@ class RegionComparer {
         return;
       }
     }
-    if (left != right && !holds_placed_pointers(views, at)) {
-      value.region = name_;
-      value.bytes = {std::string(left), std::string(right)};
-      differences_.values.push_back(std::move(value));
+    if (left == right || holds_placed_pointers(views, at)) {
+      return;
     }
+    if (differs_only_in_padding(value.offset, left, right)) {
+      add_unique(differences_.regions_with_unequal_padding, name_);
+      return;
+    }
+    value.region = name_;
+    value.bytes = {std::string(left), std::string(right)};
+    differences_.values.push_back(std::move(value));
+  }
+
+  [[nodiscard]] bool differs_only_in_padding(std::int64_t offset, std::string_view left,
+                                             std::string_view right) const {
+    for (std::int64_t at = 0; at < std::ssize(left); ++at) {
+      if (left[at] != right[at] && (region_ == nullptr || !is_padding(*region_, offset + at))) {
+        return false;
+      }
+    }
+    return true;
   }
 
   const Region* region_;

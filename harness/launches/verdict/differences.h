@@ -4,6 +4,7 @@
 #include <twinptx/values.h>
 
 #include "launches/run/written_memory.h"
+#include "support/text.h"
 
 namespace twinptx::launches {
 
@@ -20,6 +21,7 @@ struct ValueDifference {
 struct Differences {
   std::vector<ValueDifference> values;  // by region and offset
   std::int64_t written = 0;             // how many values either wrote
+  Strings regions_with_unequal_padding;
 
   [[nodiscard]] bool are_close() const;
 };

@@ -140,6 +140,12 @@ class Judge {
     if (comparison.verdict != LaunchVerdict::not_compared) {
       compared_.emplace(pair.left, pair.right);
     }
+    // A kernel that casts its pointer may keep data there.
+    for (const auto& region : comparison.differences.regions_with_unequal_padding) {
+      add_unique(outcome_.not_checked,
+                 fmt::format("the padding in {} of {}, which the variants leave different", region,
+                             subject_.name));
+    }
     if (!comparison.differences.values.empty()) {
       report_mismatch(trial, pair, comparison);
     }

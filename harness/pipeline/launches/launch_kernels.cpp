@@ -181,9 +181,10 @@ void report_build_failures(const std::vector<Failure>& failures, const LaunchReq
     if (request.linked.empty()) {
       report.failures.push_back(failure);
     } else if (!has_failed) {
-      add_unique(report.not_checked,
-                 Limit(fmt::format("the kernels of {}, which has no case and does not build",
-                                   failure.source)));
+      add_unique(
+          report.not_checked,
+          Limit(fmt::format("the kernels of {}, which has no case and cannot be built or run",
+                            failure.source)));
     }
   }
 }

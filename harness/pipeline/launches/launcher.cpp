@@ -52,8 +52,12 @@ class Launcher {
     }
   }
 
-  // A kernel that takes the launcher down costs the others nothing.
+  // On the emulator, a kernel that takes the launcher down costs the others nothing. On a GPU it is
+  // the driver that has failed.
   Outcomes run(KernelOrders kernels) {
+    if (orders_.orders.settings.goal != launches::Goal::compare) {
+      return run_together(kernels);
+    }
     try {
       return run_together(kernels);
     } catch (const Error& error) {
