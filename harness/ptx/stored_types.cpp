@@ -1,5 +1,8 @@
 #include "ptx/stored_types.h"
 
+#include <algorithm>
+#include <map>
+
 #include "ptx/instruction.h"
 
 namespace twinptx::ptx {
@@ -93,9 +96,116 @@ StoredAs stored_mark(const Instruction& store, StoredAs value) {
   return value;
 }
 
+bool may_write_memory(const Instruction& instruction) {
+  return address_operand(instruction) != nullptr &&
+         !instruction.is_any({Opcode::ld, Opcode::ldu, Opcode::ldmatrix});
+}
+
+// The variable that takes the one result of a direct call.
+std::optional<AddressBase> result_variable(const Instruction& instruction) {
+  const auto* const target = call_target(instruction);
+  if (target == nullptr || target->kind != Term::Kind::symbol ||
+      !writes_first_operand(instruction)) {
+    return std::nullopt;
+  }
+  const auto& results = instruction.operands[0].terms;
+  if (results.size() != 1 || results[0].kind != Term::Kind::variable) {
+    return std::nullopt;
+  }
+  return AddressBase{results[0].index, results[0].text};
+}
+
 }  // namespace
 
-StoredTypes::StoredTypes(const Function& function) : registers_(function.registers.size()) {
+// What is learned about a variable changes the loads from it, so then all starts over.
+StoredTypes::StoredTypes(const Function& function, const FindFunction& find_callee,
+                         Variables integers)
+    : bases_(function), integers_(std::move(integers)) {
+  constexpr int most_rounds = 4;
+  std::map<std::string_view, std::optional<Function>> callees;
+  assign_results(function);
+  for (int round = 0; round < most_rounds; ++round) {
+    const auto known = integers_.size();
+    integers_.merge(given_only_integers(function));
+    for (const auto& instruction : function.instructions) {
+      const auto result = result_variable(instruction);
+      if (!find_callee || !result || integers_.contains(*result)) {
+        continue;
+      }
+      const auto [callee, is_new] = callees.try_emplace(call_target(instruction)->text);
+      if (is_new) {
+        callee->second = find_callee(callee->first);
+      }
+      if (callee->second && returns_integer(instruction, *callee->second)) {
+        integers_.insert(*result);
+      }
+    }
+    if (integers_.size() == known) {
+      break;
+    }
+    assign_results(function);
+  }
+}
+
+StoredTypes::Variables StoredTypes::given_only_integers(const Function& function) const {
+  std::map<AddressBase, StateSpace> integers;
+  Variables others;
+  // Another function, or a store through a pointer, may write any shared or local variable.
+  bool sees_all_stores = function.declaration->is_kernel;
+  for (const auto& store : function.instructions) {
+    sees_all_stores = sees_all_stores && store.opcode != Opcode::call;
+    if (!may_write_memory(store) || store.space == StateSpace::global) {
+      continue;
+    }
+    const auto base = bases_.of(store);
+    const auto stored = of(store);
+    const auto bytes = type_bytes(store.last_type()) * store.vector_width;
+    if (!base) {
+      sees_all_stores = false;
+    } else if (bytes > 0 && bytes <= std::ssize(stored) &&
+               std::count(stored.begin(), stored.begin() + bytes, StoredAs::integer) == bytes) {
+      integers[*base] = store.space;
+    } else {
+      others.insert(*base);
+    }
+  }
+  Variables found;
+  for (const auto& [base, space] : integers) {
+    const bool is_own = space == StateSpace::shared || space == StateSpace::local;
+    if (!others.contains(base) && (space == StateSpace::param || (is_own && sees_all_stores))) {
+      found.insert(base);
+    }
+  }
+  return found;
+}
+
+// The calls that the callee makes are not followed.
+bool StoredTypes::returns_integer(const Instruction& call, const Function& callee) const {
+  const auto count = callee.declaration->parameters.size();
+  if (callee.declaration->results.size() != 1) {
+    return false;
+  }
+  Variables integers;
+  const auto& arguments = call.operands.back().terms;
+  for (std::size_t at = 0; at < std::min(count, arguments.size()); ++at) {
+    if (integers_.contains({arguments[at].index, arguments[at].text})) {
+      integers.insert({at, callee.variables[at].name});
+    }
+  }
+  const StoredTypes types(callee, {}, std::move(integers));
+  return types.integers_.contains({count, callee.variables[count].name});
+}
+
+bool StoredTypes::is_integer_load(const Instruction& instruction) const {
+  if (instruction.opcode != Opcode::ld) {
+    return false;
+  }
+  const auto base = bases_.of(instruction);
+  return base && integers_.contains(*base);
+}
+
+void StoredTypes::assign_results(const Function& function) {
+  registers_.assign(function.registers.size(), {});
   for (bool has_changed = true; has_changed;) {
     has_changed = false;
     for (const auto& instruction : function.instructions) {
@@ -154,6 +264,8 @@ StoredTypes::Bytes StoredTypes::result_of(const Instruction& instruction) const 
   if (instruction.opcode == Opcode::selp && operands.size() > 2) {
     std::ranges::transform(bytes_of(operands[1], type), bytes_of(operands[2], type), bytes.begin(),
                            either_mark);
+  } else if (is_integer_load(instruction)) {
+    bytes.fill(StoredAs::integer);
   } else {
     bytes.fill(computed_mark(instruction));
   }

@@ -2,172 +2,12 @@
 
 #include <algorithm>
 #include <optional>
-#include <set>
 #include <utility>
 
-#include "source/parser.h"
+#include "source/pointer_uses.h"
 
 namespace twinptx::source {
 namespace {
-
-// A type through which the body can write to what a parameter leads to.
-struct PointerView {
-  TypeId element = unknown_type;
-  bool is_const = false;
-  bool is_at_start = true;  // no offset was added before the cast
-};
-
-struct ParameterUses {
-  std::vector<PointerView> views;
-  bool has_plain_use = false;
-};
-
-// A parameter of the kernel, or a local pointer or a callee's parameter that was made from one.
-struct PointerName {
-  CXCursor declaration;
-  std::size_t parameter = 0;
-  bool is_parameter = false;
-};
-
-bool is_explicit_cast(CXCursorKind kind) {
-  return kind == CXCursor_CStyleCastExpr || kind == CXCursor_CXXStaticCastExpr ||
-         kind == CXCursor_CXXReinterpretCastExpr || kind == CXCursor_CXXFunctionalCastExpr ||
-         kind == CXCursor_CXXConstCastExpr;
-}
-
-class UseFinder {
- public:
-  UseFinder(const Libclang& api, TypeReader& reader, const std::vector<CXCursor>& parameters)
-      : api_(api), reader_(reader), uses_(parameters.size()) {
-    for (std::size_t at = 0; at < parameters.size(); ++at) {
-      names_.push_back({parameters[at], at, true});
-    }
-  }
-
-  std::vector<ParameterUses> in(CXCursor function) && {
-    visit_body(function, 0);
-    return std::move(uses_);
-  }
-
- private:
-  void visit_body(CXCursor function, int depth) {
-    for (const auto child : children_of(api_, function)) {
-      if (child.kind == CXCursor_CompoundStmt) {
-        visit(child, std::nullopt, depth);
-      }
-    }
-  }
-
-  // `view` is that of the outermost cast of the pointer or place that the cursor is a part of.
-  // Returns the parameter that its value is made from.
-  std::optional<std::size_t> visit(CXCursor cursor, std::optional<PointerView> view, int depth) {
-    constexpr int deepest = 1000;
-    if (cursor.kind == CXCursor_DeclRefExpr) {
-      return note_use(api_.referenced_cursor(cursor), view);
-    }
-    const bool passes_on = is_pointer(cursor) || is_place(cursor);
-    if (!passes_on) {
-      view.reset();
-    } else if (!view && is_explicit_cast(cursor.kind)) {
-      view = view_of(cursor);
-    } else if (view && !is_transparent(cursor.kind)) {
-      view->is_at_start = false;
-    }
-    std::optional<std::size_t> origin;
-    for (const auto child : children_of(api_, cursor)) {
-      const auto found = depth < deepest ? visit(child, view, depth + 1) : std::nullopt;
-      if (found && cursor.kind == CXCursor_CallExpr) {
-        follow_argument(cursor, child, *found, depth + 1);
-      }
-      if (found && passes_on) {
-        origin = found;
-      }
-    }
-    if (origin && cursor.kind == CXCursor_VarDecl) {
-      names_.push_back({cursor, *origin});
-    }
-    return origin;
-  }
-
-  // Into the user's own functions. Libraries cast in order to move values, and keep their types.
-  void follow_argument(CXCursor call, CXCursor argument, std::size_t parameter, int depth) {
-    const auto callee = api_.definition(call);
-    const int count = api_.argument_count(callee);
-    if (count <= 0 || api_.is_in_system_header(api_.cursor_location(callee)) != 0) {
-      return;
-    }
-    // The object of a member operator is an argument, and no parameter.
-    const int skipped = api_.argument_count(call) - count;
-    for (int at = 0; skipped >= 0 && at < count; ++at) {
-      const auto given = api_.argument(call, static_cast<unsigned>(at + skipped));
-      const auto declaration = api_.argument(callee, static_cast<unsigned>(at));
-      // Cursors for one expression differ in the parent through which they were found.
-      const bool is_given = given.data[1] == argument.data[1];
-      if (is_given && followed_.emplace(declaration.data[0], parameter).second) {
-        const auto outer = std::exchange(names_, {{declaration, parameter}});
-        visit_body(callee, depth);
-        names_ = outer;
-      }
-    }
-  }
-
-  [[nodiscard]] CXType type_of(CXCursor cursor) const {
-    return api_.canonical_type(api_.cursor_type(cursor));
-  }
-
-  [[nodiscard]] bool is_pointer(CXCursor cursor) const {
-    const auto kind = type_of(cursor).kind;
-    return kind == CXType_Pointer || kind == CXType_LValueReference;
-  }
-
-  // Whether it may be an lvalue. To read its value takes an implicit conversion, which is none.
-  [[nodiscard]] bool is_place(CXCursor cursor) const {
-    if (is_explicit_cast(cursor.kind)) {
-      const auto children = children_of(api_, cursor);
-      return type_of(cursor).kind != CXType_Void && !children.empty() &&
-             !is_pointer(children.back());
-    }
-    return cursor.kind == CXCursor_ArraySubscriptExpr || cursor.kind == CXCursor_MemberRefExpr ||
-           cursor.kind == CXCursor_UnaryOperator || cursor.kind == CXCursor_ParenExpr;
-  }
-
-  // A cast to a reference has the type that is referred to.
-  PointerView view_of(CXCursor cast) {
-    auto type = type_of(cast);
-    if (is_pointer(cast)) {
-      type = api_.pointee_type(type);
-    }
-    return {reader_.read(type), api_.is_const(type) != 0};
-  }
-
-  // libclang calls an implicit conversion an unexposed expression.
-  static bool is_transparent(CXCursorKind kind) {
-    return kind == CXCursor_UnexposedExpr || kind == CXCursor_ParenExpr || is_explicit_cast(kind);
-  }
-
-  std::optional<std::size_t> note_use(CXCursor declaration, std::optional<PointerView> view) {
-    const auto name = std::ranges::find_if(names_, [&](const PointerName& each) {
-      return api_.is_same_cursor(each.declaration, declaration) != 0;
-    });
-    if (name == names_.end()) {
-      return std::nullopt;
-    }
-    auto& uses = uses_[name->parameter];
-    if (view) {
-      view->is_at_start = view->is_at_start && name->is_parameter;
-      uses.views.push_back(*view);
-    } else if (name->is_parameter) {
-      uses.has_plain_use = true;
-    }
-    return name->parameter;
-  }
-
-  const Libclang& api_;
-  TypeReader& reader_;
-  std::vector<PointerName> names_;
-  std::vector<ParameterUses> uses_;
-  std::set<std::pair<const void*, std::size_t>> followed_;  // a callee's parameter, and ours
-};
 
 // The one scalar that the type is made of, with no padding.
 std::optional<DeclaredScalar> only_scalar(const DeclaredTypes& table, TypeId type) {
@@ -230,26 +70,86 @@ TypeId element_in_use(const DeclaredTypes& table, TypeId declared, const Paramet
   return std::ranges::all_of(uses.views, keeps) ? element : unknown_type;
 }
 
+// Whether the view may be of a pointer to `element`.
+bool is_cast_from(const DeclaredTypes& table, TypeId element, const PointerView& view) {
+  return has_same_layout(table, element, view.source);
+}
+
+bool has_pointer_to_source(const DeclaredTypes& table, TypeId type, const PointerView& view) {
+  constexpr std::size_t most_pointers = 512;
+  return std::ranges::any_of(pointers_in(table, type, most_pointers), [&](const auto& pointer) {
+    return is_cast_from(table, table.types[pointer.type].element, view);
+  });
+}
+
+bool suits(const DeclaredTypes& table, TypeId element, const PointerView& view) {
+  return is_raw_memory(table.types[element]) || keeps_type(table, element, view);
+}
+
+// The type of a value in which those pointers lead to nothing certain that the view may be of.
+TypeId without_viewed(DeclaredTypes& table, TypeId id, const PointerView& view) {
+  auto type = table.types[id];
+  if (type.kind == DeclaredKind::pointer) {
+    if (!is_cast_from(table, type.element, view) || suits(table, type.element, view)) {
+      return id;
+    }
+    type.element = unknown_type;
+    type.leads_to_const = false;
+  } else if (!has_pointer_to_source(table, id, view)) {
+    return id;
+  } else if (type.kind == DeclaredKind::array) {
+    type.element = without_viewed(table, type.element, view);
+  }
+  for (auto& member : type.members) {
+    member.type = without_viewed(table, member.type, view);
+  }
+  return table.add(std::move(type));
+}
+
+// Which of a struct's pointers was cast is told by their types. Failing that, the view must suit
+// one.
+TypeId struct_in_use(DeclaredTypes& table, TypeId declared, const std::vector<PointerView>& views) {
+  const auto pointers = pointers_in(table, declared, table.types[declared].bytes);
+  auto type = declared;
+  for (const auto& view : views) {
+    const auto suits_view = [&](const DeclaredType::Member& pointer) {
+      return suits(table, table.types[pointer.type].element, view);
+    };
+    // As from a base class to the struct.
+    const bool casts_struct =
+        !pointers_in(table, view.source, 1).empty() || view.element == declared;
+    if (has_pointer_to_source(table, declared, view)) {
+      type = without_viewed(table, type, view);
+    } else if (!casts_struct && !pointers.empty() && std::ranges::none_of(pointers, suits_view)) {
+      return unknown_type;
+    }
+  }
+  return type;
+}
+
+// A struct or an array may hold the pointers of several parameters.
+bool is_of_other_pointer(const DeclaredTypes& table, TypeId element, const PointerView& view) {
+  if (!view.was_held || is_raw_memory(table.types[view.source])) {
+    return false;
+  }
+  return !is_cast_from(table, element, view) && !has_pointer_to_source(table, element, view);
+}
+
 TypeId type_in_use(DeclaredTypes& table, TypeId declared, ParameterUses uses) {
   std::erase_if(uses.views, [](const PointerView& view) { return view.is_const; });
+  auto type = table.types[declared];
+  if (type.kind != DeclaredKind::pointer) {
+    return struct_in_use(table, declared, uses.views);
+  }
+  std::erase_if(uses.views, [&](const PointerView& view) {
+    return is_of_other_pointer(table, type.element, view);
+  });
   if (uses.views.empty()) {
     return declared;
   }
-  auto type = table.types[declared];
-  if (type.kind == DeclaredKind::pointer) {
-    type.element = element_in_use(table, type.element, uses);
-    type.leads_to_const = false;
-    return table.add(type);
-  }
-  // Which of a struct's pointers was cast is not followed, so each view must suit one of them.
-  const auto pointers = pointers_in(table, declared, type.bytes);
-  const auto suits_one = [&](const PointerView& view) {
-    return std::ranges::any_of(pointers, [&](const DeclaredType::Member& pointer) {
-      const auto element = table.types[pointer.type].element;
-      return is_raw_memory(table.types[element]) || keeps_type(table, element, view);
-    });
-  };
-  return std::ranges::all_of(uses.views, suits_one) ? declared : unknown_type;
+  type.element = element_in_use(table, type.element, uses);
+  type.leads_to_const = false;
+  return table.add(type);
 }
 
 }  // namespace
@@ -260,7 +160,7 @@ std::vector<TypeId> parameter_types(const Libclang& api, CXCursor kernel, TypeRe
   for (unsigned at = 0; at < parameters.size(); ++at) {
     parameters[at] = api.argument(kernel, at);
   }
-  const auto uses = UseFinder(api, reader, parameters).in(kernel);
+  const auto uses = parameter_uses(api, kernel, parameters, reader, table);
   // The function's type has `float*` where a parameter is declared as `float[]`.
   const auto signature = api.canonical_type(api.cursor_type(kernel));
   std::vector<TypeId> types;

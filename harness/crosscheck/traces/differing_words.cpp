@@ -140,18 +140,18 @@ std::vector<DifferingWord> differing_words(const StepPair& pair, RegionPair regi
   return words;
 }
 
-std::vector<DifferingWord> equal_symbol_addresses(const StepPair& pair, RegionPair regions,
-                                                  std::uint64_t page) {
+std::vector<DifferingWord> equal_opaque_pointers(const StepPair& pair, RegionPair regions,
+                                                 std::uint64_t page) {
   std::vector<DifferingWord> words;
-  const auto& named = pair.runs[0]->named_addresses();
-  if (!named) {
+  const auto& extent = pair.runs[0]->opaque_extent();
+  if (!extent) {
     return words;
   }
   const auto [left, right] = changes_of(pair, regions, page);
   const auto bytes = common_bytes(pair, regions, page);
   for (std::uint64_t at = 0; at + word_bytes <= bytes; at += word_bytes) {
     const auto value = word_at(left.now.bytes, at);
-    if (!named->reaches(value) || value != word_at(right.now.bytes, at)) {
+    if (!extent->reaches(value) || value != word_at(right.now.bytes, at)) {
       continue;
     }
     const auto written = left.written_at(at) | right.written_at(at);

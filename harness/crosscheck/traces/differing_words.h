@@ -28,10 +28,11 @@ struct DifferingWord {
 std::vector<DifferingWord> differing_words(const StepPair& pair, RegionPair regions,
                                            std::uint64_t page);
 
-// The written words that are equal, and may lead to a function, variable or string. Each run lays
-// these out in its own way, so equal pointers may lead to different ones.
-std::vector<DifferingWord> equal_symbol_addresses(const StepPair& pair, RegionPair regions,
-                                                  std::uint64_t page);
+// The written words that are equal, and may lead to a function, variable or string, to shared or
+// local memory or to the kernels' heap. Each run lays these out in its own way, so equal pointers
+// may lead to different things.
+std::vector<DifferingWord> equal_opaque_pointers(const StepPair& pair, RegionPair regions,
+                                                 std::uint64_t page);
 
 // Memory that the host writes directly starts as zeros, and the trace does not say whether the host
 // has written them since. These have as `written` the zeros that only one run's kernel stored.

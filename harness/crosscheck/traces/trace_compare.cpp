@@ -42,6 +42,15 @@ std::string doubt_text(Doubt doubt, const std::string& region) {
           "bytes of {} that the source makes padding, and to which the variants wrote different "
           "values",
           region);
+    case Doubt::data_in_padding:
+      return fmt::format(
+          "bytes of {} that the source makes padding, and to which only one variant wrote data",
+          region);
+    case Doubt::disputed_type:
+      return fmt::format(
+          "differences in {} that passed as floats or as padding, though a pointer of another type "
+          "may reach them",
+          region);
     case Doubt::one_sided_zero:
       return fmt::format("zeros that only one variant wrote to {}, which held zeros already",
                          region);
@@ -253,7 +262,7 @@ std::optional<MemoryDifference> TraceComparison::compare_region(const StepPair& 
       the_judge().add_one_sided_zeros(word);
     }
     auto words = differing_words(pair, regions, page);
-    if (const auto equal = equal_symbol_addresses(pair, regions, page); !equal.empty()) {
+    if (const auto equal = equal_opaque_pointers(pair, regions, page); !equal.empty()) {
       append(words, equal);
       std::ranges::stable_sort(words, {}, &DifferingWord::offset);
     }

@@ -55,9 +55,9 @@ TracedMemory::TracedMemory(const fs::path& folder) : reader_(folder) {
     opaque_[range.address] = range;
   }
   for (const auto& [address, range] : opaque_) {
-    if (!range.name.empty()) {
-      const auto first = named_ ? named_->address : address;
-      named_ = {first, address + range.bytes - first};
+    if (range.kind != OpaqueKind::host) {
+      const auto first = opaque_extent_ ? opaque_extent_->address : address;
+      opaque_extent_ = {first, address + range.bytes - first};
     }
   }
 }

@@ -93,8 +93,8 @@ class TracedMemory {
   // Null unless it leads to host memory, code, or other places that differ from run to run. Symbols
   // have names that are the same under every compiler.
   [[nodiscard]] const OpaqueRange* opaque_range_of(std::uint64_t pointer) const;
-  // From the first function, variable or string to the end of the last. Empty on a GPU.
-  [[nodiscard]] const std::optional<AddressRange>& named_addresses() const { return named_; }
+  // From the first opaque range that is not the host's to the end of the last.
+  [[nodiscard]] const std::optional<AddressRange>& opaque_extent() const { return opaque_extent_; }
 
  private:
   std::string unique_variable_name(std::string name);
@@ -105,7 +105,7 @@ class TracedMemory {
 
   TraceReader reader_;
   std::map<std::uint64_t, OpaqueRange> opaque_;  // by address
-  std::optional<AddressRange> named_;
+  std::optional<AddressRange> opaque_extent_;
   bool keeps_history_ = false;
   bool has_marks_ = false;
   std::int64_t steps_ = 0;

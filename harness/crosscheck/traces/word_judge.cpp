@@ -174,6 +174,9 @@ void WordJudge::judge(const DifferingWord& word, const WordElement& element) {
     if (element.may_be_integer) {
       doubts.insert(Doubt::copied_integer);
     }
+    if (!element.is_computed_float) {
+      doubt_if_disputed(word.offset + element.start);
+    }
     return;
   }
   if (!difference) {
@@ -205,10 +208,48 @@ ByteMask WordJudge::written_by_both(const DifferingWord& word) const {
   return written;
 }
 
+// A compiler clears padding, or copies it from memory that is mostly cleared or unwritten. On a GPU
+// it is not known which run wrote a byte.
+ByteMask WordJudge::written_with_data(const DifferingWord& word) const {
+  ByteMask data = 0;
+  for (const std::size_t side : {0, 1}) {
+    const auto value = word.values.at(side);
+    const auto fill = static_cast<std::uint8_t>(region(side).fill);
+    auto own = word.written & ~bytes_equal_to(value, 0) & ~bytes_equal_to(value, fill);
+    if (word.marks) {
+      own &= ~bytes_marked(word.marks->at(side), StoredAs::earlier);
+    }
+    data |= own;
+  }
+  return data;
+}
+
+void WordJudge::doubt_if_disputed(std::uint64_t offset) {
+  if (!doubts.contains(Doubt::disputed_type) && types_.is_disputed(region_types_, offset)) {
+    doubts.insert(Doubt::disputed_type);
+  }
+}
+
+// The source is read as clang reads it, and the other build may have a member there.
+void WordJudge::pass_padding(const DifferingWord& word, std::size_t byte) {
+  const auto bit = byte_range(byte, 1) & ~word.put_back;
+  if ((written_by_both(word) & bit) != 0) {
+    doubts.insert(Doubt::written_padding);
+  } else if ((written_with_data(word) & bit) != 0) {
+    doubts.insert(Doubt::data_in_padding);
+  } else {
+    doubt_if_disputed(word.offset + byte);
+  }
+}
+
 void WordJudge::add_one_sided_zeros(const DifferingWord& word) {
   for (std::size_t byte = 0; byte < word_bytes && !doubts.contains(Doubt::one_sided_zero); ++byte) {
-    if ((word.written & byte_range(byte, 1)) != 0 &&
-        types_.scalar_at(region_types_, word.offset + byte).kind != DeclaredKind::padding) {
+    if ((word.written & byte_range(byte, 1)) == 0) {
+      continue;
+    }
+    if (types_.scalar_at(region_types_, word.offset + byte).kind == DeclaredKind::padding) {
+      doubt_if_disputed(word.offset + byte);
+    } else {
       doubts.insert(Doubt::one_sided_zero);
     }
   }
@@ -231,9 +272,7 @@ void WordJudge::add(const DifferingWord& word, PointerMatch match) {
     open &= ~bit;
     const auto declared = typed.declared.at(byte).kind;
     if (declared == DeclaredKind::padding && !is_computed(word, byte)) {
-      if ((written_by_both(word) & ~word.put_back & bit) != 0) {
-        doubts.insert(Doubt::written_padding);
-      }
+      pass_padding(word, byte);
       continue;
     }
     if (declared == DeclaredKind::unknown && (padding & bit) != 0 && !is_computed(word, byte)) {

@@ -36,6 +36,8 @@ struct MemoryDifference {
 enum class Doubt : std::uint8_t {
   presumed_padding,  // bytes of no known type that one run may have left unwritten
   written_padding,   // both runs wrote it
+  data_in_padding,   // one run wrote something there that is neither zero nor the fill
+  disputed_type,     // see ProgramTypes::is_disputed
   put_back,          // see DifferingWord::put_back; of no known type
   one_sided_zero,
   pointer,         // see PointerMatch::unknown
@@ -68,6 +70,7 @@ class WordJudge {
   [[nodiscard]] TypedWord with_types(const DifferingWord& word) const;
   [[nodiscard]] bool is_pointer(const TypedWord& word) const;
   [[nodiscard]] ByteMask written_by_both(const DifferingWord& word) const;
+  [[nodiscard]] ByteMask written_with_data(const DifferingWord& word) const;
   [[nodiscard]] ByteMask unwritten_bytes(const DifferingWord& word, std::size_t side) const;
   [[nodiscard]] ByteMask possible_padding(const DifferingWord& word) const;
   [[nodiscard]] std::string value_text(const DifferingWord& word, const WordElement& element,
@@ -75,6 +78,8 @@ class WordJudge {
   [[nodiscard]] MemoryDifference first_difference(const DifferingWord& word,
                                                   const WordElement& element) const;
   void judge(const DifferingWord& word, const WordElement& element);
+  void pass_padding(const DifferingWord& word, std::size_t byte);
+  void doubt_if_disputed(std::uint64_t offset);
 
   StepPair pair_;
   RegionPair regions_;

@@ -83,7 +83,7 @@ std::optional<WordElement> stored_float(const TypedWord& word, std::size_t byte)
       return std::nullopt;
     }
   }
-  return WordElement{start, type};
+  return WordElement{.start = start, .type = type, .is_computed_float = true};
 }
 
 // As floats, small integers are subnormal numbers or NaNs, which all agree under a tolerance.
@@ -114,6 +114,7 @@ WordElement declared_float(const TypedWord& word, WordElement element, std::size
   if (mark_at(word, byte) == StoredAs::integer) {
     return integer;
   }
+  element.is_computed_float = is_float(mark_at(word, byte));
   if (!looks_like_integer(word, element)) {
     return element;
   }

@@ -23,6 +23,7 @@ struct WordElement {
   findings::TypeBasis basis = findings::TypeBasis::known;
   // It is declared as a float, but was only copied, and its bits are those of a small integer.
   bool may_be_integer = false;
+  bool is_computed_float = false;  // the stores say so, whatever is declared
 };
 
 // The one that holds the byte.

@@ -133,16 +133,20 @@ bool fits_arguments(const DeclaredTypes& table, const std::vector<TypeId>& param
   });
 }
 
+DeclaredScalar scalar_in_slice(const DeclaredTypes& table, const TypedSlice& slice,
+                               std::uint64_t offset) {
+  auto scalar = scalar_at(table, slice.element, offset - slice.start);
+  scalar.offset += slice.start;
+  return scalar;
+}
+
 DeclaredScalar scalar_in_slices(const DeclaredTypes& table, const TypedSlices& slices,
                                 std::uint64_t offset) {
   const auto next = std::ranges::upper_bound(slices, offset, {}, &TypedSlice::start);
   if (next == slices.begin()) {
     return {};
   }
-  const auto& slice = *std::prev(next);
-  auto scalar = scalar_at(table, slice.element, offset - slice.start);
-  scalar.offset += slice.start;
-  return scalar;
+  return scalar_in_slice(table, *std::prev(next), offset);
 }
 
 }  // namespace
@@ -178,7 +182,29 @@ RegionTypes ProgramTypes::types_of(const StepPair& pair, std::size_t region) {
   walk.add_variables();
   auto direct = walk.slices_in(region);
   walk.follow_stored_pointers();
-  return {std::move(direct), walk.slices_in(region)};
+  RegionTypes types{std::move(direct), walk.slices_in(region)};
+  std::set<TypeId> seen;
+  for (const auto& slice : types.all) {
+    if (seen.insert(slice.element).second) {
+      types.firsts.push_back(slice);
+    }
+  }
+  return types;
+}
+
+bool ProgramTypes::is_disputed(const RegionTypes& types, std::uint64_t offset) const {
+  const auto next = std::ranges::upper_bound(types.all, offset, {}, &TypedSlice::start);
+  if (next == types.all.begin()) {
+    return false;
+  }
+  const auto& own = *std::prev(next);
+  if (offset - own.start < table_.types[own.element].bytes) {
+    return false;  // the pointer leads to this very element
+  }
+  const auto scalar = scalar_in_slice(table_, own, offset);
+  return std::ranges::any_of(types.firsts, [&](const TypedSlice& slice) {
+    return slice.start < own.start && scalar_in_slice(table_, slice, offset) != scalar;
+  });
 }
 
 DeclaredScalar ProgramTypes::scalar_at(const RegionTypes& types, std::uint64_t offset) const {

@@ -26,6 +26,8 @@ using TypedSlices = std::vector<TypedSlice>;
 struct RegionTypes {
   TypedSlices direct;  // from arguments and variables
   TypedSlices all;     // from the pointers that they lead to as well
+  // Of `all`, the first of each type. A region may hold thousands of arrays.
+  TypedSlices firsts;
 };
 
 class ProgramTypes {
@@ -40,6 +42,9 @@ class ProgramTypes {
   RegionTypes types_of(const StepPair& pair, std::size_t region);
   // Its offset is in the region.
   [[nodiscard]] DeclaredScalar scalar_at(const RegionTypes& types, std::uint64_t offset) const;
+  // Whether an array that starts earlier would have something else there, if it reached that far.
+  // It may: in a batched workspace, the arrays take turns.
+  [[nodiscard]] bool is_disputed(const RegionTypes& types, std::uint64_t offset) const;
 
  private:
   const std::vector<TypeId>& parameters_of(const StepPair& pair);

@@ -70,10 +70,18 @@ WordMarks marks_at(const StorePatterns& patterns, std::uint64_t offset) {
 
 StorePatterns store_patterns(const ptx::Kernel& kernel, std::size_t region, const TracedMemory& run,
                              const Step& step) {
+  const auto find_callee = [&](std::string_view name) -> std::optional<ptx::Function> {
+    for (const auto& body : kernel.bodies) {
+      if (body.function.declaration->name == name) {
+        return body.function;
+      }
+    }
+    return std::nullopt;
+  };
   StorePatterns patterns;
   for (const auto& body : kernel.bodies) {
     const Congruences values(body.function, run, step);
-    const ptx::StoredTypes types(body.function);
+    const ptx::StoredTypes types(body.function, find_callee);
     for (const auto& instruction : body.function.instructions) {
       if (!writes_global_memory(instruction)) {
         continue;

@@ -35,7 +35,7 @@ struct Site {
   bool is_tested = false;        // what it reads decides a branch, as when polling a flag
   bool affects_control = false;  // a branch may depend on what it reads, by whatever way
   bool counts = false;           // an atomic add, increment or decrement
-  bool in_library = false;  // in a system header, and more than an intrinsic that the user called
+  bool in_library = false;  // in a system header, and no intrinsic or helper that the user called
   const Location* location = nullptr;  // sites on one line share it
   std::string_view opcode;             // only to be shown
   // Each byte that a lane writes or reads. Both need Settings::observer; log_pages gives the first.

@@ -24,6 +24,14 @@ ptx::Body contracted_body(const Settings& settings, const LoadedFunction& functi
   return body;
 }
 
+std::optional<ptx::Function> find_definition(const ptx::Module& module, std::string_view name) {
+  const auto found = module.function_index.find(name);
+  if (found == module.function_index.end() || module.functions[found->second].body.empty()) {
+    return std::nullopt;
+  }
+  return ptx::parse_function(module, module.functions[found->second]);
+}
+
 bool is_fused_multiply_add(const ptx::Instruction& instruction) {
   return instruction.opcode == Opcode::fma ||
          (instruction.opcode == Opcode::mad && is_float(instruction.last_type()));
@@ -38,12 +46,15 @@ Decoder::Decoder(Loader& loader, const LoadedFunction& function)
       program_(loader.program()),
       loaded_(function),
       body_(contracted_body(loader.settings(), function)),
-      uses_(register_uses(body_.function)),
+      uses_(register_uses(body_.function, body_.flow)),
       slots_(body_, uses_),
-      user_positions_(loader.settings().system_folders) {
+      user_positions_(loader.settings().system_folders),
+      in_library_function_(is_library_function()) {
   const bool is_observed = settings().observer != nullptr;
   if (settings().log_pages || is_observed) {
-    stored_types_.emplace(body_.function);
+    stored_types_.emplace(body_.function, [&](std::string_view name) {
+      return find_definition(module().syntax, name);
+    });
   }
   if (is_observed) {
     loaded_types_.emplace(body_.function);

@@ -83,6 +83,7 @@ class Decoder final : public Operands {
   void decode_parts();
   void decode_operation();
   const ptx::Position* library_entry();
+  bool is_library_function();
   Location site_location();
   void follow_library_code();
   void link(const std::vector<std::size_t>& first_ops);
@@ -109,6 +110,7 @@ class Decoder final : public Operands {
   const ptx::Instruction* instruction_ = nullptr;
   std::size_t index_ = 0;
   Site* site_ = nullptr;
+  bool in_library_function_;
   bool in_library_ = false;
   std::vector<Operation> widenings_;  // of results, to follow the instruction
 };

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "emulator/ptx/swap_guesses.h"
 #include "ptx/instruction.h"
 
 namespace twinptx::emulator {
@@ -86,12 +87,12 @@ class UseFinder {
       }
     }
   }
-  // As far as reads have been marked.
-  [[nodiscard]] bool is_used(const ptx::Instruction& instruction) const {
-    bool is_read = false;
-    ptx::for_each_written_register(
-        instruction, [&](std::size_t index) { is_read = is_read || uses_[index].is_read; });
-    return is_read;
+  // As far as that use has been marked.
+  [[nodiscard]] bool has_use(const ptx::Instruction& instruction, bool RegisterUse::* use) const {
+    bool found = false;
+    ptx::for_each_written_register(instruction,
+                                   [&](std::size_t index) { found = found || uses_[index].*use; });
+    return found;
   }
   std::vector<RegisterUse> uses() && { return std::move(uses_); }
 
@@ -100,6 +101,25 @@ class UseFinder {
   std::vector<RegisterUse> uses_;
   std::vector<std::size_t> pending_;
 };
+
+// Comes after the other uses have been marked.
+void mark_guesses(const ptx::Function& function, const ControlFlow& flow, UseFinder& finder) {
+  const auto copies = [](const ptx::Instruction& writer) {
+    return writer.is_any({Opcode::mov, Opcode::cvt});
+  };
+  for (std::size_t at = 0; at < function.instructions.size(); ++at) {
+    const auto& swap = function.instructions[at];
+    const auto* const expected = ptx::single_term(swap, 2);
+    if (!swap.has(Modifier::cas) || expected == nullptr || expected->kind != ptx::Term::Kind::reg ||
+        !finder.has_use(swap, &RegisterUse::is_read)) {
+      continue;
+    }
+    const bool is_tested = finder.has_use(swap, &RegisterUse::is_tested);
+    if (!stores_unchecked_guess(function, flow, at, is_tested)) {
+      finder.mark(*expected, &RegisterUse::is_compared, copies);
+    }
+  }
+}
 
 }  // namespace
 
@@ -123,7 +143,7 @@ std::vector<std::size_t> reconvergent_order(const ControlFlow& flow) {
   return order;
 }
 
-std::vector<RegisterUse> register_uses(const ptx::Function& function) {
+std::vector<RegisterUse> register_uses(const ptx::Function& function, const ControlFlow& flow) {
   UseFinder finder(function);
   const auto any = [](const ptx::Instruction&) { return true; };
   for (const auto& instruction : function.instructions) {
@@ -143,14 +163,7 @@ std::vector<RegisterUse> register_uses(const ptx::Function& function) {
       finder.mark(*instruction.guard, &RegisterUse::affects_control, any);
     }
   }
-  for (const auto& instruction : function.instructions) {
-    if (const auto* expected = ptx::single_term(instruction, 2);
-        expected != nullptr && instruction.has(Modifier::cas) && finder.is_used(instruction)) {
-      finder.mark(*expected, &RegisterUse::is_compared, [](const ptx::Instruction& writer) {
-        return writer.is_any({Opcode::mov, Opcode::cvt});
-      });
-    }
-  }
+  mark_guesses(function, flow, finder);
   return std::move(finder).uses();
 }
 

@@ -15,12 +15,13 @@ std::vector<std::size_t> reconvergent_order(const ControlFlow& flow);
 
 struct RegisterUse {
   bool is_read = false;
-  bool is_tested = false;    // its value can reach a guard, a barrier, a call or a result
-  bool is_compared = false;  // it, or a copy, is what an atom.cas expects whose result is used
+  bool is_tested = false;  // its value can reach a guard, a barrier, a call or a result
+  // It, or a copy, is what an atom.cas expects whose result is used. See swap_guesses.h.
+  bool is_compared = false;
   // False only if no branch can depend on it, except through a store to global or shared memory.
   bool affects_control = false;
 };
 
-std::vector<RegisterUse> register_uses(const ptx::Function& function);
+std::vector<RegisterUse> register_uses(const ptx::Function& function, const ControlFlow& flow);
 
 }  // namespace twinptx::emulator

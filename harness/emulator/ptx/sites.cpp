@@ -1,4 +1,6 @@
 // Where an instruction stands in the source, and what the checks are told about its access.
+#include <algorithm>
+#include <array>
 #include <bit>
 
 #include "emulator/ptx/decoder.h"
@@ -18,9 +20,20 @@ bool wraps_instructions(std::string_view file) {
 
 // Such as std::swap and cuda::std::copy, which know nothing of other threads.
 bool is_standard_library(std::string_view file) {
-  const bool synchronizes =
-      contains(file, "barrier") || contains(file, "latch") || contains(file, "semaphore");
-  return (contains(file, "/cuda/std/") || contains(file, "/c++/")) && !synchronizes;
+  return contains(file, "/cuda/std/") || contains(file, "/c++/");
+}
+
+// Code in which threads work together. All else, such as thrust::device_ptr or cub::ThreadStore,
+// only does for one thread what its caller asks.
+bool is_collective_code(std::string_view file) {
+  constexpr std::array places{"/cub/agent/",        "/cub/block/", "/cub/device/",
+                              "/cub/grid/",         "/cub/warp/",  "/thrust/system/cuda/detail/",
+                              "cooperative_groups", "barrier",     "latch",
+                              "semaphore",          "pipeline",    "memcpy_async"};
+  // These are behind thrust::device_reference.
+  const bool moves_one_value = file.ends_with("_value.h") || file.ends_with("/iter_swap.h");
+  return !moves_one_value && !wraps_instructions(file) &&
+         std::ranges::any_of(places, [&](const char* place) { return contains(file, place); });
 }
 
 }  // namespace
@@ -48,17 +61,40 @@ const ptx::Position* Decoder::library_entry() {
   return entry;
 }
 
-// The PTX that clang 22 and older embed does not say where an intrinsic was inlined. It then counts
-// as a part of the code before it.
+// By its first line, or by that of its return: clang may start with a line that it has inlined.
+bool Decoder::is_library_function() {
+  const auto& positions = function().positions;
+  if (positions.empty() || user_positions_.is_users(positions.front())) {
+    return false;
+  }
+  return std::ranges::none_of(function().instructions, [&](const ptx::Instruction& instruction) {
+    if (instruction.opcode != Opcode::ret || instruction.position < 0 ||
+        instruction.borrows_position) {
+      return false;
+    }
+    const auto& position = positions[static_cast<std::size_t>(instruction.position)];
+    return position.inlined_at < 0 && user_positions_.is_users(position);
+  });
+}
+
+// The PTX that clang 22 and older embed does not say where an intrinsic or a helper was inlined. It
+// then counts as a part of the code before it.
 void Decoder::follow_library_code() {
-  const auto* entry = library_entry();
-  const bool wraps =
-      entry != nullptr && (wraps_instructions(entry->file) || is_standard_library(entry->file));
   const bool has_line =
       instruction_->position >= 0 &&
       function().positions[static_cast<std::size_t>(instruction_->position)].line > 0;
-  if (has_line && (!wraps || entry->inlined_at >= 0)) {
-    in_library_ = entry != nullptr && !wraps;
+  if (!has_line) {
+    return;
+  }
+  const auto* entry = library_entry();
+  if (entry == nullptr) {
+    in_library_ = false;
+  } else if (entry->inlined_at >= 0) {
+    in_library_ = is_collective_code(entry->file);
+  } else if (is_collective_code(entry->file)) {
+    in_library_ = true;
+  } else if (!wraps_instructions(entry->file) && !is_standard_library(entry->file)) {
+    in_library_ = in_library_ || in_library_function_;
   }
 }
 
@@ -69,14 +105,12 @@ Location Decoder::site_location() {
   if (entry == nullptr) {
     return location;
   }
-  const auto& positions = function().positions;
   // In a library's own kernel, the last line of the user's code is only some functor's.
-  const bool in_library_kernel = entry->inlined_at < 0 && positions.front().line > 0 &&
-                                 !user_positions_.is_users(positions.front());
+  const bool in_library_kernel = entry->inlined_at < 0 && in_library_function_;
   if (location.line != 0 && !in_library_kernel) {
     return location;
   }
-  const auto& innermost = positions[static_cast<std::size_t>(instruction_->position)];
+  const auto& innermost = function().positions[static_cast<std::size_t>(instruction_->position)];
   return {fs::path(innermost.file).lexically_normal(), innermost.line};
 }
 

@@ -63,7 +63,8 @@ TEST_F(GpuTrace, AByteThatHoldsTheFillIsPaddingOnlyIfDeclaredSo) {
   const auto filled = "abc\xfb" + one;
   EXPECT_EQ(verdict(filled, "abcd" + one), "not checked");
   declare({Kind::signed_integer, 2}, {Kind::ieee, 4});
-  EXPECT_EQ(verdict(filled, "abcd" + one), "agrees");
+  EXPECT_EQ(verdict("ab\xfb\xfb" + one, std::string("ab\0\0", 4) + one), "agrees");
+  EXPECT_EQ(verdict(filled, "abcd" + one), "not checked");
   declare({Kind::array, 4, table.add({Kind::unsigned_integer, 1})}, {Kind::ieee, 4});
   EXPECT_EQ(verdict(filled, "abcd" + one), "differs at 3");
 }

@@ -182,7 +182,11 @@ TEST(Races, ArrivalCounterOrdersItsThreads) {
 TEST(Races, LibraryCodeMayCountOnLanesStayingTogetherButNotOnWarps) {
   const auto findings = [](int distance, const std::string& library) {
     return KernelRun(
-               fmt::format("st.u32 [%mine], %t; ld.u32 %r1, [%mine+{}];", distance),
+               fmt::format(
+                   ".shared .align 8 .u32 tile[128]; mov.u32 %r1, tile; mad.lo.u32 %r2, %t, 4, %r1;"
+                   "mad.lo.u32 %r3, %t, 8, %r1; st.shared.v2.u32 [%r3], {{0, 0}}; bar.sync 0;"
+                   "st.shared.u32 [%r2], %t; ld.shared.u32 %r1, [%r2+{}];",
+                   distance),
                {.threads = distance == 4 ? 32U : 64U, .settings = {.system_folders = {library}}})
         .findings();
   };

@@ -62,6 +62,20 @@ TEST(StoredTypes, OfASumThatStartsFromALoadIsAFloat) {
             "ffff");
 }
 
+TEST(StoredTypes, OfIntegersLastThroughAVariableThatHoldsNothingElse) {
+  const auto after = [](const std::string& other) {
+    return stored_by(
+        ".shared .b32 a[8], b[8]; add.s32 %r1, %r2, 1; st.shared.f32 [a+4], %r1;"
+        "mul.f32 %r3, %r2, %r2;" +
+            other + "mov.u32 %r4, a; ld.shared.f32 %r5, [%r4]; st.global.f32 [%d0], %r5;",
+        4);
+  };
+  EXPECT_EQ(after(""), "iiii");
+  EXPECT_EQ(after("st.shared.f32 [b], %r3;"), "iiii");
+  EXPECT_EQ(after("st.shared.f32 [a], %r3;"), "ffff");
+  EXPECT_EQ(after("st.f32 [%d1], %r3;"), "ffff");
+}
+
 TEST(StoredTypes, OfAtomicsAreThoseOfTheirResults) {
   EXPECT_EQ(stored_by("red.add.f32 [%d0], %r1;", 4), "ffff");
   EXPECT_EQ(stored_by("atom.add.u32 %r2, [%d0], 5;", 4), "iiii");

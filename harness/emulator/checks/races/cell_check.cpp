@@ -1,6 +1,7 @@
 #include "emulator/checks/races/cell_check.h"
 
 #include <algorithm>
+#include <cstring>
 
 #include "emulator/checks/races/race_report.h"
 #include "emulator/core/simd.h"
@@ -22,6 +23,7 @@ struct Relation {
   Mask other_block = 0;
   Mask other_launch = 0;
   Mask never_ordered = 0;  // before any access that this launch has yet to make
+  Mask recent = 0;         // ordered or not, another thread of this launch may yet race with them
 };
 
 // Works on whole rows: the lanes of one access mostly find one or two earlier epochs.
@@ -49,8 +51,11 @@ class AccessCheck {
   }
 
   void run(PlaneSet conflicts, bool records) {
-    for (unsigned part = 0; part < parts_; ++part, ++base_) {
+    for (; part_ < parts_; ++part_, ++base_) {
       for_each_lane(conflicts & shadow_.used_planes, [&](unsigned plane) { check(plane); });
+      if (same_values_ != 0) {
+        check_replaced();
+      }
       if (records) {
         record();
       }
@@ -90,6 +95,14 @@ class AccessCheck {
     return lanes;
   }
 
+  [[nodiscard]] bool is_recent(const Epoch& epoch) const {
+    if (epoch.work != epoch_.work) {
+      return false;
+    }
+    return !where_.buffer->is_shared ||
+           (epoch.block == epoch_.block && epoch.time >= warp_.block->floor);
+  }
+
   // The happens-before test, cheapest case first. The cells of `lanes` have one epoch.
   void relate_epoch(const CellRow& row, Mask lanes, Relation& relation) const {
     const auto& epoch = history_.epoch_of(row[first_lane(lanes)]);
@@ -97,6 +110,9 @@ class AccessCheck {
     const bool same_launch = epoch.work == epoch_.work;
     const bool same_block = same_launch && epoch.block == epoch_.block;
     const bool same_warp = same_block && epoch.warp == epoch_.warp;
+    if (is_recent(epoch)) {
+      relation.recent |= lanes;
+    }
     if (same_block) {
       if (epoch.time < block.floor || (same_warp && epoch.time < warp_.floor)) {
         return;  // a barrier lies between
@@ -162,7 +178,16 @@ class AccessCheck {
     }
     reported_ |= lane_bit(lane);
     reported_sites_[lane] = site;
-    judge_race(access_, lane, earlier, in_this_access);
+    if (judge_race(access_, lane, earlier, in_this_access) && !in_this_access) {
+      same_values_ |= lane_bit(lane);
+    }
+  }
+
+  // Two stores of one value are harmless, but what came before the earlier one may not be.
+  [[gnu::noinline]] void check_replaced() const {
+    CellRow row;
+    for_each_lane(relate(replaced_accesses, same_values_, row).unordered,
+                  [&](unsigned lane) { judge_replaced_access(access_, lane, row[lane]); });
   }
 
   [[gnu::noinline]] void check_coherence(const CellRow& writes, Mask lanes) const {
@@ -182,6 +207,7 @@ class AccessCheck {
     }
     if (plane == plain_writes) {
       unordered_writes_ = relation.unordered;
+      recent_writes_ = relation.recent;
     }
   }
 
@@ -264,18 +290,100 @@ class AccessCheck {
     });
   }
 
+  // Those whose store changes the bytes of their present cell.
+  [[gnu::noinline]] [[nodiscard]] Mask changing_lanes(Mask lanes) const {
+    if (access_.values == nullptr) {
+      return 0;
+    }
+    const auto first = part_ << shadow_.cell_shift;
+    for_each_lane(lanes, [&](unsigned lane) {
+      std::array<std::byte, widest_access_bytes> value;
+      access_.values->get(lane, value.data());
+      if (std::memcmp(&value[first], where_.at(lane) + first, 1U << shadow_.cell_shift) == 0) {
+        lanes &= ~lane_bit(lane);
+      }
+    });
+    return lanes;
+  }
+
+  void store_replaced(const CellRow& row, Mask lanes) {
+    auto& plane = use(replaced_accesses);
+    if (is_run_ && lanes == all_lanes) {
+      plane.touch(cell_of(0));
+      plane.touch(cell_of(warp_size - 1));
+      std::ranges::copy(row, plane.cells() + cell_of(0));
+      return;
+    }
+    for_each_lane(lanes, [&](unsigned lane) {
+      plane.touch(cell_of(lane));
+      plane.cells()[cell_of(lane)] = row[lane];
+    });
+  }
+
+  // Keeps the accesses of one plane, but no write of the same value. Returns the lanes with none.
+  Mask keep_replaced(PlaneIndex index, Mask lanes) {
+    if (lanes == 0 || (shadow_.used_planes & one_plane(index)) == 0) {
+      return lanes;
+    }
+    CellRow row;
+    gather(*shadow_.planes[index], row);
+    Mask kept = lanes & lanes_where([&](unsigned lane) { return load_u32x8(&row[lane]) != 0; });
+    if (index == plain_writes) {
+      kept = changing_lanes(kept);
+    }
+    if (kept != 0) {
+      store_replaced(row, kept);
+    }
+    return lanes & ~kept;
+  }
+
+  // The lanes that have kept an access of their own since they last synchronised, as in a loop. No
+  // other could race with more.
+  [[nodiscard]] Mask with_own_replaced(Mask lanes) const {
+    if (lanes == 0 || (shadow_.used_planes & one_plane(replaced_accesses)) == 0) {
+      return 0;
+    }
+    CellRow row;
+    gather(*shadow_.planes[replaced_accesses], row);
+    const auto cell = row[first_lane(lanes)];
+    auto kept = history_.epoch_of(cell);
+    kept.site = epoch_.site;
+    if (kept != epoch_) {
+      return 0;
+    }
+    const auto first = cell - lane_of(cell);
+    return lanes_where(
+        [&](unsigned lane) { return load_u32x8(&row[lane]) == first + lane + vector_indices; });
+  }
+
+  // A read or an atomic came after the last plain write, and so stands for that too.
+  //
+  // To keep all would double the cells of every update in place. So that is done only for a store
+  // to one address, such as that of a flag or a total, and where the launch has written before.
+  void keep_replaced_accesses() {
+    auto lanes = recent_writes_;
+    if (where_.shape == WarpAccess::Shape::uniform) {
+      lanes = lowest_lane(where_.lanes);
+    }
+    lanes &= ~with_own_replaced(lanes);
+    for (const auto index : {plain_reads, strong_writes, plain_writes}) {
+      lanes = keep_replaced(index, lanes);
+    }
+  }
+
   // A plain write replaces all that came before: what follows it in order follows those too.
   //
   // The second plane keeps a write that raced with the latest one: if the two stored one value, a
   // later store of another makes it an error after all.
   void record_write() {
+    keep_replaced_accesses();
     for_each_lane(unordered_writes_, [&](unsigned lane) {
       const auto at = cell_of(lane);
       auto& second = use(plain_writes + 1);
       second.touch(at);
       second.cells()[at] = shadow_.planes[plain_writes]->cells()[at];
     });
-    clear(~both_planes(plain_writes));
+    clear(both_planes(plain_reads) | both_planes(strong_writes) | both_planes(strong_reads));
     if (const auto late = store(plain_writes, where_.lanes); late != 0) {
       for_each_lane(late, [&](unsigned lane) {
         report(lane, shadow_.planes[plain_writes]->cells()[cell_of(lane)], true);
@@ -284,16 +392,16 @@ class AccessCheck {
     }
   }
 
-  [[gnu::noinline]] void note_displaced(const CellRow& reads, Mask lanes) {
+  [[gnu::noinline]] void note_displaced(PlaneIndex kind, const CellRow& row, Mask lanes) {
     for_each_lane(lanes, [&](unsigned lane) {
-      const auto& work = history_.launch_of(history_.epoch_of(reads[lane])).work;
+      const auto& work = history_.launch_of(history_.epoch_of(row[lane])).work;
       const auto first = (cell_of(lane) << shadow_.cell_shift) - shadow_.skew;
-      shadow_.note_displaced_read(work, first, first + (1U << shadow_.cell_shift));
+      shadow_.note_displaced(work, kind, first, first + (1U << shadow_.cell_shift));
     });
   }
 
   // Of many unordered accesses, two stay: the oldest, and one as far from it as possible.
-  void record_among(unsigned index, Mask lanes) {
+  void record_among(PlaneIndex index, Mask lanes) {
     CellRow row;
     const auto first = relate(index, lanes, row);
     Mask for_second = first.unordered & ~first.never_ordered;
@@ -307,8 +415,8 @@ class AccessCheck {
     const auto already_farther =
         (second.other_warp & ~first.other_warp) | (second.other_block & ~first.other_block);
     for_second &= ~already_farther;
-    if (index == plain_reads && (for_second & second.other_launch) != 0) {
-      note_displaced(row, for_second & second.other_launch);
+    if ((for_second & second.other_launch) != 0) {
+      note_displaced(index, row, for_second & second.other_launch);
     }
     if (for_second != 0) {
       store(index + 1, for_second);
@@ -343,11 +451,14 @@ class AccessCheck {
   History& history_;
   Shadow& shadow_;
   Epoch epoch_;
-  unsigned parts_;          // the cells of one lane
+  unsigned parts_;  // the cells of one lane
+  unsigned part_ = 0;
   std::uint64_t base_ = 0;  // moves from part to part
   bool is_run_ = false;     // the lanes' cells follow each other
   bool has_runs_ = false;   // those of each eight lanes do
   Mask unordered_writes_ = 0;
+  Mask recent_writes_ = 0;
+  Mask same_values_ = 0;  // the lanes that have raced with a store of their own value
   Mask reported_ = 0;
   alignas(32) std::array<Word, warp_size> indices_;  // of each lane's cell, from base_
   std::array<Word, warp_size> reported_sites_;

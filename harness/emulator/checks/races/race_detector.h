@@ -26,6 +26,8 @@
 // of an earlier access. Where FastTrack would grow a vector of all concurrent readers, this keeps a
 // fixed number, as ThreadSanitizer does: two each of plain writes, plain reads, atomic writes and
 // atomic reads. So it never invents a race, but may miss one with a reader that it has dropped.
+// One more cell keeps what the latest write has replaced, since a race with that write is only a
+// warning if both store one value.
 //
 // For each access by a warp:
 // 1. cell_check.cpp tests the cells of the kinds that it conflicts with, and enters it in its own;

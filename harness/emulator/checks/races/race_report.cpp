@@ -6,8 +6,6 @@
 namespace twinptx::emulator {
 namespace {
 
-constexpr std::size_t widest_access_bytes = 32;
-
 findings::RacingAccess racing_thread(const LaunchRecord& launch, const ThreadTime& thread,
                                      const Site& site) {
   return {
@@ -126,14 +124,16 @@ findings::RaceDiagnosis diagnose(const CheckedAccess& access, unsigned lane,
 }
 
 // Two things that hold on GPUs, that PTX does not promise, and that the toolkit's libraries use.
-bool is_library_idiom(const CheckedAccess& access, const Epoch& earlier, const Site& other) {
+bool is_library_idiom(const CheckedAccess& access, const Epoch& earlier, const Site& other,
+                      bool same_value) {
   const auto& block = *access.warp.block;
   if (!access.site.in_library || !other.in_library) {
     return false;
   }
-  // The lanes of a warp stay together.
+  // The lanes of a warp stay together. They exchange data in shared memory: in global memory, the
+  // addresses are the user's, and so is a functor's store that has lost its line.
   if (earlier.block == block.number) {
-    return earlier.warp == access.warp.index;
+    return earlier.warp == access.warp.index && (access.where.buffer->is_shared || same_value);
   }
   // A compaction in place overwrites the input of earlier blocks, at an offset that it cannot know
   // before they have read it.
@@ -142,17 +142,15 @@ bool is_library_idiom(const CheckedAccess& access, const Epoch& earlier, const S
   return has_looked_back && !other.writes && earlier.block < block.number;
 }
 
-}  // namespace
-
-void judge_race(const CheckedAccess& access, unsigned lane, ShadowCell earlier,
-                bool in_this_access) {
+// Returns whether it is reported.
+bool judge_pair(const CheckedAccess& access, unsigned lane, ShadowCell earlier, bool same_value) {
   auto& state = access.state;
   const auto& epoch = state.history.epoch_of(earlier);
   const auto& site = access.site;
   const auto& other = state.program.site(epoch.site);
   const bool same_launch = state.history.is_current(epoch);
-  if (same_launch && is_library_idiom(access, epoch, other)) {
-    return;
+  if (same_launch && is_library_idiom(access, epoch, other, same_value)) {
+    return false;
   }
   const bool same_block = same_launch && epoch.block == access.warp.block->number;
   const auto needed_scope = same_block ? Scope::block : Scope::device;
@@ -161,14 +159,8 @@ void judge_race(const CheckedAccess& access, unsigned lane, ShadowCell earlier,
   const bool volatile_data =
       carries_volatile_data(site) && carries_volatile_data(other) && site.writes != other.writes;
   if (morally_strong && !volatile_data) {
-    return;
+    return false;
   }
-  std::optional<unsigned> other_lane;
-  if (in_this_access) {
-    other_lane = lane_of(earlier);
-  }
-  const bool same_value =
-      other.writes && !other.reads && stores_same_value(access, lane, other_lane);
   const bool harmless = same_value || morally_strong;
   state.findings.add(race_occurrence(harmless, running_kernel(access), &site, &other), [&] {
     auto race = race_of_lane(access, lane, racing_access(state, earlier), same_value);
@@ -182,6 +174,25 @@ void judge_race(const CheckedAccess& access, unsigned lane, ShadowCell earlier,
     }
     return race_finding(race);
   });
+  return true;
+}
+
+}  // namespace
+
+bool judge_race(const CheckedAccess& access, unsigned lane, ShadowCell earlier,
+                bool in_this_access) {
+  const auto& other = access.state.program.site(access.state.history.epoch_of(earlier).site);
+  std::optional<unsigned> other_lane;
+  if (in_this_access) {
+    other_lane = lane_of(earlier);
+  }
+  const bool same_value =
+      other.writes && !other.reads && stores_same_value(access, lane, other_lane);
+  return judge_pair(access, lane, earlier, same_value) && same_value;
+}
+
+void judge_replaced_access(const CheckedAccess& access, unsigned lane, ShadowCell replaced) {
+  judge_pair(access, lane, replaced, false);
 }
 
 // A non-coherent one is only a warning: the write shows unless the cache has held that line before.
@@ -212,8 +223,10 @@ void report_race(const CheckedAccess& access, unsigned lane, const PendingCopy& 
 }
 
 void report_race(const CheckedAccess& access, unsigned lane, const TransferRecord& earlier) {
-  const bool same_value = earlier.writes && stores_same_value(access, lane, std::nullopt);
-  const bool is_warning = same_value || earlier.kind == TransferKind::launch;
+  const bool is_guess = earlier.kind == TransferKind::launch;
+  const bool same_value =
+      earlier.writes && !is_guess && stores_same_value(access, lane, std::nullopt);
+  const bool is_warning = same_value || is_guess;
   access.state.findings.add(race_occurrence(is_warning, running_kernel(access), &access.site), [&] {
     return race_finding(race_of_lane(access, lane, racing_access(earlier), same_value));
   });

@@ -5,15 +5,20 @@
 
 namespace twinptx::emulator {
 
+inline constexpr std::size_t widest_access_bytes = 32;
+
 // A volatile access in the user's code that is not the poll of a flag.
 inline bool carries_volatile_data(const Site& site) {
   return site.is_volatile && !site.in_library && !site.is_tested;
 }
 
 // One lane against an earlier access by a thread. `in_this_access` says that this is another lane
-// of the same store. Not every such pair is a race: two atomics are none.
-void judge_race(const CheckedAccess& access, unsigned lane, ShadowCell earlier,
+// of the same store. Not every such pair is a race: two atomics are none. Returns whether it
+// is reported as two stores of the same value.
+bool judge_race(const CheckedAccess& access, unsigned lane, ShadowCell earlier,
                 bool in_this_access);
+// The same, against a cell of the plane `replaced_accesses`.
+void judge_replaced_access(const CheckedAccess& access, unsigned lane, ShadowCell replaced);
 // One lane of a non-coherent or overtaken load, against a write of its launch that is ordered
 // before it.
 void report_stale_read(const CheckedAccess& access, unsigned lane, ShadowCell write);

@@ -35,10 +35,11 @@ void Shadow::split_cells(const Plane& wide, unsigned index, unsigned split) {
   }
 }
 
-void Shadow::note_displaced_read(const Work& work, std::uint64_t first, std::uint64_t end) {
-  auto& range = displaced_reads[work.queue];
+void Shadow::note_displaced(const Work& work, PlaneIndex kind, std::uint64_t first,
+                            std::uint64_t end) {
+  auto& range = displaced[{work.queue, kind}];
   if (range.work.number < work.number) {
-    range = {work, first, end, false, TransferKind::launch};
+    range = {work, first, end, kind == strong_writes, TransferKind::launch};
   } else if (range.work.number == work.number) {
     range.first = std::min(range.first, first);
     range.end = std::max(range.end, end);

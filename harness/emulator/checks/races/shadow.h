@@ -29,9 +29,10 @@ enum PlaneIndex : std::uint8_t {
   plain_writes = 0,
   plain_reads = 2,
   strong_writes = 4,
-  strong_reads = 6
+  strong_reads = 6,
+  replaced_accesses = 8,  // has no second: a read, or a write of another value, before plain_writes
 };
-inline constexpr unsigned plane_count = 8;
+inline constexpr unsigned plane_count = 9;
 
 using PlaneSet = unsigned;  // bit i is plane i
 constexpr PlaneSet one_plane(unsigned index) { return 1U << index; }
@@ -56,7 +57,7 @@ class Shadow final : public Attachment {
   Plane& plane(unsigned index) { return planes[index] ? *planes[index] : add_plane(index); }
   // Splits the cells, which are wider than 2^shift bytes.
   void narrow_to(unsigned shift);
-  void note_displaced_read(const Work& work, std::uint64_t first, std::uint64_t end);
+  void note_displaced(const Work& work, PlaneIndex kind, std::uint64_t first, std::uint64_t end);
   // Comes before each access to cells of one byte.
   void unpack_for(const WarpAccess& access);
 
@@ -69,8 +70,8 @@ class Shadow final : public Attachment {
   // For global memory.
   LatestWorks works;  // those that have accessed it
   TransferLog transfers;
-  // By queue: the latest launch whose reads those of a third stream have pushed out of the cells.
-  std::map<std::size_t, TransferRecord> displaced_reads;
+  // By queue and kind: the latest launch whose accesses a third stream has pushed out of the cells.
+  std::map<std::pair<std::size_t, PlaneIndex>, TransferRecord> displaced;
   std::uint64_t launch = 0;        // the work for which the next is valid
   bool may_meet_transfer = false;  // one that is not ordered before that launch
 

@@ -8,16 +8,16 @@
 namespace twinptx::emulator {
 namespace {
 
-// Those that race with the work that began last if it accesses all of this range.
+// Those that race with the work that began last if it accesses all of this range in that way.
 std::vector<TransferRecord> conflicts_in(const Shadow& shadow, std::uint64_t first,
-                                         std::uint64_t end, bool writes,
+                                         std::uint64_t end, bool writes, bool is_strong,
                                          const StreamOrder& streams) {
   auto conflicts = shadow.transfers.conflicts(first, end, writes, streams);
-  if (writes) {
-    for (const auto& [queue, read] : shadow.displaced_reads) {
-      if (read.overlaps(first, end) && !streams.precedes_current(read.work)) {
-        conflicts.push_back(read);
-      }
+  for (const auto& [key, earlier] : shadow.displaced) {
+    const bool are_both_strong = is_strong && key.second != plain_reads;
+    if ((writes || earlier.writes) && !are_both_strong && earlier.overlaps(first, end) &&
+        !streams.precedes_current(earlier.work)) {
+      conflicts.push_back(earlier);
     }
   }
   return conflicts;
@@ -58,17 +58,18 @@ class TransferCheck {
 
   void check_transfers() {
     for (const auto& other :
-         conflicts_in(shadow_, record_.first, record_.end, record_.writes, state_.streams)) {
+         conflicts_in(shadow_, record_.first, record_.end, record_.writes, false, state_.streams)) {
       const auto first = std::max(record_.first, other.first);
       const auto end = std::min(record_.end, other.end);
-      const bool same_value = other.writes && writes_same_value(first, end);
+      const bool same_value =
+          other.writes && other.kind != TransferKind::launch && writes_same_value(first, end);
       report_race(state_, {record_, buffer_, first, same_value}, other);
     }
   }
 
   void check_kernels() {
     constexpr PlaneSet writes = both_planes(plain_writes) | both_planes(strong_writes);
-    for (unsigned index = 0; index < plane_count; ++index) {
+    for (unsigned index = 0; index < replaced_accesses; ++index) {
       const bool conflicts = record_.writes || (writes & one_plane(index)) != 0;
       if (conflicts && shadow_.planes[index]) {
         check_plane(*shadow_.planes[index]);
@@ -93,9 +94,14 @@ class TransferCheck {
     }
   }
 
+  [[nodiscard]] bool precedes_transfer(ShadowCell cell) const {
+    const auto& history = state_.history;
+    return state_.streams.precedes_current(history.launch_of(history.epoch_of(cell)).work);
+  }
+
   void check_cell(std::uint64_t at, ShadowCell cell) {
     const auto& epoch = state_.history.epoch_of(cell);
-    if (state_.streams.precedes_current(state_.history.launch_of(epoch).work)) {
+    if (precedes_transfer(cell)) {
       return;
     }
     const auto start = (at << shadow_.cell_shift) - shadow_.skew;
@@ -103,6 +109,21 @@ class TransferCheck {
     const auto end = std::min(start + (1U << shadow_.cell_shift), record_.end);
     const bool same_value = state_.program.site(epoch.site).writes && writes_same_value(first, end);
     report_race(state_, {record_, buffer_, first, same_value}, cell);
+    if (same_value) {
+      check_replaced_access(at, first);
+    }
+  }
+
+  void check_replaced_access(std::uint64_t at, std::uint64_t offset) {
+    const auto& plane = shadow_.planes[replaced_accesses];
+    if (!plane) {
+      return;
+    }
+    plane->unpack(at);
+    const auto cell = plane->is_touched(at) ? plane->cells()[at] : 0;
+    if (cell != 0 && !precedes_transfer(cell)) {
+      report_race(state_, {record_, buffer_, offset, false}, cell);
+    }
   }
 
   RaceState& state_;
@@ -127,10 +148,10 @@ void check_transfer(RaceState& state, const Transfer& transfer) {
 void note_first_access(const RaceState& state, Shadow& shadow) {
   shadow.launch = state.history.current().work.number;
   const bool follows_all = state.streams.add_current_to(shadow.works);
-  std::erase_if(shadow.displaced_reads,
+  std::erase_if(shadow.displaced,
                 [&](const auto& entry) { return state.streams.finished(entry.second.work); });
   shadow.may_meet_transfer =
-      !follows_all && (!shadow.transfers.empty() || !shadow.displaced_reads.empty());
+      !follows_all && (!shadow.transfers.empty() || !shadow.displaced.empty());
 }
 
 void check_concurrent_transfers(const CheckedAccess& access) {
@@ -139,7 +160,7 @@ void check_concurrent_transfers(const CheckedAccess& access) {
   const auto [lowest, highest] = std::ranges::minmax(where.offsets);
   const auto conflicts =
       conflicts_in(access.shadow, where.origin + lowest, where.origin + highest + bytes,
-                   access.site.writes, access.state.streams);
+                   access.site.writes, access.site.is_strong(), access.state.streams);
   for (const auto& transfer : conflicts) {
     for_each_lane(where.lanes, [&](unsigned lane) {
       if (transfer.overlaps(where.offset(lane), where.offset(lane) + bytes)) {
