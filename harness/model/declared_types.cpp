@@ -41,7 +41,7 @@ DeclaredScalar scalar_in_value(const DeclaredTypes& table, TypeId id, std::uint6
   return found.value_or(DeclaredScalar{DeclaredKind::padding, offset, 1});
 }
 
-void add_pointers(const DeclaredTypes& table, DeclaredType::Member value, std::size_t most,
+void add_pointers(const DeclaredTypes& table, const DeclaredType::Member& value, std::size_t most,
                   std::vector<DeclaredType::Member>& pointers) {
   const auto& type = table.types[value.type];
   if (type.kind == DeclaredKind::pointer && pointers.size() < most) {

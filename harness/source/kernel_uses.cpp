@@ -232,6 +232,18 @@ std::size_t after_template_arguments(Tokens tokens, std::size_t at) {
   return at;
 }
 
+// The kernel's name is at `name`, and `next` is behind its template arguments.
+LaunchSite site_at(Tokens tokens, std::size_t name, std::size_t next, SizeReader& reader) {
+  if (!are_chevrons(tokens, next, '<')) {
+    return {};
+  }
+  const auto sizes = list_items(tokens.subspan(next + 2), false);
+  if (sizes.size() < 2) {
+    return {};
+  }
+  return {reader.shape(sizes[0], name), reader.shape(sizes[1], name)};
+}
+
 }  // namespace
 
 Strings parameter_names(const SourceFile& file, int line, std::string_view name) {
@@ -267,13 +279,7 @@ std::map<std::string, std::vector<LaunchSite>> launch_sites(const SourceFiles& f
       if (next >= tokens.size() || tokens[next].text == "(") {
         continue;
       }
-      const auto sizes = are_chevrons(tokens, next, '<')
-                             ? list_items(tokens.subspan(next + 2), false)
-                             : std::vector<Tokens>{};
-      const auto site = sizes.size() < 2
-                            ? LaunchSite{}
-                            : LaunchSite{reader.shape(sizes[0], at), reader.shape(sizes[1], at)};
-      add_unique(sites[std::string(tokens[at].text)], site);
+      add_unique(sites[std::string(tokens[at].text)], site_at(tokens, at, next, reader));
     }
     for (const auto& line : file.preprocessor_lines()) {
       for (const auto& token : line.arguments) {

@@ -213,9 +213,9 @@ ByteMask WordJudge::written_by_both(const DifferingWord& word) const {
 ByteMask WordJudge::written_with_data(const DifferingWord& word) const {
   ByteMask data = 0;
   for (const std::size_t side : {0, 1}) {
-    const auto value = word.values.at(side);
+    const auto bits = word.values.at(side);
     const auto fill = static_cast<std::uint8_t>(region(side).fill);
-    auto own = word.written & ~bytes_equal_to(value, 0) & ~bytes_equal_to(value, fill);
+    auto own = word.written & ~bytes_equal_to(bits, 0) & ~bytes_equal_to(bits, fill);
     if (word.marks) {
       own &= ~bytes_marked(word.marks->at(side), StoredAs::earlier);
     }

@@ -301,14 +301,13 @@ class UseFinder {
                                 ? value == 3 || value == 5
                                 : instruction.opcode == Opcode::div && value == 32;
     result_.finds_its_warp |= is_thread && drops_lane;
-    std::int64_t size = 0;
-    if (left == Sources::block(0) && instruction.is_any({Opcode::mul, Opcode::mad})) {
-      size = value;
-    } else if (left == Sources::block(0) && instruction.opcode == Opcode::shl && value <= 10) {
+    const bool scales_block =
+        left == Sources::block(0) && instruction.is_any({Opcode::mul, Opcode::mad});
+    const bool steps_thread = left == Sources::thread(0) && instruction.opcode == Opcode::add &&
+                              type_bytes(instruction.last_type()) == 4;
+    std::int64_t size = scales_block || steps_thread ? value : 0;
+    if (left == Sources::block(0) && instruction.opcode == Opcode::shl && value <= 10) {
       size = std::int64_t{1} << value;
-    } else if (left == Sources::thread(0) && instruction.opcode == Opcode::add &&
-               type_bytes(instruction.last_type()) == 4) {
-      size = value;
     }
     if (size >= 32 && size <= 1024 && size % 32 == 0) {
       add_unique(result_.block_sizes, size);

@@ -33,6 +33,7 @@ std::vector<ByteRange> ranges_of(std::vector<std::int64_t> granules) {
 
 std::vector<std::int64_t> numbers_of(const WrittenRegion& region) {
   std::vector<std::int64_t> numbers;
+  numbers.reserve(region.granules.size());
   for (const auto& [number, granule] : region.granules) {
     numbers.push_back(number);
   }

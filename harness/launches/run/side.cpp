@@ -68,6 +68,7 @@ SideModules::~SideModules() = default;
 
 std::vector<const ptx::Module*> SideModules::modules() const {
   std::vector<const ptx::Module*> modules;
+  modules.reserve(modules_.size());
   for (const auto& module : modules_) {
     modules.push_back(&module);
   }

@@ -26,9 +26,7 @@ class Explorer {
       }
       const bool is_stubborn = ++tries_[target->kind] > 2;
       const auto& parent = parent_for(*target);
-      const auto& condition = subject_.sides[target->side].influences().conditions[target->block];
-      auto draft = wants_spread(*target) ? mutator_.widen(parent, Sources::all())
-                                         : mutator_.vary(parent, condition, is_stubborn);
+      auto draft = draft_for(*target, parent, is_stubborn);
       // Only for much code is a launch worth trying that is far longer than its parent.
       const bool is_needy =
           shares_[target->side] < good_coverage && tries_[target->kind] > usual_tries;
@@ -57,6 +55,14 @@ class Explorer {
         }
       }
     }
+  }
+
+  Draft draft_for(const Target& target, const Trial& parent, bool is_stubborn) {
+    if (wants_spread(target)) {
+      return mutator_.widen(parent, Sources::all());
+    }
+    const auto& condition = subject_.sides[target.side].influences().conditions[target.block];
+    return is_stubborn ? mutator_.vary_boldly(parent, condition) : mutator_.vary(parent, condition);
   }
 
   [[nodiscard]] int most_tries(const Target& target) const {

@@ -243,28 +243,35 @@ void Mutator::scale_up(const Sources& sources, Draft& draft) {
   }
 }
 
-Draft Mutator::vary(const Trial& trial, const Condition& condition, bool is_bold) {
+// For a loop that takes many elements a thread at once.
+void Mutator::lengthen(const Sources& sources, Draft& draft) {
+  const auto sizes = with_roles(free_fields(sources), {RoleKind::size, RoleKind::end_pointer});
+  for (const auto field : some_of(sizes)) {
+    const auto larger =
+        std::min(draft.integers[field], largest_size) * pick<std::int64_t>({16, 32});
+    draft.integers[field] = std::min(larger, largest_size);
+  }
+}
+
+Draft Mutator::vary_boldly(const Trial& trial, const Condition& condition) {
   auto draft = trial.draft;
   const auto& sources = condition.sources;
-  if (is_bold && sources.meets(Sources::block(0)) && one_in(5)) {
+  if (sources.meets(Sources::block(0)) && one_in(5)) {
     scale_up(sources, draft);
-    return draft;
-  }
-  const auto fields = free_fields(sources);
-  // For a loop that takes many elements a thread at once.
-  if (is_bold && sources.meets(Sources::grid_size() | Sources::block_size()) && one_in(4)) {
-    for (const auto field : some_of(with_roles(fields, {RoleKind::size, RoleKind::end_pointer}))) {
-      const auto larger =
-          std::min(draft.integers[field], largest_size) * pick<std::int64_t>({16, 32});
-      draft.integers[field] = std::min(larger, largest_size);
-    }
-    return draft;
-  }
-  if (is_bold && fields.size() > 1 && one_in(2)) {
+  } else if (sources.meets(Sources::grid_size() | Sources::block_size()) && one_in(4)) {
+    lengthen(sources, draft);
+  } else if (free_fields(sources).size() > 1 && one_in(2)) {
     scatter(one_in(3) ? Sources::all() : sources, draft);
-    return draft;
+  } else {
+    return vary(trial, condition);
   }
+  return draft;
+}
 
+Draft Mutator::vary(const Trial& trial, const Condition& condition) {
+  auto draft = trial.draft;
+  const auto& sources = condition.sources;
+  const auto fields = free_fields(sources);
   // Blocks that the condition does not tell apart only cost time.
   for (std::size_t axis = 0; axis < 3; ++axis) {
     if (!sources.meets(Sources::block(axis) | Sources::grid_size()) &&

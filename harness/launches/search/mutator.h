@@ -11,6 +11,7 @@ namespace twinptx::launches {
 class Mutator {
  public:
   // The space must outlive this.
+  // NOLINTNEXTLINE(bugprone-random-generator-seed): the search must be the same every time
   explicit Mutator(const SearchSpace& space) : space_(space) {}
 
   // From 0 to `count` less 1.
@@ -18,8 +19,10 @@ class Mutator {
 
   // Whether anything that is free to change is among them.
   [[nodiscard]] bool can_change(const Sources& sources) const;
-  // Changes some of what the condition depends on. A bold change may make the launch far larger.
-  Draft vary(const Trial& trial, const Condition& condition, bool is_bold = false);
+  // Changes some of what the condition depends on.
+  Draft vary(const Trial& trial, const Condition& condition);
+  // Likewise, but it may make the launch far larger.
+  Draft vary_boldly(const Trial& trial, const Condition& condition);
   // Makes the sizes among `sources` larger, or the launch, so that more threads have work.
   Draft widen(const Trial& trial, const Sources& sources);
   // Changes what may have kept its run on that side from being clean but for `allowed`.
@@ -51,8 +54,11 @@ class Mutator {
   void change_data(const Trial& trial, const Condition& condition, Draft& draft);
 
   void scatter(const Sources& sources, Draft& draft);
+  void lengthen(const Sources& sources, Draft& draft);
   void scale_up(const Sources& sources, Draft& draft);
 
+  void mend(const Trial& trial, const Finding& finding, const Sources& blamed,
+            const Sources& branches, Draft& draft);
   Condition failed_test(const Run& run, const Influences& influences);
   void align(const Sources& blamed, Draft& draft);
   void separate(const Trial& trial, const Sources& blamed, Draft& draft);
@@ -60,7 +66,6 @@ class Mutator {
   void fit_block(const Sources& blamed, Draft& draft);
 
   const SearchSpace& space_;
-  // NOLINTNEXTLINE(bugprone-random-generator-seed): the search must be the same every time
   std::mt19937_64 random_;
 };
 

@@ -211,6 +211,30 @@ std::vector<Draft> Mutator::neighbours(const Trial& trial, std::size_t side,
   return drafts;
 }
 
+// `blamed` is what the finding's addresses depend on, and `branches` what the run's branches do.
+void Mutator::mend(const Trial& trial, const Finding& finding, const Sources& blamed,
+                   const Sources& branches, Draft& draft) {
+  if (finding.rule == Rule::misaligned) {
+    align(blamed, draft);
+  } else if (finding.cause == Cause::between_warps && is_in(one_warp, space_.shapes.blocks) &&
+             draft.block != one_warp && one_in(3)) {
+    draft.block = one_warp;
+  } else if (finding.rule == Rule::data_race) {
+    separate(trial, one_in(4) ? blamed | branches : blamed, draft);
+  } else if (finding.cause == Cause::endless_wait) {
+    change_data(trial, {}, draft);
+  } else if (finding.cause == Cause::null_pointer) {
+    draft.ends_lists = false;
+    for (const auto field : with_roles(free_fields(Sources::all()), {RoleKind::pointer})) {
+      draft.integers[field] = 1;
+    }
+  } else if (finding.rule == Rule::out_of_bounds && (finding.cause != Cause::shared || one_in(2))) {
+    shrink(one_in(2) ? blamed | branches : blamed, draft);
+  } else {
+    fit_block(blamed | branches, draft);
+  }
+}
+
 Draft Mutator::repair(const Trial& trial, std::size_t side, const std::vector<Finding>& allowed) {
   const auto& run = trial.run(side);
   const auto& influences = space_.subject.sides[side].influences();
@@ -227,25 +251,8 @@ Draft Mutator::repair(const Trial& trial, std::size_t side, const std::vector<Fi
   } else if (finding == nullptr || one_in(5)) {
     const auto line = run.zero_division_line;
     return vary(trial, {line ? sources_on_line(influences.divisors, *line) : blamed | branches});
-  } else if (finding->rule == Rule::misaligned) {
-    align(blamed, draft);
-  } else if (finding->cause == Cause::between_warps && is_in(one_warp, space_.shapes.blocks) &&
-             draft.block != one_warp && one_in(3)) {
-    draft.block = one_warp;
-  } else if (finding->rule == Rule::data_race) {
-    separate(trial, one_in(4) ? blamed | branches : blamed, draft);
-  } else if (finding->cause == Cause::endless_wait) {
-    change_data(trial, {}, draft);
-  } else if (finding->cause == Cause::null_pointer) {
-    draft.ends_lists = false;
-    for (const auto field : with_roles(free_fields(Sources::all()), {RoleKind::pointer})) {
-      draft.integers[field] = 1;
-    }
-  } else if (finding->rule == Rule::out_of_bounds &&
-             (finding->cause != Cause::shared || one_in(2))) {
-    shrink(one_in(2) ? blamed | branches : blamed, draft);
   } else {
-    fit_block(blamed | branches, draft);
+    mend(trial, *finding, blamed, branches, draft);
   }
   return draft;
 }

@@ -216,8 +216,9 @@ class CaseWriter {
     }
     for (std::size_t next = 0; next < granules.size();) {
       const auto first = granules[next] * granule_bytes;
-      while (++next < granules.size() && granules[next] == granules[next - 1] + 1) {
-      }
+      do {
+        ++next;
+      } while (next < granules.size() && granules[next] == granules[next - 1] + 1);
       const auto end = std::min((granules[next - 1] + 1) * granule_bytes, uses_[at].end);
       if (region.is_variable) {
         line("c.check(cudaMemcpyToSymbol({}, {}.data(), {}, {}));", region.name,
@@ -272,7 +273,7 @@ class CaseWriter {
 
   std::string argument_expression(std::uint32_t parameter, const std::string& spelled) {
     const auto& signature = subject_.signature;
-    const auto name = identifier(signature.parameter_names[parameter]) + "_argument";
+    auto name = identifier(signature.parameter_names[parameter]) + "_argument";
     std::vector<std::size_t> fields;
     for (std::size_t at = 0; at < signature.fields.size(); ++at) {
       if (signature.fields[at].place.parameter == parameter) {

@@ -189,9 +189,7 @@ class Judge {
                     .location = subject_.sides[pair.right].code().location,
                     .variables = {shown.region},
                     .cause = comparison.cause};
-    if (is_change && comparison.cause == Cause::contraction) {
-      finding.severity = Severity::warning;
-    } else if (!is_change && comparison.cause == Cause::rounding) {
+    if (comparison.cause == (is_change ? Cause::contraction : Cause::rounding)) {
       finding.severity = Severity::warning;
     }
     if (const auto* store = shown.stores[1]; store != nullptr && store->location.line > 0) {

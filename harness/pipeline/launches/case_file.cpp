@@ -11,7 +11,7 @@ std::string include_lines(const fs::path& source, const fs::path& case_file) {
   if (name.find_first_of("\"\n\\") != std::string::npos) {
     throw Error("no #include can name {}", shown_path(source));
   }
-  const auto line = fmt::format("#include \"{}\"\n", name);
+  auto line = fmt::format("#include \"{}\"\n", name);
   if (!source::defines_main(source::SourceFile(read_text(source)))) {
     return line;
   }

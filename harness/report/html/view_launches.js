@@ -14,7 +14,10 @@ const LAUNCH_VERDICTS = new Map([
   ['failed', 'warning'],
 ]);
 
-/** As a comment would state it. @param {Launch} launch */
+/**
+ * As a comment would state it.
+ * @param {Launch} launch
+ */
 function launchText(launch) {
   const shape = (/** @type {number[]} */ sizes) => sizes.join(',').replace(/(,1)+$/, '');
   const shared = launch.shared_bytes ? [`shared=${launch.shared_bytes}`] : [];
@@ -29,7 +32,10 @@ function unreachedText(launch) {
     .join(', ');
 }
 
-/** @param {Launch[]} launches of one kernel @param {Finding[]} findings of that kernel */
+/**
+ * Both are those of one kernel.
+ * @param {Launch[]} launches @param {Finding[]} findings
+ */
 function launchesCard(launches, findings) {
   const [first] = launches;
   const hasError = findings.some(finding => finding.severity === 'error');
