@@ -33,6 +33,23 @@ Sources sources_of_special(const Term& term) {
   }
 }
 
+bool divides_by(const ptx::Instruction& instruction, std::int64_t divisor) {
+  const auto* constant = ptx::single_term(instruction, 2);
+  if (constant == nullptr || constant->kind != Term::Kind::integer) {
+    return false;
+  }
+  if (instruction.opcode == Opcode::shr) {
+    return constant->value == std::countr_zero(static_cast<std::uint64_t>(divisor));
+  }
+  return instruction.opcode == Opcode::div && constant->value == divisor;
+}
+
+// With a size in it, a quotient by 32 is the trip count of a loop in steps of a warp.
+bool is_thread_index(const Sources& sources) {
+  return sources.meets(Sources::thread(0)) &&
+         !sources.meets(Sources::all_fields() | Sources::data());
+}
+
 // The sources of every register of a kernel and its callees.
 class Taints {
  public:
@@ -103,6 +120,9 @@ class Taints {
         ptx::for_each_read(instruction, [&](const Term& term) { sources |= of(body, term); });
       } else if (body != 0 || !parameter_loads_.contains(at)) {
         sources = loaded_from(instruction.space);
+      }
+      if (divides_by(instruction, 32) && is_thread_index(sources)) {
+        sources |= Sources::warp();
       }
       const bool is_private =
           instruction.space == StateSpace::local || instruction.space == StateSpace::param;
@@ -275,7 +295,7 @@ class UseFinder {
       bound = fixed.meets(Sources::all_fields()) ? fixed : bound;
     }
     mark(bound, &FieldUse::is_bound);
-    auto guard = bound;
+    auto guard = (left | right).meets(Sources::warp()) ? bound | Sources::warp() : bound;
     for (std::size_t axis = 0; axis < 3; ++axis) {
       for (const auto& index : {Sources::thread(axis), Sources::block(axis)}) {
         guard |= (left | right).meets(index) ? index : Sources{};
@@ -294,13 +314,9 @@ class UseFinder {
       return;
     }
     const auto value = constant->value;
-    // With a size in it, it is the trip count of a loop in steps of a warp.
-    const bool is_thread =
-        left.meets(Sources::thread(0)) && !left.meets(Sources::all_fields() | Sources::data());
-    const bool drops_lane = instruction.opcode == Opcode::shr
-                                ? value == 3 || value == 5
-                                : instruction.opcode == Opcode::div && value == 32;
-    result_.finds_its_warp |= is_thread && drops_lane;
+    // By 8 it is the offset of the warp's word.
+    result_.finds_its_warp |=
+        is_thread_index(left) && (divides_by(instruction, 32) || divides_by(instruction, 8));
     const bool scales_block =
         left == Sources::block(0) && instruction.is_any({Opcode::mul, Opcode::mad});
     const bool steps_thread = left == Sources::thread(0) && instruction.opcode == Opcode::add &&

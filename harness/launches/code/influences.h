@@ -22,6 +22,8 @@ class Sources {
   static Sources block_size() { return one(field_bits + 6); }
   static Sources grid_size() { return one(field_bits + 7); }
   static Sources data() { return one(field_bits + 8); }  // anything that was loaded
+  // The index of a thread has been divided by 32 on the way.
+  static Sources warp() { return one(field_bits + 9); }
   static Sources all_fields() { return Sources(~Bits() >> (Bits().size() - field_bits)); }
   static Sources threads() { return thread(0) | thread(1) | thread(2); }
   static Sources blocks() { return block(0) | block(1) | block(2); }
@@ -37,7 +39,7 @@ class Sources {
 
  private:
   using Bits = std::bitset<128>;
-  static constexpr std::size_t field_bits = 119;  // further fields share them
+  static constexpr std::size_t field_bits = 118;  // further fields share them
 
   explicit Sources(const Bits& bits) : bits_(bits) {}
   static Sources one(std::size_t bit) { return Sources(Bits().set(bit)); }

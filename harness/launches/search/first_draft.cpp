@@ -70,7 +70,7 @@ class FirstDrafter {
     const auto extent = extent_of(guard, draft_.grid, draft_.block);
     // The last of several sizes is most often that of a row.
     const bool is_innermost = sizes.empty() || sizes.back() == field;
-    const bool is_of_threads = guard.meets(Sources::threads());
+    const bool is_of_threads = guard.meets(Sources::threads()) && !guard.meets(Sources::warp());
     const auto multiple =
         is_innermost && is_of_threads ? std::max<std::int64_t>(space_.alignment(), 2) : 1;
     if (uses_[field].is_dividend && !uses_[field].is_divisor &&
@@ -138,7 +138,7 @@ std::int64_t extent_of(const Sources& guard, const LaunchShape& grid, const Laun
     extent *= guard.meets(Sources::block(axis)) ? grid[axis] : 1;
     extent = std::min(extent, std::int64_t{1} << 42);  // a stated grid may be huge
   }
-  return extent;
+  return guard.meets(Sources::warp()) ? std::max<std::int64_t>(extent / 32, 1) : extent;
 }
 
 LaunchShape grid_for_stated_sizes(const SearchSpace& space, LaunchShape grid,

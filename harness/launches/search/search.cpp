@@ -32,7 +32,7 @@ class Search {
     if (first_side_ != 0 && trials_.kept().empty()) {
       find_first(0);
     }
-    explore(subject_, mutator_, trials_, usual_budget, full_budget);
+    explore(subject_, mutator_, trials_, is_changed_ ? full_budget : usual_budget, full_budget);
     if (!is_broken_by_commit()) {
       settle_suspects();
     }

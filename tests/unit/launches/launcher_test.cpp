@@ -85,6 +85,13 @@ TEST(Launcher, GuardBothPassesAndFails) {
   EXPECT_THAT(alarms(outcome), ElementsAre("warning result-mismatch"));
 }
 
+TEST(Launcher, GuardOnTheWarpsIndexFailsToo) {
+  const std::string by_warp = R"(shr.u32 %r0, %i, 5; setp.ge.u32 %p, %r0, %n; @%p ret;
+    st.global.u32 [%to], %i;)";
+  const auto outcome = launch({by_warp, replace_all(by_warp, "setp.ge", "setp.gt")});
+  EXPECT_THAT(alarms(outcome), ElementsAre("warning result-mismatch"));
+}
+
 TEST(Launcher, SearchFindsTheValueThatABranchWaitsFor) {
   const auto outcome = launch({R"(setp.ne.u32 %p, %n, 4711; @%p bra end;
     ld.global.u32 %r0, [%from]; st.global.u32 [%to], %r0; end:)"});
