@@ -92,7 +92,7 @@ async function checkText() {
   await navigate(() => all('.matrix a')[0].click());
   expectTexts('h2', `walk${markup}`);
   expectTexts('.source [data-place$=":4"] .text', `  a[i] = 1;${markup}`);
-  for (const tab of '12345') {
+  for (const tab of '123456') {
     expectTexts('img');
     await navigate(() => press(tab));
   }

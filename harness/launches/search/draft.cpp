@@ -43,9 +43,11 @@ std::int64_t narrowed(std::int64_t value, const Field& field) {
 }
 
 void constrain(const SearchSpace& space, std::size_t field, Argument& argument) {
-  if (const auto& range = space.constraints.fields[field].range) {
-    argument.integer = integer_within(argument.integer, *range);
+  const auto& range = space.constraints.fields[field].range;
+  if (range && is_real(space.fields()[field].kind)) {
     argument.real = real_within(argument.real, *range);
+  } else if (range) {
+    argument.integer = integer_within(argument.integer, *range);
   }
   argument.integer = narrowed(argument.integer, space.fields()[field]);
 }

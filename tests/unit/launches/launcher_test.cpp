@@ -18,7 +18,7 @@ using testing::IsEmpty;
 // of `out`.
 std::string module_with(std::string_view body) {
   return fmt::format(R"(.version 8.5 .target sm_90 .address_size 64
-    .entry k(.param .u64 in, .param .u64 out, .param .u32 n) {{
+    .entry k(.param .u64 in, .param .u64 out, .param .u32 n, .param .f32 a) {{
       .reg .pred %p; .reg .b32 %i, %n, %r<4>; .reg .f32 %f<4>; .reg .b64 %in, %out, %from, %to;
       ld.param.u64 %in, [in]; ld.param.u64 %out, [out]; ld.param.u32 %n, [n];
       mov.u32 %r0, %ctaid.x; mov.u32 %r1, %ntid.x; mov.u32 %r2, %tid.x;
@@ -44,7 +44,7 @@ KernelOutcome launch(const Strings& bodies, const Choices& choices = {}) {
     const std::string variant(1, static_cast<char>('a' + orders.sides.size()));
     write_file(folder / variant, module_with(body));
     orders.sides.push_back({variant, {folder / variant}});
-    orders.kernels[0].sides.push_back({"k", {"in", "out", "n"}});
+    orders.kernels[0].sides.push_back({"k", {"in", "out", "n", "a"}});
   }
   if (choices.first_is_base) {
     orders.sides[0].is_base = true;
@@ -144,6 +144,13 @@ TEST(Launcher, KernelThatSpinsIsNotRun) {
     setp.ne.u32 %p, %r0, -77; @%p bra top;)"});
   EXPECT_THAT(outcome.launches, IsEmpty());
   EXPECT_THAT(outcome.not_run, HasSubstr("spins"));
+}
+
+TEST(Launcher, StatedFloatMayBePastEveryInteger) {
+  const auto outcome =
+      launch({"ld.param.f32 %f0, [a]; st.global.f32 [%to], %f0;"}, {.statement = "a=1e25"});
+  ASSERT_FALSE(outcome.launches.empty());
+  EXPECT_THAT(outcome.launches[0].arguments, testing::Contains("a=1e+25"));
 }
 
 TEST(Launcher, StatementThatDoesNotFitNamesTheCause) {
