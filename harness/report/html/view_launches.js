@@ -51,7 +51,7 @@ function launchesCard(launches, findings) {
     el('p', '', share, first.unreached.length > 0 && `; never reached: ${unreachedText(first)}`),
     table(
       ['Launch', 'Origin', 'Verdict'],
-      launches.map(launch => [el('code', '', launchText(launch)), launch.origin, verdictOf(launch)]),
+      launches.map(each => [el('code', '', launchText(each)), each.origin, verdictOf(each)]),
     ),
   );
 }
