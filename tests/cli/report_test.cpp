@@ -80,7 +80,10 @@ TEST_F(HtmlPage, ShowsAndNavigatesTheReport) {
 }
 
 TEST_F(HtmlPage, UsersTextStaysText) {
-  auto report = read_file(kept_report);
+  auto saved = Json::parse(read_file(kept_report));
+  saved["launches"] = Json::parse(R"([{"kernel": "walk", "source": "k.cu", "verdict": "equal",
+    "arguments": ["sums=1"], "unreached": [{"file": "k.cu", "line": 4, "last_line": 5}]}])");
+  auto report = saved.dump();
   for (const auto* text : {"walk", "k.cu", "clang", "a[i] = 1;", "sums", "it does not compile"}) {
     report = replace_all(report, text, fmt::format("{}</script><!--<img src=x>", text));
   }
