@@ -225,10 +225,6 @@ std::optional<Failure> unfinished_part(const Program& program, const ProgramRun&
   return std::nullopt;
 }
 
-bool has_error(const std::vector<Finding>& findings) {
-  return std::ranges::count(findings, Severity::error, &Finding::severity) > 0;
-}
-
 void append_report(Report& report, const Report& more) {
   append(report.findings, more.findings);
   append(report.cases, more.cases);

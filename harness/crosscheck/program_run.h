@@ -45,7 +45,6 @@ std::optional<Failure> unsupported_part(const Program& program, const ProgramRun
                                         const LaunchOptions& options);
 // Work that the program left undone, though its status need not show it.
 std::optional<Failure> unfinished_part(const Program& program, const ProgramRun& run);
-bool has_error(const std::vector<Finding>& findings);
 // Adds what running programs can put into a report.
 void append_report(Report& report, const Report& more);
 // Adds the emulator's findings, and the launches that it refused.

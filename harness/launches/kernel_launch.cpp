@@ -85,7 +85,7 @@ class ScalarSource {
  private:
   [[nodiscard]] std::uint64_t integer(std::uint64_t ordinal, std::uint64_t random) const {
     const auto least = static_cast<std::uint64_t>(contents_.least);
-    if (contents_.order == IntegerOrder::random_bits || span_ == 0) {
+    if (span_ == 0) {
       return random;
     }
     if (contents_.order == IntegerOrder::ascending) {

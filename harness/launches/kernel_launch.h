@@ -24,10 +24,12 @@ inline constexpr std::int64_t region_bytes_after = std::int64_t{1} << 30;
 // All the pointers in one member of a region lead to one further region, each to a slot of its own.
 inline constexpr std::int64_t region_slot_bytes = 1 << 16;
 
+// A launch with more dynamic shared memory than this first raises the kernel's limit.
+inline constexpr std::uint32_t unasked_shared_bytes = 16 << 10;
+
 enum class IntegerOrder : std::uint8_t {
   shuffled,   // all of the range before any value comes again
   ascending,  // from its start and without end, as the offsets of a sparse matrix's rows
-  random_bits,
 };
 
 struct Contents {

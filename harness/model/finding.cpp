@@ -1,5 +1,6 @@
 #include "model/finding.h"
 
+#include <algorithm>
 #include <cassert>
 #include <tuple>
 
@@ -129,6 +130,10 @@ AcceptedBy stored_accepted_by(std::string_view accepted) {
     }
   }
   return AcceptedBy::other;
+}
+
+bool has_error(const std::vector<Finding>& findings) {
+  return std::ranges::count(findings, Severity::error, &Finding::severity) > 0;
 }
 
 bool is_worse(const Finding& a, const Finding& b) {

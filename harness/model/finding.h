@@ -79,6 +79,8 @@ void accept(Finding& finding, AcceptedBy by, std::string_view reason = "");
 // A stored report keeps only `accepted`, from which this gets the kind back.
 AcceptedBy stored_accepted_by(std::string_view accepted);
 
+bool has_error(const std::vector<Finding>& findings);
+
 // The order of a report: by severity, then loop depth, then bytes.
 bool is_worse(const Finding& a, const Finding& b);
 

@@ -10,7 +10,6 @@ namespace twinptx {
 namespace {
 
 constexpr std::uint64_t most_threads_in_block = 1024;
-constexpr std::uint32_t most_shared_bytes = 227 << 10;
 
 // "1.5f", "0x10", "16'384", "true".
 std::optional<long double> parse_stated_number(std::string_view text) {

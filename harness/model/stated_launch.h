@@ -17,6 +17,8 @@
 
 namespace twinptx {
 
+inline constexpr std::uint32_t most_shared_bytes = 227 << 10;  // of a block on sm_90
+
 // Both ends belong to it. A long double holds every 64-bit integer.
 struct NumberRange {
   long double least = 0;

@@ -68,6 +68,14 @@ const Term* single_term(const Instruction& instruction, std::size_t index) {
   return &operands[index].terms.front();
 }
 
+std::optional<std::int64_t> constant_at(const Instruction& instruction, std::size_t operand) {
+  const auto* term = single_term(instruction, operand);
+  if (term == nullptr || term->kind != Term::Kind::integer) {
+    return std::nullopt;
+  }
+  return term->value;
+}
+
 std::optional<Selector> selector_of(const Term& term) {
   const auto text = after(term.text, ".");
   if (text.empty()) {
@@ -128,6 +136,15 @@ std::vector<std::size_t> branch_targets(const Function& function, const Term& la
     return {label.index};
   }
   return list;
+}
+
+Writers writers_of(const Function& function) {
+  Writers writers(function.registers.size());
+  for (const auto& instruction : function.instructions) {
+    for_each_written_register(instruction,
+                              [&](std::size_t index) { writers[index].push_back(&instruction); });
+  }
+  return writers;
 }
 
 ControlFlow control_flow(const Function& function) {

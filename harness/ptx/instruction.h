@@ -36,6 +36,8 @@ void for_each_written_register(const Instruction& instruction, const Visit& visi
 
 // Operand `index`, if it is a single term.
 const Term* single_term(const Instruction& instruction, std::size_t index);
+// Its value, if it is an integer constant.
+std::optional<std::int64_t> constant_at(const Instruction& instruction, std::size_t operand);
 
 // The bytes or halves of a register that a video instruction takes: ".b31" of "%r1.b31".
 struct Selector {
@@ -56,6 +58,9 @@ std::optional<Access> memory_access(const Instruction& instruction);
 const Term* call_target(const Instruction& instruction);
 // The label itself, or those of the .branchtargets list that it names, in Function::labels.
 std::vector<std::size_t> branch_targets(const Function& function, const Term& label);
+
+using Writers = std::vector<std::vector<const Instruction*>>;  // by register
+Writers writers_of(const Function& function);
 
 ControlFlow control_flow(const Function& function);
 

@@ -34,14 +34,6 @@ UsedAs use_by_type(Type type) {
   }
 }
 
-std::optional<std::int64_t> constant_at(const Instruction& instruction, std::size_t operand) {
-  const auto* term = single_term(instruction, operand);
-  if (term == nullptr || term->kind != Term::Kind::integer) {
-    return std::nullopt;
-  }
-  return term->value;
-}
-
 // Byte `at` of the result is byte `at + distance` of the source.
 UsesOfBytes before_shift(const UsesOfBytes& result, std::int64_t distance) {
   UsesOfBytes source{};

@@ -93,6 +93,21 @@ bool is_poison(std::string_view bytes) {
   return bytes.size() >= 4 && bytes.find_first_not_of(poison_byte) == std::string_view::npos;
 }
 
+std::optional<ElementType> float_type_of(StoredAs mark) {
+  switch (mark) {
+    case StoredAs::float16:
+      return ElementType{Scalar::ieee, 2};
+    case StoredAs::bfloat16:
+      return ElementType{Scalar::bfloat, 2};
+    case StoredAs::float32:
+      return ElementType{Scalar::ieee, 4};
+    case StoredAs::float64:
+      return ElementType{Scalar::ieee, 8};
+    default:
+      return std::nullopt;
+  }
+}
+
 std::string type_name(ElementType type) {
   for (const auto& row : named_scalars) {
     if (row.scalar == type.scalar && row.bytes == type.scalar_bytes) {

@@ -8,6 +8,8 @@
 #include <string>
 #include <string_view>
 
+#include "model/stored_as.h"
+
 namespace twinptx {
 
 // Every byte of a buffer that no kernel has written. As a float of any width it is huge, so no
@@ -21,6 +23,9 @@ inline bool is_floating(ElementType type) {
 }
 inline bool is_numeric(ElementType type) { return type.scalar > Scalar::boolean; }
 inline std::size_t element_bytes(ElementType type) { return type.scalar_bytes * type.lanes; }
+
+// Nothing if the store was of no float.
+std::optional<ElementType> float_type_of(StoredAs mark);
 
 // "float32", "uint8x4", "bfloat16", "bool", "bytes12".
 std::string type_name(ElementType type);

@@ -36,8 +36,6 @@ Strings testkit_libraries() {
   return libraries;
 }
 
-fs::path docs_folder() { return TWINPTX_SOURCE_DIR "/docs"; }
-
 fs::path compat_folder() {
   return installed_or("compat", TWINPTX_SOURCE_DIR "/harness/toolchain/compat");
 }

@@ -14,8 +14,6 @@ fs::path testkit_include_folder();
 fs::path kernels_include_folder();
 // The testkit and the static libraries that it needs, in link order.
 Strings testkit_libraries();
-// The manual, in the source tree.
-fs::path docs_folder();
 // Holds nvcc_compat.cuh.
 fs::path compat_folder();
 // Holds the libraries that are loaded into a program: the tracer, and emulator/.

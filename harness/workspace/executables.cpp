@@ -27,6 +27,11 @@ Plan with_units(Plan plan, std::vector<Unit> units) {
   return plan;
 }
 
+// Sources with one main and no case are one program. Any others may be unrelated.
+bool are_one_program(const std::vector<Entry>& entries) {
+  return std::ranges::count(entries, Entry::main) == 1 && !is_in(Entry::cases, entries);
+}
+
 }  // namespace
 
 bool are_ready_tests(const Strings& inputs) {
@@ -46,10 +51,6 @@ Entry entry_of(const Unit& unit) {
     return Entry::main;
   }
   return source::defines_tests(file) ? Entry::plain_tests : Entry::none;
-}
-
-bool are_one_program(const std::vector<Entry>& entries) {
-  return std::ranges::count(entries, Entry::main) == 1 && !is_in(Entry::cases, entries);
 }
 
 Executables divide_sources(const Plan& plan) {

@@ -15,9 +15,6 @@ bool are_ready_tests(const Strings& inputs);
 enum class Entry : std::uint8_t { cases, main, plain_tests, none };
 Entry entry_of(const Unit& unit);
 
-// Sources with one main and no case are one program. Any others may be unrelated.
-bool are_one_program(const std::vector<Entry>& entries);
-
 // What the sources are linked into. One that was named, and has neither cases nor a main, goes into
 // each.
 struct Executables {

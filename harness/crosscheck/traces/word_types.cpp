@@ -1,6 +1,5 @@
 #include "crosscheck/traces/word_types.h"
 
-#include <cassert>
 #include <limits>
 
 #include "results/scalars.h"
@@ -28,20 +27,6 @@ std::optional<ElementType> element_type_of(const DeclaredScalar& declared) {
   }
 }
 
-ElementType element_type_of(StoredAs mark) {
-  assert(is_float(mark));
-  switch (mark) {
-    case StoredAs::float16:
-      return {Scalar::ieee, 2};
-    case StoredAs::bfloat16:
-      return {Scalar::bfloat, 2};
-    case StoredAs::float32:
-      return {Scalar::ieee, 4};
-    default:
-      return {Scalar::ieee, 8};
-  }
-}
-
 // C++ lets an array of characters hold an object of any type.
 bool may_hold_anything(const DeclaredScalar& declared) {
   const bool is_integer = declared.kind == DeclaredKind::signed_integer ||
@@ -62,7 +47,7 @@ DeclaredScalar credible_declaration(const TypedWord& word, std::size_t byte) {
     return declared;
   }
   const auto lowest = mark_at(word, declared.offset - word.offset);
-  if (is_float(lowest) && element_type_of(lowest).scalar_bytes < declared.bytes) {
+  if (const auto type = float_type_of(lowest); type && type->scalar_bytes < declared.bytes) {
     return {};
   }
   return declared;
@@ -71,19 +56,19 @@ DeclaredScalar credible_declaration(const TypedWord& word, std::size_t byte) {
 // One run must have computed the whole number, and the other nothing else in its place.
 std::optional<WordElement> stored_float(const TypedWord& word, std::size_t byte) {
   const auto mark = mark_at(word, byte);
-  if (!is_float(mark)) {
+  const auto type = float_type_of(mark);
+  if (!type) {
     return std::nullopt;
   }
-  const auto type = element_type_of(mark);
-  const auto start = byte - byte % type.scalar_bytes;
-  for (auto at = start; at < start + type.scalar_bytes; ++at) {
+  const auto start = byte - byte % type->scalar_bytes;
+  for (auto at = start; at < start + type->scalar_bytes; ++at) {
     const auto [low, high] = std::minmax(word.marks[0].at(at), word.marks[1].at(at));
     const bool is_disputed = low >= StoredAs::integer && low != mark;
     if (high != mark || is_disputed || !may_hold_anything(credible_declaration(word, at))) {
       return std::nullopt;
     }
   }
-  return WordElement{.start = start, .type = type, .is_computed_float = true};
+  return WordElement{.start = start, .type = *type, .is_computed_float = true};
 }
 
 // As floats, small integers are subnormal numbers or NaNs, which all agree under a tolerance.

@@ -61,12 +61,7 @@ bool hands_operands_over(const ptx::Instruction& instruction) {
 class UseFinder {
  public:
   explicit UseFinder(const ptx::Function& function)
-      : writers_(function.registers.size()), uses_(function.registers.size()) {
-    for (const auto& instruction : function.instructions) {
-      ptx::for_each_written_register(
-          instruction, [&](std::size_t index) { writers_[index].push_back(&instruction); });
-    }
-  }
+      : writers_(ptx::writers_of(function)), uses_(function.registers.size()) {}
 
   // Marks the register, and those whose values reach it through instructions that `passes`
   // accepts.
@@ -97,7 +92,7 @@ class UseFinder {
   std::vector<RegisterUse> uses() && { return std::move(uses_); }
 
  private:
-  std::vector<std::vector<const ptx::Instruction*>> writers_;
+  ptx::Writers writers_;
   std::vector<RegisterUse> uses_;
   std::vector<std::size_t> pending_;
 };

@@ -14,6 +14,7 @@ using ptx::Opcode;
 using ptx::SpecialRegister;
 using ptx::StateSpace;
 using ptx::Term;
+using ptx::Writers;
 
 Sources sources_of_special(const Term& term) {
   switch (term.special) {
@@ -34,14 +35,11 @@ Sources sources_of_special(const Term& term) {
 }
 
 bool divides_by(const ptx::Instruction& instruction, std::int64_t divisor) {
-  const auto* constant = ptx::single_term(instruction, 2);
-  if (constant == nullptr || constant->kind != Term::Kind::integer) {
-    return false;
-  }
+  const auto constant = ptx::constant_at(instruction, 2);
   if (instruction.opcode == Opcode::shr) {
-    return constant->value == std::countr_zero(static_cast<std::uint64_t>(divisor));
+    return constant == std::countr_zero(static_cast<std::uint64_t>(divisor));
   }
-  return instruction.opcode == Opcode::div && constant->value == divisor;
+  return instruction.opcode == Opcode::div && constant == divisor;
 }
 
 // With a size in it, a quotient by 32 is the trip count of a loop in steps of a warp.
@@ -141,17 +139,6 @@ class Taints {
   bool has_changed_ = true;
 };
 
-using Writers = std::vector<std::vector<const ptx::Instruction*>>;  // by register
-
-Writers writers_of(const ptx::Function& function) {
-  Writers writers(function.registers.size());
-  for (const auto& instruction : function.instructions) {
-    ptx::for_each_written_register(
-        instruction, [&](std::size_t index) { writers[index].push_back(&instruction); });
-  }
-  return writers;
-}
-
 void add_constant(const ptx::Instruction& instruction, const Term& term, Condition& condition) {
   if (term.kind == Term::Kind::f32) {
     add_unique(condition.reals, std::bit_cast<float>(static_cast<std::uint32_t>(term.value)));
@@ -198,7 +185,7 @@ class UseFinder {
       const auto& block = code_.blocks[number];
       const auto& body = code_.kernel.bodies[block.body];
       if (block.first == 0) {
-        writers = writers_of(body.function);
+        writers = ptx::writers_of(body.function);
       }
       body_ = block.body;
       for (auto at = block.first; at < block.last; ++at) {
@@ -309,11 +296,11 @@ class UseFinder {
   }
 
   void note_block_size(const ptx::Instruction& instruction, const Sources& left) {
-    const auto* constant = ptx::single_term(instruction, 2);
-    if (constant == nullptr || constant->kind != Term::Kind::integer || constant->value < 0) {
+    const auto constant = ptx::constant_at(instruction, 2);
+    if (!constant || *constant < 0) {
       return;
     }
-    const auto value = constant->value;
+    const auto value = *constant;
     // By 8 it is the offset of the warp's word.
     result_.finds_its_warp |=
         is_thread_index(left) && (divides_by(instruction, 32) || divides_by(instruction, 8));

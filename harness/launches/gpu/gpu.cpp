@@ -76,7 +76,6 @@ std::optional<DeviceVariable> Gpu::variable(const DeviceModule& module,
 }
 
 void Gpu::launch(DeviceLaunch& launch) const {
-  constexpr std::uint32_t unasked_shared_bytes = 16 << 10;
   auto& [function, grid, block, shared_bytes, parameters, is_cooperative] = launch;
   if (shared_bytes > unasked_shared_bytes) {
     driver_.TWINPTX_CALL(cuFuncSetAttribute, function,

@@ -3,6 +3,7 @@
 #include <cstring>
 
 #include "launches/run/observer.h"
+#include "model/stated_launch.h"
 #include "support/error.h"
 #include "support/files.h"
 
@@ -10,7 +11,6 @@ namespace twinptx::launches {
 namespace {
 
 constexpr std::uint32_t first_shared_bytes = 8 << 10;
-constexpr std::uint32_t most_shared_bytes = 227 << 10;  // of a block on sm_90
 
 Ending ending_after(emulator::Fault fault) {
   switch (fault) {
@@ -35,9 +35,7 @@ std::vector<std::byte> laid_out(const Strings& parameters, const emulator::Kerne
 
 }  // namespace
 
-bool Run::has_error() const {
-  return std::ranges::count(findings, Severity::error, &Finding::severity) > 0;
-}
+bool Run::has_error() const { return twinptx::has_error(findings); }
 
 bool Run::has_written() const {
   return !memory.written.regions.empty() ||

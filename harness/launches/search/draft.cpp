@@ -131,8 +131,7 @@ void set_pointers(const SearchSpace& space, KernelLaunch& launch) {
     if (space.fields()[field].kind != DeclaredKind::pointer || is_end || constraint.alias) {
       continue;
     }
-    const bool is_null =
-        constraint.is_null || (std::exchange(argument.integer, 0) == 0 && !constraint.is_needed);
+    const bool is_null = constraint.is_null || (argument.integer == 0 && !constraint.is_needed);
     argument.integer = 0;
     if (!is_null && launch.regions.size() < most_regions) {
       argument.region = space.regions.add_region(space.fields()[field], launch);

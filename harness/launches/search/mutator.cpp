@@ -243,12 +243,11 @@ void Mutator::scale_up(const Sources& sources, Draft& draft) {
   }
 }
 
-// For a loop that takes many elements a thread at once.
-void Mutator::lengthen(const Sources& sources, Draft& draft) {
+void Mutator::lengthen(const Sources& sources, const std::vector<std::int64_t>& factors,
+                       Draft& draft) {
   const auto sizes = with_roles(free_fields(sources), {RoleKind::size, RoleKind::end_pointer});
   for (const auto field : some_of(sizes)) {
-    const auto larger =
-        std::min(draft.integers[field], largest_size) * pick<std::int64_t>({16, 32});
+    const auto larger = std::min(draft.integers[field], largest_size) * pick(factors);
     draft.integers[field] = std::min(larger, largest_size);
   }
 }
@@ -259,7 +258,7 @@ Draft Mutator::vary_boldly(const Trial& trial, const Condition& condition) {
   if (sources.meets(Sources::block(0)) && one_in(5)) {
     scale_up(sources, draft);
   } else if (sources.meets(Sources::grid_size() | Sources::block_size()) && one_in(4)) {
-    lengthen(sources, draft);
+    lengthen(sources, {16, 32}, draft);  // for a loop that takes many elements a thread at once
   } else if (free_fields(sources).size() > 1 && one_in(2)) {
     scatter(one_in(3) ? Sources::all() : sources, draft);
   } else {
@@ -309,12 +308,7 @@ Draft Mutator::widen(const Trial& trial, const Sources& sources) {
   if (one_in(3)) {
     change_block(draft);
   }
-  const auto sizes = with_roles(free_fields(sources), {RoleKind::size, RoleKind::end_pointer});
-  for (const auto field : some_of(sizes)) {
-    const auto larger =
-        std::min(draft.integers[field], largest_size) * pick<std::int64_t>({2, 4, 4, 8, 16, 32});
-    draft.integers[field] = std::min(larger, largest_size);
-  }
+  lengthen(sources, {2, 4, 4, 8, 16, 32}, draft);
   return draft;
 }
 

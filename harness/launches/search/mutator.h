@@ -54,7 +54,7 @@ class Mutator {
   void change_data(const Trial& trial, const Condition& condition, Draft& draft);
 
   void scatter(const Sources& sources, Draft& draft);
-  void lengthen(const Sources& sources, Draft& draft);
+  void lengthen(const Sources& sources, const std::vector<std::int64_t>& factors, Draft& draft);
   void scale_up(const Sources& sources, Draft& draft);
 
   void mend(const Trial& trial, const Finding& finding, const Sources& blamed,

@@ -297,7 +297,6 @@ class CaseWriter {
   }
 
   void write_launch() {
-    constexpr std::uint32_t unasked_shared_bytes = 16 << 10;
     auto spelled = spelled_parameters(subject_.lead().code().entry().name);
     spelled.resize(subject_.signature.parameter_bytes.size());
     Strings arguments;

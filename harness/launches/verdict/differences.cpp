@@ -26,21 +26,6 @@ struct GranuleView {
 };
 using GranuleViews = std::array<GranuleView, 2>;
 
-std::optional<ElementType> float_type_of(StoredAs mark) {
-  switch (mark) {
-    case StoredAs::float16:
-      return ElementType{Scalar::ieee, 2};
-    case StoredAs::bfloat16:
-      return ElementType{Scalar::bfloat, 2};
-    case StoredAs::float32:
-      return ElementType{Scalar::ieee, 4};
-    case StoredAs::float64:
-      return ElementType{Scalar::ieee, 8};
-    default:
-      return std::nullopt;
-  }
-}
-
 // What the stores say goes before what the region holds, since a kernel may cast its pointer.
 ElementType type_at(const ScalarRun* run, std::int64_t offset,
                     const std::array<const StoreSite*, 2>& stores) {

@@ -253,8 +253,7 @@ class Judge {
         pairs.push_back(fmt::format("{} and {}", variant(pair.left), variant(pair.right)));
       }
     }
-    if (pairs.empty() ||
-        std::ranges::count(outcome_.findings, Severity::error, &Finding::severity) > 0) {
+    if (pairs.empty() || has_error(outcome_.findings)) {
       return;
     }
     const auto has_work = [](const TrialPointer& trial) { return trial->run(0).has_written(); };
