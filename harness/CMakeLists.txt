@@ -21,7 +21,7 @@ twinptx_module(source USES ptx toolchain LINKS twinptx_dep::clang ${CMAKE_DL_LIB
 set_source_files_properties(source/lexer.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 
 twinptx_module(sass USES model)
-twinptx_module(emulator USES ptx LINKS twinptx_dep::lz4)
+twinptx_module(emulator USES binary ptx sass LINKS twinptx_dep::lz4)
 # Calls within the emulator may be inlined, and no vector in them crosses a library's boundary.
 target_compile_options(twinptx_emulator PRIVATE -fno-semantic-interposition PUBLIC -Wno-psabi)
 # One unity file per layer, so that a change to the checks does not rebuild the instruction set.
@@ -32,7 +32,7 @@ foreach(source IN LISTS sources)
   set(layer checks)
   if(relative MATCHES "^(semantics|ptx/operations)/")
     set(layer semantics)
-  elseif(relative MATCHES "^(core|ptx)/")
+  elseif(relative MATCHES "^(core|ptx|sass)/")
     set(layer ${CMAKE_MATCH_1})
   endif()
   set_source_files_properties("${source}" PROPERTIES UNITY_GROUP ${layer})

@@ -10,6 +10,8 @@ BEGIN {
   emulator_may_use["semantics"] = "semantics core"
   emulator_may_use["checks"] = "checks core"
   emulator_may_use["ptx"] = "ptx semantics core"
+  emulator_may_use["sass"] = "sass semantics core"
+  emulator_may_use["assembler"] = "assembler sass checks core"
   # An instruction set's module is for the emulator's front end of that name alone.
   is_instruction_set["ptx"] = 1
   is_instruction_set["sass"] = 1

@@ -11,6 +11,7 @@
 #include "emulator/core/scheduler.h"
 #include "emulator/core/stream_order.h"
 #include "emulator/ptx/loader.h"
+#include "emulator/sass/cubin_module.h"
 #include "support/error.h"
 
 namespace twinptx::emulator {
@@ -62,6 +63,7 @@ struct Machine {
 
   Memory memory{settings};  // after the checks, which must outlive its buffers
   Loader loader{settings, memory, program};
+  std::deque<machine_code::CubinModule> cubins;
   std::uint64_t launches = 0;
   Buffer* grid_workspace = nullptr;
   std::unique_ptr<ActiveLaunch> paused;
@@ -111,6 +113,15 @@ void announce_host_wait(Machine& machine) {
   }
 }
 
+// The handles below this are those of PTX.
+constexpr std::uint32_t first_cubin_handle = 1U << 31;
+
+// Null for a module of PTX.
+machine_code::CubinModule* cubin_of(Machine& machine, ModuleHandle module) {
+  const auto number = static_cast<std::uint32_t>(module);
+  return number < first_cubin_handle ? nullptr : &machine.cubins.at(number - first_cubin_handle);
+}
+
 // Variables stay for as long as the device does.
 Buffer* releasable(Memory& memory, Address address) {
   auto* buffer = memory.starting_at(address);
@@ -147,7 +158,16 @@ std::vector<ModuleHandle> Device::link_modules(std::vector<std::string> units) {
   return machine_->loader.load(std::move(units));
 }
 
+ModuleHandle Device::load_cubin(std::string cubin) {
+  auto& machine = *machine_;
+  machine.cubins.emplace_back(std::move(cubin), machine.settings, machine.memory, machine.program);
+  return static_cast<ModuleHandle>(first_cubin_handle + machine.cubins.size() - 1);
+}
+
 std::optional<KernelHandle> Device::find_kernel(ModuleHandle module, std::string_view symbol) {
+  if (auto* const cubin = cubin_of(*machine_, module)) {
+    return cubin->find_kernel(symbol);
+  }
   return machine_->loader.find_kernel(machine_->loader.module(module), symbol);
 }
 
@@ -156,6 +176,9 @@ const KernelInfo& Device::kernel_info(KernelHandle kernel) {
 }
 
 const Allocation* Device::find_variable(ModuleHandle module, std::string_view symbol) {
+  if (const auto* const cubin = cubin_of(*machine_, module)) {
+    return cubin->find_variable(symbol);
+  }
   return machine_->loader.find_variable(machine_->loader.module(module), symbol);
 }
 

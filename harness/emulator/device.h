@@ -18,6 +18,7 @@
 #include <string_view>
 #include <vector>
 
+#include "model/code_tools.h"
 #include "model/finding.h"
 #include "model/stored_as.h"
 
@@ -56,11 +57,14 @@ struct Settings {
   std::uint64_t shadow_limit_bytes = std::uint64_t{8} << 30;   // of the race check's own memory
   std::uint64_t heap_bytes = 8 << 20;                          // for malloc in kernels
   std::uint64_t stack_limit_bytes = 512 << 10;                 // of one thread
-  std::uint64_t used_device_addresses = 0;                     // by a Device before this one
-  unsigned multiprocessors = 4;                                // for %smid and %nsmid
+  // What machine code gets beyond its known frames, if it has recursion or alloca.
+  std::uint64_t open_stack_bytes = 4 << 10;
+  std::uint64_t used_device_addresses = 0;      // by a Device before this one
+  unsigned multiprocessors = 4;                 // for %smid and %nsmid
   std::vector<std::string> system_folders;      // findings name the user's line, not one in these
   std::function<void(std::string_view)> print;  // receives the output of printf
   std::function<void(std::string_view)> print_error;  // and this that of assert
+  CodeTools tools;                                    // for machine code
   // It hears of each event before the checks do, and must outlive the Device.
   Listener* observer = nullptr;
 };
@@ -174,6 +178,8 @@ class Device {
   ModuleHandle load_module(std::string ptx);
   // Likewise for the units of one device link, which share their `.extern` and `.weak` names.
   std::vector<ModuleHandle> link_modules(std::vector<std::string> units);
+  // A module whose SASS is what runs. Races are not checked in it.
+  ModuleHandle load_cubin(std::string cubin);
   std::optional<KernelHandle> find_kernel(ModuleHandle module, std::string_view symbol);
   const KernelInfo& kernel_info(KernelHandle kernel);
   // A __device__, __constant__ or __managed__ variable, or null.

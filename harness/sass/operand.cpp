@@ -105,6 +105,10 @@ bool add_address_part(Address& address, std::string_view part) {
     return part.empty() && !std::exchange(address.uniform, reg);
   }
   address.is_wide = remove_prefix(part, ".64");
+  address.is_narrow = remove_prefix(part, ".U32");
+  if (remove_prefix(part, ".X")) {
+    address.scale = parse_integer<std::uint8_t>(take_word(part)).value_or(0);
+  }
   return part.empty() && reg->file == RegisterFile::general && !std::exchange(address.base, reg);
 }
 

@@ -42,7 +42,9 @@ struct Mention {
 // What stands in brackets: the sum of the parts that are there.
 struct Address {
   std::optional<Register> base;
-  bool is_wide = false;  // the base is a pair
+  bool is_wide = false;    // the base is a pair
+  bool is_narrow = false;  // it is not, whatever the instruction says: "R2.U32"
+  int scale = 1;           // of the base: "R2.X4"
   std::optional<Register> uniform;
   std::int64_t offset = 0;
 };

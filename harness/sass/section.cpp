@@ -1,5 +1,7 @@
 #include "sass/section.h"
 
+#include <filesystem>
+
 #include "support/interner.h"
 #include "support/text.h"
 
@@ -16,6 +18,12 @@ Location parse_location(std::string_view line, const std::vector<std::string>& f
   return location;
 }
 
+bool is_in_any(const std::string& file, const std::vector<std::string>& folders) {
+  const auto path = std::filesystem::path(file).lexically_normal().string();
+  return std::ranges::any_of(
+      folders, [&](const std::string& folder) { return path.starts_with(folder + "/"); });
+}
+
 }  // namespace
 
 std::vector<std::string_view> split_sections(std::string_view text) {
@@ -28,19 +36,24 @@ std::vector<std::string_view> split_sections(std::string_view text) {
   return sections;
 }
 
-Section parse_section(std::string_view text, const std::vector<std::string>& files) {
+Section parse_section(std::string_view text, const std::vector<std::string>& files,
+                      const std::vector<std::string>& system_folders) {
   Section section{.symbol = before(text, ",")};
   Interner<Location> locations;
   int location = -1;
+  bool has_users_line = false;  // since the last instruction
   const auto lines = split_lines(text);
   section.instructions.reserve(lines.size());
   for (const auto raw : lines) {
     const auto line = trim(raw);
-    if (line.starts_with("//## File")) {
-      location = locations(parse_location(line, files));
+    if (line.starts_with("//## File") && !has_users_line) {
+      const auto place = parse_location(line, files);
+      location = locations(place);
+      has_users_line = contains(line, " inlined at ") && !is_in_any(place.file, system_folders);
     } else if (line.starts_with("/*") && contains(line, ";")) {
       section.instructions.push_back(parse_instruction(line));
       section.instructions.back().location = location;
+      has_users_line = false;
     } else if (line.ends_with(':')) {
       section.labels.push_back({line.substr(0, line.size() - 1), section.instructions.size()});
     }

@@ -32,7 +32,9 @@ struct Section {
 
 // The text of each section, for parse_section. One at a time, a large cubin takes little memory.
 std::vector<std::string_view> split_sections(std::string_view text);
-// A file name that is a number is looked up in `files`.
-Section parse_section(std::string_view text, const std::vector<std::string>& files);
+// A file name that is a number is looked up in `files`. Under `-gi` an instruction has a line for
+// each inlined call, and gets the innermost that lies outside the `system_folders`.
+Section parse_section(std::string_view text, const std::vector<std::string>& files,
+                      const std::vector<std::string>& system_folders = {});
 
 }  // namespace twinptx::sass

@@ -1,5 +1,6 @@
 #include "emulator/checks/bounds.h"
 
+#include "emulator/core/access.h"
 #include "emulator/core/faults.h"
 
 namespace twinptx::emulator {
@@ -19,11 +20,15 @@ bool is_near(const Allocation& allocation, Address address) {
 std::optional<Allocation> intended_buffer(const Warp& warp, Address address) {
   const auto& grid = *warp.grid;
   const Allocation* nearest = nullptr;
+  Allocation shared;
   if (in_window(address, shared_window)) {
-    nearest = grid.program.shared_variable_before(address + shared_underrun_bytes);
-    if (nearest == nullptr) {
-      return Allocation{dynamic_shared_address, grid.launch.dynamic_shared_bytes};
+    shared = shared_variable_near(warp, address + shared_underrun_bytes);
+    if (shared.name.empty()) {
+      return shared;
     }
+    nearest = &shared;
+  } else if (const auto* const bank = bank_near(*warp.worker, address)) {
+    nearest = bank;
   } else if (in_window(address, parameter_window)) {
     nearest = parameter_near(*warp.worker, address);
   } else {

@@ -19,6 +19,13 @@ inline Address parameter_address(std::size_t index) {
   return parameter_window + index * parameter_slot_bytes + parameter_slot_bytes / 2;
 }
 
+// Machine code reads its parameters and constants from numbered banks, which lie above the
+// `__constant__` variables.
+inline constexpr Address first_bank = constant_window + (Address{3} << 30);
+inline constexpr Address bank_slot_bytes = 1 << 20;
+
+inline Address bank_address(std::size_t bank) { return first_bank + bank * bank_slot_bytes; }
+
 // A generic address as its own state space sees it.
 inline Address address_in_space(Address generic) {
   if (generic >= shared_window && generic < function_window) {

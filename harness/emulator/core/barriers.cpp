@@ -35,7 +35,7 @@ void complete_barrier(ThreadBlock& block, unsigned number) {
   for_each_lane(barrier.waiting, [&](unsigned index) {
     for (auto& group : block.warps[index].groups) {
       write_barrier_result(group, barrier);
-      group.resume();
+      group.resume(all_lanes);
     }
   });
 }

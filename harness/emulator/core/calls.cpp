@@ -26,6 +26,12 @@ std::unique_ptr<Activation> new_activation(Worker& worker, const Code& code) {
   activation->registers.resize(code.initial_frame.size() / row_alignment_words);
   std::memcpy(activation->frame(), code.initial_frame.data(),
               code.initial_frame.size() * sizeof(Word));
+  for (const auto& [slot, bank, offset] : code.bank_words) {
+    Word value = 0;
+    assert(offset + sizeof value <= worker.banks.at(bank).bytes);
+    std::memcpy(&value, worker.banks[bank].data + offset, sizeof value);
+    std::fill_n(activation->frame() + slot, warp_size, value);
+  }
   return activation;
 }
 
@@ -79,7 +85,7 @@ void copy_variables(Warp& warp, Mask lanes, StackVariables to, StackVariables fr
 }
 
 void enter(Warp& warp, const LaneGroup& group, const Call& call, const DeviceFunction& function) {
-  const auto& code = warp.grid->program.code_of(function);
+  const auto& code = warp.grid->program.code_of(function, warp.grid->decoding);
   const auto register_bytes = code.initial_frame.size() * sizeof(Word) / warp_size;
   auto& caller = *group.activation;
   auto& callee = add_activation(warp, code);
@@ -143,6 +149,7 @@ void start_kernel(Warp& warp, const Code& code) {
   warp.activation = &kernel;
   warp.pc = &code.ops.back();  // one with a site, should the stack overflow at once
   warp.loops = 0;
+  warp.yields = 0;
   warp.awaited = 0;
   warp.bypassing = 0;
   extend_stack(warp, kernel, code.local_bytes, warp.live);
@@ -194,6 +201,7 @@ void exit_threads(Warp& warp, const LaneGroup& group) {
     resolve_collectives(warp);
     return;
   }
+  warp.worker->most_loops = std::max(warp.worker->most_loops, warp.loops);
   warp.block->live_warps &= ~lane_bit(warp.index);
   if (warp.block->live_warps != 0) {
     resolve_barriers(*warp.block);

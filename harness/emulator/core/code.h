@@ -7,15 +7,18 @@
 
 #include <deque>
 #include <functional>
+#include <optional>
 #include <span>
 #include <vector>
 
+#include "emulator/core/buffer.h"
 #include "emulator/core/operation.h"
 #include "emulator/core/site.h"
 
 namespace twinptx::emulator {
 
 class DeviceFunction;
+struct Grid;
 struct LaneGroup;
 struct Warp;
 
@@ -50,6 +53,7 @@ struct Collective {
   enum class Kind : std::uint8_t {
     exchange,      // waits for the lanes that have the same mask and the same `exchange`
     warp_barrier,  // __syncwarp
+    convergence,   // waits like it, but only while that holds nobody up; see convergence.h
     whole_warp,    // the micro-op's action runs once every lane stands at this very one
     barrier,       // this and those below are barriers of the block
     barrier_arrive,
@@ -65,8 +69,9 @@ struct Collective {
   Slot c = 0;
   Slot value = 0;  // the results
   Slot predicate = 0;
-  bool wide = false;     // `a` has 64 bits
-  bool aligned = false;  // a barrier that all lanes of a warp must reach by one instruction
+  bool wide = false;          // `a` has 64 bits
+  bool among_active = false;  // an exchange that has no mask, and takes the lanes that run it
+  bool aligned = false;       // a barrier that all lanes of a warp must reach by one instruction
 
   [[nodiscard]] bool is_barrier() const { return kind >= Kind::barrier; }
 };
@@ -100,6 +105,19 @@ struct MicroOp {
   const Site* site = nullptr;  // null for `compute`
 };
 
+// A row that holds one word of a constant bank in every lane, throughout a launch.
+struct BankWord {
+  Slot slot = 0;
+  std::uint32_t bank = 0;
+  std::uint32_t offset = 0;
+};
+
+// Shared memory as an assembler has laid it out, with no gaps between the variables.
+struct SharedLayout {
+  Allocation variables;  // the launch's dynamic bytes follow
+  Allocation reserved;   // for cooperative_groups
+};
+
 struct Code {
   // Ordered so that running the lanes with the lowest program counter first lets diverged lanes
   // reconverge. The last one is a `leave`.
@@ -115,6 +133,12 @@ struct Code {
   std::vector<LocalVariable> locals;  // all, by offset
   std::uint32_t local_bytes = 0;
   std::uint32_t local_alignment = 16;
+
+  // Only machine code has these.
+  bool has_convergence_barriers = false;  // lanes join at collectives alone, and `ops` in any order
+  std::optional<SharedLayout> shared_layout;
+  std::function<std::vector<Buffer>(const Grid& grid)> make_banks;
+  std::vector<BankWord> bank_words;
 
   // Program fills in these two.
   std::size_t number = 0;     // from 0, in the order of decoding

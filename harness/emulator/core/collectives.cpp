@@ -17,6 +17,10 @@ bool are_partners(const LaneGroup& group, const LaneGroup& other) {
   if (collective.kind == Collective::Kind::whole_warp) {
     return group.activation == other.activation && group.pc == other.pc;
   }
+  if (collective.kind == Collective::Kind::convergence) {
+    return other.collective().kind == collective.kind &&
+           other.collective().members == collective.members;
+  }
   return collective.kind == other.collective().kind &&
          collective.exchange == other.collective().exchange;
 }
@@ -47,6 +51,9 @@ void check_absent_lanes(Warp& warp, const LaneGroup& group) {
 void run_collective(Warp& warp, std::span<const LaneGroup> groups, Mask lanes) {
   const auto& first = groups.front();
   const auto& collective = first.collective();
+  if (collective.kind == Collective::Kind::convergence) {
+    return;
+  }
   if (collective.kind == Collective::Kind::whole_warp && lanes != all_lanes) {
     report_partial_warp(warp, *first.pc->site, lanes);
   } else {
@@ -77,7 +84,7 @@ void run_collective(Warp& warp, std::span<const LaneGroup> groups, Mask lanes) {
     if (are_partners(group, other)) {
       partners[count++] = other;
       lanes |= other.lanes;
-      other.resume();
+      other.resume(group.members);
     }
   }
   run_collective(warp, {partners.data(), count}, lanes);
@@ -122,6 +129,11 @@ bool run_collective_alone(Warp& warp, LaneGroup group) {
   if (collective.is_barrier()) {
     return false;
   }
+  if (collective.among_active) {
+    group.members = group.lanes;
+    collective.exchange(warp, {&group, 1});
+    return true;
+  }
   const auto* frame = group.frame();
   group.members = read_lane<Word>(frame, collective.members, first_lane(group.lanes));
   if ((group.members & warp.live) != group.lanes ||
@@ -143,7 +155,9 @@ void wait_at_collective(Warp& warp, const LaneGroup& group) {
                          .state = LaneGroup::State::waiting,
                          .members = members};
     warp.groups.push_back(part);
-    if (!has_valid_members(part)) {
+    if (part.collective().kind == Collective::Kind::convergence && !has_valid_members(part)) {
+      warp.groups.back().resume();  // these lanes have left the barrier
+    } else if (!has_valid_members(part)) {
       stop_at_bad_members(warp, part);
     }
     pending &= ~part.lanes;
@@ -167,7 +181,9 @@ void resolve_collectives(Warp& warp) {
     if (missing == 0) {
       run_with_partners(warp, group);
     }
-    awaited |= missing;
+    if (missing != 0 && group.collective().kind != Collective::Kind::convergence) {
+      awaited |= missing;
+    }
   }
   warp.awaited = awaited;
   warp.bypassing &= awaited | ~warp.live;
@@ -182,7 +198,7 @@ void synchronize_lanes(Warp& warp, Mask lanes) {
 // It is an error if the source has gone on to other work, and so was meant to take part.
 void report_absent_source(Warp& warp, const LaneGroup& group, unsigned lane, unsigned source) {
   const auto& site = *group.pc->site;
-  if (site.in_library) {
+  if (site.in_library || group.collective().among_active) {
     return;
   }
   const bool bypassed = (warp.bypassing & lane_bit(source)) != 0;

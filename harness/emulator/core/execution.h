@@ -47,6 +47,7 @@ struct LaneGroup {
   State state = State::ready;
   bool yielded = false;  // lets the others go first
   Word members = 0;      // the value of Collective::members while it waits
+  Mask companions = 0;   // the lanes with which it has just left a collective
 
   [[nodiscard]] bool is_ready() const { return state == State::ready; }
   [[nodiscard]] Word* frame() const { return activation->frame(); }
@@ -54,7 +55,9 @@ struct LaneGroup {
     return activation->code->collectives[pc->target];
   }
   // Ends its wait, and goes on with the next micro-op.
-  void resume() { *this = {activation, pc + 1, lanes}; }
+  void resume(Mask together = 0) {
+    *this = {.activation = activation, .pc = pc + 1, .lanes = lanes, .companions = together};
+  }
 };
 
 // What one asynchronous copy has read and not yet written.
@@ -92,6 +95,7 @@ struct Warp {
   std::uint64_t loops = 0;      // those that it has taken in all
   std::uint64_t polled_at = 0;  // Worker::progress
   unsigned idle_polls = 0;      // in a row, with no progress between them
+  unsigned yields = 0;          // see yield_to_waiting_lanes
   bool preempted = false;       // it runs no more in this round
   Mask awaited = 0;             // lanes that a collective names, and that are elsewhere
   Mask bypassing = 0;           // those of them that have accessed memory since

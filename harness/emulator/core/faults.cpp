@@ -94,6 +94,13 @@ void report_fault(Warp& warp, Finding finding) {
   report(warp, rule, Severity::error, *warp.pc->site, [&] { return std::move(finding); });
 }
 
+void stop_at_trap(Warp& warp, unsigned lane) {
+  stop_launch(warp, Fault::trap,
+              {.rule = Rule::kernel_abort,
+               .cause = Cause::trap,
+               .values = findings::KernelTrap{thread_of(warp, lane)}});
+}
+
 void stop_launch(Warp& warp, Fault fault, Finding finding) {
   assert(fault != Fault::none);
   report_fault(warp, std::move(finding));

@@ -32,7 +32,10 @@ void report(Warp& warp, Rule rule, Severity severity, const Site& site, const Ma
 // Adds an error at the warp's running micro-op, with the calls that led there. `finding` has a
 // rule, a cause and values.
 void report_fault(Warp& warp, Finding finding);
-// The same, and it ends the launch.
+// Ends the launch at a `trap`.
+[[noreturn]] void stop_at_trap(Warp& warp, unsigned lane);
+
+// Like report_fault, and it ends the launch.
 [[noreturn]] void stop_launch(Warp& warp, Fault fault, Finding finding);
 
 }  // namespace twinptx::emulator

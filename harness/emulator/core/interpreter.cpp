@@ -5,6 +5,7 @@
 
 #include "emulator/core/calls.h"
 #include "emulator/core/collectives.h"
+#include "emulator/core/convergence.h"
 #include "emulator/core/deadlock.h"
 #include "emulator/core/faults.h"
 
@@ -37,10 +38,14 @@ const LaneGroup* best_group(const std::vector<LaneGroup>& groups) {
 // the micro-op at which it would catch up with another, or else the end of its code.
 const MicroOp* take_and_reconverge(std::vector<LaneGroup>& groups, LaneGroup& chosen) {
   const auto* reconvergence = std::to_address(chosen.activation->code->ops.end());
+  const bool joins_anywhere = !chosen.activation->code->has_convergence_barriers;
+  const Mask own_lanes = chosen.lanes;
   auto kept = groups.begin();
   for (auto& group : groups) {
-    const bool comparable = group.is_ready() && group.activation == chosen.activation;
-    if (comparable && group.pc == chosen.pc) {
+    const bool comparable =
+        joins_anywhere && group.is_ready() && group.activation == chosen.activation;
+    const bool has_joined = group.is_ready() && (group.lanes & chosen.companions) != 0;
+    if (group.lanes == own_lanes || ((comparable || has_joined) && group.pc == chosen.pc)) {
       chosen.lanes |= group.lanes;
       continue;
     }
@@ -195,6 +200,9 @@ void transfer_control(Warp& warp, const LaneGroup& group) {
 void run_warp(Warp& warp) {
   while (!warp.preempted) {
     const auto* best = best_group(warp.groups);
+    if (best == nullptr && release_last_converging(warp)) {
+      continue;
+    }
     if (best == nullptr) {
       return;
     }

@@ -25,10 +25,22 @@ std::pair<U32x8, U32x8> address_halves(const Word* row, AddressBase base, std::s
   if (base == AddressBase::row32) {
     return {load_u32x8(row + lane), U32x8{}};
   }
+  if (base == AddressBase::row_pair) {
+    return {load_u32x8(row + lane), load_u32x8(row + warp_size + lane)};
+  }
   const auto a = load_u32x8(row + 2 * lane);
   const auto b = load_u32x8(row + 2 * lane + vector_lanes);
   return {__builtin_shufflevector(a, b, 0, 2, 4, 6, 8, 10, 12, 14),
           __builtin_shufflevector(a, b, 1, 3, 5, 7, 9, 11, 13, 15)};
+}
+
+constexpr bool has_high_word(AddressBase base) {
+  return base == AddressBase::row64 || base == AddressBase::row_pair;
+}
+
+// From a lane's low word to its high one.
+constexpr std::size_t high_word_distance(AddressBase base) {
+  return base == AddressBase::row_pair ? warp_size : 1;
 }
 
 WarpAccess::Shape shape_of(bool spread, bool gaps) {
@@ -41,7 +53,8 @@ WarpAccess::Shape shape_of(bool spread, bool gaps) {
 // Leaves out the lanes that are elsewhere or misaligned, and those beyond a multiple of 4 GiB.
 template <AddressBase base>
 void place_each_lane(WarpAccess& access, const Word* row, LaneBounds bounds) {
-  constexpr unsigned lane_words = base == AddressBase::row32 ? 1 : 2;
+  constexpr unsigned lane_words =
+      base == AddressBase::row32 || base == AddressBase::row_pair ? 1 : 2;
   const auto* first = row + std::size_t{lane_words} * first_lane(access.lanes);
   const Word first_low = first[0];
   const Mask absent = ~access.lanes;
@@ -56,9 +69,10 @@ void place_each_lane(WarpAccess& access, const Word* row, LaneBounds bounds) {
     auto distance = low - first_low;
     auto wrong = (distance & (bounds.bytes - 1)) | (absent & vector_bits << lane) |
                  where(distance + bounds.first > bounds.highest);
-    if (base == AddressBase::row64) {
+    if (has_high_word(base)) {
       // The sign of `distance` must be that of the whole difference.
-      wrong |= (high ^ first[1]) | ((distance ^ where(low < first_low)) >> 31);
+      wrong |=
+          (high ^ first[high_word_distance(base)]) | ((distance ^ where(low < first_low)) >> 31);
     }
     const auto good = where(wrong == 0);
     distance &= good;
@@ -87,19 +101,20 @@ bool place_by_pattern(WarpAccess& access, const Word* row, LaneBounds bounds,
   if (pattern.below > bounds.first || pattern.above > bounds.highest - bounds.first) {
     return false;
   }
-  if (base == AddressBase::row64 && (pattern.below > row[0] || pattern.above > ~row[0])) {
+  if (has_high_word(base) && (pattern.below > row[0] || pattern.above > ~row[0])) {
     return false;  // the high halves would differ
   }
   U32x8 different{};
-  for_each_vector([&, first_low = row[0], first_high = row[1]](unsigned lane) {
-    const auto [low, high] = address_halves(row, base, lane);
-    const auto distance = load_u32x8(&pattern.distances[lane]);
-    different |= low ^ (distance + first_low);
-    if (base == AddressBase::row64) {
-      different |= high ^ first_high;
-    }
-    store_u32x8(&access.offsets[lane], distance + bounds.first);
-  });
+  for_each_vector(
+      [&, first_low = row[0], first_high = row[high_word_distance(base)]](unsigned lane) {
+        const auto [low, high] = address_halves(row, base, lane);
+        const auto distance = load_u32x8(&pattern.distances[lane]);
+        different |= low ^ (distance + first_low);
+        if (has_high_word(base)) {
+          different |= high ^ first_high;
+        }
+        store_u32x8(&access.offsets[lane], distance + bounds.first);
+      });
   access.shape = pattern.shape;
   access.vector_shape = pattern.vector_shape;
   return or_of_lanes(different) == 0;
@@ -145,6 +160,9 @@ void place_lanes(WarpAccess& access, const Word* frame, const AddressOperand& op
       break;
     case AddressBase::row64:
       place_row<AddressBase::row64>(access, row, bounds, worker.patterns[site.number]);
+      break;
+    case AddressBase::row_pair:
+      place_row<AddressBase::row_pair>(access, row, bounds, worker.patterns[site.number]);
       break;
     default:
       for_each_vector(
@@ -199,16 +217,12 @@ std::optional<LocalVariable> find_local(const Activation* activation, std::uint3
 
 // A block gets its copy of a shared variable when it first touches it.
 [[gnu::noinline]] Buffer* add_shared_buffer(Warp& warp, Address address) {
-  const Allocation dynamic{dynamic_shared_address, warp.grid->launch.dynamic_shared_bytes};
-  const auto* variable = warp.grid->program.shared_variable_before(address);
-  if (variable == nullptr) {
-    variable = &dynamic;
-  }
-  if (address - variable->address >= variable->bytes) {
+  const Allocation variable = shared_variable_near(warp, address);
+  if (address - variable.address >= variable.bytes) {
     return nullptr;
   }
   auto& buffer = *warp.block->shared.emplace_back(std::make_unique<Buffer>());
-  static_cast<Allocation&>(buffer) = *variable;
+  static_cast<Allocation&>(buffer) = variable;
   buffer.own_zeros();
   buffer.is_shared = true;
   for (auto* listener : warp.worker->listeners.all()) {
@@ -230,6 +244,9 @@ Buffer* find_buffer(Warp& warp, Address address) {
   auto& worker = *warp.worker;
   if (auto* parameter = parameter_near(worker, address)) {
     return parameter->holds(address) ? parameter : nullptr;
+  }
+  if (auto* bank = bank_near(worker, address)) {
+    return bank->holds(address) ? bank : nullptr;
   }
   return worker.buffers.find(warp.grid->memory, address);
 }
@@ -264,6 +281,22 @@ Fault fault_of(findings::AccessProblem problem) {
 
 }  // namespace
 
+Allocation shared_variable_near(const Warp& warp, Address address) {
+  const auto dynamic_bytes = warp.grid->launch.dynamic_shared_bytes;
+  if (const auto& layout = warp.activation->code->shared_layout) {
+    if (address - layout->reserved.address < layout->reserved.bytes) {
+      return layout->reserved;
+    }
+    auto all = layout->variables;
+    all.bytes += dynamic_bytes;
+    return all;
+  }
+  if (const auto* variable = warp.grid->program.shared_variable_before(address)) {
+    return *variable;
+  }
+  return {dynamic_shared_address, dynamic_bytes};
+}
+
 void stop_at_bad_access(Warp& warp, const Site& site, unsigned lane, Address address) {
   const auto* buffer = find_buffer(warp, address);
   const BadAccess access{site, lane, address, buffer, problem_of(site, address, buffer)};
@@ -287,6 +320,8 @@ Address address_of_lane(const Warp& warp, const Word* frame, const AddressOperan
       return narrow(read_lane<Address>(frame, operand.slot, lane));
     case AddressBase::row64:
       return read_lane<Address>(frame, operand.slot, lane) + operand.offset;
+    case AddressBase::row_pair:
+      return read_pair(frame, operand.slot, lane) + operand.offset;
     default:
       return operand.window + operand.offset;
   }

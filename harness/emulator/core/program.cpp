@@ -49,18 +49,19 @@ const DeviceFunction* Program::function_at(Address address) const {
   return functions_[index].get();
 }
 
-const Code& Program::decode_once(const DeviceFunction& function) const {
+const Code& Program::decode_once(const DeviceFunction& function, Decoding decoding) const {
   const std::scoped_lock lock(mutex_);
-  if (const auto* code = function.code_.load()) {
+  auto& decoded = function.code_[static_cast<std::size_t>(decoding)];
+  if (const auto* code = decoded.load()) {
     return *code;  // another worker was first
   }
-  auto code = function.decode();
+  auto code = function.decode(decoding);
   assert(!code->ops.empty() && code->ops.back().flow == Flow::leave);
   assert(code->initial_frame.size() % row_alignment_words == 0);
   assert(code->initial_frame.at(0) == all_lanes);
   code->number = decoded_.size();
   code->sites_end = sites_.size();
-  function.code_.store(code.get(), std::memory_order_release);
+  decoded.store(code.get(), std::memory_order_release);
   return *decoded_.emplace_back(std::move(code));
 }
 

@@ -20,6 +20,15 @@
 
 namespace twinptx::emulator {
 
+// Each function may be decoded in both ways.
+enum class Decoding : std::uint8_t {
+  usual,
+  // For trials that look into a difference: PTX fuses nothing, and follows Worker::perturbation.
+  literal,
+};
+
+inline constexpr std::size_t most_excerpt_lines = 10;
+
 class DeviceFunction {
  public:
   explicit DeviceFunction(bool is_kernel) : is_kernel_(is_kernel) {}
@@ -27,6 +36,10 @@ class DeviceFunction {
 
   [[nodiscard]] bool is_kernel() const { return is_kernel_; }
   [[nodiscard]] virtual std::string_view symbol() const { return ""; }
+  // The text of a Site::instruction, after that of the instructions which lead to its value.
+  [[nodiscard]] virtual std::vector<std::string> excerpt(std::uint32_t /*instruction*/) const {
+    return {};
+  }
   // What a pointer to it holds, once it has been added to a Program.
   [[nodiscard]] Address address() const { return address_; }
 
@@ -35,11 +48,11 @@ class DeviceFunction {
 
   // Never runs on two threads at once, even for different functions. Throws Error if the function
   // cannot run at all. An instruction that is not known should throw only when it is reached.
-  [[nodiscard]] virtual std::unique_ptr<Code> decode() const = 0;
+  [[nodiscard]] virtual std::unique_ptr<Code> decode(Decoding decoding) const = 0;
 
   bool is_kernel_;
   Address address_ = 0;
-  mutable std::atomic<const Code*> code_ = nullptr;
+  mutable std::array<std::atomic<const Code*>, 2> code_{};  // by Decoding
 };
 
 struct LoadedKernel {
@@ -68,11 +81,13 @@ class Program {
   // Null if none starts there.
   [[nodiscard]] const DeviceFunction* function_at(Address address) const;
   // Throws Error if it cannot be decoded.
-  [[nodiscard]] const Code& code_of(const DeviceFunction& function) const {
-    if (const auto* code = function.code_.load(std::memory_order_acquire)) {
+  [[nodiscard]] const Code& code_of(const DeviceFunction& function,
+                                    Decoding decoding = Decoding::usual) const {
+    if (const auto* code =
+            function.code_[static_cast<std::size_t>(decoding)].load(std::memory_order_acquire)) {
       return *code;
     }
-    return decode_once(function);
+    return decode_once(function, decoding);
   }
   [[nodiscard]] const Site& site(std::uint32_t number) const;
   // The last static shared variable that starts at or before `address`, or null.
@@ -81,7 +96,7 @@ class Program {
   [[nodiscard]] std::vector<std::string> approximations(StatusFlags status) const;
 
  private:
-  const Code& decode_once(const DeviceFunction& function) const;
+  const Code& decode_once(const DeviceFunction& function, Decoding decoding) const;
 
   std::vector<std::unique_ptr<const DeviceFunction>> functions_;
   std::deque<LoadedKernel> kernels_;

@@ -44,6 +44,16 @@ void write_lane(Word* frame, Slot slot, unsigned lane, T value) {
   std::memcpy(frame + slot + lane * (sizeof(T) / 4), &value, sizeof value);
 }
 
+// 64 bits in two neighbouring rows of 32, the low words first.
+inline std::uint64_t read_pair(const Word* frame, Slot slot, unsigned lane) {
+  return std::uint64_t{frame[slot + warp_size + lane]} << 32 | frame[slot + lane];
+}
+
+inline void write_pair(Word* frame, Slot slot, unsigned lane, std::uint64_t value) {
+  frame[slot + lane] = static_cast<Word>(value);
+  frame[slot + warp_size + lane] = static_cast<Word>(value >> 32);
+}
+
 inline void write_predicate(Word* frame, Slot slot, Mask mask, Mask value) {
   frame[slot] = (frame[slot] & ~mask) | (value & mask);
 }

@@ -6,6 +6,7 @@
 #include <numeric>
 
 #include "emulator/core/calls.h"
+#include "emulator/core/convergence.h"
 #include "emulator/core/deadlock.h"
 #include "emulator/core/faults.h"
 #include "emulator/core/interpreter.h"
@@ -34,7 +35,10 @@ constexpr std::size_t few_blocks = 8;
 constexpr std::uint64_t idle_poll_weight = 10;
 constexpr std::uint64_t polls_between_pauses = 10'000;
 
-bool can_run(const Warp& warp) { return std::ranges::any_of(warp.groups, &LaneGroup::is_ready); }
+bool can_run(const Warp& warp) {
+  return std::ranges::any_of(
+      warp.groups, [](const LaneGroup& group) { return group.is_ready() || is_converging(group); });
+}
 
 bool has_ended(const ThreadBlock* block) { return block->live_warps == 0; }
 
@@ -342,7 +346,10 @@ GridRun::GridRun(const Grid& grid, Worker& worker)
     : grid_(grid), worker_(worker), scope_(grid, worker) {
   assert(volume(grid.launch.block) > 0 && volume(grid.launch.block) <= most_block_threads);
   const DefaultFloatModes modes;
-  const auto& code = grid.program.code_of(*grid.kernel.function);
+  const auto& code = grid.program.code_of(*grid.kernel.function, grid.decoding);
+  if (code.make_banks) {
+    worker.banks = code.make_banks(grid);
+  }
   scheduler_ = std::make_unique<Scheduler>(grid, worker, code);
 }
 

@@ -12,6 +12,9 @@
 // the independent thread scheduling of Volta, a group yields to the others at a backward branch if
 // it has polled flags in vain, or if the warp's time slice is over. This is in interpreter.cpp.
 //
+// Machine code says itself where its lanes reconverge, and there groups merge nowhere else: see
+// convergence.h.
+//
 // Warps: round-robin with time slices. In each round, every warp of every resident block runs until
 // it exits, waits at a barrier, yields, or has used up its slice, which counts backward branches
 // and calls. A warp that a barrier releases goes on in the same round.

@@ -12,6 +12,8 @@
 
 namespace twinptx::emulator {
 
+class DeviceFunction;
+
 // The threads for which an access is atomic, or a fence has effect. There is one device and a
 // cluster is one block, so .sys is .gpu and .cluster is .cta.
 enum class Scope : std::uint8_t { none, block, device };
@@ -36,8 +38,10 @@ struct Site {
   bool affects_control = false;  // a branch may depend on what it reads, by whatever way
   bool counts = false;           // an atomic add, increment or decrement
   bool in_library = false;  // in a system header, and no intrinsic or helper that the user called
-  const Location* location = nullptr;  // sites on one line share it
-  std::string_view opcode;             // only to be shown
+  const Location* location = nullptr;        // sites on one line share it
+  const DeviceFunction* function = nullptr;  // and its index there, for DeviceFunction::excerpt
+  std::uint32_t instruction = 0;
+  std::string_view opcode;  // only to be shown
   // Each byte that a lane writes or reads. Both need Settings::observer; log_pages gives the first.
   std::array<StoredAs, 32> stored{};
   std::array<UsedAs, 32> loaded{};

@@ -64,6 +64,7 @@ struct AddressOperand {
     row32,        // the sum with the offset wraps at 32 bits
     row64_as_32,  // likewise
     row64,
+    row_pair,  // a row of low words, and behind it one of high words
   };
   Base base = Base::none;
   Slot slot = 0;

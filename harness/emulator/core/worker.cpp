@@ -47,6 +47,7 @@ void list_thread_indices(std::array<std::vector<Word>, 3>& indices, const Dim3& 
 
 LaunchScope::LaunchScope(const Grid& grid, Worker& worker) : worker_(worker) {
   worker.parameters = parameters_of(grid);
+  worker.banks.clear();
   worker.buffers.clear();
   list_thread_indices(worker.thread_indices, grid.launch.block);
   worker.random.reset();
@@ -56,6 +57,7 @@ LaunchScope::LaunchScope(const Grid& grid, Worker& worker) : worker_(worker) {
   worker.status = 0;
   worker.progress = 0;
   worker.polls = 0;
+  worker.most_loops = 0;
   worker.depends_on_host = false;
   worker.ended_blocks = 0;
   for (auto* listener : worker.listeners.all()) {

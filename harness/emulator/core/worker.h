@@ -28,6 +28,7 @@ struct Grid {
   const LoadedKernel& kernel;
   std::uint64_t number = 0;  // of the launch, from 1
   Address workspace = 0;     // of a cooperative launch
+  Decoding decoding = Decoding::usual;
 };
 
 struct Worker {
@@ -39,6 +40,7 @@ struct Worker {
 
   // The rest starts afresh with each launch.
   std::vector<Buffer> parameters;
+  std::vector<Buffer> banks;  // of machine code
   BufferCache buffers;
   std::array<std::vector<Word>, 3> thread_indices;  // by axis, and by thread of a block
   std::vector<std::vector<std::unique_ptr<Activation>>> spare_activations;  // by Code::number
@@ -46,6 +48,7 @@ struct Worker {
   StatusFlags status = 0;
   std::uint64_t progress = 0;  // grows with whatever could end another thread's wait
   std::uint64_t polls = 0;
+  std::uint64_t most_loops = 0;    // of any warp that has ended
   bool depends_on_host = false;    // a value from memory that the host can write may reach a branch
   std::uint64_t ended_blocks = 0;  // all blocks with a lower number have ended
 };
@@ -54,6 +57,12 @@ struct Worker {
 inline Buffer* parameter_near(Worker& worker, Address address) {
   const auto index = (address - parameter_window) / parameter_slot_bytes;
   return index < worker.parameters.size() ? &worker.parameters[index] : nullptr;
+}
+
+// Likewise the constant bank.
+inline Buffer* bank_near(Worker& worker, Address address) {
+  const auto index = (address - first_bank) / bank_slot_bytes;
+  return index < worker.banks.size() ? &worker.banks[index] : nullptr;
 }
 
 // Readies a worker for a launch, and tells the listeners of its begin and end.

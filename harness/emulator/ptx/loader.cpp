@@ -34,7 +34,7 @@ void initialize(Buffer& buffer, const ptx::Variable& variable, const AddressOf& 
 
 }  // namespace
 
-std::unique_ptr<Code> LoadedFunction::decode() const {
+std::unique_ptr<Code> LoadedFunction::decode(Decoding /*decoding*/) const {
   if (declaration->body.empty()) {
     throw Error("the emulator cannot call {}, which no PTX of the program defines",
                 canonical_name(declaration->name).name);

@@ -31,7 +31,7 @@ class LoadedFunction final : public DeviceFunction {
   const ptx::Declaration* declaration;
 
  private:
-  [[nodiscard]] std::unique_ptr<Code> decode() const override;
+  [[nodiscard]] std::unique_ptr<Code> decode(Decoding decoding) const override;
 
   Loader& loader_;
 };

@@ -167,6 +167,13 @@ U32 prmt_mode(U32 a, U32 b, U32 c) {
   return prmt(a, b, static_cast<U32>(selectors >> (16 * (c & 3))));
 }
 
+inline constexpr U64 forward_4 = 0x6543'5432'4321'3210;
+inline constexpr U64 backward_4 = 0x0123'7012'6701'5670;
+inline constexpr U64 replicate_8 = 0x3333'2222'1111'0000;
+inline constexpr U64 clamp_left = 0x3333'3222'3211'3210;
+inline constexpr U64 clamp_right = 0x3210'2210'1110'0000;
+inline constexpr U64 replicate_16 = 0x3232'1010'3232'1010;
+
 inline U32 lop3(U32 a, U32 b, U32 c, U32 table) {
   const auto entry = [&](unsigned at) { return 0 - (table >> at & 1); };
   const auto choose = [](U32 by, U32 one, U32 zero) { return (by & one) | (~by & zero); };

@@ -25,19 +25,6 @@ bool holds(Relation relation, T a, T b) {
   }
 }
 
-Mask combined(Combine combine, Mask test, Mask c) {
-  switch (combine) {
-    case Combine::bit_and:
-      return test & c;
-    case Combine::bit_or:
-      return test | c;
-    case Combine::bit_xor:
-      return test ^ c;
-    default:
-      return test;
-  }
-}
-
 U32 number_for_true(Output output) {
   switch (output) {
     case Output::f32:

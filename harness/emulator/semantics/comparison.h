@@ -12,6 +12,19 @@ enum class Relation : U8 { equal, less, less_or_equal, less_or_greater, ordered 
 // How the outcome is combined with the predicate c.
 enum class Combine : U8 { none, bit_and, bit_or, bit_xor };
 
+inline Mask combined(Combine combine, Mask test, Mask c) {
+  switch (combine) {
+    case Combine::bit_and:
+      return test & c;
+    case Combine::bit_or:
+      return test | c;
+    case Combine::bit_xor:
+      return test ^ c;
+    default:
+      return test;
+  }
+}
+
 // What is written for true. A pair of halves gets a number for each half.
 enum class Output : U8 { predicate, two_predicates, ones, f32, f16, bf16 };
 

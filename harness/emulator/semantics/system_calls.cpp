@@ -15,26 +15,12 @@ constexpr int widest_field = 1 << 16;
 // One thread's view of a call.
 struct Caller {
   Warp& warp;
-  const Call& call;
   const Site& site;  // reads one byte
   unsigned lane;
+  const SystemArguments& arguments;
 
-  [[nodiscard]] std::byte* place_of(const LocalVariable& variable) const {
-    return warp.stack(lane) + warp.activation->local_base + variable.offset;
-  }
-  [[nodiscard]] std::uint64_t argument(std::size_t index) const {
-    std::uint64_t value = 0;
-    if (index < call.arguments.size()) {
-      const auto& variable = call.arguments[index];
-      std::memcpy(&value, place_of(variable), std::min<std::size_t>(variable.bytes, sizeof value));
-    }
-    return value;
-  }
-  void set_result(std::uint64_t value) const {
-    for (const auto& result : call.results) {
-      std::memcpy(place_of(result), &value, std::min<std::size_t>(result.bytes, sizeof value));
-    }
-  }
+  [[nodiscard]] std::uint64_t argument(std::size_t index) const { return arguments.at(index); }
+
   [[nodiscard]] std::uint64_t number_at(Address address, unsigned bytes) const {
     std::uint64_t value = 0;
     for (unsigned at = 0; at < bytes; ++at) {
@@ -166,24 +152,23 @@ class Formatter {
   unsigned arguments_ = 0;
 };
 
-void call_printf(const Caller& caller) {
+std::uint64_t call_printf(const Caller& caller) {
   if (caller.argument(0) == 0) {
-    caller.set_result(all_lanes);
-    return;
+    return all_lanes;
   }
   Formatter formatter(caller);
   caller.print(formatter.format(caller.text_at(caller.argument(0))));
-  caller.set_result(formatter.arguments());
+  return formatter.arguments();
 }
 
-void call_assert(const Caller& caller) {
+std::uint64_t call_assert(const Caller& caller) {
   auto& warp = caller.warp;
   const auto condition = caller.text_at(caller.argument(0));
   const auto thread =
       findings::position_in(warp.grid->launch.block, warp.index * warp_size + caller.lane);
   if (const auto& sink = warp.grid->settings.print_error) {
     sink(fmt::format("{}:{}: {}: block: [{}], thread: [{}] Assertion `{}` failed.\n",
-                     caller.text_at(caller.argument(1)), caller.argument(2),
+                     caller.text_at(caller.argument(1)), static_cast<Word>(caller.argument(2)),
                      caller.text_at(caller.argument(3)), join(warp.block->index, ","),
                      join(thread, ","), condition));
   }
@@ -193,15 +178,18 @@ void call_assert(const Caller& caller) {
                .values = findings::DeviceAssertion{thread_of(warp, caller.lane), condition}});
 }
 
-void call_malloc(const Caller& caller) {
-  caller.set_result(heap_allocate(caller.warp, caller.argument(0)));
+std::uint64_t call_malloc(const Caller& caller) {
+  return heap_allocate(caller.warp, caller.argument(0));
 }
 
-void call_free(const Caller& caller) { heap_free(caller.warp, caller.lane, caller.argument(0)); }
+std::uint64_t call_free(const Caller& caller) {
+  heap_free(caller.warp, caller.lane, caller.argument(0));
+  return 0;
+}
 
 struct SystemCall {
   std::string_view name;
-  void (*run)(const Caller& caller);
+  std::uint64_t (*run)(const Caller& caller);
 };
 
 constexpr SystemCall system_calls[] = {
@@ -211,18 +199,22 @@ constexpr SystemCall system_calls[] = {
     {"free", call_free},
 };
 
+static_assert(std::size(system_calls) == system_call_count);
+
 }  // namespace
 
-Action system_call(std::string_view name, const Call& call, Site& site) {
+std::optional<std::size_t> find_system_call(std::string_view name) {
   const auto* const found = std::ranges::find(system_calls, name, &SystemCall::name);
   if (found == std::end(system_calls)) {
-    return {};
+    return std::nullopt;
   }
-  site.bytes = 1;
-  site.reads = true;
-  return [function = found->run, call, &site](Warp& warp, Word*, Mask mask) {
-    for_each_lane(mask, [&](unsigned lane) { function({warp, call, site, lane}); });
-  };
+  return found - std::begin(system_calls);
+}
+
+std::uint64_t run_system_call(std::size_t number, Warp& warp, const Site& site, unsigned lane,
+                              const SystemArguments& arguments) {
+  assert(number < system_call_count && site.bytes == 1 && site.reads);
+  return system_calls[number].run({warp, site, lane, arguments});
 }
 
 }  // namespace twinptx::emulator::semantics

@@ -8,7 +8,14 @@
 
 namespace twinptx::emulator::semantics {
 
-// Empty for any other name. The site becomes that of the reads of strings and arguments.
-Action system_call(std::string_view name, const Call& call, Site& site);
+inline constexpr std::size_t system_call_count = 4;
+
+using SystemArguments = std::array<std::uint64_t, 4>;
+
+std::optional<std::size_t> find_system_call(std::string_view name);
+
+// For one lane. The site is that of the reads of strings and arguments, and takes one byte.
+std::uint64_t run_system_call(std::size_t number, Warp& warp, const Site& site, unsigned lane,
+                              const SystemArguments& arguments);
 
 }  // namespace twinptx::emulator::semantics

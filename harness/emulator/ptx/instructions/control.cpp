@@ -18,6 +18,26 @@ std::vector<LocalVariable> call_variables(const Decoder& decoder, std::size_t in
   return variables;
 }
 
+// Its arguments and its result lie on the stack.
+Action system_call_action(std::size_t number, const Call& call, Site& site) {
+  site.bytes = 1;
+  site.reads = true;
+  return [number, call, &site](Warp& warp, Word*, Mask mask) {
+    for_each_lane(mask, [&](unsigned lane) {
+      auto* const variables = warp.stack(lane) + warp.activation->local_base;
+      semantics::SystemArguments arguments{};
+      for (std::size_t at = 0; at < std::min(arguments.size(), call.arguments.size()); ++at) {
+        const auto [offset, bytes] = call.arguments[at];
+        std::memcpy(&arguments[at], variables + offset, std::min(bytes, 8U));
+      }
+      const auto result = semantics::run_system_call(number, warp, site, lane, arguments);
+      for (const auto [offset, bytes] : call.results) {
+        std::memcpy(variables + offset, &result, std::min(bytes, 8U));
+      }
+    });
+  };
+}
+
 const ptx::Label& label_operand(const Decoder& decoder, std::size_t index) {
   const auto& term = decoder.term(index);
   if (term.kind != ptx::Term::Kind::label) {
@@ -82,8 +102,8 @@ void decode_call(Decoder& decoder) {
     call.callee = callee;
     // The prototype of a system call may stand inside the function.
     if (callee == nullptr || callee->declaration->body.empty()) {
-      if (auto action = semantics::system_call(target.text, call, decoder.new_site())) {
-        decoder.emit(std::move(action));
+      if (const auto number = semantics::find_system_call(target.text)) {
+        decoder.emit(system_call_action(*number, call, decoder.new_site()));
         return;
       }
     }
@@ -96,12 +116,7 @@ void decode_call(Decoder& decoder) {
 }
 
 void decode_trap(Decoder& decoder) {
-  decoder.emit([](Warp& warp, Word*, Mask mask) {
-    stop_launch(warp, Fault::trap,
-                {.rule = Rule::kernel_abort,
-                 .cause = Cause::trap,
-                 .values = findings::KernelTrap{thread_of(warp, first_lane(mask))}});
-  });
+  decoder.emit([](Warp& warp, Word*, Mask mask) { stop_at_trap(warp, first_lane(mask)); });
 }
 
 void decode_sleep(Decoder& decoder) {

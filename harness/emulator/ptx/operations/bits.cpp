@@ -68,12 +68,12 @@ void add_bit_rows(Table& table) {
   table.rare<fns>({Opcode::fns}, {Type::b32});
   table.hot<lop3>({Opcode::lop3}, {Type::b32});
   table.hot<prmt>({Opcode::prmt}, {Type::b32});
-  table.rare<prmt_mode<0x6543'5432'4321'3210>>({Opcode::prmt, {Modifier::f4e}}, {Type::b32});
-  table.rare<prmt_mode<0x0123'7012'6701'5670>>({Opcode::prmt, {Modifier::b4e}}, {Type::b32});
-  table.rare<prmt_mode<0x3333'2222'1111'0000>>({Opcode::prmt, {Modifier::rc8}}, {Type::b32});
-  table.rare<prmt_mode<0x3333'3222'3211'3210>>({Opcode::prmt, {Modifier::ecl}}, {Type::b32});
-  table.rare<prmt_mode<0x3210'2210'1110'0000>>({Opcode::prmt, {Modifier::ecr}}, {Type::b32});
-  table.rare<prmt_mode<0x3232'1010'3232'1010>>({Opcode::prmt, {Modifier::rc16}}, {Type::b32});
+  table.rare<prmt_mode<forward_4>>({Opcode::prmt, {Modifier::f4e}}, {Type::b32});
+  table.rare<prmt_mode<backward_4>>({Opcode::prmt, {Modifier::b4e}}, {Type::b32});
+  table.rare<prmt_mode<replicate_8>>({Opcode::prmt, {Modifier::rc8}}, {Type::b32});
+  table.rare<prmt_mode<clamp_left>>({Opcode::prmt, {Modifier::ecl}}, {Type::b32});
+  table.rare<prmt_mode<clamp_right>>({Opcode::prmt, {Modifier::ecr}}, {Type::b32});
+  table.rare<prmt_mode<replicate_16>>({Opcode::prmt, {Modifier::rc16}}, {Type::b32});
 }
 
 // lop3.and.b32 d|p, a, b, c, table, q

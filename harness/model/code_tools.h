@@ -1,0 +1,32 @@
+// The tools that the emulator needs for machine code. Each throws Error if it cannot do its job.
+#pragma once
+
+#include <functional>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace twinptx {
+
+// One kernel of a module, assembled again with something changed.
+struct Reassembly {
+  std::string_view ptx;
+  std::string_view kernel;  // its symbol
+  std::string_view arch;
+  std::size_t assembler = 0;  // in CodeTools::assemblers
+  std::optional<int> level;   // of optimisation
+  bool fuses = true;          // `mul` into `add`
+};
+
+struct CodeTools {
+  // The text of nvdisasm for the functions with these symbol indices, with inlined source lines.
+  std::function<std::string(std::string_view cubin, const std::vector<std::size_t>& symbols)>
+      disassemble;
+  // Gives a cubin.
+  std::function<std::string(const Reassembly& job)> assemble;
+  // Such as "ptxas 13.0.88". The first is that of the code under test.
+  std::vector<std::string> assemblers;
+};
+
+}  // namespace twinptx
