@@ -1,82 +1,120 @@
 // The `.approx` instructions and div.full on f32 and f64 (PTX ISA 9.7.3).
 //
-// A GPU interpolates these from tables that are not published. Here they are rounded from the true
-// value, which lies within every bound of the ISA; special cases are the GPU's.
+// Each is the sequence that ptxas 13.0 emits for sm_90. The special function unit knows no
+// subnormals, so the forms without `.ftz` scale them into its range, and scale the result back.
 #pragma once
 
-#include <algorithm>
-
-#include "emulator/semantics/float_bits.h"
+#include "emulator/semantics/floating.h"
+#include "emulator/semantics/special_functions.h"
 
 namespace twinptx::emulator::semantics::approximate {
 
-inline constexpr double not_a_number = std::numeric_limits<double>::quiet_NaN();
-inline constexpr double infinite = std::numeric_limits<double>::infinity();
-
-// None of these lets the C library see a domain or range error: errno is the tested program's.
-inline double reciprocal(double a) { return 1 / a; }
-inline double root(double a) {
-  if (a < 0) {
-    return not_a_number;
-  }
-  return std::sqrt(a);
-}
-inline double reciprocal_root(double a) { return 1 / root(a); }
-inline double sine(double a) {
-  if (std::isinf(a)) {
-    return not_a_number;
-  }
-  return std::sin(a);
-}
-inline double cosine(double a) {
-  if (std::isinf(a)) {
-    return not_a_number;
-  }
-  return std::cos(a);
-}
-inline double power_of_two(double a) { return std::exp2(std::clamp(a, -200.0, 200.0)); }
-inline double hyperbolic_tangent(double a) { return std::tanh(a); }
-inline double logarithm(double a) {
-  if (a == 0) {
-    return -infinite;
-  }
-  if (a < 0) {
-    return not_a_number;
-  }
-  return std::log2(a);
+template <U32 (*function)(U32)>
+float on_single(float a) {
+  return std::bit_cast<float>(function(bits_of(a)));
 }
 
-template <double (*function)(double), bool ftz>
-float single(float a) {
-  return canonical(flushed<ftz>(static_cast<float>(function(flushed<ftz>(a)))));
+// The `.ftz.f64` forms read and write only the upper 32 bits.
+template <U32 (*function)(U32)>
+double on_upper_word(double a) {
+  return std::bit_cast<double>(U64{function(static_cast<U32>(bits_of(a) >> 32))} << 32);
 }
 
 template <bool ftz>
-float divide_full(float a, float b) {
-  return canonical(flushed<ftz>(flushed<ftz>(a) / flushed<ftz>(b)));
+bool needs_scaling_up(float a) {
+  return !ftz && std::abs(a) < std::numeric_limits<float>::min();
 }
+
+inline bool has_subnormal_reciprocal(float a) { return std::abs(a) > 0x1p126F; }
 
 // a * (1 / b), so a divisor above 2^126 acts as an infinite one.
 template <bool ftz>
 float divide(float a, float b) {
-  if (std::abs(b) > 0x1p126F) {
-    b = std::copysign(std::numeric_limits<float>::infinity(), b);
+  if (needs_scaling_up<ftz>(b)) {
+    a *= 0x1p24F;
+    b *= 0x1p24F;
   }
-  return divide_full<ftz>(a, b);
+  return floating::mul<float, ftz>(a, on_single<special::reciprocal>(b));
 }
 
-// The `.ftz.f64` forms read and write only the upper 32 bits.
-template <double (*function)(double)>
-double upper_half(double a) {
-  constexpr U64 upper = ~low_bits(32);
-  const double value =
-      flushed<true>(function(flushed<true>(std::bit_cast<double>(bits_of(a) & upper))));
-  if (std::isnan(value)) {
-    return std::bit_cast<double>(0x7fffffff00000000);
+template <bool ftz>
+float divide_full(float a, float b) {
+  if (has_subnormal_reciprocal(b)) {
+    return divide<ftz>(floating::mul<float, ftz>(a, 0.25F), b * 0.25F);
   }
-  return std::bit_cast<double>(bits_of(value) & upper);
+  return divide<ftz>(a, b);
 }
 
-inline double reciprocal_root_double(double a) { return propagated(reciprocal_root(a), a); }
+template <bool ftz>
+float reciprocal(float a) {
+  if constexpr (ftz) {
+    return on_single<special::reciprocal>(a);
+  } else {
+    return divide_full<false>(1, a);
+  }
+}
+
+template <bool ftz>
+float root(float a) {
+  if (needs_scaling_up<ftz>(a)) {
+    return canonical(on_single<special::root>(a * 0x1p24F) * 0x1p-12F);
+  }
+  return on_single<special::root>(a);
+}
+
+template <bool ftz>
+float reciprocal_root(float a) {
+  if (needs_scaling_up<ftz>(a)) {
+    return canonical(on_single<special::reciprocal_root>(a * 0x1p24F) * 0x1p12F);
+  }
+  return on_single<special::reciprocal_root>(a);
+}
+
+template <bool ftz>
+float power_of_two(float a) {
+  if (!ftz && a < -126) {
+    const float factor = on_single<special::power_of_two>(a * 0.5F);
+    return factor * factor;
+  }
+  return on_single<special::power_of_two>(a);
+}
+
+template <bool ftz>
+float logarithm(float a) {
+  if (needs_scaling_up<ftz>(a)) {
+    return canonical(on_single<special::logarithm>(a * 0x1p24F) - 24);
+  }
+  return on_single<special::logarithm>(a);
+}
+
+// The product with 1/2pi, which is exact in a double, is rounded toward zero. A subnormal one may
+// round either way, as it then counts as zero.
+inline float turns_of(float radians) {
+  const double exact = double{radians} * 0x1.45f306p-3;
+  return static_cast<float>(std::bit_cast<double>(bits_of(exact) & ~low_bits(29)));
+}
+
+inline float sine(float a) { return on_single<special::sine>(turns_of(a)); }
+inline float cosine(float a) { return on_single<special::cosine>(turns_of(a)); }
+
+// One step of third order from the unit's 20 bits. `a` is positive and normal.
+inline double refined_reciprocal_root(double a) {
+  const double estimate = on_upper_word<special::reciprocal_root_upper>(a);
+  const double error = std::fma(a, -(estimate * estimate), 1);
+  return std::fma(std::fma(error, 0.375, 0.5), estimate * error, estimate);
+}
+
+inline double reciprocal_root_double(double a) {
+  if (a == 0 || a == std::numeric_limits<double>::infinity()) {
+    return 1 / a;
+  }
+  if (std::isnan(a) || a < 0) {
+    return propagated(std::numeric_limits<double>::quiet_NaN(), a);
+  }
+  if (a < std::numeric_limits<double>::min()) {
+    return refined_reciprocal_root(a * 0x1p54) * 0x1p27;
+  }
+  return refined_reciprocal_root(a);
+}
 
 }  // namespace twinptx::emulator::semantics::approximate

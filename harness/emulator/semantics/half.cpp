@@ -1,7 +1,8 @@
 #include "emulator/semantics/half.h"
 
-#include <algorithm>
 #include <cmath>
+
+#include "emulator/semantics/special_functions.h"
 
 namespace twinptx::emulator::semantics {
 namespace {
@@ -54,13 +55,17 @@ double half_value(double a, double b, double c, const HalfForm& form) {
       return -a;
     case abs:
       return std::abs(a);
-    case tanh:
-      return std::tanh(a);
-    case ex2:
-      return std::exp2(std::clamp(a, -200.0, 200.0));
     default:
       return half_extreme(a, b, form);
   }
+}
+
+U32 approximate_half(U32 a, const HalfForm& form) {
+  const bool is_bf16 = form.format == bf16_format;
+  if (form.kind == HalfForm::Kind::tanh) {
+    return is_bf16 ? special::hyperbolic_tangent_bf16(a) : special::hyperbolic_tangent_f16(a);
+  }
+  return is_bf16 ? special::power_of_two_bf16(a) : special::power_of_two_f16(a);
 }
 
 [[gnu::flatten]] U32 half_element(U32 a, U32 b, U32 c, const HalfForm& form) {
@@ -82,9 +87,15 @@ double half_value(double a, double b, double c, const HalfForm& form) {
 }  // namespace
 
 U32 half_arithmetic(U32 a, U32 b, U32 c, const HalfForm& form) {
-  U32 result = half_element(a, b, c, form);
+  const auto element = [&](unsigned shift) {
+    if (form.kind == HalfForm::Kind::tanh || form.kind == HalfForm::Kind::ex2) {
+      return approximate_half(a >> shift, form) << shift;
+    }
+    return half_element(a >> shift, b >> shift, c >> shift, form) << shift;
+  };
+  U32 result = element(0);
   if (form.pair) {
-    result |= half_element(a >> 16, b >> 16, c >> 16, form) << 16;
+    result |= element(16);
   }
   return result;
 }
