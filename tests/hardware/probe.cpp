@@ -1,7 +1,6 @@
 // Turns the lines of probes/*.txt into kernels. probes/README.md describes the lines.
 #include "hardware/probe.h"
 
-#include <cmath>
 #include <map>
 
 #include "support/error.h"
@@ -52,19 +51,10 @@ void expand(const std::string& line, const Definitions& definitions, Strings& li
   }
 }
 
-// Reads the words before the first instruction.
+// Reads the word before the first instruction, if there is one.
 std::string_view take_options(std::string_view line, Probe& probe) {
-  for (;; line = after(line, " ")) {
-    const auto word = before(line, " ");
-    if (word.starts_with("relative=") || word.starts_with("absolute=")) {
-      probe.bound = probe.bound.value_or(Bound{});
-      (word[0] == 'r' ? probe.bound->relative : probe.bound->absolute) =
-          std::exp2(std::stod(std::string(after(word, "=2^"))));
-    } else if (word != "marked") {
-      return line;
-    }
-    probe.approximate = true;
-  }
+  probe.approximate = line.starts_with("marked ");
+  return probe.approximate ? after(line, " ") : line;
 }
 
 // Replaces "<f32" and ">f32*2" with new registers.

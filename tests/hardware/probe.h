@@ -4,8 +4,6 @@
 // Thread t reads column c at in[t * columns + c], a 64-bit cell, and writes `out` likewise.
 #pragma once
 
-#include <optional>
-
 #include "hardware/values.h"
 #include "support/files.h"
 
@@ -22,12 +20,6 @@ struct Parameters {
   double twice = -0.87654321987654321;
 };
 
-// How far an approximate result may lie from the GPU's.
-struct Bound {
-  double relative = 0;
-  double absolute = 0;
-};
-
 struct Probe {
   std::string text;  // what it computes, for people
   std::string kernel;
@@ -35,7 +27,6 @@ struct Probe {
   std::vector<Column> outputs;
   std::size_t threads = block_threads;
   std::uint64_t seed = 0;
-  std::optional<Bound> bound;
   bool approximate = false;  // the emulator has to say so
 
   std::vector<std::uint64_t> input_values() const { return make_inputs(inputs, threads, seed); }

@@ -4,7 +4,7 @@
 #include <cmath>
 
 #include "emulator/device.h"
-#include "emulator/ptx/operations/types.h"
+#include "emulator/semantics/lanes.h"
 #include "hardware/expressions.h"
 #include "hardware/recording.h"
 #include "support/process.h"
@@ -60,23 +60,6 @@ class Emulated {
   emulator::ModuleHandle module_;
 };
 
-// The emulator's own rounding may add one unit in the last place to the GPU's error.
-bool within(const Bound& bound, const Column& column, std::uint64_t ours, std::uint64_t gpu) {
-  using namespace emulator::semantics;
-  const auto format = emulator::operations::format_of(ptx::find_type("." + column.type));
-  for (unsigned shift = 0; shift < column.bits * column.count; shift += column.bits) {
-    const U64 a = ours >> shift & low_bits(column.bits);
-    const U64 b = gpu >> shift & low_bits(column.bits);
-    const double size = std::abs(decode(format, b));
-    const double unit = std::abs(decode(format, b ^ 1) - decode(format, b));
-    const double allowed = std::max(bound.relative * size, bound.absolute) + unit;
-    if (a != b && !(std::abs(decode(format, a) - decode(format, b)) <= allowed)) {
-      return false;
-    }
-  }
-  return true;
-}
-
 // Empty if the outputs agree.
 std::string differences(const Probe& probe, const Cells& inputs, const Cells& ours,
                         const Cells& gpu) {
@@ -87,8 +70,7 @@ std::string differences(const Probe& probe, const Cells& inputs, const Cells& ou
     const auto thread = at / probe.outputs.size();
     const auto& column = probe.outputs[at % probe.outputs.size()];
     const auto mine = ours[at] & emulator::semantics::low_bits(8 * column.bytes());
-    if (mine != gpu[at] && !(probe.bound && within(*probe.bound, column, mine, gpu[at])) &&
-        ++count <= most_shown) {
+    if (mine != gpu[at] && ++count <= most_shown) {
       const auto operands =
           std::span(inputs).subspan(thread * probe.inputs.size(), probe.inputs.size());
       text +=
@@ -175,12 +157,6 @@ TEST(Expressions, ManyDifferWithoutFusing) {
   EXPECT_GT(differing_expressions("nvcc", false).size(), 100);
 }
 
-// Approximate instructions feed further arithmetic here, so the ISA gives no bound. This one only
-// has to tell a rounding difference from a wrong value.
-Bound library_bound(const Column& column) {
-  return {.relative = column.bits == 64 ? 0x1p-49 : 0x1p-20};
-}
-
 // Which of two f64 NaNs is passed on depends on the order that ptxas gives to the operands, which
 // in a whole function follows from its register allocation. Either will do.
 void accept_either_nan(const Probe& probe, const Cells& inputs, const Cells& gpu, Cells& ours) {
@@ -193,19 +169,18 @@ void accept_either_nan(const Probe& probe, const Cells& inputs, const Cells& gpu
   }
 }
 
-TEST(Library, ResultsMatchTheGpuUnlessTheyAreMarked) {
+TEST(Library, ResultsMatchTheGpu) {
   const auto recording = recording_of("library");
   const auto probes = library_calls(read_text(here / "probes/library.calls"));
   for (const auto* compiler : {"nvcc", "clang"}) {
     Emulated emulated(recording.at(compiler), true);
     std::size_t marked = 0;
-    for (auto probe : probes) {
+    for (const auto& probe : probes) {
       const auto inputs = probe.input_values();
       const auto gpu = recording.outputs(probe, compiler);
       auto [outputs, result] = emulated.run(probe, inputs);
       accept_either_nan(probe, inputs, gpu, outputs);
       if (result.approximate) {
-        probe.bound = library_bound(probe.outputs[0]);
         ++marked;
       }
       const auto problem = differences(probe, inputs, outputs, gpu);
