@@ -1,51 +1,22 @@
 // Runs probes on a GPU and writes recordings. The script `record` calls it.
-#include <cuda.h>
-#include <dlfcn.h>
-
-#include <array>
 #include <cstdio>
 
+#include "hardware/driver.h"
 #include "hardware/expressions.h"
 #include "hardware/recording.h"
-#include "support/process.h"
 #include "support/thread_pool.h"
-
-// Calls the driver, which is opened at run time so that this program builds without one.
-#define DRIVER(function, ...) call_driver<decltype(function)>(#function, __VA_ARGS__)
 
 namespace twinptx::hardware {
 namespace {
-
-template <class Function, class... Arguments>
-void call_driver(const char* name, Arguments... arguments) {
-  static void* const library = dlopen("libcuda.so.1", RTLD_NOW);
-  void* const symbol = library == nullptr ? nullptr : dlsym(library, name);
-  if (symbol == nullptr) {
-    throw Error("recording needs an NVIDIA GPU: {} cannot be loaded from libcuda.so.1", name);
-  }
-  if (const CUresult status = reinterpret_cast<Function*>(symbol)(arguments...);
-      status != CUDA_SUCCESS) {
-    throw Error("{} gave error {}", name, static_cast<int>(status));
-  }
-}
 
 // Its memory and modules last until the program ends.
 class Gpu {
  public:
   Gpu() {
-    CUcontext context = nullptr;
-    DRIVER(cuInit, 0U);
-    DRIVER(cuDevicePrimaryCtxRetain, &context, 0);
-    DRIVER(cuCtxSetCurrent, context);
+    open_gpu();
     for (auto* address : {&parameters_.in, &parameters_.out, &parameters_.scratch}) {
       DRIVER(cuMemAlloc_v2, reinterpret_cast<CUdeviceptr*>(address), buffer_bytes);
     }
-  }
-
-  static std::string name() {
-    std::array<char, 256> text{};
-    DRIVER(cuDeviceGetName, text.data(), 255, 0);
-    return text.data();
   }
 
   std::vector<std::uint64_t> run(CUmodule module, const Probe& probe) {
@@ -68,25 +39,19 @@ class Gpu {
   Parameters parameters_;
 };
 
-Strings assemble(const std::vector<Batch>& batches) {
+Strings assemble_all(const std::vector<Batch>& batches) {
   Strings cubins(batches.size());
   ThreadPool(default_jobs()).parallel_for(batches.size(), [&](std::size_t at) {
-    const TempFolder folder;
-    write_file(folder / "probes.ptx", batches[at].ptx);
-    run_checked({.arguments = {"ptxas", "-arch=sm_90", "probes.ptx", "-o", "probes.cubin"},
-                 .directory = folder.path()});
-    cubins[at] = read_file(folder / "probes.cubin");
+    cubins[at] = assemble(batches[at].ptx);
   });
   return cubins;
 }
 
 // `variants` is empty, or names each batch.
 void record(const std::vector<Batch>& batches, const Strings& variants, Recording& recording) {
-  const auto cubins = assemble(batches);
+  const auto cubins = assemble_all(batches);
   Gpu gpu;
-  const auto version = run_checked({.arguments = {"ptxas", "--version"}}).out;
-  recording.add("origin",
-                fmt::format("{}, ptxas {}", Gpu::name(), before(after(version, ", V"), "\n")));
+  recording.add("origin", origin());
   for (std::size_t at = 0; at < batches.size(); ++at) {
     CUmodule module = nullptr;
     DRIVER(cuModuleLoadData, &module, cubins[at].data());
