@@ -1,16 +1,20 @@
-add_library(hardware_probes STATIC expressions.cpp probe.cpp recording.cpp values.cpp)
+add_library(hardware_probes STATIC expressions.cpp probe.cpp recording.cpp sweep.cpp values.cpp)
 target_include_directories(hardware_probes PUBLIC ..)
 target_link_libraries(hardware_probes PUBLIC twinptx_support PRIVATE twinptx_dep::zstd)
 
 add_executable(hardware_recorder recorder.cpp)
 target_link_libraries(hardware_recorder PRIVATE hardware_probes twinptx_dep::cuda ${CMAKE_DL_LIBS})
 
-add_executable(hardware_test replay_test.cpp)
+add_executable(hardware_sweeper fit.cpp sweeper.cpp)
+target_link_libraries(hardware_sweeper PRIVATE
+  hardware_probes twinptx_emulator twinptx_dep::cuda ${CMAKE_DL_LIBS})
+
+add_executable(hardware_test replay_test.cpp sweep_test.cpp)
 target_link_libraries(hardware_test PRIVATE hardware_probes twinptx_emulator GTest::gtest_main)
 target_compile_definitions(hardware_test PRIVATE
   TWINPTX_HARDWARE_FOLDER="${CMAKE_CURRENT_SOURCE_DIR}")
 
-foreach(target hardware_probes hardware_recorder hardware_test)
+foreach(target hardware_probes hardware_recorder hardware_sweeper hardware_test)
   twinptx_target_defaults(${target})
   set_target_properties(${target} PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${CMAKE_CURRENT_BINARY_DIR}")
 endforeach()
