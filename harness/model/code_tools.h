@@ -12,11 +12,18 @@ namespace twinptx {
 // One kernel of a module, assembled again with something changed.
 struct Reassembly {
   std::string_view ptx;
-  std::string_view kernel;  // its symbol
+  std::string_view kernel;  // its symbol; empty for all
   std::string_view arch;
   std::size_t assembler = 0;  // in CodeTools::assemblers
   std::optional<int> level;   // of optimisation
   bool fuses = true;          // `mul` into `add`
+};
+
+// How twinptx tells another process where the tools are.
+struct CodeToolPaths {
+  std::string nvdisasm;
+  std::vector<std::string> assembler_names;
+  std::vector<std::string> assembler_folders;
 };
 
 struct CodeTools {

@@ -116,6 +116,12 @@ std::string disassemble(std::string_view cubin, const std::vector<std::size_t>& 
   return run_tool({nvdisasm, "-c", "-g", "-fun", join(symbols, ",")}, {cubin}, ".cubin", runner)[0];
 }
 
+std::string disassemble_to_run(std::string_view cubin, const std::vector<std::size_t>& symbols,
+                               const fs::path& nvdisasm, Runner& runner) {
+  const Strings arguments{nvdisasm, "-c", "-gi", "-ndf", "-fun", join(symbols, ",")};
+  return run_tool(arguments, {cubin}, ".cubin", runner)[0];
+}
+
 std::string dump_dwarf(std::string_view assembly, Runner& runner) {
   const auto object =
       run_tool({require_tool("as", nullptr, "binutils"), "-o", "out"}, {assembly}, ".s", runner)[0];

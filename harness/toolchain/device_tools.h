@@ -32,6 +32,10 @@ bool is_refusal_of_nvlink(const Error& error);
 std::string disassemble(std::string_view cubin, const std::vector<std::size_t>& symbols,
                         const fs::path& nvdisasm, Runner& runner);
 
+// Likewise with the lines of inlined calls, and without the analysis that names indirect branches.
+std::string disassemble_to_run(std::string_view cubin, const std::vector<std::size_t>& symbols,
+                               const fs::path& nvdisasm, Runner& runner);
+
 // Assembles DWARF data directives and has readelf print the entries.
 std::string dump_dwarf(std::string_view assembly, Runner& runner);
 

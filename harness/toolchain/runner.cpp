@@ -10,7 +10,7 @@ Runner::Runner(int jobs, std::chrono::seconds timeout)
 
 Outcome Runner::run(Command command) {
   command.timeout = timeout_;
-  command.environment.emplace("LC_ALL", "C");
+  command.environment.insert(variables_.begin(), variables_.end());
   {
     std::unique_lock lock(mutex_);
     freed_.wait(lock, [this] { return free_jobs_ > 0; });

@@ -20,12 +20,16 @@ class Runner {
   // Like run, and a status other than 0 throws.
   Outcome check(const Command& command);
 
+  // For all tools that it runs.
+  void set_variable(const std::string& name, const std::string& value) { variables_[name] = value; }
+
   Cache& cache() { return cache_; }
   // Has a thread for each job.
   ThreadPool& pool() { return pool_; }
 
  private:
   std::chrono::seconds timeout_;
+  std::map<std::string, std::string> variables_{{"LC_ALL", "C"}};
   // No std::counting_semaphore: that of libstdc++ 12 can miss a release (GCC bug 104928).
   int free_jobs_;
   std::mutex mutex_;

@@ -10,7 +10,6 @@ namespace twinptx::hardware {
 namespace {
 
 constexpr std::size_t output_bytes_per_probe = 2048;
-constexpr std::size_t probes_per_batch = 50;
 
 using Definitions = std::map<std::string, std::string, std::less<>>;
 
@@ -51,10 +50,18 @@ void expand(const std::string& line, const Definitions& definitions, Strings& li
   }
 }
 
-// Reads the word before the first instruction, if there is one.
+// Reads the words before the first instruction.
 std::string_view take_options(std::string_view line, Probe& probe) {
-  probe.approximate = line.starts_with("marked ");
-  return probe.approximate ? after(line, " ") : line;
+  for (;; line = after(line, " ")) {
+    const auto word = before(line, " ");
+    if (word == "marked") {
+      probe.approximate = true;
+    } else if (word.starts_with("sass=")) {
+      probe.sass = replace_all(after(word, "="), "+", " ");
+    } else {
+      return line;
+    }
+  }
 }
 
 // Replaces "<f32" and ">f32*2" with new registers.
@@ -156,11 +163,11 @@ Strings expanded_lines(std::string_view text) {
 
 }  // namespace
 
-std::vector<Batch> instruction_probes(std::string_view text, unsigned depth) {
+std::vector<Batch> instruction_probes(std::string_view text, unsigned depth, std::size_t probes_per_batch) {
   std::vector<Batch> batches;
   for (const auto& line : expanded_lines(text)) {
     if (batches.empty() || batches.back().probes.size() == probes_per_batch) {
-      batches.push_back({.ptx = ".version 8.5\n.target sm_90\n.address_size 64\n"});
+      batches.push_back({.ptx = ".version 8.7\n.target sm_90\n.address_size 64\n"});
     }
     auto& [ptx, probes] = batches.back();
     Probe probe{.kernel = fmt::format("probe{}", probes.size())};

@@ -26,7 +26,9 @@ struct Probe {
   std::vector<Column> inputs;
   std::vector<Column> outputs;
   std::size_t threads = block_threads;
+  unsigned block = block_threads;
   std::uint64_t seed = 0;
+  std::string sass;  // what nvdisasm has to print in its code for sm_90
   bool approximate = false;  // the emulator has to say so
 
   std::vector<std::uint64_t> input_values() const { return make_inputs(inputs, threads, seed); }
@@ -39,6 +41,7 @@ struct Batch {
 };
 
 // The probes of one file of probes/. `depth` multiplies the number of samples.
-std::vector<Batch> instruction_probes(std::string_view text, unsigned depth);
+std::vector<Batch> instruction_probes(std::string_view text, unsigned depth,
+ std::size_t probes_per_batch = 50);
 
 }  // namespace twinptx::hardware

@@ -1,43 +1,13 @@
 // Runs probes on a GPU and writes recordings. The script `record` calls it.
 #include <cstdio>
 
-#include "hardware/driver.h"
 #include "hardware/expressions.h"
+#include "hardware/gpu.h"
 #include "hardware/recording.h"
 #include "support/thread_pool.h"
 
 namespace twinptx::hardware {
 namespace {
-
-// Its memory and modules last until the program ends.
-class Gpu {
- public:
-  Gpu() {
-    open_gpu();
-    for (auto* address : {&parameters_.in, &parameters_.out, &parameters_.scratch}) {
-      DRIVER(cuMemAlloc_v2, reinterpret_cast<CUdeviceptr*>(address), buffer_bytes);
-    }
-  }
-
-  std::vector<std::uint64_t> run(CUmodule module, const Probe& probe) {
-    const auto inputs = probe.input_values();
-    std::vector<std::uint64_t> outputs(probe.threads * probe.outputs.size());
-    CUfunction kernel = nullptr;
-    auto& [in, out, scratch, single, twice] = parameters_;
-    void* arguments[] = {&in, &out, &scratch, &single, &twice};
-    DRIVER(cuModuleGetFunction, &kernel, module, probe.kernel.c_str());
-    DRIVER(cuMemcpyHtoD_v2, in, inputs.data(), 8 * inputs.size());
-    DRIVER(cuMemsetD8_v2, out, 0, 8 * outputs.size());
-    DRIVER(cuLaunchKernel, kernel, probe.threads / block_threads, 1, 1, block_threads, 1, 1, 0,
-           nullptr, arguments, nullptr);
-    DRIVER(cuMemcpyDtoH_v2, outputs.data(), out, 8 * outputs.size());
-    return outputs;
-  }
-
- private:
-  static constexpr std::size_t buffer_bytes = 64 << 20;
-  Parameters parameters_;
-};
 
 Strings assemble_all(const std::vector<Batch>& batches) {
   Strings cubins(batches.size());

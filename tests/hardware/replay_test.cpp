@@ -3,83 +3,11 @@
 
 #include <cmath>
 
-#include "emulator/device.h"
-#include "emulator/semantics/lanes.h"
+#include "hardware/emulated.h"
 #include "hardware/expressions.h"
-#include "hardware/recording.h"
-#include "support/process.h"
 
 namespace twinptx::hardware {
 namespace {
-
-using Cells = std::vector<std::uint64_t>;
-
-const fs::path here = TWINPTX_HARDWARE_FOLDER;
-
-// The variable names a folder of other recordings, such as deeper ones.
-Recording recording_of(const std::string& name) {
-  const fs::path other = environment_value("TWINPTX_RECORDINGS");
-  return Recording((other.empty() ? here / "recorded" : other) / (name + ".zst"));
-}
-
-class Emulated {
- public:
-  Emulated(const std::string& ptx, bool contract)
-      : device_({.check_races = false, .check_uninitialized = false, .contract = contract}),
-        module_(device_.load_module(ptx)) {}
-
-  std::pair<Cells, emulator::LaunchResult> run(const Probe& probe, const Cells& inputs) {
-    Cells outputs(probe.threads * probe.outputs.size());
-    const auto* in = allocate(8 * inputs.size());
-    const auto* out = allocate(8 * outputs.size());
-    const auto* scratch = allocate(scratch_bytes_per_thread * probe.threads);
-    std::memcpy(in->data, inputs.data(), in->bytes);
-    std::memset(out->data, 0, out->bytes);
-    const Parameters parameters{in->address, out->address, scratch->address};
-    const auto result =
-        device_.launch({.kernel = device_.find_kernel(module_, probe.kernel).value(),
-                        .grid = {static_cast<unsigned>(probe.threads / block_threads), 1, 1},
-                        .block = {block_threads, 1, 1},
-                        .parameters = std::as_bytes(std::span(&parameters, 1))});
-    if (result.fault != emulator::Fault::none) {
-      throw Error("the launch failed: {}", device_.findings().back().message);
-    }
-    std::memcpy(outputs.data(), out->data, out->bytes);
-    for (const auto* allocation : {in, out, scratch}) {
-      device_.release(allocation->address);
-    }
-    return {outputs, result};
-  }
-
- private:
-  const emulator::Allocation* allocate(std::size_t bytes) {
-    return device_.allocate(bytes, emulator::MemoryKind::device);
-  }
-
-  emulator::Device device_;
-  emulator::ModuleHandle module_;
-};
-
-// Empty if the outputs agree.
-std::string differences(const Probe& probe, const Cells& inputs, const Cells& ours,
-                        const Cells& gpu) {
-  constexpr std::size_t most_shown = 8;
-  std::string text;
-  std::size_t count = 0;
-  for (std::size_t at = 0; at < gpu.size(); ++at) {
-    const auto thread = at / probe.outputs.size();
-    const auto& column = probe.outputs[at % probe.outputs.size()];
-    const auto mine = ours[at] & emulator::semantics::low_bits(8 * column.bytes());
-    if (mine != gpu[at] && ++count <= most_shown) {
-      const auto operands =
-          std::span(inputs).subspan(thread * probe.inputs.size(), probe.inputs.size());
-      text +=
-          fmt::format("\n  thread {}, inputs {:x}: output {} is {:x}, and on the GPU {:x}", thread,
-                      fmt::join(operands, " "), at % probe.outputs.size(), mine, gpu[at]);
-    }
-  }
-  return count == 0 ? "" : fmt::format("{} of {} outputs differ{}", count, gpu.size(), text);
-}
 
 std::string check_instruction(Emulated& emulated, const Probe& probe, const Recording& recording) {
   try {
@@ -98,7 +26,7 @@ class Instructions : public testing::TestWithParam<std::string> {};
 
 TEST_P(Instructions, MatchTheGpu) {
   const auto recording = recording_of(GetParam());
-  const auto text = read_text(here / "probes" / (GetParam() + ".txt"));
+  const auto text = read_text(hardware_folder / "probes" / (GetParam() + ".txt"));
   std::size_t probes = 0;
   std::size_t outputs = 0;
   for (const auto& batch : instruction_probes(text, std::stoi(recording.at("depth")))) {
@@ -112,16 +40,6 @@ TEST_P(Instructions, MatchTheGpu) {
   }
   EXPECT_GT(probes, 0);
   fmt::print("{} probes, {} outputs, from {}\n", probes, outputs, recording.at("origin"));
-}
-
-Strings probe_files() {
-  Strings names;
-  for (const auto& path : list_folder(here / "probes")) {
-    if (path.extension() == ".txt") {
-      names.push_back(path.stem());
-    }
-  }
-  return names;
 }
 
 INSTANTIATE_TEST_SUITE_P(Recorded, Instructions, testing::ValuesIn(probe_files()),
@@ -171,7 +89,7 @@ void accept_either_nan(const Probe& probe, const Cells& inputs, const Cells& gpu
 
 TEST(Library, ResultsMatchTheGpu) {
   const auto recording = recording_of("library");
-  const auto probes = library_calls(read_text(here / "probes/library.calls"));
+  const auto probes = library_calls(read_text(hardware_folder / "probes/library.calls"));
   for (const auto* compiler : {"nvcc", "clang"}) {
     Emulated emulated(recording.at(compiler), true);
     std::size_t marked = 0;

@@ -1,0 +1,16 @@
+// Gives the emulator nvdisasm and ptxas. Their results are cached.
+#pragma once
+
+#include "model/code_tools.h"
+#include "toolchain/compiler.h"
+
+namespace twinptx::toolchain {
+
+// The first assembler is the toolkit's own, if one is given, and those of the other installed
+// toolkits follow. What is not found stays empty.
+CodeToolPaths find_code_tools(const Toolkit* toolkit, Runner& runner);
+
+// No tool starts before it is needed. Copies may be used from several threads.
+CodeTools make_code_tools(const CodeToolPaths& paths);
+
+}  // namespace twinptx::toolchain
