@@ -145,6 +145,7 @@ std::optional<Operand> parse_memory(std::string_view text) {
 bool take_constant(std::string_view& text, Operand& operand) {
   const auto bank = parse_hexadecimal(take_brackets(text).value_or(""));
   operand.bank = static_cast<int>(bank.value_or(0));
+  remove_prefix(text, ' ');  // where a suffix follows
   return bank && take_address(text, operand.address);
 }
 

@@ -21,17 +21,14 @@ std::size_t seed_in(const std::string& text) {
 }
 
 void record_kernels(std::size_t count, const fs::path& path) {
-  Strings cubins(count / kernels_per_batch);
-  ThreadPool(default_jobs()).parallel_for(cubins.size(), [&](std::size_t at) {
-    cubins[at] = cubin_for(random_batch(at).ptx, {.level = level_of_batch(at)});
-  });
+  std::vector<AssembledBatch> batches(count / kernels_per_batch);
+  ThreadPool(default_jobs()).parallel_for(batches.size(), [&](std::size_t at) { batches[at] = assembled_batch(at, "sm_90"); });
   Gpu gpu;
   Recording recording;
   recording.add("origin", origin());
-  for (std::size_t at = 0; at < cubins.size(); ++at) {
-    const auto batch = random_batch(at);
+  for (const auto& [batch, cubin] : batches) {
     CUmodule module = nullptr;
-    DRIVER(cuModuleLoadData, &module, cubins[at].data());
+    DRIVER(cuModuleLoadData, &module, cubin.data());
     Cells digests;
     for (const auto& probe : batch.probes) {
       digests.push_back(digest_of(gpu.run(module, probe)));

@@ -311,10 +311,10 @@ RandomKernel random_kernel(std::size_t seed, const std::set<std::size_t>& left_o
   return {{std::string(module_start) + text, {probe}}, writer.statement_count()};
 }
 
-Batch random_batch(std::size_t number) {
+Batch random_batch(const std::vector<std::size_t>& seeds) {
   Batch batch{std::string(module_start)};
-  for (std::size_t at = 0; at < kernels_per_batch; ++at) {
-    const auto kernel = random_kernel(number * kernels_per_batch + at).batch;
+  for (const auto seed : seeds) {
+    const auto kernel = random_kernel(seed).batch;
     batch.ptx += kernel.ptx.substr(module_start.size());
     batch.probes.push_back(kernel.probes.front());
   }

@@ -21,10 +21,9 @@ struct RandomKernel {
 // Leaving out a statement, by its number, changes none of the others.
 RandomKernel random_kernel(std::size_t seed, const std::set<std::size_t>& left_out = {});
 
-// The kernels with the seeds from kernels_per_batch * number on.
-Batch random_batch(std::size_t number);
+Batch random_batch(const std::vector<std::size_t>& seeds);
 
-// Of ptxas, for that batch: 3 for seven in ten, and each of the others for one.
+// Batch n has the seeds from kernels_per_batch * n on. This is the level of ptxas for it: 3 for seven in ten, and each of the others for one.
 int level_of_batch(std::size_t number);
 
 std::uint64_t digest_of(const std::vector<std::uint64_t>& outputs);

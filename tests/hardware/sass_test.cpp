@@ -3,8 +3,10 @@
 
 #include <gtest/gtest.h>
 
+#include <cmath>
 #include <set>
 
+#include "binary/cubin.h"
 #include "hardware/emulated.h"
 #include "hardware/expressions.h"
 #include "hardware/three_ways.h"
@@ -45,13 +47,41 @@ std::string cubin_of_what_assembles(std::string ptx, const Target& target, std::
   return cubin_of_what_assembles(std::move(ptx), target, lacking);
 }
 
-std::string check_sass(Emulated& emulated, const Probe& probe, const Cells& expected) {
+// At another level or for another architecture, ptxas orders and folds operands differently.
+void accept_any_nan(const Probe& probe, const Cells& ours, Cells& expected) {
+  const auto is_nan = [](const Column& column, std::uint64_t bits) {
+    if (column.type == "f64") {
+      return std::isnan(std::bit_cast<double>(bits));
+    }
+    return column.type == "f32" && std::isnan(std::bit_cast<float>(static_cast<std::uint32_t>(bits)));
+  };
+  for (std::size_t at = 0; at < ours.size(); ++at) {
+    const auto& column = probe.outputs[at % probe.outputs.size()];
+    if (is_nan(column, ours[at]) && is_nan(column, expected[at])) {
+      expected[at] = ours[at];
+    }
+  }
+}
+
+std::string check_sass(Emulated& emulated, const Probe& probe, Cells expected, bool nans_count = true) {
   try {
     const auto inputs = probe.input_values();
-    return differences(probe, inputs, emulated.run(probe, inputs).first, expected);
+    const auto outputs = emulated.run(probe, inputs).first;
+    if (!nans_count) {
+      accept_any_nan(probe, outputs, expected);
+    }
+    return differences(probe, inputs, outputs, expected);
   } catch (const Error& error) {
     return error.what();
   }
+}
+
+// Turing lays out some fragments of wmma in another way, which the ISA allows and these probes
+// show. And its nvdisasm does not print one conversion.
+bool can_hold(const Probe& probe, const Target& target) {
+  const auto& text = probe.text;
+  const bool shows_layout = contains(text, "wmma") && (contains(text, ".f16") || contains(text, "m8n32k16") || contains(text, "<f16"));
+  return target.arch != "sm_75" || !(shows_layout || contains(text, ".satfinite.f16.f32"));
 }
 
 class SassProbes : public testing::TestWithParam<Target> {};
@@ -65,12 +95,16 @@ TEST_P(SassProbes, MatchTheGpuAndThePtx) {
     const auto [ptx, probes] = instruction_probes(text, std::stoi(recording.at("depth")), all_in_one_batch).at(0);
     std::set<std::string> lacking;
     Emulated emulated(Cubin{cubin_of_what_assembles(ptx, target, lacking)});
+    Emulated from_ptx(ptx, target.level > 0);
+    const bool is_recorded = target.arch == "sm_90" && target.level == 3 && has_recorded_ptxas(recording);
     for (const auto& probe : probes) {
-      if (!lacking.contains(probe.kernel)) {
-        const auto problem = check_sass(emulated, probe, recording.outputs(probe, ""));
-        EXPECT_TRUE(problem.empty()) << probe.text << "\n  " << problem;
-        ++count;
+      if (lacking.contains(probe.kernel) || !can_hold(probe, target)) {
+        continue;
       }
+      const auto expected = is_recorded ? recording.outputs(probe, "") : from_ptx.run(probe, probe.input_values()).first;
+      const auto problem = check_sass(emulated, probe, expected, is_recorded);
+      EXPECT_TRUE(problem.empty()) << probe.text << "\n  " << problem;
+      ++count;
     }
   }
   EXPECT_GT(count, 1500);
@@ -102,6 +136,49 @@ TEST(SassKernels, EveryExpressionMatchesTheGpu) {
 
 TEST(SassKernels, EveryLibraryCallMatchesTheGpu) {
   expect_compiled_probes(recording_of("library"), library_calls(read_text(hardware_folder / "probes/library.calls")));
+}
+
+TEST(SassKernels, ProbesHaveTheFormsThatTheyName) {
+  if (!has_recorded_ptxas(recording_of("machine"))) {
+    GTEST_SKIP() << "another ptxas may choose other instructions";
+  }
+  const auto [ptx, probes] = instruction_probes(read_text(hardware_folder / "probes/machine.txt"), 1, all_in_one_batch).at(0);
+  const auto cubin = cubin_for(ptx, {});
+  std::vector<std::size_t> symbols;
+  for (const auto& kernel : binary::parse_cubin(cubin).kernels) {
+    symbols.push_back(kernel.symbol_index);
+  }
+  const auto text = code_tools().disassemble(cubin, symbols);
+  for (const auto& probe : probes) {
+    const auto code = before(after(text, fmt::format(".text.{},", probe.kernel)), ".section");
+    EXPECT_TRUE(contains(code, "EXIT") && contains(code, probe.sass)) << probe.text << "\n  has no " << probe.sass;
+  }
+}
+
+void expect_right(const std::vector<KernelOutcome>& outcomes) {
+  ASSERT_EQ(outcomes.size(), kernels_per_batch);
+  for (const auto& outcome : outcomes) {
+    EXPECT_FALSE(outcome.is_wrong()) << outcome.describe();
+  }
+}
+
+// hardware_differ checks the rest of the recording.
+TEST(SassKernels, RandomOnesMatchTheGpu) {
+  const auto recording = recording_of("kernels");
+  if (!has_recorded_ptxas(recording)) {
+    GTEST_SKIP() << "the recording is from " << recording.at("origin");
+  }
+  for (std::size_t batch = 0; batch < 300 / kernels_per_batch; ++batch) {
+    expect_right(against_gpu(batch, recording));
+  }
+}
+
+TEST(SassKernels, RandomOnesMatchTheirPtxOnOtherArchitectures) {
+  std::size_t batch = 0;
+  for (const auto* arch : {"sm_75", "sm_80", "sm_86", "sm_89", "sm_100", "sm_120"}) {
+    SCOPED_TRACE(arch);
+    expect_right(against_ptx(3 + batch++, arch));
+  }
 }
 
 }  // namespace

@@ -1,5 +1,7 @@
 #include "hardware/three_ways.h"
 
+#include <numeric>
+
 #include "hardware/emulated.h"
 #include "support/byte_reader.h"
 #include "support/hash.h"
@@ -16,10 +18,40 @@ std::string KernelOutcome::describe() const {
 
 std::string entry_of(const Batch& batch) { return fmt::format("{:016x}", hash64(batch.ptx)); }
 
-std::vector<KernelOutcome> against_ptx(std::size_t batch, const std::string& arch) {
-  const auto [ptx, probes] = random_batch(batch);
+AssembledBatch assembled_batch(std::size_t number, const std::string& arch) {
+  const Target target{arch, level_of_batch(number)};
+  std::vector<std::size_t> seeds(kernels_per_batch);
+  std::iota(seeds.begin(), seeds.end(), number * kernels_per_batch);
+  const auto assemble = [&](const std::vector<std::size_t>& chosen) -> std::optional<AssembledBatch> {
+    const auto batch = random_batch(chosen);
+    try {
+      return AssembledBatch{batch, cubin_for(batch.ptx, target)};
+    } catch (const Error& error) {
+      if (!contains(error.what(), "killed by signal")) {
+        throw;
+      }
+      return std::nullopt;
+    }
+  };
+  if (auto whole = assemble(seeds)) {
+    return std::move(*whole);
+  }
+  std::erase_if(seeds, [&](std::size_t seed) {
+    const bool crashes = !assemble({seed});
+    if (crashes) {
+      fmt::print("kernel {}: ptxas crashes\n", seed);
+    }
+    return crashes;
+  });
+  return assemble(seeds).value();
+}
+
+namespace {
+
+std::vector<KernelOutcome> run_both(const AssembledBatch& assembled) {
+  const auto& [ptx, probes] = assembled.batch;
   Emulated from_ptx(ptx, true);
-  Emulated from_sass(Cubin{cubin_for(ptx, {arch, level_of_batch(batch)})});
+  Emulated from_sass(Cubin{assembled.cubin});
   std::vector<KernelOutcome> outcomes;
   for (const auto& probe : probes) {
     const auto inputs = probe.input_values();
@@ -35,9 +67,16 @@ std::vector<KernelOutcome> against_ptx(std::size_t batch, const std::string& arc
   return outcomes;
 }
 
+}  // namespace
+
+std::vector<KernelOutcome> against_ptx(std::size_t batch, const std::string& arch) {
+  return run_both(assembled_batch(batch, arch));
+}
+
 std::vector<KernelOutcome> against_gpu(std::size_t batch, const Recording& recording) {
-  ByteReader digests(recording.at(entry_of(random_batch(batch))), "the digests");
-  auto outcomes = against_ptx(batch, "sm_90");
+  const auto assembled = assembled_batch(batch, "sm_90");
+  ByteReader digests(recording.at(entry_of(assembled.batch)), "the digests");
+  auto outcomes = run_both(assembled);
   for (auto& outcome : outcomes) {
     outcome.expected = digests.read<std::uint64_t>();
   }

@@ -18,6 +18,14 @@ struct KernelOutcome {
   [[nodiscard]] std::string describe() const;
 };
 
+struct AssembledBatch {
+  Batch batch;
+  std::string cubin;
+};
+
+// Less the kernels on which ptxas crashes.
+AssembledBatch assembled_batch(std::size_t number, const std::string& arch);
+
 // The name of its digests in a recording, which changes with its text.
 std::string entry_of(const Batch& batch);
 

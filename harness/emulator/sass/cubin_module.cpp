@@ -15,8 +15,11 @@ constexpr std::string_view code_prefix = ".text.";
 constexpr std::string_view constant_variables_section = ".nv.constant3";
 constexpr std::uint8_t managed_symbol_bit = 4;
 
-// nvdisasm takes as long to start as for this much code, so neighbours are disassembled together.
-constexpr std::uint64_t disassembly_batch_bytes = 96 << 10;
+// nvdisasm 13.0 takes about as long to start, and to read a cubin, as to print this much code. So
+// neighbours are disassembled together.
+std::uint64_t disassembly_batch_bytes(std::string_view cubin) {
+  return std::max<std::uint64_t>(128 << 10, cubin.size() / 4);
+}
 
 // R_CUDA_64 and R_CUDA_G64.
 bool holds_whole_address(const binary::Relocation& relocation) {
@@ -254,7 +257,7 @@ void CubinModule::disassemble_around(const binary::ElfSection& section) {
     if (!is_function(symbol) || code == nullptr || after(code->name, code_prefix) != symbol.name) {
       continue;
     }
-    const bool is_full = batch_bytes + code->bytes.size() > disassembly_batch_bytes;
+    const bool is_full = batch_bytes + code->bytes.size() > disassembly_batch_bytes(cubin_);
     if (is_full && has_section) {
       break;
     }

@@ -8,7 +8,8 @@ bool calls_through_pointer(const sass::Instruction& instruction) {
          instruction.operands[0].kind == OperandKind::reg;
 }
 
-// Instructions are found by their address, so none may be missing.
+// Instructions are found by their address, so none may be missing. For sm_75, ptxas 13.0 makes one
+// of `cvt.satfinite.f16.f32` that nvdisasm leaves out.
 void require_every_instruction(const LinkedSection& section) {
   const auto& instructions = section.listing.instructions;
   bool is_whole = instructions.size() * instruction_bytes == section.elf->bytes.size();
@@ -16,7 +17,7 @@ void require_every_instruction(const LinkedSection& section) {
     is_whole = is_whole && instructions[at].address == at * instruction_bytes;
   }
   if (!is_whole || instructions.empty()) {
-    throw Error("nvdisasm printed {} in a form that is not understood", section.listing.symbol);
+    throw Error("nvdisasm did not print every instruction of {}", section.listing.symbol);
   }
 }
 

@@ -93,7 +93,16 @@ U32 half_extreme_by(U32 a, U32 b, bool least, const HalfForm& form) {
   return half_arithmetic(a, b, 0, chosen);
 }
 
-Slot swizzled_source(Decoder& decoder, const Input& input) {
+// Both halves get it, rounded toward zero.
+U32 narrowed_to_both(float value) {
+  return static_cast<U32>(encode(f16_format, value, Rounding::toward_zero)) * both_halves;
+}
+
+Slot swizzled_source(Decoder& decoder, Input input) {
+  if (input.suffix == "F32") {
+    input.suffix = "";
+    input.slot = decoder.compute(lane_by_lane<narrowed_to_both>, {input.slot});
+  }
   if (input.is_plain()) {
     return input.slot;
   }
