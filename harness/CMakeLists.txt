@@ -32,6 +32,8 @@ foreach(source IN LISTS sources)
   set(layer checks)
   if(relative MATCHES "^(semantics|ptx/operations)/")
     set(layer semantics)
+  elseif(relative MATCHES "^assembler/")
+    set(layer sass)
   elseif(relative MATCHES "^(core|ptx|sass)/")
     set(layer ${CMAKE_MATCH_1})
   endif()
@@ -54,7 +56,7 @@ list(JOIN libraries "," libraries)
 target_compile_definitions(twinptx_toolchain PRIVATE
   "TWINPTX_TESTKIT_LIBRARIES=${libraries},\"${TWINPTX_xxhash_LIBRARY}\"")
 
-twinptx_module(launches USES emulator results LINKS nlohmann_json::nlohmann_json twinptx_dep::cuda ${CMAKE_DL_LIBS})
+twinptx_module(launches USES emulator results toolchain LINKS nlohmann_json::nlohmann_json twinptx_dep::cuda ${CMAKE_DL_LIBS})
 # twinptx itself takes only this file, and so none of the emulator.
 set_source_files_properties(launches/orders.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON COMPILE_OPTIONS -Og)
 add_executable(twinptx_launcher launches/main.cpp)

@@ -55,6 +55,11 @@ void add_run_options(CLI::App& app, pipeline::RunOptions& options) {
   app.add_option("--on", options.on, fmt::format("What runs the kernels (default: {})", options.on))
       ->check(CLI::IsMember({"auto", "gpu", "cpu"}))
       ->option_text("auto|gpu|cpu");
+  app.add_option(
+         "--code", options.code,
+         fmt::format("What the emulator executes (default: {})", name_of(options.usual_code)))
+      ->check(CLI::IsMember({"both", "ptx", "sass"}))
+      ->option_text("both|ptx|sass");
   app.add_flag("--no-races", options.no_races, "Skip the emulator's race check, which is slow");
   app.add_option("--seed", options.seed, "Which schedule the emulator follows (default: 0)")
       ->check(CLI::NonNegativeNumber)
@@ -70,7 +75,8 @@ void add_run_options(CLI::App& app, pipeline::RunOptions& options) {
 }
 
 Action declare_run(CLI::App& app, Invocation& invocation) {
-  const auto options = std::make_shared<pipeline::RunOptions>(pipeline::RunOptions{.on = "cpu"});
+  const auto options = std::make_shared<pipeline::RunOptions>(
+      pipeline::RunOptions{.on = "cpu", .usual_code = ExecutedCode::ptx});
   app.prefix_command();
   add_run_options(app, *options);
   add_build_options(app, invocation);

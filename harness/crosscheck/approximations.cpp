@@ -9,6 +9,12 @@ Strings only_in(Strings opcodes, const Strings& others) {
   return opcodes;
 }
 
+Strings unknown_among(Strings opcodes, bool are_exact) {
+  std::erase_if(opcodes,
+                [&](const std::string& opcode) { return are_exact && opcode != "%clock"; });
+  return opcodes;
+}
+
 void add_approximations(CaseResult& result, const Strings& opcodes) {
   for (const auto& opcode : opcodes) {
     add_unique(result.approximations, opcode);

@@ -1,5 +1,5 @@
-// Instructions such as sqrt.approx give a GPU's own bits, which the emulator's need not equal. So
-// two variants that agree on the emulator are known to agree on a GPU only if they use the same.
+// Instructions such as sqrt.approx give a GPU's own bits, and the emulator's are those of sm_90. So
+// two variants that agree on it are known to agree on another GPU only if they use the same.
 #pragma once
 
 #include "model/case_result.h"
@@ -9,6 +9,8 @@
 namespace twinptx {
 
 Strings only_in(Strings opcodes, const Strings& others);
+// Those whose results the emulator does not know. It never knows the clock.
+Strings unknown_among(Strings opcodes, bool are_exact);
 void add_approximations(CaseResult& result, const Strings& opcodes);
 
 // Less its kernel and place.

@@ -172,7 +172,8 @@ class CaseJudge {
     for (const auto& side : sides_) {
       for (const auto& other : sides_) {
         assert(side.record != nullptr && other.record != nullptr);
-        const auto opcodes = one_sided_approximations(*side.record, *other.record);
+        const auto opcodes = unknown_among(one_sided_approximations(*side.record, *other.record),
+                                           side.record->approximations_are_exact);
         if (!opcodes.empty()) {
           auto finding = needs_gpu_finding(side.variant, other.variant, opcodes);
           finding.kernel = case_.name;

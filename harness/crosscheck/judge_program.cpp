@@ -16,6 +16,16 @@
 namespace twinptx {
 namespace {
 
+Strings miscompiled_kernels(const Journal& journal) {
+  Strings kernels;
+  for (const auto& finding : journal.findings) {
+    if (finding.cause == Cause::ptxas_fault) {
+      kernels.push_back(finding.kernel);
+    }
+  }
+  return kernels;
+}
+
 class ProgramJudge {
  public:
   ProgramJudge(const ProgramCheck& check, Report& report)
@@ -49,6 +59,7 @@ class ProgramJudge {
   void start(const Program& build) {
     auto options = check_.options;
     options.orders.traced = true;
+    options.orders.is_compared = true;
     auto& run =
         runs_.emplace_back(run_program(build, scratch_ / std::to_string(runs_.size()), options));
     stores_.emplace_back(build.path);
@@ -185,6 +196,9 @@ class ProgramJudge {
     const auto [left, right] = mismatch.builds;
     const bool saw_contraction = runs_[left].journal.contracted || runs_[right].journal.contracted;
     mismatch.may_be_contraction = !is_emulated || saw_contraction;
+    for (const std::size_t side : {0, 1}) {
+      mismatch.miscompiled.at(side) = miscompiled_kernels(runs_[mismatch.builds.at(side)].journal);
+    }
     Report alone{.command = report_.command};
     alone.variants = report_.variants;
     alone.findings = {report_.findings.emplace_back(explain_mismatch(check, mismatch))};
@@ -195,9 +209,14 @@ class ProgramJudge {
 
   void report_approximation(std::array<std::size_t, 2> builds,
                             const OneSidedApproximation& approximation) {
+    const auto opcodes =
+        unknown_among(approximation.opcodes, is_measured(check_.options.orders.capability));
+    if (opcodes.empty()) {
+      return;
+    }
     const auto& own = check_.builds[builds.at(approximation.side)];
     const auto& other = check_.builds[builds.at(1 - approximation.side)];
-    auto finding = needs_gpu_finding(own.variant, other.variant, approximation.opcodes);
+    auto finding = needs_gpu_finding(own.variant, other.variant, opcodes);
     finding.kernel = canonical_name(approximation.symbol).name;
     finding.source = check_.name;
     finding.location = host_location(approximation.site, check_.options.orders.system_folders);

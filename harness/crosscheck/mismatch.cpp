@@ -227,6 +227,11 @@ class Explainer {
   }
 
   Diagnosis diagnose(const MemoryDifference& memory) const {
+    for (const std::size_t side : {1, 0}) {
+      if (is_in(canonical_name(launch(side).symbol).name, mismatch_.miscompiled.at(side))) {
+        return {Cause::ptxas_fault, {.variant = variant(side)}};
+      }
+    }
     if (auto diagnosis = schedule_cause(memory)) {
       return *diagnosis;
     }

@@ -13,7 +13,8 @@ struct Mismatch {
   LaunchDifference difference;
   ProgramTypes* declared = nullptr;
   bool has_threads = false;
-  bool may_be_contraction = true;  // false if the emulator saw no fused operation at all
+  bool may_be_contraction = true;      // false if the emulator saw no fused operation at all
+  std::array<Strings, 2> miscompiled;  // the kernels that ptxas is known to have got wrong
 };
 
 Finding explain_mismatch(const ProgramCheck& check, const Mismatch& mismatch);

@@ -6,6 +6,7 @@
 #include "binary/elf.h"
 #include "crosscheck/host_source.h"
 #include "crosscheck/orphans.h"
+#include "model/findings/assembler.h"
 #include "toolchain/resources.h"
 
 namespace twinptx {
@@ -143,6 +144,26 @@ std::string last_printed_lines(const Outcome& outcome) {
   return join(lines, "\n");
 }
 
+void report_unchecked_sass(const Program& program, const Journal& journal, Report& report) {
+  std::map<std::string, Strings> kernels_by_reason;
+  for (const auto& [kernel, reason] : journal.unchecked_sass) {
+    kernels_by_reason[reason].push_back(kernel);
+  }
+  for (auto& [reason, kernels] : kernels_by_reason) {
+    if (kernels.size() > 3) {
+      kernels = {kernels.front(), fmt::format("{} more kernels", kernels.size() - 1)};
+    }
+    const auto& variant = program.variant.empty() ? program.name : program.variant;
+    add_unique(report.not_checked,
+               findings::unchecked_sass_text(prose_list(kernels), variant, reason));
+  }
+  for (const int capability : journal.sass_capabilities) {
+    if (!is_measured(capability)) {
+      add_unique(report.not_checked, findings::unmeasured_gpu_text(capability));
+    }
+  }
+}
+
 }  // namespace
 
 ProgramRun run_program(const Program& program, const fs::path& folder,
@@ -158,6 +179,9 @@ ProgramRun run_program(const Program& program, const fs::path& folder,
     inject_libraries(command, program, options);
     auto orders = options.orders;
     orders.contract = program.contracts;
+    if (program.tools) {
+      orders.tools = *program.tools;
+    }
     orders.kernels_allocate = !options.emulated && kernels_call_malloc(program);
     write_orders(folder, orders);
     command.environment[journal_variable] = fs::absolute(folder);
@@ -264,6 +288,7 @@ void report_journal(const Program& program, const Journal& journal, Report& repo
   for (const auto& part : journal.not_checked) {
     add_unique(report.not_checked, part);
   }
+  report_unchecked_sass(program, journal, report);
   if (program.ignores_managed) {
     add_unique(report.not_checked,
                Limit(fmt::format("__managed__ variables under {}, which ignores the attribute, so "

@@ -12,9 +12,10 @@ struct Program {
   fs::path path;
   std::string name;  // what messages call it
   std::string variant;
-  bool ignores_managed = false;  // its compiler took __managed__ variables for plain ones
-  bool contracts = true;         // its ptxas fused multiplications with additions
-  Strings dropped_flags;         // its compiler has nothing like them
+  bool ignores_managed = false;        // its compiler took __managed__ variables for plain ones
+  bool contracts = true;               // its ptxas fused multiplications with additions
+  Strings dropped_flags;               // its compiler has nothing like them
+  std::optional<CodeToolPaths> tools;  // with its own ptxas first, if that is known
 };
 
 struct LaunchOptions {

@@ -29,10 +29,10 @@ void report_shared_code(const std::vector<BuildCode>& builds, Report& report) {
       if (names.size() > 2) {
         names = {names.front(), fmt::format("{} more kernels", names.size() - 1)};
       }
-      add_unique(report.not_checked,
-                 Limit(fmt::format("a second build of {}: {} and {} have the same PTX, and the "
-                                   "emulator runs no machine code",
-                                   prose_list(names), left.variant, right.variant)));
+      add_unique(
+          report.not_checked,
+          Limit(fmt::format("a second build of {}: {} and {} gave the emulator the same code",
+                            prose_list(names), left.variant, right.variant)));
       break;
     }
   }

@@ -47,6 +47,7 @@ Error no_results_error(const TestBinary& binary, const ProgramRun& run,
 TestRun run_once(const TestBinary& binary, const fs::path& folder, LaunchOptions options) {
   const auto results = folder / "results";
   options.environment[results_variable] = results;
+  options.orders.is_compared = true;
   auto run = run_program(binary, folder, options);
   const auto failure = unsupported_part(binary, run, options);
   if (!holds_results(results)) {

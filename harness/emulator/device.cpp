@@ -3,6 +3,7 @@
 #include <cassert>
 #include <cstring>
 
+#include "emulator/assembler/sass_check.h"
 #include "emulator/checks/bounds.h"
 #include "emulator/checks/initialization.h"
 #include "emulator/checks/page_log.h"
@@ -48,6 +49,9 @@ struct Machine {
     if (settings.log_pages) {
       worker.listeners.add(pages);
     }
+    if (settings.checks_sass || settings.drops_idle_approximations) {
+      worker.listeners.add(sass_check.listener());
+    }
   }
 
   Settings settings;
@@ -60,10 +64,12 @@ struct Machine {
   InitializationCheck initialization;
   StoreTracker stores;
   PageLog pages;
+  assembler::SassCheck sass_check;
 
   Memory memory{settings};  // after the checks, which must outlive its buffers
   Loader loader{settings, memory, program};
   std::deque<machine_code::CubinModule> cubins;
+  std::map<ModuleHandle, std::shared_ptr<assembler::Twin>> twins;
   std::uint64_t launches = 0;
   Buffer* grid_workspace = nullptr;
   std::unique_ptr<ActiveLaunch> paused;
@@ -97,6 +103,7 @@ void begin_transfer(Machine& machine, Stream stream, const Transfer& transfer) {
 LaunchResult proceed(Machine& machine, std::unique_ptr<Machine::ActiveLaunch> active,
                      bool may_pause) {
   auto result = active->run.proceed(may_pause);
+  machine.sass_check.after_launch(active->grid, machine.worker, result);
   if (result.pause != Pause::none) {
     machine.paused = std::move(active);
   }
@@ -120,6 +127,27 @@ constexpr std::uint32_t first_cubin_handle = 1U << 31;
 machine_code::CubinModule* cubin_of(Machine& machine, ModuleHandle module) {
   const auto number = static_cast<std::uint32_t>(module);
   return number < first_cubin_handle ? nullptr : &machine.cubins.at(number - first_cubin_handle);
+}
+
+// A name that several units have for things of their own has no counterpart.
+machine_code::Counterparts counterparts_in(Loader& loader,
+                                           const std::vector<ModuleHandle>& modules) {
+  const auto only = [&loader, modules](const auto& find) {
+    std::set<decltype(find(loader.module(modules.at(0))))> found;
+    for (const auto module : modules) {
+      found.insert(find(loader.module(module)));
+    }
+    found.erase(nullptr);
+    return found.size() == 1 ? *found.begin() : nullptr;
+  };
+  return {.variable =
+              [&loader, only](std::string_view name) {
+                return only(
+                    [&](const LoadedModule& module) { return loader.find_variable(module, name); });
+              },
+          .function = [only](std::string_view name) -> const DeviceFunction* {
+            return only([&](const LoadedModule& module) { return module.find_function(name); });
+          }};
 }
 
 // Variables stay for as long as the device does.
@@ -158,6 +186,17 @@ std::vector<ModuleHandle> Device::link_modules(std::vector<std::string> units) {
   return machine_->loader.load(std::move(units));
 }
 
+void Device::add_sass(const std::vector<ModuleHandle>& modules, std::string cubin) {
+  auto& machine = *machine_;
+  assert(machine.settings.checks_sass);
+  const auto twin =
+      std::make_shared<assembler::Twin>(std::move(cubin), machine.settings, machine.memory,
+                                        machine.program, counterparts_in(machine.loader, modules));
+  for (const auto module : modules) {
+    machine.twins[module] = twin;
+  }
+}
+
 ModuleHandle Device::load_cubin(std::string cubin) {
   auto& machine = *machine_;
   machine.cubins.emplace_back(std::move(cubin), machine.settings, machine.memory, machine.program);
@@ -168,7 +207,13 @@ std::optional<KernelHandle> Device::find_kernel(ModuleHandle module, std::string
   if (auto* const cubin = cubin_of(*machine_, module)) {
     return cubin->find_kernel(symbol);
   }
-  return machine_->loader.find_kernel(machine_->loader.module(module), symbol);
+  auto& loaded = machine_->loader.module(module);
+  const auto kernel = machine_->loader.find_kernel(loaded, symbol);
+  if (const auto twin = machine_->twins.find(module); kernel && twin != machine_->twins.end()) {
+    machine_->sass_check.add_kernel(*kernel, *twin->second,
+                                    loaded.find_function(symbol)->module->text);
+  }
+  return kernel;
 }
 
 const KernelInfo& Device::kernel_info(KernelHandle kernel) {
@@ -289,6 +334,7 @@ LaunchResult Device::launch(const Launch& launch) {
     grid.workspace = cleared_grid_workspace(machine);
   }
   machine.streams.begin(launch.stream);
+  machine.sass_check.before_launch(grid);
   auto active = std::make_unique<Machine::ActiveLaunch>(grid, machine.worker);
   return proceed(machine, std::move(active), launch.may_pause);
 }

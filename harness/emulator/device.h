@@ -49,8 +49,11 @@ struct Settings {
   bool check_uninitialized = true;  // bounds, alignment and deadlocks are always checked
   bool track_stores = false;        // for Device::last_store
   bool log_pages = false;           // for Device::take_touched_pages
-  bool contract = true;             // fuse `mul` with `add` and `sub`, as ptxas does
-  bool unfuse = false;              // fuse nothing, and run each `fma` as a `mul` and an `add`
+  bool checks_sass = false;         // for Device::add_sass
+  // LaunchResult leaves out approximations that reach no result, which takes further runs to tell.
+  bool drops_idle_approximations = false;
+  bool contract = true;  // fuse `mul` with `add` and `sub`, as ptxas does
+  bool unfuse = false;   // fuse nothing, and run each `fma` as a `mul` and an `add`
   // Backward branches and calls that one warp may take in one launch before it is a runaway.
   std::uint64_t loop_limit = 100'000'000;
   std::uint64_t memory_limit_bytes = std::uint64_t{16} << 30;  // of all live allocations
@@ -132,7 +135,8 @@ struct Launch {
   std::span<const std::byte> parameters;  // laid out as KernelInfo says
   Stream stream = 0;
   bool cooperative = false;
-  bool may_pause = false;  // if it seems to wait for the host to change memory
+  bool checks_sass = true;  // if the kernel's module has any
+  bool may_pause = false;   // if it seems to wait for the host to change memory
 };
 
 // What ended a launch early. Each comes with a finding of severity `error`.
@@ -160,6 +164,8 @@ struct LaunchResult {
   bool approximate = false;                 // an instruction ran whose bits may differ on a GPU
   bool contracted = false;                  // an `fma` ran, or a `mul` and `add` that ptxas fuses
   std::vector<std::string> approximations;  // the opcodes behind `approximate`, sorted
+  bool has_run_sass = false;                // after the PTX, now or in an earlier launch
+  std::string unchecked_sass;               // why it was not held to the PTX, if it was meant to be
 };
 
 struct Machine;
@@ -171,13 +177,16 @@ class Device {
   Device& operator=(const Device&) = delete;
   ~Device();
 
-  // May be changed between launches, except for the checks and the three flags that follow them.
+  // May be changed between launches, except for the checks and the flags that follow them.
   Settings& settings();
 
   // Lays out and initialises the variables. Functions are decoded when they are first needed.
   ModuleHandle load_module(std::string ptx);
   // Likewise for the units of one device link, which share their `.extern` and `.weak` names.
   std::vector<ModuleHandle> link_modules(std::vector<std::string> units);
+  // Gives those modules the cubin that was made from them. After each launch of their PTX, the SASS
+  // runs too and is held to it: see assembler/inquiry.h. Needs checks_sass.
+  void add_sass(const std::vector<ModuleHandle>& modules, std::string cubin);
   // A module whose SASS is what runs. Races are not checked in it.
   ModuleHandle load_cubin(std::string cubin);
   std::optional<KernelHandle> find_kernel(ModuleHandle module, std::string_view symbol);

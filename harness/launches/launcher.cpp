@@ -125,8 +125,8 @@ std::vector<KernelOutcome> carry_out(const LaunchOrders& orders) {
   const auto gpu = orders.settings.goal == Goal::compare ? nullptr : std::make_unique<Gpu>();
   RegionPool pool;
   std::deque<SideModules> modules;
-  for (const auto& side : orders.sides) {
-    modules.emplace_back(side, orders, pool);
+  for (std::size_t side = 0; side < orders.sides.size(); ++side) {
+    modules.emplace_back(orders, side, pool);
   }
   std::vector<KernelOutcome> outcomes;
   for (const auto& order : orders.kernels) {

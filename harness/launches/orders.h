@@ -9,6 +9,7 @@
 #include <string>
 #include <vector>
 
+#include "model/code_tools.h"
 #include "model/declared_types.h"
 #include "model/finding.h"
 #include "model/launch_report.h"
@@ -24,7 +25,10 @@ struct SideOrder {
   Strings system_folders;
   bool contracts = true;  // its ptxas fuses multiplications with additions
   bool is_base = false;
-  int base_side = -1;  // the same variant at the base
+  int base_side = -1;        // the same variant at the base
+  bool has_ptx = true;       // or else its file is an outline, and only the SASS runs
+  std::string missing_sass;  // why it has no cubin, if it was meant to have one
+  CodeToolPaths tools;
 };
 
 // What the source says of a kernel.
@@ -51,6 +55,7 @@ struct LaunchSettings {
   Goal goal = Goal::compare;
   std::uint64_t seed = 0;
   bool check_races = true;
+  ExecutedCode code = ExecutedCode::ptx;
   Tolerance tolerance;
   std::uint64_t stated_steps = 0;  // the limit for a stated launch; 0 for the usual one
   bool writes_cases = false;
@@ -66,7 +71,7 @@ struct LaunchOrders {
   std::vector<KernelOrder> kernels;
 };
 
-// For a GPU. Like the PTX, it lies in the folder in which the launcher starts.
+// Like the PTX, it lies in the folder in which the launcher starts.
 inline std::string cubin_file(std::size_t side) { return std::to_string(side) + ".cubin"; }
 
 struct TimedLaunch {

@@ -30,6 +30,11 @@ Subject::Subject(const KernelOrder& order, const LaunchOrders& orders,
     const auto& side = orders.sides[at];
     const auto& source = order.sides[at];
     auto code = read_kernel_code(modules[at].modules(), source.symbol, side.system_folders);
+    if (!side.has_ptx) {
+      mark_as_outline(code);
+      not_checked.push_back(
+          fmt::format("races under {}, whose code comes with no PTX", side.variant));
+    }
     const auto own = read_signature(code, source, side.is_base ? orders.base_types : orders.types);
     if (sides.empty()) {
       signature = own;

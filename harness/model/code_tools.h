@@ -1,13 +1,27 @@
 // The tools that the emulator needs for machine code. Each throws Error if it cannot do its job.
 #pragma once
 
+#include <cstdint>
 #include <functional>
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
 
 namespace twinptx {
+
+// What the emulator executes.
+enum class ExecutedCode : std::uint8_t { both, ptx, sass };
+
+inline std::span<const std::string_view> enum_names(ExecutedCode /*unused*/) {
+  static constexpr std::string_view names[] = {"both", "ptx", "sass"};
+  return names;
+}
+
+// Whether the emulator was held to a GPU of this compute capability, such as 90. Its SASS and its
+// approximate instructions then give that GPU's bits.
+constexpr bool is_measured(int capability) { return capability == 90; }
 
 // One kernel of a module, assembled again with something changed.
 struct Reassembly {

@@ -31,15 +31,17 @@ void from_json(const Json& json, RefusedOverrun& overrun) {
 }  // namespace findings
 
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Orders, capability, seed, check_races, contract, loop_limit,
-                                   system_folders, traced, kernels_allocate, uses_other_fill,
-                                   last_launch, watched_region, watched_offset)
+                                   system_folders, code, tools, is_compared, traced,
+                                   kernels_allocate, uses_other_fill, last_launch, watched_region,
+                                   watched_offset)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Stop, message, hint, stack, signal)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(RefusedLaunch, kernel, reason)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(RefusedCall, reason, stack)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Refusals, launches, unread_launches, overruns, calls)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Journal, called_runtime, launches, last_racy_launch, faulted,
                                    contracted, approximations, watched_kernels, paused_kernels,
-                                   kernels_by_code, not_checked, findings)
+                                   kernels_by_code, not_checked, unchecked_sass, sass_capabilities,
+                                   findings)
 
 namespace {
 
@@ -78,6 +80,8 @@ void add_process(Journal& all, const Journal& one) {
   append(all.paused_kernels, one.paused_kernels);
   all.kernels_by_code.insert(one.kernels_by_code.begin(), one.kernels_by_code.end());
   append(all.not_checked, one.not_checked);
+  all.unchecked_sass.insert(one.unchecked_sass.begin(), one.unchecked_sass.end());
+  all.sass_capabilities.insert(one.sass_capabilities.begin(), one.sass_capabilities.end());
   append(all.findings, one.findings);
 }
 

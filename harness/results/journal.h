@@ -14,9 +14,11 @@
 #include <cstdint>
 #include <map>
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
+#include "model/code_tools.h"
 #include "model/finding.h"
 #include "model/findings/host_calls.h"
 #include "support/files.h"
@@ -44,6 +46,9 @@ struct Orders {
   bool contract = true;          // ptxas would fuse multiplications with additions
   std::uint64_t loop_limit = 0;  // 0 for the emulator's own
   Strings system_folders;
+  ExecutedCode code = ExecutedCode::ptx;
+  CodeToolPaths tools;
+  bool is_compared = false;  // with another variant
 
   bool traced = false;            // see results/trace.h
   bool kernels_allocate = false;  // they call malloc or new
@@ -93,7 +98,7 @@ struct Refusals {
   std::vector<RefusedCall> calls;  // all others
 };
 
-// The names of the kernels that ran, by the digest of their file's PTX.
+// The names of the kernels that ran, by the digest of their file's code.
 using KernelsByCode = std::map<std::string, Strings>;
 
 struct Journal {
@@ -102,11 +107,14 @@ struct Journal {
   std::int64_t last_racy_launch = 0;  // the last one that brought a new race
   bool faulted = false;               // a launch ended early
   bool contracted = false;            // a multiplication was fused with an addition
-  Strings approximations;             // opcodes that ran, and whose bits may differ on a GPU
+  Strings approximations;             // opcodes that ran, and whose bits depend on the GPU
   Strings watched_kernels;            // those that ran with all checks on
   Strings paused_kernels;             // those that waited for the host
   KernelsByCode kernels_by_code;
   Strings not_checked;
+  // By kernel: why its SASS was not held to its PTX.
+  std::map<std::string, std::string> unchecked_sass;
+  std::set<int> sass_capabilities;  // of the SASS that ran
   std::vector<Finding> findings;
 
   // The rest is not written by write_journal.

@@ -46,6 +46,7 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Finding, rule, severity, kernel, variant, loc
                                    rests_on_guess)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ThreadOrdinal, thread, number)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(HostFrame, file, offset)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(CodeToolPaths, nvdisasm, assembler_names, assembler_folders)
 
 // Names and messages are the user's bytes, which need not be UTF-8.
 inline std::string json_lines(const Json& json, int indent = -1) {

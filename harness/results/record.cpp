@@ -67,6 +67,7 @@ CaseRecord case_from(const Json& json) {
     }
   }
   record.kernel_approximations = json.value("kernel_approximations", record.kernel_approximations);
+  record.approximations_are_exact = json.value("approximations_are_exact", false);
   record.early_outputs = json.value("early_outputs", record.early_outputs);
   if (record.reason.starts_with(no_gpu_opening)) {
     record.obstacle = Obstacle::no_gpu;
@@ -118,6 +119,9 @@ void write_case(const CaseRecord& record) {
   }
   if (!record.kernel_approximations.empty()) {
     json["kernel_approximations"] = record.kernel_approximations;
+  }
+  if (record.approximations_are_exact) {
+    json["approximations_are_exact"] = true;
   }
   if (!record.early_outputs.empty()) {
     json["early_outputs"] = record.early_outputs;

@@ -90,9 +90,10 @@ struct CaseRecord {
   std::vector<OutputRecord> outputs;
   std::vector<std::string> early_outputs;  // equal to an input, and recorded before any launch
   std::vector<TimingRecord> timings;
-  std::vector<std::string> approximations;  // opcodes whose bits on a GPU the emulator lacks
+  std::vector<std::string> approximations;  // opcodes whose bits depend on the GPU
   OpcodesByKernel kernel_approximations;
-  fs::path folder;  // where it lies; not stored
+  bool approximations_are_exact = false;  // the emulator stood for a GPU that was measured
+  fs::path folder;                        // where it lies; not stored
 };
 
 struct RunRecord {

@@ -27,7 +27,7 @@ twinptx_runtime_defaults(twinptx_runtime_common)
 file(GLOB sources CONFIGURE_DEPENDS cudart/*.cpp)
 list(FILTER sources EXCLUDE REGEX "/abi\\.cpp$")
 add_library(twinptx_cudart OBJECT ${sources})
-target_link_libraries(twinptx_cudart PUBLIC twinptx_runtime_common twinptx_runtime)
+target_link_libraries(twinptx_cudart PUBLIC twinptx_runtime_common twinptx_runtime twinptx_toolchain)
 # Its weak definitions cannot share a translation unit with the real ones.
 set_source_files_properties(cudart/unsupported.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 twinptx_runtime_defaults(twinptx_cudart)

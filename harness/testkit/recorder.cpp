@@ -217,6 +217,7 @@ void Recorder::OnTestEnd(const testing::TestInfo& test) {
         add_unique(record.kernel_approximations[kernel], opcode);
       }
     }
+    record.approximations_are_exact = !record.approximations.empty() && emulator->is_measured();
   }
   if (record.status == TestStatus::running) {
     take_result(record, *test.result(), passed_before_);

@@ -269,6 +269,15 @@ Invention read_invention(TableReader& top) {
   return *invention;
 }
 
+std::optional<ExecutedCode> read_executed_code(TableReader& top) {
+  const auto* node = top.take("code");
+  const auto code = parse_name<ExecutedCode>(top.text("code"));
+  if (node != nullptr && !code) {
+    throw top.problem(*node, "`code` is both, ptx or sass");
+  }
+  return code;
+}
+
 void read_severities(TableReader& table, Config& config) {
   for (const auto& id : table.keys()) {
     const auto rule = require_rule(id, *table.take(id), table);
@@ -344,7 +353,8 @@ Config parse_config(std::string_view text, const fs::path& file) {
                 .jobs = static_cast<int>(std::min(top.number("jobs").value_or(0), most_jobs)),
                 .tolerance = top.text("tolerance"),
                 .loop_limit = static_cast<std::uint64_t>(top.number("loop_limit").value_or(0)),
-                .invention = read_invention(top)};
+                .invention = read_invention(top),
+                .code = read_executed_code(top)};
   for (const auto& source : top.texts("sources")) {
     config.sources.push_back((config.folder() / source).lexically_normal());
   }

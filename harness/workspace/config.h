@@ -8,6 +8,7 @@
 #include <string_view>
 #include <vector>
 
+#include "model/code_tools.h"
 #include "model/policy.h"
 #include "support/files.h"
 #include "support/text.h"
@@ -47,6 +48,7 @@ struct Config {
   std::string tolerance;         // as --tolerance takes it
   std::uint64_t loop_limit = 0;  // 0 for the emulator's own
   Invention invention = Invention::rest;
+  std::optional<ExecutedCode> code;
   std::vector<LaunchEntry> launches;
   Policy policy;
 

@@ -16,14 +16,19 @@
 
 namespace twinptx::hardware {
 
-template <class Function, class... Arguments>
-void call_driver(const char* name, Arguments... arguments) {
+template <class Function>
+Function* driver_function(const char* name) {
   static void* const library = dlopen("libcuda.so.1", RTLD_NOW);
   void* const symbol = library == nullptr ? nullptr : dlsym(library, name);
   if (symbol == nullptr) {
     throw Error("this needs an NVIDIA GPU: {} cannot be loaded from libcuda.so.1", name);
   }
-  if (const CUresult status = reinterpret_cast<Function*>(symbol)(arguments...);
+  return reinterpret_cast<Function*>(symbol);
+}
+
+template <class Function, class... Arguments>
+void call_driver(const char* name, Arguments... arguments) {
+  if (const CUresult status = driver_function<Function>(name)(arguments...);
       status != CUDA_SUCCESS) {
     throw Error("{} gave error {}", name, static_cast<int>(status));
   }

@@ -1,6 +1,8 @@
 // Runs probes on a GPU.
 #pragma once
 
+#include <chrono>
+
 #include "hardware/driver.h"
 #include "hardware/probe.h"
 
@@ -25,13 +27,25 @@ class Gpu {
     DRIVER(cuModuleGetFunction, &kernel, module, probe.kernel.c_str());
     DRIVER(cuMemcpyHtoD_v2, in, inputs.data(), 8 * inputs.size());
     DRIVER(cuMemsetD8_v2, out, 0, 8 * outputs.size());
-    DRIVER(cuLaunchKernel, kernel, probe.threads / probe.block, 1, 1, probe.block, 1, 1, 0,
-           nullptr, arguments, nullptr);
+    DRIVER(cuLaunchKernel, kernel, probe.threads / probe.block, 1, 1, probe.block, 1, 1, 0, nullptr,
+           arguments, nullptr);
+    wait_for(probe);
     DRIVER(cuMemcpyDtoH_v2, outputs.data(), out, 8 * outputs.size());
     return outputs;
   }
 
  private:
+  // A kernel that ptxas has got wrong may never end. The end of the program then stops it.
+  static void wait_for(const Probe& probe) {
+    const auto deadline = std::chrono::steady_clock::now() + std::chrono::seconds(3);
+    while (driver_function<decltype(cuStreamQuery)>("cuStreamQuery")(nullptr) ==
+           CUDA_ERROR_NOT_READY) {
+      if (std::chrono::steady_clock::now() > deadline) {
+        throw Error("{} does not end", probe.kernel);
+      }
+    }
+  }
+
   static constexpr std::size_t buffer_bytes = 64 << 20;
   Parameters parameters_;
 };

@@ -68,6 +68,17 @@ void remove_lanes(Warp& warp, Activation& activation, Mask lanes) {
   warp.activations.erase(owner);
 }
 
+// For a function that starts.
+[[gnu::noinline]] void poison(Warp& warp, Activation& activation, std::uint8_t byte) {
+  for (const auto& [first, words] : activation.code->register_slots) {
+    std::memset(activation.frame() + first, byte, words * sizeof(Word));
+  }
+  for_each_lane(activation.lanes, [&](unsigned lane) {
+    std::fill_n(warp.stack(lane) + activation.local_base, activation.code->local_bytes,
+                std::byte{byte});
+  });
+}
+
 struct StackVariables {
   const std::vector<LocalVariable>& list;
   std::uint32_t base;
@@ -96,6 +107,9 @@ void enter(Warp& warp, const LaneGroup& group, const Call& call, const DeviceFun
   callee.register_bytes = caller.register_bytes + call_overhead_bytes + register_bytes;
   callee.local_base = static_cast<Word>(round_up(caller.local_end, code.local_alignment));
   extend_stack(warp, callee, callee.local_base + code.local_bytes, group.lanes);
+  if (const auto byte = warp.worker->perturbation.poison) {
+    poison(warp, callee, *byte);
+  }
   copy_variables(warp, group.lanes, {code.parameters, callee.local_base},
                  {call.arguments, caller.local_base});
   warp.groups.push_back({&callee, code.ops.data(), group.lanes});
@@ -153,6 +167,9 @@ void start_kernel(Warp& warp, const Code& code) {
   warp.awaited = 0;
   warp.bypassing = 0;
   extend_stack(warp, kernel, code.local_bytes, warp.live);
+  if (const auto byte = warp.worker->perturbation.poison) {
+    poison(warp, kernel, *byte);
+  }
   warp.groups.push_back({&kernel, code.ops.data(), warp.live});
 }
 

@@ -92,6 +92,9 @@ enum class Flow : std::uint8_t {
 using StatusFlags = std::uint64_t;
 inline constexpr StatusFlags status_contracted = 1;
 inline constexpr StatusFlags status_read_clock = 2;
+// These two are raised only under Decoding::literal.
+inline constexpr StatusFlags status_unspecified = 4;  // it read the active mask, or divided by zero
+inline constexpr StatusFlags status_fusable = 8;      // a product that ptxas may fuse into a sum
 
 struct MicroOp {
   Flow flow = Flow::compute;
@@ -126,8 +129,9 @@ struct Code {
   std::vector<Call> calls;
   std::vector<Collective> collectives;
   std::deque<std::vector<Slot>> slot_lists;
-  std::vector<Word> initial_frame;       // zeros and constants
-  std::vector<SlotRange> control_slots;  // the registers that decide where its lanes go
+  std::vector<Word> initial_frame;        // zeros and constants
+  std::vector<SlotRange> control_slots;   // the registers that decide where its lanes go
+  std::vector<SlotRange> register_slots;  // all but the constants
   std::vector<LocalVariable> parameters;
   std::vector<LocalVariable> results;
   std::vector<LocalVariable> locals;  // all, by offset

@@ -29,6 +29,9 @@ void heap_free(Warp& warp, unsigned lane, Address address) {
                  .cause = Cause::invalid_free,
                  .values = findings::InvalidFree{thread_of(warp, lane), address, freed_before}});
   }
+  for (auto* listener : warp.worker->listeners.all()) {
+    listener->on_free(*buffer);
+  }
   memory.release(*buffer);
   warp.worker->buffers.clear();
   ++warp.worker->progress;

@@ -68,6 +68,8 @@ class Listener {
   virtual void on_block_end(ThreadBlock& /*block*/) {}
   // New memory from the host or from malloc in a kernel, or a block's copy of a shared variable.
   virtual void on_allocate(Buffer& /*buffer*/) {}
+  // A kernel is about to free it.
+  virtual void on_free(const Buffer& /*buffer*/) {}
   // Comes before the bytes change.
   virtual void on_transfer(const Transfer& /*transfer*/) {}
   // The host has waited for some or all of the work so far.

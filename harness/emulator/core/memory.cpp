@@ -192,18 +192,30 @@ void Memory::release(const Buffer& buffer) {
   live_.erase(freed_.front().address);
 }
 
-Buffer* Memory::find(Address address) {
-  const auto next = live_.upper_bound(address);
-  if (next == live_.begin()) {
+Buffer* Memory::imported(Address address) {
+  const auto original = import_ && find_freed(address) == nullptr ? import_(address) : std::nullopt;
+  if (!original) {
     return nullptr;
   }
-  auto& buffer = std::prev(next)->second.buffer;
-  return buffer.holds(address) ? &buffer : nullptr;
+  auto& buffer = insert(original->address, original->bytes, original->kind);
+  static_cast<Allocation&>(buffer) = *original;
+  buffer.read_only = original->kind == MemoryKind::constant;
+  return &buffer;
+}
+
+Buffer* Memory::find(Address address) {
+  const auto next = live_.upper_bound(address);
+  if (next != live_.begin() && std::prev(next)->second.buffer.holds(address)) {
+    return &std::prev(next)->second.buffer;
+  }
+  auto* const buffer = imported(address);
+  return buffer != nullptr && buffer->holds(address) ? buffer : nullptr;
 }
 
 Buffer* Memory::starting_at(Address address) {
   const auto entry = live_.find(address);
-  return entry == live_.end() ? nullptr : &entry->second.buffer;
+  auto* const buffer = entry == live_.end() ? imported(address) : &entry->second.buffer;
+  return buffer != nullptr && buffer->address == address ? buffer : nullptr;
 }
 
 const Allocation* Memory::nearest(Address address) const {

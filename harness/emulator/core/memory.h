@@ -10,6 +10,12 @@
 
 namespace twinptx::emulator {
 
+// How far the kernels' heap has been used.
+struct HeapState {
+  std::uint64_t used_addresses = 0;
+  std::uint64_t bytes = 0;
+};
+
 // Several threads may find buffers at once, as long as none adds or releases one. Only a kernel
 // that calls malloc or free does that during a launch.
 class Memory {
@@ -17,6 +23,15 @@ class Memory {
   explicit Memory(const Settings& settings)
       : settings_(settings),
         used_addresses_{{MemoryKind::device, settings.used_device_addresses}} {}
+
+  // A view of other memory, for one worker. `import` gives the buffer at an address when that is
+  // first asked for.
+  using Import = std::function<std::optional<Allocation>(Address address)>;
+  Memory(const Settings& settings, const HeapState& heap, Import import)
+      : settings_(settings),
+        used_addresses_{{MemoryKind::heap, heap.used_addresses}},
+        heap_bytes_(heap.bytes),
+        import_(std::move(import)) {}
 
   // Null past the limit of that kind of memory.
   Buffer* allocate(std::uint64_t bytes, MemoryKind kind);
@@ -37,6 +52,7 @@ class Memory {
   // Oldest first.
   [[nodiscard]] std::vector<const Allocation*> allocations() const;
   [[nodiscard]] std::uint64_t allocated_bytes() const { return allocated_bytes_; }
+  HeapState heap_state() { return {used_addresses(MemoryKind::heap), heap_bytes_}; }
   // How many have been handed out, gaps included.
   std::uint64_t used_addresses(MemoryKind kind) { return used_addresses_[kind]; }
 
@@ -46,6 +62,7 @@ class Memory {
     std::uint64_t age = 0;
   };
 
+  Buffer* imported(Address address);
   Buffer* create(std::uint64_t bytes, MemoryKind kind);
   Buffer& insert(Address address, std::uint64_t bytes, MemoryKind kind);
   Address reserve(std::uint64_t bytes, MemoryKind kind);
@@ -59,6 +76,7 @@ class Memory {
   std::uint64_t numbers_ = 0;
   std::uint64_t allocated_bytes_ = 0;
   std::uint64_t heap_bytes_ = 0;
+  Import import_;
 };
 
 // One worker's translation lookaside buffer: a direct-mapped cache in front of Memory::find. It

@@ -31,8 +31,15 @@ struct Grid {
   Decoding decoding = Decoding::usual;
 };
 
+// What a trial changes in a launch of PTX, to see which results depend on it.
+struct Perturbation {
+  std::optional<std::uint8_t> poison;  // each byte of a register or a frame starts as this
+  unsigned nudge = 0;  // moves approximate results: 1 up, 2 down, and any more either way
+};
+
 struct Worker {
   // These outlast a launch.
+  Perturbation perturbation;
   Listeners listeners;
   Findings findings;
   std::vector<LanePattern> patterns;  // by Site::number

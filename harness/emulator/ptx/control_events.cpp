@@ -38,6 +38,7 @@ void Decoder::announce_zero_divisor() {
     if (zeros == 0) {
       return;
     }
+    warp.worker->status |= status_unspecified;
     for (auto* listener : warp.worker->listeners.of_control()) {
       listener->on_division_by_zero(warp, *warp.pc->site);
     }

@@ -10,7 +10,8 @@
 namespace twinptx::emulator {
 namespace {
 
-ptx::Body contracted_body(const Settings& settings, const LoadedFunction& function) {
+ptx::Body contracted_body(const Settings& settings, const LoadedFunction& function,
+                          bool is_literal) {
   const auto& module = function.module->syntax;
   auto parsed = ptx::parse_function(module, *function.declaration);
   lower_to_plain_forms(module, parsed);
@@ -18,7 +19,7 @@ ptx::Body contracted_body(const Settings& settings, const LoadedFunction& functi
     unfuse(module, parsed);
   }
   auto body = ptx::make_body(std::move(parsed), settings.system_folders);
-  if (settings.contract && !settings.unfuse && !module.is_for_debugging) {
+  if (settings.contract && !settings.unfuse && !module.is_for_debugging && !is_literal) {
     contract(body.function);
   }
   return body;
@@ -41,17 +42,18 @@ bool is_fused_multiply_add(const ptx::Instruction& instruction) {
 
 Error unknown_form() { return Error("this form is not known"); }
 
-Decoder::Decoder(Loader& loader, const LoadedFunction& function)
+Decoder::Decoder(Loader& loader, const LoadedFunction& function, Decoding decoding)
     : loader_(loader),
       program_(loader.program()),
       loaded_(function),
-      body_(contracted_body(loader.settings(), function)),
+      is_literal_(decoding == Decoding::literal),
+      body_(contracted_body(loader.settings(), function, is_literal_)),
       uses_(register_uses(body_.function, body_.flow)),
       slots_(body_, uses_),
       user_positions_(loader.settings().system_folders),
       in_library_function_(is_library_function()) {
   const bool is_observed = settings().observer != nullptr;
-  if (settings().log_pages || is_observed) {
+  if (settings().log_pages || is_observed || settings().checks_sass) {
     stored_types_.emplace(body_.function, [&](std::string_view name) {
       return find_definition(module().syntax, name);
     });
@@ -77,6 +79,7 @@ std::unique_ptr<Code> Decoder::decode() && {
   add_unguarded(Flow::leave, 0, order.empty() ? Location{} : body_.location(index_));
   link(first_ops);
   code_->control_slots = slots_.control_slots();
+  code_->register_slots = slots_.register_slots();
   code_->initial_frame = std::move(slots_).initial_frame();
   return std::move(code_);
 }
@@ -88,7 +91,7 @@ void Decoder::decode_block(std::size_t number, std::size_t next_instruction,
   assert(block.first < block.last);
   for (auto index = block.first; index < block.last; ++index) {
     first_ops[index] = code_->ops.size();
-    if (settings().observer != nullptr) {
+    if (settings().observer != nullptr && !is_literal_) {
       announce_block(number, index);
     }
     decode_instruction(index);
@@ -140,11 +143,15 @@ void Decoder::decode_instruction(std::size_t index) {
 
 void Decoder::decode_parts() {
   check_operands();
-  if (settings().observer != nullptr) {
+  const auto first_op = code_->ops.size();
+  if (settings().observer != nullptr || is_literal_) {
     announce_zero_divisor();
   }
   if (!decode_in_family(*this)) {
     decode_operation();
+  }
+  if (is_literal_ && code_->ops.size() > first_op) {
+    flag_freedoms();
   }
   for (const auto& operation : widenings_) {
     emit(operation);
@@ -163,6 +170,9 @@ void Decoder::decode_operation() {
   }
   if (is_fused_multiply_add(*instruction_)) {
     status |= status_contracted;
+  }
+  if (operation->approximate && is_literal_) {
+    nudge_results();
   }
 }
 

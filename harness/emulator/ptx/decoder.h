@@ -25,7 +25,7 @@ enum class Direction : std::uint8_t { read, write, update };
 
 class Decoder final : public Operands {
  public:
-  Decoder(Loader& loader, const LoadedFunction& function);
+  Decoder(Loader& loader, const LoadedFunction& function, Decoding decoding);
   // An instruction that cannot be decoded becomes a micro-op that throws Error when it is reached.
   std::unique_ptr<Code> decode() &&;
 
@@ -67,6 +67,7 @@ class Decoder final : public Operands {
 
   Code& code() { return *code_; }
   [[nodiscard]] const Settings& settings() const { return loader_.settings(); }
+  [[nodiscard]] bool is_literal() const { return is_literal_; }
   [[nodiscard]] const LoadedModule& module() const { return *loaded_.module; }
   [[nodiscard]] const ptx::Function& function() const { return body_.function; }
 
@@ -78,6 +79,8 @@ class Decoder final : public Operands {
                     std::vector<std::size_t>& first_ops);
   void announce_block(std::size_t number, std::size_t index);
   void announce_zero_divisor();
+  void nudge_results();
+  void flag_freedoms();
   void add_unguarded(Flow flow, std::size_t target, const Location& location);
   void decode_instruction(std::size_t index);
   void decode_parts();
@@ -99,6 +102,7 @@ class Decoder final : public Operands {
   Loader& loader_;
   Program& program_;
   const LoadedFunction& loaded_;
+  bool is_literal_;
   ptx::Body body_;
   std::vector<RegisterUse> uses_;
   Slots slots_;

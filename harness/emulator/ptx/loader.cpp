@@ -34,12 +34,12 @@ void initialize(Buffer& buffer, const ptx::Variable& variable, const AddressOf& 
 
 }  // namespace
 
-std::unique_ptr<Code> LoadedFunction::decode(Decoding /*decoding*/) const {
+std::unique_ptr<Code> LoadedFunction::decode(Decoding decoding) const {
   if (declaration->body.empty()) {
     throw Error("the emulator cannot call {}, which no PTX of the program defines",
                 canonical_name(declaration->name).name);
   }
-  return Decoder(loader_, *this).decode();
+  return Decoder(loader_, *this, decoding).decode();
 }
 
 std::vector<ModuleHandle> Loader::load(std::vector<std::string> units) {

@@ -27,6 +27,8 @@ class LoadedFunction final : public DeviceFunction {
 
   [[nodiscard]] std::string_view symbol() const override { return declaration->name; }
 
+  [[nodiscard]] std::vector<std::string> excerpt(std::uint32_t instruction) const override;
+
   const LoadedModule* module;
   const ptx::Declaration* declaration;
 

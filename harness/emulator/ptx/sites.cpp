@@ -117,6 +117,8 @@ Location Decoder::site_location() {
 Site& Decoder::new_site() {
   site_ = &program_.add_site(site_location(), instruction_->spelling);
   site_->in_library = in_library_;
+  site_->function = &loaded_;
+  site_->instruction = static_cast<std::uint32_t>(index_);
   return *site_;
 }
 

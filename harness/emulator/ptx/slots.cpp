@@ -92,6 +92,7 @@ Slot Slots::add(unsigned words) {
 
 Slot Slots::add(Pool pool) {
   const auto slot = add(pool.words);
+  register_slots_.push_back({slot, pool.words});
   if (pool.affects_control) {
     control_slots_.push_back({slot, pool.words});
   }

@@ -32,6 +32,7 @@ class Slots {
   void end_instruction(std::size_t instruction);
   // The slots of the registers that affect control flow, which no others share.
   [[nodiscard]] const std::vector<SlotRange>& control_slots() const { return control_slots_; }
+  [[nodiscard]] const std::vector<SlotRange>& register_slots() const { return register_slots_; }
   std::vector<Word> initial_frame() && { return std::move(frame_); }
 
  private:
@@ -50,6 +51,7 @@ class Slots {
   const ptx::Function& function_;
   const std::vector<RegisterUse>& uses_;
   std::vector<SlotRange> control_slots_;
+  std::vector<SlotRange> register_slots_;
   std::vector<Word> frame_;
   Slot next_predicate_ = 0;
   std::vector<std::optional<Slot>> registers_;

@@ -127,9 +127,9 @@ void CubinModule::add_function(std::size_t index, const Counterparts& counterpar
   if (symbol.name.starts_with('$')) {
     return;
   }
-  if (const auto address =
-          counterparts.function ? counterparts.function(symbol.name) : std::nullopt) {
-    addresses_[index] = *address;
+  if (const auto* const known =
+          counterparts.function ? counterparts.function(symbol.name) : nullptr) {
+    addresses_[index] = known->address();
     return;
   }
   auto function = std::make_unique<MachineFunction>(*this, symbol.name, nullptr);
@@ -239,11 +239,6 @@ const Buffer* CubinModule::find_variable(std::string_view name) const {
     }
   }
   return nullptr;
-}
-
-bool CubinModule::owns(Address address) const {
-  return std::ranges::any_of(
-      own_variables_, [&](std::size_t index) { return variables_.at(index)->holds(address); });
 }
 
 // The batches depend on the cubin alone, so that the cache knows them again.

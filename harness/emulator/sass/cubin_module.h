@@ -14,8 +14,9 @@ namespace twinptx::emulator::machine_code {
 // The variables and functions of the PTX from which a cubin was made. The cubin uses those in place
 // of its own, so that either form of a kernel can go on where the other has stopped.
 struct Counterparts {
-  std::function<Buffer*(std::string_view name)> variable;  // null if there is none
-  std::function<std::optional<Address>(std::string_view name)> function;
+  // Both give null if there is none.
+  std::function<Buffer*(std::string_view name)> variable;
+  std::function<const DeviceFunction*(std::string_view name)> function;
 };
 
 class CubinModule {
@@ -28,8 +29,6 @@ class CubinModule {
 
   std::optional<KernelHandle> find_kernel(std::string_view symbol);
   [[nodiscard]] const Buffer* find_variable(std::string_view name) const;
-  // Whether it is a variable that has no counterpart.
-  [[nodiscard]] bool owns(Address address) const;
 
   [[nodiscard]] const binary::CubinImage& image() const { return image_; }
   [[nodiscard]] const Settings& settings() const { return settings_; }

@@ -187,6 +187,15 @@ std::vector<ParameterLoad> find_parameter_loads(const ptx::Function& function) {
 
 }  // namespace
 
+void mark_as_outline(KernelCode& code) {
+  code.is_outline = true;
+  code.blocks.front().is_own = false;
+  for (std::size_t block = 1; block < code.blocks.size(); ++block) {
+    const auto& access = code.kernel.bodies[0].function.instructions[code.blocks[block].first];
+    code.outline_blocks[static_cast<std::uint32_t>(ptx::address_operand(access)->offset)] = block;
+  }
+}
+
 bool accesses_global(const ptx::Instruction& instruction) {
   const bool may_be_global = instruction.space == StateSpace::global ||
                              instruction.space == StateSpace::generic ||

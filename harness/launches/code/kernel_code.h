@@ -48,9 +48,11 @@ struct KernelCode {
   std::vector<CodeBlock> blocks;
   std::vector<std::size_t> first_blocks;  // by body
   std::map<int, std::vector<std::size_t>> blocks_by_line;
+  std::map<std::uint32_t, std::size_t> outline_blocks;  // by the instruction in the SASS
   std::vector<ParameterLoad> parameter_loads;
   Location location;
   bool is_library = false;   // it has no line of the user's
+  bool is_outline = false;   // see pipeline/launches/outline.h
   std::uint64_t digest = 0;  // of its instructions, less their lines
 
   Axes thread_axes{};  // of threadIdx, which it reads
@@ -72,6 +74,9 @@ struct KernelCode {
 // The first of `modules` holds the kernel. They must outlive the result.
 KernelCode read_kernel_code(const std::vector<const ptx::Module*>& modules, std::string_view symbol,
                             const ptx::SystemFolders& folders);
+
+// For PTX that only stands for the SASS. Its first block then counts for nothing.
+void mark_as_outline(KernelCode& code);
 
 // Whether the instruction accesses global memory, or may do so.
 bool accesses_global(const ptx::Instruction& instruction);

@@ -30,8 +30,23 @@ void Observer::watch(const KernelCode& code, const RunOptions& options, RegionMe
   run.blocks.resize(code.blocks.size());
 }
 
-void Observer::on_access(emulator::Warp& /*warp*/, const emulator::WarpAccess& access,
+// SASS tells of no basic blocks, so its accesses stand for them.
+void Observer::visit_outline(emulator::Warp& warp, const emulator::WarpAccess& access,
+                             const emulator::Site& site) {
+  constexpr std::uint64_t instructions_of_access = 8;
+  visit(run_->blocks.front(), warp, access.lanes);
+  const auto block = code_->outline_blocks.find(site.instruction);
+  if (block != code_->outline_blocks.end() && site.function->symbol() == code_->entry().name) {
+    visit(run_->blocks[block->second], warp, access.lanes);
+  }
+  count_steps(instructions_of_access);
+}
+
+void Observer::on_access(emulator::Warp& warp, const emulator::WarpAccess& access,
                          const emulator::Site& site, const emulator::StoredValues* /*values*/) {
+  if (code_->is_outline) {
+    visit_outline(warp, access, site);
+  }
   const bool is_scattered = access.shape == emulator::WarpAccess::Shape::scattered;
   instructions_ += is_scattered ? steps_of_scattered_access : steps_of_access;
   if (access.buffer->address == emulator::dynamic_shared_address) {
@@ -87,6 +102,22 @@ void Observer::stop(Ending ending) {
   throw emulator::LaunchStopped(emulator::Fault::deadlock);
 }
 
+void Observer::visit(BlockTrace& trace, const emulator::Warp& warp, emulator::Mask lanes) {
+  ++trace.visits;
+  trace.blocks |= std::uint64_t{1} << warp.block->number % 64;
+  trace.warps |= 1U << warp.index;
+  trace.lanes |= lanes;
+}
+
+void Observer::count_steps(std::uint64_t instructions) {
+  instructions_ += instructions;
+  run_->steps =
+      instructions_ + memory_->granules() * steps_of_granule + memory_->pages() * steps_of_page;
+  if (run_->steps > options_->most_steps || memory_->pages() > most_pages) {
+    stop(Ending::out_of_steps);
+  }
+}
+
 void Observer::on_basic_block(emulator::Warp& warp, const emulator::BasicBlock& block,
                               emulator::Mask lanes, emulator::Mask jumping) {
   if (block.function != function_) {
@@ -94,22 +125,14 @@ void Observer::on_basic_block(emulator::Warp& warp, const emulator::BasicBlock& 
   }
   if (block.number < traces_.size()) {
     auto& trace = traces_[block.number];
-    ++trace.visits;
-    trace.blocks |= std::uint64_t{1} << warp.block->number % 64;
-    trace.warps |= 1U << warp.index;
-    trace.lanes |= lanes;
+    visit(trace, warp, lanes);
     trace.jumped |= jumping != 0;
     trace.fell |= jumping != lanes;
     if (const auto number = &trace - run_->blocks.data(); code_->blocks[number].is_conditional) {
       run_->last_branch = static_cast<int>(number);
     }
   }
-  instructions_ += block.instructions;
-  run_->steps =
-      instructions_ + memory_->granules() * steps_of_granule + memory_->pages() * steps_of_page;
-  if (run_->steps > options_->most_steps || memory_->pages() > most_pages) {
-    stop(Ending::out_of_steps);
-  }
+  count_steps(block.instructions);
   if (options_->stops_at_error && warp.worker->findings.has_error()) {
     stop(Ending::stopped);
   }

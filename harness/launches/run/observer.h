@@ -31,6 +31,10 @@ class Observer final : public emulator::Listener {
   };
 
   void find_function(const emulator::DeviceFunction& function);
+  void visit_outline(emulator::Warp& warp, const emulator::WarpAccess& access,
+                     const emulator::Site& site);
+  static void visit(BlockTrace& trace, const emulator::Warp& warp, emulator::Mask lanes);
+  void count_steps(std::uint64_t instructions);
   [[noreturn]] void stop(Ending ending);
 
   const KernelCode* code_ = nullptr;

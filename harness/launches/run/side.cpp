@@ -6,11 +6,14 @@
 #include "model/stated_launch.h"
 #include "support/error.h"
 #include "support/files.h"
+#include "toolchain/code_tools.h"
 
 namespace twinptx::launches {
 namespace {
 
 constexpr std::uint32_t first_shared_bytes = 8 << 10;
+// In SASS only accesses count as steps, so one warp's loops have a limit of their own.
+constexpr std::uint64_t steps_of_sass_loop = 20;
 
 Ending ending_after(emulator::Fault fault) {
   switch (fault) {
@@ -55,9 +58,9 @@ struct SideModules::Emulation {
   emulator::ModuleHandle module{};
 };
 
-SideModules::SideModules(const SideOrder& order, const LaunchOrders& orders, RegionPool& pool)
-    : order_(order), orders_(orders), pool_(pool) {
-  for (const auto& file : order.ptx_files) {
+SideModules::SideModules(const LaunchOrders& orders, std::size_t side, RegionPool& pool)
+    : side_(side), order_(orders.sides.at(side)), orders_(orders), pool_(pool) {
+  for (const auto& file : order_.ptx_files) {
     modules_.push_back(ptx::parse_module(texts_.emplace_back(read_file(file))));
   }
 }
@@ -73,18 +76,36 @@ std::vector<const ptx::Module*> SideModules::modules() const {
   return modules;
 }
 
+int SideModules::capability() const {
+  return leading_integer<int>(after(modules_.front().target, "_")).value_or(0);
+}
+
 SideModules::Emulation& SideModules::emulation(bool unfused) {
   auto& known = emulations_[unfused ? 1 : 0];
   if (!known) {
     const auto drop = [](std::string_view /*printed*/) {};
-    auto emulation = std::make_unique<Emulation>(
-        emulator::Settings{.check_races = orders_.settings.check_races && !unfused,
-                           .contract = order_.contracts,
-                           .unfuse = unfused,
-                           .system_folders = order_.system_folders,
-                           .print = drop,
-                           .print_error = drop});
-    emulation->module = emulation->device.link_modules({texts_.begin(), texts_.end()}).front();
+    const bool checks_sass = executed_code() != ExecutedCode::ptx && order_.has_ptx &&
+                             order_.missing_sass.empty() && !unfused;
+    emulator::Settings settings{
+        .check_races = orders_.settings.check_races && order_.has_ptx && !unfused,
+        .checks_sass = checks_sass,
+        .contract = order_.contracts,
+        .unfuse = unfused,
+        .system_folders = order_.system_folders,
+        .print = drop,
+        .print_error = drop};
+    settings.tools = toolchain::make_code_tools(order_.tools);
+    auto emulation = std::make_unique<Emulation>(std::move(settings));
+    auto& device = emulation->device;
+    if (order_.has_ptx) {
+      const auto modules = device.link_modules({texts_.begin(), texts_.end()});
+      emulation->module = modules.front();
+      if (checks_sass) {
+        device.add_sass(modules, read_file(cubin_file(side_)));
+      }
+    } else {
+      emulation->module = device.load_cubin(read_file(cubin_file(side_)));
+    }
     known = std::move(emulation);
   }
   return *known;
@@ -125,6 +146,9 @@ Run Side::run_with(const KernelLaunch& launch, const RunOptions& options,
   Run run;
   device.restart();
   device.settings().seed = modules_->orders_.settings.seed + options.seed;
+  if (code_.is_outline) {
+    device.settings().loop_limit = options.most_steps / steps_of_sass_loop;
+  }
   RegionMemory memory(launch, modules_->pool_, options.keeps_writes);
   memory.map_regions(device);
   observer.watch(code_, options, memory, run);
@@ -134,7 +158,10 @@ Run Side::run_with(const KernelLaunch& launch, const RunOptions& options,
                                        .block = launch.block,
                                        .dynamic_shared_bytes = shared_bytes,
                                        .parameters = bytes,
-                                       .cooperative = code_.is_cooperative});
+                                       .cooperative = code_.is_cooperative,
+                                       .checks_sass = options.checks_sass});
+    run.has_run_sass = result.has_run_sass || code_.is_outline;
+    run.unchecked_sass = result.unchecked_sass;
     run.approximations = result.approximations;
     if (run.ending == Ending::finished) {
       run.ending = ending_after(result.fault);
@@ -144,14 +171,22 @@ Run Side::run_with(const KernelLaunch& launch, const RunOptions& options,
     run.reason = error.what();
   }
   run.findings = device.findings();
+  const auto is_runaway = [](const Finding& finding) {
+    return finding.cause == Cause::runaway_loop;
+  };
+  if (code_.is_outline && std::erase_if(run.findings, is_runaway) > 0) {
+    run.ending = Ending::out_of_steps;
+    run.steps = options.most_steps;
+  }
   run.memory = memory.take_record();
   run.shared_bytes = std::max<std::uint32_t>(run.shared_bytes, observer.missed_shared_bytes());
   return run;
 }
 
 Run Side::run(const KernelLaunch& launch, const RunOptions& options) {
-  auto shared_bytes =
-      launch.shared_bytes.value_or(code_.has_dynamic_shared ? first_shared_bytes : 0);
+  // SASS has one stretch of shared memory, so an access past it does not tell how much is missing.
+  const auto first_bytes = code_.is_outline ? most_shared_bytes : first_shared_bytes;
+  auto shared_bytes = launch.shared_bytes.value_or(code_.has_dynamic_shared ? first_bytes : 0);
   std::uint64_t earlier_steps = 0;
   for (;;) {
     auto run = run_with(launch, options, shared_bytes);

@@ -38,6 +38,8 @@ struct Run {
   int last_branch = no_block;
   std::uint32_t shared_bytes = 0;  // of dynamic shared memory that it needs
   Strings approximations;
+  bool has_run_sass = false;
+  std::string unchecked_sass;  // why it was not held to the PTX, if it was meant to be
   MemoryRecord memory;
 
   [[nodiscard]] bool has_error() const;
@@ -51,25 +53,30 @@ struct RunOptions {
   bool stops_at_error = false;
   bool keeps_writes = true;
   bool unfused = false;
-  std::uint64_t seed = 0;  // is added to that of the orders
+  bool checks_sass = false;  // if the orders ask for that
+  std::uint64_t seed = 0;    // is added to that of the orders
 };
 
 // What the kernels of one side share. It holds the PTX, and the emulated GPUs that have loaded it.
 class SideModules {
  public:
-  SideModules(const SideOrder& order, const LaunchOrders& orders, RegionPool& pool);
+  SideModules(const LaunchOrders& orders, std::size_t side, RegionPool& pool);
   SideModules(const SideModules&) = delete;
   SideModules& operator=(const SideModules&) = delete;
   ~SideModules();
 
   [[nodiscard]] const SideOrder& order() const { return order_; }
   [[nodiscard]] std::vector<const ptx::Module*> modules() const;
+  [[nodiscard]] ExecutedCode executed_code() const { return orders_.settings.code; }
+  // Of its PTX, as in 90.
+  [[nodiscard]] int capability() const;
 
  private:
   friend class Side;
   struct Emulation;
   Emulation& emulation(bool unfused);
 
+  std::size_t side_;
   const SideOrder& order_;
   const LaunchOrders& orders_;
   RegionPool& pool_;
@@ -86,6 +93,7 @@ class Side {
        std::vector<Placement> places);
 
   [[nodiscard]] const SideOrder& order() const { return modules_->order(); }
+  [[nodiscard]] const SideModules& modules() const { return *modules_; }
   [[nodiscard]] const KernelCode& code() const { return code_; }
   [[nodiscard]] const Influences& influences() const { return influences_; }
 

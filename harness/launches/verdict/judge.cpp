@@ -3,6 +3,7 @@
 #include <set>
 
 #include "launches/verdict/launch_words.h"
+#include "model/findings/assembler.h"
 #include "model/findings/launches.h"
 #include "results/scalars.h"
 
@@ -112,7 +113,34 @@ class Judge {
     });
   }
 
-  LaunchReport judge(const Trial& trial) {
+  // The search has run only the PTX. Results are compared as the SASS leaves them.
+  void run_sass(Trial& trial, std::size_t index) {
+    auto& side = subject_.sides[index];
+    const auto code = side.modules().executed_code();
+    auto& run = trial.runs[index];
+    if (code != ExecutedCode::ptx && side.order().has_ptx && run &&
+        run->ending == Ending::finished) {
+      run = side.run(trial.launch, {.most_steps = 2 * run->steps + 1, .checks_sass = true});
+      const auto& reason =
+          side.order().missing_sass.empty() ? run->unchecked_sass : side.order().missing_sass;
+      if (code == ExecutedCode::sass && !run->has_run_sass) {
+        run->ending = Ending::unsupported;
+        run->reason = reason;
+      } else if (!reason.empty()) {
+        add_unique(outcome_.not_checked,
+                   findings::unchecked_sass_text(subject_.name, variant(index), reason));
+      }
+    }
+    if (const int capability = side.modules().capability();
+        run && run->has_run_sass && !is_measured(capability)) {
+      add_unique(outcome_.not_checked, findings::unmeasured_gpu_text(capability));
+    }
+  }
+
+  LaunchReport judge(Trial& trial) {
+    for (std::size_t side = 0; side < subject_.sides.size(); ++side) {
+      run_sass(trial, side);
+    }
     auto report = describe_launch(space_, trial);
     words_ = launch_text(report);
     auto verdict = LaunchVerdict::none;
@@ -173,7 +201,7 @@ class Judge {
     for (auto& finding : findings) {
       const bool is_new = before != nullptr && is_new_error(finding, *before);
       finding.variant = variant(side);
-      if (is_new || is_held(finding, side)) {
+      if (is_new || is_held(finding, side) || finding.rule == Rule::assembler_mismatch) {
         add_finding(std::move(finding), is_new ? variant(*base) : "");
       }
     }
@@ -221,7 +249,9 @@ class Judge {
   Finding completed(Finding finding, bool is_regression, const std::string& clean_base) {
     has_regression_ = has_regression_ || is_regression;
     finding.kernel = subject_.name;
-    finding.rests_on_guess = !is_stated_ && !is_regression;
+    // ptxas has to be right for every launch.
+    finding.rests_on_guess =
+        !is_stated_ && !is_regression && finding.rule != Rule::assembler_mismatch;
     if (finding.rests_on_guess) {
       finding.severity = std::min(finding.severity, Severity::warning);
     }

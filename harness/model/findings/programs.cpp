@@ -93,6 +93,9 @@ LikelyCause likely_cause(Cause cause, const CauseEvidence& evidence) {
     case Cause::approximation:
       return {fmt::format("only {} uses {}", evidence.variant, prose_list(evidence.opcodes)),
               "call the exact function, such as __fsqrt_rn or __fdiv_rn" + or_tolerate};
+    case Cause::ptxas_fault:
+      return {fmt::format("the SASS of {} disagrees with its own PTX", evidence.variant),
+              "see the assembler-mismatch in this kernel"};
     case Cause::inputs_differ:
       return {"the host gave them different values in " + evidence.input,
               "give random inputs a constant seed, and look at the host code that computes them"};

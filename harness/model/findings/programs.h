@@ -53,7 +53,7 @@ struct UnpairedAllocation {
 
 // What points to the likely cause of a difference. Each cause uses only some of the members.
 struct CauseEvidence {
-  std::string variant;                // schedule, approximation
+  std::string variant;                // schedule, approximation, ptxas-fault
   std::optional<std::uint64_t> seed;  // schedule, on the emulator
   Strings opcodes;                    // approximation
   std::string input;                  // inputs-differ: "argument 2" or the name of a region

@@ -62,25 +62,17 @@ struct TargetResult {
 TargetResult launch_target(const Plan& plan, const EvaluatedTarget& target,
                            const LaunchRequest& request, const Workspace& workspace) {
   const auto source = unit_name(*target.unit);
-  if (std::ranges::any_of(target.sides,
-                          [](const Evaluation& side) { return side.ptx == nullptr; })) {
+  const auto lacks_ptx = [](const Evaluation& side) { return side.ptx == nullptr; };
+  if (request.settings.code == ExecutedCode::ptx && std::ranges::any_of(target.sides, lacks_ptx)) {
     return {.not_checked = {
                 fmt::format("the kernels of {}, which holds no PTX for {}", source, target.arch)}};
   }
   const LaunchChoice choice{request.launched.value_or(Strings{}),
                             is_in(target.unit->path, request.linked), request.launched.has_value()};
-  auto orders = make_orders(plan, target, choice, workspace);
-  orders.orders.settings = request.settings;
-
-  Strings cubins;
-  for (const auto& side : target.sides) {
-    if (request.settings.goal != launches::Goal::compare && !orders.orders.kernels.empty()) {
-      cubins.push_back(with_cubin(side, workspace).machine->bytes);
-    }
-  }
+  auto orders = make_orders(plan, target, request.settings, choice, workspace);
   TargetResult result{
       {}, std::move(orders.not_checked), std::move(orders.failures), orders.kernel_names};
-  for (auto& outcome : run_launcher(orders, target, cubins, workspace)) {
+  for (auto& outcome : run_launcher(orders, target, workspace)) {
     result.kernels.push_back({source, target.unit->path, std::move(outcome)});
   }
   return result;

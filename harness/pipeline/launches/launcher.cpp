@@ -35,10 +35,8 @@ launches::KernelOutcome crashed(const launches::KernelOrder& kernel, const Error
 
 class Launcher {
  public:
-  Launcher(const TargetOrders& orders, const EvaluatedTarget& target, const Strings& cubins,
-           toolchain::Runner& runner)
+  Launcher(const TargetOrders& orders, const EvaluatedTarget& target, toolchain::Runner& runner)
       : orders_(orders),
-        cubins_(cubins),
         runner_(runner),
         program_(toolchain::guest_libraries_folder() / "launcher"),
         roots_(roots_of_target(target)) {
@@ -50,6 +48,8 @@ class Launcher {
     for (const auto& file : orders.files) {
       key_.push_back(digest(roots_.hide(file->text)));
     }
+    std::ranges::transform(orders.cubins, std::back_inserter(key_),
+                           [](const std::string& cubin) { return digest(cubin); });
   }
 
   // On the emulator, a kernel that takes the launcher down costs the others nothing. On a GPU it is
@@ -98,8 +98,8 @@ class Launcher {
     for (std::size_t at = 0; at < orders_.files.size(); ++at) {
       write_file(*folder_ / fmt::format("{}.ptx", at), orders_.files[at]->text);
     }
-    for (std::size_t side = 0; side < cubins_.size(); ++side) {
-      write_file(*folder_ / launches::cubin_file(side), cubins_[side]);
+    for (std::size_t side = 0; side < orders_.cubins.size(); ++side) {
+      write_file(*folder_ / launches::cubin_file(side), orders_.cubins[side]);
     }
   }
 
@@ -122,7 +122,6 @@ class Launcher {
   }
 
   const TargetOrders& orders_;
-  const Strings& cubins_;
   toolchain::Runner& runner_;
   fs::path program_;
   toolchain::Roots roots_;
@@ -135,10 +134,9 @@ class Launcher {
 
 std::vector<launches::KernelOutcome> run_launcher(const TargetOrders& orders,
                                                   const EvaluatedTarget& target,
-                                                  const Strings& cubins,
                                                   const Workspace& workspace) {
   const KernelOrders kernels(orders.orders.kernels);
-  Launcher launcher(orders, target, cubins, *workspace.runner);
+  Launcher launcher(orders, target, *workspace.runner);
   std::vector<Outcomes> batches((kernels.size() + kernels_of_process - 1) / kernels_of_process);
   workspace.pool().parallel_for(batches.size(), [&](std::size_t batch) {
     const auto rest = kernels.subspan(batch * kernels_of_process);

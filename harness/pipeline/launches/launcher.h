@@ -6,10 +6,9 @@
 
 namespace twinptx::pipeline {
 
-// One for each kernel of the orders. `cubins` are by side, and only for a GPU.
+// One for each kernel of the orders.
 std::vector<launches::KernelOutcome> run_launcher(const TargetOrders& orders,
                                                   const EvaluatedTarget& target,
-                                                  const Strings& cubins,
                                                   const Workspace& workspace);
 
 }  // namespace twinptx::pipeline

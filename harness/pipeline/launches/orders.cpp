@@ -1,9 +1,12 @@
 #include "pipeline/launches/orders.h"
 
 #include "model/selector.h"
+#include "pipeline/device_link.h"
+#include "pipeline/launches/outline.h"
 #include "pipeline/launches/parameter_types.h"
 #include "pipeline/launches/statements.h"
 #include "pipeline/pairing.h"
+#include "pipeline/programs/launch.h"
 #include "ptx/kernel.h"
 #include "source/kernel_uses.h"
 
@@ -49,13 +52,15 @@ bool uses_other_units(const ptx::Module& module) {
 
 class OrderMaker {
  public:
-  OrderMaker(const Plan& plan, const EvaluatedTarget& target, const LaunchChoice& choice,
-             const Workspace& workspace)
-      : plan_(plan), target_(target), choice_(choice), workspace_(workspace) {}
+  OrderMaker(const Plan& plan, EvaluatedTarget target, const launches::LaunchSettings& settings,
+             const LaunchChoice& choice, const Workspace& workspace)
+      : plan_(plan), target_(std::move(target)), choice_(choice), workspace_(workspace) {
+    result_.orders.settings = settings;
+  }
 
   TargetOrders run() && {
     std::vector<std::vector<PairingCandidate>> candidates;
-    for (const auto& side : target_.sides) {
+    for (auto& side : target_.sides) {
       add_side(side);
       auto& kernels = candidates.emplace_back();
       for (const auto& kernel : side.kernels()) {
@@ -72,6 +77,10 @@ class OrderMaker {
     }
     append(result_.not_checked, statements.unmet_comments());
     add_types();
+    for (std::size_t side = 0; side < target_.sides.size() && !result_.orders.kernels.empty();
+         ++side) {
+      add_cubin(side);
+    }
     return std::move(result_);
   }
 
@@ -89,31 +98,72 @@ class OrderMaker {
   }
 
   // A unit that does not build has its own failure, and a kernel that needs it is not run.
-  void add_linked_files(const Evaluation& side, launches::SideOrder& order) {
+  std::vector<Evaluation> units_linked_with(const Evaluation& side) {
+    std::vector<Evaluation> units;
     for (const auto& unit : plan_.inputs.units) {
       if (&unit == target_.unit || !unit.is_source() || !has_unit(side.variant, unit) ||
           !make_job(unit, side.variant, {side.arch}).options.relocatable) {
         continue;
       }
       try {
-        order.ptx_files.push_back(
-            add_file(evaluate(unit, side.variant, {side.arch}, Stage::ptx, workspace_).ptx));
+        units.push_back(evaluate(unit, side.variant, {side.arch}, Stage::ptx, workspace_));
       } catch (const Error&) {
         continue;
       }
     }
+    return units;
   }
 
-  void add_side(const Evaluation& side) {
+  Evaluation assembled(std::size_t index) {
+    auto side = with_cubin(target_.sides[index], workspace_);
+    if (side.machine->cubin.relocatable && !side.is_ready_made()) {
+      std::vector<Evaluation*> units{&side};
+      for (auto& other : linked_[index]) {
+        other = with_cubin(other, workspace_);
+        units.push_back(&other);
+      }
+      link_relocatable(units, *workspace_.runner);
+    }
+    return side;
+  }
+
+  void add_cubin(std::size_t index) {
+    auto& order = result_.orders.sides[index];
+    if (result_.orders.settings.goal != launches::Goal::compare) {
+      result_.cubins.push_back(with_cubin(target_.sides[index], workspace_).machine->bytes);
+    } else if (result_.orders.settings.code != ExecutedCode::ptx) {
+      auto& cubin = result_.cubins.emplace_back();
+      try {
+        const auto side = assembled(index);
+        cubin = side.machine->bytes;
+        order.tools =
+            code_tools_of(side.machine->log ? &side.job.compiler.toolkit : nullptr, workspace_);
+      } catch (const Error& error) {
+        order.missing_sass =
+            fmt::format("it could not be assembled: {}", before(error.what(), "\n"));
+      }
+    }
+  }
+
+  void add_side(Evaluation& side) {
+    const bool has_ptx = side.ptx != nullptr;
+    if (!has_ptx) {
+      side.ptx = outline_of(side, workspace_);
+    }
     auto& sides = result_.orders.sides;
     const bool is_base = side.variant.base.has_value();
     launches::SideOrder order{.variant = side.variant.name,
                               .ptx_files = {add_file(side.ptx)},
                               .system_folders = side.system_folders,
                               .contracts = toolchain::ptxas_contracts(side.job.options),
-                              .is_base = is_base};
+                              .is_base = is_base,
+                              .has_ptx = has_ptx};
+    auto& linked = linked_.emplace_back();
     if (side.job.options.relocatable && uses_other_units(side.ptx->module)) {
-      add_linked_files(side, order);
+      linked = units_linked_with(side);
+    }
+    for (const auto& other : linked) {
+      order.ptx_files.push_back(add_file(other.ptx));
     }
     // A base variant comes just before its twin.
     if (!is_base && !sides.empty() && sides.back().is_base &&
@@ -199,7 +249,8 @@ class OrderMaker {
   }
 
   const Plan& plan_;
-  const EvaluatedTarget& target_;
+  EvaluatedTarget target_;                       // with outlines for the PTX that it lacks
+  std::vector<std::vector<Evaluation>> linked_;  // by side
   const LaunchChoice& choice_;
   const Workspace& workspace_;
   std::array<RevisionSources, 2> sources_;  // of the working tree, and of the base
@@ -209,8 +260,9 @@ class OrderMaker {
 }  // namespace
 
 TargetOrders make_orders(const Plan& plan, const EvaluatedTarget& target,
-                         const LaunchChoice& choice, const Workspace& workspace) {
-  return OrderMaker(plan, target, choice, workspace).run();
+                         const launches::LaunchSettings& settings, const LaunchChoice& choice,
+                         const Workspace& workspace) {
+  return OrderMaker(plan, target, settings, choice, workspace).run();
 }
 
 }  // namespace twinptx::pipeline

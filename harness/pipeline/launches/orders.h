@@ -16,12 +16,15 @@ struct LaunchChoice {
 struct TargetOrders {
   launches::LaunchOrders orders;                      // with the sides, the types and the kernels
   std::vector<std::shared_ptr<const PtxCode>> files;  // the Nth is called "N.ptx" in the orders
+  Strings cubins;                                     // by side, if they are needed
   Limits not_checked;
   std::vector<Failure> failures;
   Strings kernel_names;  // of all that the working tree has
 };
 
+// Each side needs PTX, or a cubin if the settings let SASS run.
 TargetOrders make_orders(const Plan& plan, const EvaluatedTarget& target,
-                         const LaunchChoice& choice, const Workspace& workspace);
+                         const launches::LaunchSettings& settings, const LaunchChoice& choice,
+                         const Workspace& workspace);
 
 }  // namespace twinptx::pipeline

@@ -6,6 +6,7 @@
 
 #include "crosscheck/endings.h"
 #include "pipeline/scope.h"
+#include "toolchain/code_tools.h"
 #include "toolchain/resources.h"
 
 namespace twinptx::pipeline {
@@ -83,9 +84,9 @@ void report_what_accepted_findings_hide(Report& report) {
       report.not_checked.emplace_back(
           fmt::format("whatever {} would have done after its accepted failure", result.name));
     } else if (result.verdict == CaseVerdict::mismatch && !result.approximations.empty()) {
-      report.not_checked.emplace_back(
-          fmt::format("the bits that {} would give on a GPU in {}, whose mismatch is accepted",
-                      prose_list(result.approximations), result.name));
+      report.not_checked.emplace_back(fmt::format(
+          "the bits that {} would give on a GPU other than sm_90 in {}, whose mismatch is accepted",
+          prose_list(result.approximations), result.name));
     }
   }
 }
@@ -120,7 +121,20 @@ std::uint64_t loop_limit_of(const RunOptions& options, const Workspace& workspac
   return options.loop_limit != 0 ? options.loop_limit : workspace.config.loop_limit;
 }
 
+ExecutedCode executed_code(const RunOptions& options, const Workspace& workspace) {
+  return parse_name<ExecutedCode>(options.code)
+      .value_or(workspace.config.code.value_or(options.usual_code));
+}
+
 }  // namespace
+
+CodeToolPaths code_tools_of(const toolchain::Toolkit* toolkit, const Workspace& workspace) {
+  auto tools = toolchain::find_code_tools(toolkit, *workspace.runner);
+  if (!workspace.config.nvdisasm.empty()) {
+    tools.nvdisasm = fs::absolute(workspace.config.nvdisasm);
+  }
+  return tools;
+}
 
 workspace::Invention invention_of(const std::string& option, const Workspace& workspace) {
   return parse_name<workspace::Invention>(option).value_or(workspace.config.invention);
@@ -146,6 +160,7 @@ launches::LaunchSettings launch_settings(const RunOptions& options, const Backen
       .goal = backend.is_emulator() ? launches::Goal::compare : launches::Goal::compare_on_gpu,
       .seed = options.seed,
       .check_races = !options.no_races,
+      .code = backend.is_emulator() ? executed_code(options, workspace) : ExecutedCode::ptx,
       .tolerance = tolerance_of(options, workspace),
       .stated_steps = steps_of_round * std::min(loop_limit_of(options, workspace), largest_limit),
       .writes_cases = !options.case_file.empty()};
@@ -160,7 +175,10 @@ LaunchOptions launch_options(const RunOptions& options, const Backend& backend, 
                      .seed = options.seed,
                      .check_races = !options.no_races,
                      .loop_limit = loop_limit_of(options, workspace),
-                     .system_folders = library_folders(plan)},
+                     .system_folders = library_folders(plan),
+                     .code = executed_code(options, workspace),
+                     .tools = backend.is_emulator() ? code_tools_of(nullptr, workspace)
+                                                    : CodeToolPaths{}},
           .other_schedules = options.other_schedules};
 }
 

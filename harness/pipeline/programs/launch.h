@@ -20,14 +20,19 @@ struct RunOptions {
   int other_schedules = LaunchOptions{}.other_schedules;
   std::uint64_t loop_limit = 0;  // these two fall back on the config
   std::string tolerance;
-  std::string invent;  // and so does this
-  fs::path case_file;  // to which launches are written
+  std::string invent;  // and so do these two
+  std::string code;
+  ExecutedCode usual_code = ExecutedCode::both;  // if the config has none either
+  fs::path case_file;                            // to which launches are written
 };
 
 workspace::Invention invention_of(const std::string& option, const Workspace& workspace);
 
 // "ulps=2,relative=1e-5,absolute=1e-7", or any part of that. With none, every bit counts.
 Tolerance tolerance_of(const RunOptions& options, const Workspace& workspace);
+
+// `toolkit` is null if it is not known which made the code.
+CodeToolPaths code_tools_of(const toolchain::Toolkit* toolkit, const Workspace& workspace);
 
 // For kernels with no host program.
 launches::LaunchSettings launch_settings(const RunOptions& options, const Backend& backend,

@@ -3,6 +3,7 @@
 #include <mutex>
 #include <set>
 
+#include "pipeline/programs/launch.h"
 #include "source/declarations.h"
 #include "toolchain/compatibility.h"
 #include "toolchain/link.h"
@@ -68,6 +69,7 @@ std::vector<Program> build_programs(const Plan& plan, const fs::path& folder,
     const auto& variant = plan.variants[at];
     programs[at] = {folder / fmt::format("test_{}", at), variant.name, variant.name};
     programs[at].ignores_managed = objects[at].ignores_managed;
+    programs[at].tools = code_tools_of(&variant.compiler.toolkit, workspace);
     programs[at].contracts = objects[at].contracts;
     programs[at].dropped_flags = {objects[at].dropped_flags.begin(),
                                   objects[at].dropped_flags.end()};

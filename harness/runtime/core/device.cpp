@@ -15,7 +15,7 @@ Device::Context::Context(const DeviceOptions& options, const Properties& propert
     : gpu(options.settings),
       pools(handles),
       memory(gpu, pools),
-      modules(gpu, properties, options.use_nominal_registers),
+      modules(gpu, properties, options.code, options.use_nominal_registers),
       streams(gpu, backlog, handles),
       events(handles),
       limits(gpu, properties) {}

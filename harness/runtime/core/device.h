@@ -50,6 +50,7 @@ struct Observers {
 struct DeviceOptions {
   int capability = 90;          // 10 * major + minor
   emulator::Settings settings;  // but the count of multiprocessors is that of the Properties
+  ExecutedCode code = ExecutedCode::ptx;
   // Programs size their grids by occupancy, and the variants of a comparison need the same grids.
   bool use_nominal_registers = false;
   // How many blocks of the launch fit on a multiprocessor, which limits a cooperative grid. The

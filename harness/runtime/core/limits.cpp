@@ -31,6 +31,9 @@ Status Limits::set(Limit limit, std::size_t value) {
   if (limit == Limit::heap_bytes) {
     gpu_.settings().heap_bytes = value;
   }
+  if (auto& bytes = gpu_.settings().open_stack_bytes; limit == Limit::stack_bytes) {
+    bytes = std::clamp<std::uint64_t>(value, bytes, gpu_.settings().stack_limit_bytes / 2);
+  }
   return Status::success;
 }
 

@@ -4,6 +4,7 @@
 #include <cassert>
 
 #include "binary/cubin.h"
+#include "binary/elf.h"
 #include "model/working_folder.h"
 #include "support/hash.h"
 #include "support/text.h"
@@ -31,11 +32,34 @@ const binary::DeviceCode* best_code(const binary::Fatbin& fatbin, binary::CodeKi
   return best;
 }
 
-// The capability of the cubin that such a GPU would take, or 0.
-int runnable_sass(const binary::Fatbin& fatbin, int capability) {
+// The one that such a GPU would take, or null.
+const binary::DeviceCode* runnable_cubin(const binary::Fatbin& fatbin, int capability) {
   const auto* const code = best_code(fatbin, binary::CodeKind::cubin, capability);
   const int own = code == nullptr ? 0 : capability_of(*code);
-  return own <= capability && own / 10 == capability / 10 ? own : 0;
+  return own <= capability && own / 10 == capability / 10 ? code : nullptr;
+}
+
+// Its capability, or 0.
+int runnable_sass(const binary::Fatbin& fatbin, int capability) {
+  const auto* const code = runnable_cubin(fatbin, capability);
+  return code == nullptr ? 0 : capability_of(*code);
+}
+
+// PTX for another architecture may have been compiled from other source, by __CUDA_ARCH__.
+bool is_made_from(std::string_view cubin, int ptx_capability) {
+  return binary::parse_cubin(cubin).ptx_arch.value_or(ptx_capability) == ptx_capability;
+}
+
+// Whatever the names and the order of its functions.
+std::string machine_code_digest(std::string_view cubin) {
+  Strings digests;
+  for (const auto& section : binary::parse_elf(cubin).sections) {
+    if (section.name.starts_with(".text.")) {
+      digests.push_back(digest(section.bytes));
+    }
+  }
+  std::ranges::sort(digests);
+  return digest(join(digests, ""));
 }
 
 std::map<std::string, KernelFacts> facts_in_cubin(const binary::Fatbin& fatbin, int capability) {
@@ -81,20 +105,47 @@ const fs::path& first_working_folder() {
 
 }  // namespace
 
-ModuleId Modules::load(const ModuleImage& image) {
-  Module module{.linked = image.linked};
+// `cubin` is the one that a GPU would run, if any.
+std::vector<Modules::Unit> Modules::load_ptx(const ModuleImage& image,
+                                             const binary::DeviceCode* cubin) {
+  std::vector<Unit> units;
   std::vector<std::string> texts;
   for (const auto& unit : image.units) {
     if (const auto* const code = best_code(unit, binary::CodeKind::ptx, properties_.capability)) {
       texts.push_back(with_working_folder(binary::unpack(*code), first_working_folder()));
-      module.units.push_back(
-          {.capability = capability_of(*code), .digest = code_digest(texts.back())});
+      units.push_back({.capability = capability_of(*code), .digest = code_digest(texts.back())});
     }
   }
   const auto handles = gpu_.link_modules(std::move(texts));
-  assert(handles.size() == module.units.size());
+  assert(handles.size() == units.size());
+  const bool checks_sass = code_ == ExecutedCode::both && cubin != nullptr && !units.empty();
+  auto sass = checks_sass ? binary::unpack(*cubin) : "";
+  const bool is_its_own = checks_sass && is_made_from(sass, units.front().capability);
+  const auto sass_digest = is_its_own ? machine_code_digest(sass) : "";
   for (std::size_t i = 0; i < handles.size(); ++i) {
-    module.units[i].handle = handles[i];
+    units[i].handle = handles[i];
+    units[i].runs = is_its_own ? ExecutedCode::both : ExecutedCode::ptx;
+    units[i].digest += sass_digest;
+  }
+  if (is_its_own) {
+    gpu_.add_sass(handles, std::move(sass));
+  }
+  return units;
+}
+
+ModuleId Modules::load(const ModuleImage& image) {
+  const auto* const cubin = runnable_cubin(image.linked, properties_.capability);
+  const bool has_ptx = std::ranges::any_of(image.units, [&](const binary::Fatbin& unit) {
+    return best_code(unit, binary::CodeKind::ptx, properties_.capability) != nullptr;
+  });
+  Module module{.linked = image.linked};
+  if (cubin != nullptr && (code_ == ExecutedCode::sass || !has_ptx)) {
+    auto bytes = binary::unpack(*cubin);
+    auto code = machine_code_digest(bytes);
+    module.units = {{gpu_.load_cubin(std::move(bytes)), capability_of(*cubin), std::move(code),
+                     ExecutedCode::sass}};
+  } else if (code_ != ExecutedCode::sass) {
+    module.units = load_ptx(image, cubin);
   }
   modules_.push_back(std::move(module));
   return static_cast<ModuleId>(modules_.size() - 1);
@@ -104,11 +155,11 @@ Modules::Module& Modules::module_of(ModuleId id) {
   return modules_.at(static_cast<std::size_t>(id));
 }
 
-bool Modules::has_ptx(ModuleId id) const {
+bool Modules::has_code(ModuleId id) const {
   return !modules_.at(static_cast<std::size_t>(id)).units.empty();
 }
 
-const Kernel& Modules::add_kernel(ModuleId id, const PtxUnit& unit, emulator::KernelHandle handle) {
+const Kernel& Modules::add_kernel(ModuleId id, const Unit& unit, emulator::KernelHandle handle) {
   const auto& info = gpu_.kernel_info(handle);
   const int room = properties_.shared_bytes_per_block - static_cast<int>(info.shared_bytes);
   kernels_.push_back(
@@ -117,6 +168,7 @@ const Kernel& Modules::add_kernel(ModuleId id, const PtxUnit& unit, emulator::Ke
        .handle = handle,
        .info = info,
        .code_digest = unit.digest,
+       .runs = unit.runs,
        .ptx_capability = unit.capability,
        .sass_capability = runnable_sass(module_of(id).linked, properties_.capability),
        .max_dynamic_shared_bytes = room});

@@ -24,8 +24,8 @@ enum class KernelId : std::uint32_t {};
 // One translation unit, or several after a device link. The bytes that it views must outlive the
 // module.
 struct ModuleImage {
-  std::vector<binary::Fatbin> units;  // their PTX is what runs
-  binary::Fatbin linked;              // its cubin, if any, tells the kernels' registers
+  std::vector<binary::Fatbin> units;  // for their PTX
+  binary::Fatbin linked;              // for its cubin
 };
 
 struct Kernel {
@@ -33,7 +33,8 @@ struct Kernel {
   ModuleId module{};
   emulator::KernelHandle handle{};
   emulator::KernelInfo info;
-  std::string code_digest;  // of its unit's PTX
+  std::string code_digest;  // of what runs of its unit
+  ExecutedCode runs = ExecutedCode::ptx;
   int ptx_capability = 0;   // the architecture that its PTX was compiled for
   int sass_capability = 0;  // of the machine code that a GPU would run instead, if there is any
   int max_dynamic_shared_bytes = 0;
@@ -45,13 +46,18 @@ class Modules {
   // With this many, registers never limit a launch or occupancy.
   static constexpr int nominal_registers = 32;
 
-  Modules(emulator::Device& gpu, const Properties& properties, bool use_nominal_registers)
-      : gpu_(gpu), properties_(properties), use_nominal_registers_(use_nominal_registers) {}
+  Modules(emulator::Device& gpu, const Properties& properties, ExecutedCode code,
+          bool use_nominal_registers)
+      : gpu_(gpu),
+        properties_(properties),
+        code_(code),
+        use_nominal_registers_(use_nominal_registers) {}
 
-  // Takes the newest PTX of each unit that this GPU could run, or else the oldest, and gives the
-  // variables their initial values.
+  // Takes the newest PTX of each unit that this GPU could run, or else the oldest, and the cubin
+  // that it would run. The cubin runs alone if that was asked for, or if there is no PTX, and
+  // follows its own PTX if both were asked for. Gives the variables their initial values.
   ModuleId load(const ModuleImage& image);
-  [[nodiscard]] bool has_ptx(ModuleId id) const;
+  [[nodiscard]] bool has_code(ModuleId id) const;
 
   // Null if there is no such thing. What they point to lasts until the device is reset.
   const Kernel* find_kernel(ModuleId id, std::string_view symbol);
@@ -73,26 +79,29 @@ class Modules {
   [[nodiscard]] bool has_told_nominal_registers() const { return has_told_nominal_registers_; }
 
  private:
-  struct PtxUnit {
+  struct Unit {
     emulator::ModuleHandle handle{};
     int capability = 0;
     std::string digest;
+    ExecutedCode runs = ExecutedCode::ptx;
   };
   struct Module {
-    std::vector<PtxUnit> units;
+    std::vector<Unit> units;
     binary::Fatbin linked;
     std::optional<std::map<std::string, KernelFacts>> facts;  // by symbol; read at the first need
     std::map<std::string, KernelId, std::less<>> kernels;     // those that were asked for
   };
 
+  std::vector<Unit> load_ptx(const ModuleImage& image, const binary::DeviceCode* cubin);
   Module& module_of(ModuleId id);
   int figure_of(const Kernel& kernel, Fact fact, int nominal);
   [[nodiscard]] int max_threads_with(int registers) const;
   Kernel& own(const Kernel& kernel);
-  const Kernel& add_kernel(ModuleId id, const PtxUnit& unit, emulator::KernelHandle handle);
+  const Kernel& add_kernel(ModuleId id, const Unit& unit, emulator::KernelHandle handle);
 
   emulator::Device& gpu_;
   const Properties& properties_;
+  ExecutedCode code_;
   bool use_nominal_registers_;
   bool has_told_nominal_registers_ = false;
   std::vector<Module> modules_;

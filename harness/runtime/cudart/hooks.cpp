@@ -2,6 +2,7 @@
 
 #include "model/symbol_name.h"
 #include "results/emulator_hooks.h"
+#include "runtime/common/orders.h"
 #include "runtime/cudart/calls.h"
 
 namespace twinptx::runtime::cudart {
@@ -95,16 +96,18 @@ void call_in_stream(void* handle, std::function<void()> call) {
 }  // namespace
 
 extern "C" const EmulatorHooks twinptx_emulator_hooks;
-const EmulatorHooks twinptx_emulator_hooks{.take_approximations = take_approximations,
-                                           .contents = contents_at,
-                                           .take_touched_pages = take_touched_pages,
-                                           .written = written_flags_at,
-                                           .forget_writes = forget_writes_at,
-                                           .last_store = last_store_to,
-                                           .opaque_ranges = opaque_ranges,
-                                           .fault = fault_code,
-                                           .in_stream = call_in_stream,
-                                           .lock = [] { process().mutex.lock(); },
-                                           .unlock = [] { process().mutex.unlock(); }};
+const EmulatorHooks twinptx_emulator_hooks{
+    .take_approximations = take_approximations,
+    .contents = contents_at,
+    .take_touched_pages = take_touched_pages,
+    .written = written_flags_at,
+    .forget_writes = forget_writes_at,
+    .last_store = last_store_to,
+    .opaque_ranges = opaque_ranges,
+    .fault = fault_code,
+    .in_stream = call_in_stream,
+    .lock = [] { process().mutex.lock(); },
+    .unlock = [] { process().mutex.unlock(); },
+    .is_measured = [] { return is_measured(orders().capability); }};
 
 }  // namespace twinptx::runtime::cudart

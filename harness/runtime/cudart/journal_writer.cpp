@@ -25,10 +25,20 @@ void JournalWriter::kernel_starts(const Kernel& kernel) {
     names.push_back(kernel.info.name);
     ++started_kernels_;
   }
-  if (kernel.sass_capability > kernel.ptx_capability) {
+  if (kernel.runs == ExecutedCode::sass) {
+    add_unique(journal_.not_checked, orders().code == ExecutedCode::sass
+                                         ? "races, which are judged on PTX (--code sass)"
+                                         : "races in code that comes with no PTX");
+  } else if (kernel.sass_capability > kernel.ptx_capability) {
     add_unique(journal_.not_checked,
                fmt::format("the code for sm_{}, which comes with no PTX; that for compute_{} ran",
                            kernel.sass_capability, kernel.ptx_capability));
+  }
+  if (kernel.runs == ExecutedCode::ptx && orders().code == ExecutedCode::both &&
+      kernel.sass_capability <= kernel.ptx_capability) {
+    journal_.unchecked_sass.emplace(
+        kernel.info.name, fmt::format("the program holds none that was made from its PTX for sm_{}",
+                                      orders().capability));
   }
   running_kernel_ = kernel.info.name;
   mark_running_kernel(journal_folder(), running_kernel_);
@@ -58,7 +68,13 @@ void JournalWriter::kernel_ended(const Kernel& kernel, const emulator::LaunchRes
   ++journal_.launches;
   journal_.faulted = result.fault != emulator::Fault::none;
   journal_.contracted = journal_.contracted || result.contracted;
-  if (orders().check_races) {
+  if (!result.unchecked_sass.empty()) {
+    journal_.unchecked_sass.emplace(kernel.info.name, result.unchecked_sass);
+  }
+  if (result.has_run_sass || kernel.runs == ExecutedCode::sass) {
+    journal_.sass_capabilities.insert(kernel.sass_capability);
+  }
+  if (orders().check_races && kernel.runs != ExecutedCode::sass) {
     add_unique(journal_.watched_kernels, kernel.info.name);
   }
   const auto label = approximation_label(kernel);
@@ -97,7 +113,8 @@ JournalWriter::Summary JournalWriter::summary() const {
           .watched_kernels = journal_.watched_kernels.size(),
           .paused_kernels = journal_.paused_kernels.size(),
           .started_kernels = started_kernels_,
-          .not_checked = journal_.not_checked.size(),
+          .not_checked = journal_.not_checked.size() + journal_.unchecked_sass.size() +
+                         journal_.sass_capabilities.size(),
           .called_runtime = journal_.called_runtime,
           .launched = journal_.launches > 0,
           .faulted = journal_.faulted,

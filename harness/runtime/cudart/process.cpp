@@ -10,6 +10,7 @@
 #include "runtime/common/stop.h"
 #include "runtime/cudart/errors.h"
 #include "runtime/cudart/occupancy.h"
+#include "toolchain/code_tools.h"
 
 namespace twinptx::runtime::cudart {
 namespace {
@@ -24,12 +25,16 @@ std::vector<Finding> all_findings() {
 }
 
 emulator::Settings emulator_settings() {
-  emulator::Settings settings{.seed = orders().seed,
-                              .check_races = orders().check_races,
-                              .track_stores = orders().watched_region.number != 0,
-                              .log_pages = orders().traced,
-                              .contract = orders().contract,
-                              .system_folders = orders().system_folders};
+  emulator::Settings settings{
+      .seed = orders().seed,
+      .check_races = orders().check_races && orders().code != ExecutedCode::sass,
+      .track_stores = orders().watched_region.number != 0,
+      .log_pages = orders().traced,
+      .checks_sass = orders().code == ExecutedCode::both,
+      .drops_idle_approximations = orders().is_compared && !is_measured(orders().capability),
+      .contract = orders().contract,
+      .system_folders = orders().system_folders};
+  settings.tools = toolchain::make_code_tools(orders().tools);
   if (orders().loop_limit != 0) {
     settings.loop_limit = orders().loop_limit;
   }
@@ -120,6 +125,7 @@ Device& the_device() {
   if (!device) {
     device = std::make_unique<Device>(DeviceOptions{.capability = orders().capability,
                                                     .settings = emulator_settings(),
+                                                    .code = orders().code,
                                                     .use_nominal_registers = orders().traced,
                                                     .occupancy = occupancy_of_launch,
                                                     .observers = journal_observers()});

@@ -1,6 +1,7 @@
 #include "runtime/cudart/registry.h"
 
 #include "model/symbol_name.h"
+#include "runtime/common/orders.h"
 #include "runtime/cudart/calls.h"
 #include "support/byte_reader.h"
 #include "support/error.h"
@@ -40,17 +41,17 @@ ModuleImage image_of(const Binary& binary) {
   return image;
 }
 
-Error lacks_ptx(std::string_view symbol) {
-  return Error("the program holds no PTX for {}, and the emulator cannot run SASS",
+Error lacks_code(std::string_view symbol) {
+  const auto* const wanted =
+      orders().code == ExecutedCode::sass ? "no SASS" : "no PTX, and no SASS";
+  return Error("the program holds {} for sm_{}, for {}", wanted, orders().capability,
                canonical_name(symbol).name)
-      .hint(
-          "embed PTX: `-arch=sm_90` or `code=compute_90` with nvcc, `--cuda-include-ptx=all` "
-          "with clang");
+      .hint("name an architecture that it was built for with --arch, or build it for this one");
 }
 
 const Allocation* variable_in(Modules& modules, ModuleId module, std::string_view symbol) {
-  if (!modules.has_ptx(module)) {
-    throw lacks_ptx(symbol);
+  if (!modules.has_code(module)) {
+    throw lacks_code(symbol);
   }
   return modules.find_variable(module, symbol);
 }
@@ -101,7 +102,7 @@ const Kernel* Registry::find_kernel(Device& device, const void* host_function) {
   const auto& [binary, symbol] = entry->second;
   const auto* const kernel = device.modules().find_kernel(load_once(device, *binary), symbol);
   if (kernel == nullptr) {
-    throw lacks_ptx(symbol);
+    throw lacks_code(symbol);
   }
   return kernel;
 }
@@ -137,9 +138,8 @@ void Registry::reload(Device& device) {
   }
 }
 
-// Compilers generate the calls to these; see the toolkit's crt/host_runtime.h. Trailing parameters
-// that are of no use are left out.
-// NOLINTBEGIN(bugprone-reserved-identifier)
+// Compilers generate the calls to these; see the toolkit's crt/host_runtime.h. Trailing
+// parameters that are of no use are left out. NOLINTBEGIN(bugprone-reserved-identifier)
 extern "C" {
 
 void** __cudaRegisterFatBinary(const void* wrapper) {

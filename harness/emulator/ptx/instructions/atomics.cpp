@@ -82,7 +82,7 @@ void decode_fence(Decoder& decoder) {
   site.scope = scope_of(decoder.instruction());
   site.acquires = !decoder.has(Modifier::release);
   site.releases = !decoder.has(Modifier::acquire);
-  if (needs_fences(decoder.settings())) {
+  if (needs_fences(decoder.settings()) || decoder.is_literal()) {
     decoder.emit([&site](Warp& warp, Word*, Mask mask) { run_fence(warp, mask, site); });
   }
 }
