@@ -117,6 +117,8 @@ int run_differ(const Strings& arguments) {
   } else if (is("hold", 3)) {
     return report_batches(seed_in(arguments[2]), seed_in(arguments[3]),
                           [&](std::size_t batch) { return against_ptx(batch, arguments[1]); });
+  } else if (is("show", 1)) {
+    fmt::print("{}", random_kernel(seed_in(arguments[1])).batch.ptx);
   } else if (is("shrink", 2)) {
     shrink(arguments[1], seed_in(arguments[2]));
   } else {

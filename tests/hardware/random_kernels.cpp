@@ -88,7 +88,7 @@ class KernelWriter {
       return fmt::format("{}@%q0 bra {};\n", condition(), context.leave_loop);
     }
     if (kind < 13) {
-      return filled("and.b32 %t0, <r, 3; { .param .b32 x; .param .b32 y; .param .b32 z; st.param.b32 #x$, <r; "
+      return filled("and.b32 %t0, <u, 3; { .param .b32 x; .param .b32 y; .param .b32 z; st.param.b32 #x$, <r; "
                     "st.param.b32 #y$, %t0; call ") +
              "(z), fold, (x, y); " + filled("ld.param.b32 >r, #z$; }\n");
     }
