@@ -1,6 +1,6 @@
 # cmake --build build --target bench-emulator
 add_executable(emulator_benchmark main.cpp workloads.cpp)
-target_link_libraries(emulator_benchmark PRIVATE twinptx_emulator)
+target_link_libraries(emulator_benchmark PRIVATE twinptx_emulator twinptx_toolchain)
 # The baseline is a scalar loop.
 target_compile_options(emulator_benchmark PRIVATE -fno-tree-vectorize)
 twinptx_target_defaults(emulator_benchmark)

@@ -1,5 +1,5 @@
-// Times the emulator against scalar host loops, and measures what the race check adds in time and
-// memory. Usage: emulator_benchmark KERNELS.ptx [KERNEL]
+// Times the emulator against scalar host loops and its SASS against its PTX, and measures what the
+// race check adds in time and memory. Usage: emulator_benchmark KERNELS.ptx [KERNEL]
 #include <sys/resource.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -10,6 +10,7 @@
 #include "emulator/device.h"
 #include "support/error.h"
 #include "support/files.h"
+#include "toolchain/code_tools.h"
 #include "workloads.h"
 
 namespace twinptx {
@@ -26,10 +27,17 @@ void fill_input(float* values, std::size_t count) {
   }
 }
 
+const CodeTools& code_tools() {
+  static toolchain::Runner runner(1, std::chrono::minutes(10));
+  static const auto tools = toolchain::make_code_tools(toolchain::find_code_tools(nullptr, runner));
+  return tools;
+}
+
 class Emulated {
  public:
-  Emulated(const std::string& ptx, const Workload& workload, bool check_races)
-      : device_({.check_races = check_races}) {
+  Emulated(const std::string& ptx, const Workload& workload, bool check_races,
+           ExecutedCode code = ExecutedCode::ptx)
+      : device_({.check_races = check_races, .checks_sass = code == ExecutedCode::both}) {
     const auto bytes = workload.elements() * sizeof(float);
     for (auto& address : arguments_.arrays) {
       address = device_.allocate(bytes, MemoryKind::device)->address;
@@ -40,7 +48,7 @@ class Emulated {
     arguments_.size = workload.size;
     const auto side = workload.size / 16;
     const auto blocks = (workload.size * workload.threads_per_element + 255) / 256;
-    const auto module = device_.load_module(ptx);
+    const auto module = load(ptx, code);
     first_kernel_ = device_.find_kernel(module, workload.after);
     launch_ = {.kernel = device_.find_kernel(module, workload.kernel).value(),
                .grid = workload.is_square ? Dim3{side, side, 1} : Dim3{blocks, 1, 1},
@@ -66,6 +74,20 @@ class Emulated {
   }
 
  private:
+  ModuleHandle load(const std::string& ptx, ExecutedCode code) {
+    if (code == ExecutedCode::ptx) {
+      return device_.load_module(ptx);
+    }
+    device_.settings().tools = code_tools();
+    auto cubin = code_tools().assemble({.ptx = ptx, .arch = "sm_90"});
+    if (code == ExecutedCode::sass) {
+      return device_.load_cubin(std::move(cubin));
+    }
+    const auto module = device_.load_module(ptx);
+    device_.add_sass({module}, std::move(cubin));
+    return module;
+  }
+
   Device device_;
   struct {
     std::array<Address, 3> arrays;
@@ -103,6 +125,25 @@ void report_speed(const std::string& ptx, const Workload& workload) {
   }
   fmt::print("{:<16}{:>9.1f}{:>13.1f}{:>9.1f}x{:>12.1f}{:>13.2f}x\n", workload.kernel, host_ms,
              unchecked_ms, unchecked_ms / host_ms, checked_ms, checked_ms / unchecked_ms);
+}
+
+// With the memory checks, and without that of races.
+void report_sass_speed(const std::string& ptx, const Workload& workload) {
+  std::array forms{Emulated(ptx, workload, false),
+                   Emulated(ptx, workload, false, ExecutedCode::sass),
+                   Emulated(ptx, workload, false, ExecutedCode::both)};
+  std::array best_ms{1e9, 1e9, 1e9};
+  for (int repeat = 0; repeat < 2 * repeats; ++repeat) {
+    for (std::size_t at = 0; at < forms.size(); ++at) {
+      lower_to_time_of(best_ms[at], [&] { forms[at].run(); });
+    }
+  }
+  if (std::memcmp(forms[0].array(2), forms[1].array(2), workload.elements() * sizeof(float)) != 0) {
+    throw Error("the SASS of {} gives another result than its PTX", workload.kernel);
+  }
+  const auto [ptx_ms, sass_ms, both_ms] = best_ms;
+  fmt::print("{:<16}{:>9.1f}{:>10.1f}{:>9.2f}x{:>14.2f}x\n", workload.kernel, ptx_ms, sass_ms,
+             sass_ms / ptx_ms, both_ms / ptx_ms);
 }
 
 // In a child process, whose peak counts only this run.
@@ -144,6 +185,12 @@ void report(const std::string& ptx, std::string_view only) {
   for (const auto& workload : workloads()) {
     if (is_chosen(workload) && workload.host != nullptr) {
       report_speed(ptx, workload);
+    }
+  }
+  fmt::print("\nkernel             PTX ms   SASS ms     / PTX     both / PTX\n");
+  for (const auto& workload : workloads()) {
+    if (is_chosen(workload) && workload.host != nullptr) {
+      report_sass_speed(ptx, workload);
     }
   }
 }

@@ -65,12 +65,16 @@ void launch_other_kernels(const Plan& plan, const std::vector<Plan>& executables
     std::ranges::transform(executable.inputs.units, std::back_inserter(request.linked),
                            &workspace::Unit::path);
   }
+  const auto earlier_limits = report.not_checked.size();
   const auto launched = pipeline::launch_kernels(plan, request, workspace, report);
   if (!options.case_file.empty()) {
     pipeline::write_case_file(options.case_file, launched, report);
   }
   if (executables.empty() && launched.empty() && report.failures.empty() &&
       !has_own_globs(workspace)) {
+    if (report.not_checked.size() > earlier_limits) {
+      throw Error("nothing was run. Not checked: {}", report.not_checked[earlier_limits].text());
+    }
     throw Error("no source has a kernel, a test case or a main")
         .hint("a kernel that is a template must be instantiated");
   }

@@ -1,10 +1,10 @@
 // Runs random kernels three ways: their PTX and their SASS on the emulator, and on a GPU.
 //
-//   hardware_differ record COUNT FILE   runs them on this machine's GPU, and keeps the digests
-//   hardware_differ check FIRST END     holds the emulator to the recorded digests of these seeds
-//   hardware_differ hold ARCH FIRST END holds the SASS for another architecture to the PTX
-//   hardware_differ shrink ARCH SEED    prints the least part in which the SASS departs from the
-//   PTX
+//   hardware_differ record COUNT FILE    runs them on this machine's GPU, and keeps the digests
+//   hardware_differ check FIRST END      holds the emulator to the recorded digests of these seeds
+//   hardware_differ hold ARCH FIRST END  holds the SASS for an architecture to the PTX
+//   hardware_differ show SEED            prints the PTX
+//   hardware_differ shrink ARCH SEED     prints the least part whose SASS departs from its PTX
 
 #include "hardware/emulated.h"
 #include "hardware/gpu.h"
@@ -21,7 +21,7 @@ std::size_t seed_in(const std::string& text) {
   throw Error("'{}' is not a number", text);
 }
 
-void record_kernels(std::size_t count, const fs::path& path, const Strings& endless) {
+void record_kernels(std::size_t count, const fs::path& path) {
   std::vector<AssembledBatch> batches(count / kernels_per_batch);
   ThreadPool(default_jobs()).parallel_for(batches.size(), [&](std::size_t at) {
     batches[at] = assembled_batch(at, "sm_90");
@@ -34,7 +34,7 @@ void record_kernels(std::size_t count, const fs::path& path, const Strings& endl
     DRIVER(cuModuleLoadData, &module, cubin.data());
     Cells digests;
     for (const auto& probe : batch.probes) {
-      digests.push_back(is_in(probe.kernel, endless) ? 0 : digest_of(gpu.run(module, probe)));
+      digests.push_back(digest_of(gpu.run(module, probe)));
     }
     recording.add(entry_of(batch),
                   {reinterpret_cast<const char*>(digests.data()), 8 * digests.size()});
@@ -100,16 +100,18 @@ void shrink(const std::string& arch, std::size_t seed) {
     }
   }
   const auto least = random_kernel(seed, left_out).batch;
-  fmt::print("{}/* At -O{}, with the PTX's values called the GPU's: {} */\n", least.ptx,
-             target.level, departure(least, target));
+  fmt::print(
+      "// SPECIMEN: what is left of random kernel {}. At -O{}, ptxas gets it wrong for {}.\n// "
+      "docs/hazards.md says how it is used.\n{}",
+      seed, target.level, arch, least.ptx);
 }
 
 int run_differ(const Strings& arguments) {
   const auto is = [&](std::string_view command, std::size_t count) {
     return arguments.size() == count + 1 && arguments[0] == command;
   };
-  if (arguments.size() >= 3 && arguments[0] == "record") {
-    record_kernels(seed_in(arguments[1]), arguments[2], {arguments.begin() + 3, arguments.end()});
+  if (is("record", 2)) {
+    record_kernels(seed_in(arguments[1]), arguments[2]);
   } else if (is("check", 2)) {
     const auto recording = recording_of("kernels");
     return report_batches(seed_in(arguments[1]), seed_in(arguments[2]),
@@ -122,9 +124,7 @@ int run_differ(const Strings& arguments) {
   } else if (is("shrink", 2)) {
     shrink(arguments[1], seed_in(arguments[2]));
   } else {
-    throw Error(
-        "usage: hardware_differ record COUNT FILE | check FIRST END | hold ARCH FIRST END | shrink "
-        "ARCH SEED");
+    throw Error("usage: see the top of tests/hardware/differ.cpp");
   }
   return 0;
 }

@@ -1,5 +1,5 @@
-// Runs what ptxas makes of the probes and of random kernels. The SASS for sm_90 has to give the GPU's
-// bits, and that for other architectures those of its own PTX.
+// Runs what ptxas makes of the probes and of random kernels. The SASS for sm_90 has to give the
+// GPU's bits, and that for other architectures those of its own PTX.
 
 #include <gtest/gtest.h>
 
@@ -22,7 +22,8 @@ bool has_recorded_ptxas(const Recording& recording) {
 }
 
 // Less the kernels with instructions that the architecture lacks, whose lines ptxas names.
-std::string cubin_of_what_assembles(std::string ptx, const Target& target, std::set<std::string>& lacking) {
+std::string cubin_of_what_assembles(std::string ptx, const Target& target,
+                                    std::set<std::string>& lacking) {
   try {
     return cubin_for(ptx, target);
   } catch (const Error& error) {
@@ -36,7 +37,8 @@ std::string cubin_of_what_assembles(std::string ptx, const Target& target, std::
     }
     const auto before_size = ptx.size();
     for (const auto& kernel : lacking) {
-      if (const auto start = ptx.find(fmt::format(".visible .entry {}(", kernel)); start != std::string::npos) {
+      if (const auto start = ptx.find(fmt::format(".visible .entry {}(", kernel));
+          start != std::string::npos) {
         ptx.erase(start, ptx.find("\n}\n", start) + 3 - start);
       }
     }
@@ -53,7 +55,8 @@ void accept_any_nan(const Probe& probe, const Cells& ours, Cells& expected) {
     if (column.type == "f64") {
       return std::isnan(std::bit_cast<double>(bits));
     }
-    return column.type == "f32" && std::isnan(std::bit_cast<float>(static_cast<std::uint32_t>(bits)));
+    return column.type == "f32" &&
+           std::isnan(std::bit_cast<float>(static_cast<std::uint32_t>(bits)));
   };
   for (std::size_t at = 0; at < ours.size(); ++at) {
     const auto& column = probe.outputs[at % probe.outputs.size()];
@@ -63,7 +66,8 @@ void accept_any_nan(const Probe& probe, const Cells& ours, Cells& expected) {
   }
 }
 
-std::string check_sass(Emulated& emulated, const Probe& probe, Cells expected, bool nans_count = true) {
+std::string check_sass(Emulated& emulated, const Probe& probe, Cells expected,
+                       bool nans_count = true) {
   try {
     const auto inputs = probe.input_values();
     const auto outputs = emulated.run(probe, inputs).first;
@@ -80,7 +84,9 @@ std::string check_sass(Emulated& emulated, const Probe& probe, Cells expected, b
 // show. And its nvdisasm does not print one conversion.
 bool can_hold(const Probe& probe, const Target& target) {
   const auto& text = probe.text;
-  const bool shows_layout = contains(text, "wmma") && (contains(text, ".f16") || contains(text, "m8n32k16") || contains(text, "<f16"));
+  const bool shows_layout =
+      contains(text, "wmma") &&
+      (contains(text, ".f16") || contains(text, "m8n32k16") || contains(text, "<f16"));
   return target.arch != "sm_75" || !(shows_layout || contains(text, ".satfinite.f16.f32"));
 }
 
@@ -92,16 +98,19 @@ TEST_P(SassProbes, MatchTheGpuAndThePtx) {
   for (const auto& file : probe_files()) {
     const auto recording = recording_of(file);
     const auto text = read_text(hardware_folder / "probes" / (file + ".txt"));
-    const auto [ptx, probes] = instruction_probes(text, std::stoi(recording.at("depth")), all_in_one_batch).at(0);
+    const auto [ptx, probes] =
+        instruction_probes(text, std::stoi(recording.at("depth")), all_in_one_batch).at(0);
     std::set<std::string> lacking;
     Emulated emulated(Cubin{cubin_of_what_assembles(ptx, target, lacking)});
     Emulated from_ptx(ptx, target.level > 0);
-    const bool is_recorded = target.arch == "sm_90" && target.level == 3 && has_recorded_ptxas(recording);
+    const bool is_recorded =
+        target.arch == "sm_90" && target.level == 3 && has_recorded_ptxas(recording);
     for (const auto& probe : probes) {
       if (lacking.contains(probe.kernel) || !can_hold(probe, target)) {
         continue;
       }
-      const auto expected = is_recorded ? recording.outputs(probe, "") : from_ptx.run(probe, probe.input_values()).first;
+      const auto expected = is_recorded ? recording.outputs(probe, "")
+                                        : from_ptx.run(probe, probe.input_values()).first;
       const auto problem = check_sass(emulated, probe, expected, is_recorded);
       EXPECT_TRUE(problem.empty()) << probe.text << "\n  " << problem;
       ++count;
@@ -112,9 +121,13 @@ TEST_P(SassProbes, MatchTheGpuAndThePtx) {
 }
 
 INSTANTIATE_TEST_SUITE_P(Targets, SassProbes,
-                         testing::Values(Target{"sm_90", 3}, Target{"sm_90", 0}, Target{"sm_90a", 1}, Target{"sm_75"},
-                                         Target{"sm_80"}, Target{"sm_86"}, Target{"sm_89"}, Target{"sm_100"}, Target{"sm_120"}),
-                         [](const auto& each) { return fmt::format("{}_O{}", each.param.arch, each.param.level); });
+                         testing::Values(Target{"sm_90", 3}, Target{"sm_90", 0},
+                                         Target{"sm_90a", 1}, Target{"sm_75"}, Target{"sm_80"},
+                                         Target{"sm_86"}, Target{"sm_89"}, Target{"sm_100"},
+                                         Target{"sm_120"}),
+                         [](const auto& each) {
+                           return fmt::format("{}_O{}", each.param.arch, each.param.level);
+                         });
 
 void expect_compiled_probes(const Recording& recording, const std::vector<Probe>& probes) {
   if (!has_recorded_ptxas(recording)) {
@@ -135,14 +148,17 @@ TEST(SassKernels, EveryExpressionMatchesTheGpu) {
 }
 
 TEST(SassKernels, EveryLibraryCallMatchesTheGpu) {
-  expect_compiled_probes(recording_of("library"), library_calls(read_text(hardware_folder / "probes/library.calls")));
+  expect_compiled_probes(recording_of("library"),
+                         library_calls(read_text(hardware_folder / "probes/library.calls")));
 }
 
 TEST(SassKernels, ProbesHaveTheFormsThatTheyName) {
   if (!has_recorded_ptxas(recording_of("machine"))) {
     GTEST_SKIP() << "another ptxas may choose other instructions";
   }
-  const auto [ptx, probes] = instruction_probes(read_text(hardware_folder / "probes/machine.txt"), 1, all_in_one_batch).at(0);
+  const auto [ptx, probes] =
+      instruction_probes(read_text(hardware_folder / "probes/machine.txt"), 1, all_in_one_batch)
+          .at(0);
   const auto cubin = cubin_for(ptx, {});
   std::vector<std::size_t> symbols;
   for (const auto& kernel : binary::parse_cubin(cubin).kernels) {
@@ -151,7 +167,8 @@ TEST(SassKernels, ProbesHaveTheFormsThatTheyName) {
   const auto text = code_tools().disassemble(cubin, symbols);
   for (const auto& probe : probes) {
     const auto code = before(after(text, fmt::format(".text.{},", probe.kernel)), ".section");
-    EXPECT_TRUE(contains(code, "EXIT") && contains(code, probe.sass)) << probe.text << "\n  has no " << probe.sass;
+    EXPECT_TRUE(contains(code, "EXIT") && contains(code, probe.sass))
+        << probe.text << "\n  has no " << probe.sass;
   }
 }
 
@@ -170,6 +187,25 @@ TEST(SassKernels, RandomOnesMatchTheGpu) {
   }
   for (std::size_t batch = 0; batch < 300 / kernels_per_batch; ++batch) {
     expect_right(against_gpu(batch, recording));
+  }
+}
+
+TEST(SassKernels, ShrunkOnesDepartFromTheirPtx) {
+  if (!has_recorded_ptxas(recording_of("kernels"))) {
+    GTEST_SKIP() << "another ptxas may have been cured";
+  }
+  const auto files = list_folder(hardware_folder / "../../kernels/hazards/ptxas");
+  ASSERT_FALSE(files.empty());
+  for (const auto& file : files) {
+    const auto ptx = read_text(file);
+    const auto seed = leading_integer<std::size_t>(after(ptx, "random kernel ")).value();
+    const auto probe = random_kernel(seed).batch.probes.front();
+    const auto expected = Emulated(ptx, true).run(probe, probe.input_values()).first;
+    for (const int level : {0, level_of_batch(seed / kernels_per_batch)}) {
+      const auto outputs =
+          Emulated(Cubin{cubin_for(ptx, {"sm_90", level})}).run(probe, probe.input_values()).first;
+      EXPECT_EQ(outputs == expected, level == 0) << file << " at -O" << level;
+    }
   }
 }
 

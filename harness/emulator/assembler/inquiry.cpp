@@ -123,8 +123,8 @@ class Inquiry {
       options.perturbation.poison = poison;
       const auto poisoned = launch_.trial(options);
       const auto changed = departures_of(poisoned);
-      has_unwritten_results_ =
-          has_unwritten_results_ || poisoned.fault != Fault::none || has_computed(changed);
+      has_unwritten_results_ = has_unwritten_results_ || poisoned.fault != Fault::none ||
+                               has_computed(poisoned, changed);
       depends = depends || has_unwritten_results_ || !changed.empty();
       suspect_ = without(suspect_, changed);
       differing_ = without(differing_, changed);
@@ -135,12 +135,15 @@ class Inquiry {
     return depends;
   }
 
-  // Whether the PTX did more with such a value than to copy it.
-  [[nodiscard]] bool has_computed(const Words& words) const {
+  // Whether the PTX did more with such a value than to copy it: it has computed what it stored from
+  // it, or where to store.
+  [[nodiscard]] bool has_computed(const Outcome& poisoned, const Words& words) const {
     const Results literal(snapshot_, literal_);
+    const Results other(snapshot_, poisoned);
     return std::ranges::any_of(words, [&](Address word) {
-      return literal.mark_at(word) >= StoredAs::integer &&
-             literal.mark_at(word + 3) >= StoredAs::integer;
+      const bool has_moved = is_store(literal.mark_at(word)) != is_store(other.mark_at(word));
+      return has_moved || (literal.mark_at(word) >= StoredAs::integer &&
+                           literal.mark_at(word + 3) >= StoredAs::integer);
     });
   }
 

@@ -107,6 +107,25 @@ T extreme(T a, T b) {
   return result<ftz>(std::isunordered(a, b) ? unordered : ordered, b, a);
 }
 
+template <bool ftz, bool greatest, bool keep_nan, bool absolute>
+float extreme_of_three(float a, float b, float c) {
+  constexpr auto of_two = extreme<float, ftz, greatest, keep_nan>;
+  if constexpr (absolute) {
+    return of_two(of_two(std::abs(a), std::abs(b)), std::abs(c));
+  }
+  return of_two(of_two(a, b), c);
+}
+
+// On two floats in each operand.
+template <auto function, class... Pairs>
+U64 on_both_singles(Pairs... pairs) {
+  const auto half = [&](unsigned shift) {
+    return U64{bits_of(function(std::bit_cast<float>(static_cast<U32>(pairs >> shift))...))}
+           << shift;
+  };
+  return half(0) | half(32);
+}
+
 template <bool ftz, bool greatest, bool keep_nan>
 float extreme_xorsign(float a, float b) {
   const auto size = extreme<float, ftz, greatest, keep_nan>(std::abs(a), std::abs(b));

@@ -12,6 +12,7 @@ namespace twinptx::launches {
 namespace {
 
 constexpr std::uint32_t first_shared_bytes = 8 << 10;
+constexpr std::uint32_t sass_shared_bytes = 48 << 10;
 // In SASS only accesses count as steps, so one warp's loops have a limit of their own.
 constexpr std::uint64_t steps_of_sass_loop = 20;
 
@@ -185,7 +186,7 @@ Run Side::run_with(const KernelLaunch& launch, const RunOptions& options,
 
 Run Side::run(const KernelLaunch& launch, const RunOptions& options) {
   // SASS has one stretch of shared memory, so an access past it does not tell how much is missing.
-  const auto first_bytes = code_.is_outline ? most_shared_bytes : first_shared_bytes;
+  const auto first_bytes = code_.is_outline ? sass_shared_bytes : first_shared_bytes;
   auto shared_bytes = launch.shared_bytes.value_or(code_.has_dynamic_shared ? first_bytes : 0);
   std::uint64_t earlier_steps = 0;
   for (;;) {

@@ -59,9 +59,23 @@ struct TargetResult {
   Strings kernel_names;
 };
 
+// NVIDIA's licence forbids disassembling these.
+bool is_closed_library(const Unit& unit) {
+  constexpr std::string_view names[] = {"libcublas",   "libcudadevrt", "libcudnn",    "libcudss",
+                                        "libcufft",    "libcurand",    "libcusolver", "libcusparse",
+                                        "libcutensor", "libnpp",       "libnvinfer",  "libnvjpeg"};
+  const std::string file = real_path(unit.path).filename();
+  return !unit.is_source() &&
+         std::ranges::any_of(names, [&](std::string_view name) { return file.starts_with(name); });
+}
+
 TargetResult launch_target(const Plan& plan, const EvaluatedTarget& target,
                            const LaunchRequest& request, const Workspace& workspace) {
   const auto source = unit_name(*target.unit);
+  if (is_closed_library(*target.unit)) {
+    return {.not_checked = {fmt::format(
+                "the kernels of {}, as NVIDIA's closed libraries are not emulated", source)}};
+  }
   const auto lacks_ptx = [](const Evaluation& side) { return side.ptx == nullptr; };
   if (request.settings.code == ExecutedCode::ptx && std::ranges::any_of(target.sides, lacks_ptx)) {
     return {.not_checked = {

@@ -105,8 +105,8 @@ std::string access_like(const sass::Instruction& instruction, std::ptrdiff_t ind
   return loads ? fmt::format("ld.{}.u32 %r, [%a+{}];", space, index) : "";
 }
 
-std::string kernel_outline(const KernelLayout& kernel, std::string_view disassembly) {
-  const auto section = sass::parse_section(disassembly, {});
+std::string kernel_outline(const KernelLayout& kernel, const sass::Section& section,
+                           std::string_view disassembly) {
   Strings parameters;
   for (const auto& parameter : kernel.parameters) {
     const auto alignment = std::gcd(std::gcd(parameter.offset, parameter.bytes), 16U);
@@ -154,10 +154,10 @@ std::shared_ptr<const PtxCode> outline_of(const Evaluation& evaluation,
   code->text = fmt::format(
       ".version 8.0\n.target {}\n.address_size 64\n.extern .shared .align 16 .b8 dynamic[];\n",
       image.arch);
-  for (const auto section : sass::split_sections(disassembly)) {
-    const auto kernel = image.kernels.find(before(after(section, ".text."), ","));
-    if (kernel != image.kernels.end()) {
-      code->text += kernel_outline(kernel->second, section);
+  for (const auto text : sass::split_sections(disassembly)) {
+    const auto section = sass::parse_section(text, {});
+    if (const auto kernel = image.kernels.find(section.symbol); kernel != image.kernels.end()) {
+      code->text += kernel_outline(kernel->second, section, text);
     }
   }
   code->module = ptx::parse_module(code->text);

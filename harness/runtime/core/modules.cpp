@@ -32,17 +32,29 @@ const binary::DeviceCode* best_code(const binary::Fatbin& fatbin, binary::CodeKi
   return best;
 }
 
-// The one that such a GPU would take, or null.
-const binary::DeviceCode* runnable_cubin(const binary::Fatbin& fatbin, int capability) {
+// The capability of the cubin that such a GPU would take, or 0.
+int runnable_sass(const binary::Fatbin& fatbin, int capability) {
   const auto* const code = best_code(fatbin, binary::CodeKind::cubin, capability);
   const int own = code == nullptr ? 0 : capability_of(*code);
-  return own <= capability && own / 10 == capability / 10 ? code : nullptr;
+  return own <= capability && own / 10 == capability / 10 ? own : 0;
 }
 
-// Its capability, or 0.
-int runnable_sass(const binary::Fatbin& fatbin, int capability) {
-  const auto* const code = runnable_cubin(fatbin, capability);
-  return code == nullptr ? 0 : capability_of(*code);
+// Of the first unit that has any.
+const binary::DeviceCode* best_ptx(const ModuleImage& image, int capability) {
+  for (const auto& unit : image.units) {
+    if (const auto* const code = best_code(unit, binary::CodeKind::ptx, capability)) {
+      return code;
+    }
+  }
+  return nullptr;
+}
+
+// Where a GPU would have its driver compile the PTX, the cubin that was built beside that PTX.
+const binary::DeviceCode* best_cubin(const ModuleImage& image, int capability) {
+  const auto* const ptx = best_ptx(image, capability);
+  const bool follows_ptx = ptx != nullptr && runnable_sass(image.linked, capability) == 0;
+  return best_code(image.linked, binary::CodeKind::cubin,
+                   follows_ptx ? capability_of(*ptx) : capability);
 }
 
 // PTX for another architecture may have been compiled from other source, by __CUDA_ARCH__.
@@ -105,7 +117,22 @@ const fs::path& first_working_folder() {
 
 }  // namespace
 
-// `cubin` is the one that a GPU would run, if any.
+Modules::Modules(emulator::Device& gpu, const Properties& properties, ExecutedCode code,
+                 bool use_nominal_registers)
+    : gpu_(gpu),
+      properties_(properties),
+      code_(code),
+      use_nominal_registers_(use_nominal_registers) {
+  // A cubin's line table names files as its PTX does.
+  if (auto& disassemble = gpu.settings().tools.disassemble) {
+    disassemble = [plain = disassemble](std::string_view cubin,
+                                        const std::vector<std::size_t>& symbols) {
+      return with_working_folder(plain(cubin, symbols), first_working_folder());
+    };
+  }
+}
+
+// `cubin` may be null.
 std::vector<Modules::Unit> Modules::load_ptx(const ModuleImage& image,
                                              const binary::DeviceCode* cubin) {
   std::vector<Unit> units;
@@ -126,6 +153,7 @@ std::vector<Modules::Unit> Modules::load_ptx(const ModuleImage& image,
     units[i].handle = handles[i];
     units[i].runs = is_its_own ? ExecutedCode::both : ExecutedCode::ptx;
     units[i].digest += sass_digest;
+    units[i].sass_capability = is_its_own ? capability_of(*cubin) : 0;
   }
   if (is_its_own) {
     gpu_.add_sass(handles, std::move(sass));
@@ -134,16 +162,14 @@ std::vector<Modules::Unit> Modules::load_ptx(const ModuleImage& image,
 }
 
 ModuleId Modules::load(const ModuleImage& image) {
-  const auto* const cubin = runnable_cubin(image.linked, properties_.capability);
-  const bool has_ptx = std::ranges::any_of(image.units, [&](const binary::Fatbin& unit) {
-    return best_code(unit, binary::CodeKind::ptx, properties_.capability) != nullptr;
-  });
+  const auto* const cubin = best_cubin(image, properties_.capability);
+  const bool has_ptx = best_ptx(image, properties_.capability) != nullptr;
   Module module{.linked = image.linked};
   if (cubin != nullptr && (code_ == ExecutedCode::sass || !has_ptx)) {
     auto bytes = binary::unpack(*cubin);
     auto code = machine_code_digest(bytes);
     module.units = {{gpu_.load_cubin(std::move(bytes)), capability_of(*cubin), std::move(code),
-                     ExecutedCode::sass}};
+                     ExecutedCode::sass, capability_of(*cubin)}};
   } else if (code_ != ExecutedCode::sass) {
     module.units = load_ptx(image, cubin);
   }
@@ -169,6 +195,7 @@ const Kernel& Modules::add_kernel(ModuleId id, const Unit& unit, emulator::Kerne
        .info = info,
        .code_digest = unit.digest,
        .runs = unit.runs,
+       .emulated_sass_capability = unit.sass_capability,
        .ptx_capability = unit.capability,
        .sass_capability = runnable_sass(module_of(id).linked, properties_.capability),
        .max_dynamic_shared_bytes = room});

@@ -35,7 +35,8 @@ struct Kernel {
   emulator::KernelInfo info;
   std::string code_digest;  // of what runs of its unit
   ExecutedCode runs = ExecutedCode::ptx;
-  int ptx_capability = 0;   // the architecture that its PTX was compiled for
+  int emulated_sass_capability = 0;  // unless only its PTX runs
+  int ptx_capability = 0;            // the architecture that its PTX was compiled for
   int sass_capability = 0;  // of the machine code that a GPU would run instead, if there is any
   int max_dynamic_shared_bytes = 0;
   int carveout_percent = -1;  // how much of the L1 cache it wants as shared memory; -1 for any
@@ -47,11 +48,7 @@ class Modules {
   static constexpr int nominal_registers = 32;
 
   Modules(emulator::Device& gpu, const Properties& properties, ExecutedCode code,
-          bool use_nominal_registers)
-      : gpu_(gpu),
-        properties_(properties),
-        code_(code),
-        use_nominal_registers_(use_nominal_registers) {}
+          bool use_nominal_registers);
 
   // Takes the newest PTX of each unit that this GPU could run, or else the oldest, and the cubin
   // that it would run. The cubin runs alone if that was asked for, or if there is no PTX, and
@@ -84,6 +81,7 @@ class Modules {
     int capability = 0;
     std::string digest;
     ExecutedCode runs = ExecutedCode::ptx;
+    int sass_capability = 0;
   };
   struct Module {
     std::vector<Unit> units;

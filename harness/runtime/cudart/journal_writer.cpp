@@ -20,10 +20,9 @@ void JournalWriter::lacks_registers(const Kernel& kernel) {
                          kernel.info.name));
 }
 
-void JournalWriter::kernel_starts(const Kernel& kernel) {
-  if (auto& names = journal_.kernels_by_code[kernel.code_digest]; !is_in(kernel.info.name, names)) {
-    names.push_back(kernel.info.name);
-    ++started_kernels_;
+void JournalWriter::note_what_does_not_run(const Kernel& kernel) {
+  if (kernel.runs == ExecutedCode::both) {
+    return;
   }
   if (kernel.runs == ExecutedCode::sass) {
     add_unique(journal_.not_checked, orders().code == ExecutedCode::sass
@@ -33,13 +32,18 @@ void JournalWriter::kernel_starts(const Kernel& kernel) {
     add_unique(journal_.not_checked,
                fmt::format("the code for sm_{}, which comes with no PTX; that for compute_{} ran",
                            kernel.sass_capability, kernel.ptx_capability));
+  } else if (orders().code == ExecutedCode::both) {
+    journal_.unchecked_sass.emplace(kernel.info.name,
+                                    "the program holds none that was made from its PTX");
   }
-  if (kernel.runs == ExecutedCode::ptx && orders().code == ExecutedCode::both &&
-      kernel.sass_capability <= kernel.ptx_capability) {
-    journal_.unchecked_sass.emplace(
-        kernel.info.name, fmt::format("the program holds none that was made from its PTX for sm_{}",
-                                      orders().capability));
+}
+
+void JournalWriter::kernel_starts(const Kernel& kernel) {
+  if (auto& names = journal_.kernels_by_code[kernel.code_digest]; !is_in(kernel.info.name, names)) {
+    names.push_back(kernel.info.name);
+    ++started_kernels_;
   }
+  note_what_does_not_run(kernel);
   running_kernel_ = kernel.info.name;
   mark_running_kernel(journal_folder(), running_kernel_);
   --waiting_launches_;
@@ -72,7 +76,7 @@ void JournalWriter::kernel_ended(const Kernel& kernel, const emulator::LaunchRes
     journal_.unchecked_sass.emplace(kernel.info.name, result.unchecked_sass);
   }
   if (result.has_run_sass || kernel.runs == ExecutedCode::sass) {
-    journal_.sass_capabilities.insert(kernel.sass_capability);
+    journal_.sass_capabilities.insert(kernel.emulated_sass_capability);
   }
   if (orders().check_races && kernel.runs != ExecutedCode::sass) {
     add_unique(journal_.watched_kernels, kernel.info.name);

@@ -49,6 +49,7 @@ class JournalWriter {
 
     bool operator==(const Summary&) const = default;
   };
+  void note_what_does_not_run(const Kernel& kernel);
   std::string approximation_label(const Kernel& kernel);
   [[nodiscard]] Summary summary() const;
 

@@ -43,10 +43,9 @@ ModuleImage image_of(const Binary& binary) {
 
 Error lacks_code(std::string_view symbol) {
   const auto* const wanted =
-      orders().code == ExecutedCode::sass ? "no SASS" : "no PTX, and no SASS";
-  return Error("the program holds {} for sm_{}, for {}", wanted, orders().capability,
-               canonical_name(symbol).name)
-      .hint("name an architecture that it was built for with --arch, or build it for this one");
+      orders().code == ExecutedCode::sass ? "no SASS" : "neither PTX nor SASS";
+  return Error("the program holds {} for {}", wanted, canonical_name(symbol).name)
+      .hint("`-arch=sm_90` embeds both with nvcc, and so does `--cuda-include-ptx=all` with clang");
 }
 
 const Allocation* variable_in(Modules& modules, ModuleId module, std::string_view symbol) {

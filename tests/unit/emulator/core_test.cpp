@@ -60,7 +60,7 @@ class CountWarps final : public DeviceFunction {
   mutable int decodings = 0;
 
  private:
-  [[nodiscard]] std::unique_ptr<Code> decode() const override {
+  [[nodiscard]] std::unique_ptr<Code> decode(Decoding /*decoding*/) const override {
     ++decodings;
     auto& site = program_.add_site({"toy.s", 1}, "INC");
     site.bytes = sizeof(Word);

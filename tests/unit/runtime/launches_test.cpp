@@ -194,7 +194,7 @@ TEST(Modules, UnitsOfADeviceLinkShareTheirNames) {
 TEST(Modules, OneWithoutPtxHasNothingToRun) {
   Device device({});
   const auto module = device.modules().load({.units = {{{binary::CodeKind::cubin, "sm_90"}}}});
-  EXPECT_FALSE(device.modules().has_ptx(module));
+  EXPECT_FALSE(device.modules().has_code(module));
   EXPECT_EQ(device.modules().find_kernel(module, "k"), nullptr);
   EXPECT_THROW(device.modules().load({.units = {{ptx_code("no PTX")}}}), Error);
 }

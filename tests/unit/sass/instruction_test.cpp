@@ -78,10 +78,11 @@ TEST(SassOperand, MemoryHasADescriptorABaseAndOffsets) {
   EXPECT_TRUE(global.address.is_wide);
   EXPECT_EQ(global.address.offset, -16);
   EXPECT_EQ(parse_operand("[R0+UR5+0x4]").address.uniform, (Register{File::uniform, 5}));
+  EXPECT_EQ(parse_operand("[R0.X4+0x10]").address.scale, 4);
 }
 
 TEST(SassOperand, AddressIsNeverHalfUnderstood) {
-  for (const auto* text : {"[R0.X4+0x10]", "[R0+R1]", "gdesc[UR4]", "[R0].T", "c[0x0]", "[R0"}) {
+  for (const auto* text : {"[R0.X3+0x10]", "[R0+R1]", "gdesc[UR4]", "[R0].T", "c[0x0]", "[R0"}) {
     EXPECT_EQ(parse_operand(text).kind, Kind::other_address) << text;
   }
 }

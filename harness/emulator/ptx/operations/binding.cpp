@@ -52,9 +52,13 @@ bool is_vector(const ptx::Operand& operand) { return operand.form == ptx::Operan
 Bound bind_any(Binding& binding) {
   const auto& instruction = binding.instruction;
   const auto& operands = instruction.operands;
-  // The binders take a pair to have 32 bits at most.
+  // The other binders take a pair to have 32 bits at most.
   if (instruction.has(Type::f32x2)) {
-    return std::nullopt;
+    return bind_directed_float(binding);
+  }
+  if (instruction.is_any({Opcode::min, Opcode::max}) && instruction.has(Type::f32) &&
+      operands.size() == 4) {
+    return bind_extreme_of_three(binding);
   }
   if (instruction.opcode == Opcode::mul && !operands.empty() && is_vector(operands[0])) {
     return bind_kept_product(binding);

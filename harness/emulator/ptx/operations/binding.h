@@ -48,6 +48,7 @@ Bound bind_carry(Binding& binding);
 Bound bind_comparison(Binding& binding);
 Bound bind_conversion(Binding& binding);
 Bound bind_directed_float(Binding& binding);
+Bound bind_extreme_of_three(Binding& binding);
 Bound bind_half(Binding& binding);
 Bound bind_kept_product(Binding& binding);
 Bound bind_lop3(Binding& binding);

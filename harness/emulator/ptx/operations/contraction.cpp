@@ -48,7 +48,8 @@ std::optional<Precision> fusable_precision(const Instruction& instruction,
     hindrances.erase(Modifier::sat);
   }
   const auto type = instruction.types[0];
-  if (!hindrances.empty() || instruction.type_count != 1 || !is_float(type)) {
+  if (!hindrances.empty() || instruction.type_count != 1 || !is_float(type) ||
+      type == Type::f32x2) {
     return std::nullopt;
   }
   return Precision{type, instruction.has(Modifier::ftz)};

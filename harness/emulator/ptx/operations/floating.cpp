@@ -39,6 +39,25 @@ void add_float_arithmetic(Table& table, Type type, Modifiers flush) {
   }
 }
 
+template <bool ftz>
+void add_paired_arithmetic(Table& table, Modifiers flush) {
+  using namespace floating;
+  const auto rounded = flush | Modifier::rn;
+  table.rare<on_both_singles<add<float, ftz>, U64, U64>>({Opcode::add, rounded}, {Type::f32x2});
+  table.rare<on_both_singles<sub<float, ftz>, U64, U64>>({Opcode::sub, rounded}, {Type::f32x2});
+  table.rare<on_both_singles<mul<float, ftz>, U64, U64>>({Opcode::mul, rounded}, {Type::f32x2});
+  table.rare<on_both_singles<fma<float, ftz>, U64, U64, U64>>({Opcode::fma, rounded},
+                                                              {Type::f32x2});
+}
+
+// By .ftz, max, .NaN and .abs, which are the bits of the index from the highest down.
+template <std::size_t... index>
+constexpr std::array<Run, sizeof...(index)> extremes_of_three(
+    std::index_sequence<index...> /*all*/) {
+  return {lane_by_lane<floating::extreme_of_three<(index & 8) != 0, (index & 4) != 0,
+                                                  (index & 2) != 0, (index & 1) != 0>>...};
+}
+
 template <class T>
 void add_sign_and_class(Table& table, Type type) {
   using namespace floating;
@@ -59,8 +78,20 @@ void add_float_rows(Table& table) {
   add_float_arithmetic<float, false>(table, Type::f32, {});
   add_float_arithmetic<float, true>(table, Type::f32, {Modifier::ftz});
   add_float_arithmetic<double, false>(table, Type::f64, {});
+  add_paired_arithmetic<false>(table, {});
+  add_paired_arithmetic<true>(table, {Modifier::ftz});
   add_sign_and_class<float>(table, Type::f32);
   add_sign_and_class<double>(table, Type::f64);
+}
+
+Bound bind_extreme_of_three(Binding& binding) {
+  constexpr auto runs = extremes_of_three(std::make_index_sequence<16>());
+  std::size_t index = 0;
+  for (const bool bit : {binding.take(Modifier::ftz), binding.instruction.opcode == Opcode::max,
+                         binding.take(Modifier::keep_nan), binding.take(Modifier::abs)}) {
+    index = 2 * index + (bit ? 1 : 0);
+  }
+  return binding.bind_alike(runs.at(index), 4, Type::f32);
 }
 
 // The table has the `.rn` form alone. The others wrap it.

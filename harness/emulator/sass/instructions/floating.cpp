@@ -103,6 +103,37 @@ void emit_arithmetic(Decoder& decoder, const Loops& loops, Immediate type) {
   }
 }
 
+// The low float and the high one. An operand that is no pair stands for both.
+std::array<Slot, 2> take_singles(Decoder& decoder) {
+  const bool is_pair = contains(decoder.peek().suffix, ".F32x2");
+  auto low = decoder.input(Immediate::f32, is_pair ? 2 : 1);
+  const auto suffix = std::exchange(low.suffix, {});
+  auto high = low;
+  if (suffix == "F32x2.HI_LO") {
+    high.slot += next_row;
+  } else if (suffix == "F32x2.LO_HI") {
+    low.slot += next_row;
+  } else if (!suffix.empty() && suffix != "F32") {
+    throw unknown_form();
+  }
+  return {signed_source(decoder, low, Immediate::f32),
+          signed_source(decoder, high, Immediate::f32)};
+}
+
+void emit_paired_arithmetic(Decoder& decoder, const Loops& loops) {
+  const auto directed = floating::directed<false>(take_rounding(decoder));
+  const auto result = decoder.result(2);
+  const auto pair = decoder.frame().temporary(2);
+  std::array<Slot, 6> low{pair};
+  std::array<Slot, 6> high{pair + next_row};
+  for (std::size_t at = 1; at <= loops.operands; ++at) {
+    std::tie(low[at], high[at]) = std::tuple_cat(take_singles(decoder));
+  }
+  decoder.emit(directed, low, to_detail(loops.plain));
+  decoder.emit(directed, high, to_detail(loops.plain));
+  decoder.emit_copy(result, pair, 2);
+}
+
 struct ScaledForm {
   S8 exponent = 0;
   Rounding rounding = Rounding::nearest_even;
@@ -221,6 +252,24 @@ void decode_single_add(Decoder& decoder) {
                   decoder.take("FTZ") ? loops_for_two<floating::add<float, true>, float>()
                                       : loops_for_two<floating::add<float, false>, float>(),
                   Immediate::f32);
+}
+
+void decode_paired_add(Decoder& decoder) {
+  emit_paired_arithmetic(decoder, decoder.take("FTZ")
+                                      ? loops_for_two<floating::add<float, true>, float>()
+                                      : loops_for_two<floating::add<float, false>, float>());
+}
+
+void decode_paired_multiply(Decoder& decoder) {
+  emit_paired_arithmetic(decoder, decoder.take("FTZ")
+                                      ? loops_for_two<floating::mul<float, true>, float>()
+                                      : loops_for_two<floating::mul<float, false>, float>());
+}
+
+void decode_paired_fma(Decoder& decoder) {
+  emit_paired_arithmetic(decoder, decoder.take("FTZ")
+                                      ? loops_for_three<floating::fma<float, true>, float>()
+                                      : loops_for_three<floating::fma<float, false>, float>());
 }
 
 void decode_single_multiply(Decoder& decoder) {

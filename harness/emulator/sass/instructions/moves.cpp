@@ -81,6 +81,7 @@ void take_first_lane(const Operation& operation, Word* frame, Mask mask) {
 }  // namespace
 
 void decode_move(Decoder& decoder) {
+  decoder.ignore({"SPILL"});  // of a uniform register, which R2UR.FILL brings back
   const unsigned rows = decoder.take("64") ? 2 : 1;
   const auto result = decoder.result(rows);
   decoder.emit_copy(result, decoder.source(rows), rows);
@@ -133,7 +134,7 @@ void decode_register_to_predicates(Decoder& decoder) {
 }
 
 void decode_register_to_uniform(Decoder& decoder) {
-  decoder.ignore({"BROADCAST"});
+  decoder.ignore({"BROADCAST", "FILL"});
   const auto differs = decoder.next_is_predicate() ? decoder.predicate_result() : unused_predicate;
   const auto result = decoder.result();
   decoder.emit(take_first_lane, {result, decoder.source(), differs},
