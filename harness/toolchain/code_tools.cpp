@@ -28,6 +28,25 @@ std::unique_ptr<Runner> runner_for_code_tools() {
   return runner;
 }
 
+// An older ptxas refuses a newer `.version`, though most kernels use nothing that it lacks.
+std::string assemble_as_its_version(const Reassembly& job, const Toolkit& toolkit) {
+  const auto cubin_of = [&](std::string_view ptx) {
+    return assemble(ptx, toolkit, std::string(job.arch), reassembly_flags(job),
+                    *runner_for_code_tools())
+        .cubin;
+  };
+  try {
+    return cubin_of(job.ptx);
+  } catch (const Error& error) {
+    const auto newest = before(after(error.what(), "; current version is '"), "'");
+    if (newest.empty()) {
+      throw;
+    }
+    return cubin_of(
+        fmt::format(".version {}\n{}", newest, after(after(job.ptx, ".version"), "\n")));
+  }
+}
+
 }  // namespace
 
 CodeToolPaths find_code_tools(const Toolkit* toolkit, Runner& runner) {
@@ -61,8 +80,7 @@ CodeTools make_code_tools(const CodeToolPaths& paths) {
     return text;
   };
   tools.assemble = [paths](const Reassembly& job) {
-    const Toolkit toolkit{.bin = paths.assembler_folders.at(job.assembler)};
-    return assemble(job.ptx, toolkit, std::string(job.arch), reassembly_flags(job), *runner_for_code_tools()).cubin;
+    return assemble_as_its_version(job, {.bin = paths.assembler_folders.at(job.assembler)});
   };
   return tools;
 }

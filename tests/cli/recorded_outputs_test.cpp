@@ -30,12 +30,14 @@ std::string case_digests(const fs::path& results) {
   return lines;
 }
 
-std::string run_shipped_cases(const std::string& variant, const std::string& backend) {
+std::string run_shipped_cases(const std::string& variant, const std::string& backend,
+                              const std::string& code = "ptx") {
   Stage stage;
   stage.environment[results_variable] = stage.path() / "results";
   const auto binary = fs::path(TWINPTX_PROGRAM).parent_path() / "../kernels/kernels_";
-  EXPECT_THAT(stage.run({"run", "--no-races", "--on", backend, binary.string() + variant}),
-              EndsWithStatus(0));
+  EXPECT_THAT(
+      stage.run({"run", "--no-races", "--on", backend, "--code", code, binary.string() + variant}),
+      EndsWithStatus(0));
   return case_digests(stage.path() / "results");
 }
 
@@ -46,6 +48,7 @@ TEST(RecordedOutputs, ShippedCasesGiveWhatTheGpuGave) {
   const auto recorded = read_text(recorded_digests);
   for (const auto* variant : {"nvcc", "clang"}) {
     const auto emulated = run_shipped_cases(variant, "cpu");
+    EXPECT_EQ(run_shipped_cases(variant, "cpu", "sass"), emulated) << variant;
     std::size_t compared = 0;
     for (const auto line : split_lines(emulated)) {
       // A case that is new, or whose inputs have changed, has no record to be held to.

@@ -66,9 +66,12 @@ TEST(Run, CallsWaitAsOnTheGpu) {
 
 TEST(Run, CubGivesTheGpusResults) {
   for (const auto* compiler : {"nvcc", "clang"}) {
-    const auto run = Stage().start("run", {"--with", compiler, programs / "cub_algorithms.cu"});
-    EXPECT_THAT(run, EndsWithStatus(0));
-    EXPECT_EQ(run.out, read_text(programs / "cub_algorithms.txt")) << compiler;
+    for (const auto* code : {"ptx", "sass"}) {
+      const auto run = Stage().start(
+          "run", {"--with", compiler, "--code", code, programs / "cub_algorithms.cu"});
+      EXPECT_THAT(run, EndsWithStatus(0));
+      EXPECT_EQ(run.out, read_text(programs / "cub_algorithms.txt")) << compiler << " " << code;
+    }
   }
 }
 

@@ -95,6 +95,13 @@ TEST(ShippedKernels, RacesAreCaughtAndTheirTwinsAreClean) {
               testing::SizeIs(testing::Ge(4)));
 }
 
+TEST(ShippedKernels, FaultsOfPtxasAreBlamedOnIt) {
+  const auto run = run_specimens("ptxas_faults.cu", "clang");
+  EXPECT_THAT(run, EndsWithStatus(0));
+  EXPECT_THAT(run.findings({{"cause", "ptxas-fault"}, {"accepted", "expected"}}),
+              testing::SizeIs(10));
+}
+
 TEST(ShippedKernels, ShowTheirHazardsUnderClang19And23) {
   if (const Workspace work; !work.machine_has("clang-19") || !work.machine_has("clang-23")) {
     GTEST_SKIP() << "these compilers come with scripts/setup --matrix";

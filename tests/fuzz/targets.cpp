@@ -7,6 +7,7 @@
 #include "binary/container.h"
 #include "binary/cubin.h"
 #include "binary/cubin_digests.h"
+#include "binary/cubin_image.h"
 #include "binary/dwarf_dump.h"
 #include "binary/frame_remarks.h"
 #include "binary/ptxas_log.h"
@@ -239,17 +240,21 @@ void fuzz_trace(std::string_view text) {
   }
 }
 
-// Runs the kernel `k` in two blocks of two warps. Each parameter leads to memory that holds `data`.
-void emulate(std::string ptx, std::string_view data) {
-  constexpr std::uint64_t small = 1 << 20;
-  emulator::Device device({.log_pages = true,
-                           .loop_limit = 50,
-                           .memory_limit_bytes = small,
-                           .shadow_limit_bytes = 64 * small,
-                           .heap_bytes = small,
-                           .stack_limit_bytes = 4096,
-                           .print = [](std::string_view) {}});
-  const auto kernel = device.find_kernel(device.load_module(std::move(ptx)), "k");
+constexpr std::uint64_t small = 1 << 20;
+
+emulator::Settings small_gpu() {
+  return {.log_pages = true,
+          .loop_limit = 50,
+          .memory_limit_bytes = small,
+          .shadow_limit_bytes = 64 * small,
+          .heap_bytes = small,
+          .stack_limit_bytes = 4096,
+          .print = [](std::string_view) {}};
+}
+
+// In two blocks of two warps. Each parameter leads to memory that holds `data`.
+void launch_small(emulator::Device& device, std::optional<emulator::KernelHandle> kernel,
+                  std::string_view data) {
   // A runtime refuses a launch with more.
   if (!kernel || device.kernel_info(*kernel).parameter_bytes > small ||
       device.kernel_info(*kernel).shared_bytes > small) {
@@ -264,6 +269,35 @@ void emulate(std::string ptx, std::string_view data) {
                  .dynamic_shared_bytes = 64,
                  .parameters = std::as_bytes(std::span(parameters))});
   device.findings();
+}
+
+void emulate(std::string ptx, std::string_view data) {
+  emulator::Device device(small_gpu());
+  launch_small(device, device.find_kernel(device.load_module(std::move(ptx)), "k"), data);
+}
+
+// The input is a cubin, or lines of SASS that stand for the code of seed.cu.
+void fuzz_machine_code(std::string_view input) {
+  constexpr std::string_view symbol = "_Z4seedPi";
+  constexpr std::size_t instruction_bytes = 16;
+  static const auto seed = read_file("cubin/small");
+  static const auto listing = read_file("sass/small");
+  static const auto count = binary::parse_cubin(seed).kernels.at(0).code.size() / instruction_bytes;
+  auto text = listing;
+  if (!binary::is_elf(input)) {
+    auto lines = split(input, '\n');
+    lines.resize(count, "EXIT ;");
+    text = fmt::format("\t.section\t.text.{},\"ax\",@progbits\n", symbol);
+    for (std::size_t at = 0; at < count; ++at) {
+      text += fmt::format(".L_x_{}:\n/*{:04x}*/ {}\n", at, at * instruction_bytes, lines[at]);
+    }
+  }
+  auto settings = small_gpu();
+  settings.check_races = false;
+  settings.tools.disassemble = [&](auto&&... /*cubin_and_symbols*/) { return text; };
+  emulator::Device device(settings);
+  const auto module = device.load_cubin(binary::is_elf(input) ? std::string(input) : seed);
+  launch_small(device, device.find_kernel(module, symbol), "");
 }
 
 // The input is a kernel's body, a form feed, and declarations at file scope. The registers are
@@ -332,6 +366,7 @@ const std::map<std::string, void (*)(std::string_view)> targets{
     {"journal", fuzz_journal},
     {"trace", fuzz_trace},
     {"emulator", fuzz_emulator},
+    {"machine-code", fuzz_machine_code},
     {"printf", fuzz_printf},
     {"launch", fuzz_launch},
 };

@@ -160,7 +160,7 @@ class Inquiry {
     if (trial.fault == Fault::none) {
       suspect_ = common_to(suspect_, departures_of(trial));
     }
-    return true;
+    return (literal_.status & status_fusable_pair) == 0;
   }
 
   void set_aside_approximations() {

@@ -92,9 +92,11 @@ enum class Flow : std::uint8_t {
 using StatusFlags = std::uint64_t;
 inline constexpr StatusFlags status_contracted = 1;
 inline constexpr StatusFlags status_read_clock = 2;
-// These two are raised only under Decoding::literal.
+// These three are raised only under Decoding::literal.
 inline constexpr StatusFlags status_unspecified = 4;  // it read the active mask, or divided by zero
 inline constexpr StatusFlags status_fusable = 8;      // a product that ptxas may fuse into a sum
+inline constexpr StatusFlags status_fusable_pair =
+    16;  // of .f32x2, which ptxas 13.0 fuses under --fmad=false too
 
 struct MicroOp {
   Flow flow = Flow::compute;

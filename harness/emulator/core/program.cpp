@@ -13,10 +13,10 @@ constexpr Address first_function = function_window + 0x5bd1'e990;
 constexpr Address function_spacing = 16;
 constexpr Address shared_gap = 1 << 16;
 
-// Four bits have names in code.h, and the last stands for all opcodes that come too late.
-constexpr std::size_t most_approximate_opcodes = 59;
+// Five bits have names in code.h, and the last stands for all opcodes that come too late.
+constexpr std::size_t most_approximate_opcodes = 58;
 
-StatusFlags approximation_bit(std::size_t index) { return StatusFlags{16} << index; }
+StatusFlags approximation_bit(std::size_t index) { return StatusFlags{32} << index; }
 
 }  // namespace
 

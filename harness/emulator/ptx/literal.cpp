@@ -77,7 +77,7 @@ void Decoder::flag_freedoms() {
   const bool names_rounding =
       has(Modifier::rn) || has(Modifier::rz) || has(Modifier::rm) || has(Modifier::rp);
   if (instruction.opcode == Opcode::mul && is_float(instruction.last_type()) && !names_rounding) {
-    status |= status_fusable;
+    status |= status_fusable | (instruction.has(Type::f32x2) ? status_fusable_pair : 0);
   }
   if (instruction.opcode == Opcode::activemask) {
     status |= status_unspecified;

@@ -113,7 +113,8 @@ std::string phrase(OpenResult reason) {
     case OpenResult::unwritten:
       return "its results depend on values that nothing has written";
     case OpenResult::fusing:
-      return "it differs from the PTX, perhaps by what was fused, and could not be assembled again "
+      return "it differs from the PTX, perhaps by what was fused, and could not be assembled "
+             "unfused "
              "to tell";
     default:
       return "it waited for the host, and so could run only once";
