@@ -22,7 +22,7 @@ trap 'rm -rf "$TWINPTX_CACHE"' EXIT
 # seconds JOBS: of one run. Findings are no fault here.
 seconds() {
   local start=$EPOCHREALTIME
-  "$twinptx" crosscheck --on cpu --invent all -j "$1" "${inputs[@]}" >/dev/null || (($? == 1))
+  "$twinptx" crosscheck --on cpu --code ptx --invent all -j "$1" "${inputs[@]}" >/dev/null || (($? == 1))
   awk -v start="$start" -v end="$EPOCHREALTIME" 'BEGIN { print end - start }'
 }
 

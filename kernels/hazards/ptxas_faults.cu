@@ -53,6 +53,22 @@ extern "C" __global__ void saturated_absolute_bad(const unsigned* in, unsigned* 
   out[threadIdx.x] = narrow;
 }
 
+// Hazard: the lanes recurse to different depths. ptxas takes them to be together again afterwards,
+// and votes without waiting. On a busy GPU they sometimes are not, which no emulator run shows.
+// Blamed: local-memory fold
+__device__ __noinline__ unsigned fold(unsigned value, unsigned depth) {
+  if (depth == 0) {
+    return value;
+  }
+  return value ^ (fold(value * 0x9e3779b1, depth - 1) >> 3);
+}
+
+extern "C" __global__ void vote_after_recursion_bad(const unsigned* in, unsigned* out) {
+  const unsigned at = blockIdx.x * blockDim.x + threadIdx.x;
+  const unsigned value = in[at];
+  out[at] = __ballot_sync(0xffffffff, value + fold(value, value & 3) != 12345);
+}
+
 static void run_one_warp(twinptx::Case& c, void (*kernel)(const unsigned*, unsigned*)) {
   const auto in = c.random<unsigned>(64);
   const auto out = c.empty<unsigned>(32);
@@ -66,3 +82,11 @@ TWINPTX_CASE(tripled_shift_bad, c) { run_one_warp(c, tripled_shift_bad); }
 TWINPTX_CASE(saturate_after_wrap_bad, c) { run_one_warp(c, saturate_after_wrap_bad); }
 TWINPTX_CASE(unsigned_maximum_bad, c) { run_one_warp(c, unsigned_maximum_bad); }
 TWINPTX_CASE(saturated_absolute_bad, c) { run_one_warp(c, saturated_absolute_bad); }
+
+// On a GPU its result changes from run to run.
+TWINPTX_CASE(DISABLED_vote_after_recursion_bad, c) {
+  const auto in = c.random<unsigned>(1 << 16);
+  const auto out = c.empty<unsigned>(1 << 16);
+  vote_after_recursion_bad<<<1024, 64>>>(in.data(), out.data());
+  c.output("out", out);
+}

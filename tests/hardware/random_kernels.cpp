@@ -18,9 +18,9 @@ struct RegisterPool {
 };
 
 constexpr RegisterPool register_pools[] = {
-    {'r', 8, "b32", "u32"},       {'l', 4, "b64", "u64"},      {'h', 2, "b16", "u16"},
-    {'f', 4, "f32", "f32:mid"},   {'d', 2, "f64", "f64:mid"},  {'x', 2, "b32", "f16x2:mid"},
-    {'p', 3, "pred", "u32:few"},  {'u', 3, "b32", ""},         {'v', 2, "b64", ""}};
+    {'r', 8, "b32", "u32"},      {'l', 4, "b64", "u64"},     {'h', 2, "b16", "u16"},
+    {'f', 4, "f32", "f32:mid"},  {'d', 2, "f64", "f64:mid"}, {'x', 2, "b32", "f16x2:mid"},
+    {'p', 3, "pred", "u32:few"}, {'u', 3, "b32", ""},        {'v', 2, "b64", ""}};
 
 constexpr std::string_view module_start = R"(.version 8.7
 .target sm_90
@@ -55,8 +55,8 @@ setp.eq.u32 %q0, %t1, 0; @%q0 st.shared.u32 [totals], 0; @%q0 st.shared.u32 [tot
 struct Context {
   int depth = 0;
   bool has_whole_block = true;
-  bool knows_lanes = true;    // %m<depth> is their mask
-  std::string leave_loop;     // a label, or empty
+  bool knows_lanes = true;  // %m<depth> is their mask
+  std::string leave_loop;   // a label, or empty
 };
 
 class KernelWriter {
@@ -87,9 +87,13 @@ class KernelWriter {
     if (kind < 12 && !context.leave_loop.empty()) {
       return fmt::format("{}@%q0 bra {};\n", condition(), context.leave_loop);
     }
+    // The whole block recurses to one depth. Or else a GPU's results depend on its timing, and it
+    // may hang: see vote_after_recursion_bad in kernels/hazards/ptxas_faults.cu.
     if (kind < 13) {
-      return filled("and.b32 %t0, <u, 3; { .param .b32 x; .param .b32 y; .param .b32 z; st.param.b32 #x$, <r; "
-                    "st.param.b32 #y$, %t0; call ") +
+      return filled(
+                 "and.b32 %t0, <u, 3; { .param .b32 x; .param .b32 y; .param .b32 z; st.param.b32 "
+                 "#x$, <r; "
+                 "st.param.b32 #y$, %t0; call ") +
              "(z), fold, (x, y); " + filled("ld.param.b32 >r, #z$; }\n");
     }
     auto text = filled(plain_statement(kind, context)) + ";\n";
@@ -120,7 +124,9 @@ class KernelWriter {
 
   // Sets %q0.
   std::string condition() {
-    return filled(random_.below(2) == 0 ? "mov.pred %q0, <p; " : "and.b32 %t0, <r, (1|3|16|0x80000000); setp.ne.u32 %q0, %t0, 0; ");
+    return filled(random_.below(2) == 0
+                      ? "mov.pred %q0, <p; "
+                      : "and.b32 %t0, <r, (1|3|16|0x80000000); setp.ne.u32 %q0, %t0, 0; ");
   }
 
   std::string new_label() { return fmt::format("L{}", labels_++); }
@@ -171,8 +177,9 @@ class KernelWriter {
     const auto top = new_label();
     const auto end = new_label();
     context.leave_loop = context.knows_lanes || context.has_whole_block ? "" : end;
-    auto text = fmt::format("and.b32 %n{0}, {1}; mov.b32 %m{0}, %m{2};\n{3}:\nsetp.ne.u32 %q0, %n{0}, 0; ",
-                            context.depth, filled(is_uniform ? "(<u|5), (3|7)" : "<r, (3|7)"), outer.depth, top);
+    auto text = fmt::format(
+        "and.b32 %n{0}, {1}; mov.b32 %m{0}, %m{2};\n{3}:\nsetp.ne.u32 %q0, %n{0}, 0; ",
+        context.depth, filled(is_uniform ? "(<u|5), (3|7)" : "<r, (3|7)"), outer.depth, top);
     text += ballot(context, "%q0", context.depth);
     text += fmt::format("@!%q0 bra {};\n{}", end, inner(context));
     return text + fmt::format("sub.u32 %n{0}, %n{0}, 1; bra {1};\n{2}:\n", context.depth, top, end);
@@ -183,8 +190,8 @@ class KernelWriter {
     context.knows_lanes = false;
     const std::array labels{new_label(), new_label(), new_label(), new_label()};
     const auto end = new_label();
-    auto text = fmt::format("{0}_table: .branchtargets {1};\n{2} brx.idx %t0, {0}_table;\n", end, join(labels, ", "),
-                            filled("and.b32 %t0, <r, 3;"));
+    auto text = fmt::format("{0}_table: .branchtargets {1};\n{2} brx.idx %t0, {0}_table;\n", end,
+                            join(labels, ", "), filled("and.b32 %t0, <r, 3;"));
     for (const auto& label : labels) {
       text += fmt::format("{}:\n{}", label, statements(1, context));
       text += random_.below(4) == 0 ? "" : fmt::format("bra {};\n", end);
@@ -193,9 +200,12 @@ class KernelWriter {
   }
 
   std::string constant(char letter) {
-    constexpr std::uint64_t edges[] = {0, 1, 2, 3, 8, 16, 31, 32, 255, 256, 1000, 0x7fff, 0x8000, 0xffff, 0x10000,
-                                       0x7fffffff, 0x80000000, 0xffffffff, 0x100000000, ~0ULL, ~1ULL, ~0ULL << 63, ~0ULL >> 1};
-    constexpr std::string_view reals[] = {"0.0", "1.0", "-1.0", "0.5", "2.0", "-3.25", "0.1", "1e-30", "1e30", "8.0"};
+    constexpr std::uint64_t edges[] = {
+        0,          1,          2,           3,      8,      16,          31,        32,
+        255,        256,        1000,        0x7fff, 0x8000, 0xffff,      0x10000,   0x7fffffff,
+        0x80000000, 0xffffffff, 0x100000000, ~0ULL,  ~1ULL,  ~0ULL << 63, ~0ULL >> 1};
+    constexpr std::string_view reals[] = {"0.0",   "1.0", "-1.0",  "0.5",  "2.0",
+                                          "-3.25", "0.1", "1e-30", "1e30", "8.0"};
     if (letter == 'n') {
       return std::to_string(random_.below(random_.below(8) == 0 ? 70 : 32));
     }
@@ -204,7 +214,8 @@ class KernelWriter {
     }
     const auto bits = random_.below(4) == 0 ? random_.next() : random_.pick(edges);
     const int width = letter == 'h' ? 16 : 32;
-    return fmt::format("{:#x}", letter == 'l' || letter == 'v' ? bits : bits & ((1ULL << width) - 1));
+    return fmt::format("{:#x}",
+                       letter == 'l' || letter == 'v' ? bits : bits & ((1ULL << width) - 1));
   }
 
   std::string operand(char role, char letter) {
@@ -225,7 +236,8 @@ class KernelWriter {
       if (next == '(' || next == '[') {
         const std::string_view end = next == '(' ? ")" : "]";
         const auto choices = split(before(pattern, end), '|');
-        text += filled(next == '(' ? random_.pick(choices) : choices[common_choice % choices.size()]);
+        text +=
+            filled(next == '(' ? random_.pick(choices) : choices[common_choice % choices.size()]);
         pattern = after(pattern, end);
       } else if (next == '<' || next == '>' || next == '?') {
         text += operand(next, pattern.front());
@@ -254,7 +266,8 @@ std::string load_register(const RegisterPool& pool, const std::string& name, std
 std::string store_register(const RegisterPool& pool, const std::string& name, std::size_t column) {
   std::string text;
   if (pool.letter == 'f' || pool.letter == 'd') {
-    text = fmt::format("setp.num.{0} %q0, {1}, {1}; selp.{0} {1}, {1}, 7.0, %q0; ", pool.type, name);
+    text =
+        fmt::format("setp.num.{0} %q0, {1}, {1}; selp.{0} {1}, {1}, 7.0, %q0; ", pool.type, name);
   } else if (pool.letter == 'x') {
     text = fmt::format("set.eq.u32.f16x2 %t0, {0}, {0}; and.b32 {0}, {0}, %t0; ", name);
   } else if (pool.letter == 'p') {
@@ -267,7 +280,8 @@ std::string fill_memories() {
   std::string text = "mov.f32 %given, %f0;\n";
   for (const auto* memory : {"%own", "%mine", "%stack"}) {
     for (int offset = 0; offset < 64; offset += 16) {
-      text += fmt::format("st.v4.u32 [{}+{}], {{%r0, %r1, %r2, %r{}}}; ", memory, offset, 3 + offset / 16);
+      text += fmt::format("st.v4.u32 [{}+{}], {{%r0, %r1, %r2, %r{}}}; ", memory, offset,
+                          3 + offset / 16);
     }
   }
   return text + "\n";
@@ -291,11 +305,13 @@ std::string kernel_text(Probe& probe, const std::string& body) {
     }
   }
   return fmt::format(
-      ".visible .entry {}(.param .u64 in, .param .u64 out, .param .u64 scratch, .param .f32 single, "
+      ".visible .entry {}(.param .u64 in, .param .u64 out, .param .u64 scratch, .param .f32 "
+      "single, "
       ".param .f64 twice) {{\n{}{}ld.param.u64 %in, [in]; mad.wide.u32 %in, %thread, {}, %in;\n"
-      "ld.param.u64 %out, [out]; mad.wide.u32 %out, %thread, {}, %out;\n{}{}// The random part.\n{}// The results.\n{}ret;\n}}\n",
-      probe.kernel, declarations, kernel_start, 8 * probe.inputs.size(), 8 * probe.outputs.size(), loads,
-      fill_memories(), body, stores);
+      "ld.param.u64 %out, [out]; mad.wide.u32 %out, %thread, {}, %out;\n{}{}// The random "
+      "part.\n{}// The results.\n{}ret;\n}}\n",
+      probe.kernel, declarations, kernel_start, 8 * probe.inputs.size(), 8 * probe.outputs.size(),
+      loads, fill_memories(), body, stores);
 }
 
 }  // namespace

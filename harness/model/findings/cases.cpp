@@ -68,7 +68,9 @@ Sentences describe(const NeedsGpu& needs) {
   return {.message = fmt::format("this comparison needs a GPU: {} uses {} and {} does not",
                                  needs.variant, prose_list(needs.opcodes), needs.other),
           .details = {"the results agree on the emulator, whose approximations are those of sm_90"},
-          .hint = "run it with `--on gpu`, call an exact function such as __fsqrt_rn, or waive it"};
+          .hint =
+              "run it with `--on gpu`, call an exact function such as __fsqrt_rn, build with "
+              "-prec-sqrt=true, or waive it"};
 }
 
 }  // namespace twinptx::findings
