@@ -209,8 +209,9 @@ class ProgramJudge {
 
   void report_approximation(std::array<std::size_t, 2> builds,
                             const OneSidedApproximation& approximation) {
-    const auto opcodes =
-        unknown_among(approximation.opcodes, is_measured(check_.options.orders.capability));
+    const auto& journal = runs_[builds.at(approximation.side)].journal;
+    const auto opcodes = unknown_among(approximation.opcodes,
+                                       has_exact_approximations(check_.options.orders, journal));
     if (opcodes.empty()) {
       return;
     }

@@ -51,6 +51,7 @@ struct Settings {
   bool log_pages = false;           // for Device::take_touched_pages
   bool checks_sass = false;         // for Device::add_sass
   // LaunchResult leaves out approximations that reach no result, which takes further runs to tell.
+  // With checks_sass it may be set later.
   bool drops_idle_approximations = false;
   bool contract = true;  // fuse `mul` with `add` and `sub`, as ptxas does
   bool unfuse = false;   // fuse nothing, and run each `fma` as a `mul` and an `add`

@@ -37,8 +37,8 @@ struct EmulatorHooks {
   // The runtime's own lock, which a thread may take again. A call that waits gives it up meanwhile.
   void (*lock)();
   void (*unlock)();
-  // Whether approximate instructions give the very bits of the GPU that it stands for.
-  bool (*is_measured)();
+  // As in results/journal.h, for the launches so far.
+  bool (*has_exact_approximations)();
 };
 
 // Null unless the program runs on the emulator.

@@ -162,4 +162,9 @@ Journal read_journal(const fs::path& folder) {
   return journal;
 }
 
+bool has_exact_approximations(const Orders& orders, const Journal& journal) {
+  return is_measured(orders.capability) &&
+         std::ranges::all_of(journal.sass_capabilities, is_measured);
+}
+
 }  // namespace twinptx

@@ -124,6 +124,9 @@ struct Journal {
   std::string cut_short;  // how a process ended amid its work: "ended during kernel k"
 };
 
+// Whether approximate instructions gave the very bits of the GPUs that the run stands for.
+bool has_exact_approximations(const Orders& orders, const Journal& journal);
+
 void write_orders(const fs::path& folder, const Orders& orders);
 Orders read_orders(const fs::path& folder);
 

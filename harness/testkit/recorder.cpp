@@ -217,7 +217,8 @@ void Recorder::OnTestEnd(const testing::TestInfo& test) {
         add_unique(record.kernel_approximations[kernel], opcode);
       }
     }
-    record.approximations_are_exact = !record.approximations.empty() && emulator->is_measured();
+    record.approximations_are_exact =
+        !record.approximations.empty() && emulator->has_exact_approximations();
   }
   if (record.status == TestStatus::running) {
     take_result(record, *test.result(), passed_before_);

@@ -157,6 +157,7 @@ std::vector<Modules::Unit> Modules::load_ptx(const ModuleImage& image,
   }
   if (is_its_own) {
     gpu_.add_sass(handles, std::move(sass));
+    gpu_.settings().drops_idle_approximations |= !is_measured(capability_of(*cubin));
   }
   return units;
 }

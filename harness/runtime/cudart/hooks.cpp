@@ -8,6 +8,11 @@
 namespace twinptx::runtime::cudart {
 namespace {
 
+bool are_approximations_exact() {
+  const std::scoped_lock lock(process().mutex);
+  return has_exact_approximations(orders(), process().journal.contents());
+}
+
 OpcodesByKernel take_approximations() {
   const std::scoped_lock lock(process().mutex);
   return process().journal.take_approximations();
@@ -96,18 +101,17 @@ void call_in_stream(void* handle, std::function<void()> call) {
 }  // namespace
 
 extern "C" const EmulatorHooks twinptx_emulator_hooks;
-const EmulatorHooks twinptx_emulator_hooks{
-    .take_approximations = take_approximations,
-    .contents = contents_at,
-    .take_touched_pages = take_touched_pages,
-    .written = written_flags_at,
-    .forget_writes = forget_writes_at,
-    .last_store = last_store_to,
-    .opaque_ranges = opaque_ranges,
-    .fault = fault_code,
-    .in_stream = call_in_stream,
-    .lock = [] { process().mutex.lock(); },
-    .unlock = [] { process().mutex.unlock(); },
-    .is_measured = [] { return is_measured(orders().capability); }};
+const EmulatorHooks twinptx_emulator_hooks{.take_approximations = take_approximations,
+                                           .contents = contents_at,
+                                           .take_touched_pages = take_touched_pages,
+                                           .written = written_flags_at,
+                                           .forget_writes = forget_writes_at,
+                                           .last_store = last_store_to,
+                                           .opaque_ranges = opaque_ranges,
+                                           .fault = fault_code,
+                                           .in_stream = call_in_stream,
+                                           .lock = [] { process().mutex.lock(); },
+                                           .unlock = [] { process().mutex.unlock(); },
+                                           .has_exact_approximations = are_approximations_exact};
 
 }  // namespace twinptx::runtime::cudart

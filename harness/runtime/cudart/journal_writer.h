@@ -31,6 +31,7 @@ class JournalWriter {
   [[nodiscard]] const std::string& running_kernel() const { return running_kernel_; }
   // The approximate opcodes that ran since the last call.
   OpcodesByKernel take_approximations();
+  [[nodiscard]] const Journal& contents() const { return journal_; }
 
  private:
   // What a verdict could depend on.
