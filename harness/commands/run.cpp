@@ -20,6 +20,11 @@ RunResult run(const RunOptions& options, const Workspace& workspace) {
     throw Error("{}: no such file", input);
   }
 
+  if (input.ends_with(".cubin") || input.ends_with(".ptx") || input.ends_with(".fatbin")) {
+    throw Error("{} holds kernels, and no program that launches them", input)
+        .hint("`twinptx crosscheck` runs them on launches that it invents, or that you state");
+  }
+
   const TempFolder scratch;
   Program program{input, input};
   workspace::Plan plan;

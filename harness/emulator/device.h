@@ -92,6 +92,8 @@ struct Allocation {
   std::byte* data = nullptr;  // the contents; going through this pointer bypasses all checks
   std::uint64_t number = 0;   // from 1, in the order of allocate and register_host; else 0
   std::string name;           // a variable's name in the PTX, or a region's
+  bool is_whole_space =
+      false;  // it holds all the variables that SASS has there, and `name` says so
 };
 
 struct FunctionSymbol {

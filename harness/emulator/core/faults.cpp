@@ -18,6 +18,9 @@ std::string variable_name(std::string_view symbol) {
 
 findings::GpuBuffer::Kind buffer_kind(const Allocation& allocation) {
   const bool is_named = !allocation.name.empty();
+  if (allocation.is_whole_space) {
+    return findings::GpuBuffer::Kind::whole_space;
+  }
   if (in_window(allocation.address, parameter_window)) {
     return findings::GpuBuffer::Kind::parameter;
   }

@@ -128,6 +128,7 @@ Buffer bank_holding(std::size_t bank, std::string_view bytes) {
   buffer.bytes = bytes.size();
   buffer.kind = MemoryKind::constant;
   buffer.name = fmt::format("constant bank {}", bank);
+  buffer.is_whole_space = true;
   buffer.read_only = true;
   buffer.own_zeros();
   std::ranges::copy(std::as_bytes(std::span(bytes)), buffer.data);
@@ -204,7 +205,8 @@ SharedLayout ConstantBanks::shared_layout() const {
   SharedLayout layout{
       .variables = {.address = shared_window + (reserves_first ? reserved_bytes : 0),
                     .bytes = round_up(static_bytes, widest_load_bytes),
-                    .name = "shared memory"},
+                    .name = "the block's shared memory",
+                    .is_whole_space = true},
       .reserved = {.address = shared_window + (reserves_first ? 0 : reserved_behind_variables),
                    .name = "reserved_by_cuda"}};
   if (kernel_.uses_reserved_shared) {

@@ -30,6 +30,7 @@ std::string buffer_title(const GpuBuffer& buffer) {
       return "dynamic shared memory";
     case GpuBuffer::Kind::region:
     case GpuBuffer::Kind::open_region:
+    case GpuBuffer::Kind::whole_space:
       return buffer.name;
     case GpuBuffer::Kind::parameter:
       break;

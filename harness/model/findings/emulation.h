@@ -33,6 +33,7 @@ struct GpuBuffer {
     parameter,
     region,       // what a pointer of an invented launch leads to, with a stated length
     open_region,  // or with none
+    whole_space,  // all shared memory, or a bank of constants
   };
   Kind kind = Kind::allocation;
   std::uint64_t bytes = 0;
