@@ -46,6 +46,7 @@ class Emulated {
 };
 
 // Empty if the outputs agree.
-std::string differences(const Probe& probe, const Cells& inputs, const Cells& ours, const Cells& gpu);
+std::string differences(const Probe& probe, const Cells& inputs, const Cells& ours,
+                        const Cells& gpu);
 
 }  // namespace twinptx::hardware

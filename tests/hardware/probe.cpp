@@ -163,7 +163,8 @@ Strings expanded_lines(std::string_view text) {
 
 }  // namespace
 
-std::vector<Batch> instruction_probes(std::string_view text, unsigned depth, std::size_t probes_per_batch) {
+std::vector<Batch> instruction_probes(std::string_view text, unsigned depth,
+                                      std::size_t probes_per_batch) {
   std::vector<Batch> batches;
   for (const auto& line : expanded_lines(text)) {
     if (batches.empty() || batches.back().probes.size() == probes_per_batch) {

@@ -28,7 +28,7 @@ struct Probe {
   std::size_t threads = block_threads;
   unsigned block = block_threads;
   std::uint64_t seed = 0;
-  std::string sass;  // what nvdisasm has to print in its code for sm_90
+  std::string sass;          // what nvdisasm has to print in its code for sm_90
   bool approximate = false;  // the emulator has to say so
 
   std::vector<std::uint64_t> input_values() const { return make_inputs(inputs, threads, seed); }
@@ -42,6 +42,6 @@ struct Batch {
 
 // The probes of one file of probes/. `depth` multiplies the number of samples.
 std::vector<Batch> instruction_probes(std::string_view text, unsigned depth,
- std::size_t probes_per_batch = 50);
+                                      std::size_t probes_per_batch = 50);
 
 }  // namespace twinptx::hardware

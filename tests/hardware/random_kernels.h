@@ -1,5 +1,6 @@
 // Random kernels in PTX whose results are defined: they have no race, no NaN whose bits show, no
-// product that ptxas may fuse, and no division by zero. So their PTX, their SASS and a GPU must agree.
+// product that ptxas may fuse, and no division by zero. So their PTX, their SASS and a GPU must
+// agree.
 //
 // A kernel is a tree of statements over a few registers of each type: arithmetic, branches, loops,
 // switches, calls, accesses to every kind of memory, atomics, barriers and warp operations.
@@ -23,7 +24,8 @@ RandomKernel random_kernel(std::size_t seed, const std::set<std::size_t>& left_o
 
 Batch random_batch(const std::vector<std::size_t>& seeds);
 
-// Batch n has the seeds from kernels_per_batch * n on. This is the level of ptxas for it: 3 for seven in ten, and each of the others for one.
+// Batch n has the seeds from kernels_per_batch * n on. This is the level of ptxas for it: 3 for
+// seven in ten, and each of the others for one.
 int level_of_batch(std::size_t number);
 
 std::uint64_t digest_of(const std::vector<std::uint64_t>& outputs);

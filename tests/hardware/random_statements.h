@@ -109,8 +109,9 @@ inline constexpr std::string_view float_statements[] = {
     "mov.b32 {%k0, %k1}, <x; cvt.f32.f16 >f, (%k0|%k1)",
 };
 
-// Each thread has 64 bytes of its own at %own, %mine and %stack, in global, shared and local memory.
-// In these, # stands for a square bracket's opening and $ for its closing.
+// Each thread has 64 bytes of its own at %own, %mine and %stack, in global, shared and local
+// memory. In these, # stands for a square bracket's opening and $ for its closing.
+// NOLINTBEGIN(bugprone-suspicious-missing-comma)
 inline constexpr std::string_view memory_statements[] = {
     "and.b32 %t0, ?r, 60; cvt.u64.u32 %w0, %t0; add.u64 %w0, %w0, [%own|%mine|%stack]; "
     "ld.(u32|u16|s16|u8|s8) >r, #%w0$",
@@ -123,12 +124,14 @@ inline constexpr std::string_view memory_statements[] = {
     "selp.b64 %w0, (%own|%mine), (%mine|%stack), <p; (ld.u32 >r, #%w0+8$|st.u32 #%w0+12$, <r)",
     "atom.(add.u32|min.s32|max.u32|xor.b32|exch.b32|inc.u32) >r, #(%own|%mine)+4$, <r",
     "atom.(add.u64|max.s64|exch.b64) >l, #(%own|%mine)+16$, <l",
-    "ld.u32 %t0, #[%own|%mine]$; selp.b32 %t0, %t0, 5, <p; atom.cas.b32 >r, #[%own|%mine]$, %t0, <r",
+    "ld.u32 %t0, #[%own|%mine]$; selp.b32 %t0, %t0, 5, <p; atom.cas.b32 >r, #[%own|%mine]$, %t0, "
+    "<r",
     "red.shared.add.u32 #totals$, <r",
     "red.shared.(max.s32 #totals+4$|xor.b32 #totals+8$), <r",
     "and.b32 %t0, (<r|<u), 28; cvt.u64.u32 %w0, %t0; mov.u64 %w1, table; add.u64 %w0, %w0, %w1; "
     "ld.const.u32 >r, #%w0$",
 };
+// NOLINTEND(bugprone-suspicious-missing-comma)
 
 // %members stands for the mask of the lanes that are there.
 inline constexpr std::string_view masked_warp_statements[] = {

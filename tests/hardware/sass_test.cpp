@@ -104,7 +104,7 @@ TEST_P(SassProbes, MatchTheGpuAndThePtx) {
     Emulated emulated(Cubin{cubin_of_what_assembles(ptx, target, lacking)});
     Emulated from_ptx(ptx, target.level > 0);
     const bool is_recorded =
-        target.arch == "sm_90" && target.level == 3 && has_recorded_ptxas(recording);
+        target.arch.starts_with("sm_90") && target.level == 3 && has_recorded_ptxas(recording);
     for (const auto& probe : probes) {
       if (lacking.contains(probe.kernel) || !can_hold(probe, target)) {
         continue;
@@ -121,10 +121,10 @@ TEST_P(SassProbes, MatchTheGpuAndThePtx) {
 }
 
 INSTANTIATE_TEST_SUITE_P(Targets, SassProbes,
-                         testing::Values(Target{"sm_90", 3}, Target{"sm_90", 0},
-                                         Target{"sm_90a", 1}, Target{"sm_75"}, Target{"sm_80"},
-                                         Target{"sm_86"}, Target{"sm_89"}, Target{"sm_100"},
-                                         Target{"sm_120"}),
+                         testing::Values(Target{"sm_90", 3}, Target{"sm_90a", 3},
+                                         Target{"sm_90", 0}, Target{"sm_90a", 1}, Target{"sm_75"},
+                                         Target{"sm_80"}, Target{"sm_86"}, Target{"sm_89"},
+                                         Target{"sm_100"}, Target{"sm_120"}),
                          [](const auto& each) {
                            return fmt::format("{}_O{}", each.param.arch, each.param.level);
                          });

@@ -12,7 +12,8 @@ std::string KernelOutcome::describe() const {
   if (!failure.empty()) {
     return fmt::format("kernel {}: {}", seed, failure);
   }
-  return fmt::format("kernel {}: the SASS {}, and the PTX {}", seed, sass == expected ? "agrees" : "DIFFERS",
+  return fmt::format("kernel {}: the SASS {}, and the PTX {}", seed,
+                     sass == expected ? "agrees" : "DIFFERS",
                      ptx == expected ? "agrees" : "differs");
 }
 
@@ -22,7 +23,8 @@ AssembledBatch assembled_batch(std::size_t number, const std::string& arch) {
   const Target target{arch, level_of_batch(number)};
   std::vector<std::size_t> seeds(kernels_per_batch);
   std::iota(seeds.begin(), seeds.end(), number * kernels_per_batch);
-  const auto assemble = [&](const std::vector<std::size_t>& chosen) -> std::optional<AssembledBatch> {
+  const auto assemble =
+      [&](const std::vector<std::size_t>& chosen) -> std::optional<AssembledBatch> {
     const auto batch = random_batch(chosen);
     try {
       return AssembledBatch{batch, cubin_for(batch.ptx, target)};

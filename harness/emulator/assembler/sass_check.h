@@ -29,7 +29,7 @@ class SassCheck {
 
   KernelState* state_to_check(const Launch& launch);
   bool asks_about_approximations(const Grid& grid) const;
-  void check(const EndedLaunch& launch, KernelState& state, Worker& worker);
+  static void check(const EndedLaunch& launch, KernelState& state, Worker& worker);
 
   Snapshot snapshot_;
   std::map<KernelHandle, KernelState> kernels_;

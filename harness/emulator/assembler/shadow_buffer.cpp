@@ -43,7 +43,7 @@ void ShadowBuffer::touch(std::uint64_t granule, bool writes, const ShadowBuffer*
 
 void ShadowBuffer::note_access(const WarpAccess& access, const Site& site,
                                const ShadowBuffer* earlier) {
-  const auto stored = site.stored.begin();
+  const auto* const stored = site.stored.data();
   const bool is_uniform =
       std::all_of(stored, stored + site.bytes, [&](StoredAs as) { return as == *stored; });
   access.for_each_range(site.bytes, [&](std::uint64_t offset, unsigned bytes) {

@@ -31,7 +31,8 @@ std::map<RegisterFile, int> register_counts(const LinkedKernel& kernel) {
 
 }  // namespace
 
-Frame::Frame(const LinkedKernel& kernel) : next_predicate_(first_temporary_predicate) {
+Frame::Frame(const LinkedKernel& kernel) {
+  end_instruction();
   add(1);
   words_[true_predicate] = all_lanes;
   files_[RegisterFile::predicate] = {first_predicate, predicate_count};

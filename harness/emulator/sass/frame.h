@@ -60,7 +60,7 @@ class Frame {
   std::map<std::string_view, Slot> hidden_;
   std::multimap<unsigned, Slot> free_;  // by their number of rows, like the next
   std::multimap<unsigned, Slot> taken_;
-  Slot next_predicate_;
+  Slot next_predicate_ = 0;
 };
 
 }  // namespace twinptx::emulator::machine_code

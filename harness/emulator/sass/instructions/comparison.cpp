@@ -143,7 +143,7 @@ Immediate take_half_type(Decoder& decoder, comparison::Form& form) {
 // Whether `a` is the one to choose. A NaN never is.
 template <bool greatest>
 bool is_extreme(Pair<double> a, Pair<double> b) {
-  const double chosen = floating::extreme<double, false, greatest, false>(a.value, b.value);
+  const auto chosen = floating::extreme<double, false, greatest, false>(a.value, b.value);
   return !std::isnan(a.value) && bits_of(chosen) == bits_of(a.value);
 }
 

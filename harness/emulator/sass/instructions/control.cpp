@@ -234,7 +234,7 @@ void decode_yield(Decoder& decoder) {
 void decode_sleep(Decoder& decoder) {
   decoder.ignore({"WARP", "SYNCS"});
   take_predicate_as_guard(decoder);
-  decoder.emit([time = decoder.source()](Warp& warp, Word* frame, Mask mask) {
+  decoder.emit([time = decoder.source()](Warp& warp, const Word* frame, Mask mask) {
     warp.worker->nanoseconds += frame[time + first_lane(mask)];
     yield_to_waiting_lanes(warp, mask);
   });
