@@ -108,6 +108,9 @@ bool add_address_part(Address& address, std::string_view part) {
   address.is_narrow = remove_prefix(part, ".U32");
   if (remove_prefix(part, ".X")) {
     address.scale = parse_integer<std::uint8_t>(take_word(part)).value_or(0);
+    if (address.scale != 4 && address.scale != 8 && address.scale != 16) {
+      return false;
+    }
   }
   return part.empty() && reg->file == RegisterFile::general && !std::exchange(address.base, reg);
 }
