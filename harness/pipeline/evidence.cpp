@@ -111,12 +111,17 @@ std::vector<fs::path> own_user_files(const Evaluation& evaluation) {
 
 }  // namespace
 
-std::optional<fs::path> find_nvdisasm(const Evaluation& evaluation, const Workspace& workspace) {
+std::optional<fs::path> find_nvdisasm(const toolchain::Toolkit* toolkit,
+                                      const Workspace& workspace) {
   if (!workspace.config.nvdisasm.empty()) {
     return workspace.config.nvdisasm;
   }
+  return toolchain::find_tool("nvdisasm", toolkit);
+}
+
+std::optional<fs::path> find_nvdisasm(const Evaluation& evaluation, const Workspace& workspace) {
   const bool has_toolkit = evaluation.machine->log.has_value();
-  return toolchain::find_tool("nvdisasm", has_toolkit ? &evaluation.job.compiler.toolkit : nullptr);
+  return find_nvdisasm(has_toolkit ? &evaluation.job.compiler.toolkit : nullptr, workspace);
 }
 
 SassListings fetch_sass(const Evaluation& evaluation, const std::vector<std::size_t>& kernels,

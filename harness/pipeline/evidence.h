@@ -13,7 +13,9 @@
 
 namespace twinptx::pipeline {
 
-// The config's, or the one that find_tool gives.
+// The config's, or the one that find_tool gives. `toolkit` may be null.
+std::optional<fs::path> find_nvdisasm(const toolchain::Toolkit* toolkit,
+                                      const Workspace& workspace);
 std::optional<fs::path> find_nvdisasm(const Evaluation& evaluation, const Workspace& workspace);
 
 // By symbol, for these indices in kernels(). The code is always that of the measured cubin.

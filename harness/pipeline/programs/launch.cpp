@@ -5,6 +5,7 @@
 #include <functional>
 
 #include "crosscheck/endings.h"
+#include "pipeline/evidence.h"
 #include "pipeline/scope.h"
 #include "toolchain/code_tools.h"
 #include "toolchain/resources.h"
@@ -126,13 +127,25 @@ ExecutedCode executed_code(const RunOptions& options, const Workspace& workspace
       .value_or(workspace.config.code.value_or(options.usual_code));
 }
 
+// For a process that may change its folder. Empty if there is none.
+std::string absolute_nvdisasm(const toolchain::Toolkit* toolkit, const Workspace& workspace) {
+  const auto nvdisasm = find_nvdisasm(toolkit, workspace);
+  return nvdisasm ? fs::absolute(*nvdisasm).string() : "";
+}
+
+// Finding every ptxas takes time, and only holding SASS to its PTX needs any.
+CodeToolPaths ready_made_tools(ExecutedCode code, const Workspace& workspace) {
+  if (code == ExecutedCode::both) {
+    return code_tools_of(nullptr, workspace);
+  }
+  return {.nvdisasm = absolute_nvdisasm(nullptr, workspace)};
+}
+
 }  // namespace
 
 CodeToolPaths code_tools_of(const toolchain::Toolkit* toolkit, const Workspace& workspace) {
   auto tools = toolchain::find_code_tools(toolkit, *workspace.runner);
-  if (!workspace.config.nvdisasm.empty()) {
-    tools.nvdisasm = fs::absolute(workspace.config.nvdisasm);
-  }
+  tools.nvdisasm = absolute_nvdisasm(toolkit, workspace);
   return tools;
 }
 
@@ -177,8 +190,9 @@ LaunchOptions launch_options(const RunOptions& options, const Backend& backend, 
                      .loop_limit = loop_limit_of(options, workspace),
                      .system_folders = library_folders(plan),
                      .code = executed_code(options, workspace),
-                     .tools = backend.is_emulator() ? code_tools_of(nullptr, workspace)
-                                                    : CodeToolPaths{}},
+                     .tools = backend.is_emulator()
+                                  ? ready_made_tools(executed_code(options, workspace), workspace)
+                                  : CodeToolPaths{}},
           .other_schedules = options.other_schedules};
 }
 
