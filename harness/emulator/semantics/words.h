@@ -68,12 +68,17 @@ struct FunnelForm {
   bool gives_upper = false;
 };
 
-template <bool leftward>
-U32 shift_both(U32 low, U32 count, U32 high, const FunnelForm& form) {
+// The result is the word that starts this many bits up in fill:fill:high:low:0:0.
+[[gnu::always_inline]] inline U32 start_of_result(U32 count, bool leftward,
+                                                  const FunnelForm& form) {
   const U32 wrapped = count & (form.width - 1U);
   const U32 bits = form.wraps ? wrapped : std::min<U32>(count, form.width);
-  // The result is the word that starts this many bits up in fill:fill:high:low:0:0.
-  const U32 start = (form.gives_upper ? 96U : 64U) + (leftward ? 0 - bits : bits);
+  return (form.gives_upper ? 96U : 64U) + (leftward ? 0 - bits : bits);
+}
+
+template <bool leftward>
+U32 shift_both(U32 low, U32 count, U32 high, const FunnelForm& form) {
+  const U32 start = start_of_result(count, leftward, form);
   const U32 fill = form.is_signed ? static_cast<U32>(static_cast<S32>(high) >> 31) : 0;
   const auto word = [&](U32 at) {
     const U32 inner = at == 2 ? low : high;

@@ -39,8 +39,7 @@ struct Funnel {
 // into the next.
 void emit_constant_shift(Decoder& decoder, const Funnel& funnel, U32 count) {
   const auto& form = funnel.form;
-  const U32 bits = form.wraps ? count & (form.width - 1U) : std::min<U32>(count, form.width);
-  const U32 start = (form.gives_upper ? 96U : 64U) + (funnel.leftward ? 0 - bits : bits);
+  const U32 start = words::start_of_result(count, funnel.leftward, form);
   const auto zeros = decoder.frame().zeros();
   const std::array<Slot, 7> row{zeros, zeros, funnel.low, funnel.high, zeros, zeros, zeros};
   const auto lower = row.at(start / 32);

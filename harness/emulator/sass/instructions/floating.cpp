@@ -68,6 +68,21 @@ Loops loops_for_three() {
   return {vectorised_words<function>(), vectorised_words<on_three_signed<function, T>>(), 3};
 }
 
+Loops take_sum_loops(Decoder& decoder) {
+  return decoder.take("FTZ") ? loops_for_two<floating::add<float, true>, float>()
+                             : loops_for_two<floating::add<float, false>, float>();
+}
+
+Loops product_loops(bool ftz) {
+  return ftz ? loops_for_two<floating::mul<float, true>, float>()
+             : loops_for_two<floating::mul<float, false>, float>();
+}
+
+Loops take_fma_loops(Decoder& decoder) {
+  return decoder.take("FTZ") ? loops_for_three<floating::fma<float, true>, float>()
+                             : loops_for_three<floating::fma<float, false>, float>();
+}
+
 Input take_float(Decoder& decoder, Immediate type) {
   const auto input = decoder.input(type, type == Immediate::f64 ? 2 : 1);
   if (input.inverted || !input.suffix.empty()) {
@@ -223,28 +238,19 @@ Slot signed_source(Decoder& decoder, const Input& input, Immediate type) {
 }
 
 void decode_single_add(Decoder& decoder) {
-  emit_arithmetic(decoder,
-                  decoder.take("FTZ") ? loops_for_two<floating::add<float, true>, float>()
-                                      : loops_for_two<floating::add<float, false>, float>(),
-                  Immediate::f32);
+  emit_arithmetic(decoder, take_sum_loops(decoder), Immediate::f32);
 }
 
 void decode_paired_add(Decoder& decoder) {
-  emit_paired_arithmetic(decoder, decoder.take("FTZ")
-                                      ? loops_for_two<floating::add<float, true>, float>()
-                                      : loops_for_two<floating::add<float, false>, float>());
+  emit_paired_arithmetic(decoder, take_sum_loops(decoder));
 }
 
 void decode_paired_multiply(Decoder& decoder) {
-  emit_paired_arithmetic(decoder, decoder.take("FTZ")
-                                      ? loops_for_two<floating::mul<float, true>, float>()
-                                      : loops_for_two<floating::mul<float, false>, float>());
+  emit_paired_arithmetic(decoder, product_loops(decoder.take("FTZ")));
 }
 
 void decode_paired_fma(Decoder& decoder) {
-  emit_paired_arithmetic(decoder, decoder.take("FTZ")
-                                      ? loops_for_three<floating::fma<float, true>, float>()
-                                      : loops_for_three<floating::fma<float, false>, float>());
+  emit_paired_arithmetic(decoder, take_fma_loops(decoder));
 }
 
 void decode_single_multiply(Decoder& decoder) {
@@ -260,18 +266,12 @@ void decode_single_multiply(Decoder& decoder) {
         ftz ? vectorised<multiply_toward_zero<true>>() : vectorised<multiply_toward_zero<false>>(),
         {decoder.result(), single_source(decoder), single_source(decoder)});
   } else {
-    emit_arithmetic(decoder,
-                    ftz ? loops_for_two<floating::mul<float, true>, float>()
-                        : loops_for_two<floating::mul<float, false>, float>(),
-                    Immediate::f32);
+    emit_arithmetic(decoder, product_loops(ftz), Immediate::f32);
   }
 }
 
 void decode_single_fma(Decoder& decoder) {
-  emit_arithmetic(decoder,
-                  decoder.take("FTZ") ? loops_for_three<floating::fma<float, true>, float>()
-                                      : loops_for_three<floating::fma<float, false>, float>(),
-                  Immediate::f32);
+  emit_arithmetic(decoder, take_fma_loops(decoder), Immediate::f32);
 }
 
 void decode_double_add(Decoder& decoder) {
