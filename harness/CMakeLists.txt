@@ -43,6 +43,8 @@ endforeach()
 twinptx_module(results USES model LINKS nlohmann_json::nlohmann_json twinptx_dep::cuda)
 # <twinptx/values.h> is a part of the result format that users' sources include as well.
 target_include_directories(twinptx_results PUBLIC results/include)
+# It needs `model`, which test binaries do not link.
+set_source_files_properties(results/journal.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 
 twinptx_module(testkit USES results)
 target_include_directories(twinptx_testkit PUBLIC testkit/include)
@@ -69,6 +71,7 @@ twinptx_module(bench USES results)
 twinptx_module(crosscheck USES results binary ptx toolchain LINKS twinptx_dep::cuda ${CMAKE_DL_LIBS})
 
 twinptx_module(analysis USES ptx binary source LINKS twinptx_dep::cuda)
+twinptx_module(cost USES sass)
 twinptx_module(diff USES model LINKS twinptx_dep::myers)
 twinptx_module(report USES model LINKS nlohmann_json::nlohmann_json)
 set_source_files_properties(report/common/embedded.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
@@ -82,7 +85,7 @@ twinptx_embed("${PROJECT_SOURCE_DIR}/docs/rules.md" generated/rules_page.inc)
 twinptx_module(policy USES source)
 twinptx_module(workspace USES binary crosscheck ptx source toolchain
                LINKS nlohmann_json::nlohmann_json twinptx_dep::toml)
-twinptx_module(pipeline USES analysis bench diff launches policy sass workspace)
+twinptx_module(pipeline USES analysis bench cost diff launches policy sass workspace)
 twinptx_module(experiments USES pipeline)
 twinptx_module(commands USES experiments report)
 
@@ -116,7 +119,7 @@ endforeach()
 if(CMAKE_CXX_COMPILER_ID STREQUAL GNU)
   target_precompile_headers(twinptx_support PRIVATE support/precompiled.h)
   foreach(library IN ITEMS model ptx binary toolchain source sass emulator results testkit bench launches
-                           crosscheck analysis diff report policy workspace pipeline experiments
+                           crosscheck analysis cost diff report policy workspace pipeline experiments
                            commands runtime runtime_common cudart)
     target_precompile_headers(twinptx_${library} REUSE_FROM twinptx_support)
   endforeach()

@@ -139,4 +139,8 @@ bool measure_has_readonly_loads(const FactInputs& inputs) {
   return count_instructions(inputs.build, is_readonly_load) > 0;
 }
 
+Figure measure_code_bytes(const FactInputs& inputs) {
+  return std::ssize(inputs.build.binary->code);
+}
+
 }  // namespace twinptx::analysis

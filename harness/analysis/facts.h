@@ -5,6 +5,7 @@
 #include <string_view>
 
 #include "analysis/subject.h"
+#include "model/counts.h"
 
 namespace twinptx::analysis {
 
@@ -18,6 +19,9 @@ struct FactInputs {
 #define TWINPTX_FIGURE(name, ...) Figure measure_##name(const FactInputs& inputs);
 #define TWINPTX_TRAIT(name, ...) bool measure_##name(const FactInputs& inputs);
 #include "model/facts.def"
+
+// On one multiprocessor.
+std::int64_t resident_warps(const LaunchCounts& launch, std::string_view arch);
 
 // Whether no more blocks fit on a multiprocessor for want of named barriers.
 bool is_limited_by_barriers(const KernelFacts& facts, std::string_view arch);

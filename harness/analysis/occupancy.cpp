@@ -11,7 +11,7 @@
 namespace twinptx::analysis {
 namespace {
 
-constexpr int assumed_block_threads = 256;  // for kernels with no launch bound
+constexpr int assumed_block_threads = 256;  // with no launch bound and no known launch
 constexpr int most_block_threads = 1024;
 constexpr int most_registers = 256;
 constexpr int warp_threads = 32;
@@ -56,6 +56,8 @@ std::optional<cudaOccResult> calculate_occupancy(const KernelFacts& facts, std::
   kernel.maxThreadsPerBlock = most_block_threads;
   kernel.numRegs = static_cast<int>(*facts.registers);
   kernel.sharedSizeBytes = static_cast<std::size_t>(*facts.shared_bytes);
+  kernel.shmemLimitConfig = FUNC_SHMEM_LIMIT_OPTIN;
+  kernel.maxDynamicSharedSizeBytes = device.sharedMemPerBlockOptin;
   kernel.numBlockBarriers = static_cast<int>(facts.named_barriers.value_or(1));
   const cudaOccDeviceState state;
   cudaOccResult result{};
@@ -71,7 +73,10 @@ std::optional<cudaOccResult> calculate_occupancy(const KernelFacts& facts, std::
 
 // What the occupancy was computed for, so it is unknown if that is.
 Figure measure_block_threads(const FactInputs& inputs) {
-  const auto threads = inputs.earlier.launch_bound_threads.value_or(assumed_block_threads);
+  const auto bound = inputs.earlier.launch_bound_threads;
+  auto threads = inputs.build.launched_threads.value_or(bound.value_or(assumed_block_threads));
+  // The launch may be that of another instance of a template.
+  threads = std::min(threads, bound.value_or(threads));
   if (!calculate_occupancy(inputs.earlier, inputs.arch, threads)) {
     return std::nullopt;
   }
@@ -98,6 +103,14 @@ Figure measure_occupancy_percent(const FactInputs& inputs) {
   const auto block_warps = (*facts.block_threads + warp_threads - 1) / warp_threads;
   const auto resident_threads = *facts.blocks_per_sm * block_warps * warp_threads;
   return (100 * resident_threads + sm->threads / 2) / sm->threads;  // rounded to the nearest
+}
+
+// Where the calculator has no answer, or the block does not fit, one block is taken to.
+std::int64_t resident_warps(const LaunchCounts& launch, std::string_view arch) {
+  const KernelFacts facts{.registers = launch.registers, .shared_bytes = launch.shared_bytes};
+  const auto result = calculate_occupancy(facts, arch, launch.block_threads);
+  const auto blocks = result ? std::max(result->activeBlocksPerMultiprocessor, 1) : 1;
+  return blocks * ((launch.block_threads + warp_threads - 1) / warp_threads);
 }
 
 bool is_limited_by_barriers(const KernelFacts& facts, std::string_view arch) {

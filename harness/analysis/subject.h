@@ -31,6 +31,9 @@ struct Build {
   const binary::PtxasLog* log = nullptr;
   const Listing* sass = nullptr;
   const DebugInfo* debug = nullptr;
+  std::string_view compiler_messages;
+  Figure launched_threads;         // in the largest block that the source is known to give it
+  bool knows_every_block = false;  // and no other block is larger
   std::unique_ptr<const ptx::Kernel> ptx;
   std::vector<Dataflow> flows;  // one for each of ptx->bodies
 

@@ -49,6 +49,9 @@ PtxasLog parse_ptxas_log(std::string_view log) {
     } else if (contains(line, "Compiling entry function '")) {
       kernel = before(after(line, "'"), "'");
     }
+    if (contains(line, "Potential Performance Loss") || contains(line, "will be ignored")) {
+      result.remarks.emplace_back(trim(after(line, ": ")));
+    }
     function = trim(after(line, "Function properties for "));
   }
   return result;

@@ -25,6 +25,8 @@ using UsageByFunction = std::map<std::string, FunctionUsage, std::less<>>;
 struct PtxasLog {
   UsageByFunction functions;
   std::map<std::string, UsageByFunction, std::less<>> by_kernel;
+  // What it says about speed. Each names the kernel by its symbol.
+  std::vector<std::string> remarks;
 
   // The figures of `function` as it was compiled for `kernel`; null if the log has none.
   [[nodiscard]] const FunctionUsage* find(std::string_view kernel, std::string_view function) const;

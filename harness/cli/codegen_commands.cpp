@@ -15,7 +15,32 @@ CLI::Option* add_suggest_option(CLI::App& app, Invocation& invocation) {
       "Try other flags and compiler versions, and report those that cure a finding");
 }
 
+void add_no_run_option(CLI::App& app, Invocation& invocation) {
+  auto* const no_run = app.add_flag("--no-run", invocation.request.no_run,
+                                    "Execute nothing: no costs, and only facts are judged");
+  app.add_flag("--run", invocation.request.run, "Execute ready-made code too, for its costs")
+      ->excludes(no_run);
+}
+
+void add_cost_options(CLI::App& app, Invocation& invocation) {
+  auto& request = invocation.request;
+  add_no_run_option(app, invocation);
+  app.add_option_function<std::string>(
+         "--code",
+         [&request](const std::string& code) { request.code = parse_name<ExecutedCode>(code); },
+         "What the emulator executes (default: both); costs need SASS")
+      ->check(CLI::IsMember({"both", "ptx", "sass"}))
+      ->option_text("both|ptx|sass");
+  app.add_option_function<double>(
+         "--max-slowdown", [&request](double ratio) { request.max_slowdown = ratio; },
+         "Fail from this ratio of estimates on (default: 1.2)")
+      ->check(CLI::Range(1.001, 1e9))
+      ->option_text("RATIO");
+}
+
 void add_survey_options(CLI::App& app, Invocation& invocation) {
+  add_base_option(app, invocation);
+  add_cost_options(app, invocation);
   app.add_option("--shard", invocation.request.shard,
                  "Do only one of N shares of the sources; `twinptx report` merges the reports")
       ->option_text("I/N");
@@ -27,7 +52,6 @@ void add_survey_options(CLI::App& app, Invocation& invocation) {
 
 Action declare_compare(CLI::App& app, Invocation& invocation) {
   add_shared_options(app, invocation);
-  add_base_option(app, invocation);
   add_survey_options(app, invocation);
   app.add_flag("--facts-only", invocation.request.facts_only,
                "Only the figures: no rules and no disassembly")
@@ -39,6 +63,7 @@ Action declare_diff(CLI::App& app, Invocation& invocation) {
   const auto level_text = std::make_shared<std::string>();
   add_shared_options(app, invocation);
   add_base_option(app, invocation);
+  add_no_run_option(app, invocation);
   app.add_option("--level", *level_text, "What to show (default: lines across compilers, else ptx)")
       ->check(CLI::IsMember({"lines", "ptx", "sass"}))
       ->option_text("lines|ptx|sass");

@@ -44,6 +44,11 @@ constexpr std::array command_table{
                "  twinptx crosscheck app.cu --arg 1024 --on cpu --tolerance ulps=2\n"
                "  twinptx crosscheck build/blas_nvcc build/blas_clang",
                declare_crosscheck},
+    CommandRow{"profile", "Count what each kernel's SASS does, line by line, and estimate its time",
+               "  twinptx profile kernel.cu\n"
+               "  twinptx profile src --kernel 'gemm*' --base origin/main\n"
+               "  twinptx profile app.cu --arg 1024 --with nvcc",
+               declare_profile},
     CommandRow{"bench", "Time the kernels or their cases on a GPU under each variant",
                "  twinptx bench kernels/strided_copy\n"
                "  twinptx bench build/blas_nvcc build/blas_clang --max-slowdown 1.1",

@@ -14,6 +14,7 @@ Action declare_compare(CLI::App& app, Invocation& invocation);
 Action declare_diff(CLI::App& app, Invocation& invocation);
 Action declare_check(CLI::App& app, Invocation& invocation);
 Action declare_crosscheck(CLI::App& app, Invocation& invocation);
+Action declare_profile(CLI::App& app, Invocation& invocation);
 Action declare_bench(CLI::App& app, Invocation& invocation);
 Action declare_init(CLI::App& app, Invocation& invocation);
 Action declare_run(CLI::App& app, Invocation& invocation);
@@ -24,6 +25,9 @@ Action declare_cc(CLI::App& app, Invocation& invocation);
 
 // --on, and the emulator's options.
 void add_run_options(CLI::App& app, pipeline::RunOptions& options);
+
+// Those of them that say how a launch is run.
+void add_schedule_options(CLI::App& app, pipeline::RunOptions& options);
 
 void add_invent_option(CLI::App& app, std::string& choice);
 

@@ -51,6 +51,17 @@ void warn_of_misplaced_options(const Strings& arguments) {
 
 }  // namespace
 
+void add_schedule_options(CLI::App& app, pipeline::RunOptions& options) {
+  app.add_flag("--no-races", options.no_races, "Skip the emulator's race check, which is slow");
+  app.add_option("--seed", options.seed, "Which schedule the emulator follows (default: 0)")
+      ->check(CLI::NonNegativeNumber)
+      ->option_text("N");
+  app.add_option("--loop-limit", options.loop_limit,
+                 "Loop iterations and calls that a warp may take in a launch (default: 100000000)")
+      ->check(CLI::PositiveNumber)
+      ->option_text("N");
+}
+
 void add_run_options(CLI::App& app, pipeline::RunOptions& options) {
   app.add_option("--on", options.on, fmt::format("What runs the kernels (default: {})", options.on))
       ->check(CLI::IsMember({"auto", "gpu", "cpu"}))
@@ -60,17 +71,10 @@ void add_run_options(CLI::App& app, pipeline::RunOptions& options) {
          fmt::format("What the emulator executes (default: {})", name_of(options.usual_code)))
       ->check(CLI::IsMember({"both", "ptx", "sass"}))
       ->option_text("both|ptx|sass");
-  app.add_flag("--no-races", options.no_races, "Skip the emulator's race check, which is slow");
-  app.add_option("--seed", options.seed, "Which schedule the emulator follows (default: 0)")
-      ->check(CLI::NonNegativeNumber)
-      ->option_text("N");
+  add_schedule_options(app, options);
   app.add_option("--replays", options.other_schedules,
                  "Other schedules to try after a race or a mismatch (default: 3)")
       ->check(CLI::Range(0, 1000))
-      ->option_text("N");
-  app.add_option("--loop-limit", options.loop_limit,
-                 "Loop iterations and calls that a warp may take in a launch (default: 100000000)")
-      ->check(CLI::PositiveNumber)
       ->option_text("N");
 }
 

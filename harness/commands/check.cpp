@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "experiments/suggest.h"
+#include "pipeline/costs/costs.h"
 #include "pipeline/scope.h"
 #include "pipeline/snapshots.h"
 #include "pipeline/survey.h"
@@ -10,6 +11,7 @@
 #include "policy/goldens/debt.h"
 #include "policy/goldens/gate.h"
 #include "policy/goldens/update.h"
+#include "policy/weights.h"
 
 namespace twinptx::commands {
 namespace {
@@ -42,6 +44,28 @@ void report_foreign_sources(const policy::Coverage& coverage, const Workspace& w
   }
 }
 
+// An update runs every kernel, whatever its golden has been.
+void add_costs(const CheckOptions& options, const workspace::Plan& plan, policy::Lineage lineage,
+               const Workspace& workspace, std::vector<policy::Snapshot>& snapshots,
+               Report& report) {
+  auto request = pipeline::usual_cost_request(workspace);
+  if (!request) {
+    if (!lineage.work.empty()) {
+      report.not_checked.emplace_back(options.update ? "costs, which the goldens no longer keep"
+                                                     : "the costs that the goldens keep");
+    }
+    return;
+  }
+  if (options.update) {
+    lineage.with_only_facts.clear();
+  }
+  request->lineage = &lineage;
+  request->holds_kept_clean = !options.update;
+  const auto surveyed = report.findings.size();
+  auto costs = pipeline::measure_costs(plan, *request, workspace, report);
+  policy::add_costs(std::move(costs), std::span(report.findings).subspan(surveyed), snapshots);
+}
+
 }  // namespace
 
 Report check(const CheckOptions& options, const Workspace& workspace) {
@@ -65,6 +89,8 @@ Report check(const CheckOptions& options, const Workspace& workspace) {
                        });
   suggester.add_summary(report);
   auto [snapshots, coverage] = std::move(recorder).finish();
+  auto lineage = policy::trace_lineage(snapshots, coverage);
+  add_costs(options, plan, lineage, workspace, snapshots, report);
   const auto scope = pipeline::scope_of(workspace, std::move(files));
   policy::leave_out_excused_debt(scope, report, snapshots);
   report_foreign_sources(coverage, workspace, report);
@@ -74,14 +100,21 @@ Report check(const CheckOptions& options, const Workspace& workspace) {
   if (options.update && has_failures) {
     report.remarks.emplace_back("No golden was written or removed.");
   } else if (options.update) {
-    append(report.remarks, policy::update_goldens(snapshots, coverage));
+    append(report.remarks, policy::update_goldens(snapshots, coverage, lineage));
+    lineage = {};
+    for (auto& snapshot : snapshots) {
+      for (auto& [kernel, cost] : snapshot.costs) {
+        cost = {.ratio = 1};
+      }
+    }
   }
 
   policy::apply_expectations(scope, report);
   if (!options.update || !has_failures) {
-    policy::hold_against_goldens(snapshots, coverage, options.exact, report);
+    policy::hold_against_goldens(snapshots, coverage, lineage, options.exact, report);
   }
   policy::apply_judgements(scope, report);
+  policy::weigh_findings(scope, report);
   pipeline::fold_unoptimized(unoptimized, report);
 
   const bool has_errors =

@@ -1,10 +1,12 @@
 #include "commands/compare.h"
 
 #include "experiments/suggest.h"
+#include "pipeline/costs/costs.h"
 #include "pipeline/listings.h"
 #include "pipeline/scope.h"
 #include "pipeline/survey.h"
 #include "policy/expectations.h"
+#include "policy/weights.h"
 
 namespace twinptx::commands {
 
@@ -19,8 +21,13 @@ Report compare(const Workspace& workspace) {
                          examined.diffs = same_family_verdicts(target, examined.pairings);
                        });
   suggester.add_summary(report);
+  if (const auto request = pipeline::usual_cost_request(workspace)) {
+    pipeline::measure_costs(plan, *request, workspace, report);
+  }
 
-  policy::apply_policy(pipeline::scope_of(workspace, std::move(files)), report);
+  const auto scope = pipeline::scope_of(workspace, std::move(files));
+  policy::apply_policy(scope, report);
+  policy::weigh_findings(scope, report);
   policy::remark_on_expected(report);
   pipeline::fold_unoptimized(unoptimized, report);
   return std::move(report);

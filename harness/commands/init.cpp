@@ -1,6 +1,7 @@
 #include "commands/init.h"
 
 #include "commands/check.h"
+#include "policy/weights.h"
 #include "workspace/first_config.h"
 
 namespace twinptx::commands {
@@ -13,6 +14,7 @@ workspace::Request init_config(const workspace::Request& asked) {
 Report init_goldens(const Workspace& workspace) {
   auto report = check({.update = true}, workspace);
   if (report.failures.empty()) {
+    append(report.remarks, policy::accepted_debt(report));
     report.remarks.emplace_back(
         "Wrote twinptx.toml. Commit it with ptx-golden/, and run `twinptx check` in CI; "
         "`twinptx compare` shows the findings that the goldens accept.");

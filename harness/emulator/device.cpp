@@ -5,6 +5,7 @@
 
 #include "emulator/assembler/sass_check.h"
 #include "emulator/checks/bounds.h"
+#include "emulator/checks/counts/counter.h"
 #include "emulator/checks/initialization.h"
 #include "emulator/checks/page_log.h"
 #include "emulator/checks/races/race_detector.h"
@@ -49,6 +50,9 @@ struct Machine {
     if (settings.log_pages) {
       worker.listeners.add(pages);
     }
+    if (settings.counts) {
+      worker.listeners.add(counter);
+    }
     if (settings.checks_sass || settings.drops_idle_approximations) {
       worker.listeners.add(sass_check.listener());
     }
@@ -64,6 +68,7 @@ struct Machine {
   InitializationCheck initialization;
   StoreTracker stores;
   PageLog pages;
+  Counter counter;
   assembler::SassCheck sass_check;
 
   Memory memory{settings};  // after the checks, which must outlive its buffers
@@ -106,7 +111,11 @@ LaunchResult proceed(Machine& machine, std::unique_ptr<Machine::ActiveLaunch> ac
   machine.sass_check.after_launch(active->grid, machine.worker, result);
   if (result.pause != Pause::none) {
     machine.paused = std::move(active);
+    return result;
   }
+  active.reset();
+  result.has_read_clock = (machine.worker.status & status_read_clock) != 0;
+  result.counts = machine.counter.take_counts();
   return result;
 }
 

@@ -19,6 +19,7 @@
 #include <vector>
 
 #include "model/code_tools.h"
+#include "model/counts.h"
 #include "model/finding.h"
 #include "model/stored_as.h"
 
@@ -50,6 +51,7 @@ struct Settings {
   bool track_stores = false;        // for Device::last_store
   bool log_pages = false;           // for Device::take_touched_pages
   bool checks_sass = false;         // for Device::add_sass
+  bool counts = false;              // for LaunchResult::counts
   // LaunchResult leaves out approximations that reach no result, which takes further runs to tell.
   // With checks_sass it may be set later.
   bool drops_idle_approximations = false;
@@ -115,6 +117,7 @@ struct KernelInfo {
   std::uint32_t parameter_bytes = 0;
   std::uint32_t shared_bytes = 0;            // static
   std::uint32_t local_bytes = 0;             // of the kernel's own frame
+  std::uint32_t registers = 0;               // of machine code
   std::optional<std::uint32_t> max_threads;  // .maxntid
   std::optional<Dim3> required_block;        // .reqntid
   std::optional<Dim3> cluster;               // .reqnctapercluster
@@ -169,6 +172,8 @@ struct LaunchResult {
   std::vector<std::string> approximations;  // the opcodes behind `approximate`, sorted
   bool has_run_sass = false;                // after the PTX, now or in an earlier launch
   std::string unchecked_sass;               // why it was not held to the PTX, if it was meant to be
+  bool has_read_clock = false;
+  std::optional<LaunchCounts> counts;  // of a module from load_cubin
 };
 
 struct Machine;

@@ -6,6 +6,8 @@
 #include "launches/gpu/timing.h"
 #include "launches/verdict/case_writer.h"
 #include "launches/verdict/judge.h"
+#include "launches/work/counting.h"
+#include "launches/work/workload.h"
 #include "support/error.h"
 
 namespace twinptx::launches {
@@ -13,6 +15,10 @@ namespace {
 
 // About half a minute.
 constexpr std::uint64_t usual_stated_steps = 1'000'000'000;
+
+std::uint64_t stated_steps(const LaunchSettings& settings) {
+  return settings.stated_steps != 0 ? settings.stated_steps : usual_stated_steps;
+}
 
 class KernelLauncher {
  public:
@@ -24,9 +30,7 @@ class KernelLauncher {
   void launch(const Statement* statement) {
     const auto start = std::chrono::steady_clock::now();
     SearchSpace space(subject_, statement);
-    auto search = search_launches(
-        subject_, space,
-        orders_.settings.stated_steps != 0 ? orders_.settings.stated_steps : usual_stated_steps);
+    auto search = search_launches(subject_, space, stated_steps(orders_.settings));
     outcome_.search_seconds +=
         std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
     if (search.launches.empty()) {
@@ -34,6 +38,9 @@ class KernelLauncher {
     }
     if (orders_.settings.goal == Goal::time_on_gpu) {
       time_kernel(*gpu_, subject_, space, search, orders_.settings, outcome_);
+    } else if (orders_.settings.goal == Goal::count) {
+      count(space, search);
+      return;
     } else {
       compare(space, search);
     }
@@ -63,9 +70,24 @@ class KernelLauncher {
       on_gpu = std::bind_front(&GpuComparer::compare,
                                GpuComparer(*gpu_, subject_, tolerance, outcome_.not_checked));
     }
-    judge_launches(subject_, space, search, tolerance, on_gpu, outcome_);
+    judge_launches(subject_, space, search, orders_.settings, on_gpu, outcome_);
     for (std::size_t at = 0; orders_.settings.writes_cases && at < search.launches.size(); ++at) {
       write_case(space, *search.launches[at], earlier + at);
+    }
+  }
+
+  // The search's own launches show only in the findings that they have.
+  void count(const SearchSpace& space, SearchResult& search) {
+    KernelOutcome judged{.findings = std::move(outcome_.findings)};
+    judge_launches(subject_, space, search, orders_.settings, {}, judged);
+    outcome_.findings = std::move(judged.findings);
+    const auto workloads = choose_workloads(subject_, space, search);
+    if (workloads.empty()) {
+      throw Error("each of its launches has a race or a fault");
+    }
+    count_workloads(subject_, space, workloads, outcome_);
+    for (const auto& trial : workloads) {
+      note_reach(trial);
     }
   }
 
@@ -106,8 +128,12 @@ void launch_kernel(const KernelOrder& order, const LaunchOrders& orders,
   outcome.location = subject.lead().code().location;
   outcome.not_checked = subject.not_checked;
   KernelLauncher launcher(orders, gpu, subject, outcome);
-  if (order.statements.empty()) {
-    launcher.launch(nullptr);
+  try {
+    if (order.statements.empty()) {
+      launcher.launch(nullptr);
+    }
+  } catch (const Error& error) {
+    outcome.not_run = error.what();
   }
   for (const auto& statement : order.statements) {
     try {
@@ -117,12 +143,14 @@ void launch_kernel(const KernelOrder& order, const LaunchOrders& orders,
     }
   }
   launcher.add_coverage();
+  count_kept_launches(subject, order, stated_steps(orders.settings),
+                      orders.settings.holds_kept_clean, outcome);
 }
 
 }  // namespace
 
 std::vector<KernelOutcome> carry_out(const LaunchOrders& orders) {
-  const auto gpu = orders.settings.goal == Goal::compare ? nullptr : std::make_unique<Gpu>();
+  const auto gpu = needs_gpu(orders.settings.goal) ? std::make_unique<Gpu>() : nullptr;
   RegionPool pool;
   std::deque<SideModules> modules;
   for (std::size_t side = 0; side < orders.sides.size(); ++side) {

@@ -17,17 +17,17 @@ namespace launches {
 
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(SideOrder, variant, ptx_files, system_folders, contracts,
                                    is_base, base_side, has_ptx, missing_sass, tools)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(KernelSource, symbol, parameter_names, sites)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(KernelSource, symbol, parameter_names, sites, kept_launches)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Statement, text, location)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(KernelOrder, name, sides, statements)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(LaunchSettings, goal, seed, check_races, code, tolerance,
-                                   stated_steps, writes_cases, rounds, samples)
+                                   stated_steps, writes_cases, holds_kept_clean, rounds, samples)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(LaunchOrders, settings, sides, types, base_types, kernels)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(TimedLaunch, launch, is_stated, variants, samples_us)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(StatementFailure, location, message, hint)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(KernelOutcome, name, location, launches, findings, not_run,
                                    not_checked, failures, has_open_regions, case_text, timings,
-                                   search_seconds)
+                                   work, kept_work, search_seconds)
 
 namespace {
 

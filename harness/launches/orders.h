@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "model/code_tools.h"
+#include "model/counts.h"
 #include "model/declared_types.h"
 #include "model/finding.h"
 #include "model/launch_report.h"
@@ -36,6 +37,7 @@ struct KernelSource {
   std::string symbol;       // empty if this side lacks the kernel
   Strings parameter_names;  // empty if they are not known
   std::vector<LaunchSite> sites;
+  Strings kept_launches;  // of its golden, in the form of work/kept_launch.h
 };
 
 struct Statement {
@@ -49,7 +51,10 @@ struct KernelOrder {
   std::vector<Statement> statements;  // with none, a launch is invented
 };
 
-enum class Goal : std::uint8_t { compare, compare_on_gpu, time_on_gpu };
+// `count` compares results only with those of the base.
+enum class Goal : std::uint8_t { compare, count, compare_on_gpu, time_on_gpu };
+
+inline bool needs_gpu(Goal goal) { return goal >= Goal::compare_on_gpu; }
 
 struct LaunchSettings {
   Goal goal = Goal::compare;
@@ -59,7 +64,8 @@ struct LaunchSettings {
   Tolerance tolerance;
   std::uint64_t stated_steps = 0;  // the limit for a stated launch; 0 for the usual one
   bool writes_cases = false;
-  int rounds = 0;  // these two are for Goal::time_on_gpu
+  bool holds_kept_clean = false;  // a race or a fault in a golden's clean launch is an error
+  int rounds = 0;                 // these two are for Goal::time_on_gpu
   int samples = 0;
 };
 
@@ -99,6 +105,8 @@ struct KernelOutcome {
   bool has_open_regions = false;
   std::string case_text;
   std::vector<TimedLaunch> timings;
+  std::vector<CountedWork> work;       // in `launches`
+  std::vector<CountedWork> kept_work;  // in those of a golden, if they are others
   double search_seconds = 0;
 };
 

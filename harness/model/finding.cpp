@@ -4,6 +4,7 @@
 #include <cassert>
 #include <tuple>
 
+#include "model/cost.h"
 #include "support/text.h"
 
 namespace twinptx {
@@ -15,6 +16,7 @@ constexpr std::pair<AcceptedBy, std::string_view> accepted_openings[] = {
     {AcceptedBy::expectation, "expected"},
     {AcceptedBy::golden, "the golden accepts it"},
     {AcceptedBy::base_commit, "this is the base commit"},
+    {AcceptedBy::debt_of_base, "the base has it too"},
 };
 
 constexpr std::string_view declaration_ending = " declared";
@@ -137,7 +139,9 @@ bool has_error(const std::vector<Finding>& findings) {
 }
 
 bool is_worse(const Finding& a, const Finding& b) {
-  const auto weight = [](const Finding& f) { return std::tie(f.severity, f.loop_depth, f.bytes); };
+  const auto weight = [](const Finding& f) {
+    return std::tuple(f.severity, f.cost.value_or(least_felt_ratio), f.loop_depth, f.bytes);
+  };
   if (weight(a) != weight(b)) {
     return weight(a) > weight(b);
   }

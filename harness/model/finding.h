@@ -34,8 +34,16 @@ struct FrameSlot {
   Location declared;
 };
 
-// What made a finding a note. `other` is the rule itself, a budget, or nothing.
-enum class AcceptedBy : std::uint8_t { other, waiver, expectation, golden, base_commit };
+// What made a finding a note. `other` is the rule itself, its cost, or nothing.
+enum class AcceptedBy : std::uint8_t {
+  other,
+  waiver,
+  expectation,
+  golden,
+  base_commit,
+  debt_of_base,
+  budget
+};
 
 struct Finding {
   OpenEnum<Rule> rule;
@@ -65,6 +73,10 @@ struct Finding {
   int loop_depth = 0;
   std::int64_t bytes = 0;
   bool rests_on_guess = false;  // it shows only in an invented launch, and so is never an error
+  bool is_regression = false;   // the same launch is clean at the base or in the golden
+  std::optional<double> cost;   // how many times slower its cause makes the kernel, by estimate
+  std::string group;            // findings with one cause share it
+  bool is_symptom = false;      // it is shown under another of its kernel and group
 };
 
 // Fills `message`, `details` and `hint` from the values or, with none, from the rule's row.
@@ -81,7 +93,8 @@ AcceptedBy stored_accepted_by(std::string_view accepted);
 
 bool has_error(const std::vector<Finding>& findings);
 
-// The order of a report: by severity, then loop depth, then bytes.
+// The order of a report: by severity, then cost, then loop depth, then bytes. An unknown cost
+// ranks with the least that is felt.
 bool is_worse(const Finding& a, const Finding& b);
 
 }  // namespace twinptx

@@ -43,6 +43,9 @@ struct SourceRow {
   int loop_depth = 0;
   std::string left;
   std::string right;
+  // What it adds to the kernel's estimated time, where the faster side's whole time is 1.
+  std::optional<double> left_time;
+  std::optional<double> right_time;
 };
 
 struct KernelDiff {

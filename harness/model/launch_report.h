@@ -21,6 +21,7 @@ inline std::span<const std::string_view> enum_names(LaunchOrigin /*unused*/) {
 // From the best to the worst.
 enum class LaunchVerdict : std::uint8_t {
   none,
+  counted,  // it ran for its cost, and its results were compared with no other variant's
   equal,
   within_tolerance,
   contraction,  // the results differ only by this, like the next two
@@ -33,6 +34,7 @@ enum class LaunchVerdict : std::uint8_t {
 
 inline std::span<const std::string_view> enum_names(LaunchVerdict /*unused*/) {
   static constexpr std::string_view names[] = {"",
+                                               "counted",
                                                "equal",
                                                "within-tolerance",
                                                "contraction",
@@ -55,6 +57,7 @@ struct LineRange {
 struct LaunchReport {
   std::string kernel;
   std::string source;
+  std::string arch;  // only of a launch that was counted
   OpenEnum<LaunchOrigin> origin;
   LaunchShape grid{1, 1, 1};
   LaunchShape block{1, 1, 1};

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "model/case_result.h"
+#include "model/cost.h"
 #include "model/facts.h"
 #include "model/failure.h"
 #include "model/finding.h"
@@ -28,6 +29,7 @@ struct VariantInfo {
   std::string version;
   std::string ptxas_version;
   std::vector<std::string> flags;  // those of this variant alone
+  std::string base_of;             // the variant whose base commit this one builds, if any
 };
 
 struct VariantFacts {
@@ -55,11 +57,21 @@ struct Shard {
 };
 
 // The commands that give a report. `report` is that of a merger of different ones.
-enum class Subcommand : std::uint8_t { none, compare, check, diff, crosscheck, run, bench, report };
+enum class Subcommand : std::uint8_t {
+  none,
+  compare,
+  check,
+  diff,
+  crosscheck,
+  run,
+  bench,
+  report,
+  profile
+};
 
 inline std::span<const std::string_view> enum_names(Subcommand /*unused*/) {
-  static constexpr std::string_view names[] = {"",           "compare", "check", "diff",
-                                               "crosscheck", "run",     "bench", "report"};
+  static constexpr std::string_view names[] = {"",    "compare", "check",  "diff",   "crosscheck",
+                                               "run", "bench",   "report", "profile"};
   return names;
 }
 
@@ -71,6 +83,7 @@ struct Report {
   std::vector<KernelDiff> diffs;
   std::vector<CaseResult> cases;
   std::vector<LaunchReport> launches;  // those of one kernel stand together
+  std::vector<KernelCost> costs;       // likewise
   std::vector<Timing> timings;
   std::vector<std::string> tried_kernels;     // those for which a launch was sought
   std::vector<std::string> launched_kernels;  // those that cases and programs ran

@@ -50,7 +50,7 @@ inline std::span<const std::string_view> enum_names(Cause /*unused*/) {
   return names;
 }
 
-enum class RuleOrigin : std::uint8_t { elsewhere, checked, run_time };
+enum class RuleOrigin : std::uint8_t { elsewhere, checked, run_time, counted };
 
 // What is fetched for a kernel with a finding, before the rules run on it a second time.
 struct SecondLook {
@@ -66,6 +66,7 @@ struct RuleInfo {
   SecondLook wants;
   // It holds one variant's instructions against another's, so saved reports cannot give it.
   bool needs_rival_code = false;
+  bool has_price = false;  // it is about speed, and cost/cures.cpp knows what it costs
   // For findings without values. These placeholders stand for members of the finding:
   //   {variables}   `variables`, as "a, b and c"
   //   {bytes}       `bytes`, as a bare number

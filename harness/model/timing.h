@@ -29,6 +29,7 @@ struct VariantTiming {
   std::optional<double> memcpy_percent;  // of the rate of cudaMemcpy in the same processes
   double time_ratio = 1;                 // to the first variant's median
   OpenEnum<TimingVerdict> verdict;
+  std::optional<double> estimated_ratio;  // what the counts make of `time_ratio`
 };
 
 struct Timing {

@@ -10,6 +10,7 @@
 #include "binary/elf.h"
 #include "model/selector.h"
 #include "pipeline/evidence.h"
+#include "pipeline/launches/orders.h"
 #include "support/error.h"
 #include "support/interrupt.h"
 
@@ -50,6 +51,9 @@ class Examiner {
 
   Examined run() && {
     find_pairings();
+    for (const auto& side : target_.sides) {
+      blocks_.push_back(known_blocks(side, workspace_));
+    }
     const auto count = result_.pairings.size();
     result_.kernels.resize(count);
     result_.locations.resize(count);
@@ -116,6 +120,11 @@ class Examiner {
                           .log = log ? &*log : nullptr,
                           .sass = sass == evidence.sass.end() ? nullptr : &sass->second,
                           .debug = evidence.debug ? &*evidence.debug : nullptr};
+    build.compiler_messages = evaluation.compiled.messages;
+    if (const auto block = blocks_[side].find(kernel.symbol); block != blocks_[side].end()) {
+      build.launched_threads = block->second.threads;
+      build.knows_every_block = block->second.is_certain;
+    }
     if (const auto* entry = evaluation.entry_of(kernel)) {
       std::vector<const ptx::Module*> linked;
       linked.reserve(evaluation.linked.size());
@@ -265,8 +274,9 @@ class Examiner {
   Depth depth_;
   const Workspace& workspace_;
   std::string source_ = unit_name(*target_.unit);
-  std::vector<SideEvidence> evidence_;        // by side
-  std::vector<analysis::Findings> findings_;  // by kernel
+  std::vector<SideEvidence> evidence_;                          // by side
+  std::vector<std::map<std::string_view, KnownBlock>> blocks_;  // likewise
+  std::vector<analysis::Findings> findings_;                    // by kernel
   source::SourceFiles sources_;
   Examined result_;
   std::atomic<bool> has_indirect_calls_ = false;

@@ -174,6 +174,7 @@ SnapshotRecorder::SnapshotRecorder(const fs::path& folder, const Plan& plan,
           .database_files = {plan.inputs.database_files.begin(), plan.inputs.database_files.end()},
           .kernel_globs = workspace.request.kernels,
           .has_database = plan.inputs.has_database,
+          .has_base = !workspace.request.base.empty(),
           .is_whole_project = covers_project(workspace) || plan.inputs.scopes.empty(),
           .covers_config = covers_project(workspace),
           .inputs_choose_archs = requested_architectures(workspace).empty()},
@@ -192,7 +193,9 @@ SnapshotRecorder::SnapshotRecorder(const fs::path& folder, const Plan& plan,
 
 void SnapshotRecorder::record(const EvaluatedTarget& target, Examined& examined) {
   for (std::size_t side = 0; side < target.sides.size(); ++side) {
-    by_target_[target.index].push_back(take_snapshot(target, side, examined, coverage_.root));
+    if (!target.sides[side].variant.base) {
+      by_target_[target.index].push_back(take_snapshot(target, side, examined, coverage_.root));
+    }
   }
 }
 

@@ -4,11 +4,13 @@
 #include <map>
 #include <set>
 
+#include "cost/groups.h"
 #include "model/selector.h"
 #include "pipeline/evidence.h"
 #include "pipeline/kernel_code.h"
 #include "pipeline/portability.h"
 #include "pipeline/reading_aids.h"
+#include "policy/selection.h"
 #include "source/syntax_tree.h"
 #include "workspace/ready_made.h"
 
@@ -207,6 +209,16 @@ void accept_base_findings(Report& report, const Variants& variants) {
   }
 }
 
+void group_findings(Report& report) {
+  std::map<policy::Place, std::vector<Finding*>> by_place;
+  for (auto& finding : report.findings) {
+    by_place[policy::place_of(finding)].push_back(&finding);
+  }
+  for (const auto& [place, findings] : by_place) {
+    cost::assign_groups(findings);
+  }
+}
+
 // A golden does not say whose ptxas made its figures, so it passes when a cubin has left the file.
 void report_missing_cubins(const Plan& plan, Report& report) {
   std::map<fs::path, Strings> archs;
@@ -265,6 +277,7 @@ Survey survey(Subcommand command, const Plan& plan, const Workspace& workspace,
   append(report.findings, unoptimized_findings(result.unoptimized));
   shorten_paths(report, plan.variants);
   accept_base_findings(report, plan.variants);
+  group_findings(report);
   if (workspace.request.listings) {
     add_excerpts(report, plan.variants);
   }

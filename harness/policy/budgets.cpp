@@ -159,7 +159,7 @@ void apply_budgets(const Scope& scope, Report& report) {
     const bool is_unbounded = finding.cause == Cause::recursion ||
                               finding.values.get_if<findings::DynamicStack>() != nullptr;
     if (excuse != excuses.end() && !is_unbounded) {
-      accept(finding, AcceptedBy::other, excuse->second);
+      accept(finding, AcceptedBy::budget, excuse->second);
     }
   }
 }

@@ -37,6 +37,14 @@ std::vector<Place> places_for(const Expectation& expectation, const Report& repo
     return places_named(report.watched_kernels);
   }
   std::vector<Place> places;
+  if (rule_info(rule).origin == RuleOrigin::counted) {
+    for (const auto& cost : report.costs) {
+      if (cost.counts && !is_of_base(cost.variant, scope)) {
+        places.push_back({cost.kernel, cost.source, cost.arch, cost.variant});
+      }
+    }
+    return places;
+  }
   for (const auto& kernel : report.kernels) {
     for (const auto& [variant, facts] : kernel.variants) {
       if (!is_of_base(variant, scope)) {
@@ -98,8 +106,8 @@ void apply_expectation(const Expectation& expectation, const Scope& scope, Repor
   const auto is_its_kernel = [&](const Place& place) {
     return selects({selector.kernels, selector.sources}, place, scope, report);
   };
-  if (places.empty() || is_run_time(rule) || !report.failures.empty() ||
-      std::ranges::any_of(places, is_its_kernel)) {
+  if (places.empty() || is_run_time(rule) || rule_info(rule).origin == RuleOrigin::counted ||
+      !report.failures.empty() || std::ranges::any_of(places, is_its_kernel)) {
     return;
   }
   if (scope.covers_project && scope.has_all_kernels) {

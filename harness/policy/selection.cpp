@@ -105,7 +105,8 @@ bool has_looked_for(Rule rule, const Scope& scope, const Report& report) {
     return saw_all_code && report.command == Subcommand::check;
   }
   const bool shows_in_code = rule_info(rule).origin != RuleOrigin::run_time &&
-                             rule != Rule::slowdown && rule != Rule::stale_waiver;
+                             rule_info(rule).origin != RuleOrigin::counted &&
+                             rule != Rule::stale_waiver;
   return saw_all_code && shows_in_code;
 }
 

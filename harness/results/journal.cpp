@@ -31,9 +31,9 @@ void from_json(const Json& json, RefusedOverrun& overrun) {
 }  // namespace findings
 
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Orders, capability, seed, check_races, contract, loop_limit,
-                                   system_folders, code, tools, is_compared, traced,
-                                   kernels_allocate, uses_other_fill, last_launch, watched_region,
-                                   watched_offset)
+                                   system_folders, code, tools, is_compared, counts, digests_memory,
+                                   traced, kernels_allocate, uses_other_fill, last_launch,
+                                   watched_region, watched_offset)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Stop, message, hint, stack, signal)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(RefusedLaunch, kernel, reason)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(RefusedCall, reason, stack)
@@ -41,7 +41,8 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Refusals, launches, unread_launches, overruns
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Journal, called_runtime, launches, last_racy_launch, faulted,
                                    contracted, approximations, watched_kernels, paused_kernels,
                                    kernels_by_code, not_checked, unchecked_sass, sass_capabilities,
-                                   findings)
+                                   findings, counted)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(CountedRun, kernels, obstacle)
 
 namespace {
 
@@ -83,6 +84,12 @@ void add_process(Journal& all, const Journal& one) {
   all.unchecked_sass.insert(one.unchecked_sass.begin(), one.unchecked_sass.end());
   all.sass_capabilities.insert(one.sass_capabilities.begin(), one.sass_capabilities.end());
   append(all.findings, one.findings);
+  for (const auto& [kernel, work] : one.counted) {
+    const auto [known, is_new] = all.counted.try_emplace(kernel, work);
+    for (const auto& launch : is_new ? std::span<const LaunchCounts>() : work.counts) {
+      add_launch(launch, known->second.counts);
+    }
+  }
 }
 
 void add_stop(Journal& all, const Stop& stop, const fs::path& its_journal) {
@@ -161,6 +168,10 @@ Journal read_journal(const fs::path& folder) {
   }
   return journal;
 }
+
+std::string counted_run_text(const CountedRun& run) { return json_lines(run); }
+
+CountedRun parse_counted_run(std::string_view text) { return Json::parse(text).get<CountedRun>(); }
 
 bool has_exact_approximations(const Orders& orders, const Journal& journal) {
   return is_measured(orders.capability) &&

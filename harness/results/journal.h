@@ -19,6 +19,7 @@
 #include <vector>
 
 #include "model/code_tools.h"
+#include "model/counts.h"
 #include "model/finding.h"
 #include "model/findings/host_calls.h"
 #include "support/files.h"
@@ -48,7 +49,9 @@ struct Orders {
   Strings system_folders;
   ExecutedCode code = ExecutedCode::ptx;
   CodeToolPaths tools;
-  bool is_compared = false;  // with another variant
+  bool is_compared = false;     // with another variant
+  bool counts = false;          // for Journal::counted; needs ExecutedCode::sass
+  bool digests_memory = false;  // before and after each launch that is counted
 
   bool traced = false;            // see results/trace.h
   bool kernels_allocate = false;  // they call malloc or new
@@ -116,6 +119,7 @@ struct Journal {
   std::map<std::string, std::string> unchecked_sass;
   std::set<int> sass_capabilities;  // of the SASS that ran
   std::vector<Finding> findings;
+  std::map<std::string, CountedWork> counted;  // by counted_name; only once the process has ended
 
   // The rest is not written by write_journal.
   bool loaded_emulator = false;
@@ -126,6 +130,14 @@ struct Journal {
 
 // Whether approximate instructions gave the very bits of the GPUs that the run stands for.
 bool has_exact_approximations(const Orders& orders, const Journal& journal);
+
+// What the cache keeps of a journal.
+struct CountedRun {
+  std::map<std::string, CountedWork> kernels;
+  std::string obstacle;  // what ended it early
+};
+std::string counted_run_text(const CountedRun& run);
+CountedRun parse_counted_run(std::string_view text);
 
 void write_orders(const fs::path& folder, const Orders& orders);
 Orders read_orders(const fs::path& folder);

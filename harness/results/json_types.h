@@ -3,6 +3,7 @@
 
 #include <nlohmann/json.hpp>
 
+#include "model/counts.h"
 #include "model/enum_names.h"
 #include "model/location.h"
 #include "results/journal.h"
@@ -39,11 +40,19 @@ inline void from_json(const Json& json, Severity& severity) {
   severity = known_value<Severity>(json, "severity");
 }
 
+inline void to_json(Json& json, const LaunchCounts& launch) { json = counts_text(launch); }
+
+inline void from_json(const Json& json, LaunchCounts& launch) {
+  launch = parse_counts(json.get_ref<const std::string&>());
+}
+
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(CountedWork, variant, launches, counts, results,
+                                   has_defined_results, obstacle)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Location, file, line)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Related, location, label)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Finding, rule, severity, kernel, variant, location, variables,
                                    related, cause, message, details, hint, library, accepted,
-                                   rests_on_guess)
+                                   rests_on_guess, is_regression)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ThreadOrdinal, thread, number)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(HostFrame, file, offset)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(CodeToolPaths, nvdisasm, assembler_names, assembler_folders)

@@ -11,7 +11,14 @@ namespace {
 
 Strings clang_goal_arguments(const Job& job, Goal goal) {
   if (goal == Goal::ptx) {
-    return {"-S", "-w", "--cuda-device-only", "-gline-directives-only"};
+    // The one warning that is left says that a loop did not get what its pragma asks for.
+    return {"-S",
+            "-Wno-everything",
+            "-Wpass-failed",
+            "-Wno-error=pass-failed",
+            "-fno-caret-diagnostics",
+            "--cuda-device-only",
+            "-gline-directives-only"};
   }
   if (goal == Goal::debug_ptx) {
     // With assignment tracking on, the remarks name no variable.

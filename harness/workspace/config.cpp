@@ -79,6 +79,18 @@ class TableReader {
     return texts(key);
   }
 
+  // Above 1.
+  std::optional<double> ratio(const std::string& key) {
+    const auto* node = take(key);
+    if (node == nullptr) {
+      return std::nullopt;
+    }
+    if (const auto value = node->value<double>(); node->is_number() && value > 1) {
+      return value;
+    }
+    throw problem(*node, key + " must be a ratio above 1, such as 1.2");
+  }
+
   std::optional<std::int64_t> number(const std::string& key) {
     const auto* node = take(key);
     if (node == nullptr) {
@@ -354,7 +366,8 @@ Config parse_config(std::string_view text, const fs::path& file) {
                 .tolerance = top.text("tolerance"),
                 .loop_limit = static_cast<std::uint64_t>(top.number("loop_limit").value_or(0)),
                 .invention = read_invention(top),
-                .code = read_executed_code(top)};
+                .code = read_executed_code(top),
+                .max_slowdown = top.ratio("max_slowdown").value_or(usual_slowdown_limit)};
   for (const auto& source : top.texts("sources")) {
     config.sources.push_back((config.folder() / source).lexically_normal());
   }

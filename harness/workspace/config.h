@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "model/code_tools.h"
+#include "model/cost.h"
 #include "model/policy.h"
 #include "support/files.h"
 #include "support/text.h"
@@ -49,6 +50,7 @@ struct Config {
   std::uint64_t loop_limit = 0;  // 0 for the emulator's own
   Invention invention = Invention::rest;
   std::optional<ExecutedCode> code;
+  double max_slowdown = usual_slowdown_limit;
   std::vector<LaunchEntry> launches;
   Policy policy;
 

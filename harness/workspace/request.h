@@ -6,6 +6,7 @@
 #include <string>
 #include <string_view>
 
+#include "model/code_tools.h"
 #include "support/files.h"
 #include "support/text.h"
 
@@ -29,6 +30,11 @@ struct Request {
   bool all = false;
   bool suggest = false;
   bool facts_only = false;
+  // These four are about the runs that give costs.
+  bool no_run = false;
+  bool run = false;  // ready-made code too
+  std::optional<ExecutedCode> code;
+  std::optional<double> max_slowdown;
   bool listings = false;  // keep code and source text in the report
   Progress progress = [](std::size_t, std::size_t, std::string_view) {};
 };

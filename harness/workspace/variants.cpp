@@ -172,8 +172,14 @@ Variant ready_made_variant() { return {.name = std::string(prebuilt_variant)}; }
 
 VariantInfo variant_info(const Variant& variant) {
   const auto& compiler = variant.compiler;
-  return {variant.name, compiler.family, compiler.version.text(), compiler.toolkit.version.text(),
-          toolchain::flag_words(variant.own_flags)};
+  return {variant.name,
+          compiler.family,
+          compiler.version.text(),
+          compiler.toolkit.version.text(),
+          toolchain::flag_words(variant.own_flags),
+          variant.base
+              ? variant.name.substr(0, variant.name.size() - variant.base->revision.size() - 1)
+              : ""};
 }
 
 toolchain::Job make_job(const Unit& source, const Variant& variant, Strings archs) {

@@ -48,6 +48,15 @@ findings::Occupancy occupancy_of(const KernelFacts& facts, Cause cause) {
   return {*resource, *facts.blocks_per_sm, *facts.occupancy_percent};
 }
 
+// The threads that __launch_bounds__ may name without breaking a launch.
+Figure safe_launch_bound(const Build& build) {
+  const auto& facts = build.facts;
+  if (facts.launch_bound_threads == facts.block_threads || build.knows_every_block) {
+    return facts.block_threads;
+  }
+  return std::nullopt;
+}
+
 // Why the step is only a note, if it is.
 std::string occupancy_excuse(const KernelFacts& own, const Build& rival) {
   if (rival.facts.frame_bytes > own.frame_bytes) {
@@ -70,11 +79,13 @@ Findings check_occupancy(const Build& build, const Subject& subject) {
   const auto& other = rival->facts;
   const auto cause = scarce_resource(own, other, build.cubin->arch);
   assert(own.block_threads);
-  const findings::LowerOccupancy values{.own = occupancy_of(own, cause),
-                                        .rival = occupancy_of(other, cause),
-                                        .rival_variant = rival->variant,
-                                        .block_threads = *own.block_threads,
-                                        .is_block_assumed = !own.launch_bound_threads};
+  const findings::LowerOccupancy values{
+      .own = occupancy_of(own, cause),
+      .rival = occupancy_of(other, cause),
+      .rival_variant = rival->variant,
+      .block_threads = *own.block_threads,
+      .is_block_assumed = !own.launch_bound_threads && !build.launched_threads,
+      .safe_bound = safe_launch_bound(build)};
   return {Finding{.cause = cause,
                   .values = values,
                   .accepted = occupancy_excuse(own, *rival),

@@ -64,6 +64,9 @@ void preempt_at_random(Warp& warp);
 [[gnu::always_inline]] inline void observe(Warp& warp, const WarpAccess& access, const Site& site,
                                            const StoredValues* values = nullptr) {
   if (access.buffer == nullptr) {
+    for (auto* listener : warp.worker->listeners.of_instructions()) {
+      listener->on_local_access(warp, access, site);
+    }
     return;
   }
   if (!access.buffer->read_only) {

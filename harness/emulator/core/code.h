@@ -12,6 +12,7 @@
 #include <vector>
 
 #include "emulator/core/buffer.h"
+#include "emulator/core/machine_instruction.h"
 #include "emulator/core/operation.h"
 #include "emulator/core/site.h"
 
@@ -145,6 +146,7 @@ struct Code {
   std::optional<SharedLayout> shared_layout;
   std::function<std::vector<Buffer>(const Grid& grid)> make_banks;
   std::vector<BankWord> bank_words;
+  std::deque<MachineInstruction> instructions;  // with Settings::counts
 
   // Program fills in these two.
   std::size_t number = 0;     // from 0, in the order of decoding

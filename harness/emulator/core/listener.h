@@ -51,7 +51,8 @@ class Listener {
   struct Topics {
     bool accesses = false;
     bool synchronization = false;
-    bool control = false;  // only for Settings::observer
+    bool control = false;       // only for Settings::observer
+    bool instructions = false;  // only with Settings::counts
   };
 
   Listener() = default;
@@ -102,6 +103,13 @@ class Listener {
   virtual void on_basic_block(Warp& /*warp*/, const BasicBlock& /*block*/, Mask /*lanes*/,
                               Mask /*jumping*/) {}
   virtual void on_division_by_zero(Warp& /*warp*/, const Site& /*site*/) {}
+
+  // Topics::instructions.
+  // The lanes are about to run an instruction of machine code, whose guard holds in `guarded`.
+  virtual void on_instruction(Warp& /*warp*/, const MachineInstruction& /*instruction*/,
+                              Mask /*lanes*/, Mask /*guarded*/) {}
+  virtual void on_local_access(Warp& /*warp*/, const WarpAccess& /*access*/, const Site& /*site*/) {
+  }
 };
 
 // They hear each event in the order in which they were added.
@@ -121,18 +129,23 @@ class Listeners {
     if (listener.topics().control) {
       of_control_.push_back(&listener);
     }
+    if (listener.topics().instructions) {
+      of_instructions_.push_back(&listener);
+    }
   }
 
   [[nodiscard]] const List& all() const { return all_; }
   [[nodiscard]] const List& of_accesses() const { return of_accesses_; }
   [[nodiscard]] const List& of_synchronization() const { return of_synchronization_; }
   [[nodiscard]] const List& of_control() const { return of_control_; }
+  [[nodiscard]] const List& of_instructions() const { return of_instructions_; }
 
  private:
   List all_;
   List of_accesses_;
   List of_synchronization_;
   List of_control_;
+  List of_instructions_;
 };
 
 }  // namespace twinptx::emulator

@@ -60,6 +60,7 @@ KernelInfo describe(std::string_view symbol, const binary::KernelLayout& kernel)
                   .parameter_bytes = kernel.parameter_bytes,
                   .shared_bytes = static_cast<std::uint32_t>(facts.shared_bytes.value_or(0)),
                   .local_bytes = static_cast<std::uint32_t>(facts.frame_bytes.value_or(0)),
+                  .registers = static_cast<std::uint32_t>(facts.registers.value_or(0)),
                   .required_block = kernel.required_block,
                   .cluster = kernel.cluster};
   for (const auto& [offset, bytes] : kernel.parameters) {

@@ -3,7 +3,9 @@
 #include <filesystem>
 
 #include "emulator/core/address_space.h"
+#include "emulator/core/worker.h"
 #include "emulator/sass/instructions/families.h"
+#include "emulator/sass/timing.h"
 #include "emulator/semantics/words.h"
 
 namespace twinptx::emulator::machine_code {
@@ -107,21 +109,55 @@ void Decoder::link() {
   }
 }
 
+Location Decoder::location() const {
+  if (instruction_->location < 0) {
+    return {};
+  }
+  auto location = section_->listing.locations[static_cast<std::size_t>(instruction_->location)];
+  location.file = std::filesystem::path(location.file).lexically_normal();
+  return location;
+}
+
+// The micro-op has no guard, since an instruction takes its turn even if no lane passes its own.
+void Decoder::announce_instruction() {
+  auto& timing = code_->instructions.emplace_back(describe_timing(*instruction_));
+  timing.index = static_cast<std::uint32_t>(index_);
+  timing.location = location();
+  for (const auto& operand : instruction_->operands) {
+    if (operand.kind == OperandKind::target && !operand.mentions.empty()) {
+      const auto label = section_->labels.find(operand.mentions[0].target);
+      timing.jumps_back = label != section_->labels.end() && label->second <= index_;
+    }
+  }
+  emit([&timing, guard = known_guard()](Warp& warp, const Word* frame, Mask mask) {
+    for (auto* listener : warp.worker->listeners.of_instructions()) {
+      listener->on_instruction(warp, timing, mask, mask & (frame[guard.first] ^ guard.second));
+    }
+  });
+  site_ = nullptr;
+}
+
+// Its predicate, and the lanes in which that is to be inverted.
+std::pair<Slot, Mask> Decoder::known_guard() {
+  const auto& guard = instruction_->guard;
+  if (guard && guard->reg && guard->reg->is_predicate() &&
+      guard->reg->number < int{predicate_count}) {
+    return {frame_.of(*guard->reg), in_all_lanes(guard->inverted)};
+  }
+  return {true_predicate, 0};
+}
+
 void Decoder::decode_instruction() {
+  if (module_.settings().counts) {
+    announce_instruction();
+  }
   const auto first_op = code_->ops.size();
   try {
     decode_parts();
   } catch (const Error& error) {
     code_->ops.resize(first_op);
     site_ = nullptr;
-    guard_ = true_predicate;
-    guard_flip_ = 0;
-    if (const auto& guard = instruction_->guard; guard && guard->reg &&
-                                                 guard->reg->is_predicate() &&
-                                                 guard->reg->number < int{predicate_count}) {
-      guard_ = frame_.of(*guard->reg);
-      guard_flip_ = in_all_lanes(guard->inverted);
-    }
+    std::tie(guard_, guard_flip_) = known_guard();
     emit([opcode = instruction_->spelling, reason = std::string(error.what())](Warp&, Word*, Mask) {
       throw Error("the emulator cannot run the SASS instruction `{}`: {}", opcode, reason)
           .hint("run this kernel on a GPU, or its PTX with --code ptx");
@@ -312,12 +348,7 @@ void Decoder::emit_indexed_jump() {
 }
 
 Site& Decoder::new_site() {
-  Location location;
-  if (instruction_->location >= 0) {
-    location = section_->listing.locations[static_cast<std::size_t>(instruction_->location)];
-    location.file = std::filesystem::path(location.file).lexically_normal();
-  }
-  site_ = &module_.program().add_site(location, instruction_->spelling);
+  site_ = &module_.program().add_site(location(), instruction_->spelling);
   site_->function = &function_;
   site_->instruction = static_cast<std::uint32_t>(index_);
   return *site_;

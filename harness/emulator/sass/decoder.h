@@ -103,6 +103,9 @@ class Decoder {
   std::optional<Slot> collective_members;
 
  private:
+  [[nodiscard]] Location location() const;
+  std::pair<Slot, Mask> known_guard();
+  void announce_instruction();
   void decode_instruction();
   void decode_parts();
   void set_guard();

@@ -3,6 +3,7 @@
 #include "launches/gpu/staged_launch.h"
 #include "launches/search/scaling.h"
 #include "launches/verdict/launch_words.h"
+#include "launches/work/workload.h"
 
 namespace twinptx::launches {
 namespace {
@@ -34,12 +35,15 @@ TimedLaunch take_turns(std::deque<StagedLaunch>& launches, const Subject& subjec
 
 void time_kernel(Gpu& gpu, Subject& subject, const SearchSpace& space, const SearchResult& search,
                  const LaunchSettings& settings, KernelOutcome& outcome) {
-  const auto safe = std::ranges::find_if(
-      search.launches, [](const TrialPointer& trial) { return is_safe_for_gpu(*trial); });
-  if (safe == search.launches.end()) {
+  auto candidates = choose_workloads(subject, space, search);
+  for (const auto& small : search.launches) {
+    candidates.push_back(*small);
+  }
+  const auto safe = std::ranges::find_if(candidates, is_safe_for_gpu);
+  if (safe == candidates.end()) {
     throw Error("each launch has a race or a fault on the emulator, so none goes to the GPU");
   }
-  const auto trial = scale_up(subject, space, **safe, gpu.resident_threads(), is_safe_for_gpu);
+  const auto trial = scale_up(subject, space, *safe, gpu.resident_threads(), is_safe_for_gpu);
   if (volume(trial.launch.grid) * volume(trial.launch.block) < gpu.resident_threads() / 2 &&
       !space.constraints.stated.grid) {
     outcome.not_checked.push_back(fmt::format(

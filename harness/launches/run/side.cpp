@@ -81,24 +81,27 @@ int SideModules::capability() const {
   return leading_integer<int>(after(modules_.front().target, "_")).value_or(0);
 }
 
-SideModules::Emulation& SideModules::emulation(bool unfused) {
-  auto& known = emulations_[unfused ? 1 : 0];
+SideModules::Emulation& SideModules::emulation(RunMode mode) {
+  auto& known = emulations_[static_cast<std::size_t>(mode)];
   if (!known) {
+    const bool counts = mode == RunMode::counting;
+    const bool checks_ptx = order_.has_ptx && mode == RunMode::usual;
     const auto drop = [](std::string_view /*printed*/) {};
-    const bool checks_sass = executed_code() != ExecutedCode::ptx && order_.has_ptx &&
-                             order_.missing_sass.empty() && !unfused;
-    emulator::Settings settings{
-        .check_races = orders_.settings.check_races && order_.has_ptx && !unfused,
-        .checks_sass = checks_sass,
-        .contract = order_.contracts,
-        .unfuse = unfused,
-        .system_folders = order_.system_folders,
-        .print = drop,
-        .print_error = drop};
+    const bool checks_sass =
+        checks_ptx && executed_code() != ExecutedCode::ptx && order_.missing_sass.empty();
+    emulator::Settings settings{.check_races = orders_.settings.check_races && checks_ptx,
+                                .check_uninitialized = !counts,
+                                .checks_sass = checks_sass,
+                                .counts = counts,
+                                .contract = order_.contracts,
+                                .unfuse = mode == RunMode::unfused,
+                                .system_folders = order_.system_folders,
+                                .print = drop,
+                                .print_error = drop};
     settings.tools = toolchain::make_code_tools(order_.tools);
     auto emulation = std::make_unique<Emulation>(std::move(settings));
     auto& device = emulation->device;
-    if (order_.has_ptx) {
+    if (order_.has_ptx && !counts) {
       const auto modules = device.link_modules({texts_.begin(), texts_.end()});
       emulation->module = modules.front();
       if (checks_sass) {
@@ -137,7 +140,7 @@ Strings Side::parameters(const KernelLaunch& launch,
 
 Run Side::run_with(const KernelLaunch& launch, const RunOptions& options,
                    std::uint32_t shared_bytes) {
-  auto& [observer, device, module] = modules_->emulation(options.unfused);
+  auto& [observer, device, module] = modules_->emulation(options.mode);
   const auto kernel = device.find_kernel(module, code_.entry().name);
   if (!kernel) {
     throw Error("it has no body");
@@ -147,25 +150,29 @@ Run Side::run_with(const KernelLaunch& launch, const RunOptions& options,
   Run run;
   device.restart();
   device.settings().seed = modules_->orders_.settings.seed + options.seed;
-  if (code_.is_outline) {
+  if (code_.is_outline || options.mode == RunMode::counting) {
     device.settings().loop_limit = options.most_steps / steps_of_sass_loop;
   }
   RegionMemory memory(launch, modules_->pool_, options.keeps_writes);
   memory.map_regions(device);
   observer.watch(code_, options, memory, run);
   try {
-    const auto result = device.launch({.kernel = *kernel,
-                                       .grid = launch.grid,
-                                       .block = launch.block,
-                                       .dynamic_shared_bytes = shared_bytes,
-                                       .parameters = bytes,
-                                       .cooperative = code_.is_cooperative,
-                                       .checks_sass = options.checks_sass});
+    auto result = device.launch({.kernel = *kernel,
+                                 .grid = launch.grid,
+                                 .block = launch.block,
+                                 .dynamic_shared_bytes = shared_bytes,
+                                 .parameters = bytes,
+                                 .cooperative = code_.is_cooperative,
+                                 .checks_sass = options.checks_sass});
     run.has_run_sass = result.has_run_sass || code_.is_outline;
     run.unchecked_sass = result.unchecked_sass;
     run.approximations = result.approximations;
     if (run.ending == Ending::finished) {
       run.ending = ending_after(result.fault);
+    }
+    if (run.ending == Ending::finished) {
+      run.counts = std::move(result.counts);
+      run.has_read_clock = result.has_read_clock;
     }
   } catch (const Error& error) {
     run.ending = Ending::unsupported;
@@ -202,6 +209,26 @@ Run Side::run(const KernelLaunch& launch, const RunOptions& options) {
     }
     earlier_steps = run.steps;
     shared_bytes = std::min(2 * std::bit_ceil(run.shared_bytes), most_shared_bytes);
+  }
+}
+
+Run Side::count(const KernelLaunch& launch, const Run& usual, std::uint32_t shared_bytes) {
+  if (!order().missing_sass.empty()) {
+    return {.ending = Ending::unsupported, .reason = order().missing_sass};
+  }
+  const bool guesses_shared = code_.is_outline && code_.has_dynamic_shared && !launch.shared_bytes;
+  // A library's functions, such as that for a division, have loops that the PTX lacks.
+  const RunOptions options{.most_steps = 8 * steps_of_sass_loop * (usual.steps + 1000),
+                           .mode = RunMode::counting};
+  try {
+    const auto given = guesses_shared ? std::max(shared_bytes, sass_shared_bytes) : shared_bytes;
+    auto run = run_with(launch, options, given);
+    if (run.counts) {
+      run.counts->shared_bytes -= given - shared_bytes;
+    }
+    return run;
+  } catch (const Error& error) {
+    return {.ending = Ending::unsupported, .reason = error.what()};
   }
 }
 

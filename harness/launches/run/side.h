@@ -41,6 +41,9 @@ struct Run {
   bool has_run_sass = false;
   std::string unchecked_sass;  // why it was not held to the PTX, if it was meant to be
   MemoryRecord memory;
+  // These two are from Side::count.
+  std::optional<LaunchCounts> counts;
+  bool has_read_clock = false;
 
   [[nodiscard]] bool has_error() const;
   // It ran to its end with no race or fault.
@@ -48,11 +51,14 @@ struct Run {
   [[nodiscard]] bool has_written() const;
 };
 
+// Which of a side's emulated GPUs runs a launch.
+enum class RunMode : std::uint8_t { usual, unfused, counting };
+
 struct RunOptions {
   std::uint64_t most_steps = 0;
   bool stops_at_error = false;
   bool keeps_writes = true;
-  bool unfused = false;
+  RunMode mode = RunMode::usual;
   bool checks_sass = false;  // if the orders ask for that
   std::uint64_t seed = 0;    // is added to that of the orders
 };
@@ -74,7 +80,7 @@ class SideModules {
  private:
   friend class Side;
   struct Emulation;
-  Emulation& emulation(bool unfused);
+  Emulation& emulation(RunMode mode);
 
   std::size_t side_;
   const SideOrder& order_;
@@ -82,7 +88,7 @@ class SideModules {
   RegionPool& pool_;
   std::deque<std::string> texts_;
   std::deque<ptx::Module> modules_;
-  std::array<std::unique_ptr<Emulation>, 2> emulations_;  // as it is, and unfused
+  std::array<std::unique_ptr<Emulation>, 3> emulations_;  // by RunMode
 };
 
 // One kernel under one variant.
@@ -101,6 +107,8 @@ class Side {
   [[nodiscard]] Strings parameters(const KernelLaunch& launch,
                                    std::span<const std::uint64_t> addresses) const;
   Run run(const KernelLaunch& launch, const RunOptions& options);
+  // Runs the SASS, after `usual` has ended. The result has counts if this ends as well.
+  Run count(const KernelLaunch& launch, const Run& usual, std::uint32_t shared_bytes);
 
  private:
   Run run_with(const KernelLaunch& launch, const RunOptions& options, std::uint32_t shared_bytes);

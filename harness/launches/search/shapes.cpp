@@ -106,7 +106,8 @@ std::vector<std::uint32_t> template_sizes(std::string_view name) {
   return sizes;
 }
 
-Blocks likely_blocks(const Subject& subject, const Axes& axes) {
+// `guess` is the number of threads to try first where nothing points to one.
+Blocks likely_blocks(const Subject& subject, const Axes& axes, std::uint32_t guess) {
   const auto& lead = subject.lead();
   Blocks blocks;
   for (const auto& site : subject.sites) {
@@ -135,7 +136,7 @@ Blocks likely_blocks(const Subject& subject, const Axes& axes) {
   }
   std::vector<std::uint32_t> sizes(strides.begin(),
                                    strides.begin() + std::min<std::size_t>(strides.size(), 1));
-  sizes.push_back(axes[1] ? 128 : 64);
+  sizes.push_back(guess);
   append(sizes, arguments);
   append(sizes, {32, 256, 128, 64, 1024, 512});
   for (const auto size : sizes) {
@@ -179,16 +180,18 @@ Shapes find_shapes(const Subject& subject, const StatedLaunch& stated) {
       shapes.thread_axes[axis] |= side.code().thread_axes[axis];
     }
   }
-  const auto add_blocks = [&](const Blocks& blocks) {
+  const auto possible = [&](const Blocks& blocks) {
+    Blocks kept;
     for (const auto& block : blocks) {
       if (is_whole(block) && volume(block) <= shapes.most_threads &&
           block[2] <= largest_block_depth) {
-        add_unique(shapes.blocks, block);
+        add_unique(kept, block);
       }
     }
+    return kept;
   };
-  add_blocks(stated.block ? Blocks{*stated.block}
-                          : constant_blocks(subject.lead().code(), subject.sites));
+  shapes.blocks = possible(stated.block ? Blocks{*stated.block}
+                                        : constant_blocks(subject.lead().code(), subject.sites));
   shapes.has_fixed_blocks = !shapes.blocks.empty();
   // Each instance of a template may have a launch of its own.
   const auto arguments = template_sizes(subject.name);
@@ -199,7 +202,11 @@ Shapes find_shapes(const Subject& subject, const StatedLaunch& stated) {
                 volume(*stated.block));
   }
   if (shapes.blocks.empty()) {
-    add_blocks(likely_blocks(subject, shapes.thread_axes));
+    constexpr std::size_t most_usual_blocks = 3;
+    const auto& axes = shapes.thread_axes;
+    shapes.blocks = possible(likely_blocks(subject, axes, axes[1] ? 128 : 64));
+    shapes.usual_blocks = possible(likely_blocks(subject, axes, 256));
+    shapes.usual_blocks.resize(std::min(shapes.usual_blocks.size(), most_usual_blocks));
   }
   if (shapes.blocks.empty()) {
     shapes.blocks.push_back({1, 1, 1});

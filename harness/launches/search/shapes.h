@@ -8,7 +8,10 @@ namespace twinptx::launches {
 
 struct Shapes {
   std::vector<LaunchShape> blocks;  // the likeliest first; never empty
-  bool has_fixed_blocks = false;    // the code or the source allows no others
+  // Those that a real launch would have: what the code or the source points to, or else 256
+  // threads.
+  std::vector<LaunchShape> usual_blocks;
+  bool has_fixed_blocks = false;  // the code or the source allows no others
   std::uint64_t most_threads = 0;
   LaunchShape grid{};  // to start from
   Axes has_fixed_grid_axis{};

@@ -47,7 +47,7 @@ class CauseFinder {
   // With no operation fused, the two agree.
   bool is_contraction() {
     auto options = options_;
-    options.unfused = true;
+    options.mode = RunMode::unfused;
     const auto left = left_.run(trial_.launch, options);
     const auto right = right_.run(trial_.launch, options);
     return left.ending == Ending::finished && right.ending == Ending::finished &&

@@ -31,21 +31,22 @@ const ValueDifference& shown_difference(const Comparison& comparison) {
 class Judge {
  public:
   Judge(Subject& subject, const SearchSpace& space, SearchResult& search,
-        const Tolerance& tolerance, const CompareOnGpu& on_gpu, KernelOutcome& outcome)
+        const LaunchSettings& settings, const CompareOnGpu& on_gpu, KernelOutcome& outcome)
       : subject_(subject),
         space_(space),
         search_(search),
-        tolerance_(tolerance),
+        tolerance_(settings.tolerance),
         on_gpu_(on_gpu),
         outcome_(outcome),
-        is_stated_(space.constraints.is_stated) {
+        is_stated_(space.constraints.is_stated),
+        only_counts_(settings.goal == Goal::count) {
     for (std::size_t side = 0; side < subject.sides.size() && !subject.sides[side].order().is_base;
          ++side) {
       heads_.push_back(side);
       if (const auto base = subject.base_of(side)) {
         pairs_.push_back({*base, side});
       }
-      if (side > 0) {
+      if (side > 0 && !only_counts_) {
         pairs_.push_back({0, side});
       }
     }
@@ -235,6 +236,10 @@ class Judge {
                                std::ssize(comparison.differences.values),
                                comparison.differences.written,
                                is_change};
+    if (only_counts_) {
+      finding.rule = Rule::result_changed;
+      finding.severity = std::min(finding.severity, Severity::warning);
+    }
     // One finding for each pair will do: the first of the worst kind.
     const auto [known, is_first] =
         mismatches_.try_emplace({pair.left, pair.right}, outcome_.findings.size());
@@ -249,6 +254,7 @@ class Judge {
   Finding completed(Finding finding, bool is_regression, const std::string& clean_base) {
     has_regression_ = has_regression_ || is_regression;
     finding.kernel = subject_.name;
+    finding.is_regression = is_regression;
     // ptxas has to be right for every launch.
     finding.rests_on_guess =
         !is_stated_ && !is_regression && finding.rule != Rule::assembler_mismatch;
@@ -301,6 +307,7 @@ class Judge {
   const CompareOnGpu& on_gpu_;
   KernelOutcome& outcome_;
   bool is_stated_;
+  bool only_counts_;                // then a change of results is news, and no error
   std::vector<std::size_t> heads_;  // the sides of the working tree
   std::vector<SidePair> pairs_;
   std::string words_;  // of the launch that is being judged
@@ -313,9 +320,9 @@ class Judge {
 }  // namespace
 
 void judge_launches(Subject& subject, const SearchSpace& space, SearchResult& search,
-                    const Tolerance& tolerance, const CompareOnGpu& on_gpu,
+                    const LaunchSettings& settings, const CompareOnGpu& on_gpu,
                     KernelOutcome& outcome) {
-  Judge(subject, space, search, tolerance, on_gpu, outcome).run();
+  Judge(subject, space, search, settings, on_gpu, outcome).run();
 }
 
 }  // namespace twinptx::launches

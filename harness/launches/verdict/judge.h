@@ -16,6 +16,7 @@ using CompareOnGpu = std::function<std::optional<Comparison>(const Trial& trial,
 // Adds to the outcome. A launch from `search.others` that shows a change moves to
 // `search.launches`. `on_gpu` may be empty.
 void judge_launches(Subject& subject, const SearchSpace& space, SearchResult& search,
-                    const Tolerance& tolerance, const CompareOnGpu& on_gpu, KernelOutcome& outcome);
+                    const LaunchSettings& settings, const CompareOnGpu& on_gpu,
+                    KernelOutcome& outcome);
 
 }  // namespace twinptx::launches

@@ -2,11 +2,20 @@
 
 #include <algorithm>
 
+#include "model/cost.h"
 #include "support/text.h"
 
 namespace twinptx::findings {
 
 namespace {
+
+// "frame_bytes 128 to 0; 1.4 times faster by estimate"
+std::string with_estimate(const std::vector<FactChange>& changes, std::optional<double> ratio) {
+  if (!ratio) {
+    return changes_text(changes);
+  }
+  return changes_text(changes) + (changes.empty() ? "" : "; ") + estimate_text(*ratio);
+}
 
 std::string difference_message(const GoldenDifference& difference, const Finding& finding) {
   const auto* subject = finding.kernel.empty() ? "source" : "kernel";
@@ -18,12 +27,12 @@ std::string difference_message(const GoldenDifference& difference, const Finding
     case Cause::new_kernel:
       return "this kernel has no golden yet";
     case Cause::worse:
-      return "worse than its golden: " + changes_text(difference.changes);
+      return "worse than its golden: " + with_estimate(difference.changes, difference.ratio);
     case Cause::fewer_instructions:
       return changes_text(difference.changes) +
              ": either less code is unrolled, or a barrier, fence or atomic is lost";
     case Cause::better:
-      return "better than its golden: " + changes_text(difference.changes);
+      return "better than its golden: " + with_estimate(difference.changes, difference.ratio);
     default:
       assert(finding.cause == Cause::listing);
       return "its PTX is not that of its golden (--exact)";
@@ -59,9 +68,18 @@ Sentences describe(const GoldenDifference& difference, const Finding& finding) {
     sentences.hint = fmt::format("keep the gain with `{}`", difference.update_command);
   } else {
     sentences.details = consequences_of(difference.changes);
+    if (!difference.gains.empty() && difference.ratio) {
+      sentences.details.push_back("but better too: " + changes_text(difference.gains));
+    }
     sentences.hint = update_hint(difference.update_command);
   }
   return sentences;
+}
+
+Sentences describe(const RenamedKernel& renamed) {
+  return {.message = fmt::format("this kernel is taken to be {} of {}, and is held to that golden",
+                                 renamed.old_name, renamed.old_source),
+          .hint = fmt::format("`{}` moves the golden", renamed.update_command)};
 }
 
 Sentences describe(const ChangedDigests& digests) {

@@ -9,8 +9,18 @@ namespace twinptx::findings {
 struct GoldenDifference {
   std::string update_command;
   std::vector<FactChange> changes;  // for the causes that are about facts
+  std::optional<double> ratio;      // of the estimates, if the kernel has run
+  std::vector<FactChange> gains;    // beside changes for the worse
 };
 Sentences describe(const GoldenDifference& difference, const Finding& finding);
+
+// It is judged against the golden that it has left.
+struct RenamedKernel {
+  std::string update_command;
+  std::string old_name;
+  std::string old_source;
+};
+Sentences describe(const RenamedKernel& renamed);
 
 // Under --exact, where the listing is the same.
 struct ChangedDigests {

@@ -35,7 +35,10 @@ DifferenceWords words_for_difference(Cause cause, bool is_against_base) {
 
 Sentences describe(const UnequalValue& unequal, const Finding& finding) {
   const auto& [left, right] = unequal.variants;
-  const auto [extent, hint] = words_for_difference(finding.cause, unequal.is_against_base);
+  auto [extent, hint] = words_for_difference(finding.cause, unequal.is_against_base);
+  if (finding.rule == Rule::result_changed && extent.empty()) {
+    hint = "";
+  }
   return {.message = fmt::format("the results of {} and {} differ{}, first in {}", left, right,
                                  extent, unequal.element),
           .details = {fmt::format("{}: {}", left, unequal.values[0]),

@@ -71,7 +71,7 @@ Sentences describe(const RegisterSpill& spill, const Finding& finding) {
 }
 
 Sentences describe(const LowerOccupancy& occupancy, const Finding& finding) {
-  const auto& [own, rival, rival_variant, block_threads, is_block_assumed] = occupancy;
+  const auto& [own, rival, rival_variant, block_threads, is_block_assumed, safe_bound] = occupancy;
   const auto unit = resource_unit(finding.cause);
   auto message = fmt::format(
       "{} {}, against {}, lower occupancy to {}% from {}'s {}% at {} threads a block", own.resource,
@@ -85,10 +85,16 @@ Sentences describe(const LowerOccupancy& occupancy, const Finding& finding) {
                 "number the barriers from 0, with constants: a number that is known only at "
                 "run time takes all 16"};
   }
+  if (!safe_bound) {
+    return {.message = message,
+            .hint =
+                "if the kernel waits on memory, give it __launch_bounds__ with the largest block "
+                "that you launch it in, and the number of blocks that are to fit"};
+  }
   return {.message = message,
           .hint = fmt::format(
               "if the kernel waits on memory, ask for the step with __launch_bounds__({}, {})",
-              block_threads, rival.blocks_per_sm)};
+              *safe_bound, rival.blocks_per_sm)};
 }
 
 }  // namespace twinptx::findings

@@ -33,7 +33,8 @@ struct LowerOccupancy {
   Occupancy rival;
   std::string rival_variant;
   std::int64_t block_threads = 0;
-  bool is_block_assumed = false;
+  bool is_block_assumed = false;           // it has no launch bounds, and no launch is known
+  std::optional<std::int64_t> safe_bound;  // threads, if no launch has more
 };
 
 Sentences describe(const RegisterSpill& spill, const Finding& finding);

@@ -92,36 +92,6 @@ TargetResult launch_target(const Plan& plan, const EvaluatedTarget& target,
   return result;
 }
 
-// Several ready-made files are builds of one source, as they are for `diff`, if they have kernels
-// of the same names.
-std::optional<EvaluatedTarget> as_builds_of_one_source(const Plan& plan,
-                                                       const Workspace& workspace) {
-  const auto& units = plan.inputs.units;
-  const auto is_named_file = [](const Unit& unit) {
-    return !unit.is_source() && unit.is_named && unit.label.empty();
-  };
-  if (plan.targets.size() < 2 || !std::ranges::all_of(units, is_named_file)) {
-    return std::nullopt;
-  }
-  EvaluatedTarget together{0, &plan.unit_of(plan.targets[0]), plan.targets[0].arch};
-  Strings first_names;
-  for (const auto& target : plan.targets) {
-    const auto& unit = plan.unit_of(target);
-    const auto& side = together.sides.emplace_back(
-        evaluate(unit, {.name = unit_name(unit)}, {target.arch}, Stage::ptx, workspace));
-    Strings names;
-    for (const auto& kernel : side.kernels()) {
-      names.push_back(canonical_name(kernel.symbol).name);
-    }
-    if (together.sides.size() == 1) {
-      first_names = names;
-    } else if (std::ranges::find_first_of(names, first_names) == names.end()) {
-      return std::nullopt;
-    }
-  }
-  return together;
-}
-
 void report_kernel(const LaunchedKernel& kernel, const Workspace& workspace, Report& report) {
   const auto& outcome = kernel.outcome;
   report.tried_kernels.push_back(outcome.name);
@@ -196,6 +166,40 @@ void report_build_failures(const std::vector<Failure>& failures, const LaunchReq
 }
 
 }  // namespace
+
+void refuse_closed_library(const Unit& unit) {
+  if (is_closed_library(unit)) {
+    throw Error("NVIDIA's closed libraries are not emulated");
+  }
+}
+
+std::optional<EvaluatedTarget> as_builds_of_one_source(const Plan& plan,
+                                                       const Workspace& workspace) {
+  const auto& units = plan.inputs.units;
+  const auto is_named_file = [](const Unit& unit) {
+    return !unit.is_source() && unit.is_named && unit.label.empty();
+  };
+  if (plan.targets.size() < 2 || !std::ranges::all_of(units, is_named_file)) {
+    return std::nullopt;
+  }
+  EvaluatedTarget together{0, &plan.unit_of(plan.targets[0]), plan.targets[0].arch};
+  Strings first_names;
+  for (const auto& target : plan.targets) {
+    const auto& unit = plan.unit_of(target);
+    const auto& side = together.sides.emplace_back(
+        evaluate(unit, {.name = unit_name(unit)}, {target.arch}, Stage::ptx, workspace));
+    Strings names;
+    for (const auto& kernel : side.kernels()) {
+      names.push_back(canonical_name(kernel.symbol).name);
+    }
+    if (together.sides.size() == 1) {
+      first_names = names;
+    } else if (std::ranges::find_first_of(names, first_names) == names.end()) {
+      return std::nullopt;
+    }
+  }
+  return together;
+}
 
 std::vector<LaunchedKernel> launch_kernels(const Plan& plan, const LaunchRequest& request,
                                            const Workspace& workspace, Report& report) {

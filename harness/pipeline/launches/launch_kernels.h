@@ -3,7 +3,7 @@
 #pragma once
 
 #include "launches/orders.h"
-#include "pipeline/evaluate.h"
+#include "pipeline/targets.h"
 
 namespace twinptx::pipeline {
 
@@ -25,5 +25,13 @@ struct LaunchedKernel {
 // of the plan. Beside cases or programs, a source that does not build is only listed.
 std::vector<LaunchedKernel> launch_kernels(const Plan& plan, const LaunchRequest& request,
                                            const Workspace& workspace, Report& report);
+
+// Several ready-made files are builds of one source, as they are for `diff`, if they have kernels
+// of the same names.
+std::optional<EvaluatedTarget> as_builds_of_one_source(const Plan& plan,
+                                                       const Workspace& workspace);
+
+// Throws for one that NVIDIA's licence forbids to disassemble.
+void refuse_closed_library(const Unit& unit);
 
 }  // namespace twinptx::pipeline

@@ -55,7 +55,7 @@ class Launcher {
   // On the emulator, a kernel that takes the launcher down costs the others nothing. On a GPU it is
   // the driver that has failed.
   Outcomes run(KernelOrders kernels) {
-    if (orders_.orders.settings.goal != launches::Goal::compare) {
+    if (needs_gpu(orders_.orders.settings.goal)) {
       return run_together(kernels);
     }
     try {
@@ -81,7 +81,7 @@ class Launcher {
                                   .base_types = all.base_types};
     orders.kernels.assign(kernels.begin(), kernels.end());
     const auto text = launches::orders_text(orders);
-    if (all.settings.goal != launches::Goal::compare) {
+    if (needs_gpu(all.settings.goal)) {
       // Two at once would disturb each other's timings, and might not both fit the card.
       static std::mutex gpu;
       const std::scoped_lock lock(gpu);

@@ -1,6 +1,7 @@
 #include "pipeline/launches/orders.h"
 
 #include "model/selector.h"
+#include "model/stated_launch.h"
 #include "pipeline/device_link.h"
 #include "pipeline/launches/outline.h"
 #include "pipeline/launches/parameter_types.h"
@@ -76,6 +77,9 @@ class OrderMaker {
       add_kernel(pairing, statements);
     }
     append(result_.not_checked, statements.unmet_comments());
+    if (choice_.revise) {
+      choice_.revise(result_.orders.kernels);
+    }
     add_types();
     for (std::size_t side = 0; side < target_.sides.size() && !result_.orders.kernels.empty();
          ++side) {
@@ -129,15 +133,18 @@ class OrderMaker {
 
   void add_cubin(std::size_t index) {
     auto& order = result_.orders.sides[index];
-    if (result_.orders.settings.goal != launches::Goal::compare) {
+    const auto& settings = result_.orders.settings;
+    const bool counts = settings.goal == launches::Goal::count;
+    if (needs_gpu(settings.goal)) {
       result_.cubins.push_back(with_cubin(target_.sides[index], workspace_).machine->bytes);
-    } else if (result_.orders.settings.code != ExecutedCode::ptx) {
+    } else if (counts || settings.code != ExecutedCode::ptx) {
       auto& cubin = result_.cubins.emplace_back();
       try {
         const auto side = assembled(index);
         cubin = side.machine->bytes;
+        const auto* const toolkit = side.machine->log ? &side.job.compiler.toolkit : nullptr;
         order.tools =
-            code_tools_of(side.machine->log ? &side.job.compiler.toolkit : nullptr, workspace_);
+            counts ? disassembler_of(toolkit, workspace_) : code_tools_of(toolkit, workspace_);
       } catch (const Error& error) {
         order.missing_sass =
             fmt::format("it could not be assembled: {}", before(error.what(), "\n"));
@@ -263,6 +270,49 @@ TargetOrders make_orders(const Plan& plan, const EvaluatedTarget& target,
                          const launches::LaunchSettings& settings, const LaunchChoice& choice,
                          const Workspace& workspace) {
   return OrderMaker(plan, target, settings, choice, workspace).run();
+}
+
+std::map<std::string_view, KnownBlock> known_blocks(const Evaluation& evaluation,
+                                                    const Workspace& workspace) {
+  std::map<std::string_view, KnownBlock> blocks;
+  if (evaluation.is_ready_made()) {
+    return blocks;
+  }
+  auto paths = user_headers(evaluation);
+  paths.push_back(evaluation.job.source);
+  const auto may_launch = [](const fs::path& path) {
+    return is_file(path) && (contains(read_text(path), "<<<") || may_state_launch(path));
+  };
+  if (workspace.config.launches.empty() && std::ranges::none_of(paths, may_launch)) {
+    return blocks;
+  }
+  auto [files, sites] = read_sources(evaluation);
+  std::vector<Failure> reported_later;
+  Statements statements(evaluation, files, workspace, reported_later);
+  for (const auto& kernel : evaluation.kernels()) {
+    const auto name = canonical_name(kernel.symbol).name;
+    std::vector<LaunchShape> shapes;
+    if (const auto* const entry = evaluation.entry_of(kernel)) {
+      for (const auto& statement :
+           statements.about(name, ptx::head_location(evaluation.ptx->module, *entry))) {
+        if (const auto block = parse_stated_launch(statement.text).block) {
+          shapes.push_back(*block);
+        }
+      }
+    }
+    for (const auto& site : sites[unqualified_name(name)]) {
+      shapes.push_back(site.block);
+    }
+    KnownBlock known{.is_certain = true};
+    for (const auto& shape : shapes) {
+      const auto threads = std::int64_t{shape[0]} * shape[1] * shape[2];
+      known = {std::max(known.threads, threads), known.is_certain && threads > 0};
+    }
+    if (known.threads > 0) {
+      blocks[kernel.symbol] = known;
+    }
+  }
+  return blocks;
 }
 
 }  // namespace twinptx::pipeline

@@ -11,6 +11,8 @@ struct LaunchChoice {
   Strings launched;            // the names of those that a case or a program has run
   bool is_linked = false;      // its source is a part of a case's or a program's executable
   bool knows_launched = true;  // else any counts as run that such a source uses
+  // May change the kernels that were chosen, before anything is fetched for them.
+  std::function<void(std::vector<launches::KernelOrder>&)> revise;
 };
 
 struct TargetOrders {
@@ -26,5 +28,15 @@ struct TargetOrders {
 TargetOrders make_orders(const Plan& plan, const EvaluatedTarget& target,
                          const launches::LaunchSettings& settings, const LaunchChoice& choice,
                          const Workspace& workspace);
+
+// The largest block with which the source launches a kernel, or which is stated for it.
+struct KnownBlock {
+  std::int64_t threads = 0;
+  bool is_certain = false;  // no launch has a block that is known only at run time
+};
+
+// By the kernel's symbol.
+std::map<std::string_view, KnownBlock> known_blocks(const Evaluation& evaluation,
+                                                    const Workspace& workspace);
 
 }  // namespace twinptx::pipeline

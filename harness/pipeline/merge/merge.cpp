@@ -23,6 +23,8 @@ void rename_variants(Report& report, const std::map<std::string, std::string>& n
   };
   rename_in(report.variants, &VariantInfo::name);
   rename_in(report.findings, &Finding::variant);
+  rename_in(report.variants, &VariantInfo::base_of);
+  rename_in(report.costs, &KernelCost::variant);
   rename_in(report.failures, &Failure::variant);
   rename_in(report.listings, &KernelCode::variant);
   rename_in(report.diffs, &KernelDiff::left);
@@ -99,6 +101,10 @@ void unite_lists(std::vector<SavedReport>& pieces, Report& merged) {
   unite(pieces, merged, &Report::diffs, [](const KernelDiff& d) {
     return key_from(d.kernel, d.source, d.arch, d.left, d.right, name_of(d.level), d.hunks.size());
   });
+  unite(pieces, merged, &Report::costs,
+        [](const KernelCost& c) { return key_from(c.kernel, c.source, c.arch, c.variant); });
+  std::ranges::stable_sort(
+      merged.costs, {}, [](const KernelCost& c) { return std::tie(c.source, c.arch, c.kernel); });
   unite(pieces, merged, &Report::listings,
         [](const KernelCode& c) { return key_from(c.kernel, c.source, c.arch, c.variant); });
   unite(pieces, merged, &Report::excerpts,
@@ -119,6 +125,9 @@ void unite_lists(std::vector<SavedReport>& pieces, Report& merged) {
 // Only some runs disassemble a kernel, which is no disagreement.
 bool have_same_figures(KernelFacts a, KernelFacts b) {
   a.sass_accesses = b.sass_accesses = std::nullopt;
+  if (!a.code_bytes || !b.code_bytes) {  // in a report of an earlier version
+    a.code_bytes = b.code_bytes;
+  }
   return a == b;
 }
 

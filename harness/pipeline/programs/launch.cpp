@@ -138,10 +138,14 @@ CodeToolPaths ready_made_tools(ExecutedCode code, const Workspace& workspace) {
   if (code == ExecutedCode::both) {
     return code_tools_of(nullptr, workspace);
   }
-  return {.nvdisasm = absolute_nvdisasm(nullptr, workspace)};
+  return disassembler_of(nullptr, workspace);
 }
 
 }  // namespace
+
+CodeToolPaths disassembler_of(const toolchain::Toolkit* toolkit, const Workspace& workspace) {
+  return {.nvdisasm = absolute_nvdisasm(toolkit, workspace)};
+}
 
 CodeToolPaths code_tools_of(const toolchain::Toolkit* toolkit, const Workspace& workspace) {
   auto tools = toolchain::find_code_tools(toolkit, *workspace.runner);

@@ -33,6 +33,8 @@ Tolerance tolerance_of(const RunOptions& options, const Workspace& workspace);
 
 // `toolkit` is null if it is not known which made the code.
 CodeToolPaths code_tools_of(const toolchain::Toolkit* toolkit, const Workspace& workspace);
+// Likewise with no ptxas, which takes time to find.
+CodeToolPaths disassembler_of(const toolchain::Toolkit* toolkit, const Workspace& workspace);
 
 // For kernels with no host program.
 launches::LaunchSettings launch_settings(const RunOptions& options, const Backend& backend,

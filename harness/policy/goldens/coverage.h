@@ -6,10 +6,21 @@
 #include <string>
 #include <vector>
 
+#include "model/facts.h"
+#include "model/finding.h"
 #include "policy/goldens/format.h"
 #include "policy/goldens/store.h"
 
 namespace twinptx::policy {
+
+// What running one kernel has shown.
+struct CostAgainstGolden {
+  golden::KeptWork work;          // for its next golden
+  std::optional<double> ratio;    // of the estimates, on the launches of the golden
+  std::string obstacle;           // why there is none, though the golden has launches
+  std::vector<Fact> unreached;    // whose code did not run in them
+  std::vector<Finding> findings;  // slowdown and result-changed
+};
 
 // One source for one architecture under one variant, as it is today.
 struct Snapshot {
@@ -17,6 +28,7 @@ struct Snapshot {
   std::string variant;
   golden::Key key;
   golden::Golden golden;
+  std::map<std::string, CostAgainstGolden> costs;  // by kernel
 };
 
 struct Coverage {
@@ -30,6 +42,7 @@ struct Coverage {
   Strings kernel_globs;
   Strings of_other_jobs;  // architectures and compilers that, by the config, it need not build
   bool has_database = false;
+  bool has_base = false;  // which stands in for goldens that there are none of
   bool is_whole_project = false;
   bool covers_config = false;        // the inputs hold all of the config's sources
   bool inputs_choose_archs = false;  // neither the command line nor the config names any

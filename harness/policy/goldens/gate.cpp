@@ -2,10 +2,11 @@
 
 #include "model/findings/goldens.h"
 #include "model/selector.h"
-#include "policy/goldens/overloads.h"
+#include "policy/goldens/drift.h"
 #include "policy/goldens/ratchet.h"
 #include "policy/goldens/unbuilt.h"
 #include "policy/selection.h"
+#include "policy/weights.h"
 #include "support/error.h"
 #include "support/process.h"
 
@@ -49,8 +50,8 @@ std::string ptxas_release(const golden::Golden& golden) {
 
 class Gate {
  public:
-  Gate(const Coverage& coverage, bool exact, Report& report)
-      : coverage_(coverage), exact_(exact), report_(report) {
+  Gate(const Coverage& coverage, const Lineage& lineage, bool exact, Report& report)
+      : coverage_(coverage), lineage_(lineage), exact_(exact), report_(report) {
     for (auto& finding : report.findings) {
       findings_[place_of(finding)].push_back(&finding);
     }
@@ -71,6 +72,15 @@ class Gate {
     if (coverage_.covers_config && !has_failed_inputs_) {
       check_leftovers("", {.unvisited = goldens_of_absent_kind(coverage_)});
     }
+    if (lacks_goldens_ && used_folders_.empty()) {
+      accept_debt_of_base(report_);
+    }
+    if (lacks_goldens_) {
+      report_.not_checked.emplace_back(fmt::format(
+          "the facts of variants that have no goldens, and were held to the base alone; `{}` "
+          "writes them",
+          update_command()));
+    }
     append(report_.findings, added_);
     report_older_goldens();
     // A build that failed has no snapshot either.
@@ -84,6 +94,10 @@ class Gate {
                                                      const golden::VariantFolder& wanted,
                                                      const std::string& arch) {
     auto folder = golden::nearest_variant_folder(coverage_.folder, wanted, arch);
+    if (!folder && coverage_.has_base && !exact_) {
+      lacks_goldens_ = true;
+      return std::nullopt;
+    }
     if (!folder || (exact_ && folder != wanted)) {
       const auto compiler = folder ? wanted.name() : wanted.compiler;
       report_.failures.push_back(make_failure(
@@ -119,8 +133,16 @@ class Gate {
       return Place{"", shown_path(coverage_.root / key.source), key.arch, variant};
     };
     for (const auto& key : leftovers.gone) {
-      if (coverage_.kernel_globs.empty()) {
+      const auto heir = lineage_.succeeded.lower_bound({key, ""});
+      const bool has_heir = heir != lineage_.succeeded.end() && heir->key.stem() == key.stem();
+      if (coverage_.kernel_globs.empty() && !has_heir) {
         add(place(key), Severity::error, Cause::vanished);
+        // Its kernels may be in a source of another shard.
+        if (report_.shard &&
+            golden::format_of(coverage_.folder, key) >= golden::format_with_costs) {
+          add_unmatched(std::move(added_.back()), report_);
+          added_.pop_back();
+        }
       } else {
         check_source({place(key).source, variant, key}, key);
       }
@@ -143,22 +165,18 @@ class Gate {
   }
 
   void check_source(const Snapshot& now, const golden::Key& key) {
-    auto golden = golden::read_golden(coverage_.folder, key, exact_);
+    const auto golden = inherited_golden(now, key, lineage_, coverage_, exact_);
     Place place{"", now.source, now.key.arch, now.variant};
     if (!golden) {
       if (!now.golden.facts.empty()) {
-        add(place, Severity::error, Cause::missing);
+        add(place, may_lack_golden(key) ? Severity::warning : Severity::error, Cause::missing);
       }
       return;
-    }
-    if (golden->facts.empty()) {
-      throw golden::damaged(coverage_.folder, key, "it holds no kernel");
     }
     const bool is_own = key.variant_folder == now.key.variant_folder;
     if (is_own) {
       check_toolkit(*golden, now);
     }
-    follow_overloads(coverage_.folder, key, now.golden, *golden);
     for (const auto& [kernel, facts] : golden->facts) {
       if (!now.golden.facts.contains(kernel) && kernel_matches(coverage_.kernel_globs, kernel)) {
         place.kernel = kernel;
@@ -176,11 +194,30 @@ class Gate {
         throw golden::damaged(coverage_.folder, key,
                               fmt::format("it lacks {} of {}", prose_list(names_of(lost)), kernel));
       } else {
-        check_kernel(place, *golden, now.golden,
+        report_renaming(place);
+        check_kernel(place, *golden, now,
                      is_own ? golden::GoldenOf::this_version : golden::GoldenOf::another_version);
       }
     }
     golden::require_unlisted(coverage_.folder, key, unknown);
+  }
+
+  // Its findings keep their severity, so only a clean source passes.
+  bool may_lack_golden(const golden::Key& key) {
+    const auto [known, is_new] = is_current_.try_emplace({key.variant_folder, key.arch});
+    if (is_new) {
+      known->second = !exact_ && has_only_current_goldens(key, coverage_);
+    }
+    return known->second;
+  }
+
+  void report_renaming(const Place& place) {
+    if (const auto old = lineage_.predecessors.find(place); old != lineage_.predecessors.end()) {
+      const auto& [key, kernel] = old->second;
+      const findings::RenamedKernel values{update_command(), kernel, key.source};
+      added_.push_back(finding_at(Rule::golden, place, {place.source}, values, Cause::renamed));
+      added_.back().severity = exact_ ? Severity::error : Severity::note;
+    }
   }
 
   // clang's goldens lie in one folder, whichever toolkit it used.
@@ -201,8 +238,10 @@ class Gate {
     add_unique(report_.remarks, text);
   }
 
-  void check_kernel(const Place& place, const golden::Golden& golden, const golden::Golden& now,
+  void check_kernel(const Place& place, const golden::Golden& golden, const Snapshot& snapshot,
                     golden::GoldenOf version) {
+    const auto& now = snapshot.golden;
+    const auto cost = entry_of(snapshot.costs, place.kernel);
     const auto& old_facts = golden.facts.at(place.kernel);
     const auto& new_facts = now.facts.at(place.kernel);
     golden::accept_known_findings(old_facts, new_facts, findings_[place]);
@@ -218,8 +257,10 @@ class Gate {
       has_older_goldens_ = true;
     }
     report_unwatched(place.kernel, old_facts, new_facts);
-    if (!drift.worse.empty()) {
-      add(place, Severity::error, Cause::worse, drift.worse);
+    apply_cost(place, cost);
+    const auto severity = drift.worse.empty() ? Severity::note : severity_of(drift.worse, cost);
+    if (severity == Severity::error || (severity == Severity::warning && !exact_)) {
+      add(place, severity, Cause::worse, drift.worse, cost.ratio, drift.better);
     } else if (exact_ &&
                entry_of(golden.listings, place.kernel) != entry_of(now.listings, place.kernel)) {
       add(place, Severity::error, Cause::listing);
@@ -228,8 +269,28 @@ class Gate {
       added_.push_back(finding_at(Rule::golden, place, {place.source}, values, Cause::listing));
     } else if (!drift.doubtful.empty()) {
       add(place, Severity::warning, Cause::fewer_instructions, drift.doubtful);
-    } else if (!drift.better.empty()) {
-      add(place, Severity::note, Cause::better, drift.better);
+    } else if (!drift.better.empty() || cost.ratio.value_or(1) * least_felt_ratio <= 1) {
+      add(place, Severity::note, Cause::better, drift.better, cost.ratio);
+    }
+  }
+
+  void apply_cost(const Place& place, const CostAgainstGolden& cost) {
+    for (const auto& finding : cost.findings) {
+      const auto says_more = [&](const Finding* known) {
+        return known->rule == Rule::result_changed && known->rule == finding.rule;
+      };
+      if (std::ranges::none_of(findings_[place], says_more)) {
+        added_.push_back(finding);
+      }
+    }
+    for (auto* finding : findings_[place]) {
+      excuse_slowdown(*finding, cost);
+    }
+    if (!cost.obstacle.empty()) {
+      add_unique(
+          report_.not_checked,
+          Limit(fmt::format("the cost of {} against its golden, as {}; `{}` measures it anew",
+                            place.kernel, cost.obstacle, update_command())));
     }
   }
 
@@ -259,14 +320,19 @@ class Gate {
                     digests, update_command()));
   }
 
-  void add(const Place& place, Severity severity, Cause cause,
-           std::vector<FactChange> changes = {}) {
-    const findings::GoldenDifference values{update_command(), std::move(changes)};
+  void add(const Place& place, Severity severity, Cause cause, std::vector<FactChange> changes = {},
+           std::optional<double> ratio = {}, std::vector<FactChange> gains = {}) {
+    const findings::GoldenDifference values{update_command(), std::move(changes), ratio,
+                                            std::move(gains)};
     added_.push_back(finding_at(Rule::golden, place, {place.source}, values, cause));
     added_.back().severity = severity;
+    if (cause == Cause::worse && !loses_safety(values.changes)) {
+      added_.back().cost = ratio;
+    }
   }
 
   const Coverage& coverage_;
+  const Lineage& lineage_;
   bool exact_;
   Report& report_;
   bool has_failed_inputs_ = !report_.failures.empty();
@@ -274,13 +340,15 @@ class Gate {
   std::vector<Finding> added_;
   std::set<golden::VariantFolder> used_folders_;
   bool has_older_goldens_ = false;
+  bool lacks_goldens_ = false;
+  std::map<std::pair<golden::VariantFolder, std::string>, bool> is_current_;
 };
 
 }  // namespace
 
 void hold_against_goldens(const std::vector<Snapshot>& snapshots, const Coverage& coverage,
-                          bool exact, Report& report) {
-  Gate(coverage, exact, report).run(snapshots);
+                          const Lineage& lineage, bool exact, Report& report) {
+  Gate(coverage, lineage, exact, report).run(snapshots);
 }
 
 }  // namespace twinptx::policy

@@ -37,6 +37,7 @@ void follow_overloads(const fs::path& folder, const golden::Key& key, const gold
     rename_entry(golden.facts, from, to);
     rename_entry(golden.listings, from, to);
     rename_entry(golden.digests, from, to);
+    rename_entry(golden.work, from, to);
   }
 }
 

@@ -26,13 +26,6 @@ std::string debt_size_key(const OpenEnum<Rule>& rule) {
   return fmt::format("size.{}", name_of(rule));
 }
 
-void add_debt(const Finding& finding, FactValues& values) {
-  ++values[debt_key(finding.rule)];
-  if (finding.rule == Rule::slow_division || finding.rule == Rule::register_spill) {
-    values[debt_size_key(finding.rule)] += finding.bytes;
-  }
-}
-
 // Whether the golden has as much of the rule's debt as the kernel has now.
 bool has_room_for(const OpenEnum<Rule>& rule, const FactValues& golden, const FactValues& now) {
   const auto old_size = lookup(golden, debt_size_key(rule));
@@ -136,6 +129,19 @@ bool was_unbounded_stack(const FactChange& change, const FactValues& golden) {
 
 }  // namespace
 
+bool is_debt(const Finding& finding) {
+  const bool is_new_trouble =
+      rule_info(finding.rule).origin == RuleOrigin::run_time && finding.is_regression;
+  return finding.rule != Rule::result_changed && finding.cause != Cause::base && !is_new_trouble;
+}
+
+void add_debt(const Finding& finding, FactValues& values) {
+  ++values[debt_key(finding.rule)];
+  if (finding.rule == Rule::slow_division || finding.rule == Rule::register_spill) {
+    values[debt_size_key(finding.rule)] += finding.bytes;
+  }
+}
+
 FactValues golden_facts(const KernelFacts& facts, const std::vector<Finding*>& findings) {
   FactValues values;
   for (const auto fact : facts_in_goldens()) {
@@ -171,7 +177,8 @@ void recount_debt(const std::vector<const Finding*>& findings, FactValues& value
     return entry.first.starts_with("accepts.") || entry.first.starts_with("size.");
   });
   for (const auto* finding : findings) {
-    if (finding->severity != Severity::note && counted.contains(debt_key(finding->rule))) {
+    if (finding->severity != Severity::note && is_debt(*finding) &&
+        counted.contains(debt_key(finding->rule))) {
       add_debt(*finding, values);
     }
   }
@@ -246,7 +253,7 @@ void accept_known_findings(const FactValues& golden, const FactValues& now,
                            const std::vector<Finding*>& findings) {
   for (auto* finding : findings) {
     // Findings that no golden counts, such as that of a lost expectation, have no key.
-    const bool is_counted = now.contains(debt_key(finding->rule));
+    const bool is_counted = now.contains(debt_key(finding->rule)) && is_debt(*finding);
     // Such a golden took any frame for that of an `assert`, and its size gates by itself.
     const bool was_excused = !knows_operations(golden) && finding->rule == Rule::local_memory &&
                              finding->cause == Cause::unexplained &&

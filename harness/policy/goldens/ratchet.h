@@ -15,6 +15,12 @@ namespace twinptx::golden {
 // the lines of slow-division, and the bytes of register-spill with those of callees.
 FactValues golden_facts(const KernelFacts& facts, const std::vector<Finding*>& findings);
 
+// False for a finding that is about a change, and so for no golden to accept.
+bool is_debt(const Finding& finding);
+
+// Counts one more.
+void add_debt(const Finding& finding, FactValues& values);
+
 // Counts the same rules again, from findings of which some have since been accepted.
 void recount_debt(const std::vector<const Finding*>& findings, FactValues& values);
 

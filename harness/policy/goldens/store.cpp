@@ -95,6 +95,10 @@ bool has_golden(const fs::path& folder, const Key& key) {
   return is_file(golden_file(folder, key, ".facts"));
 }
 
+int format_of(const fs::path& folder, const Key& key) {
+  return format_of(read_text(golden_file(folder, key, ".facts")));
+}
+
 std::optional<Golden> read_golden(const fs::path& folder, const Key& key, bool with_listings) {
   if (!has_golden(folder, key)) {
     return std::nullopt;

@@ -41,6 +41,8 @@ std::optional<VariantFolder> nearest_variant_folder(const fs::path& folder,
 std::vector<Key> list_architecture_folders(const fs::path& folder);
 
 bool has_golden(const fs::path& folder, const Key& key);
+// 0 if it names none.
+int format_of(const fs::path& folder, const Key& key);
 // Nothing if there is no such golden. Listings are read only on request.
 std::optional<Golden> read_golden(const fs::path& folder, const Key& key, bool with_listings);
 // The error for facts that parse, but cannot be what twinptx wrote.

@@ -1,7 +1,7 @@
 #include "policy/goldens/update.h"
 
+#include "model/cost.h"
 #include "model/selector.h"
-#include "policy/goldens/overloads.h"
 #include "policy/goldens/ratchet.h"
 #include "support/interrupt.h"
 
@@ -26,6 +26,7 @@ void keep_other_kernels(Snapshot& snapshot, const Coverage& coverage) {
   std::erase_if(old.facts, was_looked_at);
   std::erase_if(old.listings, was_looked_at);
   std::erase_if(old.digests, was_looked_at);
+  std::erase_if(old.work, was_looked_at);
   auto& merged = snapshot.golden;
   if (merged.header.empty()) {
     merged.header = old.header;
@@ -33,21 +34,21 @@ void keep_other_kernels(Snapshot& snapshot, const Coverage& coverage) {
   merged.facts.merge(old.facts);
   merged.listings.merge(old.listings);
   merged.digests.merge(old.digests);
+  merged.work.merge(old.work);
 }
 
-golden::Golden previous_golden(const Snapshot& now, const Coverage& coverage) {
+golden::Golden previous_golden(const Snapshot& now, const Coverage& coverage,
+                               const Lineage& lineage) {
   const auto key = previous_key(now, coverage);
   try {
-    auto old = golden::read_golden(coverage.folder, key, false).value_or(golden::Golden{});
-    follow_overloads(coverage.folder, key, now.golden, old);
-    return old;
+    return inherited_golden(now, key, lineage, coverage, false).value_or(golden::Golden{});
   } catch (const Error&) {
     return {};  // an update is how a damaged golden is mended
   }
 }
 
-Strings regressions_in(const Snapshot& now, const Coverage& coverage) {
-  const auto old = previous_golden(now, coverage);
+Strings regressions_in(const Snapshot& now, const Coverage& coverage, const Lineage& lineage) {
+  const auto old = previous_golden(now, coverage, lineage);
   Strings lines;
   // The first goldens accept all that there is, and the count of files shows a source that is gone.
   if (now.variant.empty() ||
@@ -71,6 +72,12 @@ Strings regressions_in(const Snapshot& now, const Coverage& coverage) {
       add(kernel, "more of " + prose_list(rules));
     }
   }
+  for (const auto& [kernel, cost] : now.costs) {
+    for (const auto& finding : cost.findings) {
+      add(kernel, finding.rule == Rule::slowdown ? estimate_text(cost.ratio.value_or(1))
+                                                 : "it gives other results");
+    }
+  }
   for (const auto& [kernel, facts] : old.facts) {
     if (!now.golden.facts.contains(kernel) && kernel_matches(coverage.kernel_globs, kernel)) {
       add(kernel, "it is gone");
@@ -81,7 +88,8 @@ Strings regressions_in(const Snapshot& now, const Coverage& coverage) {
 
 }  // namespace
 
-Strings update_goldens(std::vector<Snapshot> snapshots, const Coverage& coverage) {
+Strings update_goldens(std::vector<Snapshot> snapshots, const Coverage& coverage,
+                       const Lineage& lineage) {
   for (const auto& [variant, variant_folder] : coverage.variant_folders) {
     auto archs = coverage.archs;
     append(archs, architectures_without_inputs(variant_folder, coverage));
@@ -97,7 +105,7 @@ Strings update_goldens(std::vector<Snapshot> snapshots, const Coverage& coverage
     if (const auto move = coverage.moved.find(snapshot.key); move != coverage.moved.end()) {
       vacated.push_back({.key = move->second});
     }
-    append(remarks, regressions_in(snapshot, coverage));
+    append(remarks, regressions_in(snapshot, coverage, lineage));
     if (!coverage.kernel_globs.empty()) {
       keep_other_kernels(snapshot, coverage);
     }
@@ -108,7 +116,7 @@ Strings update_goldens(std::vector<Snapshot> snapshots, const Coverage& coverage
   int written = 0;
   int unchanged = 0;
   int removed = 0;
-  for (const auto& [source, variant, key, golden] : snapshots) {
+  for (const auto& [source, variant, key, golden, costs] : snapshots) {
     if (golden.facts.empty()) {
       if (golden::remove_golden(coverage.folder, key)) {
         ++removed;

@@ -3,6 +3,7 @@
 #include <array>
 #include <map>
 
+#include "report/common/costs.h"
 #include "report/common/finding_groups.h"
 #include "report/common/gaps.h"
 #include "report/common/launch_groups.h"
@@ -70,6 +71,10 @@ void add_subject_tests(const Report& report, JunitSuites& suites) {
       }
     }
   }
+  for (const auto& cost : report.costs) {
+    suites[cost.source][test_name(cost.kernel, cost.variant, cost.arch)].output +=
+        cost_summary(cost) + "\n";
+  }
   for (const auto& result : report.cases) {
     auto& test = suites["cases"][result.name];
     test.output += fmt::format("on the {}: {}\n", result.backend, case_text(result));
@@ -93,6 +98,9 @@ void add_subject_tests(const Report& report, JunitSuites& suites) {
 // One whose trouble is only a warning has not passed either.
 void add_launch_tests(const Report& report, JunitSuites& suites) {
   for (const auto& kernel : launches_by_kernel(report)) {
+    if (kernel.verdict() == LaunchVerdict::counted) {
+      continue;
+    }
     auto& test = suites[kernel.first().source][kernel.first().kernel];
     test.output += kernel.summary() + "\n";
     for (const auto& launch : kernel.launches) {
@@ -128,9 +136,11 @@ void add_finding_tests(const Report& report, JunitSuites& suites) {
     const auto text =
         fmt::format("{}{}: [{}] {}\n\n", suffixed(place, ": "), name_of(finding.severity),
                     name_of(finding.rule), group_text({{&finding}, {finding.variant}}, names));
-    if (finding.severity == Severity::error) {
+    if (finding.severity == Severity::error && finding.is_symptom) {
       test.text += text;
-      test.raise(TestResult::failure, name_of(finding.rule), finding.message);
+    } else if (finding.severity == Severity::error) {
+      test.text += text;
+      test.raise(TestResult::failure, name_of(finding.rule), message_with_cost(finding));
     } else {
       test.output += text;
     }

@@ -4,6 +4,8 @@
 #include <functional>
 
 #include "report/ci/markdown_text.h"
+#include "report/common/changes.h"
+#include "report/common/costs.h"
 #include "report/common/fact_columns.h"
 #include "report/common/finding_groups.h"
 #include "report/common/gaps.h"
@@ -149,7 +151,7 @@ std::string finding_markdown(const FindingGroup& group, const Report& report,
   auto text =
       fmt::format("{} **{}** {}{}{}: {}\n", marks.at(static_cast<std::size_t>(finding.severity)),
                   name_of(finding.severity), markdown_code(name_of(finding.rule)), at_word,
-                  markdown_code(location_text(place)), markdown_prose(finding.message));
+                  markdown_code(location_text(place)), markdown_prose(message_with_cost(finding)));
   if (!trim(finding.source_line).empty()) {
     text += markdown_block(fmt::format("{} | {}", place.line, trim(finding.source_line)), "cpp");
   }
@@ -161,15 +163,74 @@ std::string finding_markdown(const FindingGroup& group, const Report& report,
   return text + "\n";
 }
 
+bool is_old_debt(const Finding& finding) {
+  return finding.accepted_by == AcceptedBy::golden ||
+         finding.accepted_by == AcceptedBy::debt_of_base;
+}
+
+// Nothing that a commit has brought about.
+bool is_old(const Finding& finding) {
+  return finding.severity == Severity::note && finding.rule != Rule::golden &&
+         finding.rule != Rule::result_changed;
+}
+
+std::string place_markdown(Location place, const Report& report) {
+  place.file = repository_path(report, place.file);
+  return markdown_code(location_text(place));
+}
+
+void add_changes(Comment& comment, const Report& report, const ShortNames& names) {
+  constexpr std::size_t share_bytes = 16000;
+  const MarkdownSection section{
+      .title = "What this change did",
+      .noun = "change",
+      .head = table_head({"Kernel", "Under", "Change", "Before", "After", "Line"}),
+      .most_bytes = share_bytes};
+  const auto changes = changes_of(report);
+  comment.add(section, changes.size(), [&](std::size_t at) {
+    const auto& change = changes[at];
+    return markdown_row({markdown_code(names.at(change.kernel->name)),
+                         markdown_prose(fmt::format("{} {}", change.variant, change.kernel->arch)),
+                         fmt::format("**{}**", change_text(change)), markdown_prose(change.before),
+                         markdown_prose(change.after), place_markdown(change.location, report)});
+  });
+  const auto* none =
+      report.costs.empty()
+          ? "No kernel is larger in code. None was run, so speed and results are not known.\n"
+          : "No kernel that ran is slower, faster or larger in code, or gives other results.\n";
+  comment.add({.title = section.title}, changes.empty() ? 1 : 0, [&](std::size_t) { return none; });
+}
+
+void add_old_debt(Comment& comment, const Report& report, const ShortNames& names) {
+  auto groups = finding_groups(report, Lines::together);
+  std::erase_if(groups, [](const FindingGroup& group) { return !is_old_debt(group.first()); });
+  comment.add({.title = fmt::format("Old debt: {} that this change did not bring",
+                                    count_of(std::ssize(groups), "finding")),
+               .noun = "finding",
+               .is_folded = true},
+              groups.size(), [&](std::size_t at) {
+                const auto& finding = groups[at].first();
+                return fmt::format("- {} at {} in {}{}\n", markdown_code(name_of(finding.rule)),
+                                   place_markdown(place_in_source(finding), report),
+                                   markdown_code(kernels_text(groups[at], names)),
+                                   finding.cost ? ": " + estimate_text(*finding.cost) : "");
+              });
+}
+
 void add_findings(Comment& comment, const Report& report, const ShortNames& names,
                   Severity severity, const MarkdownSection& section) {
   auto groups = finding_groups(report, Lines::together);
-  std::erase_if(groups, [&](const auto& group) { return group.first().severity != severity; });
+  std::erase_if(groups, [&](const auto& group) {
+    const auto& finding = group.first();
+    return finding.severity != severity ||
+           (has_base(report) && !report.kernels.empty() && is_old(finding));
+  });
   comment.add(section, groups.size(),
               [&](std::size_t at) { return finding_markdown(groups[at], report, names); });
 }
 
-std::string facts_rows(const KernelReport& kernel, const ShortNames& names) {
+std::string facts_rows(const KernelReport& kernel, const KernelCosts* costs,
+                       const ShortNames& names) {
   std::string rows;
   for (const auto& [variant, facts] : kernel.variants) {
     Strings cells{"", "", markdown_code(variant)};
@@ -180,6 +241,7 @@ std::string facts_rows(const KernelReport& kernel, const ShortNames& names) {
     for (const auto fact : facts_in_views()) {
       cells.push_back(fact_text(facts, fact, "unknown"));
     }
+    cells.push_back(relative_time_text(costs != nullptr ? costs->of(variant) : nullptr));
     rows += markdown_row(cells);
   }
   return rows;
@@ -190,25 +252,32 @@ std::string facts_head() {
   for (const auto fact : facts_in_views()) {
     titles.push_back(fact_title(fact));
   }
+  titles.emplace_back("Estimated time");
   return table_head(titles);
 }
 
-// Those with the most local memory come first.
+// The dearest come first, and then those with the most local memory.
 void add_kernels(Comment& comment, const Report& report, const ShortNames& names) {
-  std::multimap<std::int64_t, const KernelReport*, std::greater<>> ranked;
+  const CostIndex index(report);
+  std::multimap<std::pair<double, std::int64_t>, const KernelReport*, std::greater<>> ranked;
   for (const auto& kernel : report.kernels) {
+    const auto* const costs = index.find(kernel);
+    const double spread = costs != nullptr ? costs->spread() : 1;
     std::int64_t frame = 0;
     for (const auto& own : kernel.variants) {
       frame = std::max(frame, own.facts.frame_bytes.value_or(0));
     }
-    if (report.variants.size() == 1 || variants_differ(kernel)) {
-      ranked.emplace(frame, &kernel);
+    if (report.variants.size() == 1 || variants_differ(kernel) || spread >= least_felt_ratio) {
+      ranked.emplace(std::pair(spread, frame), &kernel);
     }
   }
   auto next = ranked.begin();
   const auto* title = report.variants.size() == 1 ? "Kernels" : "Kernels that differ";
   comment.add({.title = title, .noun = "kernel", .head = facts_head(), .is_folded = true},
-              ranked.size(), [&](std::size_t) { return facts_rows(*next++->second, names); });
+              ranked.size(), [&](std::size_t) {
+                const auto& kernel = *next++->second;
+                return facts_rows(kernel, index.find(kernel), names);
+              });
 }
 
 std::string case_row(const CaseResult& result) {
@@ -255,6 +324,7 @@ std::string timing_rows(const Timing& timing) {
     }
     rows += markdown_row({work, markdown_code(own.variant), fmt::format("{:.1f} µs", own.median_us),
                           rate, fmt::format("{:.2f}", own.time_ratio),
+                          own.estimated_ratio ? fmt::format("{:.2f}", *own.estimated_ratio) : "",
                           markdown_prose(name_of(own.verdict))});
     work.clear();  // only the first row has it
   }
@@ -289,17 +359,28 @@ std::string to_markdown(const Report& report) { return to_markdown_within(report
 std::string to_markdown_within(const Report& report, std::size_t most_bytes) {
   const auto names = short_names(report);
   Comment comment(comment_start(report), most_bytes);
+  const bool is_of_change = has_base(report) && !report.kernels.empty();
+  if (is_of_change) {
+    add_changes(comment, report, names);
+  }
   add_unchecked(comment, report);
   add_findings(comment, report, names, Severity::error, {"Errors", "error"});
   add_findings(comment, report, names, Severity::warning, {"Warnings", "warning"});
   add_cases(comment, report);
-  add_launches(comment, report, names);
-  comment.add({"Timings", "timing",
-               table_head({"Work", "Variant", "Median", "GB/s", "Time ratio", "Verdict"})},
-              report.timings.size(),
-              [&](std::size_t at) { return timing_rows(report.timings[at]); });
+  if (is_of_change) {
+    add_old_debt(comment, report, names);
+  }
+  if (!is_of_change || report.command != Subcommand::check) {
+    add_launches(comment, report, names);
+  }
+  comment.add(
+      {"Timings", "timing",
+       table_head({"Work", "Variant", "Median", "GB/s", "Time ratio", "Estimate", "Verdict"})},
+      report.timings.size(), [&](std::size_t at) { return timing_rows(report.timings[at]); });
   add_diffs(comment, report, names);
-  add_kernels(comment, report, names);
+  if (!is_of_change || report.command != Subcommand::check) {
+    add_kernels(comment, report, names);
+  }
   comment.add(
       {.title = "Remarks", .noun = "remark", .is_folded = true}, report.remarks.size(),
       [&](std::size_t at) { return "- Remark: " + markdown_prose(report.remarks[at]) + "\n"; });

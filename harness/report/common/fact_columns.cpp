@@ -61,8 +61,9 @@ std::string fact_text(const KernelFacts& facts, Fact fact, std::string_view unkn
 }
 
 bool shows_sass(const KernelReport& kernel) {
-  return std::ranges::all_of(
-      kernel.variants, [](const VariantFacts& own) { return own.facts.sass_accesses.has_value(); });
+  return std::ranges::all_of(kernel.variants, [](const VariantFacts& own) {
+    return own.facts.sass_accesses && !own.facts.ptx_accesses;
+  });
 }
 
 const std::optional<AccessCounts>& shown_accesses(const KernelFacts& facts, bool in_sass) {

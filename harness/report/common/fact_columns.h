@@ -16,7 +16,7 @@ std::string fact_title(Fact fact);
 // "192 B", "0", or `unknown`.
 std::string fact_text(const KernelFacts& facts, Fact fact, std::string_view unknown);
 
-// SASS is the truth, but only kernels with something to confirm have it.
+// Only for code that has no PTX, since which other kernels are disassembled depends on the options.
 bool shows_sass(const KernelReport& kernel);
 const std::optional<AccessCounts>& shown_accesses(const KernelFacts& facts, bool in_sass);
 

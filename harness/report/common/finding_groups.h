@@ -13,11 +13,13 @@
 
 namespace twinptx::report {
 
-// Findings that differ only in variant and architecture.
+// Findings that differ only in variant and architecture, or that have one cause in several kernels.
 struct FindingGroup {
   std::vector<const Finding*> members;
   Strings variants;
   Strings archs;
+  Strings kernels;
+  std::vector<const Finding*> symptoms;  // those of its members
 
   [[nodiscard]] const Finding& first() const { return *members.front(); }
 };
@@ -28,11 +30,17 @@ enum class Lines : std::uint8_t { apart, together };
 // The finding's location, less its line if others like it on other lines can be shown with it.
 Location folded_location(const Finding& finding);
 
-// Worst first.
+// Worst first. A symptom is in the group of its cause, and makes none of its own.
 std::vector<FindingGroup> finding_groups(const Report& report, Lines lines);
 
-// Those of the findings, other than that of the first.
-std::set<int> other_lines(const std::vector<const Finding*>& findings);
+// Those on which the group has its finding again, in the file of the first.
+std::set<int> other_lines(const FindingGroup& group);
+
+// "copy<int> and 3 more instances"
+std::string kernels_text(const FindingGroup& group, const ShortNames& names);
+
+// One for each rule: "narrow-access on lines 27-38: 64-bit global loads where ...".
+Strings symptom_texts(const FindingGroup& group);
 
 struct GroupLine {
   enum class Kind : std::uint8_t { verbatim, names, prose };

@@ -7,7 +7,9 @@ namespace twinptx::report {
 namespace {
 
 std::int64_t count_severity(const Report& report, Severity severity) {
-  return std::ranges::count(report.findings, severity, &Finding::severity);
+  return std::ranges::count_if(report.findings, [&](const Finding& finding) {
+    return finding.severity == severity && !finding.is_symptom;
+  });
 }
 
 std::string subjects_text(const Report& report) {
@@ -22,7 +24,9 @@ std::string subjects_text(const Report& report) {
     add(std::ssize(report.diffs), "kernel pair");
   }
   add(std::ssize(report.cases), "case");
-  add(std::ssize(launches_by_kernel(report)), "launched kernel");
+  if (report.costs.empty() || report.kernels.empty()) {
+    add(std::ssize(launches_by_kernel(report)), "launched kernel");
+  }
   add(std::ssize(report.timings), "timing");
   if (parts.empty()) {
     return "0 kernels";
@@ -41,10 +45,10 @@ Conclusion conclusion_of(const Report& report) {
   if (!report.failures.empty()) {
     return Conclusion::incomplete;
   }
-  if (count_severity(report, Severity::error) > 0) {
+  if (has_error(report.findings)) {
     return Conclusion::failed;
   }
-  if (report.command == Subcommand::diff) {
+  if (report.command == Subcommand::diff || report.command == Subcommand::profile) {
     return Conclusion::done;
   }
   return Conclusion::passed;

@@ -27,4 +27,23 @@ std::string repository_path(const Report& report, const std::string& file) {
   return valid_utf8(found->second);
 }
 
+std::string line_ranges(const std::vector<int>& lines) {
+  Strings ranges;
+  for (std::size_t first = 0, last = 0; first < lines.size(); first = ++last) {
+    while (last + 1 < lines.size() && lines[last + 1] == lines[last] + 1) {
+      ++last;
+    }
+    auto& range = ranges.emplace_back(std::to_string(lines[first]));
+    if (last > first) {
+      range += fmt::format("-{}", lines[last]);
+    }
+  }
+  return join(ranges, ", ");
+}
+
+std::string lines_text(const std::vector<int>& lines) {
+  const auto* noun = lines.size() == 1 ? "line" : "lines";
+  return fmt::format("{} {}", noun, line_ranges(lines));
+}
+
 }  // namespace twinptx::report

@@ -16,4 +16,9 @@ Location place_in_source(const Finding& finding);
 
 std::string repository_path(const Report& report, const std::string& file);
 
+// "3-5, 9", of lines in ascending order.
+std::string line_ranges(const std::vector<int>& lines);
+// "line 3" or "lines 3-5, 9"
+std::string lines_text(const std::vector<int>& lines);
+
 }  // namespace twinptx::report

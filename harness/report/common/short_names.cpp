@@ -22,6 +22,9 @@ ShortNames short_names(const Report& report) {
   for (const auto& kernel : report.kernels) {
     names[kernel.name];
   }
+  for (const auto& cost : report.costs) {
+    names[cost.kernel];
+  }
   for (const auto& finding : report.findings) {
     names[finding.kernel];
   }

@@ -93,6 +93,14 @@ class JsonWriter {
   JsonWriter& unless_zero(const char* name, std::int64_t value) {
     return value == 0 ? *this : add(name, value);
   }
+  JsonWriter& spread(const std::optional<Counts>& counts) {
+    for (const auto& [name, member, is_work] : count_table) {
+      if (is_work) {
+        add(name, counts ? Json((*counts).*member) : Json(nullptr));
+      }
+    }
+    return *this;
+  }
   JsonWriter& keyed(const char* name, const auto& items) {
     JsonWriter by_variant;
     for (const auto& item : items) {
@@ -138,6 +146,14 @@ class JsonReader {
   }
   const JsonReader& nullable(const char* name, auto& value) const { return key(name, value); }
   const JsonReader& unless_zero(const char* name, auto& value) const { return key(name, value); }
+  const JsonReader& spread(std::optional<Counts>& counts) const {
+    for (const auto& count : count_table) {
+      if (find(count.name.data()) != nullptr) {
+        key(count.name.data(), (counts ? *counts : counts.emplace()).*count.member);
+      }
+    }
+    return *this;
+  }
   const JsonReader& keyed(const char* name, auto& items) const {
     const auto* found = find(name);
     const JsonReader all(found != nullptr ? *found : json_, this, name);

@@ -7,6 +7,7 @@
 //   io.key       a value that older reports may lack
 //   io.required  one without which a report is refused
 //   io.nullable  null in place of an empty text or a line of 0
+//   io.spread    each count of work under its own name, or null for each
 //   io.keyed     a list as an object, under the names of its items
 #pragma once
 
@@ -80,7 +81,8 @@ void keys(auto& io, Is<FrameSlot> auto& slot) {
 void keys(auto& io, Is<Finding> auto& finding) {
   auto& [rule, severity, kernel, source, arch, variant, location, source_line, variables, inferred,
          related, slots, cause, values, message, details, hint, avoided_by, remedies, measured,
-         library, accepted, accepted_by, loop_depth, bytes, rests_on_guess] = finding;
+         library, accepted, accepted_by, loop_depth, bytes, rests_on_guess, is_regression, cost,
+         group, is_symptom] = finding;
   io.required("rule", rule).required("severity", severity);
   io.nullable("kernel", kernel).nullable("source", source);
   io.nullable("arch", arch).nullable("variant", variant);
@@ -91,6 +93,7 @@ void keys(auto& io, Is<Finding> auto& finding) {
   io.key("avoided_by", avoided_by).key("remedies", remedies).nullable("measured", measured);
   io.nullable("library", library).nullable("accepted", accepted);
   io.key("loop_depth", loop_depth).key("bytes", bytes);
+  io.key("cost", cost).nullable("group", group).key("symptom", is_symptom);
 }
 
 void keys(auto& io, Is<DiffLine> auto& line) {
@@ -104,9 +107,10 @@ void keys(auto& io, Is<Hunk> auto& hunk) {
 }
 
 void keys(auto& io, Is<SourceRow> auto& row) {
-  auto& [location, text, loop_depth, left, right] = row;
+  auto& [location, text, loop_depth, left, right, left_time, right_time] = row;
   keys(io, location);
   io.key("text", text).key("loop_depth", loop_depth).key("left", left).key("right", right);
+  io.key("left_time", left_time).key("right_time", right_time);
 }
 
 void keys(auto& io, Is<KernelDiff> auto& diff) {
@@ -119,9 +123,9 @@ void keys(auto& io, Is<KernelDiff> auto& diff) {
 }
 
 void keys(auto& io, Is<VariantInfo> auto& variant) {
-  auto& [name, compiler, version, ptxas_version, flags] = variant;
+  auto& [name, compiler, version, ptxas_version, flags, base_of] = variant;
   io.required("name", name).nullable("compiler", compiler).nullable("version", version);
-  io.nullable("ptxas_version", ptxas_version).key("flags", flags);
+  io.nullable("ptxas_version", ptxas_version).key("flags", flags).nullable("base_of", base_of);
 }
 
 void keys(auto& io, Is<CaseResult> auto& result) {
@@ -137,19 +141,47 @@ void keys(auto& io, Is<LineRange> auto& range) {
 }
 
 void keys(auto& io, Is<LaunchReport> auto& launch) {
-  auto& [kernel, source, origin, grid, block, shared_bytes, arguments, backend, verdict, coverage,
-         unreached] = launch;
-  io.required("kernel", kernel).key("source", source).key("origin", origin);
+  auto& [kernel, source, arch, origin, grid, block, shared_bytes, arguments, backend, verdict,
+         coverage, unreached] = launch;
+  io.required("kernel", kernel).key("source", source).nullable("arch", arch).key("origin", origin);
   io.key("grid", grid).key("block", block).key("shared_bytes", shared_bytes);
   io.key("arguments", arguments).key("backend", backend).required("verdict", verdict);
   io.key("coverage", coverage).key("unreached", unreached);
 }
 
+// Most counts of a line are 0, and only the four of Nsight Compute stay then.
+void keys(auto& io, Is<LineCost> auto& line) {
+  auto& [location, text, counts, relative_time] = line;
+  keys(io, location);
+  io.key("text", text).key("relative_time", relative_time);
+  for (const auto& count : count_table) {
+    if (&count < std::begin(count_table) + profiler_counts) {
+      io.key(count.name.data(), counts.*count.member);
+    } else if (count.is_work) {
+      io.unless_zero(count.name.data(), counts.*count.member);
+    }
+  }
+}
+
+void keys(auto& io, Is<KernelCost> auto& cost) {
+  auto& [kernel, source, arch, variant, workload, counts, obstacle, resident_warps, relative_time,
+         golden_ratio, bound, card, is_card_measured, lines] = cost;
+  io.required("kernel", kernel)
+      .key("source", source)
+      .key("arch", arch)
+      .required("variant", variant);
+  io.nullable("workload", workload).nullable("not_run", obstacle).spread(counts);
+  io.key("resident_warps", resident_warps).key("relative_time", relative_time);
+  io.key("golden_ratio", golden_ratio).nullable("bound", bound).nullable("card", card);
+  io.key("card_measured", is_card_measured).key("lines", lines);
+}
+
 void keys(auto& io, Is<VariantTiming> auto& own) {
-  auto& [variant, samples, median_us, spread, gb_per_s, memcpy_percent, time_ratio, verdict] = own;
+  auto& [variant, samples, median_us, spread, gb_per_s, memcpy_percent, time_ratio, verdict,
+         estimated_ratio] = own;
   io.key("samples", samples).key("median_us", median_us).key("spread_percent", spread);
   io.key("gb_per_s", gb_per_s).key("memcpy_percent", memcpy_percent);
-  io.key("time_ratio", time_ratio).key("verdict", verdict);
+  io.key("time_ratio", time_ratio).key("verdict", verdict).key("estimated_ratio", estimated_ratio);
 }
 
 void keys(auto& io, Is<Timing> auto& timing) {
@@ -190,12 +222,16 @@ void keys(auto& io, Is<KernelCode> auto& listing) {
 
 // The three lists of kernels' names have done their work before a report is written.
 void keys(auto& io, Is<Report> auto& report) {
-  auto& [command, variants, kernels, findings, diffs, cases, launches, timings, tried_kernels,
-         launched_kernels, watched_kernels, failures, not_checked, remarks, shard, repository_paths,
-         excerpts, listings] = report;
+  auto& [command, variants, kernels, findings, diffs, cases, launches, costs, timings,
+         tried_kernels, launched_kernels, watched_kernels, failures, not_checked, remarks, shard,
+         repository_paths, excerpts, listings] = report;
   io.key("command", command).key("variants", variants);
   io.required("kernels", kernels).required("findings", findings);
-  io.key("diffs", diffs).key("cases", cases).key("launches", launches).key("timings", timings);
+  io.key("diffs", diffs)
+      .key("cases", cases)
+      .key("launches", launches)
+      .key("costs", costs)
+      .key("timings", timings);
   io.key("failures", failures).key("not_checked", not_checked).key("remarks", remarks);
   io.key("shard", shard).key("repository_paths", repository_paths);
   io.key("excerpts", excerpts).key("listings", listings);

@@ -4,7 +4,7 @@
 #include <map>
 #include <set>
 
-#include "report/common/finding_groups.h"
+#include "report/common/costs.h"
 #include "report/common/places.h"
 
 namespace twinptx::report {
@@ -13,21 +13,6 @@ namespace {
 Ink severity_ink(Severity severity) {
   static constexpr std::array<Ink, 3> inks{Ink::cyan, Ink::yellow, Ink::red};
   return inks.at(static_cast<std::size_t>(severity));
-}
-
-// "3-5, 9"
-std::string line_ranges(const std::vector<int>& lines) {
-  Strings ranges;
-  for (std::size_t first = 0, last = 0; first < lines.size(); first = ++last) {
-    while (last + 1 < lines.size() && lines[last + 1] == lines[last] + 1) {
-      ++last;
-    }
-    auto& range = ranges.emplace_back(std::to_string(lines[first]));
-    if (last > first) {
-      range += fmt::format("-{}", lines[last]);
-    }
-  }
-  return join(ranges, ", ");
 }
 
 void write_field(Page& page, std::string_view label, std::string_view text, Ink ink = Ink::plain) {
@@ -82,12 +67,6 @@ void write_variables(Page& page, const Finding& finding) {
   }
 }
 
-// "line 3" or "lines 3-5, 9"
-std::string lines_text(const std::vector<int>& lines) {
-  const auto* noun = lines.size() == 1 ? "line" : "lines";
-  return fmt::format("{} {}", noun, line_ranges(lines));
-}
-
 // Declarations are left out, since the variables have been given with their lines.
 void write_related(Page& page, const Finding& finding) {
   if (finding.related.size() == 1 && finding.related[0].location == finding.location) {
@@ -110,23 +89,17 @@ void write_related(Page& page, const Finding& finding) {
 }
 
 // "copy<int> under nvcc and clang for sm_90 at loop depth 1"
-std::string context_text(const std::vector<const Finding*>& same, const ShortNames& names) {
-  const auto& finding = *same.front();
-  Strings variants;
-  Strings archs;
-  for (const auto* one : same) {
-    add_unique(variants, one->variant);
-    add_unique(archs, one->arch);
-  }
+std::string context_text(const FindingGroup& group, const ShortNames& names) {
+  const auto& finding = group.first();
   Strings parts;
-  if (const auto& kernel = names.at(finding.kernel); !kernel.empty()) {
+  if (const auto kernel = kernels_text(group, names); !kernel.empty()) {
     parts.push_back(kernel);
   }
   if (!finding.variant.empty()) {
-    parts.push_back("under " + prose_list(variants));
+    parts.push_back("under " + prose_list(group.variants));
   }
   if (!finding.arch.empty()) {
-    parts.push_back("for " + prose_list(archs));
+    parts.push_back("for " + prose_list(group.archs));
   }
   if (finding.loop_depth > 0) {
     parts.push_back(fmt::format("at loop depth {}", finding.loop_depth));
@@ -134,29 +107,32 @@ std::string context_text(const std::vector<const Finding*>& same, const ShortNam
   return join(parts, " ");
 }
 
-void write_head(Page& page, const std::vector<const Finding*>& same, const ShortNames& names) {
-  const auto& finding = *same.front();
+void write_head(Page& page, const FindingGroup& group, const ShortNames& names) {
+  const auto& finding = group.first();
   page.put(suffixed(location_text(place_in_source(finding)), ": "), Ink::bold)
       .put(fmt::format("{}: ", name_of(finding.severity)), severity_ink(finding.severity))
-      .put(finding.message, Ink::bold)
+      .put(message_with_cost(finding), Ink::bold)
       .line(fmt::format(" [{}]", name_of(finding.rule)), Ink::faint);
   if (!trim(finding.source_line).empty()) {
     page.put(fmt::format("{:>6} | ", finding.location.line), Ink::faint)
         .line(trim(fit(trim(finding.source_line), 150)));
   }
-  write_field(page, finding.kernel.empty() ? "" : "in", context_text(same, names));
+  write_field(page, finding.kernel.empty() ? "" : "in", context_text(group, names));
 }
 
-void write_finding(Page& page, const std::vector<const Finding*>& same, const ShortNames& names) {
-  const auto& finding = *same.front();
-  write_head(page, same, names);
+void write_finding(Page& page, const FindingGroup& group, const ShortNames& names) {
+  const auto& finding = group.first();
+  write_head(page, group, names);
   write_variables(page, finding);
   write_related(page, finding);
-  if (const auto lines = other_lines(same); !lines.empty()) {
+  if (const auto lines = other_lines(group); !lines.empty()) {
     write_field(page, "also", "on " + lines_text({lines.begin(), lines.end()}));
   }
   for (const auto& detail : finding.details) {
     write_field(page, "", detail);
+  }
+  for (const auto& text : symptom_texts(group)) {
+    write_field(page, "symptom", text);
   }
   if (const auto& others = finding.avoided_by; !others.empty()) {
     const auto* verb = others.size() == 1 ? "does" : "do";
@@ -172,25 +148,11 @@ void write_finding(Page& page, const std::vector<const Finding*>& same, const Sh
 
 }  // namespace
 
-void write_findings(Page& page, const std::vector<const Finding*>& findings,
-                    const ShortNames& names, WrittenFindings& written) {
-  using Key = std::tuple<std::string, std::string, Location, Severity, std::string, Strings,
-                         Strings, Strings>;
-  std::map<Key, std::size_t> index;
-  std::vector<std::vector<const Finding*>> groups;
-  for (const auto* f : findings) {
-    const auto [entry, added] =
-        index.try_emplace(Key{f->source, f->kernel, folded_location(*f), f->severity, f->message,
-                              f->variables, f->details, f->remedies},
-                          groups.size());
-    if (added) {
-      groups.emplace_back();
-    }
-    groups[entry->second].push_back(f);
-  }
+void write_findings(Page& page, const std::vector<FindingGroup>& groups, const ShortNames& names,
+                    WrittenFindings& written) {
   for (const auto& group : groups) {
-    const auto& f = *group.front();
-    if (f.location.line == 0 ||
+    const auto& f = group.first();
+    if (f.location.line == 0 || !f.group.empty() ||
         written.emplace(f.location, f.message, f.variant, f.severity, f.remedies).second) {
       write_finding(page.gap(), group, names);
     } else {

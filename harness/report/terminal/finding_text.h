@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "model/finding.h"
-#include "report/common/short_names.h"
+#include "report/common/finding_groups.h"
 #include "report/terminal/page.h"
 
 namespace twinptx::report {
@@ -15,7 +15,7 @@ using WrittenFindings = std::set<std::tuple<Location, std::string, std::string, 
 
 // Findings that differ only in variant, architecture or line are written once.
 // One that is in `written`, as for another instance of a template, takes a single line.
-void write_findings(Page& page, const std::vector<const Finding*>& findings,
-                    const ShortNames& names, WrittenFindings& written);
+void write_findings(Page& page, const std::vector<FindingGroup>& groups, const ShortNames& names,
+                    WrittenFindings& written);
 
 }  // namespace twinptx::report

@@ -48,13 +48,34 @@ std::vector<Cell> facts_row(const VariantFacts& own, bool in_sass) {
   return row;
 }
 
+// They stand before the last column. A lone variant's time is 1 by definition.
+void add_cost_columns(const KernelReport& kernel, const KernelCosts& costs,
+                      std::vector<std::vector<Cell>>& rows) {
+  const auto insert = [&](std::size_t row, Cell time, Cell bound) {
+    if (kernel.variants.size() > 1) {
+      rows[row].insert(std::prev(rows[row].end()), std::move(time));
+    }
+    rows[row].insert(std::prev(rows[row].end()), std::move(bound));
+  };
+  insert(0, {"est. time", Ink::faint, true}, {"bound by", Ink::faint});
+  for (std::size_t at = 0; at < kernel.variants.size(); ++at) {
+    const auto* const cost = costs.of(kernel.variants[at].variant);
+    const bool is_slow = cost != nullptr && cost->relative_time >= least_felt_ratio;
+    insert(at + 1, {relative_time_text(cost), is_slow ? Ink::red : Ink::plain, true},
+           {cost != nullptr && cost->counts ? std::string(name_of(cost->bound)) : "?"});
+  }
+}
+
 }  // namespace
 
-void write_facts(Page& page, const KernelReport& kernel) {
+void write_facts(Page& page, const KernelReport& kernel, const KernelCosts* costs) {
   const bool in_sass = shows_sass(kernel);
   std::vector<std::vector<Cell>> rows{facts_heading(in_sass)};
   for (const auto& own : kernel.variants) {
     rows.push_back(facts_row(own, in_sass));
+  }
+  if (costs != nullptr) {
+    add_cost_columns(kernel, *costs, rows);
   }
   page.table(rows, "  ");
   for (const auto fact : differing_operations(kernel)) {

@@ -1,11 +1,12 @@
 // A kernel's facts, with a row for each variant.
 #pragma once
 
-#include "model/report.h"
+#include "report/common/costs.h"
 #include "report/terminal/page.h"
 
 namespace twinptx::report {
 
-void write_facts(Page& page, const KernelReport& kernel);
+// `costs` is null if it was not run.
+void write_facts(Page& page, const KernelReport& kernel, const KernelCosts* costs);
 
 }  // namespace twinptx::report

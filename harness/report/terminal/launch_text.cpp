@@ -11,6 +11,9 @@ void write_launches(Page& page, const Report& report, const ShortNames& names, b
   std::int64_t hidden = 0;
   for (const auto& kernel : kernels) {
     const auto& first = kernel.first();
+    if (kernel.verdict() == LaunchVerdict::counted) {
+      continue;
+    }
     if (!all && kernels.size() > few_kernels && kernel.verdict() <= LaunchVerdict::not_compared &&
         first.coverage >= fair_coverage) {
       ++hidden;

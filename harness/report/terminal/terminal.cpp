@@ -11,6 +11,7 @@
 #include "report/terminal/finding_text.h"
 #include "report/terminal/kernel_text.h"
 #include "report/terminal/launch_text.h"
+#include "report/terminal/profile_text.h"
 #include "report/terminal/timing_text.h"
 
 namespace twinptx::report {
@@ -19,14 +20,16 @@ namespace {
 // What is said about one kernel.
 struct Section {
   const KernelReport* kernel = nullptr;
-  std::vector<const Finding*> findings;  // worst first
+  const KernelCosts* costs = nullptr;
+  std::vector<FindingGroup> findings;  // worst first
   std::vector<const KernelDiff*> diffs;
   bool differs = false;
 };
 
 struct Outline {
   std::vector<Section> sections;
-  std::vector<const Finding*> other_findings;
+  std::vector<FindingGroup> other_findings;
+  std::int64_t hidden_notes = 0;
 };
 
 // Notes about libraries and the gate's known debt would bury the rest. A specimen's finding is
@@ -41,27 +44,34 @@ bool is_shown(const Finding& finding, const Report& report, const View& view) {
 // Those with findings come first, and then those whose variants differ.
 bool comes_before(const Section& a, const Section& b) {
   if (!a.findings.empty() && !b.findings.empty()) {
-    return is_worse(*a.findings[0], *b.findings[0]);
+    return is_worse(a.findings[0].first(), b.findings[0].first());
   }
   return std::pair(!a.findings.empty(), a.differs) > std::pair(!b.findings.empty(), b.differs);
 }
 
-Outline make_outline(const Report& report, const View& view) {
+Outline make_outline(const Report& report, const CostIndex& costs, const View& view) {
   Outline outline;
   std::map<std::tuple<std::string_view, std::string_view, std::string_view>, std::size_t> index;
   for (const auto& kernel : report.kernels) {
     index[{kernel.source, kernel.arch, kernel.name}] = outline.sections.size();
-    outline.sections.push_back({.kernel = &kernel, .differs = variants_differ(kernel)});
+    const auto* const cost = costs.find(kernel);
+    const bool differs =
+        variants_differ(kernel) || (cost != nullptr && cost->spread() >= least_felt_ratio);
+    outline.sections.push_back({.kernel = &kernel, .costs = cost, .differs = differs});
   }
-  for (const auto& finding : report.findings) {
+  const bool has_sections =
+      report.command != Subcommand::diff && report.command != Subcommand::profile;
+  for (auto& group : finding_groups(report, Lines::together)) {
+    const auto& finding = group.first();
     if (!is_shown(finding, report, view)) {
+      outline.hidden_notes += std::ssize(group.members);
       continue;
     }
     const auto at = index.find({finding.source, finding.arch, finding.kernel});
-    if (at == index.end() || report.command == Subcommand::diff) {
-      outline.other_findings.push_back(&finding);
+    if (at == index.end() || !has_sections) {
+      outline.other_findings.push_back(std::move(group));
     } else {
-      outline.sections[at->second].findings.push_back(&finding);
+      outline.sections[at->second].findings.push_back(std::move(group));
     }
   }
   for (const auto& diff : report.diffs) {
@@ -109,7 +119,7 @@ void write_section(Page& page, const Section& section, const ShortNames& names,
   page.gap()
       .put(names.at(kernel.name), Ink::bold)
       .line(fmt::format("  {}  {}", kernel.source, kernel.arch), Ink::faint);
-  write_facts(page, kernel);
+  write_facts(page, kernel, section.costs);
   for (const auto* diff : section.diffs) {
     page.line(fmt::format("  PTX from {} to {}: {}", diff->left, diff->right, verdict_text(*diff)));
   }
@@ -167,13 +177,16 @@ std::string scope_text(const Report& report, const Outline& outline) {
   if (!report.timings.empty() && report.cases.empty()) {
     return timings_scope_text(report.timings);
   }
-  if (!report.cases.empty() || !report.launches.empty()) {
+  if (!report.cases.empty() || (!report.launches.empty() && report.costs.empty())) {
     return runs_scope_text(report);
   }
   if (!report.diffs.empty() && report.command == Subcommand::diff) {
     return fmt::format(
         "{}: {}", count_of(std::ssize(report.diffs), "kernel pair"),
         tally(report.diffs, [](const KernelDiff& diff) { return name_of(diff.verdict); }));
+  }
+  if (report.command == Subcommand::profile) {
+    return count_of(std::ssize(CostIndex(report).all()), "kernel");
   }
   auto text = count_of(std::ssize(report.kernels), "kernel");
   if (report.command == Subcommand::compare && report.variants.size() > 1) {
@@ -200,13 +213,15 @@ void write_limits(Page& page, const Report& report, const View& view) {
 // One finding on the screen may then stand for several in the total.
 bool has_shared_finding(const Report& report) {
   return std::ranges::any_of(finding_groups(report, Lines::together), [](const auto& group) {
-    return group.first().severity != Severity::note && group.variants.size() > 1;
+    return group.first().severity != Severity::note &&
+           (group.variants.size() > 1 ||
+            (!group.first().group.empty() && group.members.size() > 1));
   });
 }
 
 void write_total(Page& page, const Report& report, const Outline& outline) {
   const auto conclusion = conclusion_of(report);
-  const bool judges = report.command != Subcommand::diff;
+  const bool judges = report.command != Subcommand::diff && report.command != Subcommand::profile;
   if (judges || conclusion == Conclusion::incomplete) {
     const auto ink = conclusion == Conclusion::passed ? Ink::green : Ink::red;
     page.put(fmt::format("{}: ", name_of(conclusion)), ink);
@@ -230,7 +245,8 @@ void write_total(Page& page, const Report& report, const Outline& outline) {
 std::string to_text(const Report& report, const View& view) {
   Page page(view.colour);
   const auto names = short_names(report);
-  const auto outline = make_outline(report, view);
+  const CostIndex costs(report);
+  const auto outline = make_outline(report, costs, view);
   WrittenFindings written;
   write_variants(page, report);
   if (report.command == Subcommand::diff) {
@@ -242,10 +258,13 @@ std::string to_text(const Report& report, const View& view) {
     // With one variant there is nothing to differ from, and the figures are what was asked for.
     const bool is_listed =
         report.command == Subcommand::compare && (section.differs || report.variants.size() == 1);
-    if (report.command != Subcommand::diff &&
+    if (report.command != Subcommand::diff && report.command != Subcommand::profile &&
         (view.all || is_listed || !section.findings.empty())) {
       write_section(page, section, names, written);
     }
+  }
+  if (report.command == Subcommand::profile) {
+    write_profiles(page, report, names, view);
   }
   write_launches(page, report, names, view.all);
   write_timings(page, report.timings);
@@ -255,9 +274,7 @@ std::string to_text(const Report& report, const View& view) {
     page.line(remark);
   }
   write_limits(page, report, view);
-  const auto hidden = std::ranges::count_if(
-      report.findings, [&](const Finding& finding) { return !is_shown(finding, report, view); });
-  if (hidden > 0) {
+  if (const auto hidden = outline.hidden_notes; hidden > 0) {
     page.line(fmt::format("--all also shows {}.", count_of(hidden, "more note")), Ink::faint);
   }
   write_total(page, report, outline);

@@ -42,6 +42,7 @@ std::vector<Cell> timing_row(std::string_view name, const VariantTiming& own) {
           figure_cell(fmt::format("{:.1f}%", own.spread_percent)),
           optional_cell("{:.0f}", own.gb_per_s),
           optional_cell("{:.1f}%", own.memcpy_percent),
+          optional_cell("{:.2f}", own.estimated_ratio),
           speed_cell(own)};
 }
 
@@ -51,7 +52,7 @@ void write_timings(Page& page, const std::vector<Timing>& timings) {
   for (auto timing = timings.begin(); timing != timings.end();) {
     const auto& first = *timing;
     std::vector<std::vector<Cell>> rows{{{}, {}}};
-    for (const char* heading : {"median", "spread", "GB/s", "of cudaMemcpy"}) {
+    for (const char* heading : {"median", "spread", "GB/s", "of cudaMemcpy", "estimate"}) {
       rows[0].push_back(figure_cell(heading, Ink::faint));
     }
     rows[0].emplace_back();

@@ -38,6 +38,8 @@ class Memory {
 
   // The live allocation or variable that holds the address, or null.
   [[nodiscard]] const Allocation* find(Address address) const;
+  // The live ones, oldest first.
+  [[nodiscard]] std::vector<const Allocation*> allocations() const { return gpu_.allocations(); }
   // Whether the program was given this very address for memory of that kind, and so may free it.
   [[nodiscard]] bool was_allocated(Address address, MemoryKind kind) const;
   [[nodiscard]] bool is_from_pool(Address start) const { return pool_of_.contains(start); }

@@ -16,6 +16,7 @@ namespace twinptx::runtime::cudart {
 class JournalWriter {
  public:
   void note_first_call() { journal_.called_runtime = true; }
+  void set_counted(std::map<std::string, CountedWork> work) { journal_.counted = std::move(work); }
   void kernel_submitted();
   void lacks_registers(const Kernel& kernel);
   void kernel_starts(const Kernel& kernel);

@@ -31,6 +31,7 @@ emulator::Settings emulator_settings() {
       .track_stores = orders().watched_region.number != 0,
       .log_pages = orders().traced,
       .checks_sass = orders().code == ExecutedCode::both,
+      .counts = orders().counts,
       .drops_idle_approximations = orders().is_compared && !is_measured(orders().capability),
       .contract = orders().contract,
       .system_folders = orders().system_folders};
@@ -47,10 +48,14 @@ emulator::Settings emulator_settings() {
 
 Observers journal_observers() {
   Observers observers;
-  observers.kernel_starts = [](const Kernel& kernel) { process().journal.kernel_starts(kernel); };
+  observers.kernel_starts = [](const Kernel& kernel) {
+    process().journal.kernel_starts(kernel);
+    process().work.kernel_starts(the_device());
+  };
   observers.kernel_submitted = [] { process().journal.kernel_submitted(); };
   observers.kernel_pauses = [](const Kernel& kernel) { process().journal.kernel_pauses(kernel); };
   observers.kernel_ended = [](const Kernel& kernel, const emulator::LaunchResult& result) {
+    process().work.kernel_ended(kernel, result, the_device());
     process().journal.kernel_ended(kernel, result, all_findings());
   };
   observers.overrun = [](const findings::RefusedOverrun& overrun) {
@@ -98,6 +103,7 @@ void save_journal_at_exit() {
     const std::scoped_lock lock(process().mutex);
     guarded([] {
       process().pacer.finish();
+      process().journal.set_counted(process().work.work());
       process().journal.save(all_findings());
     });
   }

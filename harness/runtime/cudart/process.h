@@ -12,6 +12,7 @@
 #include "runtime/cudart/pacer.h"
 #include "runtime/cudart/process_lock.h"
 #include "runtime/cudart/registry.h"
+#include "runtime/cudart/work_counter.h"
 
 namespace twinptx::runtime::cudart {
 
@@ -21,6 +22,7 @@ struct Process {
   Registry registry;
   std::unique_ptr<Device> device;  // null until a call needs it
   JournalWriter journal;
+  WorkCounter work;
   Pacer pacer;
   bool is_error_explained = false;  // that of the call in progress needs no word in the journal
 };

@@ -142,10 +142,10 @@ Flagged<Pair<U64>> is_same_pair(Pair<U64> a, Pair<U64> b) {
   return {{U64{a.value == b.value}}, a.value == b.value};
 }
 
-// .CAST gives 1 or a true predicate for success, in place of the old value. A GPU may also fail one
-// with .SPIN when lanes collide, which only has the loop around it go round again.
+// .CAST gives 1 or a true predicate for success, in place of the old value. With .SPIN, lanes
+// that collide fail, which only has the loop around it go round again.
 void emit_swap_and_test(Decoder& decoder, Atomic atomic, Slot success) {
-  decoder.ignore({"SPIN"});
+  atomic.access.fails_bank_conflicts = decoder.take("SPIN");
   const unsigned rows = atomic.type.rows();
   if (rows > 2) {
     throw unknown_form();

@@ -48,12 +48,34 @@ bool update_lane(const AtomicAccess& atomic, Word* frame, unsigned lane, std::by
   return changed;
 }
 
+// Elements of 8 bytes go by half warps, and each takes two banks.
+template <class T>
+Mask bank_of_lane(const WarpAccess& access, unsigned lane) {
+  const auto element = (access.buffer->address + access.offset(lane)) / sizeof(T);
+  return lane_bit(sizeof(T) == 8 ? element % 16 + (lane & 16) : element % warp_size);
+}
+
+void fail_lane(const AtomicAccess& atomic, Word* frame, unsigned lane) {
+  const auto& element = atomic.elements.front();
+  assert(element.result && atomic.elements.size() == 1);
+  const auto expected = read_element(frame, element.b, lane, atomic.bytes);
+  fill_row(frame, element.result.value_or(0), lane_bit(lane), ~expected, atomic.bytes == 8);
+}
+
 template <class T>
 void run_atomic(const AtomicAccess& atomic, Warp& warp, Word* frame, Mask mask) {
   for_each_access(warp, frame, atomic.pointer, *atomic.site, mask, [&](const WarpAccess& access) {
     observe(warp, access, *atomic.site);
     const bool shared = access.buffer != nullptr && access.buffer->is_shared;
+    Mask busy_banks = 0;
     for_each_lane_in_turn(warp, access.lanes, [&](unsigned lane) {
+      if (shared && atomic.fails_bank_conflicts) {
+        const auto bank = bank_of_lane<T>(access, lane);
+        if ((std::exchange(busy_banks, busy_banks | bank) & bank) != 0) {
+          fail_lane(atomic, frame, lane);
+          return;
+        }
+      }
       if (update_lane<T>(atomic, frame, lane, access.at(lane), shared)) {
         ++warp.worker->progress;
       }

@@ -29,6 +29,9 @@ struct AtomicAccess {
   // happens only if both hold their `b`.
   AtomicFunction function = nullptr;
   bool compares = false;
+  // In shared memory, only one lane for each bank has its turn. The others get what differs from
+  // their `b`. An H200 does so for a compare-and-swap that stands in a loop of ptxas's own.
+  bool fails_bank_conflicts = false;
   unsigned bytes = 0;  // of one element: 2, 4 or 8
   std::vector<AtomicElement> elements;
 };

@@ -1,0 +1,399 @@
+#include "emulator/checks/counts/counter.h"
+
+#include <cassert>
+
+#include "emulator/core/worker.h"
+
+namespace twinptx::emulator {
+namespace {
+
+using counting::Request;
+
+// A lone warp issues at most every other cycle, as most pipes are 16 lanes wide.
+constexpr std::int64_t issue_cycles = 2;
+constexpr std::int64_t jump_cycles = 10;
+constexpr std::int64_t barrier_cycles = 30;
+// An unrolled copy of bytes takes steps of at most this.
+constexpr Address longest_byte_step = 64;
+
+bool is_atomic(InstructionKind kind) {
+  return kind >= InstructionKind::count_of_lanes && kind <= InstructionKind::spinning_swap;
+}
+
+// The turns that one lane takes on a line. The first two are in the ratio that an H200 shows. Warps
+// run here one after the other, so the last stands for the retries that others would cause.
+unsigned contention_turns(InstructionKind kind) {
+  switch (kind) {
+    case InstructionKind::float_atomic:
+      return 2;
+    case InstructionKind::swap:
+      return 16;
+    default:
+      return 1;
+  }
+}
+
+// A copy that is cut short reads a lane's bytes one by one.
+template <class AddressOf>
+void add_lanes(Request& request, Mask lanes, unsigned bytes, const AddressOf& address_of) {
+  for_each_lane(lanes & ~request.lanes,
+                [&](unsigned lane) { request.addresses[lane] = address_of(lane); });
+  request.bytes = request.lanes == 0 ? bytes : std::max(request.bytes, bytes);
+  request.lanes |= lanes;
+}
+
+void add_access(Request& request, const WarpAccess& access, const Site& site) {
+  add_lanes(request, access.lanes, site.bytes,
+            [&](unsigned lane) { return access.buffer->address + access.offset(lane); });
+}
+
+}  // namespace
+
+void Counter::on_launch_begin(const Grid& grid) {
+  counts_ = {.block_threads = static_cast<std::int64_t>(volume(grid.launch.block)),
+             .shared_bytes = grid.kernel.info.shared_bytes + grid.launch.dynamic_shared_bytes,
+             .registers = grid.kernel.info.registers};
+}
+
+void Counter::on_launch_end() {
+  finish_step();
+  finished_.reset();
+  if (!counts_.instructions.empty()) {
+    footprint_.add_to(counts_.instructions, counts_of(0).blocks);
+    finished_ = std::move(counts_);
+  }
+  counts_ = {};
+  footprint_ = {};
+  blocks_.clear();
+}
+
+// A block keeps its place on the multiprocessor until its last warp has ended.
+void Counter::on_block_end(ThreadBlock& block) {
+  finish_step();
+  if (const auto resident = blocks_.find(&block); resident != blocks_.end()) {
+    const Mask warps = all_lanes >> (warp_size - block.warps.size());
+    align_clocks(resident->second, warps, warps);
+    blocks_.erase(resident);
+  }
+}
+
+void Counter::on_barrier_complete(ThreadBlock& block, unsigned number) {
+  finish_step();
+  if (const auto resident = blocks_.find(&block); resident != blocks_.end()) {
+    const auto& barrier = block.barriers[number];
+    align_clocks(resident->second, barrier.arrived, barrier.waiting);
+    for_each_lane(barrier.waiting,
+                  [&](unsigned warp) { resident->second[warp].last_addresses.clear(); });
+  }
+}
+
+void Counter::align_clocks(std::vector<WarpState>& warps, Mask arrived, Mask waiting) {
+  std::int64_t latest = 0;
+  for_each_lane(arrived | waiting,
+                [&](unsigned index) { latest = std::max(latest, warps[index].clock); });
+  for_each_lane(waiting, [&](unsigned index) {
+    auto& warp = warps[index];
+    auto& counts = counts_of(warp.last_instruction);
+    counts.idle_cycles += latest - warp.clock;
+    counts.running_cycles += barrier_cycles;
+    warp.clock = latest + barrier_cycles;
+  });
+}
+
+Counter::WarpState& Counter::state_of(Warp& warp) {
+  if (counts_.instructions.empty()) {
+    for (const auto& instruction : warp.activation->code->instructions) {
+      counts_.instructions.push_back({std::string(instruction.opcode), instruction.location});
+    }
+  }
+  auto& warps = blocks_[warp.block];
+  if (warps.empty()) {
+    warps.resize(warp.block->warps.size());
+    ++counts_of(0).blocks;
+  }
+  return warps[warp.index];
+}
+
+void Counter::on_instruction(Warp& warp, const MachineInstruction& instruction, Mask lanes,
+                             Mask guarded) {
+  finish_step();
+  step_.instruction = &instruction;
+  step_.warp = &state_of(warp);
+  step_.block = warp.block->number;
+  step_.warp_index = warp.index;
+  step_.warp->last_instruction = instruction.index;
+  wait_for_operands();
+  count_lanes(warp, lanes, guarded);
+  if (guarded == 0) {
+    step_.instruction = nullptr;
+    return;
+  }
+  auto& counts = counts_of(instruction.index);
+  if (instruction.pipe != nullptr) {
+    counts.*instruction.pipe += instruction.slots;
+  }
+  if (instruction.kind == InstructionKind::branch) {
+    counts.loop_turns += instruction.jumps_back ? 1 : 0;
+    counts.running_cycles += jump_cycles;
+    step_.warp->clock += jump_cycles;
+  } else if (instruction.kind == InstructionKind::fence) {
+    counts.memory_cycles += instruction.latency_cycles;
+    step_.warp->clock += instruction.latency_cycles;
+  }
+}
+
+void Counter::wait_for_operands() {
+  auto& warp = *step_.warp;
+  const auto& instruction = *step_.instruction;
+  const RegisterState* last = nullptr;
+  step_.reads_data = false;
+  step_.steps_from_load = far_from_load;
+  for (const auto number : instruction.reads) {
+    const auto& operand = warp.registers[number];
+    step_.reads_data |= operand.is_data;
+    step_.steps_from_load = std::min<int>(step_.steps_from_load, operand.steps_from_load + 1);
+    if (operand.ready > (last == nullptr ? warp.clock : last->ready)) {
+      last = &operand;
+    }
+  }
+  if (last != nullptr) {
+    auto& counts = counts_of(last->writer);
+    auto& cycles = last->is_from_memory ? counts.memory_cycles : counts.running_cycles;
+    cycles += last->ready - std::exchange(warp.clock, last->ready);
+  }
+  step_.is_steered_by_data = std::ranges::any_of(
+      instruction.steering, [&](MachineRegister number) { return warp.registers[number].is_data; });
+  warp.clock += issue_cycles;
+  counts_of(instruction.index).running_cycles += issue_cycles;
+}
+
+void Counter::count_lanes(const Warp& warp, Mask lanes, Mask guarded) {
+  const auto& instruction = *step_.instruction;
+  auto& counts = counts_of(instruction.index);
+  auto& branch = step_.warp->divergent_branch;
+  ++counts.warp_instructions;
+  counts.active_lanes += std::popcount(lanes);
+  counts.data_dependent += step_.is_steered_by_data ? 1 : 0;
+  if (lanes != warp.live && branch) {
+    counts_of(*branch).idle_lanes += std::popcount(warp.live & ~lanes);
+  } else if (instruction.kind == InstructionKind::branch && guarded != 0) {
+    branch = instruction.index;
+  }
+}
+
+void Counter::on_access(Warp& /*warp*/, const WarpAccess& access, const Site& site,
+                        const StoredValues* /*values*/) {
+  if (step_.instruction == nullptr || site.is_async_copy ||
+      step_.instruction->kind == InstructionKind::plain) {
+    return;
+  }
+  step_.is_strong = site.is_strong();
+  if (in_window(access.buffer->address, constant_window)) {
+    add_access(step_.constant, access, site);
+  } else {
+    add_access(access.buffer->is_shared ? step_.shared : step_.global, access, site);
+  }
+  // Each matrix comes by itself, and a transposed one in two halves that fall in the same banks.
+  if (step_.instruction->kind == InstructionKind::matrix_move) {
+    if (site.bytes == 4 || step_.matrix_parts++ % 2 == 0) {
+      count_shared();
+    }
+    step_.shared.lanes = 0;
+  }
+}
+
+void Counter::on_local_access(Warp& warp, const WarpAccess& access, const Site& site) {
+  if (step_.instruction != nullptr && step_.instruction->kind != InstructionKind::plain) {
+    add_lanes(step_.local, access.lanes, site.bytes, [&](unsigned lane) {
+      return static_cast<Address>(access.at(lane) - warp.stack(lane));
+    });
+  }
+}
+
+void Counter::on_async_store(Warp& /*warp*/, const WarpAccess& access, const Site& site,
+                             const StoredValues& /*values*/) {
+  if (step_.instruction != nullptr) {
+    add_access(step_.shared, access, site);
+  }
+}
+
+void Counter::finish_step() {
+  if (step_.instruction == nullptr) {
+    return;
+  }
+  const auto& instruction = *step_.instruction;
+  RegisterState result{.ready = instruction.latency_cycles,
+                       .writer = instruction.index,
+                       .steps_from_load = step_.steps_from_load,
+                       .is_data = step_.reads_data};
+  if ((step_.global.lanes | step_.shared.lanes | step_.local.lanes) != 0) {
+    result.steps_from_load = 0;
+  }
+  if (instruction.kind == InstructionKind::swap && swaps_in_an_update()) {
+    ++counts_of(instruction.index).updating_swaps;
+  }
+  if (instruction.kind == InstructionKind::matrix_move) {
+    result.ready = counting::shared_latency_cycles;
+  }
+  if (step_.constant.lanes != 0) {
+    // The constant cache serves one address at a time.
+    const auto addresses = counting::distinct_addresses(step_.constant);
+    counts_of(instruction.index).cache_wavefronts += std::int64_t{2} * (addresses - 1);
+    result.is_data |= addresses > 1;
+  }
+  if (step_.shared.lanes != 0) {
+    result.ready = count_shared();
+    result.is_data |= !instruction.writes.empty() && !step_.shared.is_uniform();
+  }
+  if (step_.local.lanes != 0) {
+    result.ready = count_local();
+    result.is_data = true;
+  }
+  if (step_.global.lanes != 0) {
+    result.ready = count_global();
+    result.is_from_memory = true;
+    result.is_data |= !instruction.writes.empty() && !step_.global.is_uniform();
+  }
+  result.ready += step_.warp->clock - issue_cycles;
+  for (const auto number : instruction.writes) {
+    step_.warp->registers[number] = result;
+  }
+  step_.instruction = nullptr;
+  step_.global.lanes = step_.shared.lanes = step_.local.lanes = step_.constant.lanes = 0;
+}
+
+// A lock or a slot of a hash table expects a constant instead.
+bool Counter::swaps_in_an_update() const {
+  constexpr unsigned longest_update = 3;
+  const auto& values = step_.instruction->values;
+  return !values.empty() && std::ranges::all_of(values, [&](MachineRegister number) {
+    return step_.warp->registers[number].steps_from_load <= longest_update;
+  });
+}
+
+counting::Footprint::Toucher Counter::toucher() const {
+  return {step_.block, step_.warp_index, step_.instruction->index, step_.warp->clock,
+          step_.warp->traffic};
+}
+
+// This and the next three give the latency.
+std::int64_t Counter::count_shared() {
+  const auto kind = step_.instruction->kind;
+  const auto& request = step_.shared;
+  auto& counts = counts_of(step_.instruction->index);
+  auto wavefronts = counting::shared_wavefronts(request, kind);
+  if (kind == InstructionKind::async_copy && step_.global.lanes != 0) {
+    wavefronts = std::max(wavefronts, counting::shared_wavefronts(step_.global, kind));
+  } else if (kind == InstructionKind::bypassing_copy && step_.global.lanes != 0) {
+    wavefronts = counting::bypassing_traffic(step_.global, request).wavefronts;
+  }
+  const auto least = counting::least_shared_wavefronts(request, kind);
+  counts.shared_wavefronts += wavefronts;
+  counts.excess_wavefronts += wavefronts - std::min(least, wavefronts);
+  if (is_atomic(kind) && kind != InstructionKind::count_of_lanes) {
+    counts.colliding_atomics +=
+        std::popcount(request.lanes) - counting::distinct_addresses(request);
+  }
+  return counting::shared_latency_cycles + issue_cycles * (wavefronts - 1);
+}
+
+std::int64_t Counter::count_local() {
+  auto& counts = counts_of(step_.instruction->index);
+  const auto [sectors, lines] = counting::local_traffic(step_.local);
+  counts.local_sectors += sectors;
+  counts.cache_wavefronts += lines;
+  if (step_.instruction->kind == InstructionKind::store) {
+    counts.stored_sectors += sectors;
+    counts.stored_lines += lines;
+  }
+  count_repeat(step_.local);
+  return counting::l1_latency_cycles + issue_cycles * (lines - 1);
+}
+
+std::int64_t Counter::count_global() {
+  const auto kind = step_.instruction->kind;
+  const auto& request = step_.global;
+  const counting::LineParts parts(request);
+  auto& counts = counts_of(step_.instruction->index);
+  unsigned sectors = 0;
+  unsigned bytes = 0;
+  for (const auto& part : parts) {
+    sectors += part.sectors();
+    for (const auto in_sector : part.bytes) {
+      bytes += std::popcount(in_sector);
+    }
+  }
+  if (kind == InstructionKind::bypassing_copy) {
+    sectors = counting::bypassing_traffic(request, step_.shared).sectors;
+  }
+  const auto least = (bytes + counting::sector_bytes - 1) / counting::sector_bytes;
+  const auto wavefronts = counting::cache_wavefronts(request, parts);
+  counts.global_sectors += sectors;
+  counts.excess_sectors += sectors - std::min(least, sectors);
+  counts.cache_wavefronts += wavefronts;
+  if (is_atomic(kind)) {
+    return count_atomic(parts);
+  }
+  count_repeat(request);
+  std::int64_t latency = 0;
+  for (const auto& part : parts) {
+    if (kind == InstructionKind::store) {
+      footprint_.store(part, toucher());
+      counts.stored_sectors += part.sectors();
+      ++counts.stored_lines;
+      continue;
+    }
+    auto fetch = footprint_.load(part, toucher());
+    if (step_.is_strong || kind == InstructionKind::bypassing_copy) {
+      fetch = {part.sectors(), std::max(fetch.latency_cycles, counting::l2_latency_cycles)};
+    }
+    counts.fetched_sectors += fetch.sectors;
+    counts.fetched_lines += fetch.sectors > 0 ? 1 : 0;
+    latency = std::max(latency, fetch.latency_cycles);
+  }
+  return latency + issue_cycles * (wavefronts - 1);
+}
+
+// L2 takes one lane of each address at a time. A compare-and-swap brings it twice the data.
+std::int64_t Counter::count_atomic(const counting::LineParts& parts) {
+  using counting::line_bytes;
+  using counting::sector_bytes;
+  const auto kind = step_.instruction->kind;
+  const auto& request = step_.global;
+  auto& counts = counts_of(step_.instruction->index);
+  counts.colliding_atomics += std::popcount(request.lanes) - counting::distinct_addresses(request);
+  std::int64_t latency = 0;
+  for (const auto& part : parts) {
+    unsigned turns = 0;
+    for (unsigned offset = 0; offset < line_bytes; offset += sector_bytes) {
+      const auto lanes =
+          counting::most_colliding_lanes(request, part.line * line_bytes + offset, sector_bytes);
+      counts.atomic_passes += kind == InstructionKind::swap ? 2 * lanes : lanes;
+      turns = std::max(turns, lanes);
+    }
+    const auto fetch = footprint_.update(part, toucher(), turns * contention_turns(kind));
+    latency = std::max(latency, fetch.latency_cycles);
+  }
+  return latency;
+}
+
+void Counter::count_repeat(const Request& request) {
+  const auto& instruction = *step_.instruction;
+  auto& counts = counts_of(instruction.index);
+  const auto address = request.addresses[first_lane(request.lanes)];
+  const auto [last, is_first] = step_.warp->last_addresses.try_emplace(instruction.index, address);
+  const auto distance = address - std::exchange(last->second, address);
+  if (is_first || step_.is_strong) {
+    return;
+  }
+  counts.repeated_accesses += distance == 0 && &request == &step_.global ? 1 : 0;
+  const auto is_loaded = [&](MachineRegister number) {
+    return step_.warp->registers[number].steps_from_load == 0;
+  };
+  if (instruction.kind == InstructionKind::store && request.bytes == 1 && distance > 0 &&
+      distance <= longest_byte_step && std::ranges::any_of(instruction.values, is_loaded)) {
+    ++counts.copied_bytes;
+  }
+}
+
+}  // namespace twinptx::emulator
