@@ -160,7 +160,7 @@ void measure_pipes() {
        ".v4.b32 {a, b, c, d}, [%4]; lop3.b32 a, a, b, c, 0x96; lop3.b32 %0, %0, a, d, 0x96")
 
 void measure_caches() {
-  const auto shared_load = STEP("ld.volatile.shared.b32 %0, [%5]");
+  const auto shared_load = STEP("ld.volatile.shared.b32 a, [%5]; xor.b32 %0, %0, a");
   rate("L1: shared load", shared_load);
   rate("L1: wavefront of a conflict", shared_load, {128}, 32, 64);
   rate("L1: shared store", STEP("st.volatile.shared.b32 [%5], %0"));

@@ -25,6 +25,7 @@ void add_no_run_option(CLI::App& app, Invocation& invocation) {
 void add_cost_options(CLI::App& app, Invocation& invocation) {
   auto& request = invocation.request;
   add_no_run_option(app, invocation);
+  add_invent_option(app, request.invent);
   app.add_option_function<std::string>(
          "--code",
          [&request](const std::string& code) { request.code = parse_name<ExecutedCode>(code); },

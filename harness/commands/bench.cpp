@@ -2,6 +2,8 @@
 
 #include "bench/measured_cost.h"
 #include "crosscheck/backend.h"
+#include "pipeline/costs/costs.h"
+#include "pipeline/costs/estimates.h"
 #include "pipeline/launches/executables.h"
 #include "pipeline/launches/timings.h"
 #include "pipeline/programs/launch.h"
@@ -75,8 +77,9 @@ void time_other_kernels(const workspace::Plan& plan, const std::vector<fs::path>
   pipeline::judge_launch_timings(launched, gpu.device, options.max_slowdown, report);
 }
 
-// The facts and findings of the kernels that were timed. They explain, and do not gate.
-void add_code_findings(const workspace::Plan& plan, Workspace workspace, Report& report) {
+// The facts, estimates and findings of the kernels that were timed. They explain, and do not gate.
+void add_code_findings(const workspace::Plan& plan, workspace::Invention invention,
+                       Workspace workspace, Report& report) {
   auto& kernels = workspace.request.kernels;
   kernels.clear();
   for (const auto& timing : report.timings) {
@@ -86,12 +89,19 @@ void add_code_findings(const workspace::Plan& plan, Workspace workspace, Report&
     return;
   }
   auto [code, files, unoptimized] = pipeline::survey(Subcommand::bench, plan, workspace);
+  const auto failures = code.failures.size();
+  const auto surveyed = code.findings.size();
+  pipeline::measure_costs(plan, {.invention = invention, .is_asked_for = true}, workspace, code);
+  code.findings.resize(surveyed);
+  code.failures.resize(failures);
   policy::apply_judgements(pipeline::scope_of(workspace, std::move(files)), code);
   for (auto& finding : code.findings) {
     finding.severity = std::min(finding.severity, Severity::warning);
     finding.measured = measured_cost(finding, report.timings);
   }
   report.kernels = std::move(code.kernels);
+  report.costs = std::move(code.costs);
+  pipeline::add_estimated_ratios(report);
   append(report.findings, code.findings);
   for (const auto& failure : code.failures) {
     report.not_checked.emplace_back(fmt::format("the code: {}", before(failure.message, "\n")));
@@ -120,7 +130,7 @@ Report bench(const BenchOptions& options, const Workspace& workspace) {
          .hint = "add a TWINPTX_CASE, or state a launch: see docs/launches.md"});
   }
   policy::apply_judgements(pipeline::scope_of(workspace, {}), report);
-  add_code_findings(plan, workspace, report);
+  add_code_findings(plan, invention, workspace, report);
   return report;
 }
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "pipeline/costs/estimates.h"
 #include "pipeline/diffs/inputs.h"
 #include "pipeline/survey.h"
 #include "support/error.h"
@@ -28,7 +29,9 @@ Report diff(std::optional<Level> level, const Workspace& workspace) {
 
   Report report;
   if (workspace.is_whole_project || !are_two_inputs(inputs)) {
-    report = pipeline::diff_variants(make_plan(inputs, workspace), level, workspace);
+    const auto plan = make_plan(inputs, workspace);
+    report = pipeline::diff_variants(plan, level, workspace);
+    pipeline::add_line_times(plan, workspace, report);
   } else if (has_base) {
     throw Error("--base takes one input, not two");
   } else {

@@ -175,11 +175,14 @@ Culprits accesses_kept_in_loops(const Profile& profile) {
 
 Culprits less_unrolled_loops(const Profile& profile, const std::vector<Profile>& profiles) {
   const auto turns = profile.total.loop_turns;
+  const auto latency_of = [](const Profile& each) { return each.estimate.of(Resource::latency); };
   const auto rival = std::ranges::min_element(
-      profiles, {}, [](const Profile& each) { return each.estimate.cycles; });
+      profiles, {}, [](const Profile& each) { return each.total.loop_turns; });
+  // Where it is hidden on a full card, it still slows a small launch down.
+  const bool is_felt = profile.estimate.cycles >= least_reported_gain * rival->estimate.cycles ||
+                       latency_of(profile) >= 1.5 * latency_of(*rival);
   // A rival that does half as much work is no proof of unrolling.
-  const bool is_lost = profile.estimate.cycles >= least_reported_gain * rival->estimate.cycles &&
-                       turns >= 2 * rival->total.loop_turns &&
+  const bool is_lost = is_felt && turns >= 2 * rival->total.loop_turns &&
                        profile.total.distinct_bytes == rival->total.distinct_bytes &&
                        profile.total.idle_lanes <= 2 * rival->total.idle_lanes;
   auto found = culprits(Rule::lost_unrolling, profile, &Counts::loop_turns,
@@ -189,7 +192,8 @@ Culprits less_unrolled_loops(const Profile& profile, const std::vector<Profile>&
   // A loop that is unrolled whole takes no turn, and runs once in each warp.
   const auto least_turns = rival->instructions.front().counts.warp_instructions;
   found.values = {.factor = quotient(turns + least_turns, rival->total.loop_turns + least_turns),
-                  .rival = rival->variant};
+                  .rival = rival->variant,
+                  .latency_ratio = latency_of(profile) / latency_of(*rival)};
   return found;
 }
 

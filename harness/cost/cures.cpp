@@ -22,8 +22,9 @@ void run_less_often(Counts& counts, double factor) {
   for (const auto& count : count_table) {
     scale_counts(counts, factor, {count.member});
   }
-  for (const auto member : {&Counts::blocks, &Counts::streamed_bytes, &Counts::fetched_sectors,
-                            &Counts::fetched_lines, &Counts::idle_cycles}) {
+  for (const auto member :
+       {&Counts::blocks, &Counts::warps, &Counts::streamed_bytes, &Counts::fetched_sectors,
+        &Counts::fetched_lines, &Counts::idle_cycles}) {
     counts.*member = whole.*member;
   }
 }
@@ -40,6 +41,7 @@ void coalesce(Counts& counts) {
   scale_counts(counts, needed_share_of_sectors(counts),
                {&Counts::cache_wavefronts, &Counts::stored_sectors, &Counts::stored_lines,
                 &Counts::atomic_passes});
+  counts.revisited_sectors = counts.returned_bytes = 0;
   constexpr std::int64_t line_sectors = 4;
   counts.stored_lines = std::min(counts.stored_lines, counts.stored_sectors / line_sectors + 1);
   counts.fetched_sectors =

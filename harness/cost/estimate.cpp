@@ -7,7 +7,13 @@ namespace twinptx::cost {
 namespace {
 
 // A kernel is as slow as its busiest resource, and a little slower where others are nearly as busy.
-constexpr double norm_power = 3;
+constexpr double norm_power = 4;
+
+constexpr double sector_bytes = 32;
+// What a warp has touched stays in the caches until it comes back, unless the card is this full.
+constexpr double warps_of_full_multiprocessor = 64;
+// Of L1, and of L2 for each multiprocessor.
+constexpr double cached_local_bytes = 180 * 1024;
 
 struct Term {
   Resource resource = Resource::none;
@@ -15,12 +21,23 @@ struct Term {
   double cycles = 0;  // for each
 };
 
+// The share of local accesses that go to DRAM, as the frames of all warps do not fit the caches.
+double local_miss_rate(const Counts& counts, const Machine& machine) {
+  if (counts.local_bytes <= 0 || counts.local_warps <= 0) {
+    return 0;
+  }
+  const auto frames_bytes = static_cast<double>(counts.local_bytes * machine.resident_warps) /
+                            static_cast<double>(counts.local_warps);
+  return std::max(1 - (cached_local_bytes / frames_bytes), 0.0);
+}
+
 // The bare numbers are an H200's, from benchmarks/cost/rates.cu but for those that docs/cost.md
 // lists as fitted. They stand in for those of the other cards.
-auto terms_of(const Machine& machine) {
+auto terms_of(const Machine& machine, double local_misses) {
   const auto& card = *machine.card;
   const double dram_cycles = card.multiprocessors * card.megahertz / (1000 * card.dram_gb_per_s);
   const double overlap = 1.0 / static_cast<double>(machine.resident_warps);
+  const double fullness = 1 / (overlap * warps_of_full_multiprocessor);
   using enum Resource;
   return std::to_array<Term>({
       {issue, &Counts::warp_instructions, 0.25},
@@ -32,27 +49,33 @@ auto terms_of(const Machine& machine) {
       {tensor, &Counts::tensor_slots, card.tensor_cycles},
       {l1, &Counts::shared_wavefronts, 1},
       {l1, &Counts::cache_wavefronts, 1},
-      {l2_loads, &Counts::fetched_sectors, 0.75},
-      {l2_loads, &Counts::fetched_lines, 0.8},
-      {l2_stores, &Counts::stored_sectors, 2},
+      {l2_loads, &Counts::fetched_sectors, 1.1},
+      {l2_loads, &Counts::fetched_lines, 1},
+      {l2_loads, &Counts::revisited_sectors, 0.75 * fullness},
+      {l2_stores, &Counts::stored_sectors, 2.1},
       {l2_stores, &Counts::stored_lines, 1.5},
+      {l2_stores, &Counts::local_stored_sectors, 1.7},
       {dram, &Counts::streamed_bytes, dram_cycles},
-      {atomics, &Counts::atomic_passes, 2.7},
-      {contention, &Counts::contended_atomics, 1.6 * card.multiprocessors},
+      {dram, &Counts::returned_bytes, dram_cycles * fullness},
+      {dram, &Counts::local_sectors, 1.2 * dram_cycles * sector_bytes * local_misses},
+      {atomics, &Counts::atomic_passes, 3.8},
+      {contention, &Counts::contended_atomics, 1.9 * card.multiprocessors},
       {fences, &Counts::block_fences, 3.5},
-      {fences, &Counts::device_fences, 10.5},
+      {fences, &Counts::device_fences, 38},
       {fences, &Counts::system_fences, 58},
       {block_starts, &Counts::blocks, 160},
-      {latency, &Counts::running_cycles, overlap},
+      {latency, &Counts::warps, 750 * overlap},
+      {latency, &Counts::local_sectors, 25 * local_misses * overlap},
+      {latency, &Counts::running_cycles, 2 * overlap},
       {latency, &Counts::memory_cycles, overlap},
       {latency, &Counts::idle_cycles, overlap},
   });
 }
 
-Estimate resource_cycles(const Counts& counts, const Machine& machine) {
+Estimate resource_cycles(const Counts& counts, const Machine& machine, double local_misses) {
   assert(machine.card != nullptr && machine.resident_warps > 0);
-  Estimate result;
-  for (const auto& [resource, count, cycles] : terms_of(machine)) {
+  Estimate result{.local_miss_rate = local_misses};
+  for (const auto& [resource, count, cycles] : terms_of(machine, local_misses)) {
     result.cycles_of[static_cast<std::size_t>(resource)] +=
         static_cast<double>(counts.*count) * cycles;
   }
@@ -67,7 +90,7 @@ Resource busiest(const Estimate& estimate) {
 }  // namespace
 
 Estimate estimate(const Counts& counts, const Machine& machine) {
-  auto result = resource_cycles(counts, machine);
+  auto result = resource_cycles(counts, machine, local_miss_rate(counts, machine));
   double sum = 0;
   for (const double cycles : result.cycles_of) {
     sum += std::pow(cycles, norm_power);
@@ -79,7 +102,7 @@ Estimate estimate(const Counts& counts, const Machine& machine) {
 
 // Each resource's cycles are weighed by the slope of the norm.
 Estimate share_of(const Counts& part, const Estimate& whole, const Machine& machine) {
-  auto share = resource_cycles(part, machine);
+  auto share = resource_cycles(part, machine, whole.local_miss_rate);
   for (std::size_t at = 0; at < resource_count && whole.cycles > 0; ++at) {
     share.cycles_of[at] *= std::pow(whole.cycles_of[at] / whole.cycles, norm_power - 1);
     share.cycles += share.cycles_of[at];
@@ -90,7 +113,7 @@ Estimate share_of(const Counts& part, const Estimate& whole, const Machine& mach
 
 std::vector<const CountInfo*> counts_behind(Resource resource) {
   std::vector<const CountInfo*> counts;
-  for (const auto& term : terms_of({&card_for(""), 1})) {
+  for (const auto& term : terms_of({&card_for(""), 1}, 0)) {
     if (term.resource == resource) {
       counts.push_back(std::ranges::find(count_table, term.count, &CountInfo::member));
     }

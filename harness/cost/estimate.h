@@ -19,6 +19,7 @@ struct Estimate {
   std::array<double, resource_count> cycles_of{};  // if that resource alone held the kernel up
   double cycles = 0;
   Resource bound = Resource::none;
+  double local_miss_rate = 0;
 
   [[nodiscard]] double of(Resource resource) const {
     return cycles_of[static_cast<std::size_t>(resource)];

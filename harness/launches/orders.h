@@ -80,6 +80,9 @@ struct LaunchOrders {
 // Like the PTX, it lies in the folder in which the launcher starts.
 inline std::string cubin_file(std::size_t side) { return std::to_string(side) + ".cubin"; }
 
+// Likewise the text of all its code, if twinptx has disassembled that already.
+inline std::string disassembly_file(std::size_t side) { return std::to_string(side) + ".sass"; }
+
 struct TimedLaunch {
   std::string launch;  // in words
   bool is_stated = false;

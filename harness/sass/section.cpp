@@ -24,6 +24,30 @@ bool is_in_any(const std::string& file, const std::vector<std::string>& folders)
       folders, [&](const std::string& folder) { return path.starts_with(folder + "/"); });
 }
 
+// The functions that ptxas and libdevice bring, such as that for a division, have no line, and so
+// would get the kernel's last. Each gets that of its first call.
+void move_helpers_to_callers(Section& section) {
+  auto& instructions = section.instructions;
+  std::optional<int> location;  // of the helper in which the last label lies
+  for (auto label = section.labels.begin(); label != section.labels.end(); ++label) {
+    const auto calls_it = [&](const Instruction& each) {
+      return each.opcode == Opcode::call && !each.operands.empty() &&
+             contains(each.operands.back().text, fmt::format("({})", label->name));
+    };
+    if (label->name.starts_with('$')) {
+      const auto call = contains(label->name, "$__internal")
+                            ? std::ranges::find_if(instructions, calls_it)
+                            : instructions.end();
+      location = call == instructions.end() ? std::nullopt : std::optional(call->location);
+    }
+    const auto next = std::next(label);
+    const auto end = next == section.labels.end() ? instructions.size() : next->instruction;
+    for (auto at = label->instruction; location && at < end; ++at) {
+      instructions[at].location = *location;
+    }
+  }
+}
+
 }  // namespace
 
 std::vector<std::string_view> split_sections(std::string_view text) {
@@ -59,6 +83,7 @@ Section parse_section(std::string_view text, const std::vector<std::string>& fil
     }
   }
   section.locations = locations.values();
+  move_helpers_to_callers(section);
   return section;
 }
 

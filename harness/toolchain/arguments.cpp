@@ -16,7 +16,6 @@ Strings clang_goal_arguments(const Job& job, Goal goal) {
             "-Wno-everything",
             "-Wpass-failed",
             "-Wno-error=pass-failed",
-            "-fno-caret-diagnostics",
             "--cuda-device-only",
             "-gline-directives-only"};
   }

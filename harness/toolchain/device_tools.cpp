@@ -122,6 +122,12 @@ std::string disassemble_to_run(std::string_view cubin, const std::vector<std::si
   return run_tool(arguments, {cubin}, ".cubin", runner)[0];
 }
 
+std::string disassemble_raw(std::string_view code, std::string_view arch, const fs::path& nvdisasm,
+                            Runner& runner) {
+  const Strings arguments{nvdisasm, "-ndf", "-b", fmt::format("SM{}", after(arch, "_"))};
+  return run_tool(arguments, {code}, ".bin", runner)[0];
+}
+
 std::string dump_dwarf(std::string_view assembly, Runner& runner) {
   const auto object =
       run_tool({require_tool("as", nullptr, "binutils"), "-o", "out"}, {assembly}, ".s", runner)[0];

@@ -36,6 +36,10 @@ std::string disassemble(std::string_view cubin, const std::vector<std::size_t>& 
 std::string disassemble_to_run(std::string_view cubin, const std::vector<std::size_t>& symbols,
                                const fs::path& nvdisasm, Runner& runner);
 
+// Of instructions alone, with the addresses of their targets in place of labels.
+std::string disassemble_raw(std::string_view code, std::string_view arch, const fs::path& nvdisasm,
+                            Runner& runner);
+
 // Assembles DWARF data directives and has readelf print the entries.
 std::string dump_dwarf(std::string_view assembly, Runner& runner);
 

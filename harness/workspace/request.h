@@ -30,9 +30,10 @@ struct Request {
   bool all = false;
   bool suggest = false;
   bool facts_only = false;
-  // These four are about the runs that give costs.
+  // These five are about the runs that give costs.
   bool no_run = false;
   bool run = false;  // ready-made code too
+  std::string invent;
   std::optional<ExecutedCode> code;
   std::optional<double> max_slowdown;
   bool listings = false;  // keep code and source text in the report

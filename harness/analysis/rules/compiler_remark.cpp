@@ -4,6 +4,7 @@
 //   k.cu:7:3: warning: loop not unrolled: the optimizer was unable to ... [-Wpass-failed=...]
 #include "analysis/rules/checks.h"
 #include "model/findings/costs.h"
+#include "model/symbol_name.h"
 #include "support/files.h"
 
 namespace twinptx::analysis {
@@ -16,10 +17,10 @@ bool names_symbol(std::string_view remark, std::string_view symbol) {
 
 Finding ptxas_remark(const std::string& remark, const Build& build) {
   const auto symbol = build.binary->symbol;
-  Finding finding{
-      .values = findings::CompilerRemark{
-          "ptxas", replace_all(replace_all(remark, fmt::format("'{}'", symbol), "of the kernel"),
-                               fmt::format("entry {} ", symbol), "the kernel ")}};
+  Finding finding{.values = findings::CompilerRemark{
+                      "ptxas", replace_all(replace_all(remark, fmt::format("'{}'", symbol),
+                                                       canonical_name(symbol).name),
+                                           fmt::format("entry {} ", symbol), "the kernel ")}};
   if (!contains(remark, "wgmma")) {
     finding.cause = contains(remark, "will be ignored") ? Cause::launch_bounds : Cause::none;
     return finding;

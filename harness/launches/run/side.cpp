@@ -99,6 +99,11 @@ SideModules::Emulation& SideModules::emulation(RunMode mode) {
                                 .print = drop,
                                 .print_error = drop};
     settings.tools = toolchain::make_code_tools(order_.tools);
+    if (const auto file = disassembly_file(side_); is_file(file)) {
+      settings.tools.disassemble = [file](std::string_view, const auto&) {
+        return read_file(file);
+      };
+    }
     auto emulation = std::make_unique<Emulation>(std::move(settings));
     auto& device = emulation->device;
     if (order_.has_ptx && !counts) {

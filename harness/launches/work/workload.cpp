@@ -39,6 +39,7 @@ class WorkloadMaker {
     if (trial_.run(0).steps > most_workload_steps) {
       return std::move(trial_);
     }
+    take_usual_data();
     free_strides();
     take_usual_block();
     widen_grid();
@@ -95,6 +96,15 @@ class WorkloadMaker {
     }
     trial_ = std::move(*trial);
     return true;
+  }
+
+  // The search may have come to odd values on its way to a rare branch.
+  void take_usual_data() {
+    auto draft = trial_.draft;
+    draft.contents = {};
+    draft.own_contents.clear();
+    draft.data_seed = 0;
+    adopt(draft, 0.7);
   }
 
   // So that they follow the sizes.

@@ -92,6 +92,8 @@ Sentences describe(const DearLines& lines, const Finding& finding) {
       return {.message = fmt::format("this loop is unrolled less than under {}, and goes round {} "
                                      "times as often",
                                      lines.rival, factor),
+              .details = {fmt::format("in a launch too small to fill the card, it is {}",
+                                      estimate_text(lines.latency_ratio))},
               .hint = "ask for the factor with #pragma unroll N"};
     default:
       assert(finding.rule == Rule::narrow_access);

@@ -22,8 +22,9 @@ Sentences describe(const EstimatedSlowdown& slowdown, const Finding& finding);
 
 // The finding's rule says what the lines do.
 struct DearLines {
-  double factor = 0;  // how many times the least they take of what the rule is about
-  std::string rival;  // the variant that takes the least, if it takes one to tell
+  double factor = 0;         // how many times the least they take of what the rule is about
+  std::string rival;         // the variant that takes the least, if it takes one to tell
+  double latency_ratio = 1;  // of a warp's life to that under the rival
   bool has_loads = false;
   bool has_stores = false;
 };

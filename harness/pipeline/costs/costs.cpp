@@ -2,7 +2,6 @@
 
 #include "model/selector.h"
 #include "pipeline/costs/appraisal.h"
-#include "pipeline/costs/disassembly.h"
 #include "pipeline/evidence.h"
 #include "pipeline/launches/executables.h"
 #include "pipeline/launches/launch_kernels.h"
@@ -141,7 +140,7 @@ std::optional<CostRequest> usual_cost_request(const Workspace& workspace) {
   if (request.no_run || request.facts_only || (code == ExecutedCode::ptx && !request.run)) {
     return std::nullopt;
   }
-  return CostRequest{.invention = config.invention,
+  return CostRequest{.invention = invention_of(request.invent, workspace),
                      .is_asked_for = request.run,
                      .has_all_lines = request.all || request.listings,
                      .slowdown_limit = request.max_slowdown.value_or(config.max_slowdown),
@@ -165,6 +164,7 @@ CostsForGoldens measure_costs(const Plan& whole_plan, const CostRequest& request
     findings[policy::place_of(finding)].push_back(&finding);
   }
   std::vector<Appraisal> appraisals(plan.targets.size());
+  SharedDisassembly disassembly(plan, workspace);
   const auto visit = [&](const EvaluatedTarget& target) {
     auto& appraisal = appraisals[target.index];
     const auto executable = executables.find({target.unit->path, target.arch});
@@ -172,7 +172,7 @@ CostsForGoldens measure_costs(const Plan& whole_plan, const CostRequest& request
       refuse_closed_library(*target.unit);
       auto runs = run_kernels(plan, target,
                               executable == executables.end() ? nullptr : executable->second.get(),
-                              request, workspace);
+                              request, disassembly, workspace);
       appraisal = appraise(std::move(runs), {&target, plan.variants, findings, request, workspace});
     } catch (const Error& error) {
       appraisal.not_checked.emplace_back(
@@ -184,7 +184,6 @@ CostsForGoldens measure_costs(const Plan& whole_plan, const CostRequest& request
   if (together) {
     visit(*together);
   } else {
-    disassemble_ahead(plan, workspace);
     evaluate_targets(plan, Stage::ptx, workspace, visit);
   }
   CostsForGoldens for_goldens;

@@ -95,7 +95,7 @@ void use_executable(std::vector<CountedWork> work, Workload workload, KernelRun&
 
 TargetRuns run_kernels(const Plan& plan, const EvaluatedTarget& target,
                        const CountedExecutable* executable, const CostRequest& request,
-                       const Workspace& workspace) {
+                       SharedDisassembly& disassembly, const Workspace& workspace) {
   auto counted = executable != nullptr ? work_in_executable(target, *executable) : WorkByName{};
   auto settings = launch_settings(request.options, choose_backend("cpu"), workspace);
   settings.goal = launches::Goal::count;
@@ -104,6 +104,9 @@ TargetRuns run_kernels(const Plan& plan, const EvaluatedTarget& target,
   const LaunchChoice choice{
       .revise = [&](auto& kernels) { choose_kernels(target, counted, request, kernels); }};
   auto orders = make_orders(plan, target, settings, choice, workspace);
+  orders.disassembly_of = [&](std::string_view cubin) {
+    return disassembly.text_of(target.index, cubin);
+  };
   TargetRuns runs{.failures = std::move(orders.failures)};
   for (auto& outcome : run_launcher(orders, target, workspace)) {
     auto& run = runs.kernels.emplace_back(KernelRun{workload_of(outcome), std::move(outcome)});

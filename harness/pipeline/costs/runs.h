@@ -3,6 +3,7 @@
 #pragma once
 
 #include "pipeline/costs/costs.h"
+#include "pipeline/costs/disassembly.h"
 #include "pipeline/costs/executables.h"
 #include "pipeline/targets.h"
 
@@ -22,6 +23,6 @@ struct TargetRuns {
 // `executable` is the one that holds the target's unit, or null.
 TargetRuns run_kernels(const Plan& plan, const EvaluatedTarget& target,
                        const CountedExecutable* executable, const CostRequest& request,
-                       const Workspace& workspace);
+                       SharedDisassembly& disassembly, const Workspace& workspace);
 
 }  // namespace twinptx::pipeline

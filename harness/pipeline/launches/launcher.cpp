@@ -100,6 +100,10 @@ class Launcher {
     }
     for (std::size_t side = 0; side < orders_.cubins.size(); ++side) {
       write_file(*folder_ / launches::cubin_file(side), orders_.cubins[side]);
+      const auto text = orders_.disassembly_of ? orders_.disassembly_of(orders_.cubins[side]) : "";
+      if (!text.empty()) {
+        write_file(*folder_ / launches::disassembly_file(side), text);
+      }
     }
   }
 

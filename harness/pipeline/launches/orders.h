@@ -19,6 +19,8 @@ struct TargetOrders {
   launches::LaunchOrders orders;                      // with the sides, the types and the kernels
   std::vector<std::shared_ptr<const PtxCode>> files;  // the Nth is called "N.ptx" in the orders
   Strings cubins;                                     // by side, if they are needed
+  // Of a cubin, or empty. It is asked only if the launcher has to start, and may be null.
+  std::function<std::string(std::string_view cubin)> disassembly_of;
   Limits not_checked;
   std::vector<Failure> failures;
   Strings kernel_names;  // of all that the working tree has

@@ -136,6 +136,9 @@ Sarif sarif_result(const Report& report, const FindingGroup& group, const ShortN
   result["suppressions"] = Sarif::array();  // it is known to have none (3.27.23)
   result["properties"]["variants"] = group.variants;
   result["properties"]["archs"] = group.archs;
+  if (finding.cost) {
+    result["properties"]["estimatedSlowdown"] = *finding.cost;
+  }
   return result;
 }
 

@@ -42,6 +42,20 @@ function factsOf(kernel, variant) {
   return Object.keys(kernel.variants).includes(variant) ? kernel.variants[variant] : null;
 }
 
+const costs = groupBy(report.costs, c => keyOf(c.kernel, c.source, c.arch, c.variant));
+
+/** @param {Kernel} kernel @param {string} variant @returns {Cost | undefined} */
+function costOf(kernel, variant) {
+  return costs.get(keyOf(kernel.name, kernel.source, kernel.arch, variant))?.[0];
+}
+
+/** The message, after its cost unless it gives that itself. @param {Finding} finding */
+function messageOf({cost, rule, message}) {
+  if (cost === null || rule === 'slowdown' || rule === 'golden') return message;
+  const ratio = cost < 1.05 ? 'no' : `${cost.toFixed(cost < 9.95 ? 1 : 0)} times`;
+  return `${ratio} slower by estimate: ${message}`;
+}
+
 /** @param {Facts} facts @param {string} key */
 function figureOf(facts, key) { return /** @type {Figure} */ (facts[key]); }
 
@@ -86,34 +100,38 @@ function makeRows() {
 const rows = makeRows();
 const rowsByKey = new Map(rows.map(r => [keyOf(r.kernel.name, r.kernel.source, r.kernel.arch), r]));
 
+/** @param {Finding} f */
+function causeKey(f) { return keyOf(f.group, f.kernel, f.source, f.arch, f.variant); }
+
 /**
- * Unrolled code has the same finding on line after line, which is one group too.
+ * Unrolled code has the same finding on line after line, which is one group too. So are those with
+ * one cause, whose symptoms stand under it.
  * @param {Finding[]} findings
  * @returns {Group[]}
  */
 function groupFindings(findings) {
   const ownLine = (/** @type {Finding} */ f) => f.related.length + f.slots.length > 0 && f.line;
-  const groups = groupBy(
-      findings,
-      f => keyOf(
-          f.rule,
-          f.severity,
-          f.kernel,
-          f.source,
-          f.file,
-          ownLine(f),
-          f.message,
-          f.variables,
-          f.details,
-          ),
-  );
+  const identity = (/** @type {Finding} */ f) =>
+      f.group || [f.kernel, f.source, f.file, ownLine(f), f.message, f.variables, f.details];
+  const symptoms = groupBy(findings.filter(f => f.symptom), causeKey);
+  const groups =
+      groupBy(findings.filter(f => !f.symptom), f => keyOf(f.rule, f.severity, identity(f)));
   return [...groups.values()]
-      .map(same => ({
-             finding: same[0],
-             otherLines: [...new Set(same.flatMap(f => (f.line !== same[0].line && f.line) || []))],
-             variants: [...new Set(same.flatMap(f => f.variant || []))],
-             archs: [...new Set(same.flatMap(f => f.arch || []))],
-           }))
+      .map(same => {
+        const [finding] = same;
+        const signs = same.flatMap(f => symptoms.get(causeKey(f)) || []);
+        const alike = [...same, ...signs].filter(f => f.rule === finding.rule);
+        return {
+          finding,
+          otherLines: [...new Set(alike.flatMap(f => (f.line !== finding.line && f.line) || []))],
+          otherKernels:
+              [...new Set(same.flatMap(f => (f.kernel !== finding.kernel && f.kernel) || []))],
+          symptoms: [...groupBy(signs.filter(f => f.rule !== finding.rule), f => f.rule).values()]
+                        .map(own => own[0]),
+          variants: [...new Set(same.flatMap(f => f.variant || []))],
+          archs: [...new Set(same.flatMap(f => f.arch || []))],
+        };
+      })
       .sort(
           (a, b) =>
               WORST_FIRST.indexOf(a.finding.severity) - WORST_FIRST.indexOf(b.finding.severity),

@@ -54,6 +54,28 @@ interface Finding extends Place {
   measured: string | null;
   library: string | null;
   accepted: string | null;
+  cost: number | null;
+  group: string | null;
+  symptom: boolean;
+}
+interface LineCost extends Place {
+  text: string;
+  relative_time: number;
+  warp_instructions: number;
+}
+interface Cost {
+  kernel: string;
+  source: string;
+  arch: string;
+  variant: string;
+  not_run: string | null;
+  relative_time: number | null;
+  bound: string | null;
+  warp_instructions: Figure;
+  global_sectors: Figure;
+  local_sectors: Figure;
+  shared_wavefronts: Figure;
+  lines: LineCost[];
 }
 interface Hunk {
   left_start: number;
@@ -106,6 +128,7 @@ interface Timing {
       spread_percent: number;
       gb_per_s: Figure;
       time_ratio: number;
+      estimated_ratio: number | null;
       verdict: string;
     }
   >;
@@ -134,6 +157,7 @@ interface Report {
   diffs: Diff[];
   cases: Case[];
   launches: Launch[];
+  costs: Cost[];
   timings: Timing[];
   failures: Failure[];
   not_checked: string[];
@@ -169,6 +193,8 @@ interface Row {
 interface Group {
   finding: Finding;
   otherLines: number[];
+  otherKernels: string[];
+  symptoms: Finding[];
   variants: string[];
   archs: string[];
 }

@@ -43,14 +43,16 @@ function snippet(finding) {
   return blocks.length > 0 && el('div', 'code snippet', blocks);
 }
 
-/** @param {Finding} finding @param {number[]} otherLines */
-function findingFields(finding, otherLines) {
+/** @param {Group} group */
+function findingFields({finding, otherLines, otherKernels, symptoms}) {
   const fields = [
     [
       finding.inferred ? 'Names (inferred)' : 'Names',
       finding.variables.map(name => `\`${name}\``).join(' '),
     ],
     ['Also on lines', otherLines.join(', ')],
+    ['Also in', otherKernels.map(name => `\`${shortName(name)}\``).join(' ')],
+    ...symptoms.map(symptom => ['Symptom', `${symptom.rule}: ${symptom.message}`]),
     ['Avoided by', finding.avoided_by.join(', ')],
     ['Measured', finding.measured],
     ['Fix', finding.hint],
@@ -86,7 +88,8 @@ function ruleHelp(rule) {
 }
 
 /** @param {Group} group */
-function findingCard({finding, otherLines, variants, archs}, namesKernel = true) {
+function findingCard(group, namesKernel = true) {
+  const {finding, variants, archs} = group;
   const row = rowsByKey.get(keyOf(finding.kernel, finding.source, finding.arch));
   const place = placeKey(finding) || finding.source || '';
   const subject = namesKernel && finding.kernel ? `${shortName(finding.kernel)}  ·  ` : '';
@@ -104,10 +107,10 @@ function findingCard({finding, otherLines, variants, archs}, namesKernel = true)
       where,
       el('span', 'variants', variants.map(variantLabel), archs.join(', ')),
     ),
-    el('p', 'message', prose(finding.message)),
+    el('p', 'message', prose(messageOf(finding))),
     snippet(finding),
     finding.details.length > 0 && el('pre', '', finding.details.join('\n')),
-    findingFields(finding, otherLines),
+    findingFields(group),
     ruleHelp(finding.rule),
   );
 }
@@ -126,7 +129,7 @@ function foldedFinding(group) {
     el(
       'span',
       '',
-      prose(finding.message),
+      prose(messageOf(finding)),
       el('small', '', finding.line ? ` line ${finding.line}${more}` : ''),
       finding.severity === 'error' && el('span', 'fix', prose(finding.hint)),
     ),
@@ -143,13 +146,14 @@ function findingsView() {
   function redraw() {
     const {search, severity, rule} = findingsState;
     const words = search.toLowerCase().split(/\s+/);
-    const chosen = groups.filter(({finding: f, variants}) => {
-      const text = [f.rule, f.kernel, f.file, f.message, f.variables, variants]
+    const chosen = groups.filter(({finding: f, variants, otherKernels, symptoms}) => {
+      const rules = [f, ...symptoms].map(each => each.rule);
+      const text = [rules, f.kernel, otherKernels, f.file, f.message, f.variables, variants]
         .join(' ')
         .toLowerCase();
       return (
         (!severity || f.severity === severity) &&
-        (!rule || f.rule === rule) &&
+        (!rule || rules.includes(rule)) &&
         words.every(word => text.includes(word))
       );
     });

@@ -43,7 +43,7 @@ function operationRows(columns) {
 /** @param {Row} row */
 function factsCard(row) {
   const columns = variantNames.map(variant => factsOf(row.kernel, variant));
-  const inSass = columns.every(facts => !facts || facts.sass_accesses);
+  const inSass = columns.every(facts => !facts || (facts.sass_accesses && !facts.ptx_accesses));
   const figures = FIGURES.map(({key, title, unit}) => {
     const figure = (/** @type {Facts} */ facts) => figureOf(facts, key);
     const differs = new Set(columns.flatMap(facts => (facts ? [figure(facts)] : []))).size > 1;
@@ -70,6 +70,32 @@ function factsCard(row) {
       ],
     ),
   );
+}
+
+/** @param {Row} row */
+function costCard({kernel}) {
+  const columns = variantNames.map(variant => costOf(kernel, variant));
+  if (!columns.some(Boolean)) return null;
+  /** @type {[string, (cost: Cost) => string | number | null | undefined][]} */
+  const figures = [
+    ['Estimated time', cost => cost.relative_time?.toFixed(2)],
+    ['Bound by', cost => cost.bound || `not run: ${cost.not_run}`],
+    ['Warp instructions', cost => cost.warp_instructions],
+    ['Global sectors', cost => cost.global_sectors],
+    ['Local sectors', cost => cost.local_sectors],
+    ['Shared wavefronts', cost => cost.shared_wavefronts],
+  ];
+  const dearest = columns.flatMap(cost => cost?.lines || [])
+                      .sort((a, b) => b.relative_time - a.relative_time);
+  const timeOf = (/** @type {Cost | undefined} */ cost, /** @type {string} */ place) =>
+      cost?.lines.find(line => placeKey(line) === place)?.relative_time.toFixed(2) || '';
+  const lines = [...groupBy(dearest, placeKey).keys()].slice(0, 6).map(place => [
+    place ? el('a', {href: linkTo(kernel, place), title: place}, place.split('/').pop()) : 'No line',
+    ...columns.map(cost => timeOf(cost, place)),
+  ]);
+  const totals = figures.map(
+      ([title, figure]) => [title, ...columns.map(cost => cost ? String(figure(cost) ?? 'unknown') : '')]);
+  return card('Cost', table(['', ...variantNames.map(variantLabel)], [...totals, ...lines]));
 }
 
 /** @param {Row} row */
@@ -120,7 +146,7 @@ function kernelView(row) {
     shortName(name) !== name &&
       el('details', '', el('summary', '', 'Full name'), el('pre', '', name)),
     findings.length > 0 && el('div', 'sheet', findings),
-    el('div', 'cards', factsCard(row), frameChart(row), mixChart(listings)),
+    el('div', 'cards', factsCard(row), costCard(row), frameChart(row), mixChart(listings)),
     listings.length ? codeView(row, listings) : noCodeCard(held.length > 0),
 
     ...report.timings.filter(timing => timing.kernels.includes(name)).map(timingChart),

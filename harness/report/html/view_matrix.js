@@ -67,11 +67,12 @@ function matrixCell(row, column) {
     f => f.variant === variantNames[column] && f.severity === verdict,
   );
   const rules = [...new Set(own.map(finding => finding.rule))].join(', ');
+  const time = costOf(row.kernel, variantNames[column])?.relative_time || 1;
   return el(
     'td',
     {class: `cell ${verdict}`, title: VERDICTS[verdict][1]},
     badge(verdict, rules || VERDICTS[verdict][1]),
-    facts && el('small', '', figuresText(facts)),
+    facts && el('small', '', time >= 1.05 && `${time.toFixed(2)}× est. time · `, figuresText(facts)),
   );
 }
 

@@ -122,8 +122,14 @@ void write_row(Page& page, const SourceRow& row, std::size_t column) {
   auto numbers =
       fmt::format("{:>5} {:>4}", positive_text(row.location.line), positive_text(row.loop_depth));
   auto source = trim(row.text);
+  if (row.left_time && row.right_time) {
+    numbers += fmt::format(" {:5.2f} {:5.2f}", *row.left_time, *row.right_time);
+  }
+  const auto numbers_width = numbers.size();
   for (std::size_t at = 0; at < height; ++at) {
-    page.put(fmt::format("{:10}  ", numbers), Ink::faint).put(fit(source, column)).put("  ");
+    page.put(fmt::format("{:{}}  ", numbers, numbers_width), Ink::faint)
+        .put(fit(source, column))
+        .put("  ");
     page.put(fit(left[at], column), left_ink).put("  ").line(right[at], right_ink);
     // Only the first line of a row has these.
     numbers.clear();
@@ -132,13 +138,19 @@ void write_row(Page& page, const SourceRow& row, std::size_t column) {
 }
 
 void write_rows(Page& page, const KernelDiff& diff, const View& view) {
-  const auto column = (view.width - 16) / 3;
-  const auto is_folded = [&](const SourceRow& row) { return row.left == row.right && !view.all; };
+  const bool has_times = !diff.rows.empty() && diff.rows[0].left_time;
+  const std::string_view titles = has_times ? " line loop   est. time" : " line loop";
+  const auto column = (view.width - 6 - titles.size()) / 3;
+  const auto is_folded = [&](const SourceRow& row) {
+    constexpr double least_shown_change = 0.05;
+    return row.left == row.right && !view.all &&
+           std::abs(row.left_time.value_or(0) - row.right_time.value_or(0)) < least_shown_change;
+  };
   for (auto row = diff.rows.begin(); row != diff.rows.end();) {
     const auto& file = row->location.file;
     if (row == diff.rows.begin() || file != std::prev(row)->location.file) {
       page.line(
-          fmt::format(" line loop  {}  {}  {}", fit(file.empty() ? "(no line)" : file, column),
+          fmt::format("{}  {}  {}  {}", titles, fit(file.empty() ? "(no line)" : file, column),
                       fit(diff.left, column), diff.right),
           Ink::cyan);
     }
@@ -148,7 +160,8 @@ void write_rows(Page& page, const KernelDiff& diff, const View& view) {
     if (next == row) {
       write_row(page, *row++, column);
     } else {
-      page.line(fmt::format("{:12}... {}", "", count_of(next - row, "equal line")), Ink::faint);
+      page.line(fmt::format("{:{}}  ... {}", "", titles.size(), count_of(next - row, "equal line")),
+                Ink::faint);
       row = next;
     }
   }

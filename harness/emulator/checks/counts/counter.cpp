@@ -13,6 +13,8 @@ using counting::Request;
 constexpr std::int64_t issue_cycles = 2;
 constexpr std::int64_t jump_cycles = 10;
 constexpr std::int64_t barrier_cycles = 30;
+// With so many lines for each warp, the caches cannot keep those of a full card.
+constexpr unsigned lines_of_scattered_access = 16;
 // An unrolled copy of bytes takes steps of at most this.
 constexpr Address longest_byte_step = 64;
 
@@ -67,36 +69,29 @@ void Counter::on_launch_end() {
   blocks_.clear();
 }
 
-// A block keeps its place on the multiprocessor until its last warp has ended.
 void Counter::on_block_end(ThreadBlock& block) {
   finish_step();
-  if (const auto resident = blocks_.find(&block); resident != blocks_.end()) {
-    const Mask warps = all_lanes >> (warp_size - block.warps.size());
-    align_clocks(resident->second, warps, warps);
-    blocks_.erase(resident);
-  }
+  blocks_.erase(&block);
 }
 
 void Counter::on_barrier_complete(ThreadBlock& block, unsigned number) {
   finish_step();
-  if (const auto resident = blocks_.find(&block); resident != blocks_.end()) {
-    const auto& barrier = block.barriers[number];
-    align_clocks(resident->second, barrier.arrived, barrier.waiting);
-    for_each_lane(barrier.waiting,
-                  [&](unsigned warp) { resident->second[warp].last_addresses.clear(); });
+  const auto resident = blocks_.find(&block);
+  if (resident == blocks_.end()) {
+    return;
   }
-}
-
-void Counter::align_clocks(std::vector<WarpState>& warps, Mask arrived, Mask waiting) {
+  auto& warps = resident->second;
+  const auto& barrier = block.barriers[number];
   std::int64_t latest = 0;
-  for_each_lane(arrived | waiting,
+  for_each_lane(barrier.arrived | barrier.waiting,
                 [&](unsigned index) { latest = std::max(latest, warps[index].clock); });
-  for_each_lane(waiting, [&](unsigned index) {
+  for_each_lane(barrier.waiting, [&](unsigned index) {
     auto& warp = warps[index];
     auto& counts = counts_of(warp.last_instruction);
     counts.idle_cycles += latest - warp.clock;
     counts.running_cycles += barrier_cycles;
     warp.clock = latest + barrier_cycles;
+    warp.last_addresses.clear();
   });
 }
 
@@ -110,6 +105,7 @@ Counter::WarpState& Counter::state_of(Warp& warp) {
   if (warps.empty()) {
     warps.resize(warp.block->warps.size());
     ++counts_of(0).blocks;
+    counts_of(0).warps += std::ssize(warps);
   }
   return warps[warp.index];
 }
@@ -303,9 +299,19 @@ std::int64_t Counter::count_local() {
   counts.local_sectors += sectors;
   counts.cache_wavefronts += lines;
   if (step_.instruction->kind == InstructionKind::store) {
-    counts.stored_sectors += sectors;
-    counts.stored_lines += lines;
+    counts.local_stored_sectors += sectors;
   }
+  auto& words = step_.warp->local_words;
+  counts.local_warps += words.empty() ? 1 : 0;
+  for_each_lane(step_.local.lanes, [&](unsigned lane) {
+    const auto first = step_.local.addresses[lane] / sizeof(Word);
+    const auto end = first + std::max<std::size_t>(step_.local.bytes / sizeof(Word), 1);
+    words.resize(std::max(words.size(), end));
+    for (auto word = first; word < end; ++word) {
+      counts.local_bytes += (words[word] & lane_bit(lane)) == 0 ? sizeof(Word) : 0;
+      words[word] |= lane_bit(lane);
+    }
+  });
   count_repeat(step_.local);
   return counting::l1_latency_cycles + issue_cycles * (lines - 1);
 }
@@ -337,13 +343,17 @@ std::int64_t Counter::count_global() {
   count_repeat(request);
   std::int64_t latency = 0;
   for (const auto& part : parts) {
-    if (kind == InstructionKind::store) {
-      footprint_.store(part, toucher());
+    const bool is_store = kind == InstructionKind::store;
+    auto fetch = is_store ? footprint_.store(part, toucher()) : footprint_.load(part, toucher());
+    if (fetch.sectors == 0 && fetch.follows_wait && parts.size() >= lines_of_scattered_access) {
+      counts.revisited_sectors += part.sectors();
+      footprint_.revisit(part);
+    }
+    if (is_store) {
       counts.stored_sectors += part.sectors();
       ++counts.stored_lines;
       continue;
     }
-    auto fetch = footprint_.load(part, toucher());
     if (step_.is_strong || kind == InstructionKind::bypassing_copy) {
       fetch = {part.sectors(), std::max(fetch.latency_cycles, counting::l2_latency_cycles)};
     }

@@ -52,6 +52,7 @@ class Counter final : public Listener {
     std::optional<std::uint32_t> divergent_branch;  // that has parted all its lanes last
     std::array<RegisterState, machine_registers> registers{};
     std::unordered_map<std::uint32_t, Address> last_addresses;  // of the first lane, by instruction
+    std::vector<Mask> local_words;                              // the lanes that have touched each
   };
   // The instruction that was announced last.
   struct Step {
@@ -82,7 +83,6 @@ class Counter final : public Listener {
   std::int64_t count_shared();
   std::int64_t count_local();
   void count_repeat(const counting::Request& request);
-  void align_clocks(std::vector<WarpState>& warps, Mask arrived, Mask waiting);
 
   LaunchCounts counts_;
   std::optional<LaunchCounts> finished_;

@@ -13,6 +13,9 @@ constexpr unsigned sharers_of_table = 2;
 // 8 KiB, which for the 8,448 warps of an H200 is a little more than its L2 holds.
 constexpr std::uint64_t sectors_of_warp = 256;
 
+// A scattered load that hits L1 takes about so long.
+constexpr std::int64_t shortest_wait_cycles = 80;
+
 void count_one_more(std::uint8_t& count) { count = std::min(count + 1, 255); }
 
 }  // namespace
@@ -59,6 +62,8 @@ Footprint::Fetch Footprint::mark(Line& line, const LinePart& part, const Toucher
     sector.of_last_block |= bytes;
     sector.*use |= bytes;
   }
+  fetch.follows_wait =
+      toucher.clock - std::exchange(line.last_touch, toucher.clock) >= shortest_wait_cycles;
   line.traffic = toucher.traffic += fetch.sectors;
   return fetch;
 }
@@ -79,12 +84,12 @@ Footprint::Fetch Footprint::load(const LinePart& part, const Toucher& toucher) {
   return fetch;
 }
 
-void Footprint::store(const LinePart& part, const Toucher& toucher) {
+Footprint::Fetch Footprint::store(const LinePart& part, const Toucher& toucher) {
   auto& line = line_of(part, toucher);
   if (!std::exchange(line.is_written, true)) {
     line.writer = toucher.instruction;
   }
-  mark(line, part, toucher, &Sector::written);
+  return mark(line, part, toucher, &Sector::written);
 }
 
 Footprint::Fetch Footprint::update(const LinePart& part, const Toucher& toucher, unsigned turns) {
@@ -120,10 +125,14 @@ void Footprint::add_to(std::span<InstructionCounts> instructions, std::uint64_t 
       writer.distinct_bytes += std::popcount(sector.written);
       reader.streamed_bytes += streamed_bytes(sector, sector.read, is_large);
       writer.streamed_bytes += streamed_bytes(sector, sector.written, is_large);
+      // To write a part of a sector, L2 first fetches the rest.
+      if (sector.written != ~0U && sector.read == 0 && (is_large || sector.blocks == 1)) {
+        writer.streamed_bytes += streamed_bytes(sector, sector.written, is_large);
+      }
       sharers = std::max<unsigned>(sharers, sector.sharers);
     }
     if (sharers < sharers_of_table) {
-      (line.is_read ? reader : writer).streamed_bytes += std::int64_t{line.returns} * sector_bytes;
+      (line.is_read ? reader : writer).returned_bytes += std::int64_t{line.returns} * sector_bytes;
     }
     if (sharers >= std::min<std::uint64_t>(sharers_of_table, blocks - 1)) {
       busiest = std::max(busiest, std::pair(line.atomic_turns, line.writer));

@@ -30,12 +30,15 @@ class Footprint {
   struct Fetch {
     unsigned sectors = 0;  // that the block did not have
     std::int64_t latency_cycles = 0;
+    bool follows_wait = false;  // its warp has waited for memory since the line was touched
   };
 
   Fetch load(const LinePart& part, const Toucher& toucher);
-  void store(const LinePart& part, const Toucher& toucher);
+  Fetch store(const LinePart& part, const Toucher& toucher);
   // An atomic, which keeps others from the line for so many turns.
   Fetch update(const LinePart& part, const Toucher& toucher, unsigned turns);
+  // The sectors were touched just now, and may have left the caches of a full card before that.
+  void revisit(const LinePart& part) { lines_.at(part.line).returns += part.sectors(); }
 
   // Adds distinct and streamed bytes to the instruction that first read or wrote each line, and
   // contended atomics to the last that updated the busiest.
@@ -56,6 +59,7 @@ class Footprint {
     std::array<Sector, line_sectors> sectors;
     std::uint64_t last_block = 0;
     std::int64_t arrival = 0;  // in that block's L1, by the clocks of its warps
+    std::int64_t last_touch = 0;
     std::uint64_t atomic_turns = 0;
     std::uint64_t traffic = 0;  // of the last warp, when that touched it
     std::uint32_t returns = 0;  // of a sector, after it had left the caches
