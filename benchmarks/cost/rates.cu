@@ -179,7 +179,34 @@ void measure_caches() {
   rate("L2: stored sector, 4 bytes a lane", store_4, {4, 128, 1024, 16384}, 4, 64);
   rate("L2: partly stored sector", store_4, {16, 512, 4096, 4096}, 16, 32);
   rate("L2: stored sector, alone in its line", store_4, {128, 4096, 32768, 512}, 32, 16);
+  rate("L2: stored sector, a word at a time", store_4, {32, 4, 1024, 16384}, 32, 16);
   rate("L2: store of one word", store_4, {0, 128, 1024, 16384}, 1, 64);
+}
+
+__constant__ unsigned table[16384];
+
+// Each lane walks the first bytes of the table in its own order.
+void measure_constants(const char* name, unsigned bytes) {
+  const auto step = [=] __device__(unsigned& word, float&, double&, size_t& pair, char*, unsigned) {
+    pair = pair * 5 + 2 * threadIdx.x + 1 + word;
+    word ^= table[(pair >> 2) & (bytes / 4 - 1)];
+  };
+  rate(name, step, {}, 32, 8);
+}
+
+__device__ __noinline__ float outlined(float value) { return fmaf(value, value, value); }
+
+void measure_jumps() {
+  rate("jumps: call and return", [] __device__(unsigned&, float& real, double&, size_t&, char*,
+                                               unsigned) { real = outlined(real); });
+  const auto short_loop = [] __device__(unsigned& word, float& real, double&, size_t&, char*,
+                                        unsigned) {
+#pragma unroll 1
+    for (unsigned turn = word; turn < 16; ++turn) {
+      real = fmaf(real, real, real);
+    }
+  };
+  rate("jumps: turn of a loop of 4 instructions", short_loop, {}, 16, 32);
 }
 
 void measure_atomics() {
@@ -253,6 +280,12 @@ int main() {
   measure_latencies();
   measure_pipes();
   measure_caches();
+  measure_constants("constants: lane, in 1 KiB", 1 << 10);
+  measure_constants("constants: lane, in 2 KiB", 2 << 10);
+  measure_constants("constants: lane, in 4 KiB", 4 << 10);
+  measure_constants("constants: lane, in 8 KiB", 8 << 10);
+  measure_constants("constants: lane, in 64 KiB", 64 << 10);
+  measure_jumps();
   measure_atomics();
   return cudaDeviceSynchronize();
 }

@@ -229,6 +229,7 @@ Finding finding_of(const Culprits& found, const Profile& profile, bool has_inven
 
 std::vector<Finding> find_causes(const std::vector<Profile>& profiles, bool has_invented_data) {
   std::vector<Finding> all;
+  std::set<std::pair<std::string, Rule>> present;  // by variant, whatever it costs there
   for (const auto& profile : profiles) {
     for (const auto& found :
          {bank_conflicts(profile), uncoalesced_accesses(profile), byte_loops(profile),
@@ -238,6 +239,7 @@ std::vector<Finding> find_causes(const std::vector<Profile>& profiles, bool has_
       if (found.instructions.empty()) {
         continue;
       }
+      present.emplace(profile.variant, found.rule);
       auto finding = finding_of(found, profile, has_invented_data);
       if (const std::array alone{&std::as_const(finding)};
           found.rule == Rule::lost_unrolling ||
@@ -248,10 +250,7 @@ std::vector<Finding> find_causes(const std::vector<Profile>& profiles, bool has_
   }
   for (auto& finding : all) {
     for (const auto& profile : profiles) {
-      const auto is_its_like = [&](const Finding& other) {
-        return other.variant == profile.variant && other.rule == finding.rule;
-      };
-      if (std::ranges::none_of(all, is_its_like)) {
+      if (!present.contains({profile.variant, finding.rule})) {
         finding.avoided_by.push_back(profile.variant);
       }
     }

@@ -10,6 +10,9 @@ namespace {
 
 using Member = std::int64_t Counts::*;
 
+// Both compilers unroll a short loop at least so far.
+constexpr double loads_of_unrolled_loop = 4;
+
 void scale_counts(Counts& counts, double factor, std::initializer_list<Member> members) {
   for (const auto member : members) {
     counts.*member = std::llround(static_cast<double>(counts.*member) * factor);
@@ -128,6 +131,30 @@ std::vector<std::size_t> instructions_behind(const Finding& finding, const Profi
   return on_lines.empty() ? of_kind : on_lines;
 }
 
+// A load cannot move ahead of a store that may alias it, so each waits by itself.
+std::vector<std::size_t> loads_held_back(const std::vector<std::size_t>& kept_in_loop,
+                                         const Profile& profile) {
+  std::vector<std::size_t> loads;
+  std::size_t next = 0;
+  for (const auto store : kept_in_loop) {
+    const auto& [opcode, location, counts] = profile.instructions[store];
+    if (!opcode.starts_with("ST")) {
+      continue;
+    }
+    for (auto at = store; at > next; --at) {
+      const auto& before = profile.instructions[at - 1];
+      if (before.counts.warp_instructions != counts.warp_instructions) {
+        break;
+      }
+      if (before.counts.memory_cycles > 0 && !contains(before.opcode, ".CONSTANT")) {
+        loads.push_back(at - 1);
+      }
+    }
+    next = store + 1;
+  }
+  return loads;
+}
+
 }  // namespace
 
 bool has_price(Rule rule) { return rule_info(rule).has_price; }
@@ -188,16 +215,30 @@ double gain_of_curing(std::span<const Finding* const> findings, const Profile& p
   std::map<std::size_t, Counts> cured;
   std::set<std::pair<std::size_t, Rule>> done;
   auto machine = profile.machine;
+  const auto cured_counts = [&](std::size_t at) -> Counts& {
+    return cured.try_emplace(at, profile.instructions[at].counts).first->second;
+  };
+  const bool has_swap_loop = std::ranges::any_of(
+      findings, [](const Finding* finding) { return finding->rule == Rule::cas_loop; });
   for (const auto* finding : findings) {
+    // The atomic that takes the place of the loop has the same addresses.
+    if (has_swap_loop && finding->rule == Rule::atomic_contention) {
+      continue;
+    }
     if (const auto* lower = finding->values.get_if<findings::LowerOccupancy>()) {
       machine.resident_warps = profile.machine.resident_warps * lower->rival.blocks_per_sm /
                                std::max<std::int64_t>(lower->own.blocks_per_sm, 1);
       continue;
     }
-    for (const auto at : instructions_behind(*finding, profile)) {
+    const auto behind = instructions_behind(*finding, profile);
+    for (const auto at : behind) {
       if (done.emplace(at, finding->rule).second) {
-        cure_instruction(*finding,
-                         cured.try_emplace(at, profile.instructions[at].counts).first->second);
+        cure_instruction(*finding, cured_counts(at));
+      }
+    }
+    if (finding->rule == Rule::aliasing) {
+      for (const auto at : loads_held_back(behind, profile)) {
+        scale_counts(cured_counts(at), 1 / loads_of_unrolled_loop, {&Counts::memory_cycles});
       }
     }
   }

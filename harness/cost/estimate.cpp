@@ -7,13 +7,13 @@ namespace twinptx::cost {
 namespace {
 
 // A kernel is as slow as its busiest resource, and a little slower where others are nearly as busy.
-constexpr double norm_power = 4;
+constexpr double norm_power = 3.5;
 
 constexpr double sector_bytes = 32;
 // What a warp has touched stays in the caches until it comes back, unless the card is this full.
 constexpr double warps_of_full_multiprocessor = 64;
 // Of L1, and of L2 for each multiprocessor.
-constexpr double cached_local_bytes = 180 * 1024;
+constexpr double cached_local_bytes = 200 * 1024;
 
 struct Term {
   Resource resource = Resource::none;
@@ -31,16 +31,18 @@ double local_miss_rate(const Counts& counts, const Machine& machine) {
   return std::max(1 - (cached_local_bytes / frames_bytes), 0.0);
 }
 
-// The bare numbers are an H200's, from benchmarks/cost/rates.cu but for those that docs/cost.md
-// lists as fitted. They stand in for those of the other cards.
+// The bare numbers are an H200's, and stand in for those of the other cards. docs/cost.md says
+// which are straight from benchmarks/cost/rates.cu, and which were then fitted to timed kernels.
 auto terms_of(const Machine& machine, double local_misses) {
   const auto& card = *machine.card;
   const double dram_cycles = card.multiprocessors * card.megahertz / (1000 * card.dram_gb_per_s);
+  const double local_dram_cycles = dram_cycles * sector_bytes * local_misses;
   const double overlap = 1.0 / static_cast<double>(machine.resident_warps);
   const double fullness = 1 / (overlap * warps_of_full_multiprocessor);
   using enum Resource;
   return std::to_array<Term>({
       {issue, &Counts::warp_instructions, 0.25},
+      {issue, &Counts::calls, 2.5},
       {fp32, &Counts::fp32_slots, card.fp32_cycles},
       {logic, &Counts::logic_slots, 0.5},
       {multiplier, &Counts::multiplier_slots, 0.5},
@@ -49,25 +51,27 @@ auto terms_of(const Machine& machine, double local_misses) {
       {tensor, &Counts::tensor_slots, card.tensor_cycles},
       {l1, &Counts::shared_wavefronts, 1},
       {l1, &Counts::cache_wavefronts, 1},
-      {l2_loads, &Counts::fetched_sectors, 1.1},
-      {l2_loads, &Counts::fetched_lines, 1},
-      {l2_loads, &Counts::revisited_sectors, 0.75 * fullness},
-      {l2_stores, &Counts::stored_sectors, 2.1},
-      {l2_stores, &Counts::stored_lines, 1.5},
-      {l2_stores, &Counts::local_stored_sectors, 1.7},
+      {l1, &Counts::constant_misses, 16},
+      {l2_loads, &Counts::fetched_sectors, 0.7},
+      {l2_loads, &Counts::fetched_lines, 0.55},
+      {l2_loads, &Counts::revisited_sectors, 0.6 * fullness},
+      {l2_stores, &Counts::stored_sectors, 1.8},
+      {l2_stores, &Counts::stored_lines, 1.65},
+      {l2_stores, &Counts::local_stored_sectors, 1.8},
       {dram, &Counts::streamed_bytes, dram_cycles},
-      {dram, &Counts::returned_bytes, dram_cycles * fullness},
-      {dram, &Counts::local_sectors, 1.2 * dram_cycles * sector_bytes * local_misses},
-      {atomics, &Counts::atomic_passes, 3.8},
-      {contention, &Counts::contended_atomics, 1.9 * card.multiprocessors},
+      {dram, &Counts::returned_bytes, 1.5 * dram_cycles * fullness},
+      {dram, &Counts::local_loaded_sectors, 1.8 * local_dram_cycles},
+      {dram, &Counts::local_stored_sectors, 0.6 * local_dram_cycles},
+      {atomics, &Counts::atomic_passes, 3.7},
+      {contention, &Counts::contended_atomics, 1.8 * card.multiprocessors},
       {fences, &Counts::block_fences, 3.5},
-      {fences, &Counts::device_fences, 38},
+      {fences, &Counts::device_fences, 28},
       {fences, &Counts::system_fences, 58},
       {block_starts, &Counts::blocks, 160},
-      {latency, &Counts::warps, 750 * overlap},
+      {latency, &Counts::warps, 450 * overlap},
       {latency, &Counts::local_sectors, 25 * local_misses * overlap},
-      {latency, &Counts::running_cycles, 2 * overlap},
-      {latency, &Counts::memory_cycles, overlap},
+      {latency, &Counts::running_cycles, 1.7 * overlap},
+      {latency, &Counts::memory_cycles, 1.15 * overlap},
       {latency, &Counts::idle_cycles, overlap},
   });
 }

@@ -170,8 +170,13 @@ void Counter::count_lanes(const Warp& warp, Mask lanes, Mask guarded) {
   ++counts.warp_instructions;
   counts.active_lanes += std::popcount(lanes);
   counts.data_dependent += step_.is_steered_by_data ? 1 : 0;
-  if (lanes != warp.live && branch) {
-    counts_of(*branch).idle_lanes += std::popcount(warp.live & ~lanes);
+  // A check of bounds ends the last lanes of a warp. Others that have left are idle.
+  auto& working = step_.warp->working;
+  if (working == 0 || (warp.live & (warp.live + 1)) == 0) {
+    working = warp.live;
+  }
+  if (lanes != working && branch) {
+    counts_of(*branch).idle_lanes += std::popcount(working & ~lanes);
   } else if (instruction.kind == InstructionKind::branch && guarded != 0) {
     branch = instruction.index;
   }
@@ -232,10 +237,7 @@ void Counter::finish_step() {
     result.ready = counting::shared_latency_cycles;
   }
   if (step_.constant.lanes != 0) {
-    // The constant cache serves one address at a time.
-    const auto addresses = counting::distinct_addresses(step_.constant);
-    counts_of(instruction.index).cache_wavefronts += std::int64_t{2} * (addresses - 1);
-    result.is_data |= addresses > 1;
+    result.is_data |= count_constant();
   }
   if (step_.shared.lanes != 0) {
     result.ready = count_shared();
@@ -272,6 +274,24 @@ counting::Footprint::Toucher Counter::toucher() const {
           step_.warp->traffic};
 }
 
+// The constant cache serves one address at a time. Gives whether there were several.
+bool Counter::count_constant() {
+  constexpr std::int64_t passes_of_address = 2;
+  const auto& request = step_.constant;
+  const auto addresses = counting::distinct_addresses(request);
+  if (addresses == 1) {
+    return false;
+  }
+  auto& counts = counts_of(step_.instruction->index);
+  counts.cache_wavefronts += passes_of_address * (addresses - 1);
+  for_each_lane(request.lanes, [&](unsigned lane) {
+    const auto line = request.addresses[lane] / constant_line_bytes;
+    const auto evicted = std::exchange(constant_lines_[line % constant_lines_.size()], line);
+    counts.constant_misses += evicted && evicted != line ? 1 : 0;
+  });
+  return true;
+}
+
 // This and the next three give the latency.
 std::int64_t Counter::count_shared() {
   const auto kind = step_.instruction->kind;
@@ -300,6 +320,8 @@ std::int64_t Counter::count_local() {
   counts.cache_wavefronts += lines;
   if (step_.instruction->kind == InstructionKind::store) {
     counts.local_stored_sectors += sectors;
+  } else {
+    counts.local_loaded_sectors += sectors;
   }
   auto& words = step_.warp->local_words;
   counts.local_warps += words.empty() ? 1 : 0;

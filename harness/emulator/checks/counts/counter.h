@@ -50,6 +50,7 @@ class Counter final : public Listener {
     std::uint64_t traffic = 0;  // the sectors that it has brought into the caches
     std::uint32_t last_instruction = 0;
     std::optional<std::uint32_t> divergent_branch;  // that has parted all its lanes last
+    Mask working = 0;  // its lanes, less those that a check of bounds has ended
     std::array<RegisterState, machine_registers> registers{};
     std::unordered_map<std::uint32_t, Address> last_addresses;  // of the first lane, by instruction
     std::vector<Mask> local_words;                              // the lanes that have touched each
@@ -80,6 +81,7 @@ class Counter final : public Listener {
   [[nodiscard]] bool swaps_in_an_update() const;
   std::int64_t count_global();
   std::int64_t count_atomic(const counting::LineParts& parts);
+  bool count_constant();
   std::int64_t count_shared();
   std::int64_t count_local();
   void count_repeat(const counting::Request& request);
@@ -87,6 +89,9 @@ class Counter final : public Listener {
   LaunchCounts counts_;
   std::optional<LaunchCounts> finished_;
   counting::Footprint footprint_;
+  // The 2 KiB of the constant cache, as if each line had one place in it.
+  static constexpr Address constant_line_bytes = 64;
+  std::array<std::optional<Address>, 32> constant_lines_;
   std::map<const ThreadBlock*, std::vector<WarpState>> blocks_;  // the resident ones
   Step step_;
 };
