@@ -180,6 +180,7 @@ void measure_caches() {
   rate("L2: partly stored sector", store_4, {16, 512, 4096, 4096}, 16, 32);
   rate("L2: stored sector, alone in its line", store_4, {128, 4096, 32768, 512}, 32, 16);
   rate("L2: stored sector, a word at a time", store_4, {32, 4, 1024, 16384}, 32, 16);
+  rate("L2: merged sector", STEP("st.global.u16 [%4], %0"), {16, 2, 512, 16384}, 16, 32);
   rate("L2: store of one word", store_4, {0, 128, 1024, 16384}, 1, 64);
 }
 

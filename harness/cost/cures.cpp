@@ -43,7 +43,7 @@ double needed_share_of_sectors(const Counts& counts) {
 void coalesce(Counts& counts) {
   scale_counts(counts, needed_share_of_sectors(counts),
                {&Counts::cache_wavefronts, &Counts::stored_sectors, &Counts::stored_lines,
-                &Counts::atomic_passes});
+                &Counts::merged_sectors, &Counts::atomic_passes});
   counts.revisited_sectors = counts.returned_bytes = 0;
   constexpr std::int64_t line_sectors = 4;
   counts.stored_lines = std::min(counts.stored_lines, counts.stored_sectors / line_sectors + 1);

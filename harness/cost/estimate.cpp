@@ -57,6 +57,7 @@ auto terms_of(const Machine& machine, double local_misses) {
       {l2_loads, &Counts::revisited_sectors, 0.6 * fullness},
       {l2_stores, &Counts::stored_sectors, 1.8},
       {l2_stores, &Counts::stored_lines, 1.65},
+      {l2_stores, &Counts::merged_sectors, 0.4},
       {l2_stores, &Counts::local_stored_sectors, 1.8},
       {dram, &Counts::streamed_bytes, dram_cycles},
       {dram, &Counts::returned_bytes, 1.5 * dram_cycles * fullness},

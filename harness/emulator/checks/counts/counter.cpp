@@ -13,6 +13,8 @@ using counting::Request;
 constexpr std::int64_t issue_cycles = 2;
 constexpr std::int64_t jump_cycles = 10;
 constexpr std::int64_t barrier_cycles = 30;
+// L1 merges stores that follow one another, unless they are spread over more lines.
+constexpr unsigned lines_of_merged_store = 4;
 // With so many lines for each warp, the caches cannot keep those of a full card.
 constexpr unsigned lines_of_scattered_access = 16;
 // An unrolled copy of bytes takes steps of at most this.
@@ -370,6 +372,10 @@ std::int64_t Counter::count_global() {
     if (fetch.sectors == 0 && fetch.follows_wait && parts.size() >= lines_of_scattered_access) {
       counts.revisited_sectors += part.sectors();
       footprint_.revisit(part);
+    }
+    if (is_store && fetch.follows_at_once && parts.size() <= lines_of_merged_store) {
+      counts.merged_sectors += part.sectors();
+      continue;
     }
     if (is_store) {
       counts.stored_sectors += part.sectors();

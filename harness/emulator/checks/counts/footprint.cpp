@@ -13,6 +13,8 @@ constexpr unsigned sharers_of_table = 2;
 // 8 KiB, which for the 8,448 warps of an H200 is a little more than its L2 holds.
 constexpr std::uint64_t sectors_of_warp = 256;
 
+constexpr std::int64_t longest_merging_cycles = 8;
+
 // A scattered load that hits L1 takes about so long.
 constexpr std::int64_t shortest_wait_cycles = 80;
 
@@ -86,10 +88,15 @@ Footprint::Fetch Footprint::load(const LinePart& part, const Toucher& toucher) {
 
 Footprint::Fetch Footprint::store(const LinePart& part, const Toucher& toucher) {
   auto& line = line_of(part, toucher);
-  if (!std::exchange(line.is_written, true)) {
+  const auto pause_cycles = toucher.clock - line.last_touch;
+  const bool was_written = std::exchange(line.is_written, true);
+  if (!was_written) {
     line.writer = toucher.instruction;
   }
-  return mark(line, part, toucher, &Sector::written);
+  auto fetch = mark(line, part, toucher, &Sector::written);
+  fetch.follows_at_once = was_written && fetch.sectors == 0 && pause_cycles > 0 &&
+                          pause_cycles <= longest_merging_cycles;
+  return fetch;
 }
 
 Footprint::Fetch Footprint::update(const LinePart& part, const Toucher& toucher, unsigned turns) {

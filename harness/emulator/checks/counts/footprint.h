@@ -30,7 +30,8 @@ class Footprint {
   struct Fetch {
     unsigned sectors = 0;  // that the block did not have
     std::int64_t latency_cycles = 0;
-    bool follows_wait = false;  // its warp has waited for memory since the line was touched
+    bool follows_wait = false;     // its warp has waited for memory since the line was touched
+    bool follows_at_once = false;  // it has just stored to the same sectors
   };
 
   Fetch load(const LinePart& part, const Toucher& toucher);
