@@ -159,7 +159,12 @@ Culprits added_fences(const Profile& profile, const std::vector<Profile>& profil
 // A load through the read-only path is known not to alias, so it stays for another reason.
 Culprits accesses_kept_in_loops(const Profile& profile) {
   std::int64_t most_stores = 0;
+  // Of the loops that move on through memory. Any other only does the same work again.
+  std::set<std::int64_t> turns;
   for (const auto& [opcode, location, counts] : profile.instructions) {
+    if (counts.global_sectors > 0 && 2 * counts.repeated_accesses < counts.warp_instructions) {
+      turns.insert(counts.warp_instructions);
+    }
     if (opcode.starts_with("ST") && counts.global_sectors > 0) {
       most_stores = std::max(most_stores, counts.warp_instructions);
     }
@@ -169,6 +174,7 @@ Culprits accesses_kept_in_loops(const Profile& profile) {
                     const auto& counts = instruction.counts;
                     return 4 * counts.repeated_accesses >= 3 * counts.warp_instructions &&
                            most_stores >= counts.warp_instructions &&
+                           turns.contains(counts.warp_instructions) &&
                            !contains(instruction.opcode, ".CONSTANT");
                   });
 }

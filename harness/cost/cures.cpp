@@ -45,6 +45,7 @@ void coalesce(Counts& counts) {
                {&Counts::cache_wavefronts, &Counts::stored_sectors, &Counts::stored_lines,
                 &Counts::merged_sectors, &Counts::atomic_passes});
   counts.revisited_sectors = counts.returned_bytes = 0;
+  counts.streamed_bytes = std::min(counts.streamed_bytes, counts.distinct_bytes);
   constexpr std::int64_t line_sectors = 4;
   counts.stored_lines = std::min(counts.stored_lines, counts.stored_sectors / line_sectors + 1);
   counts.fetched_sectors =

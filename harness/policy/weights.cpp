@@ -10,8 +10,8 @@ using FindingsOfPlace = std::vector<Finding*>;
 
 // A rule whose severity the config sets is relied on, whatever a finding costs.
 void excuse_if_cheap(Finding& finding, const Policy& policy) {
-  if (finding.severity == Severity::warning && finding.cost && *finding.cost < least_felt_ratio &&
-      !policy.severities.contains(finding.rule)) {
+  if (finding.severity == Severity::warning && rule_info(finding.rule).has_price && finding.cost &&
+      *finding.cost < least_felt_ratio && !policy.severities.contains(finding.rule)) {
     accept(finding, AcceptedBy::other, "it costs next to nothing");
   }
 }

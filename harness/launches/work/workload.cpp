@@ -177,6 +177,34 @@ class WorkloadMaker {
     return guard.varies_by_thread() ? std::max(longest_row, 4 * extent) : longest_serial_loop;
   }
 
+  // A size may only say how often to do the same again, as in a benchmark. Each repeat of a small
+  // launch would find its data in the caches, unlike one of a large launch, so one is enough.
+  bool drop_repeats(std::size_t field) {
+    if (use_of(field).guarded.varies_by_thread() || use_of(field).is_divisor) {
+      return false;
+    }
+    auto draft = trial_.draft;
+    const auto with = [&](std::int64_t count) {
+      draft.integers[field] = count;
+      return attempt(draft);
+    };
+    auto once = with(1);
+    const auto twice = with(2);
+    const auto end = &RegionUse::end;
+    if (!once || !twice ||
+        !std::ranges::equal(once->run(0).memory.uses, twice->run(0).memory.uses, {}, end, end)) {
+      return false;
+    }
+    const auto first = counts_of(*once);
+    const auto both = counts_of(*twice);
+    if (!first || !both || both->distinct_bytes != first->distinct_bytes ||
+        both->global_sectors != 2 * first->global_sectors) {
+      return false;
+    }
+    trial_ = std::move(*once);
+    return true;
+  }
+
   // The sizes take turns, so that the budget is shared among nested loops. One that changes nothing
   // gets a second try, as a loop may take large steps.
   void lengthen_loops() {
@@ -186,6 +214,7 @@ class WorkloadMaker {
       return draft.integers[field] <= largest_size(field) && adopt(draft, 1.02);
     };
     auto sizes = free_sizes();
+    std::erase_if(sizes, [&](std::size_t field) { return drop_repeats(field); });
     while (!sizes.empty()) {
       std::erase_if(sizes, [&](std::size_t field) {
         const bool has_room = 2 * trial_.run(0).steps < most_workload_steps;
@@ -194,12 +223,17 @@ class WorkloadMaker {
     }
   }
 
-  std::optional<std::int64_t> distinct_bytes(const Trial& trial) {
+  std::optional<Counts> counts_of(const Trial& trial) {
     const auto run = subject_.sides[0].count(trial.launch, trial.run(0), shared_bytes_of(trial));
     if (!run.counts) {
       return std::nullopt;
     }
-    return total_of(run.counts->instructions).distinct_bytes;
+    return total_of(run.counts->instructions);
+  }
+
+  std::optional<std::int64_t> distinct_bytes(const Trial& trial) {
+    const auto counts = counts_of(trial);
+    return counts ? std::optional(counts->distinct_bytes) : std::nullopt;
   }
 
   // A stride between the elements of neighbouring threads is most often that of a dense array. It

@@ -218,7 +218,8 @@ class Appraiser {
     const auto& workspace = context_.workspace;
     const bool is_named = request_.is_asked_for && has_own_globs(workspace) &&
                           std::ranges::any_of(workspace.request.kernels, is_its_name);
-    for (const auto& text : texts) {
+    for (const auto& full_text : texts) {
+      const auto text = replace_all(full_text, (fs::current_path() / "").string(), "");
       if (is_named) {
         result_.failures.push_back(
             {source_, "", text, "state a launch that it can run: see docs/launches.md"});

@@ -154,6 +154,7 @@ function timingChart(timing) {
         `spread ${own.spread_percent.toFixed(1)}%`,
         own.gb_per_s && `${own.gb_per_s.toFixed(0)} GB/s`,
         verdict === undefined ? own.verdict : verdict,
+        own.estimated_ratio && `estimate ${own.estimated_ratio.toFixed(2)}×`,
       ]
         .filter(Boolean)
         .join(' · ');

@@ -128,6 +128,7 @@ interface Timing {
       spread_percent: number;
       gb_per_s: Figure;
       time_ratio: number;
+      estimated_ratio?: number | null;
       estimated_ratio: number | null;
       verdict: string;
     }

@@ -10,6 +10,7 @@ const LAUNCH_VERDICTS = new Map([
   ['contraction', 'clean'],
   ['atomic-order', 'clean'],
   ['approximation', 'clean'],
+  ['counted', 'clean'],
   ['mismatch', 'warning'],
   ['failed', 'warning'],
 ]);
