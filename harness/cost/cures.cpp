@@ -114,11 +114,19 @@ bool is_global_or_generic_access(const InstructionCounts& instruction) {
   return is_one_of(base_opcode(instruction), {"LDG", "STG", "LD", "ST"});
 }
 
+// Such variables answer for all local traffic, also where the compiler has lost their line.
+bool fills_frame(const Finding& finding, const Profile& profile) {
+  constexpr std::int64_t lanes = 32;
+  return (finding.rule == Rule::local_memory || finding.rule == Rule::param_copy) &&
+         finding.bytes * lanes * profile.total.local_warps >= profile.total.local_bytes;
+}
+
 // The PTX and the SASS may put an instruction on different lines. With none of its kind on the
 // finding's lines, all of its kind count.
 std::vector<std::size_t> instructions_behind(const Finding& finding, const Profile& profile) {
   const auto lines = lines_of(finding);
-  const bool is_anywhere = finding.rule == Rule::register_spill || finding.rule == Rule::divergence;
+  const bool is_anywhere = finding.rule == Rule::register_spill ||
+                           finding.rule == Rule::divergence || fills_frame(finding, profile);
   std::vector<std::size_t> of_kind;
   std::vector<std::size_t> on_lines;
   for (std::size_t at = 0; at < profile.instructions.size(); ++at) {

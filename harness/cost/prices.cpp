@@ -137,8 +137,9 @@ findings::EstimatedSlowdown growth_of(const Profile& profile, const Reference& r
   return slowdown;
 }
 
-// Against the base or the golden, a cause that is there already may have become dearer.
-const Finding* explanation_of(double ratio, const Reference& reference,
+// Against the base or the golden, a cause that is there already may have become dearer. So may a
+// frame that another variant has too.
+const Finding* explanation_of(double ratio, const Reference& reference, bool has_more_local_traffic,
                               std::span<Finding* const> findings) {
   const Finding* best = nullptr;
   const auto is_new = [&](const Finding& root) {
@@ -146,8 +147,11 @@ const Finding* explanation_of(double ratio, const Reference& reference,
   };
   for (const auto& [name, group] : groups_of(findings)) {
     const auto& root = root_of(group.findings);
-    if (root.cost && explains(*root.cost, ratio) &&
-        (is_new(root) || reference.kind != Cause::other_variant) &&
+    const bool is_of_frame = root.rule == Rule::local_memory || root.rule == Rule::param_copy ||
+                             root.rule == Rule::register_spill;
+    const bool may_be_dearer =
+        reference.kind != Cause::other_variant || (is_of_frame && has_more_local_traffic);
+    if (root.cost && explains(*root.cost, ratio) && (is_new(root) || may_be_dearer) &&
         (best == nullptr ||
          std::pair(is_new(root), root.cost) > std::pair(is_new(*best), best->cost))) {
       best = &root;
@@ -202,7 +206,9 @@ Finding slowdown_finding(const Profile& profile, const Reference& reference,
   values.reference = reference.profile != nullptr ? reference.profile->variant : "";
   Finding finding{.rule = Rule::slowdown, .variant = profile.variant, .cause = reference.kind};
   finding.cost = ratio;
-  if (const auto* const cause = explanation_of(ratio, reference, findings)) {
+  const bool has_more_local_traffic = values.count.starts_with("local_");
+  if (const auto* const cause =
+          explanation_of(ratio, reference, has_more_local_traffic, findings)) {
     values.explaining_rule = cause->rule;
     values.explanation = cause->message;
     values.advice = cause->hint;

@@ -16,6 +16,29 @@ void excuse_if_cheap(Finding& finding, const Policy& policy) {
   }
 }
 
+void take_over_decision(const Finding& cause, Finding& symptom) {
+  const bool is_decided = cause.accepted_by == AcceptedBy::waiver ||
+                          cause.accepted_by == AcceptedBy::expectation ||
+                          cause.accepted_by == AcceptedBy::budget;
+  if (is_decided && cause.group == symptom.group && symptom.severity != Severity::note) {
+    symptom.severity = Severity::note;
+    symptom.accepted = cause.accepted;
+    symptom.accepted_by = cause.accepted_by;
+  }
+}
+
+// What the counts show of a cause needs no waiver of its own.
+void follow_root(Finding& symptom, const FindingsOfPlace& findings) {
+  if (rule_info(symptom.rule).origin != RuleOrigin::counted || !rule_info(symptom.rule).has_price) {
+    return;
+  }
+  for (const auto* cause : findings) {
+    if (cause->rule != symptom.rule && before(cause->group, " ") == name_of(cause->rule)) {
+      take_over_decision(*cause, symptom);
+    }
+  }
+}
+
 // Against the base or the golden it is news, even if its cause is not.
 void follow_cause(Finding& slowdown, const FindingsOfPlace& findings, const Policy& policy) {
   const auto* const values = slowdown.values.get_if<findings::EstimatedSlowdown>();
@@ -23,14 +46,8 @@ void follow_cause(Finding& slowdown, const FindingsOfPlace& findings, const Poli
     return;
   }
   for (const auto* cause : findings) {
-    const bool is_decided = cause->accepted_by == AcceptedBy::waiver ||
-                            cause->accepted_by == AcceptedBy::expectation ||
-                            cause->accepted_by == AcceptedBy::budget;
-    if (is_decided && cause->rule == values->explaining_rule && cause->group == slowdown.group &&
-        slowdown.severity != Severity::note) {
-      slowdown.severity = Severity::note;
-      slowdown.accepted = cause->accepted;
-      slowdown.accepted_by = cause->accepted_by;
+    if (cause->rule == values->explaining_rule) {
+      take_over_decision(*cause, slowdown);
     }
   }
   const auto setting = policy.severities.find(values->explaining_rule);
@@ -93,6 +110,7 @@ void weigh_findings(const Scope& scope, Report& report) {
   }
   for (const auto& [place, findings] : by_place) {
     for (auto* finding : findings) {
+      follow_root(*finding, findings);
       follow_cause(*finding, findings, scope.policy);
     }
     join_loose_findings(findings);

@@ -66,14 +66,14 @@ extern "C" __global__ void every_fourth_lane_fixed(float* out, float step) {
 }
 
 // Hazard: every thread of the grid adds to one total.
-extern "C" __global__ void one_total_bad(const float* in, float* total) {
+extern "C" __global__ void one_total_bad(const int* in, int* total) {
   // Blamed: atomic-contention
   atomicAdd(total, in[blockIdx.x * blockDim.x + threadIdx.x]);
 }
 
-extern "C" __global__ void one_total_fixed(const float* in, float* total) {
-  __shared__ float of_warps[32];
-  float sum = in[blockIdx.x * blockDim.x + threadIdx.x];
+extern "C" __global__ void one_total_fixed(const int* in, int* total) {
+  __shared__ int of_warps[32];
+  int sum = in[blockIdx.x * blockDim.x + threadIdx.x];
   for (int distance = 16; distance > 0; distance /= 2) {
     sum += __shfl_down_sync(~0U, sum, distance);
   }

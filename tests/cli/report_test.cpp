@@ -11,7 +11,7 @@ const fs::path kept_report = project_root / "tests/fixtures/report_schema_1.json
 
 // The published schema allows keys that it does not know. This copy finds those that it lacks.
 void forbid_other_keys(Json& schema) {
-  if (schema.contains("properties")) {
+  if (schema.contains("properties") && !schema.contains("additionalProperties")) {
     schema["additionalProperties"] = false;
   }
   for (auto& part : schema) {

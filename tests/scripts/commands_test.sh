@@ -39,8 +39,7 @@ prepare() {
 
 test_no_argument_takes_the_shipped_kernels() {
   run 0 scripts/compare
-  called '^twinptx compare --arch sm_90 kernels/strided_copy kernels/reverse$'
-  called '^twinptx crosscheck kernels/strided_copy kernels/reverse --arg '
+  called '^twinptx compare --arch sm_90 .*/faulty.cu .*/staged_reverse.cu$'
   called "^in $tree$"
   called '^cmake --build .* --target twinptx$'
   never_said 'chatter|NOT'
@@ -48,7 +47,7 @@ test_no_argument_takes_the_shipped_kernels() {
 
 test_results_are_checked_with_no_gpu_too() {
   ends doctor 1
-  run 0 scripts/compare
+  run 0 scripts/compare cases.cu
   never_said NOT
   called '^twinptx crosscheck'
 }

@@ -259,6 +259,11 @@ class Appraiser {
     }
   }
 
+  [[nodiscard]] bool skips_work(const Place& at) const {
+    return std::ranges::any_of(surveyed(at),
+                               [](const Finding* each) { return each->rule == Rule::lost_atomic; });
+  }
+
   // Against its base, and the fastest of the other variants.
   void hold_against_others(CountedKernel& kernel, const Profile& profile,
                            const std::vector<Finding*>& findings) {
@@ -268,6 +273,7 @@ class Appraiser {
       if (other.is_base && other.variant.starts_with(profile.variant + "@")) {
         base = &other;
       } else if (!other.is_base && other.estimate.cycles < fastest->estimate.cycles &&
+                 !skips_work(place(kernel, other.variant)) &&
                  !request_.has_only_facts(place(kernel, profile.variant))) {
         fastest = &other;
       }

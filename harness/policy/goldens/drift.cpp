@@ -5,6 +5,13 @@
 namespace twinptx::policy {
 
 bool loses_safety(const std::vector<FactChange>& worse) {
+  // With no new fence or atomic to bring them, these are what is left of a stronger order.
+  const auto is_of_order = [](const FactChange& change) {
+    return change.fact == Fact::acquires || change.fact == Fact::releases;
+  };
+  if (!worse.empty() && std::ranges::all_of(worse, is_of_order)) {
+    return true;
+  }
   return std::ranges::any_of(worse, [](const FactChange& change) {
     const bool is_effect = change.fact == Fact::has_effects || change.fact == Fact::reads_memory ||
                            change.fact == Fact::writes_memory;

@@ -26,11 +26,11 @@ Golden parsed(std::string_view text) {
   return golden;
 }
 
-TEST(GoldenFormat, VersionOneRoundTrips) {
+TEST(GoldenFormat, VersionOneIsRewrittenWhole) {
   auto golden = parsed(version_1_facts);
   EXPECT_EQ(golden.facts.at("copy<1 | 2>").at("frame_bytes"), 192);
   golden.header = {"compiler: clang 22.1.8"};
-  EXPECT_EQ(format_facts(golden), version_1_facts);
+  EXPECT_EQ(format_facts(golden), replace_all(version_1_facts, "facts 1", "facts 2"));
 }
 
 TEST(GoldenFormat, ListingsRoundTrip) {
@@ -60,7 +60,7 @@ TEST(GoldenFormat, DamageIsRefusedWithItsCause) {
               ThrowsMessage<Error>(HasSubstr("conflict")));
   EXPECT_THAT([&] { parsed(text + "k | frame_bytes many\n"); },
               ThrowsMessage<Error>(HasSubstr("line 5")));
-  EXPECT_THROW(parsed(replace_all(text, "facts 1", "facts 2")), Error);
+  EXPECT_THROW(parsed(replace_all(text, "facts 1", "facts 3")), Error);
   EXPECT_THROW(parsed(""), Error);
 }
 
