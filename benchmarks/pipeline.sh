@@ -64,10 +64,12 @@ time_compile() {
   bare_commands >commands
   for _ in $(seq "$rounds"); do
     measure bare xargs --arg-file commands --delimiter '\n' --max-args 1 --max-procs "$jobs" sh -c
+    cold no_run "$twinptx" compare src --no-run -j "$jobs"
     cold cold "$twinptx" compare src -j "$jobs"
     measure repeat "$twinptx" compare src -j "$jobs"
   done
   ratio "cold compare / compilers and ptxas" cold bare
+  ratio "the same with --no-run" no_run bare
   ratio "repeat / cold compare" repeat cold
 }
 

@@ -187,17 +187,18 @@ Culprits less_unrolled_loops(const Profile& profile, const std::vector<Profile>&
   // Where it is hidden on a full card, it still slows a small launch down.
   const bool is_felt = profile.estimate.cycles >= least_reported_gain * rival->estimate.cycles ||
                        latency_of(profile) >= 1.5 * latency_of(*rival);
-  // A rival that does half as much work is no proof of unrolling.
-  const bool is_lost = is_felt && turns >= 2 * rival->total.loop_turns &&
+  // A loop that is unrolled whole takes no turn, and runs once in each warp.
+  const auto least_turns = rival->total.warps;
+  const auto factor = quotient(turns + least_turns, rival->total.loop_turns + least_turns);
+  // A rival that does less work is no proof of unrolling.
+  const bool is_lost = is_felt && factor >= 1.75 &&
                        profile.total.distinct_bytes == rival->total.distinct_bytes &&
                        profile.total.idle_lanes <= 2 * rival->total.idle_lanes;
   auto found = culprits(Rule::lost_unrolling, profile, &Counts::loop_turns,
                         [&](const InstructionCounts& instruction) {
                           return is_lost && 4 * instruction.counts.loop_turns >= turns;
                         });
-  // A loop that is unrolled whole takes no turn, and runs once in each warp.
-  const auto least_turns = rival->instructions.front().counts.warp_instructions;
-  found.values = {.factor = quotient(turns + least_turns, rival->total.loop_turns + least_turns),
+  found.values = {.factor = factor,
                   .rival = rival->variant,
                   .latency_ratio = latency_of(profile) / latency_of(*rival)};
   return found;
@@ -225,7 +226,14 @@ Finding finding_of(const Culprits& found, const Profile& profile, bool has_inven
   const bool is_of_code = found.rule == Rule::cas_loop || found.rule == Rule::added_fence ||
                           found.rule == Rule::lost_unrolling || found.rule == Rule::aliasing ||
                           found.cause == Cause::byte_loop;
-  if (has_invented_data && !is_of_code && 2 * sum.data_dependent >= sum.warp_instructions) {
+  // How often each lane goes round a loop follows from the sizes.
+  const auto is_its_loop = [&](const InstructionCounts& instruction) {
+    return instruction.counts.loop_turns > 0 && instruction.location == finding.location;
+  };
+  const bool follows_data =
+      2 * sum.data_dependent >= sum.warp_instructions ||
+      (found.rule == Rule::divergence && std::ranges::any_of(profile.instructions, is_its_loop));
+  if (has_invented_data && !is_of_code && follows_data) {
     accept(finding, AcceptedBy::other, "it rests on data that was invented");
   }
   return finding;

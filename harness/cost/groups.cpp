@@ -33,9 +33,14 @@ const Consequence consequences[] = {
 // Each of these names its own variables, and has its own cure.
 bool stands_alone(Rule rule) { return rule == Rule::local_memory || rule == Rule::param_copy; }
 
-bool share_line(const Finding& a, const Finding& b) {
-  const auto lines = lines_of(a);
-  return std::ranges::any_of(lines_of(b), [&](const Location& line) { return is_in(line, lines); });
+bool share_line(const Finding& cause, const Finding& symptom) {
+  const auto lines = lines_of(cause);
+  // It lists every scattered access of the kernel, and the worst has to be the cause's.
+  if (symptom.rule == Rule::uncoalesced_access) {
+    return is_in(symptom.location, lines);
+  }
+  return std::ranges::any_of(lines_of(symptom),
+                             [&](const Location& line) { return is_in(line, lines); });
 }
 
 // Findings of one rule count as one, since unrolled code has the same finding on line after line.

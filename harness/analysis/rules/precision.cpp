@@ -170,9 +170,6 @@ void compare_contraction(const Build& build, const Build& rival, const Subject& 
       auto finding = finding_at(location, sites);
       finding.cause = Cause::contraction;
       finding.values = findings::ContractedProduct{rival.variant};
-      if (std::ranges::all_of(subject.builds, flushes_subnormals)) {
-        finding.accepted = "every variant is built with fast math";
-      }
       add_once(found, std::move(finding));
     }
   }
@@ -196,6 +193,11 @@ Findings check_precision(const Build& build, const Subject& subject) {
   for (auto& finding : found) {
     finding.variables = names_at(*subject.sources, finding.location).assigned;
     finding.inferred = true;
+  }
+  if (!found.empty() && std::ranges::all_of(subject.builds, flushes_subnormals)) {
+    for (auto& finding : found) {
+      finding.accepted = "every variant is built with fast math";
+    }
   }
   return found;
 }

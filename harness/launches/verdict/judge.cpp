@@ -265,6 +265,10 @@ class Judge {
     if (finding.rests_on_guess && subject_.lead().code().is_library) {
       finding.severity = Severity::note;
     }
+    // It changes no result, and only `crosscheck` is asked for every race.
+    if (finding.rests_on_guess && only_counts_ && finding.cause == Cause::same_value) {
+      finding.severity = Severity::note;
+    }
     finding.values = findings::InLaunch{std::move(finding.values), words_, is_stated_, clean_base};
     write_sentences(finding);
     return finding;

@@ -79,6 +79,24 @@ void report_new_errors(const Subject& subject, const SearchSpace& space, const T
   }
 }
 
+// With a stride for each axis of its tensors, only its caller knows which axis is the dense one.
+bool takes_any_layout(const SearchSpace& space) {
+  constexpr int strides_of_tensor = 3;
+  const auto is_stride = [](const auto& role) { return role.kind == RoleKind::stride; };
+  return !space.constraints.is_stated &&
+         std::ranges::count_if(space.roles, is_stride) >= strides_of_tensor;
+}
+
+void blame_scatter_on_arguments(CountedWork& work) {
+  for (auto& launch : work.counts) {
+    for (auto& [opcode, location, counts] : launch.instructions) {
+      if (counts.excess_sectors > 0) {
+        counts.data_dependent = counts.warp_instructions;
+      }
+    }
+  }
+}
+
 }  // namespace
 
 void count_workloads(Subject& subject, const SearchSpace& space,
@@ -92,6 +110,9 @@ void count_workloads(Subject& subject, const SearchSpace& space,
       work.launches.push_back(kept_text(space, trial, trial.run(at).is_sound()));
       count_launch(side, trial, trial.run(at), work);
     }
+  }
+  if (takes_any_layout(space)) {
+    std::ranges::for_each(outcome.work, blame_scatter_on_arguments);
   }
 }
 

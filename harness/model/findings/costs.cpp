@@ -26,6 +26,13 @@ Sentences describe_fence(const DearLines& lines) {
               "scope that its readers need"};
 }
 
+Strings small_launch_details(double latency_ratio) {
+  if (latency_ratio < least_felt_ratio) {
+    return {};
+  }
+  return {"in a launch too small to fill the card, it is " + estimate_text(latency_ratio)};
+}
+
 }  // namespace
 
 Sentences describe(const EstimatedSlowdown& slowdown, const Finding& finding) {
@@ -92,8 +99,7 @@ Sentences describe(const DearLines& lines, const Finding& finding) {
       return {.message = fmt::format("this loop is unrolled less than under {}, and goes round {} "
                                      "times as often",
                                      lines.rival, factor),
-              .details = {fmt::format("in a launch too small to fill the card, it is {}",
-                                      estimate_text(lines.latency_ratio))},
+              .details = small_launch_details(lines.latency_ratio),
               .hint = "ask for the factor with #pragma unroll N"};
     default:
       assert(finding.rule == Rule::narrow_access);

@@ -187,6 +187,10 @@ class Appraiser {
       for (auto& related : finding.related) {
         shorten(related.location);
       }
+      if (finding.rests_on_guess) {
+        finding.group = fmt::format("{} {}:{}", name_of(finding.rule), finding.location.file,
+                                    finding.location.line);
+      }
       if (!finding.rests_on_guess ||
           !request_.has_only_facts({outcome.name, source_, arch_, finding.variant})) {
         result_.findings.push_back(placed(std::move(finding), outcome));

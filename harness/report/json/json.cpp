@@ -149,7 +149,8 @@ class JsonReader {
   const JsonReader& spread(std::optional<Counts>& counts) const {
     for (const auto& count : count_table) {
       if (find(count.name.data()) != nullptr) {
-        key(count.name.data(), (counts ? *counts : counts.emplace()).*count.member);
+        auto& known = counts ? *counts : counts.emplace();
+        key(count.name.data(), known.*count.member);
       }
     }
     return *this;
