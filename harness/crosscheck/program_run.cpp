@@ -186,10 +186,16 @@ ProgramRun run_program(const Program& program, const fs::path& folder,
     write_orders(folder, orders);
     command.environment[journal_variable] = fs::absolute(folder);
   }
-  const Orphans orphans;
+  // Counted runs go on beside others and beside compilers, which are our children too.
+  std::optional<Orphans> orphans;
+  if (!options.orders.counts) {
+    orphans.emplace();
+  }
   ProgramRun run{.outcome = run_process(command), .folder = folder};
-  // A helper at the end of a pipe needs a moment to see it close.
-  run.orphans = orphans.stop(std::chrono::milliseconds(run.outcome.signal == 0 ? 500 : 0));
+  if (orphans) {
+    // A helper at the end of a pipe needs a moment to see it close.
+    run.orphans = orphans->stop(std::chrono::milliseconds(run.outcome.signal == 0 ? 500 : 0));
+  }
   if (has_journal) {
     run.journal = read_journal(folder);
   }

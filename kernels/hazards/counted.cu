@@ -98,6 +98,7 @@ extern "C" __global__ void add_by_swapping_bad(const int* in, int* sums) {
   do {
     assumed = seen;
     // Blamed: cas-loop
+    // Blamed: added-fence
     seen = atomicCAS(&sums[at / 2], assumed, assumed + value);
   } while (seen != assumed);
 }

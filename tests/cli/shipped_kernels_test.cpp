@@ -55,6 +55,13 @@ void expect_twin_is_clean(const Json& specimen, const Run& run) {
   }
 }
 
+bool is_counted_symptom(const Json& finding) {
+  const auto rule = finding["rule"].get<std::string>();
+  return is_one_of(rule,
+                   {"uncoalesced-access", "atomic-contention", "divergence", "lost-unrolling"}) &&
+         !finding["group"].get<std::string>().starts_with(rule);
+}
+
 void expect_hazards_are_explained(const Strings& variants) {
   Strings arguments{"compare", "kernels/hazards"};
   append(arguments, variants);
@@ -63,7 +70,10 @@ void expect_hazards_are_explained(const Strings& variants) {
   const auto expected = run.findings({{"accepted", "expected"}});
   ASSERT_THAT(expected, Not(IsEmpty()));
   for (const auto& finding : expected) {
-    expect_blame_as_marked(finding, run);
+    // A symptom is accepted with its cause.
+    if (finding["rule"] != "slowdown" && !is_counted_symptom(finding)) {
+      expect_blame_as_marked(finding, run);
+    }
     expect_twin_is_clean(finding, run);
   }
   EXPECT_THAT(run.findings({{"source", "kernels/hazards/benign.cu"}, {"severity", "warning"}}),
@@ -75,6 +85,8 @@ TEST(ShippedKernels, PassTheirGoldensAndShowTheirHazards) {
   const Workspace work;
   const auto run = work.run({"check"}, project_root);
   EXPECT_THAT(run, EndsWithStatus(0));
+  // The cases of several sources are built and run side by side.
+  EXPECT_THAT(run.out, Not(testing::HasSubstr("so others are invented")));
   if (!contains(run.out, "nearest version")) {
     EXPECT_THAT(work.run({"check", "--exact"}, project_root), EndsWithStatus(0));
   }
