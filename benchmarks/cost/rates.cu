@@ -259,7 +259,7 @@ void measure_card() {
   auto* const in = reinterpret_cast<uint4*>(buffer);
   const auto copying =
       cycles_of([&] { copy<<<vectors / block_threads, block_threads>>>(in + vectors, in); });
-  std::printf("%-44s %9.3f\n", "DRAM: sector", copying * multiprocessors / (buffer_bytes / 32));
+  std::printf("%-44s %9.3f\n", "DRAM: sector", copying * multiprocessors * 32 / buffer_bytes);
   constexpr int blocks = 1 << 20;
   for (const int threads : {32, 256, 1024}) {
     const auto starting = cycles_of([&] { nothing<<<blocks, threads>>>(); });

@@ -1,6 +1,7 @@
 #include "cost/causes.h"
 
 #include <functional>
+#include <set>
 
 #include "cost/cures.h"
 #include "model/findings/costs.h"

@@ -1,6 +1,7 @@
 #include "cost/cures.h"
 
 #include <cmath>
+#include <set>
 
 #include "model/findings/registers.h"
 #include "support/text.h"

@@ -54,7 +54,8 @@ __device__ __forceinline__ float iterate(float value, float step) {
 extern "C" __global__ void every_fourth_lane_bad(float* out, float step) {
   // Blamed: divergence
   if (threadIdx.x % 4 == 0) {
-    out[blockIdx.x * 64 + threadIdx.x / 4] = iterate(threadIdx.x / 4, step);
+    const unsigned at = threadIdx.x / 4;
+    out[blockIdx.x * 64 + at] = iterate(at, step);
   }
 }
 

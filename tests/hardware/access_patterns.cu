@@ -151,7 +151,8 @@ __device__ void run_patterns(char* global, Access access) {
   X(copy_to_16, shared, 16, "@p cp.async.ca.shared.global [%1], [g], 16")                        \
   X(copy_past_cache_to_16, shared, 16, "@p cp.async.cg.shared.global [%1], [g], 16")
 
-KERNELS(PATTERNS)
+// The recorded counts are of this very code.
+KERNELS(PATTERNS)  // NOLINT(bugprone-implicit-widening-of-multiplication-result)
 
 int main() {
   static int table[pattern_count][lanes];

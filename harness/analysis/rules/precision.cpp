@@ -194,7 +194,8 @@ Findings check_precision(const Build& build, const Subject& subject) {
     finding.variables = names_at(*subject.sources, finding.location).assigned;
     finding.inferred = true;
   }
-  if (!found.empty() && std::ranges::all_of(subject.builds, flushes_subnormals)) {
+  if (!found.empty() && std::ranges::any_of(subject.builds, flushes_subnormals) &&
+      std::ranges::none_of(subject.builds, keeps_subnormals)) {
     for (auto& finding : found) {
       finding.accepted = "every variant is built with fast math";
     }

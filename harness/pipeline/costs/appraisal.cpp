@@ -6,8 +6,7 @@
 #include "cost/prices.h"
 #include "cost/reach.h"
 #include "model/findings/costs.h"
-#include "model/selector.h"
-#include "pipeline/costs/lines.h"
+#include "pipeline/costs/run_reporter.h"
 
 namespace twinptx::pipeline {
 namespace {
@@ -32,14 +31,7 @@ Item* of_variant(const std::string& variant, std::vector<Item>& items) {
 class Appraiser {
  public:
   explicit Appraiser(const AppraisalContext& context)
-      : context_(context), request_(context.request), source_lines_(context.variants) {
-    if (context.target != nullptr) {
-      source_ = unit_name(*context.target->unit);
-      arch_ = context.target->arch;
-    } else {
-      arch_ = workspace::requested_or_default_architectures(context.workspace).front();
-    }
-  }
+      : context_(context), request_(context.request), reporter_(context, result_) {}
 
   Appraisal run(TargetRuns runs) && {
     result_.not_checked = std::move(runs.not_checked);
@@ -58,7 +50,7 @@ class Appraiser {
     }
     add_lines(to_explain);
     for (auto& kernel : kernels) {
-      report_run(kernel.run.outcome);
+      reporter_.report_run(kernel.run.outcome);
       judge(kernel);
       add_costs(kernel);
     }
@@ -67,12 +59,7 @@ class Appraiser {
 
  private:
   [[nodiscard]] Place place(const CountedKernel& kernel, const std::string& variant) const {
-    return {kernel.run.outcome.name, source_, arch_, variant};
-  }
-
-  [[nodiscard]] bool is_base(const std::string& variant) const {
-    const auto found = std::ranges::find(context_.variants, variant, &Variant::name);
-    return found != context_.variants.end() && found->base;
+    return {kernel.run.outcome.name, reporter_.source(), reporter_.arch(), variant};
   }
 
   [[nodiscard]] std::vector<Profile> profiles_of(const std::vector<CountedWork>& all) const {
@@ -84,13 +71,13 @@ class Appraiser {
       std::vector<std::int64_t> warps;
       std::vector<LaunchCounts> together;
       for (const auto& launch : work.counts) {
-        warps.push_back(analysis::resident_warps(launch, arch_));
+        warps.push_back(analysis::resident_warps(launch, reporter_.arch()));
         add_launch({.instructions = launch.instructions}, together);
       }
-      const cost::Machine machine{&cost::card_for(arch_),
+      const cost::Machine machine{&cost::card_for(reporter_.arch()),
                                   cost::mean_resident_warps(work.counts, warps)};
       profiles.push_back(cost::make_profile(work.variant, machine, together[0].instructions));
-      profiles.back().is_base = is_base(work.variant);
+      profiles.back().is_base = reporter_.is_base(work.variant);
     }
     return profiles;
   }
@@ -101,9 +88,9 @@ class Appraiser {
   }
 
   // Its work on the launches of its golden, and the profile of that. Both may be null.
-  std::pair<const CountedWork*, const Profile*> like_golden(CountedKernel& kernel,
-                                                            const std::string& variant,
-                                                            const golden::KeptWork& kept) const {
+  static std::pair<const CountedWork*, const Profile*> like_golden(CountedKernel& kernel,
+                                                                   const std::string& variant,
+                                                                   const golden::KeptWork& kept) {
     auto& outcome = kernel.run.outcome;
     if (const auto* work = of_variant(variant, outcome.work);
         work != nullptr && is_same_work(work->launches, kept.launches)) {
@@ -117,7 +104,7 @@ class Appraiser {
   }
 
   [[nodiscard]] cost::Reference reference_to(const golden::KeptWork& kept) const {
-    return {Cause::golden, kept.counts, {&cost::card_for(arch_), kept.resident_warps}};
+    return {Cause::golden, kept.counts, {&cost::card_for(reporter_.arch()), kept.resident_warps}};
   }
 
   bool needs_lines(CountedKernel& kernel) const {
@@ -138,14 +125,6 @@ class Appraiser {
            !cost::find_causes(kernel.profiles, false).empty();
   }
 
-  void shorten(Location& location) {
-    const auto [shown, is_new] = shown_files_.try_emplace(location.file);
-    if (is_new) {
-      shown->second = workspace::shown_file(location.file, context_.variants);
-    }
-    location.file = shown->second;
-  }
-
   void add_lines(const std::vector<NamedProfile>& profiles) {
     if (context_.target != nullptr) {
       add_source_lines(profiles, *context_.target, context_.workspace);
@@ -153,82 +132,7 @@ class Appraiser {
     for (const auto& [kernel, profile] : profiles) {
       explained_.insert(profile);
       for (auto& instruction : profile->instructions) {
-        shorten(instruction.location);
-      }
-    }
-  }
-
-  Finding placed(Finding finding, const launches::KernelOutcome& outcome) {
-    finding.kernel = outcome.name;
-    finding.source = source_;
-    finding.arch = arch_;
-    if (finding.location.line == 0) {
-      finding.location = outcome.location.line > 0 ? outcome.location : Location{source_};
-      shorten(finding.location);
-    }
-    finding.source_line = source_lines_.text_at(finding.location);
-    if (is_base(finding.variant)) {
-      accept(finding, AcceptedBy::base_commit);
-    }
-    return finding;
-  }
-
-  void report_run(launches::KernelOutcome& outcome) {
-    for (auto& launch : outcome.launches) {
-      launch.source = source_;
-      launch.arch = arch_;
-      for (auto& range : launch.unreached) {
-        shorten(range.first);
-      }
-      result_.launches.push_back(std::move(launch));
-    }
-    for (auto& finding : outcome.findings) {
-      shorten(finding.location);
-      for (auto& related : finding.related) {
-        shorten(related.location);
-      }
-      if (finding.rests_on_guess) {
-        finding.group = fmt::format("{} {}:{}", name_of(finding.rule), finding.location.file,
-                                    finding.location.line);
-      }
-      if (!finding.rests_on_guess ||
-          !request_.has_only_facts({outcome.name, source_, arch_, finding.variant})) {
-        result_.findings.push_back(placed(std::move(finding), outcome));
-      }
-    }
-    for (const auto& [location, message, hint] : outcome.failures) {
-      result_.failures.push_back(
-          {.message = fmt::format("{}:{}: the launch of {}: {}", shown_path(location.file),
-                                  location.line, outcome.name, message),
-           .hint = hint});
-    }
-    report_obstacles(outcome);
-  }
-
-  void report_obstacles(const launches::KernelOutcome& outcome) {
-    Strings texts;
-    if (!outcome.not_run.empty()) {
-      texts.push_back(fmt::format("kernel {} was not run: {}", outcome.name, outcome.not_run));
-    }
-    for (const auto& work : outcome.work) {
-      if (!work.obstacle.empty()) {
-        texts.push_back(fmt::format("kernel {} was not run under {}: {}", outcome.name,
-                                    work.variant, work.obstacle));
-      }
-    }
-    const auto is_its_name = [&](const std::string& glob) {
-      return !glob.ends_with('*') && kernel_matches({glob}, outcome.name);
-    };
-    const auto& workspace = context_.workspace;
-    const bool is_named = request_.is_asked_for && has_own_globs(workspace) &&
-                          std::ranges::any_of(workspace.request.kernels, is_its_name);
-    for (const auto& full_text : texts) {
-      const auto text = replace_all(full_text, (fs::current_path() / "").string(), "");
-      if (is_named) {
-        result_.failures.push_back(
-            {source_, "", text, "state a launch that it can run: see docs/launches.md"});
-      } else {
-        result_.not_checked.emplace_back(fmt::format("{}: {}", source_, text));
+        reporter_.shorten(instruction.location);
       }
     }
   }
@@ -239,7 +143,7 @@ class Appraiser {
     const bool has_invented_data =
         kernel.run.workload == Workload::invented || kernel.run.workload == Workload::stated;
     for (auto& finding : cost::find_causes(kernel.profiles, has_invented_data)) {
-      causes.push_back(placed(std::move(finding), outcome));
+      causes.push_back(reporter_.placed(std::move(finding), outcome));
     }
     for (const auto& profile : kernel.profiles) {
       const auto at = place(kernel, profile.variant);
@@ -286,8 +190,8 @@ class Appraiser {
       if (other != nullptr && other != &profile &&
           profile.estimate.cycles >= request_.slowdown_limit * other->estimate.cycles) {
         result_.findings.push_back(
-            placed(cost::slowdown_finding(profile, cost::reference_to(*other), findings),
-                   kernel.run.outcome));
+            reporter_.placed(cost::slowdown_finding(profile, cost::reference_to(*other), findings),
+                             kernel.run.outcome));
       }
     }
     if (base != nullptr) {
@@ -303,11 +207,12 @@ class Appraiser {
     const auto& before = *of_variant(base, outcome.work);
     if (has_same_inputs(now.launches, before.launches) && now.has_defined_results &&
         now.results != before.results) {
-      result_.findings.push_back(placed(make_finding({.rule = Rule::result_changed,
-                                                      .variant = variant,
-                                                      .cause = Cause::base,
-                                                      .values = findings::ChangedResults{base}}),
-                                        outcome));
+      result_.findings.push_back(
+          reporter_.placed(make_finding({.rule = Rule::result_changed,
+                                         .variant = variant,
+                                         .cause = Cause::base,
+                                         .values = findings::ChangedResults{base}}),
+                           outcome));
     }
   }
 
@@ -334,18 +239,19 @@ class Appraiser {
     entry.ratio = cost::ratio_to(reference_to(*kept), *same);
     entry.unreached = cost::unreached_facts(*same);
     if (*entry.ratio >= request_.slowdown_limit) {
-      entry.findings.push_back(
-          placed(cost::slowdown_finding(*same, reference_to(*kept), findings), kernel.run.outcome));
+      entry.findings.push_back(reporter_.placed(
+          cost::slowdown_finding(*same, reference_to(*kept), findings), kernel.run.outcome));
     }
     const bool has_same_data =
         !is_of_executable(kept->launches) || has_same_inputs(work->launches, kept->launches);
     if (has_same_data && work->has_defined_results && !kept->results.empty() &&
         work->results != kept->results) {
-      entry.findings.push_back(placed(make_finding({.rule = Rule::result_changed,
-                                                    .variant = variant,
-                                                    .cause = Cause::golden,
-                                                    .values = findings::ChangedResults{}}),
-                                      kernel.run.outcome));
+      entry.findings.push_back(
+          reporter_.placed(make_finding({.rule = Rule::result_changed,
+                                         .variant = variant,
+                                         .cause = Cause::golden,
+                                         .values = findings::ChangedResults{}}),
+                           kernel.run.outcome));
     }
   }
 
@@ -364,7 +270,8 @@ class Appraiser {
       add_unique(variants, work.variant);
     }
     for (const auto& variant : variants) {
-      KernelCost cost{outcome.name, source_, arch_, variant, kernel.run.workload};
+      KernelCost cost{outcome.name, reporter_.source(), reporter_.arch(), variant,
+                      kernel.run.workload};
       const auto* const work = of_variant(variant, kernel.run.outcome.work);
       cost.obstacle = work != nullptr ? work->obstacle : outcome.not_run;
       if (const auto* const profile = of_variant(variant, kernel.profiles)) {
@@ -391,18 +298,15 @@ class Appraiser {
       cost.lines = cost::line_costs(profile, least_cycles);
     }
     for (auto& line : cost.lines) {
-      line.text = source_lines_.text_at(line.location);
+      line.text = reporter_.text_at(line.location);
     }
   }
 
   const AppraisalContext& context_;
   const CostRequest& request_;
-  std::string source_;
-  std::string arch_;
-  SourceLines source_lines_;
-  std::map<std::string, std::string> shown_files_;
   std::set<const Profile*> explained_;
   Appraisal result_;
+  RunReporter reporter_;
 };
 
 }  // namespace

@@ -37,6 +37,7 @@ void add_source_lines(const std::vector<NamedProfile>& profiles, const Evaluated
     return;
   }
   std::vector<std::vector<PairingCandidate>> candidates;
+  candidates.reserve(target.sides.size());
   for (const auto& side : target.sides) {
     candidates.push_back(pairing_candidates(side, ""));
   }

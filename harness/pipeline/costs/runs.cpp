@@ -12,6 +12,7 @@ using WorkByName = std::map<std::string, std::vector<CountedWork>>;
 // under one, a kernel is left to the launcher.
 WorkByName work_in_executable(const EvaluatedTarget& target, const CountedExecutable& executable) {
   std::vector<std::vector<PairingCandidate>> candidates;
+  candidates.reserve(target.sides.size());
   for (const auto& side : target.sides) {
     candidates.push_back(pairing_candidates(side, ""));
   }

@@ -46,11 +46,15 @@ const costs = groupBy(report.costs, c => keyOf(c.kernel, c.source, c.arch, c.var
 
 /** @param {Kernel} kernel @param {string} variant @returns {Cost | undefined} */
 function costOf(kernel, variant) {
-  return costs.get(keyOf(kernel.name, kernel.source, kernel.arch, variant))?.[0];
+  return (costs.get(keyOf(kernel.name, kernel.source, kernel.arch, variant)) || [])[0];
 }
 
-/** The message, after its cost unless it gives that itself. @param {Finding} finding */
-function messageOf({cost, rule, message}) {
+/**
+ * The message, after its cost unless it gives that itself.
+ * @param {Finding} finding
+ */
+function messageOf(finding) {
+  const {cost, rule, message} = finding;
   if (cost === null || rule === 'slowdown' || rule === 'golden') return message;
   const ratio = cost < 1.05 ? 'no' : `${cost.toFixed(cost < 9.95 ? 1 : 0)} times`;
   return `${ratio} slower by estimate: ${message}`;

@@ -128,7 +128,6 @@ interface Timing {
       spread_percent: number;
       gb_per_s: Figure;
       time_ratio: number;
-      estimated_ratio?: number | null;
       estimated_ratio: number | null;
       verdict: string;
     }

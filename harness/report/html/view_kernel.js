@@ -78,23 +78,28 @@ function costCard({kernel}) {
   if (!columns.some(Boolean)) return null;
   /** @type {[string, (cost: Cost) => string | number | null | undefined][]} */
   const figures = [
-    ['Estimated time', cost => cost.relative_time?.toFixed(2)],
+    ['Estimated time', cost => cost.relative_time && cost.relative_time.toFixed(2)],
     ['Bound by', cost => cost.bound || `not run: ${cost.not_run}`],
     ['Warp instructions', cost => cost.warp_instructions],
     ['Global sectors', cost => cost.global_sectors],
     ['Local sectors', cost => cost.local_sectors],
     ['Shared wavefronts', cost => cost.shared_wavefronts],
   ];
-  const dearest = columns.flatMap(cost => cost?.lines || [])
+  /** @param {unknown} value */
+  const knownText = value => value === null || value === undefined ? 'unknown' : String(value);
+  const dearest = columns.flatMap(cost => cost ? cost.lines : [])
                       .sort((a, b) => b.relative_time - a.relative_time);
   const timeOf = (/** @type {Cost | undefined} */ cost, /** @type {string} */ place) =>
-      cost?.lines.find(line => placeKey(line) === place)?.relative_time.toFixed(2) || '';
+      (cost ? cost.lines : [])
+        .filter(line => placeKey(line) === place)
+        .map(line => line.relative_time.toFixed(2))
+        .join();
   const lines = [...groupBy(dearest, placeKey).keys()].slice(0, 6).map(place => [
-    place ? el('a', {href: linkTo(kernel, place), title: place}, place.split('/').pop()) : 'No line',
+    place ? el('a', {href: linkTo(kernel, place), title: place}, place.replace(/.*\//, '')) : 'No line',
     ...columns.map(cost => timeOf(cost, place)),
   ]);
   const totals = figures.map(
-      ([title, figure]) => [title, ...columns.map(cost => cost ? String(figure(cost) ?? 'unknown') : '')]);
+      ([title, figure]) => [title, ...columns.map(cost => cost ? knownText(figure(cost)) : '')]);
   return card('Cost', table(['', ...variantNames.map(variantLabel)], [...totals, ...lines]));
 }
 

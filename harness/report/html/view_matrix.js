@@ -67,7 +67,8 @@ function matrixCell(row, column) {
     f => f.variant === variantNames[column] && f.severity === verdict,
   );
   const rules = [...new Set(own.map(finding => finding.rule))].join(', ');
-  const time = costOf(row.kernel, variantNames[column])?.relative_time || 1;
+  const cost = costOf(row.kernel, variantNames[column]);
+  const time = (cost && cost.relative_time) || 1;
   return el(
     'td',
     {class: `cell ${verdict}`, title: VERDICTS[verdict][1]},
