@@ -16,7 +16,10 @@ struct Group {
   const Profile* rival = nullptr;  // the fastest of those that avoid its cause
 };
 
-bool explains(double gain, double ratio) { return gain - 1 >= explaining_share * (ratio - 1); }
+// Of a large ratio, the cure leaves a good part in the instructions around the accesses.
+bool explains(double gain, double ratio) {
+  return gain - 1 >= explaining_share * (ratio - 1) || gain * gain >= ratio;
+}
 
 // The one after which the group is named.
 const Finding& root_of(const std::vector<const Finding*>& group) {

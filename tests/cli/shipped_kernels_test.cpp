@@ -70,8 +70,9 @@ void expect_hazards_are_explained(const Strings& variants) {
   const auto expected = run.findings({{"accepted", "expected"}});
   ASSERT_THAT(expected, Not(IsEmpty()));
   for (const auto& finding : expected) {
-    // A symptom is accepted with its cause.
-    if (finding["rule"] != "slowdown" && !is_counted_symptom(finding)) {
+    // A symptom is accepted with its cause, and the faults of a launch have tests of their own.
+    const bool is_of_launch = contains(finding["details"].dump(), "invented launch");
+    if (finding["rule"] != "slowdown" && !is_counted_symptom(finding) && !is_of_launch) {
       expect_blame_as_marked(finding, run);
     }
     expect_twin_is_clean(finding, run);

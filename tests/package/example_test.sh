@@ -42,7 +42,7 @@ sed -i 's/__launch_bounds__(threads, 1)/__launch_bounds__(threads, 8)/' saxpy.cu
 if ctest --test-dir build --output-on-failure -R saxpy.check >failure.log; then
   echo "The spill passed the gate." && exit 1
 fi
-grep -F 'saxpy.cu:9: error: registers spill to local memory' failure.log
+grep -E 'saxpy.cu:9: error: .*registers spill to local memory' failure.log
 grep -F '__launch_bounds__(256, 8) allows 32 registers' failure.log
 grep -F "/build' --target saxpy_update_goldens" failure.log
 

@@ -173,6 +173,10 @@ Strings symptom_texts(const FindingGroup& group) {
       }
     }
     texts.push_back(symptom_text(*symptom, lines, cause));
+    // Only this one says how to accept the change.
+    if (symptom->rule == Rule::golden && !symptom->hint.empty()) {
+      texts.back() += "; " + symptom->hint;
+    }
   }
   return texts;
 }
