@@ -97,12 +97,7 @@ class Examiner {
 
  private:
   void find_pairings() {
-    std::vector<std::vector<PairingCandidate>> candidates;
-    candidates.reserve(target_.sides.size());
-    for (const auto& side : target_.sides) {
-      candidates.push_back(pairing_candidates(side, ""));
-    }
-    result_.pairings = pair_kernels(candidates);
+    result_.pairings = pairings_of(target_);
     std::erase_if(result_.pairings, [&](const Pairing& pairing) {
       return !kernel_matches(workspace_.request.kernels, pairing.name);
     });
@@ -304,6 +299,15 @@ Finding unpaired_finding(findings::UnpairedKernel kernel) {
 
 Examined examine(const EvaluatedTarget& target, const Depth& depth, const Workspace& workspace) {
   return Examiner(target, depth, workspace).run();
+}
+
+std::vector<Pairing> pairings_of(const EvaluatedTarget& target) {
+  std::vector<std::vector<PairingCandidate>> candidates;
+  candidates.reserve(target.sides.size());
+  for (const auto& side : target.sides) {
+    candidates.push_back(pairing_candidates(side, ""));
+  }
+  return pair_kernels(candidates);
 }
 
 }  // namespace twinptx::pipeline

@@ -36,4 +36,7 @@ std::vector<PairingCandidate> pairing_candidates(const Evaluation& evaluation,
 
 Finding unpaired_finding(findings::UnpairedKernel kernel);
 
+// Of all its kernels, across its sides.
+std::vector<Pairing> pairings_of(const EvaluatedTarget& target);
+
 }  // namespace twinptx::pipeline

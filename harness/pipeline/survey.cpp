@@ -210,11 +210,7 @@ void accept_base_findings(Report& report, const Variants& variants) {
 }
 
 void group_findings(Report& report) {
-  std::map<policy::Place, std::vector<Finding*>> by_place;
-  for (auto& finding : report.findings) {
-    by_place[policy::place_of(finding)].push_back(&finding);
-  }
-  for (const auto& [place, findings] : by_place) {
+  for (const auto& [place, findings] : policy::findings_by_place(report.findings)) {
     cost::assign_groups(findings);
   }
 }

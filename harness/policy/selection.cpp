@@ -48,6 +48,14 @@ Place place_of(const Finding& finding) {
   return {finding.kernel, finding.source, finding.arch, finding.variant};
 }
 
+FindingsByPlace findings_by_place(std::vector<Finding>& findings) {
+  FindingsByPlace by_place;
+  for (auto& finding : findings) {
+    by_place[place_of(finding)].push_back(&finding);
+  }
+  return by_place;
+}
+
 bool is_of_base(const std::string& variant, const Scope& scope) {
   return !scope.base.empty() && variant.ends_with("@" + scope.base);
 }

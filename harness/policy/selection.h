@@ -20,6 +20,10 @@ struct Place {
 
 Place place_of(const Finding& finding);
 
+// The pointers hold until the list changes.
+using FindingsByPlace = std::map<Place, std::vector<Finding*>>;
+FindingsByPlace findings_by_place(std::vector<Finding>& findings);
+
 // Both take globs as compiler_matches does: for one of the report's variants, and for any.
 bool is_built_by(const Strings& compilers, const std::string& variant, const Report& report);
 bool has_compiler(const Strings& compilers, const Report& report);

@@ -103,12 +103,10 @@ void mark_symptoms(const FindingsOfPlace& findings) {
 }  // namespace
 
 void weigh_findings(const Scope& scope, Report& report) {
-  std::map<Place, FindingsOfPlace> by_place;
   for (auto& finding : report.findings) {
     excuse_if_cheap(finding, scope.policy);
-    by_place[place_of(finding)].push_back(&finding);
   }
-  for (const auto& [place, findings] : by_place) {
+  for (const auto& [place, findings] : findings_by_place(report.findings)) {
     for (auto* finding : findings) {
       follow_root(*finding, findings);
       follow_cause(*finding, findings, scope.policy);

@@ -42,8 +42,11 @@ class Appraiser {
       auto& kernel = kernels.emplace_back(CountedKernel{std::move(run)});
       kernel.profiles = profiles_of(kernel.run.outcome.work);
       kernel.kept_profiles = profiles_of(kernel.run.outcome.kept_work);
+      if (!needs_lines(kernel)) {
+        continue;
+      }
       for (auto* profiles : {&kernel.profiles, &kernel.kept_profiles}) {
-        for (auto& profile : needs_lines(kernel) ? std::span(*profiles) : std::span<Profile>()) {
+        for (auto& profile : *profiles) {
           to_explain.push_back({kernel.run.outcome.name, &profile});
         }
       }

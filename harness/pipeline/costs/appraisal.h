@@ -5,7 +5,7 @@
 
 namespace twinptx::pipeline {
 
-using FindingsByPlace = std::map<Place, std::vector<Finding*>>;
+using policy::FindingsByPlace;
 
 struct Appraisal {
   std::vector<KernelCost> costs;

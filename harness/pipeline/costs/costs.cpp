@@ -159,10 +159,7 @@ CostsForGoldens measure_costs(const Plan& whole_plan, const CostRequest& request
     return {};
   }
   const auto executables = count_executables(plan, request, workspace, report);
-  FindingsByPlace findings;
-  for (auto& finding : report.findings) {
-    findings[policy::place_of(finding)].push_back(&finding);
-  }
+  const auto findings = policy::findings_by_place(report.findings);
   std::vector<Appraisal> appraisals(plan.targets.size());
   SharedDisassembly disassembly(plan, workspace);
   const auto visit = [&](const EvaluatedTarget& target) {

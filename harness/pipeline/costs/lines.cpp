@@ -36,12 +36,7 @@ void add_source_lines(const std::vector<NamedProfile>& profiles, const Evaluated
   if (profiles.empty()) {
     return;
   }
-  std::vector<std::vector<PairingCandidate>> candidates;
-  candidates.reserve(target.sides.size());
-  for (const auto& side : target.sides) {
-    candidates.push_back(pairing_candidates(side, ""));
-  }
-  const auto pairings = pair_kernels(candidates);
+  const auto pairings = pairings_of(target);
   workspace.pool().parallel_for(target.sides.size(), [&](std::size_t at) {
     const auto& evaluation = target.sides[at];
     std::map<std::string_view, cost::Profile*> by_symbol;

@@ -11,13 +11,8 @@ using WorkByName = std::map<std::string, std::vector<CountedWork>>;
 // By the names of the report. Unless all variants have done the same work, as when a case fails
 // under one, a kernel is left to the launcher.
 WorkByName work_in_executable(const EvaluatedTarget& target, const CountedExecutable& executable) {
-  std::vector<std::vector<PairingCandidate>> candidates;
-  candidates.reserve(target.sides.size());
-  for (const auto& side : target.sides) {
-    candidates.push_back(pairing_candidates(side, ""));
-  }
   WorkByName found;
-  for (const auto& [name, members] : pair_kernels(candidates)) {
+  for (const auto& [name, members] : pairings_of(target)) {
     std::vector<CountedWork> work;
     for (std::size_t side = 0; side < members.size(); ++side) {
       const auto member = members[side];
