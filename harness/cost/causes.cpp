@@ -80,6 +80,17 @@ Culprits uncoalesced_accesses(const Profile& profile) {
   return found;
 }
 
+Culprits scattered_constants(const Profile& profile) {
+  auto found = culprits(Rule::scattered_constant, profile, &Counts::constant_passes,
+                        [](const InstructionCounts& instruction) {
+                          const auto& counts = instruction.counts;
+                          return counts.constant_passes >= 4 * counts.warp_instructions;
+                        });
+  const auto sum = sum_of(found);
+  found.values.factor = quotient(sum.constant_passes, sum.warp_instructions);
+  return found;
+}
+
 Culprits byte_loops(const Profile& profile) {
   auto found = culprits(Rule::narrow_access, profile, &Counts::copied_bytes,
                         [](const InstructionCounts& instruction) {
@@ -247,9 +258,9 @@ std::vector<Finding> find_causes(const std::vector<Profile>& profiles, bool has_
   std::set<std::pair<std::string, Rule>> present;  // by variant, whatever it costs there
   for (const auto& profile : profiles) {
     for (const auto& found :
-         {bank_conflicts(profile), uncoalesced_accesses(profile), byte_loops(profile),
-          divergent_branches(profile), contended_atomics(profile), swap_loops(profile),
-          added_fences(profile, profiles), accesses_kept_in_loops(profile),
+         {bank_conflicts(profile), uncoalesced_accesses(profile), scattered_constants(profile),
+          byte_loops(profile), divergent_branches(profile), contended_atomics(profile),
+          swap_loops(profile), added_fences(profile, profiles), accesses_kept_in_loops(profile),
           less_unrolled_loops(profile, profiles)}) {
       if (found.instructions.empty()) {
         continue;

@@ -65,6 +65,8 @@ void cure_instruction(const Finding& finding, Counts& counts) {
   constexpr double lanes = 32;
   // A multiplication and a shift take the place of a division.
   constexpr double rest_of_division = 0.25;
+  // Through L1, with lanes that fall in its banks at random.
+  constexpr std::int64_t passes_of_table_load = 4;
   switch (static_cast<Rule>(finding.rule)) {
     case Rule::local_memory:
     case Rule::param_copy:
@@ -88,6 +90,10 @@ void cure_instruction(const Finding& finding, Counts& counts) {
           counts,
           share(counts.shared_wavefronts - counts.excess_wavefronts, counts.shared_wavefronts),
           {&Counts::shared_wavefronts, &Counts::running_cycles});
+      break;
+    case Rule::scattered_constant:
+      counts.cache_wavefronts += passes_of_table_load * counts.warp_instructions;
+      counts.constant_passes = counts.constant_misses = 0;
       break;
     case Rule::fp64:
       counts.fp64_slots = counts.special_slots = 0;
@@ -120,6 +126,53 @@ bool fills_frame(const Finding& finding, const Profile& profile) {
   constexpr std::int64_t lanes = 32;
   return (finding.rule == Rule::local_memory || finding.rule == Rule::param_copy) &&
          finding.bytes * lanes * profile.total.local_warps >= profile.total.local_bytes;
+}
+
+// Whether the instruction is of the kind that findings of the rule are about.
+bool is_behind(const Finding& finding, const InstructionCounts& instruction) {
+  const auto opcode = base_opcode(instruction);
+  const auto& counts = instruction.counts;
+  const bool touches_memory =
+      counts.global_sectors + counts.local_sectors + counts.shared_wavefronts > 0;
+  const bool is_local = is_one_of(opcode, {"LDL", "STL"}) || counts.local_sectors > 0;
+  const bool is_atomic = opcode.starts_with("ATOM") || is_one_of(opcode, {"RED", "REDG"});
+  switch (static_cast<Rule>(finding.rule)) {
+    case Rule::local_memory:
+    case Rule::register_spill:
+      return is_local;
+    case Rule::param_copy:
+      return is_local || counts.constant_passes > 0;
+    case Rule::narrow_access:
+      return finding.cause == Cause::byte_loop || is_global_or_generic_access(instruction);
+    case Rule::generic_address:
+      return is_one_of(opcode, {"LD", "ST"});
+    case Rule::lost_readonly:
+      return is_one_of(opcode, {"LDG", "LD"});
+    case Rule::fp64:
+      return contains(instruction.opcode, ".F64") ||
+             is_one_of(opcode, {"DADD", "DMUL", "DFMA", "DSETP"});
+    case Rule::call:
+      return opcode == "CALL";
+    case Rule::slow_division:
+      return !touches_memory;
+    case Rule::uncoalesced_access:
+      return counts.excess_sectors > 0;
+    case Rule::bank_conflict:
+      return counts.excess_wavefronts > 0;
+    case Rule::scattered_constant:
+      return counts.constant_passes > counts.warp_instructions;
+    case Rule::divergence:
+      return !touches_memory;
+    case Rule::atomic_contention:
+    case Rule::cas_loop:
+      return is_atomic;
+    case Rule::added_fence:
+      return opcode == "MEMBAR";
+    case Rule::aliasing:
+      return counts.repeated_accesses > 0;
+    default:
+      return true;
+  }
 }
 
 // The PTX and the SASS may put an instruction on different lines. With none of its kind on the
@@ -168,48 +221,6 @@ std::vector<std::size_t> loads_held_back(const std::vector<std::size_t>& kept_in
 }  // namespace
 
 bool has_price(Rule rule) { return rule_info(rule).has_price; }
-
-bool is_behind(const Finding& finding, const InstructionCounts& instruction) {
-  const auto opcode = base_opcode(instruction);
-  const auto& counts = instruction.counts;
-  const bool touches_memory =
-      counts.global_sectors + counts.local_sectors + counts.shared_wavefronts > 0;
-  const bool is_atomic = opcode.starts_with("ATOM") || is_one_of(opcode, {"RED", "REDG"});
-  switch (static_cast<Rule>(finding.rule)) {
-    case Rule::local_memory:
-    case Rule::param_copy:
-    case Rule::register_spill:
-      return is_one_of(opcode, {"LDL", "STL"}) || counts.local_sectors > 0;
-    case Rule::narrow_access:
-      return finding.cause == Cause::byte_loop || is_global_or_generic_access(instruction);
-    case Rule::generic_address:
-      return is_one_of(opcode, {"LD", "ST"});
-    case Rule::lost_readonly:
-      return is_one_of(opcode, {"LDG", "LD"});
-    case Rule::fp64:
-      return contains(instruction.opcode, ".F64") ||
-             is_one_of(opcode, {"DADD", "DMUL", "DFMA", "DSETP"});
-    case Rule::call:
-      return opcode == "CALL";
-    case Rule::slow_division:
-      return !touches_memory;
-    case Rule::uncoalesced_access:
-      return counts.excess_sectors > 0;
-    case Rule::bank_conflict:
-      return counts.excess_wavefronts > 0;
-    case Rule::divergence:
-      return !touches_memory;
-    case Rule::atomic_contention:
-    case Rule::cas_loop:
-      return is_atomic;
-    case Rule::added_fence:
-      return opcode == "MEMBAR";
-    case Rule::aliasing:
-      return counts.repeated_accesses > 0;
-    default:
-      return true;
-  }
-}
 
 bool is_reached(const Finding& finding, const Profile& profile) {
   const auto behind = instructions_behind(finding, profile);

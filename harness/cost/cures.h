@@ -10,9 +10,6 @@ namespace twinptx::cost {
 // Whether findings of the rule are about speed.
 bool has_price(Rule rule);
 
-// Whether the instruction is of the kind that findings of the rule are about.
-bool is_behind(const Finding& finding, const InstructionCounts& instruction);
-
 // False if the kernel has such instructions, and none of them ran.
 bool is_reached(const Finding& finding, const Profile& profile);
 

@@ -14,6 +14,7 @@ std::string_view resource_text(Resource resource) {
                                                              "the special-function unit",
                                                              "the tensor cores",
                                                              "L1 and shared memory",
+                                                             "the constant cache",
                                                              "loads from L2",
                                                              "stores to L2",
                                                              "memory bandwidth",

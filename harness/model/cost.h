@@ -25,6 +25,7 @@ enum class Resource : std::uint8_t {
   special,
   tensor,
   l1,
+  constants,
   l2_loads,
   l2_stores,
   dram,
@@ -39,9 +40,9 @@ inline constexpr std::size_t resource_count = static_cast<std::size_t>(Resource:
 
 inline std::span<const std::string_view> enum_names(Resource /*unused*/) {
   static constexpr std::string_view names[resource_count] = {
-      "",        "issue",      "fp32",   "logic",        "multiplier", "fp64",
-      "special", "tensor",     "l1",     "l2-loads",     "l2-stores",  "dram",
-      "atomics", "contention", "fences", "block-starts", "latency"};
+      "",        "issue",   "fp32",       "logic",     "multiplier",   "fp64",
+      "special", "tensor",  "l1",         "constants", "l2-loads",     "l2-stores",
+      "dram",    "atomics", "contention", "fences",    "block-starts", "latency"};
   return names;
 }
 

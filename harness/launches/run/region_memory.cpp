@@ -129,7 +129,19 @@ void RegionMemory::map_regions(emulator::Device& device) const {
   }
 }
 
-RegionMemory::Tracked& RegionMemory::tracked_variable(const emulator::Buffer& buffer) {
+void RegionMemory::fill_constants(emulator::Device& device) {
+  for (const auto* const variable : device.allocations()) {
+    const auto is_its_region = [&](const Region& region) {
+      return region.is_variable && region.name == canonical_name(variable->name).name;
+    };
+    if (variable->kind == emulator::MemoryKind::constant && variable->bytes > 0 &&
+        std::ranges::any_of(launch_.regions, is_its_region)) {
+      touch(tracked_variable(*variable), 0, static_cast<std::int64_t>(variable->bytes));
+    }
+  }
+}
+
+RegionMemory::Tracked& RegionMemory::tracked_variable(const emulator::Allocation& buffer) {
   auto*& tracked = variables_[&buffer];
   if (tracked != nullptr) {
     return *tracked;

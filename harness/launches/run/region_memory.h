@@ -74,6 +74,9 @@ class RegionMemory {
   ~RegionMemory();
 
   void map_regions(emulator::Device& device) const;
+  // SASS takes __constant__ variables as operands, which are no accesses. So they cannot wait to be
+  // touched.
+  void fill_constants(emulator::Device& device);
   // For global and constant memory, before the bytes are touched. `samples` says whether to note
   // what a load's values are used as.
   void on_access(const emulator::WarpAccess& access, const emulator::Site& site, bool samples);
@@ -101,7 +104,7 @@ class RegionMemory {
     [[nodiscard]] std::span<std::byte> granule(std::int64_t number) const;
   };
 
-  Tracked& tracked_variable(const emulator::Buffer& buffer);
+  Tracked& tracked_variable(const emulator::Allocation& buffer);
   void touch(Tracked& tracked, std::int64_t first, std::int64_t end);
   void fill(Tracked& tracked, std::int64_t granule);
   std::uint16_t store_number(const emulator::Site& site);
@@ -114,7 +117,7 @@ class RegionMemory {
   bool keeps_writes_;
   std::vector<std::uint64_t> addresses_;
   std::deque<Tracked> tracked_;  // by region, and then the other variables
-  std::unordered_map<const emulator::Buffer*, Tracked*> variables_;
+  std::unordered_map<const emulator::Allocation*, Tracked*> variables_;
   std::unordered_map<const emulator::Site*, std::uint16_t> store_numbers_;
   MemoryRecord record_;
   std::uint64_t granules_ = 0;

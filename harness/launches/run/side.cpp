@@ -160,6 +160,9 @@ Run Side::run_with(const KernelLaunch& launch, const RunOptions& options,
   }
   RegionMemory memory(launch, modules_->pool_, options.keeps_writes);
   memory.map_regions(device);
+  if (code_.is_outline || options.mode == RunMode::counting) {
+    memory.fill_constants(device);
+  }
   observer.watch(code_, options, memory, run);
   try {
     auto result = device.launch({.kernel = *kernel,

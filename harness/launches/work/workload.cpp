@@ -17,6 +17,7 @@ constexpr std::int64_t longest_row = 1024;
 // Likewise for a loop over the grid, for each of its threads.
 constexpr std::int64_t most_elements_each = 32;
 constexpr std::int64_t shortest_row = 64;
+constexpr double largest_usual_float = 1000;
 
 std::int64_t power_of_two_from(std::int64_t value) {
   return static_cast<std::int64_t>(std::bit_ceil(static_cast<std::uint64_t>(value)));
@@ -104,7 +105,16 @@ class WorkloadMaker {
     draft.contents = {};
     draft.own_contents.clear();
     draft.data_seed = 0;
-    adopt(draft, 0.7);
+    if (adopt(draft, 0.7)) {
+      return;
+    }
+    // Its integers make the work then. Huge floats only make more of it, in the slow paths of sinf.
+    draft = trial_.draft;
+    draft.contents.low = Contents{}.low;
+    draft.contents.high = Contents{}.high;
+    if (trial_.draft.contents.high > largest_usual_float) {
+      adopt(draft, 0);
+    }
   }
 
   // So that they follow the sizes.

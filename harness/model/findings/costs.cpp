@@ -13,7 +13,7 @@ std::string_view accesses_word(const DearLines& lines) {
 }
 
 Sentences describe_fence(const DearLines& lines) {
-  if (lines.has_stores) {
+  if (lines.rival.empty()) {
     return {.message = "the compiler puts a fence before each compare-and-swap",
             .hint =
                 "call compare_exchange_strong of cuda::atomic_ref with cuda::memory_order_relaxed, "
@@ -69,6 +69,12 @@ Sentences describe(const DearLines& lines, const Finding& finding) {
               .hint =
                   "let threadIdx.x choose the index that is contiguous in memory; give a row to a "
                   "warp and not to a thread; or turn the data round in shared memory"};
+    case Rule::scattered_constant:
+      return {
+          .message = fmt::format("a warp reads {:.0f} different addresses of constant memory, "
+                                 "one after the other",
+                                 lines.factor),
+          .hint = "declare the table __device__, with no const, or copy it to shared memory first"};
     case Rule::divergence:
       return {.message = fmt::format("lanes part at this branch, and the code behind it runs with "
                                      "{:.0f} of a warp's 32",

@@ -68,6 +68,7 @@ void Counter::on_launch_end() {
   }
   counts_ = {};
   footprint_ = {};
+  constant_lines_ = {};
   blocks_.clear();
 }
 
@@ -135,8 +136,12 @@ void Counter::on_instruction(Warp& warp, const MachineInstruction& instruction, 
     counts.running_cycles += jump_cycles;
     step_.warp->clock += jump_cycles;
   } else if (instruction.kind == InstructionKind::fence) {
-    counts.memory_cycles += instruction.latency_cycles;
-    step_.warp->clock += instruction.latency_cycles;
+    const bool drains = std::exchange(step_.warp->has_pending_stores, false);
+    const auto cycles = instruction.latency_cycles + (drains ? counting::dram_latency_cycles : 0);
+    counts.memory_cycles += cycles;
+    step_.warp->clock += cycles;
+  } else if (instruction.kind == InstructionKind::constant_load) {
+    ++counts.constant_passes;
   }
 }
 
@@ -278,14 +283,13 @@ counting::Footprint::Toucher Counter::toucher() const {
 
 // The constant cache serves one address at a time. Gives whether there were several.
 bool Counter::count_constant() {
-  constexpr std::int64_t passes_of_address = 2;
   const auto& request = step_.constant;
   const auto addresses = counting::distinct_addresses(request);
   if (addresses == 1) {
     return false;
   }
   auto& counts = counts_of(step_.instruction->index);
-  counts.cache_wavefronts += passes_of_address * (addresses - 1);
+  counts.constant_passes += addresses - 1;
   for_each_lane(request.lanes, [&](unsigned lane) {
     const auto line = request.addresses[lane] / constant_line_bytes;
     const auto evicted = std::exchange(constant_lines_[line % constant_lines_.size()], line);
@@ -365,13 +369,14 @@ std::int64_t Counter::count_global() {
     return count_atomic(parts);
   }
   count_repeat(request);
+  step_.warp->has_pending_stores |= kind == InstructionKind::store;
   std::int64_t latency = 0;
   for (const auto& part : parts) {
     const bool is_store = kind == InstructionKind::store;
     auto fetch = is_store ? footprint_.store(part, toucher()) : footprint_.load(part, toucher());
     if (fetch.sectors == 0 && fetch.follows_wait && parts.size() >= lines_of_scattered_access) {
       counts.revisited_sectors += part.sectors();
-      footprint_.revisit(part);
+      footprint_.revisit(part, is_store);
     }
     if (is_store && fetch.follows_at_once && parts.size() <= lines_of_merged_store) {
       counts.merged_sectors += part.sectors();

@@ -50,7 +50,8 @@ class Counter final : public Listener {
     std::uint64_t traffic = 0;  // the sectors that it has brought into the caches
     std::uint32_t last_instruction = 0;
     std::optional<std::uint32_t> divergent_branch;  // that has parted all its lanes last
-    Mask working = 0;  // its lanes, less those that a check of bounds has ended
+    Mask working = 0;                 // its lanes, less those that a check of bounds has ended
+    bool has_pending_stores = false;  // to global memory, for which its next fence waits
     std::array<RegisterState, machine_registers> registers{};
     std::unordered_map<std::uint32_t, Address> last_addresses;  // of the first lane, by instruction
     std::vector<Mask> local_words;                              // the lanes that have touched each

@@ -108,6 +108,11 @@ Footprint::Fetch Footprint::update(const LinePart& part, const Toucher& toucher,
   return {.latency_cycles = std::max(fetch.latency_cycles, l2_latency_cycles)};
 }
 
+void Footprint::revisit(const LinePart& part, bool is_store) {
+  lines_.at(part.line).revisits += part.sectors();
+  has_scattered_stores_ |= is_store;
+}
+
 // DRAM moves whole sectors. Where a few blocks have each taken a part of one, the blocks of a large
 // launch would take the rest.
 std::int64_t Footprint::streamed_bytes(const Sector& sector, std::uint32_t bytes, bool is_large) {
@@ -139,7 +144,8 @@ void Footprint::add_to(std::span<InstructionCounts> instructions, std::uint64_t 
       sharers = std::max<unsigned>(sharers, sector.sharers);
     }
     if (sharers < sharers_of_table) {
-      (line.is_read ? reader : writer).returned_bytes += std::int64_t{line.returns} * sector_bytes;
+      const std::int64_t returns = line.returns + (has_scattered_stores_ ? line.revisits : 0);
+      (line.is_read ? reader : writer).returned_bytes += returns * sector_bytes;
     }
     if (sharers >= std::min<std::uint64_t>(sharers_of_table, blocks - 1)) {
       busiest = std::max(busiest, std::pair(line.atomic_turns, line.writer));

@@ -39,7 +39,8 @@ class Footprint {
   // An atomic, which keeps others from the line for so many turns.
   Fetch update(const LinePart& part, const Toucher& toucher, unsigned turns);
   // The sectors were touched just now, and may have left the caches of a full card before that.
-  void revisit(const LinePart& part) { lines_.at(part.line).returns += part.sectors(); }
+  // They do so only in a launch whose stores are scattered too: L2 keeps what is merely read.
+  void revisit(const LinePart& part, bool is_store);
 
   // Adds distinct and streamed bytes to the instruction that first read or wrote each line, and
   // contended atomics to the last that updated the busiest.
@@ -64,6 +65,7 @@ class Footprint {
     std::uint64_t atomic_turns = 0;
     std::uint64_t traffic = 0;  // of the last warp, when that touched it
     std::uint32_t returns = 0;  // of a sector, after it had left the caches
+    std::uint32_t revisits = 0;
     std::uint32_t last_warp = 0;
     std::uint32_t reader = 0;
     std::uint32_t writer = 0;
@@ -77,6 +79,7 @@ class Footprint {
   static std::int64_t streamed_bytes(const Sector& sector, std::uint32_t bytes, bool is_large);
 
   std::unordered_map<Address, Line> lines_;
+  bool has_scattered_stores_ = false;
 };
 
 }  // namespace twinptx::emulator::counting
