@@ -5,6 +5,7 @@
 #include "pipeline/evidence.h"
 #include "pipeline/launches/executables.h"
 #include "pipeline/launches/launch_kernels.h"
+#include "pipeline/launches/obstacles.h"
 
 namespace twinptx::pipeline {
 namespace {
@@ -166,7 +167,9 @@ CostsForGoldens measure_costs(const Plan& whole_plan, const CostRequest& request
     auto& appraisal = appraisals[target.index];
     const auto executable = executables.find({target.unit->path, target.arch});
     try {
-      refuse_closed_library(*target.unit);
+      if (is_closed_library(*target.unit)) {
+        throw Error("NVIDIA's closed libraries are not emulated");
+      }
       auto runs = run_kernels(plan, target,
                               executable == executables.end() ? nullptr : executable->second.get(),
                               request, disassembly, workspace);

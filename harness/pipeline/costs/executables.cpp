@@ -27,8 +27,9 @@ CountedRun cached_count(const Program& program, const LaunchOptions& options,
   if (!options.orders.digests_memory || !environment_value("GTEST_FILTER").empty()) {
     return run_and_count(program, options);
   }
+  const auto emulator = toolchain::guest_libraries_folder() / "emulator/libcudart.so.13";
   Strings key{"counts", digest(MappedFile(program.path).bytes()),
-              runner.cache().fingerprint(toolchain::guest_libraries_folder() / "launcher"),
+              runner.cache().fingerprint(emulator),
               fmt::format("{} {}", options.orders.capability, options.orders.loop_limit)};
   append(key, options.arguments);
   const auto make = [&] {

@@ -39,12 +39,12 @@ void add_source_lines(const std::vector<NamedProfile>& profiles, const Evaluated
   const auto pairings = pairings_of(target);
   workspace.pool().parallel_for(target.sides.size(), [&](std::size_t at) {
     const auto& evaluation = target.sides[at];
-    std::map<std::string_view, cost::Profile*> by_symbol;
+    std::map<std::string_view, std::vector<cost::Profile*>> by_symbol;
     for (const auto& [kernel, profile] : profiles) {
       const auto pairing = std::ranges::find(pairings, kernel, &Pairing::name);
       const auto member = pairing == pairings.end() ? std::nullopt : pairing->members[at];
       if (member && profile->variant == evaluation.variant.name && !has_lines(*profile)) {
-        by_symbol[evaluation.kernels()[*member].symbol] = profile;
+        by_symbol[evaluation.kernels()[*member].symbol].push_back(profile);
       }
     }
     if (by_symbol.empty() || evaluation.ptx == nullptr) {
@@ -60,8 +60,12 @@ void add_source_lines(const std::vector<NamedProfile>& profiles, const Evaluated
     const auto nvdisasm = find_nvdisasm(side, workspace).value_or("nvdisasm");
     for (const auto& [symbol, listing] :
          fetch_sass(side, kernels, true, nvdisasm, *workspace.runner)) {
-      if (const auto profile = by_symbol.find(symbol); profile != by_symbol.end()) {
-        copy_lines(listing, profile->second->instructions);
+      const auto waiting = by_symbol.find(symbol);
+      if (waiting == by_symbol.end()) {
+        continue;
+      }
+      for (auto* const profile : waiting->second) {
+        copy_lines(listing, profile->instructions);
       }
     }
   });

@@ -1,6 +1,6 @@
 #include "pipeline/costs/run_reporter.h"
 
-#include "model/selector.h"
+#include "pipeline/launches/obstacles.h"
 
 namespace twinptx::pipeline {
 
@@ -65,41 +65,10 @@ void RunReporter::report_run(launches::KernelOutcome& outcome) {
       result_.findings.push_back(placed(std::move(finding), outcome));
     }
   }
-  for (const auto& [location, message, hint] : outcome.failures) {
-    result_.failures.push_back(
-        {.message = fmt::format("{}:{}: the launch of {}: {}", shown_path(location.file),
-                                location.line, outcome.name, message),
-         .hint = hint});
-  }
-  report_obstacles(outcome);
-}
-
-void RunReporter::report_obstacles(const launches::KernelOutcome& outcome) {
-  Strings texts;
-  if (!outcome.not_run.empty()) {
-    texts.push_back(fmt::format("kernel {} was not run: {}", outcome.name, outcome.not_run));
-  }
-  for (const auto& work : outcome.work) {
-    if (!work.obstacle.empty()) {
-      texts.push_back(fmt::format("kernel {} was not run under {}: {}", outcome.name, work.variant,
-                                  work.obstacle));
-    }
-  }
-  const auto is_its_name = [&](const std::string& glob) {
-    return !glob.ends_with('*') && kernel_matches({glob}, outcome.name);
-  };
-  const auto& workspace = context_.workspace;
-  const bool is_named = context_.request.is_asked_for && has_own_globs(workspace) &&
-                        std::ranges::any_of(workspace.request.kernels, is_its_name);
-  for (const auto& full_text : texts) {
-    const auto text = replace_all(full_text, (fs::current_path() / "").string(), "");
-    if (is_named) {
-      result_.failures.push_back(
-          {source_, "", text, "state a launch that it can run: see docs/launches.md"});
-    } else {
-      result_.not_checked.emplace_back(fmt::format("{}: {}", source_, text));
-    }
-  }
+  auto [not_checked, failures] =
+      obstacles_of(outcome, source_, context_.request.is_asked_for, context_.workspace);
+  append(result_.not_checked, std::move(not_checked));
+  append(result_.failures, std::move(failures));
 }
 
 }  // namespace twinptx::pipeline

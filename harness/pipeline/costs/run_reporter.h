@@ -24,8 +24,6 @@ class RunReporter {
   void report_run(launches::KernelOutcome& outcome);
 
  private:
-  void report_obstacles(const launches::KernelOutcome& outcome);
-
   const AppraisalContext& context_;
   Appraisal& result_;
   std::string source_;

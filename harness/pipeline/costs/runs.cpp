@@ -103,7 +103,8 @@ TargetRuns run_kernels(const Plan& plan, const EvaluatedTarget& target,
   orders.disassembly_of = [&](std::string_view cubin) {
     return disassembly.text_of(target.index, cubin);
   };
-  TargetRuns runs{.failures = std::move(orders.failures)};
+  TargetRuns runs{.not_checked = std::move(orders.unmet_comments),
+                  .failures = std::move(orders.failures)};
   for (auto& outcome : run_launcher(orders, target, workspace)) {
     auto& run = runs.kernels.emplace_back(KernelRun{workload_of(outcome), std::move(outcome)});
     if (auto work = counted.extract(run.outcome.name); work && run.workload != Workload::stated) {

@@ -5,6 +5,7 @@
 #include "model/symbol_name.h"
 #include "pipeline/launches/executables.h"
 #include "pipeline/launches/launcher.h"
+#include "pipeline/launches/obstacles.h"
 #include "pipeline/launches/statements.h"
 #include "pipeline/programs/link.h"
 #include "workspace/ready_made.h"
@@ -59,16 +60,6 @@ struct TargetResult {
   Strings kernel_names;
 };
 
-// NVIDIA's licence forbids disassembling these.
-bool is_closed_library(const Unit& unit) {
-  constexpr std::string_view names[] = {"libcublas",   "libcudadevrt", "libcudnn",    "libcudss",
-                                        "libcufft",    "libcurand",    "libcusolver", "libcusparse",
-                                        "libcutensor", "libnpp",       "libnvinfer",  "libnvjpeg"};
-  const std::string file = real_path(unit.path).filename();
-  return !unit.is_source() &&
-         std::ranges::any_of(names, [&](std::string_view name) { return file.starts_with(name); });
-}
-
 TargetResult launch_target(const Plan& plan, const EvaluatedTarget& target,
                            const LaunchRequest& request, const Workspace& workspace) {
   const auto source = unit_name(*target.unit);
@@ -85,7 +76,8 @@ TargetResult launch_target(const Plan& plan, const EvaluatedTarget& target,
                             is_in(target.unit->path, request.linked), request.launched.has_value()};
   auto orders = make_orders(plan, target, request.settings, choice, workspace);
   TargetResult result{
-      {}, std::move(orders.not_checked), std::move(orders.failures), orders.kernel_names};
+      {}, std::move(orders.unmet_comments), std::move(orders.failures), orders.kernel_names};
+  append(result.not_checked, std::move(orders.absent_kernels));
   for (auto& outcome : run_launcher(orders, target, workspace)) {
     result.kernels.push_back({source, target.unit->path, std::move(outcome)});
   }
@@ -103,27 +95,11 @@ void report_kernel(const LaunchedKernel& kernel, const Workspace& workspace, Rep
     finding.source = kernel.source;
     report.findings.push_back(std::move(finding));
   }
-  for (const auto& [location, message, hint] : outcome.failures) {
-    const auto text = fmt::format("{}:{}: the launch of {}: {}", shown_path(location.file),
-                                  location.line, outcome.name, message);
-    report.failures.push_back({.message = text, .hint = hint});
+  auto [not_checked, failures] = obstacles_of(outcome, kernel.source, true, workspace);
+  for (const auto& limit : not_checked) {
+    add_unique(report.not_checked, limit);
   }
-  for (const auto& text : outcome.not_checked) {
-    add_unique(report.not_checked, Limit(text));
-  }
-  if (outcome.not_run.empty()) {
-    return;
-  }
-  const auto text = fmt::format("kernel {} was not run: {}", outcome.name, outcome.not_run);
-  const auto is_its_name = [&](const std::string& glob) {
-    return !glob.ends_with('*') && kernel_matches({glob}, outcome.name);
-  };
-  if (has_own_globs(workspace) && std::ranges::any_of(workspace.request.kernels, is_its_name)) {
-    report.failures.push_back(
-        {kernel.source, "", text, "state a launch that it can run: see docs/launches.md"});
-  } else {
-    report.not_checked.emplace_back(fmt::format("{}: {}", kernel.source, text));
-  }
+  append(report.failures, std::move(failures));
 }
 
 void report_open_regions(const std::vector<LaunchedKernel>& kernels, Report& report) {
@@ -166,12 +142,6 @@ void report_build_failures(const std::vector<Failure>& failures, const LaunchReq
 }
 
 }  // namespace
-
-void refuse_closed_library(const Unit& unit) {
-  if (is_closed_library(unit)) {
-    throw Error("NVIDIA's closed libraries are not emulated");
-  }
-}
 
 std::optional<EvaluatedTarget> as_builds_of_one_source(const Plan& plan,
                                                        const Workspace& workspace) {

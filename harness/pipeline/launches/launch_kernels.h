@@ -31,7 +31,4 @@ std::vector<LaunchedKernel> launch_kernels(const Plan& plan, const LaunchRequest
 std::optional<EvaluatedTarget> as_builds_of_one_source(const Plan& plan,
                                                        const Workspace& workspace);
 
-// Throws for one that NVIDIA's licence forbids to disassemble.
-void refuse_closed_library(const Unit& unit);
-
 }  // namespace twinptx::pipeline

@@ -76,7 +76,7 @@ class OrderMaker {
     for (const auto& pairing : pair_kernels(candidates)) {
       add_kernel(pairing, statements);
     }
-    append(result_.not_checked, statements.unmet_comments());
+    append(result_.unmet_comments, statements.unmet_comments());
     if (choice_.revise) {
       choice_.revise(result_.orders.kernels);
     }
@@ -238,8 +238,8 @@ class OrderMaker {
       return;
     }
     if (!absent.empty() && !is_library_name(pairing.name)) {
-      result_.not_checked.emplace_back(fmt::format("{} under {}, where there is no such kernel",
-                                                   pairing.name, prose_list(absent)));
+      result_.absent_kernels.emplace_back(fmt::format("{} under {}, where there is no such kernel",
+                                                      pairing.name, prose_list(absent)));
     }
     if (lead != nullptr) {
       result_.orders.kernels.push_back(std::move(order));

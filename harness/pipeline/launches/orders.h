@@ -21,7 +21,8 @@ struct TargetOrders {
   Strings cubins;                                     // by side, if they are needed
   // Of a cubin, or empty. It is asked only if the launcher has to start, and may be null.
   std::function<std::string(std::string_view cubin)> disassembly_of;
-  Limits not_checked;
+  Limits unmet_comments;  // that state a launch of no kernel
+  Limits absent_kernels;  // that some variant lacks
   std::vector<Failure> failures;
   Strings kernel_names;  // of all that the working tree has
 };
