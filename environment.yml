@@ -14,6 +14,7 @@ dependencies:
   - libcurand-dev
   - clangxx=22
   - libclang13=22
+  - clang-format=22
   - gxx=13
   - binutils
   - cmake

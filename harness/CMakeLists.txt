@@ -72,6 +72,7 @@ twinptx_module(crosscheck USES results binary ptx toolchain LINKS twinptx_dep::c
 
 twinptx_module(analysis USES ptx binary source LINKS twinptx_dep::cuda)
 twinptx_module(cost USES sass)
+twinptx_module(rewrites USES source)
 twinptx_module(diff USES model LINKS twinptx_dep::myers)
 twinptx_module(report USES model LINKS nlohmann_json::nlohmann_json)
 set_source_files_properties(report/common/embedded.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
@@ -86,7 +87,7 @@ twinptx_module(policy USES source)
 twinptx_module(workspace USES binary crosscheck ptx source toolchain
                LINKS nlohmann_json::nlohmann_json twinptx_dep::toml)
 twinptx_module(pipeline USES analysis bench cost diff launches policy sass workspace)
-twinptx_module(experiments USES pipeline)
+twinptx_module(experiments USES pipeline rewrites)
 twinptx_module(commands USES experiments report)
 
 twinptx_module(cli USES commands LINKS twinptx_dep::cli11)
@@ -112,14 +113,14 @@ foreach(module IN ITEMS model toolchain source crosscheck report policy workspac
   target_compile_options(twinptx_${module} PRIVATE $<$<NOT:$<CONFIG:Debug>>:-O1>)
 endforeach()
 # These do little more than call the others.
-foreach(module IN ITEMS bench experiments commands)
+foreach(module IN ITEMS bench rewrites experiments commands)
   target_compile_options(twinptx_${module} PRIVATE $<$<NOT:$<CONFIG:Debug>>:-Og>)
 endforeach()
 
 if(CMAKE_CXX_COMPILER_ID STREQUAL GNU)
   target_precompile_headers(twinptx_support PRIVATE support/precompiled.h)
   foreach(library IN ITEMS model ptx binary toolchain source sass emulator results testkit bench launches
-                           crosscheck analysis cost diff report policy workspace pipeline experiments
+                           crosscheck analysis cost rewrites diff report policy workspace pipeline experiments
                            commands runtime runtime_common cudart)
     target_precompile_headers(twinptx_${library} REUSE_FROM twinptx_support)
   endforeach()

@@ -12,7 +12,7 @@ namespace {
 CLI::Option* add_suggest_option(CLI::App& app, Invocation& invocation) {
   return app.add_flag(
       "--suggest", invocation.request.suggest,
-      "Try other flags and compiler versions, and report those that cure a finding");
+      "Try edits, flags and compiler versions, and report those that cure a finding");
 }
 
 void add_no_run_option(CLI::App& app, Invocation& invocation) {

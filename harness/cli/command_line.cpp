@@ -49,6 +49,11 @@ constexpr std::array command_table{
                "  twinptx profile src --kernel 'gemm*' --base origin/main\n"
                "  twinptx profile app.cu --arg 1024 --with nvcc",
                declare_profile},
+    CommandRow{"fix", "Edit the source to cure its findings, and offer the edits that pass a trial",
+               "  twinptx fix kernel.cu | git apply\n"
+               "  twinptx fix build src/gemm.cu --apply\n"
+               "  twinptx fix src --unsafe --kernel 'gelu*'",
+               declare_fix},
     CommandRow{"bench", "Time the kernels or their cases on a GPU under each variant",
                "  twinptx bench kernels/strided_copy\n"
                "  twinptx bench build/blas_nvcc build/blas_clang --max-slowdown 1.1",

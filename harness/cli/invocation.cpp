@@ -96,7 +96,7 @@ int run_and_deliver(Invocation& invocation, Subcommand command,
     // Saved reports are whole as they are, and the config's outputs may be the very files read.
     const bool is_new = command != Subcommand::report;
     auto configured = checked_outputs(workspace.config.outputs);
-    if (outputs.empty() && is_new) {
+    if (outputs.empty() && is_new && command != Subcommand::fix) {
       outputs = std::move(configured);
     }
     workspace.request.listings |= shows_listings(outputs) && !workspace.request.facts_only;
@@ -114,11 +114,14 @@ int run_and_deliver(Invocation& invocation, Subcommand command,
   }
   auto view = invocation.view;
   view.all = invocation.request.all;
-  auto* const stream = invocation.shares_stdout ? stderr : stdout;
+  auto* const stream = invocation.shares_stdout || invocation.prints_patch ? stderr : stdout;
   view.colour = uses_colour(stream);
   view.width = terminal_width().value_or(view.width);
   // The files come first, so that they are written even if a reader of the text has gone.
   const bool took_stdout = write_outputs(outputs, report);
+  if (invocation.prints_patch && !took_stdout) {
+    print(stdout, report.patch);
+  }
   const bool is_quiet = invocation.shares_stdout && !view.all && report.findings.empty() &&
                         report.not_checked.empty();
   if (!took_stdout && !is_quiet && !is_only_failures(report)) {

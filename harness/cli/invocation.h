@@ -21,6 +21,8 @@ struct Invocation {
   report::View view;
   // The standard output is a program's. The report goes to stderr, and only if it has news.
   bool shares_stdout = false;
+  // The standard output is the patch alone, and the report goes to stderr.
+  bool prints_patch = false;
 };
 
 // An option that takes exactly one value, and may be repeated.

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "experiments/fixes/fixer.h"
 #include "experiments/suggest.h"
 #include "pipeline/costs/costs.h"
 #include "pipeline/scope.h"
@@ -116,6 +117,7 @@ Report check(const CheckOptions& options, const Workspace& workspace) {
   policy::apply_judgements(scope, report);
   policy::weigh_findings(scope, report);
   pipeline::fold_unoptimized(unoptimized, report);
+  experiments::suggest_fixes(plan, workspace, report);
 
   const bool has_errors =
       std::ranges::count(report.findings, Severity::error, &Finding::severity) > 0;

@@ -135,19 +135,6 @@ bool persists(const Finding& finding, const Examined& outcome) {
   });
 }
 
-// "frame 192 to 0, registers 40 to 64"
-std::string changed_figures(const KernelFacts& old_facts, const KernelFacts& new_facts) {
-  Strings changes;
-  for (const auto fact : {Fact::frame_bytes, Fact::spill_store_bytes, Fact::registers}) {
-    const auto old_value = fact_value(old_facts, fact);
-    const auto new_value = fact_value(new_facts, fact);
-    if (old_value && new_value && old_value != new_value) {
-      changes.push_back(fmt::format("{} {} to {}", fact_info(fact).label, *old_value, *new_value));
-    }
-  }
-  return join(changes, ", ");
-}
-
 void add_remedy(const Trial& trial, const Examined& examined, Finding& finding) {
   if (!trial.outcome) {
     return;
@@ -189,6 +176,18 @@ std::vector<toolchain::Compiler> working_compilers(toolchain::Runner& runner) {
 }
 
 }  // namespace
+
+std::string changed_figures(const KernelFacts& old_facts, const KernelFacts& new_facts) {
+  Strings changes;
+  for (const auto fact : {Fact::frame_bytes, Fact::spill_store_bytes, Fact::registers}) {
+    const auto old_value = fact_value(old_facts, fact);
+    const auto new_value = fact_value(new_facts, fact);
+    if (old_value && new_value && old_value != new_value) {
+      changes.push_back(fmt::format("{} {} to {}", fact_info(fact).label, *old_value, *new_value));
+    }
+  }
+  return join(changes, ", ");
+}
 
 Suggester::Suggester(const Workspace& workspace) : workspace_(workspace) {
   if (workspace.request.suggest) {

@@ -7,6 +7,9 @@
 
 namespace twinptx::experiments {
 
+// "frame 192 to 0, registers 40 to 64"
+std::string changed_figures(const KernelFacts& old_facts, const KernelFacts& new_facts);
+
 // Does nothing unless the request has --suggest.
 class Suggester {
  public:

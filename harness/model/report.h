@@ -11,6 +11,7 @@
 #include "model/facts.h"
 #include "model/failure.h"
 #include "model/finding.h"
+#include "model/fix.h"
 #include "model/kernel_code.h"
 #include "model/kernel_diff.h"
 #include "model/launch_report.h"
@@ -66,12 +67,13 @@ enum class Subcommand : std::uint8_t {
   run,
   bench,
   report,
-  profile
+  profile,
+  fix
 };
 
 inline std::span<const std::string_view> enum_names(Subcommand /*unused*/) {
-  static constexpr std::string_view names[] = {"",    "compare", "check",  "diff",   "crosscheck",
-                                               "run", "bench",   "report", "profile"};
+  static constexpr std::string_view names[] = {"",    "compare", "check",  "diff",    "crosscheck",
+                                               "run", "bench",   "report", "profile", "fix"};
   return names;
 }
 
@@ -96,6 +98,8 @@ struct Report {
   std::map<std::string, std::string> repository_paths;
   std::vector<Excerpt> excerpts;
   std::vector<KernelCode> listings;
+  std::vector<Fix> fixes;
+  std::string patch;  // of `fix`: all of them together
 };
 
 }  // namespace twinptx

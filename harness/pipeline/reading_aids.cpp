@@ -82,6 +82,11 @@ void add_repository_paths(Report& report) {
   for (const auto& kernel : report.kernels) {
     files.insert({kernel.source, kernel.location.file});
   }
+  for (const auto& fix : report.fixes) {
+    for (const auto& patch : fix.patches) {
+      files.insert(patch.file);
+    }
+  }
   files.erase("");
   const auto current = repository_above(fs::current_path());
   for (const auto& file : files) {

@@ -9,18 +9,6 @@
 namespace twinptx::source {
 namespace {
 
-bool has_errors(const Libclang& api, CXTranslationUnit unit) {
-  for (unsigned at = 0; at < api.diagnostic_count(unit); ++at) {
-    auto* const diagnostic = api.diagnostic(unit, at);
-    const auto severity = api.diagnostic_severity(diagnostic);
-    api.dispose_diagnostic(diagnostic);
-    if (severity >= CXDiagnostic_Error) {
-      return true;
-    }
-  }
-  return false;
-}
-
 bool is_function_kind(CXCursorKind kind) {
   return kind == CXCursor_FunctionDecl || kind == CXCursor_CXXMethod ||
          kind == CXCursor_Constructor || kind == CXCursor_ConversionFunction;

@@ -72,7 +72,9 @@ std::vector<Token> lex(const std::string& text) {
     if (kind == TokenKind::punctuator) {
       spelling = clang::tok::getPunctuatorSpelling(raw.getKind());
     }
-    tokens.push_back({kind, raw.isAtStartOfLine(), line, spelling});
+    tokens.push_back({kind, raw.isAtStartOfLine(), line, spelling,
+                      static_cast<std::size_t>(counted - begin),
+                      static_cast<std::size_t>(end - begin)});
   }
   return tokens;
 }

@@ -22,6 +22,8 @@ struct Token {
   bool starts_line = false;  // a line splice starts no new line
   int line = 0;              // on which it begins, from 1
   std::string_view text;     // a punctuator has its usual spelling: `{` also for `<%`
+  std::size_t begin = 0;     // its bytes in the text
+  std::size_t end = 0;
 };
 
 // The tokens point into `text`. Any bytes are accepted.

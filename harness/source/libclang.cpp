@@ -76,6 +76,26 @@ std::optional<Libclang> load_libclang(const fs::path& library) {
   bind(api.size_of, "clang_Type_getSizeOf");
   bind(api.type_declaration, "clang_getTypeDeclaration");
   bind(api.visit_fields, "clang_Type_visitFields");
+  bind(api.align_of, "clang_Type_getAlignOf");
+  bind(api.binary_kind, "clang_getCursorBinaryOperatorKind");
+  bind(api.binary_spelling, "clang_getBinaryOperatorKindSpelling");
+  bind(api.canonical_cursor, "clang_getCanonicalCursor");
+  bind(api.dispose_result, "clang_EvalResult_dispose");
+  bind(api.evaluate, "clang_Cursor_Evaluate");
+  bind(api.has_global_storage, "clang_Cursor_hasVarDeclGlobalStorage");
+  bind(api.initialiser, "clang_Cursor_getVarDeclInitializer");
+  bind(api.is_expression, "clang_isExpression");
+  bind(api.is_restrict, "clang_isRestrictQualifiedType");
+  bind(api.is_volatile, "clang_isVolatileQualifiedType");
+  bind(api.lexical_parent, "clang_getCursorLexicalParent");
+  bind(api.result_integer, "clang_EvalResult_getAsLongLong");
+  bind(api.result_kind, "clang_EvalResult_getKind");
+  bind(api.specialized_template, "clang_getSpecializedCursorTemplate");
+  bind(api.spelling_location, "clang_getSpellingLocation");
+  bind(api.type_spelling, "clang_getTypeSpelling");
+  bind(api.unary_kind, "clang_getCursorUnaryOperatorKind");
+  bind(api.unary_spelling, "clang_getUnaryOperatorKindSpelling");
+  bind(api.unqualified_type, "clang_getUnqualifiedType");
   if (!is_complete) {
     return std::nullopt;
   }

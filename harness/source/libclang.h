@@ -62,6 +62,27 @@ struct Libclang {
   decltype(&clang_getTypeDeclaration) type_declaration = nullptr;
   decltype(&clang_Type_visitFields) visit_fields = nullptr;
 
+  decltype(&clang_Type_getAlignOf) align_of = nullptr;
+  decltype(&clang_getCursorBinaryOperatorKind) binary_kind = nullptr;
+  decltype(&clang_getBinaryOperatorKindSpelling) binary_spelling = nullptr;
+  decltype(&clang_getCanonicalCursor) canonical_cursor = nullptr;
+  decltype(&clang_EvalResult_dispose) dispose_result = nullptr;
+  decltype(&clang_Cursor_Evaluate) evaluate = nullptr;
+  decltype(&clang_Cursor_hasVarDeclGlobalStorage) has_global_storage = nullptr;
+  decltype(&clang_Cursor_getVarDeclInitializer) initialiser = nullptr;
+  decltype(&clang_isExpression) is_expression = nullptr;
+  decltype(&clang_isRestrictQualifiedType) is_restrict = nullptr;
+  decltype(&clang_isVolatileQualifiedType) is_volatile = nullptr;
+  decltype(&clang_getCursorLexicalParent) lexical_parent = nullptr;
+  decltype(&clang_EvalResult_getAsLongLong) result_integer = nullptr;
+  decltype(&clang_EvalResult_getKind) result_kind = nullptr;
+  decltype(&clang_getSpecializedCursorTemplate) specialized_template = nullptr;
+  decltype(&clang_getSpellingLocation) spelling_location = nullptr;
+  decltype(&clang_getTypeSpelling) type_spelling = nullptr;
+  decltype(&clang_getCursorUnaryOperatorKind) unary_kind = nullptr;
+  decltype(&clang_getUnaryOperatorKindSpelling) unary_spelling = nullptr;
+  decltype(&clang_getUnqualifiedType) unqualified_type = nullptr;
+
   // These two may be null, as clang 19 lacks them.
   unsigned (*visit_bases)(CXType, CXFieldVisitor, CXClientData) = nullptr;
   long long (*base_offset)(CXCursor record, CXCursor base) = nullptr;

@@ -18,19 +18,35 @@ std::optional<Parser> find_parser(toolchain::Runner& runner) {
   return std::nullopt;
 }
 
-ParsedUnit::ParsedUnit(const Libclang& api, const Strings& arguments)
+ParsedUnit::ParsedUnit(const Libclang& api, const Strings& arguments, const UnsavedText* unsaved)
     : api_(api), index_(api.create_index(0, 0)) {
   std::vector<const char*> words;
   for (const auto& argument : arguments) {
     words.push_back(argument.c_str());
   }
-  unit_ = api.parse_unit(index_, nullptr, words.data(), static_cast<int>(words.size()), nullptr, 0,
-                         CXTranslationUnit_None);
+  std::vector<CXUnsavedFile> files;
+  if (unsaved != nullptr) {
+    files.push_back({unsaved->file.c_str(), unsaved->text.data(), unsaved->text.size()});
+  }
+  unit_ = api.parse_unit(index_, nullptr, words.data(), static_cast<int>(words.size()),
+                         files.data(), files.size(), CXTranslationUnit_None);
 }
 
 ParsedUnit::~ParsedUnit() {
   api_.dispose_unit(unit_);
   api_.dispose_index(index_);
+}
+
+bool has_errors(const Libclang& api, CXTranslationUnit unit) {
+  for (unsigned at = 0; at < api.diagnostic_count(unit); ++at) {
+    auto* const diagnostic = api.diagnostic(unit, at);
+    const auto severity = api.diagnostic_severity(diagnostic);
+    api.dispose_diagnostic(diagnostic);
+    if (severity >= CXDiagnostic_Error) {
+      return true;
+    }
+  }
+  return false;
 }
 
 std::vector<CXCursor> children_of(const Libclang& api, CXCursor parent) {

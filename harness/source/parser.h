@@ -17,9 +17,15 @@ struct Parser {
 // The same one serves every job, so that no process holds two versions of LLVM.
 std::optional<Parser> find_parser(toolchain::Runner& runner);
 
+// What is read in the place of a file.
+struct UnsavedText {
+  fs::path file;
+  std::string text;
+};
+
 class ParsedUnit {
  public:
-  ParsedUnit(const Libclang& api, const Strings& arguments);
+  ParsedUnit(const Libclang& api, const Strings& arguments, const UnsavedText* unsaved = nullptr);
   ParsedUnit(const ParsedUnit&) = delete;
   ParsedUnit& operator=(const ParsedUnit&) = delete;
   ~ParsedUnit();
@@ -33,6 +39,7 @@ class ParsedUnit {
   CXTranslationUnit unit_ = nullptr;
 };
 
+bool has_errors(const Libclang& api, CXTranslationUnit unit);
 std::vector<CXCursor> children_of(const Libclang& api, CXCursor parent);
 // Disposes of the string.
 std::string take_text(const Libclang& api, CXString text);

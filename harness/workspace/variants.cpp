@@ -84,17 +84,6 @@ std::vector<Variant> with_base_twins(const std::vector<Variant>& variants,
   return all;
 }
 
-// What the commit lacks, such as generated headers, comes from the working tree.
-void move_paths_to_base(const BaseTree& base, toolchain::Flags& flags) {
-  using toolchain::Takes;
-  for (auto& flag : flags) {
-    if (flag.row != nullptr &&
-        (flag.row->takes == Takes::path || flag.row->takes == Takes::paths)) {
-      flag.value = base.find(flag.value).value_or(flag.value);
-    }
-  }
-}
-
 // Whether the flags that the config has for `name` are in use, or plainly for another job.
 bool has_use_for_flags(const std::string& name, const std::vector<Variant>& variants,
                        const Config& config) {
@@ -180,6 +169,16 @@ VariantInfo variant_info(const Variant& variant) {
           variant.base
               ? variant.name.substr(0, variant.name.size() - variant.base->revision.size() - 1)
               : ""};
+}
+
+void move_paths_to_base(const BaseTree& base, toolchain::Flags& flags) {
+  using toolchain::Takes;
+  for (auto& flag : flags) {
+    if (flag.row != nullptr &&
+        (flag.row->takes == Takes::path || flag.row->takes == Takes::paths)) {
+      flag.value = base.find(flag.value).value_or(flag.value);
+    }
+  }
 }
 
 toolchain::Job make_job(const Unit& source, const Variant& variant, Strings archs) {

@@ -44,6 +44,9 @@ toolchain::Flags shared_flags(const Workspace& workspace);
 
 VariantInfo variant_info(const Variant& variant);
 
+// What the copy lacks, such as generated headers, comes from the working tree.
+void move_paths_to_base(const BaseTree& base, toolchain::Flags& flags);
+
 toolchain::Job make_job(const Unit& source, const Variant& variant, Strings archs);
 
 // False for a file that is newer than the variant's base commit.

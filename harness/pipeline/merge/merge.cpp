@@ -107,6 +107,9 @@ void unite_lists(std::vector<SavedReport>& pieces, Report& merged) {
       merged.costs, {}, [](const KernelCost& c) { return std::tie(c.source, c.arch, c.kernel); });
   unite(pieces, merged, &Report::listings,
         [](const KernelCode& c) { return key_from(c.kernel, c.source, c.arch, c.variant); });
+  unite(pieces, merged, &Report::fixes, [](const Fix& f) {
+    return key_from(name_of(f.rule), f.location.file, f.location.line, patch_text(f.patches));
+  });
   unite(pieces, merged, &Report::excerpts,
         [](const Excerpt& e) { return key_from(e.start.file, e.start.line, e.lines.size()); });
   unite(pieces, merged, &Report::failures,

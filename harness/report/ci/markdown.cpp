@@ -229,6 +229,30 @@ void add_findings(Comment& comment, const Report& report, const ShortNames& name
               [&](std::size_t at) { return finding_markdown(groups[at], report, names); });
 }
 
+std::string fix_markdown(const Fix& fix, const Report& report) {
+  constexpr std::size_t most_patch_lines = 200;
+  auto text = fmt::format("\n{} at {}: **{}**\n\n", markdown_code(name_of(fix.rule)),
+                          place_markdown(fix.location, report),
+                          fix.patches.empty() ? "no patch" : markdown_prose(fix.title));
+  const auto add = [&](std::string_view label, const std::string& item) {
+    text += item.empty() ? "" : fmt::format("- {}: {}\n", label, markdown_prose(item));
+  };
+  add("Trial", fix.evidence);
+  for (const auto& attempt : fix.in_vain) {
+    add("In vain", attempt);
+  }
+  for (const auto& flag : fix.flags) {
+    add("Flag", flag);
+  }
+  auto patches = fix.patches;
+  for (auto& patch : patches) {
+    patch.file = repository_path(report, patch.file);
+  }
+  return patches.empty()
+             ? text
+             : text + "\n" + markdown_block(patch_text(patches), "diff", most_patch_lines);
+}
+
 std::string facts_rows(const KernelReport& kernel, const KernelCosts* costs,
                        const ShortNames& names) {
   std::string rows;
@@ -366,6 +390,8 @@ std::string to_markdown_within(const Report& report, std::size_t most_bytes) {
   add_unchecked(comment, report);
   add_findings(comment, report, names, Severity::error, {"Errors", "error"});
   add_findings(comment, report, names, Severity::warning, {"Warnings", "warning"});
+  comment.add({"Patches", "fix"}, report.fixes.size(),
+              [&](std::size_t at) { return fix_markdown(report.fixes[at], report); });
   add_cases(comment, report);
   if (is_of_change) {
     add_old_debt(comment, report, names);

@@ -158,8 +158,8 @@ std::string markdown_line(std::string_view text) {
   return prose;
 }
 
-std::string markdown_block(std::string_view text, std::string_view language) {
-  constexpr std::size_t most_lines = 30;
+std::string markdown_block(std::string_view text, std::string_view language,
+                           std::size_t most_lines) {
   const auto all = split_lines(text);
   std::string lines;
   for (std::size_t at = 0; at < std::min(all.size(), most_lines); ++at) {

@@ -19,7 +19,8 @@ std::string markdown_line(std::string_view text);
 // Whether it has two backticks.
 bool has_code_span(std::string_view text);
 
-std::string markdown_block(std::string_view text, std::string_view language);
+std::string markdown_block(std::string_view text, std::string_view language,
+                           std::size_t most_lines = 30);
 
 // A table's row, from cells that are Markdown already.
 std::string markdown_row(const Strings& cells);

@@ -78,6 +78,42 @@ Sarif related_locations(const Report& report, const Finding& finding) {
   return list;
 }
 
+// Each replaces whole lines; an empty region is a place to insert at (3.57.1).
+Sarif sarif_replacements(const std::vector<PatchHunk>& hunks) {
+  auto list = Sarif::array();
+  for (const auto& hunk : hunks) {
+    int line = hunk.old_start;
+    for (auto next = hunk.lines.begin(); next != hunk.lines.end(); ++next, ++line) {
+      const int first = line;
+      std::string inserted;
+      for (; next != hunk.lines.end() && !next->empty() && !next->starts_with(' '); ++next) {
+        line += next->starts_with('-') ? 1 : 0;
+        inserted += next->starts_with('+') ? next->substr(1) : "";
+      }
+      if (line > first || !inserted.empty()) {
+        const Sarif region{
+            {"startLine", first}, {"startColumn", 1}, {"endLine", line}, {"endColumn", 1}};
+        list.push_back({{"deletedRegion", region}, {"insertedContent", {{"text", inserted}}}});
+      }
+      if (next == hunk.lines.end()) {
+        break;
+      }
+    }
+  }
+  return list;
+}
+
+Sarif sarif_fix(const Report& report, const Fix& fix) {
+  Sarif entry;
+  entry["description"] = sarif_message(fmt::format("{} ({})", fix.title, fix.evidence));
+  for (const auto& [file, hunks] : fix.patches) {
+    const auto place = sarif_location(report, {file})["physicalLocation"]["artifactLocation"];
+    entry["artifactChanges"].push_back(
+        {{"artifactLocation", place}, {"replacements", sarif_replacements(hunks)}});
+  }
+  return entry;
+}
+
 // Nothing that changes when lines move, figures drift or a compiler is upgraded. Findings that
 // agree in all of it are numbered in the order of their lines.
 Strings fingerprints(const Report& report, const std::vector<FindingGroup>& groups) {
@@ -133,6 +169,10 @@ Sarif sarif_result(const Report& report, const FindingGroup& group, const ShortN
         {"fullyQualifiedName", printable(finding.kernel)}, {"kind", "function"}};
   }
   result["relatedLocations"] = related_locations(report, finding);
+  if (const auto* const fix = fix_for(finding, report.fixes);
+      fix != nullptr && report.patch.empty()) {
+    result["fixes"].push_back(sarif_fix(report, *fix));
+  }
   result["suppressions"] = Sarif::array();  // it is known to have none (3.27.23)
   result["properties"]["variants"] = group.variants;
   result["properties"]["archs"] = group.archs;

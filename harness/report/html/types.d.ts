@@ -149,6 +149,15 @@ interface Listing {
   ptx: Code | null;
   sass: Code | null;
 }
+interface Fix extends Place {
+  rule: string;
+  title: string | null;
+  evidence: string | null;
+  cures: (Place & {rule: string; kernel: string})[];
+  patches: {file: string; hunks: {old_start: number; lines: string[]}[]}[];
+  in_vain: string[];
+  flags: string[];
+}
 interface Report {
   command: string;
   variants: {name: string; compiler: string | null; version: string | null; flags: string[]}[];
@@ -162,6 +171,7 @@ interface Report {
   failures: Failure[];
   not_checked: string[];
   remarks: string[];
+  fixes: Fix[];
   excerpts: (Place & {lines: string[]})[];
 }
 

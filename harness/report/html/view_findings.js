@@ -92,6 +92,7 @@ function findingCard(group, namesKernel = true) {
   const {finding, variants, archs} = group;
   const row = rowsByKey.get(keyOf(finding.kernel, finding.source, finding.arch));
   const place = placeKey(finding) || finding.source || '';
+  const fix = report.command !== 'fix' && fixFor(finding);
   const subject = namesKernel && finding.kernel ? `${shortName(finding.kernel)}  ·  ` : '';
   const where = row
     ? el('a', {href: linkTo(row.kernel, place), class: 'stop'}, subject + place)
@@ -111,6 +112,7 @@ function findingCard(group, namesKernel = true) {
     snippet(finding),
     finding.details.length > 0 && el('pre', '', finding.details.join('\n')),
     findingFields(group),
+    fix && fixBlock(fix),
     ruleHelp(finding.rule),
   );
 }
@@ -197,5 +199,6 @@ function findingsView() {
     ),
     list,
     foot,
+    report.fixes.length > 0 && el('div', 'stack', otherFixCards()),
   ];
 }

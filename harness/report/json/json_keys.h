@@ -220,11 +220,37 @@ void keys(auto& io, Is<KernelCode> auto& listing) {
   io.key("ptx", ptx).key("sass", sass);
 }
 
+void keys(auto& io, Is<PatchHunk> auto& hunk) {
+  auto& [old_start, new_start, lines] = hunk;
+  io.key("old_start", old_start).key("new_start", new_start).key("lines", lines);
+}
+
+void keys(auto& io, Is<FilePatch> auto& patch) {
+  auto& [file, hunks] = patch;
+  io.required("file", file).key("hunks", hunks);
+}
+
+void keys(auto& io, Is<CuredFinding> auto& cured) {
+  auto& [rule, kernel, location] = cured;
+  io.required("rule", rule).key("kernel", kernel);
+  keys(io, location);
+}
+
+void keys(auto& io, Is<Fix> auto& fix) {
+  auto& [rule, location, kernels, title, rewrites, is_unsafe, evidence, cures, patches, in_vain,
+         flags] = fix;
+  io.required("rule", rule).key("kernels", kernels);
+  keys(io, location);
+  io.nullable("title", title).key("rewrites", rewrites).key("unsafe", is_unsafe);
+  io.nullable("evidence", evidence).key("cures", cures).key("patches", patches);
+  io.key("in_vain", in_vain).key("flags", flags);
+}
+
 // The three lists of kernels' names have done their work before a report is written.
 void keys(auto& io, Is<Report> auto& report) {
   auto& [command, variants, kernels, findings, diffs, cases, launches, costs, timings,
          tried_kernels, launched_kernels, watched_kernels, failures, not_checked, remarks, shard,
-         repository_paths, excerpts, listings] = report;
+         repository_paths, excerpts, listings, fixes, patch] = report;
   io.key("command", command).key("variants", variants);
   io.required("kernels", kernels).required("findings", findings);
   io.key("diffs", diffs)
@@ -235,6 +261,7 @@ void keys(auto& io, Is<Report> auto& report) {
   io.key("failures", failures).key("not_checked", not_checked).key("remarks", remarks);
   io.key("shard", shard).key("repository_paths", repository_paths);
   io.key("excerpts", excerpts).key("listings", listings);
+  io.key("fixes", fixes).nullable("patch", patch);
 }
 
 }  // namespace twinptx::report

@@ -9,6 +9,7 @@
 #include "report/common/outcome.h"
 #include "report/terminal/diff_text.h"
 #include "report/terminal/finding_text.h"
+#include "report/terminal/fix_text.h"
 #include "report/terminal/kernel_text.h"
 #include "report/terminal/launch_text.h"
 #include "report/terminal/profile_text.h"
@@ -240,9 +241,28 @@ void write_total(Page& page, const Report& report, const Outline& outline) {
   page.line();
 }
 
+void write_remarks_and_limits(Page& page, const Report& report, const View& view) {
+  page.gap();
+  for (const auto& remark : report.remarks) {
+    page.line(remark);
+  }
+  write_limits(page, report, view);
+}
+
+std::string text_of_fix_command(const Report& report, const View& view) {
+  Page page(view.colour);
+  write_fixes_and_errors(page, report);
+  write_remarks_and_limits(page, report, view);
+  page.line(fix_totals_text(report), Ink::bold);
+  return std::move(page).finish();
+}
+
 }  // namespace
 
 std::string to_text(const Report& report, const View& view) {
+  if (report.command == Subcommand::fix) {
+    return text_of_fix_command(report, view);
+  }
   Page page(view.colour);
   const auto names = short_names(report);
   const CostIndex costs(report);
@@ -269,11 +289,8 @@ std::string to_text(const Report& report, const View& view) {
   write_launches(page, report, names, view.all);
   write_timings(page, report.timings);
   write_findings(page, outline.other_findings, names, written);
-  page.gap();
-  for (const auto& remark : report.remarks) {
-    page.line(remark);
-  }
-  write_limits(page, report, view);
+  write_suggested_fixes(page, report);
+  write_remarks_and_limits(page, report, view);
   if (const auto hidden = outline.hidden_notes; hidden > 0) {
     page.line(fmt::format("--all also shows {}.", count_of(hidden, "more note")), Ink::faint);
   }
