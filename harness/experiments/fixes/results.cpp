@@ -42,12 +42,9 @@ void add_uses(std::string_view macro, const Texts& texts, std::set<Location>& fo
 class ResultComparer {
  public:
   ResultComparer(const TreeCopy& copy, const std::set<Location>& lines,
-                 const std::string& tolerance)
-      : copy_(copy),
-        lines_(lines),
-        options_{.on = "cpu", .no_races = true, .tolerance = tolerance} {}
+                 const pipeline::RunOptions& options)
+      : copy_(copy), lines_(lines), options_(options) {}
 
-  // Races are left to the run that counts, which holds them against the twin.
   void launch(const Plan& pair, const Strings& kernels) {
     const auto workspace = copy_.workspace_for(pair, kernels);
     Report report;
@@ -114,7 +111,7 @@ class ResultComparer {
       return false;
     }
     if (verdict != equal && !(is_near && allows_rounding())) {
-      object(fmt::format("{} gives other results under {} ({}) with {}", launch.kernel, variant,
+      object(fmt::format("{} gives other results under {} ({}) with {:.80}", launch.kernel, variant,
                          name_of(verdict), launch_text(launch)));
       return false;
     }
@@ -133,7 +130,7 @@ class ResultComparer {
 
   const TreeCopy& copy_;
   const std::set<Location>& lines_;
-  pipeline::RunOptions options_;
+  const pipeline::RunOptions& options_;
   Backend backend_ = choose_backend("cpu");
   std::set<std::string> cases_;
   ComparedResults result_;
@@ -161,8 +158,9 @@ std::set<Location> edited_lines(const Texts& before, const Texts& edited) {
 
 ComparedResults compare_with_twins(const TreeCopy& copy, const Plan& plan,
                                    const std::vector<policy::Place>& changes,
-                                   const std::set<Location>& lines, const std::string& tolerance) {
-  ResultComparer comparer(copy, lines, tolerance);
+                                   const std::set<Location>& lines,
+                                   const pipeline::RunOptions& options) {
+  ResultComparer comparer(copy, lines, options);
   for (const auto& target : plan.targets) {
     const auto& unit = plan.unit_of(target);
     for (std::size_t twin = 0; twin < plan.variants.size() && comparer.result().obstacle.empty();

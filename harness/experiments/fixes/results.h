@@ -3,7 +3,7 @@
 #pragma once
 
 #include "experiments/fixes/tree_copy.h"
-#include "policy/scope.h"
+#include "pipeline/programs/launch.h"
 #include "policy/selection.h"
 
 namespace twinptx::experiments {
@@ -24,6 +24,7 @@ std::set<Location> edited_lines(const Texts& before, const Texts& edited);
 // `plan` is the copy's against the tree before, and `changes` are where its code differs.
 ComparedResults compare_with_twins(const TreeCopy& copy, const Plan& plan,
                                    const std::vector<policy::Place>& changes,
-                                   const std::set<Location>& lines, const std::string& tolerance);
+                                   const std::set<Location>& lines,
+                                   const pipeline::RunOptions& options);
 
 }  // namespace twinptx::experiments

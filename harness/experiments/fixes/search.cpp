@@ -4,6 +4,7 @@
 
 #include "experiments/fixes/formatting.h"
 #include "experiments/fixes/own_files.h"
+#include "rewrites/bounds_checks.h"
 #include "rewrites/rewrites.h"
 
 namespace twinptx::experiments {
@@ -63,7 +64,7 @@ class Search {
         result_{{problem.first().rule, problem.first().location, problem.kernels()}} {}
 
   SearchResult run() && {
-    std::vector<Candidate> partners;  // of each rewrite, the first that builds
+    std::vector<Candidate> partners;  // of each rewrite, the first that may need a partner
     for (const auto& candidate : propose()) {
       const bool has_partner =
           !partners.empty() && partners.back()[0].rewrite == candidate[0].rewrite;
@@ -81,6 +82,9 @@ class Search {
       if (!is_done()) {
         finish(candidate, count);
       }
+    }
+    if (!is_done()) {
+      append(result_.fix.in_vain, unsafe_titles_);
     }
     if (!is_done() && is_over_budget_) {
       result_.fix.in_vain.emplace_back("further edits were left untried: --budget allows more");
@@ -127,6 +131,10 @@ class Search {
       result_.fix.in_vain.emplace_back("libclang does not find the kernel in the user's files");
     }
     const rewrites::Site site(tree, texts_, problem_.findings, sources[0]->is_relocatable);
+    const auto checks = bounds_checks(site);
+    for (const auto& check : checks) {
+      with_bounds_checks_[check.file] = apply_edits(checks, check.file, texts_.at(check.file));
+    }
     std::vector<Candidate> candidates;
     for (const auto& rewrite : rewrites::rewrite_table()) {
       const auto is_for_it = [&](const Finding& each) {
@@ -136,7 +144,7 @@ class Search {
                                             ? proposals_of(rewrite, site)
                                             : rewrites::Proposals{}) {
         if (rewrite.risk != Risk::none && !options_.is_unsafe) {
-          result_.fix.in_vain.push_back(title + ": only --unsafe tries that");
+          unsafe_titles_.push_back(title + ": only --unsafe tries that");
           continue;
         }
         auto& candidate = candidates.emplace_back();
@@ -166,7 +174,7 @@ class Search {
     return screen(project_, state_, problem_, texts_of(candidate));
   }
 
-  // Gives whether it builds.
+  // Gives whether it builds, and leaves a finding.
   bool attempt(const Candidate& candidate) {
     if (is_done() || candidate.empty() || !attempted_.insert(edits_of(candidate)).second) {
       return false;
@@ -181,7 +189,8 @@ class Search {
     } else if (screened->cured.size() < problem_.findings.size()) {
       partial_cures_.emplace(screened->cured.size(), candidate);
     } else {
-      return finish(candidate, screened->cured.size());
+      finish(candidate, screened->cured.size());
+      return false;
     }
     return screened->builds;
   }
@@ -198,8 +207,8 @@ class Search {
     return candidate;
   }
 
-  // What has been cut away may have been needed for the speed. Gives whether it builds.
-  bool finish(const Candidate& whole, std::size_t cured) {
+  // What has been cut away may have been needed for the speed.
+  void finish(const Candidate& whole, std::size_t cured) {
     const auto least = cut_down(whole, cured);
     auto trial = try_wholly(least);
     if (!is_done() && trial.builds && least.size() < whole.size()) {
@@ -208,7 +217,6 @@ class Search {
     if (!is_done()) {
       add_unique(result_.fix.in_vain, fmt::format("{}: {}", title_of(whole), trial.obstacle));
     }
-    return trial.builds;
   }
 
   TrialResult try_wholly(const Candidate& candidate) {
@@ -221,8 +229,8 @@ class Search {
     const auto tolerance =
         options_.tolerance.empty() ? std::string(usual_tolerance) : options_.tolerance;
     auto edited = texts_of(candidate);
-    auto trial =
-        run_trial(project_, state_, problem_, edited, risk == Risk::rounding ? tolerance : "");
+    auto trial = run_trial(project_, state_, problem_, edited,
+                           {risk == Risk::rounding ? tolerance : "", with_bounds_checks_});
     if (trial.obstacle.empty()) {
       auto& fix = result_.fix;
       fix.title = title_of(candidate);
@@ -241,7 +249,9 @@ class Search {
   const FixOptions& options_;
   int budget_;
   bool is_over_budget_ = false;
+  Strings unsafe_titles_;
   Texts texts_;
+  Texts with_bounds_checks_;
   std::set<rewrites::Edits> attempted_;
   std::multimap<std::size_t, Candidate, std::greater<>> partial_cures_;  // by the findings that go
   SearchResult result_;

@@ -72,10 +72,12 @@ class WholeTrial {
         after_(project, sources_, over(state.edited, edited)),
         plan_(after_.plan_against(before_)) {}
 
-  TrialResult run(const std::string& tolerance) && {
+  TrialResult run(const ResultCheck& comparison) && {
     const std::function<std::string()> steps[] = {
-        [&] { return build(); },           [&] { return find_slower_kernel(); },
-        [&] { return find_new_error(); },  [&] { return compare_results(tolerance); },
+        [&] { return build(); },
+        [&] { return find_slower_kernel(); },
+        [&] { return find_new_error(false); },
+        [&] { return compare_results(comparison); },
         [&] { return build_host_code(); },
     };
     for (const auto& step : steps) {
@@ -150,19 +152,22 @@ class WholeTrial {
     return "";
   }
 
-  // A slowdown is never sought among the twins, so their costs have to tell.
-  [[nodiscard]] bool was_slowest(const Finding& slowdown) const {
-    const auto& report = survey_.report;
-    const auto own = time_of(
-        report, {slowdown.kernel, slowdown.source, slowdown.arch, twin_of(slowdown.variant)});
-    return std::ranges::any_of(project_.plan().variants, [&](const workspace::Variant& variant) {
-      const auto other =
-          time_of(report, {slowdown.kernel, slowdown.source, slowdown.arch, twin_of(variant.name)});
-      return own && other && *own >= project_.workspace().config.max_slowdown * *other;
-    });
+  // None is ever sought among the twins, so their costs have to tell.
+  [[nodiscard]] bool had_slowdown(const Finding& slowdown) const {
+    std::set<double> times;
+    for (const auto& variant : project_.plan().variants) {
+      const policy::Place twin{slowdown.kernel, slowdown.source, slowdown.arch,
+                               twin_of(variant.name)};
+      if (const auto time = time_of(survey_.report, twin)) {
+        times.insert(*time);
+      }
+    }
+    return !times.empty() &&
+           *times.rbegin() >= project_.workspace().config.max_slowdown * *times.begin();
   }
 
-  [[nodiscard]] std::string find_new_error() const {
+  // A race or a fault that a launch shows is a regression.
+  [[nodiscard]] std::string find_new_error(bool of_launch) const {
     const auto& findings = survey_.report.findings;
     for (const auto& finding : findings) {
       const auto is_its_twin = [&](const Finding& old) {
@@ -172,10 +177,9 @@ class WholeTrial {
                std::tie(old.kernel, old.source, old.arch) ==
                    std::tie(finding.kernel, finding.source, finding.arch);
       };
-      const bool is_old =
-          !finding.is_regression && (std::ranges::any_of(findings, is_its_twin) ||
-                                     (finding.rule == Rule::slowdown && was_slowest(finding)));
-      if (finding.severity == Severity::error && !is_old &&
+      const bool is_old = !of_launch && (std::ranges::any_of(findings, is_its_twin) ||
+                                         (finding.rule == Rule::slowdown && had_slowdown(finding)));
+      if (finding.severity == Severity::error && finding.is_regression == of_launch && !is_old &&
           is_in(finding.kernel, result_.changed_kernels)) {
         return fmt::format("{} gets a new error under {}: {}", finding.kernel, finding.variant,
                            name_of(finding.rule));
@@ -184,10 +188,23 @@ class WholeTrial {
     return "";
   }
 
-  std::string compare_results(const std::string& tolerance) {
-    results_ =
-        compare_with_twins(after_, plan_, changes_,
-                           edited_lines(project_.texts_with(state_.edited), edited_), tolerance);
+  std::string compare_results(const ResultCheck& comparison) {
+    const auto lines = edited_lines(project_.texts_with(state_.edited), edited_);
+    results_.obstacle = find_new_error(true);
+    // That has held the races against the twin's, and a kernel may have some of its own.
+    if (results_.obstacle.empty()) {
+      results_ = compare_with_twins(after_, plan_, changes_, lines,
+                                    {.no_races = true, .tolerance = comparison.tolerance});
+    }
+    if (!results_.obstacle.empty() && !comparison.with_bounds_checks.empty()) {
+      const TreeCopy checked(project_, sources_,
+                             over(state_.edited, comparison.with_bounds_checks));
+      auto again = compare_with_twins(after_, after_.plan_against(checked), changes_, lines,
+                                      {.tolerance = comparison.tolerance});
+      if (again.obstacle.empty()) {
+        results_ = std::move(again);
+      }
+    }
     append(result_.not_checked, results_.not_checked);
     return results_.obstacle;
   }
@@ -271,8 +288,8 @@ TrialResult screen(Project& project, const State& state, const Problem& problem,
 }
 
 TrialResult run_trial(Project& project, const State& state, const Problem& problem,
-                      const Texts& edited, const std::string& tolerance) {
-  return WholeTrial(project, state, problem, edited).run(tolerance);
+                      const Texts& edited, const ResultCheck& comparison) {
+  return WholeTrial(project, state, problem, edited).run(comparison);
 }
 
 }  // namespace twinptx::experiments

@@ -35,8 +35,15 @@ Assessment assess(const TreeCopy& copy, const Strings& kernels);
 TrialResult screen(Project& project, const State& state, const Problem& problem,
                    const Texts& edited);
 
-// All of it. `tolerance` is empty if every bit counts.
+struct ResultCheck {
+  std::string tolerance;  // empty if every bit counts
+  // The state's files with checks of their subscripts. If results differ, they are compared again
+  // on the launches that pass those.
+  Texts with_bounds_checks;
+};
+
+// All of it.
 TrialResult run_trial(Project& project, const State& state, const Problem& problem,
-                      const Texts& edited, const std::string& tolerance);
+                      const Texts& edited, const ResultCheck& comparison);
 
 }  // namespace twinptx::experiments

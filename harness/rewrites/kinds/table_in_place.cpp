@@ -103,7 +103,17 @@ Edits as_pointer(const Site& site, const Node& copy) {
                        statement_break(declaration.first) + pointer)};
 }
 
-Edits read_in_place(const Site& site, const Node& table) {
+// clang puts a const table into constant memory, which is slow if lanes differ in their index.
+Edits in_global_memory(const Span& head) {
+  for (const auto* const word : {head.find("const"), head.find("constexpr")}) {
+    if (word == head.first) {
+      return {replace({word, word}, "static __device__")};
+    }
+  }
+  return {insert_before(head.first, "static __device__ ")};
+}
+
+Edits read_in_place(const Site& site, const Node& table, bool stays_const) {
   if (table.children.empty()) {
     return table.type->kind == TypeKind::array ? as_pointer(site, table) : Edits{};
   }
@@ -114,7 +124,8 @@ Edits read_in_place(const Site& site, const Node& table) {
   const Span head{site.word(table.parent->first), site.word(table.at) - 1};
   const std::string constness = is_declared_const(head) ? "" : "const ";
   if (value.kind == NodeKind::braces && is_constant(value)) {
-    return {insert_before(head.first, "static " + constness)};
+    return stays_const ? Edits{insert_before(head.first, "static " + constness)}
+                       : in_global_memory(head);
   }
   if (table.type->kind == TypeKind::record && stays_the_same(site, value)) {
     return {insert_before(head.first, constness), insert_after(head.last, "&")};
@@ -122,21 +133,26 @@ Edits read_in_place(const Site& site, const Node& table) {
   return {};
 }
 
-}  // namespace
-
-Proposals table_in_place(const Site& site) {
+Proposal read_all_in_place(const Site& site, bool stays_const) {
   Proposal proposal;
   Strings names;
   for (const auto* variable : site.nodes(NodeKind::variable)) {
     const auto& statement = *variable->parent;
     if (site.is_suspect(variable) && variable->storage == Storage::automatic &&
         statement.kind == NodeKind::declarations && statement.children.size() == 1 &&
-        !proposal.parts.emplace_back(read_in_place(site, *variable)).empty()) {
+        !proposal.parts.emplace_back(read_in_place(site, *variable, stays_const)).empty()) {
       names.push_back(variable->name);
     }
   }
-  proposal.title = fmt::format("read {} in place", names_text(names));
-  return {proposal};
+  proposal.title = fmt::format("read {} in place{}", names_text(names),
+                               stays_const ? "" : ", from global memory");
+  return proposal;
+}
+
+}  // namespace
+
+Proposals table_in_place(const Site& site) {
+  return {read_all_in_place(site, true), read_all_in_place(site, false)};
 }
 
 }  // namespace twinptx::rewrites
