@@ -69,7 +69,7 @@ Edit remove(const Span& span) {
   const auto line_end = file.text().find('\n', edit.end);
   if (file.starts_line(span.first) && line_end != std::string::npos &&
       is_blank(std::string_view(file.text()).substr(edit.end, line_end - edit.end))) {
-    const bool is_its_own = pragma != nullptr && pragma->key.starts_with("#pragmaunroll");
+    const bool is_its_own = pragma != nullptr && pragma->is_unroll_pragma();
     edit.begin = file.line_start(is_its_own ? pragma->begin : edit.begin);
     edit.end = line_end + 1;
   }
@@ -122,7 +122,7 @@ Edit unroll_pragma(const Word* loop, std::string_view factor) {
                    : insert_before(loop, text + statement_break(loop));
   }
   if (const auto* const old = file.directive_before(loop);
-      old != nullptr && old->key.starts_with("#pragma") && contains(old->key, "unroll")) {
+      old != nullptr && old->is_unroll_pragma()) {
     return {file.path(), old->begin, old->end, "#pragma " + pragma};
   }
   // Directives stand at the margin unless the file indents its own.
@@ -137,7 +137,7 @@ Edit unroll_pragma(const Word* loop, std::string_view factor) {
   return {file.path(), from, loop->begin, "\n" + line + indent + file.indent_step()};
 }
 
-Edits define_before(const Word* word, std::string_view definition) {
+Edits define_before(const Word* word, const Strings& definitions) {
   if (word->is_end()) {
     return {Edit{}};
   }
@@ -155,10 +155,13 @@ Edits define_before(const Word* word, std::string_view definition) {
     std::erase_if(text, is_space);
     return text;
   };
-  if (contains(squeezed(file.text().substr(0, word->begin)), squeezed(std::string(definition)))) {
-    return {};
+  std::string text;
+  for (const auto& definition : definitions) {
+    if (!contains(squeezed(file.text().substr(0, word->begin)), squeezed(definition))) {
+      text += replace_all(definition, "  ", file.indent_step()) + "\n";
+    }
   }
-  return {{file.path(), at, at, replace_all(definition, "  ", file.indent_step()) + "\n"}};
+  return text.empty() ? Edits{} : Edits{{file.path(), at, at, text}};
 }
 
 bool are_compatible(const Edits& edits) {

@@ -21,7 +21,8 @@ const std::vector<Rewrite>& rewrite_table() {
       {"force-inline",
        force_inline,
        {local_memory, param_copy, call, generic_address, register_spill}},
-      {"selects", selects, {local_memory, param_copy}},
+      {"selects", selects, {local_memory, param_copy}, Risk::none, true},
+      {"overrule-noinline", overrule_noinline, {local_memory, param_copy}, Risk::none, true},
       {"launch-bounds", launch_bounds, {register_spill}},
       {"pad-shared", pad_shared, {bank_conflict}},
       {"float-literals", float_literals, {fp64}, Risk::rounding},
@@ -41,8 +42,8 @@ Edits edits_of(const std::vector<Edits>& parts) {
 
 Proposals proposals_of(const Rewrite& rewrite, const Site& site) {
   Proposals kept;
-  for (auto& [title, parts] : rewrite.propose(site)) {
-    Proposal proposal{std::move(title)};
+  for (auto& [title, parts, preconditions] : rewrite.propose(site)) {
+    Proposal proposal{std::move(title), {}, std::move(preconditions)};
     for (auto& part : parts) {
       if (part.empty() || is_in(part, proposal.parts)) {
         continue;

@@ -10,6 +10,8 @@ struct Proposal {
   std::string title;  // "unroll the loops over `sums`"
   // A part that the cure does not need is dropped.
   std::vector<Edits> parts;
+  // For the code as it was: they trap in a launch that breaks the new contract. No line moves.
+  Edits preconditions;
 };
 
 // The likeliest and the smallest first. They exclude one another.
@@ -20,8 +22,9 @@ enum class Risk : std::uint8_t { none, contract, rounding };
 struct Rewrite {
   std::string_view id;
   Proposals (*propose)(const Site&) = nullptr;
-  std::vector<Rule> rules;  // that it may cure
-  Risk risk = Risk::none;   // any other needs --unsafe
+  std::vector<Rule> rules;      // that it may cure
+  Risk risk = Risk::none;       // any other needs --unsafe
+  bool is_last_resort = false;  // it is hard to read, or overrules the author
 };
 
 // In the order in which they are tried.

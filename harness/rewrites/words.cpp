@@ -87,7 +87,7 @@ WordFile::WordFile(fs::path path, std::string text)
   add_run(code);
   for (const auto& words : directives) {
     const auto next = std::ranges::upper_bound(code, words[0].begin, {}, &Word::begin);
-    if (next != code.end()) {
+    if (next != code.end() && !directives_[next->begin].is_unroll_pragma()) {
       directives_[next->begin] = {words.front().begin, words.back().end,
                                   Span{&words.front(), &words.back()}.key()};
     }

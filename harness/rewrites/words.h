@@ -41,11 +41,15 @@ struct Span {
   [[nodiscard]] const Word* find(std::string_view wanted) const;
 };
 
-// A directive that stands directly before a word of the code.
+// Of the directives directly before a word of the code, the unroll pragma or else the last.
 struct Directive {
   std::size_t begin = 0;
   std::size_t end = 0;
   std::string key;  // as that of a Span: "#pragmaunroll4"
+
+  [[nodiscard]] bool is_unroll_pragma() const {
+    return key.starts_with("#pragma") && contains(key, "unroll");
+  }
 };
 
 class WordFile {

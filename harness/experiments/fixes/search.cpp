@@ -22,6 +22,7 @@ struct Piece {
   const rewrites::Rewrite* rewrite = nullptr;
   std::string title;
   rewrites::Edits edits;
+  rewrites::Edits preconditions;
 };
 
 using Candidate = std::vector<Piece>;
@@ -64,19 +65,16 @@ class Search {
         result_{{problem.first().rule, problem.first().location, problem.kernels()}} {}
 
   SearchResult run() && {
-    std::vector<Candidate> partners;  // of each rewrite, the first that may need a partner
-    for (const auto& candidate : propose()) {
-      const bool has_partner =
-          !partners.empty() && partners.back()[0].rewrite == candidate[0].rewrite;
-      if (attempt(candidate) && !has_partner) {
-        partners.push_back(candidate);
+    const auto candidates = propose();
+    for (const bool takes_last_resorts : {false, true}) {
+      for (const auto& candidate : candidates) {
+        const auto* const rewrite = candidate[0].rewrite;
+        const bool has_partner = !partners_.empty() && partners_.back()[0].rewrite == rewrite;
+        if (rewrite->is_last_resort == takes_last_resorts && attempt(candidate) && !has_partner) {
+          partners_.push_back(candidate);
+        }
       }
-    }
-    attempt(std::accumulate(partners.begin(), partners.end(), Candidate{}, joined));
-    for (std::size_t later = 1; later < partners.size(); ++later) {
-      for (std::size_t earlier = 0; earlier < later; ++earlier) {
-        attempt(joined(partners[earlier], partners[later]));
-      }
+      attempt_together();
     }
     for (const auto& [count, candidate] : partial_cures_) {
       if (!is_done()) {
@@ -131,18 +129,15 @@ class Search {
       result_.fix.in_vain.emplace_back("libclang does not find the kernel in the user's files");
     }
     const rewrites::Site site(tree, texts_, problem_.findings, sources[0]->is_relocatable);
-    const auto checks = bounds_checks(site);
-    for (const auto& check : checks) {
-      with_bounds_checks_[check.file] = apply_edits(checks, check.file, texts_.at(check.file));
-    }
+    bounds_checks_ = bounds_checks(site);
     std::vector<Candidate> candidates;
     for (const auto& rewrite : rewrites::rewrite_table()) {
       const auto is_for_it = [&](const Finding& each) {
         return is_in(static_cast<Rule>(each.rule), rewrite.rules);
       };
-      for (const auto& [title, parts] : std::ranges::any_of(problem_.findings, is_for_it)
-                                            ? proposals_of(rewrite, site)
-                                            : rewrites::Proposals{}) {
+      for (const auto& [title, parts, preconditions] :
+           std::ranges::any_of(problem_.findings, is_for_it) ? proposals_of(rewrite, site)
+                                                             : rewrites::Proposals{}) {
         if (rewrite.risk != Risk::none && !options_.is_unsafe) {
           unsafe_titles_.push_back(title + ": only --unsafe tries that");
           continue;
@@ -150,7 +145,7 @@ class Search {
         auto& candidate = candidates.emplace_back();
         for (const auto& part : parts) {
           if (may_edit(part, title)) {
-            candidate.push_back({&rewrite, title, part});
+            candidate.push_back({&rewrite, title, part, preconditions});
           }
         }
       }
@@ -195,6 +190,19 @@ class Search {
     return screened->builds;
   }
 
+  void attempt_together() {
+    const auto all = std::accumulate(partners_.begin(), partners_.end(), Candidate{}, joined);
+    // Pairs are worth their builds only if all together have come near, or have done harm.
+    if (attempt(all) && partial_cures_.empty()) {
+      return;
+    }
+    for (std::size_t later = 1; later < partners_.size(); ++later) {
+      for (std::size_t earlier = 0; earlier < later; ++earlier) {
+        attempt(joined(partners_[earlier], partners_[later]));
+      }
+    }
+  }
+
   Candidate cut_down(Candidate candidate, std::size_t cured) {
     for (auto at = candidate.size(); at-- > 0 && candidate.size() > 1;) {
       auto smaller = candidate;
@@ -219,6 +227,18 @@ class Search {
     }
   }
 
+  [[nodiscard]] Texts with_checks(const Candidate& candidate) const {
+    auto checks = bounds_checks_;
+    for (const auto& piece : candidate) {
+      checks.insert(piece.preconditions.begin(), piece.preconditions.end());
+    }
+    Texts checked;
+    for (const auto& check : are_compatible(checks) ? checks : rewrites::Edits{}) {
+      checked[check.file] = apply_edits(checks, check.file, texts_.at(check.file));
+    }
+    return checked;
+  }
+
   TrialResult try_wholly(const Candidate& candidate) {
     auto risk = Risk::none;
     Strings ids;
@@ -230,7 +250,7 @@ class Search {
         options_.tolerance.empty() ? std::string(usual_tolerance) : options_.tolerance;
     auto edited = texts_of(candidate);
     auto trial = run_trial(project_, state_, problem_, edited,
-                           {risk == Risk::rounding ? tolerance : "", with_bounds_checks_});
+                           {risk == Risk::rounding ? tolerance : "", with_checks(candidate)});
     if (trial.obstacle.empty()) {
       auto& fix = result_.fix;
       fix.title = title_of(candidate);
@@ -250,8 +270,9 @@ class Search {
   int budget_;
   bool is_over_budget_ = false;
   Strings unsafe_titles_;
+  std::vector<Candidate> partners_;  // of each rewrite, the first that may need one
   Texts texts_;
-  Texts with_bounds_checks_;
+  rewrites::Edits bounds_checks_;
   std::set<rewrites::Edits> attempted_;
   std::multimap<std::size_t, Candidate, std::greater<>> partial_cures_;  // by the findings that go
   SearchResult result_;

@@ -196,9 +196,8 @@ class WholeTrial {
       results_ = compare_with_twins(after_, plan_, changes_, lines,
                                     {.no_races = true, .tolerance = comparison.tolerance});
     }
-    if (!results_.obstacle.empty() && !comparison.with_bounds_checks.empty()) {
-      const TreeCopy checked(project_, sources_,
-                             over(state_.edited, comparison.with_bounds_checks));
+    if (!results_.obstacle.empty() && !comparison.with_checks.empty()) {
+      const TreeCopy checked(project_, sources_, over(state_.edited, comparison.with_checks));
       auto again = compare_with_twins(after_, after_.plan_against(checked), changes_, lines,
                                       {.tolerance = comparison.tolerance});
       if (again.obstacle.empty()) {

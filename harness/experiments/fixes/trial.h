@@ -37,9 +37,9 @@ TrialResult screen(Project& project, const State& state, const Problem& problem,
 
 struct ResultCheck {
   std::string tolerance;  // empty if every bit counts
-  // The state's files with checks of their subscripts. If results differ, they are compared again
-  // on the launches that pass those.
-  Texts with_bounds_checks;
+  // The state's files with checks of subscripts and preconditions. If results differ, they are
+  // compared again on the launches that pass those.
+  Texts with_checks;
 };
 
 // All of it.

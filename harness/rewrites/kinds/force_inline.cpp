@@ -4,10 +4,11 @@
 namespace twinptx::rewrites {
 namespace {
 
-Edits inlined(const Site& site, const Node& function) {
+Edits inlined(const Site& site, const Node& function, bool overrules) {
   const auto head = site.head_span(function);
   const auto* const device = head.find("__device__");
-  if (!head.is_whole() || !head.find("__forceinline__")->is_end()) {
+  if (!head.is_whole() || head.find("__noinline__")->is_end() == overrules ||
+      !head.find("__forceinline__")->is_end()) {
     return {};
   }
   for (const auto* const word :
@@ -32,9 +33,7 @@ bool may_be_called_elsewhere(const Site& site, const Function& function) {
   return !is_private && (site.is_relocatable() || is_declared_elsewhere);
 }
 
-}  // namespace
-
-Proposals force_inline(const Site& site) {
+Proposals inline_callees(const Site& site, bool overrules) {
   Proposal proposal;
   Strings names;
   for (const auto* call : site.nodes(NodeKind::call)) {
@@ -49,12 +48,18 @@ Proposals force_inline(const Site& site) {
         (!site.is_named(call->name) && std::ranges::none_of(call->children, hands_on_suspect))) {
       continue;
     }
-    if (!proposal.parts.emplace_back(inlined(site, callee->definition)).empty()) {
+    if (!proposal.parts.emplace_back(inlined(site, callee->definition, overrules)).empty()) {
       names.push_back(call->name);
     }
   }
   proposal.title = fmt::format("force {} inline", names_text(names));
   return {proposal};
 }
+
+}  // namespace
+
+Proposals force_inline(const Site& site) { return inline_callees(site, false); }
+
+Proposals overrule_noinline(const Site& site) { return inline_callees(site, true); }
 
 }  // namespace twinptx::rewrites

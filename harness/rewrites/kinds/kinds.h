@@ -18,6 +18,7 @@ Proposals grid_constant(const Site& site);
 Proposals split_parameter(const Site& site);
 Proposals table_in_place(const Site& site);
 Proposals force_inline(const Site& site);
+Proposals overrule_noinline(const Site& site);  // beside force_inline
 Proposals launch_bounds(const Site& site);
 Proposals pad_shared(const Site& site);
 Proposals float_literals(const Site& site);

@@ -100,9 +100,7 @@ Edits through_function(const Site& site, const Nodes& copies) {
     definitions.push_back(
         fmt::format(overload, qualifiers, name, copied_by_scalars(*type, "value")));
   }
-  for (const auto& definition : definitions) {
-    edits.merge(define_before(first_user, definition));
-  }
+  edits.merge(define_before(first_user, definitions));
   return edits;
 }
 

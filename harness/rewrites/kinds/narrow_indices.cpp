@@ -22,11 +22,19 @@ Edit narrowed(const Span& operand, std::string_view type) {
                              has_parentheses ? operand.text() : "(" + operand.text() + ")"));
 }
 
+Edit checked(const Span& operand, std::string_view type) {
+  return replace(
+      operand,
+      fmt::format("([](auto x) {{ if (x != static_cast<{}>(x)) __trap(); return x; }}({}))", type,
+                  operand.text()));
+}
+
 }  // namespace
 
 Proposals narrow_indices(const Site& site) {
   constexpr std::int64_t wide_bytes = 8;
   Edits edits;
+  Edits preconditions;
   for (const auto* division : site.nodes(NodeKind::operation)) {
     if (!is_one_of(division->name, {"/", "%"}) || division->type->kind != TypeKind::integer ||
         division->type->bytes != wide_bytes || division->children[1].value ||
@@ -43,10 +51,11 @@ Proposals narrow_indices(const Site& site) {
                                   operand.kind == NodeKind::operation && !operand.children[1].value;
       if (operand.type->bytes == wide_bytes && !narrows_itself) {
         edits.insert(narrowed(operands[at], type));
+        preconditions.insert(checked(operands[at], type));
       }
     }
   }
-  return {{"divide in 32 bits", {edits}}};
+  return {{"divide in 32 bits", {edits}, preconditions}};
 }
 
 }  // namespace twinptx::rewrites

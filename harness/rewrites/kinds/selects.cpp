@@ -53,8 +53,8 @@ class Selector {
         read(*subscript);
       }
     }
-    for (const auto& definition : definitions_) {
-      edits_.merge(define_before(first_user_, definition));
+    if (first_user_ != nullptr) {
+      edits_.merge(define_before(first_user_, definitions_));
     }
     return {"select among the elements of " + names_text(arrays), {std::move(edits_)}};
   }
@@ -71,7 +71,7 @@ class Selector {
     if (first_user_ == nullptr || (word->file == first_user_->file && word < first_user_)) {
       first_user_ = word;
     }
-    definitions_.insert(definition);
+    add_unique(definitions_, definition);
   }
 
   // Only the brackets change, so that subscripts can nest.
@@ -126,7 +126,7 @@ class Selector {
   const Site& site_;
   Nodes subscripts_;
   Edits edits_;
-  std::set<std::string_view> definitions_;
+  Strings definitions_;
   const Word* first_user_ = nullptr;
 };
 

@@ -105,12 +105,10 @@ Edits as_pointer(const Site& site, const Node& copy) {
 
 // clang puts a const table into constant memory, which is slow if lanes differ in their index.
 Edits in_global_memory(const Span& head) {
-  for (const auto* const word : {head.find("const"), head.find("constexpr")}) {
-    if (word == head.first) {
-      return {replace({word, word}, "static __device__")};
-    }
+  if (!is_one_of(head.first->text, {"const", "constexpr"})) {
+    return {};
   }
-  return {insert_before(head.first, "static __device__ ")};
+  return {replace({head.first, head.first}, "static __device__")};
 }
 
 Edits read_in_place(const Site& site, const Node& table, bool stays_const) {
