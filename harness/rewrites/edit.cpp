@@ -38,6 +38,26 @@ std::size_t start_of_comment_above(const WordFile& file, std::size_t line) {
   return line;
 }
 
+// The bytes that differ from `wanted` only in blanks, with the empty lines behind them.
+std::optional<std::pair<std::size_t, std::size_t>> find_in_any_layout(std::string_view text,
+                                                                      std::string wanted) {
+  std::erase_if(wanted, is_space);
+  std::string squeezed;
+  std::vector<std::size_t> offsets;
+  for (std::size_t at = 0; at < text.size(); ++at) {
+    if (!is_space(text[at])) {
+      squeezed += text[at];
+      offsets.push_back(at);
+    }
+  }
+  offsets.push_back(text.size());
+  const auto found = squeezed.find(wanted);
+  if (found == std::string::npos) {
+    return std::nullopt;
+  }
+  return std::pair(offsets[found], offsets[found + wanted.size()]);
+}
+
 }  // namespace
 
 Edit replace(const Span& span, std::string text) {
@@ -151,17 +171,22 @@ Edits define_before(const Word* word, const Strings& definitions) {
     --word;
   }
   const auto at = start_of_comment_above(file, file.line_start(word->begin));
-  const auto squeezed = [](std::string text) {
-    std::erase_if(text, is_space);
-    return text;
-  };
+  Edits edits;
   std::string text;
   for (const auto& definition : definitions) {
-    if (!contains(squeezed(file.text().substr(0, word->begin)), squeezed(definition))) {
-      text += replace_all(definition, "  ", file.indent_step()) + "\n";
+    const auto old = find_in_any_layout(file.text(), definition);
+    if (old && old->first < word->begin) {
+      continue;
+    }
+    text += replace_all(definition, "  ", file.indent_step()) + "\n";
+    if (old) {
+      edits.insert({file.path(), old->first, old->second, ""});
     }
   }
-  return text.empty() ? Edits{} : Edits{{file.path(), at, at, text}};
+  if (!text.empty()) {
+    edits.insert({file.path(), at, at, text});
+  }
+  return edits;
 }
 
 bool are_compatible(const Edits& edits) {

@@ -32,7 +32,8 @@ Edit replace_statement(const Span& statement, const Strings& statements);
 // `#pragma unroll`, with `factor` if that is not empty, in the place of any that the loop has.
 Edit unroll_pragma(const Word* loop, std::string_view factor = "");
 // Before the declaration in which `word` stands first, and before its comment. Each definition
-// is indented by two blanks a level. One that the file has there already is left out.
+// is indented by two blanks a level. One that the file has is left out, or moved up from further
+// down.
 Edits define_before(const Word* word, const Strings& definitions);
 
 // Whether each has a place, and no two overlap.

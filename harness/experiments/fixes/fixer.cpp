@@ -250,7 +250,7 @@ class Fixer {
                                    std::bind_front(&Suggester::add_remedies, &suggester));
     for (auto& finding : survey.report.findings) {
       copy.restore(finding);
-      if (finding.kernel != problem.first().kernel ||
+      if (finding.rule != problem.first().rule || finding.kernel != problem.first().kernel ||
           finding.location != problem.first().location) {
         continue;
       }

@@ -1,5 +1,6 @@
 // A loop with a run-time bound that reads `a[k]` on each turn ends within the array's length. So it
-// can be unrolled to that length, and left at the bound.
+// can be unrolled to that length, with each turn under a guard. A `break` would not do: clang 22
+// makes a run-time bound of it again.
 #include "rewrites/kinds/kinds.h"
 
 namespace twinptx::rewrites {
@@ -46,7 +47,7 @@ Edits guarded(const Site& site, const Node& node, const CountedLoop& loop, const
   }
   const auto counter = head[1].first->text;
   const auto guard =
-      fmt::format("if ({} {} {}) break;", counter, loop.condition->name == "<" ? ">=" : ">",
+      fmt::format("if ({} {} {}) continue;", counter, loop.condition->name == "<" ? ">=" : ">",
                   Span{head[1].first + 2, head[1].last}.text());
   const auto* const body = closing(word + 1) + 1;
   const Span statement{body, statement_end(body)};
@@ -65,7 +66,8 @@ Proposals guarded_unroll(const Site& site) {
     const auto loop = as_counted_loop(*node);
     if (!loop || !loop->start || !loop->steps_by_one || has_constant_turns(*node) ||
         !is_one_of(loop->condition->name, {"<", "<="}) || has_effects(*loop->bound) ||
-        is_assigned_within(*loop->body, {loop->counter})) {
+        is_assigned_within(*loop->body, variables_in(*loop->condition)) ||
+        node->children[0].kind != NodeKind::declarations) {
       continue;
     }
     if (const auto* const array = array_of(site, *loop)) {
