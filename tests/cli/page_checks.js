@@ -30,6 +30,13 @@ function navigate(action) {
   });
 }
 
+async function checkPatch() {
+  await navigate(() => (location.hash = '#findings'));
+  expectTexts('.finding .patch dd', 'unroll', 'frame 192 to 0');
+  expectTexts('.patch .removed .text', 'old');
+  expectTexts('.patch .added .text', '<img src=x>');
+}
+
 function checkMatrix() {
   expectTexts('.outcome', 'INCOMPLETE');
   expectTexts('.limits pre', 'it does not compile');

@@ -79,6 +79,18 @@ TEST_F(HtmlPage, ShowsAndNavigatesTheReport) {
   EXPECT_EQ(verdict_of("checkViews", read_file(kept_report)), "passed");
 }
 
+TEST_F(HtmlPage, AFindingShowsItsPatchAsText) {
+  auto saved = Json::parse(read_file(kept_report));
+  const auto& finding = saved["findings"][0];
+  auto fix =
+      Json::parse(R"({"title": "unroll", "evidence": "frame 192 to 0", "patches": [{"file": "k.cu",
+    "hunks": [{"old_start": 3, "new_start": 3, "lines": [" int a;\n", "-old\n", "+<img src=x>\n"]}]}]})");
+  fix["rule"] = finding["rule"];
+  fix["cures"] = {finding};
+  saved["fixes"] = {fix};
+  EXPECT_EQ(verdict_of("checkPatch", saved.dump()), "passed");
+}
+
 TEST_F(HtmlPage, UsersTextStaysText) {
   auto saved = Json::parse(read_file(kept_report));
   saved["launches"] = Json::parse(R"([{"kernel": "walk", "source": "k.cu", "verdict": "equal",
