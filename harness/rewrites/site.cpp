@@ -9,6 +9,16 @@ bool is_scalar(const CodeType& type) {
   return type.kind == TypeKind::integer || type.kind == TypeKind::real;
 }
 
+Declarations fields_used_by(const Function& method) {
+  Declarations fields;
+  for (const auto* name : nodes_within(method.definition, NodeKind::name)) {
+    if (name->storage == Storage::field && !is_scalar(*name->type)) {
+      fields.insert(name->declaration);
+    }
+  }
+  return fields;
+}
+
 }  // namespace
 
 Site::Site(const source::CodeTree& tree, const Texts& texts, const std::vector<Finding>& findings,
@@ -64,10 +74,16 @@ bool Site::add_aliases() {
     }
   }
   for (const auto* call : nodes(NodeKind::call)) {
-    if (const auto* const callee = callee_of(*call)) {
-      for (const auto& [argument, parameter] : bound_arguments(*call, *callee)) {
-        bind(*argument, *parameter);
-      }
+    const auto* const callee = callee_of(*call);
+    if (callee == nullptr || call->children.empty()) {
+      continue;
+    }
+    for (const auto& [argument, parameter] : bound_arguments(*call, *callee)) {
+      bind(*argument, *parameter);
+    }
+    // A method's object comes first, and so does an operator's.
+    if (is_suspect(root_of(call->children[0]))) {
+      suspects_.merge(fields_used_by(*callee));
     }
   }
   return suspects_.size() > count;

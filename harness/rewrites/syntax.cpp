@@ -37,9 +37,10 @@ bool is_cuda_vector(const CodeType& type) {
          std::ranges::count(elements, name.substr(0, name.size() - 1)) > 0;
 }
 
-// Null for a part that is taken as one value.
+// Empty for a type that is taken as one value.
 std::vector<std::pair<std::string, const CodeType*>> parts_of(const CodeType& type) {
   std::vector<std::pair<std::string, const CodeType*>> parts;
+  parts.reserve(type.members.size());
   for (const auto& member : type.members) {
     parts.emplace_back("." + member.name, member.type);
   }
@@ -117,10 +118,13 @@ const Node* root_of(const Node& expression) {
 }
 
 const Node& whole_access(const Node& node) {
-  const bool goes_on =
-      is_first_child(node) && node.type->kind != TypeKind::pointer &&
-      (node.parent->kind == NodeKind::member || node.parent->kind == NodeKind::subscript);
-  return goes_on ? whole_access(*node.parent) : node;
+  const auto* access = &node;
+  while (
+      is_first_child(*access) && access->type->kind != TypeKind::pointer &&
+      (access->parent->kind == NodeKind::member || access->parent->kind == NodeKind::subscript)) {
+    access = access->parent;
+  }
+  return *access;
 }
 
 bool is_in_memory(const Node& expression) {

@@ -57,6 +57,10 @@ NodeKind node_kind_of(CXCursorKind kind) {
   return row == std::end(node_kinds) ? NodeKind::other : row->second;
 }
 
+bool is_own_object(CXCursor member, CXCursor object) {
+  return member.kind == CXCursor_MemberRefExpr && object.kind == CXCursor_CXXThisExpr;
+}
+
 void link_children(Node& node) {
   for (auto& child : node.children) {
     child.parent = &node;
@@ -277,7 +281,7 @@ class TreeReader {
     };
     // The operand of sizeof is never used.
     for (const auto child : children_of(api_, cursor)) {
-      if (is_code(child) && cursor.kind != CXCursor_UnaryExpr) {
+      if (is_code(child) && cursor.kind != CXCursor_UnaryExpr && !is_own_object(cursor, child)) {
         node.children.push_back(read_node(child));
       }
     }
@@ -291,6 +295,11 @@ class TreeReader {
       resolve(cursor, node);
     }
     name_operator(cursor, node);
+    if (node.kind == NodeKind::member && node.children.empty() &&
+        api_.referenced_cursor(cursor).kind == CXCursor_FieldDecl) {
+      node.kind = NodeKind::name;
+      node.storage = Storage::field;
+    }
     if (node.kind == NodeKind::variable || node.kind == NodeKind::parameter) {
       drop_all_but_initialiser(cursor, node);
     }

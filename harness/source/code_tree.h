@@ -75,7 +75,8 @@ enum class NodeKind : std::uint8_t {
   lambda,
 };
 
-enum class Storage : std::uint8_t { none, automatic, parameter, shared, constant, global };
+// Within a method, a field of its own object is a name, as a variable is.
+enum class Storage : std::uint8_t { none, automatic, parameter, field, shared, constant, global };
 
 // Stands for one declaration.
 using DeclarationId = const void*;

@@ -31,7 +31,7 @@ function navigate(action) {
 }
 
 async function checkPatch() {
-  await navigate(() => (location.hash = '#findings'));
+  await navigate(() => press(String(tabs.length)));
   expectTexts('.finding .patch dd', 'unroll', 'frame 192 to 0');
   expectTexts('.patch .removed .text', 'old');
   expectTexts('.patch .added .text', '<img src=x>');

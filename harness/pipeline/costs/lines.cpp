@@ -39,12 +39,12 @@ void add_source_lines(const std::vector<NamedProfile>& profiles, const Evaluated
   const auto pairings = pairings_of(target);
   workspace.pool().parallel_for(target.sides.size(), [&](std::size_t at) {
     const auto& evaluation = target.sides[at];
-    std::map<std::string_view, std::vector<cost::Profile*>> by_symbol;
+    std::map<std::string, std::vector<cost::Profile*>> by_symbol;
     for (const auto& [kernel, profile] : profiles) {
       const auto pairing = std::ranges::find(pairings, kernel, &Pairing::name);
       const auto member = pairing == pairings.end() ? std::nullopt : pairing->members[at];
       if (member && profile->variant == evaluation.variant.name && !has_lines(*profile)) {
-        by_symbol[evaluation.kernels()[*member].symbol].push_back(profile);
+        by_symbol[std::string(evaluation.kernels()[*member].symbol)].push_back(profile);
       }
     }
     if (by_symbol.empty() || evaluation.ptx == nullptr) {
@@ -53,18 +53,14 @@ void add_source_lines(const std::vector<NamedProfile>& profiles, const Evaluated
     const auto side = with_cubin(evaluation, workspace);
     std::vector<std::size_t> kernels;
     for (std::size_t index = 0; index < side.kernels().size(); ++index) {
-      if (by_symbol.contains(side.kernels()[index].symbol)) {
+      if (by_symbol.contains(std::string(side.kernels()[index].symbol))) {
         kernels.push_back(index);
       }
     }
     const auto nvdisasm = find_nvdisasm(side, workspace).value_or("nvdisasm");
     for (const auto& [symbol, listing] :
          fetch_sass(side, kernels, true, nvdisasm, *workspace.runner)) {
-      const auto waiting = by_symbol.find(symbol);
-      if (waiting == by_symbol.end()) {
-        continue;
-      }
-      for (auto* const profile : waiting->second) {
+      for (auto* const profile : by_symbol[std::string(symbol)]) {
         copy_lines(listing, profile->instructions);
       }
     }

@@ -8,7 +8,7 @@ const TABS = [
   ['Launches', report.launches.length, launchesView],
   ['Timings', report.timings.length, timingsView],
   ['Diffs', report.diffs.length, diffsView],
-  ['Findings', report.findings.length, findingsView],
+  ['Findings', report.findings.length || report.fixes.length, findingsView],
 ];
 const tabs = TABS.filter(([, count]) => count > 0);
 

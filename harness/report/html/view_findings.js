@@ -112,7 +112,7 @@ function findingCard(group, namesKernel = true) {
     snippet(finding),
     finding.details.length > 0 && el('pre', '', finding.details.join('\n')),
     findingFields(group),
-    fix && fixBlock(fix),
+    fix ? fixBlock(fix) : null,
     ruleHelp(finding.rule),
   );
 }

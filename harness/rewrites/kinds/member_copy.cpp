@@ -114,7 +114,9 @@ Proposals member_copy(const Site& site) {
     bool is_generic = false;
     for (const auto* copy : copies) {
       types.push_back(copy->type->name);
-      is_generic |= site.function_of(*copy).is_instance;
+      const auto value = site.value_span(*copy);
+      const bool may_be_parameter = value.first->macro != 0 && value.first == value.last;
+      is_generic |= site.function_of(*copy).is_instance || may_be_parameter;
     }
     const auto title =
         fmt::format("{} each {} member by member",

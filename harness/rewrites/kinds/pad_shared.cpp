@@ -61,7 +61,7 @@ Edits with_wider_pitch(const Site& site, const Node& array, const Nodes& uses,
     pitch_text = pitch->first.text();
     edits.insert(replace(pitch->first, "(" + plus(pitch->first, padding) + ")"));
   }
-  if (pitches.size() != 1 || *pitches.begin() <= 0) {
+  if (pitches.size() != 1 || *pitches.begin() <= 0 || array.type->length % *pitches.begin() != 0) {
     return {};
   }
   const auto length = row_length(site, array);

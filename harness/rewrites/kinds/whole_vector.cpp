@@ -3,6 +3,8 @@
 //
 // Invented launches give each pointer its own memory, so a trial would not notice if that changed
 // what overlapping arguments do. The checks here have to rule it out.
+#include <ranges>
+
 #include "rewrites/kinds/kinds.h"
 
 namespace twinptx::rewrites {
@@ -73,7 +75,7 @@ std::span<const Node> statements_around(const Vectors& vectors) {
     };
     const auto& all = block->children;
     return {std::ranges::find_if(all, has_one),
-            std::find_if(all.rbegin(), all.rend(), has_one).base()};
+            std::ranges::find_if(std::views::reverse(all), has_one).base()};
   }
   return {};
 }
