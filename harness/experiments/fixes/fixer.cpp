@@ -212,9 +212,10 @@ class Fixer {
       add_unique(report_.not_checked, limit);
     }
     for (const auto& [file, text] : result.edited) {
-      if (style_file_of(file) && !find_clang_format(project_.workspace())) {
+      if (const auto style = style_file_of(file);
+          style && !find_clang_format(*style, project_.workspace())) {
         add_unique(report_.not_checked,
-                   Limit("the format of the new lines, as clang-format was not found"));
+                   Limit("the format of the new lines, as no clang-format here reads its style"));
       }
     }
     return result;

@@ -37,7 +37,7 @@ std::string with_new_lines_of(const std::string& formatted, const std::string& e
 std::string formatted(const fs::path& file, const std::string& original, const std::string& edited,
                       const Workspace& workspace) {
   const auto style = style_file_of(file);
-  const auto program = style ? find_clang_format(workspace) : std::nullopt;
+  const auto program = style ? find_clang_format(*style, workspace) : std::nullopt;
   if (!style || !program) {
     return edited;
   }
@@ -76,13 +76,20 @@ std::optional<fs::path> style_file_of(const fs::path& file) {
   return std::nullopt;
 }
 
-// The one on PATH is the project's own choice. Debian has others only in the folder of their clang.
-std::optional<fs::path> find_clang_format(const Workspace& workspace) {
+// Debian has all but one only in the folder of their clang.
+std::optional<fs::path> find_clang_format(const fs::path& style, const Workspace& workspace) {
   auto folders = path_folders();
   for (const auto& clang : installed_compilers(toolchain::Family::clang, *workspace.runner)) {
     folders.push_back((clang.own_headers / "../../../bin").lexically_normal());
   }
-  return find_program("clang-format", folders);
+  for (const auto& folder : folders) {
+    auto program = find_program("clang-format", {folder});
+    const auto option = "--style=file:" + style.string();
+    if (program && workspace.runner->run({{*program, option, "--dump-config"}}).status == 0) {
+      return program;
+    }
+  }
+  return std::nullopt;
 }
 
 Texts edited_texts(const Texts& texts, const rewrites::Edits& edits, const Workspace& workspace) {

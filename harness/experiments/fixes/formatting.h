@@ -7,7 +7,8 @@ namespace twinptx::experiments {
 
 // The nearest .clang-format above the file, if there is one.
 std::optional<fs::path> style_file_of(const fs::path& file);
-std::optional<fs::path> find_clang_format(const Workspace& workspace);
+// The first that can read the style, as an older one refuses newer keys.
+std::optional<fs::path> find_clang_format(const fs::path& style, const Workspace& workspace);
 
 // Only the files that have edits. Where there is a style, clang-format lays out the lines that are
 // new; what it would do to any other line is left undone.
