@@ -47,7 +47,9 @@ function fixBlock(fix) {
     el(
       'dl',
       '',
-      fields.flatMap(([label, text]) => (text ? [el('dt', '', label), el('dd', '', prose(text))] : [])),
+      fields.flatMap(([label, text]) =>
+        text ? [el('dt', '', label), el('dd', '', prose(text))] : [],
+      ),
     ),
     fix.patches.length > 0 && el('div', 'code snippet', fix.patches.flatMap(patchLines)),
   );
