@@ -5,10 +5,6 @@
 namespace twinptx::rewrites {
 namespace {
 
-bool is_scalar(const CodeType& type) {
-  return type.kind == TypeKind::integer || type.kind == TypeKind::real;
-}
-
 Declarations fields_used_by(const Function& method) {
   Declarations fields;
   for (const auto* name : nodes_within(method.definition, NodeKind::name)) {
@@ -195,6 +191,18 @@ Span Site::head_span(const Node& function) const {
     --first;
   }
   return {first, name->is_end() ? name : name - 1};
+}
+
+const Word* Site::first_user(const Nodes& users) const {
+  assert(!users.empty());
+  const auto* first = word(function_of(*users.front()).outermost);
+  for (const auto* user : users) {
+    const auto* const start = word(function_of(*user).outermost);
+    if (start->file == first->file && start < first) {
+      first = start;
+    }
+  }
+  return first;
 }
 
 const Word* Site::macro_named(std::string_view name) const {

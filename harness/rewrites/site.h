@@ -45,6 +45,8 @@ class Site {
   [[nodiscard]] Span value_span(const Node& node) const;
   // All that stands before a function's name.
   [[nodiscard]] Span head_span(const Node& function) const;
+  // Where the declaration starts before which a function has to stand, if they are to call it.
+  [[nodiscard]] const Word* first_user(const Nodes& users) const;
   // In any of its files.
   [[nodiscard]] const Word* macro_named(std::string_view name) const;
 

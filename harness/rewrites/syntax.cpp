@@ -261,6 +261,10 @@ bool has_constant_turns(const Node& loop) {
          counted->bound->value.value_or(0) <= most_unrolled_turns;
 }
 
+bool is_scalar(const CodeType& type) {
+  return type.kind == TypeKind::integer || type.kind == TypeKind::real;
+}
+
 const CodeType& value_type(const Node& node) {
   return node.type->kind == TypeKind::reference ? *node.type->element : *node.type;
 }

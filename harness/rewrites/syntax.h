@@ -62,6 +62,7 @@ std::optional<CountedLoop> as_counted_loop(const Node& loop);
 bool is_known_when_unrolled(const Node& expression);
 bool has_constant_turns(const Node& loop);
 
+bool is_scalar(const CodeType& type);
 // What a reference leads to, or the type itself.
 const CodeType& value_type(const Node& node);
 // ".x", ".y", ".lane[0]". Empty unless it is a struct of a few scalars that braces can fill.

@@ -9,8 +9,8 @@ namespace {
 
 using policy::Place;
 
-Place twin_of(Place place, const Report& report) {
-  place.variant = std::ranges::find(report.variants, place.variant, &VariantInfo::base_of)->name;
+Place place_of_twin(Place place) {
+  place.variant = twin_of(place.variant);
   return place;
 }
 
@@ -26,7 +26,7 @@ const KernelFacts* facts_at(const Report& report, const Place& place) {
 }
 
 std::string figures_at(const Report& report, const Place& place) {
-  const auto* const old_facts = facts_at(report, twin_of(place, report));
+  const auto* const old_facts = facts_at(report, place_of_twin(place));
   const auto* const new_facts = facts_at(report, place);
   return old_facts != nullptr && new_facts != nullptr ? changed_figures(*old_facts, *new_facts)
                                                       : "";
@@ -64,7 +64,7 @@ std::optional<double> time_of(const Report& report, const Place& place) {
 
 std::optional<double> ratio_to_twin(const Report& report, const Place& place) {
   const auto now = time_of(report, place);
-  const auto before = time_of(report, twin_of(place, report));
+  const auto before = time_of(report, place_of_twin(place));
   return now && before ? std::optional(*now / *before) : std::nullopt;
 }
 

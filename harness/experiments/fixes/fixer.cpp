@@ -16,19 +16,6 @@ namespace {
 // A fix of one cause may open the way for another in its kernel, but not for ever.
 constexpr int most_attempts = 3;
 
-void change_paths(Finding& finding, const std::function<std::string(const fs::path&)>& change) {
-  const auto change_file = [&](Location& location) {
-    location.file = location.file.empty() ? "" : change(location.file);
-  };
-  change_file(finding.location);
-  for (auto& related : finding.related) {
-    change_file(related.location);
-  }
-  for (auto& slot : finding.slots) {
-    change_file(slot.declared);
-  }
-}
-
 std::vector<FilePatch> patches_between(
     const Texts& before, const Texts& after,
     const std::function<std::string(const fs::path&)>& name_of_file) {
@@ -222,12 +209,8 @@ class Fixer {
   }
 
   void advance(const Texts& edited) {
-    std::set<fs::path> files;
-    for (const auto& [file, text] : edited) {
-      state_.edited[file] = text;
-      files.insert(file);
-    }
-    auto sources = project_.sources_reading(files);
+    state_.edited = overlaid(state_.edited, edited);
+    auto sources = project_.sources_reading(edited);
     std::erase_if(sources, [](const ProjectSource* source) { return !source->is_input; });
     const auto is_outdated = [&](const Finding& finding) {
       return std::ranges::any_of(sources, [&](const ProjectSource* source) {

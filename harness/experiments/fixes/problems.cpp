@@ -8,10 +8,6 @@ namespace {
 
 bool is_of_frame(const Finding& finding) { return rule_info(finding.rule).wants.names; }
 
-Rule kind_of(const Finding& finding) {
-  return is_of_frame(finding) ? Rule::local_memory : static_cast<Rule>(finding.rule);
-}
-
 bool has_rewrite(const Finding& finding) {
   return finding.library.empty() &&
          std::ranges::any_of(rewrites::rewrite_table(), [&](const rewrites::Rewrite& rewrite) {
@@ -33,6 +29,10 @@ bool is_still(const Finding& earlier, const Finding& later) {
 }
 
 }  // namespace
+
+Rule kind_of(const Finding& finding) {
+  return is_of_frame(finding) ? Rule::local_memory : static_cast<Rule>(finding.rule);
+}
 
 Strings Problem::kernels() const {
   Strings kernels;

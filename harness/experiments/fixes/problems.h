@@ -16,6 +16,9 @@ struct Problem {
   [[nodiscard]] Strings kernels() const;
 };
 
+// Its rule, but that all those about local memory count as one.
+Rule kind_of(const Finding& finding);
+
 // Whether a rule has found it and meant it, even if the user accepts it.
 bool is_real(const Finding& finding);
 

@@ -5,6 +5,11 @@
 
 namespace twinptx::experiments {
 
+Texts overlaid(const Texts& lower, Texts upper) {
+  upper.insert(lower.begin(), lower.end());
+  return upper;
+}
+
 Project::Project(const Plan& plan, const Workspace& workspace)
     : plan_(plan), workspace_(workspace) {
   add_sources(plan, true);
@@ -76,7 +81,7 @@ void Project::read(ProjectSource& source) {
 }
 
 // By the text alone, as a large project has many sources that need not be compiled to tell.
-bool Project::may_include(const ProjectSource& source, const std::set<fs::path>& files) {
+bool Project::may_include(const ProjectSource& source, const Texts& files) {
   const auto options = make_job(source.unit, plan_.variants.front(), source.archs).options;
   std::set<fs::path> seen{real_path(source.unit.path)};
   for (std::vector<fs::path> waiting{source.unit.path}; !waiting.empty();) {
@@ -102,11 +107,7 @@ bool Project::may_include(const ProjectSource& source, const std::set<fs::path>&
   });
 }
 
-Texts Project::texts_with(const Texts& edited) const {
-  auto all = edited;
-  all.insert(texts_.begin(), texts_.end());
-  return all;
-}
+Texts Project::texts_with(const Texts& edited) const { return overlaid(texts_, edited); }
 
 ProjectSources Project::input_named(const std::string& name) {
   const auto named = std::ranges::find_if(sources_, [&](const ProjectSource& source) {
@@ -126,7 +127,7 @@ ProjectSources Project::input_named(const std::string& name) {
   return found;
 }
 
-ProjectSources Project::sources_reading(const std::set<fs::path>& files) {
+ProjectSources Project::sources_reading(const Texts& files) {
   if (!std::exchange(has_neighbours_, true)) {
     add_neighbours();
   }
@@ -135,8 +136,8 @@ ProjectSources Project::sources_reading(const std::set<fs::path>& files) {
     if (source.is_read || may_include(source, files)) {
       read(source);
     }
-    if (std::ranges::none_of(files,
-                             [&](const fs::path& file) { return source.files.contains(file); })) {
+    if (std::ranges::none_of(
+            files, [&](const auto& entry) { return source.files.contains(entry.first); })) {
       continue;
     }
     for (const auto* each :

@@ -25,6 +25,9 @@ struct ProjectSource {
 
 using ProjectSources = std::vector<const ProjectSource*>;
 
+// The files of both, with the text of `upper` where each has one.
+Texts overlaid(const Texts& lower, Texts upper);
+
 class Project {
  public:
   // Both must outlive this. The plan has no base.
@@ -41,13 +44,13 @@ class Project {
   ProjectSources input_named(const std::string& name);
   // The inputs that read one of the files, and the project's other sources that do: those of the
   // config or of the compile database, or else those in the folders of the inputs.
-  ProjectSources sources_reading(const std::set<fs::path>& files);
+  ProjectSources sources_reading(const Texts& files);
 
  private:
   void add_sources(const Plan& plan, bool are_inputs);
   void add_neighbours();
   void read(ProjectSource& source);
-  bool may_include(const ProjectSource& source, const std::set<fs::path>& files);
+  bool may_include(const ProjectSource& source, const Texts& files);
 
   const Plan& plan_;
   const Workspace& workspace_;

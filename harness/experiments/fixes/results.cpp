@@ -139,8 +139,7 @@ class ResultComparer {
 }  // namespace
 
 std::set<Location> edited_lines(const Texts& before, const Texts& edited) {
-  auto texts = edited;
-  texts.insert(before.begin(), before.end());
+  const auto texts = overlaid(before, edited);
   std::set<Location> found;
   for (const auto& [file, text] : edited) {
     const auto lines = diff::lines_with_endings(text);

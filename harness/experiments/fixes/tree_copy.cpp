@@ -7,6 +7,23 @@ constexpr std::string_view name_of_before = "before";
 
 }  // namespace
 
+std::string twin_of(const std::string& variant) {
+  return fmt::format("{}@{}", variant, name_of_before);
+}
+
+void change_paths(Finding& finding, const std::function<std::string(const fs::path&)>& change) {
+  const auto change_file = [&](Location& location) {
+    location.file = location.file.empty() ? "" : change(location.file);
+  };
+  change_file(finding.location);
+  for (auto& related : finding.related) {
+    change_file(related.location);
+  }
+  for (auto& slot : finding.slots) {
+    change_file(slot.declared);
+  }
+}
+
 TreeCopy::TreeCopy(const Project& project, ProjectSources sources, const Texts& edited)
     : project_(project), sources_(std::move(sources)), root_(real_path(folder_.path())) {
   write_files(edited);
@@ -48,7 +65,7 @@ Plan TreeCopy::plan_against(const TreeCopy& before) const {
   plan.variants.clear();
   for (const auto& variant : plan_.variants) {
     auto& twin = plan.variants.emplace_back(variant);
-    twin.name += fmt::format("@{}", name_of_before);
+    twin.name = twin_of(variant.name);
     twin.base = {std::string(name_of_before), root_, before.root_};
     plan.variants.push_back(variant);
   }
@@ -96,13 +113,7 @@ void TreeCopy::restore(Finding& finding) const {
       break;
     }
   }
-  finding.location.file = original_of(finding.location.file);
-  for (auto& related : finding.related) {
-    related.location.file = original_of(related.location.file);
-  }
-  for (auto& slot : finding.slots) {
-    slot.declared.file = original_of(slot.declared.file);
-  }
+  change_paths(finding, [&](const fs::path& file) { return original_of(file).string(); });
   finding.group = without_root(finding.group);
 }
 

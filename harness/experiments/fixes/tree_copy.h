@@ -6,12 +6,17 @@
 
 namespace twinptx::experiments {
 
+// The name of the variant that builds the files as they were before an edit.
+std::string twin_of(const std::string& variant);
+
+// Of all its locations that have a file.
+void change_paths(Finding& finding, const std::function<std::string(const fs::path&)>& change);
+
 class TreeCopy {
  public:
   // The project must outlive this.
   TreeCopy(const Project& project, ProjectSources sources, const Texts& edited);
 
-  [[nodiscard]] const fs::path& root() const { return root_; }
   [[nodiscard]] const Plan& plan() const { return plan_; }
   // Each variant follows its twin, which builds `before`.
   [[nodiscard]] Plan plan_against(const TreeCopy& before) const;

@@ -1,7 +1,5 @@
 #include "experiments/fixes/trial.h"
 
-#include <ranges>
-
 #include "experiments/fixes/evidence.h"
 #include "experiments/fixes/results.h"
 #include "pipeline/costs/costs.h"
@@ -15,11 +13,6 @@ namespace {
 
 // An instruction or two more in a prologue is within the estimate's error.
 constexpr double most_slowdown = 1.02;
-
-Texts over(const Texts& lower, Texts upper) {
-  upper.insert(lower.begin(), lower.end());
-  return upper;
-}
 
 void add_costs(const Plan& plan, const Workspace& workspace, Report& report) {
   if (const auto request = pipeline::usual_cost_request(workspace)) {
@@ -67,9 +60,9 @@ class WholeTrial {
         state_(state),
         problem_(problem),
         edited_(edited),
-        sources_(project.sources_reading(files_of(edited))),
+        sources_(project.sources_reading(edited)),
         before_(project, sources_, state.edited),
-        after_(project, sources_, over(state.edited, edited)),
+        after_(project, sources_, overlaid(state.edited, edited)),
         plan_(after_.plan_against(before_)) {}
 
   TrialResult run(const ResultCheck& comparison) && {
@@ -92,15 +85,6 @@ class WholeTrial {
   }
 
  private:
-  static std::set<fs::path> files_of(const Texts& texts) {
-    const auto keys = std::views::keys(texts);
-    return {keys.begin(), keys.end()};
-  }
-
-  [[nodiscard]] static std::string twin_of(const std::string& variant) {
-    return variant + "@before";
-  }
-
   std::string build() {
     survey_ =
         pipeline::survey(Subcommand::compare, plan_, after_.workspace_for(plan_, {}),
@@ -171,9 +155,8 @@ class WholeTrial {
     const auto& findings = survey_.report.findings;
     for (const auto& finding : findings) {
       const auto is_its_twin = [&](const Finding& old) {
-        const bool is_like = old.rule == finding.rule || (rule_info(old.rule).wants.names &&
-                                                          rule_info(finding.rule).wants.names);
-        return is_like && is_real(old) && old.variant == twin_of(finding.variant) &&
+        return kind_of(old) == kind_of(finding) && is_real(old) &&
+               old.variant == twin_of(finding.variant) &&
                std::tie(old.kernel, old.source, old.arch) ==
                    std::tie(finding.kernel, finding.source, finding.arch);
       };
@@ -197,7 +180,7 @@ class WholeTrial {
                                     {.no_races = true, .tolerance = comparison.tolerance});
     }
     if (!results_.obstacle.empty() && !comparison.with_checks.empty()) {
-      const TreeCopy checked(project_, sources_, over(state_.edited, comparison.with_checks));
+      const TreeCopy checked(project_, sources_, overlaid(state_.edited, comparison.with_checks));
       auto again = compare_with_twins(after_, after_.plan_against(checked), changes_, lines,
                                       {.tolerance = comparison.tolerance});
       if (again.obstacle.empty()) {
@@ -267,7 +250,7 @@ Assessment assess(const TreeCopy& copy, const Strings& kernels) {
 TrialResult screen(Project& project, const State& state, const Problem& problem,
                    const Texts& edited) {
   const auto& first = problem.first();
-  const TreeCopy copy(project, project.input_named(first.source), over(state.edited, edited));
+  const TreeCopy copy(project, project.input_named(first.source), overlaid(state.edited, edited));
   const auto workspace = copy.workspace_for(copy.plan(), problem.kernels());
   auto [report, files, unoptimized] = pipeline::survey(Subcommand::compare, copy.plan(), workspace);
   if (!report.failures.empty()) {

@@ -39,9 +39,7 @@ Proposals inline_callees(const Site& site, bool overrules) {
   for (const auto* call : site.nodes(NodeKind::call)) {
     const auto* const callee = site.callee_of(*call);
     const auto hands_on_suspect = [&](const Node& argument) {
-      const auto kind = argument.type->kind;
-      return kind != TypeKind::integer && kind != TypeKind::real &&
-             site.is_suspect(root_of(argument));
+      return !is_scalar(*argument.type) && site.is_suspect(root_of(argument));
     };
     if (callee == nullptr || callee->is_kernel || call->name.starts_with("operator()") ||
         may_be_called_elsewhere(site, *callee) ||

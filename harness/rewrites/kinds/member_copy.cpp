@@ -75,32 +75,27 @@ Edits in_place(const Site& site, const Nodes& copies) {
 
 // For code that also serves other types, such as a template's.
 Edits through_function(const Site& site, const Nodes& copies) {
+  if (copies.empty()) {
+    return {};
+  }
   Edits edits;
-  const Word* first_user = nullptr;
   std::map<std::string, const CodeType*> types;
   std::string qualifiers = "__device__ __forceinline__";
   for (const auto* copy : copies) {
     const auto& function = site.function_of(*copy);
     const auto value = site.value_span(*copy);
-    const auto* const user = site.word(function.outermost);
-    if (first_user == nullptr || (user->file == first_user->file && user < first_user)) {
-      first_user = user;
-    }
     if (!site.head_span(function.definition).find("__host__")->is_end()) {
       qualifiers = "__host__ __device__ __forceinline__";
     }
     types[copy->type->name] = copy->type;
     edits.insert(replace(value, fmt::format("by_member({})", value.text())));
   }
-  if (first_user == nullptr) {
-    return {};
-  }
   Strings definitions{fmt::format(pass_through, qualifiers)};
   for (const auto& [name, type] : types) {
     definitions.push_back(
         fmt::format(overload, qualifiers, name, copied_by_scalars(*type, "value")));
   }
-  edits.merge(define_before(first_user, definitions));
+  edits.merge(define_before(site.first_user(copies), definitions));
   return edits;
 }
 

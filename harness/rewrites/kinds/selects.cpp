@@ -53,8 +53,8 @@ class Selector {
         read(*subscript);
       }
     }
-    if (first_user_ != nullptr) {
-      edits_.merge(define_before(first_user_, definitions_));
+    if (!definitions_.empty()) {
+      edits_.merge(define_before(site_.first_user(subscripts_), definitions_));
     }
     return {"select among the elements of " + names_text(arrays), {std::move(edits_)}};
   }
@@ -64,14 +64,6 @@ class Selector {
   [[nodiscard]] Span brackets_of(const Node& subscript) const {
     const auto* const open = site_.operand_span(subscript.children[0]).last + 1;
     return {open, open->text == "[" ? closing(open) : no_word()};
-  }
-
-  void need(std::string_view definition, const Node& user) {
-    const auto* const word = site_.word(site_.function_of(user).outermost);
-    if (first_user_ == nullptr || (word->file == first_user_->file && word < first_user_)) {
-      first_user_ = word;
-    }
-    add_unique(definitions_, definition);
   }
 
   // Only the brackets change, so that subscripts can nest.
@@ -85,7 +77,7 @@ class Selector {
   }
 
   void read(const Node& subscript) {
-    need(reader, subscript);
+    add_unique(definitions_, reader);
     call("element_at", subscript, ")");
   }
 
@@ -100,9 +92,9 @@ class Selector {
       edits_.insert(Edit{});
       return;
     }
-    need(writer, subscript);
+    add_unique(definitions_, writer);
     if (change.name != "=") {
-      need(reader, subscript);
+      add_unique(definitions_, reader);
     }
     if (change.kind == NodeKind::increment) {
       const auto statement = site_.statement_span(change);
@@ -127,7 +119,6 @@ class Selector {
   Nodes subscripts_;
   Edits edits_;
   Strings definitions_;
-  const Word* first_user_ = nullptr;
 };
 
 }  // namespace

@@ -23,8 +23,7 @@ Strings walked_by(const Site& site, const Node& loop) {
   for (const auto* name : nodes_within(counted ? *counted->body : loop, NodeKind::name)) {
     const auto* access = &whole_access(*name);
     // As a pointer it may be moved, subscripted or handed on beside an index.
-    while (access->type->kind != TypeKind::integer && access->type->kind != TypeKind::real &&
-           access->parent != &loop && !is_statement(*access)) {
+    while (!is_scalar(*access->type) && access->parent != &loop && !is_statement(*access)) {
       access = access->parent;
     }
     if (site.is_suspect(name) && (!counted || mentions(*access, counters))) {
