@@ -162,14 +162,12 @@ Span Site::operand_span(const Node& operand) const {
 }
 
 Span Site::statement_span(const Node& statement) const {
-  const auto* first = word(statement.first);
+  const auto* const first = word(statement.first);
+  const auto* const sign = word(statement.at);
   // Its first word may be an argument of the macro that holds the rest.
-  if (statement.kind == NodeKind::assignment && word(statement.at)->text == "=") {
-    first = word(statement.at);
-    if (!Span{word(statement.first), first}.is_whole()) {
-      return {no_word(), no_word()};
-    }
-    first = word(statement.first);
+  if (statement.kind == NodeKind::assignment && sign->text == "=" &&
+      !Span{first, sign}.is_whole()) {
+    return {no_word(), no_word()};
   }
   return {first, statement_end(first)};
 }

@@ -15,12 +15,6 @@ Ink severity_ink(Severity severity) {
   return inks.at(static_cast<std::size_t>(severity));
 }
 
-void write_field(Page& page, std::string_view label, std::string_view text, Ink ink = Ink::plain) {
-  if (!text.empty()) {
-    page.put(fmt::format("{:>8} ", label), Ink::faint).line(text, ink);
-  }
-}
-
 std::string slot_text(const FrameSlot& slot, const Finding& finding) {
   if (slot.variables.empty()) {
     return fmt::format("unexplained ({} B)", slot.bytes);
@@ -147,6 +141,12 @@ void write_finding(Page& page, const FindingGroup& group, const ShortNames& name
 }
 
 }  // namespace
+
+void write_field(Page& page, std::string_view label, std::string_view text, Ink ink) {
+  if (!text.empty()) {
+    page.put(fmt::format("{:>8} ", label), Ink::faint).line(text, ink);
+  }
+}
 
 void write_findings(Page& page, const std::vector<FindingGroup>& groups, const ShortNames& names,
                     WrittenFindings& written) {

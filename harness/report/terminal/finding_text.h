@@ -18,4 +18,7 @@ using WrittenFindings = std::set<std::tuple<Location, std::string, std::string, 
 void write_findings(Page& page, const std::vector<FindingGroup>& groups, const ShortNames& names,
                     WrittenFindings& written);
 
+// One line, behind a label in the margin. Nothing if `text` is empty.
+void write_field(Page& page, std::string_view label, std::string_view text, Ink ink = Ink::plain);
+
 }  // namespace twinptx::report

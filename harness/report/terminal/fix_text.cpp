@@ -2,14 +2,12 @@
 
 #include "report/common/finding_groups.h"
 #include "report/common/places.h"
+#include "report/terminal/finding_text.h"
 
 namespace twinptx::report {
 namespace {
 
 void write_fix(Page& page, const Fix& fix) {
-  const auto field = [&](std::string_view label, const std::string& text) {
-    page.put(fmt::format("{:>8} ", label), Ink::faint).line(text);
-  };
   page.gap().put(location_text(fix.location) + ": ", Ink::bold);
   if (fix.patches.empty()) {
     page.put("no patch", Ink::yellow);
@@ -19,19 +17,18 @@ void write_fix(Page& page, const Fix& fix) {
   page.line(fmt::format(" [{}]", name_of(fix.rule)), Ink::faint);
   if (!fix.kernels.empty()) {
     const auto more = fix.kernels.size() - 1;
-    field("in", clipped(fix.kernels[0], 120) + (more > 0 ? fmt::format(" and {} more", more) : ""));
+    write_field(page, "in",
+                clipped(fix.kernels[0], 120) + (more > 0 ? fmt::format(" and {} more", more) : ""));
   }
-  if (!fix.evidence.empty()) {
-    field("trial", fix.evidence);
-  }
+  write_field(page, "trial", fix.evidence);
   for (const auto& text : fix.in_vain) {
-    field("in vain", text);
+    write_field(page, "in vain", text);
   }
   if (fix.patches.empty() && fix.in_vain.empty()) {
-    field("", "no rewrite fits this code");
+    write_field(page, "", "no rewrite fits this code");
   }
   for (const auto& flag : fix.flags) {
-    field("flag", flag);
+    write_field(page, "flag", flag);
   }
 }
 
