@@ -5,6 +5,7 @@
 
 #include "cli/commands.h"
 #include "cli/terminal.h"
+#include "support/command_log.h"
 #include "support/error.h"
 #include "support/suggest.h"
 #include "toolchain/flags/flag_parser.h"
@@ -54,6 +55,10 @@ constexpr std::array command_table{
                "  twinptx fix build src/gemm.cu --apply\n"
                "  twinptx fix src --unsafe --kernel 'gelu*'",
                declare_fix},
+    CommandRow{"reduce", "Shrink a finding that only one compiler has into a bug report",
+               "  twinptx reduce copy.cu --kernel copy --rule local-memory --into bug\n"
+               "  twinptx reduce app.cu --kernel scan --rule result-mismatch --into bug --arg 64",
+               declare_reduce},
     CommandRow{"bench", "Time the kernels or their cases on a GPU under each variant",
                "  twinptx bench kernels/strided_copy\n"
                "  twinptx bench build/blas_nvcc build/blas_clang --max-slowdown 1.1",
@@ -122,7 +127,8 @@ Error usage_error(const CLI::ParseError& error, const CLI::App& app) {
 // As when a script's line ends in "-- $FLAGS", and an option is added to it. clang would be built
 // without the word, and pass.
 void refuse_options_among_flags(const Strings& flags, const CLI::App& app) {
-  const auto own = option_names(app);
+  auto own = option_names(app);
+  std::erase(own, "--verbose");  // the compilers have it too
   for (const auto& flag : toolchain::parse_flags(flags, toolchain::Family::nvcc, ".")) {
     const auto& word = flag.words.front();
     const bool is_source = !word.starts_with('-') && word.ends_with(".cu");
@@ -138,6 +144,8 @@ int run_command(const CommandRow& command, Strings arguments) {
   CLI::App app(command.summary, fmt::format("twinptx {}", command.name));
   app.footer(fmt::format("Examples:\n{}", command.examples));
   const auto action = command.declare(app, invocation);
+  app.add_flag_callback("-v,--verbose", start_command_log,
+                        "Print each command that is run, and keep the files that it names");
   // A command that passes arguments on to a program finds its own "--".
   if (const auto dashes = std::ranges::find(arguments, "--");
       dashes != arguments.end() && !app.get_prefix_command()) {
@@ -187,6 +195,10 @@ int run_command_line(const Strings& arguments) {
   if (is_one_of(arguments[0], {"-h", "--help", "help", "--version"})) {
     print(stdout, arguments[0] == "--version" ? "twinptx " TWINPTX_VERSION "\n" : overview());
     return status_clean;
+  }
+  if (is_one_of(arguments[0], {"-v", "--verbose"}) && arguments.size() > 1) {
+    start_command_log();
+    return run_command_line({arguments.begin() + 1, arguments.end()});
   }
   if (arguments[0] == "runnable") {
     return run_runnable({arguments.begin() + 1, arguments.end()});

@@ -16,6 +16,7 @@ Action declare_check(CLI::App& app, Invocation& invocation);
 Action declare_crosscheck(CLI::App& app, Invocation& invocation);
 Action declare_profile(CLI::App& app, Invocation& invocation);
 Action declare_fix(CLI::App& app, Invocation& invocation);
+Action declare_reduce(CLI::App& app, Invocation& invocation);
 Action declare_bench(CLI::App& app, Invocation& invocation);
 Action declare_init(CLI::App& app, Invocation& invocation);
 Action declare_run(CLI::App& app, Invocation& invocation);

@@ -105,7 +105,8 @@ std::vector<Diagnosis> diagnose(const Workspace& workspace) {
         probe(with[at], Health::broken, [&] { return run_trial_compile(with[at], workspace); });
   });
   for (const auto& tool : {std::pair("nvdisasm", "there is no SASS"),
-                           std::pair("readelf", "variables have no names")}) {
+                           std::pair("readelf", "variables have no names"),
+                           std::pair("cvise", "`reduce` makes only the cheap cuts")}) {
     diagnoses.push_back(probe(tool.first, Health::limited,
                               [&] { return describe_tool(tool.first, tool.second, workspace); }));
   }
@@ -128,7 +129,7 @@ bool machine_has(const std::string& what, const Workspace& workspace) {
     if (what == "gpu") {
       return describe_gpu();
     }
-    if (is_one_of(what, {"nvdisasm", "readelf", "cuobjdump"})) {
+    if (is_one_of(what, {"nvdisasm", "readelf", "cuobjdump", "cvise"})) {
       return describe_tool(what, "", workspace);
     }
     return toolchain::find_compiler(what, *workspace.runner).label();

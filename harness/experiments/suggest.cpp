@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 
+#include "experiments/compilers.h"
 #include "support/error.h"
 #include "support/shell_words.h"
 
@@ -153,26 +154,6 @@ void add_remedy(const Trial& trial, const Examined& examined, Finding& finding) 
     effects.push_back(figures);
   }
   finding.remedies.push_back(fmt::format("{}: {}", trial.label, join(effects, "; ")));
-}
-
-std::vector<toolchain::Compiler> working_compilers(toolchain::Runner& runner) {
-  std::map<std::string, toolchain::Compiler> by_label;
-  for (const auto& nvcc : toolchain::installed_compilers(Family::nvcc, runner)) {
-    by_label.emplace(nvcc.label(), nvcc);
-  }
-  for (const auto& clang : toolchain::installed_compilers(Family::clang, runner)) {
-    try {
-      by_label.emplace(clang.label(), toolchain::with_toolkit(clang, "", runner));
-    } catch (const Error&) {
-      continue;  // too old for every toolkit here
-    }
-  }
-  std::vector<toolchain::Compiler> compilers;
-  compilers.reserve(by_label.size());
-  for (const auto& [label, compiler] : by_label) {
-    compilers.push_back(compiler);
-  }
-  return compilers;
 }
 
 }  // namespace

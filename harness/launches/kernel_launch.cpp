@@ -212,9 +212,30 @@ bool is_padding(const Region& region, std::int64_t offset) {
   return region.padding[floor_remainder(in_slot, std::ssize(region.padding))];
 }
 
+void fill_listed(const FixedBytes& listed, std::int64_t offset, std::span<std::byte> memory,
+                 std::span<const std::uint64_t> addresses) {
+  assert(offset >= 0 && offset % 8 == 0);
+  for (std::int64_t at = 0; at < std::ssize(memory); at += 8) {
+    const std::size_t word = (offset + at) / 8;
+    auto bits = word < listed.words.size() ? listed.words[word] : 0;
+    const auto pointer = std::ranges::lower_bound(listed.pointers, word, {}, &FixedPointer::word);
+    if (pointer != listed.pointers.end() && pointer->word == word) {
+      bits = addresses[pointer->buffer] + pointer->offset;
+    }
+    put_clipped(memory, at, bits, 8);
+  }
+}
+
 void fill_region(const Region& region, std::int64_t offset, std::span<std::byte> memory,
                  std::span<const std::uint64_t> addresses) {
   assert(region.layout.period > 0);
+  if (region.listed != nullptr) {
+    // Past its words a variable keeps its initialiser, as it does under cudaMemcpyToSymbol.
+    const auto rest = std::max<std::int64_t>(8 * std::ssize(region.listed->words) - offset, 0);
+    const auto bytes = region.is_variable ? std::min(rest, std::ssize(memory)) : std::ssize(memory);
+    fill_listed(*region.listed, offset, memory.first(bytes), addresses);
+    return;
+  }
   if (fill_floats(region, offset, memory)) {
     return;
   }

@@ -11,6 +11,7 @@
 #include <string>
 #include <vector>
 
+#include "launches/fixed_launch.h"
 #include "model/declared_types.h"
 #include "model/launch_report.h"
 
@@ -74,6 +75,7 @@ struct Region {
   bool has_slots = false;              // it is reached through loaded pointers
   bool is_variable = false;            // `name` is that of a __device__ or __constant__ variable
   std::vector<bool> padding;           // by byte of its declared element; empty if that has none
+  const FixedBytes* listed = nullptr;  // what it holds, in place of `contents`
 };
 
 // The value of one scalar in the parameters.
@@ -89,6 +91,7 @@ struct KernelLaunch {
   std::optional<std::uint32_t> shared_bytes;  // if stated; else it gets as much as it touches
   std::vector<Argument> arguments;            // by Signature::fields
   std::vector<Region> regions;
+  const std::vector<FixedBytes>* listed = nullptr;  // by parameter, in place of `arguments`
 };
 
 inline std::uint64_t volume(const LaunchShape& shape) {
@@ -114,6 +117,9 @@ bool is_padding(const Region& region, std::int64_t offset);
 
 // Writes what the region holds from `offset` on. `addresses` are those of the launch's regions.
 void fill_region(const Region& region, std::int64_t offset, std::span<std::byte> memory,
+                 std::span<const std::uint64_t> addresses);
+// Likewise. `offset` is a multiple of 8.
+void fill_listed(const FixedBytes& listed, std::int64_t offset, std::span<std::byte> memory,
                  std::span<const std::uint64_t> addresses);
 
 }  // namespace twinptx::launches

@@ -2,6 +2,8 @@
 
 #include <chrono>
 
+#include "launches/fixed/fixing.h"
+#include "launches/fixed/replaying.h"
 #include "launches/gpu/gpu_comparer.h"
 #include "launches/gpu/timing.h"
 #include "launches/verdict/case_writer.h"
@@ -41,6 +43,10 @@ class KernelLauncher {
     } else if (orders_.settings.goal == Goal::count) {
       count(space, search);
       return;
+    } else if (orders_.settings.goal == Goal::fix) {
+      for (const auto& trial : search.launches) {
+        outcome_.fixed_launches.push_back(fix_launch(subject_, *trial));
+      }
     } else {
       compare(space, search);
     }
@@ -127,6 +133,10 @@ void launch_kernel(const KernelOrder& order, const LaunchOrders& orders,
       std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
   outcome.location = subject.lead().code().location;
   outcome.not_checked = subject.not_checked;
+  if (const auto& settings = orders.settings; settings.goal == Goal::replay) {
+    outcome.replayed = replay_fixed(order.replayed, subject, settings, stated_steps(settings));
+    return;
+  }
   KernelLauncher launcher(orders, gpu, subject, outcome);
   try {
     if (order.statements.empty()) {

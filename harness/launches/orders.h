@@ -9,6 +9,7 @@
 #include <string>
 #include <vector>
 
+#include "launches/fixed_launch.h"
 #include "model/code_tools.h"
 #include "model/counts.h"
 #include "model/declared_types.h"
@@ -49,10 +50,12 @@ struct KernelOrder {
   std::string name;
   std::vector<KernelSource> sides;
   std::vector<Statement> statements;  // with none, a launch is invented
+  FixedLaunch replayed;               // for Goal::replay
 };
 
-// `count` compares results only with those of the base.
-enum class Goal : std::uint8_t { compare, count, compare_on_gpu, time_on_gpu };
+// `count` compares results only with those of the base. `fix` lists the launches that `compare`
+// would make, and `replay` makes one such launch.
+enum class Goal : std::uint8_t { compare, count, fix, replay, compare_on_gpu, time_on_gpu };
 
 inline bool needs_gpu(Goal goal) { return goal >= Goal::compare_on_gpu; }
 
@@ -107,6 +110,8 @@ struct KernelOutcome {
   std::vector<StatementFailure> failures;
   bool has_open_regions = false;
   std::string case_text;
+  std::vector<FixedLaunch> fixed_launches;
+  Replayed replayed;
   std::vector<TimedLaunch> timings;
   std::vector<CountedWork> work;       // in `launches`
   std::vector<CountedWork> kept_work;  // in those of a golden, if they are others

@@ -40,7 +40,9 @@ Subject::Subject(const KernelOrder& order, const LaunchOrders& orders,
       signature = own;
       sites = source.sites;
     }
-    auto places = place_fields(signature, own);
+    // A fixed launch has bytes for its arguments, and no fields.
+    const bool has_fields = orders.settings.goal != Goal::replay;
+    auto places = has_fields ? place_fields(signature, own) : std::vector<Placement>();
     if (!places) {
       not_checked.push_back(
           fmt::format("{} against {}, under which it takes other parameters", name, side.variant));

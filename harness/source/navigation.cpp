@@ -80,6 +80,24 @@ Tokens declaration_through(const SourceFile& file, int line) {
   return tokens.subspan(first, end - first);
 }
 
+// Of "a = f(x, y), b[2];", which follows a type.
+void add_declarators(Tokens tokens, Strings& names) {
+  int depth = 0;
+  bool expects_name = true;
+  for (const auto& token : tokens) {
+    depth += depth_change(token);
+    if (depth < 0 || token.text == ";" || (expects_name && token.text == ">")) {
+      return;
+    }
+    if (expects_name && token.kind == TokenKind::word && token.text != "const") {
+      names.emplace_back(token.text);
+      expects_name = false;
+    } else if (depth == 0 && token.text == ",") {
+      expects_name = true;
+    }
+  }
+}
+
 }  // namespace
 
 Tokens statement_at(const SourceFile& file, int line) {
@@ -123,15 +141,26 @@ int function_end(const SourceFile& file, int line) {
 std::optional<int> kernel_head(const SourceFile& file, int line) {
   constexpr int most_lines = 20;
   const int first = line - most_lines + 1;
-  int head = last_global(declaration_through(file, line), first, line);
-  // The kernel may be made by a macro that is defined just above its use.
-  for (const auto& preprocessor_line : file.preprocessor_lines()) {
-    head = std::max(head, last_global(preprocessor_line.arguments, first, line));
-  }
+  const int head = last_global(declaration_through(file, line), first, line);
   if (head == 0) {
     return std::nullopt;
   }
   return head;
+}
+
+Strings names_declared_as(const SourceFile& file, std::string_view type, int line) {
+  const auto tokens = file.tokens().first(file.first_token_from(line + 1));
+  auto at = tokens.size();
+  while (at > 0 && !may_start_function(tokens[at - 1])) {
+    --at;
+  }
+  Strings names;
+  for (; at < tokens.size(); ++at) {
+    if (tokens[at].text == type) {
+      add_declarators(tokens.subspan(at + 1), names);
+    }
+  }
+  return names;
 }
 
 std::optional<int> local_declaration(const SourceFile& file, std::string_view name, int line) {

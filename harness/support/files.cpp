@@ -8,6 +8,7 @@
 #include <cstdlib>
 #include <random>
 
+#include "support/command_log.h"
 #include "support/descriptor.h"
 #include "support/error.h"
 
@@ -154,7 +155,10 @@ std::vector<fs::path> list_folder(const fs::path& folder) {
 
 TempFolder::TempFolder() {
   const char* chosen = std::getenv("TMPDIR");
-  const fs::path parent = chosen == nullptr || *chosen == '\0' ? "/tmp" : chosen;
+  fs::path parent = chosen == nullptr || *chosen == '\0' ? "/tmp" : chosen;
+  if (!kept_files_folder().empty()) {
+    parent = kept_files_folder();
+  }
   auto pattern = (parent / "twinptx-XXXXXX").string();
   if (mkdtemp(pattern.data()) == nullptr) {
     throw Error("cannot create a folder in {}: {}", parent, errno_text())
@@ -164,8 +168,10 @@ TempFolder::TempFolder() {
 }
 
 TempFolder::~TempFolder() {
-  std::error_code ignored;
-  fs::remove_all(path_, ignored);
+  if (kept_files_folder().empty()) {
+    std::error_code ignored;
+    fs::remove_all(path_, ignored);
+  }
 }
 
 MappedFile::MappedFile(const fs::path& path) {

@@ -28,6 +28,8 @@ void catch_interrupts() {
 
 int pending_interrupt() { return arrived_signal; }
 
+void dismiss_interrupt() { arrived_signal = 0; }
+
 void throw_if_interrupted() {
   if (arrived_signal != 0) {
     throw Interrupted();

@@ -8,5 +8,7 @@ void catch_interrupts();
 // The signal that arrived, or 0.
 int pending_interrupt();
 void throw_if_interrupted();
+// For work that has something to save. A further signal still kills.
+void dismiss_interrupt();
 
 }  // namespace twinptx

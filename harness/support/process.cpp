@@ -9,6 +9,7 @@
 #include <csignal>
 #include <cstring>
 
+#include "support/command_log.h"
 #include "support/descriptor.h"
 #include "support/interrupt.h"
 #include "support/shell_words.h"
@@ -171,6 +172,7 @@ Outcome run_process(const Command& command) {
     throw Error("cannot start {}: there is no folder {}", command.arguments.front(),
                 command.directory);
   }
+  log_command(command);
   Child child(command);
   const auto deadline = Clock::now() + command.timeout;
   Outcome outcome;

@@ -2,10 +2,10 @@
 
 namespace twinptx::toolchain {
 
-Runner::Runner(int jobs, std::chrono::seconds timeout)
+Runner::Runner(int jobs, std::chrono::seconds timeout, const fs::path& cache_folder)
     : timeout_(timeout),
       free_jobs_(jobs),
-      cache_(default_cache_folder(), default_cache_cap()),
+      cache_(cache_folder, default_cache_cap()),
       pool_(jobs) {}
 
 Outcome Runner::run(Command command) {

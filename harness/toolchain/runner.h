@@ -13,7 +13,8 @@ namespace twinptx::toolchain {
 
 class Runner {
  public:
-  Runner(int jobs, std::chrono::seconds timeout);
+  Runner(int jobs, std::chrono::seconds timeout,
+         const fs::path& cache_folder = default_cache_folder());
 
   // Waits for a free job. Messages come in the C locale.
   Outcome run(Command command);

@@ -1,4 +1,5 @@
-// fp64: float or integer values are widened to double, computed with, and narrowed again.
+// fp64: floats are widened to double, computed with, and narrowed again. Integers count if a float
+// is made of them in that way.
 #include "analysis/instruction_kinds.h"
 #include "analysis/rules/checks.h"
 #include "analysis/stack_slots.h"
@@ -9,6 +10,7 @@ namespace {
 
 constexpr std::uint8_t widened = 1;
 constexpr std::uint8_t born_double = 2;  // loaded as one, from memory or a parameter
+constexpr std::uint8_t from_integer = 4;
 
 // pi/2 over 2^64, by which sinf and cosf scale their reduced argument.
 constexpr std::int64_t reduction_scale = 0x3BF921FB54442D19;
@@ -31,7 +33,7 @@ bool loads_users_double(const Dataflow& flow, const ptx::Instruction& instructio
   return has_64_bit_type(instruction) && !is_result && !is_table;
 }
 
-// Marks each 64-bit value as `widened`, `born_double` or both.
+// Marks each 64-bit value with what it has been made of.
 Marks double_kinds(const Dataflow& flow) {
   const auto transfer = [&](const ptx::Instruction& instruction,
                             std::uint8_t read) -> std::uint8_t {
@@ -42,7 +44,10 @@ Marks double_kinds(const Dataflow& flow) {
       if (instruction.types[0] != ptx::Type::f64) {
         return 0;
       }
-      return instruction.last_type() == ptx::Type::f64 ? read : widened;
+      if (instruction.last_type() == ptx::Type::f64) {
+        return read;
+      }
+      return has_narrower_float(instruction) ? widened : from_integer;
     }
     if (instruction.opcode == ptx::Opcode::setp || !has_64_bit_type(instruction)) {
       return 0;
@@ -66,18 +71,29 @@ bool stores_widened_values(const Dataflow& flow, const Marks& kinds) {
         instruction.space == ptx::StateSpace::local || instruction.space == ptx::StateSpace::param;
     return writes && has_64_bit_type(instruction) && !stays_in_thread &&
            !instruction.operands.empty() &&
-           (marks_of(kinds, instruction.operands.back()) & widened) != 0;
+           (marks_of(kinds, instruction.operands.back()) & (widened | from_integer)) != 0;
   });
 }
 
-// Whether the statement has a `double`, or uses a local that was declared as one.
-bool asks_for_double(const source::StatementNames& names, const Location& location,
-                     const SourceFiles& sources) {
-  const auto is_local_double = [&](const std::string& name) {
-    const auto line = source::local_declaration(sources.at(location.file), name, location.line);
-    return line && is_in("double", names_at(sources, {location.file, *line}).all);
-  };
-  return is_in("double", names.all) || std::ranges::any_of(names.all, is_local_double);
+// As in `float x = i * 0.1`.
+bool narrows_integers(const Dataflow& flow, const Marks& kinds) {
+  return std::ranges::any_of(flow.instructions(), [&](const ptx::Instruction& instruction) {
+    return instruction.opcode == ptx::Opcode::cvt && has_narrower_float(instruction) &&
+           marks_read(kinds, instruction) == from_integer;
+  });
+}
+
+// Whether the statement has a `double`, or uses a variable that was declared as one. A line that is
+// only borrowed may be any line of its function.
+bool asks_for_double(const Location& location, bool is_borrowed, const SourceFiles& sources) {
+  const auto file = sources.find(location.file);
+  if (file == sources.end()) {
+    return false;
+  }
+  const auto doubles = source::names_declared_as(file->second, "double", location.line);
+  const auto names = names_at(sources, location).all;
+  return is_in("double", names) || (is_borrowed && !doubles.empty()) ||
+         std::ranges::find_first_of(names, doubles) != names.end();
 }
 
 Finding fp64_finding(const Location& location, const std::vector<Site>& sites,
@@ -88,13 +104,9 @@ Finding fp64_finding(const Location& location, const std::vector<Site>& sites,
     finding.values = findings::LibraryFp64{finding.library};
     return finding;
   }
-  const auto names = names_at(sources, location);
-  finding.variables = names.assigned;
+  finding.variables = names_at(sources, location).assigned;
   finding.inferred = true;
   finding.bytes = std::ssize(sites);
-  if (asks_for_double(names, location, sources)) {
-    finding.accepted = "the source asks for double";
-  }
   return finding;
 }
 
@@ -102,16 +114,21 @@ Finding fp64_finding(const Location& location, const std::vector<Site>& sites,
 SitesByLine needless_doubles(const Build& build) {
   std::map<const Dataflow*, Marks> kinds;
   bool has_floats = false;
+  std::uint8_t needless = widened;
   for (const auto& flow : build.flows) {
     kinds[&flow] = double_kinds(flow);
     if (stores_widened_values(flow, kinds[&flow])) {
       return {};
     }
     has_floats = has_floats || std::ranges::any_of(flow.instructions(), has_narrower_float);
+    needless |= narrows_integers(flow, kinds[&flow]) ? from_integer : 0;
   }
   return find_sites(build, [&](const Site& site) {
-    return has_floats && is_fp64_arithmetic(site.instruction()) &&
-           marks_read(kinds[site.flow], site.instruction()) == widened;
+    if (!has_floats || !is_fp64_arithmetic(site.instruction())) {
+      return false;
+    }
+    const auto read = marks_read(kinds[site.flow], site.instruction());
+    return (read & needless) != 0 && (read & born_double) == 0;
   });
 }
 
@@ -130,8 +147,10 @@ Findings check_fp64(const Build& build, const Subject& subject) {
     std::erase_if(lines, is_guessed);
   }
   Findings found;
-  for (const auto& [location, sites] : lines) {
-    found.push_back(fp64_finding(location, sites, *subject.sources));
+  for (const auto& line : lines) {
+    if (!asks_for_double(line.first, is_guessed(line), *subject.sources)) {
+      found.push_back(fp64_finding(line.first, line.second, *subject.sources));
+    }
   }
   return found;
 }

@@ -42,6 +42,20 @@ int culprit_line(const StackSlot& slot, const SourceFiles& sources) {
   return use_location(slot.culprits.front(), slot, sources).line;
 }
 
+// That of the branch which takes the innermost loop around the site round again. 0 if it has none.
+int loop_line(const Site& site) {
+  const auto& flow = site.flow->body->flow;
+  const auto header = flow.block_at(site.index).loop;
+  for (const auto& block : flow.blocks) {
+    const Site branch{site.flow, block.last - 1};
+    if (block.loop == header && is_in(static_cast<std::size_t>(header), block.successors) &&
+        branch.has_own_line()) {
+      return branch.location().line;
+    }
+  }
+  return 0;
+}
+
 Finding group_finding(const std::vector<const StackSlot*>& slots, const SourceFiles& sources) {
   const auto& first = *slots.front();
   auto finding = slot_finding(slots, sources);
@@ -55,8 +69,11 @@ Finding group_finding(const std::vector<const StackSlot*>& slots, const SourceFi
   if (!first.callee.empty()) {
     values.callee = canonical_name(first.callee).name;
   }
+  if (first.cause == StackCause::rolled_loop) {
+    values.line = loop_line(first.culprits.front());
+  }
   // In a copy, no access is more to blame than the others.
-  if (first.cause != StackCause::aggregate_copy) {
+  if (first.cause != StackCause::aggregate_copy && values.line == 0) {
     values.line = culprit_line(first, sources);
   }
   finding.values = values;

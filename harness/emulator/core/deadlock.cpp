@@ -28,6 +28,26 @@ const Site& next_site(const MicroOp* pc) {
   return *pc->site;
 }
 
+// The branch that takes the innermost loop around the group round again, or null.
+const Site* loop_site(const LaneGroup& group) {
+  const auto& ops = group.activation->code->ops;
+  const auto own = static_cast<std::size_t>(group.pc - ops.data());
+  for (const auto& op : std::span(ops).subspan(own)) {
+    if (op.flow == Flow::branch && op.target <= own) {
+      return op.site;
+    }
+  }
+  return nullptr;
+}
+
+// It has left the loop, or has not come to it, and only waits for its turn.
+bool is_beside_loop(const Warp& warp, const LaneGroup& group) {
+  const auto loops = [&](const LaneGroup& other) {
+    return other.activation == group.activation && other.is_ready() && loop_site(other) != nullptr;
+  };
+  return group.is_ready() && !loops(group) && std::ranges::any_of(warp.groups, loops);
+}
+
 // The threads of some blocks, gathered by where and why they wait.
 class Waits {
  public:
@@ -35,7 +55,9 @@ class Waits {
     for (const auto* block : blocks) {
       for (const auto& warp : block->warps) {
         for (const auto& group : warp.groups) {
-          add(warp, group);
+          if (!is_beside_loop(warp, group)) {
+            add(warp, group);
+          }
         }
       }
     }
@@ -60,7 +82,8 @@ class Waits {
 
  private:
   void add(const Warp& warp, const LaneGroup& group) {
-    const auto& site = next_site(group.pc);
+    const auto* const loop = group.is_ready() ? loop_site(group) : nullptr;
+    const auto& site = loop != nullptr ? *loop : next_site(group.pc);
     const auto reason = wait_reason(warp, group);
     const auto threads = std::popcount(group.lanes);
     for (std::size_t index = 0; index < waits_.size(); ++index) {

@@ -3,6 +3,7 @@
 #include <cstring>
 
 #include "launches/verdict/launch_words.h"
+#include "model/launch_syntax.h"
 #include "model/signature_types.h"
 #include "model/symbol_name.h"
 #include "support/error.h"
@@ -17,32 +18,6 @@ std::string identifier(std::string_view name) {
     word += is_word(c) ? c : '_';
   }
   return word;
-}
-
-// The demangler gives a function among the template's arguments its whole type.
-std::string kernel_expression(const Subject& subject) {
-  auto name = replace_all(canonical_name(subject.lead().code().entry().name).name,
-                          "(anonymous namespace)::", "");
-  if (name.find_first_of("'${") != std::string::npos) {
-    throw Error("C++ cannot name it, as it takes a lambda");
-  }
-  for (auto at = name.find('&'); at != std::string::npos; at = name.find('&', at + 1)) {
-    const auto open = name.find('(', at);
-    const auto close = name.find(')', at);
-    if (open < close && close != std::string::npos && is_word(name[at + 1])) {
-      name.erase(open, close + 1 - open);
-      const auto blank = name.rfind(' ', std::min(open, name.find('<', at)));
-      name.erase(at + 1, blank != std::string::npos && blank > at ? blank - at : 0);
-    }
-  }
-  return name;
-}
-
-std::string shape_expression(const LaunchShape& shape) {
-  if (shape[1] == 1 && shape[2] == 1) {
-    return std::to_string(shape[0]);
-  }
-  return fmt::format("dim3({})", join(shape, ", "));
 }
 
 // As which type a region is written out.
@@ -303,7 +278,11 @@ class CaseWriter {
     for (std::uint32_t at = 0; at < spelled.size(); ++at) {
       arguments.push_back(argument_expression(at, spelled[at]));
     }
-    const auto kernel = kernel_expression(subject_);
+    const auto expression = kernel_expression(subject_.lead().code().entry().name);
+    if (!expression) {
+      throw Error("C++ cannot name it, as it takes a lambda");
+    }
+    const auto& kernel = *expression;
     const auto shared_bytes = shared_bytes_of(trial_);
     if (shared_bytes > unasked_shared_bytes) {
       line("c.check(cudaFuncSetAttribute({}, cudaFuncAttributeMaxDynamicSharedMemorySize, {}));",

@@ -48,6 +48,13 @@ Sentences describe(const UnequalValue& unequal, const Finding& finding) {
           .hint = std::string(hint)};
 }
 
+Sentences describe(const ReplayedMismatch& mismatch, const Finding& finding) {
+  return {.message = fmt::format("the results differ{}: {} is {} under {}, and {} under {}",
+                                 words_for_difference(finding.cause, false).extent,
+                                 mismatch.element, mismatch.values[1], mismatch.variants.right,
+                                 mismatch.values[0], mismatch.variants.left)};
+}
+
 Sentences describe(const UnfinishedLaunch& unfinished) {
   return {.message = fmt::format("the kernel has not ended after {} steps", unfinished.steps),
           .hint = "look at the conditions of its loops"};

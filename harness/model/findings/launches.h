@@ -21,6 +21,14 @@ struct UnequalValue {
 };
 Sentences describe(const UnequalValue& unequal, const Finding& finding);
 
+// Likewise in the launch of a bug report, which names the compilers itself.
+struct ReplayedMismatch {
+  VariantPair variants;
+  std::string element;
+  std::array<std::string, 2> values;
+};
+Sentences describe(const ReplayedMismatch& mismatch, const Finding& finding);
+
 // A kernel that ends at the base, and takes far more steps now without ending.
 struct UnfinishedLaunch {
   std::uint64_t steps = 0;

@@ -248,7 +248,8 @@ class OrderMaker {
 
   void add_types() {
     auto& orders = result_.orders;
-    if (std::ranges::none_of(orders.kernels, needs_declarations)) {
+    if (orders.settings.goal == launches::Goal::replay ||
+        std::ranges::none_of(orders.kernels, needs_declarations)) {
       return;
     }
     orders.types = read_parameter_types(target_, false, workspace_);

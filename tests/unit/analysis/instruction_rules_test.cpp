@@ -75,6 +75,15 @@ TEST(Fp64, FiresOnAFloatThatIsWidenedAndNarrowedAgain) {
               IsEmpty());
 }
 
+TEST(Fp64, IntegerCountsOnlyIfAFloatIsMadeOfIt) {
+  const std::string product =
+      "ld.global.u32 %r1, [%in]; cvt.rn.f64.s32 %fd1, %r1; mul.f64 %fd2, %fd1, 0d3FB999999999999A;";
+  const std::string store = "st.global.f32 [%out], %f2;";
+  EXPECT_THAT(alarms({{product + "cvt.rn.f32.f64 %f2, %fd2;" + store}}), ElementsAre("a fp64"));
+  EXPECT_THAT(alarms({{product + "cvt.rzi.s32.f64 %r2, %fd2; cvt.rn.f32.s32 %f2, %r2;" + store}}),
+              IsEmpty());
+}
+
 TEST(Fp64, KernelThatWritesDoublesMeansThem) {
   EXPECT_THAT(alarms({{widened_product + "st.global.f64 [%out], %fd2;"}}), IsEmpty());
 }

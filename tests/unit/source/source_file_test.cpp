@@ -114,6 +114,18 @@ TEST(Navigation, KernelHeadIsNeverThatOfTheKernelBefore) {
   EXPECT_EQ(kernel_head(SourceFile("__global__ void a(S s = {},\n  S t = {})\n{}"), 3), 1);
 }
 
+TEST(Navigation, KernelOfAMacroStaysAtTheMacrosUse) {
+  const SourceFile file("#define A(n) __global__ void a##n() {}\n#define B __global__\nA(1);");
+  EXPECT_EQ(kernel_head(file, 3), std::nullopt);
+}
+
+TEST(Navigation, NamesOfOneTypeComeFromParametersAndEveryDeclarator) {
+  const SourceFile file(
+      "__device__ void f() { double old; }\n__global__ void k(double limit) {\n"
+      "  double a = g(x, y), b[2];\n  float c = (double)x, d;\n  double late;\n}");
+  EXPECT_THAT(names_declared_as(file, "double", 4), ElementsAre("limit", "a", "b"));
+}
+
 TEST(Navigation, FunctionDoesNotRunOnIntoTheNext) {
   const std::string next = "\n__global__ void b() {\n}";
   EXPECT_EQ(function_end(SourceFile("void a() {\n#if A\n{\n#else\n{\n#endif\n}\n}" + next), 1), 8);
