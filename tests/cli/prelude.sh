@@ -46,3 +46,20 @@ on_emulator() {
   jq empty report.json
   return "$status"
 }
+
+# without_cvise: from here on PATH has all its programs but C-Vise, and first the folder `tools`.
+without_cvise() {
+  local program folder
+  mkdir -p tools
+  while program=$(command -v cvise); do
+    folder=$(mktemp -d "$PWD/.path.XXXXXX")
+    ln -s "${program%/*}"/* "$folder" && rm "$folder/cvise"
+    PATH=:$PATH:
+    PATH=${PATH/":${program%/*}:"/":$folder:"}
+    PATH=${PATH:1:-1}
+  done
+  PATH=$PWD/tools:$PATH
+}
+
+# reduce ARGUMENT...: into the folder `bug`, with no times in its progress.
+reduce() { twinptx reduce --into bug "$@" 2>&1 | sed -E 's/^[0-9]+:[0-9]{2}  //'; }

@@ -40,22 +40,19 @@ const Site* loop_site(const LaneGroup& group) {
   return nullptr;
 }
 
-// It has left the loop, or has not come to it, and only waits for its turn.
-bool is_beside_loop(const Warp& warp, const LaneGroup& group) {
-  const auto loops = [&](const LaneGroup& other) {
-    return other.activation == group.activation && other.is_ready() && loop_site(other) != nullptr;
-  };
-  return group.is_ready() && !loops(group) && std::ranges::any_of(warp.groups, loops);
-}
+bool is_looping(const LaneGroup& group) { return group.is_ready() && loop_site(group) != nullptr; }
 
 // The threads of some blocks, gathered by where and why they wait.
 class Waits {
  public:
-  explicit Waits(std::span<ThreadBlock* const> blocks) {
+  // The lanes that are running are in no group of their warp.
+  explicit Waits(std::span<ThreadBlock* const> blocks, const Warp* running_in_loop = nullptr) {
     for (const auto* block : blocks) {
       for (const auto& warp : block->warps) {
+        const bool has_loop = &warp == running_in_loop || std::ranges::any_of(warp.groups, is_looping);
         for (const auto& group : warp.groups) {
-          if (!is_beside_loop(warp, group)) {
+          // Lanes that have left the loop only wait for their turn.
+          if (!has_loop || !group.is_ready() || is_looping(group)) {
             add(warp, group);
           }
         }
@@ -109,7 +106,7 @@ class Waits {
 }  // namespace
 
 void stop_runaway(Warp& warp, unsigned lane) {
-  const Waits waits({&warp.block, 1});
+  const Waits waits({&warp.block, 1}, &warp);
   const findings::RunawayLoop loop{thread_of(warp, lane), warp.grid->settings.loop_limit,
                                    waits.all()};
   stop_launch(warp, Fault::deadlock,

@@ -1,6 +1,7 @@
 #include "experiments/reduce/bisection.h"
 
 #include "experiments/reduce/recipe.h"
+#include "experiments/reduce/replay.h"
 
 namespace twinptx::experiments::reduce {
 namespace {
@@ -31,7 +32,19 @@ bool shows_with_limit(const Reduction& reduction, std::int64_t limit) {
   auto fault = reduction.fault();
   fault.bad = with_limit(fault.bad, limit);
   fault.most_steps *= 16;
-  return sight(fault, reduction.best(), Likeness::rule, reduction.workspace()).has_value();
+  const auto& best = reduction.best();
+  if (sight(fault, best, Likeness::rule, reduction.workspace())) {
+    return true;
+  }
+  // A launch that has some other trouble says nothing of the fault.
+  if (fault.method == Method::replay) {
+    const WrittenSpecimen written(fault, best);
+    const auto alone = replay(fault, {fault.bad}, written.unit(), best.launch, reduction.workspace());
+    if (!alone.sides[0].is_clean()) {
+      throw Error("the launch is not clean");
+    }
+  }
+  return false;
 }
 
 }  // namespace

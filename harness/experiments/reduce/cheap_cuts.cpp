@@ -137,13 +137,24 @@ bool cut_declarations(const Specimen& whole, Reduction& reduction, Clock::time_p
   return false;
 }
 
+// The screen alone is far quicker, and mostly right.
 void cut_includes(Reduction& reduction, Clock::time_point deadline) {
   const auto lines = cuts::include_lines(reduction.best().text);
-  drop_by_halves(lines.size(), deadline, [&](std::size_t first, std::size_t end) {
-    auto specimen = reduction.best();
-    specimen.text = cuts::without_includes(specimen.text, {&lines[first], &lines[end - 1] + 1});
-    return reduction.offer(std::move(specimen));
-  });
+  auto kept = reduction.best();
+  const auto drop_while = [&](const std::function<bool(const Specimen&)>& will_do) {
+    drop_by_halves(lines.size(), deadline, [&](std::size_t first, std::size_t end) {
+      auto specimen = kept;
+      specimen.text = cuts::without_includes(kept.text, {&lines[first], &lines[end - 1] + 1});
+      const bool is_dropped = will_do(specimen);
+      kept = is_dropped ? std::move(specimen) : kept;
+      return is_dropped;
+    });
+  };
+  drop_while([&](const Specimen& specimen) { return reduction.passes_screen(specimen); });
+  if (kept.text != reduction.best().text && !reduction.offer(kept)) {
+    kept = reduction.best();
+    drop_while([&](const Specimen& specimen) { return reduction.offer(specimen); });
+  }
 }
 
 // drop_by_halves goes from the end, so the flags before a range are still in their places.
@@ -157,21 +168,32 @@ void cut_flags(Reduction& reduction, Clock::time_point deadline) {
   });
 }
 
+// With those of its parts, such as "nvcc_math.cuh", whose names start so.
+std::string compat_header_text(std::string_view part) {
+  const auto find = [&](std::string_view name, const fs::path& /*includer*/) {
+    const auto path = toolchain::compat_folder() / name.substr(1, name.size() - 2);
+    const bool is_wanted = name.substr(1).starts_with(part) || path.stem() == "nvcc_compat";
+    std::optional<cuts::Header> header;
+    if (name.starts_with('"')) {
+      header = {path, is_wanted ? replace_all(read_text(path), "#pragma once", "") : ""};
+    }
+    return header;
+  };
+  return cuts::with_headers_inlined({"", "#include \"nvcc_compat.cuh\"\n"}, find);
+}
+
 // So that plain clang builds it.
 void take_in_compat_header(Reduction& reduction) {
-  const auto folder = toolchain::compat_folder();
-  std::set<fs::path> headers;
-  std::ranges::transform(list_folder(folder), std::inserter(headers, headers.end()), real_path);
-  const auto path = folder / "nvcc_compat.cuh";
-  const auto header = cuts::with_headers_inlined({path, read_text(path)}, finder_among(headers, {}));
   reduction.drop_screen();
   for (const auto keep : {Keep::named, Keep::all}) {
-    auto specimen = reduction.best();
-    const auto needed = cuts::without_unused(header, specimen.text, keep, false);
-    specimen.text = fmt::format("#ifdef __clang__\n{}#endif\n{}", needed, specimen.text);
-    specimen.may_need_compat_header = false;
-    if (reduction.offer(std::move(specimen))) {
-      return;
+    for (const auto* const part : {"none", "nvcc_atomics", "nvcc_math", "nvcc_"}) {
+      auto specimen = reduction.best();
+      const auto needed = cuts::without_unused(compat_header_text(part), specimen.text, keep, false);
+      specimen.text = fmt::format("#ifdef __clang__\n{}#endif\n{}", needed, specimen.text);
+      specimen.may_need_compat_header = false;
+      if (reduction.offer(std::move(specimen))) {
+        return;
+      }
     }
   }
 }

@@ -23,7 +23,8 @@ constexpr std::string_view pass_group = R"({
   {"pass": "lines", "arg": "3"}, {"pass": "lines", "arg": "10"}
 ],
 "main": [
-  {"pass": "balanced", "arg": "curly-only"}, {"pass": "lines", "arg": "10"},
+  {"pass": "peep", "arg": "c"}, {"pass": "balanced", "arg": "curly-only"},
+  {"pass": "lines", "arg": "10"},
   {"pass": "ternary", "arg": "b"}, {"pass": "ternary", "arg": "c"},
   {"pass": "balanced", "arg": "parens-to-zero"}, {"pass": "clex", "arg": "define"},
   {"pass": "clex", "arg": "rm-toks-4"}, {"pass": "clex", "arg": "rm-toks-2"},

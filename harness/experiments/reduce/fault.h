@@ -26,9 +26,10 @@ enum class Method : std::uint8_t {
 
 // A further build, which shows that the source is not to blame. Its launch must be clean.
 struct Witness {
-  enum class Results : std::uint8_t { any, like_good, unlike_good };
+  enum class Results : std::uint8_t { any, alike, unlike };
 
   Variant variant;
+  Variant reference;  // to which its results are held
   Results results = Results::any;
 };
 

@@ -43,6 +43,9 @@ class Reduction {
   // From now on candidates must be as free of warnings as the best is.
   void renew_screen();
   void drop_screen() { screen_.reset(); }
+  [[nodiscard]] bool passes_screen(const Specimen& specimen) const {
+    return !screen_ || screen_->admits(specimen, workspace_);
+  }
 
   // Any thread may call it, with a workspace of its own.
   [[nodiscard]] std::optional<Sighting> test(const Specimen& specimen,

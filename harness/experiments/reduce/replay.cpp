@@ -85,7 +85,7 @@ std::optional<Finding> finding_in(const ReplayedSide& bad, const Fault& fault) {
 bool has_witnesses(const Fault& fault, const Unit& unit, const launches::FixedLaunch& launch,
                    const Workspace& workspace, Replayed& replayed) {
   return std::ranges::all_of(fault.witnesses, [&](const Witness& witness) {
-    const auto again = replay(fault, {fault.good, witness.variant}, unit, launch, workspace);
+    const auto again = replay(fault, {witness.reference, witness.variant}, unit, launch, workspace);
     for (std::size_t at = 0; at < again.used_bytes.size(); ++at) {
       replayed.used_bytes[at] = std::max(replayed.used_bytes[at], again.used_bytes[at]);
     }
@@ -104,7 +104,7 @@ Replayed replay(const Fault& fault, const std::vector<Variant>& variants, const 
 bool bears_out(const Witness& witness, const ReplayedSide& side) {
   const bool is_mismatch = side.verdict == LaunchVerdict::mismatch;
   return side.is_clean() && (witness.results == Witness::Results::any ||
-                             is_mismatch == (witness.results == Witness::Results::unlike_good));
+                             is_mismatch == (witness.results == Witness::Results::unlike));
 }
 
 std::optional<Sighting> sight_by_replay(const Fault& fault, const Unit& unit,

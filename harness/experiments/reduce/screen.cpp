@@ -16,8 +16,7 @@ constexpr std::array screened_warnings{
 }  // namespace
 
 Screen::Screen(const Fault& fault, const Specimen& model, const Workspace& workspace) {
-  const bool is_clang_good = fault.good.compiler.family == toolchain::Family::clang;
-  const auto clang = under_clang(is_clang_good ? fault.good : fault.bad, workspace);
+  const auto clang = under_clang(fault.bad, workspace);
   if (!clang) {
     return;
   }
@@ -39,7 +38,10 @@ Screen::Screen(const Fault& fault, const Specimen& model, const Workspace& works
     arguments_.push_back(fmt::format("-W{}={}", is_drawn ? "no-error" : "error", warning));
   }
   arguments_.emplace_back("-Wfatal-errors");
-  if (outcome.status != 0 || parse(model, workspace).status != 0) {
+  if (outcome.status != 0 && fault.finding.rule == Rule::portability) {
+    wanted_error_ = fault.complaint;
+  }
+  if (!admits(model, workspace)) {
     arguments_.clear();
   }
 }
@@ -53,7 +55,11 @@ Outcome Screen::parse(const Specimen& specimen, const Workspace& workspace) cons
 }
 
 bool Screen::admits(const Specimen& specimen, const Workspace& workspace) const {
-  return arguments_.empty() || parse(specimen, workspace).status == 0;
+  if (arguments_.empty()) {
+    return true;
+  }
+  const auto outcome = parse(specimen, workspace);
+  return wanted_error_.empty() ? outcome.status == 0 : contains(outcome.err, wanted_error_);
 }
 
 }  // namespace twinptx::experiments::reduce

@@ -18,6 +18,7 @@ class Screen {
 
   TempFolder folder_;
   Strings arguments_;  // empty to let all pass
+  std::string wanted_error_;  // if clang's refusal is the fault
 };
 
 }  // namespace twinptx::experiments::reduce

@@ -25,6 +25,9 @@ class Hearing {
       : fault_(std::move(fault)), unit_(unit), launch_(launch), workspace_(workspace) {}
 
   Fault run() && {
+    const auto own = replay(fault_, {fault_.good, fault_.bad}, unit_, launch_, workspace_);
+    wrong_value_ = own.sides[1].difference;
+    most_steps_ = own.steps;
     const bool are_values = fault_.finding.rule == Rule::result_mismatch &&
                             fault_.finding.cause == Cause::suspected_miscompile;
     const bool has_same_flags =
@@ -45,10 +48,10 @@ class Hearing {
  private:
   [[nodiscard]] bool is_of_ptxas() const { return fault_.finding.rule == Rule::assembler_mismatch; }
 
-  // Against the good variant. Nothing if it does not build.
-  std::optional<launches::ReplayedSide> hear(const Variant& variant) {
+  // Nothing if it does not build.
+  std::optional<launches::ReplayedSide> hear(const Witness& witness) {
     try {
-      auto replayed = replay(fault_, {fault_.good, variant}, unit_, launch_, workspace_);
+      auto replayed = replay(fault_, {witness.reference, witness.variant}, unit_, launch_, workspace_);
       most_steps_ = std::max(most_steps_, replayed.steps);
       return std::move(replayed.sides[1]);
     } catch (const Error&) {
@@ -57,7 +60,7 @@ class Hearing {
   }
 
   bool admit(const Witness& witness) {
-    const auto side = hear(witness.variant);
+    const auto side = hear(witness);
     if (!side || !bears_out(witness, *side)) {
       return false;
     }
@@ -65,37 +68,51 @@ class Hearing {
     return true;
   }
 
-  // Unoptimised, every variable lies in local memory, where the emulator sees a read of an unset
-  // one. But a copy of a struct's padding looks the same, and not all inline PTX builds so.
+  // No check of clang's may fail, and the results must not depend on what unset variables hold.
   void add_checked_build(const Variant& variant) {
     const auto clang = under_clang(variant, workspace_);
     if (!clang) {
       add_unique(fault_.not_checked, "undefined behaviour, as no clang is installed");
       return;
     }
-    const auto checked = with_flags(*clang, toolchain::trapping_check_arguments(), "-checked");
-    if (admit({unoptimized(checked)})) {
+    auto words = toolchain::trapping_check_arguments();
+    append(words, toolchain::patterned_locals_arguments());
+    Witness checked{with_flags(*clang, words, "-checked"),
+                    with_flags(*clang, toolchain::zeroed_locals_arguments(), "-zeroed"),
+                    Witness::Results::alike};
+    const auto side = hear(checked);
+    if (side && !is_of_ptxas()) {
+      require_blameless(*side);
+    }
+    if (!side || !side->is_clean()) {
+      add_unique(fault_.not_checked,
+                 "undefined behaviour, as the launch does not run clean with clang's checks");
       return;
     }
-    const Witness optimized{with_flags(checked, toolchain::patterned_locals_arguments(), "")};
-    const auto side = hear(optimized.variant);
-    if (side && bears_out(optimized, *side)) {
-      fault_.witnesses.push_back(optimized);
-      add_unique(fault_.not_checked, "reads of unset variables, beyond what clang warns of");
-    } else if (side && !side->findings.empty() && !is_of_ptxas()) {
-      const auto& finding = side->findings.front();
-      const bool is_check = finding.cause == Cause::trap;
-      throw source_is_to_blame(fault_, is_check ? "a check for undefined behaviour fails"
-                                                : finding.message);
-    } else {
+    if (!bears_out(checked, *side)) {
+      checked.results = Witness::Results::any;
       add_unique(fault_.not_checked,
-                 "undefined behaviour, as the launch is not clean under clang's checks");
+                 "unset variables, some of whose bytes reach memory, as a struct's padding would");
+    }
+    fault_.witnesses.push_back(std::move(checked));
+  }
+
+  void require_blameless(const launches::ReplayedSide& checked) const {
+    if (!checked.findings.empty()) {
+      const auto& finding = checked.findings.front();
+      const bool is_check = finding.cause == Cause::trap;
+      throw source_is_to_blame(fault_, is_check ? "a check for undefined behaviour fails" : finding.message);
+    }
+    const auto& value = checked.difference;
+    if (checked.verdict == LaunchVerdict::mismatch && value.buffer == wrong_value_.buffer &&
+        value.offset == wrong_value_.offset) {
+      throw source_is_to_blame(fault_, "the value that differs depends on an unset variable");
     }
   }
 
   void add_unoptimized_build() {
     for (int turn = 0; turn < 2; ++turn) {
-      if (admit({unoptimized(fault_.bad), Witness::Results::like_good})) {
+      if (admit({unoptimized(fault_.bad), fault_.good, Witness::Results::alike})) {
         return;
       }
       std::swap(fault_.bad, fault_.good);
@@ -112,10 +129,9 @@ class Hearing {
     }
     auto words = toolchain::no_strict_aliasing_arguments();
     append(words, toolchain::zeroed_locals_arguments());
-    const Witness lenient{with_flags(fault_.bad, words, "-lenient"), Witness::Results::unlike_good};
-    if (!admit(lenient)) {
-      throw source_is_to_blame(fault_, "the results agree without strict aliasing and with all "
-                                       "variables set");
+    if (!admit({with_flags(fault_.bad, words, "-lenient"), fault_.good, Witness::Results::unlike})) {
+      throw source_is_to_blame(
+          fault_, "the results agree without strict aliasing and with all variables set");
     }
   }
 
@@ -123,6 +139,7 @@ class Hearing {
   const Unit& unit_;
   const launches::FixedLaunch& launch_;
   const Workspace& workspace_;
+  launches::FixedDifference wrong_value_;
   std::uint64_t most_steps_ = 0;
 };
 
@@ -141,10 +158,7 @@ std::optional<Variant> under_clang(Variant variant, const Workspace& workspace) 
 
 Fault with_witnesses(Fault fault, const Unit& unit, const launches::FixedLaunch& launch,
                      const Workspace& workspace) {
-  const auto own = replay(fault, {fault.good, fault.bad}, unit, launch, workspace);
-  auto heard = Hearing(std::move(fault), unit, launch, workspace).run();
-  heard.most_steps += 4 * own.steps;
-  return heard;
+  return Hearing(std::move(fault), unit, launch, workspace).run();
 }
 
 }  // namespace twinptx::experiments::reduce

@@ -14,7 +14,13 @@ bool is_of_ptxas(const BugReport& report) {
   return report.finding.rule == Rule::assembler_mismatch;
 }
 
-std::string title_cell(const Recipe& recipe) { return markdown_code(compiler_title(recipe.variant)); }
+// The finding's message calls a variant by its name.
+std::string title_cell(const Recipe& recipe) {
+  const auto& variant = recipe.variant;
+  const auto title = markdown_code(compiler_title(variant));
+  const bool has_plain_name = variant.name.starts_with(name_of(variant.compiler));
+  return has_plain_name ? title : fmt::format("{} ({})", title, markdown_prose(variant.name));
+}
 
 std::string summary_part(const BugReport& report) {
   const auto& finding = report.finding;
@@ -103,8 +109,8 @@ std::string pass_part(const Bisection& bisection) {
     return "";
   }
   auto text = fmt::format(
-      "## Pass\n\nBisection names no pass. With `-mllvm -opt-bisect-limit`, the fault shows after "
-      "none of the {} passes, and after each quarter of them. So it comes from the front end or the "
+      "## Pass\n\nBisection names no pass. With `-mllvm -opt-bisect-limit`, the fault is there before "
+      "the first of {} passes, and after each quarter of them. So it comes from the front end or the "
       "lowering, or is an optimisation that is missed.",
       bisection.passes);
   if (!bisection.pass.empty()) {

@@ -7,10 +7,6 @@
 namespace twinptx::rewrites::cuts {
 namespace {
 
-bool is_include(Tokens directive) {
-  return directive_name(directive) == "include" && directive.size() > 2;
-}
-
 bool is_pragma_once(Tokens directive) {
   return directive_name(directive) == "pragma" && directive.size() == 3 &&
          directive[2].text == "once";

@@ -86,11 +86,24 @@ Names all_names(Tokens tokens) {
   return names;
 }
 
+// Without the names of its parameters, which are short and so stand everywhere.
+Names types_in_head(Tokens head) {
+  Names names;
+  for (std::size_t at = 0; at < head.size(); ++at) {
+    const bool ends_parameter = is_one_of(text_at(head, at + 1), {",", ")"});
+    const bool follows_type = at > 0 && !is_one_of(head[at - 1].text, {"(", ",", "const", "::"});
+    if (is_name(head[at]) && !(ends_parameter && follows_type)) {
+      names.insert(head[at].text);
+    }
+  }
+  return names;
+}
+
 Names declared_names(Tokens tokens, const Names& macros) {
   const auto head = tokens.first(std::ranges::find(tokens, "{", &source::Token::text) - tokens.begin());
   // An operator is needed with its types, and an enumeration with any of its values.
   if (has_token(head, "operator")) {
-    return all_names(head);
+    return types_in_head(head);
   }
   if (has_token(head, "enum") || (has_token(head, "typedef") && has_token(head, "("))) {
     return all_names(tokens);
@@ -172,6 +185,10 @@ class Outliner {
       return {ItemKind::other_directive, directive};
     }
     const auto name = directive[2].text;
+    // The macro of a header that stays an #include.
+    if (directive_name(directive) == "undef" && !macros_.contains(name)) {
+      return {ItemKind::other_directive, directive};
+    }
     const auto uses_declaring_macro = [&](const source::Token& token) {
       return declaring_macros_.contains(token.text);
     };

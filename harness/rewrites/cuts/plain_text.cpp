@@ -57,6 +57,10 @@ std::vector<Tokens> directives_of(Tokens tokens) {
   return directives;
 }
 
+bool is_include(Tokens tokens) {
+  return tokens.size() > 2 && starts_directive(tokens[0]) && directive_name(tokens) == "include";
+}
+
 bool opens_conditional(Tokens directive) {
   return is_one_of(directive_name(directive), {"if", "ifdef", "ifndef"});
 }

@@ -23,6 +23,7 @@ std::string_view directive_name(Tokens directive);
 // These point into `tokens`.
 std::vector<Tokens> directives_of(Tokens tokens);
 
+bool is_include(Tokens tokens);
 bool opens_conditional(Tokens directive);
 bool opens_later_arm(Tokens directive);  // #else, and every kind of #elif
 

@@ -39,7 +39,7 @@ class Selection {
         continue;
       }
       is_kept_[at] = true;
-      for (const auto& token : items_[at].tokens) {
+      for (const auto& token : is_include(items_[at].tokens) ? Tokens() : items_[at].tokens) {
         if (auto named = by_name_.extract(token.text)) {
           append(pending, named.mapped());
         }
