@@ -25,7 +25,8 @@ Action declare_reduce(CLI::App& app, Invocation& invocation) {
   app.add_option("INPUT", invocation.request.inputs,
                  "Sources, folders, or a compile database or its folder")
       ->option_text("...");
-  add_repeatable(app, "--kernel", invocation.request.kernels, "GLOB", "The kernel that has the finding")
+  add_repeatable(app, "--kernel", invocation.request.kernels, "GLOB",
+                 "The kernel that has the finding")
       ->required();
   app.add_option("--rule", request->rule, "The finding's rule, such as slowdown")
       ->required()

@@ -104,9 +104,9 @@ std::vector<Diagnosis> diagnose(const Workspace& workspace) {
     diagnoses[at] =
         probe(with[at], Health::broken, [&] { return run_trial_compile(with[at], workspace); });
   });
-  for (const auto& tool : {std::pair("nvdisasm", "there is no SASS"),
-                           std::pair("readelf", "variables have no names"),
-                           std::pair("cvise", "`reduce` makes only the cheap cuts")}) {
+  for (const auto& tool :
+       {std::pair("nvdisasm", "there is no SASS"), std::pair("readelf", "variables have no names"),
+        std::pair("cvise", "`reduce` makes only the cheap cuts")}) {
     diagnoses.push_back(probe(tool.first, Health::limited,
                               [&] { return describe_tool(tool.first, tool.second, workspace); }));
   }

@@ -44,7 +44,8 @@ void write_files(const BugReport& bug, const fs::path& folder) {
 std::string reduce(ReduceRequest request, const workspace::Workspace& workspace) {
   const auto rule = parse_rule(request.rule);
   if (!rule) {
-    throw Error("there is no rule `{}`", request.rule).hint(suggest_choice(request.rule, rule_ids()));
+    throw Error("there is no rule `{}`", request.rule)
+        .hint(suggest_choice(request.rule, rule_ids()));
   }
   request.options.rule = *rule;
   require_room(request.folder, workspace.request.inputs);
@@ -57,7 +58,8 @@ std::string reduce(ReduceRequest request, const workspace::Workspace& workspace)
   if (bug.needs_ptx_file()) {
     text += fmt::format("{}: its PTX\n", request.folder / repro_ptx_name);
   }
-  text += fmt::format("{}: shows the fault with the compilers alone\n", request.folder / script_name);
+  text +=
+      fmt::format("{}: shows the fault with the compilers alone\n", request.folder / script_name);
   text += fmt::format("{}: ready to paste; read it first, as it holds your code\n",
                       request.folder / markdown_name);
   for (const auto& limit : bug.not_checked) {

@@ -23,8 +23,10 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(FixedPointer, word, buffer, offset)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(FixedBytes, size, words, pointers)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(FixedBuffer, name, is_variable, contents, padding)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(FixedLaunch, grid, block, arguments, buffers)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(FixedDifference, buffer, offset, bytes, expected_bits, bits, expected_text, text)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ReplayedSide, has_finished, has_open_result, findings, verdict, cause, difference)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(FixedDifference, buffer, offset, bytes, expected_bits, bits,
+                                   expected_text, text)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ReplayedSide, has_finished, has_open_result, findings, verdict,
+                                   cause, difference)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Replayed, sides, used_bytes, steps, shared_bytes, is_cooperative)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(KernelOrder, name, sides, statements, replayed)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(LaunchSettings, goal, seed, check_races, code, tolerance,
@@ -33,8 +35,9 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(LaunchOrders, settings, sides, types, base_ty
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(TimedLaunch, launch, is_stated, variants, samples_us)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(StatementFailure, location, message, hint)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(KernelOutcome, name, location, launches, findings, not_run,
-                                   not_checked, failures, has_open_regions, case_text, fixed_launches, replayed, timings,
-                                   work, kept_work, search_seconds)
+                                   not_checked, failures, has_open_regions, case_text,
+                                   fixed_launches, replayed, timings, work, kept_work,
+                                   search_seconds)
 
 namespace {
 

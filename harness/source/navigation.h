@@ -17,7 +17,8 @@ Tokens statement_at(const SourceFile& file, int line);
 int function_end(const SourceFile& file, int line);
 
 // Compilers place a function at its opening brace, which may be lines below its name. This is the
-// line of its `__global__`, if that can be seen. A kernel that a macro makes stays at the macro's use.
+// line of its `__global__`, if that can be seen. A kernel that a macro makes stays at the macro's
+// use.
 std::optional<int> kernel_head(const SourceFile& file, int line);
 
 // The variables and parameters of that type, up to `line` and in the same function.

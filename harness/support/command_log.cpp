@@ -28,7 +28,8 @@ void start_command_log() {
   log_folder() = folder.path();
   log_line(fmt::format("# The files that these commands name are kept in {}",
                        quote_command({folder.path()})));
-  log_line("# What the cache holds is not made again. Set TWINPTX_CACHE to a new folder to see all.");
+  log_line(
+      "# What the cache holds is not made again. Set TWINPTX_CACHE to a new folder to see all.");
 }
 
 const fs::path& kept_files_folder() { return log_folder(); }

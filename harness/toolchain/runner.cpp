@@ -3,10 +3,7 @@
 namespace twinptx::toolchain {
 
 Runner::Runner(int jobs, std::chrono::seconds timeout, const fs::path& cache_folder)
-    : timeout_(timeout),
-      free_jobs_(jobs),
-      cache_(cache_folder, default_cache_cap()),
-      pool_(jobs) {}
+    : timeout_(timeout), free_jobs_(jobs), cache_(cache_folder, default_cache_cap()), pool_(jobs) {}
 
 Outcome Runner::run(Command command) {
   command.timeout = timeout_;

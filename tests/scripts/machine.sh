@@ -69,7 +69,7 @@ new_machine() {
   sed -i "s|/usr/local/cuda|$MACHINE/cuda|; s| /usr/include||" "$tree/scripts/setup"
   use_real bash cat chmod dirname env find flock grep ln mkdir nproc realpath rm sed sort tail touch
   local tool
-  for tool in g++ cmake ctest make ninja ld git clang++-22 jq; do mock "$tool"; done
+  for tool in g++ cmake ctest make ninja ld git clang++-22 jq cvise; do mock "$tool"; done
   mock id 'echo 0'
   mock_with dpkg-query fake_dpkg_query
   mock_with apt-get fake_apt_get

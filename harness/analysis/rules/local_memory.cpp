@@ -69,8 +69,11 @@ Finding group_finding(const std::vector<const StackSlot*>& slots, const SourceFi
   if (!first.callee.empty()) {
     values.callee = canonical_name(first.callee).name;
   }
-  if (first.cause == StackCause::rolled_loop) {
-    values.line = loop_line(first.culprits.front());
+  // A loop with no line is the compiler's own, as for `= {}`.
+  for (const auto& site : first.culprits) {
+    if (first.cause == StackCause::rolled_loop && values.line == 0) {
+      values.line = loop_line(site);
+    }
   }
   // In a copy, no access is more to blame than the others.
   if (first.cause != StackCause::aggregate_copy && values.line == 0) {

@@ -49,7 +49,8 @@ class Waits {
   explicit Waits(std::span<ThreadBlock* const> blocks, const Warp* running_in_loop = nullptr) {
     for (const auto* block : blocks) {
       for (const auto& warp : block->warps) {
-        const bool has_loop = &warp == running_in_loop || std::ranges::any_of(warp.groups, is_looping);
+        const bool has_loop =
+            &warp == running_in_loop || std::ranges::any_of(warp.groups, is_looping);
         for (const auto& group : warp.groups) {
           // Lanes that have left the loop only wait for their turn.
           if (!has_loop || !group.is_ready() || is_looping(group)) {

@@ -39,7 +39,8 @@ bool shows_with_limit(const Reduction& reduction, std::int64_t limit) {
   // A launch that has some other trouble says nothing of the fault.
   if (fault.method == Method::replay) {
     const WrittenSpecimen written(fault, best);
-    const auto alone = replay(fault, {fault.bad}, written.unit(), best.launch, reduction.workspace());
+    const auto alone =
+        replay(fault, {fault.bad}, written.unit(), best.launch, reduction.workspace());
     if (!alone.sides[0].is_clean()) {
       throw Error("the launch is not clean");
     }
@@ -72,7 +73,9 @@ Bisection bisect_passes(const Reduction& reduction, Clock::time_point deadline) 
     bisection.pass = passes.at(faulty - 1);
   } else if (faulty == 0) {
     bisection.outcome = Bisection::Outcome::never_absent;
-    const auto is_sroa = [](const std::string& pass) { return is_one_of(pass, {"sroa", "SROAPass"}); };
+    const auto is_sroa = [](const std::string& pass) {
+      return is_one_of(pass, {"sroa", "SROAPass"});
+    };
     const auto last = std::find_if(passes.rbegin(), passes.rend(), is_sroa);
     if (reduction.fault().finding.rule == Rule::local_memory && last != passes.rend()) {
       bisection.number = passes.rend() - last;

@@ -56,7 +56,8 @@ cuts::FindHeader finder_of_own_headers(const FoundFault& found, const Workspace&
     if (found.fault.finding.rule == Rule::portability && variant.name == found.fault.bad.name) {
       continue;  // it may not build
     }
-    const auto built = evaluate(found.unit, variant, {found.fault.arch}, pipeline::Stage::ptx, workspace);
+    const auto built =
+        evaluate(found.unit, variant, {found.fault.arch}, pipeline::Stage::ptx, workspace);
     for (const auto& list : {user_headers(built), isystem_headers(built)}) {
       std::ranges::transform(list, std::inserter(headers, headers.end()), real_path);
     }
@@ -78,8 +79,8 @@ Specimen with_arms_chosen(Specimen specimen, const Fault& fault, const Workspace
         workspace.runner->run(command_of(recipe, recipe.to_text, {repro_name}, marked.folder()));
   });
   if (outcomes[0].status == 0 && outcomes[1].status == 0) {
-    specimen.text =
-        cuts::with_arms_chosen(specimen.text, {outcomes[0].out, outcomes[1].out}, {"__CUDA_ARCH__"});
+    specimen.text = cuts::with_arms_chosen(specimen.text, {outcomes[0].out, outcomes[1].out},
+                                           {"__CUDA_ARCH__"});
   }
   return specimen;
 }
@@ -107,8 +108,8 @@ std::vector<Specimen> selections(const Specimen& whole, const Fault& fault) {
   for (const auto keep : {Keep::named, Keep::unclear, Keep::callers, Keep::all}) {
     for (const auto& line : lines_that_use_kernel(fault)) {
       auto specimen = whole;
-      specimen.text =
-          cuts::without_unused(whole.text, line.empty() ? kernel_word(fault) : line, keep, !gets_main);
+      specimen.text = cuts::without_unused(whole.text, line.empty() ? kernel_word(fault) : line,
+                                           keep, !gets_main);
       (gets_main ? specimen.tail : specimen.text) += line;
       const auto is_same = [&](const Specimen& other) {
         return other.text == specimen.text && other.tail == specimen.tail;
@@ -188,7 +189,8 @@ void take_in_compat_header(Reduction& reduction) {
   for (const auto keep : {Keep::named, Keep::all}) {
     for (const auto* const part : {"none", "nvcc_atomics", "nvcc_math", "nvcc_"}) {
       auto specimen = reduction.best();
-      const auto needed = cuts::without_unused(compat_header_text(part), specimen.text, keep, false);
+      const auto needed =
+          cuts::without_unused(compat_header_text(part), specimen.text, keep, false);
       specimen.text = fmt::format("#ifdef __clang__\n{}#endif\n{}", needed, specimen.text);
       specimen.may_need_compat_header = false;
       if (reduction.offer(std::move(specimen))) {

@@ -136,7 +136,8 @@ class Referee {
     constexpr std::chrono::seconds interval{10};
     if (Clock::now() > last_report_ + interval) {
       last_report_ = Clock::now();
-      reduction_.say(fmt::format("C-Vise: {}, after {}", count_of(std::int64_t(best_.count), "token"),
+      reduction_.say(fmt::format("C-Vise: {}, after {}",
+                                 count_of(std::int64_t(best_.count), "token"),
                                  count_of(std::ssize(verdicts_), "candidate")));
     }
   }

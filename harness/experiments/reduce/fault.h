@@ -9,7 +9,6 @@
 #include "launches/fixed_launch.h"
 #include "pipeline/evaluate.h"
 
-
 namespace twinptx::experiments::reduce {
 
 using pipeline::Unit;
@@ -41,9 +40,10 @@ struct Fault {
   Variant bad;
   Variant good;
   toolchain::Family written_for = toolchain::Family::nvcc;
-  std::string symbol;     // of the kernel
-  Strings statements;     // its stated launches
-  std::string complaint;  // for portability: the compiler's first error
+  std::string symbol;        // of the kernel
+  Strings statements;        // its stated launches
+  std::string complaint;     // for portability: the compiler's first error
+  bool wants_names = false;  // of variables, which take a further build
   // The rest is for Method::replay.
   std::vector<Witness> witnesses;
   Tolerance tolerance;

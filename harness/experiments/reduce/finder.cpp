@@ -32,9 +32,10 @@ Plan with_selected_kernels(Plan plan, Workspace workspace) {
   const auto report = pipeline::survey(Subcommand::compare, plan, workspace).report;
   std::erase_if(plan.targets, [&](const workspace::Target& target) {
     const auto& unit = plan.unit_of(target);
-    return !unit.is_source() || std::ranges::none_of(report.kernels, [&](const KernelReport& kernel) {
-      return kernel.source == unit_name(unit) && kernel.arch == target.arch;
-    });
+    return !unit.is_source() ||
+           std::ranges::none_of(report.kernels, [&](const KernelReport& kernel) {
+             return kernel.source == unit_name(unit) && kernel.arch == target.arch;
+           });
   });
   if (plan.targets.empty() && !report.failures.empty()) {
     throw Error("{}", report.failures[0].message).hint(report.failures[0].hint);
@@ -64,15 +65,15 @@ class Finder {
   [[nodiscard]] const std::optional<Error>& objection() const { return objection_; }
 
   std::optional<FoundFault> by_rules(Method method) {
-    auto seen = observe(unit_, plan_.variants, arch_, rule_, method, workspace_);
+    auto seen = observe(unit_, plan_.variants, {method, {.rule = rule_}, arch_}, workspace_);
     for (const auto& finding : seen.findings) {
       const auto bad = std::ranges::find(plan_.variants, finding.variant, &Variant::name);
       const auto good = std::ranges::find_if(
           plan_.variants, [&](const Variant& each) { return avoids(each, finding, seen); });
       if (bad == plan_.variants.end() || good == plan_.variants.end()) {
-        objection_ = Error("every variant has this finding, so no compiler is to blame: {}",
-                           finding.message)
-                         .hint("`twinptx fix` may cure it; --with adds a variant that may not have it");
+        objection_ =
+            Error("every variant has this finding, so no compiler is to blame: {}", finding.message)
+                .hint("`twinptx fix` may cure it; --with adds a variant that may not have it");
         continue;
       }
       const bool is_about_build = rule_ == Rule::portability;
@@ -132,7 +133,8 @@ class Finder {
   }
 
   static const launches::KernelSource& lead_source(const KernelOrder& kernel) {
-    return *std::ranges::find_if(kernel.sides, [](const auto& side) { return !side.symbol.empty(); });
+    return *std::ranges::find_if(kernel.sides,
+                                 [](const auto& side) { return !side.symbol.empty(); });
   }
 
   [[nodiscard]] Fault fault_of(const KernelOrder& kernel, const Variant& bad,

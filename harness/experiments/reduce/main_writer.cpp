@@ -125,7 +125,8 @@ class MainWriter {
     for (std::size_t at = 0; at < types_.size(); ++at) {
       const auto& pointers = launch_.arguments[at].pointers;
       const auto type = replace_all(types_[at], " const", "");
-      if (!pointers.empty() && pointers[0].buffer == buffer && is_one_of(type, {"float*", "int*"})) {
+      if (!pointers.empty() && pointers[0].buffer == buffer &&
+          is_one_of(type, {"float*", "int*"})) {
         return std::string(before(type, "*"));
       }
     }

@@ -78,17 +78,20 @@ bool may_have_finding(const Fault& fault, const Unit& unit, const Workspace& wor
 
 }  // namespace
 
-Observation observe(const Unit& unit, const std::vector<Variant>& variants, const std::string& arch,
-                    Rule rule, Method method, const Workspace& workspace) {
+Observation observe(const Unit& unit, const std::vector<Variant>& variants, const Fault& sought,
+                    const Workspace& workspace) {
+  const Rule rule = sought.finding.rule;
+  const auto& arch = sought.arch;
   Observation observation;
   pipeline::EvaluatedTarget target{.unit = &unit, .arch = arch};
   for (const auto& variant : variants) {
     add_side(unit, variant, rule, workspace, target, observation);
   }
-  auto examined = examine(target, {.rules = rule != Rule::portability, .names = false}, workspace);
+  auto examined =
+      examine(target, {.rules = rule != Rule::portability, .names = sought.wants_names}, workspace);
   observation.kernels = std::move(examined.kernels);
   append(observation.findings, std::move(examined.findings));
-  if (method == Method::counts) {
+  if (sought.method == Method::counts) {
     add_counted_findings(unit, variants, arch, workspace, observation);
   }
   std::erase_if(observation.findings, [&](const Finding& each) { return each.rule != rule; });
@@ -119,16 +122,16 @@ std::optional<Sighting> sight_by_rules(const Fault& fault, const Unit& unit, Lik
   if (!may_have_finding(fault, unit, workspace)) {
     return std::nullopt;
   }
-  auto seen =
-      observe(unit, {fault.good, fault.bad}, fault.arch, fault.finding.rule, fault.method, workspace);
+  auto seen = observe(unit, {fault.good, fault.bad}, fault, workspace);
   const bool is_about_build = fault.finding.rule == Rule::portability;
   const bool needs_compat_header = !is_about_build && !seen.complaints.empty();
-  const bool complains_alike = !is_about_build || seen.complaints[fault.bad.name] == fault.complaint;
+  const bool complains_alike =
+      !is_about_build || seen.complaints[fault.bad.name] == fault.complaint;
   for (const auto& finding : seen.findings) {
-    const bool is_like = likeness == Likeness::rule ||
-                         (complains_alike && has_same_cause(finding, fault.finding));
-    if (finding.variant == fault.bad.name && finding.severity >= fault.finding.severity && is_like &&
-        avoids(fault.good, finding, seen)) {
+    const bool is_like =
+        likeness == Likeness::rule || (complains_alike && has_same_cause(finding, fault.finding));
+    if (finding.variant == fault.bad.name && finding.severity >= fault.finding.severity &&
+        is_like && avoids(fault.good, finding, seen)) {
       return Sighting{finding, needs_compat_header};
     }
   }

@@ -12,9 +12,9 @@ struct Observation {
 };
 
 // Of the kernels that the workspace selects. Throws if a variant does not build, unless that is
-// what the rule is about.
-Observation observe(const Unit& unit, const std::vector<Variant>& variants, const std::string& arch,
-                    Rule rule, Method method, const Workspace& workspace);
+// what the rule is about. Of `sought`, the rule, the method and the architecture must be known.
+Observation observe(const Unit& unit, const std::vector<Variant>& variants, const Fault& sought,
+                    const Workspace& workspace);
 
 // Whether the variant has the finding's kernel, and is free of the finding.
 bool avoids(const Variant& variant, const Finding& finding, const Observation& observation);

@@ -42,7 +42,8 @@ bool shrink_text(Reduction& reduction, Clock::time_point deadline) {
     reduction.say(has_finished ? "C-Vise can remove no more"
                                : "C-Vise is out of time; a larger --time-limit may remove more");
   } catch (const Error& error) {
-    reduction.say(fmt::format("C-Vise has failed, so the smallest form so far is kept: {}", error.what()));
+    reduction.say(
+        fmt::format("C-Vise has failed, so the smallest form so far is kept: {}", error.what()));
   }
   return true;
 }
@@ -73,6 +74,7 @@ Specimen completed(Specimen specimen, const Reduction& reduction) {
 
 void finish(Reduction& reduction, bool needs_layout) {
   reduction.drop_screen();
+  reduction.ask_for_names(true);
   auto specimen = reduction.best();
   if (needs_layout) {
     specimen.text = laid_out(specimen.text, reduction.workspace());
@@ -81,12 +83,14 @@ void finish(Reduction& reduction, bool needs_layout) {
       !reduction.offer(completed(reduction.best(), reduction))) {
     throw Error("the reduced source does not show the finding once its launch is added to it");
   }
+  reduction.ask_for_names(false);
 }
 
 // After Ctrl-C the flattened source may still hold the user's own main.
 void cut_out_main(Reduction& reduction) {
   auto specimen = reduction.best();
-  specimen.text = rewrites::cuts::without_unused(specimen.text, "", rewrites::cuts::Keep::all, false);
+  specimen.text =
+      rewrites::cuts::without_unused(specimen.text, "", rewrites::cuts::Keep::all, false);
   reduction.accept(std::move(specimen), reduction.sighting());
 }
 
@@ -97,7 +101,8 @@ BugReport reduce_finding(const workspace::Plan& plan, const ReduceOptions& optio
   const auto start = Clock::now();
   const auto end = start + options.time_limit;
   options.say("looking for the finding");
-  const auto found = find_fault(plan, options.rule, options.run, start + options.time_limit / 2, workspace);
+  const auto found =
+      find_fault(plan, options.rule, options.run, start + options.time_limit / 2, workspace);
   const auto& fault = found.fault;
   const bool has_launch = fault.method == Method::replay;
   if (has_launch) {

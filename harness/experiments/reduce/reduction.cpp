@@ -8,7 +8,8 @@
 namespace twinptx::experiments::reduce {
 
 WrittenSpecimen::WrittenSpecimen(const Fault& fault, const Specimen& specimen)
-    : unit_{.path = folder_ / repro_name, .flags = specimen.flags, .written_for = fault.written_for} {
+    : unit_{
+          .path = folder_ / repro_name, .flags = specimen.flags, .written_for = fault.written_for} {
   write_file(unit_.path, specimen.text + specimen.tail);
 }
 

@@ -42,6 +42,7 @@ class Reduction {
 
   // From now on candidates must be as free of warnings as the best is.
   void renew_screen();
+  void ask_for_names(bool is_wanted) { fault_.wants_names = is_wanted; }
   void drop_screen() { screen_.reset(); }
   [[nodiscard]] bool passes_screen(const Specimen& specimen) const {
     return !screen_ || screen_->admits(specimen, workspace_);

@@ -113,8 +113,9 @@ std::optional<Sighting> sight_by_replay(const Fault& fault, const Unit& unit,
   assert(fault.method == Method::replay);
   // The SASS is held to its own PTX.
   const bool is_of_ptxas = fault.finding.rule == Rule::assembler_mismatch;
-  auto target = built(fault, is_of_ptxas ? std::vector{fault.bad} : std::vector{fault.good, fault.bad},
-                      unit, workspace);
+  auto target =
+      built(fault, is_of_ptxas ? std::vector{fault.bad} : std::vector{fault.good, fault.bad}, unit,
+            workspace);
   if (is_of_ptxas) {
     target.sides.push_back(target.sides.front());
   }

@@ -6,8 +6,9 @@
 namespace twinptx::experiments::reduce {
 
 // Runs the fault's kernel under each variant. Throws if one does not build, or lacks the kernel.
-launches::Replayed replay(const Fault& fault, const std::vector<Variant>& variants, const Unit& unit,
-                          const launches::FixedLaunch& launch, const Workspace& workspace);
+launches::Replayed replay(const Fault& fault, const std::vector<Variant>& variants,
+                          const Unit& unit, const launches::FixedLaunch& launch,
+                          const Workspace& workspace);
 
 // Whether a side has a clean launch, and the results that the witness is to have.
 bool bears_out(const Witness& witness, const launches::ReplayedSide& side);

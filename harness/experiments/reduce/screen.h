@@ -17,7 +17,7 @@ class Screen {
   [[nodiscard]] Outcome parse(const Specimen& specimen, const Workspace& workspace) const;
 
   TempFolder folder_;
-  Strings arguments_;  // empty to let all pass
+  Strings arguments_;         // empty to let all pass
   std::string wanted_error_;  // if clang's refusal is the fault
 };
 

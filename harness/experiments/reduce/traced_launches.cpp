@@ -97,7 +97,8 @@ void visit_traced_launches(workspace::Plan executable, const std::string& symbol
   executable.variants.resize(1);
   const TempFolder folder;
   const auto program = pipeline::build_programs(executable, folder.path(), workspace).at(0);
-  const Replay run(program, launch_options(options, choose_backend("cpu"), executable, workspace), {});
+  const Replay run(program, launch_options(options, choose_backend("cpu"), executable, workspace),
+                   {});
   TracedMemory memory(run.folder());
   const auto wanted = canonical_name(symbol);
   while (const auto step = memory.next_step()) {

@@ -51,7 +51,8 @@ class Hearing {
   // Nothing if it does not build.
   std::optional<launches::ReplayedSide> hear(const Witness& witness) {
     try {
-      auto replayed = replay(fault_, {witness.reference, witness.variant}, unit_, launch_, workspace_);
+      auto replayed =
+          replay(fault_, {witness.reference, witness.variant}, unit_, launch_, workspace_);
       most_steps_ = std::max(most_steps_, replayed.steps);
       return std::move(replayed.sides[1]);
     } catch (const Error&) {
@@ -101,7 +102,8 @@ class Hearing {
     if (!checked.findings.empty()) {
       const auto& finding = checked.findings.front();
       const bool is_check = finding.cause == Cause::trap;
-      throw source_is_to_blame(fault_, is_check ? "a check for undefined behaviour fails" : finding.message);
+      throw source_is_to_blame(
+          fault_, is_check ? "a check for undefined behaviour fails" : finding.message);
     }
     const auto& value = checked.difference;
     if (checked.verdict == LaunchVerdict::mismatch && value.buffer == wrong_value_.buffer &&
@@ -129,7 +131,8 @@ class Hearing {
     }
     auto words = toolchain::no_strict_aliasing_arguments();
     append(words, toolchain::zeroed_locals_arguments());
-    if (!admit({with_flags(fault_.bad, words, "-lenient"), fault_.good, Witness::Results::unlike})) {
+    if (!admit(
+            {with_flags(fault_.bad, words, "-lenient"), fault_.good, Witness::Results::unlike})) {
       throw source_is_to_blame(
           fault_, "the results agree without strict aliasing and with all variables set");
     }

@@ -16,7 +16,8 @@ using toolchain::Family;
 // Builds as check.sh will, into NAME.ptx and NAME.log. Returns the failure, if there is one.
 std::optional<Outcome> build_plainly(const Recipe& recipe, const std::string& name,
                                      const fs::path& folder, toolchain::Runner& runner) {
-  auto outcome = runner.run(command_of(recipe, recipe.to_ptx, {repro_name, "-o", name + ".ptx"}, folder));
+  auto outcome =
+      runner.run(command_of(recipe, recipe.to_ptx, {repro_name, "-o", name + ".ptx"}, folder));
   if (outcome.status == 0) {
     Command assemble{recipe.assembler, folder};
     append(assemble.arguments, {"-v", name + ".ptx", "-o", name + ".cubin"});
@@ -30,8 +31,8 @@ void add_proof(const Reduction& reduction, const fs::path& folder, BugReport& re
   auto& runner = *reduction.workspace().runner;
   std::array<std::optional<Outcome>, 2> failures;
   runner.pool().parallel_for(2, [&](std::size_t at) {
-    failures.at(at) = build_plainly(at == 0 ? report.good : report.bad, at == 0 ? "good" : "bad",
-                                    folder, runner);
+    failures.at(at) =
+        build_plainly(at == 0 ? report.good : report.bad, at == 0 ? "good" : "bad", folder, runner);
   });
   const auto& [good, bad] = failures;
   if (!good && bad && report.finding.rule == Rule::portability) {
@@ -60,7 +61,8 @@ void add_listings(const Reduction& reduction, const Unit& unit, BugReport& repor
   }
   pipeline::EvaluatedTarget target{.unit = &unit, .arch = fault.arch};
   for (const auto& variant : variants) {
-    target.sides.push_back(evaluate(unit, variant, {fault.arch}, pipeline::Stage::cubin, workspace));
+    target.sides.push_back(
+        evaluate(unit, variant, {fault.arch}, pipeline::Stage::cubin, workspace));
   }
   auto examined = examine(target, {.rules = false}, workspace);
   report.listings = kernel_code(target, examined, variants, workspace);
@@ -72,8 +74,8 @@ void add_listings(const Reduction& reduction, const Unit& unit, BugReport& repor
 // It takes the flags of the bad variant, or of the good one if only that is of its family.
 VersionVerdict verdict_on(const toolchain::Compiler& compiler, const Reduction& reduction) {
   auto fault = reduction.fault();
-  const bool is_like_good = compiler.family != fault.bad.compiler.family &&
-                            compiler.family == fault.good.compiler.family;
+  const bool is_like_good =
+      compiler.family != fault.bad.compiler.family && compiler.family == fault.good.compiler.family;
   fault.bad = is_like_good ? fault.good : fault.bad;
   fault.bad.name = compiler.label() + "-installed";
   fault.bad.compiler = compiler;
@@ -147,7 +149,8 @@ BugReport write_up(const Reduction& reduction, Clock::time_point deadline) {
                    .bad = recipe_for(fault.bad, fault, best),
                    .good = recipe_for(fault.good, fault, best),
                    .not_checked = fault.not_checked};
-  report.finding.kernel = report.finding.kernel.empty() ? fault.finding.kernel : report.finding.kernel;
+  report.finding.kernel =
+      report.finding.kernel.empty() ? fault.finding.kernel : report.finding.kernel;
   report.bad.version_text = version_text(fault.bad, *reduction.workspace().runner);
   report.good.version_text = version_text(fault.good, *reduction.workspace().runner);
   const WrittenSpecimen written(fault, best);

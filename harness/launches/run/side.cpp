@@ -135,7 +135,8 @@ Strings Side::parameters(const KernelLaunch& launch,
     parameters.emplace_back(parameter.bytes, '\0');
   }
   for (std::size_t at = 0; launch.listed != nullptr && at < parameters.size(); ++at) {
-    fill_listed(launch.listed->at(at), 0, std::as_writable_bytes(std::span(parameters[at])), addresses);
+    fill_listed(launch.listed->at(at), 0, std::as_writable_bytes(std::span(parameters[at])),
+                addresses);
   }
   for (std::size_t at = 0; at < places_.size(); ++at) {
     if (const auto& [parameter, offset, bytes] = places_[at]; bytes > 0) {

@@ -25,8 +25,9 @@ std::string title_cell(const Recipe& recipe) {
 std::string summary_part(const BugReport& report) {
   const auto& finding = report.finding;
   const auto& bad = report.bad.variant;
-  const auto culprit = is_of_ptxas(report) ? "ptxas " + bad.ptxas_version
-                                           : fmt::format("{} {}", name_of(bad.compiler), bad.version);
+  const auto culprit = is_of_ptxas(report)
+                           ? "ptxas " + bad.ptxas_version
+                           : fmt::format("{} {}", name_of(bad.compiler), bad.version);
   auto text = fmt::format("# {}, {}: {}\n\nIn {}", culprit, report.arch,
                           markdown_prose(finding.message), markdown_code(finding.kernel));
   if (finding.location.line > 0 && finding.location.file.ends_with(repro_name)) {
@@ -47,8 +48,9 @@ std::string summary_part(const BugReport& report) {
                   report.measure->bad, report.measure->good);
   } else if (report.output) {
     text += table("the program prints", report.output->wrong, report.output->right);
-    text += "These values are from twinptx's emulator, which found no race or memory fault in the "
-            "launch. On a GPU, `check.sh` runs both builds.\n\n";
+    text +=
+        "These values are from twinptx's emulator, which found no race or memory fault in the "
+        "launch. On a GPU, `check.sh` runs both builds.\n\n";
   } else if (!report.refusal.empty()) {
     text += markdown_block(report.refusal, "") + "\n";
   }
@@ -73,8 +75,8 @@ std::string commands_of(const Recipe& recipe, const std::string& name, bool has_
 
 std::string reproduction_part(const BugReport& report) {
   const bool has_main = report.output.has_value();
-  const auto commands = commands_of(report.bad, "bad", has_main) + "\n" +
-                        commands_of(report.good, "good", has_main);
+  const auto commands =
+      commands_of(report.bad, "bad", has_main) + "\n" + commands_of(report.good, "good", has_main);
   auto text = fmt::format("## To reproduce\n\n`{}`:\n\n{}\n{}\n", repro_name,
                           markdown_block(report.source, "cuda", most_source_lines),
                           markdown_block(commands, "sh", most_source_lines));
@@ -109,13 +111,17 @@ std::string pass_part(const Bisection& bisection) {
     return "";
   }
   auto text = fmt::format(
-      "## Pass\n\nBisection names no pass. With `-mllvm -opt-bisect-limit`, the fault is there before "
-      "the first of {} passes, and after each quarter of them. So it comes from the front end or the "
+      "## Pass\n\nBisection names no pass. With `-mllvm -opt-bisect-limit`, the fault is there "
+      "before "
+      "the first of {} passes, and after each quarter of them. So it comes from the front end or "
+      "the "
       "lowering, or is an optimisation that is missed.",
       bisection.passes);
   if (!bisection.pass.empty()) {
-    text += fmt::format(" {} turns stack slots into registers, and leaves this one when it last "
-                        "runs, as pass {}.", pass, bisection.number);
+    text += fmt::format(
+        " {} turns stack slots into registers, and leaves this one when it last "
+        "runs, as pass {}.",
+        pass, bisection.number);
   }
   return text + "\n\n";
 }

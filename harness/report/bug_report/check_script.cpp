@@ -50,7 +50,8 @@ std::string build_line(std::string_view side, const Strings& goal, std::string_v
 }
 
 std::string log_line(std::string_view side) {
-  return fmt::format(R"({0}_ptxas -v "$work/{0}.ptx" -o "$work/{0}.cubin" 2>"$work/{0}.log")", side);
+  return fmt::format(R"({0}_ptxas -v "$work/{0}.ptx" -o "$work/{0}.cubin" 2>"$work/{0}.log")",
+                     side);
 }
 
 std::string verdict_by_measure(const BugReport& report, const Measure& measure) {
@@ -67,9 +68,9 @@ std::string verdict_by_measure(const BugReport& report, const Measure& measure) 
     }
   }
   const auto shown = [&](std::string_view side, const Recipe& recipe) {
-    return fmt::format("echo {} \"${{{}_figure:=0}}\"\n",
-                       shell_word(fmt::format("{}, {}:", compiler_title(recipe.variant), measure.what)),
-                       side);
+    return fmt::format(
+        "echo {} \"${{{}_figure:=0}}\"\n",
+        shell_word(fmt::format("{}, {}:", compiler_title(recipe.variant), measure.what)), side);
   };
   return fmt::format("\n{}{}{}[ \"$bad_figure\" {} \"$good_figure\" ]\n", text,
                      shown("bad", report.bad), shown("good", report.good),
@@ -88,7 +89,8 @@ std::string verdict_by_output(const BugReport& report, const ProgramOutput& outp
       "fi\n",
       build_line("good", report.good.to_program, ""), build_line("bad", report.bad.to_program, ""),
       output.right, shell_word(compiler_title(report.bad.variant) + " prints"),
-      shell_word(fmt::format("and {} prints {}", compiler_title(report.good.variant), output.right)));
+      shell_word(
+          fmt::format("and {} prints {}", compiler_title(report.good.variant), output.right)));
 }
 
 std::string same_code_text(const BugReport& report) {

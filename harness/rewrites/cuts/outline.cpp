@@ -18,12 +18,14 @@ bool has_token(Tokens tokens, std::string_view text) {
 // CUDA's attributes, such as __launch_bounds__, are no names either.
 bool is_name(const source::Token& token) {
   const auto word = token.text;
-  return token.kind == source::TokenKind::word && !(word.starts_with("__") && word.ends_with("__")) &&
-         !is_one_of(word, {"alignas",  "auto",   "bool",     "char",     "class",         "const",
-                           "constexpr", "decltype", "double", "enum",    "extern",        "final",
-                           "float",    "inline", "int",      "long",     "noexcept",      "operator",
-                           "requires", "short",  "signed",   "static",   "static_assert", "struct",
-                           "template", "typename", "union",  "unsigned", "void",          "volatile"});
+  return token.kind == source::TokenKind::word &&
+         !(word.starts_with("__") && word.ends_with("__")) &&
+         !is_one_of(word,
+                    {"alignas",   "auto",     "bool",   "char",     "class",         "const",
+                     "constexpr", "decltype", "double", "enum",     "extern",        "final",
+                     "float",     "inline",   "int",    "long",     "noexcept",      "operator",
+                     "requires",  "short",    "signed", "static",   "static_assert", "struct",
+                     "template",  "typename", "union",  "unsigned", "void",          "volatile"});
 }
 
 bool opens_bracket(std::string_view text) { return is_one_of(text, {"(", "[", "{"}); }
@@ -100,7 +102,8 @@ Names types_in_head(Tokens head) {
 }
 
 Names declared_names(Tokens tokens, const Names& macros) {
-  const auto head = tokens.first(std::ranges::find(tokens, "{", &source::Token::text) - tokens.begin());
+  const auto head =
+      tokens.first(std::ranges::find(tokens, "{", &source::Token::text) - tokens.begin());
   // An operator is needed with its types, and an enumeration with any of its values.
   if (has_token(head, "operator")) {
     return types_in_head(head);

@@ -127,7 +127,8 @@ std::string without_unused(const std::string& text, const std::string& roots, Ke
     }
   }
   for (std::size_t at = 0; at < items.size(); ++at) {
-    if (is_kept_unasked(items[at], keep) || (keep != Keep::named && is_using_directive(items[at]))) {
+    if (is_kept_unasked(items[at], keep) ||
+        (keep != Keep::named && is_using_directive(items[at]))) {
       selection.keep(at);
     }
   }
