@@ -42,14 +42,18 @@ int culprit_line(const StackSlot& slot, const SourceFiles& sources) {
   return use_location(slot.culprits.front(), slot, sources).line;
 }
 
-// That of the branch which takes the innermost loop around the site round again. 0 if it has none.
-int loop_line(const Site& site) {
+// That of the branch which takes the innermost loop around the site round again. 0 unless the
+// source has a loop there, as it has none for `= {}`.
+int loop_line(const Site& site, const SourceFiles& sources) {
+  const auto is_loop_word = [](const std::string& word) {
+    return is_one_of(word, {"for", "while"});
+  };
   const auto& flow = site.flow->body->flow;
   const auto header = flow.block_at(site.index).loop;
   for (const auto& block : flow.blocks) {
     const Site branch{site.flow, block.last - 1};
     if (block.loop == header && is_in(static_cast<std::size_t>(header), block.successors) &&
-        branch.has_own_line()) {
+        std::ranges::any_of(names_at(sources, branch.location()).all, is_loop_word)) {
       return branch.location().line;
     }
   }
@@ -69,10 +73,9 @@ Finding group_finding(const std::vector<const StackSlot*>& slots, const SourceFi
   if (!first.callee.empty()) {
     values.callee = canonical_name(first.callee).name;
   }
-  // A loop with no line is the compiler's own, as for `= {}`.
   for (const auto& site : first.culprits) {
     if (first.cause == StackCause::rolled_loop && values.line == 0) {
-      values.line = loop_line(site);
+      values.line = loop_line(site, sources);
     }
   }
   // In a copy, no access is more to blame than the others.
