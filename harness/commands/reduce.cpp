@@ -1,5 +1,7 @@
 #include "commands/reduce.h"
 
+#include <unistd.h>
+
 #include "report/bug_report/bug_markdown.h"
 #include "report/bug_report/check_script.h"
 #include "support/suggest.h"
@@ -22,8 +24,13 @@ void require_room(const fs::path& folder, const Strings& inputs) {
       throw Error("{} would be overwritten", folder / name).hint("give --into another folder");
     }
   }
-  if (is_file(folder)) {
-    throw Error("{} is a file, and --into takes a folder", folder);
+  auto nearest = real_path(folder);
+  while (!is_file(nearest) && !is_folder(nearest) && nearest.has_relative_path()) {
+    nearest = nearest.parent_path();
+  }
+  if (!is_folder(nearest) || access(nearest.c_str(), W_OK) != 0) {
+    throw Error("{} is no folder that can be written to", shown_path(nearest))
+        .hint("give --into another folder");
   }
 }
 

@@ -73,13 +73,12 @@ Bisection bisect_passes(const Reduction& reduction, Clock::time_point deadline) 
     bisection.pass = passes.at(faulty - 1);
   } else if (faulty == 0) {
     bisection.outcome = Bisection::Outcome::never_absent;
-    const auto is_sroa = [](const std::string& pass) {
-      return is_one_of(pass, {"sroa", "SROAPass"});
-    };
-    const auto last = std::find_if(passes.rbegin(), passes.rend(), is_sroa);
-    if (reduction.fault().finding.rule == Rule::local_memory && last != passes.rend()) {
-      bisection.number = passes.rend() - last;
-      bisection.pass = *last;
+    const bool is_of_stack = reduction.fault().finding.rule == Rule::local_memory;
+    for (std::int64_t at = 0; is_of_stack && at < bisection.passes; ++at) {
+      if (is_one_of(passes[at], {"sroa", "SROAPass"})) {
+        bisection.number = at + 1;
+        bisection.pass = passes[at];
+      }
     }
   }
   return bisection;

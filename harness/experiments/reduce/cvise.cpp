@@ -10,6 +10,7 @@
 #include "model/bug_report.h"
 #include "source/lexer.h"
 #include "support/descriptor.h"
+#include "support/hash.h"
 #include "support/interrupt.h"
 
 namespace twinptx::experiments::reduce {
@@ -42,21 +43,23 @@ mkfifo verdict && exec 3<>verdict && pwd >"$TWINPTX_QUEUE" && read -r status <&3
 
 // What tells a candidate from another, whatever its layout.
 struct Tokens {
-  std::string text;
-  std::size_t count = 0;
+  std::string digest;
+  std::int64_t count = 0;
 };
 
 Tokens tokens_of(const std::string& text) {
   Tokens tokens;
+  std::string spelled;
   bool is_in_directive = false;
   for (const auto& token : source::lex(text)) {
     if (token.starts_line) {
-      tokens.text += is_in_directive || token.text == "#" ? "\n" : "";
+      spelled += is_in_directive || token.text == "#" ? "\n" : "";
       is_in_directive = token.text == "#";
     }
-    tokens.text.append(token.text).push_back(' ');
+    spelled.append(token.text).push_back(' ');
     ++tokens.count;
   }
+  tokens.digest = digest(spelled);
   return tokens;
 }
 
@@ -68,7 +71,7 @@ class Referee {
       throw Error("cannot create {}: {}", queue, errno_text());
     }
     queue_.reset(open(queue.c_str(), O_RDWR | O_NONBLOCK | O_CLOEXEC));
-    verdicts_[best_.text] = true;
+    verdicts_[best_.digest] = true;
   }
 
   void stop() { is_stopped_ = true; }
@@ -116,13 +119,13 @@ class Referee {
     specimen.text += specimen.text.ends_with('\n') ? "" : "\n";
     auto tokens = tokens_of(specimen.text);
     std::unique_lock lock(mutex_);
-    if (const auto known = verdicts_.find(tokens.text); known != verdicts_.end()) {
+    if (const auto known = verdicts_.find(tokens.digest); known != verdicts_.end()) {
       return known->second;
     }
     lock.unlock();
     auto sighting = reduction_.test(specimen, workspace);
     lock.lock();
-    verdicts_[tokens.text] = sighting.has_value();
+    verdicts_[tokens.digest] = sighting.has_value();
     const bool is_shown = sighting.has_value();
     if (sighting && tokens.count < best_.count) {
       best_ = std::move(tokens);
@@ -136,8 +139,7 @@ class Referee {
     constexpr std::chrono::seconds interval{10};
     if (Clock::now() > last_report_ + interval) {
       last_report_ = Clock::now();
-      reduction_.say(fmt::format("C-Vise: {}, after {}",
-                                 count_of(std::int64_t(best_.count), "token"),
+      reduction_.say(fmt::format("C-Vise: {}, after {}", count_of(best_.count, "token"),
                                  count_of(std::ssize(verdicts_), "candidate")));
     }
   }

@@ -194,7 +194,8 @@ class Finder {
         }
         fault.finding = sighting->finding;
         fault = with_witnesses(std::move(fault), unit_, launch, workspace_);
-        if ((sighting = sight_by_replay(fault, unit_, launch, Likeness::exact, workspace_))) {
+        sighting = sight_by_replay(fault, unit_, launch, Likeness::exact, workspace_);
+        if (sighting) {
           found_ = {std::move(fault), unit_, launch, std::move(*sighting)};
           return;
         }

@@ -18,6 +18,8 @@ ColumnLimit: 100
 BreakStringLiterals: false
 SortIncludes: Never
 MaxEmptyLinesToKeep: 0
+ReflowComments: false
+FixNamespaceComments: false
 )";
 
 // The last steps take about so many tests: the launch, the listings, other compilers and bisection.
@@ -27,25 +29,37 @@ Clock::duration time_for_last_steps(const Reduction& reduction, std::chrono::sec
   return std::min<Clock::duration>(tests * reduction.time_of_test() + margin, limit / 3);
 }
 
-// Returns whether C-Vise has had the text.
-bool shrink_text(Reduction& reduction, Clock::time_point deadline) {
-  const auto cvise = toolchain::find_tool("cvise", nullptr);
-  if (!cvise) {
-    reduction.say(
-        "C-Vise was not found, so only the cheap cuts are made. To get it: sudo apt-get install "
-        "cvise");
-    return false;
-  }
+void shrink_text(const fs::path& cvise, Reduction& reduction, Clock::time_point deadline) {
   reduction.renew_screen();
   try {
-    const bool has_finished = run_cvise(*cvise, reduction, deadline);
+    const bool has_finished = run_cvise(cvise, reduction, deadline);
     reduction.say(has_finished ? "C-Vise can remove no more"
                                : "C-Vise is out of time; a larger --time-limit may remove more");
   } catch (const Error& error) {
     reduction.say(
         fmt::format("C-Vise has failed, so the smallest form so far is kept: {}", error.what()));
   }
-  return true;
+}
+
+void shrink(Reduction& reduction, const std::optional<fs::path>& cvise, Clock::time_point end,
+            std::chrono::seconds limit) {
+  const bool has_launch = reduction.fault().method == Method::replay;
+  make_cheap_cuts(reduction, end - limit / 3);
+  reduction.say(fmt::format("{} after the cheap cuts", size_text(reduction.best())));
+  const auto reserve = time_for_last_steps(reduction, limit);
+  if (has_launch) {
+    shrink_launch(reduction, end - limit / 2);
+  }
+  if (!cvise) {
+    reduction.say(
+        "C-Vise was not found, so only the cheap cuts are made. To get it: sudo apt-get install "
+        "cvise");
+    return;
+  }
+  shrink_text(*cvise, reduction, end - reserve);
+  if (has_launch) {
+    shrink_launch(reduction, end - reserve * 2 / 3);
+  }
 }
 
 std::string laid_out(const std::string& text, const Workspace& workspace) {
@@ -60,6 +74,9 @@ std::string laid_out(const std::string& text, const Workspace& workspace) {
 Specimen completed(Specimen specimen, const Reduction& reduction) {
   const auto& fault = reduction.fault();
   if (fault.method == Method::replay) {
+    // After an early Ctrl-C the user's own main is still there.
+    specimen.text =
+        rewrites::cuts::without_unused(specimen.text, "", rewrites::cuts::Keep::all, false);
     specimen.tail = "#include <cstdio>\n" +
                     main_text(fault.symbol, specimen.launch, reduction.sighting().replayed);
     return specimen;
@@ -75,23 +92,15 @@ Specimen completed(Specimen specimen, const Reduction& reduction) {
 void finish(Reduction& reduction, bool needs_layout) {
   reduction.drop_screen();
   reduction.ask_for_names(true);
-  auto specimen = reduction.best();
+  const auto plain = completed(reduction.best(), reduction);
+  auto formatted = plain;
   if (needs_layout) {
-    specimen.text = laid_out(specimen.text, reduction.workspace());
+    formatted.text = laid_out(plain.text, reduction.workspace());
   }
-  if (!reduction.offer(completed(specimen, reduction)) &&
-      !reduction.offer(completed(reduction.best(), reduction))) {
+  if (!reduction.offer(formatted) && !reduction.offer(plain)) {
     throw Error("the reduced source does not show the finding once its launch is added to it");
   }
   reduction.ask_for_names(false);
-}
-
-// After Ctrl-C the flattened source may still hold the user's own main.
-void cut_out_main(Reduction& reduction) {
-  auto specimen = reduction.best();
-  specimen.text =
-      rewrites::cuts::without_unused(specimen.text, "", rewrites::cuts::Keep::all, false);
-  reduction.accept(std::move(specimen), reduction.sighting());
 }
 
 }  // namespace
@@ -104,39 +113,28 @@ BugReport reduce_finding(const workspace::Plan& plan, const ReduceOptions& optio
   const auto found =
       find_fault(plan, options.rule, options.run, start + options.time_limit / 2, workspace);
   const auto& fault = found.fault;
-  const bool has_launch = fault.method == Method::replay;
-  if (has_launch) {
+  if (fault.method == Method::replay) {
     main_text(fault.symbol, found.launch, found.sighting.replayed);  // it throws now, if at all
   }
   Reduction reduction(fault, flattened(found, workspace), found.sighting, workspace, options.say);
   options.say(fmt::format("{} under {}, in {}: {}", fault.finding.kernel, fault.bad.name,
                           size_text(reduction.best()), found.sighting.finding.message));
 
-  bool needs_layout = false;
-  bool is_interrupted = false;
+  const auto cvise = toolchain::find_tool("cvise", nullptr);
+  bool is_finished = false;
   try {
-    make_cheap_cuts(reduction, end - options.time_limit / 3);
-    options.say(fmt::format("{} after the cheap cuts", size_text(reduction.best())));
-    const auto reserve = time_for_last_steps(reduction, options.time_limit);
-    if (has_launch) {
-      shrink_launch(reduction, end - options.time_limit / 2);
-    }
-    needs_layout = true;
-    needs_layout = shrink_text(reduction, end - reserve);
-    if (has_launch && needs_layout) {
-      shrink_launch(reduction, end - reserve * 2 / 3);
-    }
+    shrink(reduction, cvise, end, options.time_limit);
+    finish(reduction, cvise.has_value());
+    is_finished = true;
+    return write_up(reduction, end - 2 * reduction.time_of_test() - std::chrono::seconds(2));
   } catch (const Interrupted&) {
     dismiss_interrupt();
-    is_interrupted = true;
-    options.say("interrupted: writing the smallest form so far; a second Ctrl-C gives that up");
-    if (has_launch) {
-      cut_out_main(reduction);
-    }
   }
-  finish(reduction, needs_layout);
-  const auto last_test = end - 2 * reduction.time_of_test() - std::chrono::seconds(2);
-  return write_up(reduction, is_interrupted ? start : last_test);
+  options.say("interrupted: writing the smallest form so far; a second Ctrl-C gives that up");
+  if (!is_finished) {
+    finish(reduction, cvise.has_value());
+  }
+  return write_up(reduction, start);
 }
 
 }  // namespace twinptx::experiments::reduce

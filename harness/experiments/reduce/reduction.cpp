@@ -42,8 +42,12 @@ Reduction::Reduction(Fault fault, Specimen first, Sighting sighting, const Works
 Workspace Reduction::new_workspace(int jobs) const {
   auto workspace = workspace_;
   workspace.request.jobs = jobs;
-  workspace.runner = std::make_shared<toolchain::Runner>(
-      jobs, std::chrono::seconds(workspace.request.timeout_seconds), cache_.path());
+  std::chrono::seconds timeout(workspace.request.timeout_seconds);
+  // A candidate on which a compiler hangs must not use up the time.
+  if (time_of_test_.count() > 0) {
+    timeout = std::chrono::ceil<std::chrono::seconds>(4 * time_of_test_) + std::chrono::seconds(10);
+  }
+  workspace.runner = std::make_shared<toolchain::Runner>(jobs, timeout, cache_.path());
   return workspace;
 }
 

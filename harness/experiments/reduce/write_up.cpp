@@ -6,7 +6,6 @@
 #include "experiments/reduce/measures.h"
 #include "experiments/reduce/recipe.h"
 #include "pipeline/kernel_code.h"
-#include "support/interrupt.h"
 
 namespace twinptx::experiments::reduce {
 namespace {
@@ -156,13 +155,8 @@ BugReport write_up(const Reduction& reduction, Clock::time_point deadline) {
   const WrittenSpecimen written(fault, best);
   add_proof(reduction, written.folder(), report);
   add_listings(reduction, written.unit(), report);
-  try {
-    add_versions(reduction, deadline, report);
-    add_bisection(reduction, deadline, report);
-  } catch (const Interrupted&) {
-    dismiss_interrupt();
-    report.not_checked.emplace_back("further compilers and clang's passes, after an interrupt");
-  }
+  add_versions(reduction, deadline, report);
+  add_bisection(reduction, deadline, report);
   return report;
 }
 
