@@ -56,6 +56,11 @@ void add_schedule_options(CLI::App& app, pipeline::RunOptions& options) {
   app.add_option("--seed", options.seed, "Which schedule the emulator follows (default: 0)")
       ->check(CLI::NonNegativeNumber)
       ->option_text("N");
+  app.add_option("--schedules", options.flag_schedules,
+                 fmt::format("Other schedules for a launch with locks or flags (default: {})",
+                             usual_flag_schedules))
+      ->check(CLI::Range(0, 1000))
+      ->option_text("N");
   app.add_option("--loop-limit", options.loop_limit,
                  "Loop iterations and calls that a warp may take in a launch (default: 100000000)")
       ->check(CLI::PositiveNumber)

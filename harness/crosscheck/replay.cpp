@@ -44,7 +44,8 @@ void add_replay_seeds(const Program& program, const LaunchOptions& options, Jour
       races.push_back(&finding);
     }
   }
-  if (races.empty() || journal.faulted || journal.stop || options.other_schedules == 0) {
+  if (!journal.has_race_in_own_schedule || journal.faulted || journal.stop ||
+      options.other_schedules == 0) {
     return;
   }
   // A race between streams may show only in a later launch, but each replay costs a whole run.

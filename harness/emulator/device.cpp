@@ -12,6 +12,7 @@
 #include "emulator/checks/store_tracker.h"
 #include "emulator/core/scheduler.h"
 #include "emulator/core/stream_order.h"
+#include "emulator/other_schedules.h"
 #include "emulator/ptx/loader.h"
 #include "emulator/sass/cubin_module.h"
 #include "support/error.h"
@@ -65,11 +66,12 @@ struct Machine {
 
   BoundsCheck bounds;
   RaceDetector races{settings, program, streams, worker.findings};
-  InitializationCheck initialization;
+  InitializationCheck initialization{settings};
   StoreTracker stores;
   PageLog pages;
   Counter counter;
   assembler::SassCheck sass_check;
+  OtherSchedules other_schedules;
 
   Memory memory{settings};  // after the checks, which must outlive its buffers
   Loader loader{settings, memory, program};
@@ -108,6 +110,7 @@ void begin_transfer(Machine& machine, Stream stream, const Transfer& transfer) {
 LaunchResult proceed(Machine& machine, std::unique_ptr<Machine::ActiveLaunch> active,
                      bool may_pause) {
   auto result = active->run.proceed(may_pause);
+  machine.other_schedules.after_launch(active->grid, machine.worker, result);
   machine.sass_check.after_launch(active->grid, machine.worker, result);
   if (result.pause != Pause::none) {
     machine.paused = std::move(active);
@@ -344,6 +347,7 @@ LaunchResult Device::launch(const Launch& launch) {
   }
   machine.streams.begin(launch.stream);
   machine.sass_check.before_launch(grid);
+  machine.other_schedules.before_launch(grid, machine.worker);
   auto active = std::make_unique<Machine::ActiveLaunch>(grid, machine.worker);
   return proceed(machine, std::move(active), launch.may_pause);
 }

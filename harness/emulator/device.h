@@ -21,6 +21,7 @@
 #include "model/code_tools.h"
 #include "model/counts.h"
 #include "model/finding.h"
+#include "model/schedule.h"
 #include "model/stored_as.h"
 
 namespace twinptx::emulator {
@@ -45,8 +46,11 @@ inline constexpr std::string_view grid_workspace_name = "grid workspace";
 class Listener;
 
 struct Settings {
-  std::uint64_t seed = 0;  // 0 runs blocks, warps and lanes in order; others permute them
+  std::uint64_t seed = 0;            // 0 runs blocks, warps and lanes in order; others permute them
+  RunOrder order = RunOrder::usual;  // any other needs the seed 0
+  bool is_other_schedule = false;    // than the one that was asked for, which a race then says
   bool check_races = true;
+  int flag_schedules = 0;           // how many others a launch with flags is tried under, for races
   bool check_uninitialized = true;  // bounds, alignment and deadlocks are always checked
   bool track_stores = false;        // for Device::last_store
   bool log_pages = false;           // for Device::take_touched_pages
@@ -173,6 +177,8 @@ struct LaunchResult {
   bool has_run_sass = false;                // after the PTX, now or in an earlier launch
   std::string unchecked_sass;               // why it was not held to the PTX, if it was meant to be
   bool has_read_clock = false;
+  OrderChosenBy order_chosen_by = OrderChosenBy::nothing;
+  bool has_untried_order = false;      // it has flags, and the opposite order was past the budget
   std::optional<LaunchCounts> counts;  // of a module from load_cubin
 };
 

@@ -30,7 +30,8 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ReplayedSide, has_finished, has_open_result, 
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Replayed, sides, used_bytes, steps, shared_bytes, is_cooperative)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(KernelOrder, name, sides, statements, replayed)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(LaunchSettings, goal, seed, check_races, code, tolerance,
-                                   stated_steps, writes_cases, holds_kept_clean, rounds, samples)
+                                   stated_steps, writes_cases, holds_kept_clean, rounds, samples,
+                                   flag_schedules)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(LaunchOrders, settings, sides, types, base_types, kernels)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(TimedLaunch, launch, is_stated, variants, samples_us)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(StatementFailure, location, message, hint)

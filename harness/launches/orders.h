@@ -16,6 +16,7 @@
 #include "model/finding.h"
 #include "model/launch_report.h"
 #include "model/launch_site.h"
+#include "model/schedule.h"
 #include "support/text.h"
 
 namespace twinptx::launches {
@@ -63,6 +64,7 @@ struct LaunchSettings {
   Goal goal = Goal::compare;
   std::uint64_t seed = 0;
   bool check_races = true;
+  int flag_schedules = usual_flag_schedules;
   ExecutedCode code = ExecutedCode::ptx;
   Tolerance tolerance;
   std::uint64_t stated_steps = 0;  // the limit for a stated launch; 0 for the usual one

@@ -6,6 +6,7 @@
 #include "policy/budgets.h"
 #include "policy/directives.h"
 #include "policy/expectations.h"
+#include "policy/race_idioms.h"
 #include "policy/selection.h"
 
 namespace twinptx::policy {
@@ -116,6 +117,7 @@ void apply_judgements(const Scope& scope, Report& report) {
   if (report.shard) {  // the merge may have no config
     apply_severities(scope.policy, report.shard->unmatched);
   }
+  fold_race_idioms(report.findings);
   std::ranges::stable_sort(report.findings, is_worse);
 }
 

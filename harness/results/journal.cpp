@@ -33,7 +33,7 @@ void from_json(const Json& json, RefusedOverrun& overrun) {
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Orders, capability, seed, check_races, contract, loop_limit,
                                    system_folders, code, tools, is_compared, counts, digests_memory,
                                    traced, kernels_allocate, uses_other_fill, last_launch,
-                                   watched_region, watched_offset)
+                                   watched_region, watched_offset, flag_schedules)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Stop, message, hint, stack, signal)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(RefusedLaunch, kernel, reason)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(RefusedCall, reason, stack)
@@ -41,7 +41,7 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Refusals, launches, unread_launches, overruns
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Journal, called_runtime, launches, last_racy_launch, faulted,
                                    contracted, approximations, watched_kernels, paused_kernels,
                                    kernels_by_code, not_checked, unchecked_sass, sass_capabilities,
-                                   findings, counted)
+                                   findings, counted, has_race_in_own_schedule)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(CountedRun, kernels, obstacle)
 
 namespace {
@@ -74,6 +74,7 @@ void add_process(Journal& all, const Journal& one) {
   all.called_runtime = all.called_runtime || one.called_runtime;
   all.launches += one.launches;
   all.last_racy_launch = std::max(all.last_racy_launch, one.last_racy_launch);
+  all.has_race_in_own_schedule = all.has_race_in_own_schedule || one.has_race_in_own_schedule;
   all.faulted = all.faulted || one.faulted;
   all.contracted = all.contracted || one.contracted;
   append(all.approximations, one.approximations);

@@ -22,6 +22,7 @@
 #include "model/counts.h"
 #include "model/finding.h"
 #include "model/findings/host_calls.h"
+#include "model/schedule.h"
 #include "support/files.h"
 #include "support/text.h"
 
@@ -44,6 +45,7 @@ struct Orders {
   int capability = 90;  // of the emulated GPU: 10 * major + minor
   std::uint64_t seed = 0;
   bool check_races = true;
+  int flag_schedules = usual_flag_schedules;
   bool contract = true;          // ptxas would fuse multiplications with additions
   std::uint64_t loop_limit = 0;  // 0 for the emulator's own
   Strings system_folders;
@@ -107,12 +109,13 @@ using KernelsByCode = std::map<std::string, Strings>;
 struct Journal {
   bool called_runtime = false;  // beyond registering its kernels
   std::int64_t launches = 0;
-  std::int64_t last_racy_launch = 0;  // the last one that brought a new race
-  bool faulted = false;               // a launch ended early
-  bool contracted = false;            // a multiplication was fused with an addition
-  Strings approximations;             // opcodes that ran, and whose bits depend on the GPU
-  Strings watched_kernels;            // those that ran with all checks on
-  Strings paused_kernels;             // those that waited for the host
+  std::int64_t last_racy_launch = 0;      // the last one that brought a new race
+  bool has_race_in_own_schedule = false;  // and not only in those that were tried besides
+  bool faulted = false;                   // a launch ended early
+  bool contracted = false;                // a multiplication was fused with an addition
+  Strings approximations;                 // opcodes that ran, and whose bits depend on the GPU
+  Strings watched_kernels;                // those that ran with all checks on
+  Strings paused_kernels;                 // those that waited for the host
   KernelsByCode kernels_by_code;
   Strings not_checked;
   // By kernel: why its SASS was not held to its PTX.

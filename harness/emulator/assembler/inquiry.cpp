@@ -111,7 +111,7 @@ class Inquiry {
   [[nodiscard]] bool has_findings() const {
     auto options = literal_options();
     options.checks_races = true;
-    return !launch_.trial(options).findings.empty();
+    return !launch_.trial(options).findings.all().empty();
   }
 
   // Padding is such a value, and no result. Its words keep what the PTX left, which is the same
@@ -215,8 +215,9 @@ class Inquiry {
     if (sass_.fault == Fault::none) {
       site = find_first_store(launch_, shipped_, suspect_, mismatch);
     } else {
-      const auto fault = std::ranges::find(sass_.findings, Severity::error, &Finding::severity);
-      mismatch.sass_fault = fault == sass_.findings.end() ? "" : fault->message;
+      const auto findings = sass_.findings.all();
+      const auto fault = std::ranges::find(findings, Severity::error, &Finding::severity);
+      mismatch.sass_fault = fault == findings.end() ? "" : fault->message;
       mismatch.sass_lines = excerpt_of(site);
     }
     gather_evidence(mismatch);

@@ -126,6 +126,9 @@ Outcome run_once(const Grid& launched, const Settings& settings, const Snapshot&
   worker.perturbation = options.perturbation;
   worker.listeners.add(memory);
   worker.listeners.add(bounds);
+  if (options.observer != nullptr) {
+    worker.listeners.add(*options.observer);
+  }
   if (options.checks_races) {
     worker.listeners.add(races);
   }
@@ -134,7 +137,7 @@ Outcome run_once(const Grid& launched, const Settings& settings, const Snapshot&
   streams.begin(0);
   outcome.fault = GridRun(grid, worker).proceed(false).fault;
   outcome.status = worker.status;
-  outcome.findings = worker.findings.all();
+  outcome.findings = std::move(worker.findings);
   return outcome;
 }
 

@@ -18,6 +18,7 @@ struct TrialOptions {
   Perturbation perturbation;
   std::uint64_t seed = 0;  // is added to that of the launch
   bool checks_races = false;
+  Listener* observer = nullptr;    // it may end the run
   const Words* watched = nullptr;  // for Outcome::last_stores
 };
 
@@ -31,7 +32,7 @@ struct Outcome {
   Fault fault = Fault::none;
   StatusFlags status = 0;
   bool has_atomics = false;
-  std::vector<Finding> findings;
+  Findings findings;
   const Site* faulting_site = nullptr;
   ShadowBuffers memory;  // what it left in the buffers that it or the launch wrote
   std::unordered_map<Address, StoreEvent> last_stores;

@@ -1,6 +1,6 @@
 #include "emulator/checks/initialization.h"
 
-#include "emulator/checks/written_bytes.h"
+#include "emulator/checks/places.h"
 #include "emulator/core/faults.h"
 
 namespace twinptx::emulator {
@@ -11,40 +11,88 @@ WrittenBytes* partly_written(const Buffer* buffer) {
   return buffer == nullptr ? nullptr : buffer->attachments.find<WrittenBytes>();
 }
 
-[[gnu::noinline]] void report_uninitialized(Warp& warp, const WarpAccess& access, const Site& site,
-                                            unsigned lane) {
-  report(warp, Rule::uninitialized_read, Severity::warning, site, [&] {
-    const auto& buffer = *access.buffer;
-    return Finding{
-        .cause = buffer.is_shared ? Cause::shared : Cause::global,
-        .values = findings::UninitializedRead{access_of(warp, lane, site), buffer_of(buffer),
-                                              access.offset(lane), buffer.is_shared}};
-  });
+struct AttachedValues final : Attachment {
+  static constexpr auto place = unwritten_values_place;
+  std::array<UnwrittenValues, warp_size> warps;
+};
+
+UnwrittenValues& unwritten_values_of(const Warp& warp) {
+  auto& attachments = warp.block->attachments;
+  auto* const known = attachments.find<AttachedValues>();
+  return (known != nullptr ? *known : attachments.add<AttachedValues>()).warps[warp.index];
 }
 
 // Only an access of which no byte was written counts: copies of structs read their padding.
-void check_written(Warp& warp, const WarpAccess& access, const Site& site,
-                   const WrittenBytes& written) {
+Mask unwritten_lanes(const WarpAccess& access, const Site& site, const WrittenBytes& written) {
   // Libraries move whole tiles through shared memory, and ignore the part beyond the data.
   if (access.buffer->is_shared && site.in_library) {
-    return;
+    return 0;
   }
   if (access.shape == WarpAccess::Shape::contiguous &&
       written.all(access.offset(0), std::uint64_t{warp_size} * site.bytes)) {
-    return;
+    return 0;
   }
+  Mask lanes = 0;
   for_each_lane(access.lanes, [&](unsigned lane) {
     if (!written.any(access.offset(lane), site.bytes)) {
-      report_uninitialized(warp, access, site, lane);
+      lanes |= lane_bit(lane);
     }
+  });
+  return lanes;
+}
+
+}  // namespace
+
+void InitializationCheck::report_use(Warp& warp, const UnwrittenLoad& load, unsigned lane) {
+  auto& tally = tallies_[load.site];
+  tally.is_used = true;
+  if (tally.unreported == 0) {
+    return;
+  }
+  const Findings::Occurrence occurrence{.rule = Rule::uninitialized_read,
+                                        .severity = Severity::warning,
+                                        .kernel = warp.grid->kernel.info.name,
+                                        .site = load.site,
+                                        .count = std::exchange(tally.unreported, 0)};
+  warp.worker->findings.add(occurrence, [&] {
+    return Finding{
+        .cause = load.is_shared ? Cause::shared : Cause::global,
+        .values = findings::UninitializedRead{access_of(warp, lane, *load.site), load.buffer,
+                                              load.offsets[lane], load.is_shared}};
   });
 }
 
+// Once one value of an instruction has been used, its further reads are only counted.
+[[gnu::noinline]] void InitializationCheck::note_unwritten(Warp& warp, const WarpAccess& access,
+                                                           const Site& site, Mask lanes) {
+  UnwrittenLoad load{&site, buffer_of(*access.buffer), access.buffer->is_shared};
+  for_each_lane(lanes, [&](unsigned lane) { load.offsets[lane] = access.offset(lane); });
+  auto& tally = tallies_[&site];
+  tally.unreported += std::popcount(lanes);
+  if (tally.is_used || !UnwrittenValues::can_follow(warp)) {
+    report_use(warp, load, first_lane(lanes));
+    return;
+  }
+  unwritten_values_of(warp).add(warp, lanes, load);
+  warp.is_traced = true;
+}
+
+void InitializationCheck::on_step(Warp& warp, const MicroOp& op, Mask lanes) {
+  auto& values = unwritten_values_of(warp);
+  values.step(warp, op, lanes,
+              [&](const UnwrittenLoad& load, unsigned lane) { report_use(warp, load, lane); });
+  warp.is_traced = !values.empty();
+}
+
+void InitializationCheck::on_block_end(ThreadBlock& block) {
+  block.attachments.remove<AttachedValues>();
+}
+
 // Apart from on_access, so that the usual access, to a buffer that is all written, is a bare test.
-[[gnu::noinline]] void follow_access(Warp& warp, const WarpAccess& access, const Site& site,
-                                     WrittenBytes& written) {
-  if (site.reads) {
-    check_written(warp, access, site, written);
+[[gnu::noinline]] void InitializationCheck::follow_access(Warp& warp, const WarpAccess& access,
+                                                          const Site& site, WrittenBytes& written) {
+  if (const auto lanes = site.reads ? unwritten_lanes(access, site, written) : 0; lanes != 0) {
+    note_unwritten(warp, access, site, lanes);
   }
   if (site.writes) {
     access.for_each_range(site.bytes, [&](auto offset, auto bytes) { written.set(offset, bytes); });
@@ -53,8 +101,6 @@ void check_written(Warp& warp, const WarpAccess& access, const Site& site,
     }
   }
 }
-
-}  // namespace
 
 void InitializationCheck::on_allocate(Buffer& buffer) {
   if (buffer.is_shared || buffer.kind == MemoryKind::device || buffer.kind == MemoryKind::heap) {
@@ -83,6 +129,14 @@ void InitializationCheck::on_access(Warp& warp, const WarpAccess& access, const 
                                     const StoredValues* /*values*/) {
   if (auto* written = access.buffer->attachments.find<WrittenBytes>()) {
     follow_access(warp, access, site, *written);
+  }
+}
+
+// To read its target too early is a race, and a second finding would give the wrong advice.
+void InitializationCheck::on_async_store(Warp& warp, const WarpAccess& access, const Site& site,
+                                         const StoredValues& values) {
+  if (settings_.check_races) {
+    on_access(warp, access, site, &values);
   }
 }
 

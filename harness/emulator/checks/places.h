@@ -12,5 +12,6 @@ inline constexpr std::size_t shadow_place = 2;
 
 // Of a block.
 inline constexpr std::size_t block_order_place = 0;
+inline constexpr std::size_t unwritten_values_place = 1;
 
 }  // namespace twinptx::emulator

@@ -53,6 +53,7 @@ void preempt_at_random(Warp& warp);
   }
   if (site.is_strong() && site.is_tested) {
     note_poll(warp);
+    warp.worker->order_chosen_by = std::max(warp.worker->order_chosen_by, site.chooses_order());
   }
   if (warp.worker->random) {
     preempt_at_random(warp);
@@ -95,8 +96,13 @@ template <class Visit>
 void for_each_lane_in_turn(Warp& warp, Mask lanes, const Visit& visit) {
   auto& random = warp.worker->random;
   const auto start = random ? (*random)() % warp_size : 0;
+  unsigned flip = 0;
+  if (warp.worker->order == RunOrder::opposite) [[unlikely]] {
+    flip = warp_size - 1;
+    for_each_lane(std::exchange(lanes, 0), [&](unsigned lane) { lanes |= lane_bit(lane ^ flip); });
+  }
   for_each_lane(std::rotr(lanes, static_cast<int>(start)),
-                [&](unsigned lane) { visit((lane + start) % warp_size); });
+                [&](unsigned lane) { visit(((lane + start) % warp_size) ^ flip); });
 }
 
 // For accesses whose addresses and values are not simply in registers.

@@ -164,6 +164,7 @@ void start_kernel(Warp& warp, const Code& code) {
   warp.pc = &code.ops.back();  // one with a site, should the stack overflow at once
   warp.loops = 0;
   warp.yields = 0;
+  warp.is_traced = false;
   warp.awaited = 0;
   warp.bypassing = 0;
   extend_stack(warp, kernel, code.local_bytes, warp.live);

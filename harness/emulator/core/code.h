@@ -111,6 +111,35 @@ struct MicroOp {
   const Site* site = nullptr;  // null for `compute`
 };
 
+// A predicate as an operand.
+struct Condition {
+  Slot slot = 0;
+  Mask flip = 0;
+
+  [[nodiscard]] Mask lanes(const Word* frame) const { return frame[slot] ^ flip; }
+};
+
+// Where the values that an instruction reads go. Registers are numbered as the front end likes.
+struct DataFlow {
+  enum class Kind : std::uint8_t {
+    none,     // the micro-op is not the first of an instruction
+    use,      // they have an effect beyond its results
+    load,     // likewise, and all that it reads from memory goes only to its results
+    compute,  // they go to its results, like those of all below
+    select,   // but only one of the first two, by `conditions[0]`
+    both,     // but of two predicates, one that is false makes the other idle
+    either,   // or one that is true
+  };
+  Kind kind = Kind::none;
+  std::uint16_t sources = 0;
+  std::uint16_t results = 0;
+  // In Code::flow_registers: that of the guard, those of the sources, and those of the results.
+  std::uint32_t first_register = 0;
+  Condition guard;
+  std::array<Condition, 2> conditions{};
+};
+inline constexpr std::uint32_t no_register = ~std::uint32_t{0};
+
 // A row that holds one word of a constant bank in every lane, throughout a launch.
 struct BankWord {
   Slot slot = 0;
@@ -140,6 +169,10 @@ struct Code {
   std::vector<LocalVariable> locals;  // all, by offset
   std::uint32_t local_bytes = 0;
   std::uint32_t local_alignment = 16;
+
+  // Only PTX has these, and only for Settings::check_uninitialized.
+  std::vector<DataFlow> data_flows;  // like `ops`
+  std::vector<std::uint32_t> flow_registers;
 
   // Only machine code has these.
   bool has_convergence_barriers = false;  // lanes join at collectives alone, and `ops` in any order

@@ -97,6 +97,7 @@ struct Warp {
   unsigned idle_polls = 0;      // in a row, with no progress between them
   unsigned yields = 0;          // see yield_to_waiting_lanes
   bool preempted = false;       // it runs no more in this round
+  bool is_traced = false;       // a listener has asked to hear of each of its steps
   Mask awaited = 0;             // lanes that a collective names, and that are elsewhere
   Mask bypassing = 0;           // those of them that have accessed memory since
 

@@ -32,12 +32,27 @@ Finding Findings::completed(Finding finding, const Occurrence& occurrence) {
 Findings::Entry& Findings::entry_of(const Occurrence& occurrence) {
   const auto [low, high] =
       std::minmax({line_identity(occurrence.site), line_identity(occurrence.other)});
-  const auto [known, is_new] =
-      indices_.try_emplace({low, high, occurrence.rule, occurrence.kernel}, entries_.size());
+  return entry_at({low, high, occurrence.rule, occurrence.kernel, occurrence.is_apart});
+}
+
+Findings::Entry& Findings::entry_at(const Key& key) {
+  const auto [known, is_new] = indices_.try_emplace(key, entries_.size());
   if (is_new) {
-    entries_.emplace_back();
+    entries_.push_back({key});
   }
   return entries_[known->second];
+}
+
+void Findings::add_news(const Findings& other, Rule rule) {
+  for (const auto& theirs : other.entries_) {
+    if (theirs.finding.rule != rule) {
+      continue;
+    }
+    if (auto& ours = entry_at(theirs.key);
+        ours.is_outdone_by(theirs.finding.severity, theirs.rank)) {
+      ours = theirs;
+    }
+  }
 }
 
 bool Findings::has_error() const {

@@ -142,7 +142,20 @@ void transfer_control(Warp& warp, const LaneGroup& group) {
   }
 }
 
+// Whether the lanes that do not take this jump wait for those that do.
+bool lets_jump_go_first(const Warp& warp, const MicroOp& op) {
+  return warp.worker->order == RunOrder::other_branch && op.flow == Flow::branch &&
+         !op.site->in_library;
+}
+
+[[gnu::noinline]] void announce_step(Warp& warp, const MicroOp& op, Mask lanes) {
+  for (auto* listener : warp.worker->listeners.of_accesses()) {
+    listener->on_step(warp, op, lanes);
+  }
+}
+
 // The inner loop of the emulator. It runs for as long as the group's lanes stay together.
+template <bool is_traced>
 [[gnu::noinline]] void run_group(Warp& warp, const LaneGroup& group,
                                  const MicroOp* const reconvergence) {
   warp.activation = group.activation;
@@ -153,6 +166,9 @@ void transfer_control(Warp& warp, const LaneGroup& group) {
   StatusFlags status = 0;
   Mask leaving = 0;
   while (pc < reconvergence) {
+    if constexpr (is_traced) {
+      announce_step(warp, *pc, lanes);
+    }
     const Mask mask = lanes & (frame[pc->guard] ^ pc->guard_flip);
     if (mask == 0) {
       ++pc;
@@ -170,6 +186,11 @@ void transfer_control(Warp& warp, const LaneGroup& group) {
       ++pc;
       if (warp.preempted) {
         break;
+      }
+      if (!is_traced && warp.is_traced) [[unlikely]] {
+        warp.worker->status |= status;
+        run_group<true>(warp, {group.activation, pc, lanes}, reconvergence);
+        return;
       }
     } else if (pc->flow == Flow::branch && mask == lanes && !should_yield(warp)) {
       if (ops + pc->target <= pc) {
@@ -191,6 +212,7 @@ void transfer_control(Warp& warp, const LaneGroup& group) {
   }
   if (leaving != lanes) {
     warp.groups.push_back({group.activation, pc + 1, lanes & ~leaving});
+    warp.groups.back().yielded = lets_jump_go_first(warp, *pc);
   }
   transfer_control(warp, {group.activation, pc, leaving});
 }
@@ -208,7 +230,11 @@ void run_warp(Warp& warp) {
     }
     auto group = *best;
     const auto* reconvergence = take_and_reconverge(warp.groups, group);
-    run_group(warp, group, reconvergence);
+    if (warp.is_traced) [[unlikely]] {
+      run_group<true>(warp, group, reconvergence);
+    } else {
+      run_group<false>(warp, group, reconvergence);
+    }
   }
 }
 

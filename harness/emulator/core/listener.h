@@ -38,6 +38,13 @@ struct Transfer {
   std::byte value{};  // of a fill
 };
 
+// What the lanes of an atomic have done.
+struct AtomicOutcome {
+  Mask stored = 0;             // all but those whose compare-and-swap has failed
+  Mask changed = 0;            // those that have left another value than they found
+  std::uint64_t replaced = 0;  // the value that one of the latter found
+};
+
 // Instructions that run one after another, numbered as ptx::control_flow does.
 struct BasicBlock {
   const DeviceFunction* function = nullptr;
@@ -85,8 +92,13 @@ class Listener {
   // An asynchronous copy has started, and may write from now on. on_access follows when it does.
   virtual void on_async_store(Warp& /*warp*/, const WarpAccess& /*access*/, const Site& /*site*/,
                               const StoredValues& /*values*/) {}
+  // While Warp::is_traced, before each micro-op. Its guard has yet to be tested.
+  virtual void on_step(Warp& /*warp*/, const MicroOp& /*op*/, Mask /*lanes*/) {}
 
   // Topics::synchronization.
+  // Follows on_access for a Site::is_atomic, once the bytes have been touched.
+  virtual void on_atomic(Warp& /*warp*/, const WarpAccess& /*access*/, const Site& /*site*/,
+                         const AtomicOutcome& /*outcome*/) {}
   // An asynchronous copy has read these values at its start, and might as well have done so now.
   virtual void on_async_load_end(Warp& /*warp*/, const WarpAccess& /*access*/, const Site& /*site*/,
                                  const StoredValues& /*values*/) {}
@@ -131,6 +143,14 @@ class Listeners {
     }
     if (listener.topics().instructions) {
       of_instructions_.push_back(&listener);
+    }
+  }
+
+  // Between launches.
+  void remove(Listener& listener) {
+    for (auto* list :
+         {&all_, &of_accesses_, &of_synchronization_, &of_control_, &of_instructions_}) {
+      std::erase(*list, &listener);
     }
   }
 

@@ -19,7 +19,7 @@ namespace {
 constexpr std::size_t most_resident_blocks = 132 * 32;
 constexpr std::size_t most_resident_warps = 132 * 64;
 constexpr std::size_t resident_blocks_under_seed = 4;
-// A seed permutes blocks only within runs of this many, which all fit at once: a look-back scan
+// A schedule permutes blocks only within runs of this many, which all fit at once: a look-back scan
 // counts on earlier blocks having started.
 constexpr std::uint64_t shuffled_blocks = 256;
 
@@ -179,6 +179,10 @@ class Scheduler {
 
   std::uint64_t next_block_number() {
     const auto place = started_++;
+    if (worker_.order == RunOrder::opposite) {
+      const auto first = place - place % shuffled_blocks;
+      return std::min(first + shuffled_blocks, blocks_) - 1 - (place - first);
+    }
     if (!worker_.random) {
       return place;
     }
@@ -237,8 +241,8 @@ class Scheduler {
       return false;
     }
     time_slice_ = long_time_slice;
-    // Only without a seed are the resident blocks in the order of their numbers.
-    if (!worker_.random) {
+    const bool starts_blocks_in_order = !worker_.random && worker_.order != RunOrder::opposite;
+    if (starts_blocks_in_order) {
       worker_.ended_blocks = resident_.empty() ? started_ : resident_.front()->number;
     }
     for (auto* block : std::span(spare_).subspan(first_retired)) {
@@ -290,6 +294,9 @@ class Scheduler {
 
   // A random `rotation` gives the first warp, and one of its bits the direction.
   [[nodiscard]] std::size_t warp_in_turn(unsigned turn, std::uint64_t rotation) const {
+    if (worker_.order == RunOrder::opposite) {
+      return warps_ - 1 - turn;
+    }
     if (rotation == 0) {
       return turn;
     }
@@ -365,6 +372,7 @@ LaunchResult GridRun::proceed(bool may_pause) {
   }
   result.approximations = grid_.program.approximations(worker_.status);
   result.approximate = !result.approximations.empty();
+  result.order_chosen_by = worker_.order_chosen_by;
   result.contracted = (worker_.status & status_contracted) != 0;
   return result;
 }

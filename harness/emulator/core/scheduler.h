@@ -36,6 +36,7 @@
 //
 // A seed other than 0 explores another schedule: it shuffles the blocks, keeps four resident,
 // rotates the order of warps and of lanes, and preempts warps at random memory accesses.
+// Settings::order gives two more, with no chance in them.
 #pragma once
 
 #include "emulator/core/worker.h"

@@ -7,6 +7,7 @@
 #include <string_view>
 
 #include "model/location.h"
+#include "model/schedule.h"
 #include "model/stored_as.h"
 #include "model/used_as.h"
 
@@ -35,9 +36,18 @@ struct Site {
   bool is_async_copy = false;    // the store of one
   bool is_used = false;          // some instruction takes what it reads
   bool is_tested = false;        // what it reads decides a branch, as when polling a flag
+  bool is_polled = false;        // it decides whether the loop around it goes on
   bool affects_control = false;  // a branch may depend on what it reads, by whatever way
-  bool counts = false;           // an atomic add, increment or decrement
-  bool in_library = false;  // in a system header, and no intrinsic or helper that the user called
+  bool is_atomic = false;        // an atom or red of PTX, for which listeners get on_atomic
+  bool is_guess = false;         // a plain load of what a compare-and-swap expects
+  bool is_exchange = false;
+  bool may_lock = false;       // a tested exchange or compare-and-swap of constants
+  bool awaits_ticket = false;  // a poll for the value that an atomic has counted out
+  bool precedes_wait = false;  // a volatile access, behind which come a fence and a volatile poll
+  bool is_fenced_by_clang = false;  // it has, or had, fences that the source does not ask for
+  bool counts = false;              // an atomic add, increment or decrement
+  bool in_library = false;    // in a system header, and no intrinsic or helper that the user called
+  bool borrows_line = false;  // the code does not tell its own, so it has that of the one before
   const Location* location = nullptr;        // sites on one line share it
   const DeviceFunction* function = nullptr;  // and its index there, for DeviceFunction::excerpt
   std::uint32_t instruction = 0;
@@ -49,6 +59,13 @@ struct Site {
 
   // PTX's word for an atomic or volatile access (PTX ISA 8.4).
   [[nodiscard]] bool is_strong() const { return scope != Scope::none; }
+  // What the schedule may choose through it. A library's own protocols are trusted.
+  [[nodiscard]] OrderChosenBy chooses_order() const {
+    if (may_lock || awaits_ticket) {
+      return OrderChosenBy::locks;
+    }
+    return is_strong() && is_tested && !in_library ? OrderChosenBy::flags : OrderChosenBy::nothing;
+  }
 };
 
 }  // namespace twinptx::emulator

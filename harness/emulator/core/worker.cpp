@@ -54,6 +54,8 @@ LaunchScope::LaunchScope(const Grid& grid, Worker& worker) : worker_(worker) {
   if (grid.settings.seed != 0) {
     worker.random.emplace(hash_combine(grid.settings.seed, grid.number));
   }
+  worker.order = grid.settings.order;
+  worker.order_chosen_by = OrderChosenBy::nothing;
   worker.status = 0;
   worker.progress = 0;
   worker.polls = 0;

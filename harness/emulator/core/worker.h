@@ -52,6 +52,8 @@ struct Worker {
   std::array<std::vector<Word>, 3> thread_indices;  // by axis, and by thread of a block
   std::vector<std::vector<std::unique_ptr<Activation>>> spare_activations;  // by Code::number
   std::optional<std::minstd_rand> random;                                   // unless the seed is 0
+  RunOrder order = RunOrder::usual;
+  OrderChosenBy order_chosen_by = OrderChosenBy::nothing;
   StatusFlags status = 0;
   std::uint64_t progress = 0;  // grows with whatever could end another thread's wait
   std::uint64_t polls = 0;

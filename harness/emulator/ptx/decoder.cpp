@@ -49,6 +49,7 @@ Decoder::Decoder(Loader& loader, const LoadedFunction& function, Decoding decodi
       is_literal_(decoding == Decoding::literal),
       body_(contracted_body(loader.settings(), function, is_literal_)),
       uses_(register_uses(body_.function, body_.flow)),
+      protocols_(body_, uses_),
       slots_(body_, uses_),
       user_positions_(loader.settings().system_folders),
       in_library_function_(is_library_function()) {
@@ -78,6 +79,9 @@ std::unique_ptr<Code> Decoder::decode() && {
   first_ops.back() = code_->ops.size();
   add_unguarded(Flow::leave, 0, order.empty() ? Location{} : body_.location(index_));
   link(first_ops);
+  if (!code_->data_flows.empty()) {
+    code_->data_flows.resize(code_->ops.size());
+  }
   code_->control_slots = slots_.control_slots();
   code_->register_slots = slots_.register_slots();
   code_->initial_frame = std::move(slots_).initial_frame();
@@ -147,8 +151,12 @@ void Decoder::decode_parts() {
   if (settings().observer != nullptr || is_literal_) {
     announce_zero_divisor();
   }
-  if (!decode_in_family(*this)) {
+  const bool only_computes = !decode_in_family(*this);
+  if (only_computes) {
     decode_operation();
+  }
+  if (settings().check_uninitialized && !is_literal_ && code_->ops.size() > first_op) {
+    describe_data_flow(first_op, only_computes && code_->ops.back().flow == Flow::compute);
   }
   if (is_literal_ && code_->ops.size() > first_op) {
     flag_freedoms();

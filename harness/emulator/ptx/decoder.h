@@ -8,6 +8,7 @@
 #include "emulator/ptx/flow_analysis.h"
 #include "emulator/ptx/loader.h"
 #include "emulator/ptx/operation.h"
+#include "emulator/ptx/protocols.h"
 #include "emulator/ptx/slots.h"
 #include "ptx/loaded_types.h"
 #include "ptx/stored_types.h"
@@ -54,6 +55,7 @@ class Decoder final : public Operands {
   }
   [[nodiscard]] LocalVariable local_variable(const ptx::Term& term) const;
   [[nodiscard]] RegisterUse use_of_result() const;
+  [[nodiscard]] bool is_clangs_ordering() const { return protocols_.is_clangs_ordering(index_); }
   Site& new_site();
   // A new site, with the order and the scope that the modifiers give.
   Site& access_site(Direction direction, std::size_t bytes);
@@ -79,6 +81,9 @@ class Decoder final : public Operands {
                     std::vector<std::size_t>& first_ops);
   void announce_block(std::size_t number, std::size_t index);
   void announce_zero_divisor();
+  void describe_data_flow(std::size_t first_op, bool only_computes);
+  Condition condition_of(const ptx::Term& term);
+  void describe_protocol(Site& site) const;
   void nudge_results();
   void flag_freedoms();
   void add_unguarded(Flow flow, std::size_t target, const Location& location);
@@ -105,6 +110,7 @@ class Decoder final : public Operands {
   bool is_literal_;
   ptx::Body body_;
   std::vector<RegisterUse> uses_;
+  Protocols protocols_;
   Slots slots_;
   std::optional<ptx::StoredTypes> stored_types_;
   std::optional<ptx::LoadedTypes> loaded_types_;

@@ -1,10 +1,12 @@
 #include "emulator/ptx/flow_analysis.h"
 
 #include <algorithm>
+#include <map>
 #include <utility>
 
 #include "emulator/ptx/swap_guesses.h"
 #include "ptx/instruction.h"
+#include "support/text.h"
 
 namespace twinptx::emulator {
 namespace {
@@ -58,15 +60,46 @@ bool hands_operands_over(const ptx::Instruction& instruction) {
   return stores_parameter || class_of(instruction.opcode) == ptx::OpcodeClass::barrier;
 }
 
+// A place in shared memory that is named by a variable, and not by a register.
+using SharedPlace = std::pair<std::string_view, std::int64_t>;
+
+std::optional<SharedPlace> shared_place(const ptx::Instruction& instruction) {
+  const auto* const address = ptx::address_operand(instruction);
+  if (instruction.space != StateSpace::shared || address == nullptr || address->terms.empty() ||
+      address->terms.front().kind == ptx::Term::Kind::reg) {
+    return std::nullopt;
+  }
+  return SharedPlace{address->terms.front().text, address->offset};
+}
+
+// One thread often reads a flag for its block, and tells the others through a shared variable. So
+// a store to one counts as a writer of the registers that it is loaded into.
+ptx::Writers writers_through_shared(const ptx::Function& function) {
+  auto writers = ptx::writers_of(function);
+  std::map<SharedPlace, std::vector<const ptx::Instruction*>> stores;
+  for (const auto& instruction : function.instructions) {
+    if (const auto place = shared_place(instruction); place && instruction.opcode == Opcode::st) {
+      stores[*place].push_back(&instruction);
+    }
+  }
+  for (const auto& instruction : function.instructions) {
+    if (const auto place = shared_place(instruction); place && instruction.opcode == Opcode::ld) {
+      ptx::for_each_written_register(
+          instruction, [&](std::size_t index) { append(writers[index], stores[*place]); });
+    }
+  }
+  return writers;
+}
+
 class UseFinder {
  public:
   explicit UseFinder(const ptx::Function& function)
-      : writers_(ptx::writers_of(function)), uses_(function.registers.size()) {}
+      : writers_(writers_through_shared(function)), uses_(function.registers.size()) {}
 
   // Marks the register, and those whose values reach it through instructions that `passes`
   // accepts.
-  void mark(const ptx::Term& term, bool RegisterUse::* use,
-            bool (*passes)(const ptx::Instruction&)) {
+  template <class Passes>
+  void mark(const ptx::Term& term, bool RegisterUse::* use, const Passes& passes) {
     const auto add = [&](const ptx::Term& source) {
       if (source.kind == ptx::Term::Kind::reg && !std::exchange(uses_[source.index].*use, true)) {
         pending_.push_back(source.index);
@@ -116,6 +149,45 @@ void mark_guesses(const ptx::Function& function, const ControlFlow& flow, UseFin
   }
 }
 
+// Whether a jump at its end can leave its innermost loop, or decides on another round of it.
+bool ends_round(const ControlFlow& flow, const Block& block) {
+  return block.loop >= 0 && std::ranges::any_of(block.successors, [&](std::size_t next) {
+           const auto& target = flow.blocks[next];
+           const bool is_inside = target.loop == block.loop || target.loop_depth > block.loop_depth;
+           return std::cmp_equal(next, block.loop) || !is_inside;
+         });
+}
+
+// The caller of a function may well poll with its result.
+bool stores_result(const ptx::Instruction& instruction) {
+  const auto* const address = ptx::address_operand(instruction);
+  return instruction.opcode == Opcode::st && instruction.space == StateSpace::param &&
+         address != nullptr && !address->terms.empty() &&
+         address->terms.front().text.starts_with("func_retval");
+}
+
+void mark_polls(const ptx::Function& function, const ControlFlow& flow, UseFinder& finder) {
+  const auto any = [](const ptx::Instruction&) { return true; };
+  for (const auto& instruction : function.instructions) {
+    if (stores_result(instruction)) {
+      ptx::for_each_read(instruction, [&](const ptx::Term& term) {
+        finder.mark(term, &RegisterUse::is_polled, any);
+      });
+    }
+  }
+  const auto is_in_loop = [&](const ptx::Instruction& writer) {
+    return flow.block_at(&writer - function.instructions.data()).loop >= 0;
+  };
+  for (const auto& block : flow.blocks) {
+    if (!ends_round(flow, block)) {
+      continue;
+    }
+    if (const auto& guard = function.instructions[block.last - 1].guard) {
+      finder.mark(*guard, &RegisterUse::is_polled, is_in_loop);
+    }
+  }
+}
+
 }  // namespace
 
 std::vector<std::size_t> reconvergent_order(const ControlFlow& flow) {
@@ -141,6 +213,7 @@ std::vector<std::size_t> reconvergent_order(const ControlFlow& flow) {
 std::vector<RegisterUse> register_uses(const ptx::Function& function, const ControlFlow& flow) {
   UseFinder finder(function);
   const auto any = [](const ptx::Instruction&) { return true; };
+  const auto computes = [](const ptx::Instruction& writer) { return writer.opcode != Opcode::st; };
   for (const auto& instruction : function.instructions) {
     const bool leaves = hands_operands_over(instruction);
     const bool affects_control = passes_operands_on(instruction);
@@ -150,14 +223,15 @@ std::vector<RegisterUse> register_uses(const ptx::Function& function, const Cont
         finder.mark(term, &RegisterUse::is_tested, any);
       }
       if (affects_control) {
-        finder.mark(term, &RegisterUse::affects_control, any);
+        finder.mark(term, &RegisterUse::affects_control, computes);
       }
     });
     if (instruction.guard) {
       finder.mark(*instruction.guard, &RegisterUse::is_tested, any);
-      finder.mark(*instruction.guard, &RegisterUse::affects_control, any);
+      finder.mark(*instruction.guard, &RegisterUse::affects_control, computes);
     }
   }
+  mark_polls(function, flow, finder);
   mark_guesses(function, flow, finder);
   return std::move(finder).uses();
 }

@@ -16,6 +16,7 @@ std::vector<std::size_t> reconvergent_order(const ControlFlow& flow);
 struct RegisterUse {
   bool is_read = false;
   bool is_tested = false;  // its value can reach a guard, a barrier, a call or a result
+  bool is_polled = false;  // it can decide whether a loop that computes it goes on, or is returned
   // It, or a copy, is what an atom.cas expects whose result is used. See swap_guesses.h.
   bool is_compared = false;
   // False only if no branch can depend on it, except through a store to global or shared memory.

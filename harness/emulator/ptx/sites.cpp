@@ -117,9 +117,22 @@ Location Decoder::site_location() {
 Site& Decoder::new_site() {
   site_ = &program_.add_site(site_location(), instruction_->spelling);
   site_->in_library = in_library_;
+  site_->borrows_line = instruction_->borrows_position ||
+                        user_positions_.innermost(function().positions, instruction_->position) < 0;
   site_->function = &loaded_;
   site_->instruction = static_cast<std::uint32_t>(index_);
   return *site_;
+}
+
+// For a strong access. A race is judged by what the source says, under every compiler.
+void Decoder::describe_protocol(Site& site) const {
+  site.is_polled = site.is_tested && protocols_.polls(index_);
+  site.may_lock = site.is_tested && protocols_.swaps_constants(index_);
+  site.is_exchange = has(Modifier::exch);
+  site.awaits_ticket = site.is_polled && protocols_.awaits_ticket(index_);
+  site.precedes_wait = site.is_volatile && protocols_.precedes_wait(index_);
+  site.is_fenced_by_clang = is_clangs_ordering();
+  site.acquires = site.acquires && !site.is_fenced_by_clang;
 }
 
 Site& Decoder::access_site(Direction direction, std::size_t bytes) {
@@ -144,12 +157,14 @@ Site& Decoder::access_site(Direction direction, std::size_t bytes) {
   const auto use = use_of_result();
   site.is_used = use.is_read;
   site.is_tested = use.is_tested;
+  site.is_guess = use.is_compared && direction == Direction::read;
   site.affects_control = use.affects_control;
   site.reach = has(Modifier::global) ? Reach::global : Reach::any;
   // The first guess of a compare-and-swap loop may be stale: the swap checks it.
   if (direction == Direction::update || use.is_compared || site.acquires || site.releases ||
       site.is_volatile || has(Modifier::relaxed)) {
     site.scope = scope_of(*instruction_);
+    describe_protocol(site);
   }
   return site;
 }

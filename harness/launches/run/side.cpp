@@ -15,6 +15,7 @@ constexpr std::uint32_t first_shared_bytes = 8 << 10;
 constexpr std::uint32_t sass_shared_bytes = 48 << 10;
 // In SASS only accesses count as steps, so one warp's loops have a limit of their own.
 constexpr std::uint64_t steps_of_sass_loop = 20;
+constexpr std::uint64_t steps_of_other_schedules = 500'000;  // of one launch, together
 
 Ending ending_after(emulator::Fault fault) {
   switch (fault) {
@@ -37,7 +38,27 @@ std::vector<std::byte> laid_out(const Strings& parameters, const emulator::Kerne
   return bytes;
 }
 
+void add_if_new_race(Finding finding, std::vector<Finding>& known) {
+  if (finding.rule != Rule::data_race) {
+    return;
+  }
+  const auto same = std::ranges::find_if(known, [&](const Finding& other) {
+    return other.rule == Rule::data_race && lines_of(other) == lines_of(finding);
+  });
+  if (same == known.end()) {
+    known.push_back(std::move(finding));
+  } else if (finding.severity > same->severity) {
+    *same = std::move(finding);
+  }
+}
+
 }  // namespace
+
+std::pair<int, int> lines_of(const Finding& finding) {
+  const bool has_other = finding.rule == Rule::data_race && !finding.related.empty();
+  const int other = has_other ? finding.related[0].location.line : finding.location.line;
+  return {std::min(finding.location.line, other), std::max(finding.location.line, other)};
+}
 
 bool Run::has_error() const { return twinptx::has_error(findings); }
 
@@ -158,7 +179,11 @@ Run Side::run_with(const KernelLaunch& launch, const RunOptions& options,
       laid_out(parameters(launch, region_addresses(launch)), device.kernel_info(*kernel));
   Run run;
   device.restart();
-  device.settings().seed = modules_->orders_.settings.seed + options.seed;
+  const auto schedule =
+      options.other_schedule.value_or(Schedule{modules_->orders_.settings.seed + options.seed});
+  device.settings().seed = schedule.seed;
+  device.settings().order = schedule.order;
+  device.settings().is_other_schedule = options.other_schedule.has_value();
   if (code_.is_outline || options.mode == RunMode::counting) {
     device.settings().loop_limit = options.most_steps / steps_of_sass_loop;
   }
@@ -178,6 +203,7 @@ Run Side::run_with(const KernelLaunch& launch, const RunOptions& options,
                                  .checks_sass = options.checks_sass});
     run.has_run_sass = result.has_run_sass || code_.is_outline;
     run.unchecked_sass = result.unchecked_sass;
+    run.order_chosen_by = result.order_chosen_by;
     run.approximations = result.approximations;
     if (run.ending == Ending::finished) {
       run.ending = ending_after(result.fault);
@@ -203,6 +229,30 @@ Run Side::run_with(const KernelLaunch& launch, const RunOptions& options,
   return run;
 }
 
+// An invented launch can be made again from nothing, so it needs no snapshot.
+void Side::try_other_schedules(const KernelLaunch& launch, const RunOptions& options,
+                               std::uint32_t shared_bytes, Run& run) {
+  const auto& settings = modules_->orders_.settings;
+  if (!settings.check_races || !order().has_ptx || options.mode != RunMode::usual ||
+      options.seed != 0 || run.ending != Ending::finished) {
+    return;
+  }
+  auto budget = steps_of_other_schedules;
+  for (const auto& schedule :
+       schedules_after(settings.seed, run.order_chosen_by, settings.flag_schedules)) {
+    auto other =
+        run_with(launch, {.most_steps = budget, .keeps_writes = false, .other_schedule = schedule},
+                 shared_bytes);
+    for (auto& finding : other.findings) {
+      add_if_new_race(std::move(finding), run.findings);
+    }
+    if (other.steps >= budget) {
+      return;
+    }
+    budget -= other.steps;
+  }
+}
+
 Run Side::run(const KernelLaunch& launch, const RunOptions& options) {
   // SASS has one stretch of shared memory, so an access past it does not tell how much is missing.
   const auto first_bytes = code_.is_outline ? sass_shared_bytes : first_shared_bytes;
@@ -214,6 +264,7 @@ Run Side::run(const KernelLaunch& launch, const RunOptions& options) {
     const bool needs_more =
         run.shared_bytes > shared_bytes && run.shared_bytes <= most_shared_bytes;
     if (!needs_more || launch.shared_bytes || !code_.has_dynamic_shared) {
+      try_other_schedules(launch, options, shared_bytes, run);
       if (launch.shared_bytes || code_.reads_shared_size || run.shared_bytes > shared_bytes) {
         run.shared_bytes = shared_bytes;
       }

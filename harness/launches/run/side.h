@@ -40,6 +40,7 @@ struct Run {
   Strings approximations;
   bool has_run_sass = false;
   std::string unchecked_sass;  // why it was not held to the PTX, if it was meant to be
+  OrderChosenBy order_chosen_by = OrderChosenBy::nothing;
   MemoryRecord memory;
   // These two are from Side::count.
   std::optional<LaunchCounts> counts;
@@ -51,6 +52,9 @@ struct Run {
   [[nodiscard]] bool has_written() const;
 };
 
+// Those of a race's two accesses, in order. Any other finding has its own twice.
+std::pair<int, int> lines_of(const Finding& finding);
+
 // Which of a side's emulated GPUs runs a launch.
 enum class RunMode : std::uint8_t { usual, unfused, counting };
 
@@ -59,8 +63,9 @@ struct RunOptions {
   bool stops_at_error = false;
   bool keeps_writes = true;
   RunMode mode = RunMode::usual;
-  bool checks_sass = false;  // if the orders ask for that
-  std::uint64_t seed = 0;    // is added to that of the orders
+  bool checks_sass = false;                // if the orders ask for that
+  std::uint64_t seed = 0;                  // is added to that of the orders
+  std::optional<Schedule> other_schedule;  // replaces both
 };
 
 // What the kernels of one side share. It holds the PTX, and the emulated GPUs that have loaded it.
@@ -112,6 +117,8 @@ class Side {
 
  private:
   Run run_with(const KernelLaunch& launch, const RunOptions& options, std::uint32_t shared_bytes);
+  void try_other_schedules(const KernelLaunch& launch, const RunOptions& options,
+                           std::uint32_t shared_bytes, Run& run);
 
   SideModules* modules_;
   KernelCode code_;

@@ -7,23 +7,11 @@
 namespace twinptx::launches {
 namespace {
 
-std::pair<int, int> lines_of(const Finding& finding) {
-  const bool has_other = finding.rule == Rule::data_race && !finding.related.empty();
-  const int other = has_other ? finding.related[0].location.line : finding.location.line;
-  return {std::min(finding.location.line, other), std::max(finding.location.line, other)};
-}
-
 // A line that the user's code lacks is a library's, and may be anywhere.
 bool has_run_line(const KernelCode& code, const std::vector<BlockTrace>& traces, int line) {
   const auto blocks = code.blocks_by_line.find(line);
   return blocks == code.blocks_by_line.end() ||
          std::ranges::any_of(blocks->second, [&](std::size_t at) { return traces[at].visits > 0; });
-}
-
-// Null for any other finding.
-const findings::DataRace* race_of(const Finding& finding) {
-  const auto* repeated = finding.values.get_if<findings::RepeatedFinding>();
-  return (repeated != nullptr ? repeated->first : finding.values).get_if<findings::DataRace>();
 }
 
 // Whether threads were at work that are as far apart as the two of the race.
@@ -121,7 +109,7 @@ bool Suspects::clears(const FinishedRun& run, const Suspect& suspect) const {
   }
   const auto& side = subject_.sides[suspect.side];
   const auto [first, second] = lines_of(finding);
-  const auto* const race = race_of(finding);
+  const auto* const race = findings::race_of(finding);
   if (race != nullptr && race->access.thread.block != race->other.thread.block &&
       outgrows_grid(run, suspect.witness->launch)) {
     return false;

@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include "model/findings/race_advice.h"
+
 namespace twinptx::findings {
 namespace {
 
@@ -43,79 +45,55 @@ std::string racing_phrase(const RacingAccess& access) {
   return fmt::format("{} {}", who, racing_verb(access.kind));
 }
 
-struct RaceExplanation {
-  Cause cause;
-  std::string reason;
-  std::string hint;
-};
-
-RaceExplanation explain_race(const RaceDiagnosis& diagnosis) {
-  const auto culprit = phrase(diagnosis.culprit);
-  const auto* fence = diagnosis.same_block ? "__threadfence_block()" : "__threadfence()";
-  switch (diagnosis.reason) {
-    case RaceReason::between_lanes:
-      return {Cause::between_lanes,
-              "they are lanes of one warp, and no __syncwarp() comes between them",
-              "put __syncthreads() between the two accesses, or use atomics; if no other warp "
-              "shares the data, __syncwarp() or a shuffle will do"};
-    case RaceReason::between_warps:
-      return {Cause::between_warps, "no __syncthreads() comes between them",
-              "put __syncthreads() between the two accesses, or use atomics"};
-    case RaceReason::between_blocks:
-      return {Cause::between_blocks, "nothing orders different blocks, and __syncthreads() cannot",
-              "give each element to one block, use two launches or a grid sync, or use atomics"};
-    case RaceReason::volatile_data:
-      return {Cause::volatile_data, "both are volatile, but nothing decides which comes first",
-              "put __syncwarp(), __syncthreads(), or a flag with fences between the two"};
-    case RaceReason::plain_and_atomic:
-      return {Cause::plain_and_atomic, "one of them is a plain access, and nothing orders the two",
-              "make both accesses atomic, or put a barrier between them"};
-    case RaceReason::missing_wait:
-      return {Cause::missing_wait, "one is an asynchronous copy, which no wait has completed",
-              "commit the copy and wait for its group first; other threads need a barrier after "
-              "that wait"};
-    case RaceReason::non_coherent_load:
-      return {Cause::non_coherent_load,
-              "the read takes the read-only cache, which need not show a write of the same launch",
-              "do not use __ldg or `const __restrict__` for memory that the kernel writes"};
-    case RaceReason::block_scope_access:
-      return {Cause::atomic_scope,
-              "they are in different blocks, and an atomic has only block scope",
-              "use atomics of device scope, such as atomicAdd for atomicAdd_block"};
-    case RaceReason::block_scope_fence:
-      return {Cause::fence_scope,
-              fmt::format("they are in different blocks, and the fence at {} orders only its own "
-                          "block",
-                          culprit),
-              "use __threadfence() on both sides of the flag"};
-    case RaceReason::block_scope_flag:
-      return {Cause::atomic_scope,
-              fmt::format("they are in different blocks, and the atomic at {} has block scope",
-                          culprit),
-              "give the flag's atomics device scope"};
-    case RaceReason::missing_acquire:
-      return {Cause::missing_fence,
-              fmt::format("no fence follows the read of the flag at {}", culprit),
-              fmt::format("put {} after that read, or make it an acquire", fence)};
-    case RaceReason::missing_release:
-      return {Cause::missing_fence,
-              fmt::format("no fence puts the earlier access before the flag that is read at {}",
-                          culprit),
-              fmt::format("put {} before the flag is set, or make that a release; threads that do "
-                          "not set or read the flag themselves need __syncthreads() as well",
-                          fence)};
-    case RaceReason::between_streams:
+std::string schedule_sentence(const Schedule& schedule) {
+  switch (schedule.order) {
+    case RunOrder::opposite:
+      return "it shows when blocks, warps and lanes run in the opposite order";
+    case RunOrder::other_branch:
+      return "it shows when the other side of a branch runs first";
+    case RunOrder::usual:
       break;
   }
-  return {Cause::between_streams, "they run in different streams, and no event orders them",
-          "record an event after the first and make the other stream wait for it, or use one "
-          "stream"};
+  return fmt::format("it shows in the schedule of --seed {}", schedule.seed);
+}
+
+bool is_hidden_by_clang(const HandOffSide& side) {
+  return side.is_fenced_by_clang && side.fault != FenceFault::none;
+}
+
+std::vector<std::string> race_details(const DataRace& race) {
+  std::vector<std::string> details;
+  if (race.schedule) {
+    details.push_back(schedule_sentence(*race.schedule));
+  }
+  const auto& hand_off = race.diagnosis.hand_off;
+  if (is_hidden_by_clang(hand_off.release) || is_hidden_by_clang(hand_off.acquire)) {
+    details.emplace_back(
+        "clang happens to fence atomicCAS, so this build may be right on a GPU; CUDA promises no "
+        "such fence, and nvcc adds none");
+  }
+  return details;
+}
+
+Related place_to_change(const RacePlace& place, std::string label) {
+  if (place.is_near) {
+    label += " near the code";
+  }
+  return {place.instruction.location, label};
+}
+
+void add_places_to_change(const HandOffSide& side, std::vector<Related>& places) {
+  if (side.fault == FenceFault::too_narrow) {
+    places.push_back(place_to_change(side.narrow_fence, "a fence is too narrow"));
+  } else if (side.fault == FenceFault::missing) {
+    places.push_back(place_to_change(side.flag, "a fence is missing"));
+  }
 }
 
 }  // namespace
 
 Sentences describe(const DataRace& race) {
-  auto explanation = explain_race(race.diagnosis);
+  auto explanation = explain_race(race);
   auto other = racing_phrase(race.other);
   if (race.same_value) {
     other += " the same value there";
@@ -128,6 +106,7 @@ Sentences describe(const DataRace& race) {
   }
   return {.message = fmt::format("{} offset {} of {}, and {}: {}", racing_phrase(race.access),
                                  race.offset, phrase(race.buffer), other, explanation.reason),
+          .details = race_details(race),
           .hint = std::move(explanation.hint)};
 }
 
@@ -135,14 +114,30 @@ Cause cause_of(const DataRace& race) {
   if (race.same_value) {
     return Cause::same_value;
   }
-  return explain_race(race.diagnosis).cause;
+  return explain_race(race).cause;
 }
 
 std::vector<Related> related_places(const DataRace& race) {
   if (race.other.transfer) {
     return {};
   }
-  return {{race.other.instruction.location, racing_phrase(race.other) + " it here"}};
+  std::vector<Related> places{
+      {race.other.instruction.location, racing_phrase(race.other) + " it here"}};
+  add_places_to_change(race.diagnosis.hand_off.release, places);
+  add_places_to_change(race.diagnosis.hand_off.acquire, places);
+  return places;
+}
+
+std::string untried_order_text(std::string_view kernel) {
+  return fmt::format(
+      "other orders of the locks and flags of {}, whose launch is too long to try again: use a "
+      "smaller one, or another --seed",
+      kernel);
+}
+
+const DataRace* race_of(const Finding& finding) {
+  const auto* repeated = finding.values.get_if<RepeatedFinding>();
+  return (repeated != nullptr ? repeated->first : finding.values).get_if<DataRace>();
 }
 
 }  // namespace twinptx::findings

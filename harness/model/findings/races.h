@@ -6,6 +6,7 @@
 #include <string>
 
 #include "model/findings/emulation.h"
+#include "model/schedule.h"
 
 namespace twinptx::findings {
 
@@ -17,36 +18,64 @@ enum class TransferKind : std::uint8_t {
   launch,  // one that read the two ends of the range, and perhaps all between
 };
 
+// An instruction that a race's advice names.
+struct RacePlace {
+  GpuInstruction instruction;
+  bool is_near = false;  // it has lost its own line, and has that of the code before it
+};
+
 // One side of a race: a thread, or else a transfer.
 struct RacingAccess {
   GpuAccessKind kind = GpuAccessKind::read;
   std::optional<TransferKind> transfer;
   GpuThread thread;
   GpuInstruction instruction;
+  bool is_near = false;                     // as in RacePlace
   std::optional<std::string> other_kernel;  // if the finding stands under another launch
 };
 
+// How far apart two threads are. What orders the nearer ones cannot order the farther.
+enum class RaceScope : std::uint8_t { lanes, warps, blocks, streams };
+
 // Why nothing orders the two.
 enum class RaceReason : std::uint8_t {
-  between_lanes,
-  between_warps,
-  between_blocks,
-  between_streams,
+  unsynchronized,  // nothing tries to
   volatile_data,
   plain_and_atomic,
   missing_wait,        // one is an asynchronous copy that is still on its way
+  late_wait,           // or whose thread has waited for it only behind a barrier
+  unshared_wait,       // or has told no other thread that it has waited
   non_coherent_load,   // they are ordered, but the read may come from a stale cache
   block_scope_access,  // one of the two is an atomic of block scope
-  block_scope_fence,   // for this and those below, `culprit` is that fence or flag
-  block_scope_flag,
-  missing_acquire,
-  missing_release,
+  outside_lock,        // this and those below have a HandOff
+  early_flag,
+  other_flag,
+  faulty_hand_off,
+};
+
+enum class FenceFault : std::uint8_t { none, missing, too_narrow };
+
+// What one thread does to pass data on, or to take it over.
+struct HandOffSide {
+  RacePlace flag;  // its access to the flag or the lock
+  FenceFault fault = FenceFault::none;
+  RacePlace narrow_fence;
+  bool has_narrow_flag = false;
+  bool lacks_barrier = false;       // between the racing access and another thread's `flag`
+  bool is_fenced_by_clang = false;  // which the source does not ask for
+};
+
+struct HandOff {
+  HandOffSide release;
+  HandOffSide acquire;
+  bool is_lock = false;
 };
 
 struct RaceDiagnosis {
-  RaceReason reason = RaceReason::between_streams;
-  GpuInstruction culprit;
-  bool same_block = false;  // so a fence of block scope would do
+  RaceScope scope = RaceScope::streams;
+  RaceReason reason = RaceReason::unsynchronized;
+  HandOff hand_off;
+  bool is_volatile = false;  // both accesses are volatile or atomic
 };
 
 struct DataRace {
@@ -55,10 +84,16 @@ struct DataRace {
   RacingAccess access;  // where the finding stands
   RacingAccess other;
   RaceDiagnosis diagnosis;
-  bool same_value = false;  // both write, and the same bytes
+  bool same_value = false;           // both write, and the same bytes
+  std::optional<Schedule> schedule;  // if the launch's own did not show it
 };
 Sentences describe(const DataRace& race);
 Cause cause_of(const DataRace& race);
+// The other access comes first, and then the places that the advice names.
 std::vector<Related> related_places(const DataRace& race);
+// For "Not checked".
+std::string untried_order_text(std::string_view kernel);
+// Null for any other finding, and for one that was read from a file.
+const DataRace* race_of(const Finding& finding);
 
 }  // namespace twinptx::findings

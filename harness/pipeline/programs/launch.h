@@ -17,6 +17,7 @@ struct RunOptions {
   Strings arguments;  // for the program
   bool no_races = false;
   std::uint64_t seed = 0;
+  int flag_schedules = usual_flag_schedules;
   int other_schedules = LaunchOptions{}.other_schedules;
   std::uint64_t loop_limit = 0;  // these two fall back on the config
   std::string tolerance;

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "model/findings/races.h"
 #include "model/symbol_name.h"
 #include "runtime/common/orders.h"
 
@@ -81,6 +82,9 @@ void JournalWriter::kernel_ended(const Kernel& kernel, const emulator::LaunchRes
   if (orders().check_races && kernel.runs != ExecutedCode::sass) {
     add_unique(journal_.watched_kernels, kernel.info.name);
   }
+  if (result.has_untried_order) {
+    add_unique(journal_.not_checked, findings::untried_order_text(kernel.info.name));
+  }
   const auto label = approximation_label(kernel);
   for (const auto& opcode : result.approximations) {
     add_unique(journal_.approximations, opcode);
@@ -91,13 +95,21 @@ void JournalWriter::kernel_ended(const Kernel& kernel, const emulator::LaunchRes
   mark_running_kernel(journal_folder(), "");
 }
 
-void JournalWriter::save(std::vector<Finding> findings) {
+void JournalWriter::keep(std::vector<Finding> findings) {
   journal_.findings = std::move(findings);
+  journal_.has_race_in_own_schedule = std::ranges::any_of(journal_.findings, [](const auto& each) {
+    const auto* const race = findings::race_of(each);
+    return race != nullptr && !race->schedule && each.severity == Severity::error;
+  });
+}
+
+void JournalWriter::save(std::vector<Finding> findings) {
+  keep(std::move(findings));
   write_journal(journal_folder(), journal_);
 }
 
 void JournalWriter::save_if_changed(std::vector<Finding> findings) {
-  journal_.findings = std::move(findings);
+  keep(std::move(findings));
   const auto races = std::ranges::count_if(
       journal_.findings, [](const Finding& each) { return each.rule == Rule::data_race; });
   if (races != known_races_) {

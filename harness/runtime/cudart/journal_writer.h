@@ -35,6 +35,7 @@ class JournalWriter {
   [[nodiscard]] const Journal& contents() const { return journal_; }
 
  private:
+  void keep(std::vector<Finding> findings);
   // What a verdict could depend on.
   struct Summary {
     std::size_t findings = 0;

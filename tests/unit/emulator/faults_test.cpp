@@ -123,7 +123,7 @@ TEST(Faults, MemoryFromMallocHasBoundsAndAnEnd) {
 TEST(Faults, UnwrittenBytesAreAWarningUnlessTheyArePadding) {
   KernelRun run(R"(
     .shared .u32 a[2]; st.shared.u8 [a], 1; ld.shared.u32 %r1, [a];
-    ld.shared.u32 %r1, [a+4];)",
+    ld.shared.u32 %r2, [a+4]; add.u32 %out, %r1, %r2; DONE)",
                 {.blocks = 2, .threads = 1});
   EXPECT_EQ(run.result.fault, Fault::none);
   EXPECT_THAT(

@@ -41,7 +41,7 @@ TEST(Races, RepeatedFindingHoldsItsCountAndTheValuesOfTheFirst) {
   EXPECT_EQ(repeated->count, 2);
   const auto* race = repeated->first.get_if<findings::DataRace>();
   ASSERT_NE(race, nullptr);
-  EXPECT_EQ(race->diagnosis.reason, findings::RaceReason::between_blocks);
+  EXPECT_EQ(race->diagnosis.scope, findings::RaceScope::blocks);
   EXPECT_EQ(race->access.thread.block, 1);
   EXPECT_EQ(race->other.thread.block, 0);
 }
@@ -64,6 +64,60 @@ TEST(Races, VolatileDataIsAWarningAndAVolatileFlagIsNone) {
   EXPECT_THAT(data.findings(), ElementsAre(StartsWith("data-race/volatile-data")));
   EXPECT_EQ(data.device.findings().at(0).severity, Severity::warning);
   EXPECT_THAT(KernelRun(exchange + "setp.eq.u32 %p0, %out, 7; @%p0 trap;").findings(), IsEmpty());
+}
+
+TEST(Races, VolatileStoresRaceOnlyIfTheirValuesDiffer) {
+  const Shape shape{.blocks = 3, .threads = 64};
+  EXPECT_THAT(KernelRun("st.volatile.u32 [%data], 1;", shape).findings(), IsEmpty());
+  KernelRun run("st.volatile.u32 [%data], %b;", shape);
+  EXPECT_THAT(run.findings(), ElementsAre(StartsWith("data-race/volatile-data")));
+  EXPECT_EQ(run.device.findings().at(0).severity, Severity::error);
+}
+
+TEST(Races, WidestScopeOfAPairOfLinesIsNamed) {
+  const auto findings = [](std::uint32_t blocks, std::uint32_t threads) {
+    return KernelRun("ld.u32 %r1, [%mine+4]; add.u32 %out, %r1, 1; DONE",
+                     {.blocks = blocks, .threads = threads})
+        .findings();
+  };
+  EXPECT_THAT(findings(1, 32), ElementsAre(StartsWith("data-race/between-lanes")));
+  EXPECT_THAT(findings(1, 64), ElementsAre(StartsWith("data-race/between-warps")));
+  EXPECT_THAT(findings(4, 64), ElementsAre(StartsWith("data-race/between-blocks")));
+}
+
+TEST(Races, FenceThatClangAddsToASwapOrdersNothing) {
+  const auto findings = [](const std::string& file) {
+    const auto declarations = fmt::format(R"(.file 2 "{}"
+      .func take(.param .u64 at) {{
+      .reg .pred %p; .reg .b32 %r; .reg .b64 %rd; ld.param.u64 %rd, [at];
+      wait:
+      .loc 2 9 1
+      fence.sc.sys; atom.acquire.sys.cas.b32 %r, [%rd+4], 0, 1; setp.ne.u32 %p, %r, 0; @%p bra wait;
+      ret; }})",
+                                          file);
+    return KernelRun(
+               "{ .param .u64 at; st.param.u64 [at], %data; call take, (at); }"
+               "st.u32 [%data], %b; membar.gl; atom.exch.b32 %r3, [%data+4], 0;",
+               {.blocks = 2, .threads = 1, .declarations = declarations})
+        .device.findings();
+  };
+  EXPECT_THAT(findings("/src/own_lock.h"), IsEmpty());
+  const auto races = findings("/clang/__clang_cuda_device_functions.h");
+  ASSERT_EQ(races.size(), 1);
+  EXPECT_THAT(races[0].details, ElementsAre(HasSubstr("clang happens to fence atomicCAS")));
+}
+
+TEST(Races, FailedSwapReleasesNothing) {
+  const auto findings = [](int expected) {
+    return KernelRun(fmt::format(R"(
+      setp.eq.u32 %p0, %b, 1; @%p0 bra read; st.u32 [%data], 1; membar.gl; atom.cas.b32 %r1, [%data+4], {}, 1; ret;
+      read: ld.acquire.gpu.u32 %r1, [%data+4]; ld.u32 %r2, [%data];)",
+                                 expected),
+                     {.blocks = 2, .threads = 1})
+        .findings();
+  };
+  EXPECT_THAT(findings(0), IsEmpty());
+  EXPECT_THAT(findings(5), ElementsAre(StartsWith("data-race")));
 }
 
 TEST(Races, SurviveTheNarrowingOfCells) {

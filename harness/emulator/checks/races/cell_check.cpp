@@ -170,12 +170,17 @@ class AccessCheck {
     return relation;
   }
 
-  // A wide access finds the same race in each of its cells, and that counts once.
+  // A wide access finds the same race in each of its cells, and that counts once. But the
+  // second plane may have a thread that is farther off.
   [[gnu::noinline]] void report(unsigned lane, ShadowCell earlier, bool in_this_access) {
-    const Word site = history_.epoch_of(earlier).site;
-    if ((reported_ & lane_bit(lane)) != 0 && reported_sites_[lane] == site) {
+    const auto& epoch = history_.epoch_of(earlier);
+    const Word site = epoch.site;
+    const auto scope = scope_between(access_, epoch);
+    if ((reported_ & lane_bit(lane)) != 0 && reported_sites_[lane] == site &&
+        reported_scopes_[lane] >= scope) {
       return;
     }
+    reported_scopes_[lane] = scope;
     reported_ |= lane_bit(lane);
     reported_sites_[lane] = site;
     if (judge_race(access_, lane, earlier, in_this_access) && !in_this_access) {
@@ -423,10 +428,26 @@ class AccessCheck {
     }
   }
 
+  // The lanes of a volatile store, against the first that has the same address.
+  [[gnu::noinline]] void check_own_lanes() {
+    for_each_lane(where_.lanes & ~lowest_lane(where_.lanes), [&](unsigned lane) {
+      const Mask alike = where_.lanes & lanes_where([&](unsigned first) {
+                           return load_u32x8(&indices_[first]) == indices_[lane];
+                         });
+      if (const auto other = first_lane(alike); other != lane) {
+        judge_race(access_, lane, history_.add(epoch_) + other, true);
+      }
+    });
+  }
+
   void record() {
     if (!site_.is_strong() && site_.writes) {
       record_write();
       return;
+    }
+    if (site_.is_volatile && part_ == 0 && where_.shape != WarpAccess::Shape::contiguous &&
+        role_of(site_) == StrongRole::data_store) {
+      check_own_lanes();
     }
     auto lanes = where_.lanes;
     if (where_.shape == WarpAccess::Shape::uniform) {
@@ -462,6 +483,7 @@ class AccessCheck {
   Mask reported_ = 0;
   alignas(32) std::array<Word, warp_size> indices_;  // of each lane's cell, from base_
   std::array<Word, warp_size> reported_sites_;
+  std::array<findings::RaceScope, warp_size> reported_scopes_;
 };
 
 }  // namespace

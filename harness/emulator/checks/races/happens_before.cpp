@@ -133,6 +133,12 @@ void pass_fence(WarpOrder& warp, unsigned lane, const Site& site, const VectorCl
       clocks.acquired.join(observed->block);
       if (site.scope == Scope::device) {
         clocks.acquired.join(observed->device);
+      } else {
+        clocks.needs_fence.join(observed->device);
+        warp.block->relayed.join(observed->device);
+      }
+      if (site.scope == Scope::device && observed->block) {
+        clocks.acquired.join(warp.block->relayed);
       }
     }
   }
@@ -151,7 +157,8 @@ VectorClock* released_in_block(Release& release, std::uint64_t block) {
   return nullptr;
 }
 
-void observe_release(WarpOrder& warp, unsigned lane, const Site& site, Release& release) {
+void observe_release(WarpOrder& warp, unsigned lane, const Site& site, Release& release,
+                     bool takes_lock) {
   ScopedClocks seen;
   if (const auto* in_block = released_in_block(release, warp.block->number)) {
     seen.block = *in_block;
@@ -166,6 +173,10 @@ void observe_release(WarpOrder& warp, unsigned lane, const Site& site, Release& 
     clocks.acquired.join(seen.device);
   } else {
     clocks.observed.join(seen);
+  }
+  if (takes_lock) {
+    clocks.needs_fence.join(seen.block);
+    clocks.needs_fence.join(seen.device);
   }
 }
 
@@ -194,19 +205,30 @@ void end_release_sequence(Release& release) {
 }
 
 // A store to a flag ends its release sequence, and an atomic update continues it.
-void order_lane_access(WarpOrder& warp, unsigned lane, const Site& site, Releases& releases,
-                       Address address) {
-  if (const auto known = releases.find(address); known != releases.end()) {
-    if (!site.reads) {
-      end_release_sequence(known->second);
-    } else if (site.is_used || site.acquires) {
-      observe_release(warp, lane, site, known->second);
-    }
+//
+// An address is a lock if a thread finds it as the last holder found it, and then left it.
+void order_lane_access(WarpOrder& warp, unsigned lane, const Site& site, const StrongEffect& effect,
+                       Releases& releases, Address address) {
+  const auto has = [&](Mask lanes) { return (lanes & lane_bit(lane)) != 0; };
+  const auto known = releases.find(address);
+  auto* release = known == releases.end() ? nullptr : &known->second;
+  if (release != nullptr && !site.reads) {
+    end_release_sequence(*release);
+  } else if (release != nullptr && (site.is_used || site.acquires)) {
+    const bool takes_lock = has(effect.takes) && release->free_value == effect.free_value;
+    observe_release(warp, lane, site, *release, takes_lock);
   }
-  if (site.writes) {
-    if (const auto carried = released_by(warp, lane, site); carried.block) {
-      add_release(*warp.block, releases[address], address, carried);
-    }
+  if (!has(effect.stores)) {
+    return;
+  }
+  if (const auto carried = released_by(warp, lane, site); carried.block) {
+    release = &releases[address];
+    add_release(*warp.block, *release, address, carried);
+  }
+  if (release != nullptr && has(effect.frees)) {
+    release->free_value = effect.free_value;
+  } else if (release != nullptr && !site.is_tested) {
+    release->free_value.reset();
   }
 }
 
@@ -227,6 +249,7 @@ void ThreadClocks::join(const ThreadClocks& other) {
   acquired.join(other.acquired);
   observed.join(other.observed);
   fenced.join(other.fenced);
+  needs_fence.join(other.needs_fence);
 }
 
 void begin_block(BlockOrder& block, LaunchOrder& launch, std::uint64_t number, std::size_t warps) {
@@ -275,6 +298,20 @@ bool has_observed(const WarpOrder& warp, unsigned lane, const ThreadTime& access
     return true;
   }
   return !warp.threads.empty() && observed_in(warp.threads[lane].clocks);
+}
+
+bool is_handed_over(const WarpOrder& warp, unsigned lane, const ThreadTime& access) {
+  const auto& common = warp.block->common;
+  const auto& own = warp.threads.empty() ? common : warp.threads[lane].clocks;
+  const bool has_flag_of_block = common.observed.block || own.observed.block;
+  if (!has_flag_of_block && !common.observed.device && !own.observed.device) {
+    return false;
+  }
+  if (covers(common.needs_fence, access) || covers(own.needs_fence, access)) {
+    return false;
+  }
+  return has_observed(warp, lane, access) ||
+         (has_flag_of_block && covers(warp.block->relayed, access));
 }
 
 void order_whole_warp(WarpOrder& warp, Mask lanes) {
@@ -358,21 +395,19 @@ void order_fence(WarpOrder& warp, Mask lanes, const Site& site) {
   });
 }
 
-void order_strong_access(WarpOrder& warp, const WarpAccess& access, const Site& site) {
+void order_strong_access(WarpOrder& warp, const WarpAccess& access, const Site& site,
+                         const StrongEffect& effect) {
   auto& block = *warp.block;
   const auto& buffer = *access.buffer;
   if (site.is_tested || (site.counts && site.is_used)) {
     block.flag_read = &site;
-  }
-  if (site.scope == Scope::block && !buffer.is_shared) {
-    block.launch->block_flag = &site;
   }
   auto& releases = buffer.is_shared ? block.shared_releases : block.launch->releases;
   if (releases.empty() && !block.has_fenced && !site.releases) {
     return;  // there is nothing to acquire, and nothing to release
   }
   for_each_lane(access.lanes, [&](unsigned lane) {
-    order_lane_access(warp, lane, site, releases, buffer.address + access.offset(lane));
+    order_lane_access(warp, lane, site, effect, releases, buffer.address + access.offset(lane));
   });
 }
 

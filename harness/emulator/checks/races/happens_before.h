@@ -11,15 +11,18 @@
 //            __threadfence();  use(data);  from there to ThreadClocks::acquired
 //
 // A store with release semantics does the first two at once, and an acquiring load the last two.
+//
+// Volatile and atomic data is never read from a stale cache, so for it a GPU needs no fence after a
+// flag, and much code has none. There, `observed` is enough: see is_handed_over.
 #pragma once
 
 #include <map>
+#include <optional>
 #include <unordered_map>
 #include <vector>
 
 #include "emulator/checks/races/vector_clock.h"
-#include "emulator/core/site.h"
-#include "emulator/core/warp_access.h"
+#include "emulator/core/listener.h"
 
 namespace twinptx::emulator {
 
@@ -35,9 +38,10 @@ struct ScopedClocks {
 };
 
 struct ThreadClocks {
-  VectorClock acquired;   // happens before the thread's next access
-  ScopedClocks observed;  // has come with a flag, and a fence would acquire it
-  ScopedClocks fenced;    // would go with the next flag that the thread writes
+  VectorClock acquired;     // happens before the thread's next access
+  ScopedClocks observed;    // has come with a flag, and a fence would acquire it
+  ScopedClocks fenced;      // would go with the next flag that the thread writes
+  VectorClock needs_fence;  // of `observed`: what has come with a lock, or met too narrow a fence
 
   bool operator==(const ThreadClocks&) const = default;
   void join(const ThreadClocks& other);
@@ -62,16 +66,15 @@ struct WarpOrder {
 struct Release {
   VectorClock device;
   std::vector<std::pair<std::uint64_t, VectorClock>> blocks;  // for the resident ones, by number
+  std::optional<std::uint64_t> free_value;  // if it was last written by a thread that had taken it
 };
 using Releases = std::unordered_map<Address, Release>;
 
 struct LaunchOrder {
   Releases releases;  // in global memory
   bool any_release = false;
-  std::uint64_t ended_blocks = 0;  // all blocks with a lower number have ended
-  // The latest with block scope. These two only explain a race.
-  const Site* block_fence = nullptr;
-  const Site* block_flag = nullptr;
+  std::uint64_t ended_blocks = 0;     // all blocks with a lower number have ended
+  const Site* block_fence = nullptr;  // the latest with block scope; it only explains a race
 };
 
 struct BlockOrder {
@@ -87,7 +90,9 @@ struct BlockOrder {
   // By number, the unfinished barriers that not all warps wait at, with what they have been given.
   std::map<unsigned, ThreadClocks> partial_barriers;
   bool has_fenced = false;
-  const Site* flag_read = nullptr;  // the latest; it only explains a race
+  VectorClock relayed;  // has come from other blocks, to a thread that has then fenced for this one
+  const Site* flag_read = nullptr;       // the latest
+  std::vector<const Site*> late_copies;  // asynchronous ones that were on their way at a barrier
 };
 
 // `block` is new, or has ended.
@@ -110,6 +115,8 @@ inline bool covers(const VectorClock& clock, const ThreadTime& access) {
 [[gnu::noinline]] bool has_acquired(const WarpOrder& warp, unsigned lane, ThreadTime access);
 // Whether it came with a flag that the lane has read, so that a fence would acquire it.
 bool has_observed(const WarpOrder& warp, unsigned lane, const ThreadTime& access);
+// Whether that is enough for a volatile or atomic access by the lane.
+bool is_handed_over(const WarpOrder& warp, unsigned lane, const ThreadTime& access);
 
 // Barriers within a warp: of all the lanes that have not exited, or of fewer.
 void order_whole_warp(WarpOrder& warp, Mask lanes);
@@ -124,7 +131,16 @@ void release_to_barrier(WarpOrder& warp, unsigned number);
 void acquire_from_barrier(BlockOrder& block, unsigned number, Mask waiting);
 
 void order_fence(WarpOrder& warp, Mask lanes, const Site& site);
-// For an atomic or volatile access, after it has been checked.
-void order_strong_access(WarpOrder& warp, const WarpAccess& access, const Site& site);
+
+// What the lanes of an atomic or volatile access do to its address.
+struct StrongEffect {
+  Mask stores = 0;
+  Mask takes = 0;  // they change it and test what they found, or wait there with a ticket
+  Mask frees = 0;  // they store where they have taken, as the holder of a lock does
+  std::uint64_t free_value = 0;  // what was found by the taking
+};
+// After the access has been checked.
+void order_strong_access(WarpOrder& warp, const WarpAccess& access, const Site& site,
+                         const StrongEffect& effect);
 
 }  // namespace twinptx::emulator

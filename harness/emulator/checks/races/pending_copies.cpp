@@ -18,10 +18,11 @@ void PendingCopies::set(std::uint64_t offset, unsigned bytes, const PendingCopy&
   }
 }
 
-void PendingCopies::start(const WarpAccess& access, const Site& site, unsigned warp) {
+void PendingCopies::start(const WarpAccess& access, const Site& site, unsigned warp, Time now) {
   words_.resize(access.buffer->bytes / word_bytes + 1);
-  for_each_lane(access.lanes,
-                [&](unsigned lane) { set(access.offset(lane), site.bytes, {&site, warp, lane}); });
+  for_each_lane(access.lanes, [&](unsigned lane) {
+    set(access.offset(lane), site.bytes, {&site, warp, lane, now});
+  });
 }
 
 void PendingCopies::complete(const WarpAccess& access, const Site& site) {

@@ -4,6 +4,7 @@
 
 #include <vector>
 
+#include "emulator/checks/races/vector_clock.h"
 #include "emulator/core/site.h"
 #include "emulator/core/warp_access.h"
 
@@ -13,13 +14,14 @@ struct PendingCopy {
   const Site* site = nullptr;  // null if there is none
   unsigned warp = 0;
   unsigned lane = 0;
+  Time started = 0;
 };
 
 class PendingCopies {
  public:
   [[nodiscard]] bool empty() const { return pending_words_ == 0; }
 
-  void start(const WarpAccess& access, const Site& site, unsigned warp);
+  void start(const WarpAccess& access, const Site& site, unsigned warp, Time now);
   void complete(const WarpAccess& access, const Site& site);
   // One that writes some of these bytes, or null. Needs !empty().
   [[nodiscard]] const PendingCopy* find(std::uint64_t offset, unsigned bytes) const;

@@ -6,6 +6,7 @@
 #include "emulator/checks/races/race_report.h"
 #include "emulator/checks/races/transfers.h"
 #include "emulator/core/worker.h"
+#include "support/text.h"
 
 namespace twinptx::emulator {
 namespace {
@@ -26,8 +27,10 @@ WarpOrder& order_of(const Warp& warp) { return order_of(*warp.block).warps[warp.
 
 PlaneSet conflicting_planes(const Site& site, const Shadow& shadow) {
   // Two atomics of device scope never race, so as a rule they need not be compared.
-  const bool conflicts_with_strong =
-      !site.is_strong() || shadow.has_block_scope || carries_volatile_data(site);
+  const auto role = role_of(site);
+  const bool may_be_data =
+      role != StrongRole::other && (role != StrongRole::blind_update || shadow.has_volatile_stores);
+  const bool conflicts_with_strong = !site.is_strong() || shadow.has_block_scope || may_be_data;
   if (site.writes) {
     const auto plain = both_planes(plain_writes) | both_planes(plain_reads);
     if (conflicts_with_strong) {
@@ -67,7 +70,10 @@ void enter_barrier_interval(const BlockOrder& block, Shadow& shadow) {
 [[gnu::always_inline]] inline void check_and_record(const CheckedAccess& access) {
   check_against_shadow(access, conflicting_planes(access.site, access.shadow), true);
   if (access.site.is_strong()) {
-    order_strong_access(access.warp, access.where, access.site);
+    access.shadow.has_volatile_stores |= role_of(access.site) == StrongRole::data_store;
+    const auto effect =
+        access.state.flags.add_access(access.warp, access.where, access.site, access.outcome);
+    order_strong_access(access.warp, access.where, access.site, effect);
   }
 }
 
@@ -82,9 +88,10 @@ void enter_barrier_interval(const BlockOrder& block, Shadow& shadow) {
 }
 
 [[gnu::noinline]] void check_global_access(RaceState& state, Warp& warp, const WarpAccess& access,
-                                           const Site& site, const StoredValues* values) {
+                                           const Site& site, const StoredValues* values,
+                                           const AtomicOutcome* outcome = nullptr) {
   auto& shadow = shadow_for(state.history, access, site);
-  const CheckedAccess checked{state, shadow, order_of(warp), access, site, values};
+  const CheckedAccess checked{state, shadow, order_of(warp), access, site, values, false, outcome};
   if (site.scope == Scope::block) {
     shadow.has_block_scope = true;
   }
@@ -104,15 +111,25 @@ void enter_barrier_interval(const BlockOrder& block, Shadow& shadow) {
   });
 }
 
+void complete_copy(BlockOrder& block, PendingCopies& copies, const WarpAccess& access,
+                   const Site& site) {
+  const auto* const copy = copies.find(access.offset(first_lane(access.lanes)), site.bytes);
+  if (copy != nullptr && copy->started < block.floor) {
+    add_unique(block.late_copies, copy->site);
+  }
+  copies.complete(access, site);
+}
+
 // A plain read of shared memory is entered in the cells only if a write follows before a barrier.
 [[gnu::noinline]] void check_shared_access(RaceState& state, Warp& warp, const WarpAccess& access,
-                                           const Site& site, const StoredValues* values) {
+                                           const Site& site, const StoredValues* values,
+                                           const AtomicOutcome* outcome = nullptr) {
   auto& shadow = shadow_for(state.history, access, site);
   auto& block = order_of(*warp.block);
   enter_barrier_interval(block, shadow);
   if (!shadow.pending_copies.empty()) {
     if (site.is_async_copy) {
-      shadow.pending_copies.complete(access, site);
+      complete_copy(block, shadow.pending_copies, access, site);
     } else {
       check_against_copies({state, shadow, block.warps[warp.index], access, site, values});
     }
@@ -121,7 +138,8 @@ void enter_barrier_interval(const BlockOrder& block, Shadow& shadow) {
     record_deferred_reads(state, block, shadow);
   }
   if (site.writes || site.is_strong()) {
-    check_and_record({state, shadow, block.warps[warp.index], access, site, values});
+    check_and_record(
+        {state, shadow, block.warps[warp.index], access, site, values, false, outcome});
     return;
   }
   shadow.deferred_reads.emplace_back(access, &site, warp.index, block.now);
@@ -138,7 +156,11 @@ void RaceDetector::on_launch_begin(const Grid& grid) {
       {state_.streams.current(), &grid.kernel.info, grid.launch.grid, grid.launch.block});
 }
 
-void RaceDetector::on_launch_end() { state_.launch = {}; }
+void RaceDetector::on_launch_end() {
+  state_.launch = {};
+  state_.flags = {};
+  state_.inquiries.clear();
+}
 
 void RaceDetector::on_block_begin(ThreadBlock& block) {
   if (block.attachments.find<AttachedOrder>() == nullptr) {
@@ -149,6 +171,7 @@ void RaceDetector::on_block_begin(ThreadBlock& block) {
 
 void RaceDetector::on_block_end(ThreadBlock& block) {
   end_block(order_of(block));
+  state_.flags.end_block(block.number);
   state_.launch.ended_blocks = block.warps.front().worker->ended_blocks;
 }
 
@@ -158,10 +181,22 @@ void RaceDetector::on_host_wait() { state_.history.forget_finished(); }
 
 void RaceDetector::on_access(Warp& warp, const WarpAccess& access, const Site& site,
                              const StoredValues* values) {
+  if (site.is_atomic) {
+    return;  // what it orders depends on its outcome
+  }
   if (access.buffer->is_shared) {
     check_shared_access(state_, warp, access, site, values);
   } else {
     check_global_access(state_, warp, access, site, values);
+  }
+}
+
+void RaceDetector::on_atomic(Warp& warp, const WarpAccess& access, const Site& site,
+                             const AtomicOutcome& outcome) {
+  if (access.buffer->is_shared) {
+    check_shared_access(state_, warp, access, site, nullptr, &outcome);
+  } else {
+    check_global_access(state_, warp, access, site, nullptr, &outcome);
   }
 }
 
@@ -173,7 +208,7 @@ void RaceDetector::on_async_store(Warp& warp, const WarpAccess& access, const Si
     check_against_copies({state_, shadow, order_of(warp), access, site, &values});
   }
   on_access(warp, access, site, &values);
-  shadow.pending_copies.start(access, site, warp.index);
+  shadow.pending_copies.start(access, site, warp.index, order_of(*warp.block).now);
 }
 
 // It races with a write that came meanwhile, even if that is the same thread's.
@@ -201,6 +236,7 @@ void RaceDetector::on_async_load_end(Warp& warp, const WarpAccess& access, const
 
 void RaceDetector::on_fence(Warp& warp, Mask lanes, const Site& site) {
   order_fence(order_of(warp), lanes, site);
+  state_.flags.add_fence(order_of(warp), lanes, site);
 }
 
 // cooperative_groups lets one lane acquire a flag, and tells the others with a shuffle.

@@ -31,7 +31,8 @@
 //
 // For each access by a warp:
 // 1. cell_check.cpp tests the cells of the kinds that it conflicts with, and enters it in its own;
-// 2. race_report.cpp judges each unordered pair, and says which synchronisation is missing;
+// 2. race_report.cpp judges each unordered pair, and says which synchronisation is missing. For
+//    that, hand_off.cpp looks for the flag or lock between the two, in the log of flag_log.h;
 // 3. if it is atomic or volatile, happens_before.cpp passes clocks through its address.
 // transfers.cpp does the like for copies and fills, and pending_copies.cpp for cp.async.
 #pragma once
@@ -47,7 +48,7 @@ class RaceDetector final : public Listener {
   // The launch or transfer of each event is the work that began last in `streams`.
   RaceDetector(const Settings& settings, const Program& program, const StreamOrder& streams,
                Findings& findings)
-      : state_{program, streams, findings, History(settings, streams)} {}
+      : state_{settings, program, streams, findings, History(settings, streams)} {}
 
   [[nodiscard]] Topics topics() const override {
     return {.accesses = true, .synchronization = true};
@@ -65,6 +66,8 @@ class RaceDetector final : public Listener {
   void on_async_store(Warp& warp, const WarpAccess& access, const Site& site,
                       const StoredValues& values) override;
 
+  void on_atomic(Warp& warp, const WarpAccess& access, const Site& site,
+                 const AtomicOutcome& outcome) override;
   void on_async_load_end(Warp& warp, const WarpAccess& access, const Site& site,
                          const StoredValues& values) override;
   void on_fence(Warp& warp, Mask lanes, const Site& site) override;

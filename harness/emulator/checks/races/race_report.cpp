@@ -1,17 +1,24 @@
 #include "emulator/checks/races/race_report.h"
 
+#include "emulator/checks/races/hand_off.h"
 #include "emulator/core/faults.h"
-#include "model/findings/races.h"
+#include "support/text.h"
 
 namespace twinptx::emulator {
 namespace {
+
+using findings::RaceReason;
+using findings::RaceScope;
+
+constexpr unsigned most_inquiries = 256;
 
 findings::RacingAccess racing_thread(const LaunchRecord& launch, const ThreadTime& thread,
                                      const Site& site) {
   return {
       .kind = access_kind_of(site),
       .thread = {thread.warp * warp_size + thread.lane, thread.block, launch.block, launch.grid},
-      .instruction = instruction_of(site)};
+      .instruction = instruction_of(site),
+      .is_near = site.borrows_line};
 }
 
 findings::RacingAccess racing_access(const CheckedAccess& access, unsigned lane) {
@@ -33,11 +40,17 @@ findings::RacingAccess racing_access(const TransferRecord& transfer) {
 // Its diagnosis is that they are in different streams, unless it is given another.
 findings::DataRace race_of_lane(const CheckedAccess& access, unsigned lane,
                                 findings::RacingAccess other, bool same_value) {
+  const auto& settings = access.state.settings;
+  std::optional<Schedule> schedule;
+  if (settings.is_other_schedule) {
+    schedule = {settings.seed, settings.order};
+  }
   return {.buffer = buffer_of(*access.where.buffer),
           .offset = access.where.offset(lane),
           .access = racing_access(access, lane),
           .other = std::move(other),
-          .same_value = same_value};
+          .same_value = same_value,
+          .schedule = schedule};
 }
 
 findings::DataRace race_in(const TransferOverlap& overlap, findings::RacingAccess access,
@@ -83,44 +96,122 @@ bool stores_same_value(const CheckedAccess& access, unsigned lane,
   return mine == theirs;
 }
 
-// The block has polled a flag, so that is how the two were meant to be ordered.
-findings::RaceDiagnosis diagnose_flag(const WarpOrder& warp, unsigned lane,
-                                      const ThreadTime& earlier) {
-  const auto& block = *warp.block;
-  const auto& launch = *block.launch;
-  const bool same_block = earlier.block == block.number;
-  if (!same_block && launch.block_fence != nullptr) {
-    return {findings::RaceReason::block_scope_fence, instruction_of(*launch.block_fence)};
+// One lane's access, and an earlier one that it is not ordered with.
+struct UnorderedPair {
+  const CheckedAccess& access;
+  unsigned lane;
+  ThreadTime earlier;
+  const Site& other;
+  RaceScope scope;
+  bool same_value;
+  bool in_this_access;
+
+  [[nodiscard]] std::optional<IntendedOrder> intended() const {
+    if (scope == RaceScope::streams || in_this_access) {
+      return std::nullopt;
+    }
+    return intended_order(access, lane, earlier, other);
   }
-  if (!same_block && launch.block_flag != nullptr) {
-    return {findings::RaceReason::block_scope_flag, instruction_of(*launch.block_flag)};
+  // PTX's term for a pair that is no race, though its order is left to chance.
+  [[nodiscard]] bool is_morally_strong() const {
+    const auto needed = scope >= RaceScope::blocks ? Scope::device : Scope::block;
+    return std::min(access.site.scope, other.scope) >= needed;
   }
-  if (has_observed(warp, lane, earlier)) {
-    return {findings::RaceReason::missing_acquire, instruction_of(*block.flag_read), same_block};
+};
+
+findings::RaceDiagnosis diagnose(const UnorderedPair& pair) {
+  const auto& site = pair.access.site;
+  const bool is_volatile = pair.is_morally_strong();
+  findings::RaceDiagnosis diagnosis{.scope = pair.scope, .is_volatile = is_volatile};
+  const bool is_in_launch = pair.scope != RaceScope::streams;
+  if (is_in_launch && pair.other.is_async_copy && !pair.in_this_access) {
+    const bool is_late = is_in(&pair.other, pair.access.warp.block->late_copies);
+    diagnosis.reason = is_late ? RaceReason::late_wait : RaceReason::unshared_wait;
+  } else if (is_in_launch && !is_volatile && site.is_strong() && pair.other.is_strong()) {
+    diagnosis.reason = RaceReason::block_scope_access;
+  } else if (const auto intended = pair.intended()) {
+    diagnosis.reason = intended->reason;
+    diagnosis.hand_off = intended->hand_off;
+  } else if (is_volatile) {
+    diagnosis.reason = RaceReason::volatile_data;
+  } else if (is_in_launch && (site.is_strong() || pair.other.is_strong())) {
+    diagnosis.reason = RaceReason::plain_and_atomic;
   }
-  return {findings::RaceReason::missing_release, instruction_of(*block.flag_read), same_block};
+  return diagnosis;
 }
 
-// For two threads of one launch.
-findings::RaceDiagnosis diagnose(const CheckedAccess& access, unsigned lane,
-                                 const ThreadTime& earlier, const Site& other) {
-  const auto& block = *access.warp.block;
-  if (access.site.is_strong() && other.is_strong()) {
-    return {findings::RaceReason::block_scope_access};
+bool is_any_order(const IntendedOrder& /*order*/) { return true; }
+bool is_awaited(const IntendedOrder& order) { return order.is_awaited; }
+bool is_faulty_lock(const IntendedOrder& order) {
+  return order.is_awaited && order.hand_off.is_lock;
+}
+
+// Whether a flag or a lock was meant to order these two instructions, in a way that `counts`.
+bool is_meant_to_be_ordered(const UnorderedPair& pair, bool (*counts)(const IntendedOrder&)) {
+  auto& inquiry = pair.access.state.inquiries[{&pair.access.site, &pair.other, pair.scope}];
+  if (!inquiry.is_confirmed && inquiry.tries < most_inquiries) {
+    const auto intended = pair.intended();
+    inquiry.is_confirmed = intended && counts(*intended);
+    ++inquiry.tries;
   }
-  if (access.site.is_strong() || other.is_strong()) {
-    return {findings::RaceReason::plain_and_atomic};
+  return inquiry.is_confirmed;
+}
+
+bool leaves_another_value(const UnorderedPair& pair) {
+  if (const auto* const outcome = pair.access.outcome) {
+    return (outcome->changed & lane_bit(pair.lane)) != 0;
   }
-  if (block.flag_read != nullptr && !block.flag_read->in_library) {
-    return diagnose_flag(access.warp, lane, earlier);
+  return !pair.same_value;
+}
+
+// For a pair that is no race by itself.
+std::optional<Severity> error_if_meant(const UnorderedPair& pair,
+                                       bool (*counts)(const IntendedOrder&)) {
+  if (pair.access.warp.block->flag_read != nullptr && is_meant_to_be_ordered(pair, counts)) {
+    return Severity::error;
   }
-  if (earlier.block != block.number) {
-    return {findings::RaceReason::between_blocks};
+  return std::nullopt;
+}
+
+Severity warning_unless_meant(const UnorderedPair& pair) {
+  return is_meant_to_be_ordered(pair, is_any_order) ? Severity::error : Severity::warning;
+}
+
+std::optional<Severity> severity_of_strong_writes(const UnorderedPair& pair) {
+  if (pair.access.site.precedes_wait && pair.other.precedes_wait) {
+    return std::nullopt;
   }
-  if (earlier.warp != access.warp.index) {
-    return {findings::RaceReason::between_warps};
+  if (!leaves_another_value(pair)) {
+    return error_if_meant(pair, is_faulty_lock);
   }
-  return {findings::RaceReason::between_lanes};
+  // Lanes that stay together do store in the order of the code, and flags between streams are not
+  // followed.
+  if (pair.in_this_access || pair.scope == RaceScope::warps || pair.scope == RaceScope::blocks) {
+    return Severity::error;
+  }
+  return warning_unless_meant(pair);
+}
+
+// For two volatile or atomic accesses. Nothing if their order is rightly left to chance.
+std::optional<Severity> severity_of_strong_pair(const UnorderedPair& pair) {
+  using enum StrongRole;
+  const auto ours = role_of(pair.access.site);
+  const auto theirs = role_of(pair.other);
+  const auto are = [&](StrongRole a, StrongRole b) {
+    return (ours == a && theirs == b) || (ours == b && theirs == a);
+  };
+  if (are(data_store, data_store) || are(data_store, blind_update)) {
+    return severity_of_strong_writes(pair);
+  }
+  if (are(data_store, data_load)) {
+    return warning_unless_meant(pair);
+  }
+  // By itself, such a read may be a look at a flag or a counter.
+  if ((ours == tested_load || ours == data_load) &&
+      (theirs == data_store || theirs == blind_update)) {
+    return error_if_meant(pair, is_awaited);
+  }
+  return std::nullopt;
 }
 
 // Two things that hold on GPUs, that PTX does not promise, and that the toolkit's libraries use.
@@ -142,42 +233,61 @@ bool is_library_idiom(const CheckedAccess& access, const Epoch& earlier, const S
   return has_looked_back && !other.writes && earlier.block < block.number;
 }
 
+std::optional<Severity> severity_of(const UnorderedPair& pair) {
+  const auto& access = pair.access;
+  if (pair.scope != RaceScope::streams && access.site.is_strong() &&
+      is_handed_over(access.warp, pair.lane, pair.earlier)) {
+    return std::nullopt;
+  }
+  if (pair.is_morally_strong()) {
+    return severity_of_strong_pair(pair);
+  }
+  return pair.same_value ? Severity::warning : Severity::error;
+}
+
 // Returns whether it is reported.
-bool judge_pair(const CheckedAccess& access, unsigned lane, ShadowCell earlier, bool same_value) {
+bool judge_pair(const CheckedAccess& access, unsigned lane, ShadowCell earlier, bool same_value,
+                bool in_this_access) {
   auto& state = access.state;
   const auto& epoch = state.history.epoch_of(earlier);
-  const auto& site = access.site;
   const auto& other = state.program.site(epoch.site);
-  const bool same_launch = state.history.is_current(epoch);
-  if (same_launch && is_library_idiom(access, epoch, other, same_value)) {
+  const auto scope = scope_between(access, epoch);
+  const bool is_in_launch = scope != RaceScope::streams;
+  if (is_in_launch && is_library_idiom(access, epoch, other, same_value)) {
     return false;
   }
-  const bool same_block = same_launch && epoch.block == access.warp.block->number;
-  const auto needed_scope = same_block ? Scope::block : Scope::device;
-  // PTX's term for a pair that is no race, though its order is left to chance.
-  const bool morally_strong = std::min(site.scope, other.scope) >= needed_scope;
-  const bool volatile_data =
-      carries_volatile_data(site) && carries_volatile_data(other) && site.writes != other.writes;
-  if (morally_strong && !volatile_data) {
+  const UnorderedPair pair{access,     lane,          epoch.of_lane(lane_of(earlier)), other, scope,
+                           same_value, in_this_access};
+  const auto severity = severity_of(pair);
+  if (!severity) {
     return false;
   }
-  const bool harmless = same_value || morally_strong;
-  state.findings.add(race_occurrence(harmless, running_kernel(access), &site, &other), [&] {
-    auto race = race_of_lane(access, lane, racing_access(state, earlier), same_value);
-    if (!same_launch) {
+  const Findings::Occurrence occurrence{Rule::data_race, *severity, running_kernel(access),
+                                        &access.site,    &other,    static_cast<unsigned>(scope),
+                                        !is_in_launch};
+  state.findings.add(occurrence, [&] {
+    const bool is_harmless = same_value && *severity != Severity::error;
+    auto race = race_of_lane(access, lane, racing_access(state, earlier), is_harmless);
+    if (!is_in_launch) {
       race.other.other_kernel = state.history.launch_of(epoch).kernel->name;
     }
-    if (morally_strong) {
-      race.diagnosis = {findings::RaceReason::volatile_data};
-    } else if (same_launch) {
-      race.diagnosis = diagnose(access, lane, epoch.of_lane(lane_of(earlier)), other);
-    }
+    race.diagnosis = diagnose(pair);
     return race_finding(race);
   });
   return true;
 }
 
 }  // namespace
+
+RaceScope scope_between(const CheckedAccess& access, const Epoch& earlier) {
+  if (!access.state.history.is_current(earlier)) {
+    return RaceScope::streams;
+  }
+  if (earlier.block != access.warp.block->number) {
+    return RaceScope::blocks;
+  }
+  return earlier.warp == access.warp.index ? RaceScope::lanes : RaceScope::warps;
+}
 
 bool judge_race(const CheckedAccess& access, unsigned lane, ShadowCell earlier,
                 bool in_this_access) {
@@ -186,13 +296,14 @@ bool judge_race(const CheckedAccess& access, unsigned lane, ShadowCell earlier,
   if (in_this_access) {
     other_lane = lane_of(earlier);
   }
+  const bool only_stores = !other.reads || (access.site.is_volatile && other.is_exchange);
   const bool same_value =
-      other.writes && !other.reads && stores_same_value(access, lane, other_lane);
-  return judge_pair(access, lane, earlier, same_value) && same_value;
+      other.writes && only_stores && stores_same_value(access, lane, other_lane);
+  return judge_pair(access, lane, earlier, same_value, in_this_access) && same_value;
 }
 
 void judge_replaced_access(const CheckedAccess& access, unsigned lane, ShadowCell replaced) {
-  judge_pair(access, lane, replaced, false);
+  judge_pair(access, lane, replaced, false, false);
 }
 
 // A non-coherent one is only a warning: the write shows unless the cache has held that line before.
@@ -202,8 +313,8 @@ void report_stale_read(const CheckedAccess& access, unsigned lane, ShadowCell wr
   state.findings.add(
       race_occurrence(!access.is_overtaken, running_kernel(access), &access.site, &other), [&] {
         auto race = race_of_lane(access, lane, racing_access(state, write), false);
-        race.diagnosis = {access.is_overtaken ? findings::RaceReason::missing_wait
-                                              : findings::RaceReason::non_coherent_load};
+        race.diagnosis.reason =
+            access.is_overtaken ? RaceReason::missing_wait : RaceReason::non_coherent_load;
         return race_finding(race);
       });
 }
@@ -212,14 +323,17 @@ void report_race(const CheckedAccess& access, unsigned lane, const PendingCopy& 
   auto& state = access.state;
   // Two copies may well bring the same bytes.
   const bool is_warning = access.site.is_async_copy;
-  state.findings.add(
-      race_occurrence(is_warning, running_kernel(access), &access.site, copy.site), [&] {
-        const ThreadTime copier{access.warp.block->number, copy.warp, copy.lane};
-        auto race = race_of_lane(access, lane,
-                                 racing_thread(state.history.current(), copier, *copy.site), false);
-        race.diagnosis = {findings::RaceReason::missing_wait};
-        return race_finding(race);
-      });
+  auto occurrence = race_occurrence(is_warning, running_kernel(access), &access.site, copy.site);
+  occurrence.rank = static_cast<unsigned>(RaceScope::blocks);  // no barrier cures it
+  state.findings.add(occurrence, [&] {
+    const auto& block = *access.warp.block;
+    const ThreadTime copier{block.number, copy.warp, copy.lane};
+    auto race = race_of_lane(access, lane,
+                             racing_thread(state.history.current(), copier, *copy.site), false);
+    const bool is_late = copy.started < block.floor && !access.site.is_async_copy;
+    race.diagnosis.reason = is_late ? RaceReason::late_wait : RaceReason::missing_wait;
+    return race_finding(race);
+  });
 }
 
 void report_race(const CheckedAccess& access, unsigned lane, const TransferRecord& earlier) {

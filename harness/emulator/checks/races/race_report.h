@@ -7,10 +7,35 @@ namespace twinptx::emulator {
 
 inline constexpr std::size_t widest_access_bytes = 32;
 
-// A volatile access in the user's code that is not the poll of a flag.
-inline bool carries_volatile_data(const Site& site) {
-  return site.is_volatile && !site.in_library && !site.is_tested;
+// What an atomic or volatile access of the user's code is for. Those of flags and locks never race.
+enum class StrongRole : std::uint8_t {
+  other,
+  data_store,    // volatile, like the next two; it may set a flag as well
+  data_load,     // it decides no branch
+  tested_load,   // it decides one, but ends no wait: data, or a look at a flag
+  blind_update,  // an atomic that decides no branch, and is more than a way to read
+};
+
+inline StrongRole role_of(const Site& site) {
+  if (!site.is_strong() || site.in_library || site.is_polled || site.is_guess) {
+    return StrongRole::other;
+  }
+  if (!site.is_volatile) {
+    const bool updates = !site.is_used || site.counts || site.is_exchange;
+    return site.is_atomic && updates && !site.is_tested ? StrongRole::blind_update
+                                                        : StrongRole::other;
+  }
+  if (site.writes) {
+    return StrongRole::data_store;
+  }
+  if (site.precedes_wait) {
+    return StrongRole::other;
+  }
+  return site.is_tested ? StrongRole::tested_load : StrongRole::data_load;
 }
+
+// Between the access and one of that epoch.
+findings::RaceScope scope_between(const CheckedAccess& access, const Epoch& earlier);
 
 // One lane against an earlier access by a thread. `in_this_access` says that this is another lane
 // of the same store. Not every such pair is a race: two atomics are none. Returns whether it

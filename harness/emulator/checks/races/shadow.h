@@ -66,6 +66,7 @@ class Shadow final : public Attachment {
   unsigned skew = 0;             // added to an offset, it makes aligned accesses fill whole cells
   PlaneSet used_planes = 0;      // in shared memory, since the last barrier
   bool has_block_scope = false;  // an atomic of that scope has accessed this global memory
+  bool has_volatile_stores = false;
 
   // For global memory.
   LatestWorks works;  // those that have accessed it

@@ -65,6 +65,7 @@ void decode_atomic(Decoder& decoder) {
   }
   atomic.elements = atomic_elements(decoder);
   auto& site = decoder.access_site(Direction::update, values * bytes);
+  site.is_atomic = true;
   site.counts = counts(decoder, decoder.term(address + 1));
   atomic.site = &site;
   decoder.emit(semantics::atomic_action(std::move(atomic)));
@@ -77,6 +78,9 @@ void decode_fence(Decoder& decoder) {
   }
   if (decoder.has(Modifier::sync_restrict)) {
     throw Error("fences that order only shared memory are not emulated");
+  }
+  if (decoder.is_clangs_ordering()) {
+    return;
   }
   auto& site = decoder.new_site();
   site.scope = scope_of(decoder.instruction());

@@ -14,10 +14,10 @@ std::uint64_t read_element(const Word* frame, Slot slot, unsigned lane, unsigned
   return read_lane<Word>(frame, slot, lane) & (~Word{0} >> (32 - 8 * bytes));
 }
 
-// Returns whether memory changed.
 template <class T>
-bool update_lane(const AtomicAccess& atomic, Word* frame, unsigned lane, std::byte* memory,
-                 bool shared) {
+[[gnu::always_inline]] inline void update_lane(const AtomicAccess& atomic, Word* frame,
+                                               unsigned lane, std::byte* memory, bool shared,
+                                               AtomicOutcome& outcome) {
   constexpr unsigned bytes = sizeof(T);
   std::array<std::uint64_t, AtomicAccess::most_elements> old;
   std::array<std::uint64_t, AtomicAccess::most_elements> next;
@@ -32,20 +32,22 @@ bool update_lane(const AtomicAccess& atomic, Word* frame, unsigned lane, std::by
       next[at] = atomic.function(old[at], b, c, shared);
     } else {
       next[at] = c;
-      matches = matches && (!atomic.compares || old[at] == b);
     }
+    matches = matches && (!atomic.compares || old[at] == b);
   }
-  bool changed = false;
+  if (matches) {
+    outcome.stored |= lane_bit(lane);
+  }
   for (std::size_t at = 0; at < atomic.elements.size(); ++at) {
     if (matches && old[at] != static_cast<T>(next[at])) {
       std::memcpy(memory + at * bytes, &next[at], bytes);
-      changed = true;
+      outcome.changed |= lane_bit(lane);
+      outcome.replaced = old[at];
     }
     if (const auto result = atomic.elements[at].result) {
       fill_row(frame, *result, lane_bit(lane), old[at], bytes == 8);
     }
   }
-  return changed;
 }
 
 // Elements of 8 bytes go by half warps, and each takes two banks.
@@ -68,6 +70,7 @@ void run_atomic(const AtomicAccess& atomic, Warp& warp, Word* frame, Mask mask) 
     observe(warp, access, *atomic.site);
     const bool shared = access.buffer != nullptr && access.buffer->is_shared;
     Mask busy_banks = 0;
+    AtomicOutcome outcome;
     for_each_lane_in_turn(warp, access.lanes, [&](unsigned lane) {
       if (shared && atomic.fails_bank_conflicts) {
         const auto bank = bank_of_lane<T>(access, lane);
@@ -76,10 +79,14 @@ void run_atomic(const AtomicAccess& atomic, Warp& warp, Word* frame, Mask mask) 
           return;
         }
       }
-      if (update_lane<T>(atomic, frame, lane, access.at(lane), shared)) {
-        ++warp.worker->progress;
-      }
+      update_lane<T>(atomic, frame, lane, access.at(lane), shared, outcome);
     });
+    warp.worker->progress += std::popcount(outcome.changed);
+    if (atomic.site->is_atomic && access.buffer != nullptr) {
+      for (auto* listener : warp.worker->listeners.of_synchronization()) {
+        listener->on_atomic(warp, access, *atomic.site, outcome);
+      }
+    }
   });
 }
 
