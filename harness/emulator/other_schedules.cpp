@@ -85,7 +85,7 @@ void OtherSchedules::before_launch(const Grid& grid, Worker& worker) {
 // Returns whether the budget was enough. Only races are kept: a fault or a wait that never ends may
 // come of an order that the program rules out in a way that the emulator does not know.
 bool OtherSchedules::try_schedule(const Grid& grid, const Schedule& schedule, KernelState& state,
-                                  Worker& worker) {
+                                  Worker& worker) const {
   auto settings = grid.settings;
   settings.seed = schedule.seed;
   settings.order = schedule.order;

@@ -42,7 +42,8 @@ class OtherSchedules {
     std::int64_t accesses_left = 0;
   };
 
-  bool try_schedule(const Grid& grid, const Schedule& schedule, KernelState& state, Worker& worker);
+  bool try_schedule(const Grid& grid, const Schedule& schedule, KernelState& state,
+                    Worker& worker) const;
 
   std::map<KernelHandle, KernelState> kernels_;
   Recorder recorder_;

@@ -389,8 +389,9 @@ __global__ void petersons_lock(Memory m) {
 template <bool racy>
 __global__ void maximum_under_lock(Memory m) {
   lock(m.flags);
-  if (*loose(m.data) < block() + 1) {
-    *loose(m.data) = block() + 1;
+  const int mine = block() + 1;
+  if (const int best = *loose(m.data); best < mine) {
+    *loose(m.data) = mine;
   }
   unlock<missing_if<racy>>(m.flags);
 }

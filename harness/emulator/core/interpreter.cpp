@@ -148,6 +148,19 @@ bool lets_jump_go_first(const Warp& warp, const MicroOp& op) {
          !op.site->in_library;
 }
 
+// `leaving` are those of the group's lanes for which its micro-op transfers control.
+void end_turn(Warp& warp, const LaneGroup& group, Mask leaving) {
+  if (leaving == 0) {
+    warp.groups.push_back(group);
+    return;
+  }
+  if (leaving != group.lanes) {
+    warp.groups.push_back({group.activation, group.pc + 1, group.lanes & ~leaving});
+    warp.groups.back().yielded = lets_jump_go_first(warp, *group.pc);
+  }
+  transfer_control(warp, {group.activation, group.pc, leaving});
+}
+
 [[gnu::noinline]] void announce_step(Warp& warp, const MicroOp& op, Mask lanes) {
   for (auto* listener : warp.worker->listeners.of_accesses()) {
     listener->on_step(warp, op, lanes);
@@ -206,15 +219,7 @@ template <bool is_traced>
     }
   }
   warp.worker->status |= status;
-  if (leaving == 0) {
-    warp.groups.push_back({group.activation, pc, lanes});
-    return;
-  }
-  if (leaving != lanes) {
-    warp.groups.push_back({group.activation, pc + 1, lanes & ~leaving});
-    warp.groups.back().yielded = lets_jump_go_first(warp, *pc);
-  }
-  transfer_control(warp, {group.activation, pc, leaving});
+  end_turn(warp, {group.activation, pc, lanes}, leaving);
 }
 
 }  // namespace

@@ -51,7 +51,7 @@ TEST(OtherSchedules, LockInACalleeCounts) {
   shape.declarations = R"(.func take(.param .u64 at) {
     .reg .pred %p1; .reg .b32 %r1; .reg .b64 %data; ld.param.u64 %data, [at];)" +
                        lock + "ret; }";
-  const auto call = "{ .param .u64 at; st.param.u64 [at], %data; call take, (at); }\n";
+  const auto* const call = "{ .param .u64 at; st.param.u64 [at], %data; call take, (at); }\n";
   EXPECT_EQ(KernelRun(replace_all(read_after_unlock, lock, call), shape).findings().size(), 1);
 }
 

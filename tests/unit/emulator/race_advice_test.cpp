@@ -111,8 +111,8 @@ const std::string read_tile = "\n ld.shared.u32 %r3, [%r1];";
 TEST(RaceAdvice, AsynchronousCopy) {
   const Shape two_warps{.threads = 64};
   for (const auto& too_late : {wait_for_copy, std::string()}) {
-    expect_cured(copy_to_tile + "HERE bar.sync 0;" + too_late + read_tile, two_warps,
-                 "wait for the copy before the barrier", {{{"HERE", wait_for_copy}}});
+    expect_cured(fmt::format("{}HERE bar.sync 0;{}{}", copy_to_tile, too_late, read_tile),
+                 two_warps, "wait for the copy before the barrier", {{{"HERE", wait_for_copy}}});
   }
   expect_cured(copy_to_tile + "HERE" + read_tile, two_warps,
                "commit the copy and wait for it first",
