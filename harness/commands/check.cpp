@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "experiments/causes/causes.h"
 #include "experiments/fixes/fixer.h"
 #include "experiments/suggest.h"
 #include "pipeline/costs/costs.h"
@@ -117,6 +118,7 @@ Report check(const CheckOptions& options, const Workspace& workspace) {
   policy::apply_judgements(scope, report);
   policy::weigh_findings(scope, report);
   pipeline::fold_unoptimized(unoptimized, report);
+  experiments::explain_counted_faults(plan, workspace, report);
   experiments::suggest_fixes(plan, workspace, report);
 
   const bool has_errors =

@@ -1,5 +1,6 @@
 #include "commands/compare.h"
 
+#include "experiments/causes/causes.h"
 #include "experiments/fixes/fixer.h"
 #include "experiments/suggest.h"
 #include "pipeline/costs/costs.h"
@@ -31,6 +32,7 @@ Report compare(const Workspace& workspace) {
   policy::weigh_findings(scope, report);
   policy::remark_on_expected(report);
   pipeline::fold_unoptimized(unoptimized, report);
+  experiments::explain_counted_faults(plan, workspace, report);
   experiments::suggest_fixes(plan, workspace, report);
   return std::move(report);
 }

@@ -1,11 +1,13 @@
 #include "commands/crosscheck.h"
 
 #include "crosscheck/test_run.h"
+#include "experiments/causes/causes.h"
 #include "experiments/contraction.h"
 #include "model/selector.h"
 #include "pipeline/launches/case_file.h"
 #include "pipeline/launches/executables.h"
 #include "pipeline/launches/launch_kernels.h"
+#include "pipeline/one_sided_source.h"
 #include "pipeline/portability.h"
 #include "pipeline/programs/base.h"
 #include "pipeline/programs/link.h"
@@ -24,7 +26,9 @@ Report crosscheck_executable(const Plan& plan, const RunOptions& options,
   auto builds = pipeline::build_programs(plan, folder.path(), workspace);
   // Only the linker knows for sure: cases may come from a header, or be plain GoogleTest tests.
   if (is_test_binary(builds[0].path)) {
-    return pipeline::compare_cases(builds, launch, workspace);
+    auto report = pipeline::compare_cases(builds, launch, workspace);
+    explain_executable(plan, experiments::ExecutableKind::cases, options, launch, workspace, report);
+    return report;
   }
   const auto name = unit_name(plan.inputs.units[0]);
   for (auto& build : builds) {
@@ -37,6 +41,7 @@ Report crosscheck_executable(const Plan& plan, const RunOptions& options,
   workspace.request.progress(0, 1, "running " + name);
   auto report = workspace::start_report(Subcommand::crosscheck, {.variants = plan.variants});
   judge_program(check, report);
+  explain_executable(plan, experiments::ExecutableKind::whole_program, options, launch, workspace, report);
   return report;
 }
 
@@ -54,6 +59,18 @@ void compare_builds(const Plan& executable, const RunOptions& options, const Lau
   }
 }
 
+// A source may be a part of several executables.
+void add_one_sided_source(const Plan& executable, const Workspace& workspace, Report& report) {
+  auto found = pipeline::one_sided_findings(executable, workspace);
+  std::erase_if(found, [&](const Finding& finding) {
+    return std::ranges::any_of(report.findings, [&](const Finding& known) {
+      return std::tie(known.rule, known.variant, known.location) ==
+             std::tie(finding.rule, finding.variant, finding.location);
+    });
+  });
+  append(report.findings, std::move(found));
+}
+
 void launch_other_kernels(const Plan& plan, const std::vector<Plan>& executables,
                           const Backend& backend, const RunOptions& options,
                           const Workspace& workspace, Report& report) {
@@ -66,7 +83,9 @@ void launch_other_kernels(const Plan& plan, const std::vector<Plan>& executables
                            &workspace::Unit::path);
   }
   const auto earlier_limits = report.not_checked.size();
+  const auto earlier_findings = report.findings.size();
   const auto launched = pipeline::launch_kernels(plan, request, workspace, report);
+  experiments::explain_launches(plan, earlier_findings, options, request.settings, workspace, report);
   if (!options.case_file.empty()) {
     pipeline::write_case_file(options.case_file, launched, report);
   }
@@ -110,6 +129,7 @@ Report crosscheck_sources(const RunOptions& options, const Workspace& workspace)
     } catch (const Error& error) {
       report.failures.push_back({.message = error.what(), .hint = error.hint()});
     }
+    add_one_sided_source(executable, workspace, report);
   }
   if (invention != Invention::none) {
     launch_other_kernels(plan, executables, backend, options, workspace, report);
@@ -152,6 +172,7 @@ Report crosscheck(const RunOptions& options, const Workspace& workspace) {
   Report report;
   if (workspace::are_ready_tests(workspace.request.inputs)) {
     report = compare_ready_made(options, workspace);
+    experiments::note_missing_sources(options, workspace, report);
     finish_execution_report(options, workspace, report);
   } else {
     report = crosscheck_sources(options, workspace);

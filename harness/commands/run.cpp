@@ -1,5 +1,8 @@
 #include "commands/run.h"
 
+#include "crosscheck/test_run.h"
+#include "experiments/causes/causes.h"
+#include "pipeline/one_sided_source.h"
 #include "pipeline/programs/checked_run.h"
 #include "pipeline/programs/link.h"
 
@@ -9,6 +12,14 @@ namespace {
 Workspace with_first_variant(Workspace workspace) {
   workspace.request.with.resize(1, "nvcc");
   return workspace;
+}
+
+Program build_program(const workspace::Plan& plan, const fs::path& folder, const Workspace& workspace) {
+  try {
+    return pipeline::build_programs(plan, folder, workspace).at(0);
+  } catch (const Error& error) {
+    throw Error("{}", error.what()).hint(pipeline::hint_for_build(error));
+  }
 }
 
 }  // namespace
@@ -30,13 +41,20 @@ RunResult run(const RunOptions& options, const Workspace& workspace) {
   workspace::Plan plan;
   if (input.ends_with(".cu")) {
     plan = make_program_plan(backend.arch, with_first_variant(workspace));
-    program = pipeline::build_programs(plan, scratch.path(), workspace).at(0);
+    program = build_program(plan, scratch.path(), workspace);
     program.name = input;
   }
 
   RunResult result{start_report(Subcommand::run, plan)};
   const auto launch = launch_options(options, backend, plan, workspace);
+  if (plan.variants.empty()) {
+    experiments::note_missing_sources(options, workspace, result.report);
+  }
   const auto ran = pipeline::run_with_checks(program, backend, launch, result.report);
+  if (!plan.variants.empty()) {
+    using enum experiments::ExecutableKind;
+    explain_executable(plan, is_test_binary(program.path) ? cases : whole_program, options, launch, workspace, result.report);
+  }
   finish_execution_report(options, workspace, result.report);
   result.program_status = report_own_status(ran, result.report);
   return result;

@@ -263,6 +263,7 @@ void append_report(Report& report, const Report& more) {
   append(report.launched_kernels, more.launched_kernels);
   append(report.failures, more.failures);
   append(report.watched_kernels, more.watched_kernels);
+  report.has_huge_allocation = report.has_huge_allocation || more.has_huge_allocation;
   append(report.remarks, more.remarks);
   for (const auto& limit : more.not_checked) {
     add_unique(report.not_checked, limit);
@@ -288,6 +289,7 @@ void report_journal(const Program& program, const Journal& journal, Report& repo
     report.findings.push_back(std::move(finding));
   }
   append(report.watched_kernels, journal.watched_kernels);
+  report.has_huge_allocation = report.has_huge_allocation || journal.has_huge_allocation;
   for (const auto& [digest, names] : journal.kernels_by_code) {
     append(report.launched_kernels, names);
   }

@@ -8,6 +8,7 @@
 #include "launches/gpu/timing.h"
 #include "launches/verdict/case_writer.h"
 #include "launches/verdict/judge.h"
+#include "launches/verdict/repetition.h"
 #include "launches/work/counting.h"
 #include "launches/work/workload.h"
 #include "support/error.h"
@@ -67,6 +68,9 @@ class KernelLauncher {
     }
   }
 
+  // Those that were compared, as the outcome lists them.
+  [[nodiscard]] const std::vector<TrialPointer>& trials() const { return trials_; }
+
  private:
   void compare(const SearchSpace& space, SearchResult& search) {
     const auto& tolerance = orders_.settings.tolerance;
@@ -77,6 +81,7 @@ class KernelLauncher {
                                GpuComparer(*gpu_, subject_, tolerance, outcome_.not_checked));
     }
     judge_launches(subject_, space, search, orders_.settings, on_gpu, outcome_);
+    append(trials_, search.launches);
     for (std::size_t at = 0; orders_.settings.writes_cases && at < search.launches.size(); ++at) {
       write_case(space, *search.launches[at], earlier + at);
     }
@@ -123,12 +128,13 @@ class KernelLauncher {
   Subject& subject_;
   KernelOutcome& outcome_;
   Coverage coverage_;
+  std::vector<TrialPointer> trials_;
 };
 
 void launch_kernel(const KernelOrder& order, const LaunchOrders& orders,
                    std::deque<SideModules>& modules, Gpu* gpu, KernelOutcome& outcome) {
   const auto start = std::chrono::steady_clock::now();
-  Subject subject(order, orders, modules);
+  Subject subject(without_experiments(order, orders), orders, modules);
   outcome.search_seconds =
       std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
   outcome.location = subject.lead().code().location;
@@ -153,6 +159,9 @@ void launch_kernel(const KernelOrder& order, const LaunchOrders& orders,
     }
   }
   launcher.add_coverage();
+  if (order.repeats != Repeats::none) {
+    repeat_launches(order, orders, modules, launcher.trials(), outcome);
+  }
   count_kept_launches(subject, order, stated_steps(orders.settings),
                       orders.settings.holds_kept_clean, outcome);
 }

@@ -16,7 +16,7 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(LaunchReport, kernel, origin, grid, block, sh
 namespace launches {
 
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(SideOrder, variant, ptx_files, system_folders, contracts,
-                                   is_base, base_side, has_ptx, missing_sass, tools)
+                                   is_base, base_side, has_ptx, missing_sass, tools, is_experiment)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(KernelSource, symbol, parameter_names, sites, kept_launches)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Statement, text, location)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(FixedPointer, word, buffer, offset)
@@ -28,17 +28,18 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(FixedDifference, buffer, offset, bytes, expec
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ReplayedSide, has_finished, has_open_result, findings, verdict,
                                    cause, difference)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Replayed, sides, used_bytes, steps, shared_bytes, is_cooperative)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(KernelOrder, name, sides, statements, replayed)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(KernelOrder, name, sides, statements, replayed, repeats)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(LaunchSettings, goal, seed, check_races, code, tolerance,
                                    stated_steps, writes_cases, holds_kept_clean, rounds, samples,
                                    flag_schedules)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(LaunchOrders, settings, sides, types, base_types, kernels)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(TimedLaunch, launch, is_stated, variants, samples_us)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(StatementFailure, location, message, hint)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(RepeatedLaunch, launch, is_troubled, findings, obstacle)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(KernelOutcome, name, location, launches, findings, not_run,
                                    not_checked, failures, has_open_regions, case_text,
                                    fixed_launches, replayed, timings, work, kept_work,
-                                   search_seconds)
+                                   search_seconds, repeats)
 
 namespace {
 

@@ -32,6 +32,7 @@ struct SideOrder {
   bool has_ptx = true;       // or else its file is an outline, and only the SASS runs
   std::string missing_sass;  // why it has no cubin, if it was meant to have one
   CodeToolPaths tools;
+  bool is_experiment = false;  // it takes no part in the search, and only repeats launches
 };
 
 // What the source says of a kernel.
@@ -47,11 +48,16 @@ struct Statement {
   Location location;
 };
 
+// Which of a kernel's launches run once more, under the sides that are experiments. Those that have
+// a mismatch or a fault are troubled, and each choice takes in those before it.
+enum class Repeats : std::uint8_t { none, troubled, stated, all };
+
 struct KernelOrder {
   std::string name;
   std::vector<KernelSource> sides;
   std::vector<Statement> statements;  // with none, a launch is invented
   FixedLaunch replayed;               // for Goal::replay
+  Repeats repeats = Repeats::none;
 };
 
 // `count` compares results only with those of the base. `fix` lists the launches that `compare`
@@ -102,6 +108,13 @@ struct StatementFailure {
   std::string hint;
 };
 
+struct RepeatedLaunch {
+  std::size_t launch = 0;  // in KernelOutcome::launches
+  bool is_troubled = false;
+  std::vector<Finding> findings;
+  std::string obstacle;  // why it did not run to its end or to a fault
+};
+
 struct KernelOutcome {
   std::string name;
   Location location;
@@ -118,6 +131,7 @@ struct KernelOutcome {
   std::vector<CountedWork> work;       // in `launches`
   std::vector<CountedWork> kept_work;  // in those of a golden, if they are others
   double search_seconds = 0;
+  std::vector<RepeatedLaunch> repeats;
 };
 
 std::string orders_text(const LaunchOrders& orders);

@@ -90,6 +90,7 @@ struct Report {
   std::vector<std::string> tried_kernels;     // those for which a launch was sought
   std::vector<std::string> launched_kernels;  // those that cases and programs ran
   std::vector<std::string> watched_kernels;   // those that ran under all of the emulator's checks
+  bool has_huge_allocation = false;           // a program that ran had one that no int can index
   std::vector<Failure> failures;
   Limits not_checked;
   std::vector<std::string> remarks;  // such as which goldens were used or written

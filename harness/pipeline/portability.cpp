@@ -5,6 +5,7 @@
 
 #include "model/findings/builds.h"
 #include "pipeline/programs/link.h"
+#include "toolchain/diagnostics.h"
 #include "toolchain/nvcc_macros.h"
 
 namespace twinptx::pipeline {
@@ -37,17 +38,6 @@ PortabilityGap gap_behind(std::string_view clang_error, bool needed_macros) {
   return needed_macros ? PortabilityGap::macros : PortabilityGap::host_declarations;
 }
 
-// "/src/k.cu:12:3"
-Location diagnostic_location(std::string_view prefix) {
-  const auto with_line = prefix.substr(0, prefix.rfind(':'));
-  const auto colon = with_line.rfind(':');
-  const auto line = parse_integer<int>(with_line.substr(colon + 1));
-  if (!line) {
-    return {};
-  }
-  return {fs::path(with_line.substr(0, colon)).lexically_normal(), *line};
-}
-
 Finding code_finding(const Evaluation& evaluation, const std::string& source) {
   constexpr std::size_t most_shown = 6;
   findings::NeedsCompatibilityHeader values{.macros = evaluation.compiled.portability.macros};
@@ -57,8 +47,9 @@ Finding code_finding(const Evaluation& evaluation, const std::string& source) {
     if (error.empty() || error.starts_with("too many errors")) {
       continue;
     }
-    if (values.errors.empty()) {
-      location = diagnostic_location(before(before(line, ": error: "), ": fatal error: "));
+    if (const auto placed = toolchain::parse_diagnostics(line);
+        values.errors.empty() && !placed.empty()) {
+      location = placed[0].location;
     }
     if (values.errors.size() < most_shown) {
       add_unique(values.errors, error);

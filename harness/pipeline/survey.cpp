@@ -8,6 +8,7 @@
 #include "model/selector.h"
 #include "pipeline/evidence.h"
 #include "pipeline/kernel_code.h"
+#include "pipeline/one_sided_source.h"
 #include "pipeline/portability.h"
 #include "pipeline/reading_aids.h"
 #include "policy/selection.h"
@@ -66,8 +67,10 @@ TargetSummary summarise(const EvaluatedTarget& target, const Depth& depth, const
     summary.listings = kernel_code(target, summary.examined, plan.variants, workspace);
   }
   summary.examined.pairings.clear();
+  summary.portability = target.rejections;
   for (const auto& side : target.sides) {
     append(summary.portability, portability_findings(side, unit_name(*target.unit)));
+    append(summary.portability, ignored_hint_findings(side, unit_name(*target.unit), workspace));
     append(summary.files, user_files(side));
     append(summary.isystem_headers, isystem_headers(side));
     append(summary.examined.not_checked, side.not_checked);
@@ -162,7 +165,7 @@ std::map<std::string, std::string> aliases_of(const std::vector<Unit>& units) {
 }
 
 void add_summaries(std::vector<TargetSummary> summaries, Report& report) {
-  std::set<std::tuple<std::string, std::string, std::string>> portability;
+  std::set<std::tuple<std::string, std::string, Location, std::string>> portability;
   for (auto& summary : summaries) {
     append(report.kernels, std::move(summary.examined.kernels));
     append(report.findings, std::move(summary.examined.findings));
@@ -173,7 +176,7 @@ void add_summaries(std::vector<TargetSummary> summaries, Report& report) {
     }
     for (const auto& finding : summary.portability) {
       const bool is_new =
-          portability.emplace(finding.source, finding.variant, finding.message).second;
+          portability.emplace(finding.source, finding.variant, finding.location, finding.message).second;
       if (is_new) {
         report.findings.push_back(finding);
       }

@@ -7,6 +7,7 @@
 #include <set>
 
 #include "pipeline/device_link.h"
+#include "pipeline/one_sided_source.h"
 #include "support/error.h"
 
 namespace twinptx::pipeline {
@@ -82,6 +83,12 @@ class TargetEvaluator {
       }
     }
     target.is_complete = failures_[index].empty();
+    for (const auto& failure : failures_[index]) {
+      const auto variant = std::ranges::find(variants, failure.variant, &Variant::name);
+      if (variant != variants.end()) {
+        append(target.rejections, rejection_findings(failure, *variant, target.sides));
+      }
+    }
     return target;
   }
 

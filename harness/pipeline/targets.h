@@ -16,6 +16,7 @@ struct EvaluatedTarget {
   std::string arch;
   std::vector<Evaluation> sides;  // of the variants that built, in their order
   bool is_complete = true;        // none failed
+  std::vector<Finding> rejections;  // of what one compiler built and the other did not
 };
 
 using TargetVisitor = std::function<void(const EvaluatedTarget&)>;

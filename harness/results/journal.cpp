@@ -41,7 +41,7 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Refusals, launches, unread_launches, overruns
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Journal, called_runtime, launches, last_racy_launch, faulted,
                                    contracted, approximations, watched_kernels, paused_kernels,
                                    kernels_by_code, not_checked, unchecked_sass, sass_capabilities,
-                                   findings, counted, has_race_in_own_schedule)
+                                   findings, counted, has_race_in_own_schedule, has_huge_allocation)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(CountedRun, kernels, obstacle)
 
 namespace {
@@ -77,6 +77,7 @@ void add_process(Journal& all, const Journal& one) {
   all.has_race_in_own_schedule = all.has_race_in_own_schedule || one.has_race_in_own_schedule;
   all.faulted = all.faulted || one.faulted;
   all.contracted = all.contracted || one.contracted;
+  all.has_huge_allocation = all.has_huge_allocation || one.has_huge_allocation;
   append(all.approximations, one.approximations);
   append(all.watched_kernels, one.watched_kernels);
   append(all.paused_kernels, one.paused_kernels);

@@ -113,6 +113,7 @@ struct Journal {
   bool has_race_in_own_schedule = false;  // and not only in those that were tried besides
   bool faulted = false;                   // a launch ended early
   bool contracted = false;                // a multiplication was fused with an addition
+  bool has_huge_allocation = false;       // a kernel could reach one that no int can index
   Strings approximations;                 // opcodes that ran, and whose bits depend on the GPU
   Strings watched_kernels;                // those that ran with all checks on
   Strings paused_kernels;                 // those that waited for the host

@@ -244,6 +244,8 @@ class TreeReader {
       } else if (is_one_of(node.name, {"++", "--"})) {
         node.kind = NodeKind::increment;
       }
+    } else if (cursor.kind == CXCursor_CXXReinterpretCastExpr) {
+      node.name = "reinterpret_cast";
     } else if (node.kind == NodeKind::operation || node.kind == NodeKind::assignment) {
       node.name = take_text(api_, api_.binary_spelling(api_.binary_kind(cursor)));
       node.kind = node.name == "=" ? NodeKind::assignment : node.kind;

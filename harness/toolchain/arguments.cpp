@@ -5,6 +5,7 @@
 #include "toolchain/flags/flag_table.h"
 #include "toolchain/resources.h"
 #include "toolchain/target_arguments.h"
+#include "toolchain/undefined_behaviour.h"
 
 namespace twinptx::toolchain {
 namespace {
@@ -18,6 +19,12 @@ Strings clang_goal_arguments(const Job& job, Goal goal) {
             "-Wno-error=pass-failed",
             "--cuda-device-only",
             "-gline-directives-only"};
+  }
+  if (goal == Goal::warnings) {
+    // Unoptimised code could not be made of an asm statement whose constant comes by inlining.
+    auto arguments = warning_arguments();
+    append(arguments, {"-Wno-error", "-fno-caret-diagnostics", "-S", "-emit-llvm", "-O0", "--cuda-device-only"});
+    return arguments;
   }
   if (goal == Goal::debug_ptx) {
     // With assignment tracking on, the remarks name no variable.
@@ -69,6 +76,10 @@ Strings preprocessor_arguments(const Strings& nvcc_options) {
 
 Strings nvcc_goal_arguments(const Job& job, Goal goal) {
   auto arguments = nvcc_target_arguments(job, goal);
+  if (goal == Goal::warnings) {
+    arguments.emplace_back("--ptx");
+    return arguments;
+  }
   if (goal != Goal::object) {
     append(arguments, {"--ptx", "-w", goal == Goal::ptx ? "-lineinfo" : "-G"});
     return arguments;
@@ -89,6 +100,11 @@ Strings nvcc_arguments(const Job& job, Goal goal, NvccShield& shield) {
   if (goal == Goal::debug_ptx) {
     // With it, -G writes no DWARF.
     std::erase_if(options, [](const std::string& option) { return contains(option, "-dopt="); });
+  }
+  if (goal == Goal::warnings) {
+    std::erase_if(options, [](const std::string& option) {
+      return option.starts_with("--Werror") || option == "--disable-warnings";
+    });
   }
   options.push_back(fmt::format("--system-include={}", testkit_include_folder()));
   for (const auto& option : options) {

@@ -6,7 +6,7 @@
 
 namespace twinptx::toolchain {
 
-enum class Goal : std::uint8_t { ptx, debug_ptx, object };
+enum class Goal : std::uint8_t { ptx, debug_ptx, object, warnings };
 
 // Neither has the program, the output or the dependency file.
 Strings nvcc_arguments(const Job& job, Goal goal, NvccShield& shield);

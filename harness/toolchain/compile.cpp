@@ -10,6 +10,7 @@
 #include "toolchain/cache/installation.h"
 #include "toolchain/compatibility.h"
 #include "toolchain/depfile.h"
+#include "toolchain/diagnostics.h"
 #include "toolchain/flags/nvcc_environment.h"
 #include "toolchain/nvcc_shell.h"
 #include "toolchain/resources.h"
@@ -129,7 +130,7 @@ Product run_compiler(const Job& job, Goal goal, const Roots& roots, Runner& runn
   }
   outcome.err = shield.reveal(outcome.err);
   if (outcome.status != 0) {
-    outcome.err = with_working_folder(outcome.err, fs::current_path());
+    outcome.err = without_stack_dump(with_working_folder(outcome.err, fs::current_path()));
     throw process_error(build.command, outcome).hint(build.hint);
   }
   if (!is_file(scratch / "out") || fs::is_empty(scratch / "out") || !is_file(scratch / "out.d")) {
@@ -187,6 +188,10 @@ Compiled compile_debug_ptx(const Job& job, Runner& runner) {
 
 Compiled compile_object(const Job& job, Runner& runner) {
   return compile(job, Goal::object, runner);
+}
+
+std::string compile_warnings(const Job& job, Runner& runner) {
+  return compile(job, Goal::warnings, runner).messages;
 }
 
 bool lacks_header(const Error& error) {

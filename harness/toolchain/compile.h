@@ -38,6 +38,8 @@ Compiled compile_ptx(const Job& job, Runner& runner);
 Compiled compile_debug_ptx(const Job& job, Runner& runner);
 // A host object with SASS and PTX. Its host code and its PTX have line information.
 Compiled compile_object(const Job& job, Runner& runner);
+// What the compiler says of the device code, with its warnings about undefined behaviour on.
+std::string compile_warnings(const Job& job, Runner& runner);
 
 // Whether a compile failed because the compiler did not find a header.
 bool lacks_header(const Error& error);

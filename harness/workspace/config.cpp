@@ -102,6 +102,17 @@ class TableReader {
     return node->as_integer()->get();
   }
 
+  std::optional<bool> truth(const std::string& key) {
+    const auto* node = take(key);
+    if (node == nullptr) {
+      return std::nullopt;
+    }
+    if (!node->is_boolean()) {
+      throw problem(*node, key + " must be true or false");
+    }
+    return node->as_boolean()->get();
+  }
+
   fs::path path(const std::string& key) {
     const auto name = text(key);
     if (name.empty()) {
@@ -367,6 +378,7 @@ Config parse_config(std::string_view text, const fs::path& file) {
                 .loop_limit = static_cast<std::uint64_t>(top.number("loop_limit").value_or(0)),
                 .invention = read_invention(top),
                 .code = read_executed_code(top),
+                .sanitize = top.truth("sanitize"),
                 .max_slowdown = top.ratio("max_slowdown").value_or(usual_slowdown_limit)};
   for (const auto& source : top.texts("sources")) {
     config.sources.push_back((config.folder() / source).lexically_normal());

@@ -50,6 +50,7 @@ struct Config {
   std::uint64_t loop_limit = 0;  // 0 for the emulator's own
   Invention invention = Invention::rest;
   std::optional<ExecutedCode> code;
+  std::optional<bool> sanitize;
   double max_slowdown = usual_slowdown_limit;
   std::vector<LaunchEntry> launches;
   Policy policy;

@@ -192,6 +192,7 @@ toolchain::Job make_job(const Unit& source, const Variant& variant, Strings arch
     move_paths_to_base(*variant.base, flags);
   }
   auto options = toolchain::make_options(flags, source.written_for, variant.compiler);
+  append(options.compiler, variant.arguments);
   return {path, variant.compiler, std::move(options), std::move(archs), variant.keeps_paths};
 }
 

@@ -22,6 +22,8 @@ struct Variant {
   toolchain::Flags own_flags;    // those of them that were given for this variant alone
   bool keeps_paths = false;      // as in toolchain::Job
   std::optional<BaseTree> base;  // it builds a commit instead of the working tree
+  bool is_experiment = false;    // it only repeats launches that were found under the others
+  Strings arguments;             // for its compiler, as they are, behind those of its flags
 };
 
 // Each is "[NAME=]COMPILER": nvcc and clang unless the request names others.

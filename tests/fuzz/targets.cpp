@@ -44,6 +44,7 @@
 #include "toolchain/cache/header_names.h"
 #include "toolchain/cache/header_search.h"
 #include "toolchain/depfile.h"
+#include "toolchain/diagnostics.h"
 #include "toolchain/flags/nvcc_words.h"
 #include "toolchain/flags/options.h"
 #include "workspace/compile_database.h"
@@ -92,6 +93,8 @@ void fuzz_tool_output(std::string_view text) {
   binary::parse_frame_remarks(text);
   toolchain::parse_depfile(text);
   toolchain::parse_version(text);
+  toolchain::parse_diagnostics(text);
+  toolchain::find_crash(toolchain::without_stack_dump(text));
   std::string messages(text);
   toolchain::take_search_list(messages);
   binary::parse_ptxas_log(text);

@@ -1,5 +1,7 @@
 #include "model/findings/cases.h"
 
+#include "model/findings/explanations.h"
+
 namespace twinptx::findings {
 namespace {
 
@@ -7,9 +9,6 @@ constexpr const char* output_rounding_hint =
     "this is as small as rounding: compilers differ in which multiplications they fuse, and in how "
     "exact sqrtf and division are. If that will do, pass a tolerance such as twinptx::ulps(2) to "
     "output(); if not, fix the rounding with __fsqrt_rn, __fmul_rn or fmaf";
-constexpr const char* output_mismatch_hint =
-    "look for a race, a read of unwritten memory or undefined behaviour, then compare the code "
-    "with `twinptx diff`";
 constexpr const char* case_inputs_hint =
     "make inputs with c.random, each in a statement of its own: compilers order a call's arguments "
     "differently. Clear the padding of structs passed to c.input";
@@ -55,7 +54,7 @@ Sentences describe(const UnequalOutput& output) {
   return {.message = fmt::format("output \"{}\" differs between {} and {}: {}", output.name,
                                  output.variants.left, output.variants.right, output.summary),
           .details = output.elements,
-          .hint = output.is_rounding ? output_rounding_hint : output_mismatch_hint};
+          .hint = output.is_rounding ? output_rounding_hint : unexamined_mismatch_hint};
 }
 
 Sentences describe(const Repeated& repeated, const Finding& finding) {

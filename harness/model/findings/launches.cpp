@@ -1,5 +1,6 @@
 #include "model/findings/launches.h"
 
+#include "model/findings/explanations.h"
 #include "support/text.h"
 
 namespace twinptx::findings {
@@ -28,7 +29,7 @@ DifferenceWords words_for_difference(Cause cause, bool is_against_base) {
   if (is_against_base) {
     return {"", "if the change is meant, waive result-mismatch for this kernel"};
   }
-  return {"", "look for undefined behaviour first, then compare the code with `twinptx diff`"};
+  return {"", unexamined_mismatch_hint};
 }
 
 }  // namespace

@@ -2,6 +2,8 @@
 
 #include <cassert>
 
+#include "model/findings/explanations.h"
+
 namespace twinptx::findings {
 namespace {
 
@@ -103,8 +105,7 @@ LikelyCause likely_cause(Cause cause, const CauseEvidence& evidence) {
       return {"the values are within a few ULP, as when compilers fuse differently", fusing_hint};
     default:
       assert(cause == Cause::suspected_miscompile);
-      return {"neither rounding nor another schedule explains it",
-              "look for undefined behaviour first, then compare the code with `twinptx diff`"};
+      return {"", unexamined_mismatch_hint};
   }
 }
 
@@ -155,8 +156,7 @@ Sentences describe(const UnlikeLaunches& unlike) {
     sentences.message = first_difference_text(unlike.launch, unlike.variants);
   }
   if (unlike.left.fault.empty() != unlike.right.fault.empty()) {
-    sentences.hint =
-        "look for undefined behaviour, or else suspect a miscompile: see `twinptx diff`";
+    sentences.hint = unexamined_mismatch_hint;
   }
   return sentences;
 }

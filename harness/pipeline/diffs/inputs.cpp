@@ -127,6 +127,7 @@ Report diff_variants(const Plan& plan, std::optional<Level> level, const Workspa
         .hint("give a second input, or a source with two variants, or --base REVISION");
   }
   std::vector<std::vector<Report>> by_target(plan.targets.size());
+  std::vector<std::vector<Finding>> rejections(plan.targets.size());
   const auto failures =
       evaluate_targets(plan, stage_for(level), workspace, [&](const EvaluatedTarget& target) {
         if (has_unit(plan.variants.front(), *target.unit)) {
@@ -134,9 +135,16 @@ Report diff_variants(const Plan& plan, std::optional<Level> level, const Workspa
         } else {
           by_target[target.index] = diff_new_file(target, workspace);
         }
+        rejections[target.index] = target.rejections;
       });
   auto report = start_report(Subcommand::diff, plan);
   append(report.failures, failures);
+  for (const auto& findings : rejections) {
+    for (auto finding : findings) {
+      finding.location.file = shown_file(finding.location.file, plan.variants);
+      report.findings.push_back(std::move(finding));
+    }
+  }
   for (auto& parts : by_target) {
     for (auto& part : parts) {
       add_diffs(std::move(part), plan, report);

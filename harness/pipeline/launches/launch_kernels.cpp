@@ -7,6 +7,7 @@
 #include "pipeline/launches/launcher.h"
 #include "pipeline/launches/obstacles.h"
 #include "pipeline/launches/statements.h"
+#include "pipeline/one_sided_source.h"
 #include "pipeline/programs/link.h"
 #include "workspace/ready_made.h"
 
@@ -58,6 +59,7 @@ struct TargetResult {
   Limits not_checked;
   std::vector<Failure> failures;
   Strings kernel_names;
+  std::vector<Finding> portability;
 };
 
 TargetResult launch_target(const Plan& plan, const EvaluatedTarget& target,
@@ -177,6 +179,9 @@ std::vector<LaunchedKernel> launch_kernels(const Plan& plan, const LaunchRequest
   std::vector<TargetResult> results(rest.targets.size());
   const auto visit = [&](const EvaluatedTarget& target) {
     results[target.index] = launch_target(rest, target, request, workspace);
+    if (!is_in(target.unit->path, request.linked)) {
+      results[target.index].portability = one_sided_findings(target, workspace);
+    }
   };
   if (const auto together = as_builds_of_one_source(rest, workspace)) {
     visit(*together);
@@ -192,6 +197,7 @@ std::vector<LaunchedKernel> launch_kernels(const Plan& plan, const LaunchRequest
   for (auto& result : results) {
     append(report.not_checked, result.not_checked);
     append(report.failures, result.failures);
+    append(report.findings, result.portability);
     append(kernels, std::move(result.kernels));
     append(kernel_names, result.kernel_names);
   }

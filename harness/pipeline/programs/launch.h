@@ -25,6 +25,7 @@ struct RunOptions {
   std::string code;
   ExecutedCode usual_code = ExecutedCode::both;  // if the config has none either
   fs::path case_file;                            // to which launches are written
+  std::optional<bool> sanitize;                  // falls back on the config
 };
 
 workspace::Invention invention_of(const std::string& option, const Workspace& workspace);

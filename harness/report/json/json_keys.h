@@ -246,10 +246,11 @@ void keys(auto& io, Is<Fix> auto& fix) {
   io.key("in_vain", in_vain).key("flags", flags);
 }
 
-// The three lists of kernels' names have done their work before a report is written.
+// The three lists of kernels' names, and the flag behind them, have done their work before a report
+// is written.
 void keys(auto& io, Is<Report> auto& report) {
   auto& [command, variants, kernels, findings, diffs, cases, launches, costs, timings,
-         tried_kernels, launched_kernels, watched_kernels, failures, not_checked, remarks, shard,
+         tried_kernels, launched_kernels, watched_kernels, has_huge_allocation, failures, not_checked, remarks, shard,
          repository_paths, excerpts, listings, fixes, patch] = report;
   io.key("command", command).key("variants", variants);
   io.required("kernels", kernels).required("findings", findings);

@@ -51,6 +51,15 @@ void JournalWriter::kernel_starts(const Kernel& kernel) {
   mark_waiting_launches(journal_folder(), waiting_launches_ > 0);
 }
 
+void JournalWriter::note_allocations(const Memory& memory) {
+  constexpr std::uint64_t reach_of_int = std::uint64_t{1} << 31;
+  if (journal_.has_huge_allocation || memory.total_bytes() - memory.free_bytes() <= reach_of_int) {
+    return;
+  }
+  journal_.has_huge_allocation = std::ranges::any_of(
+      memory.allocations(), [](const Allocation* each) { return each->bytes > reach_of_int; });
+}
+
 void JournalWriter::kernel_pauses(const Kernel& kernel) {
   add_unique(journal_.paused_kernels, kernel.info.name);
 }
@@ -134,7 +143,8 @@ JournalWriter::Summary JournalWriter::summary() const {
           .called_runtime = journal_.called_runtime,
           .launched = journal_.launches > 0,
           .faulted = journal_.faulted,
-          .contracted = journal_.contracted};
+          .contracted = journal_.contracted,
+          .has_huge_allocation = journal_.has_huge_allocation};
 }
 
 OpcodesByKernel JournalWriter::take_approximations() {

@@ -20,6 +20,7 @@ class JournalWriter {
   void kernel_submitted();
   void lacks_registers(const Kernel& kernel);
   void kernel_starts(const Kernel& kernel);
+  void note_allocations(const Memory& memory);
   void kernel_pauses(const Kernel& kernel);
   void kernel_ended(const Kernel& kernel, const emulator::LaunchResult& result,
                     std::vector<Finding> findings);
@@ -49,6 +50,7 @@ class JournalWriter {
     bool launched = false;
     bool faulted = false;
     bool contracted = false;
+    bool has_huge_allocation = false;
 
     bool operator==(const Summary&) const = default;
   };

@@ -51,6 +51,7 @@ Observers journal_observers() {
   Observers observers;
   observers.kernel_starts = [](const Kernel& kernel) {
     process().journal.kernel_starts(kernel);
+    process().journal.note_allocations(the_device().memory());
     process().work.kernel_starts(the_device());
   };
   observers.kernel_submitted = [] { process().journal.kernel_submitted(); };

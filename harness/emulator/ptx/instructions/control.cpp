@@ -1,6 +1,7 @@
 // Branches, calls, barriers, trap and nanosleep (PTX ISA 9.7.12 and 9.7.13).
 #include "emulator/core/faults.h"
 #include "emulator/ptx/decoder.h"
+#include "emulator/semantics/failed_checks.h"
 #include "emulator/semantics/system_calls.h"
 #include "ptx/instruction.h"
 
@@ -18,23 +19,41 @@ std::vector<LocalVariable> call_variables(const Decoder& decoder, std::size_t in
   return variables;
 }
 
-// Its arguments and its result lie on the stack.
+// The arguments and the result of a call that the emulator answers lie on the stack.
+std::byte* call_frame(Warp& warp, unsigned lane) {
+  return warp.stack(lane) + warp.activation->local_base;
+}
+
+semantics::SystemArguments system_arguments(const Call& call, const std::byte* variables) {
+  semantics::SystemArguments arguments{};
+  for (std::size_t at = 0; at < std::min(arguments.size(), call.arguments.size()); ++at) {
+    const auto [offset, bytes] = call.arguments[at];
+    std::memcpy(&arguments[at], variables + offset, std::min(bytes, 8U));
+  }
+  return arguments;
+}
+
 Action system_call_action(std::size_t number, const Call& call, Site& site) {
   site.bytes = 1;
   site.reads = true;
   return [number, call, &site](Warp& warp, Word*, Mask mask) {
     for_each_lane(mask, [&](unsigned lane) {
-      auto* const variables = warp.stack(lane) + warp.activation->local_base;
-      semantics::SystemArguments arguments{};
-      for (std::size_t at = 0; at < std::min(arguments.size(), call.arguments.size()); ++at) {
-        const auto [offset, bytes] = call.arguments[at];
-        std::memcpy(&arguments[at], variables + offset, std::min(bytes, 8U));
-      }
-      const auto result = semantics::run_system_call(number, warp, site, lane, arguments);
+      auto* const variables = call_frame(warp, lane);
+      const auto result =
+          semantics::run_system_call(number, warp, site, lane, system_arguments(call, variables));
       for (const auto [offset, bytes] : call.results) {
         std::memcpy(variables + offset, &result, std::min(bytes, 8U));
       }
     });
+  };
+}
+
+Action failed_check_action(std::size_t number, const Call& call, Site& site) {
+  site.bytes = 1;
+  site.reads = true;
+  return [number, call, &site](Warp& warp, Word*, Mask mask) {
+    const auto arguments = system_arguments(call, call_frame(warp, first_lane(mask)));
+    semantics::run_check_handler(number, warp, site, mask, arguments);
   };
 }
 
@@ -100,6 +119,10 @@ void decode_call(Decoder& decoder) {
   } else {
     const auto* callee = decoder.module().find_function(target.text);
     call.callee = callee;
+    if (const auto number = semantics::find_check_handler(target.text)) {
+      decoder.emit(failed_check_action(*number, call, decoder.new_site()));
+      return;
+    }
     // The prototype of a system call may stand inside the function.
     if (callee == nullptr || callee->declaration->body.empty()) {
       if (const auto number = semantics::find_system_call(target.text)) {

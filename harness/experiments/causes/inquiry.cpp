@@ -1,0 +1,400 @@
+#include "experiments/causes/inquiry.h"
+
+#include "experiments/causes/placement.h"
+#include "experiments/causes/symptoms.h"
+#include "toolchain/undefined_behaviour.h"
+
+namespace twinptx::experiments {
+namespace {
+
+using findings::Suspicion;
+using toolchain::Family;
+
+struct DefiningFlag {
+  Strings (*arguments)();
+  Cause cause;
+};
+
+// The last is left out of the build that has all the others.
+constexpr DefiningFlag defining_flags[] = {
+    {toolchain::no_strict_aliasing_arguments, Cause::strict_aliasing},
+    {toolchain::wrapping_overflow_arguments, Cause::signed_overflow},
+    {toolchain::patterned_locals_arguments, Cause::uninitialized_local},
+    {toolchain::zeroed_locals_arguments, Cause::uninitialized_local},
+};
+
+const std::vector suspicions_of_flags{Suspicion::strict_aliasing, Suspicion::wrapping,
+                                      Suspicion::locals};
+
+Variant with_arguments(Variant variant, std::string_view label, const Strings& arguments) {
+  variant.name += fmt::format(" {}", label);
+  append(variant.arguments, arguments);
+  return variant;
+}
+
+Variant with_flag(const Variant& variant, const DefiningFlag& flag) {
+  return with_arguments(variant, flag.arguments().back(), flag.arguments());
+}
+
+Variant with_all_flags(const Variant& variant) {
+  Strings arguments;
+  for (const auto& flag : std::span(defining_flags).first(std::size(defining_flags) - 1)) {
+    append(arguments, flag.arguments());
+  }
+  return with_arguments(variant, "defined", arguments);
+}
+
+// Any change of the code may cause these.
+bool is_noise(const Sighting& difference) {
+  using enum Cause;
+  return is_in(static_cast<Cause>(difference.finding.cause),
+               std::array{contraction, rounding, approximation, schedule, inputs_differ});
+}
+
+bool concerns(const std::vector<Sighting>& sightings, const std::string& subject) {
+  return std::ranges::any_of(
+      sightings, [&](const Sighting& sighting) { return is_in(subject, sighting.subjects); });
+}
+
+// One clang for each set of own flags that the variants have.
+std::vector<Variant> clang_stand_ins(std::vector<Variant> variants, const Workspace& workspace) {
+  std::ranges::stable_partition(
+      variants, [](const Variant& variant) { return variant.compiler.family == Family::clang; });
+  std::vector<Variant> stand_ins;
+  std::set<Strings> flag_sets;
+  for (auto& variant : variants) {
+    if (!flag_sets.insert(toolchain::flag_words(variant.own_flags)).second) {
+      continue;
+    }
+    if (variant.compiler.family != Family::clang) {
+      variant.compiler = stand_ins.empty() ? toolchain::find_compiler("clang", *workspace.runner)
+                                           : stand_ins.front().compiler;
+      variant.name = "clang for " + variant.name;
+    }
+    stand_ins.push_back(std::move(variant));
+  }
+  return stand_ins;
+}
+
+class Inquirer {
+ public:
+  Inquirer(const Inquiry& inquiry, Rerun& rerun, const Workspace& workspace)
+      : inquiry_(inquiry),
+        rerun_(rerun),
+        workspace_(workspace),
+        clues_(inquiry.sources, inquiry.variants.back(), inquiry.kernels, workspace),
+        symptoms_(inquiry, rerun, clues_) {}
+
+  Answers run() && {
+    attempt({Suspicion::arithmetic}, [&] { rule_out_arithmetic(); });
+    if (goes_on() || !inquiry_.blind_spots.empty()) {
+      take_steps();
+    }
+    answers_.findings = std::move(symptoms_).conclude(unexplained());
+    return std::move(answers_);
+  }
+
+ private:
+  [[nodiscard]] bool goes_on() const { return inquiry_.takes_all_steps || !symptoms_.open().empty(); }
+
+  // A step that cannot be taken clears nothing, and stops no other.
+  void attempt(const std::vector<Suspicion>& suspicions, const std::function<void()>& step) {
+    try {
+      step();
+    } catch (const Error& error) {
+      note_unchecked(suspicions, error.what());
+    }
+  }
+
+  void note_unchecked(const std::vector<Suspicion>& suspicions, std::string_view why) {
+    for (const auto suspicion : suspicions) {
+      add_unique(not_checked_, suspicion);
+    }
+    std::string reason(before(why, "\n"));
+    for (const auto& diagnostic : toolchain::parse_diagnostics(why)) {
+      if (diagnostic.is_error) {
+        reason += ": " + diagnostic.text;
+        break;
+      }
+    }
+    add_unique(answers_.obstacles, fmt::format("{} in {}: {}", findings::suspicions_text(suspicions),
+                                               inquiry_.source, reason));
+  }
+
+  void take_steps() {
+    std::vector needing_clang{Suspicion::checked_operations};
+    if (goes_on()) {
+      append(needing_clang, suspicions_of_flags);
+    }
+    attempt(needing_clang, [&] { stand_ins_ = clang_stand_ins(inquiry_.variants, workspace_); });
+    for (const auto& clang : stand_ins_) {
+      attempt({Suspicion::checked_operations}, [&] { run_checks(clang); });
+    }
+    if (goes_on()) {
+      read_warnings();
+    }
+    for (const auto& clang : stand_ins_) {
+      attempt(suspicions_of_flags, [&] { try_flags(clang); });
+    }
+    if (goes_on()) {
+      match_warnings();
+    }
+    attempt({Suspicion::restrict_overlap}, [&] { try_without_restrict(); });
+  }
+
+  // The variant that a mismatch names, and the one that it was held against.
+  [[nodiscard]] std::array<const Variant*, 2> variants_of(const Finding& mismatch) const {
+    const auto& variants = inquiry_.variants;
+    const auto named = std::ranges::find(variants, mismatch.variant, &Variant::name);
+    const bool is_first = named == variants.begin() || named == variants.end();
+    return {&variants.front(), is_first ? &variants.back() : &*named};
+  }
+
+  // Programs and launches have been through this already, and cases have not.
+  void rule_out_arithmetic() {
+    std::map<std::array<const Variant*, 2>, std::vector<Sighting>> compared;
+    for (auto* symptom : symptoms_.open_mismatches()) {
+      if (symptom->cause != Cause::values_differ) {
+        continue;
+      }
+      const auto pair = variants_of(*symptom);
+      if (!compared.contains(pair)) {
+        compared[pair] = rerun_.compare(*pair[0], *pair[1]);
+      }
+      const auto found = std::ranges::find_if(compared[pair], [&](const Sighting& difference) {
+        return is_noise(difference) && difference.finding.kernel == symptom->kernel &&
+               difference.finding.cause != Cause::rounding &&
+               difference.finding.cause != Cause::inputs_differ;
+      });
+      if (found != compared[pair].end()) {
+        symptoms_.explain_otherwise(*symptom, found->finding.cause);
+      }
+    }
+  }
+
+  void run_checks(const Variant& clang) {
+    const bool reports_all = inquiry_.takes_all_steps || !inquiry_.symptoms.empty();
+    const auto checked = with_arguments(clang, "checked", toolchain::reporting_check_arguments());
+    for (auto& sighting : rerun_.run(checked)) {
+      const auto& finding = sighting.finding;
+      const bool is_sought = is_in(static_cast<Cause>(finding.cause), inquiry_.blind_spots);
+      const bool is_guess = sighting.launch && !sighting.launch->is_stated;
+      if (finding.rule == Rule::undefined_behaviour && (reports_all || (is_sought && !is_guess))) {
+        symptoms_.add(std::move(sighting));
+      }
+    }
+  }
+
+  void read_warnings() {
+    auto variants = stand_ins_;
+    std::ranges::copy_if(inquiry_.variants, std::back_inserter(variants), [](const Variant& each) {
+      return each.compiler.family == Family::nvcc;
+    });
+    for (const auto& variant : variants) {
+      attempt({Suspicion::warnings}, [&] { append(warnings_, clues_.warnings_of(variant)); });
+    }
+  }
+
+  std::vector<Sighting> changes_between(const Variant& left, const Variant& right) {
+    auto changes = rerun_.compare(left, right);
+    for (const auto* symptom : symptoms_.open_mismatches()) {
+      const auto hides_it = [&](const Sighting& change) {
+        return change.finding.cause == Cause::schedule && is_in(symptom->kernel, change.subjects);
+      };
+      if (std::ranges::any_of(changes, hides_it)) {
+        note_unchecked(suspicions_of_flags, "the results depend on the schedule");
+      }
+    }
+    std::erase_if(changes, is_noise);
+    return changes;
+  }
+
+  // Zeros can differ from both what clang makes of an unset variable and the pattern, and are what
+  // nvcc's code often finds there.
+  void try_flags(const Variant& clang) {
+    if (!goes_on()) {
+      return;
+    }
+    const bool has_effect = !changes_between(clang, with_all_flags(clang)).empty();
+    for (const auto& flag : defining_flags) {
+      const bool is_zeros = &flag == &defining_flags[std::size(defining_flags) - 1];
+      const bool needs_zeros = inquiry_.takes_all_steps || !symptoms_.open_mismatches().empty();
+      if (is_zeros ? needs_zeros : has_effect && goes_on()) {
+        for (auto& change : changes_between(clang, with_flag(clang, flag))) {
+          add_change(std::move(change), clang, flag);
+        }
+      }
+    }
+  }
+
+  bool cures(const Sighting& change, const Variant& clang, const DefiningFlag& flag) {
+    for (const auto* symptom : symptoms_.open_mismatches()) {
+      const auto [left, right] = variants_of(*symptom);
+      const auto* const rival = right->name == clang.name ? left : right;
+      if (is_in(symptom->kernel, change.subjects) &&
+          (left->name == clang.name || right->name == clang.name)) {
+        return !concerns(rerun_.compare(*rival, with_flag(clang, flag)), symptom->kernel);
+      }
+    }
+    return false;
+  }
+
+  void add_change(Sighting change, const Variant& clang, const DefiningFlag& flag) {
+    if (!explained_.emplace(change.finding.kernel, flag.cause).second) {
+      return;
+    }
+    // Zeros would only hide the fault.
+    const bool is_cure = flag.cause != Cause::uninitialized_local && cures(change, clang, flag);
+    add_result(std::move(change), {flag.cause, flag.arguments().back(), is_cure});
+  }
+
+  void add_result(Sighting change, ChangedResult result) {
+    const auto seen = std::move(change.finding);
+    result.kernels = rerun_.kernels_of(seen.kernel);
+    result.store = seen.location;
+    if (clues_.lines_of(result.kernels).empty() && !is_in(seen.kernel, inquiry_.kernels)) {
+      result.kernels = inquiry_.kernels;
+    }
+    change.finding = finding_for(result, warnings_, clues_);
+    change.finding.kernel = seen.kernel;
+    change.finding.source = seen.source;
+    if (seen.cause == Cause::kernel_failed || seen.cause == Cause::case_failed) {
+      symptoms_.add_cause_of_faults(std::move(change));
+    } else {
+      symptoms_.add(std::move(change));
+    }
+  }
+
+  std::vector<Warning> warnings_on(const std::set<Location>& lines) const {
+    std::vector<Warning> found;
+    std::ranges::copy_if(warnings_, std::back_inserter(found), [&](const Warning& warning) {
+      return lines.contains(real_location(warning.place()));
+    });
+    return found;
+  }
+
+  void add_warning(const Warning& warning, const std::string& kernel, const Finding* symptom) {
+    if (!warning.is_certain || !explained_.emplace(kernel, warning.cause).second) {
+      return;
+    }
+    Sighting sighting{finding_for(warning)};
+    sighting.finding.kernel = kernel;
+    // No run has shown that it happens.
+    sighting.finding.severity = Severity::warning;
+    if (symptom != nullptr) {
+      sighting.finding.severity = symptom->severity;
+      sighting.subjects = {symptom->kernel};
+    }
+    symptoms_.add(std::move(sighting));
+  }
+
+  void match_warnings() {
+    if (warnings_.empty()) {
+      return;
+    }
+    for (const auto* symptom : symptoms_.open()) {
+      for (const auto& warning : warnings_on(symptoms_.lines_involved(*symptom))) {
+        add_warning(warning, symptom->kernel, symptom);
+        symptoms_.add_warnings(*symptom, {warning.text()});
+      }
+    }
+    for (const auto& kernel : inquiry_.takes_all_steps ? inquiry_.kernels : Strings{}) {
+      for (const auto& warning : warnings_on(clues_.lines_of({kernel}))) {
+        add_warning(warning, kernel, nullptr);
+      }
+    }
+  }
+
+  // Either compiler may rely on it, so both lose it.
+  void try_without_restrict() {
+    const std::string flag = "-D__restrict__=";
+    for (const auto* symptom : symptoms_.open_mismatches()) {
+      if (clues_.suspects(rerun_.kernels_of(symptom->kernel), Cause::restrict_overlap).empty()) {
+        continue;
+      }
+      has_restrict_ = true;
+      const auto [left, right] = variants_of(*symptom);
+      if (!concerns(rerun_.compare(with_flags(*left, {flag}), with_flags(*right, {flag})),
+                    symptom->kernel)) {
+        add_result({*symptom, {symptom->kernel}}, {Cause::restrict_overlap, flag, true});
+      }
+    }
+  }
+
+  // One inside a kernel that has a mismatch comes first.
+  Location compiler_test() {
+    std::set<Location> tests;
+    for (const auto& [path, file] :
+         read_user_files(inquiry_.sources, inquiry_.variants.back(), inquiry_.stage, workspace_)) {
+      for (const int line : source::compiler_tests(file)) {
+        tests.insert({path, line});
+      }
+    }
+    if (tests.empty()) {
+      return {};
+    }
+    for (const auto* symptom : symptoms_.open_mismatches()) {
+      const auto lines = clues_.lines_of(rerun_.kernels_of(symptom->kernel));
+      if (const auto test = std::ranges::find_first_of(tests, lines); test != tests.end()) {
+        return *test;
+      }
+    }
+    return *tests.begin();
+  }
+
+  findings::Unexplained unexplained() {
+    findings::Unexplained values{.not_checked = not_checked_};
+    if (symptoms_.open_mismatches().empty()) {
+      return values;
+    }
+    values.ruled_out = {Suspicion::checked_operations};
+    append(values.ruled_out, suspicions_of_flags);
+    if (has_restrict_) {
+      values.ruled_out.push_back(Suspicion::restrict_overlap);
+    }
+    values.ruled_out.push_back(Suspicion::warnings);
+    std::erase_if(values.ruled_out, [&](Suspicion each) { return is_in(each, not_checked_); });
+    values.compiler_test = compiler_test();
+    for (const auto& variant : inquiry_.variants) {
+      values.has_other_flags |= toolchain::flag_words(variant.own_flags) !=
+                                toolchain::flag_words(inquiry_.variants.front().own_flags);
+    }
+    for (const auto& unit : inquiry_.sources.units) {
+      values.inputs.push_back(shown_path(unit.path));
+    }
+    return values;
+  }
+
+  const Inquiry& inquiry_;
+  Rerun& rerun_;
+  const Workspace& workspace_;
+  Clues clues_;
+  Symptoms symptoms_;
+  std::vector<Variant> stand_ins_;
+  std::vector<Warning> warnings_;
+  std::set<std::pair<std::string, Cause>> explained_;  // one finding of a kind for each subject
+  std::vector<Suspicion> not_checked_;
+  bool has_restrict_ = false;
+  Answers answers_;
+};
+
+}  // namespace
+
+bool is_memory_fault(const Finding& finding) {
+  return (finding.rule == Rule::out_of_bounds || finding.rule == Rule::misaligned) &&
+         finding.cause != Cause::host_call;
+}
+
+bool is_open_mismatch(const Finding& finding) {
+  using enum Cause;
+  return finding.rule == Rule::result_mismatch &&
+         is_in(static_cast<Cause>(finding.cause),
+               std::array{suspected_miscompile, values_differ, kernel_failed, case_failed});
+}
+
+Answers inquire(const Inquiry& inquiry, Rerun& rerun, const Workspace& workspace) {
+  assert(!inquiry.variants.empty());
+  return Inquirer(inquiry, rerun, workspace).run();
+}
+
+}  // namespace twinptx::experiments
