@@ -49,6 +49,21 @@ void note_changes(const Node& node, Declarations& changed) {
   }
 }
 
+// Those under a subscript, a `*` or a `->`. A call may access whatever it is given.
+void note_addresses(const Node& node, Declarations& named) {
+  using enum NodeKind;
+  if (is_in(node.kind, std::array{subscript, dereference, member, call, assembly})) {
+    for_each_node(node, [&](const Node& inner) { named.insert(inner.declaration); });
+    return;
+  }
+  if (node.kind == name && node.is_reference) {
+    named.insert(node.declaration);
+  }
+  for (const auto& child : node.children) {
+    note_addresses(child, named);
+  }
+}
+
 void add_lines(const CodeTree& tree, const Node& node, std::set<Location>& lines) {
   for (auto line = location_of(tree, node); line.line > 0 && line.line <= node.last_line;
        ++line.line) {
@@ -64,11 +79,15 @@ class Slicer {
     }
   }
 
-  std::set<Location> slice(const Location& place) && {
+  std::set<Location> slice(const Location& place, LinePart part) && {
     for (auto& statement : statements_) {
       const auto first = location_of(tree_, *statement.node);
       if (first.file == place.file && first.line <= place.line &&
           place.line <= statement.node->last_line) {
+        if (part == LinePart::addresses) {
+          statement.named.clear();
+          note_addresses(*statement.node, statement.named);
+        }
         take(statement);
       }
     }
@@ -189,8 +208,8 @@ std::set<Location> lines_of(const CodeTree& tree, const Functions& functions) {
 }
 
 std::set<Location> lines_behind(const CodeTree& tree, const Functions& functions,
-                                const Location& place) {
-  return Slicer(tree, functions).slice(place);
+                                const Location& place, LinePart part) {
+  return Slicer(tree, functions).slice(place, part);
 }
 
 }  // namespace twinptx::source

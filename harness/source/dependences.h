@@ -18,10 +18,13 @@ Functions functions_run_by(const CodeTree& tree, const Strings& kernels);
 // Every line of them. Here and below, files are real paths.
 std::set<Location> lines_of(const CodeTree& tree, const Functions& functions);
 
+// What of a line is asked about.
+enum class LinePart : std::uint8_t { everything, addresses };
+
 // The lines whose values or conditions may reach `place`, and that line. Empty if it is in none of
 // the functions.
 std::set<Location> lines_behind(const CodeTree& tree, const Functions& functions,
-                                const Location& place);
+                                const Location& place, LinePart part);
 
 Location location_of(const CodeTree& tree, const Node& node);
 

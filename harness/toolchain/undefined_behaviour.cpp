@@ -57,6 +57,8 @@ Strings reporting_check_arguments() {
   auto words = check_words(false);
   // With no folders in it, the code stays right when the checkout moves.
   words.emplace_back("-Wp,-fsanitize-undefined-strip-path-components=-1");
+  // A check in std::array gets the line of the code before it, so it must not move to the end.
+  words.emplace_back("-mllvm=-disable-block-placement");
   auto arguments = for_device(words);
   append(arguments, {"-include", compat_folder() / "check_handlers.cuh"});
   // Only the PTX runs, but a block of 1024 threads must not be refused for the checks' registers.

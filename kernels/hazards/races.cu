@@ -36,7 +36,7 @@ extern "C" __global__ void flag_spin_race_fixed(const int* in, int* out) {
 // Hazard: lanes exchange partial sums through shared memory with no barrier, so the answer depends
 // on which loads and stores the compiler keeps. Launch with one 32-thread block.
 extern "C" __global__ void warp_sum_race_bad(const int* in, int* out) {
-  __shared__ int partial[64];
+  __shared__ unsigned partial[64];
   int t = threadIdx.x;
   partial[t] = in[t];
   partial[t + 32] = 0;
@@ -50,7 +50,7 @@ extern "C" __global__ void warp_sum_race_bad(const int* in, int* out) {
 }
 
 extern "C" __global__ void warp_sum_race_fixed(const int* in, int* out) {
-  int v = in[threadIdx.x];
+  unsigned v = in[threadIdx.x];
   for (int d = 16; d > 0; d >>= 1) {
     v += __shfl_down_sync(0xffffffffu, v, d);
   }

@@ -28,7 +28,7 @@ END
 
 # emulate run|crosscheck ARGUMENT...: that command on the emulator, with its JSON in report.json.
 # The config is the test's own, also for a program that lies in the project. Only cases and programs
-# run, as most hold the kernels of many scenes.
+# run, as most hold the kernels of many scenes. Nothing is built again to find undefined behaviour.
 emulate() {
   if [[ $1 == crosscheck ]]; then launch --invent none "${@:2}"; else on_emulator "$@"; fi
 }
@@ -40,7 +40,7 @@ on_emulator() {
   local status
   touch twinptx.toml
   rm -f report.json
-  twinptx "$1" --config twinptx.toml --on cpu --out json=report.json "${@:2}"
+  twinptx "$1" --config twinptx.toml --on cpu --no-sanitize --out json=report.json "${@:2}"
   status=$?
   # However the run ends, it must leave a report.
   jq empty report.json

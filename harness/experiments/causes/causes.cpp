@@ -38,6 +38,16 @@ bool is_accepted(const Finding& finding, const RunOptions& options, const Worksp
   });
 }
 
+// Then no compiler has brought it in.
+bool races_under_every_variant(const Finding& mismatch, const Plan& plan, const Report& report) {
+  return std::ranges::all_of(plan.variants, [&](const Variant& variant) {
+    return std::ranges::any_of(report.findings, [&](const Finding& finding) {
+      return finding.rule == Rule::data_race && finding.kernel == mismatch.kernel &&
+             finding.variant == variant.name;
+    });
+  });
+}
+
 // A commit is meant to change results, and what is wrong at the base is no news.
 bool is_symptom(const Finding& finding, const Plan& plan, const Report& report) {
   const auto variant = std::ranges::find(plan.variants, finding.variant, &Variant::name);
@@ -46,6 +56,9 @@ bool is_symptom(const Finding& finding, const Plan& plan, const Report& report) 
   }
   if (is_memory_fault(finding)) {
     return true;
+  }
+  if (finding.cause == Cause::schedule && races_under_every_variant(finding, plan, report)) {
+    return false;
   }
   if (!report.launches.empty() && finding.cause == Cause::suspected_miscompile) {
     return true;

@@ -6,6 +6,7 @@
 #include "crosscheck/judge_runs.h"
 #include "experiments/causes/rerun.h"
 #include "experiments/contraction.h"
+#include "model/findings/programs.h"
 #include "pipeline/programs/link.h"
 
 namespace twinptx::experiments {
@@ -73,9 +74,11 @@ std::vector<Sighting> sightings_by_kernel(const std::vector<Finding>& findings) 
 std::vector<Sighting> mismatches_in(Report report) {
   std::erase_if(report.findings,
                 [](const Finding& finding) { return finding.rule != Rule::result_mismatch; });
-  if (report.findings.empty() && !report.failures.empty() &&
-      std::ranges::count(report.cases, CaseVerdict::failed, &CaseResult::verdict) == 0) {
-    throw Error("{}", report.failures[0].message);
+  // That there was nothing to compare is no failure of either build.
+  for (const auto& failure : report.failures) {
+    if (report.findings.empty() && !failure.variant.empty()) {
+      throw Error("{}", failure.message);
+    }
   }
   return sightings_by_kernel(report.findings);
 }
@@ -119,7 +122,14 @@ class ProgramRerun final : public Rerun {
         .stays_an_error = [](const Report& /*unused*/) { return false; }};
     Report report{.command = Subcommand::crosscheck};
     judge_program(check, report);
-    return mismatches_in(std::move(report));
+    auto mismatches = mismatches_in(std::move(report));
+    for (auto& mismatch : mismatches) {
+      // The left build is the first whose other schedules are tried.
+      const auto* const memory = mismatch.finding.values.get_if<findings::UnequalMemory>();
+      mismatch.is_steady_on_left = mismatch.finding.cause == Cause::schedule && memory != nullptr &&
+                                   memory->evidence.variant == right.name;
+    }
+    return mismatches;
   }
 
  private:
@@ -165,10 +175,11 @@ class CaseRerun final : public Rerun {
     if (mismatches.empty()) {
       return {};
     }
-    const auto unsteady = unsteady_cases({left, right}, runs);
+    const std::array unsteady{unsteady_cases(left, runs[0]), unsteady_cases(right, runs[1])};
     const auto unfused = differing_without_contraction(left, right);
-    for (auto& [finding, subjects, launch] : mismatches) {
-      if (is_in(finding.kernel, unsteady)) {
+    for (auto& [finding, subjects, launch, is_steady_on_left] : mismatches) {
+      if (is_in(finding.kernel, unsteady[0]) || is_in(finding.kernel, unsteady[1])) {
+        is_steady_on_left = !is_in(finding.kernel, unsteady[0]);
         finding.cause = Cause::schedule;
       } else if (!is_in(finding.kernel, unfused)) {
         finding.cause = Cause::contraction;
@@ -237,15 +248,13 @@ class CaseRerun final : public Rerun {
              only_in(right->approximations, left->approximations).empty());
   }
 
-  // Those in which a variant differs from itself under another seed.
-  Strings unsteady_cases(const std::vector<Variant>& variants, const std::vector<TestRun>& runs) {
+  // Those in which the variant differs from its usual run under another seed.
+  Strings unsteady_cases(const Variant& variant, const TestRun& usual) {
     Strings names;
-    for (std::size_t side = 0; side < variants.size(); ++side) {
-      auto launch = launch_;
-      for (int attempt = 0; attempt < launch_.other_schedules; ++attempt) {
-        ++launch.orders.seed;
-        append(names, differing_cases({runs[side], run_cases(variants[side], launch)}));
-      }
+    auto launch = launch_;
+    for (int attempt = 0; attempt < launch_.other_schedules; ++attempt) {
+      ++launch.orders.seed;
+      append(names, differing_cases({usual, run_cases(variant, launch)}));
     }
     return names;
   }

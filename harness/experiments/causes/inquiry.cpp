@@ -44,10 +44,10 @@ Variant with_all_flags(const Variant& variant) {
   return with_arguments(variant, "defined", arguments);
 }
 
-// Any change of the code may cause these.
+// Any change of the code may cause these, but none makes a result steady.
 bool is_noise(const Sighting& difference) {
   using enum Cause;
-  return is_in(static_cast<Cause>(difference.finding.cause),
+  return !difference.is_steady_on_left && is_in(static_cast<Cause>(difference.finding.cause),
                std::array{contraction, rounding, approximation, schedule, inputs_differ});
 }
 
@@ -162,9 +162,10 @@ class Inquirer {
         compared[pair] = rerun_.compare(*pair[0], *pair[1]);
       }
       const auto found = std::ranges::find_if(compared[pair], [&](const Sighting& difference) {
-        return is_noise(difference) && difference.finding.kernel == symptom->kernel &&
-               difference.finding.cause != Cause::rounding &&
-               difference.finding.cause != Cause::inputs_differ;
+        using enum Cause;
+        return difference.finding.kernel == symptom->kernel &&
+               is_in(static_cast<Cause>(difference.finding.cause),
+                     std::array{contraction, approximation, schedule});
       });
       if (found != compared[pair].end()) {
         symptoms_.explain_otherwise(*symptom, found->finding.cause);
@@ -195,11 +196,11 @@ class Inquirer {
     }
   }
 
-  std::vector<Sighting> changes_between(const Variant& left, const Variant& right) {
-    auto changes = rerun_.compare(left, right);
+  std::vector<Sighting> changes_between(const Variant& plain, const Variant& flagged) {
+    auto changes = rerun_.compare(flagged, plain);
     for (const auto* symptom : symptoms_.open_mismatches()) {
       const auto hides_it = [&](const Sighting& change) {
-        return change.finding.cause == Cause::schedule && is_in(symptom->kernel, change.subjects);
+        return change.finding.cause == Cause::schedule && is_noise(change) && is_in(symptom->kernel, change.subjects);
       };
       if (std::ranges::any_of(changes, hides_it)) {
         note_unchecked(suspicions_of_flags, "the results depend on the schedule");
@@ -256,10 +257,15 @@ class Inquirer {
       result.kernels = inquiry_.kernels;
     }
     change.finding = finding_for(result, warnings_, clues_);
-    change.finding.kernel = seen.kernel;
+    // A case has named its mismatch, and a kernel is to name the cause.
+    const auto kernel = std::ranges::find_if(result.kernels, [&](const std::string& each) {
+      return clues_.lines_of({each}).contains(real_location(change.finding.location));
+    });
+    change.finding.kernel = kernel == result.kernels.end() ? seen.kernel : *kernel;
+    explained_.emplace(change.finding.kernel, result.cause);
     change.finding.source = seen.source;
-    if (seen.cause == Cause::kernel_failed || seen.cause == Cause::case_failed) {
-      symptoms_.add_cause_of_faults(std::move(change));
+    if (seen.cause == Cause::kernel_failed || seen.cause == Cause::case_failed || change.is_steady_on_left) {
+      symptoms_.add_decisive(std::move(change));
     } else {
       symptoms_.add(std::move(change));
     }
@@ -294,7 +300,9 @@ class Inquirer {
     }
     for (const auto* symptom : symptoms_.open()) {
       for (const auto& warning : warnings_on(symptoms_.lines_involved(*symptom))) {
-        add_warning(warning, symptom->kernel, symptom);
+        if (symptom->cause != Cause::schedule && symptom->rule != Rule::program_failed) {
+          add_warning(warning, symptom->kernel, symptom);
+        }
         symptoms_.add_warnings(*symptom, {warning.text()});
       }
     }
@@ -382,14 +390,15 @@ class Inquirer {
 
 bool is_memory_fault(const Finding& finding) {
   return (finding.rule == Rule::out_of_bounds || finding.rule == Rule::misaligned) &&
-         finding.cause != Cause::host_call;
+         !is_in(static_cast<Cause>(finding.cause),
+                std::array{Cause::host_call, Cause::stack_overflow, Cause::invalid_free});
 }
 
 bool is_open_mismatch(const Finding& finding) {
   using enum Cause;
   return finding.rule == Rule::result_mismatch &&
          is_in(static_cast<Cause>(finding.cause),
-               std::array{suspected_miscompile, values_differ, kernel_failed, case_failed});
+               std::array{suspected_miscompile, values_differ, kernel_failed, case_failed, schedule});
 }
 
 Answers inquire(const Inquiry& inquiry, Rerun& rerun, const Workspace& workspace) {

@@ -37,7 +37,8 @@ struct Answers {
 Answers inquire(const Inquiry& inquiry, Rerun& rerun, const Workspace& workspace);
 
 bool is_memory_fault(const Finding& finding);
-// Two variants differ, and neither rounding, the schedule nor their inputs are known to be why.
+// Two variants differ, and neither rounding nor their inputs are known to be why. One that depends
+// on the schedule counts, as a compiler may make a race of undefined code.
 bool is_open_mismatch(const Finding& finding);
 
 }  // namespace twinptx::experiments

@@ -50,7 +50,7 @@ void place_at_suspects(const std::vector<source::SuspectCode>& suspects, Finding
 Finding finding_for(const ChangedResult& change, const std::vector<Warning>& warnings,
                     Clues& clues) {
   const auto own_lines = clues.lines_of(change.kernels);
-  const auto nearest = clues.lines_behind(change.kernels, change.store);
+  const auto nearest = clues.lines_behind(change.kernels, change.store, source::LinePart::everything);
   std::vector<Warning> warned;
   std::ranges::copy_if(warnings, std::back_inserter(warned), [&](const Warning& warning) {
     const auto place = real_location(warning.place());

@@ -20,6 +20,7 @@ struct Sighting {
   Finding finding;
   Strings subjects;  // those whose trouble it may explain
   std::optional<findings::InLaunch> launch;  // with no values
+  bool is_steady_on_left = false;  // of a mismatch: only the right variant depends on the schedule
 };
 
 // Each function throws if a build fails, or if the run does not come as far as its subjects.

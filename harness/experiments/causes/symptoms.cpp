@@ -10,7 +10,11 @@ void retell(Finding& finding, FindingValues values) {
 
 // A case may fail under every variant, by a plain mistake.
 bool blames_a_variant(const Finding& symptom) {
-  return is_open_mismatch(symptom) && symptom.cause != Cause::case_failed;
+  return is_open_mismatch(symptom) && symptom.cause != Cause::case_failed && symptom.cause != Cause::schedule;
+}
+
+source::LinePart part_at_fault(const Finding& symptom) {
+  return is_memory_fault(symptom) ? source::LinePart::addresses : source::LinePart::everything;
 }
 
 // As with any finding, an invented launch may be one that the kernel is not meant for.
@@ -45,7 +49,7 @@ std::vector<Finding*> Symptoms::open_mismatches() const {
 
 std::set<Location> Symptoms::lines_involved(const Finding& symptom) {
   const auto kernels = rerun_.kernels_of(symptom.kernel);
-  auto lines = clues_.lines_behind(kernels, symptom.location);
+  auto lines = clues_.lines_behind(kernels, symptom.location, part_at_fault(symptom));
   if (lines.empty()) {
     lines = clues_.lines_of(kernels);
   }
@@ -73,11 +77,11 @@ void Symptoms::add(Sighting sighting) {
   }
 }
 
-void Symptoms::add_cause_of_faults(Sighting sighting) {
+void Symptoms::add_decisive(Sighting sighting) {
   const auto earlier = evidence_.size();
   add(std::move(sighting));
   if (evidence_.size() > earlier) {
-    evidence_.back().explains_faults = true;
+    evidence_.back().is_decisive = true;
   }
 }
 
@@ -87,7 +91,9 @@ void Symptoms::explain_otherwise(Finding& symptom, Cause cause) {
     symptom.remedies = {"-fmad=false"};
   }
   retell(symptom, findings::ExplainedOtherwise{findings::as_told(symptom)});
-  explained_otherwise_.insert(&symptom);
+  if (cause != Cause::schedule) {
+    explained_otherwise_.insert(&symptom);
+  }
 }
 
 void Symptoms::add_warnings(const Finding& symptom, const Strings& warnings) {
@@ -105,7 +111,7 @@ bool Symptoms::is_on_lines_behind(const Finding& finding, const Finding& symptom
   if (real_location(finding.location) == real_location(symptom.location)) {
     return true;
   }
-  const auto lines = clues_.lines_behind(rerun_.kernels_of(symptom.kernel), symptom.location);
+  const auto lines = clues_.lines_behind(rerun_.kernels_of(symptom.kernel), symptom.location, part_at_fault(symptom));
   return lines.empty() || lines.contains(real_location(finding.location));
 }
 
@@ -114,13 +120,13 @@ bool Symptoms::is_on_lines_behind(const Finding& finding, const Finding& symptom
 const Symptoms::Evidence* Symptoms::best_evidence(const Finding& symptom) const {
   const Evidence* elsewhere = nullptr;
   for (const auto& evidence : evidence_) {
-    if (!is_in(symptom.kernel, evidence.sighting.subjects)) {
+    if (!is_in(symptom.kernel, evidence.sighting.subjects) || (symptom.cause == Cause::schedule && !evidence.is_decisive)) {
       continue;
     }
     if (is_on_lines_behind(evidence.sighting.finding, symptom)) {
       return &evidence;
     }
-    if (elsewhere == nullptr && (evidence.explains_faults || !is_memory_fault(symptom))) {
+    if (elsewhere == nullptr && (evidence.is_decisive || !is_memory_fault(symptom))) {
       elsewhere = &evidence;
     }
   }
@@ -158,7 +164,7 @@ bool Symptoms::only_repeats_a_fault(const Finding& finding) const {
 void Symptoms::rewrite(Finding& symptom, findings::Unexplained unexplained) {
   if (const auto* const evidence = best_evidence(symptom)) {
     const auto& cause = evidence->sighting.finding;
-    if (symptom.cause == Cause::suspected_miscompile || symptom.cause == Cause::values_differ) {
+    if (is_open_mismatch(symptom) && symptom.cause != Cause::kernel_failed && symptom.cause != Cause::case_failed) {
       symptom.cause = cause.cause;
     }
     symptom.remedies = cause.remedies;

@@ -23,8 +23,10 @@ class Symptoms {
   // Adds an undefined-behaviour finding that has its sentences. It explains the mismatches of its
   // subjects, and those of their faults that its lines lead to.
   void add(Sighting sighting);
-  // Likewise, and it explains all faults of its subjects.
-  void add_cause_of_faults(Sighting sighting);
+  // Likewise, of one whose cure has changed whether a kernel faults or depends on the schedule. It
+  // explains any symptom of its subjects.
+  void add_decisive(Sighting sighting);
+  // Under Cause::schedule it stays open.
   void explain_otherwise(Finding& symptom, Cause cause);
   void add_warnings(const Finding& symptom, const Strings& warnings);
 
@@ -34,7 +36,7 @@ class Symptoms {
  private:
   struct Evidence {
     Sighting sighting;
-    bool explains_faults = false;
+    bool is_decisive = false;
   };
 
   [[nodiscard]] const Evidence* best_evidence(const Finding& symptom) const;
