@@ -76,6 +76,27 @@ std::vector<Variant> clang_stand_ins(std::vector<Variant> variants, const Worksp
   return stand_ins;
 }
 
+// As the command line gave them.
+Strings build_options(const Workspace& workspace) {
+  const auto& request = workspace.request;
+  Strings words;
+  const auto add_each = [&](const std::string& option, const Strings& values) {
+    for (const auto& value : values) {
+      append(words, {option, value});
+    }
+  };
+  if (request.with != workspace.config.with) {
+    add_each("--with", request.with);
+  }
+  add_each("--flags", request.variant_flags);
+  add_each("--arch", request.archs);
+  if (!request.flags.empty()) {
+    words.emplace_back("--");
+    append(words, request.flags);
+  }
+  return words;
+}
+
 class Inquirer {
  public:
   Inquirer(const Inquiry& inquiry, Rerun& rerun, const Workspace& workspace)
@@ -367,9 +388,8 @@ class Inquirer {
       values.has_other_flags |= toolchain::flag_words(variant.own_flags) !=
                                 toolchain::flag_words(inquiry_.variants.front().own_flags);
     }
-    for (const auto& unit : inquiry_.sources.units) {
-      values.inputs.push_back(shown_path(unit.path));
-    }
+    values.inputs = workspace_.request.inputs;
+    values.options = build_options(workspace_);
     return values;
   }
 

@@ -177,6 +177,8 @@ void Symptoms::rewrite(Finding& symptom, findings::Unexplained unexplained) {
   }
   if (blames_a_variant(symptom)) {
     unexplained.told = findings::as_told(symptom);
+    const auto kernels = rerun_.kernels_of(symptom.kernel);
+    unexplained.kernel = kernels.size() == 1 ? kernels[0] : symptom.kernel;
     unexplained.other_findings = other_findings(symptom);
     retell(symptom, std::move(unexplained));
   }

@@ -26,14 +26,15 @@ std::string_view suspicion_words(Suspicion suspicion) {
   return "what the compilers warn of";
 }
 
-std::string reduce_command(const Unexplained& unexplained, const Finding& finding) {
+std::string reduce_command(const Unexplained& unexplained) {
   Strings words{"twinptx", "reduce"};
   append(words, unexplained.inputs);
-  append(words, {"--kernel", finding.kernel, "--rule", "result-mismatch", "--into", "DIR"});
+  append(words, {"--kernel", unexplained.kernel, "--rule", "result-mismatch", "--into", "DIR"});
+  append(words, unexplained.options);
   return quote_command(words);
 }
 
-std::string unexplained_hint(const Unexplained& unexplained, const Finding& finding) {
+std::string unexplained_hint(const Unexplained& unexplained) {
   if (!unexplained.other_findings.empty()) {
     Strings rules;
     for (const auto rule : unexplained.other_findings) {
@@ -45,7 +46,7 @@ std::string unexplained_hint(const Unexplained& unexplained, const Finding& find
     return "undefined behaviour and a miscompile look the same, and the source is not cleared; "
            "`twinptx diff` compares the code";
   }
-  const auto command = reduce_command(unexplained, finding);
+  const auto command = reduce_command(unexplained);
   if (unexplained.compiler_test.line > 0 || unexplained.has_other_flags) {
     return fmt::format(
         "if both builds mean the same, the fault is a compiler's: `{}` writes a bug report",
@@ -96,7 +97,7 @@ std::string suspicions_text(const std::vector<Suspicion>& suspicions) {
   return prose_list(words);
 }
 
-Sentences describe(const Unexplained& unexplained, const Finding& finding) {
+Sentences describe(const Unexplained& unexplained) {
   auto sentences = unexplained.told.sentences;
   auto& details = sentences.details;
   if (!unexplained.ruled_out.empty()) {
@@ -112,7 +113,7 @@ Sentences describe(const Unexplained& unexplained, const Finding& finding) {
   if (unexplained.has_other_flags) {
     details.emplace_back("the variants have different flags");
   }
-  sentences.hint = unexplained_hint(unexplained, finding);
+  sentences.hint = unexplained_hint(unexplained);
   return sentences;
 }
 

@@ -59,9 +59,12 @@ struct Unexplained {
   std::vector<Rule> other_findings;  // that may explain it
   Location compiler_test;            // an #if that gives the compilers different code
   bool has_other_flags = false;      // the variants' own flags differ
-  Strings inputs;                    // for `reduce`
+  // These three are for `reduce`.
+  Strings inputs;
+  std::string kernel;
+  Strings options;
 };
-Sentences describe(const Unexplained& unexplained, const Finding& finding);
+Sentences describe(const Unexplained& unexplained);
 
 // For a mismatch whose source has not been looked at.
 inline constexpr const char* unexamined_mismatch_hint =
