@@ -81,8 +81,13 @@ void add_run_options(CLI::App& app, pipeline::RunOptions& options) {
                  "Other schedules to try after a race or a mismatch (default: 3)")
       ->check(CLI::Range(0, 1000))
       ->option_text("N");
-  app.add_flag("--sanitize,!--no-sanitize", options.sanitize,
-               "Always or never look for undefined behaviour (default: after a mismatch or a fault)");
+  auto* const always = app.add_flag_callback(
+      "--sanitize", [&options] { options.sanitize = true; },
+      "Always look for undefined behaviour (default: after a mismatch or a memory fault)");
+  app.add_flag_callback(
+         "--no-sanitize", [&options] { options.sanitize = false; },
+         "Never build again to look for it")
+      ->excludes(always);
 }
 
 Action declare_run(CLI::App& app, Invocation& invocation) {

@@ -243,6 +243,7 @@ void explain_counted_faults(const Plan& plan, const Workspace& workspace, Report
     }
     auto inquiry = inquiry_into(plan, target, report);
     inquiry.symptoms = faults;
+    inquiry.kernels = subjects_of(faults);
     const auto answers = inquire_into_launches(inquiry, plan, target, settings, workspace, report);
     for (const auto& obstacle : answers.obstacles) {
       add_unique(report.not_checked, Limit(obstacle));

@@ -119,11 +119,13 @@ class Inquirer {
   [[nodiscard]] bool goes_on() const { return inquiry_.takes_all_steps || !symptoms_.open().empty(); }
 
   // A step that cannot be taken clears nothing, and stops no other.
-  void attempt(const std::vector<Suspicion>& suspicions, const std::function<void()>& step) {
+  bool attempt(const std::vector<Suspicion>& suspicions, const std::function<void()>& step) {
     try {
       step();
+      return true;
     } catch (const Error& error) {
       note_unchecked(suspicions, error.what());
+      return false;
     }
   }
 
@@ -146,11 +148,13 @@ class Inquirer {
     std::vector needing_clang{Suspicion::checked_operations};
     if (goes_on()) {
       append(needing_clang, suspicions_of_flags);
+      needing_clang.push_back(Suspicion::warnings);
     }
     attempt(needing_clang, [&] { stand_ins_ = clang_stand_ins(inquiry_.variants, workspace_); });
-    for (const auto& clang : stand_ins_) {
-      attempt({Suspicion::checked_operations}, [&] { run_checks(clang); });
-    }
+    std::erase_if(stand_ins_, [&](const Variant& clang) {
+      return !attempt({Suspicion::checked_operations}, [&] { run_checks(clang); }) && goes_on() &&
+             !builds_plainly(clang);
+    });
     if (goes_on()) {
       read_warnings();
     }
@@ -161,6 +165,13 @@ class Inquirer {
       match_warnings();
     }
     attempt({Suspicion::restrict_overlap}, [&] { try_without_restrict(); });
+  }
+
+  // If it does not, the other steps would only fail as slowly.
+  bool builds_plainly(const Variant& clang) {
+    auto suspicions = suspicions_of_flags;
+    suspicions.push_back(Suspicion::warnings);
+    return attempt(suspicions, [&] { clues_.warnings_of(clang); });
   }
 
   // The variant that a mismatch names, and the one that it was held against.
