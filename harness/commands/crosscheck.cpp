@@ -27,7 +27,8 @@ Report crosscheck_executable(const Plan& plan, const RunOptions& options,
   // Only the linker knows for sure: cases may come from a header, or be plain GoogleTest tests.
   if (is_test_binary(builds[0].path)) {
     auto report = pipeline::compare_cases(builds, launch, workspace);
-    explain_executable(plan, experiments::ExecutableKind::cases, options, launch, workspace, report);
+    explain_executable(plan, experiments::ExecutableKind::cases, options, launch, workspace,
+                       report);
     return report;
   }
   const auto name = unit_name(plan.inputs.units[0]);
@@ -41,7 +42,8 @@ Report crosscheck_executable(const Plan& plan, const RunOptions& options,
   workspace.request.progress(0, 1, "running " + name);
   auto report = workspace::start_report(Subcommand::crosscheck, {.variants = plan.variants});
   judge_program(check, report);
-  explain_executable(plan, experiments::ExecutableKind::whole_program, options, launch, workspace, report);
+  explain_executable(plan, experiments::ExecutableKind::whole_program, options, launch, workspace,
+                     report);
   return report;
 }
 
@@ -85,7 +87,8 @@ void launch_other_kernels(const Plan& plan, const std::vector<Plan>& executables
   const auto earlier_limits = report.not_checked.size();
   const auto earlier_findings = report.findings.size();
   const auto launched = pipeline::launch_kernels(plan, request, workspace, report);
-  experiments::explain_launches(plan, earlier_findings, options, request.settings, workspace, report);
+  experiments::explain_launches(plan, earlier_findings, options, request.settings, workspace,
+                                report);
   if (!options.case_file.empty()) {
     pipeline::write_case_file(options.case_file, launched, report);
   }

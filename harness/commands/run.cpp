@@ -14,7 +14,8 @@ Workspace with_first_variant(Workspace workspace) {
   return workspace;
 }
 
-Program build_program(const workspace::Plan& plan, const fs::path& folder, const Workspace& workspace) {
+Program build_program(const workspace::Plan& plan, const fs::path& folder,
+                      const Workspace& workspace) {
   try {
     return pipeline::build_programs(plan, folder, workspace).at(0);
   } catch (const Error& error) {
@@ -53,7 +54,8 @@ RunResult run(const RunOptions& options, const Workspace& workspace) {
   const auto ran = pipeline::run_with_checks(program, backend, launch, result.report);
   if (!plan.variants.empty()) {
     using enum experiments::ExecutableKind;
-    explain_executable(plan, is_test_binary(program.path) ? cases : whole_program, options, launch, workspace, result.report);
+    explain_executable(plan, is_test_binary(program.path) ? cases : whole_program, options, launch,
+                       workspace, result.report);
   }
   finish_execution_report(options, workspace, result.report);
   result.program_status = report_own_status(ran, result.report);

@@ -98,7 +98,8 @@ std::vector<Finding> rejection_findings(const Failure& failure, const Variant& v
   const auto other = std::ranges::find_if(built, [&](const Evaluation& side) {
     return side.variant.compiler.family != variant.compiler.family && !side.variant.base;
   });
-  if (variant.base || other == built.end() || toolchain::lacks_header(Error("{}", failure.message))) {
+  if (variant.base || other == built.end() ||
+      toolchain::lacks_header(Error("{}", failure.message))) {
     return {};
   }
   const auto compiler = variant.compiler.label();

@@ -176,7 +176,8 @@ void add_summaries(std::vector<TargetSummary> summaries, Report& report) {
     }
     for (const auto& finding : summary.portability) {
       const bool is_new =
-          portability.emplace(finding.source, finding.variant, finding.location, finding.message).second;
+          portability.emplace(finding.source, finding.variant, finding.location, finding.message)
+              .second;
       if (is_new) {
         report.findings.push_back(finding);
       }

@@ -14,8 +14,8 @@ struct EvaluatedTarget {
   std::size_t index = 0;  // in Plan::targets
   const Unit* unit = nullptr;
   std::string arch;
-  std::vector<Evaluation> sides;  // of the variants that built, in their order
-  bool is_complete = true;        // none failed
+  std::vector<Evaluation> sides;    // of the variants that built, in their order
+  bool is_complete = true;          // none failed
   std::vector<Finding> rejections;  // of what one compiler built and the other did not
 };
 

@@ -156,7 +156,7 @@ class Slicer {
 
   const CodeTree& tree_;
   std::vector<SliceStatement> statements_;
-  Declarations wanted_;  // variables, and functions that the slice calls
+  Declarations wanted_;   // variables, and functions that the slice calls
   Declarations entered_;  // the function of the place, and its callers
   std::set<Location> lines_;
 };
@@ -189,7 +189,8 @@ Functions functions_run_by(const CodeTree& tree, const Strings& kernels) {
   }
   for (std::size_t at = 0; at < functions.size(); ++at) {
     Declarations named;
-    for_each_node(functions[at]->definition, [&](const Node& node) { named.insert(node.declaration); });
+    for_each_node(functions[at]->definition,
+                  [&](const Node& node) { named.insert(node.declaration); });
     for (const auto& function : tree.functions) {
       if (named.contains(function.definition.declaration)) {
         add_unique(functions, &function);

@@ -26,10 +26,14 @@ enum class Pun : std::uint8_t { none, direct, through_bytes };
 // address, and reinterpret_cast converts none but pointers.
 bool is_cast_to_reference(const Node& cast) {
   const auto* const parent = cast.parent;
-  const bool is_changed = parent != nullptr && &parent->children.front() == &cast &&
-                          (parent->kind == NodeKind::assignment || parent->kind == NodeKind::address);
-  const bool is_bound = parent != nullptr && parent->kind == NodeKind::variable && parent->is_reference;
-  return is_changed || is_bound || (cast.name == "reinterpret_cast" && cast.type->kind != TypeKind::pointer && cast.children.back().type->kind != TypeKind::pointer);
+  const bool is_changed =
+      parent != nullptr && &parent->children.front() == &cast &&
+      (parent->kind == NodeKind::assignment || parent->kind == NodeKind::address);
+  const bool is_bound =
+      parent != nullptr && parent->kind == NodeKind::variable && parent->is_reference;
+  return is_changed || is_bound ||
+         (cast.name == "reinterpret_cast" && cast.type->kind != TypeKind::pointer &&
+          cast.children.back().type->kind != TypeKind::pointer);
 }
 
 Pun pun_of(const Node& cast) {
@@ -133,7 +137,8 @@ Strings words_of_shared_declarations(Tokens tokens) {
 std::vector<SuspectCode> type_punning_casts(const CodeTree& tree, const Functions& functions) {
   std::vector<SuspectCode> casts;
   for (const auto kind : {Pun::direct, Pun::through_bytes}) {
-    append(casts, code_where(tree, functions, [&](const Node& node) { return pun_of(node) == kind; }));
+    append(casts,
+           code_where(tree, functions, [&](const Node& node) { return pun_of(node) == kind; }));
   }
   return casts;
 }

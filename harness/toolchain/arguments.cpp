@@ -23,7 +23,8 @@ Strings clang_goal_arguments(const Job& job, Goal goal) {
   if (goal == Goal::warnings) {
     // Unoptimised code could not be made of an asm statement whose constant comes by inlining.
     auto arguments = warning_arguments();
-    append(arguments, {"-Wno-error", "-fno-caret-diagnostics", "-S", "-emit-llvm", "-O0", "--cuda-device-only"});
+    append(arguments, {"-Wno-error", "-fno-caret-diagnostics", "-S", "-emit-llvm", "-O0",
+                       "--cuda-device-only"});
     return arguments;
   }
   if (goal == Goal::debug_ptx) {

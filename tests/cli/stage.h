@@ -13,7 +13,8 @@ struct Stage : Workspace {
 
   // `options` may end with a program and its arguments.
   [[nodiscard]] Run start(const std::string& command, const Strings& options) const {
-    Strings arguments{command, "--config=twinptx.toml", "--on=cpu", "--no-sanitize", "--out=json=report.json"};
+    Strings arguments{command, "--config=twinptx.toml", "--on=cpu", "--no-sanitize",
+                      "--out=json=report.json"};
     append(arguments, options);
     auto result = run(arguments);
     result.report = Json::parse(read("report.json"));

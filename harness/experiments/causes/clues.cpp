@@ -118,10 +118,12 @@ std::set<Location> Clues::lines_of(const Strings& kernels) {
   return lines;
 }
 
-std::set<Location> Clues::lines_behind(const Strings& kernels, const Location& place, source::LinePart part) {
+std::set<Location> Clues::lines_behind(const Strings& kernels, const Location& place,
+                                       source::LinePart part) {
   std::set<Location> lines;
   for (const auto& tree : trees()) {
-    lines.merge(source::lines_behind(tree, functions_run_by(tree, kernels), real_location(place), part));
+    lines.merge(
+        source::lines_behind(tree, functions_run_by(tree, kernels), real_location(place), part));
   }
   return lines;
 }

@@ -43,7 +43,8 @@ class Clues {
 
   // These three find nothing without libclang, or in a library's kernel. Files are real paths.
   std::set<Location> lines_of(const Strings& kernels);
-  std::set<Location> lines_behind(const Strings& kernels, const Location& place, source::LinePart part);
+  std::set<Location> lines_behind(const Strings& kernels, const Location& place,
+                                  source::LinePart part);
   std::vector<source::SuspectCode> suspects(const Strings& kernels, Cause cause);
 
   // Throws if the variant does not build the sources.

@@ -4,6 +4,7 @@
 #include "crosscheck/approximations.h"
 #include "crosscheck/judge_program.h"
 #include "crosscheck/judge_runs.h"
+#include "experiments/causes/builds.h"
 #include "experiments/causes/rerun.h"
 #include "experiments/contraction.h"
 #include "model/findings/programs.h"
@@ -25,7 +26,8 @@ class Rebuilds {
 
   std::vector<Program> of(const std::vector<Variant>& variants) {
     auto missing = plan_for(variants);
-    std::erase_if(missing.variants, [&](const Variant& each) { return built_.contains(each.name); });
+    std::erase_if(missing.variants,
+                  [&](const Variant& each) { return built_.contains(each.name); });
     for (auto& program :
          pipeline::build_programs(missing, folders_.emplace_back().path(), workspace_)) {
       built_[program.variant] = program;
@@ -260,7 +262,8 @@ class CaseRerun final : public Rerun {
   }
 
   Strings differing_without_contraction(const Variant& left, const Variant& right) {
-    const std::vector unfused{with_flags(left, {"-fmad=false"}), with_flags(right, {"-fmad=false"})};
+    const std::vector unfused{with_nvcc_flag(left, "-fmad=false"),
+                              with_nvcc_flag(right, "-fmad=false")};
     builds_.of(unfused);
     return differing_cases({run_cases(unfused[0], launch_), run_cases(unfused[1], launch_)});
   }
@@ -273,12 +276,6 @@ class CaseRerun final : public Rerun {
 };
 
 }  // namespace
-
-Variant with_flags(Variant variant, const Strings& flags) {
-  append(variant.flags, toolchain::parse_flags(flags, toolchain::Family::nvcc, {}));
-  variant.name += " " + join(flags, " ");
-  return variant;
-}
 
 std::unique_ptr<Rerun> rerun_of_program(const Plan& plan, const Strings& subjects,
                                         const LaunchOptions& launch, const Tolerance& tolerance,

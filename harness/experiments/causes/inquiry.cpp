@@ -1,8 +1,9 @@
 #include "experiments/causes/inquiry.h"
 
+#include "experiments/causes/builds.h"
+#include "experiments/causes/circumstances.h"
 #include "experiments/causes/placement.h"
 #include "experiments/causes/symptoms.h"
-#include "toolchain/undefined_behaviour.h"
 
 namespace twinptx::experiments {
 namespace {
@@ -10,91 +11,20 @@ namespace {
 using findings::Suspicion;
 using toolchain::Family;
 
-struct DefiningFlag {
-  Strings (*arguments)();
-  Cause cause;
-};
-
-// The last is left out of the build that has all the others.
-constexpr DefiningFlag defining_flags[] = {
-    {toolchain::no_strict_aliasing_arguments, Cause::strict_aliasing},
-    {toolchain::wrapping_overflow_arguments, Cause::signed_overflow},
-    {toolchain::patterned_locals_arguments, Cause::uninitialized_local},
-    {toolchain::zeroed_locals_arguments, Cause::uninitialized_local},
-};
-
 const std::vector suspicions_of_flags{Suspicion::strict_aliasing, Suspicion::wrapping,
                                       Suspicion::locals};
-
-Variant with_arguments(Variant variant, std::string_view label, const Strings& arguments) {
-  variant.name += fmt::format(" {}", label);
-  append(variant.arguments, arguments);
-  return variant;
-}
-
-Variant with_flag(const Variant& variant, const DefiningFlag& flag) {
-  return with_arguments(variant, flag.arguments().back(), flag.arguments());
-}
-
-Variant with_all_flags(const Variant& variant) {
-  Strings arguments;
-  for (const auto& flag : std::span(defining_flags).first(std::size(defining_flags) - 1)) {
-    append(arguments, flag.arguments());
-  }
-  return with_arguments(variant, "defined", arguments);
-}
 
 // Any change of the code may cause these, but none makes a result steady.
 bool is_noise(const Sighting& difference) {
   using enum Cause;
-  return !difference.is_steady_on_left && is_in(static_cast<Cause>(difference.finding.cause),
+  return !difference.is_steady_on_left &&
+         is_in(static_cast<Cause>(difference.finding.cause),
                std::array{contraction, rounding, approximation, schedule, inputs_differ});
 }
 
 bool concerns(const std::vector<Sighting>& sightings, const std::string& subject) {
   return std::ranges::any_of(
       sightings, [&](const Sighting& sighting) { return is_in(subject, sighting.subjects); });
-}
-
-// One clang for each set of own flags that the variants have.
-std::vector<Variant> clang_stand_ins(std::vector<Variant> variants, const Workspace& workspace) {
-  std::ranges::stable_partition(
-      variants, [](const Variant& variant) { return variant.compiler.family == Family::clang; });
-  std::vector<Variant> stand_ins;
-  std::set<Strings> flag_sets;
-  for (auto& variant : variants) {
-    if (!flag_sets.insert(toolchain::flag_words(variant.own_flags)).second) {
-      continue;
-    }
-    if (variant.compiler.family != Family::clang) {
-      variant.compiler = stand_ins.empty() ? toolchain::find_compiler("clang", *workspace.runner)
-                                           : stand_ins.front().compiler;
-      variant.name = "clang for " + variant.name;
-    }
-    stand_ins.push_back(std::move(variant));
-  }
-  return stand_ins;
-}
-
-// As the command line gave them.
-Strings build_options(const Workspace& workspace) {
-  const auto& request = workspace.request;
-  Strings words;
-  const auto add_each = [&](const std::string& option, const Strings& values) {
-    for (const auto& value : values) {
-      append(words, {option, value});
-    }
-  };
-  if (request.with != workspace.config.with) {
-    add_each("--with", request.with);
-  }
-  add_each("--flags", request.variant_flags);
-  add_each("--arch", request.archs);
-  if (!request.flags.empty()) {
-    words.emplace_back("--");
-    append(words, request.flags);
-  }
-  return words;
 }
 
 class Inquirer {
@@ -116,7 +46,9 @@ class Inquirer {
   }
 
  private:
-  [[nodiscard]] bool goes_on() const { return inquiry_.takes_all_steps || !symptoms_.open().empty(); }
+  [[nodiscard]] bool goes_on() const {
+    return inquiry_.takes_all_steps || !symptoms_.open().empty();
+  }
 
   // A step that cannot be taken clears nothing, and stops no other.
   bool attempt(const std::vector<Suspicion>& suspicions, const std::function<void()>& step) {
@@ -140,8 +72,9 @@ class Inquirer {
         break;
       }
     }
-    add_unique(answers_.obstacles, fmt::format("{} in {}: {}", findings::suspicions_text(suspicions),
-                                               inquiry_.source, reason));
+    add_unique(answers_.obstacles,
+               fmt::format("{} in {}: {}", findings::suspicions_text(suspicions), inquiry_.source,
+                           reason));
   }
 
   void take_steps() {
@@ -207,8 +140,7 @@ class Inquirer {
 
   void run_checks(const Variant& clang) {
     const bool reports_all = inquiry_.takes_all_steps || !inquiry_.symptoms.empty();
-    const auto checked = with_arguments(clang, "checked", toolchain::reporting_check_arguments());
-    for (auto& sighting : rerun_.run(checked)) {
+    for (auto& sighting : rerun_.run(with_checks(clang))) {
       const auto& finding = sighting.finding;
       const bool is_sought = is_in(static_cast<Cause>(finding.cause), inquiry_.blind_spots);
       const bool is_guess = sighting.launch && !sighting.launch->is_stated;
@@ -220,9 +152,8 @@ class Inquirer {
 
   void read_warnings() {
     auto variants = stand_ins_;
-    std::ranges::copy_if(inquiry_.variants, std::back_inserter(variants), [](const Variant& each) {
-      return each.compiler.family == Family::nvcc;
-    });
+    std::ranges::copy_if(inquiry_.variants, std::back_inserter(variants),
+                         [](const Variant& each) { return each.compiler.family == Family::nvcc; });
     for (const auto& variant : variants) {
       attempt({Suspicion::warnings}, [&] { append(warnings_, clues_.warnings_of(variant)); });
     }
@@ -232,7 +163,8 @@ class Inquirer {
     auto changes = rerun_.compare(flagged, plain);
     for (const auto* symptom : symptoms_.open_mismatches()) {
       const auto hides_it = [&](const Sighting& change) {
-        return change.finding.cause == Cause::schedule && is_noise(change) && is_in(symptom->kernel, change.subjects);
+        return change.finding.cause == Cause::schedule && is_noise(change) &&
+               is_in(symptom->kernel, change.subjects);
       };
       if (std::ranges::any_of(changes, hides_it)) {
         note_unchecked(suspicions_of_flags, "the results depend on the schedule");
@@ -249,10 +181,9 @@ class Inquirer {
       return;
     }
     const bool has_effect = !changes_between(clang, with_all_flags(clang)).empty();
-    for (const auto& flag : defining_flags) {
-      const bool is_zeros = &flag == &defining_flags[std::size(defining_flags) - 1];
+    for (const auto& flag : defining_flags()) {
       const bool needs_zeros = inquiry_.takes_all_steps || !symptoms_.open_mismatches().empty();
-      if (is_zeros ? needs_zeros : has_effect && goes_on()) {
+      if (flag.is_alternative ? needs_zeros : has_effect && goes_on()) {
         for (auto& change : changes_between(clang, with_flag(clang, flag))) {
           add_change(std::move(change), clang, flag);
         }
@@ -278,7 +209,7 @@ class Inquirer {
     }
     // Zeros would only hide the fault.
     const bool is_cure = flag.cause != Cause::uninitialized_local && cures(change, clang, flag);
-    add_result(std::move(change), {flag.cause, flag.arguments().back(), is_cure});
+    add_result(std::move(change), {flag.cause, flag.spelling(), is_cure});
   }
 
   void add_result(Sighting change, ChangedResult result) {
@@ -296,7 +227,8 @@ class Inquirer {
     change.finding.kernel = kernel == result.kernels.end() ? seen.kernel : *kernel;
     explained_.emplace(change.finding.kernel, result.cause);
     change.finding.source = seen.source;
-    if (seen.cause == Cause::kernel_failed || seen.cause == Cause::case_failed || change.is_steady_on_left) {
+    if (seen.cause == Cause::kernel_failed || seen.cause == Cause::case_failed ||
+        change.is_steady_on_left) {
       symptoms_.add_decisive(std::move(change));
     } else {
       symptoms_.add(std::move(change));
@@ -354,32 +286,11 @@ class Inquirer {
       }
       has_restrict_ = true;
       const auto [left, right] = variants_of(*symptom);
-      if (!concerns(rerun_.compare(with_flags(*left, {flag}), with_flags(*right, {flag})),
+      if (!concerns(rerun_.compare(with_nvcc_flag(*left, flag), with_nvcc_flag(*right, flag)),
                     symptom->kernel)) {
         add_result({*symptom, {symptom->kernel}}, {Cause::restrict_overlap, flag, true});
       }
     }
-  }
-
-  // One inside a kernel that has a mismatch comes first.
-  Location compiler_test() {
-    std::set<Location> tests;
-    for (const auto& [path, file] :
-         read_user_files(inquiry_.sources, inquiry_.variants.back(), inquiry_.stage, workspace_)) {
-      for (const int line : source::compiler_tests(file)) {
-        tests.insert({path, line});
-      }
-    }
-    if (tests.empty()) {
-      return {};
-    }
-    for (const auto* symptom : symptoms_.open_mismatches()) {
-      const auto lines = clues_.lines_of(rerun_.kernels_of(symptom->kernel));
-      if (const auto test = std::ranges::find_first_of(tests, lines); test != tests.end()) {
-        return *test;
-      }
-    }
-    return *tests.begin();
   }
 
   findings::Unexplained unexplained() {
@@ -394,13 +305,11 @@ class Inquirer {
     }
     values.ruled_out.push_back(Suspicion::warnings);
     std::erase_if(values.ruled_out, [&](Suspicion each) { return is_in(each, not_checked_); });
-    values.compiler_test = compiler_test();
-    for (const auto& variant : inquiry_.variants) {
-      values.has_other_flags |= toolchain::flag_words(variant.own_flags) !=
-                                toolchain::flag_words(inquiry_.variants.front().own_flags);
+    Strings kernels;
+    for (const auto* symptom : symptoms_.open_mismatches()) {
+      append(kernels, rerun_.kernels_of(symptom->kernel));
     }
-    values.inputs = workspace_.request.inputs;
-    values.options = build_options(workspace_);
+    add_circumstances(inquiry_, clues_.lines_of(kernels), workspace_, values);
     return values;
   }
 
@@ -428,8 +337,8 @@ bool is_memory_fault(const Finding& finding) {
 bool is_open_mismatch(const Finding& finding) {
   using enum Cause;
   return finding.rule == Rule::result_mismatch &&
-         is_in(static_cast<Cause>(finding.cause),
-               std::array{suspected_miscompile, values_differ, kernel_failed, case_failed, schedule});
+         is_in(static_cast<Cause>(finding.cause), std::array{suspected_miscompile, values_differ,
+                                                             kernel_failed, case_failed, schedule});
 }
 
 Answers inquire(const Inquiry& inquiry, Rerun& rerun, const Workspace& workspace) {

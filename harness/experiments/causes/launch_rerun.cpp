@@ -64,10 +64,10 @@ class LaunchRerun final : public Rerun {
       const auto& launch = outcome.launches.at(repeat.launch);
       for (auto finding : repeat.findings) {
         finding.kernel = outcome.name;
-        sightings.push_back({std::move(finding),
-                             repeat.is_troubled ? Strings{outcome.name} : Strings{},
-                             findings::InLaunch{.launch = launch_text(launch),
-                                                .is_stated = launch.origin == LaunchOrigin::stated}});
+        sightings.push_back(
+            {std::move(finding), repeat.is_troubled ? Strings{outcome.name} : Strings{},
+             findings::InLaunch{.launch = launch_text(launch),
+                                .is_stated = launch.origin == LaunchOrigin::stated}});
       }
     }
   }

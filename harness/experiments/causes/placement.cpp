@@ -50,7 +50,8 @@ void place_at_suspects(const std::vector<source::SuspectCode>& suspects, Finding
 Finding finding_for(const ChangedResult& change, const std::vector<Warning>& warnings,
                     Clues& clues) {
   const auto own_lines = clues.lines_of(change.kernels);
-  const auto nearest = clues.lines_behind(change.kernels, change.store, source::LinePart::everything);
+  const auto nearest =
+      clues.lines_behind(change.kernels, change.store, source::LinePart::everything);
   std::vector<Warning> warned;
   std::ranges::copy_if(warnings, std::back_inserter(warned), [&](const Warning& warning) {
     const auto place = real_location(warning.place());
@@ -63,7 +64,8 @@ Finding finding_for(const ChangedResult& change, const std::vector<Warning>& war
   auto suspects = clues.suspects(change.kernels, change.cause);
   narrow_to(nearest, &source::SuspectCode::location, suspects);
 
-  Finding finding{.rule = Rule::undefined_behaviour, .location = change.store, .cause = change.cause};
+  Finding finding{
+      .rule = Rule::undefined_behaviour, .location = change.store, .cause = change.cause};
   findings::ResultsDependOnFlag values{change.flag, !warned.empty() || !suspects.empty(),
                                        change.cures};
   if (!warned.empty()) {

@@ -15,7 +15,8 @@ struct ChangedResult {
 
 // At the line that a compiler has warned of, or else at the code of that kind which is nearest to
 // the store. It has no kernel yet.
-Finding finding_for(const ChangedResult& change, const std::vector<Warning>& warnings, Clues& clues);
+Finding finding_for(const ChangedResult& change, const std::vector<Warning>& warnings,
+                    Clues& clues);
 
 Finding finding_for(const Warning& warning);
 

@@ -18,7 +18,7 @@ using workspace::Workspace;
 // be a case.
 struct Sighting {
   Finding finding;
-  Strings subjects;  // those whose trouble it may explain
+  Strings subjects;                          // those whose trouble it may explain
   std::optional<findings::InLaunch> launch;  // with no values
   bool is_steady_on_left = false;  // of a mismatch: only the right variant depends on the schedule
 };
@@ -39,8 +39,8 @@ class Rerun {
   [[nodiscard]] virtual Strings kernels_of(const std::string& subject) const { return {subject}; }
 };
 
-// In all three, `subjects` are those that have a mismatch or a fault, and variants are told apart by
-// their names. The arguments must outlive the result.
+// In all three, `subjects` are those that have a mismatch or a fault, and variants are told apart
+// by their names. The arguments must outlive the result.
 std::unique_ptr<Rerun> rerun_of_program(const Plan& plan, const Strings& subjects,
                                         const LaunchOptions& launch, const Tolerance& tolerance,
                                         const Workspace& workspace);
@@ -51,8 +51,5 @@ std::unique_ptr<Rerun> rerun_of_launches(const Plan& plan, const workspace::Targ
                                          std::map<std::string, launches::Repeats> kernels,
                                          launches::LaunchSettings settings,
                                          const Workspace& workspace);
-
-// The variant with more flags, as nvcc spells them.
-Variant with_flags(Variant variant, const Strings& flags);
 
 }  // namespace twinptx::experiments

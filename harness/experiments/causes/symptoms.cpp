@@ -10,7 +10,8 @@ void retell(Finding& finding, FindingValues values) {
 
 // A case may fail under every variant, by a plain mistake.
 bool blames_a_variant(const Finding& symptom) {
-  return is_open_mismatch(symptom) && symptom.cause != Cause::case_failed && symptom.cause != Cause::schedule;
+  return is_open_mismatch(symptom) && symptom.cause != Cause::case_failed &&
+         symptom.cause != Cause::schedule;
 }
 
 source::LinePart part_at_fault(const Finding& symptom) {
@@ -111,7 +112,8 @@ bool Symptoms::is_on_lines_behind(const Finding& finding, const Finding& symptom
   if (real_location(finding.location) == real_location(symptom.location)) {
     return true;
   }
-  const auto lines = clues_.lines_behind(rerun_.kernels_of(symptom.kernel), symptom.location, part_at_fault(symptom));
+  const auto lines = clues_.lines_behind(rerun_.kernels_of(symptom.kernel), symptom.location,
+                                         part_at_fault(symptom));
   return lines.empty() || lines.contains(real_location(finding.location));
 }
 
@@ -120,7 +122,8 @@ bool Symptoms::is_on_lines_behind(const Finding& finding, const Finding& symptom
 const Symptoms::Evidence* Symptoms::best_evidence(const Finding& symptom) const {
   const Evidence* elsewhere = nullptr;
   for (const auto& evidence : evidence_) {
-    if (!is_in(symptom.kernel, evidence.sighting.subjects) || (symptom.cause == Cause::schedule && !evidence.is_decisive)) {
+    if (!is_in(symptom.kernel, evidence.sighting.subjects) ||
+        (symptom.cause == Cause::schedule && !evidence.is_decisive)) {
       continue;
     }
     if (is_on_lines_behind(evidence.sighting.finding, symptom)) {
@@ -164,7 +167,8 @@ bool Symptoms::only_repeats_a_fault(const Finding& finding) const {
 void Symptoms::rewrite(Finding& symptom, findings::Unexplained unexplained) {
   if (const auto* const evidence = best_evidence(symptom)) {
     const auto& cause = evidence->sighting.finding;
-    if (is_open_mismatch(symptom) && symptom.cause != Cause::kernel_failed && symptom.cause != Cause::case_failed) {
+    if (is_open_mismatch(symptom) && symptom.cause != Cause::kernel_failed &&
+        symptom.cause != Cause::case_failed) {
       symptom.cause = cause.cause;
     }
     symptom.remedies = cause.remedies;

@@ -30,7 +30,8 @@ constexpr OneSidedError one_sided_errors[] = {
      "threadIdx and its kin have types of their own in clang: copy one as `uint3 t = threadIdx;` "
      "or `dim3 d = blockDim;`, and not with auto or by reference"},
     {"use 'template' keyword", "write `template` before the member's name: t.template get<0>()"},
-    {"missing 'template' keyword", "write `template` before the member's name: t.template get<0>()"},
+    {"missing 'template' keyword",
+     "write `template` before the member's name: t.template get<0>()"},
     {"missing 'typename'", "write `typename` before the dependent name"},
     {"neither visible in the template definition", "declare the function above the template"},
     {"explicit qualification required to use member", "write `this->` before the member's name"},
@@ -152,9 +153,10 @@ std::span<const OneSidedHint> hints_ignored_by_nvcc() { return nvcc_ignores; }
 std::string portable_spelling(std::string_view error, std::string_view source_line) {
   const auto names = names_with_one_percent(before(after(source_line, "\""), "\""));
   if (contains(error, percent_sign_error) && !names.empty()) {
-    return fmt::format("write %{} for {}, which both compilers take; in an asm statement with "
-                       "operands, a single % starts an operand",
-                       join(names, " and %"), join(names, " and "));
+    return fmt::format(
+        "write %{} for {}, which both compilers take; in an asm statement with "
+        "operands, a single % starts an operand",
+        join(names, " and %"), join(names, " and "));
   }
   const auto* const known = std::ranges::find_if(
       one_sided_errors, [&](const OneSidedError& row) { return contains(error, row.sign); });
@@ -164,8 +166,9 @@ std::string portable_spelling(std::string_view error, std::string_view source_li
 Sentences describe(const RejectedSource& rejected, const Finding& finding) {
   auto hint = portable_spelling(rejected.error, finding.source_line);
   if (hint.empty()) {
-    hint = "correct it as the message says, or give each compiler its own spelling under "
-           "`#ifdef __clang__`";
+    hint =
+        "correct it as the message says, or give each compiler its own spelling under "
+        "`#ifdef __clang__`";
   }
   return {.message = fmt::format("{} rejects what {} accepts: {}", rejected.compiler,
                                  rejected.other, rejected.error),
@@ -174,10 +177,11 @@ Sentences describe(const RejectedSource& rejected, const Finding& finding) {
 
 Sentences describe(const CompilerCrash& crash) {
   Sentences sentences{
-      .message = fmt::format("{} crashes on this source, which {} builds", crash.compiler,
-                             crash.other),
-      .hint = "a crash is the compiler's fault: write that code in another way, or try another "
-              "version with --with"};
+      .message =
+          fmt::format("{} crashes on this source, which {} builds", crash.compiler, crash.other),
+      .hint =
+          "a crash is the compiler's fault: write that code in another way, or try another "
+          "version with --with"};
   if (!crash.activity.empty()) {
     sentences.details.push_back("its last words: " + crash.activity);
   }

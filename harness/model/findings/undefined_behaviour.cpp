@@ -16,8 +16,9 @@ std::string overflow_hint(const FailedCheck& check) {
     return std::string("keep the operands smaller") + or_wrap;
   }
   if (check.operation == CheckedOperation::product) {
-    return std::string("widen an operand before the 32-bit product, as in (long long)a * b, and "
-                       "keep the result in a 64-bit type") +
+    return std::string(
+               "widen an operand before the 32-bit product, as in (long long)a * b, and "
+               "keep the result in a 64-bit type") +
            or_wrap;
   }
   return std::string("widen an operand to long long first, and keep the result in a 64-bit type") +
@@ -70,22 +71,25 @@ Sentences operation_sentences(const FailedCheck& check) {
     case CheckedOperation::subscript:
       return {.message = fmt::format("index out of bounds: {} in an array of type `{}`",
                                      operand_text(check.right), check.left.type),
-              .hint = "guard the access, or make the array longer; an index may not run on into "
-                      "the next member or row"};
+              .hint =
+                  "guard the access, or make the array longer; an index may not run on into "
+                  "the next member or row"};
     case CheckedOperation::conversion:
       return {.message = fmt::format("float out of range: {} is converted to `{}`, which cannot "
                                      "hold it",
                                      operand_text(check.left), check.right.type),
-              .hint = "clamp it first with fminf and fmaxf, or convert with an intrinsic that "
-                      "saturates, such as __float2int_rz"};
+              .hint =
+                  "clamp it first with fminf and fmaxf, or convert with an intrinsic that "
+                  "saturates, such as __float2int_rz"};
     case CheckedOperation::load:
       return {.message = fmt::format("invalid bool: it holds {}, and not 0 or 1",
                                      operand_text(check.left)),
               .hint = "set it before it is read, or read it as unsigned char and compare with 0"};
     case CheckedOperation::assumption:
       return {.message = "false assumption: a built-in function is given what it rules out",
-              .hint = "correct the condition of __builtin_assume, or test for 0 before "
-                      "__builtin_clz and __builtin_ctz"};
+              .hint =
+                  "correct the condition of __builtin_assume, or test for 0 before "
+                  "__builtin_clz and __builtin_ctz"};
     case CheckedOperation::unreachable:
       return {.message = "false assumption: __builtin_unreachable() is reached",
               .hint = "handle this case, or end the kernel with __trap()"};
@@ -112,8 +116,9 @@ Sentences unset_local_sentences(const Strings& variables) {
     subject = "one of " + quoted_names(variables);
   }
   return {.message = fmt::format("uninitialised local: {} is read before it is set", subject),
-          .hint = "give it a value where it is declared, as with `= {}`, even in threads whose "
-                  "value is not used"};
+          .hint =
+              "give it a value where it is declared, as with `= {}`, even in threads whose "
+              "value is not used"};
 }
 
 // For the kinds that no check shows.
@@ -122,16 +127,19 @@ Sentences unchecked_sentences(const Finding& finding, bool is_placed) {
     case Cause::strict_aliasing:
       return {.message = fmt::format("strict aliasing: {} accesses an object as another type",
                                      is_placed ? "this pointer cast" : "the kernel"),
-              .hint = "copy the bytes with memcpy, or convert a value with __float_as_uint and its "
-                      "kin"};
+              .hint =
+                  "copy the bytes with memcpy, or convert a value with __float_as_uint and its "
+                  "kin"};
     case Cause::signed_overflow:
       return {.message = "signed overflow: the results rest on an integer that does not fit",
-              .hint = "look at what the kernel passes to library functions, and widen it or make "
-                      "it unsigned"};
+              .hint =
+                  "look at what the kernel passes to library functions, and widen it or make "
+                  "it unsigned"};
     case Cause::restrict_overlap:
       return {.message = "restrict: memory behind a __restrict__ pointer changes by another way",
-              .hint = "drop __restrict__ from the pointers that may overlap, or pass separate "
-                      "buffers"};
+              .hint =
+                  "drop __restrict__ from the pointers that may overlap, or pass separate "
+                  "buffers"};
     case Cause::unsequenced:
       return {.message = "unsequenced: the result depends on an order that each compiler chooses",
               .hint = "change the variable in a statement of its own"};

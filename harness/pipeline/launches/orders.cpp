@@ -165,7 +165,7 @@ class OrderMaker {
                               .contracts = toolchain::ptxas_contracts(side.job.options),
                               .is_base = is_base,
                               .has_ptx = has_ptx,
- .is_experiment = side.variant.is_experiment};
+                              .is_experiment = side.variant.is_experiment};
     auto& linked = linked_.emplace_back();
     if (side.job.options.relocatable && uses_other_units(side.ptx->module)) {
       linked = units_linked_with(side);

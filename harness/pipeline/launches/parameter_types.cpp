@@ -46,7 +46,8 @@ DeclaredTypes read_parameter_types(const EvaluatedTarget& target, bool of_base,
   for (const auto& side : target.sides) {
     const bool is_better =
         chosen == nullptr || side.variant.compiler.family == toolchain::Family::clang;
-    if (!side.is_ready_made() && !side.variant.is_experiment && side.variant.base.has_value() == of_base && is_better) {
+    if (!side.is_ready_made() && !side.variant.is_experiment &&
+        side.variant.base.has_value() == of_base && is_better) {
       chosen = &side;
     }
   }

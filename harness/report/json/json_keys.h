@@ -250,8 +250,8 @@ void keys(auto& io, Is<Fix> auto& fix) {
 // is written.
 void keys(auto& io, Is<Report> auto& report) {
   auto& [command, variants, kernels, findings, diffs, cases, launches, costs, timings,
-         tried_kernels, launched_kernels, watched_kernels, has_huge_allocation, failures, not_checked, remarks, shard,
-         repository_paths, excerpts, listings, fixes, patch] = report;
+         tried_kernels, launched_kernels, watched_kernels, has_huge_allocation, failures,
+         not_checked, remarks, shard, repository_paths, excerpts, listings, fixes, patch] = report;
   io.key("command", command).key("variants", variants);
   io.required("kernels", kernels).required("findings", findings);
   io.key("diffs", diffs)

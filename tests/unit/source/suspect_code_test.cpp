@@ -15,7 +15,8 @@ TEST(SuspectCode, SharedStructWithAnArrayIsFoundHoweverItIsNamed) {
   EXPECT_TRUE(hides_an_array("__shared__ struct { float a[8], b[8]; } s;"));
   EXPECT_TRUE(hides_an_array("struct Tile { float a[8]; }; void f() { __shared__ Tile t; }"));
   EXPECT_TRUE(hides_an_array("typedef struct { int a[2]; } Pair; __shared__ Pair p[4];"));
-  EXPECT_TRUE(hides_an_array("template <class T, int N> struct S { T a[N]; }; __shared__ S<int, 2> s;"));
+  EXPECT_TRUE(
+      hides_an_array("template <class T, int N> struct S { T a[N]; }; __shared__ S<int, 2> s;"));
 }
 
 TEST(SuspectCode, PlainSharedArraysAndOtherStructsAreNot) {
@@ -26,7 +27,8 @@ TEST(SuspectCode, PlainSharedArraysAndOtherStructsAreNot) {
 }
 
 TEST(SuspectCode, OnlyTestsOfTheCompilerTellThemApart) {
-  const SourceFile file("#ifdef __CUDA_ARCH__\n#elif defined(__clang__)\n#endif\n#ifndef __NVCC__\n#endif\n");
+  const SourceFile file(
+      "#ifdef __CUDA_ARCH__\n#elif defined(__clang__)\n#endif\n#ifndef __NVCC__\n#endif\n");
   EXPECT_THAT(compiler_tests(file), testing::ElementsAre(2, 4));
 }
 
