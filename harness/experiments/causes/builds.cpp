@@ -10,9 +10,12 @@ using workspace::Workspace;
 
 namespace {
 
+Strings no_restrict_arguments() { return {"-Xarch_device", std::string(no_restrict_flag)}; }
+
 constexpr DefiningFlag defining_flag_table[] = {
     {toolchain::no_strict_aliasing_arguments, Cause::strict_aliasing},
     {toolchain::wrapping_overflow_arguments, Cause::signed_overflow},
+    {no_restrict_arguments, Cause::restrict_overlap},
     {toolchain::patterned_locals_arguments, Cause::uninitialized_local},
     {toolchain::zeroed_locals_arguments, Cause::uninitialized_local, true},
 };

@@ -7,6 +7,8 @@
 
 namespace twinptx::experiments {
 
+inline constexpr std::string_view no_restrict_flag = "-D__restrict__=";
+
 // One of clang's that gives a meaning to a kind of undefined code.
 struct DefiningFlag {
   Strings (*arguments)();

@@ -139,12 +139,15 @@ class Inquirer {
   }
 
   void run_checks(const Variant& clang) {
-    const bool reports_all = inquiry_.takes_all_steps || !inquiry_.symptoms.empty();
     for (auto& sighting : rerun_.run(with_checks(clang))) {
       const auto& finding = sighting.finding;
       const bool is_sought = is_in(static_cast<Cause>(finding.cause), inquiry_.blind_spots);
       const bool is_guess = sighting.launch && !sighting.launch->is_stated;
-      if (finding.rule == Rule::undefined_behaviour && (reports_all || (is_sought && !is_guess))) {
+      // What any kernel of a program did may have led to a symptom, but launches stand alone.
+      const bool may_matter =
+          sighting.launch ? !sighting.subjects.empty() : !inquiry_.symptoms.empty();
+      if (finding.rule == Rule::undefined_behaviour &&
+          (inquiry_.takes_all_steps || may_matter || (is_sought && !is_guess))) {
         symptoms_.add(std::move(sighting));
       }
     }
@@ -277,9 +280,9 @@ class Inquirer {
     }
   }
 
-  // Either compiler may rely on it, so both lose it.
+  // nvcc may rely on it too, so here both variants lose it.
   void try_without_restrict() {
-    const std::string flag = "-D__restrict__=";
+    const std::string flag(no_restrict_flag);
     for (const auto* symptom : symptoms_.open_mismatches()) {
       if (clues_.suspects(rerun_.kernels_of(symptom->kernel), Cause::restrict_overlap).empty()) {
         continue;
