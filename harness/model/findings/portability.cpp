@@ -46,12 +46,12 @@ constexpr OneSidedError one_sided_errors[] = {
      "pass the address with the constraint \"l\", write the operand as [%1], and add the clobber "
      "\"memory\""},
     {"asm constraint letter",
-     "both compilers take \"h\", \"r\", \"l\", \"f\", \"d\" and \"n\" as constraints"},
+     R"(both compilers take "h", "r", "l", "f", "d" and "n" as constraints)"},
     {"does not match type/size implied by constraint",
      "match the constraint to the operand: \"h\", \"r\" and \"l\" take integers of 16, 32 and 64 "
      "bits, \"l\" a pointer, \"f\" a float and \"d\" a double; cast a bool or a char to int"},
     {"an asm operand must be an integral constant expression",
-     "pass the value of an \"n\" operand as a template argument, or use \"r\""},
+     R"(pass the value of an "n" operand as a template argument, or use "r")"},
     {"clobber constraint is not supported",
      "drop that clobber, and keep instructions that share the carry in one asm statement"},
     {"--expt-relaxed-constexpr",
@@ -125,7 +125,7 @@ Strings names_with_one_percent(std::string_view line) {
     if (line.starts_with('%')) {
       line.remove_prefix(1);
     } else if (!line.empty() && is_word(line[0]) && !is_digit(line[0])) {
-      const auto end = std::ranges::find_if_not(line, is_word);
+      const auto* const end = std::ranges::find_if_not(line, is_word);
       add_unique(names, "%" + std::string(line.begin(), end));
     }
   }
