@@ -1,5 +1,7 @@
 #include "experiments/causes/builds.h"
 
+#include <set>
+
 #include "toolchain/undefined_behaviour.h"
 
 namespace twinptx::experiments {
