@@ -1,9 +1,9 @@
 #include "experiments/reduce/observation.h"
 
-#include "model/findings/builds.h"
 #include "model/findings/costs.h"
 #include "pipeline/costs/costs.h"
 #include "pipeline/examine.h"
+#include "pipeline/one_sided_source.h"
 #include "pipeline/portability.h"
 
 namespace twinptx::experiments::reduce {
@@ -13,24 +13,45 @@ std::string first_error(std::string_view messages) {
   return std::string(before(after(messages, "error: "), "\n"));
 }
 
-void add_side(const Unit& unit, const Variant& variant, Rule rule, const Workspace& workspace,
-              pipeline::EvaluatedTarget& target, Observation& observation) {
-  try {
-    const auto& side = target.sides.emplace_back(
-        evaluate(unit, variant, {target.arch}, pipeline::Stage::cubin, workspace));
-    append(observation.findings, portability_findings(side, unit_name(unit)));
+// A variant that does not build is left out, if that is a finding of the rule.
+pipeline::EvaluatedTarget build_sides(const Unit& unit, const std::vector<Variant>& variants,
+                                      const Fault& sought, const Workspace& workspace,
+                                      Observation& observation) {
+  pipeline::EvaluatedTarget target{.unit = &unit, .arch = sought.arch};
+  std::vector<std::pair<const Variant*, Error>> failures;
+  for (const auto& variant : variants) {
+    try {
+      target.sides.push_back(
+          evaluate(unit, variant, {sought.arch}, pipeline::Stage::cubin, workspace));
+    } catch (const Error& error) {
+      if (sought.finding.rule != Rule::portability) {
+        throw;
+      }
+      failures.emplace_back(&variant, error);
+    }
+  }
+  for (const auto& [variant, error] : failures) {
+    const auto found =
+        pipeline::rejection_findings({.message = error.what()}, *variant, target.sides);
+    if (found.empty()) {
+      throw Error(error);
+    }
+    append(observation.findings, found);
+    observation.complaints[variant->name] = first_error(error.what());
+  }
+  return target;
+}
+
+void add_portability(const pipeline::EvaluatedTarget& target, Rule rule, const Workspace& workspace,
+                     Observation& observation) {
+  for (const auto& side : target.sides) {
     if (const auto error = first_error(side.compiled.portability.errors); !error.empty()) {
-      observation.complaints[variant.name] = error;
+      observation.complaints[side.variant.name] = error;
     }
-  } catch (const Error& error) {
-    const auto complaint = first_error(error.what());
-    if (rule != Rule::portability || complaint.empty()) {
-      throw;
+    if (rule == Rule::portability) {
+      append(observation.findings, portability_findings(side, ""));
+      append(observation.findings, ignored_hint_findings(side, "", workspace));
     }
-    observation.complaints[variant.name] = complaint;
-    observation.findings.push_back(make_finding({.rule = Rule::portability,
-                                                 .variant = variant.name,
-                                                 .values = findings::RefusedSource{complaint}}));
   }
 }
 
@@ -83,10 +104,8 @@ Observation observe(const Unit& unit, const std::vector<Variant>& variants, cons
   const Rule rule = sought.finding.rule;
   const auto& arch = sought.arch;
   Observation observation;
-  pipeline::EvaluatedTarget target{.unit = &unit, .arch = arch};
-  for (const auto& variant : variants) {
-    add_side(unit, variant, rule, workspace, target, observation);
-  }
+  const auto target = build_sides(unit, variants, sought, workspace, observation);
+  add_portability(target, rule, workspace, observation);
   auto examined =
       examine(target, {.rules = rule != Rule::portability, .names = sought.wants_names}, workspace);
   observation.kernels = std::move(examined.kernels);

@@ -1,5 +1,6 @@
 #include "experiments/reduce/witnesses.h"
 
+#include "experiments/causes/builds.h"
 #include "experiments/reduce/replay.h"
 #include "toolchain/undefined_behaviour.h"
 
@@ -125,16 +126,15 @@ class Hearing {
 
   // What goes away once the source's liberties have a meaning was never the compiler's fault.
   void add_lenient_build() {
-    if (fault_.bad.compiler.family != Family::clang) {
+    const bool is_clang = fault_.bad.compiler.family == Family::clang;
+    if (!is_clang) {
       fault_.not_checked.emplace_back("strict aliasing, which nvcc cannot turn off");
-      return;
     }
-    auto words = toolchain::no_strict_aliasing_arguments();
-    append(words, toolchain::zeroed_locals_arguments());
-    if (!admit(
-            {with_flags(fault_.bad, words, "-lenient"), fault_.good, Witness::Results::unlike})) {
-      throw source_is_to_blame(
-          fault_, "the results agree without strict aliasing and with all variables set");
+    const auto lenient = is_clang ? with_all_flags(fault_.bad)
+                                  : with_nvcc_flag(fault_.bad, std::string(no_restrict_flag));
+    if (!admit({lenient, fault_.good, Witness::Results::unlike})) {
+      throw source_is_to_blame(fault_,
+                               "the results agree under flags that give undefined code a meaning");
     }
   }
 

@@ -32,11 +32,6 @@ struct NeedsCompatibilityHeader {
 };
 Sentences describe(const NeedsCompatibilityHeader& source);
 
-struct RefusedSource {
-  std::string error;
-};
-inline Sentences describe(const RefusedSource& source) { return {.message = source.error}; }
-
 struct UndefinedVersionMacros {
   Strings names;
 };

@@ -10,7 +10,7 @@ struct OneSidedError {
 
 constexpr std::string_view percent_sign_error = "invalid % escape";
 
-// Each was tried with nvcc 13.0 and clang 22. The first that matches counts.
+// As nvcc 13.0 and clang 22 word them. The first that matches counts.
 constexpr OneSidedError one_sided_errors[] = {
     // clang's
     {percent_sign_error,
