@@ -28,4 +28,15 @@ foreach(file IN LISTS text_tests)
   set_tests_properties(${name} PROPERTIES SKIP_RETURN_CODE 77
     ENVIRONMENT "TWINPTX_CACHE=${PROJECT_BINARY_DIR}/cache;NVCC=${TWINPTX_NVCC}")
 endforeach()
+# Each takes over 15 s, and its command has quicker tests too. CI runs them last.
+set_tests_properties(
+  cli.check.machine_code_alone cli.check.synchronisation_in_disguise
+  cli.compare.comment_in_doubt_asks_libclang
+  cli.crosscheck.builds_that_are_not_what_they_seem cli.crosscheck.differences_in_hiding
+  cli.crosscheck.types_and_written_bytes cli.crosscheck.types_in_doubt
+  cli.crosscheck.work_that_waits_for_the_host
+  cli.fix.bounds_and_banks cli.fix.loops_and_indices cli.fix.parameters_and_tables cli.fix.unsafe
+  cli.fix.vectors cli.launches.inputs cli.profile.counts_are_those_of_a_gpu
+  cli.reduce.mismatch cli.reduce.ptxas
+  PROPERTIES LABELS slow)
 add_test(NAME cli.runner COMMAND "${CMAKE_CURRENT_SOURCE_DIR}/runner_test.sh")
