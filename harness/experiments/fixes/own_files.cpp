@@ -52,9 +52,7 @@ std::string why_untouchable(const fs::path& file, std::string_view text) {
   if (has_banner(text) || is_file(file.string() + ".in") || is_in_build_folder(file)) {
     return "is generated";
   }
-  const bool is_marked_writable =
-      (fs::status(file).permissions() & fs::perms::owner_write) != fs::perms::none;
-  return is_marked_writable && access(file.c_str(), W_OK) == 0 ? "" : "is read-only";
+  return "";
 }
 
 void write_edited_files(const Project& project, const Texts& edited) {
@@ -62,6 +60,12 @@ void write_edited_files(const Project& project, const Texts& edited) {
     if (!is_file(file) || read_file(file) != text) {
       throw Error("{} has changed since it was read, so no file was written", shown_path(file))
           .hint("run the command again");
+    }
+  }
+  for (const auto& [file, text] : edited) {
+    if (access(real_path(file).parent_path().c_str(), W_OK) != 0) {
+      throw Error("the folder of {} cannot be written to, so no file was written", shown_path(file))
+          .hint("leave out --apply to get the patch");
     }
   }
   // From here on, Ctrl-C waits until all are written.
