@@ -153,6 +153,17 @@ class TargetEvaluator {
 
 }  // namespace
 
+EvaluatedTarget evaluate_whole_target(const Unit& unit, const std::vector<Variant>& variants,
+                                      const std::string& arch, Stage stage,
+                                      const Workspace& workspace) {
+  EvaluatedTarget target{.unit = &unit, .arch = arch};
+  target.sides.resize(variants.size());
+  workspace.pool().parallel_for(variants.size(), [&](std::size_t at) {
+    target.sides[at] = evaluate(unit, variants[at], {arch}, stage, workspace);
+  });
+  return target;
+}
+
 std::vector<Failure> evaluate_targets(const Plan& plan, Stage stage, const Workspace& workspace,
                                       const TargetVisitor& visit) {
   assert(stage != Stage::object);

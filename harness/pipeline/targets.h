@@ -19,6 +19,12 @@ struct EvaluatedTarget {
   std::vector<Finding> rejections;  // of what one compiler built and the other did not
 };
 
+// For an experiment, which has no use for a part: the Error of the first variant that fails is
+// thrown.
+EvaluatedTarget evaluate_whole_target(const Unit& unit, const std::vector<Variant>& variants,
+                                      const std::string& arch, Stage stage,
+                                      const Workspace& workspace);
+
 using TargetVisitor = std::function<void(const EvaluatedTarget&)>;
 
 // `visit` is called from several threads, once for each target of which a variant built. An Error

@@ -36,13 +36,7 @@ class LaunchRerun final : public Rerun {
       experiment.is_experiment = true;
       variants.push_back(std::move(experiment));
     }
-    pipeline::EvaluatedTarget target{.unit = &unit, .arch = target_.arch};
-    target.sides.resize(variants.size());
-    workspace_.pool().parallel_for(variants.size(), [&](std::size_t at) {
-      target.sides[at] =
-          pipeline::evaluate(unit, variants[at], {target.arch}, pipeline::Stage::ptx, workspace_);
-    });
-    return target;
+    return evaluate_whole_target(unit, variants, target_.arch, pipeline::Stage::ptx, workspace_);
   }
 
   void choose_kernels(std::vector<launches::KernelOrder>& orders) const {

@@ -85,10 +85,6 @@ Specimen with_arms_chosen(Specimen specimen, const Fault& fault, const Workspace
   return specimen;
 }
 
-std::string kernel_word(const Fault& fault) {
-  return unqualified_name(canonical_name(fault.symbol).name);
-}
-
 // A template or a static kernel has no code unless something uses it. The first line is empty.
 Strings lines_that_use_kernel(const Fault& fault) {
   const auto kernel = kernel_expression(fault.symbol);
@@ -108,7 +104,7 @@ std::vector<Specimen> selections(const Specimen& whole, const Fault& fault) {
   for (const auto keep : {Keep::named, Keep::unclear, Keep::callers, Keep::all}) {
     for (const auto& line : lines_that_use_kernel(fault)) {
       auto specimen = whole;
-      specimen.text = cuts::without_unused(whole.text, line.empty() ? kernel_word(fault) : line,
+      specimen.text = cuts::without_unused(whole.text, line.empty() ? fault.kernel_word() : line,
                                            keep, !gets_main);
       (gets_main ? specimen.tail : specimen.text) += line;
       const auto is_same = [&](const Specimen& other) {

@@ -7,6 +7,7 @@
 #include <chrono>
 
 #include "launches/fixed_launch.h"
+#include "model/symbol_name.h"
 #include "pipeline/evaluate.h"
 
 namespace twinptx::experiments::reduce {
@@ -49,6 +50,11 @@ struct Fault {
   Tolerance tolerance;
   std::uint64_t most_steps = 0;  // 0 for the launcher's usual limit
   Strings not_checked;
+
+  // The kernel's name without its namespace and its template's arguments.
+  [[nodiscard]] std::string kernel_word() const {
+    return unqualified_name(canonical_name(symbol).name);
+  }
 };
 
 // One form of the source.

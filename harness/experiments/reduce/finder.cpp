@@ -125,10 +125,7 @@ class Finder {
 
  private:
   pipeline::TargetOrders launch_orders(const std::vector<Variant>& variants) {
-    target_ = {.unit = &unit_, .arch = arch_};
-    for (const auto& variant : variants) {
-      target_.sides.push_back(evaluate(unit_, variant, {arch_}, pipeline::Stage::ptx, workspace_));
-    }
+    target_ = evaluate_whole_target(unit_, variants, arch_, pipeline::Stage::ptx, workspace_);
     return make_orders(plan_, target_, {.goal = launches::Goal::fix}, {}, workspace_);
   }
 

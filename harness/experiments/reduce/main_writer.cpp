@@ -95,10 +95,9 @@ class MainWriter {
     return pointer.offset == 0 ? name : fmt::format("({} + {})", name, pointer.offset);
   }
 
-  void write_array(std::string_view type, const std::string& name, const Strings& values,
-                   std::size_t length) {
+  void write_array(std::string_view type, const std::string& name, const Strings& values) {
     constexpr std::size_t widest_line = 98;
-    auto row = fmt::format("static {} {}[{}] = {{", type, name, length);
+    auto row = fmt::format("static {} {}[{}] = {{", type, name, values.size());
     for (const auto& value : values) {
       const auto word = value + (&value == &values.back() ? "" : ",");
       if (row.size() + word.size() + 3 > widest_line) {
@@ -117,7 +116,7 @@ class MainWriter {
     for (const auto& pointer : bytes.pointers) {
       values[pointer.word] = "(unsigned long long)" + address(pointer);
     }
-    write_array("unsigned long long", name, values, values.size());
+    write_array("unsigned long long", name, values);
   }
 
   // As the parameter that leads to it has it, if that is a type of 4 bytes.
@@ -143,7 +142,7 @@ class MainWriter {
       const auto bits = half_word(bytes, at);
       values.push_back(number_literal(bits, type).value_or(printed_text(bits)));
     }
-    write_array(type, name, values, count);
+    write_array(type, name, values);
   }
 
   void allocate(std::size_t at) {

@@ -6,7 +6,6 @@
 #include "experiments/reduce/main_writer.h"
 #include "experiments/reduce/small_launch.h"
 #include "experiments/reduce/write_up.h"
-#include "model/symbol_name.h"
 #include "rewrites/cuts/unused.h"
 #include "support/interrupt.h"
 
@@ -81,7 +80,7 @@ Specimen completed(Specimen specimen, const Reduction& reduction) {
                     main_text(fault.symbol, specimen.launch, reduction.sighting().replayed);
     return specimen;
   }
-  const auto kernel = unqualified_name(canonical_name(fault.symbol).name);
+  const auto kernel = fault.kernel_word();
   for (const auto& statement : fault.statements) {
     const auto comment = fmt::format("// twinptx: launch {}\n", statement);
     specimen.text = rewrites::cuts::with_comment_above(specimen.text, kernel, comment);

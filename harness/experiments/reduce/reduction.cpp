@@ -3,7 +3,6 @@
 #include "experiments/reduce/observation.h"
 #include "experiments/reduce/replay.h"
 #include "model/bug_report.h"
-#include "model/symbol_name.h"
 
 namespace twinptx::experiments::reduce {
 
@@ -30,7 +29,7 @@ Reduction::Reduction(Fault fault, Specimen first, Sighting sighting, const Works
       say_(std::move(say)),
       workspace_(workspace) {
   // The kernel may lose its namespace, its parameters and its template's, and all comments go.
-  const auto name = unqualified_name(canonical_name(fault_.symbol).name);
+  const auto name = fault_.kernel_word();
   workspace_.request.kernels = {name};
   workspace_.config.launches.clear();
   for (const auto& statement : fault_.statements) {

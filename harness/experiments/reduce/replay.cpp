@@ -18,16 +18,6 @@ bool has_symbol_like(const launches::KernelOrder& kernel, const std::string& sym
   });
 }
 
-pipeline::EvaluatedTarget built(const Fault& fault, const std::vector<Variant>& variants,
-                                const Unit& unit, const Workspace& workspace) {
-  pipeline::EvaluatedTarget target{.unit = &unit, .arch = fault.arch};
-  target.sides.resize(variants.size());
-  workspace.pool().parallel_for(variants.size(), [&](std::size_t at) {
-    target.sides[at] = evaluate(unit, variants[at], {fault.arch}, pipeline::Stage::ptx, workspace);
-  });
-  return target;
-}
-
 Replayed replay_target(const Fault& fault, const pipeline::EvaluatedTarget& target,
                        const launches::FixedLaunch& launch, ExecutedCode code,
                        const Workspace& workspace) {
@@ -97,7 +87,8 @@ bool has_witnesses(const Fault& fault, const Unit& unit, const launches::FixedLa
 
 Replayed replay(const Fault& fault, const std::vector<Variant>& variants, const Unit& unit,
                 const launches::FixedLaunch& launch, const Workspace& workspace) {
-  const auto target = built(fault, variants, unit, workspace);
+  const auto target =
+      evaluate_whole_target(unit, variants, fault.arch, pipeline::Stage::ptx, workspace);
   return replay_target(fault, target, launch, ExecutedCode::ptx, workspace);
 }
 
@@ -113,9 +104,8 @@ std::optional<Sighting> sight_by_replay(const Fault& fault, const Unit& unit,
   assert(fault.method == Method::replay);
   // The SASS is held to its own PTX.
   const bool is_of_ptxas = fault.finding.rule == Rule::assembler_mismatch;
-  auto target =
-      built(fault, is_of_ptxas ? std::vector{fault.bad} : std::vector{fault.good, fault.bad}, unit,
-            workspace);
+  const auto variants = is_of_ptxas ? std::vector{fault.bad} : std::vector{fault.good, fault.bad};
+  auto target = evaluate_whole_target(unit, variants, fault.arch, pipeline::Stage::ptx, workspace);
   if (is_of_ptxas) {
     target.sides.push_back(target.sides.front());
   }

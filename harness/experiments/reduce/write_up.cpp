@@ -58,11 +58,8 @@ void add_listings(const Reduction& reduction, const Unit& unit, BugReport& repor
   if (report.refusal.empty()) {
     variants.push_back(fault.bad);
   }
-  pipeline::EvaluatedTarget target{.unit = &unit, .arch = fault.arch};
-  for (const auto& variant : variants) {
-    target.sides.push_back(
-        evaluate(unit, variant, {fault.arch}, pipeline::Stage::cubin, workspace));
-  }
+  const auto target =
+      evaluate_whole_target(unit, variants, fault.arch, pipeline::Stage::cubin, workspace);
   auto examined = examine(target, {.rules = false}, workspace);
   report.listings = kernel_code(target, examined, variants, workspace);
   for (const auto& limit : examined.not_checked) {
@@ -128,9 +125,8 @@ void add_bisection(const Reduction& reduction, Clock::time_point deadline, BugRe
   }
 }
 
-std::string version_text(const Variant& variant, toolchain::Runner& runner) {
-  const auto text = runner.run({{variant.compiler.program, "--version"}}).out;
-  const auto lines = split_lines(text);
+std::string version_text(const Variant& variant) {
+  const auto lines = split_lines(variant.compiler.identity);
   const auto found = std::ranges::find_if(lines, [](std::string_view line) {
     return contains(line, "clang version") || contains(line, "release");
   });
@@ -150,8 +146,8 @@ BugReport write_up(const Reduction& reduction, Clock::time_point deadline) {
                    .not_checked = fault.not_checked};
   report.finding.kernel =
       report.finding.kernel.empty() ? fault.finding.kernel : report.finding.kernel;
-  report.bad.version_text = version_text(fault.bad, *reduction.workspace().runner);
-  report.good.version_text = version_text(fault.good, *reduction.workspace().runner);
+  report.bad.version_text = version_text(fault.bad);
+  report.good.version_text = version_text(fault.good);
   const WrittenSpecimen written(fault, best);
   add_proof(reduction, written.folder(), report);
   add_listings(reduction, written.unit(), report);
