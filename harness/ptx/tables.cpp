@@ -72,6 +72,9 @@ Modifier find_modifier(std::string_view word) {
   if (const auto modifier = modifier_index.find(word)) {
     return *modifier;
   }
+  if (word.starts_with(".m64n")) {
+    return Modifier::warpgroup_shape;
+  }
   const auto colons = word.find("::");
   if (colons == std::string_view::npos) {
     return Modifier::unknown;
