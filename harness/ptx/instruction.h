@@ -15,8 +15,9 @@ bool writes_first_operand(const Instruction& instruction);
 
 template <class Visit>
 void for_each_read(const Instruction& instruction, const Visit& visit) {
-  for (auto at = std::size_t{writes_first_operand(instruction)}; at < instruction.operands.size();
-       ++at) {
+  // A wgmma adds to its results.
+  const bool only_writes = writes_first_operand(instruction) && instruction.opcode != Opcode::wgmma;
+  for (auto at = std::size_t{only_writes}; at < instruction.operands.size(); ++at) {
     for (const auto& term : instruction.operands[at].terms) {
       visit(term);
     }

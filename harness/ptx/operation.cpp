@@ -133,20 +133,6 @@ Operation matrix_move(OperationKind kind, const Instruction& instruction) {
   return {.kind = kind, .size = 32 * static_cast<int>(registers)};
 }
 
-// wgmma has hundreds of shapes such as ".m64n248k16", so they are not among the modifiers.
-MatrixShape spelled_shape(const Mnemonic& mnemonic) {
-  for (auto rest = after(mnemonic.spelling, ".m"); !rest.empty(); rest = after(rest, ".m")) {
-    const auto word = before(rest, ".");
-    const auto m = parse_integer<std::uint8_t>(before(word, "n"));
-    const auto n = parse_integer<std::uint16_t>(before(after(word, "n"), "k"));
-    const auto k = leading_integer<std::uint16_t>(after(word, "k"));
-    if (m && n && k && *n <= 256 && *k <= 256) {
-      return {*m, *n, *k};
-    }
-  }
-  return {};
-}
-
 Operation matrix_product(OperationKind kind, const Mnemonic& mnemonic) {
   return {.kind = kind,
           .is_special_fp64 = mnemonic.has(Type::f64),
@@ -185,6 +171,19 @@ Operation call_operation(const Instruction& instruction) {
 }
 
 }  // namespace
+
+MatrixShape spelled_shape(const Mnemonic& mnemonic) {
+  for (auto rest = after(mnemonic.spelling, ".m"); !rest.empty(); rest = after(rest, ".m")) {
+    const auto word = before(rest, ".");
+    const auto m = parse_integer<std::uint8_t>(before(word, "n"));
+    const auto n = parse_integer<std::uint16_t>(before(after(word, "n"), "k"));
+    const auto k = leading_integer<std::uint16_t>(after(word, "k"));
+    if (m && n && k && *n <= 256 && *k <= 256) {
+      return {*m, *n, *k};
+    }
+  }
+  return {};
+}
 
 Operation operation_of(const Instruction& instruction) {
   using enum Opcode;

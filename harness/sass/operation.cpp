@@ -66,12 +66,7 @@ MatrixShape shape_named_by(std::string_view word) {
 }
 
 Operation matrix_product(OperationKind kind, const Mnemonic& mnemonic) {
-  for (auto rest = after(mnemonic.spelling, "."); !rest.empty(); rest = after(rest, ".")) {
-    if (const int products = products_of(kind, shape_named_by(before(rest, "."))); products > 0) {
-      return {.kind = kind, .size = products};
-    }
-  }
-  return {.kind = kind};
+  return {.kind = kind, .size = products_of(kind, spelled_shape(mnemonic))};
 }
 
 Operation mbarrier_operation(const Mnemonic& mnemonic) {
@@ -178,6 +173,21 @@ Operation operation_of_any_type(const Mnemonic& mnemonic) {
 }
 
 }  // namespace
+
+MatrixShape spelled_shape(const Mnemonic& mnemonic) {
+  for (auto rest = after(mnemonic.spelling, "."); !rest.empty(); rest = after(rest, ".")) {
+    if (const auto shape = shape_named_by(before(rest, ".")); shape.m * shape.n * shape.k > 0) {
+      return shape;
+    }
+  }
+  return {};
+}
+
+bool is_warpgroup_product(const Mnemonic& mnemonic) {
+  const auto opcode = mnemonic.opcode;
+  return opcode == Opcode::hgmma || opcode == Opcode::qgmma || opcode == Opcode::igmma ||
+         opcode == Opcode::bgmma;
+}
 
 Operation operation_of(const Mnemonic& mnemonic) {
   auto operation = operation_of_any_type(mnemonic);

@@ -11,4 +11,9 @@ namespace twinptx::sass {
 
 Operation operation_of(const Mnemonic& mnemonic);
 
+// Zeros if it names none.
+MatrixShape spelled_shape(const Mnemonic& mnemonic);
+// What a wgmma becomes.
+bool is_warpgroup_product(const Mnemonic& mnemonic);
+
 }  // namespace twinptx::sass

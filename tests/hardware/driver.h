@@ -50,11 +50,12 @@ inline std::string origin() {
   return fmt::format("{}, ptxas {}", name.data(), before(after(version, ", V"), "\n"));
 }
 
-// A cubin for sm_90.
+// A cubin for sm_90, or for sm_90a if that is the target.
 inline std::string assemble(std::string_view ptx) {
   const TempFolder folder;
   write_file(folder / "probes.ptx", ptx);
-  run_checked({.arguments = {"ptxas", "-arch=sm_90", "probes.ptx", "-o", "probes.cubin"},
+  const auto* const arch = contains(ptx, ".target sm_90a") ? "-arch=sm_90a" : "-arch=sm_90";
+  run_checked({.arguments = {"ptxas", arch, "probes.ptx", "-o", "probes.cubin"},
                .directory = folder.path()});
   return read_file(folder / "probes.cubin");
 }

@@ -56,6 +56,10 @@ std::string_view take_options(std::string_view line, Probe& probe) {
     const auto word = before(line, " ");
     if (word == "marked") {
       probe.approximate = true;
+    } else if (word == "warpgroup") {
+      probe.block = warpgroup_threads;
+    } else if (word == "folded") {
+      probe.is_folded = true;
     } else if (word.starts_with("sass=")) {
       probe.sass = replace_all(after(word, "="), "+", " ");
     } else {
@@ -64,11 +68,12 @@ std::string_view take_options(std::string_view line, Probe& probe) {
   }
 }
 
-// Replaces "<f32" and ">f32*2" with new registers.
+// Replaces "<f32", ">f32*2" and "~f32" with new registers.
 std::string take_operands(std::string_view line, Probe& probe) {
+  std::string first_values;
   std::string body;
-  for (auto at = line.find_first_of("<>"); at != std::string_view::npos;
-       at = line.find_first_of("<>")) {
+  for (auto at = line.find_first_of("<>~"); at != std::string_view::npos;
+       at = line.find_first_of("<>~")) {
     const auto end = std::min(line.find_first_of(" ,;}]|.", at), line.size());
     const auto operand = line.substr(at + 1, end - at - 1);
     auto& columns = line[at] == '<' ? probe.inputs : probe.outputs;
@@ -76,11 +81,15 @@ std::string take_operands(std::string_view line, Probe& probe) {
     for (auto left = parse_integer(after(operand, "*")).value_or(1); left > 0; --left) {
       body +=
           fmt::format("%{}{}{}", line[at] == '<' ? 'i' : 'o', columns.size(), left > 1 ? ", " : "");
+      if (line[at] == '~') {
+        first_values += fmt::format("mov.b32 %o{}, %i{}; ", columns.size(), probe.inputs.size());
+        probe.inputs.emplace_back(before(operand, "*"));
+      }
       columns.emplace_back(before(operand, "*"));
     }
     line.remove_prefix(end);
   }
-  return body + std::string(line);
+  return first_values + body + std::string(line);
 }
 
 // Bytes live in 16-bit registers, as the compilers have it.
@@ -102,16 +111,29 @@ std::string store_output(const Column& column, std::size_t index) {
   return fmt::format(fmt::runtime(store), register_type(column), index, 8 * index);
 }
 
+std::string store_outputs(const Probe& probe) {
+  std::string text;
+  for (std::size_t at = 0; at < probe.outputs.size(); ++at) {
+    if (!probe.is_folded) {
+      text += store_output(probe.outputs[at], at);
+    } else if (at > 0) {
+      text +=
+          fmt::format("shf.l.wrap.b32 %o0, %o0, %o0, 7; mad.lo.u32 %o0, %o0, 69069, %o{};\n", at);
+    }
+  }
+  return probe.is_folded ? text + store_output(probe.outputs[0], 0) : text;
+}
+
 std::string kernel_of(const Probe& probe, std::string_view body) {
-  auto text =
-      fmt::format(R"(
+  auto text = fmt::format(R"(
 .visible .entry {}(.param .u64 in, .param .u64 out, .param .u64 scratch, .param .f32 single, .param .f64 twice) {{
 .reg .b16 %h<4>; .reg .b32 %t<20>, %lane, %thread; .reg .b64 %w<4>, %in, %out, %own, %common; .reg .pred %p<2>;
 mov.u32 %lane, %tid.x; mov.u32 %thread, %ctaid.x; mad.lo.u32 %thread, %thread, {}, %lane;
 ld.param.u64 %in, [in]; mad.wide.u32 %in, %thread, {}, %in;
 ld.param.u64 %out, [out]; mad.wide.u32 %out, %thread, {}, %out;
 )",
-                  probe.kernel, block_threads, 8 * probe.inputs.size(), 8 * probe.outputs.size());
+                          probe.kernel, probe.block, 8 * probe.inputs.size(),
+                          probe.is_folded ? 8 : 8 * probe.outputs.size());
   if (contains(body, "%own") || contains(body, "%common")) {
     text += fmt::format(
         "ld.param.u64 %own, [scratch]; sub.u32 %t0, %thread, %lane;\n"
@@ -119,9 +141,9 @@ ld.param.u64 %out, [out]; mad.wide.u32 %out, %thread, {}, %out;
         scratch_bytes_per_thread);
   }
   if (contains(body, "%row") || contains(body, "tile")) {
-    text +=
-        ".shared .align 128 .b8 tile[2048]; .reg .b32 %row; mov.u32 %row, tile; mad.lo.u32 %row, "
-        "%lane, 16, %row;\n";
+    text += probe.block == warpgroup_threads ? ".shared .align 1024 .b8 tile[32768];"
+                                             : ".shared .align 128 .b8 tile[2048];";
+    text += " .reg .b32 %row; mov.u32 %row, tile; mad.lo.u32 %row, %lane, 16, %row;\n";
   }
   for (std::size_t at = 0; at < probe.inputs.size(); ++at) {
     text += load_input(probe.inputs[at], at);
@@ -130,10 +152,7 @@ ld.param.u64 %out, [out]; mad.wide.u32 %out, %thread, {}, %out;
     text += fmt::format(".reg {0} %o{1}; mov{0} %o{1}, 0;\n", register_type(probe.outputs[at]), at);
   }
   text += fmt::format("{};\n", body);
-  for (std::size_t at = 0; at < probe.outputs.size(); ++at) {
-    text += store_output(probe.outputs[at], at);
-  }
-  return text + "ret;\n}\n";
+  return text + store_outputs(probe) + "ret;\n}\n";
 }
 
 std::size_t threads_for(const Probe& probe) {
@@ -141,9 +160,9 @@ std::size_t threads_for(const Probe& probe) {
   for (const auto& column : probe.outputs) {
     bytes += column.bytes();
   }
-  return block_threads *
+  return probe.block *
          std::max<std::size_t>(
-             output_bytes_per_probe / std::max<std::size_t>(bytes, 4) / block_threads, 1);
+             output_bytes_per_probe / std::max<std::size_t>(bytes, 4) / probe.block, 1);
 }
 
 Strings expanded_lines(std::string_view text) {
@@ -165,17 +184,22 @@ Strings expanded_lines(std::string_view text) {
 
 std::vector<Batch> instruction_probes(std::string_view text, unsigned depth,
                                       std::size_t probes_per_batch) {
+  const auto* const target = contains(text, "warpgroup") ? "sm_90a" : "sm_90";
   std::vector<Batch> batches;
   for (const auto& line : expanded_lines(text)) {
     if (batches.empty() || batches.back().probes.size() == probes_per_batch) {
-      batches.push_back({.ptx = ".version 8.7\n.target sm_90\n.address_size 64\n"});
+      batches.push_back(
+          {.ptx = fmt::format(".version 8.7\n.target {}\n.address_size 64\n", target)});
     }
     auto& [ptx, probes] = batches.back();
     Probe probe{.kernel = fmt::format("probe{}", probes.size())};
     probe.text = take_options(line, probe);
     const auto body = take_operands(probe.text, probe);
-    probe.threads = depth * threads_for(probe);
     ptx += kernel_of(probe, body);
+    if (probe.is_folded) {
+      probe.outputs = {Column("b32")};
+    }
+    probe.threads = depth * threads_for(probe);
     probes.push_back(std::move(probe));
   }
   return batches;

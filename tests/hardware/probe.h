@@ -1,6 +1,7 @@
 // A probe is a small kernel with fixed inputs, whose outputs on a GPU are recorded.
 //
-// Every probe has the parameters (in, out, scratch, float, double) and runs in blocks of one warp.
+// Every probe has the parameters (in, out, scratch, float, double) and runs in blocks of one warp,
+// or of one warpgroup.
 // Thread t reads column c at in[t * columns + c], a 64-bit cell, and writes `out` likewise.
 #pragma once
 
@@ -10,6 +11,7 @@
 namespace twinptx::hardware {
 
 inline constexpr unsigned block_threads = 32;
+inline constexpr unsigned warpgroup_threads = 128;
 inline constexpr std::size_t scratch_bytes_per_thread = 64;
 
 struct Parameters {
@@ -30,6 +32,7 @@ struct Probe {
   std::uint64_t seed = 0;
   std::string sass;          // what nvdisasm has to print in its code for sm_90
   bool approximate = false;  // the emulator has to say so
+  bool is_folded = false;    // its one output is a hash of those that its text names
 
   std::vector<std::uint64_t> input_values() const { return make_inputs(inputs, threads, seed); }
 };

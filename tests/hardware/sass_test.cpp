@@ -90,12 +90,25 @@ bool can_hold(const Probe& probe, const Target& target) {
   return target.arch != "sm_75" || !(shows_layout || contains(text, ".satfinite.f16.f32"));
 }
 
+// These three files take ptxas long, so they have only the targets whose code differs most.
+bool is_meant_for(std::string_view file, const Target& target) {
+  const bool is_hopper = target.arch == "sm_90a" && target.level == 3;
+  if (file == "warpgroup") {
+    return is_hopper;
+  }
+  return !is_one_of(file, {"rare", "sparse"}) || is_hopper ||
+         is_one_of(target.arch, {"sm_80", "sm_120"});
+}
+
 class SassProbes : public testing::TestWithParam<Target> {};
 
 TEST_P(SassProbes, MatchTheGpuAndThePtx) {
   const auto& target = GetParam();
   std::size_t count = 0;
   for (const auto& file : probe_files()) {
+    if (!is_meant_for(file, target)) {
+      continue;
+    }
     const auto recording = recording_of(file);
     const auto text = read_text(hardware_folder / "probes" / (file + ".txt"));
     const auto [ptx, probes] =

@@ -167,6 +167,8 @@ void start_kernel(Warp& warp, const Code& code) {
   warp.is_traced = false;
   warp.awaited = 0;
   warp.bypassing = 0;
+  warp.products = {};
+  warp.registers = {};
   extend_stack(warp, kernel, code.local_bytes, warp.live);
   if (const auto byte = warp.worker->perturbation.poison) {
     poison(warp, kernel, *byte);
@@ -208,6 +210,9 @@ void leave_function(Warp& warp, const LaneGroup& group) {
 void exit_threads(Warp& warp, const LaneGroup& group) {
   if (!warp.copies.empty()) {
     finish_async_copies(warp, group.lanes);
+  }
+  if (group.lanes == warp.live) {
+    leave_warpgroup(warp);
   }
   for (auto* activation = group.activation; activation != nullptr;) {
     remove_lanes(warp, *std::exchange(activation, activation->caller), group.lanes);

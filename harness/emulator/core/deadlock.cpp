@@ -3,6 +3,7 @@
 #include <cassert>
 
 #include "emulator/core/faults.h"
+#include "emulator/core/register_pool.h"
 #include "support/text.h"
 
 namespace twinptx::emulator {
@@ -130,6 +131,7 @@ void stop_endless_loop(ThreadBlock& block) {
 
 void stop_deadlock(std::span<ThreadBlock* const> blocks, bool blocks_remain) {
   auto& block = *blocks.front();
+  stop_if_waiting_for_registers(block);
   const Waits waits(blocks);
   const auto culprit = waits.culprit();
   const findings::Deadlock deadlock{.culprit = waits.all()[culprit],

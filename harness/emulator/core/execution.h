@@ -9,6 +9,7 @@
 #include "emulator/core/buffer.h"
 #include "emulator/core/code.h"
 #include "emulator/core/cycle_detector.h"
+#include "emulator/core/product_queue.h"
 
 namespace twinptx::emulator {
 
@@ -74,6 +75,14 @@ struct AsyncCopy {
   std::array<std::array<std::byte, most_bytes>, warp_size> data{};
 };
 
+// How many registers each thread of a warp may use; see register_pool.h.
+struct RegisterShare {
+  unsigned held = 0;  // 0 while it has those that it started with
+  int given = 0;      // to the pool, less those that it has taken
+  unsigned wanted = 0;
+  const Site* request = nullptr;  // at which it waits for `wanted`
+};
+
 struct Warp {
   ThreadBlock* block = nullptr;
   Worker* worker = nullptr;
@@ -90,6 +99,8 @@ struct Warp {
   std::vector<std::byte> stacks;  // lane after lane
   std::uint32_t stack_bytes = 0;  // of one lane
   std::vector<AsyncCopy> copies;
+  ProductQueue products;
+  RegisterShare registers;
 
   std::int64_t time_slice = 0;  // the backward branches and calls that are left of it
   std::uint64_t loops = 0;      // those that it has taken in all

@@ -41,6 +41,7 @@ struct MachineInstruction {
   std::int64_t Counts::* pipe = nullptr;
   std::uint16_t slots = 0;
   std::uint16_t latency_cycles = 0;  // of its result, or for a fence of the instruction itself
+  std::uint16_t warpgroup_wavefronts = 0;  // of shared memory, for all four warps together
   std::vector<MachineRegister> writes;
   std::vector<MachineRegister> reads;
   std::vector<MachineRegister> steering;  // those of them that choose its address or its way

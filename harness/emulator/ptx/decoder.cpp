@@ -51,6 +51,7 @@ Decoder::Decoder(Loader& loader, const LoadedFunction& function, Decoding decodi
       uses_(register_uses(body_.function, body_.flow)),
       protocols_(body_, uses_),
       slots_(body_, uses_),
+      product_registers_(body_.function),
       user_positions_(loader.settings().system_folders),
       in_library_function_(is_library_function()) {
   const bool is_observed = settings().observer != nullptr;
@@ -151,6 +152,7 @@ void Decoder::decode_parts() {
   if (settings().observer != nullptr || is_literal_) {
     announce_zero_divisor();
   }
+  follow_product_registers();
   const bool only_computes = !decode_in_family(*this);
   if (only_computes) {
     decode_operation();
@@ -164,6 +166,17 @@ void Decoder::decode_parts() {
   for (const auto& operation : widenings_) {
     emit(operation);
   }
+}
+
+void Decoder::follow_product_registers() {
+  if (!product_registers_.concerns(*instruction_)) {
+    return;
+  }
+  std::optional<AddressOperand> generic;
+  if (instruction_->opcode == Opcode::st && instruction_->space == StateSpace::generic) {
+    generic = pointer(0);
+  }
+  emit(product_registers_.before(*instruction_, generic));
 }
 
 void Decoder::decode_operation() {
@@ -224,6 +237,17 @@ void Decoder::emit(const Operation& operation) {
 void Decoder::emit_for_whole_warp(Action action) {
   emit({.kind = Collective::Kind::whole_warp, .members = constant(all_lanes, Type::b32)},
        std::move(action));
+}
+
+void Decoder::emit_retrying(std::function<bool(Warp&)> attempt) {
+  const Slot has_failed = slots_.own_predicate();
+  emit_for_whole_warp(
+      [has_failed, attempt = std::move(attempt)](Warp& warp, Word* frame, Mask mask) {
+        write_predicate(frame, has_failed, mask, attempt(warp) ? 0 : all_lanes);
+      });
+  auto& again = emit(Flow::branch, index_);
+  again.guard = has_failed;
+  again.guard_flip = 0;
 }
 
 Type Decoder::type() const {

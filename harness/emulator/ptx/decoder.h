@@ -8,6 +8,7 @@
 #include "emulator/ptx/flow_analysis.h"
 #include "emulator/ptx/loader.h"
 #include "emulator/ptx/operation.h"
+#include "emulator/ptx/product_registers.h"
 #include "emulator/ptx/protocols.h"
 #include "emulator/ptx/slots.h"
 #include "ptx/loaded_types.h"
@@ -66,12 +67,15 @@ class Decoder final : public Operands {
   void emit(const Operation& operation);
   // `action` runs once all lanes stand at this instruction.
   void emit_for_whole_warp(Action action);
+  // Likewise, and again in a loop until it gives true.
+  void emit_retrying(std::function<bool(Warp&)> attempt);
 
   Code& code() { return *code_; }
   [[nodiscard]] const Settings& settings() const { return loader_.settings(); }
   [[nodiscard]] bool is_literal() const { return is_literal_; }
   [[nodiscard]] const LoadedModule& module() const { return *loaded_.module; }
   [[nodiscard]] const ptx::Function& function() const { return body_.function; }
+  [[nodiscard]] const ProductRegisters& product_registers() const { return product_registers_; }
 
  private:
   void lay_out_variables();
@@ -81,6 +85,7 @@ class Decoder final : public Operands {
                     std::vector<std::size_t>& first_ops);
   void announce_block(std::size_t number, std::size_t index);
   void announce_zero_divisor();
+  void follow_product_registers();
   void describe_data_flow(std::size_t first_op, bool only_computes);
   Condition condition_of(const ptx::Term& term);
   void describe_protocol(Site& site) const;
@@ -112,6 +117,7 @@ class Decoder final : public Operands {
   std::vector<RegisterUse> uses_;
   Protocols protocols_;
   Slots slots_;
+  ProductRegisters product_registers_;
   std::optional<ptx::StoredTypes> stored_types_;
   std::optional<ptx::LoadedTypes> loaded_types_;
   ptx::UserPositions user_positions_;
@@ -139,6 +145,8 @@ void decode_mbarrier(Decoder& decoder);
 void decode_async_copy(Decoder& decoder);
 void decode_matrix_move(Decoder& decoder);
 void decode_fragment_move(Decoder& decoder);
+void decode_warpgroup_product(Decoder& decoder);
+void decode_register_count(Decoder& decoder);
 void decode_convert_address(Decoder& decoder);
 void decode_is_space(Decoder& decoder);
 void decode_alloca(Decoder& decoder);

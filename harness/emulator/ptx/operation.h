@@ -8,7 +8,7 @@
 
 #include "emulator/core/operation.h"
 #include "emulator/ptx/names.h"
-#include "emulator/semantics/fragment.h"
+#include "emulator/semantics/matrix.h"
 #include "emulator/semantics/memory/atomic_access.h"
 #include "ptx/module.h"
 
@@ -37,6 +37,8 @@ std::optional<Operation> bind_operation(const ptx::Instruction& instruction, Ope
 
 // What `atom` or `red` does to one element. Null if it is not known.
 semantics::AtomicFunction atomic_function(const ptx::Instruction& instruction);
+
+semantics::matrix::ElementType matrix_element(Type type);
 
 // Where `wmma.load` and `wmma.store` find the elements of a fragment. Nothing if it is not known.
 std::optional<semantics::FragmentLayout> fragment_layout(const ptx::Instruction& instruction);

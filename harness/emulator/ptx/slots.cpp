@@ -28,8 +28,10 @@ std::vector<Lifetime> register_lifetimes(const ptx::Body& body) {
         mention(term.index, false);
       }
     });
-    ptx::for_each_written_register(instruction,
-                                   [&](std::size_t index) { mention(index, !instruction.guard); });
+    ptx::for_each_written_register(instruction, [&](std::size_t index) {
+      mention(index, !instruction.guard);
+      lifetimes[index].escapes |= instruction.opcode == Opcode::wgmma;  // which writes it later
+    });
   }
   return lifetimes;
 }

@@ -29,6 +29,8 @@ class Slots {
   // Free again once the instruction ends.
   Slot temporary(unsigned words);
   Slot carry();
+  // It starts as false, and nothing else has it.
+  Slot own_predicate() { return add(1); }
   void end_instruction(std::size_t instruction);
   // The slots of the registers that affect control flow, which no others share.
   [[nodiscard]] const std::vector<SlotRange>& control_slots() const { return control_slots_; }

@@ -1,5 +1,7 @@
 #include "emulator/sass/frame.h"
 
+#include "sass/operation.h"
+
 namespace twinptx::emulator::machine_code {
 namespace {
 
@@ -14,6 +16,9 @@ constexpr int most_registers = 256;
 std::map<RegisterFile, int> register_counts(const LinkedKernel& kernel) {
   std::map<RegisterFile, int> counts;
   const auto count = [&](const sass::Instruction& instruction) {
+    if (sass::is_warpgroup_product(instruction)) {
+      counts[RegisterFile::general] = most_registers;  // it names only the first of up to 128
+    }
     for (const auto& operand : instruction.operands) {
       for (const auto& mention : operand.mentions) {
         if (mention.reg && mention.reg->number < most_registers) {

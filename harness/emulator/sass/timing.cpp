@@ -2,6 +2,7 @@
 // kernel for the instruction or its like. They define counts, and so hold for every architecture.
 #include "emulator/sass/timing.h"
 
+#include "sass/operation.h"
 #include "support/text.h"
 
 namespace twinptx::emulator::machine_code {
@@ -26,7 +27,9 @@ constexpr TimingRow timing_rows[] = {
      &Counts::logic_slots},
     {"DADD DFMA DMUL DSETP", &Counts::fp64_slots, 1, 8},
     {"MUFU F2F F2I I2F FRND FCHK POPC FLO BREV", &Counts::special_slots, 1, 17},
-    {"HMMA.1688.F32.TF32 HMMA.16816 IMMA.16832 QMMA DMMA", &Counts::tensor_slots, 4, 32},
+    {"HMMA.1688.F32.TF32 HMMA.16816 HMMA.SP.16832 HMMA.SP.16816.F32.TF32 IMMA.16832 IMMA.SP.16864 "
+     "QMMA DMMA",
+     &Counts::tensor_slots, 4, 32},
     {"HMMA IMMA BMMA", &Counts::tensor_slots, 2, 24},
     {"SHFL MOVM", &Counts::cache_wavefronts, 1, 25},
     {"REDUX MATCH", &Counts::cache_wavefronts, 2, 25},
@@ -88,6 +91,21 @@ bool waits_for_all_copies(const sass::Instruction& instruction) {
          instruction.operands[1].integer == 0;
 }
 
+// Its slots follow from the H200's published rate. It reads 32 bytes of each row of A and each
+// column of B, or 64 of a column if it is sparse, and no layout has a bank conflict.
+void describe_warpgroup_product(const sass::Instruction& instruction, MachineInstruction& timing) {
+  constexpr int lines_of_wavefront = 4;
+  const auto shape = sass::spelled_shape(instruction);
+  const auto& operands = instruction.operands;
+  const int a_lines = operands.size() > 1 && operands[1].has_brackets() ? shape.m : 0;
+  const int b_lines = contains(instruction.spelling, ".SP.") ? 2 * shape.n : shape.n;
+  timing.pipe = &Counts::tensor_slots;
+  timing.slots = static_cast<std::uint16_t>(shape.n / 8);
+  timing.latency_cycles = static_cast<std::uint16_t>(shape.n / 2);
+  timing.warpgroup_wavefronts =
+      static_cast<std::uint16_t>((a_lines + b_lines) / lines_of_wavefront);
+}
+
 }  // namespace
 
 MachineInstruction describe_timing(const sass::Instruction& instruction) {
@@ -100,6 +118,9 @@ MachineInstruction describe_timing(const sass::Instruction& instruction) {
   if (row.kind == InstructionKind::integer_atomic &&
       (contains(instruction.spelling, ".F") || contains(instruction.spelling, ".BF16"))) {
     timing.kind = InstructionKind::float_atomic;
+  }
+  if (sass::is_warpgroup_product(instruction)) {
+    describe_warpgroup_product(instruction, timing);
   }
   const bool is_branch = row.kind == InstructionKind::branch;
   for (const auto& operand : instruction.operands) {

@@ -69,6 +69,10 @@ U32 approximate_half(U32 a, const HalfForm& form) {
 }
 
 [[gnu::flatten]] U32 half_element(U32 a, U32 b, U32 c, const HalfForm& form) {
+  constexpr U32 fill_nan = 0x7ff7;  // on an H200, in f16 and bf16 alike
+  if (form.skips_fill && ((a & 0x7fff) == fill_nan || (b & 0x7fff) == fill_nan)) {
+    return 0;
+  }
   const auto format = form.format;
   const auto read = [&](U32 bits) { return decode_operand(format, bits, form.ftz); };
   const double addend = form.kind == HalfForm::Kind::fma ? read(c) : 0;

@@ -47,6 +47,7 @@ struct HalfForm {
   bool relu : 1 = false;
   bool keep_nan : 1 = false;
   bool xorsign : 1 = false;
+  bool skips_fill : 1 = false;  // gives 0 if a factor is the NaN with which tensor copies fill
 };
 
 // Operands that the kind does not have are ignored.

@@ -51,10 +51,28 @@ void scatter(const Fragment& fragment, const Elements& elements, const Operation
   });
 }
 
+// Each row of a sparse A meets only some rows of B.
+template <class T, class Dot>
+void accumulate_sparse(Shape shape, const Sparsity& sparsity, const std::vector<T>& a,
+                       const std::vector<T>& b, Elements& c, const Dot& dot) {
+  std::vector<T> met(sparsity.kept);
+  for (std::size_t at = 0; at < c.size(); ++at) {
+    const auto row = at / shape.n;
+    for (unsigned kept = 0; kept < met.size(); ++kept) {
+      met[kept] = b[at % shape.n * shape.k + sparsity.dense_column(row, kept)];
+    }
+    c[at] = dot(std::span(a).subspan(row * met.size(), met.size()), std::span<const T>(met), c[at]);
+  }
+}
+
 // Replaces each element of c with dot(its row of a, its column of b, itself).
 template <class T, class Dot>
-void accumulate(Shape shape, const std::vector<T>& a, const std::vector<T>& b, Elements& c,
-                const Dot& dot) {
+void accumulate(Shape shape, const Sparsity& sparsity, const std::vector<T>& a,
+                const std::vector<T>& b, Elements& c, const Dot& dot) {
+  if (sparsity.metadata != nullptr) {
+    accumulate_sparse(shape, sparsity, a, b, c, dot);
+    return;
+  }
   for (std::size_t row = 0; row < shape.m; ++row) {
     for (std::size_t column = 0; column < shape.n; ++column) {
       auto& sum = c[row * shape.n + column];
@@ -120,11 +138,13 @@ U64 byte_float_dot(const Product& product, std::span<const Factor> a, std::span<
   for (const std::size_t first : {0, 2}) {
     std::array<Factor, 16> left;
     std::array<Factor, 16> right;
-    for (std::size_t at = 0; at < left.size(); ++at) {
+    const auto count = a.size() / 2;
+    for (std::size_t at = 0; at < count; ++at) {
       left[at] = a[at / 2 * 4 + first + at % 2];
       right[at] = b[at / 2 * 4 + first + at % 2];
     }
-    sum = fused_dot_product(left, right, factor_of(format, sum), format);
+    sum = fused_dot_product(std::span(left).first(count), std::span(right).first(count),
+                            factor_of(format, sum), format);
   }
   return encode(format, decode(format, sum) + decode(product.fragments[3].type.format, c));
 }
@@ -144,6 +164,35 @@ std::vector<Factor> factors(ElementType type, const Elements& elements) {
 }
 
 }  // namespace
+
+unsigned Sparsity::lanes() const {
+  const unsigned unit_bits = std::clamp(element_bits, 8U, 16U);
+  return kept * element_bits / unit_bits / 8;
+}
+
+bool Sparsity::is_valid() const {
+  const unsigned least_lanes = element_bits >= 16 ? 1 : 2;
+  return element_bits >= 4 && element_bits <= 32 && lanes() >= least_lanes &&
+         selector < 4 / lanes();
+}
+
+// Each index has two bits. With 16-bit units a word has 8 of each of its two rows, and with bytes
+// the rows take turns with whole words.
+unsigned Sparsity::dense_column(unsigned row, unsigned at) const {
+  const Word* const words = metadata + row % 8 * 4 + selector * lanes();
+  const auto dense_unit = [&](unsigned unit) {
+    const Word indices = element_bits >= 16 ? words[unit / 8] >> (row / 8 * 16 + unit % 8 * 2)
+                                            : words[unit / 16 * 2 + row / 8] >> unit % 16 * 2;
+    return unit / 2 * 4 + (indices & 3);
+  };
+  if (element_bits == 32) {
+    return dense_unit(2 * at) / 2;
+  }
+  if (element_bits == 4) {
+    return 2 * dense_unit(at / 2) + at % 2;
+  }
+  return dense_unit(at);
+}
 
 Fragment fragment_of(ElementType type, const FragmentLayout& layout, bool by_column,
                      std::size_t first_slot) {
@@ -166,19 +215,23 @@ void run_product(const Operation& operation, Word* frame, Mask mask) {
   const auto left = gather(a, operation, frame);
   const auto right = gather(b, operation, frame);
   auto sums = gather(c, operation, frame);
+  Sparsity sparsity;
+  if (product.is_sparse) {
+    sparsity = product.sparsity(frame + operation.slots[0], operation.slots[1]);
+  }
   if (!a.type.is_float) {
-    accumulate(product.shape, left, right, sums,
+    accumulate(product.shape, sparsity, left, right, sums,
                [&](auto... all) { return integer_dot(product, all...); });
   } else if (a.type.bits == 64) {
     set_host_rounding(product.rounding);
-    accumulate(product.shape, left, right, sums, double_dot);
+    accumulate(product.shape, sparsity, left, right, sums, double_dot);
     set_host_rounding(Rounding::nearest_even);
   } else {
     auto dot = narrow_float_dot;
     if (a.type.bits == 8) {
       dot = byte_float_dot;
     }
-    accumulate(product.shape, factors(a.type, left), factors(b.type, right), sums,
+    accumulate(product.shape, sparsity, factors(a.type, left), factors(b.type, right), sums,
                [&](auto... all) { return dot(product, all...); });
   }
   scatter(d, sums, operation, frame, mask);

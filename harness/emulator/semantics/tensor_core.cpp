@@ -7,9 +7,6 @@
 namespace twinptx::emulator::semantics {
 namespace {
 
-constexpr int exponent_of_zero = -1000;  // it takes no part in the alignment
-constexpr int exponent_beyond_finite = 10000;
-
 using FourInts [[gnu::vector_size(16)]] = S32;
 using FourFloats [[gnu::vector_size(16)]] = float;
 
@@ -46,16 +43,15 @@ Factor factor_of(Format format, U64 bits) {
 }
 
 // Products are exact and not normalised. All terms are aligned to the largest exponent and cut off
-// 25 bits below it. The sum is cut off too for f32, and rounded to nearest for f16. A zero
+// some bits below it. The sum is cut off too for f32, and rounded to nearest for f16. A zero
 // is always positive.
-U64 fused_dot_product(std::span<const Factor> a, std::span<const Factor> b, Factor c,
-                      Format result) {
-  constexpr int kept_bits = 25;
-  std::array<FourFactors, 4> room;
+U64 fused_dot_product(std::span<const Factor> a, std::span<const Factor> b, Factor c, Format result,
+                      Adder adder) {
+  const int kept_bits = adder.kept_bits;
+  std::array<FourFactors, longest_dot_product / 4> room;
   assert(a.size() == b.size() && a.size() % 4 == 0 && a.size() / 4 <= room.size());
   const auto products = std::span(room).first(a.size() / 4);
-  const int least_alignment = result == f16_format ? -21 : -133;
-  FourInts highest = FourInts{} + std::max(c.exponent, least_alignment);
+  FourInts highest = FourInts{} + std::max(c.exponent, least_alignment(result));
   for (std::size_t at = 0; at < products.size(); ++at) {
     const auto x = four_from(&a[4 * at]);
     const auto y = four_from(&b[4 * at]);
@@ -83,7 +79,10 @@ U64 fused_dot_product(std::span<const Factor> a, std::span<const Factor> b, Fact
   if (result == f32_format && std::abs(value) < 0x1p128) {
     rounding = Rounding::toward_zero;
   }
-  const U64 bits = encode(result, value, rounding);
+  U64 bits = encode(result, value, rounding);
+  if (result == f32_format) {
+    bits &= ~low_bits(f32_format.fraction_bits - adder.result_fraction_bits);
+  }
   if (bits == result.sign()) {
     return 0;
   }

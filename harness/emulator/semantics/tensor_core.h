@@ -14,10 +14,26 @@ struct Factor {
   int exponent = 0;
 };
 
+inline constexpr int exponent_of_zero = -1000;  // it takes no part in the alignment
+inline constexpr int exponent_beyond_finite = 10000;
+
 Factor factor_of(Format format, U64 bits);
 
-// c plus the products of a and b, in one step with one rounding. There are 4, 8 or 16 of them.
-U64 fused_dot_product(std::span<const Factor> a, std::span<const Factor> b, Factor c,
-                      Format result);
+struct Adder {
+  int kept_bits = 25;                  // of each term, below the largest exponent
+  unsigned result_fraction_bits = 23;  // of an f32
+};
+
+// 8-bit floats have a narrower one.
+inline Adder adder_for(unsigned factor_bits) { return factor_bits == 8 ? Adder{13, 13} : Adder{}; }
+
+// Terms are aligned to no lower exponent.
+inline int least_alignment(Format result) { return result == f16_format ? -21 : -133; }
+
+inline constexpr std::size_t longest_dot_product = 32;
+
+// c plus the products of a and b, in one step with one rounding. They are a multiple of 4.
+U64 fused_dot_product(std::span<const Factor> a, std::span<const Factor> b, Factor c, Format result,
+                      Adder adder = {});
 
 }  // namespace twinptx::emulator::semantics

@@ -297,10 +297,11 @@ TEST(Execution, ResultNamesTheApproximationsThatRan) {
 }
 
 TEST(Execution, UnknownInstructionIsNamedWithItsLineOnceItIsReached) {
-  EXPECT_NO_THROW(KernelRun("setp.gt.u32 %p0, %t, 99; @%p0 wgmma.fence.sync.aligned;"));
-  EXPECT_THAT([] { KernelRun("mov.u32 %r1, 0;\nwgmma.fence.sync.aligned;"); },
-              testing::ThrowsMessage<Error>(testing::AllOf(HasSubstr("/src/k.cu:2: in kernel k"),
-                                                           HasSubstr("wgmma.fence.sync.aligned"))));
+  EXPECT_NO_THROW(KernelRun("setp.gt.u32 %p0, %t, 99; @%p0 tcgen05.fence::before_thread_sync;"));
+  EXPECT_THAT(
+      [] { KernelRun("mov.u32 %r1, 0;\ntcgen05.fence::before_thread_sync;"); },
+      testing::ThrowsMessage<Error>(testing::AllOf(
+          HasSubstr("/src/k.cu:2: in kernel k"), HasSubstr("tcgen05.fence::before_thread_sync"))));
 }
 
 TEST(Memory, CopiesCarryWhatWasWrittenAndStayInBounds) {

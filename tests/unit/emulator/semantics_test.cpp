@@ -77,9 +77,6 @@ TEST(Semantics, AnUnknownModifierIsNeverIgnored) {
 TEST(Semantics, FormsOfOtherArchitecturesAreNotKnown) {
   EXPECT_FALSE(is_known("min.f32x2 a, b, c;"));
   EXPECT_FALSE(is_known("cvt.rn.satfinite.e2m1x2.f32 a, b, c;"));
-  EXPECT_FALSE(
-      is_known("mma.sync.aligned.m8n8k4.row.col.f16.f16.f16.f16 {a, a, a, a}, {b, b}, {b, b}, {c, "
-               "c, c, c};"));
 }
 
 TEST(Semantics, MalformedOperandsAreRefused) {

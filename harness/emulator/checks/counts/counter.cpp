@@ -131,6 +131,9 @@ void Counter::on_instruction(Warp& warp, const MachineInstruction& instruction, 
   if (instruction.pipe != nullptr) {
     counts.*instruction.pipe += instruction.slots;
   }
+  if (warp.index % warpgroup_warps == 0) {
+    counts.shared_wavefronts += instruction.warpgroup_wavefronts;
+  }
   if (instruction.kind == InstructionKind::branch) {
     counts.loop_turns += instruction.jumps_back ? 1 : 0;
     counts.running_cycles += jump_cycles;

@@ -59,6 +59,10 @@ constexpr Modifiers fragment_move_modifiers =
     spaces | wmma_shapes |
     Modifiers{Modifier::load, Modifier::store, Modifier::a,       Modifier::b,   Modifier::c,
               Modifier::d,    Modifier::sync,  Modifier::aligned, Modifier::row, Modifier::col};
+constexpr Modifiers warpgroup_modifiers{
+    Modifier::mma_async, Modifier::fence,   Modifier::commit_group, Modifier::wait_group,
+    Modifier::sync,      Modifier::aligned, Modifier::sparse,       Modifier::warpgroup_shape,
+    Modifier::satfinite, Modifier::bit_and, Modifier::popc};
 
 struct Family {
   Opcode opcode;
@@ -92,6 +96,9 @@ constexpr Family families[] = {
     {Opcode::red, decode_atomic, atomic_modifiers},
     {Opcode::redux, decode_reduce, combinations | Modifier::sync},
     {Opcode::ret, decode_return, {Modifier::uni}},
+    {Opcode::setmaxnreg,
+     decode_register_count,
+     {Modifier::inc, Modifier::dec, Modifier::sync, Modifier::aligned}},
     {Opcode::shfl,
      decode_shuffle,
      {Modifier::sync, Modifier::up, Modifier::down, Modifier::bfly, Modifier::idx}},
@@ -103,6 +110,7 @@ constexpr Family families[] = {
     {Opcode::vote,
      decode_vote,
      {Modifier::sync, Modifier::all, Modifier::any, Modifier::uni, Modifier::ballot}},
+    {Opcode::wgmma, decode_warpgroup_product, warpgroup_modifiers},
     {Opcode::wmma, decode_fragment_move, fragment_move_modifiers},
 };
 

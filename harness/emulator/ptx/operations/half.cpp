@@ -40,11 +40,12 @@ HalfForm take_half_form(Binding& binding, const HalfRow& row) {
           .sat = binding.take(Modifier::sat),
           .relu = binding.take(Modifier::relu),
           .keep_nan = binding.take(Modifier::keep_nan),
-          .xorsign = binding.take(Modifier::xorsign) && binding.take(Modifier::abs)};
+          .xorsign = binding.take(Modifier::xorsign) && binding.take(Modifier::abs),
+          .skips_fill = row.kind == HalfKind::fma && binding.take(Modifier::oob)};
 }
 
 bool has_plain_loop(const HalfForm& form) {
-  return form.kind <= HalfKind::fma && !form.ftz && !form.sat && !form.relu;
+  return form.kind <= HalfKind::fma && !form.ftz && !form.sat && !form.relu && !form.skips_fill;
 }
 
 // add, sub and mul become an fma with a factor of 1 or an addend of -0.

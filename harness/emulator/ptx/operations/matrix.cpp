@@ -6,6 +6,8 @@
 #include <mutex>
 
 #include "emulator/ptx/operations/binding.h"
+#include "emulator/semantics/quad_pairs.h"
+#include "ptx/instruction.h"
 
 namespace twinptx::emulator {
 namespace operations {
@@ -42,14 +44,6 @@ std::optional<FragmentLayout> layout_for(Opcode opcode, Shape shape, Matrix role
   return layout;
 }
 
-matrix::ElementType element_type_of(Type type) {
-  matrix::ElementType element{element_bits(type), is_float(type), is_signed(type)};
-  if (element.is_float) {
-    element.format = format_of(type);
-  }
-  return element;
-}
-
 // Those of D, A, B and C. On f16, wmma names only the first and the last.
 ptx::Types matrix_types(const ptx::Instruction& instruction) {
   if (instruction.opcode == Opcode::wmma && instruction.type_count == 2) {
@@ -78,7 +72,7 @@ bool can_multiply(const ptx::Types& types, Shape shape) {
   if (!is_float(a)) {
     return bits <= 8;
   }
-  return a != Type::f32 && b != Type::f32 && (bits != 8 || shape.k == 32);
+  return a != Type::f32 && b != Type::f32 && (bits != 8 || shape.k == 16 || shape.k == 32);
 }
 
 std::optional<matrix::Product> take_product(Binding& binding) {
@@ -88,24 +82,28 @@ std::optional<matrix::Product> take_product(Binding& binding) {
   matrix::Product product{.rounding = binding.take_rounding().value_or(Rounding::nearest_even),
                           .satfinite = binding.take(Modifier::satfinite),
                           .exclusive_or = binding.take(Modifier::bit_xor)};
-  // Only wmma.load cares for .row and .col. Volta's m8n8k4 on f16 does too, and has no layout here.
+  product.is_sparse = binding.take(Modifier::sparse) || binding.take(Modifier::sparse_ordered);
+  // Only wmma.load and Volta's m8n8k4 care for .row and .col.
   constexpr Modifiers without_effect{Modifier::mma, Modifier::sync, Modifier::aligned,
                                      Modifier::row, Modifier::col,  Modifier::bit_and,
                                      Modifier::popc};
-  if (!shape || !binding.untaken.without(without_effect).empty() || !can_multiply(types, *shape)) {
+  if (!shape || !binding.untaken.without(without_effect).empty()) {
     return std::nullopt;
   }
   product.shape = *shape;
+  if (!can_multiply(types, product.shape_of(Matrix::a))) {
+    return std::nullopt;
+  }
   const unsigned longest_step = opcode == Opcode::wmma && types[1] == Type::tf32 ? 4 : 16;
-  product.step = std::min(shape->k, longest_step);
+  product.step = std::min(product.shape_of(Matrix::a).k, longest_step);
   constexpr Matrix roles[] = {Matrix::accumulator, Matrix::a, Matrix::b, Matrix::accumulator};
   for (std::size_t at = 0, slot = 0; at < std::size(roles); ++at) {
-    const auto layout = layout_for(opcode, *shape, roles[at], types[at]);
+    const auto layout = layout_for(opcode, product.shape_of(roles[at]), roles[at], types[at]);
     if (!layout) {
       return std::nullopt;
     }
     product.fragments[at] =
-        matrix::fragment_of(element_type_of(types[at]), *layout, roles[at] == Matrix::b, slot);
+        matrix::fragment_of(matrix_element(types[at]), *layout, roles[at] == Matrix::b, slot);
     slot += product.fragments[at].registers();
   }
   return product;
@@ -159,19 +157,14 @@ std::optional<Matrix> matrix_named_by(const ptx::Instruction& instruction) {
   return std::nullopt;
 }
 
-}  // namespace
-
-Bound bind_mma(Binding& binding) {
-  const auto& instruction = binding.instruction;
-  const auto* product = product_for(binding);
-  if (product == nullptr || instruction.operands.size() != product->fragments.size()) {
-    return std::nullopt;
-  }
-  const auto types = matrix_types(instruction);
+// The registers of D, A, B and C. Nothing unless they are as many as `counts` says.
+std::optional<std::vector<Slot>> fragment_slots(Binding& binding,
+                                                const std::array<std::size_t, 4>& counts) {
+  const auto types = matrix_types(binding.instruction);
   std::vector<Slot> slots;
-  for (std::size_t at = 0; at < product->fragments.size(); ++at) {
-    const auto& terms = instruction.operands[at].terms;
-    if (terms.size() != product->fragments[at].registers()) {
+  for (std::size_t at = 0; at < counts.size(); ++at) {
+    const auto& terms = binding.instruction.operands[at].terms;
+    if (terms.size() != counts[at]) {
       return std::nullopt;
     }
     for (const auto& term : terms) {
@@ -182,11 +175,69 @@ Bound bind_mma(Binding& binding) {
       }
     }
   }
-  return Operation{.run = matrix::run_product,
-                   .list = binding.operands.keep(slots),
-                   .detail = to_detail(product),
-                   .approximate = is_float(types[1]) && types[1] != Type::f64,
+  return slots;
+}
+
+// Volta's m8n8k4 on f16. Modifiers have no order, so only the spelling tells A's layout from B's.
+Bound bind_quad_pairs(Binding& binding) {
+  const auto& instruction = binding.instruction;
+  const auto [d, a, b, c] = instruction.types;
+  const auto spelling = instruction.spelling;
+  const matrix::QuadPairForm form{
+      .a_by_rows = spelling.find(".row") < spelling.find(".col"),
+      .b_by_rows = spelling.rfind(".row") + 1 > spelling.rfind(".col") + 1,
+      .c_is_f32 = c == Type::f32,
+      .d_is_f32 = d == Type::f32};
+  binding.untaken = binding.untaken.without(
+      {Modifier::sync, Modifier::aligned, Modifier::m8n8k4, Modifier::row, Modifier::col});
+  if (instruction.operands.size() != 4 || b != a || !can_accumulate(d, a) ||
+      !can_accumulate(c, a)) {
+    return std::nullopt;
+  }
+  const auto slots =
+      fragment_slots(binding, {form.d_is_f32 ? 8U : 4U, 2, 2, form.c_is_f32 ? 8U : 4U});
+  if (!slots || !binding.untaken.empty()) {
+    return std::nullopt;
+  }
+  return Operation{.run = matrix::run_quad_pairs,
+                   .list = binding.operands.keep(*slots),
+                   .detail = to_detail(form),
+                   .approximate = true,
                    .warp_wide = true};
+}
+
+}  // namespace
+
+Bound bind_mma(Binding& binding) {
+  const auto& instruction = binding.instruction;
+  const auto types = matrix_types(instruction);
+  if (instruction.has(Modifier::m8n8k4) && types[1] == Type::f16) {
+    return bind_quad_pairs(binding);
+  }
+  const auto* product = product_for(binding);
+  if (product == nullptr || instruction.operands.size() != (product->is_sparse ? 6 : 4)) {
+    return std::nullopt;
+  }
+  const auto& [d, a, b, c] = product->fragments;
+  auto slots =
+      fragment_slots(binding, {d.registers(), a.registers(), b.registers(), c.registers()});
+  if (!slots) {
+    return std::nullopt;
+  }
+  Operation operation{.run = matrix::run_product,
+                      .list = binding.operands.keep(*slots),
+                      .detail = to_detail(product),
+                      .approximate = is_float(types[1]) && types[1] != Type::f64,
+                      .warp_wide = true};
+  if (product->is_sparse) {
+    const auto* const metadata = ptx::single_term(instruction, 4);
+    const auto selector = static_cast<Word>(ptx::constant_at(instruction, 5).value_or(-1));
+    if (metadata == nullptr || !product->sparsity(nullptr, selector).is_valid()) {
+      return std::nullopt;
+    }
+    operation.slots = {binding.operands.source(*metadata, Type::b32), selector};
+  }
+  return operation;
 }
 
 Bound bind_movmatrix(Binding& binding) {
@@ -200,6 +251,14 @@ Bound bind_movmatrix(Binding& binding) {
 }
 
 }  // namespace operations
+
+semantics::matrix::ElementType matrix_element(Type type) {
+  semantics::matrix::ElementType element{element_bits(type), is_float(type), is_signed(type)};
+  if (element.is_float) {
+    element.format = operations::format_of(type);
+  }
+  return element;
+}
 
 std::optional<semantics::FragmentLayout> fragment_layout(const ptx::Instruction& instruction) {
   auto modifiers = instruction.modifiers;

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "emulator/sass/decoder.h"
-#include "emulator/semantics/number_format.h"
+#include "emulator/semantics/matrix.h"
 
 namespace twinptx::emulator::machine_code {
 
@@ -122,6 +122,11 @@ void decode_mbarrier(Decoder& decoder);
 std::uint64_t arrive_before_sm_90(std::uint64_t old, std::uint64_t b, std::uint64_t c, bool shared);
 
 // matrix.cpp
+inline constexpr matrix::ElementType sum_of_integers{.bits = 32, .is_signed = true};
+matrix::ElementType take_sum_type(Decoder& decoder);
+matrix::ElementType take_half_factor(Decoder& decoder);
+matrix::ElementType take_byte_float_factor(Decoder& decoder);
+matrix::ElementType take_integer_factor(Decoder& decoder);
 void decode_bit_product(Decoder& decoder);
 void decode_byte_float_product(Decoder& decoder);
 void decode_double_product(Decoder& decoder);
@@ -130,6 +135,14 @@ void decode_integer_product(Decoder& decoder);
 void decode_load_matrix(Decoder& decoder);
 void decode_move_matrix(Decoder& decoder);
 void decode_store_matrix(Decoder& decoder);
+
+// warpgroups.cpp
+void decode_register_count(Decoder& decoder);
+void decode_warpgroup_bit_product(Decoder& decoder);
+void decode_warpgroup_byte_float_product(Decoder& decoder);
+void decode_warpgroup_half_product(Decoder& decoder);
+void decode_warpgroup_integer_product(Decoder& decoder);
+void decode_warpgroup_order(Decoder& decoder);
 
 // collectives.cpp
 void decode_barrier(Decoder& decoder);

@@ -46,7 +46,8 @@ HalfForm take_half_form(Decoder& decoder, HalfForm::Kind kind) {
           .pair = true,
           .ftz = decoder.take("FTZ"),
           .sat = decoder.take("SAT"),
-          .relu = decoder.take("RELU")};
+          .relu = decoder.take("RELU"),
+          .skips_fill = decoder.take("OOB")};
 }
 
 Immediate type_of(const HalfForm& form) {
@@ -61,7 +62,7 @@ void emit_half_fma(Decoder& decoder, const HalfForm& form, const std::array<Slot
   const auto c = frame.value_of(slots[3]);
   if (a && b && c) {  // ptxas loads constants so, where the other pipes are busy
     decoder.emit_copy(slots[0], frame.constant(half_arithmetic(*a, *b, *c, form)));
-  } else if (form.ftz || form.sat || form.relu) {
+  } else if (form.ftz || form.sat || form.relu || form.skips_fill) {
     decoder.emit(lane_by_lane<half_arithmetic>, slots, to_detail(form));
   } else {
     const Run run = form.format == bf16_format ? vectorised<plain_halves<true>>()

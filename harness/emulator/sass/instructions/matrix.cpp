@@ -5,13 +5,12 @@
 
 #include "emulator/sass/instructions/families.h"
 #include "emulator/semantics/memory/matrix_moves.h"
+#include "sass/operation.h"
 
 namespace twinptx::emulator::machine_code {
 namespace {
 
 using matrix::ElementType;
-
-constexpr ElementType sum_of_integers{.bits = 32, .is_signed = true};
 
 constexpr ElementType float_element(Format format, unsigned bits) {
   return {.bits = bits, .is_float = true, .format = format};
@@ -43,11 +42,12 @@ void emit_product(Decoder& decoder, matrix::Product product,
                   const std::array<ElementType, 4>& types) {
   constexpr Matrix roles[] = {Matrix::accumulator, Matrix::a, Matrix::b, Matrix::accumulator};
   product.shape = take_shape(decoder);
-  product.step = std::min(product.shape.k, 16U);
+  product.is_sparse = decoder.take("SP");
+  product.step = std::min(product.shape_of(Matrix::a).k, 16U);
   std::vector<Slot> slots;
   std::vector<std::pair<Slot, Slot>> doubles;  // of the result: its pairs, and their rows
   for (std::size_t role = 0; role < types.size(); ++role) {
-    const auto layout = layout_of(product.shape, roles[role], types[role].bits);
+    const auto layout = layout_of(product.shape_of(roles[role]), roles[role], types[role].bits);
     if (!layout) {
       throw unknown_form();
     }
@@ -69,17 +69,20 @@ void emit_product(Decoder& decoder, matrix::Product product,
       }
     }
   }
-  decoder.emit([product, slots](Warp&, Word* frame, Mask mask) {
-    matrix::run_product({.list = slots.data(), .detail = to_detail(&product)}, frame, mask);
+  std::array<Slot, 6> metadata{};
+  if (product.is_sparse) {
+    metadata = {decoder.source(), decoder.number()};
+    if (!product.sparsity(nullptr, metadata[1]).is_valid()) {
+      throw unknown_form();
+    }
+  }
+  decoder.emit([product, slots, metadata](Warp&, Word* frame, Mask mask) {
+    matrix::run_product({.slots = metadata, .list = slots.data(), .detail = to_detail(&product)},
+                        frame, mask);
   });
   for (const auto& [pair, whole] : doubles) {
     decoder.emit_split(pair, whole);
   }
-}
-
-ElementType take_sum_type(Decoder& decoder) {
-  return decoder.require_one_of({"F16", "F32"}) == 0 ? float_element(f16_format, 16)
-                                                     : float_element(f32_format, 32);
 }
 
 void emit_matrix_move(Decoder& decoder, bool loads) {
@@ -116,27 +119,42 @@ Pair<U64> nibbles_to_bytes(U32 nibbles) {
 
 }  // namespace
 
+ElementType take_sum_type(Decoder& decoder) {
+  return decoder.require_one_of({"F16", "F32"}) == 0 ? float_element(f16_format, 16)
+                                                     : float_element(f32_format, 32);
+}
+
+ElementType take_half_factor(Decoder& decoder) {
+  constexpr ElementType others[] = {float_element(bf16_format, 16), float_element(tf32_format, 32)};
+  const auto other = decoder.take_one_of({"BF16", "TF32"});
+  return other ? others[*other] : float_element(f16_format, 16);
+}
+
+ElementType take_byte_float_factor(Decoder& decoder) {
+  return float_element(decoder.require_one_of({"E4M3", "E5M2"}) == 0 ? e4m3_format : e5m2_format,
+                       8);
+}
+
+ElementType take_integer_factor(Decoder& decoder) {
+  const auto type = decoder.require_one_of({"U8", "S8", "U4", "S4"});
+  return {.bits = type < 2 ? 8U : 4U, .is_signed = type % 2 == 1};
+}
+
 void decode_half_product(Decoder& decoder) {
-  constexpr ElementType factors[] = {float_element(bf16_format, 16),
-                                     float_element(tf32_format, 32)};
   const auto sum = take_sum_type(decoder);
-  auto factor = float_element(f16_format, 16);
-  if (const auto other = decoder.take_one_of({"BF16", "TF32"})) {
-    factor = factors[*other];
-  }
+  const auto factor = take_half_factor(decoder);
   emit_product(decoder, {}, {sum, factor, factor, sum});
 }
 
 void decode_byte_float_product(Decoder& decoder) {
-  const auto take_factor = [&] {
-    return float_element(decoder.require_one_of({"E4M3", "E5M2"}) == 0 ? e4m3_format : e5m2_format,
-                         8);
-  };
-  if (!contains(decoder.instruction().spelling, ".16832.")) {
+  const int k = sass::spelled_shape(decoder.instruction()).k;
+  const int kept = contains(decoder.instruction().spelling, ".SP.") ? k / 2 : k;
+  if (kept != 16 && kept != 32) {
     throw unknown_form();
   }
   const auto sum = take_sum_type(decoder);
-  emit_product(decoder, {}, {sum, take_factor(), take_factor(), sum});
+  emit_product(decoder, {},
+               {sum, take_byte_float_factor(decoder), take_byte_float_factor(decoder), sum});
 }
 
 void decode_double_product(Decoder& decoder) {
@@ -145,12 +163,9 @@ void decode_double_product(Decoder& decoder) {
 }
 
 void decode_integer_product(Decoder& decoder) {
-  const auto take_factor = [&] {
-    const auto type = decoder.require_one_of({"U8", "S8", "U4", "S4"});
-    return ElementType{.bits = type < 2 ? 8U : 4U, .is_signed = type % 2 == 1};
-  };
   emit_product(decoder, {.satfinite = decoder.take("SAT")},
-               {sum_of_integers, take_factor(), take_factor(), sum_of_integers});
+               {sum_of_integers, take_integer_factor(decoder), take_integer_factor(decoder),
+                sum_of_integers});
 }
 
 void decode_bit_product(Decoder& decoder) {

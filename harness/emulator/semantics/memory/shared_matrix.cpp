@@ -1,0 +1,116 @@
+#include "emulator/semantics/memory/shared_matrix.h"
+
+#include <cassert>
+
+namespace twinptx::emulator::semantics::matrix {
+namespace {
+
+struct MatrixDescriptor {
+  explicit MatrixDescriptor(std::uint64_t bits)
+      : start(offset_at(bits, 0)),
+        leading(offset_at(bits, 16)),
+        stride(offset_at(bits, 32)),
+        base(bits >> 49 & 7),
+        width(bits >> 62 == 0 ? matrix_chunk_bytes : 256U >> (bits >> 62)) {}
+
+  static Word offset_at(std::uint64_t bits, unsigned place) {
+    return static_cast<Word>(bits >> place & 0x3fff) * matrix_chunk_bytes;
+  }
+
+  // Eight runs of `width` bytes follow each other. The two offsets lead to further bytes of those
+  // runs, and to further runs. Transposing with no swizzle exchanges their parts.
+  [[nodiscard]] Word address(Word run, Word byte, bool is_transposed) const {
+    const bool exchanges = is_transposed && width == matrix_chunk_bytes;
+    const Word plain = start + run % 8 * width + (byte & (width - 1)) +
+                       (byte >> std::countr_zero(width)) * (exchanges ? stride : leading) +
+                       run / 8 * (exchanges ? leading : stride);
+    const Word swizzle = (plain / 128 - base) * matrix_chunk_bytes & (width - 1);
+    return (plain ^ swizzle) & 0x3ffff;
+  }
+
+  Word start;
+  Word leading;
+  Word stride;
+  Word base;
+  Word width;
+};
+
+// A descriptor has only the low 18 bits of an address.
+Address address_with_low_bits(const Warp& warp, Address low) {
+  for (const auto& buffer : warp.block->shared) {
+    if (const auto offset = (low - buffer->address) & 0x3ffff; offset < buffer->bytes) {
+      return buffer->address + offset;
+    }
+  }
+  return shared_window + low;
+}
+
+// Calls visit(first, lanes, addresses) for each 32 chunks.
+template <class Visit>
+void for_each_warp_of_chunks(std::span<const Address> chunks, const Visit& visit) {
+  for (std::size_t first = 0; first < chunks.size(); first += warp_size) {
+    const Mask lanes =
+        all_lanes >> (warp_size - std::min<std::size_t>(chunks.size() - first, warp_size));
+    visit(first, lanes,
+          LaneAddresses(lanes, [&](std::size_t lane) { return chunks[first + lane]; }));
+  }
+}
+
+std::vector<std::uint8_t> transposed_back(const std::vector<std::uint8_t>& chunks,
+                                          const SharedMatrix& matrix) {
+  std::vector<std::uint8_t> lines(chunks.size());
+  const auto* from = chunks.data();
+  for (unsigned byte = 0; byte < matrix.line_bytes; byte += 2) {
+    for (unsigned line = 0; line < matrix.lines; ++line, from += 2) {
+      std::memcpy(lines.data() + std::size_t{line} * matrix.line_bytes + byte, from, 2);
+    }
+  }
+  return lines;
+}
+
+}  // namespace
+
+std::vector<Address> chunks_of(Warp& warp, const SharedMatrix& matrix) {
+  const MatrixDescriptor descriptor(matrix.descriptor);
+  const auto end_line = matrix.first_line + matrix.lines;
+  std::vector<Address> chunks;
+  chunks.reserve(matrix.lines * matrix.line_bytes / matrix_chunk_bytes);
+  if (matrix.is_transposed) {
+    for (Word element = 0; element < matrix.line_bytes / 2; ++element) {
+      for (Word line = matrix.first_line; line < end_line; line += 8) {
+        chunks.push_back(descriptor.address(element, 2 * line, true));
+      }
+    }
+  } else {
+    for (Word line = matrix.first_line; line < end_line; ++line) {
+      for (Word byte = 0; byte < matrix.line_bytes; byte += matrix_chunk_bytes) {
+        chunks.push_back(descriptor.address(line, byte, false));
+      }
+    }
+  }
+  for (auto& chunk : chunks) {
+    chunk = address_with_low_bits(warp, chunk);
+  }
+  return chunks;
+}
+
+void check_bounds(Warp& warp, const Site& site, std::span<const Address> chunks) {
+  for_each_warp_of_chunks(chunks, [&](std::size_t, Mask lanes, const LaneAddresses& addresses) {
+    addresses.for_each_access(warp, site, lanes, [](const WarpAccess&) {});
+  });
+}
+
+std::vector<std::uint8_t> read_lines(Warp& warp, const Site& site, const SharedMatrix& matrix) {
+  assert(site.bytes == matrix_chunk_bytes && !site.writes);
+  const auto chunks = chunks_of(warp, matrix);
+  std::vector<std::uint8_t> bytes(chunks.size() * matrix_chunk_bytes);
+  for_each_warp_of_chunks(chunks, [&](std::size_t first, Mask lanes, const LaneAddresses& from) {
+    LaneBytes(&bytes[first * matrix_chunk_bytes], matrix_chunk_bytes, site).move(warp, lanes, from);
+  });
+  if (matrix.is_transposed) {
+    return transposed_back(bytes, matrix);
+  }
+  return bytes;
+}
+
+}  // namespace twinptx::emulator::semantics::matrix
