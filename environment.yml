@@ -9,6 +9,8 @@ dependencies:
   - cuda-nvcc-tools
   - cuda-nvcc-impl
   - cuda-cudart-dev
+  - cuda-driver-dev
+  - cuda-nvrtc-dev
   - cuda-cccl
   - cuda-nvdisasm
   - libcurand-dev

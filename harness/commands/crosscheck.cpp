@@ -1,5 +1,6 @@
 #include "commands/crosscheck.h"
 
+#include "commands/own_kernels.h"
 #include "crosscheck/test_run.h"
 #include "experiments/causes/causes.h"
 #include "experiments/contraction.h"
@@ -176,6 +177,7 @@ Report crosscheck(const RunOptions& options, const Workspace& workspace) {
   if (workspace::are_ready_tests(workspace.request.inputs)) {
     report = compare_ready_made(options, workspace);
     experiments::note_missing_sources(options, workspace, report);
+    launch_own_kernels(workspace.request.inputs.at(0), options, workspace, report);
     finish_execution_report(options, workspace, report);
   } else {
     report = crosscheck_sources(options, workspace);

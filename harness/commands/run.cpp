@@ -1,5 +1,6 @@
 #include "commands/run.h"
 
+#include "commands/own_kernels.h"
 #include "crosscheck/test_run.h"
 #include "experiments/causes/causes.h"
 #include "pipeline/one_sided_source.h"
@@ -57,6 +58,7 @@ RunResult run(const RunOptions& options, const Workspace& workspace) {
     explain_executable(plan, is_test_binary(program.path) ? cases : whole_program, options, launch,
                        workspace, result.report);
   }
+  launch_own_kernels(program.path, options, with_first_variant(workspace), result.report);
   finish_execution_report(options, workspace, result.report);
   result.program_status = report_own_status(ran, result.report);
   return result;

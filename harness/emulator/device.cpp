@@ -255,6 +255,25 @@ const Allocation* Device::register_host(void* pointer, std::uint64_t bytes) {
 
 void Device::map_region(const Allocation& region) { machine_->memory.map_region(region); }
 
+Address Device::reserve(std::uint64_t bytes) {
+  return machine_->memory.reserve(bytes, MemoryKind::device);
+}
+
+const Allocation& Device::map(Address address, std::uint64_t bytes, std::shared_ptr<void> storage,
+                              bool read_only) {
+  auto& buffer = machine_->memory.map(address, bytes);
+  buffer.use_storage(std::move(storage));
+  buffer.read_only = read_only;
+  return buffer;
+}
+
+void Device::replace_storage(Address address, std::shared_ptr<void> storage) {
+  auto* const buffer = machine_->memory.starting_at(address);
+  assert(buffer != nullptr && buffer->kind == MemoryKind::device);
+  buffer->use_storage(std::move(storage));
+  buffer->attachments.remove<WrittenBytes>();
+}
+
 void Device::restart() {
   auto& machine = *machine_;
   machine.memory.drop_regions_and_heap();

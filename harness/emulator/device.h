@@ -215,6 +215,14 @@ class Device {
   const Allocation* register_host(void* pointer, std::uint64_t bytes);
   // Puts the caller's memory at the address of `region`, where nothing may be yet.
   void map_region(const Allocation& region);
+  // The start of so many device addresses, which no allocation will get.
+  Address reserve(std::uint64_t bytes);
+  // Makes `storage` an allocation of device memory at reserved addresses. It counts as written.
+  const Allocation& map(Address address, std::uint64_t bytes, std::shared_ptr<void> storage,
+                        bool read_only);
+  // `storage` holds the allocation that starts there from now on. Others may write to it, so it
+  // counts as written.
+  void replace_storage(Address address, std::shared_ptr<void> storage);
   // Drops the regions, the kernels' heap, the findings and the clock. Variables keep their values.
   void restart();
   // Frees or unregisters. False unless a live allocation starts there.

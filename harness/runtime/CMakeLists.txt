@@ -1,6 +1,6 @@
 # The core, and the libraries that twinptx loads into a program. Those lie in lib/twinptx, beside bin:
-#   emulator/libcudart.so.12 and .13   cudart/: the CUDA runtime API, on the core
-#   emulator/libcuda.so.1              driver/: ends a program that reaches for the driver
+#   emulator/libcudart.so.12 and .13   cudart/ and driver/: both of CUDA's APIs, on the core
+#   emulator/libcuda.so.1              forwarder/: passes each call on to one of those
 #   libtwinptx_tracer.so               tracer/: records device memory, on the emulator and on a GPU
 
 include(exports.cmake)
@@ -32,6 +32,12 @@ target_link_libraries(twinptx_cudart PUBLIC twinptx_runtime_common twinptx_runti
 set_source_files_properties(cudart/unsupported.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 twinptx_runtime_defaults(twinptx_cudart)
 
+# Apart from cudart/, since it calls that through the toolkit's own header.
+file(GLOB sources CONFIGURE_DEPENDS driver/*.cpp)
+add_library(twinptx_driver OBJECT ${sources})
+target_link_libraries(twinptx_driver PUBLIC twinptx_runtime_common twinptx_runtime twinptx_toolchain)
+twinptx_runtime_defaults(twinptx_driver)
+
 add_custom_target(twinptx_libraries)
 
 # Only CUDA's names and the tracer's pthread_create are exported, under the symbol version `version`,
@@ -54,9 +60,9 @@ endfunction()
 foreach(major 12 13)
   set(name libcudart.so.${major})
   twinptx_loaded_library(twinptx_cudart${major} emulator/${name} ${name} cudart/abi.cpp)
-  target_link_libraries(twinptx_cudart${major} PRIVATE twinptx_cudart)
+  target_link_libraries(twinptx_cudart${major} PRIVATE twinptx_cudart twinptx_driver)
   target_compile_definitions(twinptx_cudart${major} PRIVATE TWINPTX_CUDA_MAJOR=${major})
 endforeach()
-twinptx_loaded_library(twinptx_driver emulator/libcuda.so.1 "" driver/driver.cpp)
+twinptx_loaded_library(twinptx_forwarder emulator/libcuda.so.1 "" forwarder/forwarder.cpp)
 file(GLOB sources CONFIGURE_DEPENDS tracer/*.cpp)
 twinptx_loaded_library(twinptx_tracer libtwinptx_tracer.so "" ${sources})

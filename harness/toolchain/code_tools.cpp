@@ -21,13 +21,6 @@ Strings reassembly_flags(const Reassembly& job) {
   return flags;
 }
 
-// These run inside the program under test, whose libraries are not for its children.
-std::unique_ptr<Runner> runner_for_code_tools() {
-  auto runner = std::make_unique<Runner>(1, code_tool_timeout);
-  runner->set_variable("LD_PRELOAD", "");
-  return runner;
-}
-
 // An older ptxas refuses a newer `.version`, though most kernels use nothing that it lacks.
 std::string assemble_as_its_version(const Reassembly& job, const Toolkit& toolkit) {
   const auto cubin_of = [&](std::string_view ptx) {
@@ -48,6 +41,12 @@ std::string assemble_as_its_version(const Reassembly& job, const Toolkit& toolki
 }
 
 }  // namespace
+
+std::unique_ptr<Runner> runner_for_code_tools() {
+  auto runner = std::make_unique<Runner>(1, code_tool_timeout);
+  runner->set_variable("LD_PRELOAD", "");
+  return runner;
+}
 
 CodeToolPaths find_code_tools(const Toolkit* toolkit, Runner& runner) {
   CodeToolPaths paths{.nvdisasm = find_tool("nvdisasm", toolkit).value_or("")};

@@ -6,6 +6,9 @@
 
 namespace twinptx::toolchain {
 
+// For tools that run inside the program under test, whose libraries are not for its children.
+std::unique_ptr<Runner> runner_for_code_tools();
+
 // The first assembler is the toolkit's own, if one is given, and those of the other installed
 // toolkits follow. What is not found stays empty.
 CodeToolPaths find_code_tools(const Toolkit* toolkit, Runner& runner);

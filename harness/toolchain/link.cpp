@@ -82,8 +82,10 @@ Strings library_arguments(const LinkJob& job) {
   append(arguments, testkit_libraries());
   // A RUNPATH, unlike an RPATH, yields to LD_LIBRARY_PATH on the machine that runs the binary.
   const auto runtime = job.compiler.toolkit.library_folder();
-  append(arguments, {fmt::format("-L{}", runtime), "-lcudart", "-Wl,--enable-new-dtags", "-Xlinker",
-                     "-rpath", "-Xlinker", runtime});
+  // -lcuda finds a stub there, which stands for the driver of the machine that runs the binary.
+  append(arguments, {fmt::format("-L{}", runtime), fmt::format("-L{}", runtime / "stubs")});
+  append(arguments,
+         {"-lcudart", "-Wl,--enable-new-dtags", "-Xlinker", "-rpath", "-Xlinker", runtime});
   return arguments;
 }
 

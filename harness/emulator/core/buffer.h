@@ -30,6 +30,7 @@ struct Buffer : Allocation {
   }
   // Gives it `bytes` zeros of its own.
   void own_zeros();
+  void use_storage(std::shared_ptr<void> given);
 };
 
 }  // namespace twinptx::emulator

@@ -75,8 +75,10 @@ void* allocate_zeros(std::uint64_t bytes) {
   return memory;
 }
 
-void Buffer::own_zeros() {
-  storage = {allocate_zeros(bytes), FreeMemory()};
+void Buffer::own_zeros() { use_storage({allocate_zeros(bytes), FreeMemory()}); }
+
+void Buffer::use_storage(std::shared_ptr<void> given) {
+  storage = std::move(given);
   data = static_cast<std::byte*>(storage.get());
 }
 
@@ -112,8 +114,7 @@ Buffer* Memory::create(std::uint64_t bytes, MemoryKind kind) {
   }
   const auto address = on_host ? reinterpret_cast<Address>(storage.get()) : reserve(bytes, kind);
   auto& buffer = insert(address, bytes, kind);
-  buffer.data = static_cast<std::byte*>(storage.get());
-  buffer.storage = std::move(storage);
+  buffer.use_storage(std::move(storage));
   return &buffer;
 }
 
@@ -169,6 +170,14 @@ void Memory::map_region(const Allocation& region) {
   assert(region.kind == MemoryKind::region || region.kind == MemoryKind::open_region);
   assert(find(region.address) == nullptr);
   static_cast<Allocation&>(insert(region.address, region.bytes, region.kind)) = region;
+}
+
+Buffer& Memory::map(Address address, std::uint64_t bytes) {
+  assert(find(address) == nullptr);
+  auto& buffer = insert(address, bytes, MemoryKind::device);
+  buffer.number = ++numbers_;
+  allocated_bytes_ += bytes;
+  return buffer;
 }
 
 void Memory::drop_regions_and_heap() {

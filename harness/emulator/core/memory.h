@@ -39,6 +39,9 @@ class Memory {
   // Null if the range overlaps a buffer.
   Buffer* register_host(void* pointer, std::uint64_t bytes);
   void map_region(const Allocation& region);
+  Address reserve(std::uint64_t bytes, MemoryKind kind);
+  // Device memory at reserved addresses. It has no storage yet.
+  Buffer& map(Address address, std::uint64_t bytes);
   void release(const Buffer& buffer);
   // As if they had never been.
   void drop_regions_and_heap();
@@ -65,7 +68,6 @@ class Memory {
   Buffer* imported(Address address);
   Buffer* create(std::uint64_t bytes, MemoryKind kind);
   Buffer& insert(Address address, std::uint64_t bytes, MemoryKind kind);
-  Address reserve(std::uint64_t bytes, MemoryKind kind);
   std::uint64_t& usage_of(MemoryKind kind);
 
   const Settings& settings_;

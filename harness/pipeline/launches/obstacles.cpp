@@ -1,5 +1,6 @@
 #include "pipeline/launches/obstacles.h"
 
+#include "model/closed_libraries.h"
 #include "model/selector.h"
 
 namespace twinptx::pipeline {
@@ -58,12 +59,7 @@ Obstacles obstacles_of(const launches::KernelOutcome& outcome, const std::string
 }
 
 bool is_closed_library(const Unit& unit) {
-  constexpr std::string_view names[] = {"libcublas",   "libcudadevrt", "libcudnn",    "libcudss",
-                                        "libcufft",    "libcurand",    "libcusolver", "libcusparse",
-                                        "libcutensor", "libnpp",       "libnvinfer",  "libnvjpeg"};
-  const std::string file = real_path(unit.path).filename();
-  return !unit.is_source() &&
-         std::ranges::any_of(names, [&](std::string_view name) { return file.starts_with(name); });
+  return !unit.is_source() && is_closed_library_name(real_path(unit.path).filename().native());
 }
 
 }  // namespace twinptx::pipeline

@@ -74,19 +74,18 @@ HostStack crash_stack() {
   return places_outside_twinptx(stack);
 }
 
-std::string calling_library_function() {
-  const auto stack = frames();
-  const auto caller = std::ranges::find(stack, false, &Frame::is_ours);
-  std::string outermost;
-  for (auto frame = caller; frame != stack.end() && !frame->is_program; ++frame) {
-    // cuBLAS, for one, gets here through the C library and through cuBLASLt.
-    const bool is_caller = frame->place.file == caller->place.file;
-    const bool is_nvidias = fs::path(frame->place.file).filename().native().starts_with("libcu");
-    if ((is_caller || is_nvidias) && frame->function != nullptr) {
-      outermost = frame->function;
+std::vector<LibraryCall> library_calls() {
+  std::vector<LibraryCall> calls;
+  for (const auto& frame : frames()) {
+    if (frame.is_program) {
+      break;
+    }
+    if (!frame.is_ours) {
+      const auto* const function = frame.function == nullptr ? "" : frame.function;
+      calls.push_back({fs::path(frame.place.file).filename(), function});
     }
   }
-  return outermost;
+  return calls;
 }
 
 }  // namespace twinptx::runtime

@@ -11,8 +11,13 @@ namespace twinptx::runtime {
 HostStack host_stack();
 // Likewise from a signal handler, with the instruction that faulted in it.
 HostStack crash_stack();
-// The function through which the program entered the shared library that called us; empty if the
-// program itself did.
-std::string calling_library_function();
+
+struct LibraryCall {
+  std::string file;      // less its folder
+  std::string function;  // empty unless it is exported
+};
+
+// The calls in shared libraries that lie between the executable and us, innermost first.
+std::vector<LibraryCall> library_calls();
 
 }  // namespace twinptx::runtime

@@ -29,17 +29,68 @@ void for_each_row(const Extent& extent, Transfer transfer) {
   }
 }
 
+// How many of the bytes lie before the end of the allocation. A row may go on in the next one, if
+// the program has mapped them side by side.
+std::uint64_t first_piece(emulator::Device& gpu, Address start, std::uint64_t bytes) {
+  const auto* const allocation = gpu.find_allocation(start);
+  if (allocation == nullptr) {
+    return bytes;
+  }
+  return std::min(bytes, allocation->address + allocation->bytes - start);
+}
+
+bool copy_row(emulator::Device& gpu, StreamId stream, Address to, Address from,
+              std::uint64_t bytes) {
+  for (std::uint64_t done = 0; done < bytes;) {
+    const auto piece = first_piece(gpu, from + done, first_piece(gpu, to + done, bytes - done));
+    if (!gpu.copy(to + done, from + done, piece, static_cast<emulator::Stream>(stream))) {
+      return false;
+    }
+    done += piece;
+  }
+  return true;
+}
+
 void copy_rows(emulator::Device& gpu, StreamId stream, const Copy& work) {
   for_each_row(work.extent, [&](std::uint64_t y, std::uint64_t z) {
-    return gpu.copy(work.to.row(y, z), work.from.row(y, z), work.extent.width_bytes,
-                    static_cast<emulator::Stream>(stream));
+    return copy_row(gpu, stream, work.to.row(y, z), work.from.row(y, z), work.extent.width_bytes);
   });
 }
 
+// Whole elements, to be copied again and again. Empty if all their bytes are equal.
+std::string pattern_of(const Fill& work) {
+  constexpr std::uint64_t longest_bytes = 1 << 20;
+  const std::string element(reinterpret_cast<const char*>(&work.value), work.element_bytes);
+  std::string pattern;
+  if (element.find_first_not_of(element[0]) != std::string::npos) {
+    while (pattern.size() < std::min(work.extent.width_bytes, longest_bytes)) {
+      pattern += element;
+    }
+  }
+  return pattern;
+}
+
 void fill_rows(emulator::Device& gpu, StreamId stream, const Fill& work) {
+  const auto pattern = pattern_of(work);
+  const auto emulated = static_cast<emulator::Stream>(stream);
+  // Returns how many of the bytes it has filled.
+  const auto fill_some = [&](Address to, std::uint64_t bytes) -> std::uint64_t {
+    if (pattern.empty()) {
+      return gpu.fill(to, static_cast<std::uint8_t>(work.value), bytes, emulated) ? bytes : 0;
+    }
+    bytes = std::min(bytes, pattern.size());
+    return gpu.copy(to, reinterpret_cast<Address>(pattern.data()), bytes, emulated) ? bytes : 0;
+  };
   for_each_row(work.extent, [&](std::uint64_t y, std::uint64_t z) {
-    return gpu.fill(work.to.row(y, z), work.value, work.extent.width_bytes,
-                    static_cast<emulator::Stream>(stream));
+    const auto end = work.to.row(y, z) + work.extent.width_bytes;
+    for (auto to = work.to.row(y, z); to < end;) {
+      const auto filled = fill_some(to, first_piece(gpu, to, end - to));
+      if (filled == 0) {
+        return false;
+      }
+      to += filled;
+    }
+    return true;
   });
 }
 
@@ -84,7 +135,7 @@ bool Device::can_reach(const PitchedAddress& side, const Extent& extent, bool on
   }
   const auto offset = side.start - allocation->address;
   const auto bytes = spanned_bytes(side, extent);
-  if (bytes <= allocation->bytes - offset) {
+  if (bytes <= allocation->bytes - offset || bytes <= mappings().accessible_bytes(side.start)) {
     return true;
   }
   if (options_.observers.overrun) {
@@ -130,7 +181,9 @@ Status Device::enqueue(StreamId stream, const Fill& work) {
   if (has_several_rows && extent.width_bytes > work.to.row_pitch) {
     return Status::invalid_value;
   }
-  if (!can_reach(work.to, extent, /*on_device=*/true)) {
+  const bool is_aligned = work.to.start % work.element_bytes == 0 &&
+                          (!has_several_rows || work.to.row_pitch % work.element_bytes == 0);
+  if (!is_aligned || !can_reach(work.to, extent, /*on_device=*/true)) {
     return Status::invalid_value;
   }
   add_gpu_step(stream, [this, stream, work] { fill_rows(context_->gpu, stream, work); });

@@ -6,6 +6,7 @@
 #include <cassert>
 #include <utility>
 
+#include "support/error.h"
 #include "support/text.h"
 
 namespace twinptx::runtime {
@@ -15,6 +16,7 @@ Device::Context::Context(const DeviceOptions& options, const Properties& propert
     : gpu(options.settings),
       pools(handles),
       memory(gpu, pools),
+      mappings(gpu, handles),
       modules(gpu, properties, options.code, options.use_nominal_registers),
       streams(gpu, backlog, handles),
       events(handles),
@@ -104,6 +106,10 @@ Status Device::enqueue(StreamId stream, const RecordEvent& work) {
     return Status::invalid_handle;
   }
   event->mark = streams().mark(stream);
+  // Another process takes each record for done.
+  if (event->is_interprocess && !event->mark->is_reached) {
+    throw Error("the emulator does not support an interprocess event behind work that waits");
+  }
   return Status::success;
 }
 

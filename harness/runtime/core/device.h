@@ -26,6 +26,7 @@
 #include "runtime/core/events.h"
 #include "runtime/core/handles.h"
 #include "runtime/core/limits.h"
+#include "runtime/core/mappings.h"
 #include "runtime/core/memory.h"
 #include "runtime/core/modules.h"
 #include "runtime/core/pools.h"
@@ -79,6 +80,7 @@ class Device {
 
   // A reset replaces these.
   Memory& memory() { return context_->memory; }
+  Mappings& mappings() { return context_->mappings; }
   Pools& pools() { return context_->pools; }
   Modules& modules() { return context_->modules; }
   Streams& streams() { return context_->streams; }
@@ -137,6 +139,7 @@ class Device {
     emulator::Device gpu;
     Pools pools;
     Memory memory;
+    Mappings mappings;
     Modules modules;
     Backlog backlog;
     Streams streams;

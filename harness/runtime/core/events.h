@@ -13,6 +13,7 @@ namespace twinptx::runtime {
 struct Event {
   bool is_timed = true;
   std::shared_ptr<const Mark> mark;  // null until it is recorded; waiting for that does nothing
+  bool is_interprocess = false;
 };
 
 class Events {

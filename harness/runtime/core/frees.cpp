@@ -18,7 +18,7 @@ Status Device::release(Address address, MemoryKind kind) {
   if (address == 0) {
     return Status::success;
   }
-  if (!memory().was_allocated(address, kind)) {
+  if (!memory().was_allocated(address, kind) || mappings().find(address) != nullptr) {
     return Status::invalid_value;
   }
   if (memory().is_from_pool(address)) {
@@ -58,7 +58,8 @@ Status Device::enqueue(StreamId stream, const Free& work) {
   if (memory().was_allocated(work.address, MemoryKind::managed)) {
     return Status::not_supported;
   }
-  if (!memory().was_allocated(work.address, MemoryKind::device)) {
+  if (!memory().was_allocated(work.address, MemoryKind::device) ||
+      mappings().find(work.address) != nullptr) {
     return Status::invalid_value;
   }
   add_gpu_step(stream, [this, work, stream] { release_in_stream(work.address, stream); });

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cassert>
+#include <cstring>
 
 namespace twinptx::runtime {
 namespace {
@@ -67,9 +68,37 @@ Status Memory::register_host(void* pointer, std::uint64_t bytes, unsigned flags)
   return Status::success;
 }
 
+const SharedPages& Memory::share(Address start) {
+  assert(was_allocated(start, MemoryKind::device));
+  auto& pages = shared_[start];
+  if (!pages) {
+    const auto* const allocation = find(start);
+    pages = SharedPages::create(allocation->bytes);
+    std::memcpy(pages->data(), allocation->data, allocation->bytes);
+    gpu_.replace_storage(start, storage_of(pages));
+  }
+  return *pages;
+}
+
+Address Memory::adopt(const std::shared_ptr<SharedPages>& pages) {
+  const auto start = gpu_.reserve(pages->bytes());
+  gpu_.map(start, pages->bytes(), storage_of(pages), /*read_only=*/false);
+  shared_[start] = pages;
+  return start;
+}
+
+std::optional<PoolId> Memory::pool_of(Address start) const {
+  const auto entry = pool_of_.find(start);
+  if (entry == pool_of_.end()) {
+    return std::nullopt;
+  }
+  return entry->second;
+}
+
 void Memory::release(Address start) {
   assert(!is_from_pool(start));
   host_flags_.erase(start);
+  shared_.erase(start);
   [[maybe_unused]] const bool was_live = gpu_.release(start);
   assert(was_live);
 }
@@ -84,6 +113,7 @@ void Memory::release_in_stream(Address start, StreamId stream) {
       pool->used_bytes -= bytes;
     }
   }
+  shared_.erase(start);
   gpu_.release_async(start, static_cast<emulator::Stream>(stream));
 }
 

@@ -9,6 +9,7 @@
 #include "emulator/device.h"
 #include "runtime/core/handles.h"
 #include "runtime/core/pools.h"
+#include "runtime/core/shared_pages.h"
 #include "runtime/core/status.h"
 
 namespace twinptx::runtime {
@@ -36,6 +37,11 @@ class Memory {
   Result<Address> allocate_from(PoolId pool, std::uint64_t bytes);
   Status register_host(void* pointer, std::uint64_t bytes, unsigned flags);
 
+  // Moves the device memory that starts there to where another process can open it.
+  const SharedPages& share(Address start);
+  // An allocation of device memory that another process has shared.
+  Address adopt(const std::shared_ptr<SharedPages>& pages);
+
   // The live allocation or variable that holds the address, or null.
   [[nodiscard]] const Allocation* find(Address address) const;
   // The live ones, oldest first.
@@ -43,6 +49,7 @@ class Memory {
   // Whether the program was given this very address for memory of that kind, and so may free it.
   [[nodiscard]] bool was_allocated(Address address, MemoryKind kind) const;
   [[nodiscard]] bool is_from_pool(Address start) const { return pool_of_.contains(start); }
+  [[nodiscard]] std::optional<PoolId> pool_of(Address start) const;
   [[nodiscard]] MemoryType type_of(Address address) const;
   // Whether the range is not empty, and lies within one managed allocation.
   [[nodiscard]] bool is_managed_range(Address start, std::uint64_t bytes) const;
@@ -75,6 +82,7 @@ class Memory {
   Pools& pools_;
   std::map<Address, PoolId> pool_of_;
   std::map<Address, unsigned> host_flags_;
+  std::map<Address, std::shared_ptr<SharedPages>> shared_;
 };
 
 }  // namespace twinptx::runtime

@@ -166,6 +166,9 @@ ModuleId Modules::load(const ModuleImage& image) {
   const auto* const cubin = best_cubin(image, properties_.capability);
   const bool has_ptx = best_ptx(image, properties_.capability) != nullptr;
   Module module{.linked = image.linked};
+  if (!image.is_compiled_from_ptx) {
+    module.own_sass_capability = runnable_sass(image.linked, properties_.capability);
+  }
   if (cubin != nullptr && (code_ == ExecutedCode::sass || !has_ptx)) {
     auto bytes = binary::unpack(*cubin);
     auto code = machine_code_digest(bytes);
@@ -189,17 +192,16 @@ bool Modules::has_code(ModuleId id) const {
 const Kernel& Modules::add_kernel(ModuleId id, const Unit& unit, emulator::KernelHandle handle) {
   const auto& info = gpu_.kernel_info(handle);
   const int room = properties_.shared_bytes_per_block - static_cast<int>(info.shared_bytes);
-  kernels_.push_back(
-      {.id = static_cast<KernelId>(kernels_.size()),
-       .module = id,
-       .handle = handle,
-       .info = info,
-       .code_digest = unit.digest,
-       .runs = unit.runs,
-       .emulated_sass_capability = unit.sass_capability,
-       .ptx_capability = unit.capability,
-       .sass_capability = runnable_sass(module_of(id).linked, properties_.capability),
-       .max_dynamic_shared_bytes = room});
+  kernels_.push_back({.id = static_cast<KernelId>(kernels_.size()),
+                      .module = id,
+                      .handle = handle,
+                      .info = info,
+                      .code_digest = unit.digest,
+                      .runs = unit.runs,
+                      .emulated_sass_capability = unit.sass_capability,
+                      .ptx_capability = unit.capability,
+                      .sass_capability = module_of(id).own_sass_capability,
+                      .max_dynamic_shared_bytes = room});
   return kernels_.back();
 }
 

@@ -26,6 +26,7 @@ enum class KernelId : std::uint32_t {};
 struct ModuleImage {
   std::vector<binary::Fatbin> units;  // for their PTX
   binary::Fatbin linked;              // for its cubin
+  bool is_compiled_from_ptx = false;  // that cubin is what a driver would make of the PTX
 };
 
 struct Kernel {
@@ -86,6 +87,7 @@ class Modules {
   struct Module {
     std::vector<Unit> units;
     binary::Fatbin linked;
+    int own_sass_capability = 0;  // of a cubin that may come from other source than the PTX
     std::optional<std::map<std::string, KernelFacts>> facts;  // by symbol; read at the first need
     std::map<std::string, KernelId, std::less<>> kernels;     // those that were asked for
   };

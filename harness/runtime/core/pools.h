@@ -16,6 +16,8 @@ struct Pool {
   std::uint64_t most_used_bytes = 0;
   std::uint64_t most_reserved_bytes = 0;
 
+  bool is_exportable = false;  // to other processes
+
   // Kept for the program to read back. They have no effect, as no address is used twice.
   std::uint64_t release_threshold_bytes = 0;
   int follow_event_dependencies = 1;

@@ -65,7 +65,8 @@ inline Copy linear_copy(emulator::Address to, emulator::Address from, std::uint6
 struct Fill {
   PitchedAddress to;
   Extent extent;
-  std::uint8_t value = 0;
+  std::uint32_t value = 0;
+  std::uint32_t element_bytes = 1;  // 1, 2 or 4: how much of the value is repeated
 };
 
 // Of device memory, from a pool or not. Work that is not ordered before it races with it.

@@ -7,6 +7,7 @@
 namespace twinptx::runtime::cudart {
 
 thread_local bool default_is_per_thread = false;
+thread_local bool is_in_driver_call = false;
 
 StreamId resolve_stream(Device& device, cudaStream_t handle) {
   if (handle == cudaStreamPerThread || (handle == nullptr && default_is_per_thread)) {
@@ -36,6 +37,9 @@ cudaError_t submit(cudaStream_t handle, const Work& work) {
 cudaError_t store_allocation(void** to, Result<Address> result) {
   assert(to != nullptr);
   *to = pointer_to(result.value);
+  if (result.value != 0) {
+    process().contexts.own(result.value);
+  }
   return error_of(result.status);
 }
 

@@ -77,6 +77,9 @@ cudaError_t device_call(Body body) {
     if (is_in_host_function()) {
       return cudaErrorNotPermitted;
     }
+    if (!is_in_driver_call && !process().contexts.enter_runtime()) {
+      return cudaErrorContextIsDestroyed;
+    }
     auto& device = the_device();
     if (device.sticky_error() != Status::success) {
       return error_of(device.sticky_error());

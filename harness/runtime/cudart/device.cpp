@@ -70,10 +70,17 @@ cudaError_t cudaChooseDevice(int* ordinal, const void* wanted_properties) {
 }
 
 cudaError_t cudaSetDevice(int ordinal) {
-  return about_device(ordinal, [] { return cudaSuccess; });
+  return about_device(ordinal, [] {
+    auto& contexts = process().contexts;
+    Contexts::set_current(&contexts.primary());
+    contexts.enter_runtime();
+    return cudaSuccess;
+  });
 }
 
-cudaError_t cudaInitDevice(int ordinal) { return cudaSetDevice(ordinal); }
+cudaError_t cudaInitDevice(int ordinal) {
+  return about_device(ordinal, [] { return cudaSuccess; });
+}
 
 cudaError_t cudaDeviceGetAttribute(int* value, cudaDeviceAttr which, int ordinal) {
   return about_device(ordinal, [&] {
@@ -98,19 +105,7 @@ cudaError_t cudaDeviceSynchronize() {
 }
 
 cudaError_t cudaDeviceReset() {
-  return host_call([] {
-    if (const auto& device = process().device) {
-      if (is_in_host_function()) {
-        return cudaErrorNotPermitted;
-      }
-      if (!device->backlog().empty()) {
-        return is_forked() ? cudaErrorInitializationError : cudaErrorNotReady;
-      }
-      device->reset();
-      process().registry.reload(*device);
-    }
-    return cudaSuccess;
-  });
+  return host_call([] { return process().contexts.end(process().contexts.primary()); });
 }
 
 cudaError_t cudaThreadSynchronize() { return cudaDeviceSynchronize(); }
@@ -164,6 +159,11 @@ cudaError_t cudaDeviceCanAccessPeer(int* can, int ordinal, int peer) {
 
 cudaError_t cudaDeviceEnablePeerAccess(int peer) {
   return about_device(peer, [] { return cudaErrorPeerAccessUnsupported; });
+}
+
+// No device is its own peer.
+cudaError_t cudaDeviceGetP2PAttribute() {
+  return host_call([] { return cudaErrorInvalidDevice; });
 }
 
 cudaError_t cudaDeviceGetPCIBusId(char* text, int room, int ordinal) {

@@ -33,6 +33,16 @@ constexpr ErrorRow error_table[] = {
     {cudaErrorInvalidMemcpyDirection, "invalid copy direction for memcpy"},
     {cudaErrorInvalidDeviceFunction, "invalid device function"},
     {cudaErrorInvalidDevice, "invalid device ordinal"},
+    {cudaErrorInvalidKernelImage, "device kernel image is invalid"},
+    {cudaErrorDeviceUninitialized, "invalid device context"},
+    {cudaErrorNoKernelImageForDevice, "no kernel image is available for execution on the device"},
+    {cudaErrorInvalidPtx, "a PTX JIT compilation failed"},
+    {cudaErrorUnsupportedPtxVersion,
+     "the provided PTX was compiled with an unsupported toolchain."},
+    {cudaErrorInvalidSource, "device kernel image is invalid"},
+    {cudaErrorFileNotFound, "file not found"},
+    {cudaErrorSymbolNotFound, "named symbol not found"},
+    {cudaErrorContextIsDestroyed, "context is destroyed"},
     {cudaErrorUnsupportedLimit, "limit is not supported on this architecture",
      Status::unsupported_limit},
     {cudaErrorPeerAccessUnsupported, "peer access is not supported between these two devices"},
@@ -106,7 +116,7 @@ const char* error_message(cudaError_t code) {
 }
 
 cudaError_t set_last_error(cudaError_t code) {
-  if (code != cudaSuccess && code != cudaErrorNotReady) {
+  if (code != cudaSuccess && code != cudaErrorNotReady && !is_in_driver_call) {
     last_error = code;
   }
   return code;

@@ -25,7 +25,9 @@ cudaError_t cudaEventCreateWithFlags(cudaEvent_t* event, unsigned flags) {
     if ((flags & ~known) != 0 || (is_shared && is_timed)) {
       return cudaErrorInvalidValue;
     }
-    return store(event, handle_of<cudaEvent_t>(device.events().create(is_timed)));
+    const auto id = device.events().create(is_timed);
+    device.events().find(id)->is_interprocess = is_shared;
+    return store(event, handle_of<cudaEvent_t>(id));
   });
 }
 

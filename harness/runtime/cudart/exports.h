@@ -12,6 +12,10 @@ extern const int abi_major;  // 12 or 13: whose libcudart this is
 // Set during the calls of a program built with `--default-stream per-thread`.
 extern thread_local bool default_is_per_thread;
 
+// Set while the driver API makes calls of the runtime, which then leave the thread's context and
+// its last error alone.
+extern thread_local bool is_in_driver_call;
+
 // Ends the program, since the emulator lacks this function of the API.
 [[noreturn]] void refuse_call(const char* name);
 

@@ -17,6 +17,7 @@ class JournalWriter {
  public:
   void note_first_call() { journal_.called_runtime = true; }
   void set_counted(std::map<std::string, CountedWork> work) { journal_.counted = std::move(work); }
+  void note_unchecked(const std::string& what) { add_unique(journal_.not_checked, what); }
   void kernel_submitted();
   void lacks_registers(const Kernel& kernel);
   void kernel_starts(const Kernel& kernel);

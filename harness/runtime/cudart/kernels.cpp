@@ -63,6 +63,15 @@ cudaError_t cudaGetKernel(const void** kernel, const void* function) {
   return set_last_error(store(kernel, function));
 }
 
+cudaError_t cudaGetFuncBySymbol(const void** handle, const void* function) {
+  return device_call([&](Device& device) {
+    if (process().registry.find_kernel(device, function) == nullptr) {
+      return cudaErrorInvalidDeviceFunction;
+    }
+    return store(handle, function);
+  });
+}
+
 // NOLINTNEXTLINE(bugprone-reserved-identifier)
 cudaError_t __cudaGetKernel(const void** kernel, const void* function) {
   return cudaGetKernel(kernel, function);

@@ -136,7 +136,11 @@ cudaError_t cudaHostRegister(void* pointer, std::size_t bytes, unsigned flags) {
     if ((flags & ~known) != 0) {
       return cudaErrorInvalidValue;
     }
-    return error_of(device.memory().register_host(pointer, bytes, flags));
+    const auto status = device.memory().register_host(pointer, bytes, flags);
+    if (status == Status::success) {
+      process().contexts.own(address_of(pointer));
+    }
+    return error_of(status);
   });
 }
 

@@ -67,6 +67,16 @@ std::optional<int> blocks_per_multiprocessor(Device& device, const Kernel& kerne
   return result.activeBlocksPerMultiprocessor;
 }
 
+BlockSize best_block_size(Device& device, const Kernel& kernel, int limit,
+                          const std::function<std::size_t(int)>& shared_bytes) {
+  auto input = calculator_input(device, kernel);
+  input.kernel.maxThreadsPerBlock = std::min(input.kernel.maxThreadsPerBlock, limit);
+  BlockSize best;
+  cudaOccMaxPotentialOccupancyBlockSizeVariableSMem(&best.blocks, &best.threads, &input.device,
+                                                    &input.kernel, &input.state, shared_bytes);
+  return best;
+}
+
 extern "C" {
 
 cudaError_t cudaOccupancyMaxActiveBlocksPerMultiprocessor(int* blocks, const void* function,

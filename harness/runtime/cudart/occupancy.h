@@ -16,4 +16,14 @@ cudaFuncAttributes attributes_of(Device& device, const Kernel& kernel);
 std::optional<int> blocks_per_multiprocessor(Device& device, const Kernel& kernel, int threads,
                                              std::size_t dynamic_shared_bytes);
 
+struct BlockSize {
+  int threads = 0;
+  int blocks = 0;  // that fill the device
+};
+
+// Up to `limit` threads, the size with the best occupancy. `shared_bytes` gives a block's dynamic
+// shared memory by its threads.
+BlockSize best_block_size(Device& device, const Kernel& kernel, int limit,
+                          const std::function<std::size_t(int)>& shared_bytes);
+
 }  // namespace twinptx::runtime::cudart

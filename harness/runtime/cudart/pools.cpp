@@ -18,6 +18,10 @@ cudaError_t about_pool(cudaMemPool_t handle, Body body) {
   });
 }
 
+bool is_the_device(const cudaMemLocation& location) {
+  return location.type == cudaMemLocationTypeDevice && location.id == 0;
+}
+
 // The attributes that are ints. Null for any other.
 int* switch_of(Pool& pool, cudaMemPoolAttr which) {
   switch (which) {
@@ -136,12 +140,38 @@ cudaError_t cudaMemPoolCreate(cudaMemPool_t* pool, const cudaMemPoolProps* prope
     if (properties->allocType != cudaMemAllocationTypePinned || properties->location.id != 0) {
       return cudaErrorInvalidValue;
     }
-    return store(pool, handle_of<cudaMemPool_t>(device.pools().create()));
+    const auto id = device.pools().create();
+    device.pools().find(id)->is_exportable = properties->handleTypes != cudaMemHandleTypeNone;
+    return store(pool, handle_of<cudaMemPool_t>(id));
   });
 }
 
 cudaError_t cudaMemPoolDestroy(cudaMemPool_t pool) {
   return device_call([&](Device& device) { return error_of(device.pools().destroy(id_of(pool))); });
+}
+
+// The one device can always reach its own pools.
+cudaError_t cudaMemPoolSetAccess(cudaMemPool_t pool, const cudaMemAccessDesc* list,
+                                 std::size_t count) {
+  const auto changes_nothing = [](const cudaMemAccessDesc& access) {
+    return is_the_device(access.location) && access.flags == cudaMemAccessFlagsProtReadWrite;
+  };
+  return about_pool(pool, [&](Device&, Pool&) {
+    if (list == nullptr) {
+      return cudaErrorInvalidValue;
+    }
+    return std::all_of(list, list + count, changes_nothing) ? cudaSuccess : cudaErrorInvalidDevice;
+  });
+}
+
+cudaError_t cudaMemPoolGetAccess(cudaMemAccessFlags* flags, cudaMemPool_t pool,
+                                 const cudaMemLocation* location) {
+  return about_pool(pool, [&](Device&, Pool&) {
+    if (location == nullptr || !is_the_device(*location)) {
+      return cudaErrorInvalidValue;
+    }
+    return store(flags, cudaMemAccessFlagsProtReadWrite);
+  });
 }
 
 cudaError_t cudaMemPoolTrimTo(cudaMemPool_t pool) {

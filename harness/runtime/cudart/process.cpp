@@ -9,6 +9,7 @@
 #include "runtime/common/refusals.h"
 #include "runtime/common/stop.h"
 #include "runtime/cudart/errors.h"
+#include "runtime/cudart/exports.h"
 #include "runtime/cudart/occupancy.h"
 #include "toolchain/code_tools.h"
 
@@ -142,6 +143,7 @@ Device& the_device() {
 }
 
 void note_call() {
+  process().is_initialized = process().is_initialized || !is_in_driver_call;
   if (process().owner == 0) {
     process().owner = getpid();
     process().journal.note_first_call();

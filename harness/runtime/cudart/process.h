@@ -8,6 +8,7 @@
 #include <mutex>
 
 #include "runtime/core/device.h"
+#include "runtime/cudart/contexts.h"
 #include "runtime/cudart/journal_writer.h"
 #include "runtime/cudart/pacer.h"
 #include "runtime/cudart/process_lock.h"
@@ -17,8 +18,10 @@
 namespace twinptx::runtime::cudart {
 
 struct Process {
-  ProcessLock mutex;  // guards the rest
-  pid_t owner = 0;    // the process that made the first call
+  ProcessLock mutex;            // guards the rest
+  pid_t owner = 0;              // the process that made the first call
+  bool is_initialized = false;  // by cuInit, or by any call of the runtime
+  Contexts contexts;
   Registry registry;
   std::unique_ptr<Device> device;  // null until a call needs it
   JournalWriter journal;

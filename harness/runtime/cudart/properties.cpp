@@ -1,6 +1,5 @@
 #include "runtime/cudart/properties.h"
 
-#include <array>
 #include <cstring>
 #include <map>
 
@@ -49,8 +48,14 @@ std::map<cudaDeviceAttr, int> make_attributes(const Properties& device) {
         cudaDevAttrManagedMemory, cudaDevAttrConcurrentManagedAccess,
         cudaDevAttrComputePreemptionSupported, cudaDevAttrCanUseHostPointerForRegisteredMem,
         cudaDevAttrCooperativeLaunch, cudaDevAttrHostRegisterSupported,
-        cudaDevAttrMemoryPoolsSupported}) {
+        cudaDevAttrMemoryPoolsSupported, cudaDevAttrIpcEventSupport}) {
     values[feature] = 1;
+  }
+  values[cudaDevAttrMemoryPoolSupportedHandleTypes] = cudaMemHandleTypePosixFileDescriptor;
+  // Nominal too: what stays in a cache only bears on speed.
+  if (device.capability >= 80) {
+    values[cudaDevAttrMaxPersistingL2CacheSize] = 2 << 20;
+    values[cudaDevAttrMaxAccessPolicyWindowSize] = 128 << 20;
   }
   return values;
 }
@@ -90,7 +95,7 @@ class PropertyWriter {
 };
 
 void write_limits(PropertyWriter& out) {
-  out.put(std::array<char, 256>{"twinptx emulator"});
+  out.put(device_name);
   out.zeros(7);  // uuid and luid
   out.put(the_device().memory().total_bytes());
   out.size_value(cudaDevAttrMaxSharedMemoryPerBlock);
@@ -140,7 +145,10 @@ void write_features(PropertyWriter& out) {
   out.ints({cudaDevAttrHostRegisterSupported});
   out.zeros(3);
   out.ints({cudaDevAttrMemoryPoolsSupported});
-  out.zeros(71);  // further features, and room that is reserved
+  out.zeros(3);  // RDMA
+  out.ints({cudaDevAttrMemoryPoolSupportedHandleTypes, cudaDevAttrDeferredMappingCudaArraySupported,
+            cudaDevAttrIpcEventSupport, cudaDevAttrClusterLaunch});
+  out.zeros(64);  // further features, and room that is reserved
 }
 
 }  // namespace

@@ -5,6 +5,8 @@
 
 namespace twinptx::runtime::cudart {
 
+inline constexpr char device_name[256] = "twinptx emulator";
+
 // 0 for whatever the emulator lacks, such as textures.
 int device_attribute(cudaDeviceAttr which);
 

@@ -1,6 +1,7 @@
 #include "runtime/cudart/registry.h"
 
 #include "model/symbol_name.h"
+#include "runtime/common/closed_code.h"
 #include "runtime/common/orders.h"
 #include "runtime/cudart/calls.h"
 #include "support/byte_reader.h"
@@ -18,27 +19,7 @@ struct FatbinWrapper {
 };
 
 binary::Fatbin fatbin_at(const char* start) {
-  const ByteReader header({start, 16}, "the fatbin");
-  if (!binary::is_fatbin(header.rest())) {
-    throw Error("the program registered device code that is no fatbin");
-  }
-  const auto header_bytes = header.at<std::uint16_t>(6);
-  const auto entry_bytes = header.at<std::uint64_t>(8);
-  return binary::parse_fatbins({start, header_bytes + entry_bytes}).at(0);
-}
-
-ModuleImage image_of(const Binary& binary) {
-  const auto& wrapper = *static_cast<const FatbinWrapper*>(binary.wrapper);
-  ModuleImage image{.linked = fatbin_at(wrapper.fatbin)};
-  if (wrapper.version != 2) {
-    image.units.push_back(image.linked);
-    return image;
-  }
-  // A device link leaves only a cubin, so the PTX is that of its inputs.
-  for (const auto* input = wrapper.inputs; *input != nullptr; ++input) {
-    image.units.push_back(fatbin_at(*input));
-  }
-  return image;
+  return binary::parse_fatbins(fatbin_bytes(start)).at(0);
 }
 
 Error lacks_code(std::string_view symbol) {
@@ -55,19 +36,6 @@ const Allocation* variable_in(Modules& modules, ModuleId module, std::string_vie
   return modules.find_variable(module, symbol);
 }
 
-// Loading also points the host at the binary's __managed__ variables.
-ModuleId load_once(Device& device, Binary& binary) {
-  if (binary.module) {
-    return *binary.module;
-  }
-  binary.module = device.modules().load(image_of(binary));
-  for (const auto& [pointer, symbol] : binary.managed) {
-    const auto* const variable = variable_in(device.modules(), *binary.module, symbol);
-    *pointer = variable ? pointer_to(variable->address) : nullptr;
-  }
-  return *binary.module;
-}
-
 Binary& binary_of(void** handle) { return *reinterpret_cast<Binary*>(handle); }
 
 // Unlike host_call, this does not count as a use of CUDA. `body` takes the Registry.
@@ -80,6 +48,46 @@ auto registration_call(Body body) {
 }
 
 }  // namespace
+
+std::string_view fatbin_bytes(const char* start) {
+  const ByteReader header({start, 16}, "the fatbin");
+  if (!binary::is_fatbin(header.rest())) {
+    throw Error("the program registered device code that is no fatbin");
+  }
+  const auto header_bytes = header.at<std::uint16_t>(6);
+  const auto entry_bytes = header.at<std::uint64_t>(8);
+  return {start, header_bytes + entry_bytes};
+}
+
+ModuleImage image_of(const Binary& binary) {
+  if (binary.code) {
+    return binary.code->image;
+  }
+  const auto& wrapper = *static_cast<const FatbinWrapper*>(binary.wrapper);
+  ModuleImage image{.linked = fatbin_at(wrapper.fatbin)};
+  if (wrapper.version != 2) {
+    image.units.push_back(image.linked);
+    return image;
+  }
+  // A device link leaves only a cubin, so the PTX is that of its inputs.
+  for (const auto* input = wrapper.inputs; *input != nullptr; ++input) {
+    image.units.push_back(fatbin_at(*input));
+  }
+  return image;
+}
+
+ModuleId load_once(Device& device, Binary& binary) {
+  if (binary.module) {
+    return *binary.module;
+  }
+  refuse_closed_code(binary.wrapper);
+  binary.module = device.modules().load(image_of(binary));
+  for (const auto& [pointer, symbol] : binary.managed) {
+    const auto* const variable = variable_in(device.modules(), *binary.module, symbol);
+    *pointer = variable ? pointer_to(variable->address) : nullptr;
+  }
+  return *binary.module;
+}
 
 Binary& Registry::add_binary(const void* wrapper) {
   return binaries_.emplace_back(Binary{wrapper});
@@ -125,6 +133,37 @@ std::optional<std::string> Registry::kernel_name(const void* host_function) cons
     return std::nullopt;
   }
   return canonical_name(entry->second.name).name;
+}
+
+const void* Registry::kernel_handle(Binary& binary, std::string_view symbol) {
+  const auto& name = *binary.kernel_handles.emplace(symbol).first;
+  add_kernel(binary, &name, name.c_str());
+  return &name;
+}
+
+Binary* Registry::find_binary(const void* handle) {
+  const auto found = std::ranges::find(binaries_, handle, [](const Binary& each) { return &each; });
+  return found == binaries_.end() || found->is_unloaded ? nullptr : &*found;
+}
+
+Binary* Registry::binary_of_kernel(const void* host_function) const {
+  const auto entry = kernels_.find(host_function);
+  return entry == kernels_.end() ? nullptr : entry->second.binary;
+}
+
+void Registry::unload(Binary& binary) {
+  binary.is_unloaded = true;
+  for (const auto& name : binary.kernel_handles) {
+    kernels_.erase(&name);
+  }
+}
+
+void Registry::unload_modules_of(const Context& owner) {
+  for (auto& binary : binaries_) {
+    if (binary.owner == &owner) {
+      unload(binary);
+    }
+  }
 }
 
 void Registry::reload(Device& device) {

@@ -4,7 +4,9 @@
 
 #include <deque>
 #include <map>
+#include <memory>
 #include <optional>
+#include <set>
 #include <string>
 #include <unordered_map>
 
@@ -12,13 +14,33 @@
 
 namespace twinptx::runtime::cudart {
 
-// One translation unit, or several after a device link.
+struct Context;
+
+// Code that a program has loaded by a call, with the bytes that it views.
+struct OwnedImage {
+  ModuleImage image;
+  std::deque<std::string> bytes;
+};
+
+// One translation unit, or several after a device link. Its address is the handle of a module or a
+// library.
 struct Binary {
   const void* wrapper = nullptr;          // the compiler's description of its fatbin
   std::map<void**, std::string> managed;  // the host's pointer to each __managed__ variable
   bool has_managed_pointers = false;      // the program has asked for them
   std::optional<ModuleId> module;         // none until it is loaded
+
+  std::shared_ptr<const OwnedImage> code;  // in place of a wrapper
+  const Context* owner = nullptr;          // of a module of the driver API
+  std::set<std::string> kernel_handles;    // the address of each name is a handle
+  bool is_unloaded = false;
 };
+
+// The fatbin that starts there.
+std::string_view fatbin_bytes(const char* start);
+ModuleImage image_of(const Binary& binary);
+// Also points the host at the binary's __managed__ variables.
+ModuleId load_once(Device& device, Binary& binary);
 
 class Registry {
  public:
@@ -32,6 +54,15 @@ class Registry {
   const Allocation* find_variable(Device& device, const void* host_variable);
   // Demangled. It loads nothing.
   [[nodiscard]] std::optional<std::string> kernel_name(const void* host_function) const;
+
+  // A handle that serves wherever the address of a kernel on the host does.
+  const void* kernel_handle(Binary& binary, std::string_view symbol);
+  // Both give null for an address that stands for no such thing.
+  Binary* find_binary(const void* handle);
+  [[nodiscard]] Binary* binary_of_kernel(const void* host_function) const;
+  // Its handles become invalid. Its code stays, as work that waits may still need it.
+  void unload(Binary& binary);
+  void unload_modules_of(const Context& owner);
 
   // Call it when the device has been reset, and so has lost its modules.
   void reload(Device& device);

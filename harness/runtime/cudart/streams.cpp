@@ -47,6 +47,7 @@ cudaError_t cudaStreamCreateWithPriority(cudaStream_t* stream, unsigned flags, i
     }
     const auto id =
         device.streams().create({.is_blocking = flags == cudaStreamDefault, .priority = priority});
+    process().contexts.own(static_cast<std::uint64_t>(id));
     return store(stream, handle_of<cudaStream_t>(id));
   });
 }

@@ -1,6 +1,8 @@
 // The runtime's functions that the tracer stands in front of, through LD_PRELOAD. Each calls the
 // runtime's own and tells the Tracer.
 
+#include "runtime/tracer/interpose.h"
+
 #include <utility>
 
 #include "runtime/common/host_stack.h"
@@ -14,23 +16,6 @@
 namespace twinptx::runtime::tracer {
 namespace {
 
-template <class Body>
-auto with_tracer(Body body) {
-  return guarded([&] {
-    const std::scoped_lock lock(the_tracer().mutex);
-    return body(the_tracer());
-  });
-}
-
-// Returns `status`, which is that of the call that stored to `pointer`.
-cudaError_t note_allocation(cudaError_t status, void* const* pointer, std::size_t bytes,
-                            AllocationKind kind) {
-  if (status == cudaSuccess && bytes > 0) {
-    with_tracer([&](Tracer& tracer) { tracer.memory().add_allocation(*pointer, bytes, kind); });
-  }
-  return status;
-}
-
 // Under the lock throughout, or another thread could get the same address in between.
 cudaError_t free_with(const char* name, void* pointer) {
   return with_tracer([&](Tracer& tracer) {
@@ -40,14 +25,6 @@ cudaError_t free_with(const char* name, void* pointer) {
     }
     return status;
   });
-}
-
-// The null stream is the thread's own in the calls that `--default-stream per-thread` selects.
-cudaStream_t stream_meant(std::string_view name, cudaStream_t stream) {
-  if (stream == nullptr && name.ends_with("_ptsz")) {
-    return cudaStreamPerThread;
-  }
-  return stream;
 }
 
 cudaError_t free_in_stream(const char* name, void* pointer, cudaStream_t stream) {

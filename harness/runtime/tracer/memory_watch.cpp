@@ -85,9 +85,9 @@ void MemoryWatch::fill(void* pointer, std::size_t bytes) {
   }
   // Stream-ordered memory may be in use until its stream gets there. An error stays for the program
   // to find.
-  call_runtime("cudaDeviceSynchronize");
-  call_runtime("cudaMemset", pointer, int{static_cast<std::uint8_t>(fill_byte())}, bytes);
-  call_runtime("cudaDeviceSynchronize");
+  wait_for_gpu();
+  fill_on_gpu(pointer, static_cast<std::uint8_t>(fill_byte()), bytes);
+  wait_for_gpu();
 }
 
 void MemoryWatch::add_allocation(void* pointer, std::size_t bytes, AllocationKind kind) {
@@ -104,6 +104,24 @@ void MemoryWatch::add_allocation(void* pointer, std::size_t bytes, AllocationKin
   add_region(std::move(traced), on_device);
 }
 
+void MemoryWatch::add_filled(TracedRegion traced, bool on_device) {
+  if (const auto start = traced.address; traced.bytes > 0 && !regions_.contains(start)) {
+    add_region(std::move(traced), on_device);
+    unread_.push_back(start);
+  }
+}
+
+void MemoryWatch::remove_if(const std::function<bool(std::uint64_t start)>& is_gone) {
+  std::erase_if(regions_, [&](const auto& entry) {
+    const bool goes = is_gone(entry.first);
+    if (goes) {
+      freed_.push_back(entry.second.number);
+    }
+    return goes;
+  });
+  located_variables_ = 0;
+}
+
 void MemoryWatch::remove_allocation(const void* pointer) {
   if (const auto entry = regions_.extract(address_of(pointer))) {
     freed_.push_back(entry.mapped().number);
@@ -111,16 +129,17 @@ void MemoryWatch::remove_allocation(const void* pointer) {
 }
 
 void MemoryWatch::remove_all() {
-  for (const auto& [address, region] : regions_) {
-    freed_.push_back(region.number);
-  }
-  regions_.clear();
+  remove_if([](std::uint64_t /*start*/) { return true; });
   copied_meanwhile_.clear();
-  located_variables_ = 0;
 }
 
 std::vector<MemoryWatch::Region*> MemoryWatch::locate_variables() {
   std::vector<Region*> located;
+  for (const auto start : std::exchange(unread_, {})) {
+    if (auto* const region = region_at(start)) {
+      located.push_back(region);
+    }
+  }
   for (; located_variables_ < variables_.size(); ++located_variables_) {
     const auto& variable = variables_[located_variables_];
     const bool is_managed = variable.managed_module != nullptr;
@@ -151,8 +170,7 @@ std::string_view MemoryWatch::read(const Region& region, std::uint64_t offset,
   } else if (emulator_) {
     std::memcpy(buffer_.data(), emulator_->contents(address), bytes);
   } else {
-    require_success(call_runtime("cudaMemcpy", buffer_.data(), pointer_to(address), bytes,
-                                 cudaMemcpyDeviceToHost),
+    require_success(copy_from_gpu(buffer_.data(), pointer_to(address), bytes),
                     "copy device memory");
   }
   return {buffer_.data(), bytes};

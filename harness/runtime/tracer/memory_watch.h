@@ -5,6 +5,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <map>
 #include <optional>
 #include <string>
@@ -30,7 +31,10 @@ class MemoryWatch {
   // then given too.
   void add_variable(const void* host, const char* symbol, std::size_t bytes, void** managed_module);
   void add_allocation(void* pointer, std::size_t bytes, AllocationKind kind);
+  // Memory that has contents already, such as a variable of a module that the program has loaded.
+  void add_filled(TracedRegion traced, bool on_device);
   void remove_allocation(const void* pointer);
+  void remove_if(const std::function<bool(std::uint64_t start)>& is_gone);
   // The device is being reset.
   void remove_all();
 
@@ -64,7 +68,7 @@ class MemoryWatch {
   // Null if the address is in none.
   Region* region_at(std::uint64_t address);
   void fill(void* pointer, std::size_t bytes);
-  // Returns the new ones.
+  // Returns the new ones, and those of add_filled.
   std::vector<Region*> locate_variables();
   // Valid until the next call.
   std::string_view read(const Region& region, std::uint64_t offset, std::uint64_t bytes);
@@ -79,6 +83,7 @@ class MemoryWatch {
   std::map<std::uint64_t, Region> regions_;  // the live ones, by address
   std::size_t region_count_ = 0;
   std::map<std::string, std::int64_t> counts_;  // of the regions that each thread has made
+  std::vector<std::uint64_t> unread_;           // the starts of regions from add_filled
   std::vector<TracedRegion> added_;
   std::vector<std::size_t> freed_;
   std::vector<TouchedPage> copied_meanwhile_;  // by other threads, during the latest launch

@@ -2,10 +2,16 @@
 
 #include <dlfcn.h>
 
+#include "runtime/common/loaded_libraries.h"
 #include "runtime/common/stop.h"
 #include "support/error.h"
 
 namespace twinptx::runtime::tracer {
+namespace {
+
+bool has_runtime() { return dlsym(RTLD_NEXT, "cudaMemcpy") != nullptr; }
+
+}  // namespace
 
 void* runtime_function(const char* name) {
   void* const function = dlsym(RTLD_NEXT, name);
@@ -17,8 +23,48 @@ void* runtime_function(const char* name) {
   return function;
 }
 
+void* driver_function(const char* name) {
+  // The stand-in's libcuda.so.1 would lead back to the tracer.
+  static void* const driver = dlopen("libcuda.so.1", RTLD_LAZY);
+  static const bool is_emulated = stand_in_function("cuInit") != nullptr;
+  void* function = nullptr;
+  if (is_emulated) {
+    function = stand_in_function(name);
+  } else if (driver != nullptr) {
+    function = dlsym(driver, name);
+  }
+  if (function == nullptr) {
+    stop_program(Error("the CUDA driver has no {}", name)
+                     .hint("comparing whole programs needs the driver of CUDA 12.4 or later"));
+  }
+  return function;
+}
+
+cudaError_t wait_for_gpu() {
+  return has_runtime() ? call_runtime("cudaDeviceSynchronize") : call_driver("cuCtxSynchronize");
+}
+
+cudaError_t fill_on_gpu(void* to, std::uint8_t value, std::size_t bytes) {
+  if (has_runtime()) {
+    return call_runtime("cudaMemset", to, int{value}, bytes);
+  }
+  return call_driver("cuMemsetD8_v2", to, value, bytes);
+}
+
+cudaError_t copy_from_gpu(void* to, const void* from, std::size_t bytes) {
+  if (has_runtime()) {
+    return call_runtime("cudaMemcpy", to, from, bytes, cudaMemcpyDeviceToHost);
+  }
+  return call_driver("cuMemcpyDtoH_v2", to, from, bytes);
+}
+
 const char* error_string(cudaError_t error) {
-  return call_runtime<const char*>("cudaGetErrorString", error);
+  if (has_runtime()) {
+    return call_runtime<const char*>("cudaGetErrorString", error);
+  }
+  const char* message = nullptr;
+  call_driver("cuGetErrorString", error, &message);
+  return message == nullptr ? "unrecognized error code" : message;
 }
 
 void require_success(cudaError_t error, std::string_view action) {
@@ -27,7 +73,8 @@ void require_success(cudaError_t error, std::string_view action) {
   }
 }
 
-LastErrorGuard::LastErrorGuard() : was_clear_(call_runtime("cudaPeekAtLastError") == cudaSuccess) {}
+LastErrorGuard::LastErrorGuard()
+    : was_clear_(has_runtime() && call_runtime("cudaPeekAtLastError") == cudaSuccess) {}
 
 LastErrorGuard::~LastErrorGuard() {
   if (was_clear_) {

@@ -1,8 +1,10 @@
-// Calls to the CUDA runtime that is loaded after the tracer, be that NVIDIA's or the stand-in.
+// Calls to the CUDA runtime and driver that lie behind the tracer, be they NVIDIA's or the
+// stand-in.
 #pragma once
 
 #include <driver_types.h>
 
+#include <cstdint>
 #include <string_view>
 
 namespace twinptx::runtime::tracer {
@@ -14,6 +16,19 @@ template <class Return = cudaError_t, class... Arguments>
 Return call_runtime(const char* name, Arguments... arguments) {
   return reinterpret_cast<Return (*)(Arguments...)>(runtime_function(name))(arguments...);
 }
+
+// Likewise for the driver. Its codes are the runtime's, as far as the tracer looks at them.
+void* driver_function(const char* name);
+
+template <class... Arguments>
+cudaError_t call_driver(const char* name, Arguments... arguments) {
+  return reinterpret_cast<cudaError_t (*)(Arguments...)>(driver_function(name))(arguments...);
+}
+
+// These go through the runtime, or through the driver in a program that has none.
+cudaError_t wait_for_gpu();
+cudaError_t fill_on_gpu(void* to, std::uint8_t value, std::size_t bytes);
+cudaError_t copy_from_gpu(void* to, const void* from, std::size_t bytes);
 
 const char* error_string(cudaError_t error);
 // For the tracer's own calls. `action` completes "cannot ... to record it".

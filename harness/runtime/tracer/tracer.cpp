@@ -134,7 +134,7 @@ void Tracer::record_inputs() {
   }
   const LastErrorGuard guard;
   if (!emulator_) {
-    require_success(call_runtime("cudaDeviceSynchronize"), "wait for the device");
+    require_success(wait_for_gpu(), "wait for the device");
   }
   memory_.record_host_changes(*writer_, next_);
 }
@@ -145,7 +145,7 @@ cudaError_t Tracer::await_kernel() {
   if (emulator_) {
     return static_cast<cudaError_t>(emulator_->fault());
   }
-  return call_runtime("cudaDeviceSynchronize");
+  return wait_for_gpu();
 }
 
 cudaError_t Tracer::trace_launch(LaunchCall call, const std::function<cudaError_t()>& start) {

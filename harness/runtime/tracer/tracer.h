@@ -46,7 +46,14 @@ class Tracer {
   TracerLock mutex;
 
   MemoryWatch& memory() { return memory_; }
-  void add_kernel(const void* function, const char* symbol) { symbols_[function] = symbol; }
+  void add_kernel(const void* function, const char* symbol) {
+    symbols_[function] = symbol;
+    parameter_sizes_.erase(function);
+  }
+  // Of a kernel that the runtime may not know.
+  void set_parameter_sizes(const void* function, std::vector<std::size_t> sizes) {
+    parameter_sizes_[function] = std::move(sizes);
+  }
   void add_kernel_handle(const void* handle, const void* function) { handles_[handle] = function; }
 
   // `start` makes the launch. One that the runtime refuses goes into the journal instead.
