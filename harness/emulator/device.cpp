@@ -7,6 +7,7 @@
 #include "emulator/checks/bounds.h"
 #include "emulator/checks/counts/counter.h"
 #include "emulator/checks/initialization.h"
+#include "emulator/checks/overlaps/overlaps.h"
 #include "emulator/checks/page_log.h"
 #include "emulator/checks/races/race_detector.h"
 #include "emulator/checks/store_tracker.h"
@@ -42,6 +43,9 @@ struct Machine {
     if (settings.check_races) {
       worker.listeners.add(races);
     }
+    if (settings.check_overlaps) {
+      worker.listeners.add(overlaps.recorder());
+    }
     if (settings.check_uninitialized) {
       worker.listeners.add(initialization);
     }
@@ -66,6 +70,7 @@ struct Machine {
 
   BoundsCheck bounds;
   RaceDetector races{settings, program, streams, worker.findings};
+  Overlaps overlaps{streams, worker};
   InitializationCheck initialization{settings};
   StoreTracker stores;
   PageLog pages;
@@ -102,6 +107,7 @@ std::optional<Transfer::Side> find_side(Memory& memory, Address address, std::ui
 void begin_transfer(Machine& machine, Stream stream, const Transfer& transfer) {
   assert(!machine.paused);
   machine.streams.begin(stream);
+  machine.overlaps.begin_transfer(stream, transfer);
   for (auto* listener : machine.worker.listeners.all()) {
     listener->on_transfer(transfer);
   }
@@ -111,12 +117,15 @@ LaunchResult proceed(Machine& machine, std::unique_ptr<Machine::ActiveLaunch> ac
                      bool may_pause) {
   auto result = active->run.proceed(may_pause);
   machine.other_schedules.after_launch(active->grid, machine.worker, result);
-  machine.sass_check.after_launch(active->grid, machine.worker, result);
+  const auto early_loads = machine.overlaps.check_of_sass(machine.worker.findings);
+  machine.sass_check.after_launch(active->grid, machine.worker, result, early_loads.get());
   if (result.pause != Pause::none) {
     machine.paused = std::move(active);
     return result;
   }
+  const auto stream = active->launch.stream;
   active.reset();
+  machine.overlaps.end_launch(stream);
   result.has_read_clock = (machine.worker.status & status_read_clock) != 0;
   result.counts = machine.counter.take_counts();
   return result;
@@ -365,6 +374,7 @@ LaunchResult Device::launch(const Launch& launch) {
     grid.workspace = cleared_grid_workspace(machine);
   }
   machine.streams.begin(launch.stream);
+  machine.overlaps.begin_launch(launch);
   machine.sass_check.before_launch(grid);
   machine.other_schedules.before_launch(grid, machine.worker);
   auto active = std::make_unique<Machine::ActiveLaunch>(grid, machine.worker);
@@ -376,20 +386,32 @@ LaunchResult Device::resume(bool may_pause) {
   return proceed(*machine_, std::move(machine_->paused), may_pause);
 }
 
-Event Device::record(Stream stream) { return machine_->streams.record(stream); }
+Event Device::record(Stream stream, LaunchPoint point) {
+  return {machine_->streams.record(stream).root, machine_->overlaps.running_at(stream, point)};
+}
 
-void Device::wait(Stream stream, const Event& event) { machine_->streams.wait(stream, event); }
+void Device::wait(Stream stream, const Event& event) {
+  machine_->overlaps.wait(stream, event);
+  machine_->streams.wait(stream, {event.root});
+}
+
+void Device::end_overlap(Stream stream) { machine_->overlaps.end_overlap(stream); }
 
 void Device::synchronize(const Event& event) {
-  machine_->streams.synchronize(event);
+  machine_->overlaps.synchronize(event);
+  machine_->streams.synchronize({event.root});
   announce_host_wait(*machine_);
 }
 
-void Device::forget(Stream stream) { machine_->streams.forget(stream); }
+void Device::forget(Stream stream) {
+  machine_->streams.forget(stream);
+  machine_->overlaps.forget(stream);
+}
 
 void Device::synchronize() {
   assert(!machine_->paused);
   machine_->streams.synchronize();
+  machine_->overlaps.forget_all();
   announce_host_wait(*machine_);
 }
 

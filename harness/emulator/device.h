@@ -50,6 +50,7 @@ struct Settings {
   RunOrder order = RunOrder::usual;  // any other needs the seed 0
   bool is_other_schedule = false;    // than the one that was asked for, which a race then says
   bool check_races = true;
+  bool check_overlaps = false;      // the races of dependent launches, in SASS too
   int flag_schedules = 0;           // how many others a launch with flags is tried under, for races
   bool check_uninitialized = true;  // bounds, alignment and deadlocks are always checked
   bool track_stores = false;        // for Device::last_store
@@ -133,8 +134,18 @@ using Stream = std::uint64_t;
 
 // A point in the order of work: for each stream that matters, how much of its work lies before.
 struct ClockNode;
+struct RunningLaunches;
 struct Event {
   std::shared_ptr<const ClockNode> root;
+  std::shared_ptr<const RunningLaunches> running;  // those before it that may not have ended
+};
+
+// How far a launch has come.
+enum class LaunchPoint : std::uint8_t {
+  end,
+  trigger,            // each block has run griddepcontrol.launch_dependents, or has exited
+  block_start,        // each block has begun
+  launch_completion,  // likewise, and a griddepcontrol.wait behind it waits for nothing
 };
 
 struct Launch {
@@ -145,8 +156,10 @@ struct Launch {
   std::span<const std::byte> parameters;  // laid out as KernelInfo says
   Stream stream = 0;
   bool cooperative = false;
-  bool checks_sass = true;  // if the kernel's module has any
-  bool may_pause = false;   // if it seems to wait for the host to change memory
+  bool checks_sass = true;     // if the kernel's module has any
+  bool may_pause = false;      // if it seems to wait for the host to change memory
+  bool is_dependent = false;   // it may begin at the trigger of the stream's previous launch
+  bool signals_start = false;  // an event will be recorded for a point before its trigger
 };
 
 // What ended a launch early. Each comes with a finding of severity `error`.
@@ -251,9 +264,12 @@ class Device {
   // copy, fill or release, and no wait for everything.
   LaunchResult resume(bool may_pause);
 
-  Event record(Stream stream);
+  // Any point but the end is that of the stream's last work, which must be a launch.
+  Event record(Stream stream, LaunchPoint point = LaunchPoint::end);
   // Orders the stream's later work after the event.
   void wait(Stream stream, const Event& event);
+  // A dependent launch that comes next in the stream starts no earlier than any other.
+  void end_overlap(Stream stream);
   // The host has waited for the event, or for everything: all later work is ordered after it.
   void synchronize(const Event& event);
   void synchronize();

@@ -34,13 +34,13 @@ std::vector<std::vector<std::size_t>> disassembly_batches(const CubinKernels& ke
 
 SassListings disassemble_kernels(std::string_view cubin, const CubinKernels& kernels,
                                  const Strings& files, const fs::path& nvdisasm,
-                                 toolchain::Runner& runner) {
+                                 toolchain::Runner& runner, bool with_calls = false) {
   const auto batches = disassembly_batches(kernels);
   SassListings listings;
   std::mutex mutex;
   runner.pool().parallel_for(batches.size(), [&](std::size_t at) {
     auto batch = sass::parse_disassembly(
-        toolchain::disassemble(cubin, batches[at], nvdisasm, runner), files);
+        toolchain::disassemble(cubin, batches[at], nvdisasm, runner, with_calls), files);
     const std::scoped_lock lock(mutex);
     listings.merge(batch);
   });
@@ -139,7 +139,9 @@ SassListings fetch_sass(const Evaluation& evaluation, const std::vector<std::siz
   if (!rest.empty() && evaluation.machine->log && ptx::is_debug_build(evaluation.ptx->text)) {
     files = ptx::with_user_lines(evaluation.ptx->module, evaluation.system_folders).files;
   }
-  listings.merge(disassemble_kernels(evaluation.machine->bytes, rest, files, nvdisasm, runner));
+  const bool has_own_lines = !evaluation.machine->log;  // which may be those of headers
+  listings.merge(
+      disassemble_kernels(evaluation.machine->bytes, rest, files, nvdisasm, runner, has_own_lines));
   for (const auto index : kernels) {
     const auto& kernel = evaluation.kernels()[index];
     if (!accounts_for(listings[std::string(kernel.symbol)], kernel)) {

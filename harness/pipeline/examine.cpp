@@ -5,6 +5,7 @@
 #include <cassert>
 #include <mutex>
 
+#include "analysis/dependency_waits.h"
 #include "analysis/measure.h"
 #include "analysis/rules.h"
 #include "binary/elf.h"
@@ -58,6 +59,7 @@ class Examiner {
     result_.kernels.resize(count);
     result_.locations.resize(count);
     findings_.resize(count);
+    may_load_early_.resize(count);
     workspace_.pool().parallel_for(count, [&](std::size_t kernel) { run_rules_on(kernel); });
     const auto flagged = choose_evidence();
     workspace_.pool().parallel_for(2 * target_.sides.size(), [&](std::size_t task) {
@@ -147,6 +149,9 @@ class Examiner {
         if (build.ptx && ptx::calls_through_pointer(*build.ptx)) {
           has_indirect_calls_ = true;
         }
+        if (depth_.rules && analysis::may_load_early(build)) {
+          may_load_early_[kernel] = 1;
+        }
         // The last side is never the base commit's.
         report.location = analysis::is_library_kernel(build) ? Location{} : build.location();
         result_.locations[kernel].push_back(report.location);
@@ -159,8 +164,9 @@ class Examiner {
 
   [[nodiscard]] bool needs_sass_anyway(std::size_t kernel) const {
     const auto lacks_ptx = [](const VariantFacts& own) { return !own.facts.ptx_accesses; };
-    return depth_.all_sass || (depth_.sass_for_missing_ptx &&
-                               std::ranges::any_of(result_.kernels[kernel].variants, lacks_ptx));
+    return depth_.all_sass || may_load_early_[kernel] != 0 ||
+           (depth_.sass_for_missing_ptx &&
+            std::ranges::any_of(result_.kernels[kernel].variants, lacks_ptx));
   }
 
   // Returns the kernels that get a second look.
@@ -272,6 +278,7 @@ class Examiner {
   std::vector<SideEvidence> evidence_;                          // by side
   std::vector<std::map<std::string_view, KnownBlock>> blocks_;  // likewise
   std::vector<analysis::Findings> findings_;                    // by kernel
+  std::vector<std::uint8_t> may_load_early_;                    // likewise
   source::SourceFiles sources_;
   Examined result_;
   std::atomic<bool> has_indirect_calls_ = false;

@@ -25,6 +25,7 @@ const std::vector<Rewrite>& rewrite_table() {
       {"overrule-noinline", overrule_noinline, {local_memory, param_copy}, Risk::none, true},
       {"launch-bounds", launch_bounds, {register_spill}},
       {"pad-shared", pad_shared, {bank_conflict}},
+      {"plain-load", plain_load, {early_load}},
       {"float-literals", float_literals, {fp64}, Risk::rounding},
       {"restrict", restrict_pointers, {aliasing, lost_readonly, narrow_access}, Risk::contract},
       {"narrow-indices", narrow_indices, {slow_division}, Risk::contract},

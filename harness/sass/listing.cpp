@@ -266,7 +266,7 @@ std::map<std::string, Listing> parse_disassembly(std::string_view text,
                                                  const std::vector<std::string>& files) {
   std::map<std::string, Listing> listings;
   for (const auto part : split_sections(text)) {
-    const auto section = parse_section(part, files);
+    const auto section = parse_section(part, files, {""});  // the root holds every file
     auto listing = Lowering(section).lower();
     if (listing.lines.empty()) {
       throw Error("nvdisasm printed {} in a form that is not understood", section.symbol);

@@ -112,8 +112,9 @@ std::string link_cubins(const std::vector<std::string_view>& cubins, const Toolk
 bool is_refusal_of_nvlink(const Error& error) { return contains(error.what(), "nvlink error"); }
 
 std::string disassemble(std::string_view cubin, const std::vector<std::size_t>& symbols,
-                        const fs::path& nvdisasm, Runner& runner) {
-  return run_tool({nvdisasm, "-c", "-g", "-fun", join(symbols, ",")}, {cubin}, ".cubin", runner)[0];
+                        const fs::path& nvdisasm, Runner& runner, bool with_calls) {
+  const Strings arguments{nvdisasm, "-c", with_calls ? "-gi" : "-g", "-fun", join(symbols, ",")};
+  return run_tool(arguments, {cubin}, ".cubin", runner)[0];
 }
 
 std::string disassemble_to_run(std::string_view cubin, const std::vector<std::size_t>& symbols,

@@ -28,9 +28,10 @@ std::string link_cubins(const std::vector<std::string_view>& cubins, const Toolk
 // Whether link_cubins failed because of its input, and not by a crash or a hang.
 bool is_refusal_of_nvlink(const Error& error);
 
-// Runs nvdisasm on the kernels with these symbol indices.
+// Runs nvdisasm on the kernels with these symbol indices. `with_calls` gives an instruction
+// the line of each call that it was inlined through.
 std::string disassemble(std::string_view cubin, const std::vector<std::size_t>& symbols,
-                        const fs::path& nvdisasm, Runner& runner);
+                        const fs::path& nvdisasm, Runner& runner, bool with_calls = false);
 
 // Likewise with the lines of inlined calls, and without the analysis that names indirect branches.
 std::string disassemble_to_run(std::string_view cubin, const std::vector<std::size_t>& symbols,

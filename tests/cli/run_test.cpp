@@ -64,6 +64,27 @@ TEST(Run, CallsWaitAsOnTheGpu) {
   EXPECT_EQ(answers, read_text(programs / "host_waits.txt"));
 }
 
+// A race need not show on a GPU, but all that shows there must be one.
+TEST(Run, DependentLaunchesOverlapAsOnTheGpu) {
+  const auto recorded = read_text(programs / "dependent_launches.txt");
+  for (const auto& [compiler, code] :
+       {std::pair("nvcc", "ptx"), std::pair("nvcc", "sass"), std::pair("clang", "both")}) {
+    const auto run = Stage().start(
+        "run", {"--with", compiler, "--code", code, programs / "dependent_launches.cu"});
+    std::set<int> racy;
+    for (const auto& finding : run.findings({{"rule", "data-race"}})) {
+      EXPECT_EQ(finding["cause"], "dependent-launch") << finding;
+      racy.insert(std::stoi(std::string(after(finding["kernel"].get<std::string>(), "<"))));
+    }
+    int number = 0;
+    for (const auto line : split_lines(recorded)) {
+      EXPECT_THAT(run.out, testing::HasSubstr(before(line, ": ")));
+      const bool is_racy = line.starts_with("racy") || line.ends_with("out of order");
+      EXPECT_EQ(racy.contains(++number), is_racy) << line << ", " << compiler << " " << code;
+    }
+  }
+}
+
 TEST(Run, CubGivesTheGpusResults) {
   for (const auto* compiler : {"nvcc", "clang"}) {
     for (const auto* code : {"ptx", "sass"}) {

@@ -22,7 +22,7 @@ class Inquiry {
         ptx_(ptx),
         symbol_(launch.grid.kernel.info.symbol),
         shipped_(twin.kernel(symbol_)),
-        sass_(launch.trial({&shipped_})) {}
+        sass_(launch.trial({.kernel = &shipped_, .observer = launch.sass_observer})) {}
 
   Verdict run() && {
     if (sass_.fault == Fault::none) {

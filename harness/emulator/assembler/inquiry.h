@@ -27,6 +27,7 @@ struct EndedLaunch {
   const Grid& grid;
   std::uint64_t most_loops = 0;
   const Snapshot& snapshot;
+  Listener* sass_observer = nullptr;  // of the SASS that ships
 
   [[nodiscard]] Outcome trial(const TrialOptions& options) const {
     return run_trial(grid, most_loops, snapshot, options);

@@ -52,7 +52,8 @@ void SassCheck::check(const EndedLaunch& launch, KernelState& state, Worker& wor
 }
 
 // A launch that has faulted has its finding, and no results.
-void SassCheck::after_launch(const Grid& grid, Worker& worker, LaunchResult& result) {
+void SassCheck::after_launch(const Grid& grid, Worker& worker, LaunchResult& result,
+                             Listener* observer) {
   auto* const state = state_to_check(grid.launch);
   has_paused_ = has_paused_ || result.pause != Pause::none;
   if (has_paused_ || result.fault != Fault::none) {
@@ -62,7 +63,7 @@ void SassCheck::after_launch(const Grid& grid, Worker& worker, LaunchResult& res
     }
     return;
   }
-  const EndedLaunch launch{grid, worker.most_loops, snapshot_};
+  const EndedLaunch launch{grid, worker.most_loops, snapshot_, observer};
   if (result.approximate && asks_about_approximations(grid)) {
     if (is_in("%clock", result.approximations) || depends_on_approximations(launch)) {
       depending_on_approximations_.insert(grid.launch.kernel);

@@ -16,8 +16,9 @@ class SassCheck {
   void add_kernel(KernelHandle kernel, Twin& twin, std::string_view ptx);
 
   void before_launch(const Grid& grid);
-  // After each part of a launch. Adds to the result and to the worker's findings.
-  void after_launch(const Grid& grid, Worker& worker, LaunchResult& result);
+  // After each part of a launch. Adds to the result and to the worker's findings. `observer` hears
+  // the SASS run, and may be null.
+  void after_launch(const Grid& grid, Worker& worker, LaunchResult& result, Listener* observer);
 
  private:
   struct KernelState {

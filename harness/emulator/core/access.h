@@ -148,7 +148,9 @@ std::byte read_byte(Warp& warp, const Site& site, unsigned lane, Address address
 
 // Accesses take effect at once and in order, so a fence only tells the listeners. A front end
 // leaves fences out of the code if none of them will care.
-inline bool needs_fences(const Settings& settings) { return settings.check_races; }
+inline bool needs_fences(const Settings& settings) {
+  return settings.check_races || settings.check_overlaps;
+}
 
 inline void run_fence(Warp& warp, Mask lanes, const Site& site) {
   for (auto* listener : warp.worker->listeners.of_synchronization()) {

@@ -109,6 +109,9 @@ class Listener {
   // In both, ThreadBlock::barriers[number] says which warps have arrived and which wait.
   virtual void on_barrier_arrive(Warp& /*warp*/, unsigned /*number*/) {}
   virtual void on_barrier_complete(ThreadBlock& /*block*/, unsigned /*number*/) {}
+  // griddepcontrol.wait and griddepcontrol.launch_dependents.
+  virtual void on_dependency_wait(Warp& /*warp*/, Mask /*lanes*/) {}
+  virtual void on_trigger(Warp& /*warp*/, Mask /*lanes*/) {}
 
   // Topics::control.
   // `jumping` are the lanes that take its conditional jump, or all if it has none.

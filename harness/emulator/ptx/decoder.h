@@ -159,6 +159,7 @@ void decode_exit(Decoder& decoder);
 void decode_call(Decoder& decoder);
 void decode_trap(Decoder& decoder);
 void decode_sleep(Decoder& decoder);
+void decode_grid_dependency(Decoder& decoder);
 void decode_barrier(Decoder& decoder);
 void decode_shuffle(Decoder& decoder);
 void decode_vote(Decoder& decoder);

@@ -21,30 +21,6 @@ std::string_view transfer_phrase(TransferKind kind) {
   return "cudaFreeAsync";
 }
 
-std::string_view racing_verb(GpuAccessKind kind) {
-  switch (kind) {
-    case GpuAccessKind::read:
-      return "reads";
-    case GpuAccessKind::write:
-      return "writes";
-    case GpuAccessKind::update:
-      break;
-  }
-  return "atomically updates";
-}
-
-// "thread 0 of block 1 writes".
-std::string racing_phrase(const RacingAccess& access) {
-  if (access.transfer) {
-    return fmt::format("{} {}", transfer_phrase(*access.transfer), racing_verb(access.kind));
-  }
-  auto who = phrase(access.thread);
-  if (access.other_kernel) {
-    who += " of kernel " + *access.other_kernel;
-  }
-  return fmt::format("{} {}", who, racing_verb(access.kind));
-}
-
 std::string schedule_sentence(const Schedule& schedule) {
   switch (schedule.order) {
     case RunOrder::opposite:
@@ -91,6 +67,29 @@ void add_places_to_change(const HandOffSide& side, std::vector<Related>& places)
 }
 
 }  // namespace
+
+std::string_view racing_verb(GpuAccessKind kind) {
+  switch (kind) {
+    case GpuAccessKind::read:
+      return "reads";
+    case GpuAccessKind::write:
+      return "writes";
+    case GpuAccessKind::update:
+      break;
+  }
+  return "atomically updates";
+}
+
+std::string racing_phrase(const RacingAccess& access) {
+  if (access.transfer) {
+    return fmt::format("{} {}", transfer_phrase(*access.transfer), racing_verb(access.kind));
+  }
+  auto who = phrase(access.thread);
+  if (access.other_kernel) {
+    who += " of kernel " + *access.other_kernel;
+  }
+  return fmt::format("{} {}", who, racing_verb(access.kind));
+}
 
 Sentences describe(const DataRace& race) {
   auto explanation = explain_race(race);

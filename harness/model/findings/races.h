@@ -34,6 +34,10 @@ struct RacingAccess {
   std::optional<std::string> other_kernel;  // if the finding stands under another launch
 };
 
+std::string_view racing_verb(GpuAccessKind kind);
+// "thread 0 of block 1 writes".
+std::string racing_phrase(const RacingAccess& access);
+
 // How far apart two threads are. What orders the nearer ones cannot order the farther.
 enum class RaceScope : std::uint8_t { lanes, warps, blocks, streams };
 

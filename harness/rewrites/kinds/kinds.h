@@ -21,6 +21,7 @@ Proposals force_inline(const Site& site);
 Proposals overrule_noinline(const Site& site);  // beside force_inline
 Proposals launch_bounds(const Site& site);
 Proposals pad_shared(const Site& site);
+Proposals plain_load(const Site& site);
 Proposals float_literals(const Site& site);
 Proposals restrict_pointers(const Site& site);
 Proposals narrow_indices(const Site& site);

@@ -105,6 +105,11 @@ Status Device::enqueue(StreamId stream, const RecordEvent& work) {
   if (event == nullptr) {
     return Status::invalid_handle;
   }
+  if (event->is_timed) {
+    context_->backlog.add(stream, {[this, stream] {
+                            context_->gpu.end_overlap(static_cast<emulator::Stream>(stream));
+                          }});
+  }
   event->mark = streams().mark(stream);
   // Another process takes each record for done.
   if (event->is_interprocess && !event->mark->is_reached) {

@@ -45,6 +45,25 @@ bool has_whole_clusters(const LaunchConfiguration& launch, const Kernel& kernel)
   return !kernel.info.cluster || std::ranges::equal(*kernel.info.cluster, launch.grid, divides);
 }
 
+Status check_launch_events(const LaunchConfiguration& launch, Events& events) {
+  for (const auto& [id, point] : launch.events) {
+    const auto* const event = events.find(id);
+    if (event == nullptr) {
+      return Status::invalid_handle;
+    }
+    if (event->is_timed) {
+      return Status::not_supported;
+    }
+  }
+  return Status::success;
+}
+
+bool signals_start(const LaunchConfiguration& launch) {
+  return std::ranges::any_of(launch.events, [](const LaunchEvent& event) {
+    return event.point != emulator::LaunchPoint::trigger;
+  });
+}
+
 Status status_of(emulator::Fault fault) {
   switch (fault) {
     case emulator::Fault::none:
@@ -94,7 +113,7 @@ Status Device::check_launch(const Kernel& kernel, const LaunchConfiguration& con
       return Status::cooperative_launch_too_large;
     }
   }
-  return Status::success;
+  return check_launch_events(configuration, events());
 }
 
 Status Device::enqueue(StreamId stream, const Launch& work) {
@@ -116,6 +135,9 @@ Status Device::enqueue(StreamId stream, const Launch& work) {
     options_.observers.kernel_submitted();
   }
   add_gpu_step(stream, [this, stream, kernel, work] { run_launch(stream, *kernel, work); });
+  for (const auto& [event, point] : configuration.events) {
+    events().find(event)->mark = streams().mark(stream, point);
+  }
   return Status::success;
 }
 
@@ -136,7 +158,9 @@ void Device::run_launch(StreamId stream, const Kernel& kernel, const Launch& wor
        .parameters = work.parameters,
        .stream = static_cast<emulator::Stream>(stream),
        .cooperative = configuration.cooperative,
-       .may_pause = true});
+       .may_pause = true,
+       .is_dependent = configuration.is_dependent,
+       .signals_start = signals_start(configuration)});
   if (result.pause == emulator::Pause::none) {
     end_launch(kernel, result);
     return;

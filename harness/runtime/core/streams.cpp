@@ -87,12 +87,12 @@ void Streams::add(StreamId id, Step step) {
   backlog_.add(id, std::move(step));
 }
 
-std::shared_ptr<const Mark> Streams::mark(StreamId id) {
+std::shared_ptr<const Mark> Streams::mark(StreamId id, emulator::LaunchPoint point) {
   assert(streams_.contains(id));
   auto made = std::make_shared<Mark>();
-  const auto reach = [this, id, made] {
+  const auto reach = [this, id, point, made] {
     *made = {.is_reached = true,
-             .order = gpu_.record(static_cast<emulator::Stream>(id)),
+             .order = gpu_.record(static_cast<emulator::Stream>(id), point),
              .time = std::chrono::steady_clock::now()};
   };
   backlog_.add(id, {reach});

@@ -44,8 +44,8 @@ class Streams {
   Status enter(StreamId id);
   // Puts a step at the end of the stream.
   void add(StreamId id, Step step);
-  // A new mark behind the work that the stream has had so far.
-  std::shared_ptr<const Mark> mark(StreamId id);
+  // A new mark behind the work that the stream has had so far, or at a point of its last launch.
+  std::shared_ptr<const Mark> mark(StreamId id, emulator::LaunchPoint point = {});
   // Orders the stream's later work after the mark.
   void wait(StreamId id, std::shared_ptr<const Mark> awaited);
 

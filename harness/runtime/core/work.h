@@ -16,11 +16,19 @@
 
 namespace twinptx::runtime {
 
+// An event that a launch records before its end.
+struct LaunchEvent {
+  EventId event{};
+  emulator::LaunchPoint point = emulator::LaunchPoint::trigger;
+};
+
 struct LaunchConfiguration {
   emulator::Dim3 grid{1, 1, 1};
   emulator::Dim3 block{1, 1, 1};
   std::uint64_t dynamic_shared_bytes = 0;
   bool cooperative = false;
+  bool is_dependent = false;  // programmatic stream serialization
+  std::vector<LaunchEvent> events;
 };
 
 struct Launch {

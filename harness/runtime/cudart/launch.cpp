@@ -76,6 +76,14 @@ cudaError_t launch(const void* function, const LaunchConfiguration& configuratio
   });
 }
 
+LaunchEvent programmatic_event(const cudaLaunchAttribute& attribute) {
+  const auto& given = attribute.val.programmaticEvent;
+  if (given.triggerAtBlockStart != 0) {
+    return {id_of(given.event), emulator::LaunchPoint::block_start};
+  }
+  return {id_of(given.event), emulator::LaunchPoint::trigger};
+}
+
 void apply_attribute(const cudaLaunchAttribute& attribute, LaunchConfiguration& configuration) {
   const auto& cluster = attribute.val.clusterDim;
   switch (attribute.id) {
@@ -87,9 +95,16 @@ void apply_attribute(const cudaLaunchAttribute& attribute, LaunchConfiguration& 
         throw Error("the emulator does not support clusters, which cudaLaunchKernelEx asks for");
       }
       break;
+    case cudaLaunchAttributeProgrammaticStreamSerialization:
+      configuration.is_dependent = attribute.val.programmaticStreamSerializationAllowed != 0;
+      break;
     case cudaLaunchAttributeProgrammaticEvent:
+      configuration.events.push_back(programmatic_event(attribute));
+      break;
     case cudaLaunchAttributeLaunchCompletionEvent:
-      throw Error("the emulator does not support the events of cudaLaunchKernelEx");
+      configuration.events.push_back({id_of(attribute.val.launchCompletionEvent.event),
+                                      emulator::LaunchPoint::launch_completion});
+      break;
     default:  // a hint about speed
       break;
   }

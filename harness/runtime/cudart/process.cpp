@@ -29,6 +29,7 @@ emulator::Settings emulator_settings() {
   emulator::Settings settings{
       .seed = orders().seed,
       .check_races = orders().check_races && orders().code != ExecutedCode::sass,
+      .check_overlaps = orders().check_races,
       .flag_schedules = orders().flag_schedules,
       .track_stores = orders().watched_region.number != 0,
       .log_pages = orders().traced,

@@ -85,6 +85,7 @@ constexpr Family families[] = {
     {Opcode::elect, decode_elect, {Modifier::sync}},
     {Opcode::exit, decode_exit},
     {Opcode::fence, decode_fence, fence_modifiers},
+    {Opcode::griddepcontrol, decode_grid_dependency, {Modifier::wait, Modifier::launch_dependents}},
     {Opcode::isspacep, decode_is_space, spaces},
     {Opcode::ld, decode_load, access_modifiers},
     {Opcode::ldmatrix, decode_matrix_move, matrix_move_modifiers},
@@ -114,12 +115,10 @@ constexpr Family families[] = {
     {Opcode::wmma, decode_fragment_move, fragment_move_modifiers},
 };
 
-// These have no effect here, whatever their modifiers: there are no caches and no counters, and
-// launches never overlap.
+// These have no effect here, whatever their modifiers: there are no caches and no counters.
 bool is_hint(const ptx::Instruction& instruction) {
   return instruction.is_any({Opcode::applypriority, Opcode::createpolicy, Opcode::discard,
-                             Opcode::griddepcontrol, Opcode::pmevent, Opcode::prefetch,
-                             Opcode::prefetchu});
+                             Opcode::pmevent, Opcode::prefetch, Opcode::prefetchu});
 }
 
 }  // namespace

@@ -39,7 +39,7 @@ struct FamilyRow {
 };
 
 constexpr FamilyRow family_rows[] = {
-    {"ACQBULK", decode_no_effect},
+    {"ACQBULK", decode_dependency_wait},
     {"ARRIVES", decode_arrive_for_copies},
     {"ATOM", decode_generic_atomic},
     {"ATOMG", decode_global_atomic},
@@ -127,7 +127,7 @@ constexpr FamilyRow family_rows[] = {
     {"LEPC", decode_program_counter},
     {"LOP3", decode_logic, true},
     {"MATCH", decode_match},
-    {"MEMBAR", decode_fence},
+    {"MEMBAR", decode_memory_barrier},
     {"MOV", decode_move, true},
     {"MOVM", decode_move_matrix},
     {"MUFU", decode_special_function},
@@ -137,7 +137,7 @@ constexpr FamilyRow family_rows[] = {
     {"PLOP3", decode_predicate_logic, true},
     {"PMTRIG", decode_counter_event},
     {"POPC", decode_population, true},
-    {"PREEXIT", decode_no_effect},
+    {"PREEXIT", decode_trigger},
     {"PRMT", decode_permute, true},
     {"QGMMA", decode_warpgroup_byte_float_product},
     {"QMMA", decode_byte_float_product},

@@ -168,6 +168,9 @@ void decode_move_barrier(Decoder& decoder);
 void decode_program_counter(Decoder& decoder);
 void decode_return(Decoder& decoder);
 void decode_sleep(Decoder& decoder);
+void decode_dependency_wait(Decoder& decoder);
+void decode_trigger(Decoder& decoder);
+void decode_memory_barrier(Decoder& decoder);
 void decode_trap(Decoder& decoder);
 void decode_yield(Decoder& decoder);
 

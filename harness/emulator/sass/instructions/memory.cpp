@@ -50,6 +50,7 @@ Site& memory_site(Decoder& decoder, bool reads, const AccessRegisters& registers
   ignore_cache_hints(decoder);
   auto& site = decoder.access_site(reads, !reads, registers.count * registers.bytes);
   site.reach = reach;
+  site.is_non_coherent = decoder.take("CONSTANT");
   if (take_memory_order(decoder)) {
     site.scope = Scope::device;
     site.is_tested = reads;
