@@ -190,9 +190,38 @@ Address cleared_grid_workspace(Machine& machine) {
   return workspace->address;
 }
 
+// For an access by a graph itself, which is of no concern to the other checks.
+void check_for_races(Machine& machine, Stream stream, const Transfer& transfer) {
+  machine.streams.begin(stream);
+  if (machine.settings.check_races) {
+    machine.races.on_transfer(transfer);
+  }
+}
+
+std::optional<KernelHandle> kernel_at(Device& device, Machine& machine, Address address) {
+  const auto* const function = machine.program.function_at(address);
+  if (function == nullptr) {
+    return std::nullopt;
+  }
+  if (const auto module = machine.loader.module_of(*function)) {
+    return device.find_kernel(*module, function->symbol());
+  }
+  for (auto& cubin : machine.cubins) {
+    if (cubin.defines(address)) {
+      return cubin.find_kernel(function->symbol());
+    }
+  }
+  return std::nullopt;
+}
+
 }  // namespace
 
-Device::Device(Settings settings) : machine_(std::make_unique<Machine>(std::move(settings))) {}
+Device::Device(Settings settings) : machine_(std::make_unique<Machine>(std::move(settings))) {
+  machine_->program.kernel_at = [this](Address address) {
+    return kernel_at(*this, *machine_, address);
+  };
+}
+
 Device::~Device() = default;
 
 Settings& Device::settings() { return machine_->settings; }
@@ -258,6 +287,36 @@ const Allocation* Device::allocate(std::uint64_t bytes, MemoryKind kind) {
   return buffer;
 }
 
+const Allocation* Device::allocate_at(Address address, std::uint64_t bytes, Stream stream) {
+  assert(bytes > 0 && find_allocation(address) == nullptr);
+  auto* const buffer = machine_->memory.allocate(bytes, MemoryKind::device, address);
+  if (buffer == nullptr) {
+    return nullptr;
+  }
+  for (auto* listener : machine_->worker.listeners.all()) {
+    listener->on_allocate(*buffer);
+  }
+  check_for_races(
+      *machine_, stream,
+      {.kind = TransferKind::allocation, .bytes = bytes, .to = {buffer, 0, buffer->data}});
+  return buffer;
+}
+
+const Allocation& Device::add_condition() {
+  return machine_->memory.add_variable(condition_name, sizeof(Word), MemoryKind::variable);
+}
+
+std::uint32_t Device::read_condition(Address word, Stream stream) {
+  auto* const buffer = machine_->memory.starting_at(word);
+  assert(buffer != nullptr && buffer->name == condition_name);
+  Word value = 0;
+  check_for_races(
+      *machine_, stream,
+      {.kind = TransferKind::condition, .bytes = sizeof value, .from = {buffer, 0, buffer->data}});
+  std::memcpy(&value, buffer->data, sizeof value);
+  return value;
+}
+
 const Allocation* Device::register_host(void* pointer, std::uint64_t bytes) {
   return machine_->memory.register_host(pointer, bytes);
 }
@@ -317,6 +376,7 @@ const Allocation* Device::find_allocation(Address address) {
 std::vector<const Allocation*> Device::allocations() {
   auto live = machine_->memory.allocations();
   std::erase(live, machine_->grid_workspace);
+  std::erase_if(live, [](const Allocation* each) { return each->name == condition_name; });
   return live;
 }
 
@@ -384,6 +444,14 @@ LaunchResult Device::launch(const Launch& launch) {
 LaunchResult Device::resume(bool may_pause) {
   assert(machine_->paused);
   return proceed(*machine_, std::move(machine_->paused), may_pause);
+}
+
+std::vector<ChildWork> Device::take_children() {
+  return std::exchange(machine_->worker.runtime.children, {});
+}
+
+void Device::assign_to_graph(Stream stream, std::uint64_t graph) {
+  machine_->streams.assign_to_graph(stream, graph);
 }
 
 Event Device::record(Stream stream, LaunchPoint point) {

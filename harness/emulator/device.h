@@ -42,8 +42,13 @@ inline constexpr Address windows_end = 0x5000'0000'0000;
 
 // The variable in which the blocks of a cooperative launch meet.
 inline constexpr std::string_view grid_workspace_name = "grid workspace";
+// And those that hold the values of a graph's conditional nodes.
+inline constexpr std::string_view condition_name = "conditional handle";
 
 class Listener;
+struct ChildLaunch;
+struct ChildWork;
+struct Lineage;
 
 struct Settings {
   std::uint64_t seed = 0;            // 0 runs blocks, warps and lanes in order; others permute them
@@ -160,6 +165,10 @@ struct Launch {
   bool may_pause = false;      // if it seems to wait for the host to change memory
   bool is_dependent = false;   // it may begin at the trigger of the stream's previous launch
   bool signals_start = false;  // an event will be recorded for a point before its trigger
+  // Without it the kernel cannot call the runtime. With it, the caller must use take_children.
+  std::function<bool(const ChildLaunch&)> accepts_child;
+  std::vector<Address> conditions;  // from add_condition, for the handles from 1 of its graph
+  std::shared_ptr<const Lineage> lineage;  // of one that a kernel has made
 };
 
 // What ended a launch early. Each comes with a finding of severity `error`.
@@ -224,6 +233,12 @@ class Device {
   // `kind` is device, managed or pinned. Null past the memory limit. Addresses of device memory
   // depend only on the sizes asked for so far, and are not used again.
   const Allocation* allocate(std::uint64_t bytes, MemoryKind kind);
+  // For a graph's device memory, which comes and goes at one reserved address. Work that is not
+  // ordered after this races with it. Null past the memory limit.
+  const Allocation* allocate_at(Address address, std::uint64_t bytes, Stream stream);
+  // A word that cudaGraphSetConditional can set: see Launch::conditions.
+  const Allocation& add_condition();
+  std::uint32_t read_condition(Address word, Stream stream);
   // Null if the range overlaps an allocation.
   const Allocation* register_host(void* pointer, std::uint64_t bytes);
   // Puts the caller's memory at the address of `region`, where nothing may be yet.
@@ -263,6 +278,8 @@ class Device {
   // Goes on with the launch that has paused. Until that has ended, there may be no other launch, no
   // copy, fill or release, and no wait for everything.
   LaunchResult resume(bool may_pause);
+  // What the threads of the launch that ended last have launched: see core/child_work.h.
+  std::vector<ChildWork> take_children();
 
   // Any point but the end is that of the stream's last work, which must be a launch.
   Event record(Stream stream, LaunchPoint point = LaunchPoint::end);
@@ -273,6 +290,8 @@ class Device {
   // The host has waited for the event, or for everything: all later work is ordered after it.
   void synchronize(const Event& event);
   void synchronize();
+  // For the advice of a race: the stream runs nodes of the graph with this number, which is not 0.
+  void assign_to_graph(Stream stream, std::uint64_t graph);
   // The stream gets no more work, and need not be remembered.
   void forget(Stream stream);
 

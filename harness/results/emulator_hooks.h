@@ -15,6 +15,14 @@
 
 namespace twinptx {
 
+// Each is called in its turn among the nodes of a graph, as by `in_stream`.
+struct GraphWatch {
+  std::function<void()> before_kernel;
+  std::function<void(TracedLaunch)> after_kernel;  // with its symbol, shape and arguments
+  std::function<void(const AddressRange&)> allocated;
+  std::function<void(std::uint64_t address)> freed;
+};
+
 struct EmulatorHooks {
   // The approximate opcodes that ran since the last call.
   OpcodesByKernel (*take_approximations)();
@@ -39,6 +47,8 @@ struct EmulatorHooks {
   void (*unlock)();
   // As in results/journal.h, for the launches so far.
   bool (*has_exact_approximations)();
+  // For the graphs that are launched from now on. `watch` is called at each launch.
+  void (*watch_graphs)(GraphWatch (*watch)());
 };
 
 // Null unless the program runs on the emulator.

@@ -85,7 +85,8 @@ void PageLog::mark_stores(const Buffer& buffer, std::uint64_t offset, std::uint6
 void PageLog::on_access(Warp& /*warp*/, const WarpAccess& access, const Site& site,
                         const StoredValues* /*values*/) {
   const auto& buffer = *access.buffer;
-  if (buffer.is_shared || buffer.kind == MemoryKind::heap) {
+  const bool is_condition = buffer.kind == MemoryKind::variable && buffer.name == condition_name;
+  if (buffer.is_shared || buffer.kind == MemoryKind::heap || is_condition) {
     return;
   }
   if (site.writes) {

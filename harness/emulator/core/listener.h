@@ -105,6 +105,8 @@ class Listener {
   virtual void on_fence(Warp& /*warp*/, Mask /*lanes*/, const Site& /*site*/) {}
   // The lanes have passed values to each other, as by a shuffle or a vote.
   virtual void on_exchange(Warp& /*warp*/, Mask /*lanes*/, const Site& /*site*/) {}
+  // The lane has added the last of DeviceRuntime::children.
+  virtual void on_child_work(Warp& /*warp*/, unsigned /*lane*/) {}
   virtual void on_warp_barrier(Warp& /*warp*/, Mask /*lanes*/) {}
   // In both, ThreadBlock::barriers[number] says which warps have arrived and which wait.
   virtual void on_barrier_arrive(Warp& /*warp*/, unsigned /*number*/) {}

@@ -101,7 +101,7 @@ Buffer& Memory::insert(Address address, std::uint64_t bytes, MemoryKind kind) {
   return entry.buffer;
 }
 
-Buffer* Memory::create(std::uint64_t bytes, MemoryKind kind) {
+Buffer* Memory::create(std::uint64_t bytes, MemoryKind kind, Address address) {
   const bool on_host = kind == MemoryKind::managed || kind == MemoryKind::pinned;
   std::shared_ptr<void> storage;
   if (on_host) {
@@ -112,7 +112,9 @@ Buffer* Memory::create(std::uint64_t bytes, MemoryKind kind) {
   if (!storage) {
     return nullptr;
   }
-  const auto address = on_host ? reinterpret_cast<Address>(storage.get()) : reserve(bytes, kind);
+  if (address == 0) {
+    address = on_host ? reinterpret_cast<Address>(storage.get()) : reserve(bytes, kind);
+  }
   auto& buffer = insert(address, bytes, kind);
   buffer.use_storage(std::move(storage));
   return &buffer;
@@ -122,7 +124,7 @@ std::uint64_t& Memory::usage_of(MemoryKind kind) {
   return kind == MemoryKind::heap ? heap_bytes_ : allocated_bytes_;
 }
 
-Buffer* Memory::allocate(std::uint64_t bytes, MemoryKind kind) {
+Buffer* Memory::allocate(std::uint64_t bytes, MemoryKind kind, Address address) {
   assert(kind != MemoryKind::registered);
   const bool on_heap = kind == MemoryKind::heap;
   const auto limit = on_heap ? settings_.heap_bytes : settings_.memory_limit_bytes;
@@ -130,7 +132,7 @@ Buffer* Memory::allocate(std::uint64_t bytes, MemoryKind kind) {
   if (bytes > limit || used > limit - bytes) {
     return nullptr;
   }
-  auto* buffer = create(bytes, kind);
+  auto* buffer = create(bytes, kind, address);
   if (buffer == nullptr) {
     return nullptr;
   }

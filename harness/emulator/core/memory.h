@@ -33,8 +33,8 @@ class Memory {
         heap_bytes_(heap.bytes),
         import_(std::move(import)) {}
 
-  // Null past the limit of that kind of memory.
-  Buffer* allocate(std::uint64_t bytes, MemoryKind kind);
+  // Null past the limit of that kind of memory. An `address` other than 0 is from `reserve`.
+  Buffer* allocate(std::uint64_t bytes, MemoryKind kind, Address address = 0);
   Buffer& add_variable(std::string_view name, std::uint64_t bytes, MemoryKind kind);
   // Null if the range overlaps a buffer.
   Buffer* register_host(void* pointer, std::uint64_t bytes);
@@ -66,7 +66,7 @@ class Memory {
   };
 
   Buffer* imported(Address address);
-  Buffer* create(std::uint64_t bytes, MemoryKind kind);
+  Buffer* create(std::uint64_t bytes, MemoryKind kind, Address address = 0);
   Buffer& insert(Address address, std::uint64_t bytes, MemoryKind kind);
   std::uint64_t& usage_of(MemoryKind kind);
 

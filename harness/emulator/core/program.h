@@ -5,7 +5,7 @@
 // that a program never calls. Decoding adds sites and shared variables.
 //
 // Workers see a const Program, whose members may be called from several threads at once, even while
-// one of them decodes. Functions and kernels may be added only between launches.
+// one of them decodes. Functions and kernels may be added only between launches, or by kernel_at.
 #pragma once
 
 #include <atomic>
@@ -94,6 +94,9 @@ class Program {
   [[nodiscard]] const Allocation* shared_variable_before(Address address) const;
   // The opcodes behind the flags, sorted.
   [[nodiscard]] std::vector<std::string> approximations(StatusFlags status) const;
+
+  // The kernel that a pointer leads to, for a launch from the device. Only one worker may ask.
+  std::function<std::optional<KernelHandle>(Address)> kernel_at;
 
  private:
   const Code& decode_once(const DeviceFunction& function, Decoding decoding) const;

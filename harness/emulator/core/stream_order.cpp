@@ -15,6 +15,7 @@ StreamOrder::StreamState& StreamOrder::state_of(Stream stream) {
   } else if (is_new) {
     state.queue = free_queues_.back();
     free_queues_.pop_back();
+    graphs_.erase(state.queue);
   }
   return state;
 }
@@ -52,6 +53,15 @@ bool StreamOrder::add_current_to(LatestWorks& works) const {
       works.drop_while([&](const Work& earlier) { return precedes_current(earlier); });
   works.add(current_);
   return follows_all;
+}
+
+void StreamOrder::assign_to_graph(Stream stream, std::uint64_t graph) {
+  graphs_[state_of(stream).queue] = graph;
+}
+
+bool StreamOrder::shares_graph_with_current(const Work& work) const {
+  return graphs_.contains(work.queue) && graphs_.contains(current_.queue) &&
+         graphs_.at(work.queue) == graphs_.at(current_.queue);
 }
 
 Event StreamOrder::record(Stream stream) const {

@@ -53,6 +53,10 @@ class StreamOrder {
   // Adds the work that began last to `works`, and returns whether it follows all of them.
   bool add_current_to(LatestWorks& works) const;
 
+  void assign_to_graph(Stream stream, std::uint64_t graph);
+  // Whether it and the work that began last are nodes of one graph.
+  [[nodiscard]] bool shares_graph_with_current(const Work& work) const;
+
   Event record(Stream stream) const;
   void wait(Stream stream, const Event& event);
   void synchronize(const Event& event);
@@ -69,6 +73,7 @@ class StreamOrder {
   void update_settled();
 
   std::map<Stream, StreamState> streams_;
+  std::map<std::size_t, std::uint64_t> graphs_;  // by queue
   std::uint64_t works_ = 0;
 
   std::size_t queues_ = 0;

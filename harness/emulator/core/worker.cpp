@@ -49,6 +49,7 @@ LaunchScope::LaunchScope(const Grid& grid, Worker& worker) : worker_(worker) {
   worker.parameters = parameters_of(grid);
   worker.banks.clear();
   worker.buffers.clear();
+  worker.runtime = {};
   list_thread_indices(worker.thread_indices, grid.launch.block);
   worker.random.reset();
   if (grid.settings.seed != 0) {

@@ -8,6 +8,7 @@
 #include <random>
 #include <utility>
 
+#include "emulator/core/child_work.h"
 #include "emulator/core/execution.h"
 #include "emulator/core/findings.h"
 #include "emulator/core/listener.h"
@@ -49,6 +50,7 @@ struct Worker {
   std::vector<Buffer> parameters;
   std::vector<Buffer> banks;  // of machine code
   BufferCache buffers;
+  DeviceRuntime runtime;
   std::array<std::vector<Word>, 3> thread_indices;  // by axis, and by thread of a block
   std::vector<std::vector<std::unique_ptr<Activation>>> spare_activations;  // by Code::number
   std::optional<std::minstd_rand> random;                                   // unless the seed is 0

@@ -108,6 +108,15 @@ Address Loader::add_function_variable(const ptx::Variable& variable, const Addre
   return buffer.address;
 }
 
+std::optional<ModuleHandle> Loader::module_of(const DeviceFunction& function) {
+  for (std::size_t index = 0; index < modules_.size(); ++index) {
+    if (modules_[index].find_function(function.symbol()) == &function) {
+      return static_cast<ModuleHandle>(index);
+    }
+  }
+  return std::nullopt;
+}
+
 std::optional<KernelHandle> Loader::find_kernel(LoadedModule& module, std::string_view symbol) {
   auto* function = module.find_function(symbol);
   if (function == nullptr || !function->declaration->is_kernel ||

@@ -63,6 +63,8 @@ class Loader {
   LoadedModule& module(ModuleHandle handle) {
     return modules_.at(static_cast<std::size_t>(handle));
   }
+  // None for a function that is not of PTX.
+  std::optional<ModuleHandle> module_of(const DeviceFunction& function);
   std::optional<KernelHandle> find_kernel(LoadedModule& module, std::string_view symbol);
   Buffer* find_variable(const LoadedModule& module, std::string_view name);
 

@@ -3,6 +3,7 @@
 #include "emulator/core/address_space.h"
 #include "emulator/sass/decoder.h"
 #include "emulator/sass/excerpt.h"
+#include "emulator/semantics/device_runtime.h"
 #include "emulator/semantics/system_calls.h"
 #include "model/symbol_name.h"
 #include "sass/section.h"
@@ -21,9 +22,9 @@ std::uint64_t disassembly_batch_bytes(std::string_view cubin) {
   return std::max<std::uint64_t>(128 << 10, cubin.size() / 4);
 }
 
-// R_CUDA_64 and R_CUDA_G64.
+// R_CUDA_64, R_CUDA_G64 and R_CUDA_FUNC_DESC_64.
 bool holds_whole_address(const binary::Relocation& relocation) {
-  return relocation.type == 2 || relocation.type == 4;
+  return relocation.type == 2 || relocation.type == 4 || relocation.type == 0x23;
 }
 
 class MachineFunction final : public DeviceFunction {
@@ -119,6 +120,10 @@ CubinModule::CubinModule(std::string cubin, const Settings& settings, Memory& me
 // A symbol that starts with '$' is a copy of a function within a kernel's own code.
 void CubinModule::add_function(std::size_t index, const Counterparts& counterparts) {
   const auto& symbol = image_.symbols[index];
+  if (const auto number = find_runtime_call(symbol.name)) {
+    addresses_[index] = system_call_address(system_call_count + *number);
+    return;
+  }
   if (image_.section_of(symbol) == nullptr) {
     if (const auto number = find_system_call(symbol.name)) {
       addresses_[index] = system_call_address(*number);
@@ -176,6 +181,11 @@ void CubinModule::initialize_variables() {
     std::memcpy(variables_.at(index)->data, contents[section].data() + symbol.entry.st_value,
                 symbol.entry.st_size);
   }
+}
+
+bool CubinModule::defines(Address address) const {
+  return std::ranges::any_of(addresses_,
+                             [&](const auto& entry) { return entry.second == address; });
 }
 
 Address CubinModule::address_of(std::size_t symbol) const {
@@ -250,7 +260,8 @@ void CubinModule::disassemble_around(const binary::ElfSection& section) {
   for (std::size_t index = 0; index < image_.symbols.size(); ++index) {
     const auto& symbol = image_.symbols[index];
     const auto* const code = image_.section_of(symbol);
-    if (!is_function(symbol) || code == nullptr || after(code->name, code_prefix) != symbol.name) {
+    if (!is_function(symbol) || code == nullptr || after(code->name, code_prefix) != symbol.name ||
+        is_of_device_runtime(symbol.name)) {
       continue;
     }
     const bool is_full = batch_bytes + code->bytes.size() > disassembly_batch_bytes(cubin_);

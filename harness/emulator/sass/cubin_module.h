@@ -34,6 +34,7 @@ class CubinModule {
   [[nodiscard]] const Settings& settings() const { return settings_; }
   [[nodiscard]] Program& program() const { return program_; }
 
+  [[nodiscard]] bool defines(Address address) const;
   // What a pointer to the variable or function holds. Throws Error if nothing defines it.
   [[nodiscard]] Address address_of(std::size_t symbol) const;
   // The contents of a section of data, relocated.
@@ -62,7 +63,7 @@ class CubinModule {
   std::map<std::string_view, std::string_view> disassemblies_;  // by function
 };
 
-// Where a kernel calls vprintf and its kin.
+// Where a kernel calls vprintf and its kin. The functions of the device runtime follow those.
 Address system_call_address(std::size_t number);
 
 bool is_function(const binary::ElfSymbol& symbol);

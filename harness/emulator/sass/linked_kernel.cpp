@@ -1,5 +1,7 @@
 #include "emulator/sass/linked_kernel.h"
 
+#include "emulator/semantics/device_runtime.h"
+
 namespace twinptx::emulator::machine_code {
 namespace {
 
@@ -64,7 +66,8 @@ class Linker {
 
   void add_if_callable(const binary::Relocation& relocation) {
     const auto& symbol = image_.symbols[relocation.symbol];
-    if (is_function(symbol) && !image_.kernels.contains(symbol.name)) {
+    if (is_function(symbol) && !image_.kernels.contains(symbol.name) &&
+        !is_of_device_runtime(symbol.name)) {
       add(symbol);
     }
   }

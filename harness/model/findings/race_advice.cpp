@@ -53,6 +53,17 @@ RaceExplanation explain_unsynchronized(const DataRace& race) {
     case RaceScope::streams:
       break;
   }
+  if (race.diagnosis.kinship == Kinship::graph_nodes) {
+    return {Cause::between_streams, "they are nodes of one graph, and no path of edges orders them",
+            "make one node depend on the other; in a capture, record an event after the first and "
+            "make the other stream wait for it"};
+  }
+  if (race.diagnosis.kinship == Kinship::parent_and_child) {
+    return {Cause::between_streams,
+            "one kernel was launched from the other, which may make its access after that launch",
+            "make that access before the launch, with __syncthreads() between them if another "
+            "thread launches; what must follow a child kernel goes into cudaStreamTailLaunch"};
+  }
   return {Cause::between_streams, "they run in different streams, and no event orders them",
           "record an event after the first and make the other stream wait for it, or use one "
           "stream"};

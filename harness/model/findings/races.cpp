@@ -15,6 +15,10 @@ std::string_view transfer_phrase(TransferKind kind) {
       return "a memset";
     case TransferKind::launch:
       return "another launch very likely";
+    case TransferKind::allocation:
+      return "a graph";
+    case TransferKind::condition:
+      return "a conditional node";
     case TransferKind::free:
       break;
   }
@@ -81,6 +85,9 @@ std::string_view racing_verb(GpuAccessKind kind) {
 }
 
 std::string racing_phrase(const RacingAccess& access) {
+  if (access.transfer == TransferKind::allocation) {
+    return fmt::format("{} allocates", transfer_phrase(*access.transfer));
+  }
   if (access.transfer) {
     return fmt::format("{} {}", transfer_phrase(*access.transfer), racing_verb(access.kind));
   }

@@ -15,7 +15,9 @@ enum class TransferKind : std::uint8_t {
   copy,
   fill,
   free,
-  launch,  // one that read the two ends of the range, and perhaps all between
+  allocation,  // by a node of a graph
+  condition,   // the test of a conditional node
+  launch,      // one that read the two ends of the range, and perhaps all between
 };
 
 // An instruction that a race's advice names.
@@ -40,6 +42,9 @@ std::string racing_phrase(const RacingAccess& access);
 
 // How far apart two threads are. What orders the nearer ones cannot order the farther.
 enum class RaceScope : std::uint8_t { lanes, warps, blocks, streams };
+
+// What two pieces of work in different streams have to do with each other.
+enum class Kinship : std::uint8_t { none, graph_nodes, parent_and_child };
 
 // Why nothing orders the two.
 enum class RaceReason : std::uint8_t {
@@ -80,6 +85,7 @@ struct RaceDiagnosis {
   RaceReason reason = RaceReason::unsynchronized;
   HandOff hand_off;
   bool is_volatile = false;  // both accesses are volatile or atomic
+  Kinship kinship = Kinship::none;
 };
 
 struct DataRace {

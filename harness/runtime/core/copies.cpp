@@ -126,8 +126,12 @@ bool outlasts_call(MemoryType to, MemoryType from, const Extent& extent) {
 }  // namespace
 
 // Whether the rows lie within one allocation, or, if they may, in the host's pageable memory.
-bool Device::can_reach(const PitchedAddress& side, const Extent& extent, bool on_device) {
-  const auto* const allocation = memory().find(side.start);
+bool Device::can_reach(const PitchedAddress& side, const Extent& extent, bool on_device, Due due) {
+  const auto* allocation = memory().find(side.start);
+  if (const auto* const reserved = graph_memory().find(side.start);
+      reserved != nullptr && (due == Due::later || graph_memory().is_live(reserved->address))) {
+    allocation = reserved;
+  }
   if (allocation == nullptr) {
     const bool is_in_window =
         side.start >= emulator::shared_window && side.start < emulator::windows_end;
@@ -144,7 +148,7 @@ bool Device::can_reach(const PitchedAddress& side, const Extent& extent, bool on
   return false;
 }
 
-Status Device::check_copy(const Copy& work) {
+Status Device::check_copy(const Copy& work, Due due) {
   const auto& extent = work.extent;
   if (extent.empty()) {
     return Status::success;
@@ -152,8 +156,8 @@ Status Device::check_copy(const Copy& work) {
   if (extent.width_bytes > std::min(work.to.row_pitch, work.from.row_pitch)) {
     return extent.height == 1 ? Status::invalid_value : Status::invalid_pitch;
   }
-  if (!can_reach(work.to, extent, work.to_device) ||
-      !can_reach(work.from, extent, work.from_device)) {
+  if (!can_reach(work.to, extent, work.to_device, due) ||
+      !can_reach(work.from, extent, work.from_device, due)) {
     return Status::invalid_value;
   }
   return Status::success;
@@ -172,7 +176,7 @@ Status Device::enqueue(StreamId stream, const Copy& work) {
   return Status::success;
 }
 
-Status Device::enqueue(StreamId stream, const Fill& work) {
+Status Device::check_fill(const Fill& work, Due due) {
   const auto& extent = work.extent;
   if (extent.empty()) {
     return Status::success;
@@ -183,8 +187,17 @@ Status Device::enqueue(StreamId stream, const Fill& work) {
   }
   const bool is_aligned = work.to.start % work.element_bytes == 0 &&
                           (!has_several_rows || work.to.row_pitch % work.element_bytes == 0);
-  if (!is_aligned || !can_reach(work.to, extent, /*on_device=*/true)) {
-    return Status::invalid_value;
+  return is_aligned && can_reach(work.to, extent, /*on_device=*/true, due) ? Status::success
+                                                                           : Status::invalid_value;
+}
+
+void Device::transfer(StreamId stream, const Copy& work) { copy_rows(context_->gpu, stream, work); }
+
+void Device::transfer(StreamId stream, const Fill& work) { fill_rows(context_->gpu, stream, work); }
+
+Status Device::enqueue(StreamId stream, const Fill& work) {
+  if (const auto status = check_fill(work); status != Status::success || work.extent.empty()) {
+    return status;
   }
   add_gpu_step(stream, [this, stream, work] { fill_rows(context_->gpu, stream, work); });
   return Status::success;
@@ -193,6 +206,10 @@ Status Device::enqueue(StreamId stream, const Fill& work) {
 Status Device::copy(StreamId stream, const Copy& work, CallMode mode) {
   if (const auto status = enter(stream); status != Status::success) {
     return status;
+  }
+  if (captures().find(stream) != nullptr) {
+    return mode == CallMode::asynchronous ? capture(stream, work)
+                                          : captures().check_uncapturable(stream);
   }
   if (const auto status = check_copy(work); status != Status::success || work.extent.empty()) {
     return status;
@@ -215,6 +232,10 @@ Status Device::copy(StreamId stream, const Copy& work, CallMode mode) {
 Status Device::fill(StreamId stream, const Fill& work, CallMode mode) {
   if (const auto status = enter(stream); status != Status::success || work.extent.empty()) {
     return status;
+  }
+  if (captures().find(stream) != nullptr) {
+    return mode == CallMode::asynchronous ? capture(stream, work)
+                                          : captures().check_uncapturable(stream);
   }
   const auto type = memory().type_of(work.to.start);
   const bool waits = mode == CallMode::synchronous &&

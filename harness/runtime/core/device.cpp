@@ -15,12 +15,14 @@ Device::Context::Context(const DeviceOptions& options, const Properties& propert
                          Handles& handles)
     : gpu(options.settings),
       pools(handles),
-      memory(gpu, pools),
+      memory(gpu, pools, graph_memory),
       mappings(gpu, handles),
       modules(gpu, properties, options.code, options.use_nominal_registers),
       streams(gpu, backlog, handles),
       events(handles),
-      limits(gpu, properties) {}
+      limits(gpu, properties),
+      graphs(handles, graph_memory),
+      executables(handles, graphs) {}
 
 Device::Device(DeviceOptions options)
     : options_(std::move(options)), properties_(properties_of(options_.capability)) {
@@ -32,7 +34,7 @@ Device::~Device() = default;
 
 void Device::reset() {
   assert(backlog().empty());
-  findings_before_reset_ = findings();
+  own_findings_ = findings();
   options_.settings.used_device_addresses = context_->gpu.device_extent();
   context_ = std::make_unique<Context>(options_, properties_, handles_);
   if (fault_ != Status::success) {
@@ -42,7 +44,7 @@ void Device::reset() {
 }
 
 std::vector<Finding> Device::findings() {
-  auto all = findings_before_reset_;
+  auto all = own_findings_;
   append(all, context_->gpu.findings());
   return all;
 }
@@ -62,6 +64,9 @@ Status Device::enter(StreamId stream) {
   if (fault_is_reported_) {
     return fault_;
   }
+  if (stream == legacy_stream && captures().check_legacy_stream() != Status::success) {
+    return Status::capture_implicit;
+  }
   return streams().enter(stream);
 }
 
@@ -76,6 +81,9 @@ void Device::add_gpu_step(StreamId stream, std::function<void()> run) {
 Status Device::submit(StreamId stream, const Work& work) {
   if (const auto status = enter(stream); status != Status::success) {
     return status;
+  }
+  if (captures().find(stream) != nullptr) {
+    return capture(stream, work);
   }
   return std::visit([&](const auto& item) { return enqueue(stream, item); }, work);
 }
@@ -111,6 +119,7 @@ Status Device::enqueue(StreamId stream, const RecordEvent& work) {
                           }});
   }
   event->mark = streams().mark(stream);
+  event->captured = nullptr;
   // Another process takes each record for done.
   if (event->is_interprocess && !event->mark->is_reached) {
     throw Error("the emulator does not support an interprocess event behind work that waits");
@@ -122,6 +131,9 @@ Status Device::enqueue(StreamId stream, const WaitEvent& work) {
   const auto* const event = events().find(work.event);
   if (event == nullptr) {
     return Status::invalid_handle;
+  }
+  if (event->captured && !work.is_external) {
+    return captures().wait(stream, *event);
   }
   if (event->mark) {
     streams().wait(stream, event->mark);

@@ -23,7 +23,9 @@
 #include "emulator/device.h"
 #include "model/finding.h"
 #include "model/findings/host_calls.h"
+#include "runtime/core/captures.h"
 #include "runtime/core/events.h"
+#include "runtime/core/executables.h"
 #include "runtime/core/handles.h"
 #include "runtime/core/limits.h"
 #include "runtime/core/mappings.h"
@@ -57,6 +59,9 @@ struct DeviceOptions {
   // How many blocks of the launch fit on a multiprocessor, which limits a cooperative grid. The
   // calculator is one of CUDA's headers. Without it, one block is taken to fit.
   std::function<int(const Kernel&, const LaunchConfiguration&)> occupancy;
+  // Runs a graph's host node elsewhere, and reaches the mark after it. Without it, it is just
+  // called.
+  std::function<void(HostCall, std::shared_ptr<Mark>)> start_host_function;
   Observers observers;
 };
 
@@ -87,6 +92,13 @@ class Device {
   Events& events() { return context_->events; }
   Limits& limits() { return context_->limits; }
   Hints& hints() { return context_->hints; }
+  GraphMemory& graph_memory() { return context_->graph_memory; }
+  Graphs& graphs() { return context_->graphs; }
+  Executables& executables() { return context_->executables; }
+  Captures& captures() { return context_->captures; }
+
+  // Every call on a stream begins with this, as the members below do: see Streams::enter.
+  Status enter(StreamId stream);
 
   // Puts the item at the end of the stream, unless it is invalid. The status is never about how
   // the work went: as on a GPU, the host learns of a fault when it waits. Launches that follow a
@@ -94,6 +106,15 @@ class Device {
   Status submit(StreamId stream, const Work& work);
   // What `submit` would say to such a launch.
   Status check_launch(const Kernel& kernel, const LaunchConfiguration& configuration);
+
+  // Stream-ordered memory. In a capture, only its address is there yet.
+  Result<Address> allocate(StreamId stream, PoolId pool, std::uint64_t bytes);
+
+  // Whether a node of a graph may do this. It notes in a Copy which sides are known to CUDA.
+  Status check_action(Action& action);
+  // Behind the work of the stream, and behind the earlier launches of that graph.
+  Status launch(StreamId stream, ExecutableId id, GraphObservers observers = {});
+  Status destroy(ExecutableId id);
 
   // These submit, and then make the host wait if it would on a GPU.
   Status copy(StreamId stream, const Copy& work, CallMode mode);
@@ -138,6 +159,7 @@ class Device {
 
     emulator::Device gpu;
     Pools pools;
+    GraphMemory graph_memory{gpu};
     Memory memory;
     Mappings mappings;
     Modules modules;
@@ -146,8 +168,18 @@ class Device {
     Events events;
     Limits limits;
     Hints hints;
+    Graphs graphs;
+    Executables executables;
+    Captures captures{graphs, streams};
     const Kernel* paused_kernel = nullptr;
+    // Of the launch that began last, for the kernels that it launches in turn.
+    StreamId launch_stream{};
+    std::vector<Address> launch_conditions;
   };
+  class Replay;
+  struct Parent;
+  // A graph's own memory need not be there yet for work that is due later.
+  enum class Due : std::uint8_t { now, later };
 
   Status enqueue(StreamId stream, const Launch& work);
   Status enqueue(StreamId stream, const Copy& work);
@@ -164,11 +196,30 @@ class Device {
   void end_launch(const Kernel& kernel, const emulator::LaunchResult& result);
   void release_in_stream(Address address, StreamId stream);
 
-  Status enter(StreamId stream);
+  // In recording.cpp.
+  Status capture(StreamId stream, const Work& work);
+  std::optional<Status> capture_event(StreamId stream, const Work& work);
+  Status capture_checked(StreamId stream, Action action);
+  Status capture_fill(StreamId stream, Fill work);
+
+  // In child_launches.cpp.
+  std::function<bool(const emulator::ChildLaunch&)> judge_of_children(const Kernel& parent);
+  const Kernel& kernel_of(const Kernel& parent, const emulator::ChildLaunch& child);
+  void run_children(const Kernel& kernel);
+  Parent parent_of(const Kernel& kernel, StreamId stream,
+                   std::shared_ptr<const emulator::Lineage> lineage);
+  StreamId stream_for_child(const Parent& parent, const emulator::ChildWork& child);
+  std::optional<Parent> start_child(Parent& parent);
+  void end_child(Parent& parent);
+
   // The point behind the work that the stream has done.
   emulator::Event tail(StreamId stream);
-  Status check_copy(const Copy& work);
-  bool can_reach(const PitchedAddress& side, const Extent& extent, bool on_device);
+  Status check_copy(const Copy& work, Due due = Due::now);
+  Status check_fill(const Fill& work, Due due = Due::now);
+  bool can_reach(const PitchedAddress& side, const Extent& extent, bool on_device, Due due);
+  // At once, for a step whose turn has come.
+  void transfer(StreamId stream, const Copy& work);
+  void transfer(StreamId stream, const Fill& work);
   Status release(Address address, MemoryKind kind);
   // What a call returns that has waited for the device.
   Status report_fault();
@@ -177,7 +228,7 @@ class Device {
   Properties properties_;
   Handles handles_;
   std::unique_ptr<Context> context_;
-  std::vector<Finding> findings_before_reset_;
+  std::vector<Finding> own_findings_;  // and those from before a reset
   Status fault_ = Status::success;
   bool fault_is_reported_ = false;
 };

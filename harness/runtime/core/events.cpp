@@ -1,5 +1,7 @@
 #include "runtime/core/events.h"
 
+#include "runtime/core/captures.h"
+
 namespace twinptx::runtime {
 namespace {
 
@@ -28,6 +30,11 @@ Event* Events::find(EventId id) {
 Result<float> Events::elapsed_ms(EventId start, EventId end) {
   const auto* const first = find(start);
   const auto* const last = find(end);
+  for (const auto* const event : {first, last}) {
+    if (event != nullptr && event->captured) {
+      return {event->captured->capture->is_valid ? Status::captured_event : Status::invalid_value};
+    }
+  }
   if (!has_time(first) || !has_time(last)) {
     return {Status::invalid_handle};
   }

@@ -10,10 +10,13 @@
 
 namespace twinptx::runtime {
 
+struct CapturePoint;
+
 struct Event {
   bool is_timed = true;
   std::shared_ptr<const Mark> mark;  // null until it is recorded; waiting for that does nothing
   bool is_interprocess = false;
+  std::shared_ptr<const CapturePoint> captured;  // if its latest record was in a capture
 };
 
 class Events {

@@ -18,7 +18,9 @@ Status Device::release(Address address, MemoryKind kind) {
   if (address == 0) {
     return Status::success;
   }
-  if (!memory().was_allocated(address, kind) || mappings().find(address) != nullptr) {
+  const bool is_of_graph = kind == MemoryKind::device && graph_memory().is_live(address);
+  if ((!is_of_graph && !memory().was_allocated(address, kind)) ||
+      mappings().find(address) != nullptr) {
     return Status::invalid_value;
   }
   if (memory().is_from_pool(address)) {
@@ -29,7 +31,9 @@ Status Device::release(Address address, MemoryKind kind) {
     return Status::success;
   }
   const auto status = synchronize();
-  if (status != Status::not_ready) {
+  // A fault may have kept a graph from allocating it.
+  if (status != Status::not_ready && memory().was_allocated(address, kind)) {
+    graph_memory().set_live(address, false);
     memory().release(address);
   }
   return status;
@@ -58,10 +62,12 @@ Status Device::enqueue(StreamId stream, const Free& work) {
   if (memory().was_allocated(work.address, MemoryKind::managed)) {
     return Status::not_supported;
   }
-  if (!memory().was_allocated(work.address, MemoryKind::device) ||
-      mappings().find(work.address) != nullptr) {
+  const bool is_live = memory().was_allocated(work.address, MemoryKind::device) ||
+                       graph_memory().is_live(work.address);
+  if (!is_live || mappings().find(work.address) != nullptr) {
     return Status::invalid_value;
   }
+  graph_memory().set_live(work.address, false);
   add_gpu_step(stream, [this, work, stream] { release_in_stream(work.address, stream); });
   return Status::success;
 }

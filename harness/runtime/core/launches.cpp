@@ -150,6 +150,8 @@ void Device::run_launch(StreamId stream, const Kernel& kernel, const Launch& wor
   }
   const auto& configuration = work.configuration;
   assert(std::in_range<std::uint32_t>(configuration.dynamic_shared_bytes));
+  context_->launch_stream = stream;
+  context_->launch_conditions = work.conditions;
   const auto result = context_->gpu.launch(
       {.kernel = kernel.handle,
        .grid = configuration.grid,
@@ -160,9 +162,12 @@ void Device::run_launch(StreamId stream, const Kernel& kernel, const Launch& wor
        .cooperative = configuration.cooperative,
        .may_pause = true,
        .is_dependent = configuration.is_dependent,
-       .signals_start = signals_start(configuration)});
+       .signals_start = signals_start(configuration),
+       .accepts_child = judge_of_children(kernel),
+       .conditions = work.conditions});
   if (result.pause == emulator::Pause::none) {
     end_launch(kernel, result);
+    run_children(kernel);
     return;
   }
   context_->paused_kernel = &kernel;
@@ -177,7 +182,9 @@ emulator::Pause Device::resume_kernel(bool may_pause) {
   const auto result = context_->gpu.resume(may_pause);
   if (result.pause == emulator::Pause::none) {
     context_->backlog.end_pause();
-    end_launch(*std::exchange(context_->paused_kernel, nullptr), result);
+    const auto& kernel = *std::exchange(context_->paused_kernel, nullptr);
+    end_launch(kernel, result);
+    run_children(kernel);
   }
   return result.pause;
 }

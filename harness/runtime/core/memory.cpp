@@ -128,7 +128,7 @@ bool Memory::was_allocated(Address address, MemoryKind kind) const {
 MemoryType Memory::type_of(Address address) const {
   const auto* const allocation = find(address);
   if (allocation == nullptr) {
-    return MemoryType::pageable;
+    return of_graphs_.find(address) != nullptr ? MemoryType::device : MemoryType::pageable;
   }
   switch (allocation->kind) {
     case MemoryKind::pinned:

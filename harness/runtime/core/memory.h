@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "emulator/device.h"
+#include "runtime/core/graph_memory.h"
 #include "runtime/core/handles.h"
 #include "runtime/core/pools.h"
 #include "runtime/core/shared_pages.h"
@@ -28,7 +29,8 @@ enum class MemoryType : std::uint8_t {
 
 class Memory {
  public:
-  Memory(emulator::Device& gpu, Pools& pools) : gpu_(gpu), pools_(pools) {}
+  Memory(emulator::Device& gpu, Pools& pools, const GraphMemory& of_graphs)
+      : gpu_(gpu), pools_(pools), of_graphs_(of_graphs) {}
 
   // No bytes give the address 0, which is no failure. `flags` are kept for host_flags.
   Result<Address> allocate_device(std::uint64_t bytes);
@@ -80,6 +82,7 @@ class Memory {
 
   emulator::Device& gpu_;
   Pools& pools_;
+  const GraphMemory& of_graphs_;
   std::map<Address, PoolId> pool_of_;
   std::map<Address, unsigned> host_flags_;
   std::map<Address, std::shared_ptr<SharedPages>> shared_;

@@ -49,6 +49,19 @@ const binary::DeviceCode* best_ptx(const ModuleImage& image, int capability) {
   return nullptr;
 }
 
+// NVIDIA's libcudadevrt is closed, and the emulator stands in for its functions.
+ModuleImage without_device_runtime(ModuleImage image) {
+  const auto is_its_ptx = [](const binary::DeviceCode& code) {
+    return code.kind == binary::CodeKind::ptx &&
+           contains(binary::unpack(code), "_cuda_device_runtime_cu_");
+  };
+  if (image.units.size() > 1) {
+    std::erase_if(image.units,
+                  [&](const auto& unit) { return std::ranges::any_of(unit, is_its_ptx); });
+  }
+  return image;
+}
+
 // Where a GPU would have its driver compile the PTX, the cubin that was built beside that PTX.
 const binary::DeviceCode* best_cubin(const ModuleImage& image, int capability) {
   const auto* const ptx = best_ptx(image, capability);
@@ -162,7 +175,8 @@ std::vector<Modules::Unit> Modules::load_ptx(const ModuleImage& image,
   return units;
 }
 
-ModuleId Modules::load(const ModuleImage& image) {
+ModuleId Modules::load(const ModuleImage& given) {
+  const auto image = without_device_runtime(given);
   const auto* const cubin = best_cubin(image, properties_.capability);
   const bool has_ptx = best_ptx(image, properties_.capability) != nullptr;
   Module module{.linked = image.linked};

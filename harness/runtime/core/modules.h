@@ -54,7 +54,7 @@ class Modules {
   // Takes the newest PTX of each unit that this GPU could run, or else the oldest, and the cubin
   // that it would run. The cubin runs alone if that was asked for, or if there is no PTX, and
   // follows its own PTX if both were asked for. Gives the variables their initial values.
-  ModuleId load(const ModuleImage& image);
+  ModuleId load(const ModuleImage& given);
   [[nodiscard]] bool has_code(ModuleId id) const;
 
   // Null if there is no such thing. What they point to lasts until the device is reset.

@@ -24,6 +24,19 @@ enum class Status : std::uint8_t {
   not_registered,
   unsupported_limit,
   not_supported,
+  illegal_state,
+  update_failed,  // of a graph
+
+  // Likewise, because of a capture: see captures.h.
+  capture_unsupported,
+  capture_invalidated,
+  capture_merge,
+  capture_unmatched,
+  capture_unjoined,
+  capture_isolation,
+  capture_implicit,
+  captured_event,
+  capture_wrong_thread,
 
   // A kernel has faulted. These are sticky: see Device::sticky_error.
   illegal_address,

@@ -5,6 +5,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <functional>
+#include <optional>
 #include <variant>
 #include <vector>
 
@@ -34,7 +35,8 @@ struct LaunchConfiguration {
 struct Launch {
   KernelId kernel{};
   LaunchConfiguration configuration;
-  std::vector<std::byte> parameters;  // laid out as the kernel's KernelInfo says
+  std::vector<std::byte> parameters;          // laid out as the kernel's KernelInfo says
+  std::vector<emulator::Address> conditions;  // of the graph that it is a node of
 };
 
 struct Extent {
@@ -63,6 +65,7 @@ struct Copy {
   // A side that the caller says is on the device must be memory that CUDA knows, of any kind.
   bool to_device = false;
   bool from_device = false;
+  unsigned direction = 0;  // in the API's terms, for the program to read back from a graph
 };
 
 inline Copy linear_copy(emulator::Address to, emulator::Address from, std::uint64_t bytes) {
@@ -82,12 +85,20 @@ struct Free {
   emulator::Address address = 0;
 };
 
+struct HostCall {
+  void (*function)(void*) = nullptr;
+  void* data = nullptr;
+
+  void operator()() const { function(data); }
+};
+
 // It may tell another thread that the stream is idle, so it counts as a wait of the host. It is
 // called after a fault too, and is told of it.
 struct HostFunction {
   std::function<void(Status fault)> call;
   // For a `call` that only starts the function: the stream goes on once this is reached.
   std::shared_ptr<const Mark> returned;
+  std::optional<HostCall> as_node;  // if a capture can take it
 };
 
 // Lets a tool look at memory between two items of a stream. It orders nothing.
@@ -95,13 +106,16 @@ struct Inspection {
   std::function<void()> call;
 };
 
+// In a capture, these two become nodes only if they are external.
 struct RecordEvent {
   EventId event{};
+  bool is_external = false;
 };
 
 // For the latest record of the event before this item.
 struct WaitEvent {
   EventId event{};
+  bool is_external = false;
 };
 
 using Work =

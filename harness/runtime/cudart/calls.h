@@ -88,18 +88,39 @@ cudaError_t device_call(Body body) {
   });
 }
 
+// For a call that a capture may forbid, by its mode and by this thread's.
+Status check_unsafe_call(Device& device);
+
+// Runs such a call. `body` takes the Device.
+template <class Body>
+cudaError_t unsafe_call(Body body) {
+  return device_call([&](Device& device) {
+    const auto status = check_unsafe_call(device);
+    return status == Status::success ? body(device) : error_of(status);
+  });
+}
+
 // Runs a call that takes its place in a stream, even if its other arguments are wrong. `body` takes
 // the Device and the StreamId.
 template <class Body>
 cudaError_t stream_call(cudaStream_t handle, Body body) {
   return device_call([&](Device& device) {
     const auto stream = resolve_stream(device, handle);
-    if (const auto status = device.streams().enter(stream); status != Status::success) {
+    if (const auto status = device.enter(stream); status != Status::success) {
       return error_of(status);
     }
     const cudaError_t error = body(device, stream);
     save_journal_if_changed();
     return error;
+  });
+}
+
+// Likewise, for a call that no capture can take.
+template <class Body>
+cudaError_t uncapturable_call(cudaStream_t handle, Body body) {
+  return stream_call(handle, [&](Device& device, StreamId stream) {
+    const auto status = device.captures().check_uncapturable(stream);
+    return status == Status::success ? body(device, stream) : error_of(status);
   });
 }
 

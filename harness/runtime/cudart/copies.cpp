@@ -45,6 +45,7 @@ cudaError_t copy(Copy work, cudaMemcpyKind kind, Submission how) {
     }
     work.to_device = kind == cudaMemcpyHostToDevice || kind == cudaMemcpyDeviceToDevice;
     work.from_device = kind == cudaMemcpyDeviceToHost || kind == cudaMemcpyDeviceToDevice;
+    work.direction = kind;
     return error_of(device.copy(stream, work, how.mode));
   });
 }

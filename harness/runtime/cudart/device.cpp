@@ -101,7 +101,10 @@ cudaError_t cudaRuntimeGetVersion(int* version) {
 cudaError_t cudaDriverGetVersion(int* version) { return cudaRuntimeGetVersion(version); }
 
 cudaError_t cudaDeviceSynchronize() {
-  return device_call([](Device& device) { return error_of(device.synchronize()); });
+  return device_call([](Device& device) {
+    const auto status = device.captures().check_device_wait();
+    return error_of(status == Status::success ? device.synchronize() : status);
+  });
 }
 
 cudaError_t cudaDeviceReset() {
@@ -139,7 +142,7 @@ cudaError_t cudaDeviceGetLimit(std::size_t* value, cudaLimit which) {
 }
 
 cudaError_t cudaDeviceSetLimit(cudaLimit which, std::size_t value) {
-  return device_call([&](Device& device) {
+  return unsafe_call([&](Device& device) {
     const auto limit = limit_of(which);
     if (!limit) {
       return cudaErrorInvalidValue;

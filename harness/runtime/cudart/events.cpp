@@ -5,12 +5,18 @@
 namespace twinptx::runtime::cudart {
 namespace {
 
-// The one flag of recording and awaiting an event needs a capture, and none can begin.
-cudaError_t refuse_event_flags(unsigned flags) {
-  if (flags == cudaEventRecordExternal) {
-    return set_last_error(cudaErrorIllegalState);
-  }
-  return set_last_error(cudaErrorInvalidValue);
+// The one flag of recording and awaiting an event says that it is external, which needs a capture.
+cudaError_t submit_with_flags(cudaStream_t handle, const Work& work, unsigned flags) {
+  static_assert(cudaEventRecordExternal == cudaEventWaitExternal);
+  return stream_call(handle, [&](Device& device, StreamId stream) {
+    if (flags > cudaEventRecordExternal) {
+      return cudaErrorInvalidValue;
+    }
+    if (flags != 0 && device.captures().find(stream) == nullptr) {
+      return cudaErrorIllegalState;
+    }
+    return error_of(device.submit(stream, work));
+  });
 }
 
 }  // namespace
@@ -43,21 +49,21 @@ cudaError_t cudaEventRecord(cudaEvent_t event, cudaStream_t stream) {
 }
 
 cudaError_t cudaEventRecordWithFlags(cudaEvent_t event, cudaStream_t stream, unsigned flags) {
-  if (flags != 0) {
-    return refuse_event_flags(flags);
-  }
-  return cudaEventRecord(event, stream);
+  return submit_with_flags(stream, RecordEvent{id_of(event), flags != 0}, flags);
 }
 
 cudaError_t cudaStreamWaitEvent(cudaStream_t stream, cudaEvent_t event, unsigned flags) {
-  if (flags != 0) {
-    return refuse_event_flags(flags);
-  }
-  return submit(stream, WaitEvent{id_of(event)});
+  return submit_with_flags(stream, WaitEvent{id_of(event), flags != 0}, flags);
 }
 
 cudaError_t cudaEventSynchronize(cudaEvent_t event) {
-  return device_call([&](Device& device) { return error_of(device.synchronize(id_of(event))); });
+  return device_call([&](Device& device) {
+    const auto* const known = device.events().find(id_of(event));
+    if (known != nullptr && known->captured) {
+      return error_of(Captures::check_host_wait(*known));
+    }
+    return unsafe_call([&](Device&) { return error_of(device.synchronize(id_of(event))); });
+  });
 }
 
 // A program that is told that the event is complete may rely on it, so this counts as a wait.

@@ -27,4 +27,25 @@ cudaError_t prefetch(const void* pointer, std::size_t bytes, int ordinal, cudaSt
 cudaError_t prefetch(const void* pointer, std::size_t bytes, cudaMemLocation where,
                      cudaStream_t stream);
 
+// These are in CUDA 13's form, which CUDA 12 has under names that end in _v2 or _v3.
+cudaError_t capture_info(cudaStream_t handle, cudaStreamCaptureStatus* status,
+                         unsigned long long* number, cudaGraph_t* graph,
+                         const cudaGraphNode_t** nodes, const cudaGraphEdgeData** data,
+                         std::size_t* count);
+cudaError_t update_capture(cudaStream_t handle, const cudaGraphNode_t* nodes,
+                           const cudaGraphEdgeData* data, std::size_t count, unsigned flags);
+cudaError_t add_node(cudaGraphNode_t* node, cudaGraph_t graph, const cudaGraphNode_t* after,
+                     const cudaGraphEdgeData* data, std::size_t count,
+                     cudaGraphNodeParams* parameters);
+cudaError_t add_edges(cudaGraph_t graph, const cudaGraphNode_t* from, const cudaGraphNode_t* to,
+                      const cudaGraphEdgeData* data, std::size_t count);
+cudaError_t remove_edges(cudaGraph_t graph, const cudaGraphNode_t* from, const cudaGraphNode_t* to,
+                         std::size_t count);
+cudaError_t list_edges(cudaGraph_t graph, cudaGraphNode_t* from, cudaGraphNode_t* to,
+                       cudaGraphEdgeData* data, std::size_t* count);
+cudaError_t list_dependencies(cudaGraphNode_t node, cudaGraphNode_t* nodes, cudaGraphEdgeData* data,
+                              std::size_t* count);
+cudaError_t list_dependents(cudaGraphNode_t node, cudaGraphNode_t* nodes, cudaGraphEdgeData* data,
+                            std::size_t* count);
+
 }  // namespace twinptx::runtime::cudart

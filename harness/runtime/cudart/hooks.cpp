@@ -4,6 +4,7 @@
 #include "results/emulator_hooks.h"
 #include "runtime/common/orders.h"
 #include "runtime/cudart/calls.h"
+#include "runtime/cudart/graphs.h"
 
 namespace twinptx::runtime::cudart {
 namespace {
@@ -98,20 +99,50 @@ void call_in_stream(void* handle, std::function<void()> call) {
   }
 }
 
+GraphWatch (*graph_watch)() = nullptr;
+
+TracedLaunch traced_form_of(const Launch& launch) {
+  const auto& info = the_device().modules().find_kernel(launch.kernel)->info;
+  TracedLaunch traced{.symbol = info.symbol,
+                      .grid = launch.configuration.grid,
+                      .block = launch.configuration.block};
+  for (const auto& parameter : info.parameters) {
+    const auto* const start =
+        reinterpret_cast<const std::uint8_t*>(&launch.parameters[parameter.offset]);
+    traced.arguments.emplace_back(start, start + parameter.bytes);
+  }
+  return traced;
+}
+
 }  // namespace
 
+GraphObservers graph_observers() {
+  if (graph_watch == nullptr) {
+    return {};
+  }
+  const auto watch = std::make_shared<const GraphWatch>(graph_watch());
+  return {.before_kernel = watch->before_kernel,
+          .after_kernel =
+              [watch](const Launch& launch) { watch->after_kernel(traced_form_of(launch)); },
+          .allocated =
+              [watch](const Allocate& memory) { watch->allocated({memory.address, memory.bytes}); },
+          .freed = watch->freed};
+}
+
 extern "C" const EmulatorHooks twinptx_emulator_hooks;
-const EmulatorHooks twinptx_emulator_hooks{.take_approximations = take_approximations,
-                                           .contents = contents_at,
-                                           .take_touched_pages = take_touched_pages,
-                                           .written = written_flags_at,
-                                           .forget_writes = forget_writes_at,
-                                           .last_store = last_store_to,
-                                           .opaque_ranges = opaque_ranges,
-                                           .fault = fault_code,
-                                           .in_stream = call_in_stream,
-                                           .lock = [] { process().mutex.lock(); },
-                                           .unlock = [] { process().mutex.unlock(); },
-                                           .has_exact_approximations = are_approximations_exact};
+const EmulatorHooks twinptx_emulator_hooks{
+    .take_approximations = take_approximations,
+    .contents = contents_at,
+    .take_touched_pages = take_touched_pages,
+    .written = written_flags_at,
+    .forget_writes = forget_writes_at,
+    .last_store = last_store_to,
+    .opaque_ranges = opaque_ranges,
+    .fault = fault_code,
+    .in_stream = call_in_stream,
+    .lock = [] { process().mutex.lock(); },
+    .unlock = [] { process().mutex.unlock(); },
+    .has_exact_approximations = are_approximations_exact,
+    .watch_graphs = [](GraphWatch (*watch)()) { graph_watch = watch; }};
 
 }  // namespace twinptx::runtime::cudart

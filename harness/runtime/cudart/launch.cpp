@@ -1,5 +1,7 @@
 // Every way to launch a kernel.
 
+#include "runtime/cudart/launch.h"
+
 #include <cstring>
 #include <span>
 #include <utility>
@@ -50,6 +52,7 @@ cudaError_t try_launch(const void* function, const LaunchConfiguration& configur
       // A bad configuration is reported whatever `arguments` holds.
       if (const auto status = device.check_launch(kernel, configuration);
           status != Status::success) {
+        device.captures().check_uncapturable(stream);
         return error_of(status);
       }
       if (arguments == nullptr && !kernel.info.parameters.empty()) {
@@ -111,6 +114,11 @@ void apply_attribute(const cudaLaunchAttribute& attribute, LaunchConfiguration& 
 }
 
 }  // namespace
+
+void set_launch_attribute(const cudaLaunchAttribute& attribute,
+                          LaunchConfiguration& configuration) {
+  apply_attribute(attribute, configuration);
+}
 
 // NOLINTBEGIN(bugprone-reserved-identifier)
 extern "C" {

@@ -39,7 +39,7 @@ bool is_whole_managed_allocation(const Memory& memory, Address start, std::size_
 }  // namespace
 
 cudaError_t prefetch(const void* pointer, std::size_t bytes, int ordinal, cudaStream_t stream) {
-  return stream_call(stream, [&](Device& device, StreamId) {
+  return uncapturable_call(stream, [&](Device& device, StreamId) {
     if (ordinal != 0 && ordinal != cudaCpuDeviceId) {
       return cudaErrorInvalidDevice;
     }
@@ -56,7 +56,7 @@ cudaError_t prefetch(const void* pointer, std::size_t bytes, cudaMemLocation whe
 extern "C" {
 
 cudaError_t cudaMalloc(void** pointer, std::size_t bytes) {
-  return device_call([&](Device& device) {
+  return unsafe_call([&](Device& device) {
     if (pointer == nullptr) {
       return cudaErrorInvalidValue;
     }
@@ -89,7 +89,7 @@ cudaError_t cudaMalloc3D(cudaPitchedPtr* array, cudaExtent extent) {
 }
 
 cudaError_t cudaMallocManaged(void** pointer, std::size_t bytes, unsigned flags) {
-  return device_call([&](Device& device) {
+  return unsafe_call([&](Device& device) {
     if (pointer == nullptr || (flags != cudaMemAttachGlobal && flags != cudaMemAttachHost)) {
       return cudaErrorInvalidValue;
     }
@@ -100,7 +100,7 @@ cudaError_t cudaMallocManaged(void** pointer, std::size_t bytes, unsigned flags)
 cudaError_t cudaHostAlloc(void** pointer, std::size_t bytes, unsigned flags) {
   constexpr unsigned known =
       cudaHostAllocPortable | cudaHostAllocMapped | cudaHostAllocWriteCombined;
-  return device_call([&](Device& device) {
+  return unsafe_call([&](Device& device) {
     if (pointer == nullptr || (flags & ~known) != 0) {
       return cudaErrorInvalidValue;
     }
@@ -113,7 +113,7 @@ cudaError_t cudaMallocHost(void** pointer, std::size_t bytes) {
 }
 
 cudaError_t cudaFree(void* pointer) {
-  return device_call([&](Device& device) {
+  return unsafe_call([&](Device& device) {
     const bool is_from_pool = device.memory().is_from_pool(address_of(pointer));
     const auto status = device.free(address_of(pointer));
     // Only a free that does not wait can race.
@@ -125,14 +125,14 @@ cudaError_t cudaFree(void* pointer) {
 }
 
 cudaError_t cudaFreeHost(void* pointer) {
-  return device_call(
+  return unsafe_call(
       [&](Device& device) { return error_of(device.free_pinned(address_of(pointer))); });
 }
 
 cudaError_t cudaHostRegister(void* pointer, std::size_t bytes, unsigned flags) {
   constexpr unsigned known = cudaHostRegisterPortable | cudaHostRegisterMapped |
                              cudaHostRegisterIoMemory | cudaHostRegisterReadOnly;
-  return device_call([&](Device& device) {
+  return unsafe_call([&](Device& device) {
     if ((flags & ~known) != 0) {
       return cudaErrorInvalidValue;
     }
@@ -145,7 +145,7 @@ cudaError_t cudaHostRegister(void* pointer, std::size_t bytes, unsigned flags) {
 }
 
 cudaError_t cudaHostUnregister(void* pointer) {
-  return device_call(
+  return unsafe_call(
       [&](Device& device) { return error_of(device.unregister_host(address_of(pointer))); });
 }
 
@@ -200,7 +200,7 @@ cudaError_t cudaMemAdvise_v2(const void* pointer, std::size_t bytes) {
 
 cudaError_t cudaStreamAttachMemAsync(cudaStream_t handle, void* pointer, std::size_t bytes,
                                      unsigned flags) {
-  return stream_call(handle, [&](Device& device, StreamId stream) {
+  return uncapturable_call(handle, [&](Device& device, StreamId stream) {
     if (flags == cudaMemAttachSingle && stream == legacy_stream) {
       return cudaErrorInvalidValue;
     }

@@ -77,17 +77,27 @@ cudaError_t set_pool_attribute(Pool& pool, cudaMemPoolAttr which, const void* va
   return cudaSuccess;
 }
 
+// These calls become nodes of a capture, and are unsafe beside one.
+template <class Body>
+cudaError_t ordered_memory_call(cudaStream_t handle, Body body) {
+  return stream_call(handle, [&](Device& device, StreamId stream) {
+    const auto status =
+        device.captures().find(stream) ? Status::success : check_unsafe_call(device);
+    return status == Status::success ? body(device, stream) : error_of(status);
+  });
+}
+
 }  // namespace
 
 extern "C" {
 
 cudaError_t cudaMallocFromPoolAsync(void** pointer, std::size_t bytes, cudaMemPool_t pool,
-                                    cudaStream_t stream) {
-  return stream_call(stream, [&](Device& device, StreamId) {
+                                    cudaStream_t handle) {
+  return ordered_memory_call(handle, [&](Device& device, StreamId stream) {
     if (pointer == nullptr || device.pools().find(id_of(pool)) == nullptr) {
       return cudaErrorInvalidValue;
     }
-    return store_allocation(pointer, device.memory().allocate_from(id_of(pool), bytes));
+    return store_allocation(pointer, device.allocate(stream, id_of(pool), bytes));
   });
 }
 
@@ -98,8 +108,10 @@ cudaError_t cudaMallocAsync(void** pointer, std::size_t bytes, cudaStream_t stre
   });
 }
 
-cudaError_t cudaFreeAsync(void* pointer, cudaStream_t stream) {
-  return submit(stream, Free{address_of(pointer)});
+cudaError_t cudaFreeAsync(void* pointer, cudaStream_t handle) {
+  return ordered_memory_call(handle, [&](Device& device, StreamId stream) {
+    return error_of(device.submit(stream, Free{address_of(pointer)}));
+  });
 }
 
 cudaError_t cudaDeviceGetDefaultMemPool(cudaMemPool_t* pool, int ordinal) {

@@ -78,6 +78,10 @@ int occupancy_of_launch(const Kernel& kernel, const LaunchConfiguration& launch)
       .value_or(0);
 }
 
+void start_host_node(HostCall call, std::shared_ptr<Mark> returned) {
+  process().pacer.start_host_function(call, std::move(returned));
+}
+
 std::string describe_crash(std::uint64_t address) {
   if (const auto& kernel = process().journal.running_kernel();
       !kernel.empty() && process().device->paused_kernel() == nullptr) {
@@ -138,6 +142,7 @@ Device& the_device() {
                                                     .code = orders().code,
                                                     .use_nominal_registers = orders().traced,
                                                     .occupancy = occupancy_of_launch,
+                                                    .start_host_function = start_host_node,
                                                     .observers = journal_observers()});
   }
   return *device;

@@ -127,6 +127,15 @@ const Allocation* Registry::find_variable(Device& device, const void* host_varia
   return nullptr;
 }
 
+const void* Registry::host_function_of(const Kernel& kernel) const {
+  for (const auto& [host_function, symbol] : kernels_) {
+    if (symbol.binary->module == kernel.module && symbol.name == kernel.info.symbol) {
+      return host_function;
+    }
+  }
+  return nullptr;
+}
+
 std::optional<std::string> Registry::kernel_name(const void* host_function) const {
   const auto entry = kernels_.find(host_function);
   if (entry == kernels_.end()) {

@@ -52,6 +52,8 @@ class Registry {
   // Null if the program registered no such address. These throw if it holds no PTX for it.
   const Kernel* find_kernel(Device& device, const void* host_function);
   const Allocation* find_variable(Device& device, const void* host_variable);
+  // The address by which the program knows a kernel that find_kernel has given.
+  [[nodiscard]] const void* host_function_of(const Kernel& kernel) const;
   // Demangled. It loads nothing.
   [[nodiscard]] std::optional<std::string> kernel_name(const void* host_function) const;
 

@@ -18,11 +18,21 @@ cudaError_t about_stream(cudaStream_t handle, Body body) {
   });
 }
 
+// Likewise, if it is one of those that invalidate the stream's capture.
+template <class Body>
+cudaError_t about_uncaptured_stream(cudaStream_t handle, Body body) {
+  return about_stream(handle, [&](StreamId id, const Stream& stream) {
+    const auto status = the_device().captures().check_uncapturable(id);
+    return status == Status::success ? body(id, stream) : error_of(status);
+  });
+}
+
 // `callback` takes the error of a kernel that has faulted, if any.
 template <class Callback>
-cudaError_t run_callback(cudaStream_t handle, bool is_valid, Callback callback) {
+cudaError_t run_callback(cudaStream_t handle, bool is_valid, std::optional<HostCall> as_node,
+                         Callback callback) {
   const auto returned = std::make_shared<Mark>();
-  HostFunction work{.returned = returned};
+  HostFunction work{.returned = returned, .as_node = as_node};
   if (is_valid) {
     work.call = [callback, returned](Status fault) {
       process().pacer.start_host_function([callback, fault] { callback(error_of(fault)); },
@@ -61,7 +71,9 @@ cudaError_t cudaStreamCreate(cudaStream_t* stream) { return cudaStreamCreateWith
 // The handle is not resolved: no default stream can be destroyed.
 cudaError_t cudaStreamDestroy(cudaStream_t stream) {
   return device_call([&](Device& device) {
-    return error_of(device.streams().destroy(StreamId{address_of(stream)}));
+    const StreamId id{address_of(stream)};
+    device.captures().forget(id);
+    return error_of(device.streams().destroy(id));
   });
 }
 
@@ -73,7 +85,7 @@ cudaError_t cudaDeviceGetStreamPriorityRange(int* least, int* greatest) {
 }
 
 cudaError_t cudaStreamGetFlags(cudaStream_t handle, unsigned* flags) {
-  return about_stream(handle, [&](StreamId, const Stream& stream) {
+  return about_uncaptured_stream(handle, [&](StreamId, const Stream& stream) {
     return store(flags, stream.is_blocking ? cudaStreamDefault : cudaStreamNonBlocking);
   });
 }
@@ -84,25 +96,12 @@ cudaError_t cudaStreamGetPriority(cudaStream_t handle, int* priority) {
 }
 
 cudaError_t cudaStreamGetDevice(cudaStream_t handle, int* device) {
-  return about_stream(handle, [&](StreamId, const Stream&) { return store(device, 0); });
+  return about_uncaptured_stream(handle, [&](StreamId, const Stream&) { return store(device, 0); });
 }
 
 cudaError_t cudaStreamGetId(cudaStream_t handle, unsigned long long* number) {
-  return about_stream(handle, [&](StreamId id, const Stream&) { return store(number, id); });
-}
-
-cudaError_t cudaStreamIsCapturing(cudaStream_t handle, cudaStreamCaptureStatus* status) {
-  return about_stream(
-      handle, [&](StreamId, const Stream&) { return store(status, cudaStreamCaptureStatusNone); });
-}
-
-// Its further results mean something only during a capture, and none can begin.
-cudaError_t cudaStreamGetCaptureInfo(cudaStream_t stream, cudaStreamCaptureStatus* status) {
-  return cudaStreamIsCapturing(stream, status);
-}
-
-cudaError_t cudaStreamGetCaptureInfo_v2(cudaStream_t stream, cudaStreamCaptureStatus* status) {
-  return cudaStreamIsCapturing(stream, status);
+  return about_uncaptured_stream(handle,
+                                 [&](StreamId id, const Stream&) { return store(number, id); });
 }
 
 // Every attribute of a stream is a hint about speed.
@@ -111,8 +110,9 @@ cudaError_t cudaStreamSetAttribute(cudaStream_t handle) {
 }
 
 cudaError_t cudaStreamSynchronize(cudaStream_t handle) {
-  return stream_call(
-      handle, [](Device& device, StreamId stream) { return error_of(device.synchronize(stream)); });
+  return uncapturable_call(handle, [](Device&, StreamId stream) {
+    return unsafe_call([&](Device& device) { return error_of(device.synchronize(stream)); });
+  });
 }
 
 // A program that is told that the stream is idle may rely on it, so this counts as a wait.
@@ -121,17 +121,18 @@ cudaError_t cudaStreamQuery(cudaStream_t stream) {
 }
 
 cudaError_t cudaLaunchHostFunc(cudaStream_t stream, cudaHostFn_t function, void* data) {
-  return run_callback(stream, function != nullptr, [=](cudaError_t fault) {
-    if (fault == cudaSuccess) {
-      function(data);
-    }
-  });
+  return run_callback(stream, function != nullptr, HostCall{function, data},
+                      [=](cudaError_t fault) {
+                        if (fault == cudaSuccess) {
+                          function(data);
+                        }
+                      });
 }
 
 cudaError_t cudaStreamAddCallback(cudaStream_t stream,
                                   void (*function)(cudaStream_t, cudaError_t, void*), void* data,
                                   unsigned flags) {
-  return run_callback(stream, function != nullptr && flags == 0,
+  return run_callback(stream, function != nullptr && flags == 0, std::nullopt,
                       [=](cudaError_t fault) { function(stream, fault, data); });
 }
 

@@ -8,18 +8,34 @@
 #include "runtime/common/host_stack.h"
 #include "runtime/common/refusals.h"
 #include "runtime/common/stop.h"
+#include "runtime/tracer/gpu_access.h"
+#include "runtime/tracer/graph_plans.h"
 #include "runtime/tracer/next_runtime.h"
 #include "runtime/tracer/thread_names.h"
 #include "runtime/tracer/tracer.h"
-#include "support/error.h"
 
 namespace twinptx::runtime::tracer {
 namespace {
 
+// In a capture, the memory is there only once the graph is launched.
+cudaError_t note_ordered_allocation(const char* name, cudaError_t status, void** pointer,
+                                    std::size_t bytes, cudaStream_t stream) {
+  if (status != cudaSuccess || bytes == 0 || !is_capturing(stream_meant(name, stream))) {
+    return note_allocation(status, pointer, bytes, AllocationKind::device);
+  }
+  return with_tracer([&](Tracer& tracer) {
+    if (tracer.is_on_gpu()) {
+      *pointer = the_graph_plans().stand_in_for(*pointer, bytes);
+    }
+    return status;
+  });
+}
+
 // Under the lock throughout, or another thread could get the same address in between.
 cudaError_t free_with(const char* name, void* pointer) {
   return with_tracer([&](Tracer& tracer) {
-    const auto status = call_runtime(name, pointer);
+    const bool is_of_graph = the_graph_plans().address_behind(pointer) != nullptr;
+    const auto status = is_of_graph ? cudaSuccess : call_runtime(name, pointer);
     if (status == cudaSuccess) {
       tracer.memory().remove_allocation(pointer);
     }
@@ -29,7 +45,11 @@ cudaError_t free_with(const char* name, void* pointer) {
 
 cudaError_t free_in_stream(const char* name, void* pointer, cudaStream_t stream) {
   return with_tracer([&](Tracer& tracer) {
-    const auto status = call_runtime(name, pointer, stream);
+    auto* const in_graph = the_graph_plans().address_behind(pointer);
+    if (is_capturing(stream_meant(name, stream))) {
+      return call_runtime(name, in_graph != nullptr ? in_graph : pointer, stream);
+    }
+    const auto status = in_graph != nullptr ? cudaSuccess : call_runtime(name, pointer, stream);
     if (status == cudaSuccess) {
       tracer.in_stream(stream_meant(name, stream),
                        [&tracer, pointer] { tracer.memory().remove_allocation(pointer); });
@@ -43,6 +63,7 @@ cudaError_t reset_with(const char* name) {
   return with_tracer([&](Tracer& tracer) {
     const auto status = call_runtime(name);
     tracer.memory().remove_all();
+    the_graph_plans().forget_memory();
     return status;
   });
 }
@@ -74,12 +95,6 @@ LaunchCall call_of(const cudaLaunchConfig_t* config, const void* function, void*
     return {};
   }
   return {function, config->gridDim, config->blockDim, arguments, config->stream};
-}
-
-[[noreturn]] void refuse_graph(const char* name) {
-  stop_program(
-      Error("the kernels of a graph cannot be compared one by one, and {} was called", name)
-          .hint("launch them directly in the build that is cross-checked"));
 }
 
 }  // namespace
@@ -198,32 +213,27 @@ cudaError_t cudaThreadExit() { return reset_with(__func__); }
                        arguments, shared_bytes, stream);                                         \
   }
 
-#define TWINPTX_STREAM_CALLS(suffix)                                                              \
-  TWINPTX_LAUNCH(cudaLaunchKernel##suffix)                                                        \
-  TWINPTX_LAUNCH(__cudaLaunchKernel##suffix)                                                      \
-  TWINPTX_LAUNCH(cudaLaunchCooperativeKernel##suffix)                                             \
-  cudaError_t cudaLaunchKernelExC##suffix(const cudaLaunchConfig_t* config, const void* function, \
-                                          void** arguments) {                                     \
-    return launch_with(__func__, call_of(config, function, arguments), config, function,          \
-                       arguments);                                                                \
-  }                                                                                               \
-  cudaError_t cudaMallocAsync##suffix(void** pointer, std::size_t bytes, cudaStream_t stream) {   \
-    return note_allocation(call_runtime(__func__, pointer, bytes, stream), pointer, bytes,        \
-                           AllocationKind::device);                                               \
-  }                                                                                               \
-  cudaError_t cudaMallocFromPoolAsync##suffix(void** pointer, std::size_t bytes,                  \
-                                              cudaMemPool_t pool, cudaStream_t stream) {          \
-    return note_allocation(call_runtime(__func__, pointer, bytes, pool, stream), pointer, bytes,  \
-                           AllocationKind::device);                                               \
-  }                                                                                               \
-  cudaError_t cudaFreeAsync##suffix(void* pointer, cudaStream_t stream) {                         \
-    return free_in_stream(__func__, pointer, stream);                                             \
-  }                                                                                               \
-  cudaError_t cudaStreamBeginCapture##suffix() { refuse_graph("cudaStreamBeginCapture"); }        \
-  cudaError_t cudaStreamBeginCaptureToGraph##suffix() {                                           \
-    refuse_graph("cudaStreamBeginCaptureToGraph");                                                \
-  }                                                                                               \
-  cudaError_t cudaGraphLaunch##suffix() { refuse_graph("cudaGraphLaunch"); }
+#define TWINPTX_STREAM_CALLS(suffix)                                                               \
+  TWINPTX_LAUNCH(cudaLaunchKernel##suffix)                                                         \
+  TWINPTX_LAUNCH(__cudaLaunchKernel##suffix)                                                       \
+  TWINPTX_LAUNCH(cudaLaunchCooperativeKernel##suffix)                                              \
+  cudaError_t cudaLaunchKernelExC##suffix(const cudaLaunchConfig_t* config, const void* function,  \
+                                          void** arguments) {                                      \
+    return launch_with(__func__, call_of(config, function, arguments), config, function,           \
+                       arguments);                                                                 \
+  }                                                                                                \
+  cudaError_t cudaMallocAsync##suffix(void** pointer, std::size_t bytes, cudaStream_t stream) {    \
+    return note_ordered_allocation(__func__, call_runtime(__func__, pointer, bytes, stream),       \
+                                   pointer, bytes, stream);                                        \
+  }                                                                                                \
+  cudaError_t cudaMallocFromPoolAsync##suffix(void** pointer, std::size_t bytes,                   \
+                                              cudaMemPool_t pool, cudaStream_t stream) {           \
+    return note_ordered_allocation(__func__, call_runtime(__func__, pointer, bytes, pool, stream), \
+                                   pointer, bytes, stream);                                        \
+  }                                                                                                \
+  cudaError_t cudaFreeAsync##suffix(void* pointer, cudaStream_t stream) {                          \
+    return free_in_stream(__func__, pointer, stream);                                              \
+  }
 TWINPTX_STREAM_CALLS()
 TWINPTX_STREAM_CALLS(_ptsz)
 

@@ -7,9 +7,11 @@
 #include "runtime/common/host_stack.h"
 #include "runtime/common/launch_buffer.h"
 #include "runtime/common/loaded_libraries.h"
+#include "runtime/tracer/gpu_access.h"
 #include "runtime/tracer/interpose.h"
 #include "runtime/tracer/next_runtime.h"
 #include "runtime/tracer/thread_names.h"
+#include "support/error.h"
 
 namespace twinptx::runtime::tracer {
 namespace {
@@ -19,6 +21,23 @@ CUresult as_result(cudaError_t status) { return static_cast<CUresult>(status); }
 CUresult note_address(cudaError_t status, const CUdeviceptr* address, std::size_t bytes,
                       AllocationKind kind = AllocationKind::device) {
   return as_result(note_allocation(status, reinterpret_cast<void* const*>(address), bytes, kind));
+}
+
+// In a capture, the memory is there only once the graph is launched.
+CUresult note_ordered_address(const char* name, cudaError_t status, const CUdeviceptr* address,
+                              std::size_t bytes, CUstream stream) {
+  return note_address(status, address, is_capturing(stream_meant(name, stream)) ? 0 : bytes);
+}
+
+// The emulator tells of each node itself. graph_plans.h follows only the runtime's calls.
+CUresult launch_graph_in_driver(const char* name, CUgraphExec executable, CUstream stream) {
+  return with_tracer([&](Tracer& tracer) {
+    if (tracer.is_on_gpu()) {
+      throw Error("on a GPU, the kernels of a graph that {} launches cannot be compared", name)
+          .hint("compare the program with --on cpu");
+    }
+    return as_result(call_driver(name, executable, stream));
+  });
 }
 
 // 0 for an address that CUDA does not know.
@@ -319,18 +338,26 @@ CUresult cuGetProcAddress(const char* call, void** function, int version, cuuint
     return launch_as_configured(__func__, config, function, arguments, extra);                     \
   }                                                                                                \
   CUresult cuMemAllocAsync##suffix(CUdeviceptr* address, std::size_t bytes, CUstream stream) {     \
-    return note_address(call_driver(__func__, address, bytes, stream), address, bytes);            \
+    return note_ordered_address(__func__, call_driver(__func__, address, bytes, stream), address,  \
+                                bytes, stream);                                                    \
   }                                                                                                \
   CUresult cuMemAllocFromPoolAsync##suffix(CUdeviceptr* address, std::size_t bytes,                \
                                            CUmemoryPool pool, CUstream stream) {                   \
-    return note_address(call_driver(__func__, address, bytes, pool, stream), address, bytes);      \
+    return note_ordered_address(__func__, call_driver(__func__, address, bytes, pool, stream),     \
+                                address, bytes, stream);                                           \
   }                                                                                                \
   CUresult cuMemFreeAsync##suffix(CUdeviceptr address, CUstream stream) {                          \
     const auto note = [address, meant = stream_meant(__func__, stream)](Tracer& tracer) {          \
-      tracer.in_stream(                                                                            \
-          meant, [&tracer, address] { tracer.memory().remove_allocation(pointer_to(address)); });  \
+      if (!is_capturing(meant)) {                                                                  \
+        tracer.in_stream(meant, [&tracer, address] {                                               \
+          tracer.memory().remove_allocation(pointer_to(address));                                  \
+        });                                                                                        \
+      }                                                                                            \
     };                                                                                             \
     return call_and_note(note, __func__, address, stream);                                         \
+  }                                                                                                \
+  CUresult cuGraphLaunch##suffix(CUgraphExec executable, CUstream stream) {                        \
+    return launch_graph_in_driver(__func__, executable, stream);                                   \
   }                                                                                                \
   cudaError_t cudaGetDriverEntryPoint##suffix(const char* call, void** function,                   \
                                               unsigned long long flags, void* result) {            \

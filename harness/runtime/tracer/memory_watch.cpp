@@ -7,6 +7,7 @@
 #include "runtime/common/address.h"
 #include "runtime/common/host_stack.h"
 #include "runtime/common/orders.h"
+#include "runtime/tracer/gpu_access.h"
 #include "runtime/tracer/next_runtime.h"
 #include "runtime/tracer/thread_names.h"
 #include "support/hash.h"
@@ -87,7 +88,6 @@ void MemoryWatch::fill(void* pointer, std::size_t bytes) {
   // to find.
   wait_for_gpu();
   fill_on_gpu(pointer, static_cast<std::uint8_t>(fill_byte()), bytes);
-  wait_for_gpu();
 }
 
 void MemoryWatch::add_allocation(void* pointer, std::size_t bytes, AllocationKind kind) {

@@ -7,11 +7,8 @@
 #include "support/error.h"
 
 namespace twinptx::runtime::tracer {
-namespace {
 
 bool has_runtime() { return dlsym(RTLD_NEXT, "cudaMemcpy") != nullptr; }
-
-}  // namespace
 
 void* runtime_function(const char* name) {
   void* const function = dlsym(RTLD_NEXT, name);
@@ -38,24 +35,6 @@ void* driver_function(const char* name) {
                      .hint("comparing whole programs needs the driver of CUDA 12.4 or later"));
   }
   return function;
-}
-
-cudaError_t wait_for_gpu() {
-  return has_runtime() ? call_runtime("cudaDeviceSynchronize") : call_driver("cuCtxSynchronize");
-}
-
-cudaError_t fill_on_gpu(void* to, std::uint8_t value, std::size_t bytes) {
-  if (has_runtime()) {
-    return call_runtime("cudaMemset", to, int{value}, bytes);
-  }
-  return call_driver("cuMemsetD8_v2", to, value, bytes);
-}
-
-cudaError_t copy_from_gpu(void* to, const void* from, std::size_t bytes) {
-  if (has_runtime()) {
-    return call_runtime("cudaMemcpy", to, from, bytes, cudaMemcpyDeviceToHost);
-  }
-  return call_driver("cuMemcpyDtoH_v2", to, from, bytes);
 }
 
 const char* error_string(cudaError_t error) {

@@ -4,7 +4,6 @@
 
 #include <driver_types.h>
 
-#include <cstdint>
 #include <string_view>
 
 namespace twinptx::runtime::tracer {
@@ -25,10 +24,14 @@ cudaError_t call_driver(const char* name, Arguments... arguments) {
   return reinterpret_cast<cudaError_t (*)(Arguments...)>(driver_function(name))(arguments...);
 }
 
-// These go through the runtime, or through the driver in a program that has none.
-cudaError_t wait_for_gpu();
-cudaError_t fill_on_gpu(void* to, std::uint8_t value, std::size_t bytes);
-cudaError_t copy_from_gpu(void* to, const void* from, std::size_t bytes);
+bool has_runtime();
+
+// Goes through the runtime, or through the driver in a program that has none.
+template <class... Arguments>
+cudaError_t call_either(const char* in_runtime, const char* in_driver, Arguments... arguments) {
+  return has_runtime() ? call_runtime(in_runtime, arguments...)
+                       : call_driver(in_driver, arguments...);
+}
 
 const char* error_string(cudaError_t error);
 // For the tracer's own calls. `action` completes "cannot ... to record it".

@@ -7,9 +7,11 @@
 #include <utility>
 
 #include "model/symbol_name.h"
+#include "runtime/common/address.h"
 #include "runtime/common/orders.h"
 #include "runtime/common/refusals.h"
 #include "runtime/common/stop.h"
+#include "runtime/tracer/gpu_access.h"
 #include "runtime/tracer/next_runtime.h"
 
 namespace twinptx::runtime::tracer {
@@ -123,7 +125,7 @@ void Tracer::in_stream(cudaStream_t stream, std::function<void()> call) const {
   }
 }
 
-void Tracer::record_inputs() {
+void Tracer::record_inputs(cudaStream_t stream) {
   if (faulted_) {
     return;
   }
@@ -134,29 +136,29 @@ void Tracer::record_inputs() {
   }
   const LastErrorGuard guard;
   if (!emulator_) {
-    require_success(wait_for_gpu(), "wait for the device");
+    require_success(wait_for_gpu(stream), "wait for the device");
   }
   memory_.record_host_changes(*writer_, next_);
 }
 
 // Returns the kernel's fault, if any.
-cudaError_t Tracer::await_kernel() {
+cudaError_t Tracer::await_kernel(cudaStream_t stream) {
   // On the emulator the kernel has run, and waiting for it would hide races between streams.
   if (emulator_) {
     return static_cast<cudaError_t>(emulator_->fault());
   }
-  return wait_for_gpu();
+  return wait_for_gpu(stream);
 }
 
 cudaError_t Tracer::trace_launch(LaunchCall call, const std::function<cudaError_t()>& start) {
   const auto* const function = function_behind(call.function);
-  if (faulted_ || !symbols_.contains(function)) {
+  if (faulted_ || !symbols_.contains(function) || is_capturing(call.stream)) {
     return start();
   }
   const auto& symbol = symbols_.at(function);
   TracedLaunch made;
   made.arguments = copy_arguments(function, call.arguments);
-  in_stream(call.stream, [this] { record_inputs(); });
+  in_stream(call.stream, [this, stream = call.stream] { record_inputs(stream); });
   if (const auto refusal = start(); refusal != cudaSuccess) {
     note_refused_launch({canonical_name(symbol).name, error_string(refusal)}, call.has_chevrons);
     return refusal;
@@ -166,12 +168,30 @@ cudaError_t Tracer::trace_launch(LaunchCall call, const std::function<cudaError_
   made.grid = {call.grid.x, call.grid.y, call.grid.z};
   made.block = {call.block.x, call.block.y, call.block.z};
   made.site = std::move(call.site);
-  in_stream(call.stream, [this, launch = std::move(made)] { finish_launch(launch); });
+  in_stream(call.stream, [this, launch = std::move(made), stream = call.stream] {
+    finish_launch(launch, stream);
+  });
   return cudaSuccess;
 }
 
+GraphWatch Tracer::watch_graph(const std::string& thread, const HostStack& site) {
+  const auto finish = [this, thread, site](TracedLaunch launch) {
+    launch.id.thread = thread;
+    launch.site = site;
+    finish_launch(launch, nullptr);
+  };
+  return {
+      .before_kernel = [this] { record_inputs(nullptr); },
+      .after_kernel = finish,
+      .allocated =
+          [this](const AddressRange& range) {
+            memory_.add_allocation(pointer_to(range.address), range.bytes, AllocationKind::device);
+          },
+      .freed = [this](std::uint64_t address) { memory_.remove_allocation(pointer_to(address)); }};
+}
+
 // `call` holds what was known when the program made the launch.
-void Tracer::finish_launch(const TracedLaunch& call) {
+void Tracer::finish_launch(const TracedLaunch& call, cudaStream_t stream) {
   if (faulted_) {
     return;
   }
@@ -182,7 +202,7 @@ void Tracer::finish_launch(const TracedLaunch& call) {
   next_.block = call.block;
   next_.arguments = call.arguments;
   next_.site = call.site;
-  const auto fault = await_kernel();
+  const auto fault = await_kernel(stream);
   faulted_ = fault != cudaSuccess;
   if (faulted_) {
     next_.fault = error_string(fault);

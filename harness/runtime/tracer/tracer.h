@@ -58,6 +58,8 @@ class Tracer {
 
   // `start` makes the launch. One that the runtime refuses goes into the journal instead.
   cudaError_t trace_launch(LaunchCall call, const std::function<cudaError_t()>& start);
+  // On the emulator, for a graph that the thread launches there.
+  GraphWatch watch_graph(const std::string& thread, const HostStack& site);
   void save_opaque_ranges();
   // Makes the call when the stream has come this far. On a GPU that is at once, as the tracer waits
   // for each launch.
@@ -67,9 +69,10 @@ class Tracer {
   [[nodiscard]] const void* function_behind(const void* handle) const;
   const std::vector<std::size_t>& parameter_sizes(const void* function);
   std::vector<std::vector<std::uint8_t>> copy_arguments(const void* function, void** arguments);
-  void record_inputs();
-  cudaError_t await_kernel();
-  void finish_launch(const TracedLaunch& call);
+  // The stream matters only on a GPU.
+  void record_inputs(cudaStream_t stream);
+  cudaError_t await_kernel(cudaStream_t stream);
+  void finish_launch(const TracedLaunch& call, cudaStream_t stream);
 
   const EmulatorHooks* emulator_ = emulator_hooks();  // null on a GPU
   MemoryWatch memory_{emulator_};

@@ -290,8 +290,8 @@ int main(int argc, char** argv) {
   if (scene == "crash") {
     return *numbers;
   }
-  if (scene == "graph") {
-    cudaStreamBeginCapture(nullptr, cudaStreamCaptureModeGlobal);
+  if (scene == "graphics") {
+    cudaGraphicsUnregisterResource(nullptr);
   }
   if (scene == "threads") {
     const auto work = [] {

@@ -95,6 +95,19 @@ class AccessCheck {
     return lanes;
   }
 
+  // Likewise for an access by another launch, which may be an ancestor.
+  [[gnu::noinline]] [[nodiscard]] Mask not_inherited(const Epoch& epoch, const CellRow& row,
+                                                     Mask lanes) const {
+    if (const auto* const past = history_.past_of_ancestor(epoch)) {
+      for_each_lane(lanes, [&](unsigned lane) {
+        if (covers(*past, epoch.of_lane(lane_of(row[lane])))) {
+          lanes &= ~lane_bit(lane);
+        }
+      });
+    }
+    return lanes;
+  }
+
   [[nodiscard]] bool is_recent(const Epoch& epoch) const {
     if (epoch.work != epoch_.work) {
       return false;
@@ -130,6 +143,8 @@ class AccessCheck {
                                    block.common.acquired;
     if (same_launch && may_have_acquired) {
       lanes = not_acquired(epoch, row, lanes);
+    } else if (!same_launch) {
+      lanes = not_inherited(epoch, row, lanes);
     }
     relation.unordered |= lanes;
     if (!same_warp) {

@@ -395,6 +395,17 @@ void order_fence(WarpOrder& warp, Mask lanes, const Site& site) {
   });
 }
 
+// A launch is a fence, so what has only come with a flag counts too.
+VectorClock past_for_child(WarpOrder& warp, unsigned lane) {
+  auto past = past_of(warp, lane, common_past(warp));
+  for (const auto* clocks : {&warp.block->common, &warp.threads[lane].clocks}) {
+    past.join(clocks->observed.block);
+    past.join(clocks->observed.device);
+  }
+  past.join(clock_until_now(warp, lane_bit(lane)));
+  return past;
+}
+
 void order_strong_access(WarpOrder& warp, const WarpAccess& access, const Site& site,
                          const StrongEffect& effect) {
   auto& block = *warp.block;

@@ -131,6 +131,8 @@ void release_to_barrier(WarpOrder& warp, unsigned number);
 void acquire_from_barrier(BlockOrder& block, unsigned number, Mask waiting);
 
 void order_fence(WarpOrder& warp, Mask lanes, const Site& site);
+// What a kernel that the lane launches now is ordered after.
+VectorClock past_for_child(WarpOrder& warp, unsigned lane);
 
 // What the lanes of an atomic or volatile access do to its address.
 struct StrongEffect {

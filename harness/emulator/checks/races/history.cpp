@@ -71,7 +71,7 @@ void drop_second_reads(const History& history, const LaunchOrder& launch, const 
 
 }  // namespace
 
-void History::begin_launch(const LaunchRecord& launch) {
+void History::begin_launch(const LaunchRecord& launch, std::shared_ptr<const Lineage> lineage) {
   constexpr auto most = std::numeric_limits<std::uint32_t>::max();
   if (launch.work.number > most || volume(launch.grid) > most) {
     throw past_limit("fewer than 2^32 launches, and fewer than 2^32 blocks in each");
@@ -82,6 +82,10 @@ void History::begin_launch(const LaunchRecord& launch) {
   launches_[launch.work.number] = launch;
   current_ = launch;
   settled_ = streams_.settled();
+  lineage_ = std::move(lineage);
+  if (lineage_) {
+    settled_ = std::min(settled_, lineage_->oldest_ancestor - 1);
+  }
 }
 
 Shadow& History::add_shadow(Buffer& buffer) {

@@ -7,6 +7,7 @@
 #include <unordered_map>
 
 #include "emulator/checks/races/happens_before.h"
+#include "emulator/checks/races/lineage.h"
 #include "emulator/checks/races/shadow.h"
 
 namespace twinptx::emulator {
@@ -37,7 +38,7 @@ class History {
   History(const History&) = delete;
   History& operator=(const History&) = delete;
 
-  void begin_launch(const LaunchRecord& launch);
+  void begin_launch(const LaunchRecord& launch, std::shared_ptr<const Lineage> lineage);
   [[nodiscard]] const LaunchRecord& current() const { return current_; }
   [[nodiscard]] bool is_current(const Epoch& epoch) const {
     return epoch.work == current_.work.number;
@@ -47,7 +48,12 @@ class History {
   }
   // For an epoch of another launch than the current one.
   [[nodiscard]] bool precedes_launch(const Epoch& epoch) const {
-    return epoch.work <= settled_ || streams_.precedes_current(launch_of(epoch).work);
+    return epoch.work <= settled_ ||
+           (past_of_ancestor(epoch) == nullptr && streams_.precedes_current(launch_of(epoch).work));
+  }
+  // Null unless the current launch descends from that of the epoch.
+  [[nodiscard]] const VectorClock* past_of_ancestor(const Epoch& epoch) const {
+    return inherited_past(lineage_.get(), epoch.work);
   }
 
   // The cell of its lane 0.
@@ -96,6 +102,7 @@ class History {
   const StreamOrder& streams_;
   std::map<std::uint64_t, LaunchRecord> launches_;
   LaunchRecord current_;
+  std::shared_ptr<const Lineage> lineage_;  // of the current launch
   bool current_has_epoch_ = false;
   std::uint64_t settled_ = 0;     // all work up to this number precedes the current launch
   std::vector<Epoch> epochs_{1};  // the first stands for no access

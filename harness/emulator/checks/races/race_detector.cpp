@@ -153,7 +153,8 @@ void complete_copy(BlockOrder& block, PendingCopies& copies, const WarpAccess& a
 
 void RaceDetector::on_launch_begin(const Grid& grid) {
   state_.history.begin_launch(
-      {state_.streams.current(), &grid.kernel.info, grid.launch.grid, grid.launch.block});
+      {state_.streams.current(), &grid.kernel.info, grid.launch.grid, grid.launch.block},
+      grid.launch.lineage);
 }
 
 void RaceDetector::on_launch_end() {
@@ -244,6 +245,18 @@ void RaceDetector::on_exchange(Warp& warp, Mask lanes, const Site& site) {
   if (site.in_library) {
     share_clocks(order_of(warp), lanes);
   }
+}
+
+void RaceDetector::on_child_work(Warp& warp, unsigned lane) {
+  auto& children = warp.worker->runtime.children;
+  const auto parent = state_.history.current().work.number;
+  const auto& older = warp.grid->launch.lineage;
+  Lineage lineage{parent, older ? older->oldest_ancestor : parent,
+                  past_for_child(order_of(warp), lane), older};
+  for (const auto earlier : children.back().after) {
+    lineage.past.join(children[earlier].lineage->past);
+  }
+  children.back().lineage = std::make_shared<const Lineage>(std::move(lineage));
 }
 
 void RaceDetector::on_warp_barrier(Warp& warp, Mask lanes) {

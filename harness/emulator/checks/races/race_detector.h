@@ -72,6 +72,7 @@ class RaceDetector final : public Listener {
                          const StoredValues& values) override;
   void on_fence(Warp& warp, Mask lanes, const Site& site) override;
   void on_exchange(Warp& warp, Mask lanes, const Site& site) override;
+  void on_child_work(Warp& warp, unsigned lane) override;
   void on_warp_barrier(Warp& warp, Mask lanes) override;
   void on_barrier_arrive(Warp& warp, unsigned number) override;
   void on_barrier_complete(ThreadBlock& block, unsigned number) override;

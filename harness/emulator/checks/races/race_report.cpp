@@ -62,6 +62,15 @@ findings::DataRace race_in(const TransferOverlap& overlap, findings::RacingAcces
           .same_value = overlap.same_value};
 }
 
+// The race is between the work that began last and an earlier one.
+findings::DataRace with_kinship(findings::DataRace race, const RaceState& state,
+                                const Work& earlier) {
+  if (state.streams.shares_graph_with_current(earlier)) {
+    race.diagnosis.kinship = findings::Kinship::graph_nodes;
+  }
+  return race;
+}
+
 Finding race_finding(const findings::DataRace& race) {
   Finding finding{.related = related_places(race), .cause = cause_of(race), .values = race};
   if (!race.buffer.name.empty()) {
@@ -272,7 +281,10 @@ bool judge_pair(const CheckedAccess& access, unsigned lane, ShadowCell earlier, 
       race.other.other_kernel = state.history.launch_of(epoch).kernel->name;
     }
     race.diagnosis = diagnose(pair);
-    return race_finding(race);
+    if (state.history.past_of_ancestor(epoch) != nullptr) {
+      race.diagnosis.kinship = findings::Kinship::parent_and_child;
+    }
+    return race_finding(with_kinship(race, state, state.history.launch_of(epoch).work));
   });
   return true;
 }
@@ -338,11 +350,11 @@ void report_race(const CheckedAccess& access, unsigned lane, const PendingCopy& 
 
 void report_race(const CheckedAccess& access, unsigned lane, const TransferRecord& earlier) {
   const bool is_guess = earlier.kind == TransferKind::launch;
-  const bool same_value =
-      earlier.writes && !is_guess && stores_same_value(access, lane, std::nullopt);
+  const bool same_value = earlier.leaves_value() && stores_same_value(access, lane, std::nullopt);
   const bool is_warning = same_value || is_guess;
   access.state.findings.add(race_occurrence(is_warning, running_kernel(access), &access.site), [&] {
-    return race_finding(race_of_lane(access, lane, racing_access(earlier), same_value));
+    const auto race = race_of_lane(access, lane, racing_access(earlier), same_value);
+    return race_finding(with_kinship(race, access.state, earlier.work));
   });
 }
 
@@ -352,15 +364,17 @@ void report_race(RaceState& state, const TransferOverlap& overlap, ShadowCell ea
   const auto& kernel = state.history.launch_of(epoch).kernel->name;
   const auto& site = state.program.site(epoch.site);
   state.findings.add(race_occurrence(overlap.same_value, kernel, &site), [&] {
-    return race_finding(
-        race_in(overlap, racing_access(state, earlier), racing_access(overlap.transfer)));
+    const auto race =
+        race_in(overlap, racing_access(state, earlier), racing_access(overlap.transfer));
+    return race_finding(with_kinship(race, state, state.history.launch_of(epoch).work));
   });
 }
 
 void report_race(RaceState& state, const TransferOverlap& overlap, const TransferRecord& earlier) {
   const bool is_warning = overlap.same_value || earlier.kind == TransferKind::launch;
   state.findings.add(race_occurrence(is_warning, "", nullptr), [&] {
-    return race_finding(race_in(overlap, racing_access(overlap.transfer), racing_access(earlier)));
+    const auto race = race_in(overlap, racing_access(overlap.transfer), racing_access(earlier));
+    return race_finding(with_kinship(race, state, earlier.work));
   });
 }
 

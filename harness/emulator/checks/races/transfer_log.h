@@ -17,6 +17,10 @@ struct TransferRecord {
   bool writes = false;
   TransferKind kind = TransferKind::copy;
 
+  // Whether it is known to have written the bytes that are there.
+  [[nodiscard]] bool leaves_value() const {
+    return writes && kind != TransferKind::launch && kind != TransferKind::allocation;
+  }
   [[nodiscard]] bool overlaps(std::uint64_t other_first, std::uint64_t other_end) const {
     return other_first < end && first < other_end;
   }

@@ -61,8 +61,7 @@ class TransferCheck {
          conflicts_in(shadow_, record_.first, record_.end, record_.writes, false, state_.streams)) {
       const auto first = std::max(record_.first, other.first);
       const auto end = std::min(record_.end, other.end);
-      const bool same_value =
-          other.writes && other.kind != TransferKind::launch && writes_same_value(first, end);
+      const bool same_value = other.leaves_value() && writes_same_value(first, end);
       report_race(state_, {record_, buffer_, first, same_value}, other);
     }
   }

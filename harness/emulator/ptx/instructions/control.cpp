@@ -1,6 +1,7 @@
 // Branches, calls, barriers, trap and nanosleep (PTX ISA 9.7.12 and 9.7.13).
 #include "emulator/core/faults.h"
 #include "emulator/ptx/decoder.h"
+#include "emulator/semantics/device_runtime.h"
 #include "emulator/semantics/failed_checks.h"
 #include "emulator/semantics/system_calls.h"
 #include "ptx/instruction.h"
@@ -41,6 +42,25 @@ Action system_call_action(std::size_t number, const Call& call, Site& site) {
       auto* const variables = call_frame(warp, lane);
       const auto result =
           semantics::run_system_call(number, warp, site, lane, system_arguments(call, variables));
+      for (const auto [offset, bytes] : call.results) {
+        std::memcpy(variables + offset, &result, std::min(bytes, 8U));
+      }
+    });
+  };
+}
+
+Action runtime_call_action(std::size_t number, const Call& call, Decoder& decoder) {
+  const auto sites = semantics::runtime_sites(decoder.new_site(), decoder.new_site());
+  return [number, call, sites](Warp& warp, Word*, Mask mask) {
+    for_each_lane(mask, [&](unsigned lane) {
+      auto* const variables = call_frame(warp, lane);
+      std::vector<Word> words;
+      for (const auto [offset, bytes] : call.arguments) {
+        words.resize(words.size() + bytes / sizeof(Word));
+        std::memcpy(words.data() + words.size() - bytes / sizeof(Word), variables + offset,
+                    bytes / sizeof(Word) * sizeof(Word));
+      }
+      const auto result = semantics::run_runtime_call(number, warp, sites, lane, words);
       for (const auto [offset, bytes] : call.results) {
         std::memcpy(variables + offset, &result, std::min(bytes, 8U));
       }
@@ -127,6 +147,10 @@ void decode_call(Decoder& decoder) {
     if (callee == nullptr || callee->declaration->body.empty()) {
       if (const auto number = semantics::find_system_call(target.text)) {
         decoder.emit(system_call_action(*number, call, decoder.new_site()));
+        return;
+      }
+      if (const auto number = semantics::find_runtime_call(target.text)) {
+        decoder.emit(runtime_call_action(*number, call, decoder));
         return;
       }
     }

@@ -1,8 +1,10 @@
 // Branches, calls, convergence barriers, and the end of a thread.
 
+#include "emulator/core/access.h"
 #include "emulator/core/convergence.h"
 #include "emulator/core/faults.h"
 #include "emulator/sass/instructions/families.h"
+#include "emulator/semantics/device_runtime.h"
 #include "emulator/semantics/system_calls.h"
 #include "emulator/semantics/words.h"
 
@@ -83,11 +85,53 @@ void call_system(std::size_t number, Warp& warp, Word* frame, Slot arguments, un
   write_pair(frame, arguments, lane, run_system_call(number, warp, *warp.pc->site, lane, values));
 }
 
+// Where the arguments of the device runtime's functions lie. ptxas 13.0 puts them in R4 to R15,
+// with 64-bit values in even pairs, and what does not fit there at the stack pointer.
+struct RuntimeCaller {
+  static constexpr unsigned argument_registers = 12;
+
+  explicit RuntimeCaller(Decoder& decoder)
+      : sites(runtime_sites(decoder.new_site(), decoder.new_site())),
+        arguments(decoder.frame().of(first_argument)),
+        stack(decoder.frame().of({RegisterFile::general, 1})) {}
+
+  Word argument_word(Warp& warp, const Word* frame, unsigned lane, unsigned index) const {
+    if (index < argument_registers) {
+      return frame[arguments + index * next_row + lane];
+    }
+    const auto start =
+        local_window + frame[stack + lane] + (index - argument_registers) * sizeof(Word);
+    Word word = 0;
+    for (unsigned at = 0; at < sizeof word; ++at) {
+      word |= std::to_integer<Word>(read_byte(warp, *sites.reading, lane, start + at)) << 8 * at;
+    }
+    return word;
+  }
+
+  void call(std::size_t number, Warp& warp, Word* frame, unsigned lane) const {
+    std::vector<Word> words;
+    unsigned index = 0;
+    for (const char kind : runtime_signature(number)) {
+      if (kind == 'l') {
+        index += index % 2;
+        words.push_back(argument_word(warp, frame, lane, index++));
+      }
+      words.push_back(argument_word(warp, frame, lane, index++));
+    }
+    write_pair(frame, arguments, lane, run_runtime_call(number, warp, sites, lane, words));
+  }
+
+  RuntimeSites sites;
+  Slot arguments;
+  Slot stack;
+};
+
 // A pointer leads to a function of the cubin, or to one of the driver, which returns at once.
 void emit_call_through_pointer(Decoder& decoder) {
   const auto pair = decoder.source(2);
+  const RuntimeCaller runtime(decoder);
   system_call_site(decoder);
-  decoder.emit([pair, functions = decoder.linked().functions, index = decoder.jump_index(),
+  decoder.emit([pair, runtime, functions = decoder.linked().functions, index = decoder.jump_index(),
                 arguments = decoder.frame().of(first_argument),
                 next = decoder.index() + 1](Warp& warp, Word* frame, Mask mask) {
     for_each_lane(mask, [&](unsigned lane) {
@@ -96,6 +140,9 @@ void emit_call_through_pointer(Decoder& decoder) {
       const auto* const function = warp.grid->program.function_at(address);
       if (number < system_call_count) {
         call_system(number, warp, frame, arguments, lane);
+        frame[index + lane] = static_cast<Word>(next);
+      } else if (number - system_call_count < runtime_call_count) {
+        runtime.call(number - system_call_count, warp, frame, lane);
         frame[index + lane] = static_cast<Word>(next);
       } else if (function != nullptr && functions.contains(function->symbol())) {
         frame[index + lane] = static_cast<Word>(functions.at(function->symbol()));
@@ -155,6 +202,14 @@ void decode_call(Decoder& decoder) {
                      Warp& warp, Word* frame, Mask mask) {
       for_each_lane(mask, [&](unsigned lane) { call_system(call, warp, frame, arguments, lane); });
     });
+  } else if (const auto known = find_runtime_call(name)) {
+    decoder.next();
+    decoder.emit(
+        [call = *known, runtime = RuntimeCaller(decoder)](Warp& warp, Word* frame, Mask mask) {
+          for_each_lane(mask, [&](unsigned lane) { runtime.call(call, warp, frame, lane); });
+        });
+  } else if (is_of_device_runtime(name)) {
+    throw Error("it calls {}, of NVIDIA's closed device runtime", name);
   } else {
     decoder.emit_jump(decoder.label());
   }

@@ -1,0 +1,13 @@
+// What a kernel node of a graph shares with a launch.
+#pragma once
+
+#include <driver_types.h>
+
+#include "runtime/core/work.h"
+
+namespace twinptx::runtime::cudart {
+
+// Throws Error for one that the emulator does not support.
+void set_launch_attribute(const cudaLaunchAttribute& attribute, LaunchConfiguration& configuration);
+
+}  // namespace twinptx::runtime::cudart

@@ -1,0 +1,452 @@
+#include "runtime/tracer/graph_plans.h"
+
+#include <array>
+#include <set>
+#include <utility>
+
+#include "runtime/common/address.h"
+#include "runtime/tracer/gpu_access.h"
+#include "runtime/tracer/next_runtime.h"
+#include "support/error.h"
+
+namespace twinptx::runtime::tracer {
+namespace {
+
+using NodeList = std::vector<cudaGraphNode_t>;
+
+constexpr cudaGraphNode_t* no_nodes = nullptr;
+constexpr cudaGraphEdgeData* no_edge_data = nullptr;
+constexpr std::size_t none = 0;
+
+template <class... Arguments>
+void graph_call(const char* name, Arguments... arguments) {
+  require_success(call_runtime(name, arguments...),
+                  fmt::format("take a graph apart with {}", name));
+}
+
+NodeList nodes_of(cudaGraph_t graph) {
+  std::size_t count = 0;
+  graph_call("cudaGraphGetNodes", graph, no_nodes, &count);
+  NodeList nodes(count);
+  if (count > 0) {
+    graph_call("cudaGraphGetNodes", graph, nodes.data(), &count);
+  }
+  return nodes;
+}
+
+NodeList dependencies_of(cudaGraphNode_t node) {
+  const auto* const name =
+      has_short_graph_calls() ? "cudaGraphNodeGetDependencies_v2" : "cudaGraphNodeGetDependencies";
+  std::size_t count = 0;
+  graph_call(name, node, no_nodes, no_edge_data, &count);
+  NodeList nodes(count);
+  std::vector<cudaGraphEdgeData> data(count);
+  if (count > 0) {
+    graph_call(name, node, nodes.data(), data.data(), &count);
+  }
+  return nodes;
+}
+
+// Depth first from the last nodes, which is how an update pairs the nodes of two graphs.
+NodeList nodes_in_order(cudaGraph_t graph) {
+  auto last = nodes_of(graph);
+  std::map<cudaGraphNode_t, NodeList> unvisited;
+  std::set<cudaGraphNode_t> awaited;
+  for (auto* const node : last) {
+    const auto& dependencies = unvisited[node] = dependencies_of(node);
+    awaited.insert(dependencies.begin(), dependencies.end());
+  }
+  std::erase_if(last, [&](cudaGraphNode_t node) { return awaited.contains(node); });
+  NodeList order;
+  std::set<cudaGraphNode_t> done;
+  for (NodeList open(last.rbegin(), last.rend()); !open.empty();) {
+    auto* const node = open.back();
+    if (const auto first = std::exchange(unvisited[node], {}); !first.empty()) {
+      open.insert(open.end(), first.rbegin(), first.rend());
+      continue;
+    }
+    open.pop_back();
+    if (done.insert(node).second) {
+      order.push_back(node);
+    }
+  }
+  return order;
+}
+
+// The driver's form is the runtime's, with more behind it.
+struct KernelParameters {
+  cudaKernelNodeParams common{};
+  std::array<void*, 2> of_driver{};
+};
+
+// Returns whether the runtime knows the kernel, as it does not those that the driver has loaded.
+bool read_kernel_node(cudaGraphNode_t node, KernelParameters& parameters) {
+  const LastErrorGuard guard;
+  if (call_runtime("cudaGraphKernelNodeGetParams", node, &parameters) == cudaSuccess) {
+    return true;
+  }
+  require_success(call_driver("cuGraphKernelNodeGetParams_v2", node, &parameters),
+                  "read a kernel node");
+  return false;
+}
+
+void copy_kernel_node(cudaGraphNode_t& node, cudaGraph_t graph, cudaGraphNode_t original) {
+  if (KernelParameters parameters; read_kernel_node(original, parameters)) {
+    graph_call("cudaGraphAddKernelNode", &node, graph, no_nodes, none, &parameters);
+  } else {
+    require_success(
+        call_driver("cuGraphAddKernelNode_v2", &node, graph, no_nodes, none, &parameters),
+        "copy a kernel node");
+  }
+  graph_call("cudaGraphKernelNodeCopyAttributes", node, original);
+}
+
+void copy_node(cudaGraphNode_t& node, cudaGraph_t graph, cudaGraphNode_t original,
+               std::string_view kind) {
+  const auto adder = fmt::format("cudaGraphAdd{}Node", kind);
+  if (kind.starts_with("Event")) {
+    cudaEvent_t event = nullptr;
+    graph_call(fmt::format("cudaGraph{}NodeGetEvent", kind).c_str(), original, &event);
+    graph_call(adder.c_str(), &node, graph, no_nodes, none, event);
+    return;
+  }
+  cudaGraphNodeParams room{};
+  graph_call(fmt::format("cudaGraph{}NodeGetParams", kind).c_str(), original, &room);
+  graph_call(adder.c_str(), &node, graph, no_nodes, none, &room);
+}
+
+std::string_view kind_of(cudaGraphNodeType type) {
+  switch (type) {
+    case cudaGraphNodeTypeMemcpy:
+      return "Memcpy";
+    case cudaGraphNodeTypeMemset:
+      return "Memset";
+    case cudaGraphNodeTypeHost:
+      return "Host";
+    case cudaGraphNodeTypeWaitEvent:
+      return "EventWait";
+    case cudaGraphNodeTypeEventRecord:
+      return "EventRecord";
+    default:
+      throw Error("a graph with a node of type {} cannot be launched node by node",
+                  static_cast<int>(type));
+  }
+}
+
+// The nodes of an updated executable keep their names, and stay enabled or not.
+void carry_over(const Plan& old, Plan& plan) {
+  for (std::size_t at = 0; at < plan.size(); ++at) {
+    plan[at].id = old.at(at).id;
+    plan[at].is_enabled = old[at].is_enabled;
+    for (std::size_t body = 0; body < plan[at].bodies.size(); ++body) {
+      carry_over(old[at].bodies.at(body), plan[at].bodies[body]);
+    }
+  }
+}
+
+PlannedNode* find_planned(Plan& plan, cudaGraphNode_t id) {
+  for (auto& node : plan) {
+    if (node.id == id) {
+      return &node;
+    }
+    for (auto& body : node.bodies) {
+      if (auto* const found = find_planned(body, id)) {
+        return found;
+      }
+    }
+  }
+  return nullptr;
+}
+
+// Behind the kernel, adds a conditional node that writes the handle's value to the word. It writes
+// nothing for 0, nor for a value that chooses no body of a switch.
+void add_readout(const LoneNode& kernel, cudaGraphConditionalHandle handle,
+                 const PlannedCondition& condition, unsigned* word) {
+  constexpr int switch_type = 2;  // which CUDA 12.4 does not name
+  cudaGraphConditionalHandle made = 0;
+  graph_call("cudaGraphConditionalHandleCreate", &made, kernel.graph(), condition.value,
+             unsigned{cudaGraphCondAssignDefault});
+  if (made != handle) {
+    throw Error("this driver's conditional handles cannot be taken out of their graph")
+        .hint("compare the program with --on cpu");
+  }
+  cudaGraphNodeParams parameters{cudaGraphNodeTypeConditional};
+  const auto type =
+      static_cast<cudaGraphConditionalNodeType>(condition.choices > 0 ? switch_type : 0);
+  parameters.conditional = {handle, type, std::max(condition.choices, 1U)};
+  cudaGraphNode_t added = nullptr;
+  auto* const after = kernel.node();
+  graph_call(has_short_graph_calls() ? "cudaGraphAddNode_v2" : "cudaGraphAddNode", &added,
+             kernel.graph(), &after, no_edge_data, std::size_t{1}, &parameters);
+  for (unsigned body = 0; body < parameters.conditional.size; ++body) {
+    const cudaMemsetParams fill{word, 0, condition.choices > 0 ? body : 1, sizeof *word, 1, 1};
+    graph_call("cudaGraphAddMemsetNode", &added, parameters.conditional.phGraph_out[body], no_nodes,
+               none, &fill);
+  }
+}
+
+cudaError_t launch_with_conditions(const LoneNode& original, PlannedConditions& conditions,
+                                   cudaStream_t stream) {
+  unsigned* words = nullptr;
+  graph_call("cudaMallocHost", &words, conditions.size() * sizeof *words);
+  LoneNode kernel(original.node(), cudaGraphNodeTypeKernel);
+  auto* word = words;
+  for (const auto& [handle, condition] : conditions) {
+    *word = condition.choices;
+    add_readout(kernel, handle, condition, word++);
+  }
+  const auto error = kernel.launch(stream);
+  wait_for_gpu(stream);
+  word = words;
+  for (auto& [handle, condition] : conditions) {
+    condition.value = *word++;
+  }
+  call_runtime("cudaFreeHost", words);
+  return error;
+}
+
+// A library's kernel goes unrecorded, as it would outside a graph.
+cudaError_t run_kernel(LoneNode& kernel, PlannedConditions& conditions, LaunchCall call) {
+  KernelParameters parameters;
+  read_kernel_node(kernel.node(), parameters);
+  call.function = parameters.common.func;
+  call.grid = parameters.common.gridDim;
+  call.block = parameters.common.blockDim;
+  call.arguments = parameters.common.kernelParams;
+  return the_tracer().trace_launch(call, [&] {
+    return conditions.empty() ? kernel.launch(call.stream)
+                              : launch_with_conditions(kernel, conditions, call.stream);
+  });
+}
+
+}  // namespace
+
+bool has_short_graph_calls() {
+  static const bool has = [] {
+    int version = 0;
+    call_runtime("cudaRuntimeGetVersion", &version);
+    return version < 13000;
+  }();
+  return has;
+}
+
+GraphPlans& the_graph_plans() {
+  // Never destroyed: the runtime may be gone by then.
+  static auto* const plans = new GraphPlans;
+  return *plans;
+}
+
+LoneNode::LoneNode(cudaGraphNode_t original, cudaGraphNodeType type) {
+  graph_call("cudaGraphCreate", &graph_, 0U);
+  if (type == cudaGraphNodeTypeKernel) {
+    copy_kernel_node(node_, graph_, original);
+  } else {
+    copy_node(node_, graph_, original, kind_of(type));
+  }
+}
+
+LoneNode::~LoneNode() {
+  forget_executable();
+  call_runtime("cudaGraphDestroy", graph_);
+}
+
+void LoneNode::forget_executable() {
+  if (executable_ != nullptr) {
+    call_runtime("cudaGraphExecDestroy", std::exchange(executable_, nullptr));
+  }
+}
+
+cudaError_t LoneNode::launch(cudaStream_t stream) {
+  if (executable_ == nullptr) {
+    if (const auto error =
+            call_runtime("cudaGraphInstantiateWithFlags", &executable_, graph_, 0ULL);
+        error != cudaSuccess) {
+      return error;
+    }
+  }
+  return call_runtime("cudaGraphLaunch", executable_, stream);
+}
+
+void GraphPlans::note_handle(cudaGraph_t graph, cudaGraphConditionalHandle handle,
+                             std::optional<unsigned> at_launch) {
+  handles_[graph][handle] = at_launch;
+}
+
+void GraphPlans::note_conditional(cudaGraphNode_t node,
+                                  const cudaConditionalNodeParams& parameters) {
+  conditionals_[node] = {parameters,
+                         {parameters.phGraph_out, parameters.phGraph_out + parameters.size}};
+  // A graph that is gone may have had the same address.
+  for (auto* const body : conditionals_[node].bodies) {
+    handles_.erase(body);
+  }
+}
+
+void* GraphPlans::stand_in_for(const void* address, std::size_t bytes) {
+  auto& stand_in = stand_ins_[{address_of(address), bytes}];
+  if (stand_in == nullptr) {
+    const RelaxedCaptureMode relaxed;
+    require_success(call_runtime("cudaMalloc", &stand_in, bytes), "allocate a graph's memory");
+    addresses_[stand_in] = pointer_to(address_of(address));
+  }
+  return stand_in;
+}
+
+void* GraphPlans::address_behind(const void* stand_in) const {
+  return addresses_.contains(stand_in) ? addresses_.at(stand_in) : nullptr;
+}
+
+void GraphPlans::forget_memory() {
+  stand_ins_.clear();
+  addresses_.clear();
+  allocated_.clear();
+}
+
+// `around` ends with the node's own graph.
+void GraphPlans::plan_conditional(PlannedNode& node, PlannedConditions& conditions,
+                                  const std::vector<cudaGraph_t>& around) {
+  const auto known = conditionals_.find(node.id);
+  if (known == conditionals_.end()) {
+    throw Error("a conditional node that the runtime API did not add cannot be launched by itself");
+  }
+  const auto& parameters = node.conditional = known->second.parameters;
+  const auto [entry, is_new] = conditions.try_emplace(parameters.handle);
+  if (!is_new) {
+    throw Error("a child graph with conditional nodes cannot be launched node by node")
+        .hint("compare the program with --on cpu");
+  }
+  entry->second.choices = parameters.type > cudaGraphCondTypeWhile ? parameters.size : 0;
+  for (auto* const graph : around) {
+    if (handles_[graph].contains(parameters.handle)) {
+      entry->second.at_launch = handles_[graph][parameters.handle];
+    }
+  }
+  for (auto* const body : known->second.bodies) {
+    node.bodies.push_back(plan_of(body, conditions, around));
+  }
+}
+
+Plan GraphPlans::plan_of(cudaGraph_t graph, PlannedConditions& conditions,
+                         std::vector<cudaGraph_t> around) {
+  around.push_back(graph);
+  Plan plan;
+  for (auto* const id : nodes_in_order(graph)) {
+    auto& node = plan.emplace_back(PlannedNode{id});
+    graph_call("cudaGraphNodeGetType", id, &node.type);
+    if (node.type == cudaGraphNodeTypeGraph) {
+      cudaGraph_t child = nullptr;
+      graph_call("cudaGraphChildGraphNodeGetGraph", id, &child);
+      node.bodies.push_back(plan_of(child, conditions, around));
+    } else if (node.type == cudaGraphNodeTypeConditional) {
+      plan_conditional(node, conditions, around);
+    } else if (node.type == cudaGraphNodeTypeMemAlloc) {
+      cudaMemAllocNodeParams parameters{};
+      graph_call("cudaGraphMemAllocNodeGetParams", id, &parameters);
+      node.memory = {address_of(parameters.dptr), parameters.bytesize};
+    } else if (node.type == cudaGraphNodeTypeMemFree) {
+      graph_call("cudaGraphMemFreeNodeGetParams", id, &node.memory.address);
+    } else if (node.type != cudaGraphNodeTypeEmpty) {
+      node.alone = std::make_unique<LoneNode>(id, node.type);
+    }
+  }
+  return plan;
+}
+
+GraphPlans::Executable& GraphPlans::executable_of(cudaGraphExec_t handle) {
+  const auto entry = executables_.find(handle);
+  if (entry == executables_.end()) {
+    throw Error(
+        "on a GPU, the kernels of a graph are compared only if the runtime API has instantiated it")
+        .hint("compare the program with --on cpu");
+  }
+  return entry->second;
+}
+
+void GraphPlans::instantiate(cudaGraphExec_t executable, cudaGraph_t graph) {
+  Executable made;
+  made.plan = plan_of(graph, made.conditions, {});
+  executables_[executable] = std::move(made);
+}
+
+void GraphPlans::update(cudaGraphExec_t executable, cudaGraph_t graph) {
+  const auto old = std::move(executable_of(executable));
+  instantiate(executable, graph);
+  carry_over(old.plan, executable_of(executable).plan);
+}
+
+void GraphPlans::update_child(cudaGraphExec_t executable, cudaGraphNode_t node, cudaGraph_t graph) {
+  auto& body = node_of(executable, node).bodies.at(0);
+  auto plan = plan_of(graph, executable_of(executable).conditions, {});
+  carry_over(body, plan);
+  body = std::move(plan);
+}
+
+PlannedNode& GraphPlans::node_of(cudaGraphExec_t executable, cudaGraphNode_t node) {
+  auto* const found = find_planned(executable_of(executable).plan, node);
+  if (found == nullptr) {
+    throw Error("the runtime has changed a node that its graph did not list");
+  }
+  return *found;
+}
+
+cudaError_t GraphPlans::run_conditional(PlannedNode& node, PlannedConditions& conditions,
+                                        const LaunchCall& call) {
+  const auto& condition = conditions.at(node.conditional.handle);
+  if (node.conditional.type == cudaGraphCondTypeWhile) {
+    auto error = cudaSuccess;
+    while (condition.value != 0 && error == cudaSuccess) {
+      error = run(node.bodies.at(0), conditions, call);
+    }
+    return error;
+  }
+  const std::size_t for_if = condition.value != 0 ? 0 : 1;
+  const auto chosen = condition.choices > 0 ? condition.value : for_if;
+  return chosen < node.bodies.size() ? run(node.bodies[chosen], conditions, call) : cudaSuccess;
+}
+
+cudaError_t GraphPlans::run(PlannedNode& node, PlannedConditions& conditions,
+                            const LaunchCall& call) {
+  auto& memory = the_tracer().memory();
+  switch (node.type) {
+    case cudaGraphNodeTypeKernel:
+      return run_kernel(*node.alone, conditions, call);
+    case cudaGraphNodeTypeGraph:
+      return run(node.bodies.at(0), conditions, call);
+    case cudaGraphNodeTypeConditional:
+      return run_conditional(node, conditions, call);
+    case cudaGraphNodeTypeMemAlloc: {
+      auto* const stand_in = stand_in_for(pointer_to(node.memory.address), node.memory.bytes);
+      allocated_[node.memory.address] = stand_in;
+      memory.remove_allocation(stand_in);
+      memory.add_allocation(stand_in, node.memory.bytes, AllocationKind::device);
+      return cudaSuccess;
+    }
+    case cudaGraphNodeTypeMemFree:
+      memory.remove_allocation(allocated_[node.memory.address]);
+      return cudaSuccess;
+    default:
+      return node.alone ? node.alone->launch(call.stream) : cudaSuccess;
+  }
+}
+
+cudaError_t GraphPlans::run(Plan& plan, PlannedConditions& conditions, const LaunchCall& call) {
+  for (auto& node : plan) {
+    if (const auto error = node.is_enabled ? run(node, conditions, call) : cudaSuccess;
+        error != cudaSuccess) {
+      return error;
+    }
+  }
+  return cudaSuccess;
+}
+
+cudaError_t GraphPlans::launch(cudaGraphExec_t executable, const LaunchCall& call) {
+  auto& [plan, conditions] = executable_of(executable);
+  const RelaxedCaptureMode relaxed;
+  wait_for_gpu(call.stream);  // which covers its earlier launches in other streams
+  for (auto& [handle, condition] : conditions) {
+    condition.value = condition.at_launch.value_or(condition.value);
+  }
+  return run(plan, conditions, call);
+}
+
+}  // namespace twinptx::runtime::tracer
