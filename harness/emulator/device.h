@@ -125,12 +125,14 @@ struct KernelInfo {
   std::string name;  // demangled, without parameters
   std::vector<Parameter> parameters;
   std::uint32_t parameter_bytes = 0;
-  std::uint32_t shared_bytes = 0;            // static
-  std::uint32_t local_bytes = 0;             // of the kernel's own frame
-  std::uint32_t registers = 0;               // of machine code
-  std::optional<std::uint32_t> max_threads;  // .maxntid
-  std::optional<Dim3> required_block;        // .reqntid
-  std::optional<Dim3> cluster;               // .reqnctapercluster
+  std::uint32_t shared_bytes = 0;                   // static
+  std::uint32_t local_bytes = 0;                    // of the kernel's own frame
+  std::uint32_t registers = 0;                      // of machine code
+  std::optional<std::uint32_t> max_threads;         // .maxntid
+  std::optional<Dim3> required_block;               // .reqntid
+  std::optional<Dim3> cluster;                      // .reqnctapercluster
+  std::optional<std::uint32_t> max_cluster_blocks;  // .maxclusterrank
+  bool needs_cluster = false;                       // .explicitcluster
 };
 
 // Any number names a stream, and all are independent: the runtime expresses the default stream's
@@ -161,10 +163,11 @@ struct Launch {
   std::span<const std::byte> parameters;  // laid out as KernelInfo says
   Stream stream = 0;
   bool cooperative = false;
-  bool checks_sass = true;     // if the kernel's module has any
-  bool may_pause = false;      // if it seems to wait for the host to change memory
-  bool is_dependent = false;   // it may begin at the trigger of the stream's previous launch
-  bool signals_start = false;  // an event will be recorded for a point before its trigger
+  std::optional<Dim3> cluster;  // in blocks; without it, the size that the kernel asks for
+  bool checks_sass = true;      // if the kernel's module has any
+  bool may_pause = false;       // if it seems to wait for the host to change memory
+  bool is_dependent = false;    // it may begin at the trigger of the stream's previous launch
+  bool signals_start = false;   // an event will be recorded for a point before its trigger
   // Without it the kernel cannot call the runtime. With it, the caller must use take_children.
   std::function<bool(const ChildLaunch&)> accepts_child;
   std::vector<Address> conditions;  // from add_condition, for the handles from 1 of its graph

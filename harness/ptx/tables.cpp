@@ -72,6 +72,9 @@ Modifier find_modifier(std::string_view word) {
   if (const auto modifier = modifier_index.find(word)) {
     return *modifier;
   }
+  if (word == ".L2") {
+    return Modifier::l2_hint;
+  }
   if (word.starts_with(".m64n")) {
     return Modifier::warpgroup_shape;
   }

@@ -115,6 +115,21 @@ class TrialMemory final : public Listener {
   Memory memory_;
 };
 
+// ptxas aligns a parameter within the constant bank, in which the first does not lie at 0. So one
+// that asks for more than 16 bytes, as a tensor map does, has another offset in SASS than in PTX.
+std::vector<std::byte> parameters_for(const KernelInfo& kernel, const Grid& launched) {
+  const auto& given = launched.kernel.info.parameters;
+  const auto bytes = launched.launch.parameters;
+  std::vector<std::byte> moved(kernel.parameter_bytes);
+  for (std::size_t at = 0; at < std::min(given.size(), kernel.parameters.size()); ++at) {
+    const auto& [offset, size] = kernel.parameters[at];
+    if (given[at].offset + size <= bytes.size() && offset + size <= moved.size()) {
+      std::ranges::copy(bytes.subspan(given[at].offset, size), moved.begin() + offset);
+    }
+  }
+  return moved;
+}
+
 Outcome run_once(const Grid& launched, const Settings& settings, const Snapshot& snapshot,
                  const std::set<Address>& copied, const TrialOptions& options) {
   Outcome outcome;
@@ -132,7 +147,10 @@ Outcome run_once(const Grid& launched, const Settings& settings, const Snapshot&
   if (options.checks_races) {
     worker.listeners.add(races);
   }
-  const Grid grid{settings,        launched.program, memory.memory(),    launched.launch,
+  const auto parameters = parameters_for(options.kernel->info, launched);
+  auto launch = launched.launch;
+  launch.parameters = parameters;
+  const Grid grid{settings,        launched.program, memory.memory(),    launch,
                   *options.kernel, launched.number,  launched.workspace, options.decoding};
   streams.begin(0);
   outcome.fault = GridRun(grid, worker).proceed(false).fault;

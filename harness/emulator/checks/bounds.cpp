@@ -2,6 +2,7 @@
 
 #include "emulator/core/access.h"
 #include "emulator/core/faults.h"
+#include "model/findings/async_work.h"
 
 namespace twinptx::emulator {
 namespace {
@@ -40,6 +41,15 @@ std::optional<Allocation> intended_buffer(const Warp& warp, Address address) {
   return *nearest;
 }
 
+// The address would be right in a larger cluster.
+bool is_in_absent_block(const Warp& warp, Address address) {
+  if (!in_window(address, shared_window) || rank_in(address) < warp.block->cluster->blocks.size()) {
+    return false;
+  }
+  const auto variable = shared_variable_near(warp, in_block(address, 0));
+  return in_block(address, 0) - variable.address < variable.bytes;
+}
+
 findings::AddressPlace place_by(findings::AddressPlace::Kind kind, const Allocation& allocation,
                                 Address address) {
   return {.kind = kind,
@@ -76,6 +86,14 @@ findings::AddressPlace place_of(const Warp& warp, const BadAccess& access) {
 }  // namespace
 
 void BoundsCheck::on_bad_access(Warp& warp, const BadAccess& access) {
+  if (is_in_absent_block(warp, access.address)) {
+    const findings::InvalidClusterRank invalid{access_of(warp, access.lane, access.site),
+                                               rank_in(access.address),
+                                               warp.block->cluster->blocks.size()};
+    report_fault(warp,
+                 {.rule = Rule::out_of_bounds, .cause = Cause::cluster_rank, .values = invalid});
+    return;
+  }
   const findings::InvalidAccess invalid{.access = access_of(warp, access.lane, access.site),
                                         .place = place_of(warp, access),
                                         .problem = access.problem,

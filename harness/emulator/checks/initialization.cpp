@@ -125,8 +125,14 @@ void InitializationCheck::on_transfer(const Transfer& transfer) {
   }
 }
 
+// At its start, for the reason that on_async_store gives.
+void InitializationCheck::on_bulk_copy(const Transfer& transfer) { on_transfer(transfer); }
+
 void InitializationCheck::on_access(Warp& warp, const WarpAccess& access, const Site& site,
                                     const StoredValues* /*values*/) {
+  if (site.is_async) {
+    return;
+  }
   if (auto* written = access.buffer->attachments.find<WrittenBytes>()) {
     follow_access(warp, access, site, *written);
   }

@@ -19,6 +19,7 @@ class InitializationCheck final : public Listener {
   void on_launch_begin(const Grid& /*grid*/) override { tallies_.clear(); }
   void on_block_end(ThreadBlock& block) override;
   void on_allocate(Buffer& buffer) override;
+  void on_bulk_copy(const Transfer& transfer) override;
   void on_transfer(const Transfer& transfer) override;
   void on_access(Warp& warp, const WarpAccess& access, const Site& site,
                  const StoredValues* values) override;

@@ -14,4 +14,7 @@ inline constexpr std::size_t shadow_place = 2;
 inline constexpr std::size_t block_order_place = 0;
 inline constexpr std::size_t unwritten_values_place = 1;
 
+// Of a cluster.
+inline constexpr std::size_t cluster_order_place = 0;
+
 }  // namespace twinptx::emulator

@@ -30,9 +30,6 @@ Address address_of_lane(const Warp& warp, const Word* frame, const AddressOperan
 void locate(WarpAccess& access, Warp& warp, const Word* frame, const AddressOperand& operand,
             const Site& site, Mask lanes);
 
-// The shared variable that starts at or before the address, or else the dynamic memory.
-Allocation shared_variable_near(const Warp& warp, Address address);
-
 // Tells the listeners, and ends the launch with the fault that a GPU would give.
 [[noreturn, gnu::noinline]] void stop_at_bad_access(Warp& warp, const Site& site, unsigned lane,
                                                     Address address);

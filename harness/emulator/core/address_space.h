@@ -5,9 +5,6 @@
 
 namespace twinptx::emulator {
 
-// All `extern __shared__` arrays are one variable with no name, whose size the launch gives.
-inline constexpr Address dynamic_shared_address = shared_window + (1 << 16);
-
 // For the four windows that 32-bit addresses reach.
 inline bool in_window(Address address, Address window) { return (address - window) >> 32 == 0; }
 

@@ -10,6 +10,8 @@
 
 namespace twinptx::emulator {
 
+struct ThreadBlock;
+
 struct FreeMemory {
   void operator()(void* pointer) const { std::free(pointer); }
 };
@@ -20,6 +22,7 @@ void* allocate_zeros(std::uint64_t bytes);
 struct Buffer : Allocation {
   std::shared_ptr<void> storage;  // null for memory that the program owns
   bool is_shared = false;
+  ThreadBlock* owner = nullptr;  // if it is
   bool read_only = false;
   Attachments attachments;
 

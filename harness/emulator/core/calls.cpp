@@ -5,6 +5,7 @@
 
 #include "emulator/core/async_copies.h"
 #include "emulator/core/barriers.h"
+#include "emulator/core/cluster_barrier.h"
 #include "emulator/core/collectives.h"
 #include "emulator/core/faults.h"
 
@@ -50,6 +51,7 @@ Activation& add_activation(Warp& warp, const Code& code) {
   }
   warp.activations.push_back(std::move(spares.back()));
   spares.pop_back();
+  write_shared_addresses(warp, *warp.activations.back());
   return *warp.activations.back();
 }
 
@@ -169,6 +171,9 @@ void start_kernel(Warp& warp, const Code& code) {
   warp.bypassing = 0;
   warp.products = {};
   warp.registers = {};
+  warp.bulk_groups = {};
+  warp.in_cluster_barrier = 0;
+  warp.timed_out = 0;
   extend_stack(warp, kernel, code.local_bytes, warp.live);
   if (const auto byte = warp.worker->perturbation.poison) {
     poison(warp, kernel, *byte);
@@ -220,6 +225,9 @@ void exit_threads(Warp& warp, const LaneGroup& group) {
   warp.live &= ~group.lanes;
   ++warp.worker->progress;
   // Threads that have exited are never waited for, so this may end the wait of others.
+  if (warp.block->cluster->has_barrier_arrivals) {
+    resolve_cluster_barrier(*warp.block->cluster);
+  }
   if (warp.live != 0) {
     resolve_collectives(warp);
     return;

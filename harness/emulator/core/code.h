@@ -21,6 +21,7 @@ namespace twinptx::emulator {
 class DeviceFunction;
 struct Grid;
 struct LaneGroup;
+struct SharedVariable;
 struct Warp;
 
 // Does one instruction for the lanes in `mask`, which is never empty. All that it changes must
@@ -147,6 +148,14 @@ struct BankWord {
   std::uint32_t offset = 0;
 };
 
+// A row that holds the address of a shared variable in every lane. See shared_memory.h.
+struct SharedAddressRow {
+  Slot slot = 0;
+  const SharedVariable* variable = nullptr;
+  std::uint64_t offset = 0;
+  bool wide = false;  // it has 64 bits
+};
+
 // Shared memory as an assembler has laid it out, with no gaps between the variables.
 struct SharedLayout {
   Allocation variables;  // the launch's dynamic bytes follow
@@ -169,6 +178,8 @@ struct Code {
   std::vector<LocalVariable> locals;  // all, by offset
   std::uint32_t local_bytes = 0;
   std::uint32_t local_alignment = 16;
+
+  std::vector<SharedAddressRow> shared_rows;  // only PTX has these
 
   // Only PTX has these, and only for Settings::check_uninitialized.
   std::vector<DataFlow> data_flows;  // like `ops`

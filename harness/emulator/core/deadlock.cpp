@@ -3,6 +3,7 @@
 #include <cassert>
 
 #include "emulator/core/faults.h"
+#include "emulator/core/mbarriers.h"
 #include "emulator/core/register_pool.h"
 #include "support/text.h"
 
@@ -12,6 +13,12 @@ namespace {
 findings::WaitReason wait_reason(const Warp& warp, const LaneGroup& group) {
   if (group.is_ready()) {
     return {.kind = findings::WaitReason::Kind::loop};
+  }
+  if (group.suspension == Suspension::cluster_barrier) {
+    return {.kind = findings::WaitReason::Kind::cluster_barrier};
+  }
+  if (group.suspension == Suspension::warpgroup) {
+    return {.kind = findings::WaitReason::Kind::warpgroup};
   }
   if (group.collective().is_barrier()) {
     return {.kind = findings::WaitReason::Kind::barrier, .barrier = group.members};
@@ -54,7 +61,9 @@ class Waits {
             &warp == running_in_loop || std::ranges::any_of(warp.groups, is_looping);
         for (const auto& group : warp.groups) {
           // Lanes that have left the loop only wait for their turn.
-          if (!has_loop || !group.is_ready() || is_looping(group)) {
+          if (group.suspension == Suspension::mbarrier) {
+            add(warp, {group.activation, group.pc, group.lanes});
+          } else if (!has_loop || !group.is_ready() || is_looping(group)) {
             add(warp, group);
           }
         }
@@ -69,7 +78,8 @@ class Waits {
   [[nodiscard]] std::size_t culprit() const {
     assert(!waits_.empty());
     for (const auto kind :
-         {findings::WaitReason::Kind::loop, findings::WaitReason::Kind::collective}) {
+         {findings::WaitReason::Kind::loop, findings::WaitReason::Kind::collective,
+          findings::WaitReason::Kind::warpgroup}) {
       for (std::size_t index = 0; index < waits_.size(); ++index) {
         if (waits_[index].reason.kind == kind) {
           return index;
@@ -131,7 +141,10 @@ void stop_endless_loop(ThreadBlock& block) {
 
 void stop_deadlock(std::span<ThreadBlock* const> blocks, bool blocks_remain) {
   auto& block = *blocks.front();
-  stop_if_waiting_for_registers(block);
+  for (auto* each : blocks) {
+    stop_if_waiting_for_registers(*each);
+    stop_if_bytes_are_missing(*each->cluster);
+  }
   const Waits waits(blocks);
   const auto culprit = waits.culprit();
   const findings::Deadlock deadlock{.culprit = waits.all()[culprit],

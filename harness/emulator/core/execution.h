@@ -1,18 +1,21 @@
-// The state of the threads that a worker is running: resident blocks, their warps, and the groups
-// of lanes into which a warp has diverged.
+// The state of the threads that a worker is running: resident clusters, their blocks and warps, and
+// the groups of lanes into which a warp has diverged.
 #pragma once
 
 #include <array>
+#include <map>
 #include <memory>
 #include <vector>
 
 #include "emulator/core/buffer.h"
+#include "emulator/core/bulk_copy.h"
 #include "emulator/core/code.h"
 #include "emulator/core/cycle_detector.h"
 #include "emulator/core/product_queue.h"
 
 namespace twinptx::emulator {
 
+struct Cluster;
 struct Grid;
 struct ThreadBlock;
 struct Worker;
@@ -35,17 +38,27 @@ struct Activation {
   Word* frame() { return registers.front().words.data(); }
 };
 
+// What suspended lanes wait for. Once woken, they run the same micro-op again.
+enum class Suspension : std::uint8_t {
+  none,
+  mbarrier,  // until its phase ends, or at most until the round does
+  cluster_barrier,
+  warpgroup,
+};
+
 // Lanes of a warp that have the same program counter in the same activation: a warp split.
 struct LaneGroup {
   enum class State : std::uint8_t {
     ready,
     waiting,  // at a collective, for other lanes of the warp
     arrived,  // at a barrier, for other warps
+    suspended,
   };
   Activation* activation = nullptr;
   const MicroOp* pc = nullptr;
   Mask lanes = 0;
   State state = State::ready;
+  Suspension suspension = Suspension::none;
   bool yielded = false;  // lets the others go first
   Word members = 0;      // the value of Collective::members while it waits
   Mask companions = 0;   // the lanes with which it has just left a collective
@@ -101,16 +114,21 @@ struct Warp {
   std::vector<AsyncCopy> copies;
   ProductQueue products;
   RegisterShare registers;
+  std::array<std::uint32_t, warp_size> bulk_groups{};  // that each lane has committed
+  unsigned async_lane = 0;      // the one whose asynchronous operation is being checked
+  Mask in_cluster_barrier = 0;  // the lanes that have arrived in this phase
 
-  std::int64_t time_slice = 0;  // the backward branches and calls that are left of it
-  std::uint64_t loops = 0;      // those that it has taken in all
-  std::uint64_t polled_at = 0;  // Worker::progress
-  unsigned idle_polls = 0;      // in a row, with no progress between them
-  unsigned yields = 0;          // see yield_to_waiting_lanes
-  bool preempted = false;       // it runs no more in this round
-  bool is_traced = false;       // a listener has asked to hear of each of its steps
-  Mask awaited = 0;             // lanes that a collective names, and that are elsewhere
-  Mask bypassing = 0;           // those of them that have accessed memory since
+  std::int64_t time_slice = 0;               // the backward branches and calls that are left of it
+  std::uint64_t loops = 0;                   // those that it has taken in all
+  std::uint64_t polled_at = 0;               // Worker::progress
+  unsigned idle_polls = 0;                   // in a row, with no progress between them
+  unsigned yields = 0;                       // see yield_to_waiting_lanes
+  bool preempted = false;                    // it runs no more in this round
+  Suspension suspension = Suspension::none;  // that the running micro-op has asked for
+  Mask timed_out = 0;                        // lanes whose wait at an mbarrier has ended in vain
+  bool is_traced = false;                    // a listener has asked to hear of each of its steps
+  Mask awaited = 0;    // lanes that a collective names, and that are elsewhere
+  Mask bypassing = 0;  // those of them that have accessed memory since
 
   std::byte* stack(unsigned lane) { return stacks.data() + std::size_t{lane} * stack_bytes; }
 };
@@ -130,6 +148,8 @@ inline constexpr unsigned barrier_count = 16;
 struct ThreadBlock {
   std::uint64_t number = 0;  // x varies fastest
   Dim3 index{};
+  Cluster* cluster = nullptr;
+  unsigned rank = 0;  // in it
   std::vector<Warp> warps;
   Mask live_warps = 0;  // bit i is warp i
   std::array<Barrier, barrier_count> barriers;
@@ -148,6 +168,19 @@ struct ThreadBlock {
   [[nodiscard]] bool is_block_wide(const Barrier& barrier) const {
     return barrier.expected == 0 || barrier.expected == warps.size();
   }
+};
+
+// Blocks that start together, and reach each other's shared memory. In a launch with no clusters,
+// each block is one.
+struct Cluster {
+  std::vector<ThreadBlock> blocks;  // by rank
+  bool has_barrier_arrivals = false;
+  std::vector<BulkCopy> copies;  // that have yet to land, oldest first
+  std::uint32_t started_copies = 0;
+  std::map<Address, MbarrierPhase> phases;  // by mbarrier, once there is something to remember
+
+  // These stay when the next cluster takes this one's place.
+  Attachments attachments;
 };
 
 }  // namespace twinptx::emulator

@@ -8,6 +8,7 @@
 #include "emulator/core/convergence.h"
 #include "emulator/core/deadlock.h"
 #include "emulator/core/faults.h"
+#include "emulator/core/suspension.h"
 
 namespace twinptx::emulator {
 namespace {
@@ -167,6 +168,14 @@ void end_turn(Warp& warp, const LaneGroup& group, Mask leaving) {
   }
 }
 
+// The warp's other lanes may run meanwhile.
+[[gnu::noinline]] void suspend_group(Warp& warp, LaneGroup group) {
+  group.state = LaneGroup::State::suspended;
+  group.suspension = std::exchange(warp.suspension, Suspension::none);
+  warp.groups.push_back(group);
+  warp.preempted = false;
+}
+
 // The inner loop of the emulator. It runs for as long as the group's lanes stay together.
 template <bool is_traced>
 [[gnu::noinline]] void run_group(Warp& warp, const LaneGroup& group,
@@ -197,6 +206,11 @@ template <bool is_traced>
     if (pc->flow == Flow::act) {
       pc->action(warp, frame, mask);
       ++pc;
+      if (warp.preempted && warp.suspension != Suspension::none) [[unlikely]] {
+        warp.worker->status |= status;
+        suspend_group(warp, {group.activation, pc - 1, lanes});
+        return;
+      }
       if (warp.preempted) {
         break;
       }
@@ -227,7 +241,7 @@ template <bool is_traced>
 void run_warp(Warp& warp) {
   while (!warp.preempted) {
     const auto* best = best_group(warp.groups);
-    if (best == nullptr && release_last_converging(warp)) {
+    if (best == nullptr && !has_suspended_lanes(warp) && release_last_converging(warp)) {
       continue;
     }
     if (best == nullptr) {

@@ -72,6 +72,9 @@ class Listener {
   // The end comes however the launch ends. Blocks that a fault cuts short get no end of their own.
   virtual void on_launch_begin(const Grid& /*grid*/) {}
   virtual void on_launch_end() {}
+  // These two come before those of its blocks.
+  virtual void on_cluster_begin(Cluster& /*cluster*/) {}
+  virtual void on_cluster_end(Cluster& /*cluster*/) {}
   virtual void on_block_begin(ThreadBlock& /*block*/) {}
   virtual void on_block_end(ThreadBlock& /*block*/) {}
   // New memory from the host or from malloc in a kernel, or a block's copy of a shared variable.
@@ -80,6 +83,8 @@ class Listener {
   virtual void on_free(const Buffer& /*buffer*/) {}
   // Comes before the bytes change.
   virtual void on_transfer(const Transfer& /*transfer*/) {}
+  // A bulk copy has started, of which this is one stretch. With no source, it writes constants.
+  virtual void on_bulk_copy(const Transfer& /*transfer*/) {}
   // The host has waited for some or all of the work so far.
   virtual void on_host_wait() {}
   // The launch ends right after it.
@@ -92,6 +97,10 @@ class Listener {
   // An asynchronous copy has started, and may write from now on. on_access follows when it does.
   virtual void on_async_store(Warp& /*warp*/, const WarpAccess& /*access*/, const Site& /*site*/,
                               const StoredValues& /*values*/) {}
+  // An operation of async_proxy.h has started, and may make this access from now on. Its lanes are
+  // no threads.
+  virtual void on_async_access(const AsyncTicket& /*ticket*/, const WarpAccess& /*access*/,
+                               const Site& /*site*/) {}
   // While Warp::is_traced, before each micro-op. Its guard has yet to be tested.
   virtual void on_step(Warp& /*warp*/, const MicroOp& /*op*/, Mask /*lanes*/) {}
 
@@ -108,12 +117,21 @@ class Listener {
   // The lane has added the last of DeviceRuntime::children.
   virtual void on_child_work(Warp& /*warp*/, unsigned /*lane*/) {}
   virtual void on_warp_barrier(Warp& /*warp*/, Mask /*lanes*/) {}
-  // In both, ThreadBlock::barriers[number] says which warps have arrived and which wait.
+  // In these two, ThreadBlock::barriers[number] says which warps have arrived and which wait.
   virtual void on_barrier_arrive(Warp& /*warp*/, unsigned /*number*/) {}
   virtual void on_barrier_complete(ThreadBlock& /*block*/, unsigned /*number*/) {}
   // griddepcontrol.wait and griddepcontrol.launch_dependents.
   virtual void on_dependency_wait(Warp& /*warp*/, Mask /*lanes*/) {}
   virtual void on_trigger(Warp& /*warp*/, Mask /*lanes*/) {}
+
+  virtual void on_cluster_arrive(Warp& /*warp*/, Mask /*lanes*/, const Site& /*site*/) {}
+  virtual void on_cluster_barrier_complete(Cluster& /*cluster*/) {}
+  virtual void on_cluster_wait(Warp& /*warp*/, Mask /*lanes*/) {}
+  // The lanes are those of the ticket's warp. async_proxy.h explains the first two.
+  virtual void on_async_start(const AsyncTicket& /*ticket*/, Mask /*lanes*/) {}
+  virtual void on_async_wait(const AsyncTicket& /*ticket*/, Mask /*lanes*/) {}
+  // A copy has landed, and tells its mbarrier.
+  virtual void on_async_arrival(const AsyncTicket& /*ticket*/) {}
 
   // Topics::control.
   // `jumping` are the lanes that take its conditional jump, or all if it has none.

@@ -4,6 +4,7 @@
 // by their distance from the first, and those that fail are left for an access of their own.
 #include "emulator/core/access.h"
 #include "emulator/core/faults.h"
+#include "model/findings/async_work.h"
 
 namespace twinptx::emulator {
 namespace {
@@ -215,31 +216,30 @@ std::optional<LocalVariable> find_local(const Activation* activation, std::uint3
   return LocalVariable{base + std::prev(next)->offset, std::prev(next)->bytes};
 }
 
-// A block gets its copy of a shared variable when it first touches it.
-[[gnu::noinline]] Buffer* add_shared_buffer(Warp& warp, Address address) {
-  const Allocation variable = shared_variable_near(warp, address);
-  if (address - variable.address >= variable.bytes) {
-    return nullptr;
+// For an address in no variable that the warp's block has touched.
+[[gnu::noinline]] Buffer* find_other_shared_buffer(Warp& warp, const Site& site, unsigned lane,
+                                                   Address address) {
+  auto* const buffer = find_shared_buffer(warp, address);
+  if (buffer != nullptr && buffer->owner != warp.block && site.stays_in_block) {
+    const auto thread = thread_of(warp, site.is_async ? warp.async_lane : lane);
+    stop_launch(warp, Fault::illegal_instruction,
+                {.rule = Rule::out_of_bounds,
+                 .cause = Cause::address_space,
+                 .values = findings::AccessToOtherBlock{thread, std::string(site.opcode),
+                                                        rank_in(address)}});
   }
-  auto& buffer = *warp.block->shared.emplace_back(std::make_unique<Buffer>());
-  static_cast<Allocation&>(buffer) = variable;
-  buffer.own_zeros();
-  buffer.is_shared = true;
-  for (auto* listener : warp.worker->listeners.all()) {
-    listener->on_allocate(buffer);
-  }
-  return &buffer;
+  return buffer;
 }
 
 // Null for local memory and for addresses that belong to nothing.
-Buffer* find_buffer(Warp& warp, Address address) {
+Buffer* find_buffer(Warp& warp, const Site& site, unsigned lane, Address address) {
   if (in_window(address, shared_window)) {
     for (const auto& buffer : warp.block->shared) {
       if (buffer->holds(address)) {
         return buffer.get();
       }
     }
-    return add_shared_buffer(warp, address);
+    return find_other_shared_buffer(warp, site, lane, address);
   }
   auto& worker = *warp.worker;
   if (auto* parameter = parameter_near(worker, address)) {
@@ -281,29 +281,18 @@ Fault fault_of(findings::AccessProblem problem) {
 
 }  // namespace
 
-Allocation shared_variable_near(const Warp& warp, Address address) {
-  const auto dynamic_bytes = warp.grid->launch.dynamic_shared_bytes;
-  if (const auto& layout = warp.activation->code->shared_layout) {
-    if (address - layout->reserved.address < layout->reserved.bytes) {
-      return layout->reserved;
-    }
-    auto all = layout->variables;
-    all.bytes += dynamic_bytes;
-    return all;
-  }
-  if (const auto* variable = warp.grid->program.shared_variable_before(address)) {
-    return *variable;
-  }
-  return {dynamic_shared_address, dynamic_bytes};
-}
-
 void stop_at_bad_access(Warp& warp, const Site& site, unsigned lane, Address address) {
-  const auto* buffer = find_buffer(warp, address);
+  const auto* buffer = find_buffer(warp, site, lane, address);
+  if (site.is_async) {
+    lane = warp.async_lane;
+  }
   const BadAccess access{site, lane, address, buffer, problem_of(site, address, buffer)};
   for (auto* listener : warp.worker->listeners.all()) {
     listener->on_bad_access(warp, access);
   }
-  throw LaunchStopped(fault_of(access.problem));
+  // An H200 reports a block that its cluster lacks as it does a trap.
+  const bool lacks_block = in_window(address, shared_window) && owner_of(warp, address) == nullptr;
+  throw LaunchStopped(lacks_block ? Fault::trap : fault_of(access.problem));
 }
 
 Address address_of_lane(const Warp& warp, const Word* frame, const AddressOperand& operand,
@@ -314,6 +303,7 @@ Address address_of_lane(const Warp& warp, const Word* frame, const AddressOperan
   switch (operand.base) {
     case AddressBase::frame:
       return narrow(warp.activation->local_base);
+    case AddressBase::variable:
     case AddressBase::row32:
       return narrow(read_lane<Word>(frame, operand.slot, lane));
     case AddressBase::row64_as_32:
@@ -341,7 +331,7 @@ TWINPTX_VECTOR_CODE void locate(WarpAccess& access, Warp& warp, const Word* fram
       size = local->bytes;
       access.data = warp.stacks.data() + local->offset;
     }
-  } else if (auto* buffer = find_buffer(warp, address);
+  } else if (auto* buffer = find_buffer(warp, site, lane, address);
              buffer != nullptr && !(buffer->read_only && site.writes)) {
     offset = address - buffer->address;
     size = buffer->bytes;

@@ -2,7 +2,9 @@
 
 #include <cassert>
 
+#include "emulator/core/async_proxy.h"
 #include "emulator/core/faults.h"
+#include "emulator/core/suspension.h"
 #include "model/findings/warpgroups.h"
 
 namespace twinptx::emulator {
@@ -16,6 +18,30 @@ std::span<Warp> warpgroup_of(const Warp& warp) {
 
 std::uint64_t next_to_complete(const ProductQueue& queue) {
   return queue.issued - queue.pending.size() + 1;
+}
+
+AsyncTicket ticket_of(Warp& warp, std::uint64_t number) {
+  return {.queue = AsyncQueue::warpgroup,
+          .warp = &warp,
+          .sequence = static_cast<std::uint32_t>(number)};
+}
+
+bool has_whole_warpgroup_issued(const Warp& warp) {
+  return std::ranges::all_of(warpgroup_of(warp), [&](const Warp& other) {
+    return other.products.issued >= warp.products.issued;
+  });
+}
+
+// Each warp has just issued its part.
+void start_product(std::span<Warp> warps) {
+  for (auto& warp : warps) {
+    const auto& queue = warp.products;
+    if (!queue.pending.empty()) {
+      begin_async_accesses(ticket_of(warp, queue.issued), *queue.latest,
+                           queue.pending.back()->chunks(warp));
+    }
+    wake(warp, Suspension::warpgroup);
+  }
 }
 
 // On an H200 the kernel then never ends.
@@ -45,6 +71,16 @@ void issue_product(Warp& warp, const Site& site, std::unique_ptr<AsyncProduct> p
       stop_at_partial_warpgroup(warp, other.index);
     }
   }
+  announce_async_start(ticket_of(warp, queue.issued), warp.live);
+  if (has_whole_warpgroup_issued(warp)) {
+    start_product(warps);
+  }
+}
+
+void meet_warpgroup(Warp& warp) {
+  if (!has_whole_warpgroup_issued(warp)) {
+    suspend(warp, Suspension::warpgroup);
+  }
 }
 
 void commit_products(Warp& warp) {
@@ -64,7 +100,10 @@ void wait_for_product_groups(Warp& warp, std::size_t pending_groups) {
 
 void wait_for_products(Warp& warp, std::uint64_t last) {
   complete_products(warp, last);
-  warp.products.awaited = std::max(warp.products.awaited, last);
+  if (last > warp.products.awaited) {
+    warp.products.awaited = last;
+    announce_async_wait(ticket_of(warp, last), warp.live);
+  }
 }
 
 void complete_products(Warp& warp, std::uint64_t last) {

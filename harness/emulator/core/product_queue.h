@@ -1,13 +1,15 @@
 // The matrix products that a warpgroup has issued and not yet waited for (PTX ISA 9.7.15).
 //
-// A product completes as late as the program allows, so that a missing wait shows. Each of the four
-// warps issues its part, and the first that waits completes them all: on a GPU they are one
-// operation, and programs let one warp release a tile for the others.
+// On a GPU the parts of the four warps are one operation, which reads a tile once for all. So it
+// starts only after each has issued its part, and the first that waits completes them all. CUTLASS
+// counts on both. A product completes as late as the program allows, so that a missing wait shows.
 #pragma once
 
 #include <cstdint>
 #include <memory>
 #include <vector>
+
+#include "emulator/device.h"
 
 namespace twinptx::emulator {
 
@@ -24,6 +26,8 @@ class AsyncProduct {
   AsyncProduct& operator=(const AsyncProduct&) = delete;
   virtual ~AsyncProduct() = default;
 
+  // The addresses in shared memory that it will read, of Site::bytes each.
+  [[nodiscard]] virtual std::vector<Address> chunks(Warp& warp) const = 0;
   // Reads shared memory through `reader`, and writes the accumulators. `first` is the part of the
   // lowest warp, which may be this one and has otherwise just completed.
   virtual void complete(Warp& reader, const AsyncProduct& first) = 0;
@@ -55,6 +59,9 @@ struct ProductQueue {
 
 // Stops the launch if a warp of the warpgroup can no longer take part.
 void issue_product(Warp& warp, const Site& site, std::unique_ptr<AsyncProduct> product);
+// An action that follows the issue. It suspends the warp until the others have issued theirs, which
+// orders the product but none of their own accesses.
+void meet_warpgroup(Warp& warp);
 void commit_products(Warp& warp);
 // For all committed groups but the latest `pending_groups`.
 void wait_for_product_groups(Warp& warp, std::size_t pending_groups);

@@ -11,7 +11,6 @@ namespace {
 // Not a round number, so that data seldom looks like a pointer to a function.
 constexpr Address first_function = function_window + 0x5bd1'e990;
 constexpr Address function_spacing = 16;
-constexpr Address shared_gap = 1 << 16;
 
 // Five bits have names in code.h, and the last stands for all opcodes that come too late.
 constexpr std::size_t most_approximate_opcodes = 58;
@@ -79,24 +78,13 @@ const Site& Program::site(std::uint32_t number) const {
   return *sites_[number];
 }
 
-Address Program::add_shared_variable(std::string_view name, std::uint64_t bytes) {
+const SharedVariable& Program::add_shared_variable(SharedVariable variable) {
   const std::scoped_lock lock(mutex_);
-  if (bytes > 1 << 20 || next_shared_address_ > shared_window + (Address{1} << 31)) {
-    throw Error("there is no room for the shared variable {} of {} bytes", name, bytes);
+  if (variable.bytes > 1 << 20) {
+    throw Error("there is no room for the shared variable {} of {} bytes", variable.name,
+                variable.bytes);
   }
-  const auto address = next_shared_address_;
-  next_shared_address_ += round_up(bytes, shared_gap) + shared_gap;
-  shared_variables_[address] = {.address = address, .bytes = bytes, .name = std::string(name)};
-  return address;
-}
-
-const Allocation* Program::shared_variable_before(Address address) const {
-  const std::scoped_lock lock(mutex_);
-  const auto next = shared_variables_.upper_bound(address);
-  if (next == shared_variables_.begin()) {
-    return nullptr;
-  }
-  return &std::prev(next)->second;
+  return shared_variables_.emplace_back(std::move(variable));
 }
 
 StatusFlags Program::approximation_flag(std::string_view opcode) {

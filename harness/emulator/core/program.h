@@ -60,6 +60,13 @@ struct LoadedKernel {
   const DeviceFunction* function = nullptr;
 };
 
+// All `extern __shared__` arrays are one variable with no name, whose size the launch gives.
+struct SharedVariable {
+  std::string name;
+  std::uint64_t bytes = 0;
+  std::uint64_t alignment = 1;
+};
+
 class Program {
  public:
   // For front ends, when they load code.
@@ -68,8 +75,7 @@ class Program {
 
   // For front ends, when they decode. The text of an opcode must outlive the Program.
   Site& add_site(const Location& location, std::string_view opcode);
-  // The variable gets an address of its own in the window, whatever kernel uses it.
-  Address add_shared_variable(std::string_view name, std::uint64_t bytes);
+  const SharedVariable& add_shared_variable(SharedVariable variable);
   // The flag that says that an instruction ran whose bits may differ on a GPU.
   StatusFlags approximation_flag(std::string_view opcode);
 
@@ -90,8 +96,6 @@ class Program {
     return decode_once(function, decoding);
   }
   [[nodiscard]] const Site& site(std::uint32_t number) const;
-  // The last static shared variable that starts at or before `address`, or null.
-  [[nodiscard]] const Allocation* shared_variable_before(Address address) const;
   // The opcodes behind the flags, sorted.
   [[nodiscard]] std::vector<std::string> approximations(StatusFlags status) const;
 
@@ -109,8 +113,7 @@ class Program {
   mutable std::vector<std::unique_ptr<const Code>> decoded_;
   std::vector<std::unique_ptr<Site>> sites_;
   std::set<Location> locations_;
-  std::map<Address, Allocation> shared_variables_;
-  Address next_shared_address_ = shared_window + (1 << 20);
+  std::deque<SharedVariable> shared_variables_;
   std::vector<std::string_view> approximate_opcodes_;
 };
 

@@ -5,11 +5,14 @@
 #include <cfenv>
 #include <numeric>
 
+#include "emulator/core/bulk_copies.h"
 #include "emulator/core/calls.h"
 #include "emulator/core/convergence.h"
 #include "emulator/core/deadlock.h"
 #include "emulator/core/faults.h"
 #include "emulator/core/interpreter.h"
+#include "emulator/core/mbarriers.h"
+#include "emulator/core/suspension.h"
 #include "support/error.h"
 
 namespace twinptx::emulator {
@@ -36,11 +39,51 @@ constexpr std::uint64_t idle_poll_weight = 10;
 constexpr std::uint64_t polls_between_pauses = 10'000;
 
 bool can_run(const Warp& warp) {
-  return std::ranges::any_of(
-      warp.groups, [](const LaneGroup& group) { return group.is_ready() || is_converging(group); });
+  return std::ranges::any_of(warp.groups, [&](const LaneGroup& group) {
+    return group.is_ready() || (is_converging(group) && !has_suspended_lanes(warp));
+  });
 }
 
-bool has_ended(const ThreadBlock* block) { return block->live_warps == 0; }
+bool has_runnable_warp(const ThreadBlock& block) {
+  return std::ranges::any_of(block.warps, can_run);
+}
+
+bool has_ended(const Cluster* cluster) {
+  return std::ranges::all_of(cluster->blocks,
+                             [](const ThreadBlock& block) { return block.live_warps == 0; });
+}
+
+std::vector<ThreadBlock*> blocks_of(std::span<Cluster* const> clusters) {
+  std::vector<ThreadBlock*> blocks;
+  for (auto* cluster : clusters) {
+    for (auto& block : cluster->blocks) {
+      blocks.push_back(&block);
+    }
+  }
+  return blocks;
+}
+
+// Waits at mbarriers end in vain, so that their loops go round and show whether they ever end.
+void time_out_waits(Cluster& cluster) {
+  for (auto& block : cluster.blocks) {
+    for (auto& warp : block.warps) {
+      warp.timed_out |= wake(warp, Suspension::mbarrier);
+    }
+  }
+}
+
+Dim3 clusters_in(const Grid& grid) {
+  const auto size = cluster_size(grid);
+  auto counts = grid.launch.grid;
+  for (std::size_t axis = 0; axis < counts.size(); ++axis) {
+    if (size[axis] == 0 || counts[axis] % size[axis] != 0 || volume(size) > most_cluster_blocks) {
+      throw Error("kernel {} cannot run {} blocks in clusters of {}", grid.kernel.info.name,
+                  counts[axis], size[axis]);
+    }
+    counts[axis] /= size[axis];
+  }
+  return counts;
+}
 
 // Says which kernel and line met what the emulator cannot do.
 void run_in_context(Warp& warp) {
@@ -81,13 +124,16 @@ class Scheduler {
         code_(code),
         threads_(static_cast<unsigned>(volume(grid.launch.block))),
         warps_((threads_ + warp_size - 1) / warp_size),
-        blocks_(volume(grid.launch.grid)),
-        capacity_(std::min(most_resident_blocks, most_resident_warps / warps_)) {}
+        cluster_size_(cluster_size(grid)),
+        cluster_counts_(clusters_in(grid)),
+        clusters_(volume(cluster_counts_)),
+        capacity_(std::min(most_resident_blocks, most_resident_warps / warps_) /
+                  volume(cluster_size_)) {}
 
   Pause run(bool may_pause) {
     may_pause_ = may_pause;
     if (grid_.launch.cooperative) {
-      capacity_ = blocks_;
+      capacity_ = clusters_;
       admit(capacity_);
     }
     const std::size_t usual = worker_.random ? resident_blocks_under_seed : 1;
@@ -116,12 +162,12 @@ class Scheduler {
   void run_round() {
     const auto progress_before = worker_.progress;
     const auto polls_before = worker_.polls;
-    for (auto* block : resident_) {
-      run_block(*block);
+    for (auto* cluster : resident_) {
+      run_cluster(*cluster);
     }
     const auto polls = worker_.polls - polls_before;
     polled_ = polls != 0;
-    if (retire_ended_blocks()) {
+    if (retire_ended_clusters()) {
       stalled_rounds_ = 0;
       stalled_polls_ = 0;
       polls_at_pause_ = 0;
@@ -137,7 +183,7 @@ class Scheduler {
   void relieve_stall(bool idle) {
     const auto count = resident_.size();
     const bool livelocked =
-        std::ranges::all_of(resident_, [&](const ThreadBlock* block) { return spins(*block); });
+        std::ranges::all_of(resident_, [&](const Cluster* cluster) { return spins(*cluster); });
     // With no flag to wait for, the blocks to come will most likely spin too.
     if (livelocked && worker_.polls == 0) {
       time_slice_ = short_time_slice;
@@ -150,11 +196,11 @@ class Scheduler {
     pauses_ = may_pause_ && worker_.depends_on_host &&
               (is_stuck || stalled_polls_ - polls_at_pause_ > polls_between_pauses);
     if (is_stuck && !pauses_) {
-      stop_deadlock(resident_, started_ < blocks_);
+      stop_deadlock(blocks_of(resident_), started_ < clusters_);
     }
     // Waits that count their iterations never repeat a state, and they yield long before the limit.
     if (stalled_polls_ > grid_.settings.loop_limit) {
-      auto& warps = resident_.front()->warps;
+      auto& warps = std::ranges::find_if(resident_.front()->blocks, has_runnable_warp)->warps;
       const auto warp = std::ranges::find_if(warps, can_run);
       assert(warp != warps.end());
       stop_runaway(*warp, first_lane(warp->live));
@@ -162,12 +208,14 @@ class Scheduler {
   }
 
   // It is proven to repeat itself until some other block makes progress.
-  [[nodiscard]] bool spins(const ThreadBlock& block) const {
-    return block.spinning.repeats_in(worker_.progress);
+  [[nodiscard]] bool spins(const Cluster& cluster) const {
+    return std::ranges::all_of(cluster.blocks, [&](const ThreadBlock& block) {
+      return block.spinning.repeats_in(worker_.progress) || !has_runnable_warp(block);
+    });
   }
 
   void admit(std::size_t wanted) {
-    while (resident_.size() < std::min(wanted, capacity_) && started_ < blocks_) {
+    while (resident_.size() < std::min(wanted, capacity_) && started_ < clusters_) {
       if (spare_.empty()) {
         spare_.push_back(&storage_.emplace_back());
       }
@@ -177,18 +225,18 @@ class Scheduler {
     }
   }
 
-  std::uint64_t next_block_number() {
+  std::uint64_t next_cluster_number() {
     const auto place = started_++;
     if (worker_.order == RunOrder::opposite) {
       const auto first = place - place % shuffled_blocks;
-      return std::min(first + shuffled_blocks, blocks_) - 1 - (place - first);
+      return std::min(first + shuffled_blocks, clusters_) - 1 - (place - first);
     }
     if (!worker_.random) {
       return place;
     }
     // Fisher and Yates by hand, since std::shuffle differs between standard libraries.
     if (place % shuffled_blocks == 0) {
-      shuffled_.resize(std::min(shuffled_blocks, blocks_ - place));
+      shuffled_.resize(std::min(shuffled_blocks, clusters_ - place));
       std::iota(shuffled_.begin(), shuffled_.end(), place);
       for (std::size_t at = 1; at < shuffled_.size(); ++at) {
         std::swap(shuffled_[at], shuffled_[(*worker_.random)() % (at + 1)]);
@@ -197,11 +245,46 @@ class Scheduler {
     return shuffled_[place % shuffled_blocks];
   }
 
-  // `block` is new, or has ended and keeps its memory.
+  [[nodiscard]] Dim3 block_index(std::uint64_t cluster, unsigned rank) const {
+    auto index = findings::position_in(cluster_counts_, cluster);
+    if (volume(cluster_size_) > 1) {
+      const auto inside = findings::position_in(cluster_size_, rank);
+      for (std::size_t axis = 0; axis < index.size(); ++axis) {
+        index[axis] = index[axis] * cluster_size_[axis] + inside[axis];
+      }
+    }
+    return index;
+  }
+
+  [[nodiscard]] std::uint64_t block_number(const Dim3& index) const {
+    const auto& size = grid_.launch.grid;
+    return (std::uint64_t{index[2]} * size[1] + index[1]) * size[0] + index[0];
+  }
+
+  // `cluster` is new, or has ended and keeps its memory.
+  void start(Cluster& cluster) {
+    assert(has_ended(&cluster) && cluster.copies.empty());
+    const auto number = next_cluster_number();
+    cluster.blocks.resize(volume(cluster_size_));
+    cluster.has_barrier_arrivals = false;
+    cluster.started_copies = 0;
+    cluster.phases.clear();
+    for (unsigned rank = 0; rank < cluster.blocks.size(); ++rank) {
+      auto& block = cluster.blocks[rank];
+      block.cluster = &cluster;
+      block.rank = rank;
+      block.index = block_index(number, rank);
+      block.number = block_number(block.index);
+    }
+    for (auto* listener : worker_.listeners.all()) {
+      listener->on_cluster_begin(cluster);
+    }
+    for (auto& block : cluster.blocks) {
+      start(block);
+    }
+  }
+
   void start(ThreadBlock& block) {
-    assert(has_ended(&block));
-    block.number = next_block_number();
-    block.index = findings::position_in(grid_.launch.grid, block.number);
     block.warps.resize(warps_);
     block.live_warps = all_lanes >> (warp_size - warps_);
     block.barriers = {};
@@ -234,7 +317,7 @@ class Scheduler {
   }
 
   // Returns whether any had ended.
-  bool retire_ended_blocks() {
+  bool retire_ended_clusters() {
     const auto first_retired = spare_.size();
     std::ranges::copy_if(resident_, std::back_inserter(spare_), has_ended);
     if (std::erase_if(resident_, has_ended) == 0) {
@@ -243,73 +326,111 @@ class Scheduler {
     time_slice_ = long_time_slice;
     const bool starts_blocks_in_order = !worker_.random && worker_.order != RunOrder::opposite;
     if (starts_blocks_in_order) {
-      worker_.ended_blocks = resident_.empty() ? started_ : resident_.front()->number;
+      worker_.ended_blocks = first_unfinished_block();
     }
-    for (auto* block : std::span(spare_).subspan(first_retired)) {
-      for (auto* listener : worker_.listeners.all()) {
-        listener->on_block_end(*block);
-      }
+    for (auto* cluster : std::span(spare_).subspan(first_retired)) {
+      end(*cluster);
     }
     return true;
   }
 
+  [[nodiscard]] std::uint64_t first_unfinished_block() const {
+    if (!resident_.empty()) {
+      return resident_.front()->blocks.front().number;
+    }
+    return started_ == clusters_ ? volume(grid_.launch.grid)
+                                 : block_number(block_index(started_, 0));
+  }
+
+  void end(Cluster& cluster) const {
+    check_unexpected_copies(cluster);
+    land_remaining_copies(cluster);
+    for (auto* listener : worker_.listeners.all()) {
+      listener->on_cluster_end(cluster);
+    }
+    for (auto& block : cluster.blocks) {
+      for (auto* listener : worker_.listeners.all()) {
+        listener->on_block_end(block);
+      }
+    }
+  }
+
   // Lets each warp run until it has used up its time slice or waits for one that has.
-  void run_block(ThreadBlock& block) {
-    if (spins(block)) {
+  void run_cluster(Cluster& cluster) {
+    if (spins(cluster)) {
       return;
     }
-    give_time_slices(block);
+    give_time_slices(cluster);
     const auto rotation = worker_.random ? (*worker_.random)() : 0;
-    for (bool any_ran = true; any_ran;) {
-      any_ran = false;
-      for (unsigned turn = 0; turn < warps_; ++turn) {
-        auto& warp = block.warps[warp_in_turn(turn, rotation)];
-        if (!warp.preempted && can_run(warp)) {
-          run_in_context(warp);
-          any_ran = true;
-        }
+    const auto blocks = static_cast<unsigned>(cluster.blocks.size());
+    for (bool has_changed = true; has_changed;) {
+      has_changed = false;
+      for (unsigned turn = 0; turn < blocks; ++turn) {
+        has_changed |= run_warps(cluster.blocks[in_turn(turn, blocks, rotation)], rotation);
       }
+      has_changed = has_changed || land_awaited_copies(cluster);
     }
-    if (!has_ended(&block)) {
-      watch_for_deadlock(block);
+    if (!has_ended(&cluster)) {
+      time_out_waits(cluster);
+      watch_for_deadlock(cluster);
     }
   }
 
-  void give_time_slices(ThreadBlock& block) const {
-    for (auto& warp : block.warps) {
-      warp.time_slice = time_slice_;
-      warp.preempted = false;
+  // Returns whether any could run.
+  bool run_warps(ThreadBlock& block, std::uint64_t rotation) const {
+    bool any_ran = false;
+    for (unsigned turn = 0; turn < warps_; ++turn) {
+      auto& warp = block.warps[in_turn(turn, warps_, rotation)];
+      if (!warp.preempted && can_run(warp)) {
+        run_in_context(warp);
+        any_ran = true;
+      }
     }
+    return any_ran;
+  }
+
+  void give_time_slices(Cluster& cluster) const {
     // The oldest warp gets as long a slice as all others together, so that a runaway loop reaches
     // the limit in one warp and not in each of them.
-    if (&block == resident_.front() && stalled_rounds_ > patient_rounds && !polled_) {
+    bool is_oldest = &cluster == resident_.front() && stalled_rounds_ > patient_rounds && !polled_;
+    const auto all_warps =
+        static_cast<std::int64_t>(resident_.size() * cluster.blocks.size() * warps_);
+    for (auto& block : cluster.blocks) {
       for (auto& warp : block.warps) {
-        warp.time_slice *= static_cast<std::int64_t>(resident_.size() * warps_);
-        if (can_run(warp)) {
-          break;
-        }
+        warp.time_slice = time_slice_ * (is_oldest ? all_warps : 1);
+        warp.preempted = false;
+        is_oldest = is_oldest && !can_run(warp);
       }
     }
   }
 
-  // A random `rotation` gives the first warp, and one of its bits the direction.
-  [[nodiscard]] std::size_t warp_in_turn(unsigned turn, std::uint64_t rotation) const {
+  // Of `count` warps or blocks. A random `rotation` gives the first, and one of its bits the
+  // direction.
+  [[nodiscard]] std::size_t in_turn(unsigned turn, unsigned count, std::uint64_t rotation) const {
     if (worker_.order == RunOrder::opposite) {
-      return warps_ - 1 - turn;
+      return count - 1 - turn;
     }
     if (rotation == 0) {
       return turn;
     }
     if ((rotation & 64) != 0) {
-      return (rotation + turn) % warps_;
+      return (rotation + turn) % count;
     }
-    return (rotation + warps_ - turn) % warps_;
+    return (rotation + count - turn) % count;
   }
 
-  void watch_for_deadlock(ThreadBlock& block) const {
-    if (std::ranges::none_of(block.warps, can_run)) {
-      stop_deadlock(std::array{&block}, false);
+  void watch_for_deadlock(Cluster& cluster) const {
+    if (std::ranges::none_of(cluster.blocks, has_runnable_warp)) {
+      stop_deadlock(blocks_of(std::array{&cluster}), false);
     }
+    for (auto& block : cluster.blocks) {
+      if (has_runnable_warp(block)) {
+        watch_for_cycles(block);
+      }
+    }
+  }
+
+  void watch_for_cycles(ThreadBlock& block) const {
     std::uint64_t loops = 0;
     for (const auto& warp : block.warps) {
       loops += warp.loops;
@@ -333,8 +454,10 @@ class Scheduler {
   const Code& code_;
   unsigned threads_;  // of one block, like the next
   unsigned warps_;
-  std::uint64_t blocks_;
-  std::size_t capacity_;
+  Dim3 cluster_size_;
+  Dim3 cluster_counts_;
+  std::uint64_t clusters_;
+  std::size_t capacity_;  // in clusters, like the next
   std::uint64_t started_ = 0;
   std::uint64_t stalled_rounds_ = 0;  // since a block last ended, like the next two
   std::uint64_t stalled_polls_ = 0;
@@ -343,9 +466,9 @@ class Scheduler {
   bool pauses_ = false;  // after this round
   std::int64_t time_slice_ = long_time_slice;
   bool polled_ = false;  // in the last round
-  std::deque<ThreadBlock> storage_;
-  std::vector<ThreadBlock*> resident_;  // oldest first
-  std::vector<ThreadBlock*> spare_;
+  std::deque<Cluster> storage_;
+  std::vector<Cluster*> resident_;  // oldest first
+  std::vector<Cluster*> spare_;
   std::vector<std::uint64_t> shuffled_;
 };
 

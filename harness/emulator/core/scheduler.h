@@ -24,8 +24,11 @@
 // something, their number doubles, up to what a large GPU would hold. A cooperative launch has all
 // its blocks resident from the start.
 //
+// Clusters: where a launch has them, a whole cluster takes the place of a block in all this. When
+// none of its warps can run, the bulk copies for which they wait land (see bulk_copies.h).
+//
 // A launch that would never end is stopped:
-// - at once, if all the warps of a block wait at barriers and collectives;
+// - at once, if all the warps of a cluster wait at barriers and collectives;
 // - as a livelock, if every resident block repeats its state while nothing is written, and no more
 //   can be admitted (see cycle_detector.h);
 // - as an endless loop, if a block repeats its state and reads nothing that could reach a branch;

@@ -15,9 +15,13 @@ namespace twinptx::emulator {
 
 class DeviceFunction;
 
-// The threads for which an access is atomic, or a fence has effect. There is one device and a
-// cluster is one block, so .sys is .gpu and .cluster is .cta.
-enum class Scope : std::uint8_t { none, block, device };
+// The threads for which an access is atomic, or a fence has effect. There is one device, so .sys
+// is .gpu.
+enum class Scope : std::uint8_t { none, block, cluster, device };
+
+// The way by which an access goes to memory (PTX ISA 8.6). It takes a proxy fence for one on
+// another way to see what a plain store has written.
+enum class Proxy : std::uint8_t { generic, async, tensor_map };
 
 // The memory that an instruction can reach, whatever its address says.
 enum class Reach : std::uint8_t { any, global, shared };
@@ -26,7 +30,8 @@ struct Site {
   std::uint32_t number = 0;  // in Program::site
   std::uint8_t bytes = 0;    // that one lane accesses: a power of two
   Scope scope = Scope::none;
-  Reach reach = Reach::any;
+  Reach reach = Reach::any;      // of a proxy fence too
+  Proxy proxy = Proxy::generic;  // likewise
   bool reads = false;
   bool writes = false;
   bool acquires = false;
@@ -34,6 +39,9 @@ struct Site {
   bool is_volatile = false;
   bool is_non_coherent = false;  // a load through the read-only cache
   bool is_async_copy = false;    // the store of one
+  bool is_async = false;         // it goes on apart from its thread: see async_proxy.h
+  bool is_mbarrier = false;
+  bool stays_in_block = false;   // it cannot reach the shared memory of another
   bool is_used = false;          // some instruction takes what it reads
   bool is_tested = false;        // what it reads decides a branch, as when polling a flag
   bool is_polled = false;        // it decides whether the loop around it goes on

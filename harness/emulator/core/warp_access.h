@@ -61,6 +61,7 @@ struct AddressOperand {
   enum class Base : std::uint8_t {
     none,
     frame,        // where the function's part of the stack starts
+    variable,     // a row32 with one value in all lanes
     row32,        // the sum with the offset wraps at 32 bits
     row64_as_32,  // likewise
     row64,

@@ -50,6 +50,7 @@ LaunchScope::LaunchScope(const Grid& grid, Worker& worker) : worker_(worker) {
   worker.banks.clear();
   worker.buffers.clear();
   worker.runtime = {};
+  worker.shared_places = {};
   list_thread_indices(worker.thread_indices, grid.launch.block);
   worker.random.reset();
   if (grid.settings.seed != 0) {

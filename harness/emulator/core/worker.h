@@ -14,10 +14,12 @@
 #include "emulator/core/listener.h"
 #include "emulator/core/memory.h"
 #include "emulator/core/program.h"
+#include "emulator/core/shared_memory.h"
 
 namespace twinptx::emulator {
 
 inline constexpr std::uint64_t most_block_threads = 1024;
+inline constexpr std::uint64_t most_cluster_blocks = 16;
 
 inline std::uint64_t volume(const Dim3& size) { return std::uint64_t{size[0]} * size[1] * size[2]; }
 
@@ -31,6 +33,13 @@ struct Grid {
   Address workspace = 0;     // of a cooperative launch
   Decoding decoding = Decoding::usual;
 };
+
+// In blocks. Nothing if neither the launch nor its kernel asks for clusters.
+inline std::optional<Dim3> stated_cluster(const Grid& grid) {
+  return grid.launch.cluster ? grid.launch.cluster : grid.kernel.info.cluster;
+}
+
+inline Dim3 cluster_size(const Grid& grid) { return stated_cluster(grid).value_or(Dim3{1, 1, 1}); }
 
 // What a trial changes in a launch of PTX, to see which results depend on it.
 struct Perturbation {
@@ -51,6 +60,7 @@ struct Worker {
   std::vector<Buffer> banks;  // of machine code
   BufferCache buffers;
   DeviceRuntime runtime;
+  SharedPlaces shared_places;
   std::array<std::vector<Word>, 3> thread_indices;  // by axis, and by thread of a block
   std::vector<std::vector<std::unique_ptr<Activation>>> spare_activations;  // by Code::number
   std::optional<std::minstd_rand> random;                                   // unless the seed is 0

@@ -50,6 +50,8 @@ class Decoder final : public Operands {
   // The destination of a load, or the source of a store.
   Slot data_slot(const ptx::Term& term, Type type, Direction direction);
   AddressOperand pointer(std::size_t index, Address window);
+  // The same for "[map, {x, y}]", whose further terms it leaves to the caller.
+  AddressOperand first_pointer(std::size_t index, Address window);
   // The same, in the instruction's own state space.
   AddressOperand pointer(std::size_t index) {
     return pointer(index, window_of(instruction_->space));
@@ -104,6 +106,8 @@ class Decoder final : public Operands {
   void check_register(const ptx::Term& term) const;
   [[nodiscard]] std::uint64_t offset_of(const ptx::Term& term) const;
   AddressOperand address_of(const ptx::Term& term);
+  Slot shared_row(const SharedVariable& variable, std::uint64_t offset, Type type);
+  AddressOperand shared_pointer(const SharedVariable& variable);
   Slot address_value(const ptx::Term& term, Type type);
   Slot register_source(const ptx::Term& term, Type type);
   Slot special_source(const ptx::Term& term, Type type);
@@ -143,6 +147,11 @@ void decode_atomic(Decoder& decoder);
 void decode_fence(Decoder& decoder);
 void decode_mbarrier(Decoder& decoder);
 void decode_async_copy(Decoder& decoder);
+void decode_bulk_copy(Decoder& decoder);
+void decode_async_store(Decoder& decoder);
+void decode_tensor_map(Decoder& decoder);
+void decode_map_address(Decoder& decoder);
+void decode_address_rank(Decoder& decoder);
 void decode_matrix_move(Decoder& decoder);
 void decode_fragment_move(Decoder& decoder);
 void decode_warpgroup_product(Decoder& decoder);

@@ -79,6 +79,10 @@ KernelInfo describe_kernel(const ptx::Module& module, const ptx::Declaration& ke
       info.required_block = size;
     } else if (directive.name == ".reqnctapercluster") {
       info.cluster = size;
+    } else if (directive.name == ".maxclusterrank") {
+      info.max_cluster_blocks = size[0];
+    } else if (directive.name == ".explicitcluster") {
+      info.needs_cluster = true;
     }
   }
   return info;

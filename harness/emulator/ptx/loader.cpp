@@ -140,10 +140,6 @@ Buffer* Loader::find_variable(const LoadedModule& module, std::string_view name)
 }
 
 Address Loader::address_of(const LoadedModule& module, std::string_view name) {
-  if (const auto variable = module.variables.find(name);
-      variable != module.variables.end() && variable->second->space == StateSpace::shared) {
-    return shared_address(*variable->second);
-  }
   if (const auto* buffer = find_variable(module, name)) {
     return buffer->address;
   }
@@ -153,16 +149,21 @@ Address Loader::address_of(const LoadedModule& module, std::string_view name) {
   throw Error("no PTX of the program defines {}", name);
 }
 
-Address Loader::shared_address(const ptx::Variable& variable) {
+const SharedVariable& Loader::shared_variable(const ptx::Variable& variable) {
+  static const SharedVariable dynamic;
   if (variable.is_extern && variable.bytes == 0) {
-    return dynamic_shared_address;
+    return dynamic;
   }
-  auto& address = shared_addresses_[&variable];
-  if (address == 0) {
-    address =
-        program_.add_shared_variable(variable.name, static_cast<std::uint64_t>(variable.bytes));
+  auto& known = shared_variables_[&variable];
+  if (known == nullptr) {
+    known = &program_.add_shared_variable(describe_shared(variable));
   }
-  return address;
+  return *known;
+}
+
+SharedVariable describe_shared(const ptx::Variable& variable) {
+  return {std::string(variable.name), static_cast<std::uint64_t>(variable.bytes),
+          static_cast<std::uint64_t>(variable.alignment)};
 }
 
 }  // namespace twinptx::emulator

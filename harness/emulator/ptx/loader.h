@@ -70,7 +70,7 @@ class Loader {
 
   // Of a variable or function at file scope. Throws Error if there is none.
   Address address_of(const LoadedModule& module, std::string_view name);
-  Address shared_address(const ptx::Variable& variable);
+  const SharedVariable& shared_variable(const ptx::Variable& variable);
   // For a .global or .const variable that a function declares, once, when that is decoded.
   Address add_function_variable(const ptx::Variable& variable, const AddressOf& named);
 
@@ -88,12 +88,14 @@ class Loader {
   std::deque<LoadedModule> modules_;
   std::map<const LoadedFunction*, KernelHandle> kernel_handles_;
   std::unordered_map<const ptx::Variable*, Buffer*> buffers_;
-  std::unordered_map<const ptx::Variable*, Address> shared_addresses_;
+  std::unordered_map<const ptx::Variable*, const SharedVariable*> shared_variables_;
 };
 
 // The bytes that a variable starts with. Fewer than its size if the rest are zeros.
 std::string initial_bytes(const ptx::Variable& variable, const AddressOf& address_of);
 
 KernelInfo describe_kernel(const ptx::Module& module, const ptx::Declaration& kernel);
+
+SharedVariable describe_shared(const ptx::Variable& variable);
 
 }  // namespace twinptx::emulator

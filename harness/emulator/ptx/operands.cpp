@@ -58,8 +58,15 @@ Address window_of(StateSpace space) {
 }
 
 AddressOperand Decoder::pointer(std::size_t index, Address window) {
+  if (operand(index).terms.size() > 1) {
+    throw Error("operand {} is no address", index + 1);
+  }
+  return first_pointer(index, window);
+}
+
+AddressOperand Decoder::first_pointer(std::size_t index, Address window) {
   const auto& base = term(index);
-  if (operand(index).form != ptx::Operand::Form::address || operand(index).terms.size() != 1) {
+  if (operand(index).form != ptx::Operand::Form::address) {
     throw Error("operand {} is no address", index + 1);
   }
   // The address of a function's parameter is a local one (PTX ISA 5.1.6.4).
@@ -127,6 +134,10 @@ Slot Decoder::address_value(const ptx::Term& term, Type type) {
   if (type == Type::pred) {
     throw mismatch(term, type);
   }
+  if (address.base == AddressOperand::Base::variable) {
+    const auto row = std::ranges::find(code_->shared_rows, address.slot, &SharedAddressRow::slot);
+    return shared_row(*row->variable, address.offset, type);
+  }
   const auto slot = slots_.temporary(slot_words(type));
   emit([slot, offset = address.offset, wide = slot_words(type) > warp_size](Warp& warp, Word* frame,
                                                                             Mask mask) {
@@ -158,9 +169,9 @@ Slot Decoder::special_source(const ptx::Term& term, Type type) {
     return constant(warp_size, type);
   }
   // cooperative_groups keeps the barriers of large tiles in the block's reserved shared memory.
-  if (special == SpecialRegister::reserved_smem_offset_1) {
+  if (special == SpecialRegister::reserved_smem_offset_1 && type != Type::pred) {
     static const ptx::Variable reserved{.name = "reserved_by_cuda", .bytes = 1024};
-    return constant(loader_.shared_address(reserved) - shared_window, type);
+    return shared_row(loader_.shared_variable(reserved), 0, type);
   }
   const auto slot = slots_.temporary(slot_words(type));
   auto action = read_special(special, term.axis, slot, type);

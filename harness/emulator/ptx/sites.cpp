@@ -39,10 +39,10 @@ bool is_collective_code(std::string_view file) {
 }  // namespace
 
 Scope scope_of(const ptx::Instruction& instruction) {
-  if (instruction.has(Modifier::cta) || instruction.has(Modifier::cluster)) {
+  if (instruction.has(Modifier::cta)) {
     return Scope::block;
   }
-  return Scope::device;
+  return instruction.has(Modifier::cluster) ? Scope::cluster : Scope::device;
 }
 
 // Of the inlined calls that lead to the instruction, the first that leaves the user's code.
@@ -160,6 +160,7 @@ Site& Decoder::access_site(Direction direction, std::size_t bytes) {
   site.is_guess = use.is_compared && direction == Direction::read;
   site.affects_control = use.affects_control;
   site.reach = has(Modifier::global) ? Reach::global : Reach::any;
+  site.stays_in_block = has(Modifier::shared) || has(Modifier::shared_cta);
   // The first guess of a compare-and-swap loop may be stale: the swap checks it.
   if (direction == Direction::update || use.is_compared || site.acquires || site.releases ||
       site.is_volatile || has(Modifier::relaxed)) {

@@ -26,6 +26,8 @@ class Slots {
 
   Slot of_register(std::size_t index);
   Slot constant(std::uint64_t bits, unsigned words);
+  // Like a constant, for a value that the core fills in.
+  Slot fixed_row(unsigned words) { return add(words); }
   // Free again once the instruction ends.
   Slot temporary(unsigned words);
   Slot carry();

@@ -53,9 +53,7 @@ void Decoder::lay_out_variables() {
     if (is_parameter && declaration.is_kernel) {
       variables_.push_back(absolute_address(parameter_address(index)));
     } else if (variable.space == StateSpace::shared) {
-      const auto address =
-          program_.add_shared_variable(variable.name, static_cast<std::uint64_t>(variable.bytes));
-      variables_.push_back({.offset = address - shared_window, .window = shared_window});
+      variables_.push_back(shared_pointer(program_.add_shared_variable(describe_shared(variable))));
     } else if (variable.space == StateSpace::local || variable.space == StateSpace::param) {
       const auto local = add_to_stack(variable);
       variables_.push_back(
@@ -87,7 +85,29 @@ AddressOperand Decoder::address_of(const ptx::Term& term) {
   if (term.kind == ptx::Term::Kind::variable) {
     return variables_[term.index];
   }
+  if (const auto variable = module().variables.find(term.text);
+      variable != module().variables.end() && variable->second->space == StateSpace::shared) {
+    return shared_pointer(loader_.shared_variable(*variable->second));
+  }
   return absolute_address(loader_.address_of(module(), term.text));
+}
+
+Slot Decoder::shared_row(const SharedVariable& variable, std::uint64_t offset, Type type) {
+  const bool wide = slot_words(type) > warp_size;
+  auto& rows = code_->shared_rows;
+  const auto known = std::ranges::find_if(rows, [&](const SharedAddressRow& row) {
+    return row.variable == &variable && row.offset == offset && row.wide == wide;
+  });
+  if (known != rows.end()) {
+    return known->slot;
+  }
+  return rows.emplace_back(slots_.fixed_row(slot_words(type)), &variable, offset, wide).slot;
+}
+
+AddressOperand Decoder::shared_pointer(const SharedVariable& variable) {
+  return {.base = AddressOperand::Base::variable,
+          .slot = shared_row(variable, 0, Type::u32),
+          .window = shared_window};
 }
 
 }  // namespace twinptx::emulator

@@ -30,7 +30,6 @@ enum class DriverValue : std::uint8_t {
   reserved_shared_bytes,
   memory_descriptor,
   has_clusters,
-  // These need a cluster of one block.
   cluster_size,
   cluster_size_inverse,
   cluster_count,
@@ -87,15 +86,24 @@ Dim3 words_of_address(Address address) {
   return {static_cast<Word>(address), static_cast<Word>(address >> 32), 0};
 }
 
+// The code divides by multiplying and truncating, so it must not be too small.
+Word inverse_bits(Word divisor) {
+  const float inverse = 1.0F / static_cast<float>(divisor);
+  return std::bit_cast<Word>(inverse) + (double{inverse} * divisor < 1 ? 1 : 0);
+}
+
 // The values that follow from the launch alone.
 Dim3 launch_value(DriverValue value, const Grid& grid) {
-  constexpr Word one = std::bit_cast<Word>(1.0F);
+  const auto cluster = cluster_size(grid);
+  Dim3 words{};
   switch (value) {
     case DriverValue::block_size:
       return grid.launch.block;
     case DriverValue::grid_size:
-    case DriverValue::cluster_count:
       return grid.launch.grid;
+    case DriverValue::cluster_count:
+      std::ranges::transform(grid.launch.grid, cluster, words.begin(), std::divides());
+      return words;
     case DriverValue::shared_base:
       return words_of_address(shared_window);
     case DriverValue::local_base:
@@ -111,12 +119,14 @@ Dim3 launch_value(DriverValue value, const Grid& grid) {
     case DriverValue::multiprocessors:
       return {grid.settings.multiprocessors};
     case DriverValue::has_clusters:
-      return {Word{grid.kernel.info.cluster.has_value()}};
+      return {Word{stated_cluster(grid).has_value()}};
     case DriverValue::cluster_size:
+      return cluster;
     case DriverValue::cluster_blocks:
-      return {1, 1, 1};
+      return {static_cast<Word>(volume(cluster))};
     case DriverValue::cluster_size_inverse:
-      return {one, one, one};
+      std::ranges::transform(cluster, words.begin(), inverse_bits);
+      return words;
     default:
       return {};
   }
@@ -177,11 +187,6 @@ void ConstantBanks::require(std::uint32_t bank, std::uint64_t offset) const {
   const auto* const row = row_at(offset, module_.image().capability);
   if (row == nullptr) {
     throw Error("what the driver puts at c[0x0][{:#x}] is not known", offset);
-  }
-  const auto blocks = volume(kernel_.cluster.value_or(Dim3{1, 1, 1}));
-  if (row->value >= DriverValue::cluster_size && blocks > 1) {
-    throw Error("it asks for its place in a cluster of {} blocks, and clusters are not emulated",
-                blocks);
   }
 }
 

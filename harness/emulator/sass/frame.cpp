@@ -48,7 +48,7 @@ Frame::Frame(const LinkedKernel& kernel) {
   for (const auto file : {RegisterFile::barrier, RegisterFile::uniform, RegisterFile::general}) {
     files_[file] = {add(static_cast<unsigned>(counts[file])), counts[file]};
     // The last one that is named may be the first of several.
-    add(file == RegisterFile::general ? most_operand_rows : 3);
+    add(file == RegisterFile::general ? most_operand_rows : 7);
   }
   registers_ = {first_predicate, static_cast<unsigned>(words_.size()) - first_predicate};
   zeros_ = add(most_operand_rows);

@@ -114,9 +114,11 @@ class WarpPart final : public AsyncProduct {
     }
   }
 
-  // All of shared memory that it reads.
-  [[nodiscard]] std::vector<Address> chunks(Warp& warp) const {
-    auto all = chunks_of(warp, b_);
+  [[nodiscard]] std::vector<Address> chunks(Warp& warp) const override {
+    std::vector<Address> all;
+    if (warp.index % warpgroup_warps == 0) {
+      all = chunks_of(warp, b_);
+    }
     if (a_) {
       const auto of_a = chunks_of(warp, *a_);
       all.insert(all.end(), of_a.begin(), of_a.end());
@@ -215,7 +217,6 @@ Action issue_action(WarpgroupProduct product) {
   assert(product.is_valid());
   return [product = std::move(product)](Warp& warp, Word* frame, Mask mask) {
     auto part = std::make_unique<WarpPart>(product, warp, frame, first_lane(mask));
-    check_bounds(warp, *product.site, part->chunks(warp));
     issue_product(warp, *product.site, std::move(part));
   };
 }

@@ -49,7 +49,7 @@ void Observer::on_access(emulator::Warp& warp, const emulator::WarpAccess& acces
   }
   const bool is_scattered = access.shape == emulator::WarpAccess::Shape::scattered;
   instructions_ += is_scattered ? steps_of_scattered_access : steps_of_access;
-  if (access.buffer->address == emulator::dynamic_shared_address) {
+  if (emulator::in_block(access.buffer->address, 0) == emulator::dynamic_shared_address) {
     access.for_each_range(site.bytes, [&](std::uint64_t offset, unsigned bytes) {
       run_->shared_bytes = std::max(run_->shared_bytes, static_cast<std::uint32_t>(offset + bytes));
     });
@@ -78,8 +78,9 @@ void Observer::on_async_store(emulator::Warp& warp, const emulator::WarpAccess& 
 }
 
 void Observer::on_bad_access(emulator::Warp& /*warp*/, const emulator::BadAccess& access) {
-  const auto offset = access.address - emulator::dynamic_shared_address;
-  if (access.problem == findings::AccessProblem::out_of_bounds && offset < 1 << 20) {
+  const auto offset = emulator::in_block(access.address, 0) - emulator::dynamic_shared_address;
+  if (access.problem == findings::AccessProblem::out_of_bounds &&
+      offset < emulator::descriptor_reach) {
     missed_shared_bytes_ = offset + access.site.bytes;
   }
 }

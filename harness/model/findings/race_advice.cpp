@@ -48,6 +48,12 @@ RaceExplanation explain_unsynchronized(const DataRace& race) {
       return {Cause::between_warps, "no __syncthreads() comes between them",
               barrier_advice(race, "__syncthreads()")};
     case RaceScope::blocks:
+      if (race.diagnosis.is_in_cluster) {
+        return {
+            Cause::between_blocks,
+            "they are in different blocks of a cluster, and no cluster.sync() comes between them",
+            barrier_advice(race, "cluster.sync()")};
+      }
       return {Cause::between_blocks, "nothing orders different blocks, and __syncthreads() cannot",
               "give each element to one block, use two launches or a grid sync, or use atomics"};
     case RaceScope::streams:
@@ -217,6 +223,56 @@ RaceExplanation explain_missing_wait(const DataRace& race) {
           "changes"};
 }
 
+// The earlier access is that of the operation.
+RaceExplanation explain_unfinished_work(const RacingAccess& work) {
+  if (work.async == AsyncWork::wgmma) {
+    return {
+        Cause::missing_wait, "nothing says that the wgmma has ended",
+        "wait for it with wgmma.wait_group before the tile is handed back, by __syncthreads() or "
+        "an mbarrier, and wait for that before the tile is written again"};
+  }
+  if (work.async == AsyncWork::signalling_copy) {
+    return {Cause::missing_wait, "no wait at its mbarrier has seen the copy end",
+            "wait in a loop for the phase of the mbarrier that counts the copy's bytes, and change "
+            "the parity each time that the mbarrier is used again"};
+  }
+  const bool reads = work.kind == GpuAccessKind::read;
+  return {
+      Cause::missing_wait,
+      reads ? "nothing says that the copy has read it"
+            : "nothing says that the copy has written it, which wait_group.read does not",
+      fmt::format("in the thread that starts the copy, run cp.async.bulk.commit_group and "
+                  "cp.async.bulk.wait_group{} first; other threads need a barrier after that wait",
+                  reads ? ".read" : "")};
+}
+
+RaceExplanation explain_async_race(const DataRace& race) {
+  if (race.other.async) {
+    return explain_unfinished_work(race.other);
+  }
+  const auto* const work = race.access.async == AsyncWork::wgmma ? "wgmma" : "copy";
+  const bool is_same_block = race.access.thread.block == race.other.thread.block;
+  const auto cause = is_same_block ? Cause::between_warps : Cause::between_blocks;
+  const auto reason = fmt::format("nothing orders that access before the start of the {}", work);
+  if (race.other.kind == GpuAccessKind::read) {
+    return {
+        Cause::missing_wait, reason,
+        "if the read is meant to see the copy, wait for the copy before it; if not, start the "
+        "copy only after a barrier or an mbarrier at which every reader arrives when it is done"};
+  }
+  return {cause, reason,
+          fmt::format("let each writer run fence.proxy.async and then reach a barrier, and start "
+                      "the {} after that",
+                      work)};
+}
+
+RaceExplanation explain_proxy_fence(const DataRace& race) {
+  return {Cause::proxy_fence,
+          fmt::format("the {} goes through the async proxy, and no proxy fence comes between them",
+                      race.access.async == AsyncWork::wgmma ? "wgmma" : "copy"),
+          "run fence.proxy.async after the store, before the barrier that hands the data on"};
+}
+
 }  // namespace
 
 RaceExplanation explain_race(const DataRace& race) {
@@ -228,6 +284,14 @@ RaceExplanation explain_race(const DataRace& race) {
       return explain_plain_and_atomic(diagnosis.scope);
     case RaceReason::missing_wait:
       return explain_missing_wait(race);
+    case RaceReason::async_work:
+      return explain_async_race(race);
+    case RaceReason::proxy_fence:
+      return explain_proxy_fence(race);
+    case RaceReason::tensor_map_fence:
+      return {Cause::proxy_fence, "that is its tensor map, and no fence tells it of the change",
+              "after the change, run fence.proxy.tensormap::generic.release, and "
+              "fence.proxy.tensormap::generic.acquire in the thread that starts the copy"};
     case RaceReason::late_wait:
       return {Cause::missing_wait,
               "one is an asynchronous copy, and no wait has completed it before the barrier",

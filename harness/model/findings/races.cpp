@@ -92,6 +92,9 @@ std::string racing_phrase(const RacingAccess& access) {
     return fmt::format("{} {}", transfer_phrase(*access.transfer), racing_verb(access.kind));
   }
   auto who = phrase(access.thread);
+  if (access.async) {
+    who = fmt::format("a {} of {}", access.async == AsyncWork::wgmma ? "wgmma" : "copy", who);
+  }
   if (access.other_kernel) {
     who += " of kernel " + *access.other_kernel;
   }

@@ -26,6 +26,13 @@ struct RacePlace {
   bool is_near = false;  // it has lost its own line, and has that of the code before it
 };
 
+// An operation that goes on apart from the thread that has started it.
+enum class AsyncWork : std::uint8_t {
+  signalling_copy,  // an mbarrier tells of its end
+  grouped_copy,     // a wait for its group does
+  wgmma,
+};
+
 // One side of a race: a thread, or else a transfer.
 struct RacingAccess {
   GpuAccessKind kind = GpuAccessKind::read;
@@ -33,6 +40,7 @@ struct RacingAccess {
   GpuThread thread;
   GpuInstruction instruction;
   bool is_near = false;                     // as in RacePlace
+  std::optional<AsyncWork> async;           // that the thread has started
   std::optional<std::string> other_kernel;  // if the finding stands under another launch
 };
 
@@ -56,6 +64,9 @@ enum class RaceReason : std::uint8_t {
   unshared_wait,       // or has told no other thread that it has waited
   non_coherent_load,   // they are ordered, but the read may come from a stale cache
   block_scope_access,  // one of the two is an atomic of block scope
+  async_work,          // one is an AsyncWork, or both are
+  proxy_fence,         // they are ordered, but the later takes another way to memory
+  tensor_map_fence,    // likewise
   outside_lock,        // this and those below have a HandOff
   early_flag,
   other_flag,
@@ -86,6 +97,7 @@ struct RaceDiagnosis {
   HandOff hand_off;
   bool is_volatile = false;  // both accesses are volatile or atomic
   Kinship kinship = Kinship::none;
+  bool is_in_cluster = false;  // they are in different blocks of one
 };
 
 struct DataRace {

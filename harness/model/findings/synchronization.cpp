@@ -14,6 +14,10 @@ std::string wait_phrase(const WaitReason& reason) {
       return fmt::format("at barrier {}", reason.barrier);
     case WaitReason::Kind::collective:
       return fmt::format("at `{}` for the lanes {:#010x}", reason.collective, reason.lanes);
+    case WaitReason::Kind::cluster_barrier:
+      return "at the barrier of its cluster";
+    case WaitReason::Kind::warpgroup:
+      return "at `wgmma`";
     case WaitReason::Kind::loop:
       break;
   }
@@ -76,7 +80,12 @@ Sentences describe(const Deadlock& deadlock) {
       sentences.message += "nothing that it reads can change any more";
       sentences.hint = endless_wait_hint(deadlock);
       break;
+    case WaitReason::Kind::warpgroup:
+      sentences.message += "other threads of its warpgroup never come";
+      sentences.hint = "make all 128 threads of a warpgroup run the same wgmma, and the same wait";
+      break;
     case WaitReason::Kind::barrier:
+    case WaitReason::Kind::cluster_barrier:
       sentences.message += "the other threads never come";
       sentences.hint = "make every thread that a barrier counts reach that same barrier";
       break;
@@ -93,8 +102,10 @@ Cause cause_of(const Deadlock& deadlock) {
     case WaitReason::Kind::loop:
       return Cause::endless_wait;
     case WaitReason::Kind::collective:
+    case WaitReason::Kind::warpgroup:
       return Cause::collective_mask;
     case WaitReason::Kind::barrier:
+    case WaitReason::Kind::cluster_barrier:
       break;
   }
   return Cause::barrier;

@@ -11,7 +11,7 @@
 namespace twinptx::findings {
 
 struct WaitReason {
-  enum class Kind : std::uint8_t { loop, barrier, collective };
+  enum class Kind : std::uint8_t { loop, barrier, collective, cluster_barrier, warpgroup };
   Kind kind = Kind::loop;
   std::uint32_t barrier = 0;
   std::string collective;   // its opcode, without modifiers

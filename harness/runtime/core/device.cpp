@@ -26,6 +26,9 @@ Device::Context::Context(const DeviceOptions& options, const Properties& propert
 
 Device::Device(DeviceOptions options)
     : options_(std::move(options)), properties_(properties_of(options_.capability)) {
+  if (options_.has_many_multiprocessors) {
+    properties_.multiprocessors = 16;
+  }
   options_.settings.multiprocessors = static_cast<unsigned>(properties_.multiprocessors);
   context_ = std::make_unique<Context>(options_, properties_, handles_);
 }

@@ -53,6 +53,9 @@ struct Observers {
 struct DeviceOptions {
   int capability = 90;          // 10 * major + minor
   emulator::Settings settings;  // but the count of multiprocessors is that of the Properties
+  // CUTLASS sizes its grids as whole clusters within the multiprocessors, so there must be as many
+  // as the largest cluster has blocks.
+  bool has_many_multiprocessors = false;
   ExecutedCode code = ExecutedCode::ptx;
   // Programs size their grids by occupancy, and the variants of a comparison need the same grids.
   bool use_nominal_registers = false;

@@ -4,6 +4,7 @@
 #include <cassert>
 #include <utility>
 
+#include "runtime/core/clusters.h"
 #include "runtime/core/device.h"
 
 namespace twinptx::runtime {
@@ -36,13 +37,6 @@ bool suits_kernel(const LaunchConfiguration& launch, const Kernel& kernel) {
     return false;
   }
   return std::cmp_less_equal(launch.dynamic_shared_bytes, kernel.max_dynamic_shared_bytes);
-}
-
-bool has_whole_clusters(const LaunchConfiguration& launch, const Kernel& kernel) {
-  const auto divides = [](std::uint32_t part, std::uint32_t whole) {
-    return part != 0 && whole % part == 0;
-  };
-  return !kernel.info.cluster || std::ranges::equal(*kernel.info.cluster, launch.grid, divides);
 }
 
 Status check_launch_events(const LaunchConfiguration& launch, Events& events) {
@@ -98,7 +92,7 @@ Status Device::check_launch(const Kernel& kernel, const LaunchConfiguration& con
   if (!suits_device(configuration, properties_)) {
     return Status::invalid_configuration;
   }
-  if (!has_whole_clusters(configuration, kernel)) {
+  if (cluster_of(kernel, configuration, properties_).status != Status::success) {
     return Status::invalid_cluster;
   }
   if (!suits_kernel(configuration, kernel)) {
@@ -160,6 +154,7 @@ void Device::run_launch(StreamId stream, const Kernel& kernel, const Launch& wor
        .parameters = work.parameters,
        .stream = static_cast<emulator::Stream>(stream),
        .cooperative = configuration.cooperative,
+       .cluster = cluster_of(kernel, configuration, properties_).value,
        .may_pause = true,
        .is_dependent = configuration.is_dependent,
        .signals_start = signals_start(configuration),

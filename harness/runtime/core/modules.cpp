@@ -16,12 +16,14 @@ int capability_of(const binary::DeviceCode& code) {
   return leading_integer<int>(after(code.arch, "_")).value_or(0);
 }
 
-// The newest that a GPU of this capability could run, or else the oldest.
+// The newest that a GPU of this capability could run, or else the oldest. `-arch=sm_90a` embeds
+// PTX for sm_90 too, which leaves out what the program was built for.
 const binary::DeviceCode* best_code(const binary::Fatbin& fatbin, binary::CodeKind kind,
                                     int capability) {
   const auto distance = [&](const binary::DeviceCode& code) {
     const int ahead = capability_of(code) - capability;
-    return std::pair(ahead > 0, std::abs(ahead));
+    const bool is_specific = code.arch.ends_with('a') || code.arch.ends_with('f');
+    return std::tuple(ahead > 0, std::abs(ahead), !is_specific);
   };
   const binary::DeviceCode* best = nullptr;
   for (const auto& code : fatbin) {

@@ -29,6 +29,13 @@ struct ModuleImage {
   bool is_compiled_from_ptx = false;  // that cubin is what a driver would make of the PTX
 };
 
+// What the program has set for a kernel.
+struct ClusterAttributes {
+  emulator::Dim3 required{};
+  bool may_be_large = false;  // more than the portable 8 blocks
+  int scheduling_policy = 0;
+};
+
 struct Kernel {
   KernelId id{};
   ModuleId module{};
@@ -41,6 +48,7 @@ struct Kernel {
   int sass_capability = 0;  // of the machine code that a GPU would run instead, if there is any
   int max_dynamic_shared_bytes = 0;
   int carveout_percent = -1;  // how much of the L1 cache it wants as shared memory; -1 for any
+  ClusterAttributes cluster;
 };
 
 class Modules {
@@ -64,6 +72,9 @@ class Modules {
 
   Status set_max_dynamic_shared_bytes(const Kernel& kernel, int bytes);
   Status set_carveout_percent(const Kernel& kernel, int percent);
+  void set_cluster(const Kernel& kernel, const ClusterAttributes& cluster) {
+    own(kernel).cluster = cluster;
+  }
 
   // What ptxas gave each thread, or the nominal count if the module's cubin does not say.
   int registers(const Kernel& kernel);

@@ -23,6 +23,8 @@ struct Properties {
   int blocks_per_multiprocessor = 0;
   int registers_per_multiprocessor = 65536;
   int shared_bytes_per_multiprocessor = 0;
+
+  [[nodiscard]] bool has_clusters() const { return capability >= 90; }
 };
 
 // A capability that is not listed gets the limits of the nearest one below it, or of the oldest.

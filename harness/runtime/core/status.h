@@ -16,7 +16,7 @@ enum class Status : std::uint8_t {
   invalid_handle,
   invalid_pitch,
   invalid_configuration,  // a grid or block that no kernel may have
-  invalid_cluster,        // the grid is no whole number of them
+  invalid_cluster,        // see clusters.h
   out_of_memory,
   out_of_registers,
   cooperative_launch_too_large,

@@ -30,6 +30,7 @@ struct LaunchConfiguration {
   bool cooperative = false;
   bool is_dependent = false;  // programmatic stream serialization
   std::vector<LaunchEvent> events;
+  emulator::Dim3 cluster{};  // in blocks; zeros if it asks for none
 };
 
 struct Launch {

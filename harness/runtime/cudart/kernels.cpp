@@ -1,8 +1,8 @@
 // The calls that ask about a kernel, or configure it.
 
 #include "runtime/cudart/calls.h"
+#include "runtime/cudart/clusters.h"
 #include "runtime/cudart/occupancy.h"
-#include "support/error.h"
 
 namespace twinptx::runtime::cudart {
 
@@ -22,10 +22,7 @@ cudaError_t cudaFuncSetAttribute(const void* function, cudaFuncAttribute which, 
     if (which == cudaFuncAttributePreferredSharedMemoryCarveout) {
       return error_of(device.modules().set_carveout_percent(kernel, value));
     }
-    if (which > cudaFuncAttributePreferredSharedMemoryCarveout && which < cudaFuncAttributeMax) {
-      throw Error("the emulator does not support clusters, which cudaFuncSetAttribute asks for");
-    }
-    return cudaErrorInvalidValue;
+    return set_cluster_attribute(device, kernel, which, value);
   });
 }
 

@@ -94,9 +94,7 @@ void apply_attribute(const cudaLaunchAttribute& attribute, LaunchConfiguration& 
       configuration.cooperative = attribute.val.cooperative != 0;
       break;
     case cudaLaunchAttributeClusterDimension:
-      if (std::uint64_t{cluster.x} * cluster.y * cluster.z > 1) {
-        throw Error("the emulator does not support clusters, which cudaLaunchKernelEx asks for");
-      }
+      configuration.cluster = {cluster.x, cluster.y, cluster.z};
       break;
     case cudaLaunchAttributeProgrammaticStreamSerialization:
       configuration.is_dependent = attribute.val.programmaticStreamSerializationAllowed != 0;

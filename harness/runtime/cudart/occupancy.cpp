@@ -52,6 +52,13 @@ cudaFuncAttributes attributes_of(Device& device, const Kernel& kernel) {
   attributes.binaryVersion = device.properties().capability;
   attributes.maxDynamicSharedSizeBytes = kernel.max_dynamic_shared_bytes;
   attributes.preferredShmemCarveout = kernel.carveout_percent;
+  const auto cluster = info.cluster.value_or(kernel.cluster.required);
+  attributes.clusterDimMustBeSet = info.cluster || info.needs_cluster ? 1 : 0;
+  attributes.requiredClusterWidth = static_cast<int>(cluster[0]);
+  attributes.requiredClusterHeight = static_cast<int>(cluster[1]);
+  attributes.requiredClusterDepth = static_cast<int>(cluster[2]);
+  attributes.clusterSchedulingPolicyPreference = kernel.cluster.scheduling_policy;
+  attributes.nonPortableClusterSizeAllowed = kernel.cluster.may_be_large ? 1 : 0;
   return attributes;
 }
 

@@ -137,13 +137,15 @@ Process& process() {
 Device& the_device() {
   auto& device = process().device;
   if (!device) {
-    device = std::make_unique<Device>(DeviceOptions{.capability = orders().capability,
-                                                    .settings = emulator_settings(),
-                                                    .code = orders().code,
-                                                    .use_nominal_registers = orders().traced,
-                                                    .occupancy = occupancy_of_launch,
-                                                    .start_host_function = start_host_node,
-                                                    .observers = journal_observers()});
+    device = std::make_unique<Device>(
+        DeviceOptions{.capability = orders().capability,
+                      .settings = emulator_settings(),
+                      .has_many_multiprocessors = process().registry.has_code_for("sm_90a"),
+                      .code = orders().code,
+                      .use_nominal_registers = orders().traced,
+                      .occupancy = occupancy_of_launch,
+                      .start_host_function = start_host_node,
+                      .observers = journal_observers()});
   }
   return *device;
 }

@@ -8,6 +8,9 @@
 namespace twinptx::runtime::cudart {
 namespace {
 
+// Only the driver API has a name for it.
+constexpr auto tensor_map_access = static_cast<cudaDeviceAttr>(127);
+
 std::map<cudaDeviceAttr, int> make_attributes(const Properties& device) {
   std::map<cudaDeviceAttr, int> values{
       {cudaDevAttrComputeCapabilityMajor, device.capability / 10},
@@ -57,6 +60,8 @@ std::map<cudaDeviceAttr, int> make_attributes(const Properties& device) {
     values[cudaDevAttrMaxPersistingL2CacheSize] = 2 << 20;
     values[cudaDevAttrMaxAccessPolicyWindowSize] = 128 << 20;
   }
+  values[cudaDevAttrClusterLaunch] = device.has_clusters() ? 1 : 0;
+  values[tensor_map_access] = device.has_clusters() ? 1 : 0;
   return values;
 }
 

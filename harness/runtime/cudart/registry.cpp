@@ -175,6 +175,13 @@ void Registry::unload_modules_of(const Context& owner) {
   }
 }
 
+bool Registry::has_code_for(std::string_view arch) const {
+  return std::ranges::any_of(binaries_, [&](const Binary& binary) {
+    return !binary.is_unregistered && !binary.is_unloaded &&
+           std::ranges::count(image_of(binary).linked, arch, &binary::DeviceCode::arch) > 0;
+  });
+}
+
 void Registry::reload(Device& device) {
   for (auto& binary : binaries_) {
     binary.module.reset();
@@ -195,7 +202,7 @@ void** __cudaRegisterFatBinary(const void* wrapper) {
 }
 
 void __cudaRegisterFatBinaryEnd() {}
-void __cudaUnregisterFatBinary() {}
+void __cudaUnregisterFatBinary(void** handle) { binary_of(handle).is_unregistered = true; }
 void __cudaRegisterUnifiedTable() {}
 
 void __cudaRegisterFunction(void** handle, const void* host, const char* /*same*/,

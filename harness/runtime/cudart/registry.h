@@ -28,6 +28,7 @@ struct Binary {
   const void* wrapper = nullptr;          // the compiler's description of its fatbin
   std::map<void**, std::string> managed;  // the host's pointer to each __managed__ variable
   bool has_managed_pointers = false;      // the program has asked for them
+  bool is_unregistered = false;           // so the wrapper may be gone, as after dlclose
   std::optional<ModuleId> module;         // none until it is loaded
 
   std::shared_ptr<const OwnedImage> code;  // in place of a wrapper
@@ -65,6 +66,7 @@ class Registry {
   // Its handles become invalid. Its code stays, as work that waits may still need it.
   void unload(Binary& binary);
   void unload_modules_of(const Context& owner);
+  [[nodiscard]] bool has_code_for(std::string_view arch) const;
 
   // Call it when the device has been reset, and so has lost its modules.
   void reload(Device& device);

@@ -51,6 +51,17 @@ cudaError_t launch_from_buffer(const cudaLaunchConfig_t& config, CUfunction func
   });
 }
 
+CUresult ask_about_clusters(cudaError_t (*call)(int*, const void*, const cudaLaunchConfig_t*),
+                            int* answer, CUfunction function, const CUlaunchConfig* config) {
+  return handle_call([&] {
+    if (config == nullptr) {
+      return cudaErrorInvalidValue;
+    }
+    const auto same = runtime_config(*config);
+    return call(answer, function, &same);
+  });
+}
+
 }  // namespace
 
 extern "C" {
@@ -176,6 +187,16 @@ CUresult cuOccupancyMaxPotentialBlockSize(int* blocks, int* threads, CUfunction 
                                           std::size_t shared_bytes, int limit) {
   return cuOccupancyMaxPotentialBlockSizeWithFlags(blocks, threads, function, shared_bytes_of,
                                                    shared_bytes, limit, 0);
+}
+
+CUresult cuOccupancyMaxActiveClusters(int* clusters, CUfunction function,
+                                      const CUlaunchConfig* config) {
+  return ask_about_clusters(cudaOccupancyMaxActiveClusters, clusters, function, config);
+}
+
+CUresult cuOccupancyMaxPotentialClusterSize(int* blocks, CUfunction function,
+                                            const CUlaunchConfig* config) {
+  return ask_about_clusters(cudaOccupancyMaxPotentialClusterSize, blocks, function, config);
 }
 
 CUresult cuLaunchKernelEx(const CUlaunchConfig* config, CUfunction function, void** arguments,

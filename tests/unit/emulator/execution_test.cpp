@@ -148,9 +148,7 @@ TEST(Execution, FormThatIsNotEmulatedStopsTheLaunchByName) {
            {"add.s32 %r1, -%t, 1;", "-%t"},
            {"ld.novel.u32 %r1, [%mine];", "modifier .novel"},
            {"atom.add.novel.u32 %r1, [%mine], 1;", "modifier .novel"},
-           {"st.async.u32 [%mine], 1;", "modifier .async"},
-           {"mbarrier.arrive.expect_tx.b64 _, [%data], 4;", "modifier .expect_tx"},
-           {"fence.release.sync_restrict::shared::cta.cluster;", "only shared memory"}}) {
+           {"st.async.u32 [%mine], 1;", "this form is not known"}}) {
     EXPECT_THAT([text = body] { KernelRun{text}; }, testing::ThrowsMessage<Error>(HasSubstr(name)));
   }
 }
@@ -162,20 +160,6 @@ TEST(Execution, PrintfCutsAHugeFieldBeforeItIsMade) {
     mov.u64 %rd0, format; mov.u64 %rd1, values; call (%out), vprintf, (%rd0, %rd1);)",
                 {.threads = 1});
   EXPECT_EQ(run.printed, std::string(65535, ' ') + "7");
-}
-
-TEST(Execution, KernelInClustersMayNotAskForItsPlace) {
-  const auto run = [](const std::string& name) {
-    Device device({});
-    const auto module = device.load_module(
-        ".version 8.5 .target sm_90 .entry k() .explicitcluster "
-        ".reqnctapercluster 2, 1, 1 { .reg .b32 %r; mov.u32 %r, " +
-        name + "; }");
-    device.launch({.kernel = *device.find_kernel(module, "k"), .grid = {2, 1, 1}});
-  };
-  EXPECT_NO_THROW(run("%ctaid.x"));
-  EXPECT_THAT([&] { run("%cluster_ctarank"); },
-              testing::ThrowsMessage<Error>(HasSubstr("a cluster of 2 blocks")));
 }
 
 TEST(Execution, OneGenericLoadReachesThreeSpaces) {

@@ -19,6 +19,7 @@ struct Shape {
   std::string declarations;  // at file scope
   Settings settings;
   bool cooperative = false;
+  std::optional<Dim3> cluster;
 };
 
 // The body finds the address of 1024 zeroed words in %data, that of its own word in %mine, and its
@@ -42,7 +43,8 @@ class KernelRun {
                           .dynamic_shared_bytes = 64,
                           .parameters = std::as_bytes(std::span(&data, 1)),
                           .stream = stream,
-                          .cooperative = shape_.cooperative});
+                          .cooperative = shape_.cooperative,
+                          .cluster = shape_.cluster});
   }
 
   std::vector<std::uint32_t> words(std::size_t count) {

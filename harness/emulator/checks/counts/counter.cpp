@@ -194,7 +194,7 @@ void Counter::count_lanes(const Warp& warp, Mask lanes, Mask guarded) {
 
 void Counter::on_access(Warp& /*warp*/, const WarpAccess& access, const Site& site,
                         const StoredValues* /*values*/) {
-  if (step_.instruction == nullptr || site.is_async_copy ||
+  if (step_.instruction == nullptr || site.is_async_copy || site.is_async || site.is_mbarrier ||
       step_.instruction->kind == InstructionKind::plain) {
     return;
   }
@@ -225,6 +225,28 @@ void Counter::on_async_store(Warp& /*warp*/, const WarpAccess& access, const Sit
                              const StoredValues& /*values*/) {
   if (step_.instruction != nullptr) {
     add_access(step_.shared, access, site);
+  }
+}
+
+// Nsight Compute's four counts leave out what bulk copies move, but the memory bus does not.
+void Counter::on_async_access(const AsyncTicket& /*ticket*/, const WarpAccess& access,
+                              const Site& site) {
+  if (step_.instruction == nullptr || access.buffer->is_shared || site.proxy != Proxy::async) {
+    return;
+  }
+  Request request;
+  add_access(request, access, site);
+  auto& counts = counts_of(step_.instruction->index);
+  for (const auto& part : counting::LineParts(request)) {
+    if (site.writes) {
+      footprint_.store(part, toucher());
+      counts.stored_sectors += part.sectors();
+      ++counts.stored_lines;
+    } else {
+      footprint_.load(part, toucher());
+      counts.fetched_sectors += part.sectors();
+      ++counts.fetched_lines;
+    }
   }
 }
 

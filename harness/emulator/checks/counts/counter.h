@@ -31,6 +31,8 @@ class Counter final : public Listener {
   void on_access(Warp& warp, const WarpAccess& access, const Site& site,
                  const StoredValues* values) override;
   void on_local_access(Warp& warp, const WarpAccess& access, const Site& site) override;
+  void on_async_access(const AsyncTicket& ticket, const WarpAccess& access,
+                       const Site& site) override;
   void on_async_store(Warp& warp, const WarpAccess& access, const Site& site,
                       const StoredValues& values) override;
   void on_barrier_complete(ThreadBlock& block, unsigned number) override;

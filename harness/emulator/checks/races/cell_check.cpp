@@ -85,8 +85,23 @@ class AccessCheck {
     });
   }
 
+  [[nodiscard]] bool have_one_clock(Mask lanes) const {
+    bool are_alike = lanes != 0;
+    if (are_alike && !warp_.threads.empty()) {
+      const auto& first = warp_.threads[first_lane(lanes)].clocks.acquired;
+      for_each_lane(lanes, [&](unsigned lane) {
+        are_alike = are_alike && warp_.threads[lane].clocks.acquired == first;
+      });
+    }
+    return are_alike;
+  }
+
   // Those of `lanes` whose earlier access no vector clock or lane floor covers.
   [[nodiscard]] Mask not_acquired(const Epoch& epoch, const CellRow& row, Mask lanes) const {
+    // All lanes of an agent have one time, and all of a warp mostly know the same of it.
+    if (access_.state.agents.is_agent(epoch.block) && have_one_clock(lanes)) {
+      return has_acquired(warp_, first_lane(lanes), epoch.of_lane(0)) ? 0 : lanes;
+    }
     for_each_lane(lanes, [&](unsigned lane) {
       if (has_acquired(warp_, lane, epoch.of_lane(lane_of(row[lane])))) {
         lanes &= ~lane_bit(lane);
@@ -116,6 +131,13 @@ class AccessCheck {
            (epoch.block == epoch_.block && epoch.time >= warp_.block->floor);
   }
 
+  // Whether the access was to this shared variable in a block that has ended.
+  [[nodiscard]] bool is_of_other_copy(const Epoch& epoch) const {
+    const auto& cluster = *warp_.block->cluster;
+    return where_.buffer->is_shared && epoch.block < cluster.first_agent &&
+           !cluster.has_block(epoch.block);
+  }
+
   // The happens-before test, cheapest case first. The cells of `lanes` have one epoch.
   void relate_epoch(const CellRow& row, Mask lanes, Relation& relation) const {
     const auto& epoch = history_.epoch_of(row[first_lane(lanes)]);
@@ -130,8 +152,8 @@ class AccessCheck {
       if (epoch.time < block.floor || (same_warp && epoch.time < warp_.floor)) {
         return;  // a barrier lies between
       }
-    } else if (where_.buffer->is_shared || (!same_launch && history_.precedes_launch(epoch))) {
-      return;  // it was another block's copy of the variable, or streams order the launches
+    } else if (is_of_other_copy(epoch) || (!same_launch && history_.precedes_launch(epoch))) {
+      return;  // or streams order the launches
     }
     if (same_warp) {  // a thread never races with itself
       lanes &= lanes_where([&](unsigned lane) {
@@ -218,12 +240,30 @@ class AccessCheck {
     });
   }
 
+  [[gnu::noinline]] void check_proxy(const CellRow& writes, Mask lanes) const {
+    ShadowCell previous = 0;
+    for_each_lane(lanes, [&](unsigned lane) {
+      if (writes[lane] == 0 || writes[lane] == previous) {
+        return;
+      }
+      previous = writes[lane];
+      const auto& epoch = history_.epoch_of(previous);
+      if (history_.is_current(epoch) && !access_.state.agents.is_agent(epoch.block) &&
+          !is_of_other_copy(epoch)) {
+        judge_proxy_order(access_, lane, previous);
+      }
+    });
+  }
+
   void check(unsigned plane) {
     CellRow row;
     const auto relation = relate(plane, where_.lanes, row);
     for_each_lane(relation.unordered, [&](unsigned lane) { report(lane, row[lane], false); });
     if (site_.is_non_coherent || access_.is_overtaken) {
       check_coherence(row, where_.lanes & ~relation.unordered);
+    }
+    if (site_.proxy != Proxy::generic && (plane == plain_writes || plane == strong_writes)) {
+      check_proxy(row, where_.lanes & ~relation.unordered);
     }
     if (plane == plain_writes) {
       unordered_writes_ = relation.unordered;

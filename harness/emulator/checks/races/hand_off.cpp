@@ -185,7 +185,8 @@ class HandOffFinder {
 
   [[nodiscard]] bool is_plausible(const FlagPair& pair) const {
     const auto& [set, read] = pair;
-    const bool is_one_place = !crosses_blocks_ || !in_window(set.address(), shared_window);
+    const bool is_one_place = warp_.block->cluster->has_block(earlier_.thread.block) ||
+                              !in_window(set.address(), shared_window);
     if (!is_one_place || set.event->sequence > read.event->sequence || is_shared_work(pair) ||
         (set.event == read.event && set.lane == read.lane)) {
       return false;
@@ -217,12 +218,17 @@ class HandOffFinder {
     return best;
   }
 
+  [[nodiscard]] bool is_too_narrow(const Site& site) const {
+    const bool is_in_cluster = warp_.block->cluster->has_block(earlier_.thread.block);
+    return crosses_blocks_ && site.scope < (is_in_cluster ? Scope::cluster : Scope::device);
+  }
+
   // Looks at the fences of the racing thread, and of the one that has accessed the flag.
   template <class IsBetween>
   [[nodiscard]] HandOffSide side_of(const Party& party, FlagAccess flag, bool needs_fence,
                                     const IsBetween& is_between) const {
     HandOffSide side{.flag = race_place(flag.site()),
-                     .has_narrow_flag = crosses_blocks_ && flag.site().scope == Scope::block,
+                     .has_narrow_flag = is_too_narrow(flag.site()),
                      .is_fenced_by_clang = flag.site().is_fenced_by_clang};
     const FlagEvent* best = nullptr;
     const auto worth = [](const FlagEvent& fence) {
@@ -239,7 +245,7 @@ class HandOffFinder {
     }
     if (best == nullptr && needs_fence) {
       side.fault = FenceFault::missing;
-    } else if (best != nullptr && crosses_blocks_ && best->site->scope == Scope::block) {
+    } else if (best != nullptr && is_too_narrow(*best->site)) {
       side.fault = FenceFault::too_narrow;
       side.narrow_fence = race_place(*best->site);
     }

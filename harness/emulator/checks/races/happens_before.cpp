@@ -11,6 +11,11 @@
 namespace twinptx::emulator {
 namespace {
 
+struct AttachedCluster final : Attachment {
+  static constexpr auto place = cluster_order_place;
+  ClusterOrder order;
+};
+
 // Accesses so far have an earlier time than the result.
 Time advance(BlockOrder& block) {
   if (block.now == std::numeric_limits<Time>::max()) {
@@ -47,6 +52,9 @@ VectorClock clock_until_now(WarpOrder& warp, Mask lanes) {
 ScopedClocks within(Scope scope, ScopedClocks clocks) {
   if (scope != Scope::device) {
     clocks.device = {};
+  }
+  if (scope < Scope::cluster) {
+    clocks.cluster = {};
   }
   return clocks;
 }
@@ -87,6 +95,7 @@ ThreadClocks join_lane_clocks(const WarpOrder& warp, Mask lanes) {
     return joined;
   }
   LaneTimes block_fences{};
+  LaneTimes cluster_fences{};
   LaneTimes device_fences{};
   const ThreadClocks* previous = nullptr;
   for_each_lane(lanes, [&](unsigned lane) {
@@ -95,17 +104,30 @@ ThreadClocks join_lane_clocks(const WarpOrder& warp, Mask lanes) {
       joined.join(thread.clocks);
     }
     block_fences[lane] = thread.block_fence;
+    cluster_fences[lane] = thread.cluster_fence;
     device_fences[lane] = thread.device_fence;
     previous = &thread.clocks;
   });
   const auto own = clock_of(warp, block_fences);
-  joined.fenced.block.join(own);
-  if (device_fences == block_fences) {
-    joined.fenced.device.join(own);
-  } else {
-    joined.fenced.device.join(clock_of(warp, device_fences));
-  }
+  const auto clock_or_own = [&](const LaneTimes& times) {
+    return times == block_fences ? own : clock_of(warp, times);
+  };
+  joined.fenced.join({own, clock_or_own(cluster_fences), clock_or_own(device_fences)});
   return joined;
+}
+
+// Neighbouring lanes mostly have the same clocks, and then share the result.
+void join_into_lanes(WarpOrder& warp, Mask lanes, const ThreadClocks& other) {
+  std::optional<ThreadClocks> last_before;
+  ThreadClocks last_after;
+  for_each_lane(lanes, [&](unsigned lane) {
+    auto& clocks = threads_of(warp)[lane].clocks;
+    if (last_before != clocks) {
+      last_before = last_after = clocks;
+      last_after.join(other);
+    }
+    clocks = last_after;
+  });
 }
 
 // What a lane's write of a flag carries.
@@ -121,7 +143,7 @@ ScopedClocks released_by(WarpOrder& warp, unsigned lane, const Site& site) {
   if (site.releases) {
     auto past = past_of(warp, lane, common_past(warp));
     past.join(clock_until_now(warp, lane_bit(lane)));
-    carried.join({past, past});
+    carried.join({past, past, past});
   }
   return within(site.scope, std::move(carried));
 }
@@ -131,6 +153,8 @@ void pass_fence(WarpOrder& warp, unsigned lane, const Site& site, const VectorCl
   if (site.acquires) {
     for (const auto* observed : {&warp.block->common.observed, &clocks.observed}) {
       clocks.acquired.join(observed->block);
+      auto& from_cluster = site.scope >= Scope::cluster ? clocks.acquired : clocks.needs_fence;
+      from_cluster.join(observed->cluster);
       if (site.scope == Scope::device) {
         clocks.acquired.join(observed->device);
       } else {
@@ -144,7 +168,7 @@ void pass_fence(WarpOrder& warp, unsigned lane, const Site& site, const VectorCl
   }
   if (site.releases) {
     const auto past = past_of(warp, lane, common);
-    clocks.fenced.join(within(site.scope, {past, past}));
+    clocks.fenced.join(within(site.scope, {past, past, past}));
   }
 }
 
@@ -163,6 +187,12 @@ void observe_release(WarpOrder& warp, unsigned lane, const Site& site, Release& 
   if (const auto* in_block = released_in_block(release, warp.block->number)) {
     seen.block = *in_block;
   }
+  if (const auto& cluster = *warp.block->cluster;
+      site.scope >= Scope::cluster && cluster.has_several_blocks()) {
+    if (const auto* in_cluster = released_in_block(release, cluster.key())) {
+      seen.cluster = *in_cluster;
+    }
+  }
   if (site.scope == Scope::device) {
     seen.device = release.device;
   }
@@ -170,26 +200,36 @@ void observe_release(WarpOrder& warp, unsigned lane, const Site& site, Release& 
   // Drawing a ticket acquires: the programming guide's last-block reduction has no second fence.
   if (site.acquires || site.counts) {
     clocks.acquired.join(seen.block);
+    clocks.acquired.join(seen.cluster);
     clocks.acquired.join(seen.device);
   } else {
     clocks.observed.join(seen);
   }
   if (takes_lock) {
     clocks.needs_fence.join(seen.block);
+    clocks.needs_fence.join(seen.cluster);
     clocks.needs_fence.join(seen.device);
   }
+}
+
+// Returns whether the entry is new.
+bool add_to_entry(Release& release, std::uint64_t key, const VectorClock& clock) {
+  if (auto* const entry = released_in_block(release, key)) {
+    entry->join(clock);
+    return false;
+  }
+  release.blocks.emplace_back(key, clock);
+  return true;
 }
 
 void add_release(BlockOrder& block, Release& release, Address address,
                  const ScopedClocks& carried) {
   const bool is_global = !in_window(address, shared_window);
-  if (auto* in_block = released_in_block(release, block.number)) {
-    in_block->join(carried.block);
-  } else {
-    release.blocks.emplace_back(block.number, carried.block);
-    if (is_global) {
-      block.global_releases.push_back(address);
-    }
+  if (add_to_entry(release, block.number, carried.block) && is_global) {
+    block.global_releases.push_back(address);
+  }
+  if (carried.cluster && block.cluster->has_several_blocks()) {
+    add_to_entry(release, block.cluster->key(), carried.cluster);
   }
   if (carried.device && is_global) {
     release.device.join(carried.device);
@@ -234,12 +274,18 @@ void order_lane_access(WarpOrder& warp, unsigned lane, const Site& site, const S
 
 }  // namespace
 
-// Where the two clocks are equal they stay one, which halves the work of later joins.
+// Where the clocks are equal they stay one, which saves most of the work of later joins.
 void ScopedClocks::join(const ScopedClocks& other) {
-  const bool alike = block == device && other.block == other.device;
+  const bool cluster_is_alike = cluster == block && other.cluster == other.block;
+  const bool device_is_alike = device == cluster && other.device == other.cluster;
   block.join(other.block);
-  if (alike) {
-    device = block;
+  if (cluster_is_alike) {
+    cluster = block;
+  } else {
+    cluster.join(other.cluster);
+  }
+  if (device_is_alike) {
+    device = cluster;
   } else {
     device.join(other.device);
   }
@@ -252,12 +298,26 @@ void ThreadClocks::join(const ThreadClocks& other) {
   needs_fence.join(other.needs_fence);
 }
 
-void begin_block(BlockOrder& block, LaunchOrder& launch, std::uint64_t number, std::size_t warps) {
-  assert(block.launch == nullptr && block.now == 1);
-  block.launch = &launch;
-  block.number = number;
-  while (block.warps.size() < warps) {
-    block.warps.push_back({.block = &block, .index = static_cast<unsigned>(block.warps.size())});
+void begin_cluster(Cluster& cluster, LaunchOrder& launch, std::size_t warps,
+                   std::uint64_t first_agent) {
+  auto* attached = cluster.attachments.find<AttachedCluster>();
+  if (attached == nullptr) {
+    attached = &cluster.attachments.add<AttachedCluster>();
+    for (auto& block : cluster.blocks) {
+      attached->order.blocks.push_back(&block.attachments.add<AttachedOrder>().order);
+    }
+  }
+  auto& order = attached->order;
+  order = {.blocks = std::move(order.blocks), .first_agent = first_agent};
+  for (const auto& each : cluster.blocks) {
+    auto& block = order_of(each);
+    assert(block.launch == nullptr && block.now == 1);
+    block.launch = &launch;
+    block.cluster = &order;
+    block.number = each.number;
+    while (block.warps.size() < warps) {
+      block.warps.push_back({.block = &block, .index = static_cast<unsigned>(block.warps.size())});
+    }
   }
 }
 
@@ -265,13 +325,15 @@ void end_block(BlockOrder& block) {
   auto& releases = block.launch->releases;
   for (const auto address : block.global_releases) {
     auto& release = releases[address];
-    std::erase_if(release.blocks, [&](const auto& entry) { return entry.first == block.number; });
+    std::erase_if(release.blocks, [&](const auto& entry) {
+      return entry.first == block.number || entry.first == block.cluster->key();
+    });
     if (release.blocks.empty() && !release.device) {
       releases.erase(address);
     }
   }
   // The warps keep their memory for the next block.
-  block = {.warps = std::move(block.warps)};
+  block = {.number = block.number, .warps = std::move(block.warps)};
   for (auto& warp : block.warps) {
     warp.floor = 0;
     warp.lane_floors.clear();
@@ -292,7 +354,8 @@ bool has_acquired(const WarpOrder& warp, unsigned lane, ThreadTime access) {
 
 bool has_observed(const WarpOrder& warp, unsigned lane, const ThreadTime& access) {
   const auto observed_in = [&](const ThreadClocks& clocks) {
-    return covers(clocks.observed.block, access) || covers(clocks.observed.device, access);
+    return covers(clocks.observed.block, access) || covers(clocks.observed.cluster, access) ||
+           covers(clocks.observed.device, access);
   };
   if (observed_in(warp.block->common)) {
     return true;
@@ -304,7 +367,9 @@ bool is_handed_over(const WarpOrder& warp, unsigned lane, const ThreadTime& acce
   const auto& common = warp.block->common;
   const auto& own = warp.threads.empty() ? common : warp.threads[lane].clocks;
   const bool has_flag_of_block = common.observed.block || own.observed.block;
-  if (!has_flag_of_block && !common.observed.device && !own.observed.device) {
+  const bool has_flag_of_cluster = common.observed.cluster || own.observed.cluster;
+  if (!has_flag_of_block && !has_flag_of_cluster && !common.observed.device &&
+      !own.observed.device) {
     return false;
   }
   if (covers(common.needs_fence, access) || covers(own.needs_fence, access)) {
@@ -365,13 +430,81 @@ void acquire_from_barrier(BlockOrder& block, unsigned number, Mask waiting) {
   });
 }
 
+// As at a barrier of the block, what the lanes have fenced or observed is passed on too.
+void release_to_cluster_barrier(WarpOrder& warp, Mask lanes, const Site& site) {
+  auto& block = *warp.block;
+  const auto past = past_until_now(warp, lanes);
+  auto clocks = block.common;
+  clocks.join(join_lane_clocks(warp, lanes));
+  auto& arriving = block.cluster->arriving;
+  block.arriving.join(past);
+  if (site.releases) {
+    arriving.acquired.join(past);
+    arriving.fenced.device.join(clocks.fenced.device);
+    arriving.observed.device.join(clocks.observed.device);
+  } else {
+    arriving.acquired.join(clocks.fenced.cluster);
+  }
+}
+
+// The barrier has waited for the threads that have exited too.
+void end_cluster_phase(const Cluster& cluster) {
+  auto& order = cluster.attachments.find<AttachedCluster>()->order;
+  for (const auto& each : cluster.blocks) {
+    for (const auto& warp : each.warps) {
+      if (warp.live != all_lanes) {
+        order.arriving.acquired.join(past_until_now(order_of(warp), ~warp.live));
+      }
+    }
+    order_of(each).arrived = order_of(each).arriving;
+  }
+  order.arrived = order.arriving;
+  ++order.phase;
+}
+
+void acquire_from_cluster_barrier(WarpOrder& warp, Mask lanes) {
+  auto& block = *warp.block;
+  auto arrived = block.cluster->arrived;
+  arrived.acquired.join(block.arrived);
+  // A clock of a wide scope is a part of those of the narrower ones.
+  arrived.fenced.block = arrived.fenced.cluster = arrived.fenced.device;
+  block.awaited_phases = block.cluster->phase;
+  join_into_lanes(warp, lanes, arrived);
+}
+
+VectorClock past_until_now(WarpOrder& warp, Mask lanes) {
+  auto past = common_past(warp);
+  if (!warp.threads.empty()) {
+    VectorClock latest;
+    for_each_lane(lanes, [&](unsigned lane) {
+      if (const auto& acquired = warp.threads[lane].clocks.acquired; acquired != latest) {
+        past.join(acquired);
+        latest = acquired;
+      }
+    });
+  }
+  if (!warp.lane_floors.empty()) {
+    for_each_lane(lanes, [&](unsigned lane) { past.join(clock_of(warp, warp.lane_floors[lane])); });
+  }
+  past.join(clock_until_now(warp, lanes));
+  return past;
+}
+
+void acquire_clock(WarpOrder& warp, Mask lanes, const VectorClock& clock) {
+  join_into_lanes(warp, lanes, {.acquired = clock});
+}
+
+void release_in_cluster(BlockOrder& owner, Address address, const VectorClock& clock) {
+  add_release(owner, owner.shared_releases[address], address, {.block = clock, .cluster = clock});
+}
+
 void order_fence(WarpOrder& warp, Mask lanes, const Site& site) {
   assert(site.is_strong());
   auto& block = *warp.block;
   const auto now = advance(block);
   const auto common = common_past(warp);
   block.has_fenced = true;
-  if (site.scope == Scope::block) {
+  if (site.scope < Scope::device) {
     block.launch->block_fence = &site;
   }
   // Neighbouring lanes mostly have the same clocks, and then share the result.
@@ -388,6 +521,9 @@ void order_fence(WarpOrder& warp, Mask lanes, const Site& site) {
     }
     if (site.releases) {
       thread.block_fence = now;
+    }
+    if (site.releases && site.scope >= Scope::cluster) {
+      thread.cluster_fence = now;
     }
     if (site.releases && site.scope == Scope::device) {
       thread.device_fence = now;
@@ -413,7 +549,8 @@ void order_strong_access(WarpOrder& warp, const WarpAccess& access, const Site& 
   if (site.is_tested || (site.counts && site.is_used)) {
     block.flag_read = &site;
   }
-  auto& releases = buffer.is_shared ? block.shared_releases : block.launch->releases;
+  auto& releases =
+      buffer.is_shared ? order_of(*buffer.owner).shared_releases : block.launch->releases;
   if (releases.empty() && !block.has_fenced && !site.releases) {
     return;  // there is nothing to acquire, and nothing to release
   }

@@ -16,21 +16,25 @@
 // flag, and much code has none. There, `observed` is enough: see is_handed_over.
 #pragma once
 
+#include <algorithm>
 #include <map>
 #include <optional>
 #include <unordered_map>
 #include <vector>
 
+#include "emulator/checks/places.h"
 #include "emulator/checks/races/vector_clock.h"
 #include "emulator/core/listener.h"
 
 namespace twinptx::emulator {
 
 struct BlockOrder;
+struct ClusterOrder;
 
-// `device` holds for threads of any block, `block` for those of the same one.
+// Each holds for the threads of the same block, of the same cluster, or of any.
 struct ScopedClocks {
   VectorClock block;
+  VectorClock cluster;
   VectorClock device;
 
   bool operator==(const ScopedClocks&) const = default;
@@ -51,6 +55,7 @@ struct ThreadOrder {
   ThreadClocks clocks;
   // When it last fenced, if its own earlier accesses are not yet in `fenced`.
   Time block_fence = 0;
+  Time cluster_fence = 0;
   Time device_fence = 0;
 };
 
@@ -65,7 +70,8 @@ struct WarpOrder {
 // What has been released to an address.
 struct Release {
   VectorClock device;
-  std::vector<std::pair<std::uint64_t, VectorClock>> blocks;  // for the resident ones, by number
+  // For the resident blocks, by number, and for their clusters, by ClusterOrder::key.
+  std::vector<std::pair<std::uint64_t, VectorClock>> blocks;
   std::optional<std::uint64_t> free_value;  // if it was last written by a thread that had taken it
 };
 using Releases = std::unordered_map<Address, Release>;
@@ -79,6 +85,7 @@ struct LaunchOrder {
 
 struct BlockOrder {
   LaunchOrder* launch = nullptr;
+  ClusterOrder* cluster = nullptr;
   std::uint64_t number = 0;
   std::vector<WarpOrder> warps;
   Time now = 1;
@@ -93,10 +100,41 @@ struct BlockOrder {
   VectorClock relayed;  // has come from other blocks, to a thread that has then fenced for this one
   const Site* flag_read = nullptr;       // the latest
   std::vector<const Site*> late_copies;  // asynchronous ones that were on their way at a barrier
+  // Even a relaxed arrival at the cluster's barrier orders the threads of one block.
+  VectorClock arriving;
+  VectorClock arrived;
+  std::uint32_t awaited_phases = 0;  // of that barrier, by any of its threads
 };
 
-// `block` is new, or has ended.
-void begin_block(BlockOrder& block, LaunchOrder& launch, std::uint64_t number, std::size_t warps);
+struct ClusterOrder {
+  std::vector<BlockOrder*> blocks;  // by rank
+  std::uint64_t first_agent = 0;    // those with lower numbers have served other clusters
+  // What the arrivals at its barrier have released: in this phase, and in all before it.
+  ThreadClocks arriving;
+  ThreadClocks arrived;
+  std::uint32_t phase = 0;
+
+  [[nodiscard]] bool has_several_blocks() const { return blocks.size() > 1; }
+  [[nodiscard]] std::uint64_t key() const { return ~blocks.front()->number; }
+  [[nodiscard]] bool has_block(std::uint64_t number) const {
+    return std::ranges::find(blocks, number, &BlockOrder::number) != blocks.end();
+  }
+};
+
+struct AttachedOrder final : Attachment {
+  static constexpr auto place = block_order_place;
+  BlockOrder order;
+};
+
+inline BlockOrder& order_of(const ThreadBlock& block) {
+  return block.attachments.find<AttachedOrder>()->order;
+}
+
+inline WarpOrder& order_of(const Warp& warp) { return order_of(*warp.block).warps[warp.index]; }
+
+// `cluster` is new, or has ended.
+void begin_cluster(Cluster& cluster, LaunchOrder& launch, std::size_t warps,
+                   std::uint64_t first_agent);
 void end_block(BlockOrder& block);
 
 // One thread of the launch at one time.
@@ -129,6 +167,16 @@ void order_whole_block(BlockOrder& block);
 // The two halves of any other barrier. Bit i of `waiting` is warp i.
 void release_to_barrier(WarpOrder& warp, unsigned number);
 void acquire_from_barrier(BlockOrder& block, unsigned number, Mask waiting);
+
+void release_to_cluster_barrier(WarpOrder& warp, Mask lanes, const Site& site);
+void end_cluster_phase(const Cluster& cluster);
+void acquire_from_cluster_barrier(WarpOrder& warp, Mask lanes);
+
+// All that precedes the next access of any of the lanes.
+VectorClock past_until_now(WarpOrder& warp, Mask lanes);
+void acquire_clock(WarpOrder& warp, Mask lanes, const VectorClock& clock);
+// For the threads of the cluster that later read this address in the block's shared memory.
+void release_in_cluster(BlockOrder& owner, Address address, const VectorClock& clock);
 
 void order_fence(WarpOrder& warp, Mask lanes, const Site& site);
 // What a kernel that the lane launches now is ordered after.

@@ -6,6 +6,7 @@
 #include <map>
 #include <unordered_map>
 
+#include "emulator/checks/races/async_agents.h"
 #include "emulator/checks/races/happens_before.h"
 #include "emulator/checks/races/lineage.h"
 #include "emulator/checks/races/shadow.h"
@@ -29,6 +30,7 @@ struct LaunchRecord {
   const KernelInfo* kernel = nullptr;
   Dim3 grid{};
   Dim3 block{};
+  std::shared_ptr<const std::vector<AgentOrigin>> agents;
 };
 
 class History {

@@ -14,17 +14,6 @@ namespace {
 constexpr std::size_t most_deferred_reads = 2048;
 constexpr PlaneSet conflicts_of_plain_read = one_plane(plain_writes) | both_planes(strong_writes);
 
-struct AttachedOrder final : Attachment {
-  static constexpr auto place = block_order_place;
-  BlockOrder order;
-};
-
-BlockOrder& order_of(const ThreadBlock& block) {
-  return block.attachments.find<AttachedOrder>()->order;
-}
-
-WarpOrder& order_of(const Warp& warp) { return order_of(*warp.block).warps[warp.index]; }
-
 PlaneSet conflicting_planes(const Site& site, const Shadow& shadow) {
   // Two atomics of device scope never race, so as a rule they need not be compared.
   const auto role = role_of(site);
@@ -49,12 +38,28 @@ void check_against_shadow(const CheckedAccess& access, PlaneSet conflicts, bool 
   check_cells(access, access.warp.block->now, conflicts, records);
 }
 
-// A barrier orders all earlier accesses to shared memory, so their cells need never be read again.
-void enter_barrier_interval(const BlockOrder& block, Shadow& shadow) {
-  if (const std::pair interval(block.number, block.floor); shadow.interval != interval) {
-    shadow.interval = interval;
+// A barrier orders all earlier accesses of a block's threads to its shared memory, so as a rule
+// their cells need never be read again.
+void enter_barrier_interval(const BlockOrder& owner, Shadow& shadow) {
+  const std::pair interval(owner.number, owner.floor);
+  if (shadow.interval == interval) {
+    return;
+  }
+  if (shadow.interval.first != owner.number || !shadow.outlasts_barriers) {
     shadow.used_planes = 0;
-    shadow.deferred_reads.clear();
+    shadow.outlasts_barriers = false;
+  }
+  shadow.interval = interval;
+  shadow.deferred_reads.clear();
+}
+
+// The stores from before the last barrier count again too, since they may lack a proxy fence.
+void keep_past_barriers(Shadow& shadow) {
+  if (std::exchange(shadow.outlasts_barriers, true)) {
+    return;
+  }
+  for (unsigned index = 0; index < plane_count; ++index) {
+    shadow.used_planes |= shadow.planes[index] ? one_plane(index) : 0;
   }
 }
 
@@ -92,7 +97,7 @@ void enter_barrier_interval(const BlockOrder& block, Shadow& shadow) {
                                            const AtomicOutcome* outcome = nullptr) {
   auto& shadow = shadow_for(state.history, access, site);
   const CheckedAccess checked{state, shadow, order_of(warp), access, site, values, false, outcome};
-  if (site.scope == Scope::block) {
+  if (site.is_strong() && site.scope < Scope::device) {
     shadow.has_block_scope = true;
   }
   check_against_transfers(checked);
@@ -126,7 +131,16 @@ void complete_copy(BlockOrder& block, PendingCopies& copies, const WarpAccess& a
                                            const AtomicOutcome* outcome = nullptr) {
   auto& shadow = shadow_for(state.history, access, site);
   auto& block = order_of(*warp.block);
-  enter_barrier_interval(block, shadow);
+  auto& owner = order_of(*access.buffer->owner);
+  enter_barrier_interval(owner, shadow);
+  const bool is_distributed = block.cluster->has_several_blocks();
+  if (is_distributed) {
+    keep_past_barriers(shadow);
+    shadow.has_block_scope |= site.scope == Scope::block;
+  }
+  if (&owner != &block) {
+    state.lifetimes.note_use(warp, access, site);
+  }
   if (!shadow.pending_copies.empty()) {
     if (site.is_async_copy) {
       complete_copy(block, shadow.pending_copies, access, site);
@@ -137,7 +151,7 @@ void complete_copy(BlockOrder& block, PendingCopies& copies, const WarpAccess& a
   if (site.writes || shadow.deferred_reads.size() == most_deferred_reads) {
     record_deferred_reads(state, block, shadow);
   }
-  if (site.writes || site.is_strong()) {
+  if (site.writes || site.is_strong() || is_distributed) {
     check_and_record(
         {state, shadow, block.warps[warp.index], access, site, values, false, outcome});
     return;
@@ -149,28 +163,63 @@ void complete_copy(BlockOrder& block, PendingCopies& copies, const WarpAccess& a
   }
 }
 
+// The warp is that of an agent.
+void check_async_access(const CheckedAccess& access) {
+  auto& shadow = access.shadow;
+  const auto& where = access.where;
+  const auto& site = access.site;
+  if (where.buffer->is_shared) {
+    auto& owner = order_of(*where.buffer->owner);
+    enter_barrier_interval(owner, shadow);
+    keep_past_barriers(shadow);
+    if (!shadow.pending_copies.empty()) {
+      check_against_copies(access);
+    }
+    if (site.writes) {
+      record_deferred_reads(access.state, owner, shadow);
+    }
+  } else {
+    check_against_transfers(access);
+    if (shadow.cell_shift == 0) {
+      shadow.unpack_for(where);
+    }
+  }
+  // A tensor map is read once, at the start.
+  check_against_shadow(access, conflicting_planes(site, shadow), site.proxy != Proxy::tensor_map);
+}
+
 }  // namespace
 
 void RaceDetector::on_launch_begin(const Grid& grid) {
-  state_.history.begin_launch(
-      {state_.streams.current(), &grid.kernel.info, grid.launch.grid, grid.launch.block},
-      grid.launch.lineage);
+  state_.agents = AsyncAgents(volume(grid.launch.grid));
+  warps_ = round_up(volume(grid.launch.block), warp_size) / warp_size;
+  state_.history.begin_launch({state_.streams.current(), &grid.kernel.info, grid.launch.grid,
+                               grid.launch.block, state_.agents.origins()},
+                              grid.launch.lineage);
 }
 
 void RaceDetector::on_launch_end() {
   state_.launch = {};
   state_.flags = {};
+  state_.agents = {};
+  state_.proxy_fences = {};
+  state_.lifetimes = {};
   state_.inquiries.clear();
 }
 
-void RaceDetector::on_block_begin(ThreadBlock& block) {
-  if (block.attachments.find<AttachedOrder>() == nullptr) {
-    block.attachments.add<AttachedOrder>();
+void RaceDetector::on_cluster_begin(Cluster& cluster) {
+  begin_cluster(cluster, state_.launch, warps_, state_.agents.next_number());
+}
+
+void RaceDetector::on_cluster_end(Cluster& cluster) {
+  for (const auto& block : cluster.blocks) {
+    state_.lifetimes.check_exit(block, state_.agents);
   }
-  begin_block(order_of(block), state_.launch, block.number, block.warps.size());
 }
 
 void RaceDetector::on_block_end(ThreadBlock& block) {
+  state_.agents.end_block(block.number);
+  state_.proxy_fences.end_block(order_of(block));
   end_block(order_of(block));
   state_.flags.end_block(block.number);
   state_.launch.ended_blocks = block.warps.front().worker->ended_blocks;
@@ -182,8 +231,8 @@ void RaceDetector::on_host_wait() { state_.history.forget_finished(); }
 
 void RaceDetector::on_access(Warp& warp, const WarpAccess& access, const Site& site,
                              const StoredValues* values) {
-  if (site.is_atomic) {
-    return;  // what it orders depends on its outcome
+  if (site.is_atomic || site.is_async) {
+    return;  // on_atomic follows, or on_async_access has come before
   }
   if (access.buffer->is_shared) {
     check_shared_access(state_, warp, access, site, values);
@@ -235,7 +284,57 @@ void RaceDetector::on_async_load_end(Warp& warp, const WarpAccess& access, const
   }
 }
 
+void RaceDetector::on_async_start(const AsyncTicket& ticket, Mask lanes) {
+  auto& agent = state_.agents.of(ticket);
+  agent.past.join(past_until_now(order_of(*ticket.warp), lanes));
+}
+
+// The floor of its only warp orders an agent's own accesses.
+void RaceDetector::on_async_access(const AsyncTicket& ticket, const WarpAccess& access,
+                                   const Site& site) {
+  const auto& agent = state_.agents.of(ticket);
+  BlockOrder block{.launch = &state_.launch,
+                   .cluster = order_of(*ticket.warp->block).cluster,
+                   .number = agent.number,
+                   .now = ticket.sequence,
+                   .common = {.acquired = agent.past}};
+  WarpOrder warp{.block = &block, .floor = ticket.sequence + 1};
+  if (access.buffer->is_shared) {
+    state_.lifetimes.note_use(agent, ticket, access, site);
+  }
+  check_async_access(
+      {state_, shadow_for(state_.history, access, site), warp, access, site, nullptr});
+}
+
+// Through the other warps of a warpgroup, the agent has a past that the lanes do not get.
+void RaceDetector::on_async_wait(const AsyncTicket& ticket, Mask lanes) {
+  if (const auto* const agent = state_.agents.find(ticket)) {
+    acquire_clock(order_of(*ticket.warp), lanes, clock_through(*agent, ticket.sequence));
+  }
+}
+
+void RaceDetector::on_async_arrival(const AsyncTicket& ticket) {
+  const auto& agent = state_.agents.of(ticket);
+  auto clock = agent.past;
+  clock.join(clock_through(agent, ticket.sequence));
+  release_in_cluster(order_of(*owner_of(*ticket.warp, ticket.barrier)), ticket.barrier, clock);
+}
+
+void RaceDetector::on_cluster_arrive(Warp& warp, Mask lanes, const Site& site) {
+  release_to_cluster_barrier(order_of(warp), lanes, site);
+}
+
+void RaceDetector::on_cluster_barrier_complete(Cluster& cluster) { end_cluster_phase(cluster); }
+
+void RaceDetector::on_cluster_wait(Warp& warp, Mask lanes) {
+  acquire_from_cluster_barrier(order_of(warp), lanes);
+}
+
 void RaceDetector::on_fence(Warp& warp, Mask lanes, const Site& site) {
+  if (site.proxy != Proxy::generic) {
+    state_.proxy_fences.add(order_of(warp), lanes, site);
+    return;
+  }
   order_fence(order_of(warp), lanes, site);
   state_.flags.add_fence(order_of(warp), lanes, site);
 }

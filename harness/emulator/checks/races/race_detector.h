@@ -34,7 +34,8 @@
 // 2. race_report.cpp judges each unordered pair, and says which synchronisation is missing. For
 //    that, hand_off.cpp looks for the flag or lock between the two, in the log of flag_log.h;
 // 3. if it is atomic or volatile, happens_before.cpp passes clocks through its address.
-// transfers.cpp does the like for copies and fills, and pending_copies.cpp for cp.async.
+// transfers.cpp does the like for copies and fills, pending_copies.cpp for cp.async, and
+// async_agents.cpp for bulk copies and wgmma.
 #pragma once
 
 #include "emulator/checks/races/race_state.h"
@@ -56,7 +57,8 @@ class RaceDetector final : public Listener {
 
   void on_launch_begin(const Grid& grid) override;
   void on_launch_end() override;
-  void on_block_begin(ThreadBlock& block) override;
+  void on_cluster_begin(Cluster& cluster) override;
+  void on_cluster_end(Cluster& cluster) override;
   void on_block_end(ThreadBlock& block) override;
   void on_transfer(const Transfer& transfer) override;
   void on_host_wait() override;
@@ -65,6 +67,8 @@ class RaceDetector final : public Listener {
                  const StoredValues* values) override;
   void on_async_store(Warp& warp, const WarpAccess& access, const Site& site,
                       const StoredValues& values) override;
+  void on_async_access(const AsyncTicket& ticket, const WarpAccess& access,
+                       const Site& site) override;
 
   void on_atomic(Warp& warp, const WarpAccess& access, const Site& site,
                  const AtomicOutcome& outcome) override;
@@ -76,9 +80,16 @@ class RaceDetector final : public Listener {
   void on_warp_barrier(Warp& warp, Mask lanes) override;
   void on_barrier_arrive(Warp& warp, unsigned number) override;
   void on_barrier_complete(ThreadBlock& block, unsigned number) override;
+  void on_cluster_arrive(Warp& warp, Mask lanes, const Site& site) override;
+  void on_cluster_barrier_complete(Cluster& cluster) override;
+  void on_cluster_wait(Warp& warp, Mask lanes) override;
+  void on_async_start(const AsyncTicket& ticket, Mask lanes) override;
+  void on_async_wait(const AsyncTicket& ticket, Mask lanes) override;
+  void on_async_arrival(const AsyncTicket& ticket) override;
 
  private:
   RaceState state_;
+  std::size_t warps_ = 0;  // of each block
 };
 
 }  // namespace twinptx::emulator

@@ -14,6 +14,12 @@ constexpr unsigned most_inquiries = 256;
 
 findings::RacingAccess racing_thread(const LaunchRecord& launch, const ThreadTime& thread,
                                      const Site& site) {
+  if (const auto blocks = volume(launch.grid); thread.block >= blocks) {
+    const auto& origin = launch.agents->at(thread.block - blocks);
+    auto access = racing_thread(launch, origin.thread, site);
+    access.async = async_work_of(origin.queue);
+    return access;
+  }
   return {
       .kind = access_kind_of(site),
       .thread = {thread.warp * warp_size + thread.lane, thread.block, launch.block, launch.grid},
@@ -123,15 +129,23 @@ struct UnorderedPair {
   }
   // PTX's term for a pair that is no race, though its order is left to chance.
   [[nodiscard]] bool is_morally_strong() const {
-    const auto needed = scope >= RaceScope::blocks ? Scope::device : Scope::block;
+    auto needed = Scope::block;
+    if (scope >= RaceScope::blocks) {
+      needed = is_between_blocks_of_cluster() ? Scope::cluster : Scope::device;
+    }
     return std::min(access.site.scope, other.scope) >= needed;
+  }
+  [[nodiscard]] bool is_between_blocks_of_cluster() const {
+    return scope == RaceScope::blocks && access.warp.block->cluster->has_block(earlier.block);
   }
 };
 
 findings::RaceDiagnosis diagnose(const UnorderedPair& pair) {
   const auto& site = pair.access.site;
   const bool is_volatile = pair.is_morally_strong();
-  findings::RaceDiagnosis diagnosis{.scope = pair.scope, .is_volatile = is_volatile};
+  findings::RaceDiagnosis diagnosis{.scope = pair.scope,
+                                    .is_volatile = is_volatile,
+                                    .is_in_cluster = pair.is_between_blocks_of_cluster()};
   const bool is_in_launch = pair.scope != RaceScope::streams;
   if (is_in_launch && pair.other.is_async_copy && !pair.in_this_access) {
     const bool is_late = is_in(&pair.other, pair.access.warp.block->late_copies);
@@ -254,6 +268,29 @@ std::optional<Severity> severity_of(const UnorderedPair& pair) {
   return pair.same_value ? Severity::warning : Severity::error;
 }
 
+// One of the two, or both, is an agent's. Two operations may well write the same bytes.
+bool judge_async_pair(const CheckedAccess& access, unsigned lane, ShadowCell earlier,
+                      const Site& other) {
+  auto& state = access.state;
+  const auto& site = access.site;
+  if (site.is_strong() && other.is_strong()) {
+    return false;
+  }
+  for (const std::uint64_t block :
+       {access.warp.block->number, std::uint64_t{state.history.epoch_of(earlier).block}}) {
+    if (auto* const agent = state.agents.is_agent(block) ? state.agents.find(block) : nullptr) {
+      agent->has_raced = true;
+    }
+  }
+  const bool may_be_harmless = site.is_async && other.is_async && !site.reads && !other.reads;
+  state.findings.add(race_occurrence(may_be_harmless, running_kernel(access), &site, &other), [&] {
+    auto race = race_of_lane(access, lane, racing_access(state, earlier), false);
+    race.diagnosis = {.scope = RaceScope::warps, .reason = RaceReason::async_work};
+    return race_finding(race);
+  });
+  return true;
+}
+
 // Returns whether it is reported.
 bool judge_pair(const CheckedAccess& access, unsigned lane, ShadowCell earlier, bool same_value,
                 bool in_this_access) {
@@ -262,6 +299,9 @@ bool judge_pair(const CheckedAccess& access, unsigned lane, ShadowCell earlier, 
   const auto& other = state.program.site(epoch.site);
   const auto scope = scope_between(access, epoch);
   const bool is_in_launch = scope != RaceScope::streams;
+  if (is_in_launch && (access.site.is_async || other.is_async)) {
+    return judge_async_pair(access, lane, earlier, other);
+  }
   if (is_in_launch && is_library_idiom(access, epoch, other, same_value)) {
     return false;
   }
@@ -290,6 +330,17 @@ bool judge_pair(const CheckedAccess& access, unsigned lane, ShadowCell earlier, 
 }
 
 }  // namespace
+
+findings::AsyncWork async_work_of(AsyncQueue queue) {
+  switch (queue) {
+    case AsyncQueue::mbarrier:
+      return findings::AsyncWork::signalling_copy;
+    case AsyncQueue::warpgroup:
+      return findings::AsyncWork::wgmma;
+    default:
+      return findings::AsyncWork::grouped_copy;
+  }
+}
 
 RaceScope scope_between(const CheckedAccess& access, const Epoch& earlier) {
   if (!access.state.history.is_current(earlier)) {
@@ -331,6 +382,30 @@ void report_stale_read(const CheckedAccess& access, unsigned lane, ShadowCell wr
       });
 }
 
+// CUTLASS gives wgmma what cp.async has brought, with no proxy fence. And to overwrite a plain
+// store without one is only a warning, since the store has as a rule been read before.
+void judge_proxy_order(const CheckedAccess& access, unsigned lane, ShadowCell write) {
+  auto& state = access.state;
+  const auto& epoch = state.history.epoch_of(write);
+  const auto& other = state.program.site(epoch.site);
+  const auto& agent = *access.warp.block;
+  if (other.is_async_copy || other.is_mbarrier ||
+      state.proxy_fences.lies_between(epoch.of_lane(lane_of(write)), *agent.cluster,
+                                      agent.common.acquired, access.site,
+                                      access.where.buffer->is_shared)) {
+    return;
+  }
+  state.findings.add(
+      race_occurrence(!access.site.reads, running_kernel(access), &access.site, &other), [&] {
+        auto race = race_of_lane(access, lane, racing_access(state, write), false);
+        const bool is_map = access.site.proxy == Proxy::tensor_map;
+        race.diagnosis = {
+            .scope = RaceScope::warps,
+            .reason = is_map ? RaceReason::tensor_map_fence : RaceReason::proxy_fence};
+        return race_finding(race);
+      });
+}
+
 void report_race(const CheckedAccess& access, unsigned lane, const PendingCopy& copy) {
   auto& state = access.state;
   // Two copies may well bring the same bytes.
@@ -338,7 +413,7 @@ void report_race(const CheckedAccess& access, unsigned lane, const PendingCopy& 
   auto occurrence = race_occurrence(is_warning, running_kernel(access), &access.site, copy.site);
   occurrence.rank = static_cast<unsigned>(RaceScope::blocks);  // no barrier cures it
   state.findings.add(occurrence, [&] {
-    const auto& block = *access.warp.block;
+    const auto& block = order_of(*access.where.buffer->owner);
     const ThreadTime copier{block.number, copy.warp, copy.lane};
     auto race = race_of_lane(access, lane,
                              racing_thread(state.history.current(), copier, *copy.site), false);

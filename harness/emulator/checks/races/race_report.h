@@ -34,6 +34,8 @@ inline StrongRole role_of(const Site& site) {
   return site.is_tested ? StrongRole::tested_load : StrongRole::data_load;
 }
 
+findings::AsyncWork async_work_of(AsyncQueue queue);
+
 // Between the access and one of that epoch.
 findings::RaceScope scope_between(const CheckedAccess& access, const Epoch& earlier);
 
@@ -47,6 +49,8 @@ void judge_replaced_access(const CheckedAccess& access, unsigned lane, ShadowCel
 // One lane of a non-coherent or overtaken load, against a write of its launch that is ordered
 // before it.
 void report_stale_read(const CheckedAccess& access, unsigned lane, ShadowCell write);
+// A piece of an access by another proxy, against a thread's write that is ordered before it.
+void judge_proxy_order(const CheckedAccess& access, unsigned lane, ShadowCell write);
 // One lane against a copy of its block that has yet to arrive.
 void report_race(const CheckedAccess& access, unsigned lane, const PendingCopy& copy);
 // One lane against an earlier transfer.

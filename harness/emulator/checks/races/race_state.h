@@ -1,6 +1,7 @@
 // What the parts of the race detector share. race_detector.h tells how they work together.
 #pragma once
 
+#include "emulator/checks/races/block_lifetime.h"
 #include "emulator/checks/races/flag_log.h"
 #include "emulator/checks/races/history.h"
 #include "emulator/core/findings.h"
@@ -25,6 +26,9 @@ struct RaceState {
   // Of the launch that is running.
   LaunchOrder launch;
   FlagLog flags;
+  AsyncAgents agents;
+  ProxyFences proxy_fences;
+  BlockLifetimes lifetimes;
   std::map<std::tuple<const Site*, const Site*, findings::RaceScope>, FlagInquiry> inquiries;
 };
 

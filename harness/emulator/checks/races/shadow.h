@@ -78,6 +78,7 @@ class Shadow final : public Attachment {
 
   // For shared memory.
   std::pair<std::uint64_t, Time> interval;  // the block and floor of the next, and of used_planes
+  bool outlasts_barriers = false;           // it has accesses that no barrier of its block orders
   std::vector<DeferredRead> deferred_reads;
   PendingCopies pending_copies;
 

@@ -53,9 +53,8 @@ void decode_copy_wait(Decoder& decoder) {
 
 void decode_async_copy(Decoder& decoder) {
   if (decoder.has(Modifier::bulk)) {
-    throw Error("bulk and tensor copies (TMA) are not emulated");
-  }
-  if (decoder.has(Modifier::commit_group)) {
+    decode_bulk_copy(decoder);
+  } else if (decoder.has(Modifier::commit_group)) {
     decoder.emit([](Warp& warp, Word*, Mask mask) { commit_async_copies(warp, mask); });
   } else if (decoder.has(Modifier::wait_group) || decoder.has(Modifier::wait_all) ||
              decoder.has(Modifier::mbarrier)) {

@@ -49,9 +49,28 @@ bool counts(const Decoder& decoder, const ptx::Term& amount) {
   return decoder.has(Modifier::inc) || decoder.has(Modifier::dec);
 }
 
+// Nothing for a fence that the race check has no use for. Of the two around a change to a tensor
+// map, it takes the second for both.
+std::optional<Proxy> proxy_of_fence(const Decoder& decoder) {
+  if (!decoder.has(Modifier::proxy)) {
+    return Proxy::generic;
+  }
+  if (decoder.has(Modifier::async) || decoder.has(Modifier::async_generic)) {
+    return Proxy::async;
+  }
+  if (decoder.has(Modifier::tensormap_generic) && decoder.has(Modifier::acquire)) {
+    return Proxy::tensor_map;
+  }
+  return std::nullopt;
+}
+
 }  // namespace
 
 void decode_atomic(Decoder& decoder) {
+  if (decoder.has(Modifier::async)) {
+    decode_async_store(decoder);
+    return;
+  }
   const auto type = decoder.type();
   const auto bytes = static_cast<unsigned>(type_bytes(type));
   const auto address = address_index(decoder);
@@ -71,18 +90,19 @@ void decode_atomic(Decoder& decoder) {
   decoder.emit(semantics::atomic_action(std::move(atomic)));
 }
 
+// One that orders only mbarrier.init, or only shared memory, counts for all accesses here.
 void decode_fence(Decoder& decoder) {
-  // Proxies matter only to textures and bulk copies, which never run here.
-  if (decoder.has(Modifier::proxy) || decoder.has(Modifier::mbarrier_init)) {
-    return;
-  }
-  if (decoder.has(Modifier::sync_restrict)) {
-    throw Error("fences that order only shared memory are not emulated");
-  }
-  if (decoder.is_clangs_ordering()) {
+  const auto proxy = proxy_of_fence(decoder);
+  if (!proxy || decoder.is_clangs_ordering()) {
     return;
   }
   auto& site = decoder.new_site();
+  site.proxy = *proxy;
+  if (decoder.instruction().space == StateSpace::shared) {
+    site.reach = Reach::shared;
+  } else if (decoder.has(Modifier::global)) {
+    site.reach = Reach::global;
+  }
   site.scope = scope_of(decoder.instruction());
   site.acquires = !decoder.has(Modifier::release);
   site.releases = !decoder.has(Modifier::acquire);

@@ -1,4 +1,5 @@
 // Branches, calls, barriers, trap and nanosleep (PTX ISA 9.7.12 and 9.7.13).
+#include "emulator/core/cluster_barrier.h"
 #include "emulator/core/faults.h"
 #include "emulator/ptx/decoder.h"
 #include "emulator/semantics/device_runtime.h"
@@ -106,6 +107,17 @@ Collective::Kind barrier_kind(const Decoder& decoder) {
   return Collective::Kind::barrier;
 }
 
+void decode_cluster_barrier(Decoder& decoder) {
+  if (decoder.has(Modifier::wait)) {
+    decoder.emit([](Warp& warp, Word*, Mask mask) { wait_at_cluster_barrier(warp, mask); });
+    return;
+  }
+  auto& site = decoder.new_site();
+  site.releases = !decoder.has(Modifier::relaxed);
+  decoder.emit(
+      [&site](Warp& warp, Word*, Mask mask) { arrive_at_cluster_barrier(warp, mask, site); });
+}
+
 }  // namespace
 
 void decode_branch(Decoder& decoder) {
@@ -175,7 +187,8 @@ void decode_sleep(Decoder& decoder) {
 
 void decode_barrier(Decoder& decoder) {
   if (decoder.has(Modifier::cluster)) {
-    throw Error("clusters are not emulated");
+    decode_cluster_barrier(decoder);
+    return;
   }
   if (decoder.has(Modifier::warp)) {
     decoder.emit({.kind = Collective::Kind::warp_barrier, .members = decoder.source(0, Type::b32)});

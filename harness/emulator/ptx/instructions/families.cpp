@@ -22,14 +22,42 @@ constexpr Modifiers combinations{Modifier::add,     Modifier::min,    Modifier::
                                  Modifier::bit_and, Modifier::bit_or, Modifier::bit_xor};
 
 constexpr Modifiers access_modifiers = spaces | orders | widths | caches;
+constexpr Modifiers async_store_modifiers{Modifier::async, Modifier::complete_tx_bytes};
 constexpr Modifiers atomic_modifiers =
     access_modifiers | combinations |
     Modifiers{Modifier::inc, Modifier::dec, Modifier::cas, Modifier::exch, Modifier::noftz};
-constexpr Modifiers barrier_modifiers{Modifier::cta,     Modifier::warp,   Modifier::sync,
-                                      Modifier::arrive,  Modifier::red,    Modifier::popc,
-                                      Modifier::bit_and, Modifier::bit_or, Modifier::aligned};
+constexpr Modifiers barrier_modifiers{
+    Modifier::cta,  Modifier::warp,    Modifier::sync,    Modifier::arrive,  Modifier::red,
+    Modifier::popc, Modifier::bit_and, Modifier::bit_or,  Modifier::aligned, Modifier::cluster,
+    Modifier::wait, Modifier::release, Modifier::acquire, Modifier::relaxed};
+constexpr Modifiers bulk_modifiers =
+    combinations | Modifiers{Modifier::bulk,    Modifier::bulk_group, Modifier::complete_tx_bytes,
+                             Modifier::read,    Modifier::reduce,     Modifier::inc,
+                             Modifier::dec,     Modifier::noftz,      Modifier::prefetch,
+                             Modifier::l2_hint, Modifier::multicast,  Modifier::tensor,
+                             Modifier::tile,    Modifier::im2col,     Modifier::im2col_no_offs,
+                             Modifier::dim1,    Modifier::dim2,       Modifier::dim3,
+                             Modifier::dim4,    Modifier::dim5};
+constexpr Modifiers tensor_map_modifiers = spaces | orders |
+                                           Modifiers{Modifier::replace,
+                                                     Modifier::tile,
+                                                     Modifier::b1024,
+                                                     Modifier::global_address,
+                                                     Modifier::rank,
+                                                     Modifier::box_dim,
+                                                     Modifier::global_dim,
+                                                     Modifier::global_stride,
+                                                     Modifier::element_stride,
+                                                     Modifier::elemtype,
+                                                     Modifier::interleave_layout,
+                                                     Modifier::swizzle_mode,
+                                                     Modifier::fill_mode,
+                                                     Modifier::cp_fenceproxy,
+                                                     Modifier::tensormap_generic,
+                                                     Modifier::sync,
+                                                     Modifier::aligned};
 constexpr Modifiers copy_modifiers =
-    spaces |
+    spaces | bulk_modifiers |
     Modifiers{
         Modifier::async,         Modifier::ca,           Modifier::cg,         Modifier::l2_hint,
         Modifier::l2_cache_hint, Modifier::commit_group, Modifier::wait_group, Modifier::wait_all,
@@ -48,7 +76,8 @@ constexpr Modifiers mbarrier_modifiers =
     spaces | orders |
     Modifiers{Modifier::init,        Modifier::inval,       Modifier::arrive,
               Modifier::arrive_drop, Modifier::no_complete, Modifier::test_wait,
-              Modifier::try_wait,    Modifier::parity,      Modifier::pending_count};
+              Modifier::try_wait,    Modifier::parity,      Modifier::pending_count,
+              Modifier::expect_tx,   Modifier::complete_tx};
 constexpr Modifiers matrix_move_modifiers =
     spaces | Modifiers{Modifier::sync, Modifier::aligned, Modifier::m8n8, Modifier::x1,
                        Modifier::x2,   Modifier::x4,      Modifier::trans};
@@ -86,15 +115,17 @@ constexpr Family families[] = {
     {Opcode::exit, decode_exit},
     {Opcode::fence, decode_fence, fence_modifiers},
     {Opcode::griddepcontrol, decode_grid_dependency, {Modifier::wait, Modifier::launch_dependents}},
+    {Opcode::getctarank, decode_address_rank, spaces},
     {Opcode::isspacep, decode_is_space, spaces},
     {Opcode::ld, decode_load, access_modifiers},
     {Opcode::ldmatrix, decode_matrix_move, matrix_move_modifiers},
     {Opcode::ldu, decode_load, access_modifiers},
+    {Opcode::mapa, decode_map_address, spaces},
     {Opcode::match, decode_match, {Modifier::sync, Modifier::any, Modifier::all}},
     {Opcode::mbarrier, decode_mbarrier, mbarrier_modifiers},
     {Opcode::membar, decode_fence, fence_modifiers},
     {Opcode::nanosleep, decode_sleep},
-    {Opcode::red, decode_atomic, atomic_modifiers},
+    {Opcode::red, decode_atomic, atomic_modifiers | async_store_modifiers},
     {Opcode::redux, decode_reduce, combinations | Modifier::sync},
     {Opcode::ret, decode_return, {Modifier::uni}},
     {Opcode::setmaxnreg,
@@ -103,10 +134,11 @@ constexpr Family families[] = {
     {Opcode::shfl,
      decode_shuffle,
      {Modifier::sync, Modifier::up, Modifier::down, Modifier::bfly, Modifier::idx}},
-    {Opcode::st, decode_store, access_modifiers},
+    {Opcode::st, decode_store, access_modifiers | async_store_modifiers},
     {Opcode::stackrestore, decode_stack_restore},
     {Opcode::stacksave, decode_stack_save},
     {Opcode::stmatrix, decode_matrix_move, matrix_move_modifiers},
+    {Opcode::tensormap, decode_tensor_map, tensor_map_modifiers},
     {Opcode::trap, decode_trap},
     {Opcode::vote,
      decode_vote,

@@ -36,6 +36,10 @@ void decode_load(Decoder& decoder) {
 }
 
 void decode_store(Decoder& decoder) {
+  if (decoder.has(Modifier::async)) {
+    decode_async_store(decoder);
+    return;
+  }
   const auto pointer = decoder.pointer(0);
   const auto registers = access_registers(decoder, 1, Direction::write);
   const auto& site =

@@ -1,4 +1,4 @@
-// Special registers (PTX ISA chapter 10). A cluster is one block.
+// Special registers (PTX ISA chapter 10).
 #include <cassert>
 
 #include "emulator/core/worker.h"
@@ -20,15 +20,20 @@ std::uint64_t always(Warp& /*warp*/, std::size_t /*axis*/) {
 std::uint64_t block_index(Warp& warp, std::size_t axis) { return warp.block->index[axis]; }
 std::uint64_t grid_size(Warp& warp, std::size_t axis) { return warp.grid->launch.grid[axis]; }
 
-template <WarpValue value>
-std::uint64_t unclustered(Warp& warp, std::size_t axis) {
-  if (const auto blocks = volume(warp.grid->kernel.info.cluster.value_or(Dim3{1, 1, 1}));
-      blocks > 1) {
-    throw Error("it asks for its place in a cluster of {} blocks, and clusters are not emulated",
-                blocks)
-        .hint("run this kernel on a GPU");
-  }
-  return value(warp, axis);
+std::uint64_t cluster_blocks(Warp& warp, std::size_t axis) {
+  return cluster_size(*warp.grid)[axis];
+}
+
+std::uint64_t cluster_index(Warp& warp, std::size_t axis) {
+  return block_index(warp, axis) / cluster_blocks(warp, axis);
+}
+
+std::uint64_t cluster_count(Warp& warp, std::size_t axis) {
+  return grid_size(warp, axis) / cluster_blocks(warp, axis);
+}
+
+std::uint64_t index_in_cluster(Warp& warp, std::size_t axis) {
+  return block_index(warp, axis) % cluster_blocks(warp, axis);
 }
 
 // The clock runs at 1 GHz.
@@ -41,12 +46,14 @@ constexpr std::pair<SpecialRegister, WarpValue> warp_values[] = {
      [](Warp& warp, std::size_t axis) -> std::uint64_t { return warp.grid->launch.block[axis]; }},
     {SpecialRegister::ctaid, block_index},
     {SpecialRegister::nctaid, grid_size},
-    {SpecialRegister::clusterid, unclustered<block_index>},
-    {SpecialRegister::nclusterid, unclustered<grid_size>},
-    {SpecialRegister::cluster_ctaid, unclustered<always<0>>},
-    {SpecialRegister::cluster_nctaid, unclustered<always<1>>},
-    {SpecialRegister::cluster_ctarank, unclustered<always<0>>},
-    {SpecialRegister::cluster_nctarank, unclustered<always<1>>},
+    {SpecialRegister::clusterid, cluster_index},
+    {SpecialRegister::nclusterid, cluster_count},
+    {SpecialRegister::cluster_ctaid, index_in_cluster},
+    {SpecialRegister::cluster_nctaid, cluster_blocks},
+    {SpecialRegister::cluster_ctarank,
+     [](Warp& warp, std::size_t) -> std::uint64_t { return warp.block->rank; }},
+    {SpecialRegister::cluster_nctarank,
+     [](Warp& warp, std::size_t) { return volume(cluster_size(*warp.grid)); }},
     {SpecialRegister::warpid, [](Warp& warp, std::size_t) -> std::uint64_t { return warp.index; }},
     {SpecialRegister::nwarpid, always<64>},
     {SpecialRegister::smid,
@@ -104,7 +111,7 @@ Action read_special_predicate(SpecialRegister special, Slot slot) {
     return {};
   }
   return [=](Warp& warp, Word* frame, Mask mask) {
-    const bool has_clusters = warp.grid->kernel.info.cluster.has_value();
+    const bool has_clusters = stated_cluster(*warp.grid).has_value();
     write_predicate(frame, slot, mask, has_clusters ? all_lanes : 0);
   };
 }

@@ -78,9 +78,12 @@ void decode_product_issue(Decoder& decoder) {
   }
   auto& site = decoder.access_site(Direction::read, semantics::matrix::matrix_chunk_bytes);
   site.reach = Reach::shared;
+  site.proxy = Proxy::async;
+  site.is_async = true;
   product.site = &site;
   decoder.emit_for_whole_warp(
       decoder.product_registers().around(decoder.instruction(), issue_action(product)));
+  decoder.emit([](Warp& warp, Word*, Mask) { meet_warpgroup(warp); });
 }
 
 std::optional<std::int64_t> product_of_directive(const ptx::Declaration& kernel,

@@ -123,7 +123,9 @@ void emit_atomic(Decoder& decoder, Atomic atomic) {
     }
     access.elements.push_back(element);
   }
-  auto& site = decoder.access_site(true, true, 4 * atomic.type.rows());
+  // That is how ptxas 13.0 writes a tensor map.
+  const bool only_stores = access.function == semantics::atomic::exch && !atomic.result;
+  auto& site = decoder.access_site(!only_stores, true, 4 * atomic.type.rows());
   site.scope = Scope::device;
   site.reach = atomic.reach;
   site.is_tested = site.is_used = site.affects_control = atomic.result.has_value();

@@ -55,6 +55,15 @@ void decode_register_to_uniform(Decoder& decoder);
 void decode_select(Decoder& decoder);
 void decode_spare_register(Decoder& decoder);
 
+// bulk_copy.cpp
+void decode_async_store(Decoder& decoder);
+void decode_bulk_cache_control(Decoder& decoder);
+void decode_cluster_arrive(Decoder& decoder);
+void decode_cluster_wait(Decoder& decoder);
+void decode_commit_bulk_copies(Decoder& decoder);
+void decode_linear_copy(Decoder& decoder);
+void decode_tensor_copy(Decoder& decoder);
+
 // special_registers.cpp
 void decode_special(Decoder& decoder);
 void decode_wide_special(Decoder& decoder);

@@ -1,93 +1,72 @@
-// Barriers in shared memory. ptxas builds their 64 bits itself, so those are known:
-//
-//   before sm_90  bit 63 the phase, bits 32 to 62 minus the arrivals that are pending, and in the
-//                 lower word 2^30 less those that a phase expects
-//   from sm_90    bit 63 the phase, bits 43 to 62 minus those that are pending, bits 1 to 20 minus
-//                 those that a phase expects, and between them the bytes of bulk copies
-//
-// So an arrival adds 1, and the last one carries into the phase.
+// Barriers in shared memory. From sm_90 on, core/mbarriers.h has their bits. Before it, bit 63 is
+// the phase, bits 32 to 62 are minus the arrivals that are pending, and the lower word is 2^30 less
+// those that a phase expects. So an arrival adds 1, and the last one carries into the phase.
+
+#include "emulator/semantics/memory/mbarrier.h"
 
 #include "emulator/core/access.h"
 #include "emulator/core/async_copies.h"
+#include "emulator/core/mbarriers.h"
 #include "emulator/sass/instructions/families.h"
+#include "emulator/semantics/memory/atomic_access.h"
 
 namespace twinptx::emulator::machine_code {
 namespace {
 
 constexpr U64 phase_bit = U64{1} << 63;
-constexpr unsigned pending_shift = 43;
-constexpr unsigned count_bits = 20;
 
-// With `drops`, later phases expect `count` fewer.
-U64 after_arrivals(U64 barrier, U32 count, bool drops) {
-  if (drops) {
-    constexpr U64 expected_bits = low_bits(count_bits) << 1;
-    barrier = (barrier & ~expected_bits) | ((barrier + (U64{count} << 1)) & expected_bits);
-  }
-  const U64 next = barrier + (U64{count} << pending_shift);
-  if (((next ^ barrier) & phase_bit) == 0) {
-    return next;
-  }
-  return next | (barrier >> 1 & low_bits(count_bits)) << pending_shift;
-}
-
-// Gets a lane's barrier, and gives its new value.
-using BarrierChange = std::function<U64(U64 barrier, Word* frame, unsigned lane, Mask lanes)>;
-
-void emit_change(Decoder& decoder, const AddressOperand& pointer, bool reads, bool writes,
-                 BarrierChange each_lane) {
-  auto& site = decoder.access_site(reads, writes, sizeof(U64));
+MbarrierOperand mbarrier_at(Decoder& decoder, const AddressOperand& pointer, bool reads,
+                            bool writes) {
+  auto& site = decoder.access_site(reads, writes, mbarrier_bytes);
   site.reach = Reach::shared;
-  site.scope = Scope::block;
+  site.scope = Scope::cluster;
   site.is_tested = !writes;
-  decoder.emit([pointer, &site, change = std::move(each_lane)](Warp& warp, Word* frame, Mask mask) {
-    for_each_access(warp, frame, pointer, site, mask, [&](const WarpAccess& access) {
-      observe(warp, access, site);
-      for_each_lane(access.lanes, [&](unsigned lane) {
-        U64 barrier = 0;
-        std::memcpy(&barrier, access.at(lane), sizeof barrier);
-        barrier = change(barrier, frame, lane, access.lanes);
-        std::memcpy(access.at(lane), &barrier, sizeof barrier);
-      });
-      warp.worker->progress += U64{site.writes};
-    });
-  });
+  site.is_mbarrier = true;
+  site.stays_in_block = !reads || !writes;
+  return {pointer, &site};
 }
 
-// A1T0 is one arrival and no bytes, and ART0 takes the arrivals from a register. A0T1 announces the
-// one that ARRIVES.TRANSCNT makes, and the two cancel. With .TMASK, each lane learns the upper word
-// from before the first of them, and which lanes took part.
+// In A1T0, A is followed by the arrivals and T by the bytes that are expected. R stands for the
+// register, and X for as many bytes that have come. With none, it is A1TR. A0T1 announces the byte
+// that ARRIVES.TRANSCNT brings, and the two cancel.
+MbarrierCounts counts_of_form(Decoder& decoder, Slot operand) {
+  const auto zero = decoder.frame().zeros();
+  const auto one = decoder.frame().constant(1);
+  const MbarrierCounts forms[] = {{zero, zero, zero},    {one, zero, zero},
+                                  {operand, zero, zero}, {zero, operand, zero},
+                                  {zero, zero, operand}, {one, operand, zero}};
+  auto counts = forms[decoder.take_one_of({"A0T1", "A1T0", "ART0", "A0TR", "A0TX"}).value_or(5)];
+  counts.drops = decoder.take("OPTOUT");
+  return counts;
+}
+
+// With .TMASK, each lane learns the upper word from before the first of them, and which lanes took
+// part.
 void decode_arrival(Decoder& decoder) {
   decoder.ignore({"RED"});
-  const bool drops = decoder.take("OPTOUT");
   const bool gives_lanes = decoder.take("TMASK");
-  const auto form = decoder.require_one_of({"A0T1", "A1T0", "ART0"});
   const auto state = decoder.result(2);
   const auto pointer = decoder.pointer(shared_window);
-  const auto operand = decoder.source();
-  const auto count = form == 2 ? operand : decoder.frame().constant(form);
-  emit_change(
-      decoder, pointer, true, true, [=](U64 barrier, Word* frame, unsigned lane, Mask lanes) {
-        const U64 next = after_arrivals(barrier, frame[count + lane], drops);
-        if (gives_lanes && lane != first_lane(lanes)) {
-          barrier = read_pair(frame, state, first_lane(lanes));
-        }
-        write_pair(frame, state, lane, gives_lanes ? (barrier & ~low_bits(32)) | lanes : barrier);
-        return next;
-      });
+  const auto counts = counts_of_form(decoder, decoder.source());
+  const auto keep = [=](Word* frame, unsigned lane, Mask lanes, U64 bits) {
+    if (gives_lanes && lane != first_lane(lanes)) {
+      bits = read_pair(frame, state, first_lane(lanes));
+    }
+    write_pair(frame, state, lane, gives_lanes ? (bits & ~low_bits(32)) | lanes : bits);
+  };
+  decoder.emit(mbarrier_update(mbarrier_at(decoder, pointer, true, true), counts, keep));
 }
 
 // The highest bit of the register is the phase that is waited for.
 void decode_phase_check(Decoder& decoder) {
-  decoder.ignore({"TRYWAIT"});
+  const bool is_try = decoder.take("TRYWAIT");
   const auto done = decoder.predicate_result();
   const auto pointer = decoder.pointer(shared_window);
-  const auto phase = decoder.source();
-  emit_change(decoder, pointer, true, false, [=](U64 barrier, Word* frame, unsigned lane, Mask) {
-    write_predicate(frame, done, lane_bit(lane),
-                    in_all_lanes(frame[phase + lane] >> 31 != barrier >> 63));
-    return barrier;
-  });
+  const auto state = [phase = decoder.source()](const Word* frame, unsigned lane) {
+    return U64{frame[phase + lane]} << 32;
+  };
+  decoder.emit(mbarrier_test(mbarrier_at(decoder, pointer, true, false), done, state,
+                             is_try && done != unused_predicate));
 }
 
 void decode_initialization(Decoder& decoder) {
@@ -96,9 +75,19 @@ void decode_initialization(Decoder& decoder) {
     throw unknown_form();
   }
   const auto pointer = decoder.pointer(shared_window);
-  const auto value = decoder.source(2);
-  emit_change(decoder, pointer, false, true,
-              [=](U64, Word* frame, unsigned lane, Mask) { return read_pair(frame, value, lane); });
+  const auto bits = [value = decoder.source(2)](const Word* frame, unsigned lane) {
+    return read_pair(frame, value, lane);
+  };
+  decoder.emit(mbarrier_write(mbarrier_at(decoder, pointer, false, true), bits));
+}
+
+void emit_arrival_before_sm_90(Decoder& decoder, const MbarrierOperand& barrier) {
+  const auto unused = decoder.frame().zeros();
+  decoder.emit(atomic_action({.pointer = barrier.pointer,
+                              .site = barrier.site,
+                              .function = arrive_before_sm_90,
+                              .bytes = mbarrier_bytes,
+                              .elements = {{.b = unused, .c = unused}}}));
 }
 
 }  // namespace
@@ -136,14 +125,12 @@ void decode_arrive_for_copies(Decoder& decoder) {
   decoder.require_one_of({"64"});
   const auto pointer = decoder.pointer(shared_window);
   decoder.emit([](Warp& warp, Word*, Mask mask) { finish_async_copies(warp, mask); });
+  const auto barrier = mbarrier_at(decoder, pointer, true, true);
   if (decoder.capability() < 90) {
-    emit_change(decoder, pointer, true, true, [](U64 barrier, Word*, unsigned, Mask) {
-      return arrive_before_sm_90(barrier, 0, 0, true);
-    });
+    emit_arrival_before_sm_90(decoder, barrier);
   } else if (decoder.require_one_of({"TRANSCNT", "ARVCNT"}) == 1) {
-    emit_change(decoder, pointer, true, true, [](U64 barrier, Word*, unsigned, Mask) {
-      return after_arrivals(barrier, 1, false);
-    });
+    const auto zero = decoder.frame().zeros();
+    decoder.emit(mbarrier_update(barrier, {decoder.frame().constant(1), zero, zero}));
   }
 }
 

@@ -2,6 +2,7 @@
 
 #include "emulator/core/access.h"
 #include "emulator/core/async_copies.h"
+#include "emulator/core/bulk_copies.h"
 #include "emulator/sass/instructions/families.h"
 #include "emulator/semantics/memory/addresses.h"
 #include "emulator/semantics/memory/async_copy.h"
@@ -51,6 +52,7 @@ Site& memory_site(Decoder& decoder, bool reads, const AccessRegisters& registers
   auto& site = decoder.access_site(reads, !reads, registers.count * registers.bytes);
   site.reach = reach;
   site.is_non_coherent = decoder.take("CONSTANT");
+  site.stays_in_block = window == shared_window;
   if (take_memory_order(decoder)) {
     site.scope = Scope::device;
     site.is_tested = reads;
@@ -163,17 +165,21 @@ void decode_load_constant(Decoder& decoder) {
 void decode_query_space(Decoder& decoder) {
   constexpr Address windows[] = {0, shared_window, shared_window, local_window};
   decoder.require_one_of({"E"});
-  const auto window = windows[decoder.require_one_of({"G", "S", "D", "L"})];
+  const auto space = decoder.require_one_of({"G", "S", "D", "L"});
   const auto is_inside = decoder.predicate_result();
   if (decoder.next().text != "RZ") {
     throw unknown_form();
   }
   const auto pointer = decoder.pointer(0);
   const auto address = decoder.joined(pointer.slot);
-  for (const auto& operation :
-       {move_address(address, address, pointer.offset), test_address(is_inside, address, window)}) {
-    decoder.emit(operation.run, operation.slots, operation.detail);
+  const auto move = move_address(address, address, pointer.offset);
+  decoder.emit(move.run, move.slots, move.detail);
+  if (space == 1) {
+    decoder.emit(test_own_shared_address(is_inside, address));
+    return;
   }
+  const auto test = test_address(is_inside, address, windows[space]);
+  decoder.emit(test.run, test.slots, test.detail);
 }
 
 // Where the predicate is false, it writes zeros.
@@ -207,18 +213,23 @@ void decode_commit_copies(Decoder& decoder) {
   decoder.emit([](Warp& warp, Word*, Mask mask) { commit_async_copies(warp, mask); });
 }
 
-// It also waits for plain loads, which have all arrived here. Those may follow in braces.
+// It also waits for plain loads, which have all arrived here. Those stand in braces. Both kinds of
+// groups count on one scoreboard.
 void decode_wait_for_copies(Decoder& decoder) {
-  decoder.require_one_of({"LE"});
-  if (!decoder.next().text.starts_with("SB")) {
-    throw unknown_form();
+  if (decoder.take("LE")) {
+    if (!decoder.next().text.starts_with("SB")) {
+      throw unknown_form();
+    }
+    decoder.emit([pending = decoder.number()](Warp& warp, Word*, Mask mask) {
+      wait_for_async_copies(warp, mask, pending);
+      if (!warp.block->cluster->copies.empty()) {
+        wait_for_bulk_copies(warp, all_lanes, pending, false);
+      }
+    });
   }
-  const std::int64_t pending = decoder.number();
   while (decoder.operands_left() > 0 && decoder.instruction().operands.back().text.ends_with('}')) {
     decoder.next();
   }
-  decoder.emit(
-      [pending](Warp& warp, Word*, Mask mask) { wait_for_async_copies(warp, mask, pending); });
 }
 
 }  // namespace twinptx::emulator::machine_code

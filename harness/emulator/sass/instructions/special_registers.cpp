@@ -1,4 +1,4 @@
-// S2R and CS2R. A cluster is one block.
+// S2R and CS2R.
 
 #include "emulator/core/worker.h"
 #include "emulator/sass/instructions/families.h"
@@ -25,8 +25,8 @@ constexpr std::pair<std::string_view, WarpValue> warp_values[] = {
     {"SR_CTAID.X", block_index<0>},
     {"SR_CTAID.Y", block_index<1>},
     {"SR_CTAID.Z", block_index<2>},
-    {"SR_CgaCtaId", fixed<0>},
-    {"SR_CgaSize", fixed<0>},  // less 1
+    {"SR_CgaCtaId", [](Warp& warp) -> std::uint64_t { return warp.block->rank; }},
+    {"SR_CgaSize", [](Warp& warp) { return volume(cluster_size(*warp.grid)) - 1; }},
     {"SR_CLOCKLO", read_device_clock},
     {"SR_CLOCKHI", clock_high},
     {"SR_GLOBALTIMERLO", read_device_clock},

@@ -103,8 +103,11 @@ void emit_warpgroup_product(Decoder& decoder, WarpgroupProduct product) {
     }
     auto& site = decoder.access_site(true, false, matrix::matrix_chunk_bytes);
     site.reach = Reach::shared;
+    site.proxy = Proxy::async;
+    site.is_async = true;
     product.site = &site;
     emit_for_warp(decoder, issue_action(product));
+    decoder.emit([](Warp& warp, Word*, Mask) { meet_warpgroup(warp); });
   }
   if (decoder.operands_left() > 0 && decoder.peek().text == group_scoreboard) {
     decoder.next();

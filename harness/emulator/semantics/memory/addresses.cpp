@@ -1,6 +1,7 @@
 #include "emulator/semantics/memory/addresses.h"
 
 #include "emulator/core/calls.h"
+#include "emulator/core/shared_memory.h"
 #include "emulator/core/simd.h"
 
 namespace twinptx::emulator::semantics {
@@ -30,6 +31,21 @@ void test_window(const Operation& operation, Word* frame, Mask mask) {
   write_predicate(frame, operation.slots[0], mask, inside);
 }
 
+template <class T>
+void replace_rank(const Operation& operation, Word* frame, Mask mask) {
+  write_row<T>(frame, operation.slots[0], mask, [&](unsigned lane) {
+    return static_cast<T>(in_block(read_lane<T>(frame, operation.slots[1], lane),
+                                   read_lane<Word>(frame, operation.slots[2], lane)));
+  });
+}
+
+template <class T>
+void extract_rank(const Operation& operation, Word* frame, Mask mask) {
+  write_row<Word>(frame, operation.slots[0], mask, [&](unsigned lane) {
+    return rank_in(read_lane<T>(frame, operation.slots[1], lane));
+  });
+}
+
 std::uint64_t largest_in(const Word* frame, Slot slot, Mask mask) {
   std::uint64_t largest = 0;
   for_each_lane(mask, [&](unsigned lane) {
@@ -46,6 +62,28 @@ Operation move_address(Slot to, Slot from, Address distance) {
 
 Operation test_address(Slot predicate, Slot address, Address window) {
   return {.run = test_window, .slots = {predicate, address}, .detail = window};
+}
+
+Action test_own_shared_address(Slot predicate, Slot address) {
+  return [=](Warp& warp, Word* frame, Mask mask) {
+    Mask inside = 0;
+    for_each_lane(mask, [&](unsigned lane) {
+      const auto generic = read_lane<Address>(frame, address, lane);
+      if (in_window(generic, shared_window) && owner_of(warp, generic) == warp.block) {
+        inside |= lane_bit(lane);
+      }
+    });
+    write_predicate(frame, predicate, mask, inside);
+  };
+}
+
+Operation map_to_block(Slot result, Slot address, Slot rank, bool wide) {
+  return {.run = wide ? replace_rank<Address> : replace_rank<Word>,
+          .slots = {result, address, rank}};
+}
+
+Operation rank_of_address(Slot result, Slot address, bool wide) {
+  return {.run = wide ? extract_rank<Address> : extract_rank<Word>, .slots = {result, address}};
 }
 
 // The lanes of an activation share one end of the stack, so each gets the largest size asked for.

@@ -16,4 +16,10 @@ Action stack_allocate(Slot result, Slot size, std::uint64_t alignment);
 Action stack_save(Slot result);
 Action stack_restore(Slot saved);
 
+// Whether a generic address lies in the shared memory of the lane's own block.
+Action test_own_shared_address(Slot predicate, Slot address);
+// The same place in the block of another rank. `wide` is for addresses of 64 bits, as below.
+Operation map_to_block(Slot result, Slot address, Slot rank, bool wide);
+Operation rank_of_address(Slot result, Slot address, bool wide);
+
 }  // namespace twinptx::emulator::semantics

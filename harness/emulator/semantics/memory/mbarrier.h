@@ -1,5 +1,4 @@
-// Barriers in shared memory (PTX ISA 9.7.13.15): each counts arrivals, and flips its phase once all
-// that it expects have come.
+// The instructions on an mbarrier (PTX ISA 9.7.13.15). core/mbarriers.h keeps its state.
 #pragma once
 
 #include "emulator/core/code.h"
@@ -7,23 +6,28 @@
 
 namespace twinptx::emulator::semantics {
 
-inline constexpr std::size_t mbarrier_bytes = 8;
-
-// Where the barrier is, and the site of the instruction's access to it.
 struct MbarrierOperand {
   AddressOperand pointer;
   const Site* site = nullptr;
 };
 
-Action mbarrier_init(const MbarrierOperand& barrier, Slot count);
-// `state` receives the barrier as it was. With `drops`, later phases expect `count` fewer.
-Action mbarrier_arrive(const MbarrierOperand& barrier, Slot state, Slot count, bool drops);
-// After a thread's asynchronous copies. Unless it `counts`, the arrival was not expected.
-Action mbarrier_arrive_for_copies(const MbarrierOperand& barrier, bool counts);
-// Sets the predicate `done` if the phase has ended: that of a state, or that with a parity.
-Action mbarrier_test_state(const MbarrierOperand& barrier, Slot done, Slot state);
-Action mbarrier_test_parity(const MbarrierOperand& barrier, Slot done, Slot parity);
-// The arrivals that a state still awaited.
-Action mbarrier_pending_count(Slot count, Slot state);
+// Each is a row of words.
+struct MbarrierCounts {
+  Slot arrivals = 0;
+  Slot expected_bytes = 0;
+  Slot completed_bytes = 0;
+  bool drops = false;
+};
+
+using LaneBits = std::function<std::uint64_t(const Word* frame, unsigned lane)>;
+// Gets the bits that one of `lanes` has found.
+using KeepState = std::function<void(Word* frame, unsigned lane, Mask lanes, std::uint64_t bits)>;
+
+Action mbarrier_write(const MbarrierOperand& barrier, LaneBits bits);
+Action mbarrier_update(const MbarrierOperand& barrier, const MbarrierCounts& counts,
+                       KeepState keep_state = {});
+// Whether the phase is over whose parity is the highest bit of `state`. With `suspends`, the lanes
+// first sleep for as long as other threads can run.
+Action mbarrier_test(const MbarrierOperand& barrier, Slot done, LaneBits state, bool suspends);
 
 }  // namespace twinptx::emulator::semantics

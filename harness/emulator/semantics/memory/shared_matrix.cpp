@@ -2,6 +2,8 @@
 
 #include <cassert>
 
+#include "emulator/core/async_proxy.h"
+
 namespace twinptx::emulator::semantics::matrix {
 namespace {
 
@@ -34,27 +36,6 @@ struct MatrixDescriptor {
   Word base;
   Word width;
 };
-
-// A descriptor has only the low 18 bits of an address.
-Address address_with_low_bits(const Warp& warp, Address low) {
-  for (const auto& buffer : warp.block->shared) {
-    if (const auto offset = (low - buffer->address) & 0x3ffff; offset < buffer->bytes) {
-      return buffer->address + offset;
-    }
-  }
-  return shared_window + low;
-}
-
-// Calls visit(first, lanes, addresses) for each 32 chunks.
-template <class Visit>
-void for_each_warp_of_chunks(std::span<const Address> chunks, const Visit& visit) {
-  for (std::size_t first = 0; first < chunks.size(); first += warp_size) {
-    const Mask lanes =
-        all_lanes >> (warp_size - std::min<std::size_t>(chunks.size() - first, warp_size));
-    visit(first, lanes,
-          LaneAddresses(lanes, [&](std::size_t lane) { return chunks[first + lane]; }));
-  }
-}
 
 std::vector<std::uint8_t> transposed_back(const std::vector<std::uint8_t>& chunks,
                                           const SharedMatrix& matrix) {
@@ -89,24 +70,24 @@ std::vector<Address> chunks_of(Warp& warp, const SharedMatrix& matrix) {
     }
   }
   for (auto& chunk : chunks) {
-    chunk = address_with_low_bits(warp, chunk);
+    chunk = shared_address_from_low_bits(warp, static_cast<Word>(chunk));
   }
   return chunks;
-}
-
-void check_bounds(Warp& warp, const Site& site, std::span<const Address> chunks) {
-  for_each_warp_of_chunks(chunks, [&](std::size_t, Mask lanes, const LaneAddresses& addresses) {
-    addresses.for_each_access(warp, site, lanes, [](const WarpAccess&) {});
-  });
 }
 
 std::vector<std::uint8_t> read_lines(Warp& warp, const Site& site, const SharedMatrix& matrix) {
   assert(site.bytes == matrix_chunk_bytes && !site.writes);
   const auto chunks = chunks_of(warp, matrix);
   std::vector<std::uint8_t> bytes(chunks.size() * matrix_chunk_bytes);
-  for_each_warp_of_chunks(chunks, [&](std::size_t first, Mask lanes, const LaneAddresses& from) {
-    LaneBytes(&bytes[first * matrix_chunk_bytes], matrix_chunk_bytes, site).move(warp, lanes, from);
-  });
+  for_each_chunk(
+      warp, site, chunks.size(), [&](std::size_t at) { return chunks[at]; },
+      [&](const WarpAccess& access, std::size_t first) {
+        observe_async(warp, access, site);
+        for_each_lane(access.lanes, [&](unsigned lane) {
+          std::memcpy(&bytes[(first + lane) * matrix_chunk_bytes], access.at(lane),
+                      matrix_chunk_bytes);
+        });
+      });
   if (matrix.is_transposed) {
     return transposed_back(bytes, matrix);
   }

@@ -30,9 +30,6 @@ struct SharedMatrix {
 // The generic address of each chunk that holds a part of those lines.
 std::vector<Address> chunks_of(Warp& warp, const SharedMatrix& matrix);
 
-// Stops the launch at a chunk that is out of bounds. The site reads one chunk in each lane.
-void check_bounds(Warp& warp, const Site& site, std::span<const Address> chunks);
-
 // The lines, one after another.
 std::vector<std::uint8_t> read_lines(Warp& warp, const Site& site, const SharedMatrix& matrix);
 
