@@ -5,6 +5,7 @@
 #include <unordered_set>
 
 #include "binary/elf.h"
+#include "model/closed_libraries.h"
 #include "support/byte_reader.h"
 #include "support/text.h"
 
@@ -291,6 +292,8 @@ Cubin parse_cubin(std::string_view bytes) {
     }
   }
   require_all_kernels(cubin, elf);
+  std::erase_if(cubin.kernels,
+                [](const auto& kernel) { return names_device_runtime(kernel.symbol); });
   return cubin;
 }
 

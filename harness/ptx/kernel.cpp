@@ -128,6 +128,7 @@ bool is_system_call(std::string_view name) {
 
 bool is_library_function(std::string_view name) {
   return is_system_call(name) || name.starts_with("__internal_") || name.starts_with("__cuda") ||
+         name.starts_with("cudaGraph") ||
          (name.starts_with("__nv_") && !name.starts_with("__nv_static_"));
 }
 

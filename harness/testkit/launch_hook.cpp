@@ -64,4 +64,16 @@ TWINPTX_HOOK(cudaLaunchCooperativeKernel_ptsz)
 
 TWINPTX_HOOK_EX(cudaLaunchKernelExC)
 TWINPTX_HOOK_EX(cudaLaunchKernelExC_ptsz)
+
+// A graph counts as one launch, of which the observer is not told.
+#define TWINPTX_HOOK_GRAPH(name)                                                        \
+  extern "C" cudaError_t name(cudaGraphExec_t graph, cudaStream_t stream) {             \
+    static auto* const real =                                                           \
+        reinterpret_cast<decltype(&cudaGraphLaunch)>(dlsym(RTLD_NEXT, #name));          \
+    ++twinptx::launches;                                                                \
+    return real == nullptr ? cudaErrorSharedObjectSymbolNotFound : real(graph, stream); \
+  }
+
+TWINPTX_HOOK_GRAPH(cudaGraphLaunch)
+TWINPTX_HOOK_GRAPH(cudaGraphLaunch_ptsz)
 // NOLINTEND(bugprone-reserved-identifier, readability-inconsistent-declaration-parameter-name)

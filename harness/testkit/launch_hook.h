@@ -18,7 +18,7 @@ class LaunchObserver {
 // For launches from the calling thread. Null for none.
 void observe_launches(LaunchObserver* observer);
 
-// From all threads so far. Those of graphs, the driver and closed libraries are not seen.
+// From all threads so far. A graph counts as one; the driver and closed libraries are not seen.
 std::uint64_t launch_count();
 
 }  // namespace twinptx

@@ -35,6 +35,23 @@ TEST(Run, RuntimeOfCuda12AnswersAsOnTheGpu) {
   EXPECT_EQ(api_answers(stage, "nvcc-12"), expected);
 }
 
+TEST(Run, GraphsAnswerAsOnTheGpu) {
+  for (const auto* code : {"ptx", "sass"}) {
+    const auto run = Stage().start("run", {"--code", code, programs / "graph_answers.cu"});
+    EXPECT_THAT(run, EndsWithStatus(0));
+    EXPECT_EQ(run.out, read_text(programs / "graph_answers.txt")) << code;
+  }
+}
+
+TEST(Run, KernelsLaunchKernelsAsOnTheGpu) {
+  for (const auto* code : {"both", "sass"}) {
+    const auto run =
+        Stage().start("run", {"--code", code, programs / "device_launches.cu", "--", "-rdc=true"});
+    EXPECT_THAT(run, EndsWithStatus(0));
+    EXPECT_EQ(run.out, read_text(programs / "device_launches.txt")) << code;
+  }
+}
+
 TEST(Run, AHangOrAKillIsNoPass) {
   const Stage stage;
   for (const auto& [words, message] : std::vector<std::pair<Strings, std::string>>{

@@ -3,6 +3,7 @@
 #include "emulator/core/access.h"
 #include "emulator/core/faults.h"
 #include "emulator/core/heap.h"
+#include "model/closed_libraries.h"
 #include "model/findings/graphs.h"
 #include "support/error.h"
 #include "support/text.h"
@@ -402,7 +403,7 @@ std::optional<std::size_t> find_runtime_call(std::string_view name) {
 
 bool is_of_device_runtime(std::string_view symbol) {
   return symbol.starts_with(runtime_prefix) || symbol.starts_with("cudaCG") ||
-         symbol.starts_with("cudaGraph") || contains(symbol, "_cuda_device_runtime_") ||
+         symbol.starts_with("cudaGraph") || names_device_runtime(symbol) ||
          contains(symbol, "cnprt");
 }
 

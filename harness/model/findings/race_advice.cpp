@@ -65,10 +65,12 @@ RaceExplanation explain_unsynchronized(const DataRace& race) {
             "make the other stream wait for it"};
   }
   if (race.diagnosis.kinship == Kinship::parent_and_child) {
-    return {Cause::between_streams,
-            "one kernel was launched from the other, which may make its access after that launch",
-            "make that access before the launch, with __syncthreads() between them if another "
-            "thread launches; what must follow a child kernel goes into cudaStreamTailLaunch"};
+    return {
+        Cause::between_streams,
+        "one kernel was launched from the other, which may make its access after that launch",
+        "make that access before the launch: another thread of the block needs __syncthreads() "
+        "for that, and another block __threadfence() and a flag; what must follow a child kernel "
+        "goes into cudaStreamTailLaunch"};
   }
   return {Cause::between_streams, "they run in different streams, and no event orders them",
           "record an event after the first and make the other stream wait for it, or use one "

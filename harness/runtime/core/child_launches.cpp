@@ -91,8 +91,8 @@ std::optional<Device::Parent> Device::start_child(Parent& parent) {
   }
   const auto& launch = std::get<emulator::ChildLaunch>(child.work);
   const auto& kernel = kernel_of(*parent.kernel, launch);
-  if (options_.observers.kernel_submitted) {
-    options_.observers.kernel_submitted();
+  if (options_.observers.child_submitted) {
+    options_.observers.child_submitted();
   }
   if (options_.observers.kernel_starts) {
     options_.observers.kernel_starts(kernel);

@@ -42,6 +42,7 @@ namespace twinptx::runtime {
 // For an owner who must keep a record that survives a crash. Each may be empty.
 struct Observers {
   std::function<void()> kernel_submitted;
+  std::function<void()> child_submitted;  // by a kernel, just before it starts
   // The launch runs only because the program was told of nominal registers.
   std::function<void(const Kernel&)> lacks_registers;
   std::function<void(const Kernel&)> kernel_starts;
@@ -195,6 +196,8 @@ class Device {
 
   bool has_registers_for(const Kernel& kernel, const LaunchConfiguration& configuration);
   void add_gpu_step(StreamId stream, std::function<void()> run);
+  // Of one that has been checked, be it when its node was made.
+  void add_launch(StreamId stream, const Launch& work);
   void run_launch(StreamId stream, const Kernel& kernel, const Launch& work);
   void end_launch(const Kernel& kernel, const emulator::LaunchResult& result);
   void release_in_stream(Address address, StreamId stream);

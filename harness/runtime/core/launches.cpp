@@ -122,6 +122,13 @@ Status Device::enqueue(StreamId stream, const Launch& work) {
   if (work.parameters.size() != kernel->info.parameter_bytes) {
     return Status::invalid_value;
   }
+  add_launch(stream, work);
+  return Status::success;
+}
+
+void Device::add_launch(StreamId stream, const Launch& work) {
+  const auto* const kernel = modules().find_kernel(work.kernel);
+  const auto& configuration = work.configuration;
   if (options_.observers.lacks_registers && !has_registers_for(*kernel, configuration)) {
     options_.observers.lacks_registers(*kernel);
   }
@@ -130,9 +137,10 @@ Status Device::enqueue(StreamId stream, const Launch& work) {
   }
   add_gpu_step(stream, [this, stream, kernel, work] { run_launch(stream, *kernel, work); });
   for (const auto& [event, point] : configuration.events) {
-    events().find(event)->mark = streams().mark(stream, point);
+    if (auto* const known = events().find(event)) {
+      known->mark = streams().mark(stream, point);
+    }
   }
-  return Status::success;
 }
 
 void Device::run_launch(StreamId stream, const Kernel& kernel, const Launch& work) {

@@ -5,6 +5,7 @@
 
 #include "binary/cubin.h"
 #include "binary/elf.h"
+#include "model/closed_libraries.h"
 #include "model/working_folder.h"
 #include "support/hash.h"
 #include "support/text.h"
@@ -54,8 +55,7 @@ const binary::DeviceCode* best_ptx(const ModuleImage& image, int capability) {
 // NVIDIA's libcudadevrt is closed, and the emulator stands in for its functions.
 ModuleImage without_device_runtime(ModuleImage image) {
   const auto is_its_ptx = [](const binary::DeviceCode& code) {
-    return code.kind == binary::CodeKind::ptx &&
-           contains(binary::unpack(code), "_cuda_device_runtime_cu_");
+    return code.kind == binary::CodeKind::ptx && names_device_runtime(binary::unpack(code));
   };
   if (image.units.size() > 1) {
     std::erase_if(image.units,

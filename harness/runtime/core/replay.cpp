@@ -182,10 +182,7 @@ class Device::Replay : public std::enable_shared_from_this<Replay> {
     if (observers_.before_kernel) {
       device_.enqueue(lane, Inspection{observers_.before_kernel});
     }
-    if (device_.enqueue(lane, launch) != Status::success) {
-      throw Error("a graph holds a launch that is no longer valid")
-          .hint("leave a kernel's module and attributes as they were when its node was made");
-    }
+    device_.add_launch(lane, launch);
     if (observers_.after_kernel) {
       device_.enqueue(lane,
                       Inspection{[after = observers_.after_kernel, launch] { after(launch); }});

@@ -14,6 +14,11 @@ void JournalWriter::kernel_submitted() {
   mark_waiting_launches(journal_folder(), true);
 }
 
+void JournalWriter::child_submitted() {
+  kernel_submitted();
+  runs_child_ = true;
+}
+
 void JournalWriter::lacks_registers(const Kernel& kernel) {
   add_unique(journal_.not_checked,
              fmt::format("the size of the blocks of {}, for which a GPU lacks the registers under "
@@ -79,7 +84,9 @@ std::string JournalWriter::approximation_label(const Kernel& kernel) {
 void JournalWriter::kernel_ended(const Kernel& kernel, const emulator::LaunchResult& result,
                                  std::vector<Finding> findings) {
   running_kernel_.clear();
-  ++journal_.launches;
+  if (!std::exchange(runs_child_, false)) {
+    ++journal_.launches;
+  }
   journal_.faulted = result.fault != emulator::Fault::none;
   journal_.contracted = journal_.contracted || result.contracted;
   if (!result.unchecked_sass.empty()) {

@@ -19,6 +19,8 @@ class JournalWriter {
   void set_counted(std::map<std::string, CountedWork> work) { journal_.counted = std::move(work); }
   void note_unchecked(const std::string& what) { add_unique(journal_.not_checked, what); }
   void kernel_submitted();
+  // As in a trace, it counts as a part of its parent's launch.
+  void child_submitted();
   void lacks_registers(const Kernel& kernel);
   void kernel_starts(const Kernel& kernel);
   void note_allocations(const Memory& memory);
@@ -67,6 +69,7 @@ class JournalWriter {
   OpcodesByKernel new_approximations_;
   std::map<std::string, Strings> new_namesakes_;  // the symbols that ran, by their bare name
   std::string running_kernel_;
+  bool runs_child_ = false;
 };
 
 }  // namespace twinptx::runtime::cudart

@@ -57,6 +57,7 @@ Observers journal_observers() {
     process().work.kernel_starts(the_device());
   };
   observers.kernel_submitted = [] { process().journal.kernel_submitted(); };
+  observers.child_submitted = [] { process().journal.child_submitted(); };
   observers.kernel_pauses = [](const Kernel& kernel) { process().journal.kernel_pauses(kernel); };
   observers.kernel_ended = [](const Kernel& kernel, const emulator::LaunchResult& result) {
     process().work.kernel_ended(kernel, result, the_device());

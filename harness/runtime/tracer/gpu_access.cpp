@@ -61,8 +61,12 @@ cudaError_t wait_for_gpu(std::optional<cudaStream_t> stream) {
     return call_either("cudaDeviceSynchronize", "cuCtxSynchronize");
   }
   const RelaxedCaptureMode relaxed;
-  return stream ? call_either("cudaStreamSynchronize", "cuStreamSynchronize", *stream)
-                : cudaSuccess;
+  if (!stream) {
+    return cudaSuccess;
+  }
+  // The launch that follows gets the same answer.
+  const auto error = call_either("cudaStreamSynchronize", "cuStreamSynchronize", *stream);
+  return error == cudaErrorStreamCaptureImplicit ? cudaSuccess : error;
 }
 
 cudaError_t copy_from_gpu(void* to, const void* from, std::size_t bytes) {

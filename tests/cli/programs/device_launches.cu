@@ -82,12 +82,12 @@ __global__ void release(int* memory) { cudaFree(memory); }
 
 __global__ void transfer(int* out) {
   int* scratch;
-  cudaMalloc(&scratch, 16);
-  SHOW(cudaMemsetAsync(scratch, 0, 16));
+  cudaMalloc(reinterpret_cast<void**>(&scratch), 16);
+  SHOW(cudaMemsetAsync(scratch, 0, 16, nullptr));
   append<<<1, 1>>>(scratch + 1, 2);
-  cudaMemcpyAsync(out, scratch + 1, 4, cudaMemcpyDeviceToDevice);
-  SHOW(cudaMemcpy2DAsync(out + 1, 4, scratch, 8, 2, 2, cudaMemcpyDeviceToDevice));
-  SHOW(cudaMemset2DAsync(out + 3, 2, 0, 1, 2));
+  cudaMemcpyAsync(out, scratch + 1, 4, cudaMemcpyDeviceToDevice, nullptr);
+  SHOW(cudaMemcpy2DAsync(out + 1, 4, scratch, 8, 2, 2, cudaMemcpyDeviceToDevice, nullptr));
+  SHOW(cudaMemset2DAsync(out + 3, 2, 0, 1, 2, nullptr));
   release<<<1, 1, 0, cudaStreamTailLaunch>>>(scratch);
 }
 
@@ -123,9 +123,9 @@ __global__ void answers(int* out) {
   SHOW(cudaMalloc(&memory, 1 << 30));
   SHOW(cudaMalloc(&memory, 0));
   SHOW(cudaFree(nullptr));
-  SHOW(cudaMemcpyAsync(out, out + 1, 4, cudaMemcpyHostToDevice));
-  SHOW(cudaMemcpyAsync(out, out + 1, 4, cudaMemcpyDefault));
-  SHOW(cudaMemcpyAsync(out, out + 1, 0, cudaMemcpyDeviceToDevice));
+  SHOW(cudaMemcpyAsync(out, out + 1, 4, cudaMemcpyHostToDevice, nullptr));
+  SHOW(cudaMemcpyAsync(out, out + 1, 4, cudaMemcpyDefault, nullptr));
+  SHOW(cudaMemcpyAsync(out, out + 1, 0, cudaMemcpyDeviceToDevice, nullptr));
   SHOW((cudaGetDevice(&number), number));
   SHOW((cudaGetDeviceCount(&number), number));
   SHOW((cudaDeviceGetAttribute(&number, cudaDevAttrWarpSize, 0), number));

@@ -1,5 +1,7 @@
 // Prints what the CUDA runtime answers to right and wrong calls about graphs, and what the graphs
 // compute. graph_answers.txt holds a GPU's output. An argument runs only the part of that number.
+#include <cuda.h>
+
 #include <cstdio>
 #include <cstdlib>
 #include <string>
@@ -13,6 +15,7 @@
 #define cudaGraphNodeGetDependencies cudaGraphNodeGetDependencies_v2
 #define cudaGraphNodeGetDependentNodes cudaGraphNodeGetDependentNodes_v2
 #define cudaGraphRemoveDependencies cudaGraphRemoveDependencies_v2
+#undef cudaStreamGetCaptureInfo
 #define cudaStreamGetCaptureInfo cudaStreamGetCaptureInfo_v3
 #define cudaStreamUpdateCaptureDependencies cudaStreamUpdateCaptureDependencies_v2
 #endif
@@ -29,6 +32,11 @@ __device__ int table[4];
 __global__ void append(int* number, int digit) { *number = *number * 10 + digit; }
 __global__ void add(int* number, int term) { *number += term; }
 __global__ void idle() {}
+__global__ void tell_cluster(int* blocks) {
+  if (blockIdx.x == 0) {
+    asm("mov.u32 %0, %%cluster_nctarank;" : "=r"(*blocks));
+  }
+}
 __global__ void choose(cudaGraphConditionalHandle handle, int* value) {
   cudaGraphSetConditional(handle, *value);
 }
@@ -1072,6 +1080,82 @@ void user_objects() {
   SHOW((cudaGraphLaunch(exec, stream), cudaGraphExecDestroy(exec), destroyed_soon(ends)));
 }
 
+// Calls the form that CUDA 12.4 has of the driver's function.
+template <class... Arguments>
+int driver(const char* name, Arguments... arguments) {
+  void* function = nullptr;
+  cudaGetDriverEntryPointByVersion(name, &function, 12040, cudaEnableDefault);
+  return reinterpret_cast<int (*)(Arguments...)>(function)(arguments...);
+}
+
+void through_the_driver() {
+  CUcontext context;
+  CUfunction function;
+  const cudaGraphNode_t* last;
+  int digit = 1;
+  void* arguments[] = {&data, &digit};
+  driver("cuCtxGetCurrent", &context);
+  cudaGetFuncBySymbol(&function, reinterpret_cast<void*>(append));
+  SHOW(driver("cuStreamBeginCapture", stream, CU_STREAM_CAPTURE_MODE_THREAD_LOCAL));
+  SHOW(driver("cuMemsetD32Async", data, 0x102, size_t{1}, stream));
+  SHOW(driver("cuLaunchKernel", function, 1, 1, 1, 1, 1, 1, 0, stream, arguments, nullptr));
+  SHOW(driver("cuStreamGetCaptureInfo", stream, &status, nullptr, &graph, &last, nullptr, &count));
+  node = *last;
+  SHOW(driver("cuStreamEndCapture", stream, &graph));
+  CUDA_KERNEL_NODE_PARAMS kernel{function, 1, 1, 1, 1, 1, 1, 0, arguments};
+  digit = 2;
+  SHOW(driver("cuGraphAddKernelNode", found, graph, &node, size_t{1}, &kernel));
+  CUDA_MEMCPY3D job{};
+  job.srcMemoryType = CU_MEMORYTYPE_DEVICE;
+  job.srcDevice = reinterpret_cast<CUdeviceptr>(data);
+  job.dstMemoryType = CU_MEMORYTYPE_HOST;
+  job.dstHost = pinned;
+  job.WidthInBytes = 4;
+  job.Height = job.Depth = 1;
+  SHOW(driver("cuGraphAddMemcpyNode", &node, graph, found, size_t{1}, &job, context));
+  show_shape(graph);
+  SHOW(driver("cuGraphInstantiateWithFlags", &exec, graph, 0ULL));
+  SHOW(driver("cuGraphKernelNodeGetParams", found[0], &kernel));
+  SHOW(*static_cast<int*>(kernel.kernelParams[1]));
+  kernel.kernelParams = arguments;
+  digit = 3;
+  SHOW(driver("cuGraphExecKernelNodeSetParams", exec, found[0], &kernel));
+  SHOW(driver("cuGraphLaunch", exec, stream));
+  SHOW((cudaStreamSynchronize(stream), *pinned));
+  CUgraphExecUpdateResultInfo info;
+  SHOW(driver("cuGraphExecUpdate", exec, new_graph(), &info));
+  SHOW(driver("cuGraphExecDestroy", exec) + driver("cuGraphDestroy", graph));
+}
+
+cudaGraph_t captured_in_clusters(unsigned blocks, unsigned cluster) {
+  return captured([=] {
+    cudaLaunchAttribute size{cudaLaunchAttributeClusterDimension};
+    size.val.clusterDim = {cluster, 1, 1};
+    const cudaLaunchConfig_t config{blocks, 1, 0, stream, &size, cluster > 0};
+    cudaLaunchKernelEx(&config, tell_cluster, data);
+  });
+}
+
+void clusters() {
+  cudaLaunchAttributeValue value{};
+  graph = captured_in_clusters(4, 2);
+  node = nodes_of(graph)[0];
+  SHOW(result_of(graph));
+  SHOW(cudaGraphKernelNodeGetAttribute(node, cudaLaunchAttributeClusterDimension, &value));
+  SHOW(value.clusterDim.x * 100 + value.clusterDim.y * 10 + value.clusterDim.z);
+  value.clusterDim.x = 4;
+  SHOW(cudaGraphKernelNodeSetAttribute(node, cudaLaunchAttributeClusterDimension, &value));
+  cudaGraphInstantiate(&exec, graph);
+  SHOW(result_of(exec));
+  cudaGraphExecUpdateResultInfo info;
+  SHOW((cudaGraphExecUpdate(exec, captured_in_clusters(4, 2), &info), info.result));
+  SHOW(result_of(exec));
+  SHOW((cudaGraphExecUpdate(exec, captured_in_clusters(4, 0), &info), info.result));
+  SHOW(result_of(exec));
+  value.clusterDim.x = 3;
+  SHOW(cudaGraphKernelNodeSetAttribute(node, cudaLaunchAttributeClusterDimension, &value));
+}
+
 }  // namespace
 
 int main(int argc, char** argv) {
@@ -1082,8 +1166,9 @@ int main(int argc, char** argv) {
   cudaStreamCreateWithFlags(&side, cudaStreamNonBlocking);
   cudaStreamCreate(&blocking);
   int number = 0;
-  for (auto part : {messages, captures, broken_captures, calls_in_capture, edges, kernel_nodes,
-                    other_nodes, updates, memory_nodes, conditionals, user_objects}) {
+  for (auto part :
+       {messages, captures, broken_captures, calls_in_capture, edges, kernel_nodes, other_nodes,
+        updates, memory_nodes, conditionals, user_objects, through_the_driver, clusters}) {
     if (++number == (argc > 1 ? std::atoi(argv[1]) : number)) {
       cudaEventCreate(&event);
       cudaEventCreate(&joined);

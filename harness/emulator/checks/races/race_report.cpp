@@ -79,7 +79,7 @@ findings::DataRace with_kinship(findings::DataRace race, const RaceState& state,
 
 Finding race_finding(const findings::DataRace& race) {
   Finding finding{.related = related_places(race), .cause = cause_of(race), .values = race};
-  if (!race.buffer.name.empty()) {
+  if (!race.buffer.name.empty() && race.buffer.name != condition_name) {
     finding.variables.push_back(race.buffer.name);
   }
   return finding;
