@@ -2,10 +2,19 @@
 // stream. emulator/core/child_work.h tells when.
 
 #include "emulator/core/child_work.h"
+#include "runtime/core/clusters.h"
 #include "runtime/core/device.h"
 #include "support/error.h"
 
 namespace twinptx::runtime {
+namespace {
+
+LaunchConfiguration shape_of(const emulator::ChildLaunch& child) {
+  return {
+      .grid = child.grid, .block = child.block, .dynamic_shared_bytes = child.dynamic_shared_bytes};
+}
+
+}  // namespace
 
 // A grid that has ended, with the work that it has left.
 struct Device::Parent {
@@ -31,10 +40,7 @@ const Kernel& Device::kernel_of(const Kernel& parent, const emulator::ChildLaunc
 
 std::function<bool(const emulator::ChildLaunch&)> Device::judge_of_children(const Kernel& parent) {
   return [this, &parent](const emulator::ChildLaunch& child) {
-    const LaunchConfiguration shape{.grid = child.grid,
-                                    .block = child.block,
-                                    .dynamic_shared_bytes = child.dynamic_shared_bytes};
-    return check_launch(kernel_of(parent, child), shape) == Status::success;
+    return check_launch(kernel_of(parent, child), shape_of(child)) == Status::success;
   };
 }
 
@@ -101,6 +107,7 @@ std::optional<Device::Parent> Device::start_child(Parent& parent) {
   end_launch(kernel, gpu.launch({.kernel = launch.kernel,
                                  .grid = launch.grid,
                                  .block = launch.block,
+                                 .cluster = cluster_of(kernel, shape_of(launch), properties_).value,
                                  .dynamic_shared_bytes = launch.dynamic_shared_bytes,
                                  .parameters = launch.parameters,
                                  .stream = static_cast<emulator::Stream>(stream),

@@ -117,7 +117,7 @@ bool host_waits(MemoryType to, MemoryType from, CallMode mode) {
 
 // cudaMemcpy from pageable memory waits for its stream, and returns with the data still on its way.
 // On an H200, a kernel in a non-blocking stream then read old data in 98 of 100 tries at 1 MiB, and
-// never at 64 KiB or less.
+// never at 64 KiB or less. Nor did it, in 20 tries, behind another such copy in its own stream.
 bool outlasts_call(MemoryType to, MemoryType from, const Extent& extent) {
   return to == MemoryType::device && from == MemoryType::pageable &&
          extent.width_bytes * extent.height * extent.depth > 64 << 10;
@@ -216,6 +216,10 @@ Status Device::copy(StreamId stream, const Copy& work, CallMode mode) {
   }
   const auto to = memory().type_of(work.to.start);
   const auto from = memory().type_of(work.from.start);
+  const bool is_staged = outlasts_call(to, from, work.extent);
+  if (is_staged && context_->staged_copy) {
+    streams().wait(stream, context_->staged_copy);
+  }
   if (!host_waits(to, from, mode)) {
     return enqueue(stream, work);
   }
@@ -224,7 +228,10 @@ Status Device::copy(StreamId stream, const Copy& work, CallMode mode) {
   }
   const auto earlier_work = tail(stream);
   enqueue(stream, work);
-  context_->gpu.synchronize(outlasts_call(to, from, work.extent) ? earlier_work : tail(stream));
+  context_->gpu.synchronize(is_staged ? earlier_work : tail(stream));
+  if (is_staged) {
+    context_->staged_copy = streams().mark(stream);
+  }
   return report_fault();
 }
 

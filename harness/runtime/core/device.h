@@ -176,6 +176,7 @@ class Device {
     Executables executables;
     Captures captures{graphs, streams};
     const Kernel* paused_kernel = nullptr;
+    std::shared_ptr<const Mark> staged_copy;  // the end of the last that has outlasted its call
     // Of the launch that began last, for the kernels that it launches in turn.
     StreamId launch_stream{};
     std::vector<Address> launch_conditions;

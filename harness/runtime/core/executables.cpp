@@ -114,6 +114,22 @@ bool may_become(const Extent& old, const Extent& given) {
          (old.height * old.depth == 1 || old.width_bytes == given.width_bytes);
 }
 
+// As on an H200, a node keeps the size of its clusters whatever an update says.
+bool may_become(const LaunchConfiguration& old, const LaunchConfiguration& given) {
+  const auto divides = [](std::uint32_t part, std::uint32_t whole) {
+    return part == 0 || whole % part == 0;
+  };
+  return old.cooperative == given.cooperative &&
+         std::ranges::equal(old.cluster, given.grid, divides);
+}
+
+void change_action(Action& old, Action given) {
+  if (auto* const launch = std::get_if<Launch>(std::get_if<Work>(&given))) {
+    launch->configuration.cluster = work_of<Launch>(old)->configuration.cluster;
+  }
+  old = std::move(given);
+}
+
 UpdateResult check_change(const Action& old, const Action& given) {
   const auto unless = [](bool holds, UpdateResult failure) {
     return holds ? UpdateResult::success : failure;
@@ -122,9 +138,8 @@ UpdateResult check_change(const Action& old, const Action& given) {
     return UpdateResult::node_type_changed;
   }
   if (const auto* const launch = work_of<Launch>(old)) {
-    return unless(
-        launch->configuration.cooperative == work_of<Launch>(given)->configuration.cooperative,
-        UpdateResult::attributes_changed);
+    return unless(may_become(launch->configuration, work_of<Launch>(given)->configuration),
+                  UpdateResult::attributes_changed);
   }
   if (const auto* const copy = work_of<Copy>(old)) {
     return unless(may_become(copy->extent, work_of<Copy>(given)->extent),
@@ -219,7 +234,7 @@ class GraphUpdate {
     if (old.bodies.size() != given.bodies.size()) {
       return {UpdateResult::not_supported, given.id};
     }
-    old.action = given.action;
+    change_action(old.action, given.action);
     UpdateReport report;
     for (std::size_t at = 0; at < old.bodies.size() && report.result == UpdateResult::success;
          ++at) {

@@ -198,6 +198,9 @@ cudaLaunchAttributeValue attribute_of(Node& node, int attribute) {
   cudaLaunchAttributeValue value{};
   if (attribute == cudaLaunchAttributeCooperative) {
     value.cooperative = configuration_in(node).cooperative ? 1 : 0;
+  } else if (attribute == cudaLaunchAttributeClusterDimension) {
+    const auto& [x, y, z] = configuration_in(node).cluster;
+    value.clusterDim = {x, y, z};
   } else if (node.hints.contains(attribute)) {
     value = std::any_cast<cudaLaunchAttributeValue>(node.hints.at(attribute));
   } else if (attribute == cudaLaunchAttributeMemSyncDomainMap) {

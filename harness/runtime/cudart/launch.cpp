@@ -52,7 +52,10 @@ cudaError_t try_launch(const void* function, const LaunchConfiguration& configur
       // A bad configuration is reported whatever `arguments` holds.
       if (const auto status = device.check_launch(kernel, configuration);
           status != Status::success) {
-        device.captures().check_uncapturable(stream);
+        // CUDA 12 refuses a bad grid or block before a capture sees it.
+        if (error_of(status) != cudaErrorInvalidConfiguration) {
+          device.captures().check_uncapturable(stream);
+        }
         return error_of(status);
       }
       if (arguments == nullptr && !kernel.info.parameters.empty()) {

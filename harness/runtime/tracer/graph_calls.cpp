@@ -18,6 +18,7 @@ cudaError_t call_and_follow(const char* name, Follow follow, Arguments... argume
   return with_tracer([&](Tracer& tracer) {
     const auto status = call_runtime(name, arguments...);
     if (status == cudaSuccess && tracer.is_on_gpu()) {
+      const RelaxedCaptureMode relaxed;
       follow(the_graph_plans());
     }
     return status;

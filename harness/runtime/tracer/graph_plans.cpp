@@ -133,11 +133,24 @@ std::string_view kind_of(cudaGraphNodeType type) {
   }
 }
 
-// The nodes of an updated executable keep their names, and stay enabled or not.
+void keep_cluster(const LoneNode& old, const LoneNode& updated) {
+  cudaLaunchAttributeValue size{};
+  graph_call("cudaGraphKernelNodeGetAttribute", old.node(), cudaLaunchAttributeClusterDimension,
+             &size);
+  const LastErrorGuard guard;
+  // It fails for a kernel that states its own.
+  call_runtime("cudaGraphKernelNodeSetAttribute", updated.node(),
+               cudaLaunchAttributeClusterDimension, &size);
+}
+
+// The nodes of an updated executable keep their names and their clusters, and stay enabled or not.
 void carry_over(const Plan& old, Plan& plan) {
   for (std::size_t at = 0; at < plan.size(); ++at) {
     plan[at].id = old.at(at).id;
     plan[at].is_enabled = old[at].is_enabled;
+    if (plan[at].type == cudaGraphNodeTypeKernel) {
+      keep_cluster(*old[at].alone, *plan[at].alone);
+    }
     for (std::size_t body = 0; body < plan[at].bodies.size(); ++body) {
       carry_over(old[at].bodies.at(body), plan[at].bodies[body]);
     }
@@ -332,7 +345,8 @@ Plan GraphPlans::plan_of(cudaGraph_t graph, PlannedConditions& conditions,
   Plan plan;
   for (auto* const id : nodes_in_order(graph)) {
     auto& node = plan.emplace_back(PlannedNode{id});
-    graph_call("cudaGraphNodeGetType", id, &node.type);
+    // The runtime of CUDA 12.8 fails to tell the type of a conditional node.
+    require_success(call_driver("cuGraphNodeGetType", id, &node.type), "read the type of a node");
     if (node.type == cudaGraphNodeTypeGraph) {
       cudaGraph_t child = nullptr;
       graph_call("cudaGraphChildGraphNodeGetGraph", id, &child);

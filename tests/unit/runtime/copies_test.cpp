@@ -165,5 +165,19 @@ TEST(HostWaits, LargeCopyFromPageableMemoryOutlastsItsCall) {
   EXPECT_TRUE(upload_outlasts_its_call(65537));
 }
 
+TEST(HostWaits, LargeCopyFromPageableMemoryFollowsTheOneBefore) {
+  LoadedDevice device;
+  const std::vector<char> ones(1 << 17, 1);
+  const auto first = device.zeros(ones.size());
+  const auto second = device.zeros(ones.size());
+  const auto stream = device.non_blocking_stream();
+  device.copy(legacy_stream, linear_copy(first, address_of(ones.data()), ones.size()),
+              CallMode::synchronous);
+  device.copy(stream, linear_copy(second, address_of(ones.data()), ones.size()),
+              CallMode::asynchronous);
+  device.increment(stream, first);
+  EXPECT_FALSE(device.has_race());
+}
+
 }  // namespace
 }  // namespace twinptx::runtime
