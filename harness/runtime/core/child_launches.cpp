@@ -107,10 +107,10 @@ std::optional<Device::Parent> Device::start_child(Parent& parent) {
   end_launch(kernel, gpu.launch({.kernel = launch.kernel,
                                  .grid = launch.grid,
                                  .block = launch.block,
-                                 .cluster = cluster_of(kernel, shape_of(launch), properties_).value,
                                  .dynamic_shared_bytes = launch.dynamic_shared_bytes,
                                  .parameters = launch.parameters,
                                  .stream = static_cast<emulator::Stream>(stream),
+                                 .cluster = cluster_of(kernel, shape_of(launch), properties_).value,
                                  .accepts_child = judge_of_children(kernel),
                                  .conditions = context_->launch_conditions,
                                  .lineage = lineage}));

@@ -111,7 +111,12 @@ cudaError_t convert_unchecked(Device& device, const cudaGraphNodeParams& given, 
 
 cudaError_t convert(Device& device, const cudaGraphNodeParams& given, Action& action) {
   const auto error = convert_unchecked(device, given, action);
-  return error == cudaSuccess ? error_of(device.check_action(action)) : error;
+  if (error != cudaSuccess) {
+    return error;
+  }
+  // Here CUDA 12 does not tell a bad grid or block from other bad arguments either.
+  const auto status = device.check_action(action);
+  return status == Status::invalid_configuration ? cudaErrorInvalidValue : error_of(status);
 }
 
 bool has_clear_reserve(const cudaGraphNodeParams& given) {
@@ -178,20 +183,25 @@ LaunchConfiguration& configuration_in(Node& node) {
   return std::get<Launch>(std::get<Work>(node.action)).configuration;
 }
 
+// The headers of CUDA 12.4 name neither.
+constexpr int carveout_attribute = 14;
+constexpr int nvlink_attribute = 16;  // it can be set under CUDA 13, and never be read
+
 bool is_attribute_of_nodes(int attribute) {
-  // The numbers of those that CUDA 12.4 lacks: the carveout of shared memory, and NVLink's
-  // scheduling.
-  constexpr int known[] = {cudaLaunchAttributeAccessPolicyWindow,
-                           cudaLaunchAttributeCooperative,
-                           cudaLaunchAttributeClusterDimension,
-                           cudaLaunchAttributeClusterSchedulingPolicyPreference,
-                           cudaLaunchAttributePriority,
-                           cudaLaunchAttributeMemSyncDomainMap,
-                           cudaLaunchAttributeMemSyncDomain,
-                           cudaLaunchAttributeDeviceUpdatableKernelNode,
-                           14,
-                           16};
-  return std::ranges::count(known, attribute) > 0;
+  switch (attribute) {
+    case cudaLaunchAttributeAccessPolicyWindow:
+    case cudaLaunchAttributeCooperative:
+    case cudaLaunchAttributeClusterDimension:
+    case cudaLaunchAttributeClusterSchedulingPolicyPreference:
+    case cudaLaunchAttributePriority:
+    case cudaLaunchAttributeMemSyncDomainMap:
+    case cudaLaunchAttributeMemSyncDomain:
+    case cudaLaunchAttributeDeviceUpdatableKernelNode:
+    case carveout_attribute:
+      return true;
+    default:
+      return attribute == nvlink_attribute && abi_major >= 13;
+  }
 }
 
 cudaLaunchAttributeValue attribute_of(Node& node, int attribute) {
@@ -293,8 +303,7 @@ extern "C" {
 cudaError_t cudaGraphKernelNodeGetAttribute(cudaGraphNode_t handle, int attribute,
                                             cudaLaunchAttributeValue* value) {
   return about_node(handle, cudaGraphNodeTypeKernel, [&](Device&, Node& node) {
-    constexpr int write_only = 16;
-    if (!is_attribute_of_nodes(attribute) || attribute == write_only) {
+    if (!is_attribute_of_nodes(attribute) || attribute == nvlink_attribute) {
       return cudaErrorInvalidValue;
     }
     return store(value, attribute_of(node, attribute));
