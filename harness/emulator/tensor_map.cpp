@@ -86,8 +86,8 @@ bool has_valid_corners(const TensorMap& map) {
     const std::int64_t reach = 1 << (corner_field(map.rank, index, false).count - 1);
     const std::int64_t lower = map.lower_corner[index];
     const std::int64_t upper = map.upper_corner[index];
-    const auto extent = static_cast<std::int32_t>(map.sizes[index + 1] + upper - lower);
-    if (std::min(lower, upper) < -reach || std::max(lower, upper) >= reach || extent < 1) {
+    const auto end = static_cast<std::int32_t>(map.sizes[index + 1] + upper);
+    if (std::min(lower, upper) < -reach || std::max(lower, upper) >= reach || end <= lower) {
       return false;
     }
   }

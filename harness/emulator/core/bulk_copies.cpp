@@ -18,9 +18,9 @@ AsyncTicket in_queue(AsyncTicket ticket, AsyncQueue queue) {
 void begin_accesses(const BulkCopy& copy) {
   const auto reads = in_queue(copy.ticket, AsyncQueue::group_reads);
   const auto writes = in_queue(copy.ticket, AsyncQueue::group_writes);
-  announce_async_start(writes, lane_bit(writes.lane));
+  announce_async_start(writes, copy.lanes);
   if (reads.queue != writes.queue) {
-    announce_async_start(reads, lane_bit(reads.lane));
+    announce_async_start(reads, copy.lanes);
   }
   for (unsigned width = 0; width < piece_widths; ++width) {
     std::vector<Address> sources;
@@ -130,6 +130,21 @@ void land_if(Cluster& cluster, const IsDue& is_due, const Visit& visit) {
   std::erase_if(cluster.copies, is_due);
 }
 
+// And for those before it.
+void wait_for_group(AsyncTicket last, Mask lanes, bool only_reads) {
+  const auto is_due = [&](const BulkCopy& copy) {
+    const auto& ticket = copy.ticket;
+    return ticket.barrier == 0 && ticket.warp == last.warp && ticket.lane == last.lane &&
+           ticket.sequence <= last.sequence;
+  };
+  land_if(*last.warp->block->cluster, is_due, [](const BulkCopy&) {});
+  announce_async_wait(last, lanes);
+  if (!only_reads) {
+    last.queue = AsyncQueue::group_writes;
+    announce_async_wait(last, lanes);
+  }
+}
+
 }  // namespace
 
 void add_pieces(BulkCopy& copy, Address to, Address from, std::uint64_t bytes) {
@@ -155,6 +170,7 @@ void start_bulk_copy(BulkCopy copy) {
     note_copy_for_mbarrier(copy);
   } else {
     ticket.sequence = warp.bulk_groups[ticket.lane] + 1;
+    for_each_lane(copy.lanes, [&](unsigned lane) { warp.bulk_leaders[lane] |= lane_bit(ticket.lane); });
   }
   begin_accesses(copy);
   announce_stretches(copy);
@@ -166,24 +182,20 @@ void commit_bulk_copies(Warp& warp, Mask lanes) {
   for_each_lane(lanes, [&](unsigned lane) { ++warp.bulk_groups[lane]; });
 }
 
+// As a rule the lanes have committed equally many groups, and share their leader or have none.
 void wait_for_bulk_copies(Warp& warp, Mask lanes, std::uint32_t pending, bool only_reads) {
-  for_each_lane(lanes, [&](unsigned lane) {
-    if (warp.bulk_groups[lane] <= pending) {
-      return;
-    }
-    AsyncTicket last{AsyncQueue::group_reads, &warp, lane, 0, warp.bulk_groups[lane] - pending};
-    const auto is_due = [&](const BulkCopy& copy) {
-      const auto& ticket = copy.ticket;
-      return ticket.barrier == 0 && ticket.warp == &warp && ticket.lane == lane &&
-             ticket.sequence <= last.sequence;
-    };
-    land_if(*warp.block->cluster, is_due, [](const BulkCopy&) {});
-    announce_async_wait(last, lane_bit(lane));
-    if (!only_reads) {
-      last.queue = AsyncQueue::group_writes;
-      announce_async_wait(last, lane_bit(lane));
-    }
-  });
+  while (lanes != 0) {
+    const auto committed = warp.bulk_groups[first_lane(lanes)];
+    const auto leaders = warp.bulk_leaders[first_lane(lanes)];
+    Mask alike = 0;
+    for_each_lane(lanes, [&](unsigned lane) {
+      alike |= warp.bulk_groups[lane] == committed && warp.bulk_leaders[lane] == leaders ? lane_bit(lane) : 0;
+    });
+    lanes &= ~alike;
+    for_each_lane(committed > pending ? leaders : 0, [&](unsigned leader) {
+      wait_for_group({AsyncQueue::group_reads, &warp, leader, 0, committed - pending}, alike, only_reads);
+    });
+  }
 }
 
 std::uint32_t land_copies_for(Cluster& cluster, Address barrier) {

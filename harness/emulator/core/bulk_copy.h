@@ -6,6 +6,7 @@
 #include <functional>
 #include <vector>
 
+#include "emulator/core/rows.h"
 #include "emulator/core/site.h"
 #include "emulator/device.h"
 
@@ -52,6 +53,7 @@ using StorePiece = std::function<void(std::byte* to, const std::byte* from, unsi
 
 struct BulkCopy {
   AsyncTicket ticket;  // with no barrier, the copy belongs to a group
+  Mask lanes = 0;      // that have asked for it; the ticket has the first
   const MicroOp* op = nullptr;
   CopySites sites;
   std::array<std::vector<CopyPiece>, piece_widths> pieces;

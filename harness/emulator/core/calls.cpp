@@ -172,6 +172,7 @@ void start_kernel(Warp& warp, const Code& code) {
   warp.products = {};
   warp.registers = {};
   warp.bulk_groups = {};
+  warp.bulk_leaders = {};
   warp.in_cluster_barrier = 0;
   warp.timed_out = 0;
   extend_stack(warp, kernel, code.local_bytes, warp.live);

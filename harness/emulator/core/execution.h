@@ -115,6 +115,7 @@ struct Warp {
   ProductQueue products;
   RegisterShare registers;
   std::array<std::uint32_t, warp_size> bulk_groups{};  // that each lane has committed
+  std::array<Mask, warp_size> bulk_leaders{};  // by lane, those whose tickets its copies have
   unsigned async_lane = 0;      // the one whose asynchronous operation is being checked
   Mask in_cluster_barrier = 0;  // the lanes that have arrived in this phase
 

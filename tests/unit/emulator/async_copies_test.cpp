@@ -111,6 +111,11 @@ TEST(BulkCopies, SourceIsOverwrittenWhileACopyReadsIt) {
                "missing-wait@2");
 }
 
+TEST(BulkCopies, WholeWarpMayStartOneStore) {
+  const std::string first_warp = "WRITE PROXY SYNC setp.lt.u32 %p3, %t, 32; @!%p3 ret; STORE\n";
+  expect_twins(first_warp + "<<setp.eq.u32 %p3, %t, 5; @%p3 FINISH.read 0;>>", "exited-block@1");
+}
+
 TEST(BulkCopies, WaitForTheReadsSaysNothingOfTheWrites) {
   expect_twins(
       "WRITE PROXY SYNC @%p0 STORE FINISH.read 0;\n<<FINISH 0;>> SYNC ld.global.u32 %out, [%mine];",

@@ -192,13 +192,14 @@ void Counter::count_lanes(const Warp& warp, Mask lanes, Mask guarded) {
   }
 }
 
-void Counter::on_access(Warp& /*warp*/, const WarpAccess& access, const Site& site,
+void Counter::on_access(Warp& warp, const WarpAccess& access, const Site& site,
                         const StoredValues* /*values*/) {
   if (step_.instruction == nullptr || site.is_async_copy || site.is_async || site.is_mbarrier ||
       step_.instruction->kind == InstructionKind::plain) {
     return;
   }
   step_.is_strong = site.is_strong();
+  step_.is_remote = access.buffer->is_shared && access.buffer->owner != warp.block;
   if (in_window(access.buffer->address, constant_window)) {
     add_access(step_.constant, access, site);
   } else {
@@ -333,6 +334,11 @@ std::int64_t Counter::count_shared() {
     wavefronts = std::max(wavefronts, counting::shared_wavefronts(step_.global, kind));
   } else if (kind == InstructionKind::bypassing_copy && step_.global.lanes != 0) {
     wavefronts = counting::bypassing_traffic(step_.global, request).wavefronts;
+  }
+  // Nsight Compute counts none in another block. It is taken to be as far away as L2.
+  if (std::exchange(step_.is_remote, false)) {
+    counts.cache_wavefronts += wavefronts;
+    return counting::l2_latency_cycles;
   }
   const auto least = counting::least_shared_wavefronts(request, kind);
   counts.shared_wavefronts += wavefronts;

@@ -68,6 +68,7 @@ class Counter final : public Listener {
     bool reads_data = false;
     bool is_steered_by_data = false;
     bool is_strong = false;
+    bool is_remote = false;  // it reaches the shared memory of another block
     unsigned matrix_parts = 0;
     counting::Request global;
     counting::Request shared;

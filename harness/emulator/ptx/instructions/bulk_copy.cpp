@@ -57,7 +57,7 @@ semantics::CopyForm copy_form(Decoder& decoder, std::size_t barrier, std::size_t
   semantics::CopyForm form{.reduction = value_for(decoder, reduction_modifiers)};
   const bool signals = decoder.has(Modifier::complete_tx_bytes);
   const bool is_store_of_values = decoder.instruction().opcode != Opcode::cp;
-  if (!signals && !decoder.has(Modifier::bulk_group)) {
+  if (!signals && (is_store_of_values || !decoder.has(Modifier::bulk_group))) {
     throw unknown_form();
   }
   if (signals) {

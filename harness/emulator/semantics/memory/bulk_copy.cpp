@@ -153,22 +153,33 @@ StorePiece reducing_store(Reduction reduction, TensorType type) {
 }
 
 void start_copies(Warp& warp, const Word* frame, Mask mask, const CopyForm& form,
+                  const std::function<CopyOperandValues(unsigned lane)>& operands_of,
                   const std::function<void(BulkCopy& copy, unsigned lane)>& add_pieces) {
-  for_each_lane(form.is_uniform ? lane_bit(first_lane(mask)) : mask, [&](unsigned lane) {
-    BulkCopy copy{.ticket = {.warp = &warp, .lane = lane}, .sites = form.sites};
+  while (mask != 0) {
+    const auto lane = first_lane(mask);
+    BulkCopy copy{.ticket = {.warp = &warp, .lane = lane}, .lanes = lane_bit(lane), .sites = form.sites};
+    if (form.is_uniform) {
+      copy.lanes = mask;
+    } else if (!form.barrier && !form.reduction) {
+      for_each_lane(mask & ~copy.lanes, [&](unsigned other) {
+        const bool is_alike = warp.bulk_groups[other] == warp.bulk_groups[lane] &&
+                              operands_of(other) == operands_of(lane);
+        copy.lanes |= is_alike ? lane_bit(other) : 0;
+      });
+    }
+    mask &= ~copy.lanes;
     if (form.barrier) {
       copy.ticket.barrier = address_of_lane(warp, frame, *form.barrier, lane);
     }
     add_pieces(copy, lane);
     if (form.multicast) {
       start_multicast(copy, form.multicast->of(frame, lane));
-      return;
-    }
-    if (form.barrier && !signals_its_target(copy)) {
+    } else if (form.barrier && !signals_its_target(copy)) {
       stop_at_invalid_copy(warp, lane, CopyFault::foreign_barrier);
+    } else {
+      start_bulk_copy(std::move(copy));
     }
-    start_bulk_copy(std::move(copy));
-  });
+  }
 }
 
 void stop_at_invalid_copy(Warp& warp, unsigned lane, CopyFault fault, std::int64_t value) {
@@ -191,7 +202,12 @@ void stop_at_invalid_copy(Warp& warp, unsigned lane, CopyFault fault, std::int64
 Action linear_copy_action(const LinearCopy& operands) {
   return [operands, store = store_of(operands.form, operands.type)](Warp& warp, Word* frame,
                                                                     Mask mask) {
-    start_copies(warp, frame, mask, operands.form, [&](BulkCopy& copy, unsigned lane) {
+    const auto values_of = [&](unsigned lane) {
+      return CopyOperandValues{address_of_lane(warp, frame, operands.to, lane),
+                               address_of_lane(warp, frame, operands.from, lane),
+                               operands.size.of(frame, lane)};
+    };
+    start_copies(warp, frame, mask, operands.form, values_of, [&](BulkCopy& copy, unsigned lane) {
       copy.bytes = operands.size.of(frame, lane) * operands.size_unit_bytes;
       if (copy.bytes % widest_piece_bytes != 0) {
         stop_at_invalid_copy(warp, lane, CopyFault::size, copy.bytes);
@@ -212,10 +228,10 @@ Action linear_copy_action(const LinearCopy& operands) {
 }
 
 Action async_store_action(const AsyncStore& operands) {
-  assert(std::has_single_bit(operands.bytes) && operands.bytes <= widest_piece_bytes);
+  assert(operands.form.barrier && std::has_single_bit(operands.bytes) && operands.bytes <= widest_piece_bytes);
   return [operands, store = store_of(operands.form, operands.type)](Warp& warp, Word* frame,
                                                                     Mask mask) {
-    start_copies(warp, frame, mask, operands.form, [&](BulkCopy& copy, unsigned lane) {
+    start_copies(warp, frame, mask, operands.form, {}, [&](BulkCopy& copy, unsigned lane) {
       copy.bytes = operands.bytes;
       copy.store = store;
       copy.has_source = false;

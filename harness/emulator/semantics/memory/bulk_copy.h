@@ -60,8 +60,13 @@ Action async_store_action(const AsyncStore& operands);
 // Empty if the type has no such reduction.
 StorePiece reducing_store(Reduction reduction, TensorType type);
 
-// Visits a copy with no pieces yet for each lane that starts one, and starts it.
+// The values of one lane's operands.
+using CopyOperandValues = std::array<std::uint64_t, 7>;
+
+// Visits a copy with no pieces yet for each lane that starts one, and starts it. Lanes that ask for
+// the same plain store get one between them, as on a GPU: CUTLASS has a whole warp do so.
 void start_copies(Warp& warp, const Word* frame, Mask mask, const CopyForm& form,
+                  const std::function<CopyOperandValues(unsigned lane)>& operands_of,
                   const std::function<void(BulkCopy& copy, unsigned lane)>& add_pieces);
 
 [[noreturn]] void stop_at_invalid_copy(Warp& warp, unsigned lane, findings::CopyFault fault,

@@ -244,7 +244,14 @@ const Site& make_map_site(Site& site) {
 Action tensor_copy_action(TensorCopy operands) {
   assert(operands.coordinates.size() <= most_tensor_dimensions && operands.offsets.size() <= 3);
   return [tensor = std::move(operands)](Warp& warp, Word* frame, Mask mask) {
-    start_copies(warp, frame, mask, tensor.form,
+    const auto values_of = [&](unsigned lane) {
+      CopyOperandValues values{address_of_lane(warp, frame, tensor.tile, lane),
+                               address_of_lane(warp, frame, tensor.map, lane)};
+      std::ranges::transform(tensor.coordinates, values.begin() + 2,
+                             [&](Slot slot) { return frame[slot + lane]; });
+      return values;
+    };
+    start_copies(warp, frame, mask, tensor.form, values_of,
                  [&](BulkCopy& copy, unsigned lane) { add_box(copy, tensor, frame, lane); });
   };
 }
