@@ -89,8 +89,13 @@ RaceExplanation explain_volatile_data(const DataRace& race) {
   return explanation;
 }
 
-RaceExplanation explain_plain_and_atomic(RaceScope scope) {
-  if (scope == RaceScope::blocks) {
+RaceExplanation explain_plain_and_atomic(const RaceDiagnosis& diagnosis) {
+  if (diagnosis.is_in_cluster) {
+    return {Cause::plain_and_atomic,
+            "one of them is a plain access, and no cluster.sync() comes between them",
+            "make both accesses atomic, or put cluster.sync() between them"};
+  }
+  if (diagnosis.scope == RaceScope::blocks) {
     return {Cause::plain_and_atomic,
             "one of them is a plain access, and nothing orders different blocks",
             "make both accesses atomic, or put a second launch or a grid sync between them"};
@@ -256,11 +261,10 @@ RaceExplanation explain_async_race(const DataRace& race) {
   const bool is_same_block = race.access.thread.block == race.other.thread.block;
   const auto cause = is_same_block ? Cause::between_warps : Cause::between_blocks;
   const auto reason = fmt::format("nothing orders that access before the start of the {}", work);
-  if (race.other.kind == GpuAccessKind::read) {
-    return {
-        Cause::missing_wait, reason,
-        "if the read is meant to see the copy, wait for the copy before it; if not, start the "
-        "copy only after a barrier or an mbarrier at which every reader arrives when it is done"};
+  if (race.access.kind != GpuAccessKind::read) {
+    return {Cause::missing_wait, reason,
+            "if that access is meant to follow the copy, wait for the copy first; if not, start the "
+            "copy only after a barrier or an mbarrier at which each thread arrives when it is done"};
   }
   return {cause, reason,
           fmt::format("let each writer run fence.proxy.async and then reach a barrier, and start "
@@ -283,7 +287,7 @@ RaceExplanation explain_race(const DataRace& race) {
     case RaceReason::volatile_data:
       return explain_volatile_data(race);
     case RaceReason::plain_and_atomic:
-      return explain_plain_and_atomic(diagnosis.scope);
+      return explain_plain_and_atomic(diagnosis);
     case RaceReason::missing_wait:
       return explain_missing_wait(race);
     case RaceReason::async_work:

@@ -181,21 +181,25 @@ VectorClock* released_in_block(Release& release, std::uint64_t block) {
   return nullptr;
 }
 
-void observe_release(WarpOrder& warp, unsigned lane, const Site& site, Release& release,
-                     bool takes_lock) {
+ScopedClocks seen_in(Release& release, const BlockOrder& block, Scope scope) {
   ScopedClocks seen;
-  if (const auto* in_block = released_in_block(release, warp.block->number)) {
+  if (const auto* in_block = released_in_block(release, block.number)) {
     seen.block = *in_block;
   }
-  if (const auto& cluster = *warp.block->cluster;
-      site.scope >= Scope::cluster && cluster.has_several_blocks()) {
-    if (const auto* in_cluster = released_in_block(release, cluster.key())) {
+  if (scope >= Scope::cluster && block.cluster->has_several_blocks()) {
+    if (const auto* in_cluster = released_in_block(release, block.cluster->key())) {
       seen.cluster = *in_cluster;
     }
   }
-  if (site.scope == Scope::device) {
+  if (scope == Scope::device) {
     seen.device = release.device;
   }
+  return seen;
+}
+
+void observe_release(WarpOrder& warp, unsigned lane, const Site& site, Release& release,
+                     bool takes_lock) {
+  const auto seen = seen_in(release, *warp.block, site.scope);
   auto& clocks = threads_of(warp)[lane].clocks;
   // Drawing a ticket acquires: the programming guide's last-block reduction has no second fence.
   if (site.acquires || site.counts) {
@@ -269,6 +273,20 @@ void order_lane_access(WarpOrder& warp, unsigned lane, const Site& site, const S
     release->free_value = effect.free_value;
   } else if (release != nullptr && !site.is_tested) {
     release->free_value.reset();
+  }
+}
+
+// Whole warps wait and arrive at an mbarrier, and one join serves all their lanes.
+void order_at_mbarrier(WarpOrder& warp, Mask lanes, const Site& site, Releases& releases,
+                       Address address) {
+  assert(site.scope == Scope::cluster && site.acquires != site.releases);
+  if (site.releases) {
+    const auto past = past_until_now(warp, lanes);
+    add_release(*warp.block, releases[address], address, {.block = past, .cluster = past});
+  } else if (const auto release = releases.find(address); release != releases.end()) {
+    auto seen = seen_in(release->second, *warp.block, site.scope);
+    seen.cluster.join(seen.block);
+    acquire_clock(warp, lanes, seen.cluster);
   }
 }
 
@@ -553,6 +571,12 @@ void order_strong_access(WarpOrder& warp, const WarpAccess& access, const Site& 
       buffer.is_shared ? order_of(*buffer.owner).shared_releases : block.launch->releases;
   if (releases.empty() && !block.has_fenced && !site.releases) {
     return;  // there is nothing to acquire, and nothing to release
+  }
+  if (site.is_mbarrier && site.acquires != site.releases &&
+      access.shape == WarpAccess::Shape::uniform) {
+    order_at_mbarrier(warp, access.lanes, site, releases,
+                      buffer.address + access.offset(first_lane(access.lanes)));
+    return;
   }
   for_each_lane(access.lanes, [&](unsigned lane) {
     order_lane_access(warp, lane, site, effect, releases, buffer.address + access.offset(lane));
