@@ -72,6 +72,15 @@ bool warns_of(const toolchain::Diagnostic& warning, const findings::OneSidedHint
          (!hint.spelling.starts_with('#') || contains(line_of_file(warning.location), hint.word));
 }
 
+// clang 22 knows the attribute, and writes nothing of it into PTX. Under another name it gets the
+// warning that older versions give, which says where it stands.
+bool drops_clusters_silently(const toolchain::Job& job,
+                             const std::vector<findings::OneSidedHint>& hints,
+                             const Workspace& workspace) {
+  return std::ranges::count(hints, "__cluster_dims__", &findings::OneSidedHint::word) > 0 &&
+         !contains(toolchain::compile_ptx(job, *workspace.runner).output, ".reqnctapercluster");
+}
+
 EvaluatedTarget objects_of(const Unit& unit, const Plan& plan, const Workspace& workspace) {
   EvaluatedTarget target{.unit = &unit};
   std::vector<std::pair<const Variant*, Failure>> failures;
@@ -135,6 +144,9 @@ std::vector<Finding> ignored_hint_findings(const Evaluation& evaluation, const s
   }
   auto job = evaluation.job;
   job.archs.resize(1);
+  if (drops_clusters_silently(job, hints, workspace)) {
+    job.options.compiler.emplace_back("-Dcluster_dims=dropped_cluster_dims");
+  }
   std::vector<Finding> found;
   std::set<std::pair<Location, std::string_view>> seen;
   for (const auto& warning :

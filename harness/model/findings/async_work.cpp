@@ -89,7 +89,9 @@ Sentences describe(const InvalidClusterRank& invalid) {
   return {.message = fmt::format("{} accesses the shared memory of the block of rank {}, and its "
                                  "cluster has only {}",
                                  phrase(invalid.access.thread), invalid.rank, invalid.blocks),
-          .hint = "check the rank, and the size of the cluster in the launch"};
+          .hint = invalid.blocks > 1
+                      ? "check the rank, and the size of the cluster in the launch"
+                      : "give the launch a cluster size; clang 22 drops that of __cluster_dims__"};
 }
 
 Sentences describe(const InvalidCopy& invalid) {

@@ -157,9 +157,8 @@ __global__ void copy_tensor(const __grid_constant__ CUtensorMap map, Copy copy, 
 constexpr int linear_forms = 28;
 
 // Two of the four blocks start a copy. `next` is the tile of the block after them.
-__global__ void __cluster_dims__(4)
-    copy_in_cluster(const __grid_constant__ CUtensorMap map, int form, const uint4* fill,
-                    uint4* out, uint4* data) {
+__global__ void copy_in_cluster(const __grid_constant__ CUtensorMap map, int form,
+                                const uint4* fill, uint4* out, uint4* data) {
   alignas(1024) __shared__ uint4 tile[tile_bytes / 16];
   __shared__ std::uint64_t own_barrier;
   const unsigned barrier = shared_address(&own_barrier);
@@ -495,7 +494,10 @@ int main() {
   const auto map = encode(plain);
   for (int form = 0; form < linear_forms; ++form) {
     const auto launch = [](const CUtensorMap& given, const Copy& copy) {
-      copy_in_cluster<<<4, 32>>>(given, copy.rank, part(1), part(2), part(0));
+      cudaLaunchAttribute cluster{cudaLaunchAttributeClusterDimension};
+      cluster.val.clusterDim = {4, 1, 1};
+      const cudaLaunchConfig_t config{4, 32, 0, nullptr, &cluster, 1};
+      cudaLaunchKernelEx(&config, copy_in_cluster, given, copy.rank, part(1), part(2), part(0));
     };
     run_and_digest(launch, map, {Action::load, form});
     print_digest("copy in a cluster", form);
