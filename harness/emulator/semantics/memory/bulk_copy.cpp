@@ -17,8 +17,6 @@ namespace {
 using findings::CopyFault;
 
 constexpr unsigned widest_piece = piece_widths - 1;
-// A copy that is longer has left shared memory by then.
-constexpr std::uint64_t most_copied_bytes = 1 << 20;
 
 // Unlike an atomic, a copy keeps subnormals in global memory too.
 U64 add_f32_with_subnormals(U64 old, U64 b, U64 c, bool /*shared*/) {
@@ -170,6 +168,9 @@ void start_copies(Warp& warp, const Word* frame, Mask mask, const CopyForm& form
     mask &= ~copy.lanes;
     if (form.barrier) {
       copy.ticket.barrier = address_of_lane(warp, frame, *form.barrier, lane);
+      if (copy.ticket.barrier == 0) {
+        stop_at_bad_access(warp, *form.sites.barrier, lane, 0);
+      }
     }
     add_pieces(copy, lane);
     if (form.multicast) {

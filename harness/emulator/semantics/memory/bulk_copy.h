@@ -10,6 +10,9 @@
 
 namespace twinptx::emulator::semantics {
 
+// A copy that is longer has left shared memory by then, so the rest is never looked at.
+inline constexpr std::uint64_t most_copied_bytes = 1 << 20;
+
 enum class Reduction : std::uint8_t { add, min, max, inc, dec, bit_and, bit_or, bit_xor };
 
 // Some bits of a row of words. Machine code packs several operands into one.

@@ -114,6 +114,9 @@ class TileBuilder {
         row_bytes_((map.box[0] + step_ - 1) / step_ * unit_bytes_) {}
 
   void add_row(const Coordinates& row) {
+    if (copy_.bytes > most_copied_bytes) {
+      return;
+    }
     const auto start = start_of(row);
     const auto end = static_cast<std::int64_t>(map_.sizes[0] * unit_bytes_);
     for (unsigned at = 0; at < row_bytes_; at += chunk_bytes) {
