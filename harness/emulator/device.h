@@ -49,6 +49,7 @@ class Listener;
 struct ChildLaunch;
 struct ChildWork;
 struct Lineage;
+struct Textures;
 
 struct Settings {
   std::uint64_t seed = 0;            // 0 runs blocks, warps and lanes in order; others permute them
@@ -172,6 +173,7 @@ struct Launch {
   std::function<bool(const ChildLaunch&)> accepts_child;
   std::vector<Address> conditions;  // from add_condition, for the handles from 1 of its graph
   std::shared_ptr<const Lineage> lineage;  // of one that a kernel has made
+  const Textures* textures = nullptr;      // they outlive the launch
 };
 
 // What ended a launch early. Each comes with a finding of severity `error`.

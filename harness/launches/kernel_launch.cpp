@@ -100,6 +100,9 @@ class ScalarSource {
     if (run.target == no_region) {
       return 0;
     }
+    if (const auto handle = addresses_[run.target]; handle >> 32 == 0) {
+      return handle;
+    }
     // An odd number, so that the lists that start in different slots stay apart.
     constexpr std::int64_t slots_between_lists = 61;
     const auto own_slot = region_.has_slots ? offset / region_slot_bytes + 1 : 0;

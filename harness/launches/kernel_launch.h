@@ -14,6 +14,7 @@
 #include "launches/fixed_launch.h"
 #include "model/declared_types.h"
 #include "model/launch_report.h"
+#include "model/stated_texture.h"
 
 namespace twinptx::launches {
 
@@ -70,12 +71,13 @@ struct Region {
   Layout layout;
   Contents contents;
   std::uint64_t salt = 0;
-  std::uint64_t element_bytes = 1;     // for its length and for messages
-  std::optional<std::uint64_t> bytes;  // if stated
-  bool has_slots = false;              // it is reached through loaded pointers
-  bool is_variable = false;            // `name` is that of a __device__ or __constant__ variable
-  std::vector<bool> padding;           // by byte of its declared element; empty if that has none
-  const FixedBytes* listed = nullptr;  // what it holds, in place of `contents`
+  std::uint64_t element_bytes = 1;       // for its length and for messages
+  std::optional<std::uint64_t> bytes;    // if stated
+  bool has_slots = false;                // it is reached through loaded pointers
+  bool is_variable = false;              // `name` is that of a __device__ or __constant__ variable
+  std::vector<bool> padding;             // by byte of its declared element; empty if that has none
+  const FixedBytes* listed = nullptr;    // what it holds, in place of `contents`
+  std::optional<StatedTexture> texture;  // see region_textures.h
 };
 
 // The value of one scalar in the parameters.

@@ -91,6 +91,9 @@ StatedValue parse_target(std::string_view target) {
 StatedValue parse_value(std::string_view word) {
   auto value = parse_target(before(word, "="));
   const auto text = after(word, "=");
+  if (states_texture(text)) {
+    return {.name = std::string(before(word, "=")), .texture = parse_stated_texture(text)};
+  }
   value.range = parse_range(text);
   const bool gives_length_only = !contains(word, "=") && !value.length.empty();
   const bool names_pointer =
@@ -115,7 +118,10 @@ Strings launch_words(std::string_view text) {
     const bool is_continued =
         !words.empty() && (contains("=*+", {&words.back().back(), 1}) ||
                            (words.back().ends_with(',') && is_digit(word[0])));
-    if (is_continued || (!words.empty() && contains("=*+", word.substr(0, 1)))) {
+    const bool is_in_parentheses =
+        !words.empty() && contains(words.back(), "(") && !contains(words.back(), ")");
+    if (is_continued || is_in_parentheses ||
+        (!words.empty() && contains("=*+", word.substr(0, 1)))) {
       words.back() += word;
     } else {
       words.push_back(word);

@@ -4,6 +4,7 @@
 //   n=16384 alpha=0.5 p.rows=1..100     values and ranges, by name or as arg3
 //   x[n*2] ids[]=0..9 y[4096]=0         the lengths of buffers, in elements, and what they hold
 //   out=in bias=null                    a pointer that aliases another, and one that is null
+//   image=texture(float,w,h)            see stated_texture.h
 #pragma once
 
 #include <cstdint>
@@ -13,6 +14,7 @@
 #include <vector>
 
 #include "model/launch_report.h"
+#include "model/stated_texture.h"
 #include "support/text.h"
 
 namespace twinptx {
@@ -32,6 +34,7 @@ struct StatedValue {
   Strings length;                    // numbers and arguments, to be multiplied; empty if unknown
   std::string alias;                 // another pointer, or "null"
   std::int64_t alias_elements = 0;   // the 4 of "end=begin+4"
+  std::optional<StatedTexture> texture;
 };
 
 struct StatedLaunch {

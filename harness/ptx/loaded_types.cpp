@@ -185,7 +185,8 @@ void LoadedTypes::mark(const Instruction& instruction, std::size_t operand, cons
 void LoadedTypes::mark_memory_operands(const Instruction& instruction) {
   auto value = use_by_type(instruction.last_type());
   // Data of any type is moved as float4, and as integers.
-  if (instruction.opcode == Opcode::st && (!is_float(value) || instruction.vector_width > 1)) {
+  if (instruction.is_any({Opcode::st, Opcode::sust}) &&
+      (!is_float(value) || instruction.vector_width > 1)) {
     value = UsedAs::copied;
   }
   const bool is_offset = instruction.space == StateSpace::shared;
@@ -195,7 +196,21 @@ void LoadedTypes::mark_memory_operands(const Instruction& instruction) {
     if (instruction.operands[at].form == Operand::Form::address) {
       use = is_offset && instruction.opcode != Opcode::cp ? UsedAs::integer : UsedAs::pointer;
     }
-    mark(instruction, at, all_used_as(use));
+    const auto& terms = instruction.operands[at].terms;
+    if (use != UsedAs::pointer || terms.size() < 2) {
+      mark(instruction, at, all_used_as(use));
+      continue;
+    }
+    // A handle and its coordinates. A layer comes first, and is an integer.
+    const bool has_layer = instruction.has(Modifier::layered1) ||
+                           instruction.has(Modifier::layered2) ||
+                           instruction.has(Modifier::layered_cube);
+    mark(terms.front(), all_used_as(use));
+    for (std::size_t next = 1; next < terms.size(); ++next) {
+      const bool is_real =
+          instruction.is_any({Opcode::tex, Opcode::tld4}) && !(has_layer && next == 1);
+      mark(terms[next], all_used_as(is_real ? value : UsedAs::integer));
+    }
   }
 }
 

@@ -68,7 +68,8 @@ const Operand* stored_operand(const Instruction& store) {
   if (store.opcode == Opcode::atom) {
     index = store.has(Modifier::cas) ? 3 : 2;
   }
-  if (!store.is_any({Opcode::st, Opcode::atom, Opcode::red}) || index >= store.operands.size()) {
+  if (!store.is_any({Opcode::st, Opcode::sust, Opcode::atom, Opcode::red}) ||
+      index >= store.operands.size()) {
     return nullptr;
   }
   return &store.operands[index];
@@ -76,7 +77,8 @@ const Operand* stored_operand(const Instruction& store) {
 
 StoredAs stored_mark(const Instruction& store, StoredAs value) {
   const auto type = store.last_type();
-  const bool is_plain = store.opcode == Opcode::st;
+  const bool is_plain =
+      store.opcode == Opcode::st || (store.opcode == Opcode::sust && store.has(Modifier::b));
   // A value that was computed may be moved as another type, as halves are in a float4.
   if (is_plain && value >= StoredAs::integer) {
     return value;
@@ -98,7 +100,8 @@ StoredAs stored_mark(const Instruction& store, StoredAs value) {
 
 bool may_write_memory(const Instruction& instruction) {
   return address_operand(instruction) != nullptr &&
-         !instruction.is_any({Opcode::ld, Opcode::ldu, Opcode::ldmatrix});
+         !instruction.is_any({Opcode::ld, Opcode::ldu, Opcode::ldmatrix, Opcode::tex, Opcode::tld4,
+                              Opcode::txq, Opcode::suld, Opcode::suq});
 }
 
 // The variable that takes the one result of a direct call.

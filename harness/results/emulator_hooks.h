@@ -49,6 +49,10 @@ struct EmulatorHooks {
   bool (*has_exact_approximations)();
   // For the graphs that are launched from now on. `watch` is called at each launch.
   void (*watch_graphs)(GraphWatch (*watch)());
+  // Where the array with that handle lies, with all its levels.
+  AddressRange (*array_memory)(const void* handle);
+  // Those of the textures and surfaces that were made since the last call.
+  std::vector<TracedHandle> (*take_new_handles)();
 };
 
 // Null unless the program runs on the emulator.

@@ -12,10 +12,11 @@ namespace twinptx {
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(OpaqueRange, address, bytes, kind, name)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(TracedRegion, address, bytes, id, symbol, fill,
                                    is_read_on_demand, site)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(TracedHandle, value, address)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(PageRun, region, first, count)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(TracedLaunch, symbol, id, grid, block, arguments, site, added,
                                    freed, changed_by_host, changed_by_kernel, fault, approximations,
-                                   has_marks, watched_store, stray_stores)
+                                   has_marks, watched_store, stray_stores, handles)
 
 TraceWriter::TraceWriter(const fs::path& folder) : folder_(folder / "trace") {
   if (!fs::create_directory(folder_)) {

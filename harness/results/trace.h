@@ -61,6 +61,12 @@ struct TracedRegion : AddressRange {
   HostStack site;
 };
 
+// Of a texture or a surface. It stands for a pointer to the texels.
+struct TracedHandle {
+  std::uint64_t value = 0;
+  std::uint64_t address = 0;
+};
+
 struct PageRun {
   std::size_t region = 0;
   std::uint64_t first = 0;
@@ -83,7 +89,8 @@ struct TracedLaunch {
   bool has_marks = false;
   Location watched_store;
   std::vector<std::uint64_t>
-      stray_stores;  // where runs of written pages start that no region holds
+      stray_stores;                   // where runs of written pages start that no region holds
+  std::vector<TracedHandle> handles;  // since the launch before
 };
 
 class TraceWriter {

@@ -30,6 +30,11 @@ std::size_t result_count(const Instruction& instruction) {
       may_be_predicate_result(operands[0])) {
     ++count;
   }
+  // A fetch from a texture has two runs of results, and may have a predicate before them.
+  if (is_in(instruction.opcode,
+            std::array{Opcode::tex, Opcode::tld, Opcode::tld4, Opcode::txd, Opcode::txq})) {
+    return !operands.empty() && may_be_predicate_result(operands[0]) ? 3 : 2;
+  }
   // Carry predicates follow the destination, and at least two sources follow them.
   while (count > 0 && count + 2 < operands.size() && may_be_predicate_result(operands[count])) {
     ++count;

@@ -19,6 +19,12 @@ std::string stack_text(const TracedRegion& region) {
   return text;
 }
 
+// addr2line 2.40 sometimes leaves out the callers of a function that g++ has inlined.
+bool are_same_lines(const std::vector<int>& left, const std::vector<int>& right) {
+  const auto [ours, theirs] = std::ranges::mismatch(left, right);
+  return ours == left.end() || theirs == right.end();
+}
+
 }  // namespace
 
 std::size_t AllocationPairing::partner_of(std::size_t side, std::size_t region) const {
@@ -43,17 +49,17 @@ bool AllocationPairing::may_pair(RegionPair regions, RegionPair former) {
   if (!is_main_allocation(left) || !is_main_allocation(right) || left.bytes != right.bytes) {
     return false;
   }
-  if (lines_of(left) != lines_of(right)) {
+  if (!are_same_lines(lines_of(left), lines_of(right))) {
     return false;
   }
   const auto& rival = runs_[1]->region(former[1]);
-  if (left.bytes != rival.bytes || lines_of(left) != lines_of(rival)) {
+  if (left.bytes != rival.bytes || !are_same_lines(lines_of(left), lines_of(rival))) {
     return true;
   }
   // The rounds of a loop have a fixed order, and so have calls of cudaMalloc in main itself.
   const bool is_loop = !right.site.empty() && stack_text(right) == stack_text(rival) &&
                        stack_text(left) == stack_text(runs_[0]->region(former[0]));
-  if (is_loop || lines_of(left).size() == 1) {
+  if (is_loop || std::max(lines_of(left).size(), lines_of(right).size()) == 1) {
     return false;
   }
   has_guessed = true;

@@ -154,6 +154,9 @@ std::optional<Step> TracedMemory::next_step() {
   for (const auto& added : std::exchange(step.added, {})) {
     add_region(added);
   }
+  for (const auto& [value, address] : std::exchange(step.handles, {})) {
+    handles_[value] = address;
+  }
   apply(step, step.start(), step.changed_by_host);
   for (const auto number : step.freed) {
     require_sound(number - 1 < regions_.size());
@@ -200,6 +203,9 @@ std::size_t TracedMemory::region_named(const std::string& name) const {
 }
 
 std::vector<RegionPlace> TracedMemory::places_of(std::uint64_t pointer) const {
+  if (const auto handle = handles_.find(pointer); handle != handles_.end()) {
+    pointer = handle->second;
+  }
   std::vector<RegionPlace> places;
   for (auto entry = std::reverse_iterator(by_address_.upper_bound(pointer));
        entry != by_address_.rend() && region(entry->second).reaches(pointer); ++entry) {

@@ -87,8 +87,8 @@ class TracedMemory {
   [[nodiscard]] int copies_of(const Region& variable) const;
   // The numbers of the regions that are variables.
   [[nodiscard]] const std::vector<std::size_t>& variables() const { return variables_; }
-  // Where a pointer leads, freed memory included. The end of one region may be the start of
-  // another.
+  // Where a pointer or the handle of a texture leads, freed memory included. The end of one region
+  // may be the start of another.
   [[nodiscard]] std::vector<RegionPlace> places_of(std::uint64_t pointer) const;
   // Null unless it leads to host memory, code, or other places that differ from run to run. Symbols
   // have names that are the same under every compiler.
@@ -114,6 +114,7 @@ class TracedMemory {
   std::map<std::string, std::size_t> by_name_;
   std::map<std::string, int> copies_;
   std::map<std::uint64_t, std::size_t> by_address_;
+  std::map<std::uint64_t, std::uint64_t> handles_;  // to addresses
 };
 
 class AllocationPairing;

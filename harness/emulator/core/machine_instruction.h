@@ -21,6 +21,7 @@ enum class InstructionKind : std::uint8_t {
   load,
   store,
   matrix_move,
+  texture,  // a fetch, or an access to a surface
   async_copy,
   bypassing_copy,  // past L1
   count_of_lanes,  // an atomic that adds all lanes of one address at once

@@ -7,7 +7,8 @@ namespace {
 
 DataFlow::Kind flow_kind(const ptx::Instruction& instruction, bool only_computes) {
   using enum DataFlow::Kind;
-  if (instruction.is_any({Opcode::ld, Opcode::ldu}) || instruction.has(Modifier::exch)) {
+  if (instruction.is_any({Opcode::ld, Opcode::ldu, Opcode::tex, Opcode::tld4, Opcode::suld}) ||
+      instruction.has(Modifier::exch)) {
     return load;
   }
   if (!only_computes && instruction.opcode != Opcode::cvta) {

@@ -59,6 +59,8 @@ class Decoder final : public Operands {
   [[nodiscard]] LocalVariable local_variable(const ptx::Term& term) const;
   [[nodiscard]] RegisterUse use_of_result() const;
   [[nodiscard]] bool is_clangs_ordering() const { return protocols_.is_clangs_ordering(index_); }
+  // For an action to raise when its result is approximate.
+  StatusFlags approximation_flag() { return program_.approximation_flag(instruction_->spelling); }
   Site& new_site();
   // A new site, with the order and the scope that the modifiers give.
   Site& access_site(Direction direction, std::size_t bytes);
@@ -176,6 +178,11 @@ void decode_match(Decoder& decoder);
 void decode_reduce(Decoder& decoder);
 void decode_elect(Decoder& decoder);
 void decode_active_mask(Decoder& decoder);
+void decode_texture_fetch(Decoder& decoder);
+void decode_texture_query(Decoder& decoder);
+void decode_surface_load(Decoder& decoder);
+void decode_surface_store(Decoder& decoder);
+void decode_surface_reduction(Decoder& decoder);
 
 // Fills `slot` with a special register. Empty if it is not known.
 Action read_special(ptx::SpecialRegister special, std::size_t axis, Slot slot, Type type);

@@ -57,6 +57,7 @@ class Decoder {
   // Of a constant whose offset is in a register. Nothing, and it takes no operand, for any other.
   std::optional<AddressOperand> indexed_constant();
 
+  Slot bank_word(std::uint32_t bank, std::uint32_t offset);
   Slot constant_word_around();  // the whole word in which a constant byte or half lies
 
   // The instruction's 32 bits of immediate, which the text does not give for a NaN.

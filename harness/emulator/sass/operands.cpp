@@ -175,6 +175,10 @@ Slot Decoder::constant_slot(const sass::Operand& operand, unsigned rows) {
   return frame_.bank_words(bank, static_cast<std::uint32_t>(offset), rows);
 }
 
+Slot Decoder::bank_word(std::uint32_t bank, std::uint32_t offset) {
+  return constant_slot({.bank = static_cast<int>(bank), .address = {.offset = offset}}, 1);
+}
+
 Slot Decoder::constant_word_around() {
   auto word = next();
   word.address.offset -= word.address.offset % 4;

@@ -43,6 +43,7 @@ constexpr TimingRow timing_rows[] = {
     {"LDC", nullptr, 0, 25, InstructionKind::constant_load},
     {"LD LDG LDL LDS", nullptr, 0, 0, InstructionKind::load},
     {"ST STG STL STS", nullptr, 0, 0, InstructionKind::store},
+    {"TEX TLD TLD4 TXD SULD SUST SURED", nullptr, 0, 0, InstructionKind::texture},
     {"LDSM STSM", nullptr, 0, 0, InstructionKind::matrix_move},
     {"LDGSTS.E.BYPASS", nullptr, 0, 0, InstructionKind::bypassing_copy},
     {"LDGSTS", nullptr, 0, 0, InstructionKind::async_copy},

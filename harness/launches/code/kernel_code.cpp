@@ -72,8 +72,10 @@ void note_operands(const ptx::Function& function, const ptx::Instruction& instru
 }
 
 void note_effects(const ptx::Instruction& instruction, CodeBlock& block, KernelCode& code) {
-  const bool is_atomic = class_of(instruction.opcode) == ptx::OpcodeClass::atomic;
-  const bool writes = is_atomic || instruction.is_any({Opcode::st, Opcode::wmma, Opcode::multimem});
+  const bool is_atomic = class_of(instruction.opcode) == ptx::OpcodeClass::atomic ||
+                         instruction.opcode == Opcode::sured;
+  const bool writes =
+      is_atomic || instruction.is_any({Opcode::st, Opcode::sust, Opcode::wmma, Opcode::multimem});
   const auto* callee = ptx::call_target(instruction);
   code.has_atomics |= is_atomic;
   block.stores |= writes && accesses_global(instruction);

@@ -1,5 +1,7 @@
 #include "launches/fixed/fixing.h"
 
+#include "launches/region_textures.h"
+
 namespace twinptx::launches {
 namespace {
 
@@ -56,6 +58,7 @@ class LaunchFixer {
 }  // namespace
 
 FixedLaunch fix_launch(const Subject& subject, const Trial& trial) {
+  require_no_textures(trial.launch);
   const LaunchFixer fixer(trial);
   FixedLaunch fixed{trial.launch.grid, trial.launch.block, fixer.arguments(subject.lead())};
   for (std::size_t at = 0; at < trial.launch.regions.size(); ++at) {

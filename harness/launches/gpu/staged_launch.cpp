@@ -2,6 +2,7 @@
 
 #include <cstring>
 
+#include "launches/region_textures.h"
 #include "launches/verdict/launch_words.h"
 #include "model/symbol_name.h"
 #include "support/files.h"
@@ -59,6 +60,7 @@ StagedLaunch::StagedLaunch(Gpu& gpu, const Subject& subject, const Trial& trial,
       emulated_(trial.run(side)),
       uses_(uses_of_all_sides(trial)) {
   assert(is_safe_for_gpu(trial));
+  require_no_textures(trial.launch);
   module_ = gpu.load(read_file(cubin_file(subject.orders_of_sides[side])),
                      read_file(side_.order().ptx_files[0]));
   allocate_regions();

@@ -5,6 +5,7 @@
 #include <cassert>
 #include <limits>
 
+#include "launches/region_textures.h"
 #include "model/symbol_name.h"
 #include "support/error.h"
 
@@ -80,7 +81,8 @@ RegionMemory::RegionMemory(const KernelLaunch& launch, RegionPool& pool, bool ke
     : launch_(launch),
       pool_(pool),
       keeps_writes_(keeps_writes),
-      addresses_(region_addresses(launch)) {
+      addresses_(region_addresses(launch)),
+      pointer_values_(pointer_values(launch, addresses_)) {
   for (const auto& region : launch.regions) {
     auto& tracked = tracked_.emplace_back(Tracked{region.name, &region});
     if (!region.is_variable) {
@@ -168,7 +170,7 @@ void RegionMemory::fill(Tracked& tracked, std::int64_t granule) {
     std::ranges::copy(memory, tracked.originals.emplace_back().begin());
   }
   if (tracked.region != nullptr) {
-    fill_region(*tracked.region, granule * granule_bytes, memory, addresses_);
+    fill_region(*tracked.region, granule * granule_bytes, memory, pointer_values_);
   }
 }
 

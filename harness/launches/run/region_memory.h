@@ -116,6 +116,7 @@ class RegionMemory {
   RegionPool& pool_;
   bool keeps_writes_;
   std::vector<std::uint64_t> addresses_;
+  std::vector<std::uint64_t> pointer_values_;
   std::deque<Tracked> tracked_;  // by region, and then the other variables
   std::unordered_map<const emulator::Allocation*, Tracked*> variables_;
   std::unordered_map<const emulator::Site*, std::uint16_t> store_numbers_;

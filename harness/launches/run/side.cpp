@@ -2,6 +2,7 @@
 
 #include <cstring>
 
+#include "launches/region_textures.h"
 #include "launches/run/observer.h"
 #include "model/stated_launch.h"
 #include "support/error.h"
@@ -175,9 +176,14 @@ Run Side::run_with(const KernelLaunch& launch, const RunOptions& options,
   if (!kernel) {
     throw Error("it has no body");
   }
+  const auto addresses = region_addresses(launch);
   const auto bytes =
-      laid_out(parameters(launch, region_addresses(launch)), device.kernel_info(*kernel));
+      laid_out(parameters(launch, pointer_values(launch, addresses)), device.kernel_info(*kernel));
   Run run;
+  auto textures = textures_of(launch, addresses);
+  textures.on_unknown = [&run](std::uint64_t handle, const emulator::TextureUse& use) {
+    run.unknown_handle = {handle, use};
+  };
   device.restart();
   const auto schedule =
       options.other_schedule.value_or(Schedule{modules_->orders_.settings.seed + options.seed});
@@ -200,7 +206,8 @@ Run Side::run_with(const KernelLaunch& launch, const RunOptions& options,
                                  .dynamic_shared_bytes = shared_bytes,
                                  .parameters = bytes,
                                  .cooperative = code_.is_cooperative,
-                                 .checks_sass = options.checks_sass});
+                                 .checks_sass = options.checks_sass,
+                                 .textures = &textures});
     run.has_run_sass = result.has_run_sass || code_.is_outline;
     run.unchecked_sass = result.unchecked_sass;
     run.order_chosen_by = result.order_chosen_by;

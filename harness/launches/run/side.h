@@ -3,6 +3,7 @@
 
 #include <memory>
 
+#include "emulator/textures.h"
 #include "launches/code/influences.h"
 #include "launches/run/region_memory.h"
 
@@ -32,6 +33,7 @@ struct Run {
   std::string reason;  // for Ending::unsupported
   std::vector<Finding> findings;
   std::optional<int> zero_division_line;
+  std::optional<std::pair<std::uint64_t, emulator::TextureUse>> unknown_handle;  // that ended it
   // A step is one instruction of one warp. Memory that is touched for the first time counts too.
   std::uint64_t steps = 0;
   std::vector<BlockTrace> blocks;  // by KernelCode::blocks

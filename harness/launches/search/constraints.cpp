@@ -35,7 +35,9 @@ class ConstraintReader {
   void add(const StatedValue& value) {
     const auto name = with_parameter_name(value.name, signature_);
     const auto owner = std::string(before(name, "[]"));
-    if (find_field(owner)) {
+    if (value.texture && (find_field(owner) || is_in(owner, variables_))) {
+      add_texture(name, *value.texture);
+    } else if (find_field(owner)) {
       add_to_argument(name, value);
     } else if (is_in(owner, variables_) && value.alias.empty()) {
       add_buffer(name, value);
@@ -95,7 +97,8 @@ class ConstraintReader {
     auto& constraint = constraints_.fields[index];
     const bool is_zero = value.range && value.range->least == 0 && value.range->most == 0;
     if (value.is_buffer) {
-      constraints_.fields[field_of_kind(owner, true)].is_needed = true;
+      const bool is_texture = constraints_.textures.contains(owner);
+      constraints_.fields[is_texture ? index : field_of_kind(owner, true)].is_needed = true;
       add_buffer(name, value);
     } else if (value.alias == "null" || (field.kind == DeclaredKind::pointer && is_zero)) {
       constraints_.fields[field_of_kind(name, true)].is_null = true;
@@ -108,6 +111,23 @@ class ConstraintReader {
       check_range(field, *value.range);
       constraint.range = value.range;
     }
+  }
+
+  // Each size that is no number becomes the name of its field.
+  void add_texture(const std::string& name, StatedTexture texture) {
+    if (const auto field = find_field(name)) {
+      const auto& handle = signature_.fields[*field];
+      if (handle.place.bytes != 8 || is_real(handle.kind)) {
+        throw Error("`{}` is no handle of a texture or a surface", name);
+      }
+      constraints_.fields[*field].is_needed = true;
+    }
+    for (auto& size : texture.sizes) {
+      if (!parse_integer<std::uint32_t>(size)) {
+        size = signature_.fields[field_of_kind(size, false)].name;
+      }
+    }
+    constraints_.textures[is_in(name, variables_) ? name + "[]" : name] = std::move(texture);
   }
 
   static void check_range(const Field& field, const NumberRange& range) {

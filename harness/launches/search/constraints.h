@@ -26,6 +26,7 @@ struct Constraints {
   StatedLaunch stated;
   std::vector<FieldConstraint> fields;
   std::map<std::string, BufferConstraint> buffers;  // by the region's name
+  std::map<std::string, StatedTexture> textures;    // likewise
   std::optional<NumberRange> floats;                // in all other buffers
 };
 

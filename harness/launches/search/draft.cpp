@@ -2,6 +2,7 @@
 
 #include <cmath>
 
+#include "launches/region_textures.h"
 #include "support/error.h"
 #include "support/hash.h"
 
@@ -128,7 +129,11 @@ void set_pointers(const SearchSpace& space, KernelLaunch& launch) {
     const auto kind = space.roles[field].kind;
     const bool is_end =
         kind == RoleKind::end_pointer && !constraint.is_needed && !constraint.is_null;
-    if (space.fields()[field].kind != DeclaredKind::pointer || is_end || constraint.alias) {
+    const auto& name = space.fields()[field].name;
+    const bool leads_somewhere = space.fields()[field].kind == DeclaredKind::pointer ||
+                                 space.constraints.textures.contains(name) ||
+                                 space.regions.texture_of(name) != nullptr;
+    if (!leads_somewhere || is_end || constraint.alias) {
       continue;
     }
     const bool is_null = constraint.is_null || (argument.integer == 0 && !constraint.is_needed);
@@ -158,6 +163,24 @@ void set_aliases(const SearchSpace& space, KernelLaunch& launch) {
   }
 }
 
+void set_textures(const SearchSpace& space, KernelLaunch& launch) {
+  for (auto& region : launch.regions) {
+    const auto stated = space.constraints.textures.find(region.name);
+    if (stated != space.constraints.textures.end()) {
+      auto texture = stated->second;
+      for (auto& size : texture.sizes) {
+        if (const auto field = std::ranges::find(space.fields(), size, &Field::name);
+            field != space.fields().end()) {
+          size = std::to_string(launch.arguments[field - space.fields().begin()].integer);
+        }
+      }
+      make_texture(texture, region);
+    } else if (const auto* const learned = space.regions.texture_of(region.name)) {
+      make_texture(*learned, region);
+    }
+  }
+}
+
 Contents contents_within(const NumberRange& range) {
   const auto whole = [](long double value) {
     return static_cast<std::int64_t>(std::clamp<long double>(value, -0x1p62L, 0x1p62L));
@@ -175,7 +198,7 @@ void apply_buffer(const BufferConstraint& buffer, const KernelLaunch& launch, Re
       region.layout.runs = {{0, 1, 1, DeclaredKind::unsigned_integer}};
     }
   }
-  if (!buffer.has_length || region.is_variable || region.has_slots) {
+  if (!buffer.has_length || region.is_variable || region.has_slots || region.texture) {
     return;
   }
   auto bytes = static_cast<long double>(buffer.length) * region.element_bytes;
@@ -247,6 +270,7 @@ KernelLaunch make_launch(const SearchSpace& space, const Draft& draft) {
   set_pointers(space, launch);
   set_aliases(space, launch);
   space.regions.add_further_regions(draft.ends_lists, launch);
+  set_textures(space, launch);
   set_contents(space, draft, launch);
   return launch;
 }

@@ -2,6 +2,7 @@
 
 #include <set>
 
+#include "launches/region_textures.h"
 #include "model/symbol_name.h"
 #include "support/hash.h"
 
@@ -256,11 +257,71 @@ bool RegionPlan::relearn(const std::string& name, Knowledge& knowledge) {
   return true;
 }
 
+const StatedTexture* RegionPlan::texture_of(const std::string& name) const {
+  const auto found = textures_.find(name);
+  return found == textures_.end() ? nullptr : &found->second;
+}
+
+// A handle is declared as an integer. Returns whether there was one at the offset.
+bool RegionPlan::learn_handle_member(const Region& region, std::int64_t offset) {
+  auto& knowledge = knowledge_.at(region.name);
+  auto& [layout, pointees] = knowledge.shape;
+  const auto* const found = run_at(region, offset);
+  if (!knowledge.is_declared || region.layout.runs.size() != layout.runs.size() ||
+      found == nullptr || !is_integer(found->kind) || found->bytes != 8) {
+    return false;
+  }
+  const auto run = layout.runs.begin() + (found - region.layout.runs.data());
+  const auto inside = (region.has_slots ? offset % region_slot_bytes : offset) % layout.period;
+  const auto before = (inside - run->offset) / 8;
+  const auto earlier =
+      std::ranges::count(layout.runs.begin(), run, DeclaredKind::pointer, &ScalarRun::kind);
+  pointees.insert(pointees.begin() + earlier,
+                  {fmt::format("{}[]+{}", region.name, inside), unknown_type});
+  const std::array parts{ScalarRun{run->offset, before, 8, run->kind},
+                         ScalarRun{inside, 1, 8, DeclaredKind::pointer},
+                         ScalarRun{inside + 8, run->count - before - 1, 8, run->kind}};
+  layout.runs.insert(layout.runs.erase(run), parts.begin(), parts.end());
+  std::erase_if(layout.runs, [](const ScalarRun& each) { return each.count == 0; });
+  return true;
+}
+
+// The value that was no handle is the address of a region, or an argument, or was loaded.
+bool RegionPlan::learn_texture(const KernelLaunch& launch, const Run& run) {
+  if (!run.unknown_handle) {
+    return false;
+  }
+  const auto& [handle, use] = *run.unknown_handle;
+  const auto addresses = region_addresses(launch);
+  for (std::size_t at = 0; at < addresses.size(); ++at) {
+    if (handle - addresses[at] < region_bytes_after) {
+      return textures_.try_emplace(launch.regions[at].name, invented_texture(use)).second;
+    }
+  }
+  for (const auto& sample : run.memory.samples) {
+    if (sample.use == UsedAs::pointer && sample.offset >= 0 &&
+        learn_handle_member(launch.regions[sample.region], sample.offset)) {
+      return true;
+    }
+  }
+  for (std::size_t at = 0; at < launch.arguments.size(); ++at) {
+    const auto& field = signature_.fields[at];
+    if (field.kind == DeclaredKind::unsigned_integer && field.place.bytes == 8 && handle != 0 &&
+        std::cmp_equal(launch.arguments[at].integer, handle)) {
+      return textures_.try_emplace(field.name, invented_texture(use)).second;
+    }
+  }
+  return false;
+}
+
 bool RegionPlan::learn(const KernelLaunch& launch, const Run& run) {
   constexpr std::size_t most_samples = 256;
   std::set<std::string> sampled;
   for (const auto& [index, offset, bytes, use] : run.memory.samples) {
     const auto& region = launch.regions[index];
+    if (region.texture) {
+      continue;
+    }
     auto& knowledge = knowledge_.at(region.name);
     knowledge.use = std::max(knowledge.use, use);
     if (!knowledge.is_declared && use > UsedAs::copied && offset >= 0 &&
@@ -284,7 +345,7 @@ bool RegionPlan::learn(const KernelLaunch& launch, const Run& run) {
       has_learned = !std::exchange(knowledge.is_counter, true) || has_learned;
     }
   }
-  return has_learned;
+  return has_learned || learn_texture(launch, run);
 }
 
 }  // namespace twinptx::launches

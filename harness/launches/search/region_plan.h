@@ -24,6 +24,9 @@ class RegionPlan {
   // Whether the kernel has been seen to load its integers, and only to copy or mask them.
   [[nodiscard]] bool holds_plain_data(const std::string& region) const;
 
+  // Null unless the kernel has been seen to take the region, or the argument, for a handle.
+  [[nodiscard]] const StatedTexture* texture_of(const std::string& name) const;
+
   // Returns whether the launch should be made anew, as its memory held the wrong kind of value.
   bool learn(const KernelLaunch& launch, const Run& run);
 
@@ -46,10 +49,13 @@ class RegionPlan {
   Knowledge& knowledge_of(const std::string& name, TypeId type) const;
   int add_region(const std::string& name, TypeId type, KernelLaunch& launch) const;
   static bool relearn(const std::string& name, Knowledge& knowledge);
+  bool learn_texture(const KernelLaunch& launch, const Run& run);
+  bool learn_handle_member(const Region& region, std::int64_t offset);
 
   const Signature& signature_;
   Strings variables_;
   mutable std::map<std::string, Knowledge> knowledge_;  // by the region's name
+  std::map<std::string, StatedTexture> textures_;       // likewise
 };
 
 }  // namespace twinptx::launches

@@ -82,6 +82,8 @@ bool may_be_held(const Suspect& suspect, bool has_clean_launch, bool is_stated) 
       finding.rule == Rule::kernel_abort || finding.cause == Cause::endless_wait ||
       finding.cause == Cause::runaway_loop || finding.cause == Cause::wild_pointer ||
       finding.cause == Cause::null_pointer || finding.cause == Cause::bad_call ||
+      finding.cause == Cause::texture ||
+      (finding.rule == Rule::out_of_bounds && finding.cause == Cause::surface) ||
       (finding.rule == Rule::out_of_bounds && finding.cause == Cause::global);
   return !is_of_guess && !has_clean_launch;
 }

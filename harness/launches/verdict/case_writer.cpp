@@ -2,6 +2,7 @@
 
 #include <cstring>
 
+#include "launches/region_textures.h"
 #include "launches/verdict/launch_words.h"
 #include "model/launch_syntax.h"
 #include "model/signature_types.h"
@@ -65,6 +66,7 @@ class CaseWriter {
   }
 
   std::string body(bool is_exact) && {
+    require_no_textures(launch_);
     if (subject_.lead().code().is_cooperative) {
       throw Error("it needs a cooperative launch");
     }

@@ -51,7 +51,11 @@ void add_region_words(const Trial& trial, Strings& words) {
     const auto& region = trial.launch.regions[at];
     const auto& use = trial.run(0).memory.uses[at];
     const auto contents = contents_text(region, use, usual);
-    const auto length = region.bytes ? std::to_string(*region.bytes / region.element_bytes) : "";
+    const bool has_length = region.bytes && !region.texture;
+    const auto length = has_length ? std::to_string(*region.bytes / region.element_bytes) : "";
+    if (region.texture) {
+      words.push_back(fmt::format("{}={}", region.name, text_of(*region.texture)));
+    }
     has_usual_floats =
         has_usual_floats || (use.is_read && contents.empty() && may_hold_floats(region.layout));
     if (!contents.empty() || !length.empty()) {
@@ -103,8 +107,9 @@ LaunchReport describe_launch(const SearchSpace& space, const Trial& trial) {
   for (std::size_t at = 0; at < launch.arguments.size(); ++at) {
     const auto& field = space.fields()[at];
     const auto& argument = launch.arguments[at];
-    const auto text = field.kind == DeclaredKind::pointer ? pointer_text(field, argument, launch)
-                                                          : number_text(field, argument);
+    const bool is_pointer = field.kind == DeclaredKind::pointer || argument.region != no_region;
+    const auto text =
+        is_pointer ? pointer_text(field, argument, launch) : number_text(field, argument);
     if (field.is_read && !text.empty() && report.arguments.size() < most_arguments) {
       report.arguments.push_back(fmt::format("{}={}", field.name, text));
     }

@@ -5,16 +5,6 @@
 namespace twinptx::findings {
 namespace {
 
-std::string thread_access_phrase(const ThreadAccess& access) {
-  std::string_view verb = "reads";
-  if (access.kind == GpuAccessKind::write) {
-    verb = "writes";
-  } else if (access.kind == GpuAccessKind::update) {
-    verb = "updates";
-  }
-  return fmt::format("{} {} {}", phrase(access.thread), verb, count_of(access.bytes, "byte"));
-}
-
 // What is said of an address with a kind of place, and what to do about an access there.
 struct PlaceWords {
   std::string where;
@@ -61,9 +51,19 @@ Cause cause_of_place(AddressPlace::Kind kind) {
 
 }  // namespace
 
+std::string phrase(const ThreadAccess& access) {
+  std::string_view verb = "reads";
+  if (access.kind == GpuAccessKind::write) {
+    verb = "writes";
+  } else if (access.kind == GpuAccessKind::update) {
+    verb = "updates";
+  }
+  return fmt::format("{} {} {}", phrase(access.thread), verb, count_of(access.bytes, "byte"));
+}
+
 Sentences describe(const InvalidAccess& invalid) {
   const auto [where, hint] = words_for_place(invalid.place);
-  const auto access = fmt::format("{} at {}", thread_access_phrase(invalid.access), where);
+  const auto access = fmt::format("{} at {}", phrase(invalid.access), where);
   switch (invalid.problem) {
     case AccessProblem::not_global:
     case AccessProblem::not_shared: {
@@ -100,10 +100,9 @@ Cause cause_of(const InvalidAccess& invalid) {
 }
 
 Sentences describe(const UninitializedRead& read) {
-  Sentences sentences{
-      .message = fmt::format("{} at offset {} of {}, which nothing has written",
-                             thread_access_phrase(read.access), read.offset, phrase(read.buffer)),
-      .hint = "fill or copy to it first: cudaMalloc does not clear memory"};
+  Sentences sentences{.message = fmt::format("{} at offset {} of {}, which nothing has written",
+                                             phrase(read.access), read.offset, phrase(read.buffer)),
+                      .hint = "fill or copy to it first: cudaMalloc does not clear memory"};
   if (read.is_shared) {
     sentences.hint = "write it first: shared memory does not start as zeros";
   }

@@ -14,6 +14,8 @@ struct ThreadAccess {
   GpuAccessKind kind = GpuAccessKind::read;
   unsigned bytes = 0;
 };
+// "thread 5 of block 0 reads 4 bytes".
+std::string phrase(const ThreadAccess& access);
 
 // Where an address lies.
 struct AddressPlace {

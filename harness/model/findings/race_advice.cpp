@@ -311,7 +311,8 @@ RaceExplanation explain_race(const DataRace& race) {
     case RaceReason::non_coherent_load:
       return {Cause::non_coherent_load,
               "the read takes the read-only cache, which need not show a write of the same launch",
-              "do not use __ldg or `const __restrict__` for memory that the kernel writes"};
+              "do not use __ldg, `const __restrict__` or a texture for memory that the kernel "
+              "writes"};
     case RaceReason::block_scope_access:
       return {Cause::atomic_scope,
               "they are in different blocks, and an atomic has only block scope",

@@ -113,7 +113,8 @@ std::optional<Device::Parent> Device::start_child(Parent& parent) {
                                  .cluster = cluster_of(kernel, shape_of(launch), properties_).value,
                                  .accepts_child = judge_of_children(kernel),
                                  .conditions = context_->launch_conditions,
-                                 .lineage = lineage}));
+                                 .lineage = lineage,
+                                 .textures = &textures().for_kernels()}));
   return parent_of(kernel, stream, lineage);
 }
 

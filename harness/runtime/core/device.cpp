@@ -21,6 +21,7 @@ Device::Context::Context(const DeviceOptions& options, const Properties& propert
       streams(gpu, backlog, handles),
       events(handles),
       limits(gpu, properties),
+      arrays(memory, handles),
       graphs(handles, graph_memory),
       executables(handles, graphs) {}
 

@@ -35,6 +35,7 @@
 #include "runtime/core/properties.h"
 #include "runtime/core/status.h"
 #include "runtime/core/streams.h"
+#include "runtime/core/textures.h"
 #include "runtime/core/work.h"
 
 namespace twinptx::runtime {
@@ -95,6 +96,8 @@ class Device {
   Streams& streams() { return context_->streams; }
   Events& events() { return context_->events; }
   Limits& limits() { return context_->limits; }
+  Arrays& arrays() { return context_->arrays; }
+  Textures& textures() { return context_->textures; }
   Hints& hints() { return context_->hints; }
   GraphMemory& graph_memory() { return context_->graph_memory; }
   Graphs& graphs() { return context_->graphs; }
@@ -128,6 +131,7 @@ class Device {
   Status free(Address address);  // device or managed
   Status free_pinned(Address address);
   Status unregister_host(Address address);
+  Status free_array(ArrayId id);  // mipmapped or not
 
   // The host waits: all later work is ordered after what it has waited for.
   Status synchronize();
@@ -171,6 +175,8 @@ class Device {
     Streams streams;
     Events events;
     Limits limits;
+    Arrays arrays;
+    Textures textures{arrays, backlog};
     Hints hints;
     Graphs graphs;
     Executables executables;

@@ -55,6 +55,19 @@ Status Device::unregister_host(Address address) {
   return release(address, MemoryKind::registered);
 }
 
+// A level lasts as long as its mipmap does.
+Status Device::free_array(ArrayId id) {
+  const auto* const array = arrays().find_any(id);
+  if (array == nullptr || array->is_level) {
+    return array != nullptr || id == ArrayId{} ? Status::success : Status::invalid_handle;
+  }
+  const auto status = free(array->levels.front().start);
+  if (status != Status::not_ready) {
+    arrays().forget(id);
+  }
+  return status;
+}
+
 Status Device::enqueue(StreamId stream, const Free& work) {
   if (work.address == 0) {
     return Status::success;

@@ -167,7 +167,8 @@ void Device::run_launch(StreamId stream, const Kernel& kernel, const Launch& wor
        .is_dependent = configuration.is_dependent,
        .signals_start = signals_start(configuration),
        .accepts_child = judge_of_children(kernel),
-       .conditions = work.conditions});
+       .conditions = work.conditions,
+       .textures = &textures().for_kernels()});
   if (result.pause == emulator::Pause::none) {
     end_launch(kernel, result);
     run_children(kernel);

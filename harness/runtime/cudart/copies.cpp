@@ -1,5 +1,6 @@
 // Copies and fills, of one to three dimensions, and the calls that name a variable.
 
+#include "runtime/cudart/arrays.h"
 #include "runtime/cudart/calls.h"
 
 namespace twinptx::runtime::cudart {
@@ -56,9 +57,15 @@ cudaError_t copy_1d(const void* to, const void* from, std::size_t bytes, cudaMem
 }
 
 cudaError_t copy_3d(const cudaMemcpy3DParms* job, Submission how) {
-  // No cudaArray can have been made.
-  if (job == nullptr || job->srcArray != nullptr || job->dstArray != nullptr) {
+  if (job == nullptr) {
     return set_last_error(cudaErrorInvalidValue);
+  }
+  if (job->srcArray != nullptr || job->dstArray != nullptr) {
+    return stream_call(how.stream, [&](Device& device, StreamId stream) {
+      Copy work;
+      const auto error = read_array_copy(device, *job, work);
+      return error != cudaSuccess ? error : error_of(device.copy(stream, work, how.mode));
+    });
   }
   if (leaves_array(job->dstPtr, job->dstPos, job->extent) ||
       leaves_array(job->srcPtr, job->srcPos, job->extent)) {

@@ -81,6 +81,22 @@ std::vector<OpaqueRange> opaque_ranges() {
   return ranges;
 }
 
+AddressRange array_memory(const void* handle) {
+  const std::scoped_lock lock(process().mutex);
+  const auto& levels = the_device().arrays().find_any(ArrayId{address_of(handle)})->levels;
+  return {levels.front().start, levels.back().end() - levels.front().start};
+}
+
+std::vector<TracedHandle> take_new_handles() {
+  const std::scoped_lock lock(process().mutex);
+  auto& textures = the_device().textures();
+  std::vector<TracedHandle> handles;
+  for (const auto handle : textures.take_new_handles()) {
+    handles.push_back({handle, textures.for_kernels().objects.at(handle).levels.front().start});
+  }
+  return handles;
+}
+
 int fault_code() {
   const std::scoped_lock lock(process().mutex);
   return error_of(the_device().fault());
@@ -143,6 +159,8 @@ const EmulatorHooks twinptx_emulator_hooks{
     .lock = [] { process().mutex.lock(); },
     .unlock = [] { process().mutex.unlock(); },
     .has_exact_approximations = are_approximations_exact,
-    .watch_graphs = [](GraphWatch (*watch)()) { graph_watch = watch; }};
+    .watch_graphs = [](GraphWatch (*watch)()) { graph_watch = watch; },
+    .array_memory = array_memory,
+    .take_new_handles = take_new_handles};
 
 }  // namespace twinptx::runtime::cudart

@@ -11,6 +11,45 @@ namespace {
 // Only the driver API has a name for it.
 constexpr auto tensor_map_access = static_cast<cudaDeviceAttr>(127);
 
+using LimitedAttributes = std::vector<std::pair<cudaDeviceAttr, int>>;
+
+// In the order of cudaDeviceProp.
+LimitedAttributes texture_limits() {
+  using enum Geometry;
+  LimitedAttributes limits;
+  // Their numbers follow each other, one for each axis that has a limit.
+  const auto add = [&](cudaDeviceAttr first, const SizeLimits& sizes) {
+    int number = first;
+    for (const int size : sizes) {
+      if (size != 0) {
+        limits.emplace_back(static_cast<cudaDeviceAttr>(number++), size);
+      }
+    }
+  };
+  const auto cubes = array_limits(layered_cube).texture;
+  add(cudaDevAttrMaxTexture1DWidth, array_limits(line).texture);
+  add(cudaDevAttrMaxTexture1DMipmappedWidth, array_limits(line).mipmap);
+  add(cudaDevAttrMaxTexture1DLinearWidth, {1 << 28});
+  add(cudaDevAttrMaxTexture2DWidth, array_limits(plane).texture);
+  add(cudaDevAttrMaxTexture2DMipmappedWidth, array_limits(plane).mipmap);
+  add(cudaDevAttrMaxTexture2DLinearWidth, pitched_texture_limits);
+  add(cudaDevAttrMaxTexture2DGatherWidth, array_limits(plane).mipmap);
+  add(cudaDevAttrMaxTexture3DWidth, array_limits(volume).texture);
+  add(cudaDevAttrMaxTexture3DWidthAlt, deep_volume_limits);
+  add(cudaDevAttrMaxTextureCubemapWidth, {cubes[0]});
+  add(cudaDevAttrMaxTexture1DLayeredWidth, array_limits(layered_line).texture);
+  add(cudaDevAttrMaxTexture2DLayeredWidth, array_limits(layered_plane).texture);
+  add(cudaDevAttrMaxTextureCubemapLayeredWidth, {cubes[0], cubes[2]});
+  add(cudaDevAttrMaxSurface1DWidth, array_limits(line).surface);
+  add(cudaDevAttrMaxSurface2DWidth, array_limits(plane).surface);
+  add(cudaDevAttrMaxSurface3DWidth, array_limits(volume).surface);
+  add(cudaDevAttrMaxSurface1DLayeredWidth, array_limits(layered_line).surface);
+  add(cudaDevAttrMaxSurface2DLayeredWidth, array_limits(layered_plane).surface);
+  add(cudaDevAttrMaxSurfaceCubemapWidth, {cubes[0]});
+  add(cudaDevAttrMaxSurfaceCubemapLayeredWidth, {cubes[0], cubes[2]});
+  return limits;
+}
+
 std::map<cudaDeviceAttr, int> make_attributes(const Properties& device) {
   std::map<cudaDeviceAttr, int> values{
       {cudaDevAttrComputeCapabilityMajor, device.capability / 10},
@@ -34,9 +73,9 @@ std::map<cudaDeviceAttr, int> make_attributes(const Properties& device) {
       {cudaDevAttrWarpSize, device.warp_size},
       {cudaDevAttrTotalConstantMemory, 65536},
       {cudaDevAttrMaxPitch, 0x7fffffff},
-      {cudaDevAttrTextureAlignment, 512},
-      {cudaDevAttrTexturePitchAlignment, 32},
-      {cudaDevAttrSurfaceAlignment, 512},
+      {cudaDevAttrTextureAlignment, texture_alignment},
+      {cudaDevAttrTexturePitchAlignment, texture_pitch_alignment},
+      {cudaDevAttrSurfaceAlignment, texture_alignment},
       // Nominal: programs divide by these.
       {cudaDevAttrClockRate, 1'000'000},
       {cudaDevAttrMemoryClockRate, 1'000'000},
@@ -44,6 +83,9 @@ std::map<cudaDeviceAttr, int> make_attributes(const Properties& device) {
       {cudaDevAttrL2CacheSize, 4 << 20},
       {cudaDevAttrSingleToDoublePrecisionPerfRatio, 2},
       {cudaDevAttrAsyncEngineCount, 2}};
+  for (const auto& [attribute, limit] : texture_limits()) {
+    values[attribute] = limit;
+  }
   for (const auto feature :
        {cudaDevAttrGpuOverlap, cudaDevAttrCanMapHostMemory, cudaDevAttrConcurrentKernels,
         cudaDevAttrUnifiedAddressing, cudaDevAttrStreamPrioritiesSupported,
@@ -119,8 +161,11 @@ void write_limits(PropertyWriter& out) {
   out.int_in_12(cudaDevAttrKernelExecTimeout);
   out.ints({cudaDevAttrIntegrated, cudaDevAttrCanMapHostMemory});
   out.int_in_12(cudaDevAttrComputeMode);
-  out.int_in_12(cudaDevAttrMaxTexture1DLinearWidth);
-  out.zeros(39);  // the other limits of textures and surfaces
+  for (const auto& [attribute, limit] : texture_limits()) {
+    if (attribute != cudaDevAttrMaxTexture1DLinearWidth || abi_major == 12) {
+      out.put(limit);
+    }
+  }
   out.size_value(cudaDevAttrSurfaceAlignment);
 }
 

@@ -7,7 +7,7 @@ namespace twinptx::runtime::cudart {
 
 inline constexpr char device_name[256] = "twinptx emulator";
 
-// 0 for whatever the emulator lacks, such as textures.
+// 0 for whatever the emulator lacks.
 int device_attribute(cudaDeviceAttr which);
 
 }  // namespace twinptx::runtime::cudart

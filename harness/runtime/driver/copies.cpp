@@ -2,7 +2,7 @@
 
 #include "runtime/driver/copies.h"
 
-#include "support/error.h"
+#include "runtime/driver/arrays.h"
 
 namespace twinptx::runtime::driver {
 namespace {
@@ -24,12 +24,14 @@ struct Side {
   CUdeviceptr device;
   std::size_t x_bytes, y, z;
   std::size_t pitch, height;
+  CUarray array;
 };
 
 // A pitch or a height that nothing steps by may be 0.
 std::optional<PitchedAddress> rows_of(const Side& side, const Extent& extent) {
   if (side.type == CU_MEMORYTYPE_ARRAY) {
-    throw Error("the emulator does not support the driver's copies of arrays");
+    const auto* const array = cudart::the_device().arrays().find(array_id(side.array));
+    return array == nullptr ? std::nullopt : array->box_at({side.x_bytes, side.y, side.z}, extent);
   }
   if (side.type < CU_MEMORYTYPE_HOST || side.type > CU_MEMORYTYPE_UNIFIED) {
     return std::nullopt;
@@ -110,10 +112,10 @@ CUresult fill(Address to, std::size_t pitch, Value value, std::size_t width, std
 std::optional<Copy> copy_of(const CUDA_MEMCPY3D& job) {
   const Extent extent{job.WidthInBytes, job.Height, job.Depth};
   const auto to = rows_of({job.dstMemoryType, job.dstHost, job.dstDevice, job.dstXInBytes, job.dstY,
-                           job.dstZ, job.dstPitch, job.dstHeight},
+                           job.dstZ, job.dstPitch, job.dstHeight, job.dstArray},
                           extent);
   const auto from = rows_of({job.srcMemoryType, job.srcHost, job.srcDevice, job.srcXInBytes,
-                             job.srcY, job.srcZ, job.srcPitch, job.srcHeight},
+                             job.srcY, job.srcZ, job.srcPitch, job.srcHeight, job.srcArray},
                             extent);
   if (!to || !from) {
     return std::nullopt;

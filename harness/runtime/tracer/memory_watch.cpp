@@ -104,6 +104,35 @@ void MemoryWatch::add_allocation(void* pointer, std::size_t bytes, AllocationKin
   add_region(std::move(traced), on_device);
 }
 
+void MemoryWatch::add_array(void* handle, bool is_mipmapped) {
+  if (emulator_) {
+    const auto [address, bytes] = emulator_->array_memory(handle);
+    add_allocation(pointer_to(address), bytes, AllocationKind::device);
+    array_addresses_[handle] = address;
+    return;
+  }
+  GpuArray array(handle, is_mipmapped);
+  if (array.bytes() == 0) {
+    return;
+  }
+  // No pointer of a process has these upper bits.
+  const auto address = (std::uint64_t{0x7e57} << 48) + (std::uint64_t{region_count_} << 36);
+  wait_for_gpu();
+  array.upload(std::string(array.bytes(), fill_byte()).data());
+  wait_for_gpu();
+  TracedRegion traced{{address, array.bytes()}, {this_thread_name()}};
+  traced.site = host_stack();
+  traced.fill = fill_byte();
+  add_region(std::move(traced), true).array = std::move(array);
+  array_addresses_[handle] = address;
+}
+
+void MemoryWatch::remove_array(const void* handle) {
+  if (const auto entry = array_addresses_.extract(handle)) {
+    remove_allocation(pointer_to(entry.mapped()));
+  }
+}
+
 void MemoryWatch::add_filled(TracedRegion traced, bool on_device) {
   if (const auto start = traced.address; traced.bytes > 0 && !regions_.contains(start)) {
     add_region(std::move(traced), on_device);
@@ -163,6 +192,14 @@ std::string_view MemoryWatch::read(const Region& region, std::uint64_t offset,
                                    std::uint64_t bytes) {
   assert(bytes <= chunk_bytes && offset + bytes <= region.bytes);
   const auto address = region.address + offset;
+  // It is read whole, for its first chunk.
+  if (region.array && offset == 0) {
+    buffer_.resize(std::max<std::size_t>(buffer_.size(), region.bytes));
+    region.array->download(buffer_.data());
+  }
+  if (region.array) {
+    return std::string_view(buffer_).substr(offset, bytes);
+  }
   // Always a copy, since another thread may write to the same page meanwhile.
   buffer_.resize(std::max<std::size_t>(buffer_.size(), bytes));
   if (!region.on_device) {
@@ -272,6 +309,9 @@ void MemoryWatch::record_kernel_changes(TraceWriter& writer, TracedLaunch& launc
 void MemoryWatch::take_region_changes(TracedLaunch& launch) {
   launch.added = std::exchange(added_, {});
   launch.freed = std::exchange(freed_, {});
+  if (emulator_) {
+    launch.handles = emulator_->take_new_handles();
+  }
 }
 
 std::optional<std::uint64_t> MemoryWatch::region_address(const ThreadOrdinal& id) const {

@@ -13,6 +13,7 @@
 
 #include "results/emulator_hooks.h"
 #include "results/trace.h"
+#include "runtime/tracer/gpu_array.h"
 
 namespace twinptx::runtime::tracer {
 
@@ -33,6 +34,8 @@ class MemoryWatch {
   void add_allocation(void* pointer, std::size_t bytes, AllocationKind kind);
   // Memory that has contents already, such as a variable of a module that the program has loaded.
   void add_filled(TracedRegion traced, bool on_device);
+  void add_array(void* handle, bool is_mipmapped);
+  void remove_array(const void* handle);
   void remove_allocation(const void* pointer);
   void remove_if(const std::function<bool(std::uint64_t start)>& is_gone);
   // The device is being reset.
@@ -59,6 +62,7 @@ class MemoryWatch {
     ThreadOrdinal id;
     bool on_device = false;  // so the host cannot read it directly
     std::vector<std::uint64_t> page_hashes;
+    std::optional<GpuArray> array;  // then its address is made up
 
     // Returns whether these are other bytes than the page had.
     bool note_contents(std::uint64_t page, std::string_view contents);
@@ -87,6 +91,7 @@ class MemoryWatch {
   std::vector<TracedRegion> added_;
   std::vector<std::size_t> freed_;
   std::vector<TouchedPage> copied_meanwhile_;  // by other threads, during the latest launch
+  std::map<const void*, std::uint64_t> array_addresses_;  // by handle
   std::string buffer_;
 };
 

@@ -198,6 +198,10 @@ void Counter::on_access(Warp& warp, const WarpAccess& access, const Site& site,
       step_.instruction->kind == InstructionKind::plain) {
     return;
   }
+  if (step_.instruction->kind == InstructionKind::texture) {
+    count_texels(access, site);
+    return;
+  }
   step_.is_strong = site.is_strong();
   step_.is_remote = access.buffer->is_shared && access.buffer->owner != warp.block;
   if (in_window(access.buffer->address, constant_window)) {
@@ -284,6 +288,10 @@ void Counter::finish_step() {
     result.ready = count_global();
     result.is_from_memory = true;
     result.is_data |= !instruction.writes.empty() && !step_.global.is_uniform();
+  }
+  if (const auto latency = std::exchange(step_.texel_latency_cycles, 0); latency != 0) {
+    result = {.ready = latency, .writer = instruction.index, .steps_from_load = 0, .is_data = true};
+    result.is_from_memory = true;
   }
   result.ready += step_.warp->clock - issue_cycles;
   for (const auto number : instruction.writes) {
@@ -426,6 +434,27 @@ std::int64_t Counter::count_global() {
     latency = std::max(latency, fetch.latency_cycles);
   }
   return latency + issue_cycles * (wavefronts - 1);
+}
+
+// Nsight Compute leaves textures and surfaces out of its global sectors. For the estimate, each of
+// a filter's texels is a load of its own, from an array that lies row by row.
+void Counter::count_texels(const WarpAccess& access, const Site& site) {
+  Request request;
+  add_access(request, access, site);
+  auto& counts = counts_of(step_.instruction->index);
+  ++counts.cache_wavefronts;
+  for (const auto& part : counting::LineParts(request)) {
+    if (site.writes) {
+      footprint_.store(part, toucher());
+      counts.stored_sectors += part.sectors();
+      ++counts.stored_lines;
+      continue;
+    }
+    const auto fetch = footprint_.load(part, toucher());
+    counts.fetched_sectors += fetch.sectors;
+    counts.fetched_lines += fetch.sectors > 0 ? 1 : 0;
+    step_.texel_latency_cycles = std::max(step_.texel_latency_cycles, fetch.latency_cycles);
+  }
 }
 
 // L2 takes one lane of each address at a time. A compare-and-swap brings it twice the data.

@@ -67,6 +67,7 @@ class Counter final : public Listener {
     std::uint8_t steps_from_load = far_from_load;
     bool reads_data = false;
     bool is_steered_by_data = false;
+    std::int64_t texel_latency_cycles = 0;
     bool is_strong = false;
     bool is_remote = false;  // it reaches the shared memory of another block
     unsigned matrix_parts = 0;
@@ -84,6 +85,7 @@ class Counter final : public Listener {
   [[nodiscard]] counting::Footprint::Toucher toucher() const;
   [[nodiscard]] bool swaps_in_an_update() const;
   std::int64_t count_global();
+  void count_texels(const WarpAccess& access, const Site& site);
   std::int64_t count_atomic(const counting::LineParts& parts);
   bool count_constant();
   std::int64_t count_shared();

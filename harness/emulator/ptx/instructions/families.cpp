@@ -92,6 +92,17 @@ constexpr Modifiers warpgroup_modifiers{
     Modifier::mma_async, Modifier::fence,   Modifier::commit_group, Modifier::wait_group,
     Modifier::sync,      Modifier::aligned, Modifier::sparse,       Modifier::warpgroup_shape,
     Modifier::satfinite, Modifier::bit_and, Modifier::popc};
+constexpr Modifiers geometries{Modifier::dim1,        Modifier::dim2,     Modifier::dim3,
+                               Modifier::layered1,    Modifier::layered2, Modifier::cube,
+                               Modifier::layered_cube};
+constexpr Modifiers fetch_modifiers =
+    geometries | widths | Modifiers{Modifier::base, Modifier::level, Modifier::grad, Modifier::r,
+                                    Modifier::g,    Modifier::b,     Modifier::a};
+constexpr Modifiers size_query_modifiers{Modifier::level, Modifier::width, Modifier::height,
+                                         Modifier::depth};
+constexpr Modifiers surface_modifiers =
+    geometries | widths | caches | combinations |
+    Modifiers{Modifier::b, Modifier::p, Modifier::trap, Modifier::clamp, Modifier::zero};
 
 struct Family {
   Opcode opcode;
@@ -138,8 +149,15 @@ constexpr Family families[] = {
     {Opcode::stackrestore, decode_stack_restore},
     {Opcode::stacksave, decode_stack_save},
     {Opcode::stmatrix, decode_matrix_move, matrix_move_modifiers},
+    {Opcode::suld, decode_surface_load, surface_modifiers},
+    {Opcode::suq, decode_texture_query, size_query_modifiers},
+    {Opcode::sured, decode_surface_reduction, surface_modifiers},
+    {Opcode::sust, decode_surface_store, surface_modifiers},
     {Opcode::tensormap, decode_tensor_map, tensor_map_modifiers},
+    {Opcode::tex, decode_texture_fetch, fetch_modifiers},
+    {Opcode::tld4, decode_texture_fetch, fetch_modifiers},
     {Opcode::trap, decode_trap},
+    {Opcode::txq, decode_texture_query, size_query_modifiers},
     {Opcode::vote,
      decode_vote,
      {Modifier::sync, Modifier::all, Modifier::any, Modifier::uni, Modifier::ballot}},

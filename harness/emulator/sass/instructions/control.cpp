@@ -210,6 +210,8 @@ void decode_call(Decoder& decoder) {
         });
   } else if (is_of_device_runtime(name)) {
     throw Error("it calls {}, of NVIDIA's closed device runtime", name);
+  } else if (decode_gradient_call(decoder, name)) {
+    decoder.next();
   } else {
     decoder.emit_jump(decoder.label());
   }

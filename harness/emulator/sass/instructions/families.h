@@ -153,6 +153,18 @@ void decode_warpgroup_half_product(Decoder& decoder);
 void decode_warpgroup_integer_product(Decoder& decoder);
 void decode_warpgroup_order(Decoder& decoder);
 
+// textures.cpp
+void decode_surface_load(Decoder& decoder);
+void decode_surface_reduction(Decoder& decoder);
+void decode_surface_store(Decoder& decoder);
+void decode_texture_gather(Decoder& decoder);
+void decode_texture_gradient(Decoder& decoder);
+void decode_texture_load(Decoder& decoder);
+void decode_texture_query(Decoder& decoder);
+void decode_texture_sample(Decoder& decoder);
+// For a call of one of the driver's functions that fetch with gradients. False for any other.
+bool decode_gradient_call(Decoder& decoder, std::string_view name);
+
 // collectives.cpp
 void decode_barrier(Decoder& decoder);
 void decode_barrier_result(Decoder& decoder);
