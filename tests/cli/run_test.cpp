@@ -52,6 +52,11 @@ TEST(Run, KernelsLaunchKernelsAsOnTheGpu) {
   }
 }
 
+TEST(Run, DriverAnswersAsOnTheGpu) {
+  const auto run = Stage().start("run", {programs / "driver_answers.cu", "--", "-lcuda"});
+  EXPECT_EQ(run.out, read_text(programs / "driver_answers.txt"));
+}
+
 TEST(Run, AHangOrAKillIsNoPass) {
   const Stage stage;
   for (const auto& [words, message] : std::vector<std::pair<Strings, std::string>>{

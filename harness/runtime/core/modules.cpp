@@ -273,6 +273,10 @@ Status Modules::set_carveout_percent(const Kernel& kernel, int percent) {
   return Status::success;
 }
 
+void Modules::set_cache_preference(const Kernel& kernel, unsigned preference) {
+  own(kernel).cache_preference = preference;
+}
+
 int Modules::figure_of(const Kernel& kernel, Fact fact, int nominal) {
   auto& module = module_of(kernel.module);
   if (!module.facts) {

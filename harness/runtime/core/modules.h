@@ -48,6 +48,7 @@ struct Kernel {
   int sass_capability = 0;  // of the machine code that a GPU would run instead, if there is any
   int max_dynamic_shared_bytes = 0;
   int carveout_percent = -1;  // how much of the L1 cache it wants as shared memory; -1 for any
+  unsigned cache_preference = 0;  // in the API's own terms
   ClusterAttributes cluster;
 };
 
@@ -72,6 +73,7 @@ class Modules {
 
   Status set_max_dynamic_shared_bytes(const Kernel& kernel, int bytes);
   Status set_carveout_percent(const Kernel& kernel, int percent);
+  void set_cache_preference(const Kernel& kernel, unsigned preference);
   void set_cluster(const Kernel& kernel, const ClusterAttributes& cluster) {
     own(kernel).cluster = cluster;
   }

@@ -27,8 +27,12 @@ cudaError_t cudaFuncSetAttribute(const void* function, cudaFuncAttribute which, 
 }
 
 cudaError_t cudaFuncSetCacheConfig(const void* function, unsigned config) {
-  return kernel_call(function, [&](Device&, const Kernel&) {
-    return valid_if(config <= cudaFuncCachePreferEqual);
+  return kernel_call(function, [&](Device& device, const Kernel& kernel) {
+    if (config > cudaFuncCachePreferEqual) {
+      return cudaErrorInvalidValue;
+    }
+    device.modules().set_cache_preference(kernel, config);
+    return cudaSuccess;
   });
 }
 

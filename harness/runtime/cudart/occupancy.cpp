@@ -33,6 +33,7 @@ CalculatorInput calculator_input(Device& device, const Kernel& kernel) {
   input.kernel = attributes_of(device, kernel);
   input.kernel.numBlockBarriers = device.modules().named_barriers(kernel);
   input.state.carveoutConfig = kernel.carveout_percent;
+  input.state.cacheConfig = static_cast<cudaOccCacheConfig>(kernel.cache_preference);
   return input;
 }
 
