@@ -48,12 +48,12 @@ enum class InstantiateResult : std::uint8_t {
 };
 
 enum class UpdateResult : std::uint8_t {
-  success,
-  error,
-  topology_changed,
-  node_type_changed,
+  success = 0,
+  error = 1,
+  topology_changed = 2,
+  node_type_changed = 3,
   parameters_changed = 5,
-  not_supported,
+  not_supported = 6,
   attributes_changed = 8,
 };
 

@@ -8,9 +8,6 @@
 
 namespace twinptx::runtime::cudart {
 
-extern "C" cudaError_t cudaGetSymbolAddress(void** pointer, const void* symbol);
-extern "C" cudaError_t cudaGetSymbolSize(std::size_t* bytes, const void* symbol);
-
 namespace {
 
 // The general form, unless the arguments have none.

@@ -11,8 +11,6 @@
 
 namespace twinptx::runtime::cudart {
 
-extern "C" cudaError_t cudaMemcpy3DAsync(const cudaMemcpy3DParms* job, cudaStream_t stream);
-
 namespace {
 
 std::optional<std::vector<std::byte>> node_arguments(const emulator::KernelInfo& info,
@@ -53,7 +51,8 @@ cudaError_t convert_kernel(Device& device, const cudaKernelNodeParamsV2& given, 
 
 // The node is what a capture of that copy gives. One row needs no pitch here.
 cudaError_t convert_copy(Device& device, cudaMemcpy3DParms job, Action& action) {
-  if (job.extent.height == 1 && job.extent.depth == 1) {
+  const bool has_array = job.srcArray != nullptr || job.dstArray != nullptr;
+  if (!has_array && job.extent.height == 1 && job.extent.depth == 1) {
     job.srcPtr.pitch = std::max(job.srcPtr.pitch, job.srcPos.x + job.extent.width);
     job.dstPtr.pitch = std::max(job.dstPtr.pitch, job.dstPos.x + job.extent.width);
   }

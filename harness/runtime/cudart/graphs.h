@@ -6,6 +6,13 @@
 
 namespace twinptx::runtime::cudart {
 
+// The calls of copies.cpp that nodes are made with.
+extern "C" {
+cudaError_t cudaMemcpy3DAsync(const cudaMemcpy3DParms* job, cudaStream_t stream);
+cudaError_t cudaGetSymbolAddress(void** pointer, const void* symbol);
+cudaError_t cudaGetSymbolSize(std::size_t* bytes, const void* symbol);
+}
+
 inline GraphId id_of(cudaGraph_t handle) { return GraphId{address_of(handle)}; }
 inline NodeId id_of(cudaGraphNode_t handle) { return NodeId{address_of(handle)}; }
 inline ExecutableId id_of(cudaGraphExec_t handle) { return ExecutableId{address_of(handle)}; }

@@ -231,11 +231,12 @@ CUresult cuGraphAddNode_v2(CUgraphNode* node, CUgraph graph, const CUgraphNode* 
                           count, given);
 }
 
-CUresult twinptx_older_cuGraphAddNode(CUgraphNode* node, CUgraph graph, const CUgraphNode* after,
-                                      std::size_t count,
-                                      CUgraphNodeParams* given) __asm__("cuGraphAddNode");
-CUresult twinptx_older_cuGraphAddNode(CUgraphNode* node, CUgraph graph, const CUgraphNode* after,
-                                      std::size_t count, CUgraphNodeParams* given) {
+CUresult twinptx_add_node_without_edge_data(CUgraphNode* node, CUgraph graph,
+                                            const CUgraphNode* after, std::size_t count,
+                                            CUgraphNodeParams* given) __asm__("cuGraphAddNode");
+CUresult twinptx_add_node_without_edge_data(CUgraphNode* node, CUgraph graph,
+                                            const CUgraphNode* after, std::size_t count,
+                                            CUgraphNodeParams* given) {
   return add_general_node(node, graph, after, nullptr, count, given);
 }
 

@@ -15,29 +15,9 @@
 #include <optional>
 #include <vector>
 
-#include "runtime/tracer/tracer.h"
+#include "runtime/tracer/lone_node.h"
 
 namespace twinptx::runtime::tracer {
-
-// A node in a graph of its own.
-class LoneNode {
- public:
-  LoneNode(cudaGraphNode_t original, cudaGraphNodeType type);
-  LoneNode(const LoneNode&) = delete;
-  LoneNode& operator=(const LoneNode&) = delete;
-  ~LoneNode();
-
-  [[nodiscard]] cudaGraph_t graph() const { return graph_; }
-  [[nodiscard]] cudaGraphNode_t node() const { return node_; }
-  cudaError_t launch(cudaStream_t stream);
-  // Its parameters have changed.
-  void forget_executable();
-
- private:
-  cudaGraph_t graph_ = nullptr;
-  cudaGraphNode_t node_ = nullptr;
-  cudaGraphExec_t executable_ = nullptr;
-};
 
 struct PlannedNode;
 // In an order that is the same for two graphs of which one can update the other.
@@ -52,13 +32,6 @@ struct PlannedNode {
   cudaConditionalNodeParams conditional{};
   std::vector<Plan> bodies;  // of a child graph too
 };
-
-struct PlannedCondition {
-  std::optional<unsigned> at_launch;
-  unsigned value = 0;
-  unsigned choices = 0;  // the bodies of a switch, or else 0
-};
-using PlannedConditions = std::map<cudaGraphConditionalHandle, PlannedCondition>;
 
 // All members need the tracer's lock.
 class GraphPlans {
@@ -115,8 +88,5 @@ class GraphPlans {
 };
 
 GraphPlans& the_graph_plans();
-
-// Whether the runtime is CUDA 12's, whose calls take the data of edges only under names with _v2.
-bool has_short_graph_calls();
 
 }  // namespace twinptx::runtime::tracer
