@@ -78,7 +78,8 @@ UsedAs use_by_operation(const Instruction& instruction) {
   if (instruction.is_any({Opcode::cvta, Opcode::isspacep})) {
     return UsedAs::pointer;
   }
-  if (instruction.is_any({Opcode::mma, Opcode::wmma, Opcode::movmatrix, Opcode::call})) {
+  if (instruction.is_any(
+          {Opcode::mma, Opcode::wmma, Opcode::wgmma, Opcode::movmatrix, Opcode::call})) {
     return UsedAs::copied;
   }
   if (is_bit_operation(instruction)) {

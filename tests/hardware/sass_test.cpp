@@ -185,6 +185,14 @@ TEST(SassKernels, ProbesHaveTheFormsThatTheyName) {
   }
 }
 
+TEST(SassKernels, BlackwellsTensorMemoryIsRefusedByName) {
+  const auto [ptx, probes] =
+      instruction_probes("tcgen05.ld.sync.aligned.32x32b.x1.b32 {>b32}, [<b32]", 1).at(0);
+  Emulated emulated(Cubin{cubin_for(ptx, {"sm_100a"})});
+  const auto problem = check_sass(emulated, probes.at(0), {});
+  EXPECT_TRUE(contains(problem, "cannot run the SASS instruction `LDTM")) << problem;
+}
+
 void expect_right(const std::vector<KernelOutcome>& outcomes) {
   ASSERT_EQ(outcomes.size(), kernels_per_batch);
   for (const auto& outcome : outcomes) {

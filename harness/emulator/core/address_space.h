@@ -5,6 +5,10 @@
 
 namespace twinptx::emulator {
 
+// The bytes of each block's shared memory that CUDA keeps for itself, and those that 13.0 uses.
+inline constexpr std::uint32_t reserved_shared_capacity = 1024;
+inline constexpr std::uint32_t reserved_shared_in_use = 0x120;
+
 // For the four windows that 32-bit addresses reach.
 inline bool in_window(Address address, Address window) { return (address - window) >> 32 == 0; }
 

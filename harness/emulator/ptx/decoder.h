@@ -184,6 +184,10 @@ void decode_surface_load(Decoder& decoder);
 void decode_surface_store(Decoder& decoder);
 void decode_surface_reduction(Decoder& decoder);
 
+// Of the special registers that point into the block's reserved shared memory.
+std::optional<std::uint32_t> offset_in_reserved_shared(ptx::SpecialRegister special);
+// Of those that have no row in the table, and always the same value.
+std::optional<std::uint32_t> fixed_special(std::string_view name);
 // Fills `slot` with a special register. Empty if it is not known.
 Action read_special(ptx::SpecialRegister special, std::size_t axis, Slot slot, Type type);
 

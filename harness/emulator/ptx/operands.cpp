@@ -169,9 +169,12 @@ Slot Decoder::special_source(const ptx::Term& term, Type type) {
     return constant(warp_size, type);
   }
   // cooperative_groups keeps the barriers of large tiles in the block's reserved shared memory.
-  if (special == SpecialRegister::reserved_smem_offset_1 && type != Type::pred) {
-    static const ptx::Variable reserved{.name = "reserved_by_cuda", .bytes = 1024};
-    return shared_row(loader_.shared_variable(reserved), 0, type);
+  if (const auto offset = offset_in_reserved_shared(special); offset && type != Type::pred) {
+    static const ptx::Variable reserved{.name = "reserved_by_cuda", .bytes = reserved_shared_capacity};
+    return shared_row(loader_.shared_variable(reserved), *offset, type);
+  }
+  if (const auto value = fixed_special(term.text)) {
+    return constant(*value, type);
   }
   const auto slot = slots_.temporary(slot_words(type));
   auto action = read_special(special, term.axis, slot, type);

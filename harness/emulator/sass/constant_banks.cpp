@@ -26,6 +26,10 @@ enum class DriverValue : std::uint8_t {
   variables_address,
   environment,  // %envreg0 to 2
   reserved_shared_offset,
+  reserved_shared_end,
+  all_shared_bytes,
+  zero,  // this and the next fill the other %envreg
+  one,
   multiprocessors,
   reserved_shared_bytes,
   memory_descriptor,
@@ -54,6 +58,12 @@ constexpr DriverRow driver_rows[] = {
     {DriverValue::variables_address, 2, {0x50, 0xd0, 0x120}},
     {DriverValue::environment, 3, {0x88, 0x40, 0x250}},
     {DriverValue::reserved_shared_offset, 1, {0x124, 0x6c, 0x27c}},
+    {DriverValue::reserved_shared_end, 1, {0x120, 0x68, 0x278}},
+    {DriverValue::all_shared_bytes, 1, {-1, 0x13c, 0x2bc}},
+    {DriverValue::zero, 3, {0x94, 0x4c, 0x25c}},
+    {DriverValue::one, 1, {0xa0, 0x58, 0x268}},
+    {DriverValue::zero, 3, {0xa4, 0x5c, 0x26c}},
+    {DriverValue::zero, 20, {0xb8, 0x70, -1}},
     {DriverValue::multiprocessors, 1, {0x10c, 0x10c, 0x2d0}},
     {DriverValue::reserved_shared_bytes, 1, {0x114, 0x114, 0x16c}},
     {DriverValue::memory_descriptor, 2, {0x118, 0x208, 0x358}},
@@ -116,6 +126,8 @@ Dim3 launch_value(DriverValue value, const Grid& grid) {
       return words_of_address(bank_address(variable_bank));
     case DriverValue::environment:
       return {0, static_cast<Word>(grid.workspace >> 32), static_cast<Word>(grid.workspace)};
+    case DriverValue::one:
+      return {1};
     case DriverValue::multiprocessors:
       return {grid.settings.multiprocessors};
     case DriverValue::has_clusters:
@@ -230,11 +242,17 @@ std::string ConstantBanks::launch_words(const Grid& grid) const {
       words = words_of_address(bank_address(launch_bank) + kernel_.first_parameter);
     } else if (row.value == DriverValue::reserved_shared_offset) {
       words = {static_cast<Word>(shared_layout().reserved.address)};
+    } else if (row.value == DriverValue::reserved_shared_end) {
+      words = {static_cast<Word>(shared_layout().reserved.address) + reserved_shared_in_use};
+    } else if (row.value == DriverValue::all_shared_bytes) {
+      words = {reserved_shared_bytes() + grid.kernel.info.shared_bytes +
+               grid.launch.dynamic_shared_bytes};
     } else if (row.value == DriverValue::reserved_shared_bytes) {
       words = {reserved_shared_bytes()};
     }
     if (const int offset = offset_of(row, module_.image().capability); offset >= 0) {
-      std::memcpy(&bytes[static_cast<std::size_t>(offset)], words.data(), row.words * sizeof(Word));
+      std::memcpy(&bytes[static_cast<std::size_t>(offset)], words.data(),
+                  std::min(row.words * sizeof(Word), sizeof words));
     }
   }
   const auto given = grid.launch.parameters;

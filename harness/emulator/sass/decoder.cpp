@@ -13,9 +13,9 @@ namespace {
 
 constexpr sass::Register stack_pointer{RegisterFile::general, 1};
 
-// A kernel sets the stack pointer, and takes its own frame. Any more may be recursion or alloca,
-// for which the cubin's size of the stack does not hold.
-bool has_further_frames(const LinkedKernel& kernel) {
+// A kernel sets the stack pointer, and takes its own frame if it has one. Any more may be recursion
+// or alloca, for which the cubin's size of the stack does not hold.
+bool has_further_frames(const LinkedKernel& kernel, bool has_own_frame) {
   int moves = 0;
   for (const auto& section : kernel.sections) {
     for (const auto& instruction : section.listing.instructions) {
@@ -23,7 +23,7 @@ bool has_further_frames(const LinkedKernel& kernel) {
       moves += int{!operands.empty() && operands[0].is_written && operands[0].reg == stack_pointer};
     }
   }
-  return moves > 2;
+  return moves > (has_own_frame ? 2 : 1);
 }
 
 bool names_register(const sass::Instruction& instruction, sass::Register reg) {
@@ -90,7 +90,7 @@ std::unique_ptr<Code> Decoder::decode() && {
 std::uint32_t Decoder::stack_bytes() const {
   const auto& facts = kernel_.facts;
   auto bytes = facts.stack_bytes.value_or(facts.frame_bytes.value_or(0));
-  if (!facts.stack_bytes || has_further_frames(linked_)) {
+  if (!facts.stack_bytes || has_further_frames(linked_, bytes > 0)) {
     bytes += static_cast<std::int64_t>(module_.settings().open_stack_bytes);
   }
   return static_cast<std::uint32_t>(round_up(std::min<std::uint64_t>(bytes, 1 << 30), 16));

@@ -8,9 +8,6 @@
 namespace twinptx::emulator::semantics::matrix {
 namespace {
 
-using F64x8 [[gnu::vector_size(64)]] = double;
-using U64x8 [[gnu::vector_size(64)]] = U64;
-
 // While the largest exponent is no further from 0, all that counts is a normal float.
 constexpr int usual_exponent_reach = 100;
 
@@ -48,7 +45,7 @@ Factor factor_in(const EightFactors& factors, std::size_t lane) {
   return {std::isfinite(value) ? std::ldexp(value, -exponent) : value, exponent};
 }
 
-// For an infinity, a NaN, and the ends of f32's range.
+// For an infinity, a NaN, the ends of f32's range, and the largest sums.
 [[gnu::noinline]] Word unusual_sum(const RowProduct& product, const EightFactors* b,
                                    std::size_t lane, Word c) {
   std::array<Factor, longest_dot_product> left;
@@ -64,17 +61,20 @@ Factor factor_in(const EightFactors& factors, std::size_t lane) {
                                              format, adder_for(product.factor.bits)));
 }
 
-// Of sums that are zero or normal as an f32.
-[[gnu::always_inline]] inline U32x8 rounded_sums(const F64x8& sums, Format format, Adder adder) {
-  const auto bits = reinterpret_cast<U64x8>(sums);
+// Of each sum times its unit, which is a power of two. That must be zero or normal as an f32.
+[[gnu::always_inline]] inline U32x8 rounded_sums(const S32x8& sums, const F32x8& units,
+                                                 Format format, Adder adder) {
+  const F32x8 nearest = __builtin_convertvector(sums, F32x8);
+  const S32x8 excess = __builtin_convertvector(nearest, S32x8) - sums;
+  const U32x8 is_inexact = where(excess != 0);
+  const U32x8 cut =
+      reinterpret_cast<U32x8>(nearest * units) + (is_inexact & where((excess ^ sums) >= 0));
   if (format == f32_format) {
-    const U64x8 cut = bits & ~low_bits(52 - adder.result_fraction_bits);
-    return reinterpret_cast<U32x8>(__builtin_convertvector(reinterpret_cast<F64x8>(cut), F32x8));
+    return cut &
+           ~static_cast<Word>(low_bits(f32_format.fraction_bits - adder.result_fraction_bits));
   }
   // Rounding to an odd f32 first changes nothing. The rest is narrow_to_f16.
-  const U64x8 odd = (bits | ((bits & low_bits(29)) + low_bits(29))) & ~low_bits(29);
-  const auto single =
-      reinterpret_cast<U32x8>(__builtin_convertvector(reinterpret_cast<F64x8>(odd), F32x8));
+  const U32x8 single = cut | (is_inexact & 1);
   const U32x8 size = single & 0x7fffffff;
   const U32x8 subnormal = reinterpret_cast<U32x8>(as_floats(size) + 0.5F) - 0x3f000000;
   U32x8 half = (size - (112 << 23) + 0xfff + (size >> 13 & 1)) >> 13;
@@ -98,16 +98,15 @@ template <class Visit>
 }
 
 [[gnu::always_inline]] inline U32x8 float_sums(const RowProduct& product, const EightFactors* b,
-                                               const U32x8& c_bits) {
-  const auto format = product.sum.format;
+                                               const U32x8& c_bits, Format format) {
   const auto adder = adder_for(product.factor.bits);
   const auto c = widen_floats(format, c_bits);
   S32x8 highest = c.exponents;
   for_each_term(product, b, [&](const EightFactors& a, unsigned lane, const EightFactors& row) {
     highest = larger_of(highest, row.exponents + a.exponents[lane]);
   });
-  const auto is_unusual = (highest > usual_exponent_reach) |
-                          ((highest < -usual_exponent_reach) & (highest > exponent_of_zero / 2));
+  auto is_unusual = (highest > usual_exponent_reach) |
+                    ((highest < -usual_exponent_reach) & (highest > exponent_of_zero / 2));
   const int least = std::max(least_alignment(format), -usual_exponent_reach);
   highest = is_unusual ? 0 : larger_of(highest, S32x8{} + least);
   const F32x8 scale = powers_of_two(adder.kept_bits - highest);
@@ -116,11 +115,12 @@ template <class Visit>
     sums += reinterpret_cast<U32x8>(
         __builtin_convertvector(row.values * a.values[lane] * scale, S32x8));
   });
-  const F64x8 total =
-      __builtin_convertvector(reinterpret_cast<S32x8>(sums), F64x8) +
-      __builtin_convertvector(__builtin_convertvector(c.values * scale, S32x8), F64x8);
-  const F64x8 unit = __builtin_convertvector(powers_of_two(highest - adder.kept_bits), F64x8);
-  U32x8 result = rounded_sums(total * unit, format, adder);
+  // The products fit 32 bits, but perhaps not with c.
+  constexpr Word largest_sum = 15U << 27;
+  is_unusual |= sums + largest_sum > 2 * largest_sum;
+  sums += reinterpret_cast<U32x8>(__builtin_convertvector(c.values * scale, S32x8));
+  U32x8 result = rounded_sums(reinterpret_cast<S32x8>(sums & ~where(is_unusual)),
+                              powers_of_two(highest - adder.kept_bits), format, adder);
   for (Mask lanes = or_of_lanes(where(is_unusual) & vector_bits); lanes != 0; lanes &= lanes - 1) {
     const auto lane = first_lane(lanes);
     result[lane] = unusual_sum(product, b, lane, c_bits[lane]);
@@ -169,8 +169,10 @@ TWINPTX_VECTOR_CODE void add_row_product(const RowProduct& product, std::span<Wo
   const auto* b = product.b.data();
   for (std::size_t at = 0; at < sums.size(); at += vector_lanes, b += product.b_rows) {
     const U32x8 c = load_u32x8(&sums[at]);
-    if (product.sum.is_float) {
-      store_u32x8(&sums[at], float_sums(product, b, c));
+    if (product.sum.format == f32_format) {
+      store_u32x8(&sums[at], float_sums(product, b, c, f32_format));
+    } else if (product.sum.format == f16_format) {
+      store_u32x8(&sums[at], float_sums(product, b, c, f16_format));
     } else {
       store_u32x8(&sums[at], integer_sums(product, b, c));
     }

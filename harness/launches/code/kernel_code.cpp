@@ -78,6 +78,7 @@ void note_effects(const ptx::Instruction& instruction, CodeBlock& block, KernelC
       is_atomic || instruction.is_any({Opcode::st, Opcode::sust, Opcode::wmma, Opcode::multimem});
   const auto* callee = ptx::call_target(instruction);
   code.has_atomics |= is_atomic;
+  code.needs_warpgroups |= instruction.opcode == Opcode::wgmma;
   block.stores |= writes && accesses_global(instruction);
   block.shares |= instruction.space == StateSpace::shared && instruction.opcode != Opcode::cvta;
   block.aborts |= !instruction.guard && instruction.opcode == Opcode::trap;

@@ -62,6 +62,7 @@ struct KernelCode {
   bool has_dynamic_shared = false;
   bool reads_shared_size = false;
   bool is_cooperative = false;
+  bool needs_warpgroups = false;  // of 128 threads, for wgmma
   bool has_atomics = false;
   bool has_stores = false;
   unsigned widest_access_bytes = 0;  // of global memory

@@ -8,6 +8,7 @@ namespace twinptx::launches {
 namespace {
 
 constexpr std::uint32_t warp_threads = 32;
+constexpr std::uint32_t warpgroup_threads = 128;
 constexpr std::uint32_t largest_block = 1024;
 constexpr std::uint32_t largest_block_depth = 64;
 
@@ -145,6 +146,18 @@ Blocks likely_blocks(const Subject& subject, const Axes& axes, std::uint32_t gue
   return blocks;
 }
 
+// A launch bound may leave room for one more warp, which only copies.
+void keep_whole_warpgroups(const KernelCode& code, Blocks& blocks) {
+  if (!code.needs_warpgroups) {
+    return;
+  }
+  const auto bound = volume(directive_shape(code, ".maxntid").value_or(LaunchShape{}));
+  std::erase_if(blocks, [&](const LaunchShape& block) {
+    return volume(block) % warpgroup_threads != 0 && volume(block) != bound;
+  });
+  add_unique(blocks, LaunchShape{warpgroup_threads, 1, 1});
+}
+
 void choose_grid(const Subject& subject, Shapes& shapes) {
   constexpr std::uint32_t largest_kept_size = 8;
   const auto& sites = subject.sites;
@@ -206,6 +219,9 @@ Shapes find_shapes(const Subject& subject, const StatedLaunch& stated) {
     const auto& axes = shapes.thread_axes;
     shapes.blocks = possible(likely_blocks(subject, axes, axes[1] ? 128 : 64));
     shapes.usual_blocks = possible(likely_blocks(subject, axes, 256));
+    keep_whole_warpgroups(subject.lead().code(), shapes.blocks);
+    keep_whole_warpgroups(subject.lead().code(), shapes.usual_blocks);
+    shapes.has_fixed_blocks = subject.lead().code().needs_warpgroups;
     shapes.usual_blocks.resize(std::min(shapes.usual_blocks.size(), most_usual_blocks));
   }
   if (shapes.blocks.empty()) {

@@ -288,6 +288,11 @@ TEST(Execution, UnknownInstructionIsNamedWithItsLineOnceItIsReached) {
           HasSubstr("/src/k.cu:2: in kernel k"), HasSubstr("tcgen05.fence::before_thread_sync"))));
 }
 
+TEST(Execution, MultimemIsRefusedByName) {
+  EXPECT_THAT([] { KernelRun("multimem.st.b32 [%mine], %t;"); },
+              testing::ThrowsMessage<Error>(HasSubstr("multimem.st.b32")));
+}
+
 TEST(Memory, CopiesCarryWhatWasWrittenAndStayInBounds) {
   Device device({});
   const auto a = device.allocate(8, MemoryKind::device)->address;

@@ -3,6 +3,7 @@
 
 #include "emulator/core/worker.h"
 #include "emulator/ptx/decoder.h"
+#include "support/text.h"
 
 namespace twinptx::emulator {
 namespace {
@@ -78,6 +79,12 @@ constexpr std::pair<SpecialRegister, WarpValue> warp_values[] = {
      [](Warp& warp, std::size_t) -> std::uint64_t {
        return warp.grid->launch.dynamic_shared_bytes + warp.grid->kernel.info.shared_bytes;
      }},
+    {SpecialRegister::aggr_smem_size,
+     [](Warp& warp, std::size_t) -> std::uint64_t {
+       return warp.grid->launch.dynamic_shared_bytes + warp.grid->kernel.info.shared_bytes +
+              reserved_shared_capacity;
+     }},
+    {SpecialRegister::reserved_smem_offset_cap, always<reserved_shared_capacity>},
     {SpecialRegister::envreg0, always<0>},
     {SpecialRegister::envreg1,
      [](Warp& warp, std::size_t) -> std::uint64_t { return warp.grid->workspace >> 32; }},
@@ -117,6 +124,32 @@ Action read_special_predicate(SpecialRegister special, Slot slot) {
 }
 
 }  // namespace
+
+std::optional<std::uint32_t> offset_in_reserved_shared(SpecialRegister special) {
+  switch (special) {
+    case SpecialRegister::reserved_smem_offset_begin:
+    case SpecialRegister::reserved_smem_offset_0:
+    case SpecialRegister::reserved_smem_offset_1:
+      return 0;
+    case SpecialRegister::reserved_smem_offset_end:
+      return reserved_shared_in_use;
+    default:
+      return std::nullopt;
+  }
+}
+
+// As an H200 has them, with no profiler to set the counters going.
+std::optional<std::uint32_t> fixed_special(std::string_view name) {
+  const auto counter = parse_integer<unsigned>(before(after(name, "%pm"), "_64"));
+  if (counter && *counter < 8) {
+    return 0;
+  }
+  const auto environment = parse_integer<unsigned>(after(name, "%envreg")).value_or(0);
+  if (environment < 3 || environment > 31) {
+    return std::nullopt;
+  }
+  return environment == 10 ? reserved_shared_in_use : std::uint32_t{environment == 6};
+}
 
 // Only the lanes in the mask are written: for the others, the slot may hold a live register.
 Action read_special(SpecialRegister special, std::size_t axis, Slot slot, Type type) {

@@ -78,6 +78,9 @@ void add_float_rows(Table& table) {
   add_float_arithmetic<float, false>(table, Type::f32, {});
   add_float_arithmetic<float, true>(table, Type::f32, {Modifier::ftz});
   add_float_arithmetic<double, false>(table, Type::f64, {});
+  // ptxas 13.0 ignores this .ftz.
+  table.rare<floating::rcp<double, false>>({Opcode::rcp, {Modifier::ftz, Modifier::rn}},
+                                           {Type::f64});
   add_paired_arithmetic<false>(table, {});
   add_paired_arithmetic<true>(table, {Modifier::ftz});
   add_sign_and_class<float>(table, Type::f32);

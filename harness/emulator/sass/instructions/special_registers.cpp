@@ -92,7 +92,8 @@ Action read_special(const Decoder& decoder, std::string_view name, Slot slot, un
 void decode_special_rows(Decoder& decoder, unsigned rows) {
   const auto result = decoder.result(rows);
   const auto name = decoder.next().text;
-  if (name == "SRZ") {
+  // The performance counters stand still, with no profiler to set them going.
+  if (name == "SRZ" || (name.starts_with("SR_PM") && parse_integer<unsigned>(name.substr(5)))) {
     decoder.emit_copy(result, decoder.frame().zeros(), rows);
   } else {
     decoder.emit(read_special(decoder, name, result, rows));
