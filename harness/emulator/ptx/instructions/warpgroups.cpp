@@ -6,6 +6,7 @@
 #include "emulator/semantics/warpgroup_product.h"
 #include "ptx/instruction.h"
 #include "ptx/operation.h"
+#include "support/text.h"
 
 namespace twinptx::emulator {
 namespace {
@@ -148,7 +149,11 @@ void decode_warpgroup_product(Decoder& decoder) {
 void decode_register_count(Decoder& decoder) {
   const auto count = static_cast<unsigned>(immediate_at(decoder, 0));
   const auto at_start = registers_at_start(decoder.function());
-  if (!at_start) {
+  const auto trades_too = [](const ptx::Declaration& function) {
+    return !function.is_kernel && contains(function.body, "setmaxnreg");
+  };
+  // Only the SASS says how many registers a device function starts with.
+  if (!at_start || std::ranges::any_of(decoder.module().syntax.functions, trades_too)) {
     return;
   }
   if (decoder.has(Modifier::dec)) {
