@@ -81,9 +81,13 @@ std::string check_sass(Emulated& emulated, const Probe& probe, Cells expected,
 }
 
 // Turing lays out some fragments of wmma in another way, which the ISA allows and these probes
-// show. And its nvdisasm does not print one conversion.
+// show. And its nvdisasm does not print one conversion. The registers that the driver fills are
+// known only before sm_100.
 bool can_hold(const Probe& probe, const Target& target) {
   const auto& text = probe.text;
+  if (contains(text, "%envreg") || contains(text, "%reserved")) {
+    return !target.arch.starts_with("sm_1");
+  }
   const bool shows_layout =
       contains(text, "wmma") &&
       (contains(text, ".f16") || contains(text, "m8n32k16") || contains(text, "<f16"));

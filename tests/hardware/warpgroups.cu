@@ -4,7 +4,6 @@
 //   warpgroups PLAN    says whether a block gets the registers that it asks for with setmaxnreg
 //
 // A plan has a letter for each warp, which `pool` explains. Each warp starts with 128 registers.
-#include <cstdint>
 #include <cstdio>
 #include <cstring>
 
@@ -14,16 +13,10 @@ struct Plan {
   char warps[17];
 };
 
-__device__ std::uint64_t nanoseconds() {
-  std::uint64_t now = 0;
-  asm volatile("mov.u64 %0, %%globaltimer;" : "=l"(now));
-  return now;
-}
-
 // A warp that waits for registers waits for ever, so another ends the kernel.
 __device__ void watch(int* waiting) {
-  for (const auto start = nanoseconds(); atomicAdd(waiting, 0) != 0;) {
-    if (nanoseconds() - start > 2'000'000) {
+  for (int polls = 0; atomicAdd(waiting, 0) != 0; ++polls) {
+    if (polls == 1000) {
       __trap();
     }
   }

@@ -37,6 +37,7 @@ void start_product(std::span<Warp> warps) {
   for (auto& warp : warps) {
     const auto& queue = warp.products;
     if (!queue.pending.empty()) {
+      queue.pending.back()->follow(*warps.front().products.pending.back());
       begin_async_accesses(ticket_of(warp, queue.issued), *queue.latest,
                            queue.pending.back()->chunks(warp));
     }

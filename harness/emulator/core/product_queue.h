@@ -28,8 +28,10 @@ class AsyncProduct {
 
   // The addresses in shared memory that it will read, of Site::bytes each.
   [[nodiscard]] virtual std::vector<Address> chunks(Warp& warp) const = 0;
+  // Takes over what the four parts have in common from that of the first warp, before they start.
+  virtual void follow(const AsyncProduct& first) = 0;
   // Reads shared memory through `reader`, and writes the accumulators. `first` is the part of the
-  // lowest warp, which may be this one and has otherwise just completed.
+  // first warp, which may be this one and has otherwise just completed.
   virtual void complete(Warp& reader, const AsyncProduct& first) = 0;
 };
 

@@ -170,7 +170,8 @@ Slot Decoder::special_source(const ptx::Term& term, Type type) {
   }
   // cooperative_groups keeps the barriers of large tiles in the block's reserved shared memory.
   if (const auto offset = offset_in_reserved_shared(special); offset && type != Type::pred) {
-    static const ptx::Variable reserved{.name = "reserved_by_cuda", .bytes = reserved_shared_capacity};
+    static const ptx::Variable reserved{.name = "reserved_by_cuda",
+                                        .bytes = reserved_shared_capacity};
     return shared_row(loader_.shared_variable(reserved), *offset, type);
   }
   if (const auto value = fixed_special(term.text)) {

@@ -8,7 +8,6 @@ namespace {
 
 // From sm_90 on, a block's variables follow the reserved bytes. Before, they start at 0, and the
 // reserved bytes lie wherever the driver says.
-constexpr std::uint32_t reserved_bytes = 1024;
 constexpr std::uint32_t reserved_behind_variables = 1 << 19;
 
 // A load may be wider than what it is after, up to this.
@@ -58,11 +57,11 @@ constexpr DriverRow driver_rows[] = {
     {DriverValue::variables_address, 2, {0x50, 0xd0, 0x120}},
     {DriverValue::environment, 3, {0x88, 0x40, 0x250}},
     {DriverValue::reserved_shared_offset, 1, {0x124, 0x6c, 0x27c}},
-    {DriverValue::reserved_shared_end, 1, {0x120, 0x68, 0x278}},
-    {DriverValue::all_shared_bytes, 1, {-1, 0x13c, 0x2bc}},
-    {DriverValue::zero, 3, {0x94, 0x4c, 0x25c}},
-    {DriverValue::one, 1, {0xa0, 0x58, 0x268}},
-    {DriverValue::zero, 3, {0xa4, 0x5c, 0x26c}},
+    {DriverValue::reserved_shared_end, 1, {0x120, 0x68, -1}},
+    {DriverValue::all_shared_bytes, 1, {-1, 0x13c, -1}},
+    {DriverValue::zero, 3, {0x94, 0x4c, -1}},
+    {DriverValue::one, 1, {0xa0, 0x58, -1}},
+    {DriverValue::zero, 3, {0xa4, 0x5c, -1}},
     {DriverValue::zero, 20, {0xb8, 0x70, -1}},
     {DriverValue::multiprocessors, 1, {0x10c, 0x10c, 0x2d0}},
     {DriverValue::reserved_shared_bytes, 1, {0x114, 0x114, 0x16c}},
@@ -213,21 +212,21 @@ bool ConstantBanks::is_generic_address_of_variables(std::uint32_t bank,
 }
 
 std::uint32_t ConstantBanks::reserved_shared_bytes() const {
-  return module_.image().capability >= 80 ? reserved_bytes : 0;
+  return module_.image().capability >= 80 ? reserved_shared_capacity : 0;
 }
 
 SharedLayout ConstantBanks::shared_layout() const {
   const bool reserves_first = module_.image().capability >= 90;
   const auto static_bytes = static_cast<std::uint64_t>(kernel_.facts.shared_bytes.value_or(0));
   SharedLayout layout{
-      .variables = {.address = shared_window + (reserves_first ? reserved_bytes : 0),
+      .variables = {.address = shared_window + (reserves_first ? reserved_shared_capacity : 0),
                     .bytes = round_up(static_bytes, widest_load_bytes),
                     .name = "the block's shared memory",
                     .is_whole_space = true},
       .reserved = {.address = shared_window + (reserves_first ? 0 : reserved_behind_variables),
                    .name = "reserved_by_cuda"}};
   if (kernel_.uses_reserved_shared) {
-    layout.reserved.bytes = reserved_bytes;
+    layout.reserved.bytes = reserved_shared_capacity;
   }
   return layout;
 }

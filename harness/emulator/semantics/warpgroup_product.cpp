@@ -126,9 +126,18 @@ class WarpPart final : public AsyncProduct {
     return all;
   }
 
+  // An H200 goes by the first warp's descriptors and scale.
+  void follow(const AsyncProduct& first) override {
+    const auto& leader = static_cast<const WarpPart&>(first);
+    adds_to_sums_ = leader.adds_to_sums_;
+    if (a_ && leader.a_) {
+      a_->descriptor = leader.a_->descriptor;
+    }
+  }
+
   void complete(Warp& reader, const AsyncProduct& first) override {
     const auto* leader = &static_cast<const WarpPart&>(first);
-    // An H200 reads B once, by the descriptor of the first warp.
+    // B is read once, unless the warps stand at different instructions.
     if (leader == this || &leader->product_ != &product_) {
       read_b(reader);
       leader = this;

@@ -105,6 +105,13 @@ TEST(Wgmma, AllFourWarpsTakePart) {
   }
 }
 
+TEST(Wgmma, AWarpWaitsAtABarrierInstead) {
+  auto run = run_products(
+      "setp.lt.u32 %p0, %t, 96; @!%p0 bra on; FENCE\nFROM_TILE\nCOMMIT WAIT 0; on: bar.sync 0; "
+      "USE");
+  EXPECT_THAT(run.findings(), ElementsAre(StartsWith("deadlock/collective-mask@2")));
+}
+
 TEST(Wgmma, ADescriptorLeadsOutOfBounds) {
   auto run = run_products("add.u64 %rd1, %rd1, 1; FENCE\nFROM_TILE\nCOMMIT WAIT 0; USE");
   EXPECT_THAT(run.findings(), ElementsAre(StartsWith("out-of-bounds/shared@2")));
