@@ -34,10 +34,11 @@ bool has_whole_warpgroup_issued(const Warp& warp) {
 
 // Each warp has just issued its part.
 void start_product(std::span<Warp> warps) {
+  const auto& first = warps.front().products.pending;
   for (auto& warp : warps) {
     const auto& queue = warp.products;
-    if (!queue.pending.empty()) {
-      queue.pending.back()->follow(*warps.front().products.pending.back());
+    if (!queue.pending.empty() && !first.empty()) {
+      queue.pending.back()->follow(*first.back());
       begin_async_accesses(ticket_of(warp, queue.issued), *queue.latest,
                            queue.pending.back()->chunks(warp));
     }
