@@ -42,6 +42,7 @@ struct RegisterHistory {
   const Site* product = nullptr;
   const Site* writer = nullptr;  // that has changed it, and that no compiler can have moved there
   std::uint64_t fences = 0;      // before the writer
+  bool is_derived = false;       // it only follows from an accumulator, by arithmetic
 };
 
 // A warp's products are numbered from 1.

@@ -1,9 +1,10 @@
 // Follows the registers of wgmma, to tell when a wait or a fence is missing (PTX ISA 9.7.15.7).
 //
-// Compilers know nothing of a product's being asynchronous. They copy its registers, spill them,
-// and move arithmetic past the fence, and ptxas puts all that right. So a copy only passes on what
-// is known of its source, and a write needs a new fence only if it cannot have stood before the
-// last one in the source.
+// Compilers know nothing of a product's being asynchronous. They copy its registers and spill them,
+// and they move arithmetic above the wait and below the fence. ptxas puts all that right. So a copy
+// or arithmetic only passes on that a value is in flight, and the finding comes where that value
+// has an effect. And a write needs a new fence only if it cannot have stood before the last one in
+// the source.
 #pragma once
 
 #include <vector>
@@ -19,8 +20,6 @@ class ProductRegisters {
  public:
   explicit ProductRegisters(const ptx::Function& function);
 
-  // A product names it, or copies lead from it to such a one, or back.
-  [[nodiscard]] bool includes(std::size_t index) const { return numbers_[index] != no_register; }
   // Whether the instruction needs before(). A wgmma does not.
   [[nodiscard]] bool concerns(const ptx::Instruction& instruction) const;
 
@@ -31,9 +30,13 @@ class ProductRegisters {
   [[nodiscard]] Action around(const ptx::Instruction& product, Action issue) const;
 
  private:
+  [[nodiscard]] bool includes(std::size_t index) const { return numbers_[index] != no_register; }
   void add(const ptx::Operand& operand);
+  void add_results();
+  void add_copied_sources();
   [[nodiscard]] std::vector<std::uint32_t> numbers_in(std::span<const ptx::Operand> operands) const;
 
+  const ptx::Function& function_;
   std::vector<std::uint32_t> numbers_;  // by register: its place among those that are followed
   std::uint32_t count_ = 0;
 };

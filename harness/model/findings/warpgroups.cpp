@@ -13,15 +13,19 @@ Sentences describe(const PartialWarpgroup& partial) {
 }
 
 Sentences describe(const RegisterInFlight& touch) {
+  const char* verb = touch.writes ? "writes" : "reads";
+  if (touch.is_derived) {
+    verb = "uses a value from";
+  }
   Sentences sentences{
-      .message = fmt::format("{} {} {} of the wgmma at {}, which may still be running",
-                             phrase(touch.thread), touch.writes ? "writes" : "reads",
-                             touch.is_accumulator ? "an accumulator" : "a register of A",
-                             phrase(touch.product)),
-      .hint = "put wgmma.commit_group behind that wgmma, and wgmma.wait_group before this line"};
+      .message = fmt::format(
+          "{} {} {} of the wgmma at {}, which may still be running", phrase(touch.thread), verb,
+          touch.is_accumulator ? "an accumulator" : "a register of A", phrase(touch.product)),
+      .hint =
+          "put wgmma.commit_group behind that wgmma, and wgmma.wait_group before its registers are "
+          "used"};
   if (touch.is_committed) {
-    sentences.hint =
-        "wait for its group before this line: wgmma.wait_group N leaves the latest N running";
+    sentences.hint = "wait for its group first: wgmma.wait_group N leaves the latest N running";
   }
   return sentences;
 }

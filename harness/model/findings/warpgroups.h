@@ -20,6 +20,7 @@ struct RegisterInFlight {
   GpuThread thread;
   GpuInstruction product;
   bool is_accumulator = false;  // or else it holds A
+  bool is_derived = false;      // the register only follows from it, by arithmetic
   bool writes = false;
   bool is_committed = false;
 };

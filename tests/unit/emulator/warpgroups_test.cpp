@@ -45,7 +45,7 @@ TEST(Wgmma, ProductsAddUpWhileInFlight) {
 
 TEST(Wgmma, AnAccumulatorIsReadBeforeItsWait) {
   EXPECT_THAT(run_products("FENCE FROM_TILE COMMIT\nUSE").findings(),
-              ElementsAre(ContainsRegex("data-race/missing-wait@2: .* reads an "
+              ElementsAre(ContainsRegex("data-race/missing-wait@2: .* uses a value from an "
                                         "accumulator of the wgmma at k.cu:1")));
 }
 
@@ -72,6 +72,19 @@ TEST(Wgmma, CopiesAndSpillsOfACompilerAreHarmless) {
       ".local .b32 spill; FENCE FROM_TILE cvta.local.u64 %rd2, spill; st.b32 [%rd2], %r4; COMMIT "
       "WAIT 0; ld.local.b32 %r4, [spill]; USE",
       16);
+}
+
+TEST(Wgmma, ACompilerMayMoveArithmeticAboveTheWait) {
+  expect_quiet("FENCE FROM_TILE COMMIT\nadd.f32 %r4, %r4, %r4; bra on;\non: WAIT 0; USE", 32);
+  // It has not where the lines agree with the order, nor where a product takes the result.
+  EXPECT_THAT(
+      run_products("FENCE FROM_TILE COMMIT\nadd.f32 %r4, %r4, %r4;\nWAIT 0; USE").findings(),
+      ElementsAre(ContainsRegex("missing-wait@2: .* reads an accumulator")));
+  EXPECT_THAT(
+      run_products(
+          "FENCE FROM_TILE COMMIT add.f32 %r4, %r4, %r4; on: FENCE\nFROM_TILE COMMIT WAIT 0; USE")
+          .findings(),
+      ElementsAre(HasSubstr("missing-wait@2")));
 }
 
 TEST(Wgmma, TheFirstProductNeedsAFence) {

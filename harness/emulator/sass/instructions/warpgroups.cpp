@@ -89,6 +89,22 @@ void take_product_operands(Decoder& decoder, WarpgroupProduct& product) {
   }
 }
 
+// Under -G, the product by which ptxas commits an empty group has real registers, and descriptors
+// of zero.
+Action unless_empty(const WarpgroupProduct& product) {
+  auto issue = issue_action(product);
+  if (product.adds_to_sums != false_predicate || !product.a.registers.empty()) {
+    return issue;
+  }
+  return [a = product.a.descriptor, b = product.b.descriptor, issue = std::move(issue)](
+             Warp& warp, Word* frame, Mask mask) {
+    const auto lane = first_lane(mask);
+    if ((read_lane<U64>(frame, a, lane) | read_lane<U64>(frame, b, lane)) != 0) {
+      issue(warp, frame, mask);
+    }
+  };
+}
+
 // `product` has its types. ptxas commits an empty group with a product whose result goes to RZ.
 void emit_warpgroup_product(Decoder& decoder, WarpgroupProduct product) {
   product.shape = take_warpgroup_shape(decoder);
@@ -106,7 +122,7 @@ void emit_warpgroup_product(Decoder& decoder, WarpgroupProduct product) {
     site.proxy = Proxy::async;
     site.is_async = true;
     product.site = &site;
-    emit_for_warp(decoder, issue_action(product));
+    emit_for_warp(decoder, unless_empty(product));
     decoder.emit([](Warp& warp, Word*, Mask) { meet_warpgroup(warp); });
   }
   if (decoder.operands_left() > 0 && decoder.peek().text == group_scoreboard) {
