@@ -29,6 +29,7 @@ __device__ void watch(int* waiting) {
 // Capitals ask for more, and small letters give back. 'x' and 'e' then exit, and '-' only watches.
 __global__ void __launch_bounds__(512, 1) pool(const Plan* plan, int* waiting) {
   const char role = plan->warps[threadIdx.x / 32];
+  // NOLINTBEGIN(bugprone-branch-clone): it does not compare asm statements
   if (role == 'a' || role == 'e' || role == 'U') {
     SET(dec, 40);
   } else if (role == 'b') {
@@ -45,6 +46,7 @@ __global__ void __launch_bounds__(512, 1) pool(const Plan* plan, int* waiting) {
   } else if (plan->warps[threadIdx.x / 32 + plan->warps[16]] == 'D') {
     SET(inc, 160);
   }
+  // NOLINTEND(bugprone-branch-clone)
   if (role >= 'A' && role <= 'Z') {
     atomicSub(waiting, 1);
   } else if (role != 'x' && role != 'e') {
@@ -85,7 +87,7 @@ __global__ void __launch_bounds__(512, 1) pool(const Plan* plan, int* waiting) {
   X(bytes, 1, DENSE "n32k32.s32.s8.s8" SIXTEEN "%1, %1, 0")                             \
   X(sparse, 1, SPARSE "n32k64.f32.e4m3.e4m3" SIXTEEN "%1, %1, m, 0, 0, 1, 1")
 
-PRODUCTS(PRODUCT)
+PRODUCTS(PRODUCT)  // NOLINT(readability-non-const-parameter): the asm statement writes it
 
 int main(int count, char** arguments) {
   unsigned* out = nullptr;

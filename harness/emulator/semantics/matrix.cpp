@@ -179,7 +179,8 @@ bool Sparsity::is_valid() const {
 // Each index has two bits. With 16-bit units a word has 8 of each of its two rows, and with bytes
 // the rows take turns with whole words.
 unsigned Sparsity::dense_column(unsigned row, unsigned at) const {
-  const Word* const words = metadata + row % 8 * 4 + selector * lanes();
+  const unsigned first = row % 8 * 4 + selector * lanes();
+  const Word* const words = metadata + first;
   const auto dense_unit = [&](unsigned unit) {
     const Word indices = element_bits >= 16 ? words[unit / 8] >> (row / 8 * 16 + unit % 8 * 2)
                                             : words[unit / 16 * 2 + row / 8] >> unit % 16 * 2;
