@@ -180,6 +180,7 @@ std::vector<WaitSide> wait_sides(const Listing& sass) {
   const bool callee_waits = std::ranges::find(first_callee, sass.lines.end(), "ACQBULK",
                                               &ListingLine::opcode) != sass.lines.end();
   std::vector<WaitStep> steps;
+  steps.reserve(sass.lines.size());
   for (const auto& line : sass.lines) {
     steps.push_back({line.opcode == "ACQBULK" || (line.is_call && callee_waits),
                      line.guarded ? before(after(line.text, "@"), " ") : ""});

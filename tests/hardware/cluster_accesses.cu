@@ -52,6 +52,7 @@ __global__ void __cluster_dims__(2) only_barriers(unsigned* /*data*/) {
   in_pair(0, [](const Places&) {});
 }
 
+// NOLINTBEGIN(readability-non-const-parameter): main launches all kernels through one type
 __global__ void __cluster_dims__(2) bulk_load(unsigned* data) {
   in_pair(4096, [&](const Places& places) {
     if (threadIdx.x == 0) {
@@ -67,14 +68,16 @@ __global__ void __cluster_dims__(2) bulk_load(unsigned* data) {
 __global__ void __cluster_dims__(2) bulk_store(unsigned* data) {
   in_pair(0, [&](const Places& places) {
     if (threadIdx.x == 0) {
+      const unsigned first = 1024 * blockIdx.x;
       asm volatile(
           "cp.async.bulk.global.shared::cta.bulk_group [%1], [%0], 4096; "
           "cp.async.bulk.commit_group; cp.async.bulk.wait_group 0;" ::"r"(places.tile),
-          "l"(data + 1024 * blockIdx.x)
+          "l"(data + first)
           : "memory");
     }
   });
 }
+// NOLINTEND(readability-non-const-parameter)
 
 __global__ void __cluster_dims__(2) async_store(unsigned* /*data*/) {
   in_pair(128, [](const Places& places) {
@@ -86,6 +89,7 @@ __global__ void __cluster_dims__(2) async_store(unsigned* /*data*/) {
   });
 }
 
+// NOLINTBEGIN(bugprone-macro-parentheses): the text of an asm statement takes none
 #define REMOTE(name, stride, text)                                   \
   __global__ void __cluster_dims__(2) name(unsigned* data) {         \
     in_pair(0, [&](const Places& places) {                           \
@@ -97,6 +101,7 @@ __global__ void __cluster_dims__(2) async_store(unsigned* /*data*/) {
       data[64 + 32 * blockIdx.x + threadIdx.x] = value;              \
     });                                                              \
   }
+// NOLINTEND(bugprone-macro-parentheses)
 REMOTE(remote_load, 4, "ld.shared::cluster.u32 %0, [%1];")
 REMOTE(remote_strided_load, 32, "ld.shared::cluster.u32 %0, [%1];")
 REMOTE(remote_store, 4, "st.shared::cluster.u32 [%1], %0;")

@@ -170,7 +170,8 @@ void start_bulk_copy(BulkCopy copy) {
     note_copy_for_mbarrier(copy);
   } else {
     ticket.sequence = warp.bulk_groups[ticket.lane] + 1;
-    for_each_lane(copy.lanes, [&](unsigned lane) { warp.bulk_leaders[lane] |= lane_bit(ticket.lane); });
+    for_each_lane(copy.lanes,
+                  [&](unsigned lane) { warp.bulk_leaders[lane] |= lane_bit(ticket.lane); });
   }
   begin_accesses(copy);
   announce_stretches(copy);
@@ -189,11 +190,14 @@ void wait_for_bulk_copies(Warp& warp, Mask lanes, std::uint32_t pending, bool on
     const auto leaders = warp.bulk_leaders[first_lane(lanes)];
     Mask alike = 0;
     for_each_lane(lanes, [&](unsigned lane) {
-      alike |= warp.bulk_groups[lane] == committed && warp.bulk_leaders[lane] == leaders ? lane_bit(lane) : 0;
+      alike |= warp.bulk_groups[lane] == committed && warp.bulk_leaders[lane] == leaders
+                   ? lane_bit(lane)
+                   : 0;
     });
     lanes &= ~alike;
     for_each_lane(committed > pending ? leaders : 0, [&](unsigned leader) {
-      wait_for_group({AsyncQueue::group_reads, &warp, leader, 0, committed - pending}, alike, only_reads);
+      wait_for_group({AsyncQueue::group_reads, &warp, leader, 0, committed - pending}, alike,
+                     only_reads);
     });
   }
 }

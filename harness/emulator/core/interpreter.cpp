@@ -206,11 +206,6 @@ template <bool is_traced>
     if (pc->flow == Flow::act) {
       pc->action(warp, frame, mask);
       ++pc;
-      if (warp.preempted && warp.suspension != Suspension::none) [[unlikely]] {
-        warp.worker->status |= status;
-        suspend_group(warp, {group.activation, pc - 1, lanes});
-        return;
-      }
       if (warp.preempted) {
         break;
       }
@@ -233,7 +228,11 @@ template <bool is_traced>
     }
   }
   warp.worker->status |= status;
-  end_turn(warp, {group.activation, pc, lanes}, leaving);
+  if (warp.suspension != Suspension::none) [[unlikely]] {
+    suspend_group(warp, {group.activation, pc - 1, lanes});
+  } else {
+    end_turn(warp, {group.activation, pc, lanes}, leaving);
+  }
 }
 
 }  // namespace

@@ -262,9 +262,10 @@ RaceExplanation explain_async_race(const DataRace& race) {
   const auto cause = is_same_block ? Cause::between_warps : Cause::between_blocks;
   const auto reason = fmt::format("nothing orders that access before the start of the {}", work);
   if (race.access.kind != GpuAccessKind::read) {
-    return {Cause::missing_wait, reason,
-            "if that access is meant to follow the copy, wait for the copy first; if not, start the "
-            "copy only after a barrier or an mbarrier at which each thread arrives when it is done"};
+    return {
+        Cause::missing_wait, reason,
+        "if that access is meant to follow the copy, wait for the copy first; if not, start the "
+        "copy only after a barrier or an mbarrier at which each thread arrives when it is done"};
   }
   return {cause, reason,
           fmt::format("let each writer run fence.proxy.async and then reach a barrier, and start "

@@ -47,7 +47,7 @@ struct Kernel {
   int ptx_capability = 0;            // the architecture that its PTX was compiled for
   int sass_capability = 0;  // of the machine code that a GPU would run instead, if there is any
   int max_dynamic_shared_bytes = 0;
-  int carveout_percent = -1;  // how much of the L1 cache it wants as shared memory; -1 for any
+  int carveout_percent = -1;      // how much of the L1 cache it wants as shared memory; -1 for any
   unsigned cache_preference = 0;  // in the API's own terms
   ClusterAttributes cluster;
 };

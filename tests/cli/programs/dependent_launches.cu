@@ -1,7 +1,7 @@
-// Which launches overlap. In each scene one kernel writes some words and another reads them, and the
-// earlier of the two is slow. dependent_launches.txt says whether a GPU ever ran the two accesses
-// out of order. The emulator must find a race in step<line of that file, ...> for each scene that
-// is called racy, and in no other.
+// Which launches overlap. In each scene one kernel writes some words and another reads them, and
+// the earlier of the two is slow. dependent_launches.txt says whether a GPU ever ran the two
+// accesses out of order. The emulator must find a race in step<line of that file, ...> for each
+// scene that is called racy, and in no other.
 //
 //   nvcc -arch=sm_90 dependent_launches.cu && ./a.out 10 >dependent_launches.txt
 #include <cstdio>

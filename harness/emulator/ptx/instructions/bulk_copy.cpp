@@ -205,8 +205,9 @@ void decode_async_store(Decoder& decoder) {
     throw unknown_form();
   }
   const auto get_value = [values, each](const Word* frame, unsigned lane, std::byte* to) {
+    const auto words_before = std::size_t{lane} * each / sizeof(Word);
     for (const auto slot : values) {
-      std::memcpy(std::exchange(to, to + each), frame + slot + lane * each / sizeof(Word), each);
+      std::memcpy(std::exchange(to, to + each), frame + slot + words_before, each);
     }
   };
   decoder.emit(

@@ -57,9 +57,9 @@ Action runtime_call_action(std::size_t number, const Call& call, Decoder& decode
       auto* const variables = call_frame(warp, lane);
       std::vector<Word> words;
       for (const auto [offset, bytes] : call.arguments) {
-        words.resize(words.size() + bytes / sizeof(Word));
-        std::memcpy(words.data() + words.size() - bytes / sizeof(Word), variables + offset,
-                    bytes / sizeof(Word) * sizeof(Word));
+        const auto count = bytes / sizeof(Word);
+        words.resize(words.size() + count);
+        std::memcpy(words.data() + words.size() - count, variables + offset, count * sizeof(Word));
       }
       const auto result = semantics::run_runtime_call(number, warp, sites, lane, words);
       for (const auto [offset, bytes] : call.results) {

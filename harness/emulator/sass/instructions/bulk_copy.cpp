@@ -131,7 +131,7 @@ void decode_async_store(Decoder& decoder) {
   const unsigned rows = store.bytes / sizeof(Word);
   store.get_value = [rows, first = decoder.source(rows)](const Word* frame, unsigned lane,
                                                          std::byte* to) {
-    for (unsigned row = 0; row < rows; ++row) {
+    for (std::size_t row = 0; row < rows; ++row) {
       std::memcpy(to + row * sizeof(Word), frame + first + row * next_row + lane, sizeof(Word));
     }
   };

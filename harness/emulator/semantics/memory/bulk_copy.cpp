@@ -155,7 +155,8 @@ void start_copies(Warp& warp, const Word* frame, Mask mask, const CopyForm& form
                   const std::function<void(BulkCopy& copy, unsigned lane)>& add_pieces) {
   while (mask != 0) {
     const auto lane = first_lane(mask);
-    BulkCopy copy{.ticket = {.warp = &warp, .lane = lane}, .lanes = lane_bit(lane), .sites = form.sites};
+    BulkCopy copy{
+        .ticket = {.warp = &warp, .lane = lane}, .lanes = lane_bit(lane), .sites = form.sites};
     if (form.is_uniform) {
       copy.lanes = mask;
     } else if (!form.barrier && !form.reduction) {
@@ -229,7 +230,8 @@ Action linear_copy_action(const LinearCopy& operands) {
 }
 
 Action async_store_action(const AsyncStore& operands) {
-  assert(operands.form.barrier && std::has_single_bit(operands.bytes) && operands.bytes <= widest_piece_bytes);
+  assert(operands.form.barrier && std::has_single_bit(operands.bytes) &&
+         operands.bytes <= widest_piece_bytes);
   return [operands, store = store_of(operands.form, operands.type)](Warp& warp, Word* frame,
                                                                     Mask mask) {
     start_copies(warp, frame, mask, operands.form, {}, [&](BulkCopy& copy, unsigned lane) {

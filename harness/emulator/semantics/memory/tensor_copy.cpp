@@ -36,7 +36,7 @@ TensorMap read_map(Warp& warp, unsigned lane, const Site& site, Address address)
       [&](const WarpAccess& access, std::size_t /*first*/) {
         observe_async(warp, access, site);
         for_each_lane(access.lanes, [&](unsigned chunk) {
-          std::memcpy(&bits[chunk * chunk_bytes / sizeof(Word)], access.at(chunk), chunk_bytes);
+          std::memcpy(&bits[chunk_bytes / sizeof(Word) * chunk], access.at(chunk), chunk_bytes);
         });
       });
   const auto map = decode_tensor_map(bits);
