@@ -54,7 +54,7 @@ std::optional<Geometry> geometry_with(std::size_t sizes, bool has_layers, bool h
   if (has_faces && axes == 1) {
     return has_layers ? Geometry::layered_cube : Geometry::cube;
   }
-  if (has_faces || axes == 0 || axes > (has_layers ? 2 : 3)) {
+  if (has_faces || axes == 0 || axes > (has_layers ? 2U : 3U)) {
     return std::nullopt;
   }
   const auto first = has_layers ? Geometry::layered_line : Geometry::line;

@@ -95,7 +95,7 @@ cudaChannelFormatDesc description_of(const TexelFormat& format) {
       kind = static_cast<cudaChannelFormatKind>(first_normalized_kind + index);
     }
   }
-  const auto bits_of = [&](int channel) {
+  const auto bits_of = [&](unsigned channel) {
     return channel < format.channels ? 8 * format.channel_bytes : 0;
   };
   return {bits_of(0), bits_of(1), bits_of(2), bits_of(3), kind};

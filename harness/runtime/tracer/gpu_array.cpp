@@ -43,11 +43,13 @@ GpuArray::GpuArray(void* handle, bool is_mipmapped) {
 }
 
 void GpuArray::add_level(CUarray array) {
-  CUDA_ARRAY3D_DESCRIPTOR shape{};
+  CUDA_ARRAY3D_DESCRIPTOR shape{.Format = CU_AD_FORMAT_FLOAT};
   require_success(call_driver("cuArray3DGetDescriptor_v2", &shape, array), "ask about an array");
   const bool has_memory =
       (shape.Flags & (CUDA_ARRAY3D_SPARSE | CUDA_ARRAY3D_DEFERRED_MAPPING)) == 0;
   const CUDA_MEMCPY3D box{
+      .srcMemoryType = CU_MEMORYTYPE_ARRAY,
+      .dstMemoryType = CU_MEMORYTYPE_ARRAY,
       .WidthInBytes =
           has_memory ? shape.Width * shape.NumChannels * channel_bytes_of(shape.Format) : 0,
       .Height = std::max<std::size_t>(shape.Height, 1),
@@ -62,7 +64,6 @@ void GpuArray::upload(const char* from) const {
     job.srcHost = from + offset;
     job.srcPitch = job.WidthInBytes;
     job.srcHeight = job.Height;
-    job.dstMemoryType = CU_MEMORYTYPE_ARRAY;
     job.dstArray = array;
     call_driver("cuMemcpy3D_v2", &job);
   }
@@ -70,7 +71,6 @@ void GpuArray::upload(const char* from) const {
 
 void GpuArray::download(char* to) const {
   for (auto [array, offset, job] : levels_) {
-    job.srcMemoryType = CU_MEMORYTYPE_ARRAY;
     job.srcArray = array;
     job.dstMemoryType = CU_MEMORYTYPE_HOST;
     job.dstHost = to + offset;

@@ -23,7 +23,7 @@ class GpuArray {
   struct Level {
     CUarray array = nullptr;
     std::uint64_t offset = 0;
-    CUDA_MEMCPY3D box{};  // only its size
+    CUDA_MEMCPY3D box;  // a copy of all of it, which names no array yet
   };
 
   void add_level(CUarray array);

@@ -75,7 +75,7 @@ void write_results(const Fetch& fetch, Word* frame, unsigned lane, const Channel
       value = static_cast<Word>(encode(f16_format, std::bit_cast<float>(value)));
     }
     const bool is_upper_half = fetch.results_are == Fetch::Results::packed_halves && channel > 0 &&
-                               std::count(&fetch.results[0], &fetch.results[channel], slot) > 0;
+                               std::count(fetch.results.data(), &fetch.results[channel], slot) > 0;
     frame[*slot + lane] = is_upper_half ? frame[*slot + lane] | value << 16 : value;
   }
 }

@@ -67,7 +67,7 @@ class LevelSampler {
     if (is_cube(form.geometry)) {
       const auto place = place_on_cube(point.coordinates);
       const auto cubes = level_.size[2] / cube_faces;
-      first_face_ = std::min(point.layer, cubes - 1) * cube_faces;
+      first_face_ = S64{std::min(point.layer, cubes - 1)} * cube_faces;
       slice_ = first_face_ + place.face;
       pairs_ = {pair_at(place.across, 0), pair_at(place.down, 1)};
       return;
@@ -146,7 +146,9 @@ class LevelSampler {
   }
 
   [[nodiscard]] bool is_beyond_cube(unsigned corner) const {
-    const auto is_outside = [&](S64 index) { return index < 0 || index >= level_.size[0]; };
+    const auto is_outside = [&](S64 index) {
+      return index < 0 || std::cmp_greater_equal(index, level_.size[0]);
+    };
     return is_seamless() && is_outside(pairs_[0].indices[corner % 2]) &&
            is_outside(pairs_[1].indices[corner / 2]);
   }
@@ -227,7 +229,7 @@ void find_loaded_texel(const Texture& texture, const FetchForm& form, FetchPoint
     if (form.level == LevelChoice::given && level.size[axis] > 0) {
       place[axis] = addressed(place[axis], level.size[axis], AddressMode::clamp);
     }
-    if (place[axis] < 0 || place[axis] >= level.size[axis]) {
+    if (place[axis] < 0 || std::cmp_greater_equal(place[axis], level.size[axis])) {
       return;
     }
   }

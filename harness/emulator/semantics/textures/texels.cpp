@@ -216,7 +216,9 @@ class ChannelReader {
     return {value, std::max(biased, 1) - 1 + format.least_exponent()};
   }
 
-  static double two_to(int exponent) { return std::bit_cast<double>(U64(exponent + 1023) << 52); }
+  static double two_to(int exponent) {
+    return std::bit_cast<double>(static_cast<U64>(exponent + 1023) << 52);
+  }
 
   // The terms of a quad are aligned to the largest, and cut off.
   [[nodiscard]] Term sum_of_quad(std::span<const Tap> quad) const {
