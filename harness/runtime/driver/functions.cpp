@@ -44,6 +44,7 @@ cudaError_t launch_from_buffer(const cudaLaunchConfig_t& config, CUfunction func
     }
     buffer.resize(kernel.info.parameter_bytes);
     std::vector<void*> arguments;
+    arguments.reserve(kernel.info.parameters.size());
     for (const auto& parameter : kernel.info.parameters) {
       arguments.push_back(buffer.data() + parameter.offset);
     }
@@ -158,9 +159,10 @@ CUresult cuOccupancyMaxActiveBlocksPerMultiprocessor(int* blocks, CUfunction fun
 }
 
 CUresult cuOccupancyAvailableDynamicSMemPerBlock(std::size_t* bytes, CUfunction function,
-                                                 int blocks, int threads) {
-  return handle_call(
-      [&] { return cudaOccupancyAvailableDynamicSMemPerBlock(bytes, function, blocks, threads); });
+                                                 int num_blocks, int block_size) {
+  return handle_call([&] {
+    return cudaOccupancyAvailableDynamicSMemPerBlock(bytes, function, num_blocks, block_size);
+  });
 }
 
 CUresult cuOccupancyMaxPotentialBlockSizeWithFlags(int* blocks, int* threads, CUfunction function,

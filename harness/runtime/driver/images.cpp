@@ -156,9 +156,9 @@ cudaError_t load_image(std::string_view bytes, Jit& jit, Binary*& loaded) {
   return cudaSuccess;
 }
 
-void remember_ptx_of(std::string_view cubin, Strings ptx) {
+void remember_ptx_of(std::string_view cubin, const Strings& ptx) {
   // Modules view into what is known.
-  linked_ptx().try_emplace(digest(cubin), std::move(ptx));
+  linked_ptx().try_emplace(digest(cubin), ptx);
 }
 
 Strings kernel_symbols(const Binary& binary) {

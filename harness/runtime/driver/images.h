@@ -21,7 +21,7 @@ const binary::DeviceCode* runnable_code(const binary::Fatbin& unit, binary::Code
 // Makes a module or a library of the bytes, and loads it.
 cudaError_t load_image(std::string_view bytes, Jit& jit, Binary*& loaded);
 // A cubin that cuLinkComplete has made runs from the PTX that went into it, so that races are seen.
-void remember_ptx_of(std::string_view cubin, Strings ptx);
+void remember_ptx_of(std::string_view cubin, const Strings& ptx);
 
 // In the order of its code.
 Strings kernel_symbols(const Binary& binary);

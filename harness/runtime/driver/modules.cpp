@@ -169,7 +169,7 @@ CUresult cuFuncGetModule(CUmodule* module, CUfunction function) {
   return handle_call([&] { return get_binary_of(module, function); });
 }
 
-// The options of a library only bear on speed.
+// The options of a library only bear on speed. NOLINTBEGIN(readability-non-const-parameter)
 CUresult cuLibraryLoadData(CUlibrary* library, const void* image, CUjit_option* options,
                            void** values, unsigned count, CUlibraryOption* /*own_options*/,
                            void** /*own_values*/, unsigned /*own_count*/) {
@@ -181,6 +181,7 @@ CUresult cuLibraryLoadFromFile(CUlibrary* library, const char* path, CUjit_optio
                                void** /*own_values*/, unsigned /*own_count*/) {
   return handle_call([&] { return load_file(library, path, {count, options, values}, nullptr); });
 }
+// NOLINTEND(readability-non-const-parameter)
 
 CUresult cuLibraryUnload(CUlibrary library) {
   return initialized_call([&] { return unload_library(library); });

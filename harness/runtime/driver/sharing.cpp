@@ -11,7 +11,7 @@
 namespace twinptx::runtime::driver {
 namespace {
 
-enum class Shared : std::uint32_t { memory = 0x7470'6d65, event = 0x7470'6576 };
+enum class Shared : std::uint32_t { nothing = 0, memory = 0x7470'6d65, event = 0x7470'6576 };
 
 // What the 64 bytes of a handle begin with.
 struct SharedHandle {

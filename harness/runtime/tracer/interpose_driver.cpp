@@ -278,16 +278,16 @@ cudaError_t cudaLibraryUnload(void* library) {
   });
 }
 
-#define TWINPTX_GET_VARIABLE(Result, name, Pointer, Handle, call)                        \
-  Result name(Pointer* address, std::size_t* bytes, Handle handle, const char* symbol) { \
-    const auto lookup = [&](void* start, std::size_t* size) {                            \
-      return call(#name, start, size, handle, symbol);                                   \
-    };                                                                                   \
-    return static_cast<Result>(note_variable(address, bytes, symbol, lookup));           \
+#define TWINPTX_GET_VARIABLE(Result, name, Address, Handle, call)                       \
+  Result name(Address address, std::size_t* bytes, Handle handle, const char* symbol) { \
+    const auto lookup = [&](void* start, std::size_t* size) {                           \
+      return call(#name, start, size, handle, symbol);                                  \
+    };                                                                                  \
+    return static_cast<Result>(note_variable(address, bytes, symbol, lookup));          \
   }
-TWINPTX_GET_VARIABLE(CUresult, cuModuleGetGlobal_v2, CUdeviceptr, CUmodule, call_driver)
-TWINPTX_GET_VARIABLE(CUresult, cuLibraryGetGlobal, CUdeviceptr, CUlibrary, call_driver)
-TWINPTX_GET_VARIABLE(CUresult, cuLibraryGetManaged, CUdeviceptr, CUlibrary, call_driver)
+TWINPTX_GET_VARIABLE(CUresult, cuModuleGetGlobal_v2, CUdeviceptr*, CUmodule, call_driver)
+TWINPTX_GET_VARIABLE(CUresult, cuLibraryGetGlobal, CUdeviceptr*, CUlibrary, call_driver)
+TWINPTX_GET_VARIABLE(CUresult, cuLibraryGetManaged, CUdeviceptr*, CUlibrary, call_driver)
 TWINPTX_GET_VARIABLE(cudaError_t, cudaLibraryGetGlobal, void*, CUlibrary, call_runtime)
 TWINPTX_GET_VARIABLE(cudaError_t, cudaLibraryGetManaged, void*, CUlibrary, call_runtime)
 
