@@ -11,6 +11,9 @@
 
 namespace twinptx::launches {
 
+// As a launch's cluster, this leaves the size to the kernel's code.
+inline constexpr LaunchShape single_block{1, 1, 1};
+
 // Of one buffer. Zeros stand in the place of the rest.
 inline constexpr std::uint64_t most_listed_bytes = 1 << 20;
 
@@ -45,6 +48,7 @@ struct FixedLaunch {
   LaunchShape block{1, 1, 1};
   std::vector<FixedBytes> arguments;
   std::vector<FixedBuffer> buffers;
+  LaunchShape cluster = single_block;
 };
 
 // The first value that a side left other than the first side did.

@@ -179,6 +179,26 @@ bool has_gaps(const Layout& layout) {
   return layout.runs.size() != 1 || layout.runs[0].count * layout.runs[0].bytes != layout.period;
 }
 
+void fill_scalars(const Region& region, std::int64_t offset, std::span<std::byte> memory,
+                  std::span<const std::uint64_t> addresses) {
+  if (fill_floats(region, offset, memory)) {
+    return;
+  }
+  const ScalarSource source(region, addresses);
+  if (has_gaps(region.layout)) {
+    for (auto at = -floor_remainder(offset, 8); at < std::ssize(memory); at += 8) {
+      put_clipped(memory, at, source.untyped(offset + at), 8);
+    }
+  }
+  while (!memory.empty() && !region.layout.runs.empty()) {
+    const auto room = region_slot_bytes - floor_remainder(offset, region_slot_bytes);
+    const auto bytes = std::min(room, std::ssize(memory));
+    fill_runs(region, source, offset, memory.first(bytes));
+    memory = memory.subspan(bytes);
+    offset += bytes;
+  }
+}
+
 }  // namespace
 
 std::uint64_t real_bits(double value, DeclaredKind kind, std::uint32_t bytes) {
@@ -190,6 +210,20 @@ std::uint64_t real_bits(double value, DeclaredKind kind, std::uint32_t bytes) {
     return half_bits(single);
   }
   return bytes == 4 ? std::bit_cast<std::uint32_t>(single) : std::bit_cast<std::uint64_t>(value);
+}
+
+bool may_come_of_guess(const Finding& finding, const KernelLaunch& launch) {
+  const bool is_stuck =
+      finding.cause == Cause::transaction_count || finding.cause == Cause::endless_wait;
+  if (launch.has_guessed_cluster && (is_stuck || finding.cause == Cause::cluster_rank)) {
+    return true;
+  }
+  const bool may_be_of_tile =
+      is_stuck || finding.cause == Cause::tensor_map || finding.cause == Cause::shared;
+  return std::ranges::any_of(launch.maps, [&](const LaunchMap& map) {
+    return map.is_guess && (may_be_of_tile || map.may_overrun ||
+                            is_in(launch.regions[map.region].name, finding.variables));
+  });
 }
 
 bool may_hold_floats(const Layout& layout) {
@@ -239,21 +273,9 @@ void fill_region(const Region& region, std::int64_t offset, std::span<std::byte>
     fill_listed(*region.listed, offset, memory.first(bytes), addresses);
     return;
   }
-  if (fill_floats(region, offset, memory)) {
-    return;
-  }
-  const ScalarSource source(region, addresses);
-  if (has_gaps(region.layout)) {
-    for (auto at = -floor_remainder(offset, 8); at < std::ssize(memory); at += 8) {
-      put_clipped(memory, at, source.untyped(offset + at), 8);
-    }
-  }
-  while (!memory.empty() && !region.layout.runs.empty()) {
-    const auto room = region_slot_bytes - floor_remainder(offset, region_slot_bytes);
-    const auto bytes = std::min(room, std::ssize(memory));
-    fill_runs(region, source, offset, memory.first(bytes));
-    memory = memory.subspan(bytes);
-    offset += bytes;
+  fill_scalars(region, offset, memory, addresses);
+  for (const auto& held : region.maps) {
+    fill_held_map(held, offset, memory, addresses);
   }
 }
 

@@ -12,6 +12,7 @@
 #include <vector>
 
 #include "launches/fixed_launch.h"
+#include "launches/tensor_maps.h"
 #include "model/declared_types.h"
 #include "model/launch_report.h"
 #include "model/stated_texture.h"
@@ -77,6 +78,7 @@ struct Region {
   bool is_variable = false;              // `name` is that of a __device__ or __constant__ variable
   std::vector<bool> padding;             // by byte of its declared element; empty if that has none
   const FixedBytes* listed = nullptr;    // what it holds, in place of `contents`
+  std::vector<HeldMap> maps;             // likewise, where they lie
   std::optional<StatedTexture> texture;  // see region_textures.h
 };
 
@@ -94,6 +96,9 @@ struct KernelLaunch {
   std::vector<Argument> arguments;            // by Signature::fields
   std::vector<Region> regions;
   const std::vector<FixedBytes>* listed = nullptr;  // by parameter, in place of `arguments`
+  LaunchShape cluster = single_block;
+  bool has_guessed_cluster = false;
+  std::vector<LaunchMap> maps;  // wherever they lie
 };
 
 inline std::uint64_t volume(const LaunchShape& shape) {
@@ -109,6 +114,9 @@ inline bool is_real(DeclaredKind kind) {
 }
 
 std::uint64_t real_bits(double value, DeclaredKind kind, std::uint32_t bytes);
+
+// Whether the finding may come of no more than a wrong guess at a tensor map or a cluster's size.
+bool may_come_of_guess(const Finding& finding, const KernelLaunch& launch);
 
 bool may_hold_floats(const Layout& layout);
 

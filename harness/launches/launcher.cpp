@@ -118,8 +118,11 @@ class KernelLauncher {
     for (std::size_t at = 0; at < trial.launch.regions.size(); ++at) {
       const auto& region = trial.launch.regions[at];
       const auto& use = trial.run(0).memory.uses[at];
+      const bool has_known_end =
+          region.bytes || !region.maps.empty() ||
+          std::ranges::count(trial.launch.maps, static_cast<int>(at), &LaunchMap::region) > 0;
       outcome_.has_open_regions |=
-          !region.bytes && !region.is_variable && (use.is_read || use.is_written);
+          !has_known_end && !region.is_variable && (use.is_read || use.is_written);
     }
   }
 

@@ -22,7 +22,7 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Statement, text, location)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(FixedPointer, word, buffer, offset)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(FixedBytes, size, words, pointers)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(FixedBuffer, name, is_variable, contents, padding)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(FixedLaunch, grid, block, arguments, buffers)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(FixedLaunch, grid, block, arguments, buffers, cluster)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(FixedDifference, buffer, offset, bytes, expected_bits, bits,
                                    expected_text, text)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ReplayedSide, has_finished, has_open_result, findings, verdict,

@@ -23,11 +23,34 @@ std::optional<std::string> kernel_expression(std::string_view symbol) {
   return name;
 }
 
+std::string shape_text(const LaunchShape& shape) {
+  std::span<const std::uint32_t> sizes(shape);
+  while (sizes.size() > 1 && sizes.back() == 1) {
+    sizes = sizes.first(sizes.size() - 1);
+  }
+  return join(sizes, ",");
+}
+
 std::string shape_expression(const LaunchShape& shape) {
   if (shape[1] == 1 && shape[2] == 1) {
     return std::to_string(shape[0]);
   }
   return fmt::format("dim3({})", join(shape, ", "));
+}
+
+std::vector<std::string> cluster_config_lines(std::string_view kernel, const LaunchShape& grid,
+                                              const LaunchShape& block, const LaunchShape& cluster,
+                                              std::uint32_t shared_bytes) {
+  std::vector<std::string> lines{
+      "cudaLaunchAttribute clusters{cudaLaunchAttributeClusterDimension};",
+      fmt::format("clusters.val.clusterDim = {{{}, {}, {}}};", cluster[0], cluster[1], cluster[2]),
+      fmt::format("const cudaLaunchConfig_t config{{{}, {}, {}, 0, &clusters, 1}};",
+                  shape_expression(grid), shape_expression(block), shared_bytes)};
+  if (cluster[0] * cluster[1] * cluster[2] > most_portable_cluster_blocks) {
+    lines.push_back(fmt::format(
+        "cudaFuncSetAttribute({}, cudaFuncAttributeNonPortableClusterSizeAllowed, 1);", kernel));
+  }
+  return lines;
 }
 
 }  // namespace twinptx

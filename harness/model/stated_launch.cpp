@@ -10,6 +10,7 @@ namespace twinptx {
 namespace {
 
 constexpr std::uint64_t most_threads_in_block = 1024;
+constexpr std::uint32_t most_blocks_in_cluster = 16;
 
 // "1.5f", "0x10", "16'384", "true".
 std::optional<long double> parse_stated_number(std::string_view text) {
@@ -65,6 +66,22 @@ LaunchShape parse_block(std::string_view text) {
   return block;
 }
 
+// Nothing for what may be the value of an argument.
+std::optional<LaunchShape> parse_cluster(std::string_view text) {
+  constexpr auto most = most_blocks_in_cluster;
+  const auto number = parse_integer<std::uint32_t>(text).value_or(0);
+  const bool is_list =
+      contains(text, ",") || (contains(text, "x") && leading_integer<int>(text) > 0);
+  if (!is_list && (number == 0 || number > most)) {
+    return std::nullopt;
+  }
+  const auto cluster = parse_shape("cluster", text, {most, most, most});
+  if (cluster[0] * cluster[1] * cluster[2] > most) {
+    throw Error("a cluster has at most {} blocks, and {} is more", most, text);
+  }
+  return cluster;
+}
+
 std::uint32_t parse_shared_bytes(std::string_view text) {
   const auto bytes = parse_integer<std::uint32_t>(text);
   if (!bytes || *bytes > most_shared_bytes) {
@@ -94,6 +111,7 @@ StatedValue parse_value(std::string_view word) {
   if (states_texture(text)) {
     return {.name = std::string(before(word, "=")), .texture = parse_stated_texture(text)};
   }
+  value.text = text;
   value.range = parse_range(text);
   const bool gives_length_only = !contains(word, "=") && !value.length.empty();
   const bool names_pointer =
@@ -103,7 +121,11 @@ StatedValue parse_value(std::string_view word) {
     value.alias = is_one_of(text, {"nullptr", "NULL"}) ? "null" : before(text, "+");
     value.alias_elements = *elements;
   }
-  if (value.name.empty() || (!value.range && value.alias.empty() && !gives_length_only)) {
+  const bool gives_sizes =
+      !text.empty() &&
+      (value.name == "cluster" || value.name.ends_with(".size") || value.name.ends_with(".box"));
+  if (value.name.empty() ||
+      (!value.range && value.alias.empty() && !gives_length_only && !gives_sizes)) {
     throw Error("`{}` is no part of a launch", word)
         .hint("write block=256, n=1000, n=1..64, x[n], x[]=0..9 or out=in");
   }
@@ -149,6 +171,9 @@ StatedLaunch parse_stated_launch(std::string_view text) {
     } else if (name == "shared") {
       launch.shared_bytes = parse_shared_bytes(value);
     } else {
+      if (name == "cluster") {
+        launch.cluster = parse_cluster(value);
+      }
       launch.values.push_back(parse_value(word));
     }
   }

@@ -67,6 +67,7 @@ struct BulkCopy {
 // The present phase of one mbarrier.
 struct MbarrierPhase {
   bool is_awaited = false;
+  unsigned starved_rounds = 0;  // see note_round_of_waits
   std::int64_t expected_bytes = 0;
   std::int64_t copied_bytes = 0;  // by the copies that have started
   // The thread that last announced bytes, or else one that has started a copy.

@@ -38,6 +38,14 @@ struct Transfer {
   std::byte value{};  // of a fill
 };
 
+struct TensorCopyStart {
+  const AsyncTicket& ticket;
+  Address tensor = 0;
+  Address tile = 0;
+  std::array<std::int64_t, 5> start{};  // the coordinates of its box
+  Mask multicast_ranks = 0;
+};
+
 // What the lanes of an atomic have done.
 struct AtomicOutcome {
   Mask stored = 0;             // all but those whose compare-and-swap has failed
@@ -101,6 +109,8 @@ class Listener {
   // no threads.
   virtual void on_async_access(const AsyncTicket& /*ticket*/, const WarpAccess& /*access*/,
                                const Site& /*site*/) {}
+  // Comes before all else that is heard of the copy's data.
+  virtual void on_tensor_copy(const TensorCopyStart& /*copy*/) {}
   // While Warp::is_traced, before each micro-op. Its guard has yet to be tested.
   virtual void on_step(Warp& /*warp*/, const MicroOp& /*op*/, Mask /*lanes*/) {}
 

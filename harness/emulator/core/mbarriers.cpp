@@ -189,6 +189,17 @@ void stop_if_bytes_are_missing(Cluster& cluster) {
   }
 }
 
+void note_round_of_waits(Cluster& cluster) {
+  constexpr unsigned most_starved_rounds = 32;
+  for (auto& [address, phase] : cluster.phases) {
+    const auto barrier = unpack_mbarrier(MbarrierAt(cluster, address).bits());
+    if (barrier.pending == 0 && barrier.pending_bytes > 0 &&
+        ++phase.starved_rounds > most_starved_rounds) {
+      stop_if_bytes_are_missing(cluster);
+    }
+  }
+}
+
 void check_unexpected_copies(Cluster& cluster) {
   for (const auto& [address, phase] : cluster.phases) {
     if (phase.copied_bytes > phase.expected_bytes) {

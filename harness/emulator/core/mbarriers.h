@@ -44,6 +44,9 @@ bool land_awaited_copies(Cluster& cluster);
 
 // For a cluster that cannot go on: ends the launch if that is for bytes which never come.
 void stop_if_bytes_are_missing(Cluster& cluster);
+// For one whose threads all wait, some at mbarriers. Their loops may never repeat a state, as that
+// of cuda::barrier reads the clock. So this does the same once bytes are missing for many rounds.
+void note_round_of_waits(Cluster& cluster);
 // For one that has ended: reports copies that no phase has expected.
 void check_unexpected_copies(Cluster& cluster);
 

@@ -371,6 +371,9 @@ class Scheduler {
       has_changed = has_changed || land_awaited_copies(cluster);
     }
     if (!has_ended(&cluster)) {
+      if (std::ranges::none_of(cluster.blocks, has_runnable_warp)) {
+        note_round_of_waits(cluster);
+      }
       time_out_waits(cluster);
       watch_for_deadlock(cluster);
     }

@@ -199,6 +199,14 @@ class MainWriter {
       write_words(names.emplace_back(fmt::format("argument_{}", names.size())), argument);
     }
     line("void* arguments[] = {{{}}};", names.empty() ? "nullptr" : join(names, ", "));
+    if (launch_.cluster != launches::single_block) {
+      for (const auto& statement : cluster_config_lines(kernel, launch_.grid, launch_.block,
+                                                        launch_.cluster, replayed_.shared_bytes)) {
+        line("{}", statement);
+      }
+      line("cudaLaunchKernelExC(&config, (void*){}, arguments);", kernel);
+      return;
+    }
     line("cudaLaunch{}Kernel((void*){}, {}, {}, arguments, {}, 0);",
          replayed_.is_cooperative ? "Cooperative" : "", kernel, shape_expression(launch_.grid),
          shape_expression(launch_.block), replayed_.shared_bytes);
@@ -222,7 +230,8 @@ class MainWriter {
         arguments.push_back(std::move(*argument));
       }
     }
-    if (arguments.size() < types_.size() || replayed_.is_cooperative) {
+    if (arguments.size() < types_.size() || replayed_.is_cooperative ||
+        launch_.cluster != launches::single_block) {
       write_launch_by_bytes(*kernel);
       return;
     }

@@ -24,10 +24,16 @@ Sources sources_of_special(const Term& term) {
     case SpecialRegister::warpid:
       return Sources::thread(0);
     case SpecialRegister::ctaid:
+    case SpecialRegister::clusterid:
+    case SpecialRegister::cluster_ctaid:
+    case SpecialRegister::cluster_ctarank:
       return Sources::block(term.axis);
     case SpecialRegister::ntid:
       return Sources::block_size();
     case SpecialRegister::nctaid:
+    case SpecialRegister::nclusterid:
+    case SpecialRegister::cluster_nctaid:
+    case SpecialRegister::cluster_nctarank:
       return Sources::grid_size();
     default:
       return {};
@@ -189,6 +195,7 @@ class UseFinder {
       }
       body_ = block.body;
       for (auto at = block.first; at < block.last; ++at) {
+        note_arrival_count(body.function.instructions[at], writers);
         note(body.function.instructions[at], line_of(body, at));
       }
       const auto& guard = body.function.instructions[block.last - 1].guard;
@@ -238,7 +245,26 @@ class UseFinder {
     note_block_size(instruction, left);
   }
 
+  // The constant may have gone through a register, for an asm statement.
+  void note_arrival_count(const ptx::Instruction& instruction, const Writers& writers) {
+    if (instruction.opcode != Opcode::mbarrier || !instruction.has(Modifier::init)) {
+      return;
+    }
+    auto count = ptx::constant_at(instruction, 1);
+    const auto* const term = ptx::single_term(instruction, 1);
+    if (term != nullptr && term->kind == Term::Kind::reg && writers[term->index].size() == 1 &&
+        writers[term->index][0]->opcode == Opcode::mov) {
+      count = ptx::constant_at(*writers[term->index][0], 1);
+    }
+    if (count > 0 && count <= 1024) {
+      add_unique(result_.arrival_counts, static_cast<std::uint32_t>(count.value_or(0)));
+    }
+  }
+
   void note_access(const ptx::Instruction& instruction, int line) {
+    if (instruction.opcode == Opcode::cp && instruction.has(Modifier::bulk)) {
+      result_.addresses[line] |= operand(instruction, 2);  // its size must be aligned too
+    }
     for (const auto& each : instruction.operands) {
       if (each.form != ptx::Operand::Form::address) {
         continue;

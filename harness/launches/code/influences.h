@@ -76,7 +76,8 @@ struct Influences {
   std::map<int, Sources> divisors;
   // Constants that stand where the block's size could: in blockIdx.x * 256 and in i += 256.
   std::vector<std::int64_t> block_sizes;
-  bool finds_its_warp = false;  // it divides threadIdx.x by 32
+  std::vector<std::uint32_t> arrival_counts;  // of its mbarriers
+  bool finds_its_warp = false;                // it divides threadIdx.x by 32
 };
 
 // `places` has one entry for each field of the signature that the launches are made for.

@@ -74,11 +74,15 @@ void note_operands(const ptx::Function& function, const ptx::Instruction& instru
 void note_effects(const ptx::Instruction& instruction, CodeBlock& block, KernelCode& code) {
   const bool is_atomic = class_of(instruction.opcode) == ptx::OpcodeClass::atomic ||
                          instruction.opcode == Opcode::sured;
+  const bool copies_out =
+      instruction.opcode == Opcode::cp && instruction.has(ptx::Modifier::bulk_group);
   const bool writes =
-      is_atomic || instruction.is_any({Opcode::st, Opcode::sust, Opcode::wmma, Opcode::multimem});
+      is_atomic || copies_out ||
+      instruction.is_any({Opcode::st, Opcode::sust, Opcode::wmma, Opcode::multimem});
+  code.needs_warpgroups |= instruction.is_any({Opcode::wgmma, Opcode::setmaxnreg});
+
   const auto* callee = ptx::call_target(instruction);
   code.has_atomics |= is_atomic;
-  code.needs_warpgroups |= instruction.opcode == Opcode::wgmma;
   block.stores |= writes && accesses_global(instruction);
   block.shares |= instruction.space == StateSpace::shared && instruction.opcode != Opcode::cvta;
   block.aborts |= !instruction.guard && instruction.opcode == Opcode::trap;

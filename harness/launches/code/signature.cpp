@@ -1,6 +1,8 @@
 #include "launches/code/signature.h"
 
+#include "launches/code/map_places.h"
 #include "model/signature_types.h"
+#include "model/symbol_name.h"
 
 namespace twinptx::launches {
 namespace {
@@ -11,6 +13,7 @@ struct ParameterByte {
   std::uint32_t scalar_bytes = 0;  // of the narrowest scalar that is loaded from here
   bool is_loaded = false;
   bool has_field = false;
+  unsigned map_rank = 0;  // of a tensor map that starts here
 };
 using ParameterBytes = std::vector<ParameterByte>;
 
@@ -44,6 +47,51 @@ ParameterBytes uses_of_parameter(const KernelCode& code, std::uint32_t parameter
   return bytes;
 }
 
+// Likewise an array of tensor maps.
+void note_maps(const std::vector<MapPlace>& places, std::uint32_t parameter,
+               ParameterBytes& bytes) {
+  for (const auto& place : places) {
+    if (place.holder != MapPlace::Holder::parameter || place.parameter != parameter) {
+      continue;
+    }
+    for (auto at = static_cast<std::size_t>(place.offset); at + tensor_map_bytes <= bytes.size();
+         at += tensor_map_bytes) {
+      if (std::ranges::any_of(std::span(bytes).subspan(at, tensor_map_bytes),
+                              &ParameterByte::is_loaded)) {
+        break;
+      }
+      bytes[at].map_rank = place.rank;
+      if (!place.is_indexed) {
+        break;
+      }
+    }
+  }
+}
+
+// Nothing for one that lies in the parameters, or behind what is no pointer.
+std::optional<MapSlot> slot_in_memory(const MapPlace& place, const Signature& signature) {
+  MapSlot slot{.offset = static_cast<std::uint64_t>(place.offset), .rank = place.rank};
+  std::uint64_t element_bytes = 0;
+  if (place.holder == MapPlace::Holder::variable) {
+    slot.holder = canonical_name(place.variable).name;
+  }
+  for (const auto& field : signature.fields) {
+    if (place.holder == MapPlace::Holder::pointer && field.kind == DeclaredKind::pointer &&
+        field.place == Placement{place.parameter, place.pointer_offset, 8}) {
+      slot.holder = field.name;
+      element_bytes = signature.types.types[field.element].bytes;
+    }
+  }
+  if (slot.holder.empty()) {
+    return std::nullopt;
+  }
+  slot.name = slot.offset == 0 ? slot.holder : fmt::format("{}+{}", slot.holder, slot.offset);
+  if (place.is_indexed) {
+    slot.stride = std::max<std::uint64_t>(element_bytes, tensor_map_bytes);
+  }
+  return slot;
+}
+
 // Eight bytes that are only passed on are more often a pointer than not.
 std::pair<DeclaredKind, std::uint32_t> scalar_for_use(UsedAs use, std::uint32_t bytes) {
   if (bytes == 8 && (use == UsedAs::pointer || use == UsedAs::copied)) {
@@ -64,13 +112,24 @@ std::pair<DeclaredKind, std::uint32_t> scalar_for_use(UsedAs use, std::uint32_t 
 class SignatureReader {
  public:
   SignatureReader(const KernelCode& code, Signature& signature)
-      : code_(code), signature_(signature) {}
+      : code_(code), signature_(signature), map_places_(find_map_places(code)) {}
+
+  // Once all parameters are there.
+  void add_maps_in_memory() {
+    for (const auto& place : map_places_) {
+      const auto slot = slot_in_memory(place, signature_);
+      if (slot && std::ranges::count(signature_.tensor_maps, slot->name, &MapSlot::name) == 0) {
+        signature_.tensor_maps.push_back(*slot);
+      }
+    }
+  }
 
   // `spelled` is the type that the mangled name gives.
   void add_parameter(std::uint32_t index, TypeId declared, TypeId spelled) {
     const auto& variable = code_.entry().parameters[index];
     parameter_ = index;
     bytes_ = uses_of_parameter(code_, index);
+    note_maps(map_places_, index, bytes_);
     const auto first = signature_.fields.size();
     const auto& name = signature_.parameter_names[index];
     const auto type = declared != unknown_type ? declared : spelled;
@@ -111,7 +170,9 @@ class SignatureReader {
 
   void add_declared(TypeId id, std::uint64_t offset, const std::string& name) {
     const auto& type = types()[id];
-    if (type.kind == DeclaredKind::record) {
+    if (type.bytes == tensor_map_bytes && offset < bytes_.size() && bytes_[offset].map_rank != 0) {
+      add_map(name, static_cast<std::uint32_t>(offset));
+    } else if (type.kind == DeclaredKind::record) {
       for (const auto& member : type.members) {
         const auto at = offset + member.offset;
         add_declared(member.type, at, member_name(name, member.name, types()[member.type], at));
@@ -131,8 +192,22 @@ class SignatureReader {
     }
   }
 
+  void add_map(const std::string& name, std::uint32_t offset) {
+    const auto count = signature_.fields.size();
+    add_field({.name = name,
+               .place = {parameter_, offset, tensor_map_bytes},
+               .kind = DeclaredKind::pointer,
+               .is_read = true});
+    if (signature_.fields.size() > count) {
+      signature_.tensor_maps.push_back({.name = name, .rank = bytes_[offset].map_rank});
+    }
+  }
+
   void add_undeclared(const std::string& name) {
     for (std::uint32_t at = 0; at < bytes_.size(); ++at) {
+      if (bytes_[at].map_rank != 0) {
+        add_map(bytes_.size() == tensor_map_bytes ? name : fmt::format("{}+{}", name, at), at);
+      }
       const auto loaded = bytes_[at].scalar_bytes;
       if (loaded == 0 || at + loaded > bytes_.size()) {
         continue;
@@ -171,6 +246,7 @@ class SignatureReader {
 
   const KernelCode& code_;
   Signature& signature_;
+  std::vector<MapPlace> map_places_;
   std::uint32_t parameter_ = 0;
   ParameterBytes bytes_;
 };
@@ -298,6 +374,7 @@ Signature read_signature(const KernelCode& code, const KernelSource& source,
         static_cast<std::uint32_t>(code.entry().parameters[at].bytes));
     reader.add_parameter(at, types[at], spelled[at]);
   }
+  reader.add_maps_in_memory();
   return signature;
 }
 

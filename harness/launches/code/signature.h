@@ -29,6 +29,18 @@ struct Field {
   bool is_followed = false;         // the code uses it as more than a number
   TypeId element = unknown_type;    // in Signature::types
   std::uint64_t element_bytes = 0;  // 0 if unknown
+
+  // A tensor map counts as a pointer to its tensor.
+  [[nodiscard]] bool is_tensor_map() const { return place.bytes == tensor_map_bytes; }
+};
+
+// Where a launch must put a tensor map.
+struct MapSlot {
+  std::string name;    // that of its field, or of its holder with any offset: "maps+128"
+  std::string holder;  // the pointer or the variable; empty for a field
+  std::uint64_t offset = 0;
+  std::uint64_t stride = 0;  // as in HeldMap
+  unsigned rank = 0;
 };
 
 struct Signature {
@@ -36,6 +48,7 @@ struct Signature {
   Strings parameter_names;
   std::vector<std::uint32_t> parameter_bytes;
   DeclaredTypes types;
+  std::vector<MapSlot> tensor_maps;
 };
 
 // Types come from the source if `declared` has the kernel, else from its mangled name, and what

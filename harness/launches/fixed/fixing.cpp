@@ -61,6 +61,7 @@ FixedLaunch fix_launch(const Subject& subject, const Trial& trial) {
   require_no_textures(trial.launch);
   const LaunchFixer fixer(trial);
   FixedLaunch fixed{trial.launch.grid, trial.launch.block, fixer.arguments(subject.lead())};
+  fixed.cluster = trial.launch.cluster;
   for (std::size_t at = 0; at < trial.launch.regions.size(); ++at) {
     fixed.buffers.push_back(fixer.buffer(at));
   }

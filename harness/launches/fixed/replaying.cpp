@@ -9,7 +9,10 @@ namespace twinptx::launches {
 namespace {
 
 KernelLaunch as_kernel_launch(const FixedLaunch& fixed) {
-  KernelLaunch launch{.grid = fixed.grid, .block = fixed.block, .listed = &fixed.arguments};
+  KernelLaunch launch{.grid = fixed.grid,
+                      .block = fixed.block,
+                      .listed = &fixed.arguments,
+                      .cluster = fixed.cluster};
   for (const auto& buffer : fixed.buffers) {
     auto& region = launch.regions.emplace_back(Region{.name = buffer.name,
                                                       .is_variable = buffer.is_variable,

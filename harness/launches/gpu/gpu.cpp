@@ -1,5 +1,7 @@
 #include "launches/gpu/gpu.h"
 
+#include "model/launch_syntax.h"
+
 // cuda.h turns some names into those of later versions, such as cuMemAlloc_v2.
 #define TWINPTX_QUOTED(name) #name
 #define TWINPTX_CALL(name, ...) \
@@ -75,8 +77,25 @@ std::optional<DeviceVariable> Gpu::variable(const DeviceModule& module,
   return variable;
 }
 
+void Gpu::launch_in_clusters(const DeviceLaunch& launch, void** values) const {
+  const auto& [function, grid, block, shared_bytes, parameters, is_cooperative, cluster] = launch;
+  if (volume(cluster) > most_portable_cluster_blocks) {
+    driver_.TWINPTX_CALL(cuFuncSetAttribute, function,
+                         CU_FUNC_ATTRIBUTE_NON_PORTABLE_CLUSTER_SIZE_ALLOWED, 1);
+  }
+  std::array<CUlaunchAttribute, 2> attributes{};
+  attributes[0].id = CU_LAUNCH_ATTRIBUTE_CLUSTER_DIMENSION;
+  attributes[0].value.clusterDim = {cluster[0], cluster[1], cluster[2]};
+  attributes[1].id = CU_LAUNCH_ATTRIBUTE_COOPERATIVE;
+  attributes[1].value.cooperative = is_cooperative ? 1 : 0;
+  const CUlaunchConfig config{grid[0],           grid[1],          grid[2],      block[0],
+                              block[1],          block[2],         shared_bytes, nullptr,
+                              attributes.data(), attributes.size()};
+  driver_.TWINPTX_CALL(cuLaunchKernelEx, &config, function, values, nullptr);
+}
+
 void Gpu::launch(DeviceLaunch& launch) const {
-  auto& [function, grid, block, shared_bytes, parameters, is_cooperative] = launch;
+  auto& [function, grid, block, shared_bytes, parameters, is_cooperative, cluster] = launch;
   if (shared_bytes > unasked_shared_bytes) {
     driver_.TWINPTX_CALL(cuFuncSetAttribute, function,
                          CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES,
@@ -86,7 +105,9 @@ void Gpu::launch(DeviceLaunch& launch) const {
   for (auto& parameter : parameters) {
     values.push_back(parameter.data());
   }
-  if (is_cooperative) {
+  if (cluster != single_block) {
+    launch_in_clusters(launch, values.data());
+  } else if (is_cooperative) {
     driver_.TWINPTX_CALL(cuLaunchCooperativeKernel, function, grid[0], grid[1], grid[2], block[0],
                          block[1], block[2], shared_bytes, nullptr, values.data());
   } else {

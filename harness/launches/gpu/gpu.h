@@ -35,6 +35,7 @@ struct DeviceLaunch {
   std::uint32_t shared_bytes = 0;
   Strings parameters;
   bool is_cooperative = false;
+  LaunchShape cluster = single_block;
 };
 
 // All but `wait` throw Error for what the driver refuses.
@@ -66,6 +67,7 @@ class Gpu {
 
  private:
   [[nodiscard]] int attribute(CUdevice_attribute which) const;
+  void launch_in_clusters(const DeviceLaunch& launch, void** values) const;
 
   CudaDriver driver_;
   CUdevice device_ = 0;

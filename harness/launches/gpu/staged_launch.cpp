@@ -70,7 +70,8 @@ StagedLaunch::StagedLaunch(Gpu& gpu, const Subject& subject, const Trial& trial,
              trial.launch.block,
              shared_bytes_of(trial),
              side_.parameters(trial.launch, addresses_),
-             side_.code().is_cooperative};
+             side_.code().is_cooperative,
+             trial.launch.cluster};
 }
 
 std::optional<DeviceVariable> StagedLaunch::variable(const std::string& name) const {

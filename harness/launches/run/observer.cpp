@@ -77,6 +77,10 @@ void Observer::on_async_store(emulator::Warp& warp, const emulator::WarpAccess& 
   on_access(warp, access, site, &values);
 }
 
+void Observer::on_tensor_copy(const emulator::TensorCopyStart& copy) {
+  tiles_.on_copy(copy, region_near(copy.tensor));
+}
+
 void Observer::on_bad_access(emulator::Warp& /*warp*/, const emulator::BadAccess& access) {
   const auto offset = emulator::in_block(access.address, 0) - emulator::dynamic_shared_address;
   if (access.problem == findings::AccessProblem::out_of_bounds &&

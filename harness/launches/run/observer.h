@@ -12,12 +12,16 @@ class Observer final : public emulator::Listener {
   void watch(const KernelCode& code, const RunOptions& options, RegionMemory& memory, Run& run);
   // How much dynamic shared memory the access that ended the launch would have needed, or 0.
   [[nodiscard]] std::uint64_t missed_shared_bytes() const { return missed_shared_bytes_; }
+  TileRecord take_tiles(const std::vector<Finding>& findings) {
+    return std::exchange(tiles_, {}).record(findings);
+  }
 
   [[nodiscard]] Topics topics() const override { return {.accesses = true, .control = true}; }
   void on_access(emulator::Warp& warp, const emulator::WarpAccess& access,
                  const emulator::Site& site, const emulator::StoredValues* values) override;
   void on_async_store(emulator::Warp& warp, const emulator::WarpAccess& access,
                       const emulator::Site& site, const emulator::StoredValues& values) override;
+  void on_tensor_copy(const emulator::TensorCopyStart& copy) override;
   void on_bad_access(emulator::Warp& warp, const emulator::BadAccess& access) override;
   void on_basic_block(emulator::Warp& warp, const emulator::BasicBlock& block, emulator::Mask lanes,
                       emulator::Mask jumping) override;
@@ -45,6 +49,7 @@ class Observer final : public emulator::Listener {
   std::uint64_t missed_shared_bytes_ = 0;
   const emulator::DeviceFunction* function_ = nullptr;  // the last one that ran, and its blocks
   std::span<BlockTrace> traces_;
+  TileWatch tiles_;
   std::vector<SampleCount> samples_taken_;  // by site, over all launches
 };
 

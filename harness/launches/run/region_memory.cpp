@@ -22,16 +22,16 @@ std::uint64_t region_address(std::size_t region) {
   return emulator::device_window + (std::uint64_t{region + 1} << region_address_bits);
 }
 
-std::size_t region_near(std::uint64_t address) {
-  return ((address + region_bytes_before - emulator::device_window) >> region_address_bits) - 1;
-}
-
 // Rounds down, also before the region's pointer.
 std::int64_t granule_of(std::int64_t offset) {
   return offset >> std::countr_zero(std::uint64_t{granule_bytes});
 }
 
 }  // namespace
+
+std::size_t region_near(std::uint64_t address) {
+  return ((address + region_bytes_before - emulator::device_window) >> region_address_bits) - 1;
+}
 
 std::vector<std::uint64_t> region_addresses(const KernelLaunch& launch) {
   std::vector<std::uint64_t> addresses(launch.regions.size());

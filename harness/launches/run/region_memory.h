@@ -13,6 +13,8 @@ namespace twinptx::launches {
 
 // On the emulator. They lie so far apart that no 32-bit index leads from one to another.
 std::vector<std::uint64_t> region_addresses(const KernelLaunch& launch);
+// The number of the region in which an address lies.
+std::size_t region_near(std::uint64_t address);
 
 // The host's memory behind the regions. It is used again by every launch of a process, which saves
 // most of the page faults.

@@ -161,7 +161,13 @@ Strings Side::parameters(const KernelLaunch& launch,
                 addresses);
   }
   for (std::size_t at = 0; at < places_.size(); ++at) {
-    if (const auto& [parameter, offset, bytes] = places_[at]; bytes > 0) {
+    const auto& [parameter, offset, bytes] = places_[at];
+    if (bytes == tensor_map_bytes) {
+      const auto map = std::ranges::find(launch.maps, (*fields_)[at].name, &LaunchMap::name);
+      if (map != launch.maps.end()) {
+        std::memcpy(&parameters[parameter][offset], map_bits(*map, addresses).data(), bytes);
+      }
+    } else if (bytes > 0) {
       const auto bits = argument_bits((*fields_)[at], launch.arguments[at], addresses);
       std::memcpy(&parameters[parameter][offset], &bits, bytes);
     }
@@ -199,6 +205,8 @@ Run Side::run_with(const KernelLaunch& launch, const RunOptions& options,
     memory.fill_constants(device);
   }
   observer.watch(code_, options, memory, run);
+  const auto cluster =
+      launch.cluster != single_block ? std::optional(launch.cluster) : std::nullopt;
   try {
     auto result = device.launch({.kernel = *kernel,
                                  .grid = launch.grid,
@@ -206,6 +214,7 @@ Run Side::run_with(const KernelLaunch& launch, const RunOptions& options,
                                  .dynamic_shared_bytes = shared_bytes,
                                  .parameters = bytes,
                                  .cooperative = code_.is_cooperative,
+                                 .cluster = cluster,
                                  .checks_sass = options.checks_sass,
                                  .textures = &textures});
     run.has_run_sass = result.has_run_sass || code_.is_outline;
@@ -232,6 +241,7 @@ Run Side::run_with(const KernelLaunch& launch, const RunOptions& options,
     run.steps = options.most_steps;
   }
   run.memory = memory.take_record();
+  run.tiles = observer.take_tiles(run.findings);
   run.shared_bytes = std::max<std::uint32_t>(run.shared_bytes, observer.missed_shared_bytes());
   return run;
 }

@@ -6,6 +6,7 @@
 #include "emulator/textures.h"
 #include "launches/code/influences.h"
 #include "launches/run/region_memory.h"
+#include "launches/run/tile_watch.h"
 
 namespace twinptx::launches {
 
@@ -44,6 +45,7 @@ struct Run {
   std::string unchecked_sass;  // why it was not held to the PTX, if it was meant to be
   OrderChosenBy order_chosen_by = OrderChosenBy::nothing;
   MemoryRecord memory;
+  TileRecord tiles;
   // These two are from Side::count.
   std::optional<LaunchCounts> counts;
   bool has_read_clock = false;

@@ -21,6 +21,11 @@ std::string with_parameter_name(const std::string& name, const Signature& signat
   return signature.parameter_names[*number - 1] + name.substr(head.size());
 }
 
+// It is no list of sizes.
+bool is_plain(const StatedValue& value) {
+  return value.range || value.is_buffer || !value.alias.empty();
+}
+
 class ConstraintReader {
  public:
   ConstraintReader(const Subject& subject, Constraints& constraints)
@@ -37,6 +42,15 @@ class ConstraintReader {
     const auto owner = std::string(before(name, "[]"));
     if (value.texture && (find_field(owner) || is_in(owner, variables_))) {
       add_texture(name, *value.texture);
+    } else if (const auto* const slot = map_of_part(name)) {
+      add_to_map(*slot, name.substr(slot->name.size() + 1), value.text);
+    } else if (name == "cluster" && (!find_field(name) || !is_plain(value))) {
+      if (!constraints_.stated.cluster) {
+        throw Error("`{}` is no size for a cluster", value.text)
+            .hint("it has 1 to 16 blocks, as in cluster=2 or cluster=2,2");
+      }
+    } else if (!is_plain(value)) {
+      throw unknown_name(value.name);
     } else if (find_field(owner)) {
       add_to_argument(name, value);
     } else if (is_in(owner, variables_) && value.alias.empty()) {
@@ -64,6 +78,26 @@ class ConstraintReader {
   }
 
  private:
+  // Null unless the name is as "a.box", of a tensor map.
+  [[nodiscard]] const MapSlot* map_of_part(std::string_view name) const {
+    for (const auto& slot : signature_.tensor_maps) {
+      if (name.starts_with(slot.name + ".") && is_in(name.substr(slot.name.size() + 1), map_keys)) {
+        return &slot;
+      }
+    }
+    return nullptr;
+  }
+
+  void add_to_map(const MapSlot& slot, std::string_view key, std::string_view text) {
+    auto& map = constraints_.maps[slot.name];
+    state_map(key, text, slot.rank, map);
+    for (auto& size : map.sizes) {
+      if (parse_integer<std::uint32_t>(size).value_or(0) == 0) {
+        size = signature_.fields[field_of_kind(size, false)].name;
+      }
+    }
+  }
+
   [[nodiscard]] std::optional<std::size_t> find_field(const std::string& name) const {
     const auto found = std::ranges::find(signature_.fields, name, &Field::name);
     if (found == signature_.fields.end()) {
@@ -75,6 +109,11 @@ class ConstraintReader {
   [[nodiscard]] Error unknown_name(const std::string& name) const {
     auto names = variables_;
     std::ranges::transform(signature_.fields, std::back_inserter(names), &Field::name);
+    for (const auto& slot : signature_.tensor_maps) {
+      for (const auto key : map_keys) {
+        names.push_back(fmt::format("{}.{}", slot.name, key));
+      }
+    }
     return Error("it has no argument `{}`", name).hint(suggest_choice(name, names));
   }
 
@@ -95,6 +134,9 @@ class ConstraintReader {
     const auto index = find_field(owner).value_or(0);
     const auto& field = signature_.fields[index];
     auto& constraint = constraints_.fields[index];
+    if (name == "cluster") {
+      constraints_.stated.cluster.reset();
+    }
     const bool is_zero = value.range && value.range->least == 0 && value.range->most == 0;
     if (value.is_buffer) {
       const bool is_texture = constraints_.textures.contains(owner);

@@ -28,6 +28,7 @@ struct Constraints {
   std::map<std::string, BufferConstraint> buffers;  // by the region's name
   std::map<std::string, StatedTexture> textures;    // likewise
   std::optional<NumberRange> floats;                // in all other buffers
+  std::map<std::string, StatedMap> maps;
 };
 
 // The name that stands for all buffers of floats, unless an argument has it.

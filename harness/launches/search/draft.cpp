@@ -50,7 +50,9 @@ void constrain(const SearchSpace& space, std::size_t field, Argument& argument) 
   } else if (range) {
     argument.integer = integer_within(argument.integer, *range);
   }
-  argument.integer = narrowed(argument.integer, space.fields()[field]);
+  if (!space.fields()[field].is_tensor_map()) {
+    argument.integer = narrowed(argument.integer, space.fields()[field]);
+  }
 }
 
 // So far apart that no two rows overlap. Sizes that are meant to be out of reach do not count.
@@ -247,7 +249,13 @@ SearchSpace::SearchSpace(const Subject& its_subject, const Statement* statement)
       constraints(read_constraints(statement, subject)),
       shapes(find_shapes(subject, constraints.stated)),
       roles(find_roles(subject)),
-      regions(subject) {}
+      regions(subject),
+      maps(subject, constraints) {}
+
+bool SearchSpace::learn(const KernelLaunch& launch, const Run& run) {
+  const bool has_other_maps = maps.learn(launch, run);
+  return regions.learn(launch, run) || has_other_maps;
+}
 
 std::int64_t SearchSpace::alignment() const {
   const auto widest = subject.lead().code().widest_access_bytes;
@@ -266,11 +274,15 @@ KernelLaunch make_launch(const SearchSpace& space, const Draft& draft) {
       launch.grid[axis] = std::max(launch.grid[axis], least[axis]);
     }
   }
+  launch.grid = in_whole_clusters(launch.grid, draft.cluster);
+  launch.cluster = space.shapes.clusters.is_implied ? single_block : draft.cluster;
+  launch.has_guessed_cluster = space.shapes.clusters.is_guess;
   set_numbers(space, draft, launch);
   set_pointers(space, launch);
   set_aliases(space, launch);
   space.regions.add_further_regions(draft.ends_lists, launch);
   set_textures(space, launch);
+  space.maps.add_maps(space.regions, draft.has_least_stores, launch);
   set_contents(space, draft, launch);
   return launch;
 }

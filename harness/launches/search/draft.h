@@ -1,7 +1,7 @@
 // A draft is what the search chooses of a launch. The rest follows from it and from what is stated.
 #pragma once
 
-#include "launches/search/constraints.h"
+#include "launches/search/map_plan.h"
 #include "launches/search/roles.h"
 #include "launches/search/shapes.h"
 
@@ -14,12 +14,15 @@ struct SearchSpace {
   [[nodiscard]] const std::vector<Field>& fields() const { return subject.signature.fields; }
   // Sizes that are multiples of this keep the kernel's vector accesses aligned, or so one may hope.
   [[nodiscard]] std::int64_t alignment() const;
+  // Returns whether the launch should be made anew, as its run has shown a better guess.
+  bool learn(const KernelLaunch& launch, const Run& run);
 
   const Subject& subject;
   Constraints constraints;
   Shapes shapes;
   std::vector<Role> roles;
   RegionPlan regions;
+  MapPlan maps;
 };
 
 struct Draft {
@@ -38,6 +41,8 @@ struct Draft {
   std::map<std::string, Contents> own_contents;  // by region
   bool ends_lists = true;
   std::uint64_t data_seed = 0;
+  LaunchShape cluster = single_block;  // the grid grows to a whole number of them
+  bool has_least_stores = false;       // see MapPlan::add_maps
 
   auto operator<=>(const Draft&) const = default;
 };

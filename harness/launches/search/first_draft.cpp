@@ -33,7 +33,9 @@ class FirstDrafter {
     if (is_large && !space_.shapes.has_fixed_grid_axis[0]) {
       draft_.grid[0] = 2;
     }
-    draft_.grid = grid_for_stated_sizes(space_, draft_.grid, draft_.block);
+    draft_.cluster = space_.shapes.clusters.sizes[0];
+    draft_.grid =
+        in_whole_clusters(grid_for_stated_sizes(space_, draft_.grid, draft_.block), draft_.cluster);
     // The guards choose first.
     for (const bool is_guard : {true, false}) {
       for (std::size_t field = 0; field < uses_.size(); ++field) {

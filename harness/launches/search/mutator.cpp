@@ -47,7 +47,8 @@ Mutator::Fields Mutator::some_of(Fields fields) {
 bool Mutator::can_change(const Sources& sources) const {
   const auto& shapes = space_.shapes;
   const bool has_other_blocks = shapes.blocks.size() > 1;
-  const bool has_other_grids = is_in(false, shapes.has_fixed_grid_axis);
+  const bool has_other_grids =
+      is_in(false, shapes.has_fixed_grid_axis) || shapes.clusters.sizes.size() > 1;
   return !free_fields(sources).empty() || sources.meets(Sources::data()) ||
          (has_other_blocks && sources.meets(Sources::threads() | Sources::block_size())) ||
          (has_other_grids && sources.meets(Sources::blocks() | Sources::grid_size()));
@@ -174,7 +175,20 @@ void Mutator::change_block(Draft& draft) {
   }
 }
 
+bool Mutator::change_cluster(Draft& draft) {
+  auto others = space_.shapes.clusters.sizes;
+  std::erase(others, draft.cluster);
+  if (others.empty()) {
+    return false;
+  }
+  draft.cluster = others[std::min(below(others.size()), below(others.size()))];
+  return true;
+}
+
 void Mutator::change_grid(Draft& draft) {
+  if (space_.shapes.clusters.is_guess && one_in(2) && change_cluster(draft)) {
+    return;
+  }
   std::vector<std::size_t> axes;
   for (std::size_t axis = 0; axis < 3; ++axis) {
     if (!space_.shapes.has_fixed_grid_axis[axis]) {

@@ -51,6 +51,8 @@ class Mutator {
                     Draft& draft);
   void change_block(Draft& draft);
   void change_grid(Draft& draft);
+  // Returns whether there is a choice.
+  bool change_cluster(Draft& draft);
   void change_data(const Trial& trial, const Condition& condition, Draft& draft);
 
   void scatter(const Sources& sources, Draft& draft);

@@ -180,6 +180,16 @@ std::vector<Draft> Mutator::neighbours(const Trial& trial, std::size_t side,
     drafts.push_back(trial.draft);
     drafts.back().block = block;
   }
+  for (const auto& cluster : shapes.clusters.sizes) {
+    if (cluster != trial.draft.cluster) {
+      drafts.push_back(trial.draft);
+      drafts.back().cluster = cluster;
+    }
+  }
+  if (std::ranges::any_of(trial.launch.maps, &LaunchMap::is_guess)) {
+    drafts.push_back(trial.draft);
+    drafts.back().has_least_stores = true;
+  }
   for (std::size_t axis = 1; axis < 3; ++axis) {
     drafts.push_back(trial.draft);
     drafts.back().grid[axis] = shapes.has_fixed_grid_axis[axis] ? shapes.grid[axis] : 1;
@@ -214,6 +224,11 @@ std::vector<Draft> Mutator::neighbours(const Trial& trial, std::size_t side,
 // `blamed` is what the finding's addresses depend on, and `branches` what the run's branches do.
 void Mutator::mend(const Trial& trial, const Finding& finding, const Sources& blamed,
                    const Sources& branches, Draft& draft) {
+  const bool may_blame_cluster =
+      space_.shapes.clusters.is_guess && (finding.cause == Cause::cluster_rank || one_in(2));
+  if (may_blame_cluster && change_cluster(draft)) {
+    return;
+  }
   if (finding.rule == Rule::misaligned) {
     align(blamed, draft);
   } else if (finding.cause == Cause::between_warps && is_in(one_warp, space_.shapes.blocks) &&
@@ -221,6 +236,9 @@ void Mutator::mend(const Trial& trial, const Finding& finding, const Sources& bl
     draft.block = one_warp;
   } else if (finding.rule == Rule::data_race) {
     separate(trial, one_in(4) ? blamed | branches : blamed, draft);
+  } else if (finding.cause == Cause::endless_wait &&
+             !space_.subject.lead().influences().arrival_counts.empty() && !one_in(4)) {
+    change_block(draft);
   } else if (finding.cause == Cause::endless_wait) {
     change_data(trial, {}, draft);
   } else if (finding.cause == Cause::null_pointer) {

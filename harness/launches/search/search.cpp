@@ -47,6 +47,7 @@ class Search {
     for (std::size_t side = 0; side < subject_.sides.size(); ++side) {
       const auto base = subject_.base_of(side);
       if (base && trial.run(*base).is_sound() && !trial.run(side).is_sound() &&
+          !fails_by_guess(trial.run(side), trial.launch) &&
           trial.run(side).ending != Ending::unsupported) {
         return true;
       }
@@ -261,6 +262,9 @@ class Search {
         result.launches.empty() && result.obstacle.empty()) {
       result.obstacle = failure != nullptr ? obstacle_of(*failure, most_steps_)
                                            : "no launch that was tried is clean";
+      if (failure != nullptr && fails_by_guess(*failure, trials_.first_failed_launch())) {
+        result.obstacle += "; state its cluster size or its tensor maps, which were guesses";
+      }
     }
     return result;
   }

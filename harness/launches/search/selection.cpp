@@ -73,6 +73,9 @@ std::vector<TrialPointer> select_launches(const Subject& subject,
 
 bool may_be_held(const Suspect& suspect, bool has_clean_launch, bool is_stated) {
   const auto& finding = suspect.finding;
+  if (may_come_of_guess(finding, suspect.witness->launch)) {
+    return false;
+  }
   if (finding.rule == Rule::data_race || (is_stated && !has_clean_launch)) {
     return true;
   }

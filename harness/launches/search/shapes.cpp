@@ -14,19 +14,6 @@ constexpr std::uint32_t largest_block_depth = 64;
 
 using Blocks = std::vector<LaunchShape>;
 
-// ".maxntid" or ".reqntid".
-std::optional<LaunchShape> directive_shape(const KernelCode& code, std::string_view name) {
-  for (const auto& directive : code.entry().directives) {
-    if (directive.name == name) {
-      LaunchShape shape{1, 1, 1};
-      std::copy_n(directive.values.begin(), std::min(directive.values.size(), shape.size()),
-                  shape.begin());
-      return shape;
-    }
-  }
-  return std::nullopt;
-}
-
 bool is_whole(const LaunchShape& shape) { return volume(shape) > 0; }
 
 // Empty unless each launch in the source has a constant one.
@@ -107,6 +94,22 @@ std::vector<std::uint32_t> template_sizes(std::string_view name) {
   return sizes;
 }
 
+// An mbarrier counts all threads, or those that consume what one more warp or warpgroup produces.
+Blocks blocks_for_arrivals(const Side& side) {
+  Blocks blocks;
+  for (const auto count : side.influences().arrival_counts) {
+    if (count % warp_threads == 0) {
+      append(
+          blocks,
+          Blocks{{count, 1, 1}, {count + warp_threads, 1, 1}, {count + warpgroup_threads, 1, 1}});
+    }
+  }
+  for (std::uint32_t groups = 1; groups <= 3 && side.code().needs_warpgroups; ++groups) {
+    blocks.push_back({groups * warpgroup_threads, 1, 1});
+  }
+  return blocks;
+}
+
 // `guess` is the number of threads to try first where nothing points to one.
 Blocks likely_blocks(const Subject& subject, const Axes& axes, std::uint32_t guess) {
   const auto& lead = subject.lead();
@@ -119,13 +122,14 @@ Blocks likely_blocks(const Subject& subject, const Axes& axes, std::uint32_t gue
   const auto arguments = template_sizes(subject.name);
   std::ranges::stable_partition(
       blocks, [&](const LaunchShape& block) { return is_in(volume(block), arguments); });
-  if (axes == Axes{}) {
+  if (axes == Axes{} && !lead.code().needs_warpgroups) {
     blocks.push_back({1, 1, 1});
     return blocks;
   }
   if (const auto bound = directive_shape(lead.code(), ".maxntid")) {
     append(blocks, (*bound)[1] > 1 ? Blocks{*bound} : blocks_of((*bound)[0], axes));
   }
+  append(blocks, blocks_for_arrivals(lead));
   const auto& strides = lead.influences().block_sizes;
   for (const auto size : arguments) {
     if (is_in(size, strides)) {
@@ -168,7 +172,8 @@ void choose_grid(const Subject& subject, Shapes& shapes) {
     };
     const auto constant =
         !sites.empty() && std::ranges::all_of(sites, is_like_first) ? sites[0].grid[axis] : 0;
-    shapes.grid[axis] = axis == 0 ? 3 : 2;
+    const auto cluster = shapes.clusters.sizes[0][axis];
+    shapes.grid[axis] = axis == 0 && cluster == 1 ? 3 : 2 * cluster;
     if (constant != 0 && constant <= largest_kept_size) {
       shapes.grid[axis] = constant;
       shapes.has_fixed_grid_axis[axis] = true;
@@ -184,6 +189,18 @@ std::uint64_t most_threads_of(const KernelCode& code) {
 }
 
 }  // namespace
+
+std::optional<LaunchShape> directive_shape(const KernelCode& code, std::string_view name) {
+  for (const auto& directive : code.entry().directives) {
+    if (directive.name == name) {
+      LaunchShape shape{1, 1, 1};
+      std::copy_n(directive.values.begin(), std::min(directive.values.size(), shape.size()),
+                  shape.begin());
+      return shape;
+    }
+  }
+  return std::nullopt;
+}
 
 Shapes find_shapes(const Subject& subject, const StatedLaunch& stated) {
   Shapes shapes{.most_threads = largest_block};
@@ -227,6 +244,7 @@ Shapes find_shapes(const Subject& subject, const StatedLaunch& stated) {
   if (shapes.blocks.empty()) {
     shapes.blocks.push_back({1, 1, 1});
   }
+  shapes.clusters = find_clusters(subject, stated);
   choose_grid(subject, shapes);
   if (stated.grid) {
     shapes.grid = *stated.grid;
@@ -242,7 +260,10 @@ bool takes_same_blocks(const KernelCode& code, const std::vector<LaunchSite>& si
   const auto suits_other = [&](const LaunchShape& block) {
     return (theirs.empty() || is_in(block, theirs)) && volume(block) <= most_threads_of(other);
   };
-  return std::ranges::all_of(ours, suits_other);
+  const auto cluster = directive_shape(code, ".reqnctapercluster");
+  const auto other_cluster = directive_shape(other, ".reqnctapercluster");
+  return std::ranges::all_of(ours, suits_other) &&
+         (!cluster || !other_cluster || cluster == other_cluster);
 }
 
 }  // namespace twinptx::launches

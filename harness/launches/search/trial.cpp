@@ -24,6 +24,12 @@ std::vector<RegionUse> uses_of_all_sides(const Trial& trial) {
   return uses;
 }
 
+bool fails_by_guess(const Run& run, const KernelLaunch& launch) {
+  return std::ranges::any_of(run.findings, [&](const Finding& finding) {
+    return finding.severity == Severity::error && may_come_of_guess(finding, launch);
+  });
+}
+
 bool reads_floats(const Trial& trial) {
   for (std::size_t at = 0; at < trial.launch.regions.size(); ++at) {
     const auto& region = trial.launch.regions[at];

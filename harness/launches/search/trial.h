@@ -22,6 +22,9 @@ struct Trial {
 // What any side did with each region. It must have run on all.
 std::vector<RegionUse> uses_of_all_sides(const Trial& trial);
 
+// Whether some error of the run may come of a guess: see may_come_of_guess.
+bool fails_by_guess(const Run& run, const KernelLaunch& launch);
+
 // Whether the first side has loaded what may be floats.
 bool reads_floats(const Trial& trial);
 

@@ -49,7 +49,8 @@ TrialPointer Trials::attempt(const Draft& draft, std::size_t side) {
   for (bool is_stale = true; is_stale; lessons_ += is_stale ? 1 : 0) {
     trial->launch = make_launch(space_, draft);
     run_on(trial, side, {.most_steps = limit_, .stops_at_error = stops_at_error_});
-    is_stale = lessons_ < most_lessons && space_.regions.learn(trial->launch, trial->run(side));
+    is_stale = lessons_ < most_lessons * (1 + std::ssize(trial->launch.maps)) &&
+               space_.learn(trial->launch, trial->run(side));
   }
   const auto& run = trial->run(side);
   suspects_.add(trial, side);

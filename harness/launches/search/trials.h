@@ -57,6 +57,10 @@ class Trials {
   [[nodiscard]] bool has_working_launch(std::size_t side) const;
   // Null while every run has been sound.
   [[nodiscard]] const Run* first_failure() const;
+  // Needs one.
+  [[nodiscard]] const KernelLaunch& first_failed_launch() const {
+    return first_failure_.first->launch;
+  }
   // What the emulator could not do, if anything.
   [[nodiscard]] const std::string& unsupported() const { return unsupported_; }
 

@@ -29,11 +29,13 @@ struct BufferType {
   bool is_float = false;
 };
 
+constexpr BufferType words_with_pointers{"unsigned long long", 8};
+
 BufferType buffer_type(const Layout& layout) {
   const auto has_pointers =
       std::ranges::count(layout.runs, DeclaredKind::pointer, &ScalarRun::kind) > 0;
   if (has_pointers) {
-    return {"unsigned long long", 8};
+    return words_with_pointers;
   }
   if (layout.runs.size() != 1 || layout.runs[0].count * layout.runs[0].bytes != layout.period) {
     return {"unsigned short", 2};
@@ -61,7 +63,8 @@ class CaseWriter {
       auto& use = uses_[at];
       use.first = (use.first - granule_bytes + 1) / granule_bytes * granule_bytes;
       use.end = static_cast<std::int64_t>(launch_.regions[at].bytes.value_or(use.end));
-      types_.push_back(buffer_type(launch_.regions[at].layout));
+      const auto& region = launch_.regions[at];
+      types_.push_back(region.maps.empty() ? buffer_type(region.layout) : words_with_pointers);
     }
   }
 
@@ -103,6 +106,9 @@ class CaseWriter {
   [[nodiscard]] std::string random_range(std::size_t at) const {
     const auto& region = launch_.regions[at];
     const auto& contents = region.contents;
+    if (!region.maps.empty()) {
+      return "";
+    }
     if (types_[at].is_float) {
       return contents.low < contents.high ? fmt::format("{}, {}", contents.low, contents.high) : "";
     }
@@ -248,6 +254,22 @@ class CaseWriter {
                   "short", "unsigned short", "float", "double", "bool"});
   }
 
+  // A tensor map goes as the words that the driver would give it. The first is its address.
+  void set_tensor_map(const std::string& name, const Field& field) {
+    const auto map = std::ranges::find(launch_.maps, field.name, &LaunchMap::name);
+    if (map == launch_.maps.end()) {
+      return;
+    }
+    line("{}.set({}, {});  // {}", name, field.place.offset, pointer_expression(map->region, 0),
+         join(map_words(*map), " "));
+    const auto bits = map_bits(*map, addresses_);
+    for (std::size_t word = 2; word < bits.size(); ++word) {
+      if (bits[word] != 0) {
+        line("{}.set({}, {:#x}u);", name, field.place.offset + 4 * word, bits[word]);
+      }
+    }
+  }
+
   std::string argument_expression(std::uint32_t parameter, const std::string& spelled) {
     const auto& signature = subject_.signature;
     auto name = identifier(signature.parameter_names[parameter]) + "_argument";
@@ -257,16 +279,21 @@ class CaseWriter {
         fields.push_back(at);
       }
     }
-    if (fields.size() == 1 && is_plain(signature.fields[fields[0]], fields[0], spelled)) {
+    const bool is_scalar = fields.size() == 1 && !signature.fields[fields[0]].is_tensor_map();
+    if (is_scalar && is_plain(signature.fields[fields[0]], fields[0], spelled)) {
       return field_expression(fields[0]);
     }
-    if (fields.size() == 1 &&
+    if (is_scalar &&
         signature.fields[fields[0]].place.bytes == signature.parameter_bytes[parameter]) {
       return fmt::format("twinptx::Argument<{}>().set(0, {})", signature.parameter_bytes[parameter],
                          typed_expression(fields[0]));
     }
     line("twinptx::Argument<{}> {};", signature.parameter_bytes[parameter], name);
     for (const auto at : fields) {
+      if (signature.fields[at].is_tensor_map()) {
+        set_tensor_map(name, signature.fields[at]);
+        continue;
+      }
       line("{}.set({}, {});  // {}", name, signature.fields[at].place.offset, typed_expression(at),
            signature.fields[at].name);
     }
@@ -289,6 +316,15 @@ class CaseWriter {
     if (shared_bytes > unasked_shared_bytes) {
       line("c.check(cudaFuncSetAttribute({}, cudaFuncAttributeMaxDynamicSharedMemorySize, {}));",
            kernel, shared_bytes);
+    }
+    if (launch_.cluster != single_block) {
+      for (const auto& statement : cluster_config_lines(kernel, launch_.grid, launch_.block,
+                                                        launch_.cluster, shared_bytes)) {
+        line("{}", statement);
+      }
+      arguments.insert(arguments.begin(), kernel);
+      line("c.check(cudaLaunchKernelEx(&config, {}));", join(arguments, ",\n      "));
+      return;
     }
     const auto list = join(arguments, ", ");
     line("{}<<<{}, {}{}>>>({});", kernel, shape_expression(launch_.grid),

@@ -101,7 +101,8 @@ class Judge {
 
   bool shows_regression(const Trial& trial) {
     return std::ranges::any_of(pairs_, [&](SidePair pair) {
-      if (!is_against_base(pair) || !search_.allowance.admits(trial.run(pair.left))) {
+      if (!is_against_base(pair) || fails_by_guess(trial.run(pair.right), trial.launch) ||
+          !search_.allowance.admits(trial.run(pair.left))) {
         return false;
       }
       const auto& run = trial.run(pair.right);
@@ -184,8 +185,10 @@ class Judge {
   void report_run(const Trial& trial, std::size_t side) {
     const auto& run = trial.run(side);
     const auto base = subject_.base_of(side);
-    const Run* const before =
-        base && trial.run(*base).ending == Ending::finished ? &trial.run(*base) : nullptr;
+    // A commit may have changed the host's tensor maps too.
+    const bool is_held_to_base =
+        base && trial.run(*base).ending == Ending::finished && !fails_by_guess(run, trial.launch);
+    const Run* const before = is_held_to_base ? &trial.run(*base) : nullptr;
     auto findings = run.findings;
     if (run.ending == Ending::out_of_steps && before != nullptr) {
       findings.push_back({.rule = Rule::deadlock,

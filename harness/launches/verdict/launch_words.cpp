@@ -1,5 +1,7 @@
 #include "launches/verdict/launch_words.h"
 
+#include "model/launch_syntax.h"
+
 namespace twinptx::launches {
 namespace {
 
@@ -25,7 +27,7 @@ std::string contents_text(const Region& region, const RegionUse& use, const Cont
   const auto& contents = region.contents;
   const auto& runs = region.layout.runs;
   const auto is_of_integers = [](const ScalarRun& run) { return is_integer(run.kind); };
-  if (!use.is_read) {
+  if (!use.is_read || !region.maps.empty()) {
     return "";
   }
   if (contents.is_zero()) {
@@ -104,6 +106,9 @@ LaunchReport describe_launch(const SearchSpace& space, const Trial& trial) {
       .block = launch.block,
       .shared_bytes = shared_bytes_of(trial),
       .backend = "cpu"};
+  if (launch.cluster != single_block || launch.has_guessed_cluster) {
+    report.arguments.push_back("cluster=" + shape_text(launch.cluster));
+  }
   for (std::size_t at = 0; at < launch.arguments.size(); ++at) {
     const auto& field = space.fields()[at];
     const auto& argument = launch.arguments[at];
@@ -113,6 +118,9 @@ LaunchReport describe_launch(const SearchSpace& space, const Trial& trial) {
     if (field.is_read && !text.empty() && report.arguments.size() < most_arguments) {
       report.arguments.push_back(fmt::format("{}={}", field.name, text));
     }
+  }
+  for (const auto& map : launch.maps) {
+    append(report.arguments, map_words(map));
   }
   add_region_words(trial, report.arguments);
   return report;

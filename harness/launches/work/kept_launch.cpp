@@ -113,6 +113,7 @@ class KeptLaunch {
     }
     auto draft = first_draft(space_, block);
     draft.grid = kept_shape(value_of(shape_, "grid").value_or(""));
+    draft.cluster = kept_cluster(draft.grid);
     draft.data_seed = kept_number<std::uint64_t>(value_of(shape_, "seed").value_or(""));
     draft.ends_lists = !value_of(shape_, "endless");
     for (std::size_t at = 0; at < space_.fields().size(); ++at) {
@@ -122,6 +123,18 @@ class KeptLaunch {
       }
     }
     return draft;
+  }
+
+  void give_maps_to(MapPlan& plan) const {
+    for (const auto& slot : space_.subject.signature.tensor_maps) {
+      StatedMap map;
+      for (const auto key : map_keys) {
+        if (const auto value = value_of(shape_, fmt::format("{}.{}", region_key(slot.name), key))) {
+          state_map(key, *value, slot.rank, map);
+        }
+      }
+      plan.keep(slot.name, map);
+    }
   }
 
   // What the roles of the arguments would make of them may have changed, so it is overruled.
@@ -143,6 +156,17 @@ class KeptLaunch {
   }
 
  private:
+  [[nodiscard]] LaunchShape kept_cluster(const LaunchShape& grid) const {
+    const auto& clusters = space_.shapes.clusters;
+    const auto text = value_of(shape_, "cluster");
+    const auto own = clusters.is_required ? clusters.sizes[0] : single_block;
+    const auto cluster = text ? kept_shape(*text) : own;
+    if ((clusters.is_required && cluster != own) || in_whole_clusters(grid, cluster) != grid) {
+      throw Error("it is launched in other clusters now");
+    }
+    return cluster;
+  }
+
   static void set_argument(const Field& field, std::string_view value, const KernelLaunch& launch,
                            Argument& argument) {
     const bool was_pointer = value.empty() || value == "null" ||
@@ -196,6 +220,14 @@ std::string kept_text(const SearchSpace& space, const Trial& trial, bool is_clea
   Strings words{fmt::format(
       "grid={} block={} shared={} seed={}", join(launch.grid, ","), join(launch.block, ","),
       launch.shared_bytes ? std::to_string(*launch.shared_bytes) : "auto", trial.draft.data_seed)};
+  if (launch.cluster != single_block) {
+    words.push_back("cluster=" + join(launch.cluster, ","));
+  }
+  for (const auto& map : launch.maps) {
+    for (const auto& word : map_words(map)) {
+      words.push_back(region_key(word));
+    }
+  }
   if (!trial.draft.ends_lists) {
     words.emplace_back("endless");
   }
@@ -221,15 +253,19 @@ Replay replay(std::string_view kept, Subject& subject, SearchSpace& space, std::
               std::uint64_t most_steps) {
   constexpr int most_lessons = 12;
   const KeptLaunch words(kept, space);
+  words.give_maps_to(space.maps);
   Trial trial{words.draft()};
   trial.runs.resize(subject.sides.size());
   for (int lesson = 0; lesson < most_lessons; ++lesson) {
     trial.launch = words.launch(trial.draft);
     trial.runs[side] =
         subject.sides[side].run(trial.launch, {.most_steps = most_steps, .keeps_writes = false});
-    if (!space.regions.learn(trial.launch, trial.run(side))) {
+    if (!space.learn(trial.launch, trial.run(side))) {
       break;
     }
+  }
+  if (fails_by_guess(trial.run(side), trial.launch)) {
+    throw Error("its tensor maps or its cluster size suit it no more");
   }
   return {std::move(trial), words.has_same_arguments()};
 }

@@ -7,6 +7,7 @@
 // own, and an offset counts bytes. The last part has the regions whose contents are not the usual
 // ones: the range of their integers, then "/" and that of their floats, then "/ascending". The
 // first part ends in "endless" if lists have no end, and in "racy" if the launch was not clean.
+// Before those stand any "cluster=2,1,1" and the words of the tensor maps.
 #pragma once
 
 #include "launches/search/trial.h"

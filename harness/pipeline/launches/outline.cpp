@@ -42,6 +42,32 @@ std::map<std::int64_t, WordUse> uses_of_constants(const sass::Section& section) 
   return uses;
 }
 
+bool is_tensor_copy(const sass::Instruction& instruction) {
+  return is_one_of(before(instruction.spelling, "."), {"UTMALDG", "UTMASTG", "UTMAREDG"});
+}
+
+bool may_be_tensor_map(const KernelLayout::Parameter& parameter, const sass::Section& section) {
+  return parameter.bytes == 128 && std::ranges::any_of(section.instructions, is_tensor_copy);
+}
+
+// One instruction for each thing that it asks of its launch. "UTMALDG.2D" has two coordinates.
+std::string launch_demands(const sass::Section& section) {
+  Strings lines;
+  for (const auto& instruction : section.instructions) {
+    const auto name = before(instruction.spelling, ".");
+    if (is_tensor_copy(instruction)) {
+      const auto rank = leading_integer<std::size_t>(after(instruction.spelling, ".")).value_or(1);
+      add_unique(lines, fmt::format("cp.async.bulk.prefetch.tensor.{}d.L2.global [%m, {{{}}}];\n",
+                                    rank, join(Strings(rank, "%r"), ", ")));
+    } else if (name == "UCGABAR_ARV") {
+      add_unique(lines, "mapa.u64 %m, %m, 0;\n");
+    } else if (name.ends_with("GMMA")) {
+      add_unique(lines, "wgmma.fence.sync.aligned;\n");
+    }
+  }
+  return join(lines, "");
+}
+
 // A parameter of 8 bytes is taken for a pointer, and so is such a part of a struct that is used as
 // one number. The kernel's mangled name overrules that, where it tells.
 std::string parameter_loads(const KernelLayout& kernel, const sass::Section& section) {
@@ -49,6 +75,9 @@ std::string parameter_loads(const KernelLayout& kernel, const sass::Section& sec
   std::string text;
   for (std::size_t index = 0; index < kernel.parameters.size(); ++index) {
     const auto [offset, bytes] = kernel.parameters[index];
+    if (may_be_tensor_map(kernel.parameters[index], section)) {
+      continue;
+    }
     for (std::uint32_t at = 0; at < bytes;) {
       const auto use = uses[kernel.first_parameter + offset + at];
       const bool is_pair =
@@ -97,7 +126,8 @@ std::string access_like(const sass::Instruction& instruction, std::ptrdiff_t ind
   if (info.opcode_class == sass::OpcodeClass::atomic) {
     return fmt::format("atom.{}.add.u32 %r, [%a+{}], 1;", space, index);
   }
-  if (info.opcode_class == sass::OpcodeClass::store || name == "STSM") {
+  if (info.opcode_class == sass::OpcodeClass::store ||
+      is_one_of(name, {"STSM", "UTMASTG", "UTMAREDG"})) {
     return fmt::format("st.{}.u32 [%a+{}], %r;", space, index);
   }
   const bool loads = (info.opcode_class == sass::OpcodeClass::load && info.space) ||
@@ -109,7 +139,10 @@ std::string kernel_outline(const KernelLayout& kernel, const sass::Section& sect
                            std::string_view disassembly) {
   Strings parameters;
   for (const auto& parameter : kernel.parameters) {
-    const auto alignment = std::gcd(std::gcd(parameter.offset, parameter.bytes), 16U);
+    auto alignment = std::gcd(std::gcd(parameter.offset, parameter.bytes), 16U);
+    if (may_be_tensor_map(parameter, section)) {
+      alignment = 64;
+    }
     parameters.push_back(
         fmt::format(".param .align {} .b8 p{}[{}]", alignment, parameters.size(), parameter.bytes));
   }
@@ -119,8 +152,11 @@ std::string kernel_outline(const KernelLayout& kernel, const sass::Section& sect
   } else if (const auto threads = kernel.facts.launch_bound_threads) {
     text += fmt::format(".maxntid {}\n", *threads);
   }
-  text += "{\n.reg .b32 %r; .reg .b64 %a;\n" + parameter_loads(kernel, section) +
-          index_reads(disassembly);
+  if (kernel.cluster) {
+    text += fmt::format(".reqnctapercluster {}\n", join(*kernel.cluster, ", "));
+  }
+  text += "{\n.reg .b32 %r; .reg .b64 %a, %m;\n" + parameter_loads(kernel, section) +
+          launch_demands(section) + index_reads(disassembly);
   std::string blocks;
   for (const auto& instruction : section.instructions) {
     if (const auto access = access_like(instruction, &instruction - section.instructions.data());

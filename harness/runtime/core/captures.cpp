@@ -14,8 +14,11 @@ Status invalidate(Capture& capture, Status status) {
 
 void add_new_edges(Edges& edges, const Edges& more) {
   for (const auto& edge : more) {
-    if (std::ranges::find(edges, edge.node, &Edge::node) == edges.end()) {
+    const auto known = std::ranges::find(edges, edge.node, &Edge::node);
+    if (known == edges.end()) {
       edges.push_back(edge);
+    } else if (point_of(edge.data) < point_of(known->data)) {
+      *known = edge;  // it waits for more
     }
   }
 }
@@ -113,16 +116,33 @@ Status Captures::advance(StreamId stream, Result<NodeId> added) {
   return added.status;
 }
 
+// As on an H200, a dependent launch overlaps each kernel before it, whatever the stream.
+Edges Captures::edges_to(const Action& action, Edges edges) {
+  const auto* const launch = work_of<Launch>(action);
+  for (auto& edge : edges) {
+    const auto* const from = graphs_.find(edge.node);
+    const bool is_from_kernel = from != nullptr && work_of<Launch>(from->action) != nullptr;
+    if (launch == nullptr && edge.data.type == EdgeData::Type::programmatic) {
+      edge.data = {};
+    } else if (launch != nullptr && launch->configuration.is_dependent && is_from_kernel &&
+               edge.data == EdgeData{}) {
+      edge.data = edge_from(emulator::LaunchPoint::trigger);
+    }
+  }
+  return edges;
+}
+
 Status Captures::add(StreamId stream, Action action) {
   const auto& point = points_.at(stream);
   assert(point.capture->is_valid);
-  return advance(stream,
-                 graphs_.add_node(point.capture->graph, point.dependencies, std::move(action)));
+  const auto edges = edges_to(action, point.dependencies);
+  return advance(stream, graphs_.add_node(point.capture->graph, edges, std::move(action)));
 }
 
 Result<emulator::Address> Captures::add_allocation(StreamId stream, std::uint64_t bytes) {
   const auto& point = points_.at(stream);
-  const auto added = graphs_.add_allocation(point.capture->graph, point.dependencies, bytes);
+  const auto added =
+      graphs_.add_allocation(point.capture->graph, edges_to(Allocate{}, point.dependencies), bytes);
   if (advance(stream, added) != Status::success) {
     return {added.status};
   }

@@ -68,6 +68,7 @@ class Captures {
  private:
   Status invalidate_where(Status status,
                           const std::function<bool(StreamId, const Capture&)>& applies);
+  Edges edges_to(const Action& action, Edges edges);
   Status advance(StreamId stream, Result<NodeId> added);
   bool has_unjoined_work(const CapturePoint& origin);
   void close(Capture& capture, bool keeps_graph);

@@ -213,6 +213,7 @@ class Device {
   Status capture(StreamId stream, const Work& work);
   std::optional<Status> capture_event(StreamId stream, const Work& work);
   Status capture_checked(StreamId stream, Action action);
+  Status capture_launch(StreamId stream, Launch work);
   Status capture_fill(StreamId stream, Fill work);
 
   // In child_launches.cpp.

@@ -71,13 +71,15 @@ InstantiateReport check_graph(const ExecutableGraph& graph, bool is_in_body) {
   return {};
 }
 
-// A node goes on in the lane of a dependency, unless another has done so.
+// A node goes on in the lane of a dependency, unless another has done so or it need not wait for
+// its end.
 void assign_lanes(ExecutableGraph& graph, std::size_t& lane_count) {
   std::vector<bool> is_continued(graph.nodes.size());
   for (const auto index : graph.order) {
     auto& node = graph.nodes[index];
-    const auto open = std::ranges::find_if(
-        node.dependencies, [&](const auto& dependency) { return !is_continued[dependency.index]; });
+    const auto open = std::ranges::find_if(node.dependencies, [&](const auto& dependency) {
+      return !is_continued[dependency.index] && dependency.data == EdgeData{};
+    });
     if (open == node.dependencies.end()) {
       node.lane = lane_count++;
     } else {

@@ -28,6 +28,10 @@ struct EdgeData {
   bool operator==(const EdgeData&) const = default;
 };
 
+// How far the first node must have come, and the edge that says so.
+emulator::LaunchPoint point_of(const EdgeData& edge);
+EdgeData edge_from(emulator::LaunchPoint point);
+
 // An edge, as one of its ends sees it.
 struct Edge {
   NodeId node{};

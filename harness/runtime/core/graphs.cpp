@@ -133,6 +133,28 @@ bool Graphs::are_nodes_of(GraphId id, const Edges& edges) {
          });
 }
 
+emulator::LaunchPoint point_of(const EdgeData& edge) {
+  using enum emulator::LaunchPoint;
+  if (edge.port == EdgeData::Port::launch_completion) {
+    return edge.type == EdgeData::Type::programmatic ? block_start : launch_completion;
+  }
+  return edge.port == EdgeData::Port::programmatic ? trigger : end;
+}
+
+EdgeData edge_from(emulator::LaunchPoint point) {
+  switch (point) {
+    case emulator::LaunchPoint::trigger:
+      return {EdgeData::Port::programmatic, EdgeData::Type::programmatic};
+    case emulator::LaunchPoint::block_start:
+      return {EdgeData::Port::launch_completion, EdgeData::Type::programmatic};
+    case emulator::LaunchPoint::launch_completion:
+      return {EdgeData::Port::launch_completion, EdgeData::Type::full};
+    case emulator::LaunchPoint::end:
+      break;
+  }
+  return {};
+}
+
 // Only a kernel has other ports than its completion, and only a kernel can start early.
 bool Graphs::suits(const Edge& from, const Action& to) {
   using Port = EdgeData::Port;

@@ -139,6 +139,7 @@ void Device::add_launch(StreamId stream, const Launch& work) {
   for (const auto& [event, point] : configuration.events) {
     if (auto* const known = events().find(event)) {
       known->mark = streams().mark(stream, point);
+      known->captured = nullptr;
     }
   }
 }
@@ -165,7 +166,7 @@ void Device::run_launch(StreamId stream, const Kernel& kernel, const Launch& wor
        .cluster = cluster_of(kernel, configuration, properties_).value,
        .may_pause = true,
        .is_dependent = configuration.is_dependent,
-       .signals_start = signals_start(configuration),
+       .signals_start = work.signals_start || signals_start(configuration),
        .accepts_child = judge_of_children(kernel),
        .conditions = work.conditions,
        .textures = &textures().for_kernels()});

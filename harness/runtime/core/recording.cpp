@@ -54,6 +54,22 @@ Status Device::capture_checked(StreamId stream, Action action) {
   return status == Status::success ? captures().add(stream, std::move(action)) : status;
 }
 
+// Its events become edges, and need not outlive the capture.
+Status Device::capture_launch(StreamId stream, Launch work) {
+  const auto signals = std::exchange(work.configuration.events, {});
+  if (const auto status = capture_checked(stream, std::move(work)); status != Status::success) {
+    return status;
+  }
+  for (const auto& [id, point] : signals) {
+    auto behind = *captures().find(stream);
+    behind.dependencies.front().data = edge_from(point);
+    if (auto* const event = events().find(id)) {
+      event->captured = std::make_shared<const CapturePoint>(std::move(behind));
+    }
+  }
+  return Status::success;
+}
+
 // A node fills one slice.
 Status Device::capture_fill(StreamId stream, Fill work) {
   auto status = Status::success;
@@ -78,6 +94,9 @@ Status Device::capture(StreamId stream, const Work& work) {
   if (const auto* const host = std::get_if<HostFunction>(&work)) {
     return host->as_node ? capture_checked(stream, *host->as_node)
                          : captures().check_uncapturable(stream);
+  }
+  if (const auto* const launch = std::get_if<Launch>(&work)) {
+    return capture_launch(stream, *launch);
   }
   const auto* const copy = std::get_if<Copy>(&work);
   const auto* const fill = std::get_if<Fill>(&work);

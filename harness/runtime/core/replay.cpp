@@ -11,6 +11,7 @@
 namespace twinptx::runtime {
 namespace {
 
+using emulator::LaunchPoint;
 using SharedMark = std::shared_ptr<const Mark>;
 using ConditionWords = std::vector<Address>;
 
@@ -55,6 +56,17 @@ void add_condition_words(ExecutableGraph& graph, emulator::Device& gpu) {
       add_condition_words(body, gpu);
     }
   }
+}
+
+// By node: its end, and the earlier points at which an edge leaves it.
+std::vector<std::set<LaunchPoint>> awaited_points(const ExecutableGraph& graph) {
+  std::vector<std::set<LaunchPoint>> points(graph.nodes.size(), {LaunchPoint::end});
+  for (const auto& node : graph.nodes) {
+    for (const auto& dependency : node.dependencies) {
+      points[dependency.index].insert(point_of(dependency.data));
+    }
+  }
+  return points;
 }
 
 // Null for none.
@@ -113,7 +125,8 @@ class Device::Replay : public std::enable_shared_from_this<Replay> {
     }
     const auto& words = graph.conditions.empty() ? around : graph.condition_words;
     const auto start = streams_.mark(stream);
-    std::vector<SharedMark> ends(graph.nodes.size());
+    const auto points = awaited_points(graph);
+    std::vector<std::map<LaunchPoint, SharedMark>> marks(graph.nodes.size());
     for (const auto index : graph.order) {
       const auto& node = graph.nodes[index];
       const auto lane = lanes_[node.lane];
@@ -122,15 +135,17 @@ class Device::Replay : public std::enable_shared_from_this<Replay> {
       }
       for (const auto& dependency : node.dependencies) {
         if (graph.nodes[dependency.index].lane != node.lane) {
-          streams_.wait(lane, ends[dependency.index]);
+          streams_.wait(lane, marks[dependency.index].at(point_of(dependency.data)));
         }
       }
       if (node.is_enabled) {
-        add_node(lane, node, words);
+        add_node(lane, node, words, *points[index].rbegin() > LaunchPoint::trigger);
       }
-      ends[index] = streams_.mark(lane);
-      if (node.is_last) {
-        streams_.wait(stream, ends[index]);
+      for (const auto point : points[index]) {
+        marks[index][point] = streams_.mark(lane, node.is_enabled ? point : LaunchPoint::end);
+      }
+      if (node.is_last || points[index].size() > 1) {
+        streams_.wait(stream, marks[index].at(LaunchPoint::end));
       }
     }
   }
@@ -143,10 +158,11 @@ class Device::Replay : public std::enable_shared_from_this<Replay> {
     }
   }
 
-  void add_node(StreamId lane, const ExecutableNode& node, const ConditionWords& words) {
+  void add_node(StreamId lane, const ExecutableNode& node, const ConditionWords& words,
+                bool signals_start) {
     const auto& action = node.action;
     if (const auto* const launch = work_of<Launch>(action)) {
-      add_kernel(lane, *launch, words);
+      add_kernel(lane, *launch, words, signals_start);
     } else if (const auto* const copy = work_of<Copy>(action)) {
       add_step(lane, [this, lane, work = *copy] { run_copy(lane, work); });
     } else if (const auto* const fill = work_of<Fill>(action)) {
@@ -177,8 +193,12 @@ class Device::Replay : public std::enable_shared_from_this<Replay> {
     });
   }
 
-  void add_kernel(StreamId lane, Launch launch, const ConditionWords& words) {
+  void add_kernel(StreamId lane, Launch launch, const ConditionWords& words, bool signals_start) {
     launch.conditions = words;
+    launch.signals_start = signals_start;
+    // In a graph, only the edges say what overlaps.
+    launch.configuration.is_dependent = false;
+    launch.configuration.events.clear();
     if (observers_.before_kernel) {
       device_.enqueue(lane, Inspection{observers_.before_kernel});
     }

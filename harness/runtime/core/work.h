@@ -38,6 +38,7 @@ struct Launch {
   LaunchConfiguration configuration;
   std::vector<std::byte> parameters;          // laid out as the kernel's KernelInfo says
   std::vector<emulator::Address> conditions;  // of the graph that it is a node of
+  bool signals_start = false;                 // an edge of that graph leaves it before its trigger
 };
 
 struct Extent {

@@ -131,6 +131,19 @@ struct Scene {
   }
 };
 
+void run_as_graph(void (*submit)()) {
+  cudaGraph_t graph;
+  cudaGraphExec_t ready;
+  cudaStreamBeginCapture(first, cudaStreamCaptureModeGlobal);
+  submit();
+  cudaStreamEndCapture(first, &graph);
+  cudaGraphInstantiate(&ready, graph);
+  cudaGraphLaunch(ready, first);
+  cudaStreamSynchronize(first);
+  cudaGraphExecDestroy(ready);
+  cudaGraphDestroy(graph);
+}
+
 void join_streams() {
   cudaEventRecord(event, second);
   cudaStreamWaitEvent(first, event);
@@ -220,5 +233,16 @@ int main(int count, char** arguments) {
   SCENE("correct, a timed record between", 1, cudaEvent_t t; cudaEventCreate(&t); S::run<trigger, idle, store>(); cudaEventRecord(t, first); S::run<load>(dependent()));
   SCENE("racy, the host waits for a launch completion event", 1, S::run<trigger, idle, store>(at_start()); cudaEventSynchronize(event); S::run<load>(plain(), second));
   SCENE("racy, two launches behind a launch completion event", 1, S::run<idle, store>(at_start()); S::follow<fence>(); S::run<load>(plain(), second));
+
+  SCENE("correct, a graph with a wait", 1, run_as_graph([] { S::run<trigger, idle, store>(); S::run<wait, load>(dependent()); }));
+  SCENE("racy, a graph with none", 1, run_as_graph([] { S::run<trigger, idle, store>(); S::run<load>(dependent()); }));
+  SCENE("correct, a graph in which only the third waits", 1, run_as_graph([] { S::run<trigger, idle, store>(); S::run<trigger>(dependent()); S::run<wait, load>(dependent()); }));
+  SCENE("correct, a graph whose third has no attribute", 1, run_as_graph([] { S::run<trigger, idle, store>(); S::run<trigger>(dependent()); S::run<load>(); }));
+  SCENE("correct, a graph with a memset between", 1, run_as_graph([] { S::run<trigger, idle, store>(); cudaMemsetAsync(spare, 0, 4, first); S::run<load>(dependent()); }));
+  SCENE("racy, a graph with a plain event", 1, run_as_graph([] { S::run<trigger, idle, store>(); cudaEventRecord(event, first); S::follow<load>(dependent()); join_streams(); }));
+  SCENE("racy, a graph with a programmatic event", 1, run_as_graph([] { S::run<trigger, idle, store>(at_trigger()); S::follow<load>(); join_streams(); }));
+  SCENE("correct, a graph with a programmatic event and a wait", 1, run_as_graph([] { S::run<trigger, idle, store>(at_trigger()); S::follow<wait, load>(); join_streams(); }));
+  SCENE("racy, a graph with a launch completion event", 1, run_as_graph([] { S::run<idle, store>(at_start()); S::follow<wait, load>(); join_streams(); }));
+  SCENE("correct, a kernel before a graph", 1, S::run<trigger, idle, store>(); run_as_graph([] { S::run<load>(dependent()); }));
   // clang-format on
 }

@@ -1,6 +1,7 @@
 #include "emulator/checks/overlaps/early_accesses.h"
 
 #include "emulator/core/faults.h"
+#include "emulator/core/shared_memory.h"
 #include "model/findings/dependent_launches.h"
 
 namespace twinptx::emulator {
@@ -106,13 +107,18 @@ const std::vector<EarlyAccessCheck::Rival>& EarlyAccessCheck::rivals_in(const Bu
 
 // Two atomics are no race. To read a flag that the other kernel has released is as good as a wait.
 void EarlyAccessCheck::check(Warp& warp, const WarpAccess& access, const Site& site,
-                             const Rival& rival) {
+                             const Rival& rival, std::optional<unsigned> issuer) {
   const auto& other = *rival.line->site;
   if (!site.writes && !other.writes) {
     return;
   }
   auto& behind = behind_in(warp);
-  const Mask early = rival.launch->is_awaited ? access.lanes & ~behind : access.lanes;
+  Mask early = access.lanes;
+  if (rival.launch->is_awaited && !issuer) {
+    early &= ~behind;
+  } else if (rival.launch->is_awaited && (behind & lane_bit(*issuer)) != 0) {
+    return;
+  }
   for_each_lane(early, [&](unsigned lane) {
     const auto first = access.buffer->address + access.offset(lane);
     const auto address = rival.line->first_within({first, first + site.bytes});
@@ -133,7 +139,8 @@ void EarlyAccessCheck::check(Warp& warp, const WarpAccess& access, const Site& s
                                           .is_apart = true};
     findings_.add(occurrence, [&] {
       auto race = early_access_to(*access.buffer, *address, *rival.launch, other);
-      race.access = {.kind = access_kind_of(site), .thread = thread_of(warp, lane)};
+      race.access = {.kind = access_kind_of(site),
+                     .thread = thread_of(warp, issuer.value_or(lane))};
       race.is_readonly = site.is_non_coherent;
       race.is_moved = follows_ptx_;
       return findings::early_access_finding(race);
@@ -166,6 +173,9 @@ void EarlyAccessCheck::pass_through_flag(Warp& warp, const WarpAccess& access, c
 
 void EarlyAccessCheck::on_access(Warp& warp, const WarpAccess& access, const Site& site,
                                  const StoredValues* /*values*/) {
+  if (site.is_async) {
+    return;  // it was checked at its start
+  }
   // All else is where the PTX has it.
   const bool is_checked = !follows_ptx_ || site.is_non_coherent || site.is_strong();
   if (!access.buffer->is_shared && is_checked) {
@@ -175,6 +185,25 @@ void EarlyAccessCheck::on_access(Warp& warp, const WarpAccess& access, const Sit
   }
   if (site.is_strong()) {
     pass_through_flag(warp, access, site);
+  }
+}
+
+void EarlyAccessCheck::on_async_access(const AsyncTicket& ticket, const WarpAccess& access,
+                                       const Site& site) {
+  if (!access.buffer->is_shared && !follows_ptx_) {
+    for (const auto& rival : rivals_in(*access.buffer)) {
+      check(*ticket.warp, access, site, rival, ticket.lane);
+    }
+  }
+}
+
+// Whoever waits for the copy is behind the thread that has started it.
+void EarlyAccessCheck::on_async_start(const AsyncTicket& ticket, Mask lanes) {
+  if (ticket.barrier == 0 || (behind_in(*ticket.warp) & lanes) == 0) {
+    return;
+  }
+  if (const auto* const buffer = find_shared_buffer(*ticket.warp, ticket.barrier)) {
+    shared_flags_.insert(buffer->data + (ticket.barrier - buffer->address));
   }
 }
 
@@ -199,6 +228,18 @@ void EarlyAccessCheck::on_barrier_complete(ThreadBlock& block, unsigned number) 
   const bool has_heard = std::exchange(waits.barriers[number], false);
   if (has_heard || (block.is_block_wide(barrier) && waits.has_waited)) {
     for_each_lane(barrier.waiting, [&](unsigned index) { waits.behind[index] = all_lanes; });
+  }
+}
+
+void EarlyAccessCheck::on_cluster_arrive(Warp& warp, Mask lanes, const Site& /*site*/) {
+  if ((behind_in(warp) & lanes) != 0) {
+    clusters_behind_.insert(warp.block->cluster);
+  }
+}
+
+void EarlyAccessCheck::on_cluster_wait(Warp& warp, Mask lanes) {
+  if (clusters_behind_.contains(warp.block->cluster)) {
+    behind_in(warp) |= lanes;
   }
 }
 

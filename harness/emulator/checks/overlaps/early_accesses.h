@@ -36,14 +36,20 @@ class EarlyAccessCheck final : public Listener {
     return {.accesses = true, .synchronization = true};
   }
   void on_launch_begin(const Grid& grid) override;
+  void on_cluster_begin(Cluster& cluster) override { clusters_behind_.erase(&cluster); }
   void on_block_end(ThreadBlock& block) override;
   void on_allocate(Buffer& buffer) override;
   void on_access(Warp& warp, const WarpAccess& access, const Site& site,
                  const StoredValues* values) override;
+  void on_async_access(const AsyncTicket& ticket, const WarpAccess& access,
+                       const Site& site) override;
+  void on_async_start(const AsyncTicket& ticket, Mask lanes) override;
   void on_exchange(Warp& warp, Mask lanes, const Site& site) override;
   void on_warp_barrier(Warp& warp, Mask lanes) override;
   void on_barrier_arrive(Warp& warp, unsigned number) override;
   void on_barrier_complete(ThreadBlock& block, unsigned number) override;
+  void on_cluster_arrive(Warp& warp, Mask lanes, const Site& site) override;
+  void on_cluster_wait(Warp& warp, Mask lanes) override;
   void on_dependency_wait(Warp& warp, Mask lanes) override;
   void on_trigger(Warp& warp, Mask lanes) override;
 
@@ -61,7 +67,9 @@ class EarlyAccessCheck final : public Listener {
 
   Mask& behind_in(const Warp& warp) { return blocks_.of(*warp.block).behind[warp.index]; }
   const std::vector<Rival>& rivals_in(const Buffer& buffer);
-  void check(Warp& warp, const WarpAccess& access, const Site& site, const Rival& rival);
+  // `issuer` is the lane that has started an asynchronous access, whose own lanes are no threads.
+  void check(Warp& warp, const WarpAccess& access, const Site& site, const Rival& rival,
+             std::optional<unsigned> issuer = {});
   void pass_through_flag(Warp& warp, const WarpAccess& access, const Site& site);
 
   RunningLaunches running_;
@@ -71,6 +79,7 @@ class EarlyAccessCheck final : public Listener {
   bool waits_before_trigger_ = false;
   std::unordered_map<Address, std::vector<Rival>> rivals_;  // by buffer
   BlockStates<BlockWaits> blocks_;
+  std::set<const Cluster*> clusters_behind_;  // such a lane has arrived at their barrier
   // What threads behind the wait have written with atomic or volatile accesses.
   std::set<const std::byte*> shared_flags_;
   std::set<Address> buffers_with_flags_;

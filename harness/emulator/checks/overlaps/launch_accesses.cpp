@@ -134,6 +134,12 @@ void AccessRecorder::on_barrier_complete(ThreadBlock& block, unsigned /*number*/
   lines.warps.clear();
 }
 
+void AccessRecorder::on_cluster_barrier_complete(Cluster& cluster) {
+  for (auto& block : cluster.blocks) {
+    on_barrier_complete(block, 0);
+  }
+}
+
 // The first thread to get here triggers for its whole block (PTX ISA, griddepcontrol).
 void AccessRecorder::on_trigger(Warp& warp, Mask /*lanes*/) {
   if (!std::exchange(keeps_reads_, true)) {

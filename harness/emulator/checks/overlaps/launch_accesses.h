@@ -56,6 +56,7 @@ class AccessRecorder final : public Listener {
                  const StoredValues* values) override;
   void on_fence(Warp& warp, Mask lanes, const Site& site) override;
   void on_barrier_complete(ThreadBlock& block, unsigned number) override;
+  void on_cluster_barrier_complete(Cluster& cluster) override;
   void on_trigger(Warp& warp, Mask lanes) override;
 
  private:

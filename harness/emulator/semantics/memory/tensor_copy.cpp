@@ -222,6 +222,10 @@ void add_box(BulkCopy& copy, const TensorCopy& operands, const Word* frame, unsi
     stop_at_invalid_copy(warp, lane, findings::CopyFault::tile_alignment,
                          static_cast<std::int64_t>(tile % tile_alignment_bytes));
   }
+  const Mask ranks = operands.form.multicast ? operands.form.multicast->of(frame, lane) : 0;
+  for (auto* listener : warp.worker->listeners.of_accesses()) {
+    listener->on_tensor_copy({copy.ticket, map.address, tile, start, ranks});
+  }
   choose_values(copy, operands.form, map);
   TileBuilder builder(copy, map, tile);
   const auto add_row = [&](const Coordinates& row) { builder.add_row(row); };
