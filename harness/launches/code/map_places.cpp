@@ -1,6 +1,7 @@
 #include "launches/code/map_places.h"
 
 #include <set>
+#include <utility>
 
 #include "launches/tensor_maps.h"
 #include "ptx/instruction.h"
@@ -130,7 +131,7 @@ void add_parameters_of_map_size(const KernelCode& code, unsigned rank, MapPlaces
     const auto is_it = [&](const MapPlace& place) {
       return place.holder == MapPlace::Holder::parameter && place.parameter == at;
     };
-    if (parameters[at].bytes == tensor_map_bytes && parameters[at].alignment >= 64 &&
+    if (std::cmp_equal(parameters[at].bytes, tensor_map_bytes) && parameters[at].alignment >= 64 &&
         std::ranges::none_of(places, is_it)) {
       places.push_back({.parameter = at, .rank = rank});
     }

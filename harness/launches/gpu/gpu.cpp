@@ -77,8 +77,8 @@ std::optional<DeviceVariable> Gpu::variable(const DeviceModule& module,
   return variable;
 }
 
-void Gpu::launch_in_clusters(const DeviceLaunch& launch, void** values) const {
-  const auto& [function, grid, block, shared_bytes, parameters, is_cooperative, cluster] = launch;
+void Gpu::launch_in_clusters(DeviceLaunch& launch, void** values) const {
+  auto& [function, grid, block, shared_bytes, parameters, is_cooperative, cluster] = launch;
   if (volume(cluster) > most_portable_cluster_blocks) {
     driver_.TWINPTX_CALL(cuFuncSetAttribute, function,
                          CU_FUNC_ATTRIBUTE_NON_PORTABLE_CLUSTER_SIZE_ALLOWED, 1);

@@ -67,7 +67,7 @@ class Gpu {
 
  private:
   [[nodiscard]] int attribute(CUdevice_attribute which) const;
-  void launch_in_clusters(const DeviceLaunch& launch, void** values) const;
+  void launch_in_clusters(DeviceLaunch& launch, void** values) const;
 
   CudaDriver driver_;
   CUdevice device_ = 0;

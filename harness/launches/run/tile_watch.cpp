@@ -15,7 +15,7 @@ constexpr int examined_stores = 8;  // of each map
 std::uint64_t written_from(const emulator::Buffer& buffer, emulator::Address address) {
   const auto offset = address - buffer.address;
   const auto flags = emulator::written_flags(buffer, offset, buffer.bytes - offset);
-  return std::find(flags.begin(), flags.end(), false) - flags.begin();
+  return std::ranges::find(flags, false) - flags.begin();
 }
 
 const findings::WrongTransactionCount* wrong_count_among(const std::vector<Finding>& all) {

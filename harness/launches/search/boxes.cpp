@@ -2,6 +2,7 @@
 
 #include <cmath>
 #include <numeric>
+#include <utility>
 
 namespace twinptx::launches {
 namespace {
@@ -36,7 +37,7 @@ class BoxChooser {
 
   [[nodiscard]] bool is_allowed(unsigned dimension, std::int64_t size) const {
     if (!stated_.box.empty()) {
-      return size == stated_.box[dimension];
+      return std::cmp_equal(size, stated_.box[dimension]);
     }
     return use_.is_loaded || use_.steps[dimension] == 0 || size <= use_.steps[dimension];
   }

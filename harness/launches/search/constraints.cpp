@@ -49,11 +49,9 @@ class ConstraintReader {
         throw Error("`{}` is no size for a cluster", value.text)
             .hint("it has 1 to 16 blocks, as in cluster=2 or cluster=2,2");
       }
-    } else if (!is_plain(value)) {
-      throw unknown_name(value.name);
-    } else if (find_field(owner)) {
+    } else if (is_plain(value) && find_field(owner)) {
       add_to_argument(name, value);
-    } else if (is_in(owner, variables_) && value.alias.empty()) {
+    } else if (is_plain(value) && is_in(owner, variables_) && value.alias.empty()) {
       add_buffer(name, value);
     } else if (name == all_floats && value.is_buffer && value.range) {
       constraints_.floats = value.range;
