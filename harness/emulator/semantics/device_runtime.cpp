@@ -390,6 +390,8 @@ static_assert(std::size(runtime_functions) == runtime_call_count);
 std::optional<std::size_t> find_runtime_call(std::string_view name) {
   if (name.starts_with(runtime_prefix)) {
     name.remove_prefix(runtime_prefix.size());
+  } else if (name.starts_with("cudaGetParameterBuffer") || name.starts_with("cudaLaunchDevice")) {
+    name.remove_prefix(std::string_view("cuda").size());  // as PTX and NVVM IR may call them
   } else if (!name.starts_with("cuda")) {
     return std::nullopt;
   }
