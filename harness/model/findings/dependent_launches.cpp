@@ -36,6 +36,9 @@ std::string overlap_advice(const EarlyAccess& race) {
   if (race.is_moved) {
     return plain_load_advice();
   }
+  if (race.is_of_library) {
+    return "the race lies within the library, so try a newer CUDA Toolkit";
+  }
   std::string advice =
       "call cudaGridDependencySynchronize() before this access, in this thread or before a "
       "barrier that it passes; or make it an ordinary launch";

@@ -11,8 +11,9 @@ struct EarlyAccess {
   GpuBuffer buffer;
   std::uint64_t offset = 0;
   RacingAccess access;
-  bool is_readonly = false;  // a load through the read-only cache, which compilers move freely
-  bool is_moved = false;     // the SASS makes it early, and the PTX does not
+  bool is_readonly = false;    // a load through the read-only cache, which compilers move freely
+  bool is_moved = false;       // the SASS makes it early, and the PTX does not
+  bool is_of_library = false;  // both accesses are CUB's or Thrust's own
 
   std::string other_kernel;
   GpuAccessKind other_kind = GpuAccessKind::write;

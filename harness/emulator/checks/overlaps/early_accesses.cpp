@@ -132,17 +132,21 @@ void EarlyAccessCheck::check(Warp& warp, const WarpAccess& access, const Site& s
       return;
     }
     has_found_race_ = true;
-    const Findings::Occurrence occurrence{.rule = Rule::data_race,
-                                          .kernel = warp.grid->kernel.info.name,
-                                          .site = &site,
-                                          .other = &other,
-                                          .is_apart = true};
+    const bool is_of_library = site.in_library && other.in_library && !follows_ptx_;
+    const Findings::Occurrence occurrence{
+        .rule = Rule::data_race,
+        .severity = is_of_library ? Severity::warning : Severity::error,
+        .kernel = warp.grid->kernel.info.name,
+        .site = &site,
+        .other = &other,
+        .is_apart = true};
     findings_.add(occurrence, [&] {
       auto race = early_access_to(*access.buffer, *address, *rival.launch, other);
       race.access = {.kind = access_kind_of(site),
                      .thread = thread_of(warp, issuer.value_or(lane))};
       race.is_readonly = site.is_non_coherent;
       race.is_moved = follows_ptx_;
+      race.is_of_library = is_of_library;
       return findings::early_access_finding(race);
     });
   });
