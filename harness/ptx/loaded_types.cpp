@@ -208,8 +208,8 @@ void LoadedTypes::mark_memory_operands(const Instruction& instruction) {
                            instruction.has(Modifier::layered_cube);
     mark(terms.front(), all_used_as(use));
     for (std::size_t next = 1; next < terms.size(); ++next) {
-      const bool is_real =
-          instruction.is_any({Opcode::tex, Opcode::tld4}) && !(has_layer && next == 1);
+      const bool is_layer = has_layer && next == 1;
+      const bool is_real = instruction.is_any({Opcode::tex, Opcode::tld4}) && !is_layer;
       mark(terms[next], all_used_as(is_real ? value : UsedAs::integer));
     }
   }

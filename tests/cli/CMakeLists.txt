@@ -37,6 +37,6 @@ set_tests_properties(
   cli.crosscheck.work_that_waits_for_the_host
   cli.fix.bounds_and_banks cli.fix.loops_and_indices cli.fix.parameters_and_tables cli.fix.unsafe
   cli.fix.vectors cli.launches.inputs cli.profile.counts_are_those_of_a_gpu
-  cli.reduce.mismatch cli.reduce.ptxas
+  cli.reduce.mismatch cli.reduce.ptxas cli.run.early_access_in_a_library
   PROPERTIES LABELS slow)
 add_test(NAME cli.runner COMMAND "${CMAKE_CURRENT_SOURCE_DIR}/runner_test.sh")

@@ -230,9 +230,9 @@ template <bool is_traced>
   warp.worker->status |= status;
   if (warp.suspension != Suspension::none) [[unlikely]] {
     suspend_group(warp, {group.activation, pc - 1, lanes});
-  } else {
-    end_turn(warp, {group.activation, pc, lanes}, leaving);
+    return;
   }
+  end_turn(warp, {group.activation, pc, lanes}, leaving);
 }
 
 }  // namespace

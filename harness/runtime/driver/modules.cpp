@@ -224,6 +224,7 @@ CUresult cuKernelGetLibrary(CUlibrary* library, CUkernel kernel) {
 
 // The header of an older toolkit lacks the types of these.
 #if CUDART_VERSION >= 12080
+// NOLINTBEGIN(readability-non-const-parameter): CUDA declares them
 cudaError_t cudaLibraryLoadData(cudaLibrary_t* library, const void* image, cudaJitOption* options,
                                 void** values, unsigned count, cudaLibraryOption* /*own_options*/,
                                 void** /*own_values*/, unsigned /*own_count*/) {
@@ -238,6 +239,7 @@ cudaError_t cudaLibraryLoadFromFile(cudaLibrary_t* library, const char* path,
   const auto* const same = reinterpret_cast<CUjit_option*>(options);
   return library_call([&] { return load_file(library, path, {count, same, values}, nullptr); });
 }
+// NOLINTEND(readability-non-const-parameter)
 
 cudaError_t cudaLibraryUnload(cudaLibrary_t library) {
   return cudart::host_call([&] { return unload_library(library); });
