@@ -56,7 +56,7 @@ Sentences describe(const InvalidClusterRank& invalid);
 
 enum class CopyFault : std::uint8_t {
   size,            // `value` is no multiple of 16
-  tile_alignment,  // `value` is the tile's address
+  tile_alignment,  // `value` is the tile's address modulo 128
   coordinate,      // `value` is the offset of the box in its row, in bytes
   negative_store,
   no_tensor_map,

@@ -57,8 +57,9 @@ InstantiateReport check_graph(const ExecutableGraph& graph, bool is_in_body) {
     return {InstantiateResult::unused_condition};
   }
   for (const auto& node : graph.nodes) {
-    if (is_in_body && check_in_body(node.action) != InstantiateResult::success) {
-      return {check_in_body(node.action), node.id};
+    const auto result = is_in_body ? check_in_body(node.action) : InstantiateResult::success;
+    if (result != InstantiateResult::success) {
+      return {result, node.id};
     }
     const bool is_conditional = std::holds_alternative<Conditional>(node.action);
     for (const auto& body : node.bodies) {

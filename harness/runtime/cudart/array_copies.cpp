@@ -25,14 +25,6 @@ struct FlatCopy {
   std::optional<cudaStream_t> stream;  // of an asynchronous one
 };
 
-bool writes_device(cudaMemcpyKind kind) {
-  return kind == cudaMemcpyHostToDevice || kind == cudaMemcpyDeviceToDevice;
-}
-
-bool reads_device(cudaMemcpyKind kind) {
-  return kind == cudaMemcpyDeviceToHost || kind == cudaMemcpyDeviceToDevice;
-}
-
 bool suits_arrays(cudaMemcpyKind kind, bool to_array, bool from_array) {
   return kind == cudaMemcpyDefault ||
          ((!to_array || writes_device(kind)) && (!from_array || reads_device(kind)));

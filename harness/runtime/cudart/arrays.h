@@ -81,6 +81,14 @@ void write_view(const ResourceView& view, View& result) {
   result.lastLayer = view.last_layer;
 }
 
+inline bool writes_device(cudaMemcpyKind kind) {
+  return kind == cudaMemcpyHostToDevice || kind == cudaMemcpyDeviceToDevice;
+}
+
+inline bool reads_device(cudaMemcpyKind kind) {
+  return kind == cudaMemcpyDeviceToHost || kind == cudaMemcpyDeviceToDevice;
+}
+
 // For a job that has an array on one side or both. `work` is set unless it returns an error.
 cudaError_t read_array_copy(Device& device, const cudaMemcpy3DParms& job, Copy& work);
 

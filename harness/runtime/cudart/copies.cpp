@@ -44,8 +44,8 @@ cudaError_t copy(Copy work, cudaMemcpyKind kind, Submission how) {
     if (static_cast<unsigned>(kind) > cudaMemcpyDefault) {
       return cudaErrorInvalidMemcpyDirection;
     }
-    work.to_device = kind == cudaMemcpyHostToDevice || kind == cudaMemcpyDeviceToDevice;
-    work.from_device = kind == cudaMemcpyDeviceToHost || kind == cudaMemcpyDeviceToDevice;
+    work.to_device = writes_device(kind);
+    work.from_device = reads_device(kind);
     work.direction = kind;
     return error_of(device.copy(stream, work, how.mode));
   });

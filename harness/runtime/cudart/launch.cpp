@@ -90,7 +90,10 @@ LaunchEvent programmatic_event(const cudaLaunchAttribute& attribute) {
   return {id_of(given.event), emulator::LaunchPoint::trigger};
 }
 
-void apply_attribute(const cudaLaunchAttribute& attribute, LaunchConfiguration& configuration) {
+}  // namespace
+
+void set_launch_attribute(const cudaLaunchAttribute& attribute,
+                          LaunchConfiguration& configuration) {
   const auto& cluster = attribute.val.clusterDim;
   switch (attribute.id) {
     case cudaLaunchAttributeCooperative:
@@ -112,13 +115,6 @@ void apply_attribute(const cudaLaunchAttribute& attribute, LaunchConfiguration& 
     default:  // a hint about speed
       break;
   }
-}
-
-}  // namespace
-
-void set_launch_attribute(const cudaLaunchAttribute& attribute,
-                          LaunchConfiguration& configuration) {
-  apply_attribute(attribute, configuration);
 }
 
 // NOLINTBEGIN(bugprone-reserved-identifier)
@@ -172,7 +168,7 @@ cudaError_t cudaLaunchKernelExC(const cudaLaunchConfig_t* config, const void* fu
     auto configuration =
         configuration_of(config->gridDim, config->blockDim, config->dynamicSmemBytes);
     for (const auto& attribute : std::span(config->attrs, config->numAttrs)) {
-      apply_attribute(attribute, configuration);
+      set_launch_attribute(attribute, configuration);
     }
     return launch(function, configuration, arguments, config->stream);
   });

@@ -7,7 +7,7 @@
 
 namespace twinptx::runtime::cudart {
 
-// Throws Error for one that the emulator does not support.
+// One that only bears on speed changes nothing.
 void set_launch_attribute(const cudaLaunchAttribute& attribute, LaunchConfiguration& configuration);
 
 }  // namespace twinptx::runtime::cudart

@@ -77,7 +77,7 @@ semantics::CopyForm copy_form(Decoder& decoder, std::size_t barrier, std::size_t
 void decode_linear_copy(Decoder& decoder) {
   semantics::LinearCopy copy{.form = copy_form(decoder, 3),
                              .to = decoder.pointer(0),
-                             .size = {decoder.source(2, Type::u32)},
+                             .size = {decoder.source(2, Type::u32), 0, 32},
                              .type = value_for(decoder, reduced_types).value_or(TensorType::u8)};
   const bool reads_global = copy.form.barrier && decoder.has(Modifier::global);
   copy.from = decoder.pointer(1, reads_global ? 0 : shared_window);

@@ -97,7 +97,7 @@ void add_fetch_options(Decoder& decoder, semantics::Fetch& fetch) {
     }
     // ptxas 13.0 passes the whole register on, so its next bits move y.
     if (fetch.form.geometry == Geometry::line && fetch.form.kind == semantics::FetchKind::sample) {
-      fetch.offsets[1] = {offsets[0], fetch.offsets[0].bits, fetch.offsets[0].bits};
+      fetch.offsets[1] = {offsets[0], fetch.offsets[0].count, fetch.offsets[0].count};
     }
   }
   if (next < operands.size()) {

@@ -5,6 +5,7 @@
 
 #include "emulator/core/execution.h"
 #include "emulator/core/warp_access.h"
+#include "emulator/semantics/bit_field.h"
 #include "emulator/tensor_map.h"
 #include "model/findings/async_work.h"
 
@@ -14,17 +15,6 @@ namespace twinptx::emulator::semantics {
 inline constexpr std::uint64_t most_copied_bytes = 1 << 20;
 
 enum class Reduction : std::uint8_t { add, min, max, inc, dec, bit_and, bit_or, bit_xor };
-
-// Some bits of a row of words. Machine code packs several operands into one.
-struct BitField {
-  Slot slot = 0;
-  unsigned first = 0;
-  unsigned count = 32;
-
-  [[nodiscard]] Word of(const Word* frame, unsigned lane) const {
-    return frame[slot + lane] >> first & ~Word{0} >> (32 - count);
-  }
-};
 
 // What all forms have.
 struct CopyForm {

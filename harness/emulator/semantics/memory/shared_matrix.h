@@ -23,8 +23,6 @@ struct SharedMatrix {
   unsigned lines = 0;
   unsigned line_bytes = 0;
   bool is_transposed = false;  // then a chunk has one 16-bit element of each of eight lines
-
-  bool operator==(const SharedMatrix&) const = default;
 };
 
 // The generic address of each chunk that holds a part of those lines.

@@ -6,29 +6,14 @@
 namespace twinptx::emulator::semantics {
 namespace {
 
-Word unsigned_field(const Word* frame, const PackedField& field, unsigned lane) {
-  if (field.bits == 0) {
-    return 0;
-  }
-  return frame[field.slot + lane] << (32 - field.shift - field.bits) >> (32 - field.bits);
-}
-
-int signed_field(const Word* frame, const PackedField& field, unsigned lane) {
-  if (field.bits == 0) {
-    return 0;
-  }
-  const auto unused = 32 - field.bits;
-  return static_cast<S32>(unsigned_field(frame, field, lane) << unused) >> unused;
-}
-
 FetchPoint point_of(const Fetch& fetch, const Word* frame, unsigned lane) {
-  FetchPoint point{.layer = unsigned_field(frame, fetch.layer, lane)};
+  FetchPoint point{.layer = fetch.layer.of(frame, lane)};
   const auto count = coordinates_of(fetch.form.geometry);
   for (unsigned axis = 0; axis < count; ++axis) {
     point.coordinates[axis] = frame[fetch.coordinates[axis] + lane];
   }
   for (unsigned axis = 0; axis < point.offsets.size(); ++axis) {
-    point.offsets[axis] = signed_field(frame, fetch.offsets[axis], lane);
+    point.offsets[axis] = fetch.offsets[axis].signed_of(frame, lane);
   }
   if (fetch.form.level == LevelChoice::given) {
     point.level = frame[fetch.level + lane];

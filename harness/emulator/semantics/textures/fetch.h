@@ -1,17 +1,11 @@
 // A warp's fetch from textures, with the checked loads of its texels.
 #pragma once
 
+#include "emulator/semantics/bit_field.h"
 #include "emulator/semantics/textures/objects.h"
 #include "emulator/semantics/textures/sampling.h"
 
 namespace twinptx::emulator::semantics {
-
-// Some bits of a register.
-struct PackedField {
-  Slot slot = 0;
-  unsigned shift = 0;
-  unsigned bits = 0;  // with none, it is 0
-};
 
 struct Fetch {
   FetchForm form;
@@ -19,10 +13,10 @@ struct Fetch {
   SitesBySize sites{};
   // The slots of a FetchPoint. Only those that the form has are read.
   std::array<Slot, 3> coordinates{};
-  PackedField layer;
+  BitField layer;
   Slot level = 0;
   std::array<std::array<Slot, 3>, 2> gradients{};
-  std::array<PackedField, 3> offsets;
+  std::array<BitField, 3> offsets;
   bool scales_direction = false;  // of a cube, to a largest component of 1, as ptxas's code does
 
   enum class Results : std::uint8_t { words, halves, packed_halves };
